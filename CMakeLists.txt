@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(astra VERSION 0.1.0 DESCRIPTION "A simulator of distributed training" LANGUAGES CXX)
+
+option(ASTRA_TESTS "Build the tests and microbenchmarks" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Fused multiply-adds would make results differ between processors.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
+                    -ffp-contract=off)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+endif()
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# A library of every source file in the calling folder and below it.
+function(astra_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} ${ARGN})
+endfunction()
+
+foreach(folder astra_core backends topologies workloads collectives simulation tools)
+  add_subdirectory(${folder})
+endforeach()
+
+if(ASTRA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

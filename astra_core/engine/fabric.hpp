@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "astra_core/ids.hpp"
+#include "astra_core/units.hpp"
+
+namespace astra {
+
+enum class ResourceId : std::uint32_t {};
+enum class FootprintId : std::uint32_t {};
+
+/// Something that transfers share: a link, or a pool of parallel links.
+struct Resource {
+  Bandwidth capacity;
+  Time latency{};
+};
+
+/// A transfer at rate r takes `weight` * r of the resource. The weight counts its streams there,
+/// and is a fraction where a stream is sprayed over several paths.
+struct Load {
+  ResourceId resource{};
+  double weight = 1;
+  friend bool operator==(const Load&, const Load&) = default;
+};
+
+/// All that a network knows: the resources, and the footprints that transfers leave on them.
+class Fabric {
+ public:
+  ResourceId add_resource(Resource resource) {
+    resources_.push_back(resource);
+    return ResourceId{size32(resources_) - 1};
+  }
+
+  /// `loads` name each resource once, in route order; there may be none. `latency` is that of the
+  /// longest route among them.
+  FootprintId add_footprint(std::span<const Load> loads, Time latency) {
+    footprints_.push_back({size32(loads_), size32(loads), latency, 1});
+    loads_.insert(loads_.end(), loads.begin(), loads.end());
+    return FootprintId{size32(footprints_) - 1};
+  }
+
+  /// Says that `first` and the footprints after it, `count` in all, are equal paths. A network
+  /// that moves whole messages sends those given to `first` along each of them in turn.
+  void set_equal_paths(FootprintId first, std::uint32_t count) {
+    footprints_[index_of(first)].equal_paths = count;
+  }
+
+  [[nodiscard]] std::span<const Resource> resources() const { return resources_; }
+  [[nodiscard]] const Resource& resource(ResourceId id) const { return resources_[index_of(id)]; }
+  [[nodiscard]] std::uint32_t footprint_count() const { return size32(footprints_); }
+  [[nodiscard]] std::span<const Load> loads(FootprintId id) const {
+    const Footprint& footprint = footprints_[index_of(id)];
+    return {loads_.data() + footprint.first, footprint.count};
+  }
+  [[nodiscard]] Time latency(FootprintId id) const { return footprints_[index_of(id)].latency; }
+  [[nodiscard]] std::uint32_t equal_paths(FootprintId id) const {
+    return footprints_[index_of(id)].equal_paths;
+  }
+
+ private:
+  struct Footprint {
+    std::uint32_t first;
+    std::uint32_t count;
+    Time latency;
+    std::uint32_t equal_paths;
+  };
+
+  std::vector<Resource> resources_;
+  std::vector<Footprint> footprints_;
+  std::vector<Load> loads_;
+};
+
+}  // namespace astra

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "astra_core/engine/fabric.hpp"
+#include "astra_core/units.hpp"
+
+namespace astra {
+
+/// The caller's name for a transfer. A network looks only at the owner, and hands the rest back.
+struct TransferId {
+  std::uint32_t owner = 0;  ///< The collective or send that it belongs to. Small, and reused.
+  std::uint32_t stage = 0;
+  std::uint32_t message = 0;
+  friend bool operator==(TransferId, TransferId) = default;
+};
+
+struct Transfer {
+  TransferId id;
+  FootprintId footprint{};
+  Bytes size;    ///< Of one sender-to-receiver stream; may be zero.
+  Time delay{};  ///< Follows the last byte, as the footprint's latency does, and holds nothing.
+  Bandwidth rate_cap;  ///< Zero for none.
+};
+
+struct Arrival {
+  TransferId id;
+  Time time;  ///< Now or later; includes latency and delay.
+};
+
+/// What a network has to tell at one instant. Each transfer appears once in each list, in either
+/// order, and is never sent later than it arrives.
+struct Progress {
+  std::span<const TransferId> sent;   ///< Their last byte leaves the sender now.
+  std::span<const Arrival> arrivals;  ///< Their time of arrival has become certain.
+};
+
+/// Decides when transfers end. Knows nothing of routes, algorithms, traces or the event loop.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  /// `now` never goes back, and never passes `next_event()`.
+  virtual void start(Time now, const Transfer& transfer) = 0;
+  /// Asked after all the starts of an instant, so a burst costs one solve. It may be that instant.
+  [[nodiscard]] virtual std::optional<Time> next_event() = 0;
+  /// Called with the answer of `next_event()`. The lists may be empty, and stay valid until the
+  /// next call of this function, whatever is started meanwhile.
+  [[nodiscard]] virtual Progress advance_to(Time now) = 0;
+};
+
+}  // namespace astra

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Whole files in and out. Every failure is an InputError that names the file.
+
+namespace astra {
+
+/// Replaces `bytes` with the file's content, decompressed if it is gzip, and reuses its storage.
+/// Refuses an archive or a Git LFS pointer by name.
+void read_bytes(const std::string& path, std::string& bytes);
+
+/// The same for UTF-8 text. Drops a byte-order mark, and ends lines with "\n" alone.
+[[nodiscard]] std::string read_text(const std::string& path);
+
+/// Writes the file whole or not at all.
+void write_file(const std::string& path, std::string_view content);
+
+}  // namespace astra

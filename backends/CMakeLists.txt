@@ -1,0 +1,1 @@
+astra_library(astra_backends PUBLIC astra_core)

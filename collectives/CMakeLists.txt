@@ -1,0 +1,1 @@
+astra_library(astra_collectives PUBLIC astra_topologies astra_workloads)

@@ -1,0 +1,1 @@
+astra_library(astra_simulation PUBLIC astra_backends astra_collectives)

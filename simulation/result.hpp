@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "astra_core/collective_kind.hpp"
+#include "astra_core/units.hpp"
+#include "astra_core/warnings.hpp"
+#include "backends/backend.hpp"
+#include "simulation/settings/settings.hpp"
+
+namespace astra {
+
+/// One rank's time. The three parts add up to `finish`.
+struct RankResult {
+  Time finish{};
+  Time compute{};                ///< Its device computes.
+  Time exposed_communication{};  ///< It does not, and one of its transfers is in flight.
+  Time idle{};
+};
+
+/// Collectives of one kind that were run in one way.
+struct CollectiveUse {
+  CollectiveKind kind{};
+  std::uint32_t members = 0;
+  std::string algorithm;  ///< "ring on nvlink, halving-doubling on rail"
+  std::uint32_t chunks = 1;
+  std::int64_t count = 0;
+  Bytes smallest;
+  Bytes largest;
+};
+
+/// The traffic along one axis of the network.
+struct AxisUse {
+  std::string name;
+  double bytes = 0;             ///< Summed over its links.
+  std::string busiest_link;     ///< "3 -> s0"; empty if there was no traffic.
+  Time busiest_link_time{};     ///< That link's bytes over its bandwidth.
+  std::int64_t collisions = 0;  ///< Under ECMP: links that carry more than their even share.
+};
+
+struct JobResult {
+  std::string name;
+  std::vector<RankResult> ranks;
+  std::uint32_t last_rank = 0;     ///< The last to finish; the lowest of them on a tie.
+  std::optional<Time> time_alone;  ///< Where other jobs ran beside it.
+  std::uint32_t programs = 0;      ///< Distinct ones.
+  std::int64_t nodes = 0;          ///< Over all ranks.
+
+  [[nodiscard]] Time time() const { return ranks[last_rank].finish; }
+};
+
+struct Result {
+  std::vector<JobResult> jobs;  ///< As in the settings.
+  std::uint32_t npus = 0;       ///< That have a rank.
+  std::uint32_t idle_npus = 0;
+  Backend backend{};
+  Grain grain{};  ///< As played: the queueing backend always plays messages.
+  std::vector<CollectiveUse> collectives;  ///< Most bytes first.
+  std::vector<AxisUse> axes;
+
+  // What was simulated, once the shortcuts had their say.
+  std::int64_t transfers = 0;
+  std::int64_t remembered_collectives = 0;
+  std::uint32_t simulated_ranks = 0;
+
+  Warnings warnings;  ///< Those of the settings too.
+};
+
+}  // namespace astra

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "astra_core/names.hpp"
+#include "astra_core/warnings.hpp"
+#include "backends/backend.hpp"
+#include "collectives/policy.hpp"
+#include "topologies/network_spec.hpp"
+#include "workloads/npu.hpp"
+#include "workloads/read_workload.hpp"
+
+// Everything that decides a simulation, after flags, files and presets have had their say.
+
+namespace astra {
+
+enum class Grain : std::uint8_t {
+  messages,  ///< Every step of every member of a collective.
+  phases,    ///< A collective starts with its last member, and each phase is one transfer.
+};
+
+constexpr auto kGrains = std::to_array<Named<Grain>>({
+    {"messages", Grain::messages},
+    {"phases", Grain::phases},
+});
+
+/// Where the times of a trace's nodes come from.
+enum class Timing : std::uint8_t {
+  automatic,  ///< Compute takes its duration if it has one, and otherwise the roofline's time.
+  roofline,   ///< Compute takes the roofline's time if it counts its work, and else its duration.
+  recorded,   ///< Compute takes its duration.
+  replay,     ///< Every node takes its duration, and there is no network.
+};
+
+constexpr auto kTimings = std::to_array<Named<Timing>>({
+    {"auto", Timing::automatic},
+    {"roofline", Timing::roofline},
+    {"recorded", Timing::recorded},
+    {"replay", Timing::replay},
+});
+
+enum class MemorySharing : std::uint8_t { none, per_npu, per_node, pool };
+
+constexpr auto kMemorySharings = std::to_array<Named<MemorySharing>>({
+    {"none", MemorySharing::none},
+    {"per-npu", MemorySharing::per_npu},
+    {"per-node", MemorySharing::per_node},
+    {"pool", MemorySharing::pool},
+});
+
+struct RemoteMemory {
+  MemorySharing sharing = MemorySharing::none;
+  std::uint32_t npus_per_node = 1;
+  Time latency{};
+  Bandwidth bandwidth;  ///< Above zero unless there is no memory.
+};
+
+struct Cluster {
+  std::string name;  ///< The preset's or the file's, for people.
+  Npu npu;
+  NetworkSpec network;
+  CollectivePolicy collectives;
+  /// Collectives, sends and remote accesses that a rank runs at once; 0 for one a group or peer.
+  std::uint32_t streams = 0;
+  RemoteMemory remote_memory;
+};
+
+struct Job {
+  std::string name;
+  WorkloadFiles workload;
+  Timing timing = Timing::automatic;
+  double compute_scale = 1;        ///< Multiplies compute times.
+  double communication_scale = 1;  ///< Multiplies the sizes of collectives and sends.
+  /// NPUs that the job is to use, where its workload does not say; 0 for all that are free.
+  std::uint32_t npus = 0;
+  /// "packed", "spread", "random", or a file that lists an NPU for each rank.
+  std::string placement = "packed";
+};
+
+struct SlowNpu {
+  NpuId npu{};
+  double speed = 1;  ///< A share of nominal, above zero.
+};
+
+struct Settings {
+  Cluster cluster;
+  std::vector<Job> jobs;  ///< The first is the one asked about; the others run beside it.
+  /// The jobs must have a rank for every NPU, as ASTRA-sim's files imply unless `--npus` is given.
+  bool fill_cluster = false;
+  double speed_spread = 0;
+  std::vector<SlowNpu> slow_npus;
+  Backend backend = Backend::flow;
+  Grain grain = Grain::phases;
+  bool shortcuts = true;
+  std::uint64_t seed = 1;
+  unsigned threads = 1;  ///< For reading; a simulation itself runs on one.
+  Warnings warnings;     ///< From reading the files behind these settings.
+};
+
+}  // namespace astra

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "simulation/result.hpp"
+
+namespace astra {
+
+struct Flow {
+  NpuId src{};
+  NpuId dst{};
+  Bytes size;
+  Time start{};
+};
+
+struct TrafficResult {
+  std::vector<Time> finishes;  ///< When each flow's last byte arrives.
+  std::vector<AxisUse> axes;
+};
+
+/// Times independent point-to-point flows, whose ends are NPUs of `topology`.
+[[nodiscard]] TrafficResult time_flows(const Topology& topology, Backend backend,
+                                       std::span<const Flow> flows);
+
+}  // namespace astra

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "astra_core/names.hpp"
+#include "astra_core/warnings.hpp"
+#include "topologies/topology.hpp"
+
+// A network as the user describes it.
+
+namespace astra {
+
+enum class Shape : std::uint8_t {
+  ring,
+  switched,
+  fully_connected,
+  mesh,
+  torus,
+  hypercube,
+  fat_tree,
+  rail_optimized,
+  rail_only,
+  dragonfly,
+  graph,
+};
+
+constexpr auto kShapes = std::to_array<Named<Shape>>({
+    {"ring", Shape::ring},
+    {"switch", Shape::switched},
+    {"fully-connected", Shape::fully_connected},
+    {"mesh", Shape::mesh},
+    {"torus", Shape::torus},
+    {"hypercube", Shape::hypercube},
+    {"fat-tree", Shape::fat_tree},
+    {"rail-optimized", Shape::rail_optimized},
+    {"rail-optimised", Shape::rail_optimized},
+    {"rail-only", Shape::rail_only},
+    {"dragonfly", Shape::dragonfly},
+    {"graph", Shape::graph},
+});
+
+/// What a dimension's bandwidth is the rate of, one way.
+enum class BandwidthOf : std::uint8_t {
+  npu,    ///< All that one NPU has in the dimension.
+  link,   ///< Each link.
+  group,  ///< One uplink that the whole group below shares.
+};
+
+/// NPUs are the vertices from 0; the switches follow them.
+struct LinkGraph {
+  struct Edge {
+    std::uint32_t src = 0;
+    std::uint32_t dst = 0;
+    Bandwidth bandwidth;
+    Time latency{};
+  };
+  std::uint32_t npus = 0;
+  std::vector<std::string> switches;
+  std::vector<Edge> edges;
+};
+
+struct DimensionSpec {
+  std::string name;
+  Shape shape = Shape::switched;
+  std::uint32_t size = 8;  ///< How many groups of the dimension below it joins.
+  /// Mesh and torus: the sides, innermost first. Dragonfly: members a router, routers a group,
+  /// groups. They multiply to `size`; if empty, they are chosen.
+  std::vector<std::uint32_t> sides;
+  Bandwidth bandwidth = 50_GBps;
+  BandwidthOf bandwidth_of = BandwidthOf::npu;
+  Time latency = 1us;           ///< Of each link.
+  std::uint32_t radix = 64;     ///< Ports of a switch in a fat tree or a rail fabric.
+  std::uint32_t tiers = 0;      ///< Of those switches; 0 for as few as will do.
+  double oversubscription = 1;  ///< A leaf's bandwidth down over its bandwidth up.
+  bool pxn = true;  ///< Rail-optimised: change rail inside the node, and not across the spine.
+  std::shared_ptr<const LinkGraph> graph;
+  Location where;
+};
+
+enum class Routing : std::uint8_t { spray, ecmp };
+
+constexpr auto kRoutings = std::to_array<Named<Routing>>({
+    {"spray", Routing::spray},
+    {"ecmp", Routing::ecmp},
+});
+
+/// The cable between two NPUs or switches, named as `Topology::link_ends` does, in both directions.
+struct LinkFault {
+  std::string first;
+  std::string second;
+  double speed = 0;  ///< A share of nominal; 0 if it has failed.
+  Location where;
+};
+
+struct NetworkSpec {
+  std::vector<DimensionSpec> dimensions;  ///< Innermost first.
+  Routing routing = Routing::spray;
+  std::vector<LinkFault> faults;
+};
+
+/// Sizes the outermost dimension so that there are at least `npus` NPUs.
+void resize_network(NetworkSpec& spec, std::uint32_t npus);
+
+/// Refuses a shape that cannot be built, a fault on a link that is not there, and a split network.
+[[nodiscard]] std::shared_ptr<const Topology> build_topology(const NetworkSpec& spec,
+                                                             std::uint64_t seed);
+
+/// Reads ASTRA-sim 2's YAML, ASTRA-sim 1.0's JSON, a link CSV, or an ns-3 or SimAI link list,
+/// which it tells apart by content.
+[[nodiscard]] NetworkSpec read_network(const std::string& path, Warnings& warnings);
+
+}  // namespace astra

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "astra_core/ids.hpp"
+#include "astra_core/units.hpp"
+
+namespace astra {
+
+/// Below `Topology::link_count()`. The numbering may have gaps, which no route names.
+enum class LinkId : std::uint64_t {};
+
+/// A directed link, or a pool of parallel ones that spraying loads evenly.
+struct Link {
+  Bandwidth bandwidth;  ///< Of the whole pool.
+  Time latency{};
+  std::uint32_t axis = 0;
+};
+
+struct Hop {
+  LinkId link{};
+  double share = 1;  ///< Of the message's bytes.
+};
+
+struct Route {
+  std::vector<Hop> hops;  ///< From sender to receiver; each link appears once.
+  Time latency{};         ///< Of its longest path.
+};
+
+/// A coordinate of the NPUs, along which a hierarchical collective runs a phase. A dimension has
+/// one axis, or one for each side of a mesh or torus. NPU n is at (n / stride) % size.
+struct Axis {
+  std::string name;
+  std::uint32_t size = 1;
+  std::uint32_t stride = 1;
+  std::uint32_t dimension = 0;
+};
+
+/// NPUs, directed links and routes. Immutable, and safe to share between threads.
+class Topology {
+ public:
+  virtual ~Topology() = default;
+
+  [[nodiscard]] virtual std::uint32_t npu_count() const = 0;
+  /// Innermost first. Their sizes multiply to the NPU count.
+  [[nodiscard]] virtual std::span<const Axis> axes() const = 0;
+  [[nodiscard]] virtual std::uint64_t link_count() const = 0;
+  [[nodiscard]] virtual Link link(LinkId id) const = 0;
+  /// The link's ends as users name them: "3", "s0", "rail.leaf2".
+  [[nodiscard]] virtual std::pair<std::string, std::string> link_ends(LinkId id) const = 0;
+
+  /// Replaces `route` with the way from `src` to `dst` under the routing setting: sprayed over all
+  /// equal paths, or hashed to one of them. It has no hops if the two are one NPU.
+  virtual void route(NpuId src, NpuId dst, Route& route) const = 0;
+
+  /// For a network that moves whole messages: how many paths they may take in turn (one under
+  /// ECMP), and path number `turn` modulo that count, over single links. Neighbouring senders
+  /// start on different paths.
+  [[nodiscard]] virtual std::uint32_t path_count(NpuId src, NpuId dst) const = 0;
+  virtual void path(NpuId src, NpuId dst, std::uint32_t turn, Route& route) const = 0;
+
+  /// Reorders NPUs so that a ring through them has short, fast hops that share few links.
+  virtual void order_ring(std::span<NpuId> npus) const = 0;
+};
+
+}  // namespace astra

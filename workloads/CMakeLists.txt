@@ -1,0 +1,1 @@
+astra_library(astra_workloads PUBLIC astra_core)

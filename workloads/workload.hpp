@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "astra_core/collective_kind.hpp"
+#include "astra_core/engine/dependencies.hpp"
+#include "astra_core/ids.hpp"
+#include "astra_core/units.hpp"
+
+namespace astra {
+
+enum class NodeKind : std::uint8_t {
+  compute,  ///< On the device.
+  host,     ///< On the CPU.
+  collective,
+  send,
+  receive,
+  load,   ///< From remote memory.
+  store,  ///< To remote memory.
+  wait,   ///< Takes its duration, which may be zero, and holds nothing.
+};
+
+struct Node {
+  NodeKind kind = NodeKind::compute;
+  CollectiveKind collective = CollectiveKind::all_reduce;
+  std::uint32_t name = 0;  ///< In `Program::names`.
+  /// A collective's number in `RankBinding::groups`; a send's or receive's in `RankBinding::peers`.
+  std::uint32_t partner = 0;
+  std::uint32_t root = 0;  ///< A position in the group, for the collectives that have one.
+  Time duration{};         ///< As recorded or modelled; zero if there is none.
+  double flops = 0;        ///< For the roofline; zero if unknown.
+  Bytes size;              ///< Communicated, or moved to and from memory.
+  friend bool operator==(const Node&, const Node&) = default;
+};
+
+/// One rank's work, without a cycle. Groups and peers are numbered by first appearance, so that
+/// ranks which differ only in whom they talk to share a program.
+struct Program {
+  std::vector<Node> nodes;  ///< Of two that are ready for one slot, the earlier goes first.
+  Dependencies dependencies;
+  std::vector<std::string> names;
+  friend bool operator==(const Program&, const Program&) = default;
+};
+
+struct Group {
+  std::string name;
+  std::vector<Rank> ranks;  ///< In ring order.
+  /// It is all ranks, or was defined by network dimensions, rather than listed by the user.
+  bool follows_dimensions = false;
+};
+
+/// The other end of a send or a receive. The two meet if ranks, tag and size agree.
+struct Peer {
+  Rank rank = 0;
+  std::int64_t tag = 0;
+};
+
+struct RankBinding {
+  std::uint32_t program = 0;
+  std::vector<std::uint32_t> groups;  ///< In `Workload::groups`. The rank is a member of each.
+  std::vector<Peer> peers;
+};
+
+/// What every reader and the generator produce. Memory grows with programs, not with ranks.
+struct Workload {
+  std::string source;  ///< The file, prefix or preset, for messages.
+  std::vector<std::shared_ptr<const Program>> programs;
+  std::vector<RankBinding> ranks;
+  std::vector<Group> groups;
+};
+
+}  // namespace astra
