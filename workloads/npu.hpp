@@ -14,6 +14,7 @@ struct Npu {
   double peak_fp8 = 0;
   Bytes memory;
   Bandwidth memory_bandwidth;
+  double overlap_loss = 0;  ///< The share of its speed that compute loses beside a collective.
 };
 
 }  // namespace astra

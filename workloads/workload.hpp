@@ -23,9 +23,14 @@ enum class NodeKind : std::uint8_t {
   wait,   ///< Takes its duration, which may be zero, and holds nothing.
 };
 
+/// The kind of parallelism that communication serves. Where several are exposed at once, the time
+/// goes to the first.
+enum class ParallelAxis : std::uint8_t { tensor, context, expert, pipeline, data, unknown };
+
 struct Node {
   NodeKind kind = NodeKind::compute;
   CollectiveKind collective = CollectiveKind::all_reduce;
+  ParallelAxis axis = ParallelAxis::unknown;
   std::uint32_t name = 0;  ///< In `Program::names`.
   /// A collective's number in `RankBinding::groups`; a send's or receive's in `RankBinding::peers`.
   std::uint32_t partner = 0;
