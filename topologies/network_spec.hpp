@@ -102,6 +102,10 @@ struct NetworkSpec {
   std::vector<LinkFault> faults;
 };
 
+/// One line for people: "torus 4x4x8, 300 GB/s an NPU, 1 us a link". Rates are one way, and GB is
+/// 10^9 bytes.
+[[nodiscard]] std::string describe(const DimensionSpec& dimension);
+
 /// Sizes the outermost dimension so that there are at least `npus` NPUs.
 void resize_network(NetworkSpec& spec, std::uint32_t npus);
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "astra_core/ids.hpp"
@@ -51,6 +52,10 @@ class Topology {
   [[nodiscard]] virtual Link link(LinkId id) const = 0;
   /// The link's ends as users name them: "3", "s0", "rail.leaf2".
   [[nodiscard]] virtual std::pair<std::string, std::string> link_ends(LinkId id) const = 0;
+  /// The sum of the NPU's outgoing links. An uplink that its group shares counts in full.
+  [[nodiscard]] virtual Bandwidth injection(NpuId npu) const = 0;
+  /// The links on the longest route when none has failed.
+  [[nodiscard]] virtual std::uint32_t diameter() const = 0;
 
   /// Replaces `route` with the way from `src` to `dst` under the routing setting: sprayed over all
   /// equal paths, or hashed to one of them. It has no hops if the two are one NPU.
