@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "workloads/workload.hpp"
+
+// What can be said of a workload without simulating it.
+
+namespace astra {
+
+constexpr auto kNodeKinds = std::to_array<Named<NodeKind>>({
+    {"compute", NodeKind::compute},
+    {"host", NodeKind::host},
+    {"collective", NodeKind::collective},
+    {"send", NodeKind::send},
+    {"receive", NodeKind::receive},
+    {"load", NodeKind::load},
+    {"store", NodeKind::store},
+    {"wait", NodeKind::wait},
+});
+
+/// The collectives of one kind on one group. Each counts once, not once for each member.
+struct CollectiveTally {
+  std::uint32_t group = 0;  ///< In `Workload::groups`.
+  CollectiveKind kind = CollectiveKind::all_reduce;
+  std::int64_t count = 0;
+  Bytes size;  ///< The sum of their sizes.
+};
+
+struct Census {
+  std::uint32_t ranks = 0;
+  std::uint32_t programs = 0;  ///< Distinct ones.
+  /// Over all ranks, indexed by NodeKind.
+  std::array<std::int64_t, kNodeKinds.size()> nodes{};
+  Bytes sent;                                ///< By all send nodes.
+  std::vector<CollectiveTally> collectives;  ///< By group, then by kind.
+};
+
+[[nodiscard]] Census take_census(const Workload& workload);
+
+/// Plays the workload without time, with as many slots as it can use. Throws an InputError that
+/// says which rank waits in which node, and for whom, if a send or a receive has no partner, if the
+/// members of a collective disagree or one skips it, or if ranks wait for each other.
+void check_matching(const Workload& workload);
+
+}  // namespace astra

@@ -1,0 +1,91 @@
+#include "workloads/program_builder.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "astra_core/error.hpp"
+#include "astra_core/limits.hpp"
+
+namespace astra {
+
+std::uint32_t ProgramBuilder::add(Node node, std::string_view name, const After& after) {
+  const std::uint32_t index = size();
+  if (index == kMaxNodes) {
+    throw InputError{{},
+                     fmt::format("a rank's work passes the limit of {} nodes", kMaxNodes),
+                     "simulate fewer passes, layers or micro-batches"};
+  }
+  auto known = names_.lower_bound(name);
+  if (known == names_.end() || known->first != name) {
+    known = names_.emplace_hint(known, name, size32(program_.names));
+    program_.names.emplace_back(name);
+  }
+  node.name = known->second;
+  program_.nodes.push_back(node);
+  for (const std::uint32_t before : after) order(before, index);
+  return index;
+}
+
+std::uint32_t ProgramBuilder::compute(std::string_view name, Time duration, const After& after) {
+  return add({.kind = NodeKind::compute, .duration = duration}, name, after);
+}
+
+std::uint32_t ProgramBuilder::collective(std::string_view name, CollectiveKind kind, Bytes size,
+                                         std::uint32_t group, const After& after) {
+  const std::uint32_t number = this->group(group);
+  return add({.kind = NodeKind::collective, .collective = kind, .partner = number, .size = size},
+             name, after);
+}
+
+std::uint32_t ProgramBuilder::send(std::string_view name, Peer to, Bytes size, const After& after) {
+  return add({.kind = NodeKind::send, .partner = peer(to), .size = size}, name, after);
+}
+
+std::uint32_t ProgramBuilder::receive(std::string_view name, Peer from, Bytes size,
+                                      const After& after) {
+  return add({.kind = NodeKind::receive, .partner = peer(from), .size = size}, name, after);
+}
+
+void ProgramBuilder::order(std::uint32_t before, std::uint32_t after) {
+  if (before != kNone && after != kNone) edges_.push_back({before, after});
+}
+
+std::uint32_t ProgramBuilder::group(std::uint32_t index) {
+  const auto [entry, is_new] = groups_.try_emplace(index, size32(binding_.groups));
+  if (is_new) binding_.groups.push_back(index);
+  return entry->second;
+}
+
+std::uint32_t ProgramBuilder::peer(Peer peer) {
+  const auto [entry, is_new] = peers_.try_emplace({peer.rank, peer.tag}, size32(binding_.peers));
+  if (is_new) binding_.peers.push_back(peer);
+  return entry->second;
+}
+
+Program ProgramBuilder::finish() {
+  program_.dependencies = Dependencies{size(), edges_};
+  return std::move(program_);
+}
+
+void ProgramBuilder::add_rank_to(Workload& workload) {
+  Program program = finish();
+  const auto equal =
+      std::ranges::find_if(workload.programs, [&](const auto& known) { return *known == program; });
+  RankBinding& rank = workload.ranks.emplace_back(binding_);
+  rank.program = static_cast<std::uint32_t>(equal - workload.programs.begin());
+  if (equal == workload.programs.end()) {
+    workload.programs.push_back(std::make_shared<const Program>(std::move(program)));
+  }
+}
+
+std::uint32_t add_group_of_all(Workload& workload, std::uint32_t ranks) {
+  Group all{.name = "all ranks", .ranks = std::vector<Rank>(ranks), .follows_dimensions = true};
+  std::iota(all.ranks.begin(), all.ranks.end(), Rank{0});
+  workload.groups.push_back(std::move(all));
+  return size32(workload.groups) - 1;
+}
+
+}  // namespace astra

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "workloads/workload.hpp"
+
+namespace astra {
+
+/// Builds one rank's program node by node. Each function that adds a node returns its index.
+///
+///     ProgramBuilder rank;
+///     const auto backward = rank.compute("backward", 300us);
+///     rank.collective("gradients", CollectiveKind::all_reduce, 1_MiB, group, {backward});
+///     rank.add_rank_to(workload);
+class ProgramBuilder {
+ public:
+  /// The nodes that a new one waits for. `kNone` among them is skipped.
+  using After = std::vector<std::uint32_t>;
+
+  /// Sets `node.name`. Its `partner`, if it has one, comes from `group` or `peer`.
+  std::uint32_t add(Node node, std::string_view name, const After& after = {});
+  std::uint32_t compute(std::string_view name, Time duration, const After& after = {});
+  /// `group` is an index in `Workload::groups`.
+  std::uint32_t collective(std::string_view name, CollectiveKind kind, Bytes size,
+                           std::uint32_t group, const After& after = {});
+  std::uint32_t send(std::string_view name, Peer to, Bytes size, const After& after = {});
+  std::uint32_t receive(std::string_view name, Peer from, Bytes size, const After& after = {});
+  /// One more edge, which may point backwards. The caller keeps the graph free of cycles.
+  void order(std::uint32_t before, std::uint32_t after);
+
+  /// The program's number for one of `Workload::groups`, or for a peer, by first appearance.
+  [[nodiscard]] std::uint32_t group(std::uint32_t index);
+  [[nodiscard]] std::uint32_t peer(Peer peer);
+
+  /// A node that was added, to amend it.
+  [[nodiscard]] Node& node(std::uint32_t index) { return program_.nodes[index]; }
+  [[nodiscard]] std::uint32_t size() const { return size32(program_.nodes); }
+  /// What the numbers of groups and peers stand for. Its `program` is left at 0.
+  [[nodiscard]] const RankBinding& binding() const { return binding_; }
+
+  /// Hands over the program. Only `binding` is of use afterwards.
+  [[nodiscard]] Program finish();
+  /// Finishes, and appends this as the next rank. An equal program that is there is shared.
+  void add_rank_to(Workload& workload);
+
+ private:
+  Program program_;
+  std::vector<Dependencies::Edge> edges_;
+  RankBinding binding_;
+  std::map<std::string, std::uint32_t, std::less<>> names_;
+  std::map<std::uint32_t, std::uint32_t> groups_;
+  std::map<std::pair<Rank, std::int64_t>, std::uint32_t> peers_;
+};
+
+/// Appends the group of ranks 0 to `ranks` - 1, and returns its index.
+std::uint32_t add_group_of_all(Workload& workload, std::uint32_t ranks);
+
+}  // namespace astra
