@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,16 +19,27 @@ class CsvTable {
   CsvTable(std::string_view text, std::string file, std::span<const std::string_view> required);
 
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
-  [[nodiscard]] std::size_t row_count() const { return lines_.size(); }
+  [[nodiscard]] std::size_t row_count() const { return rows_.size(); }
   /// The position of a required column.
   [[nodiscard]] std::size_t column(std::string_view name) const;
+  /// The position of a column that may be absent.
+  [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
+  /// Empty where the row is shorter than the header. The text lives as long as the table.
   [[nodiscard]] Field field(std::size_t row, std::size_t column) const;
 
  private:
+  struct Row {
+    std::uint32_t line;
+    std::uint32_t first_cell;
+    std::uint32_t cell_count;
+  };
+
   std::string file_;
+  std::int64_t header_line_ = 0;
   std::vector<std::string> header_;
-  std::vector<std::string> cells_;  ///< Row by row.
-  std::vector<std::int64_t> lines_;
+  std::vector<Row> rows_;
+  std::string cells_;                          ///< The text of every cell, row by row.
+  std::vector<std::uint32_t> cell_starts_{0};  ///< In `cells_`; one more than there are cells.
 };
 
 /// A user's text as a cell: quoted where needed, and never a formula to a spreadsheet.

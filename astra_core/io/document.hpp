@@ -24,11 +24,11 @@ struct Value {
   [[nodiscard]] Location where() const;
   /// The scalar, named by its key. Refuses any other kind.
   [[nodiscard]] Field field() const;
-  /// A list's elements. A scalar counts as a list of one, and null as a list of none.
+  /// A list's elements. A scalar or a map counts as a list of one, and null as a list of none.
   [[nodiscard]] std::vector<const Value*> items() const;
   /// A map's values. Null counts as an empty map; any other kind is refused.
   [[nodiscard]] const std::vector<Value>& entries() const;
-  /// The entry whose key is `same_name` as this one, or null.
+  /// The entry whose key is `same_name` as this one, or null. Refuses two such entries.
   [[nodiscard]] const Value* find(std::string_view name) const;
 };
 

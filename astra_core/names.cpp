@@ -1,0 +1,77 @@
+#include "astra_core/names.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "astra_core/text.hpp"
+
+namespace astra {
+namespace {
+
+/// What is left of a name without the differences that do not count.
+std::string essence(std::string_view name) {
+  std::string letters;
+  for (const char c : trim_space(name)) {
+    if (c != ' ' && c != '-' && c != '_') letters += fold_case(c);
+  }
+  return letters;
+}
+
+/// The fewest insertions, deletions, replacements and swaps of neighbours between two words.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> two_above(to.size() + 1);
+  std::vector<std::size_t> above(to.size() + 1);
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    two_above.swap(above);
+    above.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      const std::size_t replaced = above[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1);
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, replaced});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1]) {
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+bool same_name(std::string_view first, std::string_view second) {
+  return first == second || essence(first) == essence(second);
+}
+
+std::string_view near_miss(std::string_view name, std::span<const std::string_view> known) {
+  const std::string typed = essence(name);
+  // One slip in a short word and two in a long one. Any two-letter word is near too many others.
+  std::size_t too_far = 1 + (typed.size() >= 3 ? 1 : 0) + (typed.size() >= 8 ? 1 : 0);
+  std::string_view nearest;
+  for (const std::string_view candidate : known) {
+    const std::string meant = essence(candidate);
+    if (typed.size() >= meant.size() + too_far) continue;
+    if (const std::size_t distance = edit_distance(typed, meant); distance < too_far) {
+      too_far = distance;
+      nearest = candidate;
+    }
+  }
+  return nearest;
+}
+
+std::size_t choose_name(const Field& field, std::span<const std::string_view> known) {
+  for (std::size_t index = 0; index < known.size(); ++index) {
+    if (same_name(field.text, known[index])) return index;
+  }
+  if (const std::string_view nearest = near_miss(field.text, known); !nearest.empty()) {
+    field.refuse("is not known", fmt::format("did you mean \"{}\"?", nearest));
+  }
+  std::string list;
+  for (const std::string_view name : known) list.append(list.empty() ? "" : ", ").append(name);
+  field.refuse("is not known", "choose one of: " + list);
+}
+
+}  // namespace astra
