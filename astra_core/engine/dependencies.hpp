@@ -26,6 +26,8 @@ class Dependencies {
   /// For each node, how many it waits for.
   [[nodiscard]] std::span<const std::uint32_t> waits() const { return waits_; }
 
+  /// The nodes, each after all that it waits for. Those that a cycle holds up are left out.
+  [[nodiscard]] std::vector<std::uint32_t> order() const;
   /// The nodes of one cycle, each waiting for the one before it, or nothing if there is none.
   [[nodiscard]] std::vector<std::uint32_t> find_cycle() const;
 

@@ -1,0 +1,189 @@
+#include "astra_core/engine/collective_player.hpp"
+
+#include <algorithm>
+
+namespace astra {
+
+void CollectivePlayer::open(std::uint32_t owner, std::uint32_t collective) {
+  if (owner >= runs_.size()) runs_.resize(owner + 1);
+  Run& run = runs_[owner];
+  const Plan& plan = graph_.plan_of(collective);
+  run.plan = &plan;
+  run.routes = graph_.routes_of(collective).data();
+  run.stages.clear();
+  run.steps.clear();
+  for (const Plan::Stage& stage : plan.stages) {
+    const Plan::Phase& phase = plan.phases[stage.phase];
+    run.stages.push_back({&phase, run.steps.size(), std::size_t{stage.lane} * plan.routes});
+    for (std::uint32_t step = 0; step < phase.steps.size(); ++step) {
+      run.steps.push_back({Time{}, static_cast<std::int32_t>(phase.steps[step].arrivals),
+                           phase.steps[step].repeat, phase.order.waits()[step], 0, 0});
+    }
+  }
+  run.channels.assign(std::size_t{plan.lanes()} * plan.routes, {});
+  run.queues.assign(std::size_t{plan.members} * plan.queues, {});
+  run.steps_left.resize(plan.stages.size() * plan.members);
+  run.lanes_left.assign(plan.members, plan.lanes());
+}
+
+void CollectivePlayer::start(Time now, std::uint32_t owner, std::uint32_t member) {
+  now_ = now;
+  Run& run = runs_[owner];
+  const std::vector<Plan::Stage>& stages = run.plan->stages;
+  for (std::uint32_t stage = 0; stage < stages.size(); ++stage) {
+    if (stage == 0 || stages[stage].lane != stages[stage - 1].lane) {
+      enqueue(run, owner, stage, member);
+    }
+  }
+}
+
+void CollectivePlayer::take(Time now, const Progress& progress) {
+  now_ = now;
+  for (const TransferId id : progress.sent) {
+    if (id.stage == kNone) continue;
+    Run& run = runs_[id.owner];
+    const StageState& stage = run.stages[id.stage];
+    Channel& channel = run.channels[stage.first_channel + stage.phase->sends[id.message].route];
+    channel.busy = !channel.backlog.empty();
+    if (channel.busy) {
+      const TransferId next = backlogs_.pop(channel.backlog);
+      transmit(run, next, run.stages[next.stage].phase->sends[next.message]);
+    }
+  }
+  for (const auto& [id, time] : progress.arrivals) {
+    if (id.stage == kNone) continue;
+    Run& run = runs_[id.owner];
+    const Plan::Send& send = run.stages[id.stage].phase->sends[id.message];
+    arrive(run, {id.owner, id.stage, send.step}, time);
+    if (send.acknowledged != kNone) arrive(run, {id.owner, id.stage, send.acknowledged}, time);
+  }
+}
+
+void CollectivePlayer::advance_to(Time now, std::vector<Finish>& finished) {
+  now_ = now;
+  while (!events_.empty() && events_.next_time() == now) {
+    events_.pop_instant(due_);
+    for (const auto& [id, is_arrival] : due_) {
+      if (is_arrival) {
+        Run& run = runs_[id.owner];
+        --run.steps[run.stages[id.stage].first_step + id.step].deferred;
+        arrive(run, id, now);
+      } else {
+        end_repetition(id);
+      }
+    }
+  }
+  finished.clear();
+  finished.swap(finished_);
+}
+
+void CollectivePlayer::enqueue(Run& run, std::uint32_t owner, std::uint32_t stage,
+                               std::uint32_t member) {
+  const Plan::Phase& phase = *run.stages[stage].phase;
+  Queue& queue = run.queues[(std::size_t{member} * run.plan->queues) + phase.queue];
+  if (phase.first_step[member] == phase.first_step[member + 1]) {
+    end_stage(run, owner, stage, member);  // It has no part in this phase.
+  } else if (queue.running < run.plan->active) {
+    ++queue.running;
+    begin_stage(run, owner, stage, member);
+  } else {
+    waiting_stages_.push(queue.stages, stage);
+  }
+}
+
+void CollectivePlayer::begin_stage(Run& run, std::uint32_t owner, std::uint32_t stage,
+                                   std::uint32_t member) {
+  const Plan::Phase& phase = *run.stages[stage].phase;
+  const std::uint32_t first = phase.first_step[member];
+  const std::uint32_t end = phase.first_step[member + 1];
+  run.steps_left[(std::size_t{stage} * run.plan->members) + member] = end - first;
+  for (std::uint32_t step = first; step < end; ++step) {
+    if (phase.order.waits()[step] == 0) begin_repetition(run, {owner, stage, step});
+  }
+}
+
+void CollectivePlayer::end_stage(Run& run, std::uint32_t owner, std::uint32_t stage,
+                                 std::uint32_t member) {
+  const std::vector<Plan::Stage>& stages = run.plan->stages;
+  if (stage + 1 < stages.size() && stages[stage + 1].lane == stages[stage].lane) {
+    enqueue(run, owner, stage + 1, member);
+  } else if (--run.lanes_left[member] == 0) {
+    finished_.push_back({owner, member});
+  }
+}
+
+inline void CollectivePlayer::begin_repetition(Run& run, StepId id) {
+  const StageState& stage = run.stages[id.stage];
+  const Plan::Step& step = stage.phase->steps[id.step];
+  for (std::uint32_t index = step.first_send; index < step.first_send + step.send_count; ++index) {
+    const Plan::Send& send = stage.phase->sends[index];
+    Channel& channel = run.channels[stage.first_channel + send.route];
+    if (channel.busy) {
+      backlogs_.push(channel.backlog, {id.owner, id.stage, index});
+    } else {
+      channel.busy = true;
+      transmit(run, {id.owner, id.stage, index}, send);
+    }
+  }
+  StepState& state = run.steps[stage.first_step + id.step];
+  state.listening = 1;
+  end_if_complete(id, step, state);
+}
+
+inline void CollectivePlayer::end_repetition(StepId id) {
+  Run& run = runs_[id.owner];
+  const StageState& stage = run.stages[id.stage];
+  const Plan::Step& step = stage.phase->steps[id.step];
+  StepState& state = run.steps[stage.first_step + id.step];
+  if (--state.repeats_left > 0) {
+    state.missing += static_cast<std::int32_t>(step.arrivals);
+    begin_repetition(run, id);
+    return;
+  }
+  for (const std::uint32_t next : stage.phase->order.successors(id.step)) {
+    if (--run.steps[stage.first_step + next].waits == 0) {
+      begin_repetition(run, {id.owner, id.stage, next});
+    }
+  }
+  if (--run.steps_left[(std::size_t{id.stage} * run.plan->members) + step.member] > 0) return;
+
+  Queue& queue = run.queues[(std::size_t{step.member} * run.plan->queues) + stage.phase->queue];
+  if (queue.stages.empty()) {
+    --queue.running;
+  } else {
+    begin_stage(run, id.owner, waiting_stages_.pop(queue.stages), step.member);
+  }
+  end_stage(run, id.owner, id.stage, step.member);
+}
+
+inline void CollectivePlayer::transmit(const Run& run, TransferId id, const Plan::Send& send) {
+  const FootprintId footprint = run.routes[send.route];
+  const Time delay = send.rounds == 1
+                         ? Time{}
+                         : checked_product(graph_.fabric.latency(footprint), send.rounds - 1);
+  network_.start(now_, {id, footprint, send.size, delay, {}});
+  ++transfers_;
+}
+
+// The network tells of an arrival ahead of time, which mostly saves an event: the step just notes
+// the latest. That would be wrong for a message that belongs to a later repetition.
+inline void CollectivePlayer::arrive(Run& run, StepId id, Time time) {
+  const StageState& stage = run.stages[id.stage];
+  StepState& state = run.steps[stage.first_step + id.step];
+  if (time > now_ && (state.missing <= 0 || state.deferred > 0)) {
+    ++state.deferred;
+    events_.push(time, {id, true});
+    return;
+  }
+  --state.missing;
+  state.last_arrival = std::max(state.last_arrival, time);
+  end_if_complete(id, stage.phase->steps[id.step], state);
+}
+
+inline void CollectivePlayer::end_if_complete(StepId id, const Plan::Step& step, StepState& state) {
+  if (state.listening == 0 || state.missing > 0) return;
+  state.listening = 0;
+  events_.push(checked_sum(std::max(now_, state.last_arrival), step.delay), {id, false});
+}
+
+}  // namespace astra

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "astra_core/engine/event_queue.hpp"
+#include "astra_core/engine/execution_graph.hpp"
+#include "astra_core/engine/network.hpp"
+#include "astra_core/engine/pool.hpp"
+
+namespace astra {
+
+/// Plays collectives step by step on a network. The caller owns the clock, names each running
+/// collective by an owner id, and passes on what the network says of that owner's transfers.
+class CollectivePlayer {
+ public:
+  struct Finish {
+    std::uint32_t owner;
+    std::uint32_t member;
+  };
+
+  CollectivePlayer(const ExecutionGraph& graph, Network& network)
+      : graph_{graph}, network_{network} {}
+
+  /// Before the first member starts. The owner id is free again once the last has finished.
+  void open(std::uint32_t owner, std::uint32_t collective);
+  void start(Time now, std::uint32_t owner, std::uint32_t member);
+
+  /// Ignores transfers whose stage is `kNone`, which are not a collective's.
+  void take(Time now, const Progress& progress);
+
+  [[nodiscard]] std::optional<Time> next_event() const {
+    if (!finished_.empty()) return now_;
+    return events_.empty() ? std::nullopt : std::optional{events_.next_time()};
+  }
+  /// Does all that is due, and replaces `finished` with the members that are done.
+  void advance_to(Time now, std::vector<Finish>& finished);
+
+  [[nodiscard]] std::int64_t transfers() const { return transfers_; }
+
+ private:
+  using Plan = CollectivePlan;
+
+  struct StepState {
+    Time last_arrival;
+    std::int32_t missing;  ///< Arrivals that this repetition lacks; below zero if some came early.
+    std::uint32_t repeats_left;
+    std::uint32_t waits;
+    std::uint32_t deferred : 31;  ///< Arrivals that are in the event queue.
+    std::uint32_t listening : 1;  ///< It has sent, and waits for arrivals.
+  };
+  struct Channel {
+    FifoLists<TransferId>::List backlog;
+    bool busy = false;
+  };
+  struct Queue {
+    FifoLists<std::uint32_t>::List stages;
+    std::uint32_t running = 0;
+  };
+  struct StageState {
+    const Plan::Phase* phase;
+    std::size_t first_step;
+    std::size_t first_channel;
+  };
+  struct Run {
+    const Plan* plan = nullptr;
+    const FootprintId* routes = nullptr;
+    std::vector<StageState> stages;
+    std::vector<StepState> steps;
+    std::vector<Channel> channels;          ///< By lane and route.
+    std::vector<Queue> queues;              ///< By member and queue.
+    std::vector<std::uint32_t> steps_left;  ///< By stage and member.
+    std::vector<std::uint32_t> lanes_left;  ///< By member.
+  };
+  struct StepId {
+    std::uint32_t owner;
+    std::uint32_t stage;
+    std::uint32_t step;
+  };
+  struct Event {
+    StepId id;
+    bool is_arrival;  ///< Otherwise a repetition ends.
+  };
+
+  void enqueue(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
+  void begin_stage(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
+  void end_stage(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
+  void begin_repetition(Run& run, StepId id);
+  void end_repetition(StepId id);
+  void transmit(const Run& run, TransferId id, const Plan::Send& send);
+  void arrive(Run& run, StepId id, Time time);
+  void end_if_complete(StepId id, const Plan::Step& step, StepState& state);
+
+  const ExecutionGraph& graph_;
+  Network& network_;
+  Time now_{};
+  std::vector<Run> runs_;
+  EventQueue<Event> events_;
+  std::vector<Event> due_;
+  FifoLists<TransferId> backlogs_;
+  FifoLists<std::uint32_t> waiting_stages_;
+  std::vector<Finish> finished_;
+  std::int64_t transfers_ = 0;
+};
+
+/// The earlier of two times, either of which may be absent.
+[[nodiscard]] inline std::optional<Time> earlier(std::optional<Time> first,
+                                                 std::optional<Time> second) {
+  return first && (!second || *first < *second) ? first : second;
+}
+
+}  // namespace astra

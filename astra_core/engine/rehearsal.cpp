@@ -1,0 +1,34 @@
+#include "astra_core/engine/rehearsal.hpp"
+
+#include <stdexcept>
+
+namespace astra {
+
+Time Rehearsal::duration(std::uint32_t collective, std::uint32_t member) {
+  const std::uint32_t stand_in = graph_.collectives[collective].stand_in;
+  if (stand_in != kNone) return duration(stand_in, 0);
+  if (times_[collective].empty()) times_[collective] = play(collective);
+  return times_[collective][member];
+}
+
+std::vector<Time> Rehearsal::play(std::uint32_t collective) {
+  const std::uint32_t members = graph_.plan_of(collective).members;
+  const Time start = now_;
+  player_.open(0, collective);
+  for (std::uint32_t member = 0; member < members; ++member) player_.start(start, 0, member);
+
+  std::vector<Time> times(members);
+  std::vector<CollectivePlayer::Finish> finished;
+  for (std::size_t left = members; left > 0; left -= finished.size()) {
+    const std::optional<Time> network_event = network_.next_event();
+    const std::optional<Time> next = earlier(network_event, player_.next_event());
+    if (!next) throw std::logic_error{"a collective's plan stalls on its own"};
+    now_ = *next;
+    if (network_event == now_) player_.take(now_, network_.advance_to(now_));
+    player_.advance_to(now_, finished);
+    for (const CollectivePlayer::Finish& finish : finished) times[finish.member] = now_ - start;
+  }
+  return times;
+}
+
+}  // namespace astra

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "astra_core/engine/collective_player.hpp"
+
+namespace astra {
+
+/// Remembers how long collectives take when their members start together and they are alone.
+class Rehearsal {
+ public:
+  /// `spare` is a network of the graph's fabric that nothing else uses.
+  Rehearsal(const ExecutionGraph& graph, Network& spare)
+      : graph_{graph}, network_{spare}, player_{graph, spare}, times_(graph.collectives.size()) {}
+
+  /// Plays the collective, or its stand-in, when first asked.
+  [[nodiscard]] Time duration(std::uint32_t collective, std::uint32_t member);
+
+  [[nodiscard]] std::int64_t transfers() const { return player_.transfers(); }
+
+ private:
+  std::vector<Time> play(std::uint32_t collective);
+
+  const ExecutionGraph& graph_;
+  Network& network_;
+  CollectivePlayer player_;
+  Time now_{};  ///< Rehearsals follow one another, since a network's clock never goes back.
+  std::vector<std::vector<Time>> times_;
+};
+
+}  // namespace astra
