@@ -41,6 +41,11 @@ struct Node {
   friend bool operator==(const Node&, const Node&) = default;
 };
 
+[[nodiscard]] constexpr bool has_partner(const Node& node) {
+  return node.kind == NodeKind::collective || node.kind == NodeKind::send ||
+         node.kind == NodeKind::receive;
+}
+
 /// One rank's work, without a cycle. Groups and peers are numbered by first appearance, so that
 /// ranks which differ only in whom they talk to share a program.
 struct Program {

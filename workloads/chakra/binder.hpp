@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "workloads/chakra/group_resolver.hpp"
+
+namespace astra {
+
+/// Turns traces into the ranks of a workload: addresses become groups and peers, and drafts become
+/// programs.
+class RankBinder {
+ public:
+  /// The workload must have room for all its ranks. All three must outlive this.
+  RankBinder(Workload& workload, GroupResolver& groups, Warnings& warnings)
+      : workload_{&workload}, groups_{&groups}, warnings_{&warnings} {}
+
+  /// To be called for each rank in order.
+  void bind(Rank rank, const RankTrace& trace, const std::string& file);
+
+  /// Makes the programs, and uses up the drafts.
+  void finish();
+
+ private:
+  /// How a draft uses one of its addresses.
+  struct Use {
+    std::uint32_t first_node = kNone;
+    std::uint32_t highest_root = 0;
+    std::int64_t nodes = 0;
+    bool has_shards = false;
+  };
+  /// What becomes of the nodes with one address.
+  struct Fate {
+    std::uint32_t partner = kNone;  ///< `kNone` turns them into waits.
+    std::uint32_t shards = 1;
+    friend auto operator<=>(const Fate&, const Fate&) = default;
+  };
+  struct Draft {
+    std::vector<Use> uses;
+    std::map<std::vector<Fate>, std::uint32_t> variants;  ///< The value is in `variants_`.
+  };
+  struct Variant {
+    std::shared_ptr<Program> draft;
+    std::vector<Fate> fates;
+  };
+
+  [[nodiscard]] Draft& draft_of(const RankTrace& trace);
+  [[nodiscard]] Fate bind_group(Rank rank, const Address& address, const Use& use);
+  [[nodiscard]] Fate bind_peer(Rank rank, const Address& address, NodeKind kind, const Use& use);
+
+  Workload* workload_;
+  GroupResolver* groups_;
+  Warnings* warnings_;
+  std::map<const Program*, Draft> drafts_;
+  std::vector<Variant> variants_;
+  // Of the rank being bound.
+  std::vector<Fate> fates_;
+  std::map<std::uint32_t, std::uint32_t> group_numbers_;
+  std::map<std::pair<Rank, std::int64_t>, std::uint32_t> peer_numbers_;
+};
+
+}  // namespace astra

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "workloads/workload.hpp"
+
+namespace astra {
+
+/// A trace's nodes in the order of its file. Nodes still name each other by id.
+struct TraceGraph {
+  struct Parent {
+    std::uint64_t id;
+    std::uint32_t child;  ///< A position in the file.
+  };
+
+  std::vector<std::uint64_t> ids;
+  std::vector<Node> nodes;
+  std::vector<std::string> names;  ///< One for each node.
+  std::vector<Parent> data_parents;
+  std::vector<Parent> control_parents;
+};
+
+struct LinkedGraph {
+  Program program;
+  std::int64_t dropped_control_edges = 0;
+};
+
+/// Orders the nodes by id and links them. A fault in the data edges is an error. A control edge is
+/// dropped if it names no node or lies on a cycle, as many in PyTorch's traces do.
+[[nodiscard]] LinkedGraph link_graph(TraceGraph graph, const std::string& file);
+
+}  // namespace astra

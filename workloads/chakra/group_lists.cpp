@@ -1,0 +1,60 @@
+#include "workloads/chakra/group_lists.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "astra_core/io/document.hpp"
+#include "astra_core/io/file.hpp"
+#include "astra_core/limits.hpp"
+
+namespace astra {
+namespace {
+
+GroupList group_list_of(const Value& members, std::string_view name, const Location& where) {
+  GroupList list{.where = where};
+  for (const Value* member : members.items()) {
+    if (member->kind != Value::Kind::scalar) {
+      throw InputError{where, fmt::format("group \"{}\" is not a list of ranks", name),
+                       R"(write groups as {"1": [0, 1], "2": [2, 3]})"};
+    }
+    list.ranks.push_back(
+        static_cast<Rank>(parse_integer({member->text, "rank", where}, 0, kMaxNpus - 1)));
+  }
+  std::vector<Rank> sorted = list.ranks;
+  std::ranges::sort(sorted);
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
+    throw InputError{where, fmt::format("group \"{}\" lists rank {} twice", name, *twice),
+                     "list each member once"};
+  }
+  return list;
+}
+
+}  // namespace
+
+GroupLists read_group_file(const std::string& path) {
+  const Value document = parse_json(read_text(path), path);
+  GroupLists groups;
+  for (const Value& entry : document.entries()) {
+    if (entry.kind != Value::Kind::list || entry.children.empty()) {
+      throw InputError{entry.where(), fmt::format("\"{}\" is not a list of ranks", entry.key),
+                       R"(a group file reads like {"1": [0, 1], "2": [2, 3]})"};
+    }
+    groups[entry.key] = group_list_of(entry, entry.key, entry.where());
+  }
+  return groups;
+}
+
+void add_recorded_groups(std::string_view inputs, const Location& node, GroupLists& groups) {
+  // The JSON is a string in a list, as Python prints it.
+  if (!inputs.starts_with("['") || !inputs.substr(2).ends_with("']")) return;
+  const Value document = parse_json(inputs.substr(2, inputs.size() - 4), to_string(node));
+  for (const Value* entry : document.items()) {
+    const Value* const name = entry->find("pg_name");
+    const Value* const members = entry->find("ranks");
+    if (name == nullptr || members == nullptr) continue;
+    groups[name->text] = group_list_of(*members, name->text, node);
+  }
+}
+
+}  // namespace astra

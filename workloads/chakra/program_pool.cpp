@@ -1,0 +1,24 @@
+#include "workloads/chakra/program_pool.hpp"
+
+#include <bit>
+#include <functional>
+
+#include "astra_core/hash.hpp"
+
+namespace astra {
+
+std::shared_ptr<Program> ProgramPool::intern(Program program) {
+  std::uint64_t hash = 0;
+  for (const Node& node : program.nodes) {
+    hash = mix(hash, std::hash<std::string>{}(program.names[node.name]) + node.partner);
+    hash = mix(hash + std::bit_cast<std::uint64_t>(node.duration),
+               std::bit_cast<std::uint64_t>(node.size) + std::bit_cast<std::uint64_t>(node.flops));
+  }
+  const std::scoped_lock lock{mutex_};
+  for (auto [known, end] = by_hash_.equal_range(hash); known != end; ++known) {
+    if (*known->second == program) return known->second;
+  }
+  return by_hash_.emplace(hash, std::make_shared<Program>(std::move(program)))->second;
+}
+
+}  // namespace astra

@@ -1,0 +1,102 @@
+#include "workloads/chakra/reader.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+#include "workloads/chakra/binder.hpp"
+
+namespace astra {
+namespace {
+
+/// Each holds a file open and two in memory, and storage gives little more to more of them.
+constexpr unsigned kMostReaders = 8;
+
+/// Each thread takes a run of neighbouring ranks, whose files are most alike. Of several faults,
+/// the one of the lowest rank is reported.
+std::vector<RankTrace> read_rank_traces(const std::vector<std::string>& paths, unsigned threads) {
+  const std::size_t shares =
+      std::min<std::size_t>(std::clamp(threads, 1U, kMostReaders), paths.size());
+  std::vector<RankTrace> traces(paths.size());
+  ProgramPool drafts;
+  std::atomic<bool> abandoned = false;
+  const auto read_share = [&](std::size_t share) {
+    RankTraceReader reader{drafts};
+    const std::size_t end = paths.size() * (share + 1) / shares;
+    for (std::size_t rank = paths.size() * share / shares; rank < end && !abandoned; ++rank) {
+      traces[rank] = reader.read(paths[rank]);
+    }
+  };
+  std::vector<std::future<void>> others;
+  try {
+    for (std::size_t share = 1; share < shares; ++share) {
+      others.push_back(std::async(read_share, share));
+    }
+    read_share(0);
+    for (auto& other : others) other.get();
+  } catch (...) {
+    abandoned = true;
+    throw;
+  }
+  return traces;
+}
+
+void report_remarks(const std::vector<RankTrace>& traces, Warnings& warnings) {
+  const auto report = [&](std::int64_t TraceRemarks::* count, const char* text) {
+    std::int64_t total = 0;
+    for (const RankTrace& trace : traces) total += trace.remarks.*count;
+    if (total > 0) warnings.add(text, total);
+  };
+  report(&TraceRemarks::converted_files,
+         "the trace comes from Chakra's text converter, which stores nanoseconds as microseconds "
+         "and drops the choice of dimensions; give the text workload itself instead");
+  report(&TraceRemarks::dropped_control_edges,
+         "ctrl_deps that name an absent node or lie on a cycle are dropped");
+  report(&TraceRemarks::launches,
+         "communication nodes on the CPU without a kind or size are taken as CPU work");
+  report(&TraceRemarks::invalid_nodes, "nodes of type INVALID take no time");
+  report(&TraceRemarks::unawaited_collectives,
+         "no node waits for the trace's collectives, so the network cannot delay its compute");
+  report(&TraceRemarks::files_without_nodes, "a rank's file has no nodes, so the rank stays idle");
+}
+
+}  // namespace
+
+Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, const RankGrid& grid,
+                     unsigned threads, Warnings& warnings) {
+  const std::uint32_t recorded = size32(files.paths);
+  const std::uint32_t ranks = options.replicate == 0 ? recorded : options.replicate;
+  if (ranks > kMaxNpus) {
+    throw InputError{{"--replicate"},
+                     fmt::format("{} ranks pass the limit of {}", ranks, kMaxNpus),
+                     "ask for fewer"};
+  }
+  if (ranks != recorded && recorded > 1) {
+    throw InputError{{files.prefix},
+                     fmt::format("only one rank can be replicated, and the trace has {}", recorded),
+                     fmt::format("give one of its files, such as {}", files.paths.front())};
+  }
+  GroupLists listed = options.groups.empty() ? GroupLists{} : read_group_file(options.groups);
+  const std::vector<RankTrace> traces = read_rank_traces(files.paths, threads);
+  if (std::ranges::all_of(traces, [](const auto& trace) { return trace.draft->nodes.empty(); })) {
+    throw InputError{{files.paths.front()}, "the trace has no nodes", "record or convert it again"};
+  }
+  report_remarks(traces, warnings);
+  if (ranks != recorded) {
+    warnings.add(fmt::format("one recorded rank is replicated over {} ranks", ranks));
+  }
+
+  Workload workload{.source = files.prefix, .ranks = std::vector<RankBinding>(ranks)};
+  GroupResolver groups{std::move(listed), traces, ranks, grid.sides, workload.groups, warnings};
+  RankBinder binder{workload, groups, warnings};
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    binder.bind(rank, traces[rank % recorded], files.paths[rank % recorded]);
+  }
+  binder.finish();
+  return workload;
+}
+
+}  // namespace astra

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "workloads/chakra/trace_files.hpp"
+#include "workloads/read_workload.hpp"
+
+namespace astra {
+
+/// Reads a Chakra trace with the `groups` and `replicate` of `options`.
+[[nodiscard]] Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options,
+                                   const RankGrid& grid, unsigned threads, Warnings& warnings);
+
+}  // namespace astra

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "workloads/chakra/framing.hpp"
+#include "workloads/workload.hpp"
+
+// The meaning of one record of a trace.
+
+namespace astra {
+
+/// Whom a node communicates with, in the trace's own terms.
+struct Address {
+  std::int64_t tag = 0;
+  Rank source = kNone;
+  Rank destination = kNone;
+  std::uint32_t involved = 0;  ///< `involved_dim`, as a bit for each dimension.
+  std::uint8_t listed = 0;     ///< The length of that list; 0 if there is none.
+  bool follows_dimensions = false;
+  std::string group;
+  friend auto operator<=>(const Address&, const Address&) = default;
+};
+
+/// What a node's attributes say of its work. Ranks that share a program agree in all of it.
+struct WorkAttributes {
+  bool on_cpu = false;
+  bool is_wait = false;
+  ParallelAxis axis = ParallelAxis::unknown;
+  std::uint32_t root = 0;
+  double flops = 0;
+  std::optional<CollectiveKind> collective;
+  std::optional<Bytes> size;
+  std::optional<Bytes> tensor_size;
+  std::optional<Time> exact_duration;
+  friend bool operator==(const WorkAttributes&, const WorkAttributes&) = default;
+};
+
+struct Attributes {
+  WorkAttributes work;
+  Address address;
+  bool stand_alone = true;  ///< No other field of the node lies among them or after them.
+};
+
+/// A fault in a record. The caller, who knows the file and the place, makes it an InputError.
+struct RecordFault {
+  std::string problem;
+  std::string_view hint;
+};
+
+/// A decoded node. What it refers to lasts until the decoder is used again.
+struct NodeRecord {
+  std::uint64_t id = 0;
+  std::string_view name;
+  std::span<const std::uint64_t> data_parents;
+  std::span<const std::uint64_t> control_parents;
+  std::string_view inputs;
+  Node node;  ///< Without name and partner. A gather's size is still one shard.
+  const Attributes* attributes = nullptr;
+  std::uint32_t head_size = kNone;  ///< The bytes before the attributes, if those stand alone.
+  bool is_invalid = false;          ///< Typed INVALID_NODE.
+  bool is_launch = false;           ///< Typed as communication, but only its launch on the CPU.
+};
+
+/// Decodes records into reused messages. Each function may throw a RecordFault.
+class RecordDecoder {
+ public:
+  RecordDecoder();
+  ~RecordDecoder();
+
+  /// Whether the header bears the mark of Chakra's text converter.
+  [[nodiscard]] static bool is_converted_text(std::string_view header);
+
+  [[nodiscard]] NodeRecord node(std::string_view record, TraceLayout layout);
+
+  /// Decodes the end of a node's record. Attributes are most of the work of decoding, and few lists
+  /// of them are distinct, so recent ones are remembered by their bytes.
+  [[nodiscard]] const Attributes& attributes(std::string_view tail);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace astra

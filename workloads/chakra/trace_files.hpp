@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "astra_core/ids.hpp"
+
+namespace astra {
+
+/// The files of one trace: PREFIX.RANK.et for each rank from 0.
+struct TraceFiles {
+  std::string prefix;
+  std::vector<std::string> paths;  ///< By rank.
+};
+
+/// The prefix of a path such as "run/w.3.et", or nothing if it is not named so.
+[[nodiscard]] std::optional<std::string> trace_prefix_of(std::string_view path);
+
+/// Takes a prefix, or a folder that holds one trace. A gap in the ranks is an error.
+[[nodiscard]] TraceFiles find_trace_files(const std::string& path);
+
+}  // namespace astra

@@ -1,0 +1,50 @@
+#include "workloads/read_workload.hpp"
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "astra_core/io/file.hpp"
+#include "workloads/chakra/reader.hpp"
+#include "workloads/recognize.hpp"
+
+namespace astra {
+namespace {
+
+bool holds_text(const std::string& path) {
+  std::string bytes;
+  read_bytes(path, bytes);
+  return looks_like_text(bytes);
+}
+
+/// One rank's file stands for its whole trace: alone, its collectives would cost nothing.
+TraceFiles trace_around(const WorkloadFiles& files, Warnings& warnings) {
+  const auto prefix = trace_prefix_of(files.path);
+  if (!prefix || files.replicate > 0) return {files.path, {files.path}};
+  TraceFiles trace = find_trace_files(*prefix);
+  if (trace.paths.size() == 1) return {*prefix, {files.path}};
+  warnings.add(fmt::format("{} is one of the {} ranks of {}, and all of them are read", files.path,
+                           trace.paths.size(), *prefix));
+  return trace;
+}
+
+}  // namespace
+
+Workload read_workload(const WorkloadFiles& files, const RankGrid& grid, unsigned threads,
+                       Warnings& warnings) {
+  std::error_code ignored;
+  const bool is_file = std::filesystem::is_regular_file(files.path, ignored);
+  if (is_file && holds_text(files.path)) {
+    const std::string text = read_text(files.path);
+    refuse_json_workload(text, files.path);
+  }
+  if (files.passes != 1) {
+    throw InputError{{files.path},
+                     "only a text workload can be run for several passes",
+                     "leave the passes out: a trace runs once"};
+  }
+  const TraceFiles trace = is_file ? trace_around(files, warnings) : find_trace_files(files.path);
+  return read_chakra(trace, files, grid, threads, warnings);
+}
+
+}  // namespace astra
