@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "astra_core/engine/event_queue.hpp"
+#include "astra_core/engine/network.hpp"
+#include "astra_core/engine/pool.hpp"
+#include "backends/flow/arena.hpp"
+#include "backends/flow/finish_heap.hpp"
+
+namespace astra {
+
+/// Transfers as fluids that share resources max-min fairly.
+///
+/// A transfer is first timed as if alone, in integers. Only if it meets another does it get a rate
+/// from a solver, and then its progress is worked out only when that rate changes.
+class FlowNetwork final : public Network {
+ public:
+  enum class Sharing : std::uint8_t { among_all, within_owner };
+
+  FlowNetwork(const Fabric& fabric, Sharing sharing);
+
+  void start(Time now, const Transfer& transfer) override;
+  [[nodiscard]] std::optional<Time> next_event() override;
+  [[nodiscard]] Progress advance_to(Time now) override;
+
+ private:
+  /// How a footprint runs when nothing is in the way.
+  struct Pace {
+    const Load* narrowest = nullptr;
+    double rate = 0;  ///< Zero until the footprint is first used.
+    Bytes last_size;  ///< Transfers repeat their size, and a 128-bit division is dear.
+    Time last_time{};
+  };
+  struct Active {
+    TransferId id;
+    FootprintId footprint{};
+    std::uint32_t claim = kNone;  ///< In its arena, while it is alone there.
+    std::uint32_t flow = kNone;   ///< In its arena's solver, once it has met another.
+    Bandwidth cap;
+    Time lag{};       ///< From its last byte to its arrival.
+    Time earliest{};  ///< When its last byte would leave if it stayed alone.
+    Time since{};
+    double bytes_left = 0;  ///< At `since`.
+    double rate = 0;        ///< Bytes a second, from `since` on.
+  };
+  /// Transfers that share resources with one another.
+  struct Group {
+    std::unique_ptr<Arena> arena;
+    std::uint32_t active = 0;
+    std::uint32_t sole = kNone;  ///< A transfer needs no arena until its group has a second.
+    bool is_unsolved = false;
+  };
+
+  [[nodiscard]] std::uint32_t group_of(TransferId id) const {
+    return sharing_ == Sharing::within_owner ? id.owner : 0;
+  }
+  [[nodiscard]] const Pace& pace(FootprintId footprint, Bytes size);
+  void enter_arena(std::uint32_t group, std::uint32_t slot);
+  void drop_idle_arenas();
+  void note_unsolved(std::uint32_t group);
+  void update_rates();
+  void set_rate(const MaxMinSolver::Change& change);
+  void finish(std::uint32_t slot);
+
+  const Fabric& fabric_;
+  Sharing sharing_;
+  Time now_{};
+  std::vector<Pace> paces_;
+  Pool<Active> transfers_;
+  std::vector<Group> groups_;
+  std::vector<std::uint32_t> unsolved_;
+  std::size_t arena_growth_ = 0;  ///< Since idle arenas were last dropped.
+  std::size_t arena_allowance_ = 0;
+
+  /// A transfer that meets another leaves its entry here, which comes up no later than its finish.
+  EventQueue<std::uint32_t> lone_finishes_;
+  FinishHeap shared_finishes_;
+
+  std::vector<std::uint32_t> due_;
+  std::vector<TransferId> sent_;
+  std::vector<Arrival> arrivals_;
+};
+
+}  // namespace astra
