@@ -96,13 +96,15 @@ struct LinkFault {
   Location where;
 };
 
+constexpr std::size_t kMaxDimensions = 64;
+
 struct NetworkSpec {
   std::vector<DimensionSpec> dimensions;  ///< Innermost first.
   Routing routing = Routing::spray;
   std::vector<LinkFault> faults;
 };
 
-/// One line for people: "torus 4x4x8, 300 GB/s an NPU, 1 us a link". Rates are one way, and GB is
+/// One line for people: "torus of 4x4x8, 300 GB/s each way an NPU, 1 us a link". A GB is
 /// 10^9 bytes.
 [[nodiscard]] std::string describe(const DimensionSpec& dimension);
 

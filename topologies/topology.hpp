@@ -11,7 +11,8 @@
 
 namespace astra {
 
-/// Below `Topology::link_count()`. The numbering may have gaps, which no route names.
+/// Below `Topology::link_count()`. The numbering may have gaps, which no route names and which
+/// have no bandwidth. A failed link is one.
 enum class LinkId : std::uint64_t {};
 
 /// A directed link, or a pool of parallel ones that spraying loads evenly.

@@ -1,0 +1,96 @@
+#include "topologies/network_spec.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+#include "topologies/shapes/shapes.hpp"
+
+namespace astra {
+namespace {
+
+std::string describe_shape(const DimensionSpec& dimension) {
+  const std::string_view shape = name_of(dimension.shape, kShapes);
+  const auto& sides = dimension.sides;
+  if (dimension.shape == Shape::dragonfly) {
+    return fmt::format("dragonfly of {} ({} a router, {} routers a group, {} groups)",
+                       format_count(dimension.size), sides[0], sides[1], format_count(sides[2]));
+  }
+  std::string size = sides.empty() ? format_count(dimension.size) : "";
+  for (const std::uint32_t side : sides) size += fmt::format("{}{}", size.empty() ? "" : "x", side);
+  std::string text = fmt::format("{} of {}", shape, size);
+  if (dimension.shape == Shape::fat_tree || dimension.shape == Shape::rail_optimized ||
+      dimension.shape == Shape::rail_only) {
+    text += fmt::format(", {}-port switches", dimension.radix);
+    if (dimension.tiers > 0) text += fmt::format(" in {} tier(s)", dimension.tiers);
+  }
+  if (dimension.shape == Shape::rail_optimized) text += dimension.pxn ? ", PXN" : ", no PXN";
+  return text;
+}
+
+std::string describe_graph_links(const LinkGraph& graph) {
+  const std::string counts =
+      fmt::format("{} switch(es), {} one-way links", format_count(size32(graph.switches)),
+                  format_count(size32(graph.edges)));
+  if (graph.edges.empty()) return counts;
+  const auto range = [&](auto member, const auto& format) {
+    const auto [least, most] = std::ranges::minmax(graph.edges, {}, member);
+    return least.*member == most.*member ? format(least.*member)
+                                         : format(least.*member) + " to " + format(most.*member);
+  };
+  return fmt::format("{} of {} and {}", counts,
+                     range(&LinkGraph::Edge::bandwidth, format_bandwidth),
+                     range(&LinkGraph::Edge::latency, format_time));
+}
+
+std::string describe_links(const DimensionSpec& dimension) {
+  if (dimension.shape == Shape::graph) return describe_graph_links(*dimension.graph);
+  constexpr std::array kOwners{"an NPU", "a link", "shared by each group"};
+  std::string text;
+  if (dimension.oversubscription != 1) {
+    text = fmt::format("{}:1 oversubscribed, ", dimension.oversubscription);
+  }
+  return text + fmt::format("{} each way {}, {} a link", format_bandwidth(dimension.bandwidth),
+                            kOwners[index_of(dimension.bandwidth_of)],
+                            format_time(dimension.latency));
+}
+
+}  // namespace
+
+std::string describe(const DimensionSpec& dimension) {
+  const DimensionSpec settled = settle(dimension);
+  return describe_shape(settled) + ", " + describe_links(settled);
+}
+
+void resize_network(NetworkSpec& spec, std::uint32_t npus) {
+  if (spec.dimensions.empty()) return;
+  // A network that is too large is refused when it is built.
+  std::uint32_t size = std::clamp(npus, 1U, kMaxNpus + 1);
+  const auto join = [&](std::uint32_t members) { size = ((size - 1) / std::max(members, 1U)) + 1; };
+  for (const DimensionSpec& inner : std::span{spec.dimensions}.first(spec.dimensions.size() - 1)) {
+    join(inner.size);
+  }
+  DimensionSpec& outer = spec.dimensions.back();
+  if (size == outer.size) return;
+  if (outer.shape == Shape::graph) {
+    if (size < outer.size) return;
+    throw InputError{outer.where,
+                     fmt::format("the graph of {} cannot grow to hold {} NPUs",
+                                 format_count(outer.size), format_count(npus)),
+                     "ask for fewer NPUs, or put a dimension above the graph in a cluster file"};
+  }
+  if (outer.shape == Shape::hypercube) size = std::bit_ceil(size);
+  if (outer.shape == Shape::dragonfly && outer.sides.size() == 3) {
+    join(outer.sides[0]);
+    join(outer.sides[1]);
+    outer.sides[2] = size;
+    size *= outer.sides[0] * outer.sides[1];
+  } else if (!outer.sides.empty()) {
+    outer.sides = even_sides(size, std::min<std::size_t>(outer.sides.size(), std::bit_width(size)));
+  }
+  outer.size = size;
+}
+
+}  // namespace astra

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "topologies/network_spec.hpp"
+#include "topologies/routing/stack.hpp"
+
+// From the names that users give cables to links.
+
+namespace astra {
+
+/// Links that are not at their nominal speed, each with the last fault that names it.
+using FaultyLinks = std::map<LinkId, LinkFault>;
+
+/// Refuses a fault whose speed makes no sense, or that names no cable of any of the stacks.
+void check_faults(std::span<const Stack> stacks, std::span<const LinkFault> faults);
+
+/// The links of one stack that the faults name.
+[[nodiscard]] FaultyLinks find_faults(const Stack& stack, std::span<const LinkFault> faults);
+
+}  // namespace astra

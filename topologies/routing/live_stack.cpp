@@ -1,0 +1,166 @@
+#include "topologies/routing/live_stack.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace astra {
+namespace {
+
+/// How often a message is hashed anew to its usual paths before a detour is sought.
+constexpr std::uint32_t kRehashes = 64;
+
+/// The end of a route, so that what is appended to it can be looked at and taken back.
+struct RouteEnd {
+  explicit RouteEnd(Route& marked)
+      : route{&marked}, hops{marked.hops.size()}, latency{marked.latency} {}
+
+  [[nodiscard]] std::span<const Hop> appended() const {
+    return std::span{route->hops}.subspan(hops);
+  }
+  void restore() const {
+    route->hops.resize(hops);
+    route->latency = latency;
+  }
+
+  Route* route;
+  std::size_t hops;
+  Time latency;
+};
+
+}  // namespace
+
+LiveStack::LiveStack(Stack stack, std::span<const LinkFault> faults)
+    : stack_{std::move(stack)}, faults_{find_faults(stack_, faults)} {
+  for (const auto& [id, fault] : faults_) {
+    if (fault.speed == 0) failed_.push_back(id);
+  }
+}
+
+void LiveStack::require_connected() const {
+  if (failed_.empty()) return;
+  const std::string split =
+      detours().find_split(stack_.endpoints(), stack_.layers().back().span.value(),
+                           [&](std::uint32_t vertex) { return stack_.vertex_name(vertex); });
+  if (split.empty()) return;
+  throw InputError{{faults_.at(failed_.front()).where.file},
+                   "the failed links split the network: " + split,
+                   "leave a link between the two sides, even a slow one"};
+}
+
+std::optional<Wire> LiveStack::wire(LinkId id) const {
+  std::optional<Wire> wire = stack_.wire(id);
+  if (const auto found = faults_.find(id); found != faults_.end()) {
+    if (found->second.speed == 0) return std::nullopt;
+    wire->link.bandwidth = scaled_rate(wire->link.bandwidth, found->second.speed);
+  }
+  return wire;
+}
+
+Bandwidth LiveStack::injection(std::uint32_t endpoint) const {
+  Bandwidth sum = stack_.injection(endpoint);
+  for (const auto& [id, fault] : faults_) {
+    const Wire nominal = *stack_.wire(id);
+    if (nominal.src != endpoint) continue;
+    sum.bytes_per_second -= nominal.link.bandwidth.bytes_per_second -
+                            wire(id).value_or(Wire{}).link.bandwidth.bytes_per_second;
+  }
+  return sum;
+}
+
+void LiveStack::spray(std::uint32_t src, std::uint32_t dst, Route& route) const {
+  const RouteEnd end{route};
+  stack_.spray(src, dst, route);
+  if (!meets_failure(end.appended())) return;
+  const std::vector<Hop> usual{end.appended().begin(), end.appended().end()};
+  end.restore();
+  if (!spray_survivors(usual, {&route})) detours().spray(src, dst, {&route});
+}
+
+std::uint32_t LiveStack::path_count(std::uint32_t src, std::uint32_t dst) const {
+  Route unused;
+  return failed_.empty() || find_survivor(src, dst, {}, unused) ? stack_.path_count(src, dst)
+                                                                : detours().path_count(src, dst);
+}
+
+void LiveStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
+  if (!find_survivor(src, dst, pick, route)) detours().path(src, dst, pick, {&route});
+}
+
+bool LiveStack::has_failed(LinkId id) const { return std::ranges::binary_search(failed_, id); }
+
+bool LiveStack::meets_failure(std::span<const Hop> hops) const {
+  return !failed_.empty() &&
+         std::ranges::any_of(hops, [&](const Hop& hop) { return has_failed(hop.link); });
+}
+
+/// Sees the sprayed route as a random walk, and conditions it on meeting no failed link. The paths
+/// that survive keep their proportions. Returns false, having added nothing, if there are none.
+bool LiveStack::spray_survivors(std::span<const Hop> hops, Trail trail) const {
+  struct Stop {
+    double traffic = 0;  ///< That left it before the failures.
+    double reached = 0;  ///< The chance that the walk gets here,
+    double arrives = 0;  ///< and that it gets from here to the end.
+    Time latency{};
+  };
+  struct Step {
+    Stop* from;
+    Stop* to;
+    Time latency;
+    double chance = 0;
+  };
+  std::map<std::uint32_t, Stop> stops;
+  std::vector<Step> steps;
+  for (const Hop& hop : hops) {
+    const Wire crossed = *stack_.wire(hop.link);
+    steps.push_back({&stops[crossed.src], &stops[crossed.dst], crossed.link.latency});
+    steps.back().from->traffic += hop.share;
+  }
+  Stop& start = *steps.front().from;
+  Stop& finish = *steps.back().to;
+  start.reached = finish.arrives = 1;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    Step& step = steps[index];
+    step.chance = has_failed(hops[index].link) ? 0 : hops[index].share / step.from->traffic;
+    step.to->reached += step.from->reached * step.chance;
+  }
+  if (finish.reached == 0) return false;
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    step->from->arrives += step->chance * step->to->arrives;
+  }
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    const auto& [from, to, latency, chance] = steps[index];
+    const double share = from->reached * chance * to->arrives / finish.reached;
+    if (share == 0) continue;
+    trail.add(index_of(hops[index].link), share);
+    to->latency = std::max(to->latency, checked_sum(from->latency, latency));
+  }
+  trail.wait(finish.latency);
+  return true;
+}
+
+/// Appends the usual path for `pick`, or if that has failed another of the usual ones.
+bool LiveStack::find_survivor(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
+  const RouteEnd end{route};
+  for (std::uint32_t attempt = 0; attempt <= kRehashes; ++attempt) {
+    stack_.path(src, dst, pick, route);
+    if (!meets_failure(end.appended())) return true;
+    end.restore();
+    pick = {mix(pick.value, src), true};
+  }
+  return false;
+}
+
+/// Over nominal speeds, since a slow link changes no route.
+const ShortestPaths& LiveStack::detours() const {
+  std::call_once(detours_built_, [&] {
+    std::vector<ShortestPaths::Edge> edges;
+    stack_.for_each_link([&](LinkId id, const Wire& link) {
+      if (!has_failed(id)) edges.push_back({index_of(id), link});
+    });
+    detours_ = std::make_unique<ShortestPaths>(stack_.vertex_count(), edges);
+  });
+  return *detours_;
+}
+
+}  // namespace astra

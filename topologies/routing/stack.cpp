@@ -1,0 +1,118 @@
+#include "topologies/routing/stack.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace astra {
+
+Stack::Stack(std::uint32_t endpoints, std::string endpoint_prefix, std::vector<Layer> layers)
+    : endpoints_{endpoints},
+      endpoint_prefix_{std::move(endpoint_prefix)},
+      layers_{std::move(layers)},
+      vertex_count_{endpoints} {
+  for (Layer& layer : layers_) {
+    const std::uint32_t copies = layer.copies(endpoints);
+    layer.links_per_copy = layer.wiring->link_count();
+    layer.link_count = layer.links_per_copy * copies;
+    layer.first_switch = vertex_count_;
+    vertex_count_ += copies * layer.wiring->switch_count();
+  }
+}
+
+std::string Stack::vertex_name(std::uint32_t vertex) const {
+  if (vertex < endpoints_) return endpoint_prefix_ + std::to_string(vertex);
+  const Layer& layer = *(std::ranges::upper_bound(layers_, vertex, {}, &Layer::first_switch) - 1);
+  const std::uint32_t index = vertex - layer.first_switch;
+  const std::uint32_t per_copy = layer.wiring->switch_count();
+  return layer.wiring->switch_name(index / per_copy, index % per_copy);
+}
+
+std::optional<Wire> Stack::wire(LinkId id) const {
+  for (const Layer& layer : layers_) {
+    if (layer.has(id)) return wire(layer, index_of(id) - layer.first_link);
+  }
+  return std::nullopt;
+}
+
+std::optional<Wire> Stack::wire(const Layer& layer, std::uint64_t link) {
+  const auto copy = static_cast<std::uint32_t>(link / layer.links_per_copy);
+  std::optional<Wire> wire = layer.wiring->wire(link % layer.links_per_copy);
+  if (!wire) return wire;
+  const std::uint32_t members = layer.spacing.quotient(layer.span.value());
+  const auto place = [&](std::uint32_t vertex) {
+    if (vertex >= members) {
+      return layer.first_switch + (copy * layer.wiring->switch_count()) + vertex - members;
+    }
+    return (layer.spacing.quotient(copy) * layer.span.value()) + (vertex * layer.spacing.value()) +
+           layer.spacing.remainder(copy);
+  };
+  wire->src = place(wire->src);
+  wire->dst = place(wire->dst);
+  wire->link.axis += layer.first_axis;
+  return wire;
+}
+
+Bandwidth Stack::injection(std::uint32_t endpoint) const {
+  Bandwidth sum;
+  for (const Layer& layer : layers_) {
+    const std::uint32_t member = layer.spacing.quotient(layer.span.remainder(endpoint));
+    sum = rate_sum(sum, layer.wiring->injection(member));
+  }
+  return sum;
+}
+
+std::uint32_t Stack::diameter() const {
+  std::uint32_t links = 0;
+  for (const Layer& layer : layers_) {
+    const std::uint32_t own = layer.wiring->diameter();
+    links = layer.direct ? std::max(links, own) : links + own;
+  }
+  return links;
+}
+
+/// Visits each copy of a shape that the route crosses, with its two members and its first link.
+void Stack::for_each_leg(std::uint32_t src, std::uint32_t dst, const auto& visit) const {
+  const Layer* first = layers_.data();
+  for (const Layer& layer : layers_) {
+    if (layer.direct && layer.below.quotient(layer.span.remainder(src)) !=
+                            layer.below.quotient(layer.span.remainder(dst))) {
+      first = &layer;
+    }
+  }
+  std::uint32_t at = src;
+  for (const Layer& layer : std::span{first, layers_.data() + layers_.size()}) {
+    const std::uint32_t group = layer.span.quotient(src);
+    const std::uint32_t origin = group * layer.span.value();
+    const std::uint32_t from = at - origin;
+    const std::uint32_t to = layer.span.remainder(dst);
+    if (from == to) continue;
+    const std::uint32_t copy = (group * layer.spacing.value()) + layer.spacing.remainder(from);
+    visit(*layer.wiring, layer.spacing.quotient(from), layer.spacing.quotient(to),
+          layer.first_link + (copy * layer.links_per_copy));
+    at = origin + to;
+  }
+}
+
+void Stack::spray(std::uint32_t src, std::uint32_t dst, Route& route) const {
+  for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t first_link) {
+    wiring.spray(from, to, {&route, first_link});
+  });
+}
+
+/// A link's load depends on the choices in its own layer alone, so all layers take the same turn.
+std::uint32_t Stack::path_count(std::uint32_t src, std::uint32_t dst) const {
+  std::uint32_t count = 1;
+  for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t) {
+    count = common_period(count, wiring.path_count(from, to));
+  });
+  return count;
+}
+
+void Stack::path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
+  for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t first_link) {
+    wiring.path(from, to, pick, {&route, first_link});
+    pick = pick.shifted(0);  // A hash is drawn anew.
+  });
+}
+
+}  // namespace astra

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "topologies/shapes/divisor.hpp"
+#include "topologies/shapes/wiring.hpp"
+
+namespace astra {
+
+/// A dimension: as many copies of a shape as it takes to cover the endpoints.
+struct Layer {
+  std::shared_ptr<const Wiring> wiring;
+  Divisor below;  ///< Endpoints of a group that it joins.
+  Divisor span;   ///< Endpoints of a group that it makes.
+  Divisor
+      spacing;  ///< From one member of a copy to the next: `below`, or 1 if a copy has them all.
+  bool direct = false;  ///< It takes a message all the way, with no help from the layers below.
+  std::uint32_t first_axis = 0;
+  std::uint64_t first_link = 0;
+
+  // The stack fills these in.
+  std::uint64_t links_per_copy = 0;
+  std::uint64_t link_count = 0;
+  std::uint32_t first_switch = 0;
+
+  [[nodiscard]] std::uint32_t copies(std::uint32_t endpoints) const {
+    return span.quotient(endpoints) * spacing.value();
+  }
+  [[nodiscard]] bool has(LinkId id) const {
+    return index_of(id) >= first_link && index_of(id) < first_link + link_count;
+  }
+};
+
+/// Healthy layers over the same endpoints, routed lowest first. Endpoints are NPUs, or groups that
+/// share an uplink. They are the first vertices, and the switches follow. Routes are appended.
+class Stack {
+ public:
+  Stack(std::uint32_t endpoints, std::string endpoint_prefix, std::vector<Layer> layers);
+
+  [[nodiscard]] std::uint32_t endpoints() const { return endpoints_; }
+  [[nodiscard]] const std::string& endpoint_prefix() const { return endpoint_prefix_; }
+  [[nodiscard]] const std::vector<Layer>& layers() const { return layers_; }
+  [[nodiscard]] std::uint32_t vertex_count() const { return vertex_count_; }
+  [[nodiscard]] std::string vertex_name(std::uint32_t vertex) const;
+
+  /// Nothing for a gap, and for a link of another stack.
+  [[nodiscard]] std::optional<Wire> wire(LinkId id) const;
+  void for_each_link(const auto& visit) const {
+    for (const Layer& layer : layers_) {
+      for (std::uint64_t link = 0; link < layer.link_count; ++link) {
+        if (const auto found = wire(layer, link)) visit(LinkId{layer.first_link + link}, *found);
+      }
+    }
+  }
+  [[nodiscard]] Bandwidth injection(std::uint32_t endpoint) const;
+  [[nodiscard]] std::uint32_t diameter() const;
+
+  void spray(std::uint32_t src, std::uint32_t dst, Route& route) const;
+  [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const;
+  void path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const;
+
+ private:
+  [[nodiscard]] static std::optional<Wire> wire(const Layer& layer, std::uint64_t link);
+  void for_each_leg(std::uint32_t src, std::uint32_t dst, const auto& visit) const;
+
+  std::uint32_t endpoints_;
+  std::string endpoint_prefix_;
+  std::vector<Layer> layers_;
+  std::uint32_t vertex_count_;
+};
+
+}  // namespace astra

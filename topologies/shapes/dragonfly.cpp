@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include "topologies/shapes/divisor.hpp"
+#include "topologies/shapes/shapes.hpp"
+
+namespace astra {
+namespace {
+
+/// Routers of a group are fully connected, and one cable joins each two groups. The links of the
+/// members come first, then the local links by router, then the global links by group.
+class Dragonfly final : public Wiring {
+ public:
+  explicit Dragonfly(const DimensionSpec& spec)
+      : name_{spec.name},
+        members_{spec.size},
+        per_router_{spec.sides[0]},
+        per_group_{spec.sides[1]},
+        groups_{spec.sides[2]},
+        link_{spec.bandwidth, spec.latency},
+        global_{scaled_rate(spec.bandwidth, 1 / spec.oversubscription), spec.latency},
+        first_local_{2ULL * members_},
+        first_global_{first_local_ + (std::uint64_t{routers()} * per_group_.value())} {}
+
+  [[nodiscard]] std::uint32_t switch_count() const override { return routers(); }
+  [[nodiscard]] std::string switch_name(std::uint32_t copy, std::uint32_t index) const override {
+    return fmt::format("{}.router{}", name_, (copy * routers()) + index);
+  }
+  [[nodiscard]] std::uint64_t link_count() const override {
+    return first_global_ + (std::uint64_t{groups_} * groups_);
+  }
+
+  [[nodiscard]] std::optional<Wire> wire(std::uint64_t link) const override {
+    if (link < first_local_) {
+      const auto member = static_cast<std::uint32_t>(link / 2);
+      const std::uint32_t router = members_ + per_router_.quotient(member);
+      return link % 2 == 0 ? Wire{member, router, link_} : Wire{router, member, link_};
+    }
+    if (link < first_global_) {
+      const auto from = static_cast<std::uint32_t>((link - first_local_) / per_group_.value());
+      const auto place = static_cast<std::uint32_t>((link - first_local_) % per_group_.value());
+      const std::uint32_t to = from - per_group_.remainder(from) + place;
+      if (from == to) return std::nullopt;
+      return Wire{members_ + from, members_ + to, link_};
+    }
+    const auto from = static_cast<std::uint32_t>((link - first_global_) / groups_);
+    const auto to = static_cast<std::uint32_t>((link - first_global_) % groups_);
+    if (from == to) return std::nullopt;
+    return Wire{members_ + gateway(from, to), members_ + gateway(to, from), global_};
+  }
+
+  [[nodiscard]] Bandwidth injection(std::uint32_t) const override { return link_.bandwidth; }
+  [[nodiscard]] std::uint32_t diameter() const override {
+    const std::uint32_t local = per_group_.value() > 1 ? 1 : 0;
+    return 2 + local + (groups_ > 1 ? 1 + local : 0);
+  }
+
+  void path(std::uint32_t src, std::uint32_t dst, Pick, Trail trail) const override {
+    const auto cross = [&](std::uint64_t link) {
+      trail.add(link);
+      trail.wait(link_.latency);
+    };
+    const auto cross_group = [&](std::uint32_t from, std::uint32_t to) {
+      if (from == to) return;
+      cross(first_local_ + (std::uint64_t{from} * per_group_.value()) + per_group_.remainder(to));
+    };
+    std::uint32_t router = per_router_.quotient(src);
+    const std::uint32_t last = per_router_.quotient(dst);
+    const std::uint32_t from = per_group_.quotient(router);
+    const std::uint32_t to = per_group_.quotient(last);
+    cross(2ULL * src);
+    if (from != to) {
+      cross_group(router, gateway(from, to));
+      cross(first_global_ + (std::uint64_t{from} * groups_) + to);
+      router = gateway(to, from);
+    }
+    cross_group(router, last);
+    cross((2ULL * dst) + 1);
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t routers() const { return per_group_.value() * groups_; }
+
+  /// The router of `group` that has the cable to `other`. The groups ahead are dealt out in turn.
+  [[nodiscard]] std::uint32_t gateway(std::uint32_t group, std::uint32_t other) const {
+    const std::uint32_t ahead = other > group ? other - group : other + groups_ - group;
+    return (group * per_group_.value()) + per_group_.remainder(ahead - 1);
+  }
+
+  std::string name_;
+  std::uint32_t members_;
+  Divisor per_router_;
+  Divisor per_group_;
+  std::uint32_t groups_;
+  Link link_;
+  Link global_;
+  std::uint64_t first_local_;
+  std::uint64_t first_global_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Wiring> wire_dragonfly(const DimensionSpec& dimension) {
+  return std::make_shared<Dragonfly>(dimension);
+}
+
+}  // namespace astra

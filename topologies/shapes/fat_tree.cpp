@@ -1,0 +1,297 @@
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "topologies/shapes/divisor.hpp"
+#include "topologies/shapes/shapes.hpp"
+
+// A folded Clos network. A member is a node's place on a rail; a plain fat tree has one rail.
+//
+// Each tier divides the members into subtrees. A subtree of the first tier is one leaf. Above it, a
+// subtree has a switch for each sequence of uplinks that climbs to it from a leaf, so a path is
+// such a sequence, followed up from the sender and down to the receiver.
+//
+// Swapping two uplink numbers of a tier maps the network onto itself and leaves every member in
+// place. So spraying loads them alike, and they can be pooled, unless a fault lies behind one. The
+// switches of a subtree that pooling does not tell apart are a plane.
+
+namespace astra {
+namespace {
+
+constexpr std::uint32_t divide_up(std::uint32_t number, std::uint32_t by) {
+  return (number + by - 1) / by;
+}
+
+struct TreePlace {
+  std::uint32_t node;
+  std::uint32_t rail;
+};
+
+struct TreePlane {
+  std::uint32_t first = 0;  ///< The number of its first switch in the subtree.
+  std::uint32_t width = 1;  ///< Its switches, and so the cables from a subtree below into it.
+  double share = 1;         ///< Of the subtree's switches.
+};
+
+struct TreeTier {
+  Divisor nodes;  ///< That a subtree spans.
+  Divisor rails;
+  std::uint32_t along_rail = 1;  ///< Subtrees.
+  std::uint32_t subtrees = 1;
+  std::uint32_t switches = 1;  ///< Of a subtree.
+  std::uint32_t fan = 1;       ///< Uplinks of each switch of the tier below.
+
+  std::vector<TreePlane> planes{{}};
+  std::uint32_t first_switch = 0;
+  std::uint64_t first_link = 0;  ///< Of those between this tier and what is below it.
+
+  [[nodiscard]] std::uint32_t subtree(TreePlace place) const {
+    return (rails.quotient(place.rail) * along_rail) + nodes.quotient(place.node);
+  }
+  [[nodiscard]] TreePlace first_place(std::uint32_t subtree) const {
+    return {subtree % along_rail * nodes.value(), subtree / along_rail * rails.value()};
+  }
+  [[nodiscard]] std::uint32_t switch_at(std::uint32_t subtree, std::uint32_t plane) const {
+    return first_switch + (subtree * size32(planes)) + plane;
+  }
+  /// The link from a subtree below up into a plane. The next link leads back down.
+  [[nodiscard]] std::uint64_t uplink(std::uint32_t below, std::uint32_t plane) const {
+    return first_link + (2 * ((std::uint64_t{below} * planes.size()) + plane));
+  }
+};
+
+/// Half of a switch's ports face down, and all of them in the top tier. A subtree takes in a second
+/// rail only when both fit whole, so that all rails are wired alike.
+std::vector<TreeTier> plan_tiers(const DimensionSpec& spec, std::uint32_t nodes,
+                                 std::uint32_t rails) {
+  const std::uint32_t down = spec.radix / 2;
+  const std::uint32_t joined_rails = spec.shape == Shape::rail_only ? 1 : rails;
+  std::vector<TreeTier> tiers;
+  std::uint32_t node_span = 1;
+  std::uint32_t rail_span = 1;
+  while (node_span < nodes || rail_span < joined_rails) {
+    const bool leaf = tiers.empty();
+    const std::uint32_t along_rail = divide_up(nodes, node_span);
+    const std::uint32_t children = along_rail * divide_up(joined_rails, rail_span);
+    const bool needs_spine = leaf && (joined_rails > 1 || spec.oversubscription > 1);
+    const bool top =
+        spec.tiers > 0 ? tiers.size() + 1 == spec.tiers : children <= spec.radix && !needs_spine;
+    if (top && children > spec.radix) {
+      throw InputError{
+          spec.where,
+          fmt::format("dimension {}: {} tiers of {}-port switches cannot join {} NPUs", spec.name,
+                      spec.tiers, spec.radix, format_count(std::int64_t{nodes} * joined_rails)),
+          "raise radix or tiers, or leave tiers out to get as many as are needed"};
+    }
+    const std::uint32_t more_rails = leaf ? 1 : std::max(1U, down / along_rail);
+    node_span = top || along_rail <= down ? nodes : node_span * down;
+    rail_span = top || more_rails >= divide_up(joined_rails, rail_span) ? joined_rails
+                                                                        : rail_span * more_rails;
+    TreeTier tier{Divisor{node_span}, Divisor{rail_span}, divide_up(nodes, node_span)};
+    tier.subtrees = tier.along_rail * divide_up(rails, rail_span);
+    if (!leaf) {
+      const double leaf_uplinks = std::ceil(tiers.front().nodes.value() / spec.oversubscription);
+      tier.fan = tiers.size() == 1 ? static_cast<std::uint32_t>(leaf_uplinks) : down;
+      tier.switches = tiers.back().switches * tier.fan;
+    }
+    tiers.push_back(std::move(tier));
+  }
+  return tiers;
+}
+
+class FatTree final : public Wiring {
+ public:
+  FatTree(const DimensionSpec& spec, std::uint32_t below)
+      : name_{spec.name},
+        members_{spec.size * below},
+        rails_{spec.shape == Shape::fat_tree ? 1 : below},
+        crosses_rails_{spec.shape == Shape::rail_optimized && !spec.pxn},
+        link_{spec.bandwidth, spec.latency},
+        tiers_{plan_tiers(spec, rails_.quotient(members_), rails_.value())} {
+    if (tiers_.size() > 1) {
+      trunk_speed_ = tiers_[0].nodes.value() / (spec.oversubscription * tiers_[1].fan);
+    }
+    std::vector<std::set<std::uint32_t>> all(tiers_.size());
+    for (std::size_t level = 1; level < tiers_.size(); ++level) {
+      for (std::uint32_t uplink = 0; uplink < tiers_[level].fan; ++uplink)
+        all[level].insert(uplink);
+    }
+    lay_planes(all);
+  }
+
+  [[nodiscard]] std::uint32_t switch_count() const override {
+    return tiers_.back().switch_at(tiers_.back().subtrees, 0);
+  }
+
+  [[nodiscard]] std::string switch_name(std::uint32_t copy, std::uint32_t index) const override {
+    constexpr std::array kKinds{"leaf", "spine", "core"};
+    const std::size_t level = level_of(index, &TreeTier::first_switch);
+    const TreeTier& tier = tiers_[level];
+    const std::uint32_t subtree = (index - tier.first_switch) / size32(tier.planes);
+    const TreePlane& plane = tier.planes[(index - tier.first_switch) % tier.planes.size()];
+    const std::uint32_t first = ((copy * tier.subtrees) + subtree) * tier.switches;
+    const std::string kind = level < kKinds.size() ? fmt::format("{}.{}", name_, kKinds[level])
+                                                   : fmt::format("{}.tier{}.", name_, level + 1);
+    if (plane.width == 1) return fmt::format("{}{}", kind, first + plane.first);
+    const std::string all = fmt::format("{}{}..{}", kind, first, first + tier.switches - 1);
+    if (plane.width == tier.switches) return all;
+    return fmt::format("{} ({} from {})", all, plane.width, first + plane.first);
+  }
+
+  [[nodiscard]] std::uint64_t link_count() const override { return link_count_; }
+
+  [[nodiscard]] std::optional<Wire> wire(std::uint64_t link) const override {
+    const auto [level, below, plane] = decode(link);
+    const TreeTier& tier = tiers_[level];
+    Wire wire{below, 0, link_};
+    TreePlace place = place_of(below);
+    if (level > 0) {
+      const TreeTier& lower = tiers_[level - 1];
+      place = lower.first_place(below);
+      wire.src = members_ + lower.switch_at(below, plane % size32(lower.planes));
+      wire.width = tier.planes[plane].width;
+      wire.link.bandwidth = scaled_rate(link_.bandwidth, trunk_speed_ * wire.width);
+    }
+    wire.dst = members_ + tier.switch_at(tier.subtree(place), plane);
+    if (link % 2 == 1) std::swap(wire.src, wire.dst);
+    return wire;
+  }
+
+  [[nodiscard]] Bandwidth injection(std::uint32_t) const override { return link_.bandwidth; }
+
+  [[nodiscard]] std::uint32_t diameter() const override {
+    TreePlace last = place_of(members_ - 1);
+    if (!crosses_rails_) last.rail = 0;
+    return 2 * (summit({0, 0}, last) + 1);
+  }
+
+  [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const override {
+    return tiers_[summit(place_of(src), place_of(dst))].switches;
+  }
+
+  void path(std::uint32_t src, std::uint32_t dst, Pick pick, Trail trail) const override {
+    const std::uint32_t summit_switch =
+        pick.shifted(place_of(src).node).choose(path_count(src, dst));
+    climb_and_descend(src, dst, trail, [&](const TreeTier& tier, std::uint64_t first) {
+      trail.add(first + (2ULL * (summit_switch % tier.switches)));
+    });
+  }
+
+  void spray(std::uint32_t src, std::uint32_t dst, Trail trail) const override {
+    climb_and_descend(src, dst, trail, [&](const TreeTier& tier, std::uint64_t first) {
+      for (std::size_t plane = 0; plane < tier.planes.size(); ++plane) {
+        trail.add(first + (2 * plane), tier.planes[plane].share);
+      }
+    });
+  }
+
+  [[nodiscard]] std::shared_ptr<const Wiring> pooled(
+      std::span<const std::uint64_t> apart) const override {
+    if (tiers_.back().switches == 1) return nullptr;
+    std::vector<std::set<std::uint32_t>> uplinks(tiers_.size());
+    for (const std::uint64_t link : apart) {
+      const Cable cable = decode(link);
+      for (std::size_t level = 1; level <= cable.level; ++level) {
+        uplinks[level].insert(cable.plane / tiers_[level - 1].switches % tiers_[level].fan);
+      }
+    }
+    auto copy = std::make_shared<FatTree>(*this);
+    copy->lay_planes(uplinks);
+    return copy;
+  }
+
+ private:
+  struct Cable {
+    std::size_t level;    ///< Of its upper end.
+    std::uint32_t below;  ///< The subtree or member at its lower end.
+    std::uint32_t plane;
+  };
+
+  /// Numbers the switches and links, with each tier's uplinks in one pool but for those `apart`.
+  void lay_planes(const std::vector<std::set<std::uint32_t>>& apart) {
+    link_count_ = 2ULL * members_;
+    for (std::size_t level = 1; level < tiers_.size(); ++level) {
+      const TreeTier& lower = tiers_[level - 1];
+      TreeTier& tier = tiers_[level];
+      tier.planes.clear();
+      const auto add_planes = [&](std::uint32_t first_uplink, std::uint32_t uplinks) {
+        for (const TreePlane& plane : lower.planes) {
+          const std::uint32_t width = plane.width * uplinks;
+          tier.planes.push_back({plane.first + (lower.switches * first_uplink), width,
+                                 static_cast<double>(width) / tier.switches});
+        }
+      };
+      std::uint32_t first_pooled = 0;
+      for (const std::uint32_t uplink : apart[level]) {
+        add_planes(uplink, 1);
+        if (uplink == first_pooled) ++first_pooled;
+      }
+      if (first_pooled < tier.fan) add_planes(first_pooled, tier.fan - size32(apart[level]));
+      tier.first_switch = lower.switch_at(lower.subtrees, 0);
+      tier.first_link = link_count_;
+      link_count_ = tier.uplink(lower.subtrees, 0);
+    }
+  }
+
+  [[nodiscard]] std::size_t level_of(auto number, auto first) const {
+    const auto above = std::ranges::upper_bound(tiers_, number, {}, first);
+    return static_cast<std::size_t>(above - tiers_.begin()) - 1;
+  }
+
+  [[nodiscard]] Cable decode(std::uint64_t link) const {
+    const std::size_t level = level_of(link, &TreeTier::first_link);
+    const auto cable = static_cast<std::uint32_t>((link - tiers_[level].first_link) / 2);
+    const std::uint32_t planes = size32(tiers_[level].planes);
+    return {level, cable / planes, cable % planes};
+  }
+
+  [[nodiscard]] TreePlace place_of(std::uint32_t member) const {
+    return {rails_.quotient(member), rails_.remainder(member)};
+  }
+
+  /// The lowest tier in which two places share a subtree.
+  [[nodiscard]] std::uint32_t summit(TreePlace from, TreePlace to) const {
+    std::uint32_t level = 0;
+    while (tiers_[level].subtree(from) != tiers_[level].subtree(to)) ++level;
+    return level;
+  }
+
+  /// `cross` is given each tier above the leaves that the route enters or leaves, with the link of
+  /// that tier's first plane.
+  void climb_and_descend(std::uint32_t src, std::uint32_t dst, Trail trail,
+                         const auto& cross) const {
+    const TreePlace from = place_of(src);
+    const TreePlace to = place_of(dst);
+    const std::uint32_t top = summit(from, to);
+    trail.add(2ULL * src);
+    for (std::uint32_t level = 1; level <= top; ++level) {
+      cross(tiers_[level], tiers_[level].uplink(tiers_[level - 1].subtree(from), 0));
+    }
+    for (std::uint32_t level = top; level > 0; --level) {
+      cross(tiers_[level], tiers_[level].uplink(tiers_[level - 1].subtree(to), 0) + 1);
+    }
+    trail.add((2ULL * dst) + 1);
+    trail.wait(link_.latency, 2 * (std::int64_t{top} + 1));
+  }
+
+  std::string name_;
+  std::uint32_t members_;
+  Divisor rails_;
+  bool crosses_rails_;
+  Link link_;               ///< A member's.
+  double trunk_speed_ = 1;  ///< Of a cable between switches, over that of a member's.
+  std::vector<TreeTier> tiers_;
+  std::uint64_t link_count_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const Wiring> wire_fat_tree(const DimensionSpec& dimension, std::uint32_t below) {
+  return std::make_shared<FatTree>(dimension, below);
+}
+
+}  // namespace astra

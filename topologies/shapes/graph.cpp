@@ -1,0 +1,126 @@
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "topologies/routing/ring_search.hpp"
+#include "topologies/routing/shortest_paths.hpp"
+#include "topologies/shapes/shapes.hpp"
+
+namespace astra {
+namespace {
+
+/// The search for a ring needs the distance between every two NPUs.
+constexpr std::uint32_t kMostNpusToOrder = 2048;
+
+/// The outermost logical axis along which two NPUs differ.
+std::uint32_t axis_between(std::span<const std::uint32_t> sides, std::uint32_t first,
+                           std::uint32_t second) {
+  std::uint32_t axis = 0;
+  for (; axis + 1 < sides.size() && first / sides[axis] != second / sides[axis]; ++axis) {
+    first /= sides[axis];
+    second /= sides[axis];
+  }
+  return axis;
+}
+
+/// A switch lies on the outermost axis along which its NPUs differ, or on the last if it has none.
+/// A link lies on the outermost axis of its ends.
+std::vector<ShortestPaths::Edge> edges_on_axes(const LinkGraph& graph,
+                                               std::span<const std::uint32_t> sides) {
+  const std::uint32_t npus = graph.npus;
+  std::vector<std::uint32_t> first_npu(npus + graph.switches.size(), kNone);
+  std::vector<std::uint32_t> axes(npus);
+  axes.resize(first_npu.size(), sides.empty() ? 0 : size32(sides) - 1);
+  for (const LinkGraph::Edge& edge : graph.edges) {
+    if (edge.src >= npus || edge.dst < npus) continue;
+    if (first_npu[edge.dst] == kNone) {
+      first_npu[edge.dst] = edge.src;
+      axes[edge.dst] = 0;
+    }
+    axes[edge.dst] = std::max(axes[edge.dst], axis_between(sides, first_npu[edge.dst], edge.src));
+  }
+  std::vector<ShortestPaths::Edge> edges;
+  edges.reserve(graph.edges.size());
+  for (const auto& [src, dst, bandwidth, latency] : graph.edges) {
+    const std::uint32_t axis =
+        std::max(src, dst) < npus ? axis_between(sides, src, dst) : std::max(axes[src], axes[dst]);
+    edges.push_back({edges.size(), {src, dst, {bandwidth, latency, axis}}});
+  }
+  return edges;
+}
+
+class AnyGraph final : public Wiring {
+ public:
+  AnyGraph(const DimensionSpec& spec, bool one_copy)
+      : name_{spec.name},
+        one_copy_{one_copy},
+        graph_{spec.graph},
+        edges_{edges_on_axes(*graph_, spec.sides)},
+        paths_{graph_->npus + size32(graph_->switches), edges_},
+        injection_(graph_->npus) {
+    const std::string split = paths_.find_split(
+        graph_->npus, graph_->npus, [](std::uint32_t npu) { return std::to_string(npu); });
+    if (!split.empty()) {
+      throw InputError{spec.where, "the links do not join all the NPUs both ways: " + split,
+                       "add links between the two sides; a link CSV has a row for each direction"};
+    }
+    for (const LinkGraph::Edge& edge : graph_->edges) {
+      if (edge.src >= graph_->npus) continue;
+      injection_[edge.src] = rate_sum(injection_[edge.src], edge.bandwidth);
+    }
+  }
+
+  [[nodiscard]] std::uint32_t switch_count() const override { return size32(graph_->switches); }
+  [[nodiscard]] std::string switch_name(std::uint32_t copy, std::uint32_t index) const override {
+    const std::string& name = graph_->switches[index];
+    return one_copy_ ? name : fmt::format("{}.{}.{}", name_, copy, name);
+  }
+  [[nodiscard]] std::uint64_t link_count() const override { return edges_.size(); }
+  [[nodiscard]] std::optional<Wire> wire(std::uint64_t link) const override {
+    return edges_[link].wire;
+  }
+  [[nodiscard]] Bandwidth injection(std::uint32_t member) const override {
+    return injection_[member];
+  }
+  [[nodiscard]] std::uint32_t diameter() const override { return paths_.diameter(graph_->npus); }
+
+  [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const override {
+    return paths_.path_count(src, dst);
+  }
+  void path(std::uint32_t src, std::uint32_t dst, Pick pick, Trail trail) const override {
+    paths_.path(src, dst, pick, trail);
+  }
+  void spray(std::uint32_t src, std::uint32_t dst, Trail trail) const override {
+    paths_.spray(src, dst, trail);
+  }
+
+  void order_ring(std::span<std::uint32_t> positions) const override {
+    const std::size_t count = positions.size();
+    if (count < 3 || graph_->npus > kMostNpusToOrder) return;
+    std::vector<double> costs(count * count);
+    for (std::size_t to = 0; to < count; ++to) {
+      for (std::size_t from = 0; from < count; ++from) {
+        costs[(from * count) + to] = paths_.distance(positions[from], positions[to]);
+      }
+    }
+    std::vector<std::uint32_t> ring = search_ring(size32(positions), costs);
+    for (std::uint32_t& place : ring) place = positions[place];
+    std::ranges::copy(ring, positions.begin());
+  }
+
+ private:
+  std::string name_;
+  bool one_copy_;
+  std::shared_ptr<const LinkGraph> graph_;
+  std::vector<ShortestPaths::Edge> edges_;
+  ShortestPaths paths_;
+  std::vector<Bandwidth> injection_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Wiring> wire_graph(const DimensionSpec& dimension, bool one_copy) {
+  return std::make_shared<AnyGraph>(dimension, one_copy);
+}
+
+}  // namespace astra

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "astra_core/hash.hpp"
+#include "topologies/topology.hpp"
+
+// What every shape provides, so that stacking, faults and names are written once.
+
+namespace astra {
+
+/// A directed link or a pool, with its ends.
+struct Wire {
+  std::uint32_t src = 0;
+  std::uint32_t dst = 0;
+  Link link;
+  std::uint32_t width = 1;  ///< Cables in the pool.
+};
+
+/// Rounds to a rate that is never zero, and never so large that the sum of two overflows.
+[[nodiscard]] inline Bandwidth scaled_rate(Bandwidth rate, double factor) {
+  return {
+      std::llround(std::clamp(static_cast<double>(rate.bytes_per_second) * factor, 1., 0x1p61))};
+}
+
+[[nodiscard]] constexpr Bandwidth rate_sum(Bandwidth first, Bandwidth second) {
+  constexpr std::int64_t kMost = std::int64_t{1} << 61U;
+  return {std::min(first.bytes_per_second, kMost) + std::min(second.bytes_per_second, kMost)};
+}
+
+/// The turns after which two cycles of paths have both come round, within a limit.
+[[nodiscard]] constexpr std::uint32_t common_period(std::uint32_t first, std::uint32_t second) {
+  constexpr std::uint64_t kMost = 1U << 20U;
+  return static_cast<std::uint32_t>(std::min(std::lcm(std::uint64_t{first}, second), kMost));
+}
+
+/// Makes the choices along one path. Consecutive turns go through all the combinations, the first
+/// choice fastest; a hash makes each choice independently.
+struct Pick {
+  std::uint64_t value = 0;
+  bool hashed = false;
+
+  /// The same turn for a sender `places` further on.
+  [[nodiscard]] Pick shifted(std::uint64_t places) const {
+    return {hashed ? mix(value, places) : value + places, hashed};
+  }
+  std::uint32_t choose(std::uint32_t choices) {
+    const auto choice = static_cast<std::uint32_t>(value % choices);
+    value = hashed ? mix(value, choices) : value / choices;
+    return choice;
+  }
+};
+
+/// Extends a route with links that are numbered from `first_link`.
+struct Trail {
+  Route* route = nullptr;
+  std::uint64_t first_link = 0;
+
+  void add(std::uint64_t link, double share = 1) const {
+    route->hops.push_back({LinkId{first_link + link}, share});
+  }
+  void wait(Time latency, std::int64_t links = 1) const {
+    route->latency = checked_sum(route->latency, checked_product(latency, links));
+  }
+};
+
+/// One copy of a shape. Its vertices are its members, from 0, and then its switches; its links and
+/// axes are numbered from 0 too. Routes join two different members, and list the links into a
+/// vertex before those out of it.
+class Wiring {
+ public:
+  virtual ~Wiring() = default;
+
+  [[nodiscard]] virtual std::uint32_t switch_count() const { return 0; }
+  /// Unique among all the copies in the dimension.
+  [[nodiscard]] virtual std::string switch_name(std::uint32_t /*copy*/,
+                                                std::uint32_t /*index*/) const {
+    return {};
+  }
+  [[nodiscard]] virtual std::uint64_t link_count() const = 0;
+  /// Nothing for a gap in the numbering.
+  [[nodiscard]] virtual std::optional<Wire> wire(std::uint64_t link) const = 0;
+  [[nodiscard]] virtual Bandwidth injection(std::uint32_t member) const = 0;
+  [[nodiscard]] virtual std::uint32_t diameter() const = 0;
+
+  [[nodiscard]] virtual std::uint32_t path_count(std::uint32_t /*src*/,
+                                                 std::uint32_t /*dst*/) const {
+    return 1;
+  }
+  virtual void path(std::uint32_t src, std::uint32_t dst, Pick pick, Trail trail) const = 0;
+  virtual void spray(std::uint32_t src, std::uint32_t dst, Trail trail) const {
+    path(src, dst, {}, trail);
+  }
+
+  /// Reorders distinct positions along the dimension, which come in ascending order.
+  virtual void order_ring(std::span<std::uint32_t> /*positions*/) const {}
+
+  /// The same shape, only to be sprayed over, with evenly loaded links pooled; null if there are
+  /// none. The links in `apart` stay single, and their ends keep their names.
+  [[nodiscard]] virtual std::shared_ptr<const Wiring> pooled(
+      std::span<const std::uint64_t> /*apart*/) const {
+    return nullptr;
+  }
+};
+
+}  // namespace astra
