@@ -12,3 +12,4 @@ target_compile_definitions(astra_chakra_schema PUBLIC NDEBUG)
 target_link_libraries(astra_chakra_schema PUBLIC ${ASTRA_PROTOBUF_LITE} Threads::Threads)
 
 astra_library(astra_workloads PUBLIC astra_core PRIVATE astra_chakra_schema Boost::headers)
+astra_presets(astra_workloads model_presets transformer/presets)

@@ -1,0 +1,104 @@
+#include "workloads/transformer/model_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <vector>
+
+#include "astra_core/io/document.hpp"
+#include "astra_core/io/file.hpp"
+#include "astra_core/text.hpp"
+#include "workloads/transformer/hugging_face.hpp"
+
+namespace astra {
+namespace {
+
+std::vector<std::string_view> model_preset_names() {
+  std::vector<std::string_view> names;
+  for (const Preset& preset : model_presets()) names.push_back(preset.name);
+  return names;
+}
+
+/// The file that a workload names, or that its folder holds; empty if there is none.
+std::string model_path(const std::string& workload) {
+  std::error_code ignored;
+  for (const std::string& path : {workload, workload + "/config.json"}) {
+    if (std::filesystem::is_regular_file(path, ignored)) return path;
+  }
+  return {};
+}
+
+/// Whether the text has `key`, quoted or not, before a colon.
+bool mentions_key(std::string_view text, std::string_view key) {
+  for (auto at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
+    const auto next = text.find_first_not_of("\"' \t", at + key.size());
+    if (next != std::string_view::npos && text[next] == ':') return true;
+  }
+  return false;
+}
+
+bool starts_like_model(const std::string& path) {
+  std::string head(std::size_t{1} << 14U, '\0');
+  std::ifstream file{path, std::ios::binary};
+  file.read(head.data(), std::ssize(head));
+  head.resize(static_cast<std::size_t>(file.gcount()));
+  // A binary trace may hold any text in its names, but has control bytes too.
+  const auto is_control = [](char letter) { return static_cast<unsigned char>(letter) < '\t'; };
+  if (std::ranges::any_of(head, is_control)) return false;
+  head = fold_case(head);
+  constexpr std::array kSigns{"layers", "hidden", "heads", "base", "model_type"};
+  return std::ranges::any_of(kSigns, [&](const char* key) { return mentions_key(head, key); });
+}
+
+Model model_from_preset(const Field& name);
+
+Model model_from_document(const Value& document) {
+  if (const Value* version = document.find("version");
+      version != nullptr && parse_number(version->field()) != 1) {
+    version->field().refuse("is not a format that this program reads", "it reads version 1");
+  }
+  Model model;
+  if (const Value* base = document.find("base")) {
+    model = model_from_preset(base->field());
+    model.name.clear();
+  }
+  for (const Value& entry : document.entries()) {
+    if (same_name(entry.key, "version") || same_name(entry.key, "base")) continue;
+    set_key(model, model_keys(), entry.key, entry.field());
+  }
+  return model;
+}
+
+Model model_from_preset(const Field& name) {
+  const Preset& preset = model_presets()[choose_name(name, model_preset_names())];
+  return model_from_document(parse_yaml(preset.text, std::string{preset.name}));
+}
+
+}  // namespace
+
+bool is_model(const std::string& workload) {
+  if (const std::string path = model_path(workload); !path.empty()) return starts_like_model(path);
+  return std::ranges::any_of(
+      model_presets(), [&](const Preset& preset) { return same_name(preset.name, workload); });
+}
+
+std::string_view suggest_model(std::string_view workload) {
+  return near_miss(workload, model_preset_names());
+}
+
+Model read_model(const std::string& workload, Warnings& warnings) {
+  const std::string path = model_path(workload);
+  if (path.empty()) return model_from_preset({workload, "model", {}});
+
+  const std::string text = read_text(path);
+  const bool is_json = trim_space(text).starts_with('{') && mentions_key(text, "\"model_type");
+  const Value document = is_json ? parse_json(text, path) : parse_yaml(text, path);
+  Model model = document.find("model_type") != nullptr ? model_from_hugging_face(document, warnings)
+                                                       : model_from_document(document);
+  if (model.name.empty()) model.name = workload;
+  check_model(model, {.file = path});
+  return model;
+}
+
+}  // namespace astra

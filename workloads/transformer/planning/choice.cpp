@@ -1,0 +1,129 @@
+#include "workloads/transformer/planning/choice.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <vector>
+
+#include "workloads/transformer/planning/rules.hpp"
+#include "workloads/transformer/step/pipeline.hpp"
+
+namespace astra {
+namespace {
+
+constexpr std::uint32_t kMostChosenTp = 8;
+constexpr std::uint32_t kMostChosenCp = 64;
+constexpr std::uint32_t kMostChosenPp = 64;
+constexpr std::uint32_t kMostChosenVpp = 8;
+
+struct PlanCandidate {
+  Plan request;
+  double promise;
+};
+
+/// A rule of thumb for the share of the cluster's time that goes to useful work.
+double promise_of(const Model& model, const Plan& plan, const Machine& machine) {
+  const std::vector<std::uint32_t> chunks = layers_by_chunk(model, plan);
+  std::vector<std::uint32_t> stages(plan.pp);
+  for (std::uint32_t i = 0; i < chunks.size(); ++i) stages[i % plan.pp] += chunks[i];
+  const double balance = 1.0 * model.layers / plan.pp / std::ranges::max(stages);
+  // With fewer micro-batches than stages, interleaving cannot fill the pipeline.
+  const double batches = plan.micro_batches();
+  const double bubble =
+      std::max((plan.pp - 1.0) / plan.vpp, plan.pp - batches + ((batches - 1) / plan.vpp));
+  // Each doubling of a degree costs traffic, and much more once it leaves the fast domain.
+  const auto cost = [](double share, double degree) {
+    return std::pow(1 - share, std::log2(std::max(degree, 1.0)));
+  };
+  const double domain = machine.fast_domain;
+  const double traffic = cost(0.04, plan.tp) * cost(0.04, plan.cp) * cost(0.01, plan.pp) *
+                         cost(0.01, plan.vpp) * cost(0.05, plan.tp * plan.cp / domain) *
+                         cost(0.1, plan.ep / domain);
+  // Gradients are reduced once a step, which weighs less the more micro-batches the step has.
+  const double reduction = batches / (batches + (0.25 * plan.cp));
+  return 1.0 * plan.ranks() / machine.npus * balance * batches / (batches + bubble) * traffic *
+         reduction * (plan.recompute == Recompute::full ? 0.75 : 1);
+}
+
+/// The largest dp that the NPUs and a given batch allow; 0 if there is none.
+std::uint32_t widest_dp(const Plan& request, std::uint32_t npus) {
+  std::uint32_t dp = npus / request.tp / request.cp / request.pp;
+  if (request.global_batch == 0) return dp;
+  const std::uint32_t batches = request.global_batch / std::max(request.micro_batch, 1U);
+  dp = std::min(dp, batches);
+  while (dp > 0 && batches % dp != 0) --dp;
+  return dp;
+}
+
+/// The largest that stays in the fast domain, where it costs least, and all that are larger.
+std::vector<std::uint32_t> expert_degrees(const Model& model, const Plan& request,
+                                          std::uint32_t fast_domain) {
+  std::vector<std::uint32_t> degrees{1};
+  for (std::uint32_t ep = 2; model.expert_layers() > 0 && ep <= model.experts; ++ep) {
+    if (model.experts % ep != 0 || request.stage_ranks() % ep != 0) continue;
+    if (ep <= fast_domain) degrees.clear();
+    degrees.push_back(ep);
+  }
+  return degrees;
+}
+
+/// Adds the variants of a request whose tp, cp, pp and dp are set.
+void add_variants(const Model& model, const Plan& request, const Machine& machine,
+                  std::vector<PlanCandidate>& candidates) {
+  std::vector<Recompute> recomputations{request.recompute};
+  if (request.recompute == Recompute::automatic) {
+    recomputations = {Recompute::none, Recompute::full};
+  }
+  const std::uint32_t most_vpp = request.vpp > 0 ? request.vpp : kMostChosenVpp;
+  Plan variant = request;
+  for (const std::uint32_t ep : expert_degrees(model, request, machine.fast_domain)) {
+    variant.ep = ep;
+    for (variant.vpp = std::max(request.vpp, 1U); variant.vpp <= most_vpp; ++variant.vpp) {
+      for (const Recompute recompute : recomputations) {
+        variant.recompute = recompute;
+        const Plan plan = complete_plan(model, variant, machine.npus);
+        if (!is_possible(model, plan, machine.npus)) continue;
+        candidates.push_back({variant, promise_of(model, plan, machine)});
+      }
+    }
+  }
+}
+
+std::vector<PlanCandidate> list_candidates(const Model& model, Plan request,
+                                           const Machine& machine) {
+  std::vector<PlanCandidate> candidates;
+  const std::uint32_t most_tp = std::clamp(machine.fast_domain, 1U, kMostChosenTp);
+  const std::uint32_t most_pp = std::min(kMostChosenPp, model.layers);
+  for (request.tp = 1; request.tp <= most_tp; request.tp *= 2) {
+    for (request.cp = 1; request.cp <= kMostChosenCp; request.cp *= 2) {
+      for (request.pp = 1; request.pp <= most_pp; ++request.pp) {
+        if (machine.npus % request.pp != 0 && !std::has_single_bit(request.pp)) continue;
+        request.dp = widest_dp(request, machine.npus);
+        if (request.dp > 0) add_variants(model, request, machine, candidates);
+      }
+    }
+  }
+  return candidates;
+}
+
+}  // namespace
+
+Plan choose_degrees(const Model& model, const Plan& request, const Machine& machine) {
+  std::vector<PlanCandidate> candidates = list_candidates(model, request, machine);
+  std::ranges::stable_sort(candidates, std::ranges::greater{}, &PlanCandidate::promise);
+  const double usable = kUsableMemory * static_cast<double>(machine.npu.memory.count);
+  Plan smallest = request;
+  Bytes least{INT64_MAX};
+  for (const PlanCandidate& candidate : candidates) {
+    const Plan plan = complete_plan(model, candidate.request, machine.npus);
+    const Bytes peak = memory_use(model, plan, machine.npu).peak();
+    if (usable == 0 || static_cast<double>(peak.count) <= usable) return candidate.request;
+    if (peak < least) {
+      least = peak;
+      smallest = candidate.request;
+    }
+  }
+  return smallest;
+}
+
+}  // namespace astra

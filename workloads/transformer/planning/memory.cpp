@@ -1,0 +1,71 @@
+#include "workloads/transformer/planning/memory.hpp"
+
+#include <algorithm>
+
+#include "workloads/transformer/step/pipeline.hpp"
+
+namespace astra {
+namespace {
+
+/// `saved` is what one micro-batch leaves in each chunk until its backward pass.
+double most_saved_at_once(const PassOrder& order, const std::vector<double>& saved) {
+  double held = 0;
+  double most = 0;
+  for (std::uint32_t i = 0, end = order.settled_after(); i < end; ++i) {
+    const PipelinePass pass = order[i];
+    held += pass.backward ? -saved[pass.chunk] : saved[pass.chunk];
+    most = std::max(most, held);
+  }
+  return most;
+}
+
+StageMemory stage_memory(const Plan& plan, const PipelineStage& stage, std::uint32_t index) {
+  Weights weights;
+  double fp8_weights = 0;
+  double largest_bucket = 0;
+  double recomputed = 0;
+  double scratch = 0;
+  std::vector<double> saved;
+  for (const ModelChunk& chunk : stage) {
+    saved.push_back(0);
+    for (const Bucket& bucket : chunk) {
+      weights = weights + bucket.weights;
+      largest_bucket = std::max(largest_bucket, bucket.weights.total());
+      for (const Block* block : bucket.blocks) {
+        fp8_weights += block->fp8_weights;
+        saved.back() += block->saved_bytes;
+        recomputed = std::max(recomputed, block->recomputed_bytes);
+        scratch = std::max(scratch, block->scratch_bytes);
+      }
+    }
+  }
+  // What is sharded still exists whole for the buckets that are in use.
+  const auto held = [&](Zero sharded_from, double whole_buckets) {
+    if (plan.zero < sharded_from) return weights.total();
+    return std::min(weights.total(), weights.shard(plan) + (whole_buckets * largest_bucket));
+  };
+  // An fp8 multiply keeps its weights plain and transposed, beside the 16-bit ones.
+  const double weight_bytes = 2 + (2 * fp8_weights / weights.total());
+  const double gathered = 1 + (plan.overlap_parameters ? plan.prefetch : 0);
+  return {.weights = whole_bytes(weight_bytes * held(Zero::weights, gathered)),
+          .gradients = whole_bytes(plan.gradient_bytes() * held(Zero::gradients, 1)),
+          .optimizer = whole_bytes(12 * held(Zero::optimizer, 0)),  // A weight and two moments.
+          .activations = whole_bytes(most_saved_at_once({plan, index}, saved) + recomputed),
+          .workspace = whole_bytes(scratch)};
+}
+
+}  // namespace
+
+MemoryUse memory_use(const Model& model, const Plan& plan, const Npu& npu) {
+  const ModelBlocks blocks =
+      build_blocks(model, plan, {npu, plan.precision}, busiest_expert_load(model, plan));
+  MemoryUse use;
+  for (const PipelineStage& stage : build_stages(model, plan, blocks)) {
+    const std::uint32_t index = size32(use.stages);
+    use.stages.push_back(stage_memory(plan, stage, index));
+    if (use.stages.back().total() > use.peak()) use.fullest_stage = index;
+  }
+  return use;
+}
+
+}  // namespace astra

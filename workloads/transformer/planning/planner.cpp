@@ -1,0 +1,156 @@
+#include "workloads/transformer/planning/planner.hpp"
+
+#include <algorithm>
+
+#include "workloads/transformer/planning/choice.hpp"
+#include "workloads/transformer/planning/rules.hpp"
+
+namespace astra {
+namespace {
+
+struct MemoryRemedy {
+  std::string flag;
+  Plan request;
+};
+
+/// Single changes that may save memory on the same NPUs, those that cost least time first.
+std::vector<MemoryRemedy> memory_remedies(const Plan& request, const Plan& plan) {
+  std::vector<MemoryRemedy> remedies;
+  const auto change = [&](std::string flag, auto member, auto value) {
+    remedies.push_back({std::move(flag), request});
+    remedies.back().request.*member = value;
+  };
+  change("--micro-batch 1", &Plan::micro_batch, 1U);
+  change("--pipeline-schedule 1f1b", &Plan::pipeline_schedule,
+         PipelineSchedule::one_forward_one_backward);
+  change("--zero 1", &Plan::zero, Zero::optimizer);
+  change("--recompute selective", &Plan::recompute, Recompute::selective);
+  for (const std::uint32_t factor : {2U, 4U, 8U}) {
+    for (const auto& [flag, degree] : {std::pair{"--ep", &Plan::ep},
+                                       {"--pp", &Plan::pp},
+                                       {"--tp", &Plan::tp},
+                                       {"--cp", &Plan::cp}}) {
+      change(fmt::format("{} {}", flag, factor * plan.*degree), degree, factor * plan.*degree);
+    }
+    if (factor > 2) continue;
+    change("--recompute full", &Plan::recompute, Recompute::full);
+    change("--zero 3", &Plan::zero, Zero::weights);
+  }
+  return remedies;
+}
+
+std::string memory_advice(const Model& model, const Plan& request, const ResolvedPlan& resolved,
+                          const Machine& machine) {
+  constexpr int kMostAdvised = 3;
+  std::string fitting;
+  int advised = 0;
+  std::string best;
+  Bytes least = resolved.memory.peak();
+  for (const auto& [flag, changed] : memory_remedies(request, resolved.plan)) {
+    const Plan plan = complete_plan(model, changed, machine.npus);
+    if (!is_possible(model, plan, machine.npus)) continue;
+    const Bytes peak = memory_use(model, plan, machine.npu).peak();
+    const std::string text = fmt::format("{} ({})", flag, format_size(peak));
+    if (peak <= machine.npu.memory && advised++ < kMostAdvised) {
+      fitting += (fitting.empty() ? "" : " or ") + text;
+    }
+    if (peak < least) {
+      least = peak;
+      best = text;
+    }
+  }
+  if (!fitting.empty()) return "it would fit with " + fitting;
+  if (best.empty()) return "it needs more NPUs";
+  return fmt::format("no single change is enough: {} helps most, and so would more NPUs", best);
+}
+
+std::string memory_warning(const Model& model, const Plan& request, const ResolvedPlan& resolved,
+                           const Machine& machine) {
+  const StageMemory& stage = resolved.memory.stages[resolved.memory.fullest_stage];
+  return fmt::format(
+      "the plan does not fit in memory: stage {} needs {} an NPU, {} more than its {} (weights {}, "
+      "gradients {}, optimiser {}, activations {}); {}",
+      resolved.memory.fullest_stage, format_size(stage.total()),
+      format_size(Bytes{stage.total().count - machine.npu.memory.count}),
+      format_size(machine.npu.memory), format_size(stage.weights), format_size(stage.gradients),
+      format_size(stage.optimizer), format_size(stage.activations + stage.workspace),
+      memory_advice(model, request, resolved, machine));
+}
+
+std::string reason_for_choice(const ResolvedPlan& resolved, Bytes memory) {
+  if (memory.count == 0) return "the NPU's memory is unknown, so it is taken to fit";
+  const double share =
+      static_cast<double>(resolved.memory.peak().count) / static_cast<double>(memory.count);
+  if (share > kUsableMemory) return "no plan fits with room to spare, and it needs least memory";
+  return fmt::format("by a rule of thumb it is the fastest that fits in {:.0f}% of memory",
+                     100 * kUsableMemory);
+}
+
+std::vector<std::string> list_assumptions(const Model& model, const Plan& request,
+                                          const ResolvedPlan& resolved, const Machine& machine) {
+  const Plan& plan = resolved.plan;
+  std::vector<std::string> sentences;
+  if (resolved.chosen) {
+    sentences.push_back(fmt::format("No degree was given, so the plan is {}: {}.",
+                                    describe_plan(plan),
+                                    reason_for_choice(resolved, machine.npu.memory)));
+  } else if (request.dp == 0) {
+    sentences.push_back(
+        fmt::format("DP is {}, the most that {} NPUs allow.", plan.dp, format_count(machine.npus)));
+  }
+  if (resolved.idle_npus > 0) {
+    sentences.push_back(fmt::format("The plan leaves {} of the {} NPUs idle.",
+                                    format_count(resolved.idle_npus), format_count(machine.npus)));
+  }
+  if (request.global_batch == 0) {
+    const std::string origin =
+        plan.global_batch == model.global_batch
+            ? "the model's default"
+            : fmt::format("the nearest to the model's {} that divides among the replicas",
+                          format_count(model.global_batch));
+    sentences.push_back(fmt::format("The global batch is {} sequences, {}.",
+                                    format_count(plan.global_batch), origin));
+  }
+  if (request.seq_len == 0) {
+    sentences.push_back(
+        fmt::format("A sequence has {} tokens, the model's default.", format_count(plan.seq_len)));
+  }
+  if (request.micro_batch == 0) sentences.emplace_back("A micro-batch is one sequence.");
+  return sentences;
+}
+
+}  // namespace
+
+ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine& machine,
+                          Warnings& warnings) {
+  check_model(model, {.file = model.name});
+  ResolvedPlan resolved;
+  resolved.chosen =
+      std::max({request.tp, request.pp, request.dp, request.cp, request.ep, request.etp}) == 0;
+  const Plan with_degrees = resolved.chosen ? choose_degrees(model, request, machine) : request;
+  check_plan(model, with_degrees, machine.npus);
+  resolved.plan = complete_plan(model, with_degrees, machine.npus);
+  resolved.idle_npus = machine.npus - resolved.plan.ranks();
+  resolved.memory = memory_use(model, resolved.plan, machine.npu);
+  resolved.fits = machine.npu.memory.count == 0 || resolved.memory.peak() <= machine.npu.memory;
+  resolved.assumptions = list_assumptions(model, request, resolved, machine);
+  if (!resolved.fits) warnings.add(memory_warning(model, with_degrees, resolved, machine));
+  return resolved;
+}
+
+std::string describe_plan(const Plan& plan) {
+  const auto above_one = [](std::string_view label, std::uint32_t degree) {
+    return degree > 1 ? fmt::format("{} {}", label, degree) : std::string{};
+  };
+  std::string text = fmt::format(
+      "TP {}{} x PP {} x DP {}{}{}{}", plan.tp, above_one(" x CP", plan.cp), plan.pp, plan.dp,
+      above_one(", EP", plan.ep), above_one(", ETP", plan.etp), above_one(", VPP", plan.vpp));
+  if (plan.pipeline_schedule == PipelineSchedule::gpipe) text += ", GPipe";
+  if (plan.recompute != Recompute::none) {
+    text += fmt::format(", {} recomputation", name_of(plan.recompute, kRecomputations));
+  }
+  return fmt::format("{}, ZeRO {}, {}", text, name_of(plan.zero, kZeroStages),
+                     name_of(plan.precision, kPrecisions));
+}
+
+}  // namespace astra

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "astra_core/warnings.hpp"
+#include "workloads/npu.hpp"
+#include "workloads/transformer/model.hpp"
+#include "workloads/transformer/plan.hpp"
+#include "workloads/transformer/planning/memory.hpp"
+
+namespace astra {
+
+/// What a plan needs to know of a cluster.
+struct Machine {
+  Npu npu;
+  std::uint32_t npus = 1;         ///< That the job may use.
+  std::uint32_t fast_domain = 1;  ///< NPUs that share the fastest network, such as NVLink.
+};
+
+struct ResolvedPlan {
+  Plan plan;            ///< Nothing in it is left open.
+  bool chosen = false;  ///< The request gave no degree.
+  std::uint32_t idle_npus = 0;
+  MemoryUse memory;
+  bool fits = true;                      ///< Also if the NPU's memory is unknown.
+  std::vector<std::string> assumptions;  ///< A sentence for each thing that was filled in.
+};
+
+/// Checks the model, settles what the request leaves open, and refuses an impossible plan with
+/// the nearest that work. A plan that does not fit gets a warning that says what would help.
+[[nodiscard]] ResolvedPlan resolve_plan(const Model& model, const Plan& request,
+                                        const Machine& machine, Warnings& warnings);
+
+/// "TP 8 x PP 4 x DP 32, VPP 5, ZeRO 1, bf16", of a resolved plan.
+[[nodiscard]] std::string describe_plan(const Plan& plan);
+
+}  // namespace astra

@@ -1,0 +1,231 @@
+#include "workloads/transformer/planning/rules.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "workloads/transformer/step/pipeline.hpp"
+
+namespace astra {
+namespace {
+
+/// Micro-batches times layers. It bounds the time to lay out a step.
+constexpr std::int64_t kMaxLayerPasses = 1 << 21;
+
+/// A flag whose value could mend a plan.
+struct PlanKnob {
+  std::string_view flag;
+  std::uint32_t Plan::* member = nullptr;
+};
+
+constexpr PlanKnob kTpKnob{"--tp", &Plan::tp};
+constexpr PlanKnob kPpKnob{"--pp", &Plan::pp};
+constexpr PlanKnob kDpKnob{"--dp", &Plan::dp};
+constexpr PlanKnob kCpKnob{"--cp", &Plan::cp};
+constexpr PlanKnob kEpKnob{"--ep", &Plan::ep};
+constexpr PlanKnob kEtpKnob{"--etp", &Plan::etp};
+constexpr PlanKnob kVppKnob{"--vpp", &Plan::vpp};
+constexpr PlanKnob kBatchKnob{"--global-batch", &Plan::global_batch};
+constexpr PlanKnob kMicroBatchKnob{"--micro-batch", &Plan::micro_batch};
+constexpr PlanKnob kLengthKnob{"--seq-len", &Plan::seq_len};
+
+/// Signed and wide, since the degrees of an impossible plan multiply to anything.
+struct Proposal {
+  const Model& model;
+  const Plan& plan;
+  std::int64_t npus;
+  std::int64_t tp = plan.tp;
+  std::int64_t cp = plan.cp;
+  std::int64_t stage_ranks = tp * cp * plan.dp;
+  std::int64_t expert_ranks = std::int64_t{plan.ep} * plan.etp;
+  std::int64_t batch_unit = std::int64_t{plan.dp} * plan.micro_batch;
+  std::int64_t sequence_parts = plan.sequence_parallel ? cp * tp : cp;
+};
+
+struct PlanRule {
+  bool (*holds)(const Proposal&);
+  std::string (*problem)(const Proposal&);
+  std::array<PlanKnob, 4> knobs;
+  std::string_view other_way;  ///< A remedy that is not a number.
+};
+
+// Each rule may rely on those before it.
+constexpr auto kPlanRules = std::to_array<PlanRule>({
+    {[](const Proposal& p) { return p.model.heads % p.tp == 0; },
+     [](const Proposal& p) {
+       return fmt::format("TP {} does not divide the model's {} heads", p.tp, p.model.heads);
+     },
+     {kTpKnob}},
+    {[](const Proposal& p) {
+       return p.model.kv_head_count() % p.tp == 0 || p.tp % p.model.kv_head_count() == 0;
+     },
+     [](const Proposal& p) {
+       return fmt::format("TP {} is neither a divisor nor a multiple of the model's {} KV heads",
+                          p.tp, p.model.kv_head_count());
+     },
+     {kTpKnob}},
+    {[](const Proposal& p) {
+       return p.plan.context_exchange == ContextExchange::ring ||
+              p.model.heads % (p.tp * p.cp) == 0;
+     },
+     [](const Proposal& p) {
+       return fmt::format("TP {} x CP {} by all-to-all does not divide the model's {} heads", p.tp,
+                          p.cp, p.model.heads);
+     },
+     {kCpKnob, kTpKnob},
+     "--set plan.context_exchange=ring"},
+    {[](const Proposal& p) { return p.plan.seq_len % p.sequence_parts == 0; },
+     [](const Proposal& p) {
+       return fmt::format("a sequence of {} tokens does not divide among {} ranks (TP {}, CP {})",
+                          p.plan.seq_len, p.sequence_parts, p.tp, p.cp);
+     },
+     {kCpKnob, kTpKnob, kLengthKnob}},
+    {[](const Proposal& p) { return p.model.expert_layers() > 0 || p.expert_ranks == 1; },
+     [](const Proposal& p) {
+       return fmt::format("the model has no experts for EP {} and ETP {} to split", p.plan.ep,
+                          p.plan.etp);
+     },
+     {kEpKnob, kEtpKnob},
+     "leave out --ep and --etp"},
+    {[](const Proposal& p) { return p.model.experts % p.plan.ep == 0; },
+     [](const Proposal& p) {
+       return fmt::format("EP {} does not divide the model's {} experts", p.plan.ep,
+                          p.model.experts);
+     },
+     {kEpKnob}},
+    {[](const Proposal& p) {
+       return p.model.expert_layers() == 0 || p.tp == 1 || p.plan.sequence_parallel;
+     },
+     [](const Proposal& p) {
+       return fmt::format("experts with TP {} need sequence parallelism", p.tp);
+     },
+     {kTpKnob},
+     "--set plan.sequence_parallel=true"},
+    {[](const Proposal& p) { return p.plan.pp > 1 || p.plan.vpp == 1; },
+     [](const Proposal& p) {
+       return fmt::format("VPP {} has no pipeline to interleave", p.plan.vpp);
+     },
+     {kVppKnob, kPpKnob}},
+    {[](const Proposal& p) { return !layers_by_chunk(p.model, p.plan).empty(); },
+     [](const Proposal& p) {
+       const bool fixed = p.plan.first_chunk_layers != kNone || p.plan.last_chunk_layers != kNone;
+       return fmt::format("the model's {} layers cannot be spread over PP {} x VPP {} chunks{}",
+                          p.model.layers, p.plan.pp, p.plan.vpp,
+                          fixed ? " with that first_chunk_layers and last_chunk_layers" : "");
+     },
+     {kVppKnob, kPpKnob}},
+    {[](const Proposal& p) { return p.stage_ranks * p.plan.pp <= p.npus; },
+     [](const Proposal& p) {
+       return fmt::format("TP {} x CP {} x PP {} x DP {} needs {} NPUs, and there are {}", p.tp,
+                          p.cp, p.plan.pp, p.plan.dp, format_count(p.stage_ranks * p.plan.pp),
+                          format_count(p.npus));
+     },
+     {kDpKnob, kPpKnob, kCpKnob, kTpKnob},
+     "raise --npus"},
+    {[](const Proposal& p) { return p.stage_ranks % p.expert_ranks == 0; },
+     [](const Proposal& p) {
+       return fmt::format("EP {} x ETP {} does not divide the {} NPUs of a pipeline stage",
+                          p.plan.ep, p.plan.etp, p.stage_ranks);
+     },
+     {kEpKnob, kEtpKnob, kDpKnob, kPpKnob}},
+    {[](const Proposal& p) { return p.plan.global_batch % p.batch_unit == 0; },
+     [](const Proposal& p) {
+       return fmt::format("a global batch of {} does not divide into DP {} x micro-batches of {}",
+                          p.plan.global_batch, p.plan.dp, p.plan.micro_batch);
+     },
+     {kBatchKnob, kMicroBatchKnob, kDpKnob}},
+    {[](const Proposal& p) { return p.plan.micro_batches() <= kMaxLayerPasses / p.model.layers; },
+     [](const Proposal& p) {
+       return fmt::format("a step of {} micro-batches is too long to simulate; the limit is {}",
+                          format_count(p.plan.micro_batches()),
+                          format_count(kMaxLayerPasses / p.model.layers));
+     },
+     {},
+     "lower --global-batch, or raise --micro-batch or --npus"},
+});
+
+/// The index of the first rule that is broken, or the number of rules.
+std::size_t rules_kept(const Model& model, const Plan& plan, std::uint32_t npus) {
+  const Proposal proposal{model, plan, npus};
+  const auto broken = [&](const PlanRule& rule) { return !rule.holds(proposal); };
+  return static_cast<std::size_t>(std::ranges::find_if(kPlanRules, broken) - kPlanRules.begin());
+}
+
+/// "--tp 4 or 8": the values next below and above with which at least `wanted` rules hold.
+std::string nearest_values(const Model& model, const Plan& request, std::uint32_t npus,
+                           PlanKnob knob, std::size_t wanted) {
+  constexpr int kTries = 4096;
+  const Plan plan = complete_plan(model, request, npus);
+  const std::int64_t value = plan.*knob.member;
+  const bool is_batch = knob.member == &Plan::global_batch;
+  const std::int64_t step = is_batch ? Proposal{model, plan, npus}.batch_unit : 1;
+  const std::int64_t most = is_batch ? kMaxBatch : kMaxSequence;
+  std::string text;
+  for (const std::int64_t direction : {-1, 1}) {
+    std::int64_t tried = (direction < 0 ? (value - 1) / step : (value / step) + 1) * step;
+    for (int i = 0; i < kTries && tried > 0 && tried <= most; ++i, tried += direction * step) {
+      Plan changed = request;
+      changed.*knob.member = static_cast<std::uint32_t>(tried);
+      if (rules_kept(model, complete_plan(model, changed, npus), npus) < wanted) continue;
+      text += fmt::format("{} {}", text.empty() ? knob.flag : " or", tried);
+      break;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Plan complete_plan(const Model& model, const Plan& request, std::uint32_t npus) {
+  Plan plan = request;
+  for (std::uint32_t* degree :
+       {&plan.tp, &plan.pp, &plan.cp, &plan.ep, &plan.etp, &plan.vpp, &plan.micro_batch}) {
+    *degree = std::max(*degree, 1U);
+  }
+  if (plan.recompute == Recompute::automatic) plan.recompute = Recompute::none;
+  if (plan.seq_len == 0) plan.seq_len = model.seq_len;
+  if (plan.dp == 0) {
+    plan.dp = std::max(npus / plan.tp / plan.cp / plan.pp, 1U);
+    // A stage must hold whole groups of experts.
+    const std::uint32_t experts = plan.ep * plan.etp;
+    const std::uint32_t unit = experts / std::gcd(experts, plan.tp * plan.cp);
+    if (plan.dp >= unit) plan.dp -= plan.dp % unit;
+  }
+  if (plan.global_batch == 0) {
+    const std::int64_t unit = std::int64_t{plan.dp} * plan.micro_batch;
+    const std::int64_t nearest = std::max((model.global_batch + (unit / 2)) / unit * unit, unit);
+    plan.global_batch = static_cast<std::uint32_t>(std::min<std::int64_t>(nearest, kMaxBatch));
+  }
+  return plan;
+}
+
+bool is_possible(const Model& model, const Plan& plan, std::uint32_t npus) {
+  return rules_kept(model, plan, npus) == kPlanRules.size();
+}
+
+void check_plan(const Model& model, const Plan& request, std::uint32_t npus) {
+  const Plan plan = complete_plan(model, request, npus);
+  const std::size_t broken = rules_kept(model, plan, npus);
+  if (broken == kPlanRules.size()) return;
+
+  const PlanRule& rule = kPlanRules[broken];
+  std::string hint;
+  // If no single change makes the plan work, one that mends this rule is still a step forward.
+  for (const auto& [wanted, lead] : {std::pair{kPlanRules.size(), "the nearest that work: "},
+                                     {broken + 1, "the nearest that mend this: "}}) {
+    for (const PlanKnob& knob : rule.knobs) {
+      if (knob.member == nullptr) break;
+      const std::string values = nearest_values(model, request, npus, knob, wanted);
+      if (!values.empty()) hint += (hint.empty() ? lead : "; ") + values;
+    }
+    if (!hint.empty()) break;
+  }
+  if (!rule.other_way.empty()) {
+    hint += fmt::format("{}{}", hint.empty() ? "" : "; or ", rule.other_way);
+  }
+  throw InputError{{}, rule.problem({model, plan, npus}), hint.empty() ? "change the plan" : hint};
+}
+
+}  // namespace astra

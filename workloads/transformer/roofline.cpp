@@ -1,0 +1,87 @@
+#include "workloads/transformer/roofline.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace astra {
+namespace {
+
+double parse_efficiency(const Field& field) {
+  const double share = parse_share(field);
+  if (share <= 0 || share > 1) {
+    field.refuse("is not a share of a peak rate", "give a value above 0% and at most 100%");
+  }
+  return share;
+}
+
+}  // namespace
+
+std::span<const MemberKey<Efficiency>> efficiency_keys() {
+  using K = KeysOf<Efficiency>;
+  static constexpr std::array kKeys{
+      K::number<&Efficiency::matmul, parse_efficiency>(
+          "matmul", "The share of the 16-bit peak that a large multiply sustains"),
+      K::number<&Efficiency::fp8_matmul, parse_efficiency>(
+          "fp8_matmul", "The share of the fp8 peak that a large multiply sustains"),
+      K::number<&Efficiency::attention, parse_efficiency>(
+          "attention", "The share of the 16-bit peak that fused attention nears on long sequences"),
+      K::number<&Efficiency::memory, parse_efficiency>(
+          "memory", "The share of the memory bandwidth that a kernel sustains"),
+      K::count<&Efficiency::tile, 1, 4096>("tile",
+                                           "The side of the tiles that a multiply computes whole"),
+      K::count<&Efficiency::matmul_ramp, 0, 1U << 20U>(
+          "matmul_ramp", "The inner dimension at which a multiply runs at half its rate"),
+      K::count<&Efficiency::attention_ramp, 0, 1U << 20U>(
+          "attention_ramp", "The sequence length at which fused attention runs at half its rate"),
+      K::time<&Efficiency::kernel_overhead>("kernel_overhead", "To start a kernel and to drain it"),
+      K::time<&Efficiency::routing_overhead>(
+          "routing_overhead", "To sort tokens among experts, in each pass of a layer"),
+  };
+  return kKeys;
+}
+
+Roofline::Roofline(const Npu& npu, Precision precision)
+    : efficiency_{npu.efficiency},
+      peak_16_bit_{precision == Precision::fp16 ? npu.peak_fp16 : npu.peak_bf16},
+      peak_fp8_{npu.peak_fp8},
+      bytes_per_second_{static_cast<double>(npu.memory_bandwidth.bytes_per_second)} {
+  const auto require = [&](double rate, std::string_view what, std::string_view hint) {
+    if (rate > 0) return;
+    throw InputError{{},
+                     fmt::format("the model's step needs {}, which {} does not have", what,
+                                 npu.name.empty() ? "the cluster's NPU" : npu.name),
+                     hint};
+  };
+  constexpr std::string_view kDescribe = "use a --cluster whose npu gives it, such as dgx-h100";
+  constexpr std::string_view kUseBf16 = "use --precision bf16, or give the npu that peak";
+  require(npu.peak_bf16, "a bf16 peak rate", kDescribe);
+  require(bytes_per_second_, "a memory bandwidth", kDescribe);
+  require(peak_16_bit_, "an fp16 peak rate", kUseBf16);
+  if (precision == Precision::fp8) require(peak_fp8_, "an fp8 peak rate", kUseBf16);
+}
+
+Work Roofline::multiply(const Multiply& shape) const {
+  const double tile = efficiency_.tile;
+  const double tiled = std::ceil(shape.rows / tile) * std::ceil(shape.columns / tile) * tile * tile;
+  const double rate =
+      shape.fp8 ? peak_fp8_ * efficiency_.fp8_matmul : peak_16_bit_ * efficiency_.matmul;
+  const double results = shape.rows * shape.columns;
+  const double operands = (shape.rows + shape.columns) * shape.inner * (shape.fp8 ? 1 : 2);
+  return kernel(2 * shape.count * tiled * (shape.inner + efficiency_.matmul_ramp) / rate,
+                2 * shape.count * results * shape.inner,
+                shape.count * (operands + (results * shape.result_bytes)));
+}
+
+Work Roofline::attention(double flops, double bytes, double length) const {
+  const double share = efficiency_.attention * length / (length + efficiency_.attention_ramp);
+  return kernel(flops / (peak_16_bit_ * share), flops, bytes);
+}
+
+Work Roofline::kernel(double arithmetic_seconds, double flops, double bytes) const {
+  const double memory_seconds = bytes / (bytes_per_second_ * efficiency_.memory);
+  return {to_seconds(efficiency_.kernel_overhead) + std::max(arithmetic_seconds, memory_seconds),
+          flops, bytes};
+}
+
+}  // namespace astra

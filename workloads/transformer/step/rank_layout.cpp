@@ -1,0 +1,87 @@
+#include "workloads/transformer/step/rank_layout.hpp"
+
+namespace astra {
+
+RankLayout::RankLayout(const Plan& plan) : stages_{plan.pp} {
+  std::uint32_t dense_places = 1;
+  std::uint32_t expert_places = 1;
+  const auto next = [](std::uint32_t size, std::uint32_t& places) {
+    const Axis axis{size, places};
+    places *= size;
+    return axis;
+  };
+  for (const ParallelAxis axis : plan.order) {
+    if (axis == ParallelAxis::tensor) {
+      tensor_ = next(plan.tp, dense_places);
+      expert_tensor_ = next(plan.etp, expert_places);
+    } else if (axis == ParallelAxis::context) {
+      context_ = next(plan.cp, dense_places);
+    } else if (axis == ParallelAxis::expert) {
+      expert_ = next(plan.ep, expert_places);
+    } else if (axis == ParallelAxis::data) {
+      data_ = next(plan.dp, dense_places);
+      expert_data_ = next(plan.expert_replicas(), expert_places);
+    } else {
+      stage_stride_ = dense_places;
+    }
+  }
+}
+
+Rank RankLayout::leader(Rank rank, Partner group) const {
+  const std::uint32_t own = place(rank);
+  switch (group) {
+    case Partner::tensor_group:
+      return rank_at(stage(rank), tensor_.origin(own));
+    case Partner::context_group:
+      return rank_at(stage(rank), context_.origin(own));
+    case Partner::expert_group:
+      return rank_at(stage(rank), expert_.origin(own));
+    case Partner::expert_tensor_group:
+      return rank_at(stage(rank), expert_tensor_.origin(own));
+    case Partner::data_group:
+      return rank_at(stage(rank), data_.origin(context_.origin(own)));
+    case Partner::expert_data_group:
+      return rank_at(stage(rank), expert_data_.origin(own));
+    default:
+      return rank_at(0, own);
+  }
+}
+
+Peer RankLayout::peer(Rank rank, Partner role) const {
+  // Both ends of a pipeline link take chunks and micro-batches in one order, so one tag will do.
+  constexpr std::int64_t kActivationsTag = 0;
+  constexpr std::int64_t kGradientsTag = 1;
+  constexpr std::int64_t kRingTag = 2;
+  const std::uint32_t own = place(rank);
+  const auto along_pipeline = [&](std::uint32_t steps) {
+    return rank_at((stage(rank) + steps) % stages_, own);
+  };
+  const auto along_ring = [&](std::uint32_t steps) {
+    const std::uint32_t position = (context_.position(own) + steps) % context_.size;
+    return rank_at(stage(rank), context_.origin(own) + (position * context_.stride));
+  };
+  switch (role) {
+    case Partner::activations_to:
+      return {along_pipeline(1), kActivationsTag};
+    case Partner::activations_from:
+      return {along_pipeline(stages_ - 1), kActivationsTag};
+    case Partner::gradients_to:
+      return {along_pipeline(stages_ - 1), kGradientsTag};
+    case Partner::gradients_from:
+      return {along_pipeline(1), kGradientsTag};
+    case Partner::ring_to:
+      return {along_ring(1), kRingTag};
+    default:
+      return {along_ring(context_.size - 1), kRingTag};
+  }
+}
+
+std::uint32_t RankLayout::place(Rank rank) const {
+  return (rank / stage_stride_ / stages_ * stage_stride_) + (rank % stage_stride_);
+}
+
+Rank RankLayout::rank_at(std::uint32_t stage, std::uint32_t place) const {
+  return (((place / stage_stride_ * stages_) + stage) * stage_stride_) + (place % stage_stride_);
+}
+
+}  // namespace astra

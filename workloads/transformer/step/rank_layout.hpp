@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+
+#include "workloads/transformer/plan.hpp"
+#include "workloads/transformer/step/script.hpp"
+#include "workloads/workload.hpp"
+
+namespace astra {
+
+/// Which ranks play each role for a rank.
+///
+/// A rank has a stage, and a place in it. The places form a grid of tp x cp x dp, and for the
+/// expert layers another of etp x ep x the experts' replicas, both in the plan's order.
+class RankLayout {
+ public:
+  explicit RankLayout(const Plan& plan);
+
+  [[nodiscard]] std::uint32_t stage(Rank rank) const { return rank / stage_stride_ % stages_; }
+  /// The rank's position in its expert group.
+  [[nodiscard]] std::uint32_t expert_position(Rank rank) const {
+    return expert_.position(place(rank));
+  }
+  /// The lowest rank of one of the rank's groups, which tells that group from others of its role.
+  [[nodiscard]] Rank leader(Rank rank, Partner group) const;
+  [[nodiscard]] Peer peer(Rank rank, Partner role) const;
+
+ private:
+  struct Axis {
+    std::uint32_t size = 1;
+    std::uint32_t stride = 1;
+    [[nodiscard]] std::uint32_t position(std::uint32_t place) const {
+      return place / stride % size;
+    }
+    /// The place at position 0 of this axis.
+    [[nodiscard]] std::uint32_t origin(std::uint32_t place) const {
+      return place - (position(place) * stride);
+    }
+  };
+
+  [[nodiscard]] std::uint32_t place(Rank rank) const;
+  [[nodiscard]] Rank rank_at(std::uint32_t stage, std::uint32_t place) const;
+
+  std::uint32_t stages_;
+  std::uint32_t stage_stride_ = 1;
+  Axis tensor_;
+  Axis context_;
+  Axis data_;
+  Axis expert_tensor_;
+  Axis expert_;
+  Axis expert_data_;
+};
+
+}  // namespace astra

@@ -1,0 +1,76 @@
+#include "workloads/transformer/step/script.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace astra {
+
+std::uint32_t member_count(Partner partner, const Plan& plan) {
+  switch (partner) {
+    case Partner::tensor_group:
+      return plan.tp;
+    case Partner::context_group:
+    case Partner::ring_to:
+    case Partner::ring_from:
+      return plan.cp;
+    case Partner::expert_group:
+      return plan.ep;
+    case Partner::expert_tensor_group:
+      return plan.etp;
+    case Partner::data_group:
+      return plan.replicas();
+    case Partner::expert_data_group:
+      return plan.expert_replicas();
+    default:
+      return std::min(plan.pp, 2U);
+  }
+}
+
+Bytes whole_bytes(double bytes) {
+  if (!(bytes < 0x1p62)) throw_size_overflow();
+  return Bytes{static_cast<std::int64_t>(std::ceil(bytes))};
+}
+
+void Script::compute(std::string_view name, Work work) {
+  if (work.seconds > 0) actions_.push_back({Action::Kind::compute, name, work});
+}
+
+void Script::exchange(Exchanges exchanges) {
+  for (const Exchange& one : exchanges) {
+    if (start(one)) actions_.push_back({Action::Kind::finish});
+  }
+}
+
+void Script::beside(Exchanges exchanges, std::string_view name, Work work, bool overlap) {
+  if (!overlap) {
+    exchange(exchanges);
+    compute(name, work);
+    return;
+  }
+  bool started = false;
+  for (const Exchange& one : exchanges) started = start(one) || started;
+  compute(name, work);
+  if (started) actions_.push_back({Action::Kind::finish});
+}
+
+void Script::fed_by(Exchanges exchanges, std::string_view name, Work work, std::uint32_t pieces) {
+  beside(exchanges, name, work * (1 - (1.0 / pieces)), pieces > 1);
+  compute(name, work * (1.0 / pieces));
+}
+
+void Script::feeding(Exchanges exchanges, std::string_view name, Work work, std::uint32_t pieces) {
+  compute(name, work * (1.0 / pieces));
+  beside(exchanges, name, work * (1 - (1.0 / pieces)), pieces > 1);
+}
+
+void Script::append(const Script& other) {
+  actions_.insert(actions_.end(), other.actions_.begin(), other.actions_.end());
+}
+
+bool Script::start(const Exchange& exchange) {
+  if (member_count(exchange.partner, *plan_) == 1) return false;
+  actions_.push_back({Action::Kind::start, exchange.name, {}, exchange});
+  return true;
+}
+
+}  // namespace astra

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "workloads/transformer/roofline.hpp"
+#include "workloads/workload.hpp"
+
+namespace astra {
+
+/// Whom a rank talks to, by role. The groups come first.
+enum class Partner : std::uint8_t {
+  tensor_group,
+  context_group,
+  expert_group,
+  expert_tensor_group,
+  data_group,
+  expert_data_group,
+  embedding_group,  ///< The first and the last stage, which both hold tied embeddings.
+  activations_to,
+  activations_from,
+  gradients_to,
+  gradients_from,
+  ring_to,
+  ring_from,
+};
+
+/// A collective, a send or a receive.
+struct Exchange {
+  std::string_view name;
+  Partner partner{};
+  double bytes = 0;
+  CollectiveKind collective{};  ///< If the partner is a group.
+};
+
+/// Ranks that take part, the rank itself included. With one, there is nothing to exchange.
+[[nodiscard]] std::uint32_t member_count(Partner partner, const Plan& plan);
+
+/// Rounds up to whole bytes, and refuses too many.
+[[nodiscard]] Bytes whole_bytes(double bytes);
+
+/// What a rank does, in the order in which a framework's code would issue it.
+class Script {
+ public:
+  struct Action {
+    enum class Kind : std::uint8_t {
+      compute,
+      start,   ///< Begins an exchange, and goes on.
+      finish,  ///< Waits for all that were started.
+    };
+    Kind kind = Kind::compute;
+    std::string_view name;
+    Work work;
+    Exchange exchange;
+  };
+  using Exchanges = std::initializer_list<Exchange>;
+
+  /// Keeps a reference to the plan, to leave out exchanges that have no partner.
+  explicit Script(const Plan& plan) : plan_{&plan} {}
+
+  void compute(std::string_view name, Work work);
+  /// One after another, with nothing beside them.
+  void exchange(Exchanges exchanges);
+  /// Work that is independent of the exchanges. Without `overlap`, it follows them.
+  void beside(Exchanges exchanges, std::string_view name, Work work, bool overlap);
+  /// Work that needs the exchanges. Cut into `pieces`, all but one piece runs beside them.
+  void fed_by(Exchanges exchanges, std::string_view name, Work work, std::uint32_t pieces);
+  /// The same for work that the exchanges need.
+  void feeding(Exchanges exchanges, std::string_view name, Work work, std::uint32_t pieces);
+  void append(const Script& other);
+
+  [[nodiscard]] std::span<const Action> actions() const { return actions_; }
+
+ private:
+  /// Returns whether it has a partner.
+  bool start(const Exchange& exchange);
+
+  const Plan* plan_;
+  std::vector<Action> actions_;
+};
+
+}  // namespace astra
