@@ -1,1 +1,1 @@
-astra_library(astra_collectives PUBLIC astra_topologies astra_workloads)
+astra_library(astra_collectives PUBLIC astra_topologies astra_workloads PRIVATE Boost::headers)

@@ -12,6 +12,12 @@
 namespace astra {
 namespace {
 
+/// It communicates for as long as it runs, without the network.
+bool is_timed_transfer(const Task& task) {
+  return task.account != kNoAccount &&
+         (task.kind == Task::Kind::delay || task.kind == Task::Kind::memory);
+}
+
 class Engine {
  public:
   Engine(const ExecutionGraph& graph, Network& network, Network* spare);
@@ -248,6 +254,7 @@ void Engine::fill_slots() {
 void Engine::begin(TaskId id) {
   const Task& what = task(id);
   RankState& rank = ranks_[id.rank];
+  if (is_timed_transfer(what)) rank.activity.begin_transfer(now_, what.account);
   switch (what.kind) {
     case Task::Kind::compute: {
       const double speed = rank.collectives_in_flight > 0 ? 1 - graph_.overlap_loss : 1;
@@ -262,7 +269,6 @@ void Engine::begin(TaskId id) {
     case Task::Kind::memory: {
       Time& free = memory_free_[graph_.ranks[id.rank].memory];
       free = checked_sum(std::max(free, now_), what.duration);
-      rank.activity.begin_transfer(now_, what.account);
       end_at(free, id);
       break;
     }
@@ -286,7 +292,7 @@ void Engine::begin(TaskId id) {
 void Engine::end(TaskId id) {
   const Task& what = task(id);
   RankState& rank = ranks_[id.rank];
-  if (what.kind == Task::Kind::memory) rank.activity.end_transfer(now_, what.account);
+  if (is_timed_transfer(what)) rank.activity.end_transfer(now_, what.account);
   if (what.slot != kNone) {
     ++slots_[rank.first_slot + what.slot].free_places;
     flag_slot(id.rank, what.slot);

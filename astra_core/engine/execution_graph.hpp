@@ -13,6 +13,7 @@ namespace astra {
 
 /// Time in communication is booked to one of this many accounts.
 constexpr std::size_t kAccounts = 6;
+constexpr std::uint8_t kNoAccount = kAccounts;
 
 struct Task {
   enum class Kind : std::uint8_t {
@@ -25,7 +26,7 @@ struct Task {
   };
 
   Kind kind = Kind::delay;
-  std::uint8_t account = 0;
+  std::uint8_t account = kNoAccount;  ///< Every task that communicates has one.
   std::uint32_t slot =
       kNone;                  ///< It holds a place there while it runs; without one it never waits.
   std::uint32_t binding = 0;  ///< Its number among the rank's calls, or among its ports.

@@ -1,0 +1,63 @@
+#include "collectives/estimate.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "collectives/link_numbers.hpp"
+
+namespace astra {
+
+Estimate estimate(const Topology& topology, std::span<const NpuId> line, CollectiveKind kind,
+                  Algorithm algorithm, const CollectivePolicy& policy) {
+  std::vector<Rounds> halves;
+  halves.push_back(expand({kind, algorithm, size32(line)}));
+  if (algorithm.pattern == Pattern::ring) {
+    halves.push_back(expand({kind, algorithm, size32(line), 0, true}));
+  }
+  const double block = 1 / static_cast<double>(halves[0].blocks * std::ssize(halves));
+
+  Estimate total{to_seconds(policy.endpoint_delay)};
+  LinkNumbers numbers;
+  std::vector<double> seconds_per_byte;  // By link.
+  std::vector<double> busy;
+  std::vector<std::uint32_t> used;
+  Route route;
+  for (std::size_t index = 0; index < halves[0].rounds.size(); ++index) {
+    Time latency{};
+    for (const Rounds& half : halves) {
+      for (const Message& message : half.rounds[index].messages) {
+        topology.route(line[message.from], line[message.to], route);
+        latency = std::max(latency, route.latency);
+        for (const Hop& hop : route.hops) {
+          const std::uint32_t link = numbers.number(hop.link);
+          if (link == busy.size()) {
+            const Bandwidth rate = topology.link(hop.link).bandwidth;
+            seconds_per_byte.push_back(1 / static_cast<double>(rate.bytes_per_second));
+            busy.push_back(0);
+          }
+          if (busy[link] == 0) used.push_back(link);
+          busy[link] += hop.share * static_cast<double>(message.blocks.count);
+        }
+      }
+    }
+    double slowest = 0;
+    for (const std::uint32_t link : used) {
+      slowest = std::max(slowest, std::exchange(busy[link], 0) * seconds_per_byte[link]);
+    }
+    used.clear();
+
+    const Round& round = halves[0].rounds[index];
+    if (policy.reduction_bandwidth.bytes_per_second > 0) {
+      if (const auto traffic = reduction_traffic(round, size32(line)); !traffic.empty()) {
+        slowest += static_cast<double>(std::ranges::max(traffic)) /
+                   static_cast<double>(policy.reduction_bandwidth.bytes_per_second);
+      }
+    }
+    total.fixed += round.repeat * (to_seconds(latency) + to_seconds(policy.endpoint_delay));
+    total.per_byte += round.repeat * slowest * block;
+    total.rounds += round.repeat;
+  }
+  return total;
+}
+
+}  // namespace astra

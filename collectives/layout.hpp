@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "collectives/schedule.hpp"
+#include "topologies/topology.hpp"
+
+namespace astra {
+
+/// A group's members, arranged as the grid that its collectives run on.
+struct Layout {
+  Grid grid;
+  std::vector<std::uint32_t> axes;     ///< The network axis of each side; `kNone` for a mixture.
+  std::vector<NpuId> npus;             ///< By member of the grid.
+  std::vector<std::uint32_t> members;  ///< By position in the group as listed.
+};
+
+/// One side, in the order given. There are at least two NPUs, all different.
+[[nodiscard]] Layout listed_layout(const Topology& topology, std::span<const NpuId> npus);
+
+/// One side, in the order that suits a ring.
+[[nodiscard]] Layout ring_layout(const Topology& topology, std::span<const NpuId> npus);
+
+/// A side for each axis that the group spans, if it fills a grid of those axes; else a ring.
+[[nodiscard]] Layout hierarchical_layout(const Topology& topology, std::span<const NpuId> npus);
+
+/// Equal for layouts that differ only in their place on the axes that they do not span.
+[[nodiscard]] std::vector<std::uint32_t> shape_of(const Topology& topology, const Layout& layout);
+
+}  // namespace astra

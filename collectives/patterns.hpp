@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "collectives/policy.hpp"
+
+// The built-in algorithms, as rounds of messages among the members of one phase.
+
+namespace astra {
+
+/// Blocks `first`, `first + stride`, ... of a phase's buffer, modulo the number of blocks.
+struct Blocks {
+  std::int64_t first = 0;
+  std::int64_t count = 1;
+  std::int64_t stride = 1;
+};
+
+struct Message {
+  std::uint32_t from = 0;
+  std::uint32_t to = 0;
+  Blocks blocks;
+  bool reduces = false;  ///< The receiver combines the blocks with its own, rather than keep them.
+};
+
+/// A member sends its messages of a round once it has received those of the round before.
+struct Round {
+  std::vector<Message> messages;
+  std::uint32_t repeat = 1;
+  std::int64_t shift = 0;  ///< Each repetition moves every message's blocks on by this.
+};
+
+struct Rounds {
+  std::uint32_t members = 0;
+  /// The buffer has this many equal blocks. Where data is spread among members, i owns block i.
+  std::int64_t blocks = 1;
+  /// A member also waits for its own messages to arrive. Data that flows one way needs this, or
+  /// its source would be done before it had sent a byte.
+  bool acknowledged = false;
+  std::vector<Round> rounds;
+};
+
+/// One algorithm for one kind of collective.
+struct PatternUse {
+  CollectiveKind kind = CollectiveKind::all_reduce;
+  Algorithm algorithm;  ///< Not `automatic`. Either ring is one way here; two lanes make it both.
+  std::uint32_t members = 0;
+  std::uint32_t root = 0;
+  bool mirrored = false;       ///< The other way round a ring, or the second tree.
+  std::uint32_t segments = 1;  ///< Pieces that follow one another, where the pattern `pipelines`.
+  friend auto operator<=>(const PatternUse&, const PatternUse&) = default;
+};
+
+/// The algorithm itself if it can do `kind`, and otherwise the nearest one that can.
+[[nodiscard]] Algorithm suited_to(CollectiveKind kind, Algorithm algorithm);
+
+/// The pattern passes the whole buffer from member to member, so that it gains from segments.
+[[nodiscard]] bool pipelines(CollectiveKind kind, Pattern pattern);
+
+/// Works for any member count from 2. Refuses a pattern with too many messages to hold.
+[[nodiscard]] Rounds expand(const PatternUse& use);
+
+/// The blocks of memory that a member reads and writes to reduce what one round brings it: each
+/// incoming block once, and its own read and written. For one message that is three times its size.
+/// By member; empty if the round reduces nothing.
+[[nodiscard]] std::vector<std::int64_t> reduction_traffic(const Round& round,
+                                                          std::uint32_t members);
+
+}  // namespace astra

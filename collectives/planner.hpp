@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "astra_core/warnings.hpp"
+#include "collectives/estimate.hpp"
+#include "collectives/layout.hpp"
+#include "collectives/schedule.hpp"
+
+namespace astra {
+
+/// How a group's members are arranged for a kind of collective.
+enum class Arrangement : std::uint8_t {
+  hierarchical,
+  ring,      ///< One phase, in an order that suits the network.
+  listed,    ///< One phase, in the group's own order.
+  subgroup,  ///< The same, under the policy's rules for flat subgroups.
+  custom,    ///< The same, with imported steps.
+};
+
+struct PlannedCollective {
+  Schedule schedule;
+  std::string algorithm;  ///< For people: "ring on nvlink, halving-doubling on rail".
+  std::uint32_t chunks = 1;
+};
+
+/// Turns the user's policy into a schedule for each collective, and settles what it leaves open.
+class Planner {
+ public:
+  /// Reads and checks the policy's custom collectives.
+  Planner(const Topology& topology, const CollectivePolicy& policy, Warnings& warnings);
+
+  /// `listed` says that the user listed the group, and that it leaves out some of the job's ranks.
+  [[nodiscard]] Arrangement arrangement(CollectiveKind kind, std::uint32_t members, bool listed);
+  [[nodiscard]] Layout layout(Arrangement arrangement, std::span<const NpuId> npus) const;
+
+  /// `root` is a member of the layout's grid.
+  [[nodiscard]] PlannedCollective plan(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                       Arrangement arrangement, const Layout& layout);
+
+ private:
+  struct Request;
+  struct SideCost {
+    Choice::Side side;
+    double seconds = 0;
+  };
+
+  [[nodiscard]] Algorithm asked_for(const Request& request, std::uint32_t side) const;
+  [[nodiscard]] const Estimate& estimate_for(const Request& request, std::uint32_t side,
+                                             CollectiveKind kind, Algorithm algorithm);
+  [[nodiscard]] SideCost cost_of(const Request& request, std::uint32_t side, Algorithm algorithm,
+                                 std::uint32_t chunks);
+  [[nodiscard]] std::pair<Choice, double> best_with(const Request& request, std::uint32_t chunks);
+  [[nodiscard]] Choice choose(const Request& request);
+
+  const Topology& topology_;
+  const CollectivePolicy& policy_;
+  Warnings& warnings_;
+  std::array<std::shared_ptr<const StepGraph>, kCollectiveKinds.size()> custom_;
+  /// By the NPUs of a line.
+  std::map<std::vector<NpuId>, std::map<std::pair<CollectiveKind, Algorithm>, Estimate>> estimates_;
+};
+
+}  // namespace astra

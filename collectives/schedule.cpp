@@ -1,0 +1,142 @@
+#include "collectives/schedule.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace astra {
+namespace {
+
+/// Themis (Rashidi et al., ISCA 2022): each chunk starts, at its largest, on the side with the
+/// least work so far.
+class Themis {
+ public:
+  Themis(const Grid& grid, const Choice& choice)
+      : grid_{grid}, choice_{choice}, load_(grid.sides.size()), by_load_(grid.sides.size()) {
+    std::iota(by_load_.begin(), by_load_.end(), 0U);
+  }
+
+  std::vector<std::uint32_t> next_order(Bytes chunk) {
+    std::ranges::stable_sort(by_load_, {}, [&](std::uint32_t side) { return load_[side]; });
+    auto size = static_cast<double>(chunk.count);
+    std::vector<std::uint32_t> order = by_load_;
+    const double imbalance = load_[order.back()] - load_[order.front()];
+    if (imbalance < work(order.front(), size / 16)) std::ranges::sort(order);
+    for (const std::uint32_t side : order) {
+      load_[side] += work(side, size);
+      size /= grid_.sides[side];
+    }
+    return order;
+  }
+
+ private:
+  [[nodiscard]] double work(std::uint32_t side, double size) const {
+    const double members = grid_.sides[side];
+    return size * (members - 1) / members / choice_.sides[side].bandwidth;
+  }
+
+  const Grid& grid_;
+  const Choice& choice_;
+  std::vector<double> load_;
+  std::vector<std::uint32_t> by_load_;
+};
+
+std::uint32_t intern(std::vector<Phase>& phases, const Phase& phase) {
+  const auto found = std::ranges::find(phases, phase);
+  if (found != phases.end()) return static_cast<std::uint32_t>(found - phases.begin());
+  phases.push_back(phase);
+  return size32(phases) - 1;
+}
+
+}  // namespace
+
+std::uint32_t Grid::stride(std::uint32_t side) const {
+  return std::accumulate(sides.begin(), sides.begin() + side, 1U, std::multiplies{});
+}
+
+std::vector<std::uint32_t> Schedule::lines(const Phase& phase) const {
+  const std::uint32_t stride = grid.stride(phase.side);
+  const std::uint32_t span = stride * grid.sides[phase.side];
+  const std::uint32_t members = grid.members();
+  std::vector<std::uint32_t> firsts;
+  for (std::uint32_t above = 0; above < members; above += span) {
+    for (std::uint32_t below = 0; below < stride; ++below) {
+      if (!has_root(kind) || below == root % stride) firsts.push_back(above + below);
+    }
+  }
+  return firsts;
+}
+
+std::vector<Leg> legs_of(CollectiveKind kind, const Grid& grid, Hierarchy hierarchy,
+                         const std::vector<std::uint32_t>& order) {
+  using enum CollectiveKind;
+  const bool everywhere = kind == all_reduce || kind == barrier;
+  const bool shrinks = kind == reduce_scatter || kind == all_gather || kind == gather ||
+                       kind == scatter || (everywhere && hierarchy != Hierarchy::repeat);
+  std::vector<Leg> legs;
+  std::uint32_t divisor = 1;
+  for (const std::uint32_t side : order) {
+    legs.push_back({kind, side, divisor});
+    if (shrinks) divisor *= grid.sides[side];
+  }
+  if (has_root(kind) && shrinks) {
+    // The root's data is whole on the outermost side, and not on the innermost.
+    for (Leg& leg : legs) leg.divisor = divisor / (leg.divisor * grid.sides[leg.side]);
+  }
+  if (everywhere && shrinks) {
+    for (std::size_t below = order.size() - 1; below-- > 0;) {
+      legs[below].kind = reduce_scatter;
+      legs.push_back({all_gather, legs[below].side, legs[below].divisor});
+    }
+  }
+  if (kind == all_gather || kind == broadcast || kind == scatter) std::ranges::reverse(legs);
+  return legs;
+}
+
+Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid, std::uint32_t root,
+                       const Choice& choice) {
+  Schedule schedule{kind, size, grid, root, {}, {}, choice.active, choice.endpoint_delay};
+  // To use a ring both ways, a chunk is two lanes that never wait for each other.
+  const bool both_ways = std::ranges::any_of(choice.sides, [](const Choice::Side& side) {
+    return side.algorithm.pattern == Pattern::ring;
+  });
+  const std::uint32_t halves = both_ways ? 2 : 1;
+  const Bytes lane_size = share_of(size, 1, std::int64_t{choice.chunks} * halves);
+  const bool reorders = choice.hierarchy == Hierarchy::themis && !has_root(kind) &&
+                        kind != CollectiveKind::all_to_all;
+  Themis themis{grid, choice};
+  std::vector<std::uint32_t> order(grid.sides.size());
+  std::iota(order.begin(), order.end(), 0U);
+
+  for (std::uint32_t chunk = 0; chunk < choice.chunks; ++chunk) {
+    if (reorders) order = themis.next_order(lane_size);
+    const std::vector<Leg> legs = legs_of(kind, grid, choice.hierarchy, order);
+    for (std::uint32_t half = 0; half < halves; ++half) {
+      const bool odd = schedule.lanes.size() % 2 == 1;
+      Lane& lane = schedule.lanes.emplace_back(Lane{lane_size});
+      for (const Leg& leg : legs) {
+        const Choice::Side& side = choice.sides[leg.side];
+        const Algorithm algorithm = suited_to(leg.kind, side.algorithm);
+        const bool has_mirror =
+            algorithm.pattern == Pattern::ring || algorithm.pattern == Pattern::tree ||
+            (algorithm.pattern == Pattern::one_way_ring && choice.alternate_directions);
+        const PatternUse pattern{leg.kind,
+                                 algorithm,
+                                 grid.sides[leg.side],
+                                 grid.coordinate(root, leg.side),
+                                 odd && has_mirror,
+                                 pipelines(leg.kind, algorithm.pattern) ? side.segments : 1};
+        lane.phases.push_back(intern(
+            schedule.phases, {leg.side, pattern, nullptr, share_of(lane_size, 1, leg.divisor),
+                              (leg.side * halves) + half}));
+      }
+    }
+  }
+  return schedule;
+}
+
+Schedule make_schedule(CollectiveKind kind, Bytes size, std::shared_ptr<const StepGraph> steps) {
+  const Grid grid{{steps->members}};
+  return {kind, size, grid, 0, {{0, {.kind = kind}, std::move(steps), size}}, {{size, {0}}}};
+}
+
+}  // namespace astra

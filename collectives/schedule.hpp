@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "collectives/patterns.hpp"
+#include "collectives/step_graph.hpp"
+
+namespace astra {
+
+/// A collective's members as a grid, with side 0 varying fastest. A line is the members that
+/// differ only along one side.
+struct Grid {
+  std::vector<std::uint32_t> sides;  ///< Each at least 2.
+
+  [[nodiscard]] std::uint32_t members() const { return stride(size32(sides)); }
+  [[nodiscard]] std::uint32_t stride(std::uint32_t side) const;
+  [[nodiscard]] std::uint32_t coordinate(std::uint32_t member, std::uint32_t side) const {
+    return member / stride(side) % sides[side];
+  }
+  friend auto operator<=>(const Grid&, const Grid&) = default;
+};
+
+/// One collective on every line along a side: a named pattern, described and not expanded, or an
+/// explicit graph of steps.
+struct Phase {
+  std::uint32_t side = 0;
+  PatternUse pattern;                      ///< Only its kind counts beside explicit steps.
+  std::shared_ptr<const StepGraph> steps;  ///< May be null.
+  Bytes size;                              ///< Of the phase's whole buffer.
+  std::uint32_t queue = 0;
+  friend auto operator<=>(const Phase&, const Phase&) = default;
+};
+
+/// A share of the buffer, and the phases that it goes through.
+struct Lane {
+  Bytes size;
+  std::vector<std::uint32_t> phases;
+  friend auto operator<=>(const Lane&, const Lane&) = default;
+};
+
+/// A collective as concurrent lanes. A member runs `active` phases at once from each queue, in
+/// the order in which they reached it.
+struct Schedule {
+  CollectiveKind kind = CollectiveKind::all_reduce;
+  Bytes size;
+  Grid grid;
+  std::uint32_t root = 0;
+  std::vector<Phase> phases;
+  std::vector<Lane> lanes;
+  std::uint32_t active = 1;
+  Time endpoint_delay{};
+  friend auto operator<=>(const Schedule&, const Schedule&) = default;
+
+  /// The first member of each line that runs the phase. Data to or from a root is only on the
+  /// lines that share the root's place on the sides below.
+  [[nodiscard]] std::vector<std::uint32_t> lines(const Phase& phase) const;
+};
+
+/// What was decided for one collective, by the user or by `auto`.
+struct Choice {
+  struct Side {
+    Algorithm algorithm;
+    std::uint32_t segments = 1;
+    double bandwidth = 1;  ///< A member's, in any unit; Themis needs it.
+  };
+  std::vector<Side> sides;
+  std::uint32_t chunks = 1;
+  std::uint32_t active = 1;
+  Hierarchy hierarchy = Hierarchy::scatter;
+  bool alternate_directions = false;
+  Time endpoint_delay{};
+};
+
+/// What one chunk does along one side. Its size is that of the chunk over `divisor`.
+struct Leg {
+  CollectiveKind kind;
+  std::uint32_t side;
+  std::uint32_t divisor;
+};
+
+/// A chunk's way through the sides, which it scatters along in the given order.
+[[nodiscard]] std::vector<Leg> legs_of(CollectiveKind kind, const Grid& grid, Hierarchy hierarchy,
+                                       const std::vector<std::uint32_t>& order);
+
+[[nodiscard]] Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid,
+                                     std::uint32_t root, const Choice& choice);
+
+/// One phase of explicit steps over all the members.
+[[nodiscard]] Schedule make_schedule(CollectiveKind kind, Bytes size,
+                                     std::shared_ptr<const StepGraph> steps);
+
+}  // namespace astra

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "collectives/schedule.hpp"
+
+namespace astra {
+
+/// Plays a schedule on symbolic data, and says what is wrong with it, if anything: a deadlock, data
+/// that is sent before it is there, counted twice or missing at the end, or a phase too small for
+/// what it moves. For an import that names no blocks it finds only deadlocks.
+///
+/// Its memory grows with the cube of the member count, except for such imports.
+[[nodiscard]] std::optional<std::string> find_fault(const Schedule& schedule);
+
+}  // namespace astra
