@@ -7,6 +7,7 @@
 #include "astra_core/io/file.hpp"
 #include "workloads/chakra/reader.hpp"
 #include "workloads/recognize.hpp"
+#include "workloads/text/reader.hpp"
 
 namespace astra {
 namespace {
@@ -37,6 +38,7 @@ Workload read_workload(const WorkloadFiles& files, const RankGrid& grid, unsigne
   if (is_file && holds_text(files.path)) {
     const std::string text = read_text(files.path);
     refuse_json_workload(text, files.path);
+    return read_text_workload(text, files, grid, warnings);
   }
   if (files.passes != 1) {
     throw InputError{{files.path},

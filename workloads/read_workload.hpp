@@ -16,6 +16,9 @@ struct WorkloadFiles {
   std::uint32_t replicate = 0;    ///< Runs a single recorded rank on this many; 0 to leave it.
   std::uint32_t passes = 1;       ///< Of a text workload.
   bool last_in_first_out = true;  ///< A text workload's queue order, where its type leaves it open.
+  /// A text workload's collectives go in the order of their start, whatever its type and queue
+  /// order say. Under any other order, ranks that drift apart may choose differently, and stall.
+  bool in_program_order = false;
 };
 
 /// What a workload's files leave to the cluster.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/error.hpp"
+#include "workloads/census.hpp"
 #include "workloads/chakra/reader.hpp"
 
 namespace astra {
@@ -24,6 +25,7 @@ Workload read_custom_collective(const std::string& prefix) {
           "such a trace has only compute nodes, and sends and receives that name their peer"};
     }
   }
+  check_matching(workload);
   return workload;
 }
 

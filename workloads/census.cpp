@@ -1,0 +1,44 @@
+#include "workloads/census.hpp"
+
+#include <map>
+#include <utility>
+
+namespace astra {
+
+Census take_census(const Workload& workload) {
+  Census census{.ranks = size32(workload.ranks), .programs = size32(workload.programs)};
+  std::vector<std::int64_t> users(workload.programs.size());
+  for (const RankBinding& rank : workload.ranks) ++users[rank.program];
+
+  // For each program, by its own number for the group.
+  using Tallies = std::map<std::pair<std::uint32_t, CollectiveKind>, CollectiveTally>;
+  std::vector<Tallies> of_program(workload.programs.size());
+  for (std::size_t program = 0; program < workload.programs.size(); ++program) {
+    for (const Node& node : workload.programs[program]->nodes) {
+      census.nodes[index_of(node.kind)] += users[program];
+      if (node.kind == NodeKind::send) census.sent = census.sent + node.size * users[program];
+      if (node.kind != NodeKind::collective) continue;
+      CollectiveTally& tally = of_program[program][{node.partner, node.collective}];
+      ++tally.count;
+      tally.size = tally.size + node.size;
+    }
+  }
+
+  // A group's collectives are counted on the first of its members that has any.
+  std::vector<Rank> counted_on(workload.groups.size(), kNone);
+  Tallies of_group;
+  for (Rank rank = 0; rank < census.ranks; ++rank) {
+    const RankBinding& binding = workload.ranks[rank];
+    for (const auto& [key, own] : of_program[binding.program]) {
+      const std::uint32_t group = binding.groups[key.first];
+      if (counted_on[group] < rank) continue;
+      counted_on[group] = rank;
+      CollectiveTally& tally = of_group[{group, key.second}];
+      tally = {group, key.second, tally.count + own.count, tally.size + own.size};
+    }
+  }
+  for (const auto& [key, tally] : of_group) census.collectives.push_back(tally);
+  return census;
+}
+
+}  // namespace astra

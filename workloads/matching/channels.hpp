@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "workloads/workload.hpp"
+
+namespace astra {
+
+/// Where a workload's nodes meet: a channel is a group, or a source, a destination and a tag.
+///
+/// Ranks that run one program, and whose channels lead to ranks that are alike too, cannot differ
+/// in what they reach. They form a class, and one of each class is enough to check the whole.
+class Channels {
+ public:
+  /// One rank's end of a channel.
+  struct End {
+    Rank rank = 0;
+    std::uint32_t port = kNone;  ///< Its lowest for the channel; `kNone` if it never uses it.
+  };
+  /// The same for all ends that are alike.
+  using Seat = std::pair<std::uint32_t, std::uint32_t>;
+
+  /// The workload must outlive this.
+  explicit Channels(const Workload& workload);
+
+  [[nodiscard]] std::uint32_t class_of(Rank rank) const { return rank_classes_[rank]; }
+  /// The lowest rank of each class.
+  [[nodiscard]] const std::vector<Rank>& representatives() const { return representatives_; }
+
+  /// Of a collective, a send or a receive.
+  [[nodiscard]] std::uint32_t channel_of(Rank rank, const Node& node) const {
+    return ports_[rank][port_of(rank, node)].channel;
+  }
+  [[nodiscard]] Seat seat_of(Rank rank, const Node& node) const {
+    return seat_of({rank, ports_[rank][port_of(rank, node)].lowest});
+  }
+  [[nodiscard]] Seat seat_of(End end) const { return {class_of(end.rank), end.port}; }
+
+  [[nodiscard]] const std::vector<End>& ends(std::uint32_t channel) const { return ends_[channel]; }
+  /// The same for all channels with the same seats.
+  [[nodiscard]] std::uint32_t channel_class(std::uint32_t channel) const {
+    return channel_classes_[channel];
+  }
+  [[nodiscard]] std::uint32_t seat_count(std::uint32_t channel) const {
+    return seat_counts_[channel];
+  }
+
+ private:
+  /// A rank has one for each of its groups, and then two for each peer: to it, and from it.
+  struct Port {
+    std::uint32_t channel = 0;
+    std::uint32_t lowest = 0;  ///< The rank's first port to the same channel.
+  };
+
+  [[nodiscard]] std::uint32_t port_of(Rank rank, const Node& node) const;
+  void connect();
+  void classify_channels();
+  /// Returns the number of classes.
+  std::uint32_t classify_ranks();
+
+  const Workload* workload_;
+  std::vector<std::vector<Port>> ports_;
+  std::vector<std::vector<End>> ends_;
+  std::vector<std::uint32_t> rank_classes_;
+  std::vector<std::uint32_t> channel_classes_;
+  std::vector<std::uint32_t> seat_counts_;
+  std::vector<Rank> representatives_;
+};
+
+}  // namespace astra

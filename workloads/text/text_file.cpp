@@ -1,0 +1,299 @@
+#include "workloads/text/text_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include <boost/algorithm/string/find_iterator.hpp>
+#include <boost/algorithm/string/finder.hpp>
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+
+namespace astra {
+namespace {
+
+constexpr std::int64_t kMaxTextLayers = 1 << 22;
+
+constexpr auto kTextTypes = std::to_array<Named<TextType>>({
+    {"DATA", TextType::data},
+    {"MODEL", TextType::model},
+    {"HYBRID_DATA_MODEL", TextType::data_model},
+    {"HYBRID_MODEL_DATA", TextType::model_data},
+    {"HYBRID_CUSTOMIZED", TextType::customized},
+    {"HYBRID_DLRM", TextType::dlrm},
+    {"HYBRID_DLRM_ENHANCED", TextType::dlrm_enhanced},
+    {"HYBRID_TRANSFORMER", TextType::transformer},
+    {"HYBRID_TRANSFORMER_FWD_IN_BCKWD", TextType::recomputing_transformer},
+    {"DISTRIBUTED_INFERENCE", TextType::inference},
+    {"MICRO", TextType::micro},
+});
+/// Those that a layer of a customized workload may have.
+constexpr auto kLayerTypes = std::span{kTextTypes}.first<4>();
+
+constexpr auto kTextCollectives = std::to_array<Named<std::optional<TextCollective>>>({
+    {"NONE", std::nullopt},
+    {"ALLREDUCE", TextCollective{CollectiveKind::all_reduce}},
+    {"ALLGATHER", TextCollective{CollectiveKind::all_gather}},
+    {"REDUCESCATTER", TextCollective{CollectiveKind::reduce_scatter}},
+    {"ALLTOALL", TextCollective{CollectiveKind::all_to_all}},
+    {"BROADCAST", TextCollective{CollectiveKind::broadcast}},
+    {"ALLREDUCE_EP", TextCollective{CollectiveKind::all_reduce, TextScope::expert}},
+    {"ALLGATHER_EP", TextCollective{CollectiveKind::all_gather, TextScope::expert}},
+    {"REDUCESCATTER_EP", TextCollective{CollectiveKind::reduce_scatter, TextScope::expert}},
+    {"ALLTOALL_EP", TextCollective{CollectiveKind::all_to_all, TextScope::expert}},
+    {"ALLREDUCE_DP_EP", TextCollective{CollectiveKind::all_reduce, TextScope::expert_data}},
+    {"ALLGATHER_DP_EP", TextCollective{CollectiveKind::all_gather, TextScope::expert_data}},
+    {"REDUCESCATTER_DP_EP", TextCollective{CollectiveKind::reduce_scatter, TextScope::expert_data}},
+    {"ALLTOALL_DP_EP", TextCollective{CollectiveKind::all_to_all, TextScope::expert_data}},
+});
+
+constexpr std::string_view kModelGroupKey = "model_parallel_NPU_group";
+constexpr std::string_view kCheckpointsKey = "checkpoints";
+constexpr std::string_view kInitiatorsKey = "checkpoint_initiates";
+constexpr std::string_view kBottomLayerKey = "DLRM_LAST_BOTTOM_LAYER";
+/// Only SimAI's headers have those after the first four.
+constexpr std::array<std::string_view, 10> kHeaderKeys{
+    kModelGroupKey, kCheckpointsKey, kInitiatorsKey, kBottomLayerKey, "ep",
+    "pp",           "vpp",           "ga",           "all_gpus",      "pp_comm"};
+
+using TextWords = std::vector<std::string_view>;
+
+/// Walks through the lines that are not blank.
+class TextLines {
+ public:
+  TextLines(std::string_view text, const std::string& path) : rest_{text}, where_{path} {}
+
+  /// The next line's words; none at the end of the file.
+  TextWords next(std::string_view separators = " \t;") {
+    TextWords words;
+    while (words.empty() && !rest_.empty()) {
+      const std::string_view line = rest_.substr(0, rest_.find('\n'));
+      rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+      ++where_.line;
+      const auto in_word = [&](char letter) {
+        return separators.find(letter) == std::string::npos;
+      };
+      for (auto word = boost::make_find_iterator(
+               line, boost::token_finder(in_word, boost::token_compress_on));
+           !word.eof(); ++word) {
+        words.emplace_back(word->begin(), word->end());
+      }
+    }
+    return words;
+  }
+
+  [[nodiscard]] const Location& where() const { return where_; }
+
+ private:
+  std::string_view rest_;
+  Location where_;
+};
+
+/// AICB may write a size with a decimal point.
+Bytes bytes_in(const Field& field) {
+  const double count = std::ceil(parse_number(field));
+  if (count > 0x1p53) field.refuse("is too large", "sizes are in bytes");
+  return Bytes{static_cast<std::int64_t>(count)};
+}
+
+/// The numbers after each key of the first line.
+class TextHeader {
+ public:
+  TextHeader(const TextWords& words, Location where, Warnings& warnings)
+      : where_{std::move(where)} {
+    TextWords ignored;
+    // The DLRM types of ASTRA-sim give their number without a key.
+    TextWords* values = &values_[kBottomLayerKey];
+    for (const std::string_view word : std::span{words}.subspan(1)) {
+      if (word.find_first_of("0123456789+-.") == 0) {
+        values->push_back(word);
+        continue;
+      }
+      const auto* const key = std::ranges::find_if(
+          kHeaderKeys, [&](std::string_view known) { return same_name(known, word); });
+      if (key != kHeaderKeys.end()) {
+        values = &values_[*key];
+        continue;
+      }
+      if (const std::string_view meant = near_miss(word, kHeaderKeys); !meant.empty()) {
+        Field{word, "key", where_}.refuse("is not known", fmt::format("did you mean {}?", meant));
+      }
+      warnings.add(fmt::format("{}: \"{}\" is not known, and is ignored", to_string(where_), word));
+      values = &ignored;
+    }
+    if (values_[kBottomLayerKey].empty()) values_.erase(kBottomLayerKey);
+  }
+
+  [[nodiscard]] bool has(std::string_view key) const { return values_.contains(key); }
+
+  [[nodiscard]] Field field(std::string_view key) const {
+    if (!has(key) || values_.at(key).size() != 1) {
+      throw InputError{where_, fmt::format("this workload needs one number for {}", key),
+                       fmt::format("write \"{}: N\" once on this line", key)};
+    }
+    return {values_.at(key).front(), key, where_};
+  }
+
+  [[nodiscard]] std::uint32_t count(std::string_view key, std::uint32_t otherwise) const {
+    return has(key) ? static_cast<std::uint32_t>(parse_integer(field(key), 1, kMaxNpus))
+                    : otherwise;
+  }
+
+  /// A count, and then that many indices of layers. The result is sorted.
+  [[nodiscard]] std::vector<std::uint32_t> layers(std::string_view key, std::int64_t layers) const {
+    if (!has(key)) return {};
+    const TextWords& words = values_.at(key);
+    if (words.empty() ||
+        parse_integer({words.front(), key, where_}, 0, kMaxTextLayers) != std::ssize(words) - 1) {
+      throw InputError{
+          where_, fmt::format("{} does not list as many layers as it declares", key),
+          fmt::format("write the count and then the layers, as in \"{}: 2 0 9\"", key)};
+    }
+    std::vector<std::uint32_t> indices;
+    for (const std::string_view word : std::span{words}.subspan(1)) {
+      indices.push_back(
+          static_cast<std::uint32_t>(parse_integer({word, key, where_}, 0, layers - 1)));
+    }
+    std::ranges::sort(indices);
+    return indices;
+  }
+
+ private:
+  Location where_;
+  std::map<std::string_view, TextWords> values_;
+};
+
+TextLayer parse_text_layer(const TextWords& words, TextType type, const Location& where) {
+  const std::size_t columns = type == TextType::customized ? 13 : 12;
+  if (words.size() != columns) {
+    throw InputError{
+        where, fmt::format("the row has {} columns, not {}", words.size(), columns),
+        fmt::format("a row has a name without spaces; -1; a time, a collective and its bytes for "
+                    "each of forward, input gradient and weight gradient; an update delay{}",
+                    type == TextType::customized ? "; the layer's type" : "")};
+  }
+  const auto step_at = [&](std::size_t column) {
+    return TextStep{parse_time_in({words[column], "compute time", where}, 1ns),
+                    parse_choice({words[column + 1], "collective", where}, kTextCollectives),
+                    bytes_in({words[column + 2], "size", where})};
+  };
+  if (type == TextType::customized)
+    type = parse_choice({words[12], "layer type", where}, kLayerTypes);
+  return {std::string{words[0]},
+          step_at(2),
+          step_at(5),
+          step_at(8),
+          parse_time_in({words[11], "update delay", where}, 1ns),
+          type};
+}
+
+std::vector<TextLayer> parse_text_layers(TextLines& lines, TextType type) {
+  const TextWords count = lines.next();
+  const Location where = lines.where();
+  if (count.size() != 1) {
+    throw InputError{where, "the number of layers is missing",
+                     "write it alone on the line after the workload's type"};
+  }
+  const std::int64_t declared =
+      parse_integer({count[0], "number of layers", where}, 1, kMaxTextLayers);
+  std::vector<TextLayer> layers;
+  std::int64_t rows = 0;
+  for (TextWords words = lines.next(); !words.empty(); words = lines.next()) {
+    if (++rows <= declared) layers.push_back(parse_text_layer(words, type, lines.where()));
+  }
+  if (rows != declared) {
+    throw InputError{where, fmt::format("the file declares {} layers and has {}", declared, rows),
+                     fmt::format("if it is complete, write {} on this line", rows)};
+  }
+  return layers;
+}
+
+void plan_recomputation(TextFile& file, const TextHeader& header) {
+  file.recompute_from.resize(file.layers.size());
+  std::iota(file.recompute_from.begin(), file.recompute_from.end(), 0U);
+  if (file.type != TextType::recomputing_transformer) return;
+  const auto checkpoints = header.layers(kCheckpointsKey, std::ssize(file.layers));
+  for (const std::uint32_t layer : header.layers(kInitiatorsKey, std::ssize(file.layers))) {
+    const auto above = std::ranges::upper_bound(checkpoints, layer);
+    if (above == checkpoints.begin()) {
+      throw InputError{file.header,
+                       fmt::format("layer {} starts a recomputation, but no checkpoint lies at or "
+                                   "below it",
+                                   layer),
+                       "add a checkpoint, such as layer 0"};
+    }
+    file.recompute_from[layer] = *(above - 1);
+  }
+}
+
+/// Early AICB files have ASTRA-sim's header, and are told by what makes no sense in ASTRA-sim.
+TextDialect dialect_of(const TextFile& file, const TextHeader& header, Warnings& warnings) {
+  const auto has_key = [&](std::string_view key) { return header.has(key); };
+  if (std::ranges::any_of(std::span{kHeaderKeys}.subspan(4), has_key)) return TextDialect::simai;
+
+  std::string_view sign;
+  if (file.type == TextType::micro && file.layers.size() > 1) {
+    sign = "it is MICRO with several rows, which all run";
+  }
+  if (file.type == TextType::recomputing_transformer &&
+      header.layers(kCheckpointsKey, std::ssize(file.layers)).empty()) {
+    sign = "its type is FWD_IN_BCKWD without checkpoints";
+  }
+  for (const TextLayer& layer : file.layers) {
+    for (const TextStep* step : {&layer.forward, &layer.input, &layer.weight}) {
+      const auto& collective = step->collective;
+      if (collective && (collective->scope || collective->kind == CollectiveKind::broadcast)) {
+        sign = "it has collectives that ASTRA-sim lacks";
+      }
+    }
+  }
+  if (sign.empty()) return TextDialect::astra_sim;
+  warnings.add(
+      fmt::format("{} is read as AICB's, where an all-gather's size is the gathered total "
+                  "and not a shard: {}",
+                  file.header.file, sign));
+  return TextDialect::early_aicb;
+}
+
+}  // namespace
+
+TextFile parse_text_workload(std::string_view text, const std::string& path, Warnings& warnings) {
+  TextLines lines{text, path};
+  const TextWords first = lines.next(" \t;:");
+  if (first.empty()) throw InputError{{path}, "the file is blank", "copy or write it again"};
+  TextFile file{.header = lines.where()};
+  file.type = parse_choice({first.front(), "workload type", file.header}, kTextTypes);
+  const TextHeader header{first, file.header, warnings};
+  file.layers = parse_text_layers(lines, file.type);
+
+  const bool is_transformer =
+      file.type == TextType::transformer || file.type == TextType::recomputing_transformer;
+  if (is_transformer || header.has(kModelGroupKey)) {
+    file.model_group =
+        static_cast<std::uint32_t>(parse_integer(header.field(kModelGroupKey), 1, kMaxNpus));
+  }
+  if (file.type == TextType::dlrm || file.type == TextType::dlrm_enhanced) {
+    const Field field = header.field(kBottomLayerKey);
+    file.last_bottom_layer = static_cast<std::uint32_t>(parse_integer(field, 0, kMaxTextLayers));
+    if (file.last_bottom_layer + 1 >= file.layers.size()) {
+      field.refuse("leaves no top layer", "layers count from 0, and one must follow this one");
+    }
+  }
+  file.ranks = header.count("all_gpus", 0);
+  file.expert_group = header.count("ep", 1);
+  file.stages = header.count("pp", 1);
+  file.virtual_stages = header.count("vpp", 1);
+  file.micro_batches = header.count("ga", 1);
+  if (header.has("pp_comm")) file.stage_message = bytes_in(header.field("pp_comm"));
+  if (file.stages > 1 && !is_transformer) {
+    header.field("pp").refuse("is above 1", "only the transformer types have pipeline stages");
+  }
+  plan_recomputation(file, header);
+  file.dialect = dialect_of(file, header, warnings);
+  return file;
+}
+
+}  // namespace astra

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "workloads/read_workload.hpp"
+#include "workloads/text/layout.hpp"
+#include "workloads/text/stream.hpp"
+
+namespace astra {
+
+/// The layers from `first` up to, and not including, `end`.
+struct LayerRange {
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+};
+
+/// Puts a text workload's layers on a stream, in the way of its type. In the stream's builder, the
+/// index of a group is a TextScope.
+class TrainingLoop {
+ public:
+  /// All must outlive this.
+  TrainingLoop(const TextFile& file, const TextLayout& layout, const WorkloadFiles& options,
+               StepStream& stream);
+
+  void forward(LayerRange layers);
+  /// From the last of the layers down to the first.
+  void backward(LayerRange layers);
+
+  /// Collectives that were left out because their group is a single rank.
+  [[nodiscard]] std::int64_t lone_collectives() const { return lone_collectives_; }
+
+ private:
+  enum class Column : std::uint8_t { forward, input, weight };
+
+  void compute(std::uint32_t layer, Column column);
+  /// Returns the node to wait for, or `kNone` if the collective does not run.
+  std::uint32_t start(std::uint32_t layer, Column column, Urgency urgency);
+  void forward_layer(std::uint32_t layer);
+  void backward_weights_first(std::uint32_t layer);
+  void backward_inputs_first(std::uint32_t layer);
+  [[nodiscard]] bool is_dlrm() const;
+
+  const TextFile* file_;
+  const TextLayout* layout_;
+  StepStream* stream_;
+  Urgency usual_;
+  std::vector<std::uint32_t> weight_updates_;  ///< Each layer's, from the pass before.
+  std::uint32_t embeddings_ = kNone;           ///< DLRM's exchange in progress.
+  std::int64_t lone_collectives_ = 0;
+};
+
+}  // namespace astra
