@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -38,7 +39,7 @@ struct AxisUse {
   double bytes = 0;             ///< Summed over its links.
   std::string busiest_link;     ///< "3 -> s0"; empty if there was no traffic.
   Time busiest_link_time{};     ///< That link's bytes over its bandwidth.
-  std::int64_t collisions = 0;  ///< Under ECMP: links that carry more than their even share.
+  std::int64_t collisions = 0;  ///< Under ECMP: links that are busier than any is under spraying.
 };
 
 struct JobResult {
@@ -48,6 +49,10 @@ struct JobResult {
   std::optional<Time> time_alone;  ///< Where other jobs ran beside it.
   std::uint32_t programs = 0;      ///< Distinct ones.
   std::int64_t nodes = 0;          ///< Over all ranks.
+
+  /// The last rank's communication by ParallelAxis: while its device is idle, and behind compute.
+  std::array<Time, index_of(ParallelAxis::unknown) + 1> exposed{};
+  std::array<Time, index_of(ParallelAxis::unknown) + 1> hidden{};
 
   [[nodiscard]] Time time() const { return ranks[last_rank].finish; }
 };
@@ -65,6 +70,7 @@ struct Result {
   std::int64_t transfers = 0;
   std::int64_t remembered_collectives = 0;
   std::uint32_t simulated_ranks = 0;
+  std::string not_folded_because;  ///< Empty if ranks that behave alike were simulated once.
 
   Warnings warnings;  ///< Those of the settings too.
 };

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "astra_core/engine/engine.hpp"
+#include "simulation/lowering/lower.hpp"
+
+namespace astra {
+
+/// Throws an InputError that says who waits, in which node, for whom. The outcome is of the jobs'
+/// own graph, not of a folded one, and has not succeeded.
+[[noreturn]] void report_stall(std::span<const PlacedJob> jobs, const Outcome& outcome);
+
+}  // namespace astra

@@ -1,0 +1,109 @@
+#include "simulation/collective_timing.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "simulation/lowering/placement.hpp"
+#include "simulation/run.hpp"
+#include "workloads/program_builder.hpp"
+
+namespace astra {
+namespace {
+
+Workload one_collective(CollectiveKind kind, Bytes size, std::uint32_t ranks) {
+  Workload workload{std::string{name_of(kind, kCollectiveKinds)}};
+  ProgramBuilder builder;
+  builder.collective(workload.source, kind, size, add_group_of_all(workload, ranks));
+  builder.add_rank_to(workload);
+  workload.ranks.resize(ranks, RankBinding{workload.ranks[0]});
+  return workload;
+}
+
+/// nccl-tests' factor from algorithm bandwidth to bus bandwidth.
+double bus_factor(CollectiveKind kind, double members) {
+  if (kind == CollectiveKind::broadcast || kind == CollectiveKind::reduce) return 1;
+  return (kind == CollectiveKind::all_reduce ? 2 : 1) * (members - 1) / members;
+}
+
+/// The time that the bytes which must leave the members take on all the links that they have.
+Time bandwidth_bound(CollectiveKind kind, Bytes size, const std::vector<double>& injection) {
+  const auto bytes = static_cast<double>(size.count);
+  const auto members = static_cast<double>(injection.size());
+  const double all = std::accumulate(injection.begin(), injection.end(), 0.0);
+  const double weakest = std::ranges::min(injection);
+  const double weakest_leaf = *std::min_element(injection.begin() + 1, injection.end());
+  switch (kind) {
+    case CollectiveKind::all_reduce:
+      return from_seconds(2 * (members - 1) * bytes / all);
+    case CollectiveKind::all_gather:
+      return from_seconds((members - 1) * bytes / all);
+    case CollectiveKind::reduce_scatter:
+    case CollectiveKind::all_to_all:
+      return from_seconds((members - 1) / members * bytes / weakest);
+    case CollectiveKind::broadcast:
+      return from_seconds(bytes / injection[0]);
+    case CollectiveKind::scatter:
+      return from_seconds((members - 1) / members * bytes / injection[0]);
+    case CollectiveKind::reduce:
+      return from_seconds(bytes / weakest_leaf);
+    case CollectiveKind::gather:
+      return from_seconds(bytes / members / weakest_leaf);
+    case CollectiveKind::barrier:
+      break;
+  }
+  return {};
+}
+
+void check_members(std::vector<NpuId> npus, std::uint32_t npu_count) {
+  if (npus.size() < 2) {
+    throw InputError{
+        {}, "a collective needs at least two NPUs", "give more with --npus or --ranks"};
+  }
+  std::ranges::sort(npus);
+  if (index_of(npus.back()) >= npu_count) {
+    throw InputError{{"--ranks"},
+                     fmt::format("there is no NPU {}", index_of(npus.back())),
+                     fmt::format("the NPUs are numbered from 0 to {}", npu_count - 1)};
+  }
+  if (const auto twice = std::ranges::adjacent_find(npus); twice != npus.end()) {
+    throw InputError{
+        {"--ranks"}, fmt::format("NPU {} is there twice", index_of(*twice)), "name each NPU once"};
+  }
+}
+
+}  // namespace
+
+CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
+                                  std::span<const Bytes> sizes, std::span<const NpuId> npus) {
+  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const Job job = settings.jobs.empty() ? Job{} : settings.jobs[0];
+  PlacedJob placed{&job, nullptr, {npus.begin(), npus.end()}};
+  if (npus.empty()) {
+    placed.npus = Placer{*topology, settings.seed}.place(
+        job, job.npus == 0 ? topology->npu_count() : job.npus);
+  }
+  check_members(placed.npus, topology->npu_count());
+  std::vector<double> injection;
+  injection.reserve(placed.npus.size());
+  for (const NpuId npu : placed.npus) {
+    injection.push_back(static_cast<double>(topology->injection(npu).bytes_per_second));
+  }
+
+  CollectiveTimings timings{{}, size32(placed.npus), played_grain(settings), settings.warnings};
+  for (const Bytes size : sizes) {
+    const Workload workload = one_collective(kind, size, timings.members);
+    placed.workload = &workload;
+    Result result = run_jobs(settings, *topology, {&placed, 1});
+    const Time time = result.jobs[0].time();
+    const double rate = time == Time{} ? 0 : static_cast<double>(size.count) / to_seconds(time);
+    timings.rows.push_back({size, time, rate, rate * bus_factor(kind, timings.members),
+                            bandwidth_bound(kind, size, injection), result.collectives[0],
+                            std::move(result.axes)});
+    timings.warnings.add(result.warnings);
+  }
+  return timings;
+}
+
+}  // namespace astra

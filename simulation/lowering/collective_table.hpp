@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "astra_core/engine/execution_graph.hpp"
+#include "collectives/planner.hpp"
+#include "simulation/lowering/plans.hpp"
+#include "simulation/lowering/router.hpp"
+#include "simulation/result.hpp"
+
+namespace astra {
+
+/// A collective as a program asks for it.
+struct CollectiveRequest {
+  CollectiveKind kind{};
+  Bytes size;
+  std::uint32_t root = 0;  ///< A seat.
+  friend auto operator<=>(const CollectiveRequest&, const CollectiveRequest&) = default;
+};
+
+/// Adds communicators and their collectives to a graph. Groups of one shape are planned once, and
+/// a group's collectives share footprints.
+class CollectiveTable {
+ public:
+  CollectiveTable(const Topology& topology, const CollectivePolicy& policy, Grain grain,
+                  Router& router, ExecutionGraph& graph, Warnings& warnings)
+      : topology_{topology},
+        policy_{policy},
+        grain_{grain},
+        planner_{topology, policy, warnings},
+        router_{router},
+        graph_{graph} {}
+
+  /// `npus` are by seat. `listed` is as for `Planner::arrangement`.
+  std::uint32_t add_communicator(std::vector<NpuId> npus, bool listed);
+
+  /// The call that a seat makes, `times` times in all.
+  [[nodiscard]] Call call(std::uint32_t communicator, std::uint32_t seat,
+                          const CollectiveRequest& request, std::int64_t times);
+
+  /// Adds the bytes that the calls put on each footprint, and returns how many transfers that
+  /// takes.
+  double add_traffic(std::vector<double>& bytes) const;
+  /// Most bytes first.
+  [[nodiscard]] std::vector<CollectiveUse> uses() const;
+
+ private:
+  /// A communicator in one arrangement.
+  struct Arranged {
+    Layout layout;
+    std::uint32_t shape = 0;
+    std::vector<std::pair<const Bundle*, FootprintId>> footprints;
+  };
+  struct Known {
+    std::uint32_t collective = 0;
+    const Arranged* arranged = nullptr;  ///< Null if the plan is joint.
+  };
+  struct Communicator {
+    std::vector<NpuId> npus;
+    bool listed = false;
+    std::map<Arrangement, Arranged> arrangements;
+    std::map<CollectiveRequest, Known> collectives;
+  };
+  /// What goes with each of the graph's plans.
+  struct Wiring {
+    std::vector<Stream> pairs;           ///< Its routes, at the messages grain.
+    std::vector<const Bundle*> bundles;  ///< Or at the phases grain.
+  };
+  struct Planned {
+    std::uint32_t plan = 0;
+    CollectiveUse use;
+  };
+
+  Known add_collective(Communicator& communicator, const CollectiveRequest& request);
+  Arranged& arrange(Communicator& communicator, Arrangement arrangement);
+  std::uint32_t plan_for(const Schedule& schedule);
+  FootprintId footprint_of(Arranged& arranged, const Bundle* bundle);
+
+  const Topology& topology_;
+  const CollectivePolicy& policy_;
+  Grain grain_;
+  Planner planner_;
+  Router& router_;
+  ExecutionGraph& graph_;
+  std::vector<Communicator> communicators_;
+  std::map<std::vector<std::uint32_t>, std::uint32_t> shapes_;
+  std::map<std::tuple<std::uint32_t, Arrangement, CollectiveRequest>, Planned> planned_;
+  std::map<Schedule, std::uint32_t> plans_;
+  std::set<Bundle> bundles_;
+  std::vector<Wiring> wirings_;        ///< By plan.
+  std::vector<Planned*> planned_for_;  ///< By collective; null for a group of one.
+  std::vector<std::int64_t> runs_;     ///< By collective.
+};
+
+}  // namespace astra

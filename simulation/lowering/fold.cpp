@@ -1,0 +1,129 @@
+#include "simulation/lowering/fold.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "simulation/lowering/symmetry.hpp"
+
+namespace astra {
+namespace {
+
+/// Ranks that share a memory are served in turn, and so do not behave alike.
+bool shares_memory(const ExecutionGraph& graph) {
+  std::vector<bool> uses_memory;
+  uses_memory.reserve(graph.programs.size());
+  for (const TaskGraph& program : graph.programs) {
+    uses_memory.push_back(std::ranges::count(program.tasks, Task::Kind::memory, &Task::kind) > 0);
+  }
+  std::vector<bool> used(graph.memories);
+  for (const RankSetup& rank : graph.ranks) {
+    if (!uses_memory[rank.program]) continue;
+    if (used[rank.memory]) return true;
+    used[rank.memory] = true;
+  }
+  return false;
+}
+
+/// A member that never calls its group would vanish in the smaller graph, and its stall with it.
+bool has_silent_seat(const ExecutionGraph& graph) {
+  std::vector<std::uint32_t> silent = graph.seats;
+  std::vector<std::uint32_t> last_caller(graph.seats.size(), kNone);
+  for (std::uint32_t rank = 0; rank < graph.ranks.size(); ++rank) {
+    for (const Call& call : graph.calls_of(rank)) {
+      if (std::exchange(last_caller[call.communicator], rank) != rank) --silent[call.communicator];
+    }
+  }
+  return std::ranges::any_of(silent, [](std::uint32_t seats) { return seats > 0; });
+}
+
+class Folding {
+ public:
+  Folding(const ExecutionGraph& graph, const Symmetry& symmetry, bool shared_resources)
+      : graph_{graph}, symmetry_{symmetry}, shared_resources_{shared_resources} {}
+
+  ExecutionGraph build() {
+    small_.programs = graph_.programs;
+    small_.plans = graph_.plans;
+    small_.memories = graph_.memories;
+    small_.overlap_loss = graph_.overlap_loss;
+    small_.seats.resize(symmetry_.communicators.first.size());
+    for (const std::uint32_t rank : symmetry_.ranks.first) add_rank(rank);
+
+    const Classes& collectives = symmetry_.collectives;
+    for (std::size_t index = 0; index < collectives.first.size(); ++index) {
+      small_.collectives.push_back(
+          {graph_.collectives[collectives.first[index]].plan, size32(small_.routes)});
+      for (const FootprintId route : graph_.routes_of(collectives.first[index])) {
+        small_.routes.push_back(add_footprint(route, collectives.sizes[index]));
+      }
+    }
+    const Classes& mailboxes = symmetry_.mailboxes;
+    for (std::size_t index = 0; index < mailboxes.first.size(); ++index) {
+      const Mailbox& box = graph_.mailboxes[mailboxes.first[index]];
+      small_.mailboxes.push_back(
+          {add_footprint(box.footprint, mailboxes.sizes[index]), box.size,
+           box.receiver == kNone ? kNone : symmetry_.ranks.of[box.receiver]});
+    }
+    return std::move(small_);
+  }
+
+ private:
+  // A rank that is in two groups of one class takes two seats of the communicator that is kept.
+  void add_rank(std::uint32_t rank) {
+    RankSetup setup = graph_.ranks[rank];
+    setup.first_call = size32(small_.calls);
+    setup.first_port = size32(small_.ports);
+    small_.ranks.push_back(setup);
+    std::map<std::uint32_t, std::uint32_t> seats;
+    for (const Call& call : graph_.calls_of(rank)) {
+      const std::uint32_t communicator = symmetry_.communicators.of[call.communicator];
+      const auto [entry, is_new] = seats.try_emplace(call.communicator, small_.seats[communicator]);
+      if (is_new) ++small_.seats[communicator];
+      small_.calls.push_back(
+          {communicator, entry->second, symmetry_.collectives.of[call.collective]});
+    }
+    for (const std::uint32_t port : graph_.ports_of(rank)) {
+      small_.ports.push_back(symmetry_.mailboxes.of[port]);
+    }
+  }
+
+  FootprintId add_footprint(FootprintId footprint, std::uint32_t users) {
+    const Classes& classes = symmetry_.resources;
+    std::map<std::uint32_t, double> weights;
+    for (const Load& load : graph_.fabric.loads(footprint)) {
+      const std::uint32_t resource = index_of(load.resource);
+      weights[shared_resources_ ? classes.first[classes.of[resource]] : resource] += load.weight;
+    }
+    std::vector<Load> loads;
+    for (const auto& [resource, weight] : weights) {
+      const auto [entry, is_new] = kept_.try_emplace(resource);
+      if (is_new) entry->second = small_.fabric.add_resource(graph_.fabric.resources()[resource]);
+      loads.push_back({entry->second, shared_resources_
+                                          ? weight * users / classes.sizes[classes.of[resource]]
+                                          : weight});
+    }
+    return small_.fabric.add_footprint(loads, graph_.fabric.latency(footprint));
+  }
+
+  const ExecutionGraph& graph_;
+  const Symmetry& symmetry_;
+  bool shared_resources_;
+  ExecutionGraph small_;
+  std::map<std::uint32_t, ResourceId> kept_;
+};
+
+}  // namespace
+
+std::variant<Folded, std::string_view> fold(const ExecutionGraph& graph, bool shared_resources) {
+  if (!std::ranges::all_of(graph.plans, [](const auto& plan) { return plan->joint; })) {
+    return "collectives are played message by message";
+  }
+  if (shares_memory(graph)) return "ranks share a remote memory";
+  if (has_silent_seat(graph)) return "a rank never joins one of its groups";
+  std::optional<Symmetry> symmetry = find_symmetry(graph, shared_resources);
+  if (!symmetry) return "no two ranks are alike";
+  return Folded{Folding{graph, *symmetry, shared_resources}.build(), std::move(symmetry->ranks.of)};
+}
+
+}  // namespace astra

@@ -1,0 +1,140 @@
+#include "simulation/lowering/lockstep.hpp"
+
+#include <map>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+
+#include "simulation/lowering/fingerprint.hpp"
+
+namespace astra {
+namespace {
+
+/// A plan for one member, and for each of its routes those of all members that it stands for.
+struct Lockstep {
+  std::shared_ptr<const CollectivePlan> plan;
+  std::vector<std::vector<std::uint32_t>> routes;
+};
+
+/// Appends step `offset` of all members as one step, if they are alike and exchange only in it.
+bool merge_step(const CollectivePlan& plan, const CollectivePlan::Phase& phase,
+                std::uint32_t offset, CollectivePlan::Phase& merged, Lockstep& lockstep) {
+  const CollectivePlan::Step& model = phase.steps[offset];
+  const std::uint32_t length = phase.first_step[1];
+  std::vector<std::uint32_t> routes;
+  for (std::uint32_t member = 0; member < plan.members; ++member) {
+    const CollectivePlan::Step& step = phase.steps[phase.first_step[member] + offset];
+    if (std::tie(step.delay, step.send_count, step.arrivals, step.repeat) !=
+        std::tie(model.delay, model.send_count, model.send_count, model.repeat)) {
+      return false;
+    }
+    for (const CollectivePlan::Send& send :
+         std::span{phase.sends}.subspan(step.first_send, step.send_count)) {
+      if (send.step % length != offset || send.acknowledged != kNone ||
+          send.size != phase.sends[model.first_send].size) {
+        return false;
+      }
+      routes.push_back(send.route);
+    }
+  }
+  const std::uint32_t sends = routes.empty() ? 0 : 1;
+  merged.steps.push_back({model.delay, 0, size32(merged.sends), sends, sends, model.repeat});
+  if (!routes.empty()) {
+    merged.sends.push_back({phase.sends[model.first_send].size, size32(lockstep.routes), offset});
+    lockstep.routes.push_back(std::move(routes));
+  }
+  return true;
+}
+
+// Steps without acknowledgements come from patterns, in which a member's steps form a chain.
+std::optional<Lockstep> merge_members(const CollectivePlan& plan) {
+  if (plan.joint) return std::nullopt;
+  Lockstep lockstep;
+  CollectivePlan one{true, 1, 0, plan.queues, plan.active, {}, plan.stages};
+  for (const CollectivePlan::Phase& phase : plan.phases) {
+    const std::uint32_t length = phase.first_step[1];
+    for (std::uint32_t member = 0; member < plan.members; ++member) {
+      if (phase.first_step[member + 1] - phase.first_step[member] != length) return std::nullopt;
+    }
+    CollectivePlan::Phase merged{.first_step = {0, length}, .queue = phase.queue};
+    std::vector<Dependencies::Edge> chain;
+    for (std::uint32_t offset = 0; offset < length; ++offset) {
+      if (!merge_step(plan, phase, offset, merged, lockstep)) return std::nullopt;
+      if (offset > 0) chain.push_back({offset - 1, offset});
+    }
+    merged.order = {length, chain};
+    one.phases.push_back(std::move(merged));
+  }
+  one.routes = size32(lockstep.routes);
+  lockstep.plan = std::make_shared<const CollectivePlan>(std::move(one));
+  return lockstep;
+}
+
+/// A footprint for each route of the stand-in, on one link of each kind; none if they differ.
+std::optional<std::vector<FootprintId>> merge_routes(const Lockstep& lockstep,
+                                                     std::span<const FootprintId> routes,
+                                                     Fabric& fabric) {
+  std::vector<std::map<ResourceId, double>> totals(lockstep.routes.size());
+  std::unordered_map<ResourceId, std::uint64_t> kinds;
+  for (std::size_t step = 0; step < totals.size(); ++step) {
+    for (const std::uint32_t route : lockstep.routes[step]) {
+      for (const Load& load : fabric.loads(routes[route]))
+        totals[step][load.resource] += load.weight;
+    }
+    for (const auto& [resource, weight] : totals[step]) {
+      std::uint64_t& kind =
+          kinds.try_emplace(resource, fingerprint(fabric.resource(resource))).first->second;
+      kind = mix_weight(mix(kind, step), weight);
+    }
+  }
+  const auto likeness = [&](std::uint32_t route) {
+    std::uint64_t sum = mix_count(0, fabric.latency(routes[route]).count());
+    for (const Load& load : fabric.loads(routes[route])) {
+      sum += mix_weight(kinds.at(load.resource), load.weight);
+    }
+    return sum;
+  };
+  for (const std::vector<std::uint32_t>& step : lockstep.routes) {
+    const std::uint64_t first = likeness(step[0]);
+    for (const std::uint32_t route : step) {
+      if (likeness(route) != first) return std::nullopt;
+    }
+  }
+
+  std::unordered_map<std::uint64_t, ResourceId> representatives;
+  std::vector<FootprintId> footprints;
+  for (std::size_t step = 0; step < totals.size(); ++step) {
+    std::vector<Load> loads;
+    for (const auto& [resource, weight] : totals[step]) {
+      if (representatives.try_emplace(kinds.at(resource), resource).first->second == resource) {
+        loads.push_back({resource, weight});
+      }
+    }
+    footprints.push_back(
+        fabric.add_footprint(loads, fabric.latency(routes[lockstep.routes[step][0]])));
+  }
+  return footprints;
+}
+
+}  // namespace
+
+void add_stand_ins(ExecutionGraph& graph) {
+  std::vector<std::vector<std::uint32_t>> users(graph.plans.size());
+  for (std::uint32_t index = 0; index < graph.collectives.size(); ++index) {
+    users[graph.collectives[index].plan].push_back(index);
+  }
+  for (std::size_t plan = 0; plan < users.size(); ++plan) {
+    const std::optional<Lockstep> lockstep = merge_members(*graph.plans[plan]);
+    if (!lockstep) continue;
+    graph.plans.push_back(lockstep->plan);
+    for (const std::uint32_t index : users[plan]) {
+      const auto routes = merge_routes(*lockstep, graph.routes_of(index), graph.fabric);
+      if (!routes) continue;
+      graph.collectives[index].stand_in = size32(graph.collectives);
+      graph.collectives.push_back({size32(graph.plans) - 1, size32(graph.routes)});
+      graph.routes.insert(graph.routes.end(), routes->begin(), routes->end());
+    }
+  }
+}
+
+}  // namespace astra

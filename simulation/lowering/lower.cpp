@@ -1,0 +1,191 @@
+#include "simulation/lowering/lower.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "simulation/lowering/collective_table.hpp"
+#include "simulation/lowering/placement.hpp"
+#include "simulation/lowering/router.hpp"
+#include "simulation/lowering/tasks.hpp"
+
+namespace astra {
+namespace {
+
+/// For each rank, the groups that it is in and its seat in each.
+class Seats {
+ public:
+  explicit Seats(const Workload& workload) : first_(workload.ranks.size() + 1) {
+    for (const Group& group : workload.groups) {
+      for (const Rank rank : group.ranks) ++first_[rank];
+    }
+    std::inclusive_scan(first_.begin(), first_.end(), first_.begin());
+    seats_.resize(first_.back());
+    for (std::uint32_t group = size32(workload.groups); group-- > 0;) {
+      const std::vector<Rank>& ranks = workload.groups[group].ranks;
+      for (std::uint32_t seat = 0; seat < ranks.size(); ++seat) {
+        seats_[--first_[ranks[seat]]] = {group, seat};
+      }
+    }
+  }
+
+  [[nodiscard]] std::uint32_t of(Rank rank, std::uint32_t group) const {
+    const std::span own{seats_.data() + first_[rank], seats_.data() + first_[rank + 1]};
+    return std::ranges::lower_bound(own, std::pair{group, 0U})->second;
+  }
+
+ private:
+  std::vector<std::size_t> first_;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> seats_;
+};
+
+class Lowering {
+ public:
+  Lowering(const Settings& settings, const Topology& topology, Warnings& warnings)
+      : settings_{settings},
+        warnings_{warnings},
+        router_{topology, settings.backend == Backend::queueing, graph_.fabric},
+        table_{topology, settings.cluster.collectives, played_grain(settings), router_, graph_,
+               warnings},
+        speeds_{npu_speeds(settings, topology.npu_count())} {
+    graph_.overlap_loss = settings.cluster.npu.overlap_loss;
+  }
+
+  void add(const PlacedJob& placed) {
+    const Workload& workload = *placed.workload;
+    std::vector<LoweredProgram> programs;
+    const std::uint32_t first_program = size32(graph_.programs);
+    for (const auto& program : workload.programs) {
+      programs.push_back(lower_program(program, *placed.job, settings_.cluster));
+      graph_.programs.push_back(std::move(programs.back().graph));
+    }
+    const Seats seats{workload};
+    std::vector<std::uint32_t> communicators(workload.groups.size(), kNone);
+    const std::uint32_t first_rank = size32(graph_.ranks);
+    std::int64_t untimed = 0;
+    for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
+      const RankBinding& binding = workload.ranks[rank];
+      const LoweredProgram& program = programs[binding.program];
+      untimed += program.untimed;
+      graph_.ranks.push_back({first_program + binding.program, size32(graph_.calls),
+                              size32(graph_.ports),
+                              program.uses_remote_memory ? memory_of(placed.npus[rank]) : 0,
+                              1 / speeds_[index_of(placed.npus[rank])]});
+      graph_.ports.resize(graph_.ports.size() + program.ports.size());
+      for (const LoweredProgram::CallSite& site : program.calls) {
+        const std::uint32_t group = binding.groups[site.group];
+        if (communicators[group] == kNone) {
+          communicators[group] = add_communicator(placed, workload.groups[group]);
+        }
+        graph_.calls.push_back(
+            table_.call(communicators[group], seats.of(rank, group), site.request, site.times));
+      }
+    }
+    connect_ports(placed, programs, first_rank);
+    warn_of_untimed(placed, untimed);
+  }
+
+  Lowered finish() {
+    Lowered lowered{.links = router_.links(),
+                    .bytes = std::vector<double>(graph_.fabric.footprint_count()),
+                    .collectives = table_.uses()};
+    lowered.transfers = table_.add_traffic(lowered.bytes);
+    for (std::size_t index = 0; index < sends_.size(); ++index) {
+      const Mailbox& mailbox = graph_.mailboxes[index];
+      const auto sends = static_cast<double>(sends_[index]);
+      lowered.bytes[index_of(mailbox.footprint)] += sends * static_cast<double>(mailbox.size.count);
+      lowered.transfers += sends;
+    }
+    lowered.graph = std::move(graph_);
+    return lowered;
+  }
+
+ private:
+  std::uint32_t add_communicator(const PlacedJob& placed, const Group& group) {
+    std::vector<NpuId> npus;
+    npus.reserve(group.ranks.size());
+    for (const Rank rank : group.ranks) npus.push_back(placed.npus[rank]);
+    const bool listed = !group.follows_dimensions && npus.size() < placed.npus.size();
+    return table_.add_communicator(std::move(npus), listed);
+  }
+
+  std::uint32_t memory_of(NpuId npu) {
+    const RemoteMemory& memory = settings_.cluster.remote_memory;
+    std::uint32_t index = 0;
+    if (memory.sharing == MemorySharing::per_npu) index = index_of(npu);
+    if (memory.sharing == MemorySharing::per_node) index = index_of(npu) / memory.npus_per_node;
+    graph_.memories = std::max(graph_.memories, index + 1);
+    return index;
+  }
+
+  /// A send and a receive share a mailbox if sender, receiver, tag and size agree.
+  void connect_ports(const PlacedJob& placed, const std::vector<LoweredProgram>& programs,
+                     std::uint32_t first_rank) {
+    struct End {
+      std::tuple<Rank, std::int64_t, Bytes> key;  // With the receiver, which is its bucket.
+      std::uint32_t port;
+      std::int64_t sends;
+    };
+    const std::vector<RankBinding>& ranks = placed.workload->ranks;
+    std::vector<std::vector<End>> ends(ranks.size());
+    for (Rank rank = 0; rank < ranks.size(); ++rank) {
+      std::uint32_t index = graph_.ranks[first_rank + rank].first_port;
+      for (const LoweredProgram::Port& port : programs[ranks[rank].program].ports) {
+        const Peer& peer = ranks[rank].peers[port.peer];
+        ends[port.sends ? peer.rank : rank].push_back(
+            {{port.sends ? rank : peer.rank, peer.tag, port.size},
+             index++,
+             port.sends ? port.times : 0});
+      }
+    }
+    for (Rank receiver = 0; receiver < ranks.size(); ++receiver) {
+      std::ranges::sort(ends[receiver], {}, &End::key);
+      const End* previous = nullptr;
+      for (const End& end : ends[receiver]) {
+        if (previous == nullptr || previous->key != end.key) {
+          const auto& [sender, tag, size] = end.key;
+          graph_.mailboxes.push_back(
+              {router_.between(placed.npus[sender], placed.npus[receiver]), size});
+          sends_.push_back(0);
+        }
+        previous = &end;
+        graph_.ports[end.port] = size32(graph_.mailboxes) - 1;
+        sends_.back() += end.sends;
+        if (end.sends == 0) graph_.mailboxes.back().receiver = first_rank + receiver;
+      }
+    }
+  }
+
+  void warn_of_untimed(const PlacedJob& placed, std::int64_t untimed) {
+    if (untimed == 0) return;
+    warnings_.add(fmt::format(
+        "{}: {} compute nodes have no duration and no roofline time, so each takes 1 ns; if they "
+        "count their operations, use --timing roofline with an NPU's peak rate (in a system file, "
+        "roofline-enabled and peak-perf)",
+        placed.workload->source, format_count(untimed)));
+  }
+
+  const Settings& settings_;
+  Warnings& warnings_;
+  ExecutionGraph graph_;
+  Router router_;
+  CollectiveTable table_;
+  std::vector<double> speeds_;
+  std::vector<std::int64_t> sends_;  ///< By mailbox.
+};
+
+}  // namespace
+
+Grain played_grain(const Settings& settings) {
+  return settings.backend == Backend::queueing ? Grain::messages : settings.grain;
+}
+
+Lowered lower(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,
+              Warnings& warnings) {
+  Lowering lowering{settings, topology, warnings};
+  for (const PlacedJob& job : jobs) lowering.add(job);
+  return lowering.finish();
+}
+
+}  // namespace astra

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "astra_core/engine/execution_graph.hpp"
+#include "simulation/result.hpp"
+#include "workloads/workload.hpp"
+
+namespace astra {
+
+struct PlacedJob {
+  const Job* job = nullptr;
+  const Workload* workload = nullptr;
+  std::vector<NpuId> npus;  ///< By rank.
+};
+
+/// What is to be played, and what is known of it without playing.
+struct Lowered {
+  ExecutionGraph graph;       ///< Its ranks are those of the jobs, one job after another.
+  std::vector<LinkId> links;  ///< By resource.
+  std::vector<double> bytes;  ///< By footprint: what its transfers carry, for each unit of weight.
+  double transfers = 0;
+  std::vector<CollectiveUse> collectives;
+};
+
+/// The queueing backend knows only messages.
+[[nodiscard]] Grain played_grain(const Settings& settings);
+
+[[nodiscard]] Lowered lower(const Settings& settings, const Topology& topology,
+                            std::span<const PlacedJob> jobs, Warnings& warnings);
+
+}  // namespace astra

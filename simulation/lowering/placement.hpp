@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "simulation/settings/settings.hpp"
+
+namespace astra {
+
+/// Hands out a cluster's NPUs to one job after another. No two ranks share an NPU.
+class Placer {
+ public:
+  Placer(const Topology& topology, std::uint64_t seed)
+      : topology_{topology},
+        seed_{seed},
+        taken_(topology.npu_count()),
+        free_{topology.npu_count()} {}
+
+  [[nodiscard]] std::uint32_t free_npus() const { return free_; }
+
+  /// The NPU of each of the job's ranks.
+  [[nodiscard]] std::vector<NpuId> place(const Job& job, std::uint32_t ranks);
+
+ private:
+  const Topology& topology_;
+  std::uint64_t seed_;
+  std::vector<bool> taken_;
+  std::uint32_t free_;
+};
+
+/// Each NPU's compute speed, as a share of nominal.
+[[nodiscard]] std::vector<double> npu_speeds(const Settings& settings, std::uint32_t npus);
+
+}  // namespace astra

@@ -1,0 +1,211 @@
+#include "simulation/lowering/plans.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+namespace astra {
+namespace {
+
+using Plan = CollectivePlan;
+
+/// The lanes and queues of a schedule, without its phases.
+Plan outline(const Schedule& schedule) {
+  Plan plan{.active = schedule.active};
+  for (std::uint32_t lane = 0; lane < schedule.lanes.size(); ++lane) {
+    for (const std::uint32_t phase : schedule.lanes[lane].phases) {
+      plan.stages.push_back({phase, lane});
+      plan.queues = std::max(plan.queues, schedule.phases[phase].queue + 1);
+    }
+  }
+  return plan;
+}
+
+Time reduction_time(Bytes traffic, Bandwidth memory) {
+  return memory.bytes_per_second == 0 ? Time{} : traffic / memory;
+}
+
+/// Lays one pattern's steps along every line of a phase.
+class MessagePhases {
+ public:
+  MessagePhases(const Schedule& schedule, Bandwidth reduction_bandwidth,
+                std::vector<Stream>& routes)
+      : schedule_{schedule}, reduction_bandwidth_{reduction_bandwidth}, routes_{routes} {}
+
+  Plan::Phase lower(const Phase& phase, const StepGraph& graph) {
+    const Grid& grid = schedule_.grid;
+    const std::uint32_t members = grid.members();
+    const std::uint32_t stride = grid.stride(phase.side);
+    const Time delay = graph.imported ? Time{} : schedule_.endpoint_delay;
+    const std::uint32_t lead = delay > Time{} ? 1 : 0;  // A step that only pays the delay.
+
+    std::vector<std::uint32_t> first_of(graph.members + 1);
+    for (std::uint32_t step = 0; step < graph.steps.size(); ++step) {
+      first_of[graph.steps[step].member + 1] = step + 1;
+    }
+    for (std::uint32_t place = 1; place <= graph.members; ++place) {
+      first_of[place] = std::max(first_of[place], first_of[place - 1]);
+    }
+    std::vector<std::uint32_t> line_of(members, kNone);
+    for (const std::uint32_t line : schedule_.lines(phase)) {
+      for (std::uint32_t place = 0; place < graph.members; ++place) {
+        line_of[line + (place * stride)] = line;
+      }
+    }
+
+    Plan::Phase lowered{.first_step = {0}, .queue = phase.queue};
+    for (std::uint32_t member = 0; member < members; ++member) {
+      const std::uint32_t place = grid.coordinate(member, phase.side);
+      const std::uint32_t count = lead + first_of[place + 1] - first_of[place];
+      lowered.first_step.push_back(lowered.first_step.back() +
+                                   (line_of[member] == kNone ? 0 : count));
+    }
+    lowered.steps.resize(lowered.first_step.back());
+
+    std::vector<Dependencies::Edge> edges;
+    for (std::uint32_t member = 0; member < members; ++member) {
+      if (line_of[member] == kNone) continue;
+      const auto member_of = [&](std::uint32_t step) {
+        return line_of[member] + (graph.steps[step].member * stride);
+      };
+      const auto index_of_step = [&](std::uint32_t step) {
+        return lowered.first_step[member_of(step)] + lead + step -
+               first_of[graph.steps[step].member];
+      };
+      if (lead == 1) lowered.steps[lowered.first_step[member]] = {delay, member};
+      const std::uint32_t place = grid.coordinate(member, phase.side);
+      for (std::uint32_t step = first_of[place]; step < first_of[place + 1]; ++step) {
+        const StepGraph::Step& source = graph.steps[step];
+        const std::uint32_t index = index_of_step(step);
+        Plan::Step& target = lowered.steps[index];
+        target.member = member;
+        target.first_send = size32(lowered.sends);
+        target.send_count = size32(source.sends);
+        target.repeat = source.repeat;
+        target.delay =
+            checked_sum(source.compute,
+                        reduction_time(share_of(phase.size, source.reduction_traffic, graph.blocks),
+                                       reduction_bandwidth_));
+        for (const StepGraph::Send& send : source.sends) {
+          lowered.sends.push_back({share_of(phase.size, send.blocks.count, graph.blocks),
+                                   route(member, member_of(send.step)), index_of_step(send.step), 1,
+                                   source.acknowledged ? index : kNone});
+        }
+        if (lead == 1 && graph.order.waits()[step] == 0) {
+          edges.push_back({lowered.first_step[member], index});
+        }
+        for (const std::uint32_t next : graph.order.successors(step)) {
+          edges.push_back({index, index_of_step(next)});
+        }
+      }
+    }
+    lowered.order = {size32(lowered.steps), edges};
+    count_arrivals(lowered, delay);
+    return lowered;
+  }
+
+ private:
+  /// Only a step that waits for something pays the endpoint delay.
+  static void count_arrivals(Plan::Phase& phase, Time delay) {
+    for (const Plan::Send& send : phase.sends) {
+      ++phase.steps[send.step].arrivals;
+      if (send.acknowledged != kNone) ++phase.steps[send.acknowledged].arrivals;
+    }
+    for (Plan::Step& step : phase.steps) {
+      if (step.arrivals > 0) step.delay = checked_sum(step.delay, delay);
+    }
+  }
+
+  std::uint32_t route(std::uint32_t from, std::uint32_t to) {
+    const auto [entry, is_new] =
+        numbers_.try_emplace((std::uint64_t{from} << 32U) | to, size32(routes_));
+    if (is_new) routes_.push_back({from, to});
+    return entry->second;
+  }
+
+  const Schedule& schedule_;
+  Bandwidth reduction_bandwidth_;
+  std::vector<Stream>& routes_;
+  std::unordered_map<std::uint64_t, std::uint32_t> numbers_;
+};
+
+std::int64_t largest_message(const Round& round) {
+  return std::ranges::max(round.messages, {},
+                          [](const Message& message) { return message.blocks.count; })
+      .blocks.count;
+}
+
+Bundle bundle_of(const Schedule& schedule, const Phase& phase, const Round& round) {
+  Bundle bundle{schedule.lines(phase)};
+  const std::uint32_t stride = schedule.grid.stride(phase.side);
+  const auto largest = static_cast<double>(largest_message(round));
+  bundle.streams.reserve(round.messages.size());
+  for (const Message& message : round.messages) {
+    bundle.streams.push_back({message.from * stride, message.to * stride,
+                              static_cast<double>(message.blocks.count) / largest});
+  }
+  // Sorted, so that rounds over the same links share a footprint.
+  if (!std::ranges::is_sorted(bundle.streams))
+    std::sort(bundle.streams.begin(), bundle.streams.end());
+  return bundle;
+}
+
+}  // namespace
+
+CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth,
+                             std::vector<Stream>& routes) {
+  Plan plan = outline(schedule);
+  MessagePhases phases{schedule, reduction_bandwidth, routes};
+  for (const Phase& phase : schedule.phases) {
+    plan.phases.push_back(phase.steps ? phases.lower(phase, *phase.steps)
+                                      : phases.lower(phase, to_steps(expand(phase.pattern))));
+  }
+  plan.members = schedule.grid.members();
+  plan.routes = size32(routes);
+  return plan;
+}
+
+CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwidth,
+                           std::vector<Bundle>& routes) {
+  Plan plan = outline(schedule);
+  std::map<Bundle, std::uint32_t> numbers;
+  for (const Phase& phase : schedule.phases) {
+    const Rounds pattern = expand(phase.pattern);
+    Plan::Phase lowered{.steps = {{schedule.endpoint_delay}}, .queue = phase.queue};
+    std::vector<Dependencies::Edge> edges;
+    for (const Round& round : pattern.rounds) {
+      const std::uint32_t step = size32(lowered.steps);
+      const std::vector<std::int64_t> traffic = reduction_traffic(round, pattern.members);
+      const Bytes reduced =
+          share_of(phase.size, traffic.empty() ? 0 : std::ranges::max(traffic), pattern.blocks);
+      const Time delay =
+          checked_sum(schedule.endpoint_delay, reduction_time(reduced, reduction_bandwidth));
+      lowered.steps.push_back(
+          {checked_product(delay, round.repeat), 0, size32(lowered.sends), 1, 1});
+      const std::uint32_t route =
+          numbers.try_emplace(bundle_of(schedule, phase, round), size32(numbers)).first->second;
+      lowered.sends.push_back(
+          {share_of(phase.size, largest_message(round), pattern.blocks) * round.repeat, route, step,
+           round.repeat});
+      edges.push_back({step - 1, step});
+    }
+    lowered.first_step = {0, size32(lowered.steps)};
+    lowered.order = {size32(lowered.steps), edges};
+    plan.phases.push_back(std::move(lowered));
+  }
+  routes.resize(numbers.size());
+  while (!numbers.empty()) {
+    auto entry = numbers.extract(numbers.begin());
+    routes[entry.mapped()] = std::move(entry.key());
+  }
+  plan.joint = true;
+  plan.members = 1;
+  plan.routes = size32(routes);
+  return plan;
+}
+
+CollectivePlan plan_nothing() {
+  return {.joint = true, .members = 1, .phases = {{.first_step = {0, 0}}}, .stages = {{}}};
+}
+
+}  // namespace astra

@@ -1,0 +1,63 @@
+#include "simulation/lowering/router.hpp"
+
+#include <algorithm>
+
+namespace astra {
+namespace {
+
+/// A pair takes turns on at most this many paths. Other pairs start elsewhere and cover the rest.
+constexpr std::uint32_t kMostTurns = 16;
+
+}  // namespace
+
+FootprintId Router::between(NpuId src, NpuId dst) {
+  const auto [entry, is_new] =
+      messages_.try_emplace((std::uint64_t{index_of(src)} << 32U) | index_of(dst));
+  if (!is_new) return entry->second;
+  if (!whole_messages_) {
+    add_stream(src, dst, 1);
+    return entry->second = finish();
+  }
+  const std::uint32_t turns = std::clamp(topology_.path_count(src, dst), 1U, kMostTurns);
+  entry->second = FootprintId{fabric_.footprint_count()};
+  for (std::uint32_t turn = 0; turn < turns; ++turn) {
+    topology_.path(src, dst, turn, route_);
+    add_route(1);
+    static_cast<void>(finish());
+  }
+  fabric_.set_equal_paths(entry->second, turns);
+  return entry->second;
+}
+
+void Router::add_stream(NpuId src, NpuId dst, double weight) {
+  topology_.route(src, dst, route_);
+  add_route(weight);
+}
+
+void Router::add_route(double weight) {
+  latency_ = std::max(latency_, route_.latency);
+  for (const Hop& hop : route_.hops) {
+    const std::uint32_t resource = numbers_.number(hop.link);
+    if (resource == place_in_loads_.size()) {
+      const Link link = topology_.link(hop.link);
+      fabric_.add_resource({link.bandwidth, link.latency});
+      place_in_loads_.push_back(kNone);
+    }
+    std::uint32_t& place = place_in_loads_[resource];
+    if (place == kNone) {
+      place = size32(loads_);
+      loads_.push_back({ResourceId{resource}, 0});
+    }
+    loads_[place].weight += weight * hop.share;
+  }
+}
+
+FootprintId Router::finish() {
+  const FootprintId footprint = fabric_.add_footprint(loads_, latency_);
+  for (const Load& load : loads_) place_in_loads_[index_of(load.resource)] = kNone;
+  loads_.clear();
+  latency_ = {};
+  return footprint;
+}
+
+}  // namespace astra

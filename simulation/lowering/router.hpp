@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "astra_core/engine/fabric.hpp"
+#include "collectives/link_numbers.hpp"
+#include "topologies/topology.hpp"
+
+namespace astra {
+
+/// Turns routes into footprints. Only the links that are used become resources.
+class Router {
+ public:
+  /// With `whole_messages`, a message is not sprayed, and takes the equal paths in turn.
+  Router(const Topology& topology, bool whole_messages, Fabric& fabric)
+      : topology_{topology}, whole_messages_{whole_messages}, fabric_{fabric} {}
+
+  /// The footprint of one message.
+  [[nodiscard]] FootprintId between(NpuId src, NpuId dst);
+
+  /// Streams that are added move as one transfer, whose footprint `finish` returns.
+  void add_stream(NpuId src, NpuId dst, double weight);
+  [[nodiscard]] FootprintId finish();
+
+  /// By resource.
+  [[nodiscard]] const std::vector<LinkId>& links() const { return numbers_.links(); }
+
+ private:
+  void add_route(double weight);
+
+  const Topology& topology_;
+  bool whole_messages_;
+  Fabric& fabric_;
+  LinkNumbers numbers_;
+  std::unordered_map<std::uint64_t, FootprintId> messages_;
+  Route route_;
+  // The footprint in the making.
+  std::vector<Load> loads_;
+  std::vector<std::uint32_t> place_in_loads_;  ///< By resource.
+  Time latency_{};
+};
+
+}  // namespace astra

@@ -1,0 +1,206 @@
+#include "simulation/lowering/symmetry.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <utility>
+
+#include "simulation/lowering/fingerprint.hpp"
+
+// Colour refinement: in each sweep, every part mixes its neighbours' colours into its own.
+
+namespace astra {
+namespace {
+
+using Colours = std::vector<std::uint64_t>;
+
+/// Mixes what was gathered for each part into its colour, and clears it for the next sweep.
+void absorb(Colours& colours, Colours& gathered) {
+  for (std::size_t index = 0; index < colours.size(); ++index) {
+    colours[index] = mix(colours[index], std::exchange(gathered[index], 0));
+  }
+}
+
+class Refinement {
+ public:
+  Refinement(const ExecutionGraph& graph, bool shared_resources) : graph_{graph} {
+    for (const RankSetup& rank : graph.ranks) {
+      ranks_.push_back(mix(rank.program, std::bit_cast<std::uint64_t>(rank.slowness)));
+    }
+    communicators_.assign(graph.seats.begin(), graph.seats.end());
+    for (const Collective& collective : graph.collectives) collectives_.push_back(collective.plan);
+    for (const Mailbox& mailbox : graph.mailboxes)
+      mailboxes_.push_back(mix_count(0, mailbox.size.count));
+    gathered_.resize(
+        std::max({communicators_.size(), collectives_.size(), mailboxes_.size(),
+                  graph.fabric.resources().size(), std::size_t{graph.fabric.footprint_count()}}));
+    if (!shared_resources) {
+      colour_by_own_links();
+      return;
+    }
+    for (const Resource& resource : graph.fabric.resources())
+      resources_.push_back(fingerprint(resource));
+    for (std::uint32_t index = 0; index < graph.fabric.footprint_count(); ++index) {
+      footprints_.push_back(mix_count(0, graph.fabric.latency(FootprintId{index}).count()));
+    }
+  }
+
+  // The sweep over links costs the most, so the ranks settle among themselves before each.
+  std::optional<Symmetry> run() {
+    std::size_t ranks = 0;
+    std::size_t all = 0;
+    for (;;) {
+      std::size_t before = 0;
+      do {
+        sweep_ranks();
+        before = std::exchange(ranks, Classes{ranks_}.first.size());
+        if (ranks == ranks_.size()) return std::nullopt;
+      } while (ranks != before);
+      if (!footprints_.empty()) sweep_links();
+      Symmetry symmetry{Classes{ranks_}, Classes{communicators_}, Classes{collectives_},
+                        Classes{mailboxes_}, Classes{resources_}};
+      const std::size_t count = ranks + symmetry.communicators.first.size() +
+                                symmetry.collectives.first.size() +
+                                symmetry.mailboxes.first.size() + symmetry.resources.first.size() +
+                                Classes{footprints_}.first.size();
+      if (std::exchange(all, count) == count) return symmetry;
+    }
+  }
+
+ private:
+  /// Alone, a collective is decided by how its routes load each link, whichever links those are.
+  void colour_by_own_links() {
+    for (std::uint32_t index = 0; index < collectives_.size(); ++index) {
+      collectives_[index] = mix(collectives_[index], own_links(graph_.routes_of(index)));
+    }
+    for (std::size_t index = 0; index < mailboxes_.size(); ++index) {
+      mailboxes_[index] =
+          mix(mailboxes_[index], own_links({&graph_.mailboxes[index].footprint, 1}));
+    }
+  }
+
+  std::uint64_t own_links(std::span<const FootprintId> routes) {
+    const Fabric& fabric = graph_.fabric;
+    std::uint64_t sum = 0;
+    for (std::size_t route = 0; route < routes.size(); ++route) {
+      sum += mix_count(route, fabric.latency(routes[route]).count());
+      for (const Load& load : fabric.loads(routes[route])) {
+        gathered_[index_of(load.resource)] += mix_weight(route, load.weight);
+      }
+    }
+    for (const FootprintId route : routes) {
+      for (const Load& load : fabric.loads(route)) {
+        if (const std::uint64_t use = std::exchange(gathered_[index_of(load.resource)], 0);
+            use != 0) {
+          sum += mix(fingerprint(fabric.resource(load.resource)), use);
+        }
+      }
+    }
+    return sum;
+  }
+
+  /// Each of the parts that ranks name learns which ranks name it, and as what.
+  void tell(Colours& parts, const auto& named_by, const auto& part_of) {
+    for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank) {
+      std::uint64_t binding = 0;
+      for (const auto& named : named_by(rank))
+        gathered_[part_of(named)] += mix(ranks_[rank], binding++);
+    }
+    absorb(parts, gathered_);
+  }
+
+  void sweep_ranks() {
+    const auto calls = [&](std::uint32_t rank) { return graph_.calls_of(rank); };
+    tell(communicators_, calls, [](const Call& call) { return call.communicator; });
+    tell(collectives_, calls, [](const Call& call) { return call.collective; });
+    tell(mailboxes_, [&](std::uint32_t rank) { return graph_.ports_of(rank); }, std::identity{});
+    for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank) {
+      std::uint64_t colour = ranks_[rank];
+      for (const Call& call : calls(rank)) {
+        colour = mix(colour, communicators_[call.communicator] + collectives_[call.collective]);
+      }
+      for (const std::uint32_t port : graph_.ports_of(rank)) colour = mix(colour, mailboxes_[port]);
+      ranks_[rank] = colour;
+    }
+  }
+
+  /// Calls `visit(colour, route, footprint)` for each route of each collective and mailbox.
+  void for_each_route(const auto& visit) {
+    for (std::uint32_t index = 0; index < collectives_.size(); ++index) {
+      std::uint64_t route = 1;
+      for (const FootprintId footprint : graph_.routes_of(index)) {
+        visit(collectives_[index], route++, index_of(footprint));
+      }
+    }
+    for (std::size_t index = 0; index < mailboxes_.size(); ++index) {
+      visit(mailboxes_[index], 0, index_of(graph_.mailboxes[index].footprint));
+    }
+  }
+
+  void sweep_links() {
+    for_each_route([&](std::uint64_t user, std::uint64_t route, std::uint32_t footprint) {
+      gathered_[footprint] += mix(user, route);
+    });
+    absorb(footprints_, gathered_);
+    for (std::uint32_t index = 0; index < footprints_.size(); ++index) {
+      for (const Load& load : graph_.fabric.loads(FootprintId{index})) {
+        gathered_[index_of(load.resource)] += mix_weight(footprints_[index], load.weight);
+      }
+    }
+    absorb(resources_, gathered_);
+    for (std::uint32_t index = 0; index < footprints_.size(); ++index) {
+      for (const Load& load : graph_.fabric.loads(FootprintId{index})) {
+        gathered_[index] += mix_weight(resources_[index_of(load.resource)], load.weight);
+      }
+    }
+    absorb(footprints_, gathered_);
+    for_each_route([&](std::uint64_t& user, std::uint64_t, std::uint32_t footprint) {
+      user = mix(user, footprints_[footprint]);
+    });
+  }
+
+  const ExecutionGraph& graph_;
+  Colours ranks_;
+  Colours communicators_;
+  Colours collectives_;
+  Colours mailboxes_;
+  Colours footprints_;
+  Colours resources_;
+  Colours gathered_;
+};
+
+}  // namespace
+
+// Open addressing, on fingerprints that are already well mixed. The table grows with the classes.
+Classes::Classes(const std::vector<std::uint64_t>& fingerprints) : of(fingerprints.size()) {
+  std::vector<std::uint32_t> table(16, kNone);
+  const auto cell_for = [&](std::uint64_t wanted) -> std::uint32_t& {
+    std::size_t cell = wanted & (table.size() - 1);
+    while (table[cell] != kNone && fingerprints[first[table[cell]]] != wanted) {
+      cell = (cell + 1) & (table.size() - 1);
+    }
+    return table[cell];
+  };
+  for (std::uint32_t index = 0; index < fingerprints.size(); ++index) {
+    if (2 * first.size() > table.size()) {
+      table.assign(4 * table.size(), kNone);
+      for (std::uint32_t known = 0; known < first.size(); ++known) {
+        cell_for(fingerprints[first[known]]) = known;
+      }
+    }
+    std::uint32_t& number = cell_for(fingerprints[index]);
+    if (number == kNone) {
+      number = size32(first);
+      first.push_back(index);
+      sizes.push_back(0);
+    }
+    of[index] = number;
+    ++sizes[number];
+  }
+}
+
+std::optional<Symmetry> find_symmetry(const ExecutionGraph& graph, bool shared_resources) {
+  return Refinement{graph, shared_resources}.run();
+}
+
+}  // namespace astra

@@ -1,0 +1,143 @@
+#include "simulation/lowering/tasks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+#include <fmt/core.h>
+
+namespace astra {
+namespace {
+
+static_assert(index_of(ParallelAxis::unknown) + 1 == kAccounts);
+
+/// Traces record whole microseconds, so a node of zero duration did take some time.
+constexpr Time kShortestNode = 1ns;
+
+class ProgramLowering {
+ public:
+  ProgramLowering(const Job& job, const Cluster& cluster) : job_{job}, cluster_{cluster} {}
+
+  LoweredProgram lower(const std::shared_ptr<const Program>& program) {
+    TaskGraph& graph = lowered_.graph;
+    graph.dependencies = {program, &program->dependencies};
+    graph.tasks.reserve(program->nodes.size());
+    for (const Node& node : program->nodes) {
+      graph.tasks.push_back(task_for(node, program->names[node.name]));
+    }
+    graph.calls = size32(lowered_.calls);
+    graph.ports = size32(lowered_.ports);
+    return std::move(lowered_);
+  }
+
+ private:
+  Task task_for(const Node& node, const std::string& name) {
+    using enum NodeKind;
+    if (node.kind == wait) return {.duration = node.duration};
+    if (node.kind == host) {
+      return {.slot = slot(host, 0, 1), .duration = compute_time(node.duration)};
+    }
+    if (node.kind == compute) {
+      return {.kind = Task::Kind::compute,
+              .slot = slot(compute, 0, 1),
+              .duration = compute_time(device_time(node))};
+    }
+    Task task{.account = index_of(node.axis), .slot = stream(node)};
+    if (job_.timing == Timing::replay) {
+      task.duration = std::max(node.duration, kShortestNode);
+    } else if (node.kind == collective) {
+      task.kind = Task::Kind::collective;
+      task.binding = call_site(node);
+    } else if (node.kind == send || node.kind == receive) {
+      task.kind = node.kind == send ? Task::Kind::send : Task::Kind::receive;
+      task.binding = port(node);
+    } else {
+      task.kind = Task::Kind::memory;
+      task.duration = remote_time(node, name);
+    }
+    return task;
+  }
+
+  [[nodiscard]] Time compute_time(Time time) const {
+    return std::max(scaled(time, job_.compute_scale), kShortestNode);
+  }
+
+  Time device_time(const Node& node) {
+    const Npu& npu = cluster_.npu;
+    const bool wanted = job_.timing == Timing::roofline ||
+                        (job_.timing == Timing::automatic && node.duration == 0s);
+    if (!wanted || npu.peak_bf16 == 0 || (node.flops == 0 && node.size == 0_B)) {
+      if (node.duration == 0s) ++lowered_.untimed;
+      return node.duration;
+    }
+    const Time memory =
+        npu.memory_bandwidth.bytes_per_second == 0 ? Time{} : node.size / npu.memory_bandwidth;
+    return std::max(from_seconds(node.flops / npu.peak_bf16), memory);
+  }
+
+  Time remote_time(const Node& node, const std::string& name) {
+    const RemoteMemory& memory = cluster_.remote_memory;
+    if (memory.sharing == MemorySharing::none) {
+      throw InputError{{job_.workload.path, 0, fmt::format("node \"{}\"", name)},
+                       "it uses remote memory, and the cluster has none",
+                       "give --remote-memory FILE, or remote_memory in the cluster file"};
+    }
+    lowered_.uses_remote_memory = true;
+    return checked_sum(memory.latency, node.size / memory.bandwidth);
+  }
+
+  std::uint32_t stream(const Node& node) {
+    if (node.kind == NodeKind::receive) return kNone;
+    if (cluster_.streams > 0) return slot(NodeKind::collective, 0, cluster_.streams);
+    return has_partner(node) ? slot(node.kind, node.partner, 1) : slot(NodeKind::load, 0, 1);
+  }
+
+  std::uint32_t slot(NodeKind kind, std::uint32_t partner, std::uint32_t places) {
+    const auto [entry, is_new] = slots_.try_emplace({kind, partner}, size32(slots_));
+    if (is_new) lowered_.graph.slot_places.push_back(places);
+    return entry->second;
+  }
+
+  [[nodiscard]] Bytes communicated(const Node& node) const {
+    if (job_.communication_scale == 1) return node.size;
+    const double size = std::ceil(static_cast<double>(node.size.count) * job_.communication_scale);
+    if (size >= 0x1p63) throw_size_overflow();
+    return {static_cast<std::int64_t>(size)};
+  }
+
+  std::uint32_t call_site(const Node& node) {
+    const Bytes size = node.collective == CollectiveKind::barrier ? 0_B : communicated(node);
+    const CollectiveRequest request{node.collective, size,
+                                    has_root(node.collective) ? node.root : 0};
+    const auto [entry, is_new] = calls_.try_emplace({node.partner, request}, size32(calls_));
+    if (is_new) lowered_.calls.push_back({node.partner, request});
+    ++lowered_.calls[entry->second].times;
+    return entry->second;
+  }
+
+  std::uint32_t port(const Node& node) {
+    const bool sends = node.kind == NodeKind::send;
+    const Bytes size = communicated(node);
+    const auto [entry, is_new] = ports_.try_emplace({node.partner, sends, size}, size32(ports_));
+    if (is_new) lowered_.ports.push_back({node.partner, sends, size});
+    ++lowered_.ports[entry->second].times;
+    return entry->second;
+  }
+
+  const Job& job_;
+  const Cluster& cluster_;
+  LoweredProgram lowered_;
+  std::map<std::pair<NodeKind, std::uint32_t>, std::uint32_t> slots_;
+  std::map<std::pair<std::uint32_t, CollectiveRequest>, std::uint32_t> calls_;
+  std::map<std::tuple<std::uint32_t, bool, Bytes>, std::uint32_t> ports_;
+};
+
+}  // namespace
+
+LoweredProgram lower_program(const std::shared_ptr<const Program>& program, const Job& job,
+                             const Cluster& cluster) {
+  return ProgramLowering{job, cluster}.lower(program);
+}
+
+}  // namespace astra

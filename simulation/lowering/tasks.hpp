@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "astra_core/engine/execution_graph.hpp"
+#include "simulation/lowering/collective_table.hpp"
+#include "simulation/settings/settings.hpp"
+#include "workloads/workload.hpp"
+
+namespace astra {
+
+/// A program with its times and slots settled. Task i is node i.
+struct LoweredProgram {
+  /// What the tasks with one binding have in common, and how many they are.
+  struct CallSite {
+    std::uint32_t group = 0;
+    CollectiveRequest request;
+    std::int64_t times = 0;
+  };
+  struct Port {
+    std::uint32_t peer = 0;
+    bool sends = false;
+    Bytes size;
+    std::int64_t times = 0;
+  };
+
+  TaskGraph graph;
+  std::vector<CallSite> calls;
+  std::vector<Port> ports;
+  bool uses_remote_memory = false;
+  std::int64_t untimed = 0;  ///< Device compute nodes that have no duration and no roofline time.
+};
+
+[[nodiscard]] LoweredProgram lower_program(const std::shared_ptr<const Program>& program,
+                                           const Job& job, const Cluster& cluster);
+
+}  // namespace astra

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "simulation/lowering/lower.hpp"
+#include "simulation/result.hpp"
+
+namespace astra {
+
+/// Lowers jobs that have their places, takes what shortcuts apply, and plays them.
+[[nodiscard]] Result run_jobs(const Settings& settings, const Topology& topology,
+                              std::span<const PlacedJob> jobs);
+
+/// The settings' network with even spraying, against which ECMP's collisions are counted.
+[[nodiscard]] std::shared_ptr<const Topology> build_sprayed(const Settings& settings);
+
+}  // namespace astra

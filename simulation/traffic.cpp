@@ -1,0 +1,59 @@
+#include "simulation/traffic.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "simulation/analysis/link_use.hpp"
+#include "simulation/lowering/router.hpp"
+
+namespace astra {
+namespace {
+
+struct RoutedFlows {
+  Fabric fabric;
+  std::vector<FootprintId> footprints;  ///< By flow.
+  std::vector<LinkUse> links;
+};
+
+RoutedFlows route_flows(const Topology& topology, Backend backend, std::span<const Flow> flows) {
+  RoutedFlows routed;
+  Router router{topology, backend == Backend::queueing, routed.fabric};
+  std::vector<double> bytes;
+  for (const Flow& flow : flows) {
+    routed.footprints.push_back(router.between(flow.src, flow.dst));
+    bytes.resize(routed.fabric.footprint_count());
+    bytes[index_of(routed.footprints.back())] += static_cast<double>(flow.size.count);
+  }
+  routed.links = link_use(routed.fabric, router.links(), bytes);
+  return routed;
+}
+
+}  // namespace
+
+TrafficResult time_flows(const Topology& topology, Backend backend, std::span<const Flow> flows) {
+  const RoutedFlows routed = route_flows(topology, backend, flows);
+  TrafficResult result{std::vector<Time>(flows.size()), axis_use(topology, routed.links)};
+  std::vector<std::uint32_t> by_start(flows.size());
+  std::iota(by_start.begin(), by_start.end(), 0U);
+  std::ranges::stable_sort(by_start, {}, [&](std::uint32_t flow) { return flows[flow].start; });
+
+  const auto network = make_network(backend, routed.fabric);
+  Time now{};
+  for (auto next = by_start.begin();;) {
+    for (; next != by_start.end() && flows[*next].start == now; ++next) {
+      network->start(now, {{*next}, routed.footprints[*next], flows[*next].size});
+    }
+    const std::optional<Time> event = network->next_event();
+    if (next != by_start.end() && (!event || flows[*next].start < *event)) {
+      now = flows[*next].start;
+    } else if (event) {
+      now = *event;
+      for (const auto& [id, time] : network->advance_to(now).arrivals)
+        result.finishes[id.owner] = time;
+    } else {
+      return result;
+    }
+  }
+}
+
+}  // namespace astra
