@@ -87,7 +87,8 @@ struct SlowNpu {
 
 struct Settings {
   Cluster cluster;
-  std::vector<Job> jobs;  ///< The first is the one asked about; the others run beside it.
+  std::vector<Job> jobs;   ///< The first is the one asked about; the others run beside it.
+  std::uint32_t npus = 0;  ///< The count that the cluster was sized for; 0 if it kept its own.
   /// The jobs must have a rank for every NPU, as ASTRA-sim's files imply unless `--npus` is given.
   bool fill_cluster = false;
   double speed_spread = 0;
@@ -96,8 +97,9 @@ struct Settings {
   Grain grain = Grain::phases;
   bool shortcuts = true;
   std::uint64_t seed = 1;
-  unsigned threads = 1;  ///< For reading; a simulation itself runs on one.
-  Warnings warnings;     ///< From reading the files behind these settings.
+  unsigned threads = 1;             ///< For reading; a simulation itself runs on one.
+  std::vector<std::string> inputs;  ///< The files that filled in these settings.
+  Warnings warnings;                ///< From reading the files behind these settings.
 };
 
 }  // namespace astra

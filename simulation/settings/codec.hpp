@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "astra_core/io/document.hpp"
+#include "astra_core/names.hpp"
+
+// The types of settings.
+
+namespace astra {
+
+/// From a document to a value and back, without loss. A value that is not set prints as null.
+template <typename V>
+struct Codec {
+  V (*parse)(const Value&);
+  Value (*print)(const V&);
+};
+
+[[nodiscard]] Value scalar(std::string_view text);
+[[nodiscard]] Value list_of(std::vector<Value> items);
+
+/// Whether the value is this word, such as "auto".
+[[nodiscard]] bool is_word(const Value& value, std::string_view word);
+
+/// A list's elements, with each scalar cut at its `separators`: "a,b" is the same as [a, b].
+[[nodiscard]] std::vector<Value> split_items(const Value& value, std::string_view separators = ",");
+
+/// A speed as a share of nominal, above zero.
+[[nodiscard]] double parse_speed(const Value& value);
+
+namespace codec {
+
+extern const Codec<std::string> text;
+/// Relative to the file that names it. It prints in full, so as to hold wherever it is saved.
+extern const Codec<std::string> path;
+extern const Codec<bool> boolean;
+extern const Codec<double> factor;  ///< Above zero.
+extern const Codec<double> share;   ///< From zero to below one.
+extern const Codec<Time> time;
+extern const Codec<Bandwidth> bandwidth;
+
+// In these, "none" stands for zero.
+extern const Codec<Bandwidth> bandwidth_or_none;
+extern const Codec<Bytes> size_or_none;
+extern const Codec<double> flop_rate_or_none;
+
+template <typename V, std::int64_t Least, std::int64_t Most>
+constexpr Codec<V> kInteger{
+    [](const Value& value) { return static_cast<V>(parse_integer(value.field(), Least, Most)); },
+    [](const V& number) { return scalar(std::to_string(number)); }};
+
+template <std::int64_t Most>
+constexpr Codec<std::uint32_t> kCount = kInteger<std::uint32_t, 1, Most>;
+
+/// "auto" stands for zero.
+template <std::int64_t Most>
+constexpr Codec<std::uint32_t> kCountOrAuto{
+    [](const Value& value) { return is_word(value, "auto") ? 0 : kCount<Most>.parse(value); },
+    [](const std::uint32_t& count) {
+      return count == 0 ? scalar("auto") : kCount<Most>.print(count);
+    }};
+
+template <const auto& Table, typename V = decltype(Table[0].value)>
+constexpr Codec<V> kChoice{[](const Value& value) { return parse_choice(value.field(), Table); },
+                           [](const V& choice) { return scalar(name_of(choice, Table)); }};
+
+}  // namespace codec
+}  // namespace astra

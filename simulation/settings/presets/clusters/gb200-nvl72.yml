@@ -1,0 +1,17 @@
+# A GB200 NVL72 rack of 72 GPUs; further racks join by 400 Gb/s rails.
+version: 1
+npu: gb200
+network:
+  - name: nvlink
+    topology: switch
+    size: 72             # nominal
+    bandwidth: 900 GB/s  # nominal
+    latency: 0.6 us      # assumed
+  - name: rail
+    topology: rail-optimized
+    size: 1              # assumed: racks; --npus changes it
+    bandwidth: 400 Gb/s  # assumed: one NIC a GPU
+    latency: 1 us        # assumed
+    radix: 64            # assumed; as many tiers as the size needs
+    oversubscription: 1  # assumed
+collectives: auto

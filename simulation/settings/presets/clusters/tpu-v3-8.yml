@@ -1,0 +1,11 @@
+# A TPU v3-8: a ring of 8 cores.
+# Each core counts as an NPU, with the links of ASTRA-sim's published TPU validation.
+version: 1
+npu: tpu-v3-core
+network:
+  - name: ici
+    topology: ring
+    size: 8                  # nominal
+    link_bandwidth: 80 GB/s  # nominal
+    latency: 1 us            # nominal
+collectives: auto

@@ -1,0 +1,210 @@
+#include "simulation/settings/resolve.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "astra_core/text.hpp"
+#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra {
+namespace {
+
+/// What one scenario sets, or all the flags.
+using SettingLayer = std::vector<Assignment>;
+
+std::size_t row_named(std::string_view name) {
+  const std::span<const SettingKey> keys = settings_table().keys();
+  return static_cast<std::size_t>(std::ranges::find(keys, name, &SettingKey::name) - keys.begin());
+}
+
+/// "KEY=VALUE" as a map of one entry. A value in brackets or braces is YAML.
+Value parse_set_option(std::string_view text) {
+  const auto equals = text.find('=');
+  if (equals == std::string::npos) {
+    throw UsageError{fmt::format("--set \"{}\" is not KEY=VALUE", text),
+                     "write it as --set cluster.network.rail.bandwidth=800Gb/s"};
+  }
+  const std::string_view given = trim_space(text.substr(equals + 1));
+  Value value = scalar(given);
+  value.file = std::make_shared<const std::string>("--set");
+  if (given.starts_with('[') || given.starts_with('{')) value = parse_yaml(given, "--set");
+  value.key = trim_space(text.substr(0, equals));
+  return {.kind = Value::Kind::map, .children = {value}};
+}
+
+void add_flag(SettingLayer& layer, const Option& option) {
+  const std::span<const SettingKey> keys = settings_table().keys();
+  const auto key = std::ranges::find_if(keys, [&](const SettingKey& row) {
+    return row.flag.name == option.flag || row.flag.alias == option.flag;
+  });
+  if (key == keys.end()) throw std::invalid_argument{"no setting has the flag " + option.flag};
+  const auto row = static_cast<std::size_t>(key - keys.begin());
+
+  Value value = scalar(key->flag.argument.empty() ? key->flag.implies : option.text);
+  value.key = "--" + option.flag;
+  value.file = std::make_shared<const std::string>();
+  if (!key->flag.repeatable) {
+    layer.push_back({row, std::move(value)});
+    return;
+  }
+  const auto earlier = std::ranges::find_if(layer, [&](const Assignment& assignment) {
+    return assignment.row == row && assignment.value.key == value.key;
+  });
+  Assignment& list = earlier != layer.end()
+                         ? *earlier
+                         : layer.emplace_back(Assignment{row, {Value::Kind::list, value.key}});
+  list.value.children.push_back(std::move(value));
+}
+
+/// From the weakest to the strongest.
+std::vector<SettingLayer> gather_layers(std::span<const Option> options, Reading& reading) {
+  const std::span<const SettingKey> keys = settings_table().keys();
+  std::vector<SettingLayer> layers;
+  SettingLayer flags;
+  for (const Option& option : options) {
+    if (option.flag == "scenario") {
+      const std::string text = read_input(option.text, FileKind::scenario, reading);
+      layers.push_back(match_keys(keys, parse_yaml(text, option.text)));
+    } else if (option.flag == "set") {
+      std::ranges::move(match_keys(keys, parse_set_option(option.text)), std::back_inserter(flags));
+    } else {
+      add_flag(flags, option);
+    }
+  }
+  std::ranges::stable_sort(flags, {}, &Assignment::row);
+  layers.push_back(std::move(flags));
+  return layers;
+}
+
+/// The files and presets that stand, by row. A layer that names a cluster in one of the two ways
+/// sets aside what weaker layers said in the other.
+std::map<std::size_t, const Assignment*> choose_sources(const std::vector<SettingLayer>& layers) {
+  const std::size_t cluster = row_named("cluster");
+  const std::size_t network = row_named("network");
+  const std::size_t system = row_named("system");
+  std::map<std::size_t, const Assignment*> sources;
+  for (const SettingLayer& layer : layers) {
+    const auto sets = [&](std::size_t row) {
+      return std::ranges::find(layer, row, &Assignment::row) != layer.end();
+    };
+    if (sets(network)) sources.erase(cluster);
+    if (sets(cluster)) {
+      for (const std::size_t row : {network, system, row_named("logical_dims")}) sources.erase(row);
+    }
+    for (const Assignment& assignment : layer) {
+      if (settings_table().keys()[assignment.row].role == SettingKey::Role::source) {
+        sources[assignment.row] = &assignment;
+      }
+    }
+  }
+  if (sources.contains(cluster) && (sources.contains(network) || sources.contains(system))) {
+    throw UsageError{"--cluster cannot go with --network or --system",
+                     "describe the cluster either in its own file or in ASTRA-sim's"};
+  }
+  if (!sources.contains(cluster) && !sources.contains(network)) {
+    throw UsageError{"no cluster is given",
+                     "add --cluster with a file or a preset such as dgx-h100, or --network FILE"};
+  }
+  return sources;
+}
+
+void check_cluster(const Cluster& cluster, Warnings& warnings) {
+  for (const DimensionSpec& dimension : cluster.network.dimensions) {
+    check_dimension(dimension, warnings);
+  }
+  const std::size_t dimensions = logical_dimensions(cluster.network);
+  if (std::ranges::any_of(cluster.collectives.kinds, [&](const KindPolicy& kind) {
+        return kind.algorithms.size() > dimensions;
+      })) {
+    warnings.add(fmt::format(
+        "more algorithms are listed than the network has dimensions ({}); the rest are not used",
+        dimensions));
+  }
+  const RemoteMemory& memory = cluster.remote_memory;
+  if (memory.sharing != MemorySharing::none && memory.bandwidth == Bandwidth{}) {
+    throw InputError{{cluster.name},
+                     "the remote memory has no bandwidth",
+                     "give remote_memory.bandwidth, such as 32 GB/s"};
+  }
+}
+
+/// A job that is alone uses the NPUs that were asked for, however many the cluster rounds up to.
+std::uint32_t implied_job_npus(const Settings& settings) {
+  return settings.jobs.size() == 1 ? settings.npus : 0;
+}
+
+/// What follows from the settings together, once each has its final value.
+void complete_settings(Settings& settings) {
+  check_cluster(settings.cluster, settings.warnings);
+  if (settings.npus != 0) {
+    resize_network(settings.cluster.network, settings.npus);
+    settings.fill_cluster = false;
+  }
+  Job& job = settings.jobs.front();
+  if (job.npus == 0) job.npus = implied_job_npus(settings);
+  if (job.name.empty()) {
+    std::filesystem::path workload{job.workload.path};
+    job.name = (workload.has_filename() ? workload : workload.parent_path()).filename().string();
+  }
+}
+
+template <typename T>
+KeyDescription describe_row(const Section<T>& section, std::size_t row, const T& defaults) {
+  return {section.keys()[row], section.write(defaults, row).text};
+}
+
+}  // namespace
+
+Settings resolve_settings(std::span<const Option> options, Settings defaults) {
+  Settings settings = std::move(defaults);
+  settings.jobs.resize(1);
+  settings.threads = std::max(std::thread::hardware_concurrency(), 1U);
+
+  const Section<Settings>& table = settings_table();
+  Reading reading;
+  const std::vector<SettingLayer> layers = gather_layers(options, reading);
+  for (const auto& [row, source] : choose_sources(layers)) table.apply(settings, *source, reading);
+  for (const SettingLayer& layer : layers) {
+    for (const Assignment& assignment : layer) {
+      if (table.keys()[assignment.row].role == SettingKey::Role::source) continue;
+      table.apply(settings, assignment, reading);
+    }
+  }
+  settings.inputs = std::move(reading.inputs);
+  settings.warnings = std::move(reading.warnings);
+  complete_settings(settings);
+  return settings;
+}
+
+Value to_scenario(const Settings& settings) {
+  // Left implied, so that the scenario can be run again with another --npus.
+  Settings written = settings;
+  if (written.jobs.front().npus == implied_job_npus(written)) written.jobs.front().npus = 0;
+  return settings_table().write(written);
+}
+
+std::vector<KeyDescription> describe_settings() {
+  const Section<Settings>& table = settings_table();
+  const Settings defaults{.jobs = {Job{}}};
+  std::vector<KeyDescription> all;
+  for (std::size_t row = 0; row < table.keys().size(); ++row) {
+    all.push_back(describe_row(table, row, defaults));
+    if (row != row_named("cluster.network")) continue;
+    for (std::size_t inner = 0; inner < dimension_section().keys().size(); ++inner) {
+      all.push_back(describe_row(dimension_section(), inner, DimensionSpec{}));
+      all.back().key.name = fmt::format("cluster.network.NAME.{}", all.back().key.name);
+    }
+  }
+  all.push_back({{.help = "Overrides any setting; \"astra help settings\" lists the keys",
+                  .flag = {.name = "set", .argument = "KEY=VALUE", .repeatable = true}}});
+  all.push_back({{.help = "Any of these settings in one YAML file; flags win over it",
+                  .flag = {.name = "scenario", .argument = "FILE", .repeatable = true}}});
+  return all;
+}
+
+}  // namespace astra

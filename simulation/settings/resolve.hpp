@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "astra_core/io/document.hpp"
+#include "simulation/settings/setting_key.hpp"
+#include "simulation/settings/settings.hpp"
+
+// From what the user says to `Settings`, and back.
+
+namespace astra {
+
+/// Options that are missing, unknown or at odds, as opposed to a bad value or file.
+class UsageError : public InputError {
+ public:
+  UsageError(std::string_view problem, std::string_view hint) : InputError{{}, problem, hint} {}
+};
+
+/// A flag as given, without its dashes: {"npus", "64"}, {"set", "seed=2"}.
+struct Option {
+  std::string flag;
+  std::string text;
+};
+
+/// Flags win over scenarios, which win over files and presets, which win over `defaults`. Among
+/// flags, and among scenarios, the last wins.
+[[nodiscard]] Settings resolve_settings(std::span<const Option> options, Settings defaults = {});
+
+/// A scenario that gives these settings again, and needs no cluster, network or system file.
+[[nodiscard]] Value to_scenario(const Settings& settings);
+
+struct KeyDescription {
+  SettingKey key;             ///< Its name is empty for --set and --scenario, which are only flags.
+  std::string default_value;  ///< Empty if there is none.
+};
+
+/// Every setting, in the order of the table.
+[[nodiscard]] std::vector<KeyDescription> describe_settings();
+
+}  // namespace astra

@@ -1,0 +1,92 @@
+// The keys of a cluster file.
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/presets.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra {
+namespace {
+
+constexpr std::string_view kDefaultNpu = "h100-sxm";
+
+Cluster cluster_from(const Value& map, std::string_view name, Reading& reading) {
+  Cluster cluster{.network = {.dimensions = {{.name = "dim0"}}}};
+  // An NPU that is described must not inherit another's figures by accident.
+  if (map.kind != Value::Kind::map || map.find("npu") == nullptr) {
+    cluster.npu = read_npu_preset(scalar(kDefaultNpu), reading);
+  }
+  cluster_section().read(cluster, map, reading);
+  if (map.find("name") == nullptr) cluster.name = name;
+  return cluster;
+}
+
+Cluster cluster_from(const Preset& preset, Reading& reading) {
+  return cluster_from(parse_yaml(preset.text, std::string{preset.name}), preset.name, reading);
+}
+
+Section<RemoteMemory> make_remote_memory_section() {
+  Section<RemoteMemory> section;
+  section.add({"sharing", "Who shares a remote memory: none, per-npu, per-node or pool"},
+              &RemoteMemory::sharing, codec::kChoice<kMemorySharings>);
+  section.add({"npus_per_node", "NPUs that share a per-node memory"}, &RemoteMemory::npus_per_node,
+              codec::kCount<kMaxNpus>);
+  section.add({"latency", "Of each load or store"}, &RemoteMemory::latency, codec::time);
+  section.add({"bandwidth", "Of each memory"}, &RemoteMemory::bandwidth, codec::bandwidth_or_none);
+  return section;
+}
+
+Section<Cluster> make_cluster_section() {
+  Section<Cluster> section;
+  add_version(section);
+  section.add({"base", "A cluster preset to start from"},
+              [](Cluster& cluster, const Value& value, Reading& reading) {
+                cluster = cluster_from(choose_preset(value.field(), cluster_presets()), reading);
+              });
+  section.add({"name", "The cluster's name in results; by default its file's"}, &Cluster::name,
+              codec::text);
+  section.add({"npu", "An NPU preset, or a map of the keys below"},
+              [](Cluster& cluster, const Value& value, Reading& reading) {
+                cluster.npu = read_npu_preset(value, reading);
+              });
+  section.nest("npu.", npu_section(), &Cluster::npu);
+  section.nest("", network_section(), &Cluster::network);
+  section.nest("", collectives_section(), &Cluster::collectives);
+  section.add({"streams",
+               "Collectives and sends that a rank runs at once; auto is one for each group or peer",
+               {"streams", "N", Topic::workload}},
+              &Cluster::streams, codec::kCountOrAuto<4096>);
+  section.nest("remote_memory.", make_remote_memory_section(), &Cluster::remote_memory);
+  return section;
+}
+
+}  // namespace
+
+const Section<Cluster>& cluster_section() {
+  static const Section<Cluster> section = make_cluster_section();
+  return section;
+}
+
+Cluster read_cluster(const Value& value, Reading& reading) {
+  if (value.kind == Value::Kind::map) return cluster_from(value, "custom", reading);
+  std::vector<std::string_view> names;
+  for (const Preset& preset : cluster_presets()) {
+    if (is_word(value, preset.name)) return cluster_from(preset, reading);
+    names.push_back(preset.name);
+  }
+  const std::string path = codec::path.parse(value);
+  if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) {
+    const std::string_view nearest = near_miss(value.text, names);
+    value.field().refuse("is neither a file nor a preset",
+                         nearest.empty() ? "\"astra inspect --presets\" lists the presets"
+                                         : fmt::format("did you mean \"{}\"?", nearest));
+  }
+  return cluster_from(parse_yaml(read_input(path, FileKind::cluster, reading), path),
+                      std::filesystem::path{path}.stem().string(), reading);
+}
+
+}  // namespace astra

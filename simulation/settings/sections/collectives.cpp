@@ -1,0 +1,126 @@
+// The keys of a cluster's collectives.
+
+#include <algorithm>
+
+#include "astra_core/limits.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra {
+namespace {
+
+std::vector<Algorithm> read_algorithms(const Value& value, const Reading& reading) {
+  std::vector<Algorithm> algorithms;
+  for (const Value& name : split_items(value)) algorithms.push_back(read_algorithm(name, reading));
+  if (algorithms == std::vector{Algorithm{}}) algorithms.clear();
+  return algorithms;
+}
+
+void set_every_algorithm(CollectivePolicy& policy, const Value& value, Reading& reading) {
+  policy.kinds.fill({.algorithms = read_algorithms(value, reading)});
+}
+
+Section<KindPolicy> make_kind_section() {
+  Section<KindPolicy> section;
+  section.add(
+      {"algorithm"},
+      [](KindPolicy& kind, const Value& value, Reading& reading) {
+        kind = {.algorithms = read_algorithms(value, reading)};
+      },
+      [](const KindPolicy& kind) {
+        Value list = list_of({});
+        for (const Algorithm& algorithm : kind.algorithms) {
+          list.children.push_back(scalar(to_string(algorithm)));
+        }
+        return kind.algorithms.empty() ? scalar("auto") : list;
+      });
+  section.add({"flat"}, &KindPolicy::flat, codec::boolean);
+  section.add({"custom"}, &KindPolicy::custom, codec::path);
+  return section;
+}
+
+void add_kinds(Section<CollectivePolicy>& section) {
+  static const Section<KindPolicy> kind_section = make_kind_section();
+  for (const auto& kind : kCollectiveKinds) {
+    std::string name = std::string{"collectives."}.append(kind.name);
+    std::ranges::replace(name, '-', '_');
+    const std::size_t index = index_of(kind.value);
+    section.add(
+        {name,
+         "This kind's algorithm, or a map of algorithm, flat and custom",
+         {},
+         SettingKey::Role::open},
+        [index](CollectivePolicy& policy, const Value& value, Reading& reading) {
+          if (value.kind == Value::Kind::map) {
+            kind_section.read(policy.kinds[index], value, reading);
+          } else {
+            policy.kinds[index] = {.algorithms = read_algorithms(value, reading)};
+          }
+        },
+        [index](const CollectivePolicy& policy) {
+          const KindPolicy& chosen = policy.kinds[index];
+          const bool plain = !chosen.flat && chosen.custom.empty();
+          return plain ? kind_section.write(chosen, 0) : kind_section.write(chosen);
+        });
+  }
+}
+
+constexpr Codec<std::optional<Time>> kTimeOrAuto{
+    [](const Value& value) {
+      return is_word(value, "auto") ? std::nullopt : std::optional{codec::time.parse(value)};
+    },
+    [](const std::optional<Time>& time) {
+      return time ? codec::time.print(*time) : scalar("auto");
+    }};
+
+Section<CollectivePolicy> make_collectives_section() {
+  Section<CollectivePolicy> section;
+  section.add({"collectives", "An algorithm for every collective, or a map of the keys below"},
+              set_every_algorithm);
+  section.add({"collectives.algorithm",
+               "auto, ring, one-way-ring, direct, halving-doubling or tree; or one a dimension, "
+               "innermost first, such as ring,direct",
+               {"algorithm", "NAMES", Topic::collectives}},
+              set_every_algorithm);
+  add_kinds(section);
+  section.add({"collectives.chunks",
+               "Chunks that a collective is cut into",
+               {"chunks", "N", Topic::collectives}},
+              &CollectivePolicy::chunks, codec::kCountOrAuto<kMaxChunks>);
+  section.add({"collectives.active_chunks", "Chunks that run at once in a dimension"},
+              &CollectivePolicy::active_chunks, codec::kCountOrAuto<kMaxChunks>);
+  section.add({"collectives.hierarchy",
+               "How a collective crosses dimensions: scatter, repeat or themis",
+               {"hierarchy", "NAME", Topic::collectives}},
+              &CollectivePolicy::hierarchy, codec::kChoice<kHierarchies>);
+  section.add(
+      {"collectives.alternate_directions", "Every other chunk goes round a one-way ring backwards"},
+      &CollectivePolicy::alternate_directions, codec::boolean);
+  section.add({"collectives.flat_subgroups",
+               "A listed group of some of the ranks is one phase, in the listed order"},
+              &CollectivePolicy::flat_subgroups, codec::boolean);
+  section.add({"collectives.endpoint_delay",
+               "Paid at the start of a phase, and after each step's messages arrive"},
+              &CollectivePolicy::endpoint_delay, codec::time);
+  section.add({"collectives.subgroup_endpoint_delay",
+               "The same for flat subgroups; auto is endpoint_delay"},
+              &CollectivePolicy::subgroup_endpoint_delay, kTimeOrAuto);
+  section.add({"collectives.reduction_bandwidth",
+               "Of the memory that a reduction reads and writes; with none, reducing is free"},
+              &CollectivePolicy::reduction_bandwidth, codec::bandwidth_or_none);
+  return section;
+}
+
+}  // namespace
+
+const Section<CollectivePolicy>& collectives_section() {
+  static const Section<CollectivePolicy> section = make_collectives_section();
+  return section;
+}
+
+Algorithm read_algorithm(const Value& name, const Reading& reading) {
+  if (is_word(name, "two-way-ring")) return {Pattern::ring};
+  if (reading.ring_is_one_way && is_word(name, "ring")) return {Pattern::one_way_ring};
+  return parse_algorithm(name.field());
+}
+
+}  // namespace astra

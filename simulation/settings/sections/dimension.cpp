@@ -1,0 +1,164 @@
+// The keys of one dimension of a network.
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+#include "astra_core/text.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra {
+namespace {
+
+bool has_tiers(Shape shape) {
+  return shape == Shape::fat_tree || shape == Shape::rail_optimized || shape == Shape::rail_only;
+}
+
+/// Whether a key has a say in a shape. One that has none is left out of the resolved settings.
+bool shape_uses(Shape shape, std::string_view key) {
+  if (key == "radix" || key == "tiers") return has_tiers(shape);
+  if (key == "oversubscription") return has_tiers(shape) || shape == Shape::dragonfly;
+  if (key == "pxn") return shape == Shape::rail_optimized;
+  if (key == "latency" || key.ends_with("bandwidth")) return shape != Shape::graph;
+  if (key == "sides") {
+    return shape == Shape::mesh || shape == Shape::torus || shape == Shape::dragonfly ||
+           shape == Shape::graph;
+  }
+  return true;
+}
+
+constexpr Codec<std::string> kDimensionName{
+    [](const Value& value) {
+      const Field field = value.field();
+      if (field.text.empty() || field.text.find_first_of(".:=,") != std::string_view::npos) {
+        field.refuse("cannot name a dimension", "use a name without any of . : = and ,");
+      }
+      return value.text;
+    },
+    [](const std::string& name) { return scalar(name); }};
+
+void add_extent(Section<DimensionSpec>& section) {
+  section.add(
+      {"topology",
+       "ring, switch, fully-connected, mesh, torus, hypercube, fat-tree, rail-optimized, "
+       "rail-only, dragonfly or graph"},
+      [](DimensionSpec& dimension, const Value& value, Reading&) {
+        dimension.shape = parse_choice(value.field(), kShapes);
+        if (dimension.shape != Shape::graph) dimension.graph.reset();
+        if (!shape_uses(dimension.shape, "sides")) dimension.sides.clear();
+      },
+      [](const DimensionSpec& dimension) { return scalar(name_of(dimension.shape, kShapes)); });
+  section.add(
+      {"size", "How many groups of the dimension below it joins"},
+      [](DimensionSpec& dimension, const Value& value, Reading&) {
+        const std::uint32_t size = codec::kCount<kMaxNpus>.parse(value);
+        if (size != dimension.size) dimension.sides.clear();
+        dimension.size = dimension.graph ? dimension.graph->npus : size;
+      },
+      [](const DimensionSpec& dimension) { return scalar(std::to_string(dimension.size)); });
+  add_graph_keys(section);
+  section.add(
+      {"sides",
+       "Mesh, torus and graph: the sides, such as 4x8. Dragonfly: members a router, routers a "
+       "group, groups"},
+      [](DimensionSpec& dimension, const Value& value, Reading&) { set_sides(dimension, value); },
+      [](const DimensionSpec& dimension) {
+        Value list = list_of({});
+        for (const std::uint32_t side : dimension.sides) {
+          list.children.push_back(scalar(std::to_string(side)));
+        }
+        return dimension.sides.empty() ? Value{} : list;
+      });
+}
+
+void add_bandwidth(Section<DimensionSpec>& section, SettingKey key, BandwidthOf of) {
+  section.add(
+      std::move(key),
+      [of](DimensionSpec& dimension, const Value& value, Reading&) {
+        dimension.bandwidth = codec::bandwidth.parse(value);
+        dimension.bandwidth_of = of;
+      },
+      [of](const DimensionSpec& dimension) {
+        return dimension.bandwidth_of == of ? codec::bandwidth.print(dimension.bandwidth) : Value{};
+      });
+}
+
+Section<DimensionSpec> make_dimension_section() {
+  Section<DimensionSpec> section;
+  section.add({"name", "By default dim0, dim1 and so on"}, &DimensionSpec::name, kDimensionName);
+  add_extent(section);
+  add_bandwidth(section, {"bandwidth", "All that one NPU has in the dimension, one way"},
+                BandwidthOf::npu);
+  add_bandwidth(section, {"link_bandwidth", "Instead: that of each link"}, BandwidthOf::link);
+  add_bandwidth(section, {"shared_bandwidth", "Instead: one uplink for the whole group below"},
+                BandwidthOf::group);
+  section.add({"latency", "Of each link"}, &DimensionSpec::latency, codec::time);
+  section.add({"radix", "Fat tree and rails: ports of a switch"}, &DimensionSpec::radix,
+              codec::kInteger<std::uint32_t, 2, kMaxNpus>);
+  section.add({"tiers", "Fat tree and rails: tiers of switches"}, &DimensionSpec::tiers,
+              codec::kCountOrAuto<16>);
+  section.add({"oversubscription", "A leaf's bandwidth down over its bandwidth up"},
+              &DimensionSpec::oversubscription, codec::factor);
+  section.add({"pxn", "Rail-optimized: change rail inside the node, and not across the spine"},
+              &DimensionSpec::pxn, codec::boolean);
+  return section;
+}
+
+}  // namespace
+
+const Section<DimensionSpec>& dimension_section() {
+  static const Section<DimensionSpec> section = make_dimension_section();
+  return section;
+}
+
+Value write_dimension(const DimensionSpec& dimension) {
+  Value map = dimension_section().write(dimension);
+  std::erase_if(map.children,
+                [&](const Value& entry) { return !shape_uses(dimension.shape, entry.key); });
+  return map;
+}
+
+void set_sides(DimensionSpec& dimension, const Value& value) {
+  dimension.sides.clear();
+  std::uint64_t size = 1;
+  for (const Value& side : split_items(value, "xX,")) {
+    dimension.sides.push_back(codec::kCount<kMaxNpus>.parse(side));
+    size *= dimension.sides.back();
+    if (size > kMaxNpus || dimension.sides.size() > 32) {
+      throw InputError{value.where(), fmt::format("{} are too many or too long", value.key),
+                       fmt::format("the limits are 32 sides and {} NPUs", format_count(kMaxNpus))};
+    }
+  }
+  if (dimension.sides.empty()) return;
+  if (dimension.graph && size != dimension.size) {
+    throw InputError{value.where(),
+                     fmt::format("{} multiply to {}, but the links join {} NPUs", value.key, size,
+                                 dimension.size),
+                     "make their product the number of NPUs"};
+  }
+  dimension.size = static_cast<std::uint32_t>(size);
+}
+
+void check_dimension(const DimensionSpec& dimension, Warnings& warnings) {
+  if (dimension.shape == Shape::graph && (!dimension.graph || dimension.graph->edges.empty())) {
+    throw InputError{dimension.where,
+                     fmt::format("dimension {} is a graph without links", excerpt(dimension.name)),
+                     "give it \"links\", or a \"file\" that lists them"};
+  }
+  const Section<DimensionSpec>& section = dimension_section();
+  for (std::size_t row = 0; row < section.keys().size(); ++row) {
+    const std::string& key = section.keys()[row].name;
+    if (shape_uses(dimension.shape, key)) continue;
+    const Value value = section.write(dimension, row);
+    const Value usual = section.write({}, row);
+    if (value.kind == Value::Kind::null || (value.kind == usual.kind && value.text == usual.text)) {
+      continue;
+    }
+    warnings.add(fmt::format("{} has no effect on dimension {}, whose topology is {}", key,
+                             excerpt(dimension.name), name_of(dimension.shape, kShapes)));
+  }
+}
+
+}  // namespace astra

@@ -1,0 +1,93 @@
+// The keys of one job: all that a scenario given to --co-run may hold.
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "astra_core/limits.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra {
+namespace {
+
+constexpr auto kQueueOrders = std::to_array<Named<bool>>({{"lifo", true}, {"fifo", false}});
+constexpr auto kNamedPlacements = std::to_array<std::string_view>({"packed", "spread", "random"});
+
+constexpr Codec<std::string> kPlacement{
+    [](const Value& value) {
+      for (const std::string_view name : kNamedPlacements) {
+        if (is_word(value, name)) return std::string{name};
+      }
+      std::string path = codec::path.parse(value);
+      if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) {
+        value.field().refuse("is neither a file nor a named order",
+                             "give packed, spread, random, or a file with an NPU for each rank");
+      }
+      return path;
+    },
+    [](const std::string& placement) {
+      const bool named = std::ranges::find(kNamedPlacements, placement) != kNamedPlacements.end();
+      return named ? scalar(placement) : codec::path.print(placement);
+    }};
+
+Section<WorkloadFiles> make_workload_section() {
+  Section<WorkloadFiles> section;
+  section.add({"workload",
+               "A Chakra prefix, folder or file, or a text workload",
+               {"workload", "PATH", Topic::workload}},
+              &WorkloadFiles::path, codec::path);
+  section.add({"groups", "ASTRA-sim's file of groups", {"groups", "FILE", Topic::workload}},
+              &WorkloadFiles::groups, codec::path);
+  section.add(
+      {"replicate",
+       "Runs a single recorded rank on this many ranks",
+       {"replicate", "N", Topic::workload}},
+      [](WorkloadFiles& files, const Value& value, Reading&) {
+        files.replicate = codec::kCount<kMaxNpus>.parse(value);
+      },
+      [](const WorkloadFiles& files) {
+        return files.replicate == 0 ? Value{} : scalar(std::to_string(files.replicate));
+      });
+  section.add({"passes", "Training passes of a text workload", {"passes", "N", Topic::workload}},
+              &WorkloadFiles::passes, codec::kCount<1'000'000>);
+  section.add(
+      {"queue_order", "Which waiting collective of a text workload goes first: lifo or fifo"},
+      &WorkloadFiles::last_in_first_out, codec::kChoice<kQueueOrders>);
+  return section;
+}
+
+Section<Job> make_job_section() {
+  Section<Job> section;
+  section.add({"name", "The job's name in results; by default its workload's"}, &Job::name,
+              codec::text);
+  section.nest("", make_workload_section(), &Job::workload);
+  section.add({"timing",
+               "Where a trace's times come from: auto, roofline, recorded or replay",
+               {"timing", "NAME", Topic::workload}},
+              &Job::timing, codec::kChoice<kTimings>);
+  section.add(
+      {"compute_scale", "Multiplies compute times", {"compute-scale", "FACTOR", Topic::workload}},
+      &Job::compute_scale, codec::factor);
+  section.add({"comm_scale",
+               "Multiplies the sizes of collectives and sends",
+               {"comm-scale", "FACTOR", Topic::workload}},
+              &Job::communication_scale, codec::factor);
+  section.add({"job_npus",
+               "NPUs that the job uses, where its workload does not say",
+               {"job-npus", "N", Topic::collectives}},
+              &Job::npus, codec::kCountOrAuto<kMaxNpus>);
+  section.add({"placement",
+               "Ranks on NPUs: packed, spread, random, or a file with an NPU for each rank",
+               {"placement", "NAME|FILE", Topic::collectives}},
+              &Job::placement, kPlacement);
+  return section;
+}
+
+}  // namespace
+
+const Section<Job>& job_section() {
+  static const Section<Job> section = make_job_section();
+  return section;
+}
+
+}  // namespace astra

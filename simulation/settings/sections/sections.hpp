@@ -1,0 +1,47 @@
+#pragma once
+
+#include "simulation/settings/section.hpp"
+#include "simulation/settings/settings.hpp"
+
+// The table of settings, one section a file. A new section is nested into the one that owns it.
+
+namespace astra {
+
+[[nodiscard]] const Section<Settings>& settings_table();
+[[nodiscard]] const Section<Job>& job_section();
+[[nodiscard]] const Section<Cluster>& cluster_section();
+[[nodiscard]] const Section<Npu>& npu_section();
+[[nodiscard]] const Section<NetworkSpec>& network_section();
+[[nodiscard]] const Section<DimensionSpec>& dimension_section();
+[[nodiscard]] const Section<CollectivePolicy>& collectives_section();
+
+/// The row that says which version of the format a cluster or scenario file has.
+template <typename T>
+void add_version(Section<T>& section) {
+  section.add(
+      {"version", "The version of the file format"},
+      [](T&, const Value& value, Reading&) {
+        if (!is_word(value, "1")) {
+          value.field().refuse("is not a format that this program reads", "it reads version 1");
+        }
+      },
+      [](const T&) { return scalar("1"); });
+}
+
+/// From a preset's name, a file's path, or a map in the form of such a file.
+[[nodiscard]] Cluster read_cluster(const Value& value, Reading& reading);
+[[nodiscard]] Npu read_npu_preset(const Value& name, Reading& reading);
+[[nodiscard]] Algorithm read_algorithm(const Value& name, const Reading& reading);
+
+/// Only the keys that its shape uses.
+[[nodiscard]] Value write_dimension(const DimensionSpec& dimension);
+/// The rows of a dimension that make it a graph.
+void add_graph_keys(Section<DimensionSpec>& section);
+/// Sets a dimension's sides, from "4x8" or a list, and the size that they imply.
+void set_sides(DimensionSpec& dimension, const Value& value);
+/// Refuses a dimension that lacks something, and warns of keys that its shape does not use.
+void check_dimension(const DimensionSpec& dimension, Warnings& warnings);
+/// How many algorithms a list needs to have one for each dimension.
+[[nodiscard]] std::size_t logical_dimensions(const NetworkSpec& network);
+
+}  // namespace astra

@@ -1,0 +1,162 @@
+// The top of the table: where the cluster comes from, what-ifs, and how to simulate.
+
+#include <filesystem>
+#include <limits>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+#include "simulation/settings/files/astra_sim.hpp"
+#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra {
+namespace {
+
+constexpr Codec<std::vector<SlowNpu>> kSlowNpus{
+    [](const Value& value) {
+      std::map<NpuId, double> speeds;
+      for (const Value& item : split_items(value)) {
+        const std::vector<Value> parts = split_items(item, "=");
+        if (parts.size() != 2) item.field().refuse("is not NPU=SHARE", "write it as 17=0.5");
+        const NpuId npu{codec::kInteger<std::uint32_t, 0, kMaxNpus - 1>.parse(parts[0])};
+        speeds[npu] = parse_speed(parts[1]);
+      }
+      std::vector<SlowNpu> slow;
+      slow.reserve(speeds.size());
+      for (const auto& [npu, speed] : speeds) slow.push_back({npu, speed});
+      return slow;
+    },
+    [](const std::vector<SlowNpu>& slow) {
+      Value list = list_of({});
+      for (const SlowNpu& one : slow) {
+        list.children.push_back(scalar(fmt::format("{}={}", index_of(one.npu), one.speed)));
+      }
+      return list;
+    }};
+
+/// From a scenario file that has only the keys of a job, or from a map of them.
+Job read_co_run(const Value& value, std::size_t number, Reading& reading) {
+  Job job{.name = fmt::format("job{}", number)};
+  Value map = value;
+  if (value.kind != Value::Kind::map) {
+    const std::string path = codec::path.parse(value);
+    job.name = std::filesystem::path{path}.stem().string();
+    map = parse_yaml(read_input(path, FileKind::scenario, reading), path);
+  }
+  // The cluster is not this job's to size, so its "npus" can only be its own.
+  for (Value& entry : map.children) {
+    if (same_name(entry.key, "npus") || same_name(entry.key, "gpus")) entry.key = "job_npus";
+  }
+  Section<Job> section;
+  add_version(section);
+  section.nest("", job_section(), std::identity{});
+  section.read(job, map, reading);
+  if (job.workload.path.empty()) {
+    throw InputError{map.where(), "a job that runs beside another has no workload",
+                     "add a line such as \"workload: traces/step\""};
+  }
+  return job;
+}
+
+void add_sources(Section<Settings>& table) {
+  const auto add_file = [&](std::string name, std::string_view help, Flag flag,
+                            void (*read)(const std::string&, Settings&, Reading&)) {
+    table.add({std::move(name), help, flag, SettingKey::Role::source},
+              [read](Settings& settings, const Value& value, Reading& reading) {
+                read(codec::path.parse(value), settings, reading);
+              });
+  };
+  table.add({"cluster",
+             "A cluster file, or a preset such as dgx-h100",
+             {"cluster", "FILE|PRESET", Topic::cluster},
+             SettingKey::Role::source},
+            [](Settings& settings, const Value& value, Reading& reading) {
+              settings.cluster = read_cluster(value, reading);
+            });
+  add_file("network",
+           "Instead of a cluster: ASTRA-sim's network file, a link list or a link CSV. "
+           "ASTRA-sim's conventions then replace the defaults",
+           {"network", "FILE", Topic::cluster}, read_astra_sim_network);
+  add_file("logical_dims", "ASTRA-sim's file of logical dimensions, for a link list",
+           {"logical-dims", "FILE", Topic::collectives}, read_logical_dims);
+  add_file("system", "ASTRA-sim's system file, of version 2 or 1.0",
+           {"system", "FILE", Topic::collectives}, read_astra_sim_system);
+  add_file("remote_memory", "ASTRA-sim's remote-memory file",
+           {"remote-memory", "FILE", Topic::workload}, read_remote_memory);
+}
+
+void add_what_ifs(Section<Settings>& table) {
+  table.add(
+      {"co_run",
+       "A scenario whose job runs at the same time on the same network",
+       {.name = "co-run", .argument = "FILE", .topic = Topic::workload, .repeatable = true}},
+      [](Settings& settings, const Value& value, Reading& reading) {
+        settings.jobs.resize(1);
+        for (const Value* job : value.items()) {
+          settings.jobs.push_back(read_co_run(*job, settings.jobs.size() + 1, reading));
+        }
+      },
+      [](const Settings& settings) {
+        Value list = list_of({});
+        for (const Job& job : std::span{settings.jobs}.subspan(1)) {
+          list.children.push_back(job_section().write(job));
+        }
+        return list;
+      });
+  table.add({"speed_spread",
+             "Draws each NPU's compute speed within this range of nominal, such as 5%",
+             {"speed-spread", "SHARE", Topic::workload}},
+            &Settings::speed_spread, codec::share);
+  table.add(
+      {"slow_npus",
+       "One NPU's compute speed as a share of nominal, such as 17=0.5",
+       {.name = "slow-npu", .argument = "NPU=SHARE", .topic = Topic::workload, .repeatable = true}},
+      &Settings::slow_npus, kSlowNpus);
+}
+
+Section<Settings> make_settings_table() {
+  Section<Settings> table;
+  add_version(table);
+  table.nest("", job_section(), [](auto& settings) -> auto& { return settings.jobs.front(); });
+  add_sources(table);
+  table.add({"npus",
+             "Sizes the outermost dimension for this many NPUs; any left over stay idle",
+             {"npus", "N", Topic::cluster, "gpus"}},
+            &Settings::npus, codec::kCountOrAuto<kMaxNpus>);
+  table.add({"fill_cluster", "Refuses to leave an NPU idle, unless npus is given"},
+            &Settings::fill_cluster, codec::boolean);
+  table.nest("cluster.", cluster_section(), &Settings::cluster);
+  add_what_ifs(table);
+  table.add({"backend",
+             "How transfers share links: analytical, queueing or flow",
+             {"backend", "NAME", Topic::simulation}},
+            &Settings::backend, codec::kChoice<kBackends>);
+  table.add({"grain",
+             "Plays a collective as messages or as phases",
+             {"grain", "NAME", Topic::collectives}},
+            &Settings::grain, codec::kChoice<kGrains>);
+  table.add({"shortcuts",
+             "Without shortcuts, every rank and every transfer is simulated",
+             {.name = "no-shortcuts", .topic = Topic::collectives, .implies = "false"}},
+            &Settings::shortcuts, codec::boolean);
+  table.add({"seed", "Governs all randomness", {"seed", "N", Topic::simulation}}, &Settings::seed,
+            codec::kInteger<std::uint64_t, 0, std::numeric_limits<std::int64_t>::max()>);
+  table.add({"threads",
+             "Threads that read files; one for each core if not given. It changes no result",
+             {"threads", "N", Topic::simulation}},
+            [](Settings& settings, const Value& value, Reading&) {
+              settings.threads = codec::kCount<1024>.parse(value);
+            });
+  return table;
+}
+
+}  // namespace
+
+const Section<Settings>& settings_table() {
+  static const Section<Settings> table = make_settings_table();
+  return table;
+}
+
+}  // namespace astra

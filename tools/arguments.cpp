@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <fmt/core.h>
+
+#include "astra_core/text.hpp"
+#include "tools/command.hpp"
+
+namespace astra {
+namespace {
+
+namespace options = boost::program_options;
+
+/// The command's own flags come first.
+std::vector<CommandFlag> accepted_flags(const Command& command) {
+  std::vector<CommandFlag> flags = command.flags;
+  for (const KeyDescription& setting : describe_settings()) {
+    const Flag& flag = setting.key.flag;
+    if (std::ranges::find(command.topics, flag.topic) == command.topics.end()) continue;
+    for (const std::string_view name : {flag.name, flag.alias}) {
+      if (!name.empty()) flags.push_back({name, flag.argument});
+    }
+  }
+  return flags;
+}
+
+std::string see_help(const Command& command) {
+  return fmt::format("\"astra help {}\" lists the flags",
+                     command.name.empty() ? "astra-sim" : command.name);
+}
+
+[[noreturn]] void refuse_flag(const Command& command, std::span<const CommandFlag> flags,
+                              std::string_view word) {
+  word = word.substr(0, word.find('='));
+  std::vector<std::string_view> names;
+  for (const CommandFlag& flag : flags) names.push_back(flag.name);
+  const std::string_view nearest = near_miss(word, names);
+  throw UsageError{
+      fmt::format("unknown flag {}", excerpt(word)),
+      nearest.empty() ? see_help(command) : fmt::format("did you mean --{}?", nearest)};
+}
+
+std::vector<options::option> split_words(const Command& command, std::span<const CommandFlag> flags,
+                                         std::span<const std::string> words) {
+  options::options_description description;
+  description.add_options()("help,h", "");
+  for (const CommandFlag& flag : flags) {
+    const std::string name{flag.name};
+    if (flag.argument.empty()) {
+      description.add_options()(name.c_str(), "");
+    } else {
+      description.add_options()(name.c_str(), options::value<std::string>(), "");
+    }
+  }
+  try {
+    // A guessed prefix would change its meaning when a flag is added.
+    return options::command_line_parser{std::vector<std::string>{words.begin(), words.end()}}
+        .options(description)
+        .style(options::command_line_style::unix_style ^
+               options::command_line_style::allow_guessing)
+        .allow_unregistered()
+        .run()
+        .options;
+  } catch (const options::error& error) {
+    throw UsageError{error.what(), see_help(command)};
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> Arguments::find(std::string_view flag) const {
+  const auto found = std::ranges::find(own.rbegin(), own.rend(), flag, &Option::flag);
+  return found == own.rend() ? std::nullopt : std::optional{found->text};
+}
+
+Arguments parse_arguments(const Command& command, std::span<const std::string> words) {
+  const std::vector<CommandFlag> flags = accepted_flags(command);
+  Arguments arguments;
+  for (const options::option& given : split_words(command, flags, words)) {
+    if (given.unregistered) refuse_flag(command, flags, given.original_tokens.front());
+    const std::string text = given.value.empty() ? "" : given.value.front();
+    if (given.position_key >= 0) {
+      if (command.operand.empty() || given.position_key > 0) {
+        throw UsageError{fmt::format("{} belongs to no flag", excerpt(text)), see_help(command)};
+      }
+      arguments.operand = text;
+      continue;
+    }
+    if (text.starts_with("--") && given.original_tokens.size() > 1) {
+      throw UsageError{fmt::format("--{} has no value", given.string_key), see_help(command)};
+    }
+    const bool is_own = given.string_key == "help" ||
+                        std::ranges::find(command.flags, given.string_key, &CommandFlag::name) !=
+                            command.flags.end();
+    (is_own ? arguments.own : arguments.settings).push_back({given.string_key, text});
+  }
+  if (!command.operand.empty() && arguments.operand.empty() && !arguments.has("help")) {
+    throw UsageError{fmt::format("{} is missing", command.operand),
+                     fmt::format("for example: astra {}", command.example)};
+  }
+  return arguments;
+}
+
+}  // namespace astra

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <iosfwd>
+#include <span>
+#include <string>
+
+namespace astra {
+
+/// The whole program, given the words after its name. Returns the exit status: 0 for success, 1 for
+/// bad input or a run that cannot finish, 2 for wrong usage, and 70 for a bug of ours.
+[[nodiscard]] int run_command_line(std::span<const std::string> words, std::ostream& out,
+                                   std::ostream& err);
+
+}  // namespace astra

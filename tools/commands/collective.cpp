@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+#include "simulation/collective_timing.hpp"
+#include "simulation/settings/codec.hpp"
+#include "tools/command.hpp"
+#include "tools/output/json.hpp"
+#include "tools/output/summary.hpp"
+
+namespace astra {
+namespace {
+
+Value flag_value(std::string flag, std::string text) {
+  return {Value::Kind::scalar, std::move(flag), std::move(text)};
+}
+
+/// "1MiB", "8B..8GiB" for each doubling, or a list of those.
+std::vector<Bytes> parse_sizes(const std::string& text) {
+  std::vector<Bytes> sizes;
+  for (const Value& item : split_items(flag_value("--size", text))) {
+    const std::string_view range = item.text;
+    const auto dots = range.find("..");
+    sizes.push_back(parse_size({range.substr(0, dots), item.key}));
+    if (dots == std::string_view::npos) continue;
+    const Bytes last = parse_size({range.substr(dots + 2), item.key});
+    if (sizes.back().count == 0 || sizes.back() > last) {
+      item.field().refuse("cannot be doubled through", "go up from above zero, as in 8B..8GiB");
+    }
+    while (sizes.back().count <= last.count / 2) sizes.push_back(sizes.back() * 2);
+  }
+  return sizes;
+}
+
+/// A count, or a list of "3", "0-7" and "0-63:8" (every eighth).
+std::vector<NpuId> parse_members(const std::string& text, std::uint32_t npus) {
+  const Value list = flag_value("--ranks", text);
+  const bool is_count = text.find_first_of(",-") == std::string::npos;
+  const Value ranges =
+      is_count
+          ? flag_value("--ranks", fmt::format("0-{}", parse_integer(list.field(), 1, npus) - 1))
+          : list;
+  std::vector<NpuId> members;
+  std::vector<bool> listed(npus);
+  for (const Value& item : split_items(ranges)) {
+    const std::vector<Value> parts = split_items(item, ":");
+    const std::vector<Value> ends = split_items(parts.front(), "-");
+    if (parts.size() > 2 || ends.size() > 2) {
+      item.field().refuse("is not a range of NPUs", "write it as 0-7, or 0-63:8 for every eighth");
+    }
+    const std::int64_t first = parse_integer(ends.front().field(), 0, npus - 1);
+    const std::int64_t last = parse_integer(ends.back().field(), first, npus - 1);
+    const std::int64_t step = parts.size() == 2 ? parse_integer(parts[1].field(), 1, kMaxNpus) : 1;
+    for (std::int64_t at = first; at <= last; at += step) {
+      const auto npu = static_cast<std::uint32_t>(at);
+      if (listed[npu]) list.field().refuse(fmt::format("has NPU {} twice", npu), "list each once");
+      listed[npu] = true;
+      members.push_back(NpuId{npu});
+    }
+  }
+  return members;
+}
+
+Output run_collective(const Arguments& arguments) {
+  const CollectiveKind kind = parse_choice({arguments.operand, "collective"}, kCollectiveKinds);
+  if (kind != CollectiveKind::barrier && !arguments.has("size")) {
+    throw UsageError{"no size is given", "add --size 64MiB, or a range such as --size 8B..8GiB"};
+  }
+  const std::vector<Bytes> sizes = parse_sizes(arguments.find("size").value_or("0"));
+  const Settings settings = resolve_settings(arguments.settings);
+  std::vector<NpuId> members;
+  if (const auto ranks = arguments.find("ranks")) {
+    members =
+        parse_members(*ranks, build_topology(settings.cluster.network, settings.seed)->npu_count());
+  }
+  const CollectiveTimings timings = time_collective(settings, kind, sizes, members);
+  return {(arguments.has("json") ? collective_json : collective_summary)(settings, kind, timings),
+          timings.warnings};
+}
+
+}  // namespace
+
+Command collective_command() {
+  return {
+      .name = "collective",
+      .operand = "KIND",
+      .summary = "Times one collective, such as all-reduce, all-gather or all-to-all",
+      .example = "collective all-reduce --size 1MiB..1GiB --cluster dgx-h100 --npus 64",
+      .flags = {{"size", "SIZES",
+                 "The whole buffer on one rank, as nccl-tests counts it. 8B..8GiB doubles through "
+                 "a range, and commas join several"},
+                {"ranks", "NPUS",
+                 "The NPUs that take part: a count, or a list such as 0-3,8 or 0-63:8 (every "
+                 "eighth)"},
+                kJsonFlag},
+      .topics = {Topic::cluster, Topic::collectives, Topic::simulation},
+      .run = run_collective,
+  };
+}
+
+}  // namespace astra

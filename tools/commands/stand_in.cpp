@@ -1,0 +1,141 @@
+// The form without a command, which takes ASTRA-sim's flags and prints its lines.
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "astra_core/io/file.hpp"
+#include "simulation/simulate.hpp"
+#include "tools/command.hpp"
+
+namespace astra {
+namespace {
+
+/// ASTRA-sim's flags that name a file, and ours for the same.
+constexpr auto kFileFlags = std::to_array<Named<std::string_view>>({
+    {"workload-configuration", "workload"},
+    {"system-configuration", "system"},
+    {"network-configuration", "network"},
+    {"remote-memory-configuration", "remote-memory"},
+    {"comm-group-configuration", "groups"},
+    {"logical-topology-configuration", "logical-dims"},
+});
+
+/// Keeps the fields of a line where scripts expect them, and the output the same on every run.
+constexpr std::string_view kLogTime = "[1970-01-01 00:00:00.000]";
+
+std::optional<std::string> named_file(const Arguments& arguments, std::string_view flag) {
+  const std::optional<std::string> path = arguments.find(flag);
+  return path == "empty" ? std::nullopt : path;
+}
+
+void refuse_unsupported(const Arguments& arguments) {
+  if (!named_file(arguments, "workload-configuration")) {
+    throw UsageError{"no command is given, nor ASTRA-sim's --workload-configuration",
+                     "start with a command, as in \"astra simulate\"; \"astra help\" lists them"};
+  }
+  if (named_file(arguments, "logging-configuration")) {
+    throw UsageError{"--logging-configuration is not supported",
+                     "leave it out; --logging-folder keeps a copy of the output"};
+  }
+  const std::string rendezvous = arguments.find("rendezvous-protocol").value_or("false");
+  if (parse_flag({rendezvous, "--rendezvous-protocol"})) {
+    throw UsageError{"the rendezvous protocol is not modelled: every send is eager",
+                     "leave out --rendezvous-protocol"};
+  }
+}
+
+Settings stand_in_settings(const Arguments& arguments) {
+  std::vector<Option> options;
+  for (const auto& [theirs, ours] : kFileFlags) {
+    if (const auto path = named_file(arguments, theirs))
+      options.push_back({std::string{ours}, *path});
+  }
+  options.insert(options.end(), arguments.settings.begin(), arguments.settings.end());
+  Settings settings = resolve_settings(options, {.backend = Backend::analytical});
+
+  CollectivePolicy& policy = settings.cluster.collectives;
+  if (const auto queues = arguments.find("num-queues-per-dim")) {
+    policy.alternate_directions = parse_integer({*queues, "--num-queues-per-dim"}, 1, 2) == 2;
+  }
+  if (const auto scale = arguments.find("injection-scale")) {
+    policy.endpoint_delay =
+        scaled(policy.endpoint_delay, parse_number({*scale, "--injection-scale"}));
+  }
+  return settings;
+}
+
+std::string finish_lines(const JobResult& job) {
+  std::vector<Rank> order(job.ranks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Rank rank) { return job.ranks[rank].finish; });
+  const auto cycles = [](Time time) {
+    return std::chrono::round<std::chrono::nanoseconds>(time).count();
+  };
+  std::string text;
+  for (const Rank rank : order) {
+    const std::int64_t finish = cycles(job.ranks[rank].finish);
+    const std::int64_t compute = cycles(job.ranks[rank].compute);
+    text += fmt::format(
+        "{0} [workload] [info] sys[{1}] finished, {2} cycles, exposed communication {3} cycles.\n"
+        "{0} [statistics] [info] sys[{1}], Wall time: {2}\n",
+        kLogTime, rank, finish, finish - compute);
+    if (compute > 0) {
+      text +=
+          fmt::format("{} [statistics] [info] sys[{}], GPU time: {}\n", kLogTime, rank, compute);
+    }
+  }
+  return text;
+}
+
+void write_logs(const std::filesystem::path& folder, const Output& output) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw InputError{{folder}, error.message(), "give --logging-folder another folder"};
+  std::string warnings;
+  for (const std::string& warning : output.warnings.list()) warnings.append(warning).append("\n");
+  write_file(folder / "log.log", output.text);
+  write_file(folder / "err.log", warnings);
+}
+
+Output run_stand_in(const Arguments& arguments) {
+  refuse_unsupported(arguments);
+  const Result result = simulate(stand_in_settings(arguments));
+  Output output{finish_lines(result.jobs.front()), result.warnings};
+  if (const auto folder = named_file(arguments, "logging-folder")) write_logs(*folder, output);
+  return output;
+}
+
+}  // namespace
+
+Command stand_in_command() {
+  return {
+      .summary =
+          "Takes ASTRA-sim's flags and prints its finish line for each rank, so that scripts run "
+          "as\n"
+          "they are. The backend is analytical unless --backend is given. \"empty\" means no file",
+      .example =
+          "--workload-configuration=examples/trace/step "
+          "--system-configuration=examples/astra-sim/system.json "
+          "--network-configuration=examples/astra-sim/network.yml "
+          "--comm-group-configuration=examples/trace/step.json",
+      .flags = {{"workload-configuration", "PREFIX", "As --workload"},
+                {"system-configuration", "FILE", "As --system"},
+                {"network-configuration", "FILE", "As --network"},
+                {"remote-memory-configuration", "FILE", "As --remote-memory"},
+                {"comm-group-configuration", "FILE", "As --groups"},
+                {"logical-topology-configuration", "FILE", "As --logical-dims"},
+                {"num-queues-per-dim", "1|2", "With 2, chunks alternate between ring directions"},
+                {"injection-scale", "FACTOR", "Multiplies the endpoint delay"},
+                {"logging-folder", "FOLDER", "Gets the output as log.log, and warnings as err.log"},
+                {"logging-configuration", "empty", "Any file is refused"},
+                {"rendezvous-protocol", "false", "True is refused"}},
+      .topics = {Topic::workload, Topic::cluster, Topic::collectives, Topic::simulation},
+      .run = run_stand_in,
+  };
+}
+
+}  // namespace astra

@@ -1,0 +1,14 @@
+#include <csignal>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "tools/command_line.hpp"
+
+int main(int count, char** words) {
+  // A closed pipe or a file past its size limit is then a failed write, which gets a message.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const std::vector<std::string> arguments{words + 1, words + count};
+  return astra::run_command_line(arguments, std::cout, std::cerr);
+}

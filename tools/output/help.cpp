@@ -1,0 +1,88 @@
+#include "tools/output/help.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "tools/output/layout.hpp"
+
+namespace astra {
+namespace {
+
+constexpr std::size_t kFlagColumn = 28;
+
+constexpr auto kTopicHeadings = std::to_array<Named<Topic>>({
+    {"Workload", Topic::workload},
+    {"Cluster", Topic::cluster},
+    {"Collectives and placement", Topic::collectives},
+    {"Simulation", Topic::simulation},
+});
+
+std::string flag_usage(std::string_view name, std::string_view argument) {
+  return fmt::format("--{}{}{}", name, argument.empty() ? "" : " ", argument);
+}
+
+std::string flag_entry(const KeyDescription& setting) {
+  const Flag& flag = setting.key.flag;
+  std::string text{setting.key.help};
+  if (!flag.alias.empty()) text += fmt::format(" (also --{})", flag.alias);
+  if (flag.repeatable) text += " (repeatable)";
+  if (!flag.argument.empty() && !setting.default_value.empty()) {
+    text += fmt::format(" (default: {})", setting.default_value);
+  }
+  return format_entry(flag_usage(flag.name, flag.argument), text, kFlagColumn);
+}
+
+}  // namespace
+
+std::string program_help(std::span<const Command> commands) {
+  std::string text =
+      "astra simulates distributed training: how long a job takes on a cluster, and why.\n\n"
+      "Usage: astra COMMAND [FLAGS]\n\nCommands:\n";
+  for (const Command& command : commands) text += format_entry(command.name, command.summary, 16);
+  text += "\nMore:\n";
+  text += format_entry("astra help COMMAND", "A command's flags, and an example", 26);
+  text +=
+      format_entry("astra help settings", "Every key of --set, scenarios and cluster files", 26);
+  text += format_entry("astra help astra-sim", "Running in place of ASTRA-sim, with its flags", 26);
+  text += format_entry("astra --version", "The version", 26);
+  return text + fmt::format("\nExample:\n  astra {}\n", commands.front().example);
+}
+
+std::string command_help(const Command& command) {
+  std::string text = "Usage: astra";
+  for (const std::string_view word : {command.name, command.operand}) {
+    if (!word.empty()) text += fmt::format(" {}", word);
+  }
+  text += fmt::format(" [FLAGS]\n\n{}.\n\n", command.summary);
+  for (const CommandFlag& flag : command.flags) {
+    text += format_entry(flag_usage(flag.name, flag.argument), flag.help, kFlagColumn);
+  }
+  const std::vector<KeyDescription> settings = describe_settings();
+  for (const Topic topic : command.topics) {
+    text += fmt::format("\n{}:\n", name_of(topic, kTopicHeadings));
+    for (const KeyDescription& setting : settings) {
+      const Flag& flag = setting.key.flag;
+      if (!flag.name.empty() && flag.topic == topic) text += flag_entry(setting);
+    }
+  }
+  return text + fmt::format("\nExample:\n  astra {}\n", command.example);
+}
+
+std::string settings_help() {
+  std::string text =
+      "The keys of --set and of a scenario file. A flag's name works as its key too.\n"
+      "A cluster file has the keys under \"cluster.\", and NAME is a dimension's name.\n\n";
+  for (const auto& [key, default_value] : describe_settings()) {
+    if (key.name.empty()) continue;
+    std::string about{key.help};
+    if (!key.flag.name.empty()) about += fmt::format(" (--{})", key.flag.name);
+    if (!default_value.empty()) about += fmt::format(" (default: {})", default_value);
+    text += format_entry(key.name, about, 42);
+  }
+  return text +
+         "\nExample:\n  astra collective all-reduce --size 1GiB --cluster dgx-h100 "
+         "--set cluster.network.rail.bandwidth=800Gb/s\n";
+}
+
+}  // namespace astra

@@ -1,0 +1,147 @@
+#include "tools/output/json.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "simulation/settings/resolve.hpp"
+
+namespace astra {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_list(const auto& items, const auto& convert) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(convert(item));
+  return list;
+}
+
+std::string json_document(const Json& body, const Warnings& warnings) {
+  Json document{{"schema", 1}, {"warnings", warnings.list()}};
+  document.update(body);
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json setting_json(const Value& value) {
+  if (value.kind == Value::Kind::list) return json_list(value.children, setting_json);
+  if (value.kind == Value::Kind::map) {
+    Json map = Json::object();
+    for (const Value& entry : value.children) map[entry.key] = setting_json(entry);
+    return map;
+  }
+  // A number or a truth value goes without quotes, if that leaves its text as it is.
+  Json plain = Json::parse(value.text, nullptr, false);
+  const bool is_plain = (plain.is_number() || plain.is_boolean()) && plain.dump() == value.text;
+  return is_plain ? plain : Json(value.text);
+}
+
+Json axis_json(const AxisUse& axis) {
+  return {{"name", axis.name},
+          {"traffic_bytes", axis.bytes},
+          {"busiest_link", axis.busiest_link},
+          {"busiest_link_ns", to_nanoseconds(axis.busiest_link_time)},
+          {"ecmp_collisions", axis.collisions}};
+}
+
+Json use_json(const CollectiveUse& use) {
+  return {{"kind", name_of(use.kind, kCollectiveKinds)},
+          {"ranks", use.members},
+          {"algorithm", use.algorithm},
+          {"chunks", use.chunks},
+          {"count", use.count},
+          {"smallest_bytes", use.smallest.count},
+          {"largest_bytes", use.largest.count}};
+}
+
+Json breakdown_json(const RankResult& rank) {
+  return {{"compute_ns", to_nanoseconds(rank.compute)},
+          {"exposed_communication_ns", to_nanoseconds(rank.exposed_communication)},
+          {"idle_ns", to_nanoseconds(rank.idle)}};
+}
+
+Json job_json(const JobResult& job) {
+  Json json{{"name", job.name}, {"time_ns", to_nanoseconds(job.time())}};
+  if (job.time_alone) {
+    json["time_alone_ns"] = to_nanoseconds(*job.time_alone);
+    json["slowdown"] =
+        *job.time_alone == Time{} ? 1 : to_seconds(job.time()) / to_seconds(*job.time_alone);
+  }
+  json.update({{"ranks", job.ranks.size()},
+               {"programs", job.programs},
+               {"nodes", job.nodes},
+               {"last_rank", job.last_rank},
+               {"breakdown", breakdown_json(job.ranks[job.last_rank])}});
+  // A list for each figure is far smaller than an object for each rank.
+  const auto by_rank = [&](Time RankResult::* figure) {
+    return json_list(job.ranks,
+                     [&](const RankResult& rank) { return to_nanoseconds(rank.*figure); });
+  };
+  json["by_rank"] = {{"finish_ns", by_rank(&RankResult::finish)},
+                     {"compute_ns", by_rank(&RankResult::compute)},
+                     {"exposed_communication_ns", by_rank(&RankResult::exposed_communication)},
+                     {"idle_ns", by_rank(&RankResult::idle)}};
+  return json;
+}
+
+Json timing_json(const CollectiveTiming& row) {
+  return {{"size_bytes", row.size.count},
+          {"time_ns", to_nanoseconds(row.time)},
+          {"algbw_GBps", row.algorithm_bandwidth / 1e9},
+          {"busbw_GBps", row.bus_bandwidth / 1e9},
+          {"lower_bound_ns", to_nanoseconds(row.bound)},
+          {"algorithm", row.use.algorithm},
+          {"chunks", row.use.chunks},
+          {"dimensions", json_list(row.axes, axis_json)}};
+}
+
+}  // namespace
+
+std::string simulation_json(const Settings& settings, const Result& result) {
+  const JobResult& job = result.jobs.front();
+  return json_document({{"time_ns", to_nanoseconds(job.time())},
+                        {"npus", result.npus},
+                        {"idle_npus", result.idle_npus},
+                        {"backend", name_of(result.backend, kBackends)},
+                        {"grain", name_of(result.grain, kGrains)},
+                        {"breakdown", breakdown_json(job.ranks[job.last_rank])},
+                        {"collectives", json_list(result.collectives, use_json)},
+                        {"dimensions", json_list(result.axes, axis_json)},
+                        {"simulated",
+                         {{"ranks", result.simulated_ranks},
+                          {"transfers", result.transfers},
+                          {"remembered_collectives", result.remembered_collectives}}},
+                        {"settings", setting_json(to_scenario(settings))},
+                        {"jobs", json_list(result.jobs, job_json)}},
+                       result.warnings);
+}
+
+std::string collective_json(const Settings& settings, CollectiveKind kind,
+                            const CollectiveTimings& timings) {
+  return json_document({{"kind", name_of(kind, kCollectiveKinds)},
+                        {"npus", timings.members},
+                        {"backend", name_of(settings.backend, kBackends)},
+                        {"grain", name_of(timings.grain, kGrains)},
+                        {"rows", json_list(timings.rows, timing_json)}},
+                       timings.warnings);
+}
+
+std::string traffic_json(const Settings& settings, const TrafficResult& result) {
+  return json_document({{"time_ns", to_nanoseconds(std::ranges::max(result.finishes))},
+                        {"flows", result.finishes.size()},
+                        {"backend", name_of(settings.backend, kBackends)},
+                        {"dimensions", json_list(result.axes, axis_json)}},
+                       settings.warnings);
+}
+
+std::string presets_json(std::span<const PresetEntry> presets) {
+  const auto entry_json = [](const PresetEntry& preset) {
+    return Json{{"kind", preset.kind},
+                {"name", preset.name},
+                {"description", preset.description},
+                {"yaml", preset.text}};
+  };
+  return json_document({{"presets", json_list(presets, entry_json)}}, {});
+}
+
+}  // namespace astra
