@@ -11,11 +11,15 @@
 namespace astra {
 namespace {
 
+std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", format_count(count), count == 1 ? one : many);
+}
+
 std::string describe_shape(const DimensionSpec& dimension) {
   const std::string_view shape = name_of(dimension.shape, kShapes);
   const auto& sides = dimension.sides;
   if (dimension.shape == Shape::dragonfly) {
-    return fmt::format("dragonfly of {} ({} a router, {} routers a group, {} groups)",
+    return fmt::format("dragonfly of {} ({} per router, {} routers per group, {} groups)",
                        format_count(dimension.size), sides[0], sides[1], format_count(sides[2]));
   }
   std::string size = sides.empty() ? format_count(dimension.size) : "";
@@ -24,16 +28,15 @@ std::string describe_shape(const DimensionSpec& dimension) {
   if (dimension.shape == Shape::fat_tree || dimension.shape == Shape::rail_optimized ||
       dimension.shape == Shape::rail_only) {
     text += fmt::format(", {}-port switches", dimension.radix);
-    if (dimension.tiers > 0) text += fmt::format(" in {} tier(s)", dimension.tiers);
+    if (dimension.tiers > 0) text += " in " + counted(dimension.tiers, "tier", "tiers");
   }
   if (dimension.shape == Shape::rail_optimized) text += dimension.pxn ? ", PXN" : ", no PXN";
   return text;
 }
 
 std::string describe_graph_links(const LinkGraph& graph) {
-  const std::string counts =
-      fmt::format("{} switch(es), {} one-way links", format_count(size32(graph.switches)),
-                  format_count(size32(graph.edges)));
+  std::string counts = counted(size32(graph.switches), "switch", "switches") + ", " +
+                       counted(size32(graph.edges), "one-way link", "one-way links");
   if (graph.edges.empty()) return counts;
   const auto range = [&](auto member, const auto& format) {
     const auto [least, most] = std::ranges::minmax(graph.edges, {}, member);
@@ -47,14 +50,14 @@ std::string describe_graph_links(const LinkGraph& graph) {
 
 std::string describe_links(const DimensionSpec& dimension) {
   if (dimension.shape == Shape::graph) return describe_graph_links(*dimension.graph);
-  constexpr std::array kOwners{"an NPU", "a link", "shared by each group"};
+  constexpr std::array kOwners{"NPU", "link", "group"};
   std::string text;
   if (dimension.oversubscription != 1) {
     text = fmt::format("{}:1 oversubscribed, ", dimension.oversubscription);
   }
-  return text + fmt::format("{} each way {}, {} a link", format_bandwidth(dimension.bandwidth),
-                            kOwners[index_of(dimension.bandwidth_of)],
-                            format_time(dimension.latency));
+  return text +
+         fmt::format("{} per {} each way, {} per link", format_bandwidth(dimension.bandwidth),
+                     kOwners[index_of(dimension.bandwidth_of)], format_time(dimension.latency));
 }
 
 }  // namespace

@@ -104,7 +104,7 @@ struct NetworkSpec {
   std::vector<LinkFault> faults;
 };
 
-/// One line for people: "torus of 4x4x8, 300 GB/s each way an NPU, 1 us a link". A GB is
+/// One line for people: "torus of 4x4x8, 300 GB/s per NPU each way, 1 us per link". A GB is
 /// 10^9 bytes.
 [[nodiscard]] std::string describe(const DimensionSpec& dimension);
 

@@ -17,7 +17,9 @@ namespace {
 /// The number of links above `kLinkShift`, and the sum of their slowness below it.
 using PathCost = std::uint64_t;
 constexpr unsigned kLinkShift = 40;
+constexpr PathCost kOneLink = PathCost{1} << kLinkShift;
 constexpr PathCost kUnreached = std::numeric_limits<PathCost>::max() / 2;
+/// A link's slowness is 1 / bandwidth, rounded on a scale where the fastest link has this.
 constexpr double kFastestSlowness = 64;
 constexpr double kMostSlowness = 1U << 18U;
 
@@ -100,8 +102,7 @@ class ShortestPaths::Search {
     for (const auto& [id, wire] : edges) {
       const double slowness =
           std::min(kFastestSlowness * fastest / cable_rate(wire), kMostSlowness);
-      const PathCost cost =
-          (PathCost{1} << kLinkShift) + static_cast<PathCost>(std::round(slowness));
+      const PathCost cost = kOneLink + static_cast<PathCost>(std::round(slowness));
       ends.emplace_back(wire.src, wire.dst);
       out_arcs.push_back({cost, id, wire.link.latency, wire.width});
     }
@@ -274,7 +275,7 @@ double ShortestPaths::distance(std::uint32_t src, std::uint32_t dst) const {
   if (src == dst) return 0;
   const std::scoped_lock lock{search_->mutex};
   search_->aim(src, dst);
-  return static_cast<double>(search_->cost_from(src));
+  return static_cast<double>(search_->cost_from(src)) / static_cast<double>(kOneLink);
 }
 
 /// Searches from 64 endpoints at once, with a bit for each.

@@ -29,7 +29,7 @@ class ShortestPaths {
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const;
   void path(std::uint32_t src, std::uint32_t dst, Pick pick, Trail trail) const;
 
-  /// Orders pairs as their best paths are ordered, and adds up along a path.
+  /// The links on a best path, plus a tiny fraction that grows with the sum of 1 / bandwidth.
   [[nodiscard]] double distance(std::uint32_t src, std::uint32_t dst) const;
   /// The links on the longest route among the first `endpoints` vertices.
   [[nodiscard]] std::uint32_t diameter(std::uint32_t endpoints) const;

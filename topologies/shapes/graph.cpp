@@ -100,7 +100,7 @@ class AnyGraph final : public Wiring {
     std::vector<double> costs(count * count);
     for (std::size_t to = 0; to < count; ++to) {
       for (std::size_t from = 0; from < count; ++from) {
-        costs[(from * count) + to] = paths_.distance(positions[from], positions[to]);
+        costs[(to * count) + from] = paths_.distance(positions[from], positions[to]);
       }
     }
     std::vector<std::uint32_t> ring = search_ring(size32(positions), costs);

@@ -117,18 +117,25 @@ void check_links(const DimensionSpec& dimension) {
   }
 }
 
+/// `count` ascending factors from `least`, the last as small as can be; none if there are no such.
+std::vector<std::uint32_t> factors_from(std::uint32_t least, std::uint32_t size,
+                                        std::size_t count) {
+  if (count <= 1) return {size};
+  std::vector<std::uint32_t> best;
+  for (std::uint32_t side = least; std::pow(side, count) <= size; ++side) {
+    if (size % side != 0) continue;
+    std::vector<std::uint32_t> sides = factors_from(side, size / side, count - 1);
+    if (sides.empty() || (!best.empty() && sides.back() > best.back())) continue;
+    best = std::move(sides);
+    best.insert(best.begin(), side);
+  }
+  return best;
+}
+
 }  // namespace
 
 std::vector<std::uint32_t> even_sides(std::uint32_t size, std::size_t count) {
-  if (count <= 1) return {size};
-  std::vector<std::uint32_t> best;
-  for (std::uint32_t side = 1; std::pow(side, count) <= size; ++side) {
-    if (size % side != 0) continue;
-    std::vector<std::uint32_t> sides = even_sides(size / side, count - 1);
-    sides.insert(std::ranges::lower_bound(sides, side), side);
-    if (best.empty() || sides.back() <= best.back()) best = std::move(sides);
-  }
-  return best;
+  return factors_from(1, size, count);
 }
 
 DimensionSpec settle(DimensionSpec dimension) {

@@ -64,7 +64,7 @@ struct Trail {
   std::uint64_t first_link = 0;
 
   void add(std::uint64_t link, double share = 1) const {
-    route->hops.push_back({LinkId{first_link + link}, share});
+    route->hops.emplace_back(LinkId{first_link + link}, share);
   }
   void wait(Time latency, std::int64_t links = 1) const {
     route->latency = checked_sum(route->latency, checked_product(latency, links));

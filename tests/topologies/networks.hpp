@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "topologies/network_spec.hpp"
+
+// Short ways to write networks and to read routes.
+
+namespace astra::testing {
+
+/// Links of 100 GB/s and 1 us.
+inline DimensionSpec dimension(std::string name, Shape shape, std::uint32_t size,
+                               std::vector<std::uint32_t> sides = {}) {
+  return {.name = std::move(name),
+          .shape = shape,
+          .size = size,
+          .sides = std::move(sides),
+          .bandwidth = 100_GBps,
+          .bandwidth_of = BandwidthOf::link};
+}
+
+inline DimensionSpec fabric(Shape shape, std::uint32_t size, std::uint32_t radix) {
+  DimensionSpec spec = dimension("net", shape, size);
+  spec.radix = radix;
+  return spec;
+}
+
+/// Adds both directions, of 1 us.
+inline void add_cable(LinkGraph& graph, std::uint32_t first, std::uint32_t second,
+                      Bandwidth rate = 100_GBps) {
+  graph.edges.push_back({first, second, rate, 1us});
+  graph.edges.push_back({second, first, rate, 1us});
+}
+
+inline DimensionSpec graph_dimension(const LinkGraph& graph, std::string name = "graph") {
+  DimensionSpec spec = dimension(std::move(name), Shape::graph, graph.npus);
+  spec.graph = std::make_shared<LinkGraph>(graph);
+  return spec;
+}
+
+inline std::shared_ptr<const Topology> network(std::vector<DimensionSpec> dimensions,
+                                               std::vector<LinkFault> faults = {},
+                                               Routing routing = Routing::spray) {
+  return build_topology({std::move(dimensions), routing, std::move(faults)}, 1);
+}
+
+inline Route route_of(const Topology& topology, std::uint32_t src, std::uint32_t dst) {
+  Route route;
+  topology.route(NpuId{src}, NpuId{dst}, route);
+  return route;
+}
+
+/// "0>1 1>2", with any share but 1 in percent: "0>1:50".
+inline std::string spell(const Topology& topology, const Route& route) {
+  std::string text;
+  for (const Hop& hop : route.hops) {
+    const auto [from, to] = topology.link_ends(hop.link);
+    const int percent = static_cast<int>((hop.share * 100) + 1e-6);
+    text.append(text.empty() ? "" : " ").append(from).append(">").append(to);
+    if (percent != 100) text.append(":").append(std::to_string(percent));
+  }
+  return text;
+}
+
+inline std::string spell(const Topology& topology, std::uint32_t src, std::uint32_t dst) {
+  return spell(topology, route_of(topology, src, dst));
+}
+
+}  // namespace astra::testing
