@@ -10,10 +10,10 @@ namespace astra {
 /// How near an NPU's kernels come to its nominal rates. Only a model's step uses these; their keys
 /// are `efficiency_keys()` in workloads/transformer/roofline.hpp.
 struct Efficiency {
-  double matmul = 0.75;      ///< The share of the 16-bit peak that a large multiply sustains.
-  double fp8_matmul = 0.65;  ///< The same, of the fp8 peak.
-  double attention = 0.6;    ///< Of the 16-bit peak, for fused attention on long sequences.
-  double memory = 0.8;       ///< The share of the memory bandwidth that a kernel sustains.
+  double matmul = 0.65;      ///< The share of the 16-bit peak that a large multiply sustains.
+  double fp8_matmul = 0.55;  ///< The same, of the fp8 peak.
+  double attention = 0.5;    ///< Of the 16-bit peak, for fused attention on long sequences.
+  double memory = 0.7;       ///< The share of the memory bandwidth that a kernel sustains.
   std::uint32_t tile = 128;  ///< A multiply computes whole square tiles of its result.
   std::uint32_t matmul_ramp = 128;     ///< The inner dimension at which it runs at half its rate.
   std::uint32_t attention_ramp = 512;  ///< The sequence length at which fused attention does.

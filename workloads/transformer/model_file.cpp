@@ -20,13 +20,9 @@ std::vector<std::string_view> model_preset_names() {
   return names;
 }
 
-/// The file that a workload names, or that its folder holds; empty if there is none.
-std::string model_path(const std::string& workload) {
+bool names_a_path(const std::string& workload) {
   std::error_code ignored;
-  for (const std::string& path : {workload, workload + "/config.json"}) {
-    if (std::filesystem::is_regular_file(path, ignored)) return path;
-  }
-  return {};
+  return std::filesystem::exists(workload, ignored);
 }
 
 /// Whether the text has `key`, quoted or not, before a colon.
@@ -39,6 +35,8 @@ bool mentions_key(std::string_view text, std::string_view key) {
 }
 
 bool starts_like_model(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;  // A pipe is read only once.
   std::string head(std::size_t{1} << 14U, '\0');
   std::ifstream file{path, std::ios::binary};
   file.read(head.data(), std::ssize(head));
@@ -78,7 +76,7 @@ Model model_from_preset(const Field& name) {
 }  // namespace
 
 bool is_model(const std::string& workload) {
-  if (const std::string path = model_path(workload); !path.empty()) return starts_like_model(path);
+  if (names_a_path(workload)) return starts_like_model(workload);
   return std::ranges::any_of(
       model_presets(), [&](const Preset& preset) { return same_name(preset.name, workload); });
 }
@@ -88,16 +86,15 @@ std::string_view suggest_model(std::string_view workload) {
 }
 
 Model read_model(const std::string& workload, Warnings& warnings) {
-  const std::string path = model_path(workload);
-  if (path.empty()) return model_from_preset({workload, "model", {}});
+  if (!names_a_path(workload)) return model_from_preset({workload, "model", {}});
 
-  const std::string text = read_text(path);
+  const std::string text = read_text(workload);
   const bool is_json = trim_space(text).starts_with('{') && mentions_key(text, "\"model_type");
-  const Value document = is_json ? parse_json(text, path) : parse_yaml(text, path);
+  const Value document = is_json ? parse_json(text, workload) : parse_yaml(text, workload);
   Model model = document.find("model_type") != nullptr ? model_from_hugging_face(document, warnings)
                                                        : model_from_document(document);
   if (model.name.empty()) model.name = workload;
-  check_model(model, {.file = path});
+  check_model(model, {.file = workload});
   return model;
 }
 

@@ -12,14 +12,14 @@ namespace astra {
 
 [[nodiscard]] std::span<const Preset> model_presets();
 
-/// Whether a `--workload` is a preset, a model file, or a Hugging Face config.json or its folder.
+/// Whether a `--workload` is a preset, a model file, or a Hugging Face config.json.
 /// Looks at the start of one file at most.
 [[nodiscard]] bool is_model(const std::string& workload);
 
 /// The preset that a `--workload` which names nothing was probably meant to be, or nothing.
 [[nodiscard]] std::string_view suggest_model(std::string_view workload);
 
-/// Reads any of those, and checks it. A file wins over a preset of the same name.
+/// Reads any of those, and checks it. A path that exists wins over a preset of the same name.
 [[nodiscard]] Model read_model(const std::string& workload, Warnings& warnings);
 
 }  // namespace astra

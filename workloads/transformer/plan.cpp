@@ -102,7 +102,8 @@ std::span<const MemberKey<Plan>> plan_keys() {
                                                "Of the layers' multiplies: bf16, fp16 or fp8"),
       K::choice<&Plan::gradient_precision, kGradientPrecisions>(
           "gradient_precision", "In which gradients are kept and reduced: fp32, bf16 or fp16"),
-      K::choice<&Plan::pipeline_schedule, kPipelineSchedules>("pipeline_schedule", "1f1b or gpipe"),
+      K::choice<&Plan::pipeline_schedule, kPipelineSchedules>(
+          "pipeline_schedule", "1f1b, gpipe, or interleaved: 1f1b with a vpp of 2 by default"),
       K::count_or_auto<&Plan::first_chunk_layers, 0, kMaxLayers, kNone>(
           "first_chunk_layers", "Layers in the pipeline's chunk that has the embedding"),
       K::count_or_auto<&Plan::last_chunk_layers, 0, kMaxLayers, kNone>(

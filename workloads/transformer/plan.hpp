@@ -55,12 +55,16 @@ constexpr LayerParts kActivation = 4U;
 constexpr LayerParts kProjections = 8U;  ///< Those that give queries, keys and values.
 constexpr LayerParts kFeedForward = 16U;
 
-enum class PipelineSchedule : std::uint8_t { one_forward_one_backward, gpipe };
+enum class PipelineSchedule : std::uint8_t {
+  one_forward_one_backward,
+  gpipe,
+  interleaved,  ///< 1F1B that has two chunks a stage unless `vpp` is given.
+};
 
 constexpr auto kPipelineSchedules = std::to_array<Named<PipelineSchedule>>({
     {"1f1b", PipelineSchedule::one_forward_one_backward},
     {"gpipe", PipelineSchedule::gpipe},
-    {"interleaved", PipelineSchedule::one_forward_one_backward},
+    {"interleaved", PipelineSchedule::interleaved},
 });
 
 enum class ContextExchange : std::uint8_t { ring, all_to_all };

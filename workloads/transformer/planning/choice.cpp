@@ -22,7 +22,8 @@ struct PlanCandidate {
 };
 
 /// A rule of thumb for the share of the cluster's time that goes to useful work.
-double promise_of(const Model& model, const Plan& plan, const Machine& machine) {
+double promise_of(const Model& model, const Plan& plan, const Machine& machine,
+                  std::uint32_t wanted_batch) {
   const std::vector<std::uint32_t> chunks = layers_by_chunk(model, plan);
   std::vector<std::uint32_t> stages(plan.pp);
   for (std::uint32_t i = 0; i < chunks.size(); ++i) stages[i % plan.pp] += chunks[i];
@@ -36,13 +37,20 @@ double promise_of(const Model& model, const Plan& plan, const Machine& machine) 
     return std::pow(1 - share, std::log2(std::max(degree, 1.0)));
   };
   const double domain = machine.fast_domain;
-  const double traffic = cost(0.04, plan.tp) * cost(0.04, plan.cp) * cost(0.01, plan.pp) *
-                         cost(0.01, plan.vpp) * cost(0.05, plan.tp * plan.cp / domain) *
-                         cost(0.1, plan.ep / domain);
-  // Gradients are reduced once a step, which weighs less the more micro-batches the step has.
-  const double reduction = batches / (batches + (0.25 * plan.cp));
+  // Tensor parallelism costs a narrow model more: traffic grows with width, and work as its square.
+  const double traffic = cost(std::min(320.0 / model.hidden, 0.25), plan.tp) * cost(0.05, plan.cp) *
+                         cost(0.01, plan.pp) * cost(0.01, plan.vpp) *
+                         cost(0.05, plan.tp * plan.cp / domain) * cost(0.1, plan.ep / domain);
+  // Reducing a weight's gradient takes about as long as using it on a thousand tokens. Experts that
+  // a token does not visit have gradients too, and only EP splits those.
+  const double unvisited = (total_parameters(model) / active_parameters(model)) - 1;
+  const double reduction = 1000 * (1 + (unvisited * plan.tp / plan.ep));
+  const double tokens = batches * plan.micro_batch * plan.seq_len / plan.cp;
+  // More replicas than sequences force a larger batch, which is not quite the job that was asked.
+  const double faithfulness = cost(0.2, 1.0 * plan.global_batch / wanted_batch);
   return 1.0 * plan.ranks() / machine.npus * balance * batches / (batches + bubble) * traffic *
-         reduction * (plan.recompute == Recompute::full ? 0.75 : 1);
+         tokens / (tokens + reduction) * faithfulness *
+         (plan.recompute == Recompute::full ? 0.75 : 1);
 }
 
 /// The largest dp that the NPUs and a given batch allow; 0 if there is none.
@@ -75,15 +83,18 @@ void add_variants(const Model& model, const Plan& request, const Machine& machin
     recomputations = {Recompute::none, Recompute::full};
   }
   const std::uint32_t most_vpp = request.vpp > 0 ? request.vpp : kMostChosenVpp;
+  const std::uint32_t least_vpp = complete_plan(model, request, machine.npus).vpp;
+  const std::uint32_t wanted_batch =
+      request.global_batch > 0 ? request.global_batch : default_batch(model, machine.npus);
   Plan variant = request;
   for (const std::uint32_t ep : expert_degrees(model, request, machine.fast_domain)) {
     variant.ep = ep;
-    for (variant.vpp = std::max(request.vpp, 1U); variant.vpp <= most_vpp; ++variant.vpp) {
+    for (variant.vpp = least_vpp; variant.vpp <= most_vpp; ++variant.vpp) {
       for (const Recompute recompute : recomputations) {
         variant.recompute = recompute;
         const Plan plan = complete_plan(model, variant, machine.npus);
         if (!is_possible(model, plan, machine.npus)) continue;
-        candidates.push_back({variant, promise_of(model, plan, machine)});
+        candidates.push_back({variant, promise_of(model, plan, machine, wanted_batch)});
       }
     }
   }

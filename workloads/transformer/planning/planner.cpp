@@ -103,17 +103,22 @@ std::vector<std::string> list_assumptions(const Model& model, const Plan& reques
                                     format_count(resolved.idle_npus), format_count(machine.npus)));
   }
   if (request.global_batch == 0) {
-    const std::string origin =
-        plan.global_batch == model.global_batch
-            ? "the model's default"
-            : fmt::format("the nearest to the model's {} that divides among the replicas",
-                          format_count(model.global_batch));
+    const std::uint32_t usual = default_batch(model, machine.npus);
+    std::string origin = "the model's default";
+    if (plan.global_batch != model.global_batch)
+      origin += " of " + format_count(model.global_batch);
+    if (usual < model.global_batch)
+      origin += fmt::format(", cut to {} an NPU", kMostSequencesAnNpu);
+    if (usual != plan.global_batch) origin += ", rounded to divide among the replicas";
     sentences.push_back(fmt::format("The global batch is {} sequences, {}.",
                                     format_count(plan.global_batch), origin));
   }
   if (request.seq_len == 0) {
     sentences.push_back(
         fmt::format("A sequence has {} tokens, the model's default.", format_count(plan.seq_len)));
+  }
+  if (!resolved.chosen && request.vpp == 0 && plan.vpp > 1) {
+    sentences.push_back(fmt::format("A stage interleaves {} model chunks.", plan.vpp));
   }
   if (request.micro_batch == 0) sentences.emplace_back("A micro-batch is one sequence.");
   return sentences;

@@ -178,8 +178,13 @@ std::string nearest_values(const Model& model, const Plan& request, std::uint32_
 
 }  // namespace
 
+std::uint32_t default_batch(const Model& model, std::uint32_t npus) {
+  return std::min(model.global_batch, kMostSequencesAnNpu * npus);
+}
+
 Plan complete_plan(const Model& model, const Plan& request, std::uint32_t npus) {
   Plan plan = request;
+  if (plan.vpp == 0 && plan.pipeline_schedule == PipelineSchedule::interleaved) plan.vpp = 2;
   for (std::uint32_t* degree :
        {&plan.tp, &plan.pp, &plan.cp, &plan.ep, &plan.etp, &plan.vpp, &plan.micro_batch}) {
     *degree = std::max(*degree, 1U);
@@ -195,7 +200,8 @@ Plan complete_plan(const Model& model, const Plan& request, std::uint32_t npus) 
   }
   if (plan.global_batch == 0) {
     const std::int64_t unit = std::int64_t{plan.dp} * plan.micro_batch;
-    const std::int64_t nearest = std::max((model.global_batch + (unit / 2)) / unit * unit, unit);
+    const std::int64_t nearest =
+        std::max((default_batch(model, npus) + (unit / 2)) / unit * unit, unit);
     plan.global_batch = static_cast<std::uint32_t>(std::min<std::int64_t>(nearest, kMaxBatch));
   }
   return plan;

@@ -9,8 +9,15 @@
 
 namespace astra {
 
+/// A model's batch suits a large cluster. On a small one, it would make a step of thousands of
+/// micro-batches, which takes long to simulate and has much the same throughput.
+constexpr std::uint32_t kMostSequencesAnNpu = 8;
+
+/// It does not depend on the degrees, so that plans for one cluster can be compared.
+[[nodiscard]] std::uint32_t default_batch(const Model& model, std::uint32_t npus);
+
 /// Fills in what a request leaves open: dp takes the NPUs that it can, the other degrees are 1,
-/// and the model's batch moves to the nearest that divides. The result may be impossible.
+/// and the default batch moves to the nearest that divides. The result may be impossible.
 [[nodiscard]] Plan complete_plan(const Model& model, const Plan& request, std::uint32_t npus);
 
 /// Whether a completed plan can run on that many NPUs, memory apart.
