@@ -1,9 +1,9 @@
 #include "backends/flow/flow_network.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
+#include "backends/flow/essential_fabric.hpp"
 #include "backends/sending_time.hpp"
 
 namespace astra {
@@ -12,37 +12,48 @@ namespace {
 /// By how many table entries the arenas may always grow before idle ones are dropped.
 constexpr std::size_t kLeastArenaAllowance = std::size_t{1} << 20U;
 
+double as_rate(Bandwidth bandwidth) { return static_cast<double>(bandwidth.bytes_per_second); }
+
 }  // namespace
 
 FlowNetwork::FlowNetwork(const Fabric& fabric, Sharing sharing)
-    : fabric_{fabric}, sharing_{sharing}, paces_(fabric.footprint_count()) {}
+    : essential_{essential_fabric(fabric)},
+      fabric_{essential_ ? *essential_ : fabric},
+      sharing_{sharing},
+      paces_(fabric.footprint_count()) {}
 
-inline const FlowNetwork::Pace& FlowNetwork::pace(FootprintId footprint, Bytes size) {
-  Pace& pace = paces_[index_of(footprint)];
-  if (pace.rate == 0) {
-    pace.rate = std::numeric_limits<double>::infinity();
-    for (const Load& load : fabric_.loads(footprint)) {
-      const auto capacity =
-          static_cast<double>(fabric_.resource(load.resource).capacity.bytes_per_second);
-      if (load.weight > 0 && capacity / load.weight < pace.rate) {
-        pace.rate = capacity / load.weight;
-        pace.narrowest = &load;
-      }
+FlowNetwork::Pace FlowNetwork::find_pace(FootprintId footprint) const {
+  Pace pace{.capacity = Bandwidth{1}};
+  for (const Load& load : fabric_.loads(footprint)) {
+    const Bandwidth capacity = fabric_.resource(load.resource).capacity;
+    if (load.weight * as_rate(pace.capacity) > pace.weight * as_rate(capacity)) {
+      pace = {capacity, load.weight};
     }
   }
-  if (pace.last_size != size && pace.narrowest != nullptr) {
-    const Load& load = *pace.narrowest;
-    pace.last_time = sending_time(size, load.weight, fabric_.resource(load.resource).capacity);
+  return pace;
+}
+
+inline Time FlowNetwork::time_alone(FootprintId footprint, Bytes size) {
+  Pace& pace = paces_[index_of(footprint)];
+  if (pace.last_size != size) {
+    if (pace.capacity == Bandwidth{}) pace = find_pace(footprint);
+    pace.last_time = sending_time(size, pace.weight, pace.capacity);
     pace.last_size = size;
   }
-  return pace;
+  return pace.last_time;
+}
+
+double FlowNetwork::rate_alone(const Active& transfer) const {
+  const Pace& pace = paces_[index_of(transfer.footprint)];
+  const double rate = as_rate(pace.capacity) / pace.weight;
+  return transfer.cap == Bandwidth{} ? rate : std::min(rate, as_rate(transfer.cap));
 }
 
 inline void FlowNetwork::note_unsolved(std::uint32_t group) {
   if (!std::exchange(groups_[group].is_unsolved, true)) unsolved_.push_back(group);
 }
 
-inline void FlowNetwork::enter_arena(std::uint32_t group, std::uint32_t slot) {
+void FlowNetwork::enter_arena(std::uint32_t group, std::uint32_t slot) {
   std::unique_ptr<Arena>& arena = groups_[group].arena;
   if (!arena) arena = std::make_unique<Arena>(fabric_);
   Active& transfer = transfers_[slot];
@@ -66,9 +77,8 @@ void FlowNetwork::drop_idle_arenas() {
 
 void FlowNetwork::start(Time now, const Transfer& transfer) {
   now_ = now;
-  const Pace& alone = pace(transfer.footprint, transfer.size);
-  const Time time = std::max(alone.last_time, capped_time(transfer.size, transfer.rate_cap));
-  const auto cap = static_cast<double>(transfer.rate_cap.bytes_per_second);
+  const Time on_resources = time_alone(transfer.footprint, transfer.size);
+  const Time time = std::max(on_resources, capped_time(transfer.size, transfer.rate_cap));
   const std::uint32_t slot = transfers_.acquire();
   Active& active = transfers_[slot];
   active = {.id = transfer.id,
@@ -77,14 +87,13 @@ void FlowNetwork::start(Time now, const Transfer& transfer) {
             .lag = checked_sum(fabric_.latency(transfer.footprint), transfer.delay),
             .earliest = checked_sum(now, time),
             .since = now,
-            .bytes_left = static_cast<double>(transfer.size.count),
-            .rate = cap > 0 ? std::min(alone.rate, cap) : alone.rate};
+            .bytes_left = static_cast<double>(transfer.size.count)};
 
   const std::uint32_t number = group_of(transfer.id);
   if (number >= groups_.size()) groups_.resize(std::size_t{number} + 1);
   Group& group = groups_[number];
   ++group.active;
-  if (alone.last_time == Time{}) {
+  if (on_resources == Time{}) {
     // It takes nothing from any resource.
   } else if (group.active == 1) {
     group.sole = slot;
@@ -98,6 +107,7 @@ void FlowNetwork::start(Time now, const Transfer& transfer) {
 
 inline void FlowNetwork::set_rate(const MaxMinSolver::Change& change) {
   Active& transfer = transfers_[change.tag];
+  if (transfer.flow == kNone) transfer.rate = rate_alone(transfer);
   transfer.flow = change.flow;
   transfer.bytes_left -=
       transfer.rate * static_cast<double>((now_ - transfer.since).count()) / 1e12;

@@ -22,17 +22,19 @@ class FlowNetwork final : public Network {
   enum class Sharing : std::uint8_t { among_all, within_owner };
 
   FlowNetwork(const Fabric& fabric, Sharing sharing);
+  FlowNetwork(const FlowNetwork&) = delete;
+  FlowNetwork& operator=(const FlowNetwork&) = delete;
 
   void start(Time now, const Transfer& transfer) override;
   [[nodiscard]] std::optional<Time> next_event() override;
   [[nodiscard]] Progress advance_to(Time now) override;
 
  private:
-  /// How a footprint runs when nothing is in the way.
+  /// The load that limits a footprint when nothing is in the way.
   struct Pace {
-    const Load* narrowest = nullptr;
-    double rate = 0;  ///< Zero until the footprint is first used.
-    Bytes last_size;  ///< Transfers repeat their size, and a 128-bit division is dear.
+    Bandwidth capacity;  ///< Zero until the footprint is first used.
+    double weight = 0;   ///< Zero if it has no load.
+    Bytes last_size;     ///< Transfers repeat their size, and a 128-bit division is dear.
     Time last_time{};
   };
   struct Active {
@@ -45,7 +47,7 @@ class FlowNetwork final : public Network {
     Time earliest{};  ///< When its last byte would leave if it stayed alone.
     Time since{};
     double bytes_left = 0;  ///< At `since`.
-    double rate = 0;        ///< Bytes a second, from `since` on.
+    double rate = 0;        ///< Bytes a second, from `since` on. Not set while it is alone.
   };
   /// Transfers that share resources with one another.
   struct Group {
@@ -58,7 +60,9 @@ class FlowNetwork final : public Network {
   [[nodiscard]] std::uint32_t group_of(TransferId id) const {
     return sharing_ == Sharing::within_owner ? id.owner : 0;
   }
-  [[nodiscard]] const Pace& pace(FootprintId footprint, Bytes size);
+  [[nodiscard]] Pace find_pace(FootprintId footprint) const;
+  [[nodiscard]] Time time_alone(FootprintId footprint, Bytes size);
+  [[nodiscard]] double rate_alone(const Active& transfer) const;
   void enter_arena(std::uint32_t group, std::uint32_t slot);
   void drop_idle_arenas();
   void note_unsolved(std::uint32_t group);
@@ -66,7 +70,8 @@ class FlowNetwork final : public Network {
   void set_rate(const MaxMinSolver::Change& change);
   void finish(std::uint32_t slot);
 
-  const Fabric& fabric_;
+  std::optional<Fabric> essential_;
+  const Fabric& fabric_;  ///< The essential one, if there is one.
   Sharing sharing_;
   Time now_{};
   std::vector<Pace> paces_;
