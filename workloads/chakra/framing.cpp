@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t kAttributeField = 10;
 
 /// Removes a base-128 number from the front of `bytes`.
-std::optional<std::uint64_t> take_varint(std::string_view& bytes) {
+[[gnu::always_inline]] inline std::optional<std::uint64_t> take_varint(std::string_view& bytes) {
   std::uint64_t value = 0;
   for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
     const auto byte = static_cast<std::uint8_t>(bytes.front());
@@ -35,7 +35,7 @@ struct WireField {
 
 /// Removes a field from the front of `record`. Protobuf does not tell where fields lie, nor their
 /// wire types. Nodes and headers have only numbers and fields with a length.
-std::optional<WireField> take_field(std::string_view& record) {
+[[gnu::always_inline]] inline std::optional<WireField> take_field(std::string_view& record) {
   const auto key = take_varint(record);
   const auto value = take_varint(record);
   if (!key || !value) return std::nullopt;

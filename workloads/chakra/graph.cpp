@@ -28,7 +28,6 @@ void sort_by_id(TraceGraph& graph) {
   };
   reorder(graph.ids);
   reorder(graph.nodes);
-  reorder(graph.names);
   std::vector<std::uint32_t> place(order.size());
   for (std::uint32_t node = 0; node < order.size(); ++node) place[order[node]] = node;
   for (auto& parent : graph.data_parents) parent.child = place[parent.child];
@@ -63,12 +62,12 @@ void drop_edges_on_cycles(GraphEdges& edges, std::ptrdiff_t first, std::uint32_t
   constexpr std::size_t kShown = 8;
   std::string path;
   for (std::size_t step = 0; step < std::min(cycle.size(), kShown); ++step) {
-    path += fmt::format("\"{}\" (id {}) -> ", graph.names[cycle[step]], graph.ids[cycle[step]]);
+    path += fmt::format("\"{}\" (id {}) -> ", graph.name_of(cycle[step]), graph.ids[cycle[step]]);
   }
   if (cycle.size() > kShown) path += fmt::format("{} more -> ", cycle.size() - kShown);
   throw InputError{
       {file, 0, fmt::format("node {}", graph.ids[cycle.front()])},
-      fmt::format("data_deps form a cycle: {}\"{}\"", path, graph.names[cycle.front()]),
+      fmt::format("data_deps form a cycle: {}\"{}\"", path, graph.name_of(cycle.front())),
       "none of these nodes can ever start; remove one of the edges"};
 }
 
@@ -80,12 +79,11 @@ LinkedGraph link_graph(TraceGraph graph, const std::string& file) {
   const auto at = [&](std::size_t node) {
     return Location{file, 0, fmt::format("node {}", graph.ids[node])};
   };
-  for (std::uint32_t node = 0; node < count; ++node) {
-    graph.nodes[node].name = node;
-    if (node > 0 && graph.ids[node] == graph.ids[node - 1]) {
+  for (std::uint32_t node = 1; node < count; ++node) {
+    if (graph.ids[node] == graph.ids[node - 1]) {
       throw InputError{at(node),
-                       fmt::format(R"("{}" and "{}" both have id {})", graph.names[node - 1],
-                                   graph.names[node], graph.ids[node]),
+                       fmt::format(R"("{}" and "{}" both have id {})", graph.name_of(node - 1),
+                                   graph.name_of(node), graph.ids[node]),
                        "give each node of a file its own id"};
     }
   }
@@ -97,7 +95,7 @@ LinkedGraph link_graph(TraceGraph graph, const std::string& file) {
     if (edges.back().before == kNone) {
       throw InputError{at(child),
                        fmt::format("\"{}\" depends on node {}, which is not in the file",
-                                   graph.names[child], id),
+                                   graph.name_of(child), id),
                        "data_deps name nodes of the same file; it may have been cut short"};
     }
   }

@@ -17,9 +17,13 @@ struct TraceGraph {
 
   std::vector<std::uint64_t> ids;
   std::vector<Node> nodes;
-  std::vector<std::string> names;  ///< One for each node.
+  std::vector<std::string> names;
   std::vector<Parent> data_parents;
   std::vector<Parent> control_parents;
+
+  [[nodiscard]] const std::string& name_of(std::uint32_t node) const {
+    return names[nodes[node].name];
+  }
 };
 
 struct LinkedGraph {

@@ -1,5 +1,7 @@
 #include "workloads/chakra/rank_trace.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -7,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/file.hpp"
-#include "workloads/chakra/graph.hpp"
 
 namespace astra {
 namespace {
@@ -25,24 +26,61 @@ std::int64_t count_unawaited_collectives(const Program& program) {
   return before_compute;
 }
 
-void add_to_graph(TraceGraph& graph, const NodeRecord& record) {
-  const std::uint32_t position = size32(graph.nodes);
-  graph.ids.push_back(record.id);
-  graph.nodes.push_back(record.node);
-  graph.names.push_back(record.name.empty() ? fmt::format("node {}", record.id)
-                                            : std::string{record.name});
-  for (const std::uint64_t id : record.data_parents) graph.data_parents.push_back({id, position});
-  for (const std::uint64_t id : record.control_parents) {
-    graph.control_parents.push_back({id, position});
+/// Collects nodes. Recorded traces have few distinct names, so a recent name is stored once.
+class GraphCollector {
+ public:
+  explicit GraphCollector(std::size_t most_nodes)
+      : recent_names_(std::bit_ceil(std::min<std::size_t>(most_nodes, 4096))) {
+    graph_.ids.reserve(most_nodes);
+    graph_.nodes.reserve(most_nodes);
+    graph_.names.reserve(most_nodes);
   }
-}
+
+  void add(const NodeRecord& record) {
+    const std::uint32_t position = size32(graph_.nodes);
+    graph_.ids.push_back(record.id);
+    graph_.nodes.emplace_back(record.node).name =
+        record.name.empty() ? number_of(fmt::format("node {}", record.id)) : number_of(record.name);
+    for (const std::uint64_t id : record.data_parents)
+      graph_.data_parents.push_back({id, position});
+    for (const std::uint64_t id : record.control_parents) {
+      graph_.control_parents.push_back({id, position});
+    }
+  }
+
+  [[nodiscard]] TraceGraph finish() { return std::move(graph_); }
+
+ private:
+  struct RecentName {
+    std::size_t hash = 0;
+    std::uint32_t number = kNone;
+  };
+
+  std::uint32_t number_of(std::string_view name) {
+    const std::size_t hash = std::hash<std::string_view>{}(name);
+    RecentName& recent = recent_names_[hash & (recent_names_.size() - 1)];
+    if (recent.hash != hash || recent.number == kNone || graph_.names[recent.number] != name) {
+      recent = {hash, size32(graph_.names)};
+      graph_.names.emplace_back(name);
+    }
+    return recent.number;
+  }
+
+  TraceGraph graph_;
+  std::vector<RecentName> recent_names_;  ///< By hash; a power of two of them.
+};
 
 }  // namespace
 
-RankTrace RankTraceReader::read(const std::string& path) {
+RankTrace RankTraceReader::read(const std::string& path, bool is_last) {
   read_bytes(path, current_->bytes);
   split_records(current_->bytes, path, current_->records);
-  if (!follow_previous()) decode(path);
+  if (!follow_previous()) {
+    TraceGraph graph = decode(path, !is_last);
+    // A file can be larger than its program, so it should not be held while that is built.
+    if (is_last) current_ = std::make_unique<File>();
+    link(std::move(graph), path);
+  }
   std::swap(current_, previous_);
   return trace_;
 }
@@ -84,17 +122,14 @@ bool RankTraceReader::follow_previous() {
   return true;
 }
 
-void RankTraceReader::decode(const std::string& path) {
+TraceGraph RankTraceReader::decode(const std::string& path, bool is_outlined) {
   const auto& records = current_->records;
   const TraceLayout layout = layout_of(records, path);
   trace_ = {};
-  outlines_.assign(records.size(), {});
+  outlines_.assign(is_outlined ? records.size() : 0, {});
   works_.clear();
   TraceRemarks& remarks = trace_.remarks;
-  TraceGraph graph;
-  graph.ids.reserve(records.size());
-  graph.nodes.reserve(records.size());
-  graph.names.reserve(records.size());
+  GraphCollector graph{records.size()};
   GroupLists groups;
   std::map<std::tuple<NodeKind, Address>, std::uint32_t, std::less<>> numbers;
 
@@ -113,28 +148,34 @@ void RankTraceReader::decode(const std::string& path) {
           known = numbers.try_emplace({record.node.kind, address}, size32(numbers)).first;
           trace_.addresses.push_back(address);
         }
-        if (works_.empty() || works_.back() != work) works_.push_back(work);
         record.node.partner = known->second;
-        outlines_[index] = {record.head_size, known->second, size32(works_) - 1};
+        if (is_outlined) {
+          if (works_.empty() || works_.back() != work) works_.push_back(work);
+          outlines_[index] = {record.head_size, known->second, size32(works_) - 1};
+        }
       }
       if (record.name.starts_with("## process_group:init ##")) {
         add_recorded_groups(record.inputs, {path, 0, fmt::format("node {}", record.id)}, groups);
       }
       remarks.launches += record.is_launch ? 1 : 0;
       remarks.invalid_nodes += record.is_invalid ? 1 : 0;
-      add_to_graph(graph, record);
+      graph.add(record);
     }
   } catch (const RecordFault& fault) {
     const std::ptrdiff_t offset = records[index].data() - current_->bytes.data();
     throw InputError{{path, 0, fmt::format("byte {}", offset)}, fault.problem, fault.hint};
   }
+  if (!groups.empty()) trace_.recorded_groups = std::make_shared<GroupLists>(std::move(groups));
+  return graph.finish();
+}
 
+void RankTraceReader::link(TraceGraph graph, const std::string& path) {
+  TraceRemarks& remarks = trace_.remarks;
   LinkedGraph linked = link_graph(std::move(graph), path);
   remarks.dropped_control_edges = linked.dropped_control_edges;
   remarks.unawaited_collectives = count_unawaited_collectives(linked.program);
   remarks.files_without_nodes = linked.program.nodes.empty() ? 1 : 0;
   trace_.draft = drafts_->intern(std::move(linked.program));
-  if (!groups.empty()) trace_.recorded_groups = std::make_shared<GroupLists>(std::move(groups));
 }
 
 }  // namespace astra

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "workloads/chakra/graph.hpp"
 #include "workloads/chakra/group_lists.hpp"
 #include "workloads/chakra/program_pool.hpp"
 #include "workloads/chakra/record.hpp"
@@ -39,7 +40,8 @@ class RankTraceReader {
  public:
   explicit RankTraceReader(ProgramPool& drafts) : drafts_{&drafts} {}
 
-  [[nodiscard]] RankTrace read(const std::string& path);
+  /// With `is_last`, nothing is kept to compare the next file with.
+  [[nodiscard]] RankTrace read(const std::string& path, bool is_last);
 
  private:
   struct File {
@@ -53,8 +55,10 @@ class RankTraceReader {
     std::uint32_t work = kNone;  ///< In `works_`, for a node with an address.
   };
 
+  /// Whether the current file has the previous one's work. If so, takes its addresses.
   [[nodiscard]] bool follow_previous();
-  void decode(const std::string& path);
+  [[nodiscard]] TraceGraph decode(const std::string& path, bool is_outlined);
+  void link(TraceGraph graph, const std::string& path);
 
   ProgramPool* drafts_;
   RecordDecoder decoder_;

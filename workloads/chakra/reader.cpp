@@ -27,7 +27,7 @@ std::vector<RankTrace> read_rank_traces(const std::vector<std::string>& paths, u
     RankTraceReader reader{drafts};
     const std::size_t end = paths.size() * (share + 1) / shares;
     for (std::size_t rank = paths.size() * share / shares; rank < end && !abandoned; ++rank) {
-      traces[rank] = reader.read(paths[rank]);
+      traces[rank] = reader.read(paths[rank], rank + 1 == end);
     }
   };
   std::vector<std::future<void>> others;
