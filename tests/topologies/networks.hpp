@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "tests/support/refusal.hpp"
 #include "topologies/network_spec.hpp"
 
 // Short ways to write networks and to read routes.
@@ -45,6 +46,24 @@ inline std::shared_ptr<const Topology> network(std::vector<DimensionSpec> dimens
                                                std::vector<LinkFault> faults = {},
                                                Routing routing = Routing::spray) {
   return build_topology({std::move(dimensions), routing, std::move(faults)}, 1);
+}
+
+inline std::string refusal_of(const std::vector<DimensionSpec>& dimensions,
+                              const std::vector<LinkFault>& faults = {}) {
+  return refusal([&] { return network(dimensions, faults); });
+}
+
+/// Servers of 4 NPUs on a fast switch, with each NPU on the leaf of its rail, under one spine.
+inline LinkGraph railed_servers(std::uint32_t servers) {
+  LinkGraph graph{4 * servers, {"leaf0", "leaf1", "leaf2", "leaf3", "spine"}};
+  for (std::uint32_t rail = 0; rail < 4; ++rail)
+    add_cable(graph, graph.npus + rail, graph.npus + 4);
+  for (std::uint32_t npu = 0; npu < graph.npus; ++npu) {
+    if (npu % 4 == 0) graph.switches.push_back("nv" + std::to_string(npu / 4));
+    add_cable(graph, npu, graph.npus + 5 + (npu / 4), 400_GBps);
+    add_cable(graph, npu, graph.npus + (npu % 4));
+  }
+  return graph;
 }
 
 inline Route route_of(const Topology& topology, std::uint32_t src, std::uint32_t dst) {

@@ -5,13 +5,11 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/support/refusal.hpp"
 #include "tests/topologies/networks.hpp"
 
 namespace astra::testing {
 namespace {
 
-using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
@@ -60,24 +58,6 @@ Time lap_time(const Topology& topology, std::vector<std::uint32_t> npus = {}) {
     sum += route_of(topology, ring[place], ring[(place + 1) % ring.size()]).latency;
   }
   return sum;
-}
-
-std::string refusal_of(const std::vector<DimensionSpec>& dimensions,
-                       const std::vector<LinkFault>& faults = {}) {
-  return refusal([&] { return network(dimensions, faults); });
-}
-
-/// Servers of 4 NPUs on a fast switch, with each NPU on the leaf of its rail, under one spine.
-LinkGraph railed_servers(std::uint32_t servers) {
-  LinkGraph graph{4 * servers, {"leaf0", "leaf1", "leaf2", "leaf3", "spine"}};
-  for (std::uint32_t rail = 0; rail < 4; ++rail)
-    add_cable(graph, graph.npus + rail, graph.npus + 4);
-  for (std::uint32_t npu = 0; npu < graph.npus; ++npu) {
-    if (npu % 4 == 0) graph.switches.push_back("nv" + std::to_string(npu / 4));
-    add_cable(graph, npu, graph.npus + 5 + (npu / 4), 400_GBps);
-    add_cable(graph, npu, graph.npus + (npu % 4));
-  }
-  return graph;
 }
 
 TEST(Ring, GoesTheShorterWayAndBothWaysAtATie) {
@@ -409,55 +389,6 @@ TEST(Faults, AreRefusedWithRealNamesOrTheTwoSidesOfASplit) {
               HasSubstr("one side has 0 to 1, 4 to 7; the other has 2 to 3"));
   EXPECT_THAT(refusal_of({dimension("f", Shape::fully_connected, 100'000)}, {{"0", "1"}}),
               HasSubstr("at most"));
-}
-
-TEST(Building, RefusesWhatCannotBeBuiltOrWouldBeIgnored) {
-  const auto changed = [](Shape shape, const auto& change) {
-    DimensionSpec spec = fabric(shape, 100, 8);
-    change(spec);
-    return refusal_of({dimension("nv", Shape::switched, 2), spec});
-  };
-  EXPECT_THAT(changed(Shape::fat_tree, [](auto& spec) { spec.tiers = 3; }),
-              HasSubstr("3 tiers of 8-port switches cannot join 200 NPUs"));
-  EXPECT_THAT(changed(Shape::fat_tree, [](auto& spec) { spec.radix = 3; }), HasSubstr("radix 3"));
-  EXPECT_THAT(changed(Shape::ring, [](auto& spec) { spec.oversubscription = 2; }),
-              HasSubstr("oversubscription means nothing to topology ring"));
-  EXPECT_THAT(changed(Shape::rail_only, [](auto& spec) { spec.bandwidth_of = BandwidthOf::group; }),
-              HasSubstr("rails need a link for each NPU"));
-  EXPECT_THAT(changed(Shape::ring, [](auto& spec) { spec.name = "NV"; }),
-              HasSubstr("name is taken"));
-  EXPECT_THAT(changed(Shape::ring, [](auto& spec) { spec.size = 1U << 22U; }), HasSubstr("limit"));
-  EXPECT_THAT(refusal_of({dimension("t", Shape::torus, 15, {4, 4})}), HasSubstr("multiply to 16"));
-  EXPECT_THAT(refusal_of({dimension("h", Shape::hypercube, 12)}), HasSubstr("use 8 or 16"));
-  EXPECT_THAT(refusal_of({}), HasSubstr("0 dimensions"));
-  EXPECT_THAT(refusal_of({graph_dimension({2, {}, {{0, 1, 1_GBps}}})}),
-              AllOf(HasSubstr("both ways"), HasSubstr("one side has 0; the other has 1")));
-}
-
-TEST(Resizing, FitsTheOutermostDimensionToTheNpus) {
-  const auto resized = [](const DimensionSpec& outer, std::uint32_t npus) {
-    NetworkSpec spec{{dimension("nv", Shape::switched, 8), outer}};
-    resize_network(spec, npus);
-    const std::string text = describe(spec.dimensions.back());
-    return text.substr(0, text.find(", 100 GB/s"));
-  };
-  EXPECT_EQ(resized(dimension("s", Shape::switched, 128), 20), "switch of 3");
-  EXPECT_EQ(resized(dimension("s", Shape::switched, 128), 4), "switch of 1");
-  EXPECT_EQ(resized(dimension("t", Shape::torus, 64, {4, 4, 4}), 1024), "torus of 4x4x8");
-  EXPECT_EQ(resized(dimension("t", Shape::torus, 64, {2, 32}), 512), "torus of 2x32");
-  EXPECT_EQ(resized(dimension("h", Shape::hypercube, 4), 40), "hypercube of 8");
-  EXPECT_THAT(resized(dimension("d", Shape::dragonfly, 72, {2, 4, 9}), 136), HasSubstr("3 groups"));
-  EXPECT_THAT(refusal([&] { return resized(graph_dimension(railed_servers(1)), 33); }),
-              HasSubstr("cannot grow"));
-}
-
-TEST(Describing, SaysWhatABandwidthIsOf) {
-  DimensionSpec spec{.shape = Shape::fat_tree, .size = 2048, .oversubscription = 2};
-  EXPECT_EQ(describe(spec),
-            "fat-tree of 2,048, 64-port switches, 2:1 oversubscribed, 50 GB/s per NPU each way, "
-            "1 us per link");
-  EXPECT_EQ(describe(graph_dimension(railed_servers(2))),
-            "graph of 8, 7 switches, 40 one-way links of 100 GB/s to 400 GB/s and 1 us");
 }
 
 }  // namespace

@@ -12,7 +12,6 @@
 #include <fmt/core.h>
 
 namespace astra {
-namespace {
 
 /// The number of links above `kLinkShift`, and the sum of their slowness below it.
 using PathCost = std::uint64_t;
@@ -28,7 +27,7 @@ constexpr std::uint32_t kMostGraphPaths = 1024;
 
 struct InArc {
   PathCost cost;
-  std::uint32_t edge;
+  std::uint32_t edge;  ///< Its place among the arcs of the forward graph.
 };
 
 struct OutArc {
@@ -41,6 +40,8 @@ struct OutArc {
 template <typename Arc>
 using ArcGraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Arc,
                                                     boost::no_property, std::uint32_t>;
+
+namespace {
 
 /// A search's queue, which keeps what it has held. It runs dry once the cost of `goal` is final.
 struct SearchQueue {
