@@ -179,8 +179,8 @@ Workload written_and_read(const Workload& workload, const std::string& prefix) {
 }
 
 TEST(ChakraWriter, WritesWhatTheReaderGivesBack) {
-  const testing::Scratch scratch;
-  EXPECT_TRUE(rc::check([&](const std::vector<std::uint32_t>& events) {
+  EXPECT_TRUE(rc::check([](const std::vector<std::uint32_t>& events) {
+    const testing::Scratch scratch;
     const Workload workload = drawn_job(events);
     const Workload back = written_and_read(workload, scratch.path("w"));
     for (Rank rank = 0; rank < 4; ++rank) {

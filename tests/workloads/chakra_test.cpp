@@ -29,8 +29,13 @@ class ChakraReader : public ::testing::Test {
   /// Writes w.RANK.et: a header, and then each rank's records.
   void write(Rank ranks, const std::function<std::string(Rank)>& records) const {
     for (Rank rank = 0; rank < ranks; ++rank) {
-      scratch.write("w." + std::to_string(rank) + ".et", wire::header() + records(rank));
+      replace("w." + std::to_string(rank) + ".et", wire::header() + records(rank));
     }
+  }
+  /// Truncating a file makes some file systems wait for the disk.
+  void replace(const std::string& name, const std::string& bytes) const {
+    std::filesystem::remove(scratch.path(name));
+    scratch.write(name, bytes);
   }
   void write(Rank ranks, const std::string& records) const {
     write(ranks, [&](Rank) { return records; });
@@ -343,7 +348,7 @@ TEST_F(ChakraReader, AnswersAnyDamagedByteWithOneVerdictWhateverTheThreads) {
   for (std::size_t at = 0; at < 3 * whole.size(); ++at) {
     std::string damaged = whole;
     damaged[at / 3] = static_cast<char>(mix(1, at));
-    scratch.write("w.1.et", damaged);
+    replace("w.1.et", damaged);
     const auto verdict = [&](unsigned threads) {
       return testing::refusal([&] { check_matching(read(threads)); });
     };
