@@ -10,6 +10,7 @@
 #include "astra_core/units.hpp"
 #include "astra_core/warnings.hpp"
 #include "backends/backend.hpp"
+#include "simulation/explanation.hpp"
 #include "simulation/settings/settings.hpp"
 
 namespace astra {
@@ -65,6 +66,7 @@ struct Result {
   Grain grain{};  ///< As played: the queueing backend always plays messages.
   std::vector<CollectiveUse> collectives;  ///< Most bytes first.
   std::vector<AxisUse> axes;
+  Explanation explanation;
 
   // What was simulated, once the shortcuts had their say.
   std::int64_t transfers = 0;

@@ -97,8 +97,8 @@ std::shared_ptr<const Topology> build_sprayed(const Settings& settings) {
   return build_topology(network, settings.seed);
 }
 
-Result run_jobs(const Settings& settings, const Topology& topology,
-                std::span<const PlacedJob> jobs) {
+Result run_jobs(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,
+                const Details&) {
   Result result{.backend = settings.backend, .grain = played_grain(settings)};
   Lowered lowered = lower(settings, topology, jobs, result.warnings);
   result.npus = size32(lowered.graph.ranks);

@@ -9,7 +9,7 @@ namespace astra {
 
 /// Lowers jobs that have their places, takes what shortcuts apply, and plays them.
 [[nodiscard]] Result run_jobs(const Settings& settings, const Topology& topology,
-                              std::span<const PlacedJob> jobs);
+                              std::span<const PlacedJob> jobs, const Details& details = {});
 
 /// The settings' network with even spraying, against which ECMP's collisions are counted.
 [[nodiscard]] std::shared_ptr<const Topology> build_sprayed(const Settings& settings);

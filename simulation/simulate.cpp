@@ -11,7 +11,7 @@ namespace astra {
 namespace {
 
 /// `workload_for(index, grid, warnings)` gives each job's workload, once the free NPUs are known.
-Result place_and_run(const Settings& settings, const auto& workload_for) {
+Result place_and_run(const Settings& settings, const Details& details, const auto& workload_for) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   RankGrid grid;
   for (const Axis& axis : topology->axes()) grid.sides.push_back(axis.size);
@@ -41,7 +41,7 @@ Result place_and_run(const Settings& settings, const auto& workload_for) {
                                        ranks)};
   }
 
-  Result result = run_jobs(settings, *topology, jobs);
+  Result result = run_jobs(settings, *topology, jobs, details);
   for (std::size_t index = 0; jobs.size() > 1 && index < jobs.size(); ++index) {
     result.jobs[index].time_alone = run_jobs(settings, *topology, {&jobs[index], 1}).jobs[0].time();
   }
@@ -52,17 +52,19 @@ Result place_and_run(const Settings& settings, const auto& workload_for) {
 
 }  // namespace
 
-Result simulate(const Settings& settings) {
+Result simulate(const Settings& settings, const Details& details) {
   std::deque<Workload> workloads;
   return place_and_run(
-      settings, [&](std::size_t job, const RankGrid& grid, Warnings& warnings) -> const Workload& {
+      settings, details,
+      [&](std::size_t job, const RankGrid& grid, Warnings& warnings) -> const Workload& {
         return workloads.emplace_back(
             read_workload(settings.jobs[job].workload, grid, settings.threads, warnings));
       });
 }
 
-Result simulate(const Settings& settings, std::span<const Workload> workloads) {
-  return place_and_run(settings,
+Result simulate(const Settings& settings, std::span<const Workload> workloads,
+                const Details& details) {
+  return place_and_run(settings, details,
                        [&](std::size_t job, const RankGrid&, Warnings&) -> const Workload& {
                          return workloads[job];
                        });

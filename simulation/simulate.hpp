@@ -6,9 +6,10 @@
 namespace astra {
 
 /// The one door to the engine. Succeeds only if every node of every rank ran.
-[[nodiscard]] Result simulate(const Settings& settings);
+[[nodiscard]] Result simulate(const Settings& settings, const Details& details = {});
 
 /// The same with workloads that are already in memory, one for each of the settings' jobs.
-[[nodiscard]] Result simulate(const Settings& settings, std::span<const Workload> workloads);
+[[nodiscard]] Result simulate(const Settings& settings, std::span<const Workload> workloads,
+                              const Details& details = {});
 
 }  // namespace astra

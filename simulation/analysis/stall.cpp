@@ -72,18 +72,17 @@ void report_stall(std::span<const PlacedJob> jobs, const Outcome& outcome) {
       jobs, outcome.disagreement ? outcome.disagreement->first.rank : outcome.stalls[0].id.rank);
   check_matching(job.workload);
 
-  // The workload can finish, but not in the order that these times and streams gave it.
   constexpr std::string_view kOrder =
       "add dependencies so that all ranks start their collectives in one order";
   if (outcome.disagreement) {
     const auto [first, second] = *outcome.disagreement;
-    throw InputError{
+    throw OrderError{
         {job.workload.source},
         fmt::format("rank {} starts {} where rank {} starts {}", first.rank - job.first_rank,
                     job.describe(first), second.rank - job.first_rank, job.describe(second)),
         kOrder};
   }
-  throw InputError{{job.workload.source},
+  throw OrderError{{job.workload.source},
                    "the run stalls, with communication streams held by waiting collectives:" +
                        chain_of_waits(job, outcome.stalls),
                    fmt::format("{}, or allow more streams with --streams", kOrder)};

@@ -7,6 +7,12 @@
 
 namespace astra {
 
+/// The workload could finish, but not in the order that this run's times and streams gave it.
+class OrderError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Throws an InputError that says who waits, in which node, for whom. The outcome is of the jobs'
 /// own graph, not of a folded one, and has not succeeded.
 [[noreturn]] void report_stall(std::span<const PlacedJob> jobs, const Outcome& outcome);

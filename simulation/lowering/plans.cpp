@@ -7,11 +7,9 @@
 namespace astra {
 namespace {
 
-using Plan = CollectivePlan;
-
 /// The lanes and queues of a schedule, without its phases.
-Plan outline(const Schedule& schedule) {
-  Plan plan{.active = schedule.active};
+CollectivePlan outline(const Schedule& schedule) {
+  CollectivePlan plan{.active = schedule.active};
   for (std::uint32_t lane = 0; lane < schedule.lanes.size(); ++lane) {
     for (const std::uint32_t phase : schedule.lanes[lane].phases) {
       plan.stages.push_back({phase, lane});
@@ -32,7 +30,7 @@ class MessagePhases {
                 std::vector<Stream>& routes)
       : schedule_{schedule}, reduction_bandwidth_{reduction_bandwidth}, routes_{routes} {}
 
-  Plan::Phase lower(const Phase& phase, const StepGraph& graph) {
+  CollectivePlan::Phase lower(const Phase& phase, const StepGraph& graph) {
     const Grid& grid = schedule_.grid;
     const std::uint32_t members = grid.members();
     const std::uint32_t stride = grid.stride(phase.side);
@@ -53,7 +51,7 @@ class MessagePhases {
       }
     }
 
-    Plan::Phase lowered{.first_step = {0}, .queue = phase.queue};
+    CollectivePlan::Phase lowered{.first_step = {0}, .queue = phase.queue};
     for (std::uint32_t member = 0; member < members; ++member) {
       const std::uint32_t place = grid.coordinate(member, phase.side);
       const std::uint32_t count = lead + first_of[place + 1] - first_of[place];
@@ -77,7 +75,7 @@ class MessagePhases {
       for (std::uint32_t step = first_of[place]; step < first_of[place + 1]; ++step) {
         const StepGraph::Step& source = graph.steps[step];
         const std::uint32_t index = index_of_step(step);
-        Plan::Step& target = lowered.steps[index];
+        CollectivePlan::Step& target = lowered.steps[index];
         target.member = member;
         target.first_send = size32(lowered.sends);
         target.send_count = size32(source.sends);
@@ -106,12 +104,12 @@ class MessagePhases {
 
  private:
   /// Only a step that waits for something pays the endpoint delay.
-  static void count_arrivals(Plan::Phase& phase, Time delay) {
-    for (const Plan::Send& send : phase.sends) {
+  static void count_arrivals(CollectivePlan::Phase& phase, Time delay) {
+    for (const CollectivePlan::Send& send : phase.sends) {
       ++phase.steps[send.step].arrivals;
       if (send.acknowledged != kNone) ++phase.steps[send.acknowledged].arrivals;
     }
-    for (Plan::Step& step : phase.steps) {
+    for (CollectivePlan::Step& step : phase.steps) {
       if (step.arrivals > 0) step.delay = checked_sum(step.delay, delay);
     }
   }
@@ -154,7 +152,7 @@ Bundle bundle_of(const Schedule& schedule, const Phase& phase, const Round& roun
 
 CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth,
                              std::vector<Stream>& routes) {
-  Plan plan = outline(schedule);
+  CollectivePlan plan = outline(schedule);
   MessagePhases phases{schedule, reduction_bandwidth, routes};
   for (const Phase& phase : schedule.phases) {
     plan.phases.push_back(phase.steps ? phases.lower(phase, *phase.steps)
@@ -167,11 +165,11 @@ CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandw
 
 CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwidth,
                            std::vector<Bundle>& routes) {
-  Plan plan = outline(schedule);
+  CollectivePlan plan = outline(schedule);
   std::map<Bundle, std::uint32_t> numbers;
   for (const Phase& phase : schedule.phases) {
     const Rounds pattern = expand(phase.pattern);
-    Plan::Phase lowered{.steps = {{schedule.endpoint_delay}}, .queue = phase.queue};
+    CollectivePlan::Phase lowered{.steps = {{schedule.endpoint_delay}}, .queue = phase.queue};
     std::vector<Dependencies::Edge> edges;
     for (const Round& round : pattern.rounds) {
       const std::uint32_t step = size32(lowered.steps);
