@@ -118,9 +118,11 @@ void check_cluster(const Cluster& cluster, Warnings& warnings) {
     check_dimension(dimension, warnings);
   }
   const std::size_t dimensions = logical_dimensions(cluster.network);
-  if (std::ranges::any_of(cluster.collectives.kinds, [&](const KindPolicy& kind) {
-        return kind.algorithms.size() > dimensions;
-      })) {
+  std::size_t listed = 0;
+  for (const KindPolicy& kind : cluster.collectives.kinds)
+    listed = std::max(listed, kind.algorithms.size());
+  // A list may also have one entry for each side of a mesh or torus.
+  if (listed > dimensions && listed != build_topology(cluster.network, 1)->axes().size()) {
     warnings.add(fmt::format(
         "more algorithms are listed than the network has dimensions ({}); the rest are not used",
         dimensions));
@@ -162,7 +164,7 @@ KeyDescription describe_row(const Section<T>& section, std::size_t row, const T&
 
 Settings resolve_settings(std::span<const Option> options, Settings defaults) {
   Settings settings = std::move(defaults);
-  settings.jobs.resize(1);
+  settings.jobs = {default_job()};
   settings.threads = std::max(std::thread::hardware_concurrency(), 1U);
 
   const Section<Settings>& table = settings_table();
@@ -190,7 +192,7 @@ Value to_scenario(const Settings& settings) {
 
 std::vector<KeyDescription> describe_settings() {
   const Section<Settings>& table = settings_table();
-  const Settings defaults{.jobs = {Job{}}};
+  const Settings defaults{.jobs = {default_job()}};
   std::vector<KeyDescription> all;
   for (std::size_t row = 0; row < table.keys().size(); ++row) {
     all.push_back(describe_row(table, row, defaults));

@@ -32,30 +32,27 @@ std::vector<Bytes> parse_sizes(const std::string& text) {
 }
 
 /// A count, or a list of "3", "0-7" and "0-63:8" (every eighth).
-std::vector<NpuId> parse_members(const std::string& text, std::uint32_t npus) {
+std::vector<NpuId> parse_members(const std::string& text) {
   const Value list = flag_value("--ranks", text);
   const bool is_count = text.find_first_of(",-") == std::string::npos;
   const Value ranges =
       is_count
-          ? flag_value("--ranks", fmt::format("0-{}", parse_integer(list.field(), 1, npus) - 1))
+          ? flag_value("--ranks", fmt::format("0-{}", parse_integer(list.field(), 1, kMaxNpus) - 1))
           : list;
   std::vector<NpuId> members;
-  std::vector<bool> listed(npus);
   for (const Value& item : split_items(ranges)) {
     const std::vector<Value> parts = split_items(item, ":");
     const std::vector<Value> ends = split_items(parts.front(), "-");
     if (parts.size() > 2 || ends.size() > 2) {
       item.field().refuse("is not a range of NPUs", "write it as 0-7, or 0-63:8 for every eighth");
     }
-    const std::int64_t first = parse_integer(ends.front().field(), 0, npus - 1);
-    const std::int64_t last = parse_integer(ends.back().field(), first, npus - 1);
+    const std::int64_t first = parse_integer(ends.front().field(), 0, kMaxNpus - 1);
+    const std::int64_t last = parse_integer(ends.back().field(), first, kMaxNpus - 1);
     const std::int64_t step = parts.size() == 2 ? parse_integer(parts[1].field(), 1, kMaxNpus) : 1;
     for (std::int64_t at = first; at <= last; at += step) {
-      const auto npu = static_cast<std::uint32_t>(at);
-      if (listed[npu]) list.field().refuse(fmt::format("has NPU {} twice", npu), "list each once");
-      listed[npu] = true;
-      members.push_back(NpuId{npu});
+      members.push_back(NpuId{static_cast<std::uint32_t>(at)});
     }
+    if (members.size() > kMaxNpus) list.field().refuse("repeats NPUs", "name each NPU once");
   }
   return members;
 }
@@ -68,10 +65,7 @@ Output run_collective(const Arguments& arguments) {
   const std::vector<Bytes> sizes = parse_sizes(arguments.find("size").value_or("0"));
   const Settings settings = resolve_settings(arguments.settings);
   std::vector<NpuId> members;
-  if (const auto ranks = arguments.find("ranks")) {
-    members =
-        parse_members(*ranks, build_topology(settings.cluster.network, settings.seed)->npu_count());
-  }
+  if (const auto ranks = arguments.find("ranks")) members = parse_members(*ranks);
   const CollectiveTimings timings = time_collective(settings, kind, sizes, members);
   return {(arguments.has("json") ? collective_json : collective_summary)(settings, kind, timings),
           timings.warnings};

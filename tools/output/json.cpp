@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "simulation/settings/resolve.hpp"
+#include "tools/output/parallel_axes.hpp"
 
 namespace astra {
 namespace {
@@ -72,6 +73,11 @@ Json job_json(const JobResult& job) {
                {"nodes", job.nodes},
                {"last_rank", job.last_rank},
                {"breakdown", breakdown_json(job.ranks[job.last_rank])}});
+  for (const auto& [name, axis] : kParallelAxisNames) {
+    json["communication"][std::string{name}] = {
+        {"exposed_ns", to_nanoseconds(job.exposed[index_of(axis)])},
+        {"hidden_ns", to_nanoseconds(job.hidden[index_of(axis)])}};
+  }
   // A list for each figure is far smaller than an object for each rank.
   const auto by_rank = [&](Time RankResult::* figure) {
     return json_list(job.ranks,
@@ -110,7 +116,8 @@ std::string simulation_json(const Settings& settings, const Result& result) {
                         {"simulated",
                          {{"ranks", result.simulated_ranks},
                           {"transfers", result.transfers},
-                          {"remembered_collectives", result.remembered_collectives}}},
+                          {"remembered_collectives", result.remembered_collectives},
+                          {"not_folded_because", result.not_folded_because}}},
                         {"settings", setting_json(to_scenario(settings))},
                         {"jobs", json_list(result.jobs, job_json)}},
                        result.warnings);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "tools/output/layout.hpp"
+#include "tools/output/parallel_axes.hpp"
 
 namespace astra {
 namespace {
@@ -41,6 +42,11 @@ std::string breakdown_table(const JobResult& job) {
   };
   add("Compute", rank.compute);
   add("Exposed communication (not behind compute)", rank.exposed_communication);
+  for (const auto& [name, axis] : kParallelAxisNames) {
+    const Time exposed = job.exposed[index_of(axis)];
+    if (axis != ParallelAxis::unknown && exposed > Time{})
+      add(fmt::format("  {} parallel", name), exposed);
+  }
   add("Idle (waiting for other ranks or the host)", rank.idle);
   return format_table(rows, "<>");
 }
@@ -82,7 +88,7 @@ std::string link_lines(const Settings& settings, std::span<const AxisUse> axes, 
   std::string text;
   const auto busiest = std::ranges::max_element(axes, {}, &AxisUse::busiest_link_time);
   if (busiest != axes.end() && !busiest->busiest_link.empty()) {
-    text += labelled("Busiest link", fmt::format("{} in {}: its bytes take {}, {} of the time",
+    text += labelled("Busiest link", fmt::format("{} in {}: its bytes take {}, {} of the run",
                                                  busiest->busiest_link, busiest->name,
                                                  format_time(busiest->busiest_link_time),
                                                  percent_of(busiest->busiest_link_time, time)));
@@ -90,8 +96,9 @@ std::string link_lines(const Settings& settings, std::span<const AxisUse> axes, 
   if (settings.cluster.network.routing == Routing::ecmp) {
     std::int64_t collisions = 0;
     for (const AxisUse& axis : axes) collisions += axis.collisions;
-    text += labelled("ECMP", fmt::format("hash collisions put more than an even share on {}",
-                                         counted(collisions, "link")));
+    text +=
+        labelled("ECMP", fmt::format("collisions make {} busier than any is under even spraying",
+                                     counted(collisions, "link")));
   }
   return text;
 }
@@ -116,17 +123,21 @@ std::string assumption_lines(const Settings& settings, const Result& result) {
     played += fmt::format("; {} took a remembered time",
                           counted(result.remembered_collectives, "collective"));
   }
-  return text + labelled("Simulated", played);
+  text += labelled("Simulated", played);
+  if (!result.not_folded_because.empty())
+    text += labelled("", "like ranks were not folded into one: " + result.not_folded_because);
+  return text;
 }
 
 }  // namespace
 
 std::string simulation_summary(const Settings& settings, const Result& result) {
   const JobResult& job = result.jobs.front();
+  const Time whole_run = std::ranges::max_element(result.jobs, {}, &JobResult::time)->time();
   return fmt::format(
       "{} on {}\n{}\n{}{}{}\n{}{}", job.name, cluster_lines(settings.cluster, size32(job.ranks)),
       labelled("Step time", format_time(job.time())), breakdown_table(job), jobs_table(result.jobs),
-      collectives_table(result.collectives), link_lines(settings, result.axes, job.time()),
+      collectives_table(result.collectives), link_lines(settings, result.axes, whole_run),
       assumption_lines(settings, result));
 }
 

@@ -57,6 +57,7 @@ void read_astra_sim_network(const std::string& path, Settings& settings, Reading
       .streams = 1,
   };
   settings.jobs.front().timing = Timing::recorded;
+  settings.jobs.front().workload.in_program_order = false;
   settings.fill_cluster = true;
   settings.grain = Grain::messages;
   reading.ring_is_one_way = true;

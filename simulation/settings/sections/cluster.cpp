@@ -86,7 +86,7 @@ Cluster read_cluster(const Value& value, Reading& reading) {
                                          : fmt::format("did you mean \"{}\"?", nearest));
   }
   return cluster_from(parse_yaml(read_input(path, FileKind::cluster, reading), path),
-                      std::filesystem::path{path}.stem().string(), reading);
+                      std::filesystem::path{path}.filename().string(), reading);
 }
 
 }  // namespace astra

@@ -1,7 +1,7 @@
 // The keys of one dimension of a network.
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -11,6 +11,8 @@
 
 namespace astra {
 namespace {
+
+bool is_grid(Shape shape) { return shape == Shape::mesh || shape == Shape::torus; }
 
 bool has_tiers(Shape shape) {
   return shape == Shape::fat_tree || shape == Shape::rail_optimized || shape == Shape::rail_only;
@@ -22,10 +24,7 @@ bool shape_uses(Shape shape, std::string_view key) {
   if (key == "oversubscription") return has_tiers(shape) || shape == Shape::dragonfly;
   if (key == "pxn") return shape == Shape::rail_optimized;
   if (key == "latency" || key.ends_with("bandwidth")) return shape != Shape::graph;
-  if (key == "sides") {
-    return shape == Shape::mesh || shape == Shape::torus || shape == Shape::dragonfly ||
-           shape == Shape::graph;
-  }
+  if (key == "sides") return is_grid(shape) || shape == Shape::dragonfly || shape == Shape::graph;
   return true;
 }
 
@@ -45,9 +44,10 @@ void add_extent(Section<DimensionSpec>& section) {
        "ring, switch, fully-connected, mesh, torus, hypercube, fat-tree, rail-optimized, "
        "rail-only, dragonfly or graph"},
       [](DimensionSpec& dimension, const Value& value, Reading&) {
-        dimension.shape = parse_choice(value.field(), kShapes);
-        if (dimension.shape != Shape::graph) dimension.graph.reset();
-        if (!shape_uses(dimension.shape, "sides")) dimension.sides.clear();
+        const Shape before = std::exchange(dimension.shape, parse_choice(value.field(), kShapes));
+        if (dimension.shape == before) return;
+        dimension.graph.reset();
+        if (!is_grid(before) || !is_grid(dimension.shape)) dimension.sides.clear();
       },
       [](const DimensionSpec& dimension) { return scalar(name_of(dimension.shape, kShapes)); });
   section.add(

@@ -21,7 +21,7 @@ constexpr Codec<std::string> kPlacement{
       std::string path = codec::path.parse(value);
       if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) {
         value.field().refuse("is neither a file nor a named order",
-                             "give packed, spread, random, or a file with an NPU for each rank");
+                             "give packed, spread, random, or a CSV file of rank,npu");
       }
       return path;
     },
@@ -52,7 +52,17 @@ Section<WorkloadFiles> make_workload_section() {
               &WorkloadFiles::passes, codec::kCount<1'000'000>);
   section.add(
       {"queue_order", "Which waiting collective of a text workload goes first: lifo or fifo"},
-      &WorkloadFiles::last_in_first_out, codec::kChoice<kQueueOrders>);
+      [](WorkloadFiles& files, const Value& value, Reading&) {
+        files.last_in_first_out = parse_choice(value.field(), kQueueOrders);
+        files.in_program_order = false;
+      },
+      [](const WorkloadFiles& files) {
+        return scalar(name_of(files.last_in_first_out, kQueueOrders));
+      });
+  section.add(
+      {"in_program_order",
+       "A text workload's collectives go in the order of their start, whatever queue_order says"},
+      &WorkloadFiles::in_program_order, codec::boolean);
   return section;
 }
 
@@ -77,7 +87,7 @@ Section<Job> make_job_section() {
                {"job-npus", "N", Topic::collectives}},
               &Job::npus, codec::kCountOrAuto<kMaxNpus>);
   section.add({"placement",
-               "Ranks on NPUs: packed, spread, random, or a file with an NPU for each rank",
+               "Ranks on NPUs: packed, spread, random, or a CSV file of rank,npu",
                {"placement", "NAME|FILE", Topic::collectives}},
               &Job::placement, kPlacement);
   return section;

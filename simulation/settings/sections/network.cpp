@@ -9,8 +9,6 @@
 namespace astra {
 namespace {
 
-constexpr std::size_t kMostDimensions = 32;
-
 void read_dimension(DimensionSpec& dimension, const Value& map, Reading& reading) {
   dimension_section().read(dimension, map, reading);
   const auto given = [&](std::string_view key) { return map.find(key) != nullptr ? 1 : 0; };
@@ -32,11 +30,10 @@ void read_dimension(DimensionSpec& dimension, const Value& map, Reading& reading
 
 void replace_dimensions(NetworkSpec& network, const Value& list, Reading& reading) {
   if (list.kind != Value::Kind::list || list.children.empty() ||
-      list.children.size() > kMostDimensions) {
-    throw InputError{
-        list.where(),
-        fmt::format("the network is not a list of 1 to {} dimensions", kMostDimensions),
-        "write each as \"- {name: rail, topology: switch, size: 8}\""};
+      list.children.size() > kMaxDimensions) {
+    throw InputError{list.where(),
+                     fmt::format("the network is not a list of 1 to {} dimensions", kMaxDimensions),
+                     "write each as \"- {name: rail, topology: switch, size: 8}\""};
   }
   network.dimensions.clear();
   for (const Value& map : list.children) {

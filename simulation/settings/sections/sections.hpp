@@ -15,6 +15,9 @@ namespace astra {
 [[nodiscard]] const Section<DimensionSpec>& dimension_section();
 [[nodiscard]] const Section<CollectivePolicy>& collectives_section();
 
+/// Collectives go in one order on every rank, as on hardware, so that unequal ranks cannot stall.
+[[nodiscard]] inline Job default_job() { return {.workload = {.in_program_order = true}}; }
+
 /// The row that says which version of the format a cluster or scenario file has.
 template <typename T>
 void add_version(Section<T>& section) {

@@ -1,0 +1,302 @@
+#include <fstream>
+
+#include <gmock/gmock.h>
+
+#include "astra_core/io/document.hpp"
+#include "astra_core/io/file.hpp"
+#include "tests/tools/run_astra.hpp"
+#include "workloads/chakra/writer.hpp"
+#include "workloads/program_builder.hpp"
+
+namespace astra::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+Value json_of(const std::string& line) {
+  const Finished run = astra(line + " --json");
+  EXPECT_EQ(run.status, 0) << line << '\n' << run.err;
+  return parse_json(run.out, "output");
+}
+
+double number_at(const Value& map, std::string_view key) {
+  const Value* value = map.find(key);
+  if (value == nullptr) throw std::out_of_range{std::string{key}};
+  return std::stod(value->text);
+}
+
+double time_ns(const std::string& line) { return number_at(json_of(line), "time_ns"); }
+
+/// Four NPUs on a switch, with 1 byte a nanosecond each and no latency. Each computes for 1 ms and
+/// joins a ring all-reduce of 4 MB, in which it sends 2 * 3/4 * 4 MB for 6 ms.
+class Commands : public BesideExamples {
+ protected:
+  Commands() {
+    scratch_.write("star.yml",
+                   "network: [{name: hub, size: 4, bandwidth: 1 GB/s, latency: 0 ns}]\n"
+                   "collectives: {algorithm: one-way-ring, chunks: 1}\n");
+    Workload workload;
+    const std::uint32_t all = add_group_of_all(workload, 4);
+    for (int rank = 0; rank < 4; ++rank) {
+      ProgramBuilder builder;
+      builder.collective("sum", CollectiveKind::all_reduce, 4_MB, all,
+                         {builder.compute("work", 1ms)});
+      builder.add_rank_to(workload);
+    }
+    write_chakra(workload, "step");
+  }
+
+  const std::string simulate_ = "simulate --workload step --groups step.json --cluster star.yml ";
+};
+
+TEST_F(Commands, SimulateGivesATimeAndABreakdownThatAddsUpToIt) {
+  const Value result = json_of(simulate_);
+
+  EXPECT_EQ(number_at(result, "schema"), 1);
+  EXPECT_EQ(number_at(result, "npus"), 4);
+  EXPECT_EQ(result.find("backend")->text, "flow");
+  EXPECT_EQ(number_at(result, "time_ns"), 7e6);
+  EXPECT_EQ(number_at(*result.find("breakdown"), "compute_ns"), 1e6);
+  EXPECT_EQ(number_at(*result.find("breakdown"), "exposed_communication_ns"), 6e6);
+  EXPECT_EQ(number_at(*result.find("breakdown"), "idle_ns"), 0);
+}
+
+TEST_F(Commands, TheSummaryHasUnitsSharesAndWhatWasPicked) {
+  EXPECT_THAT(astra(simulate_ + "--npus 6").out,
+              AllOf(ContainsRegex("Step time +7(\\.0+)? ms"), ContainsRegex("Compute .* 14.3%"),
+                    ContainsRegex("all-reduce .*one-way-ring"), HasSubstr("Busiest link"),
+                    ContainsRegex("Idle NPUs +2 of the cluster's 6")));
+}
+
+TEST_F(Commands, OptionsMoveTheTimeAsTheyMustOnPaper) {
+  const std::vector<std::pair<std::string, double>> cases{
+      {"--compute-scale 3", 9e6},
+      {"--comm-scale 2", 13e6},
+      {"--slow-npu 2=0.5", 8e6},
+      {"--slow-link 1:hub.switch0=0.5", 13e6},
+      {"--set cluster.network.hub.bandwidth=2GB/s", 4e6},
+      // Six steps of two links each.
+      {"--set cluster.network.hub.latency=1us", 7e6 + 12e3},
+      {"--set cluster.network.hub.latency=1us --algorithm direct", 7e6 + 4e3},
+      {"--set cluster.network.hub.latency=1us --chunks 2 --set cluster.collectives.active_chunks=1",
+       7e6 + 24e3},
+      // Half of an NPU's bandwidth leads the other way round.
+      {"--set cluster.network.hub.topology=ring", 13e6},
+      {"--set cluster.network.hub.topology=ring --algorithm ring", 7e6},
+  };
+  for (const auto& [flags, expected] : cases) {
+    EXPECT_NEAR(time_ns(simulate_ + flags), expected, 1) << flags;
+  }
+}
+
+TEST_F(Commands, EveryOtherOptionMovesAResult) {
+  const std::string trace =
+      "simulate --workload examples/trace/step --groups examples/trace/step.json --cluster "
+      "examples/cluster.yml ";
+  const std::string text = "simulate --workload examples/mlp.txt --cluster examples/cluster.yml ";
+  const std::string crowded =
+      trace + "--placement spread --co-run examples/neighbour.yml --algorithm direct ";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {trace, "--placement spread"},
+      {trace, "--placement examples/placement.csv"},
+      {trace, "--speed-spread 10%"},
+      {trace + "--speed-spread 10% ", "--seed 2"},
+      {trace, "--timing replay"},
+      {trace + "--comm-scale 16 ", "--streams 1"},
+      {text, "--npus 8"},
+      {text, "--job-npus 8"},
+      {text, "--passes 2"},
+      {text + "--algorithm ring ", "--hierarchy repeat"},
+      {text + "--algorithm direct ", "--routing ecmp"},
+      {crowded, "--backend analytical"},
+      {simulate_ + "--set cluster.network.hub.topology=ring --algorithm ring ", "--fail-link 0:1"},
+      {text + "--comm-scale 4 --passes 2 ", "--set queue_order=lifo"},
+      {simulate_ + "--slow-npu 0=0.5 --algorithm tree ", "--grain messages"},
+  };
+  for (const auto& [base, flags] : cases) EXPECT_NE(time_ns(base + flags), time_ns(base)) << flags;
+}
+
+TEST_F(Commands, ShortcutsAndThreadsChangeOnlyTheWorkDone) {
+  const auto transfers = [&](const std::string& flags) {
+    return number_at(*json_of(simulate_ + "--grain messages " + flags).find("simulated"),
+                     "transfers");
+  };
+  EXPECT_EQ(transfers("--no-shortcuts"), 4 * 6);
+  EXPECT_EQ(time_ns(simulate_ + "--no-shortcuts"), 7e6);
+  EXPECT_EQ(astra(simulate_ + "--json --threads 1").out,
+            astra(simulate_ + "--json --threads 3").out);
+}
+
+TEST_F(Commands, OneRecordedRankCanStandForMany) {
+  for (const char* other : {"step.1.et", "step.2.et", "step.3.et"}) std::filesystem::remove(other);
+  EXPECT_THAT(astra(simulate_ + "--replicate 4").out,
+              AllOf(ContainsRegex("Step time +7"), ContainsRegex("Replicated .* 4 ranks")));
+}
+
+TEST_F(Commands, JobsOnSeparateLinksDoNotSlowEachOther) {
+  scratch_.write("twin.yml", "workload: step\ngroups: step.json\ncomm_scale: 2");
+  const Value result = json_of(simulate_ + "--npus 8 --co-run twin.yml");
+  const Value& twin = result.find("jobs")->children.at(1);
+
+  EXPECT_EQ(number_at(result, "time_ns"), 7e6);
+  EXPECT_EQ(number_at(twin, "time_ns"), 13e6);
+  EXPECT_EQ(number_at(twin, "slowdown"), 1);
+}
+
+TEST_F(Commands, TheResolvedSettingsReproduceTheRunFromAnotherFolder) {
+  std::filesystem::create_directory("elsewhere");
+  for (const std::string flags :
+       {"--scenario examples/scenario.yml --job-npus 8 --co-run examples/neighbour.yml",
+        "--workload examples/mlp.txt --cluster dgx-1 --slow-link 0:1=0.3 --speed-spread 5%",
+        "--workload step --groups step.json --network examples/astra-sim/network.yml "
+        "--system examples/astra-sim/system.json"}) {
+    const std::string first = astra("simulate --json " + flags).out;
+    const auto start = first.find('{', first.find("\"settings\""));
+    scratch_.write("elsewhere/again.json",
+                   first.substr(start, first.find("\n  }", start) + 4 - start));
+    const Value again = json_of("simulate --scenario elsewhere/again.json");
+    EXPECT_EQ(number_at(again, "time_ns"), number_at(parse_json(first, ""), "time_ns")) << flags;
+  }
+}
+
+TEST_F(Commands, TheStandInPrintsAFinishLineForEachRank) {
+  // 2^30 bytes a second, so each of the six steps sends 1 MB for 931,322.575 ns. It also pays two
+  // links and the endpoint delay, which is paid once more at the start.
+  scratch_.write("net.yml", "topology: [Switch]\nnpus_count: [4]\nbandwidth: [1]\nlatency: [50]");
+  scratch_.write("sys.json", R"({"all-reduce-implementation": ["ring"], "endpoint-delay": 10})");
+  const std::string flags =
+      "--workload-configuration=step --comm-group-configuration step.json "
+      "--system-configuration=sys.json --network-configuration net.yml "
+      "--remote-memory-configuration=empty --rendezvous-protocol=false ";
+
+  const Finished run = astra(flags + "--logging-folder=log");
+
+  for (const std::string rank : {"0", "1", "2", "3"}) {
+    EXPECT_THAT(run.out, HasSubstr("sys[" + rank +
+                                   "] finished, 6588605 cycles, exposed communication 5588605 "
+                                   "cycles.\n"));
+  }
+  EXPECT_THAT(run.out, HasSubstr("sys[3], GPU time: 1000000\n"));
+  EXPECT_EQ(read_text("log/log.log"), run.out);
+  EXPECT_THAT(astra(flags + "--injection-scale=2").out, HasSubstr("6588675 cycles"));
+  EXPECT_EQ(astra(flags + "--rendezvous-protocol=true").status, 2);
+  EXPECT_EQ(astra(flags + "--logging-configuration=log.toml").status, 2);
+  EXPECT_EQ(astra(flags + "--num-queues-per-dim=3").status, 1);
+}
+
+TEST_F(Commands, TwoQueuesUseBothDirectionsOfARing) {
+  // Each chunk sends 6 * 0.5 MB at 2^30 bytes a second, for 2,793,968 ns.
+  scratch_.write("net.yml", "topology: [Ring]\nnpus_count: [4]\nbandwidth: [1]\nlatency: [0]");
+  scratch_.write("sys.txt",
+                 "all-reduce-implementation: ring endpoint-delay: 0\n"
+                 "preferred-dataset-splits: 2 active-chunks-per-dimension: 2");
+  const std::string flags =
+      "--workload-configuration=step --groups step.json --system sys.txt --network net.yml ";
+
+  EXPECT_THAT(astra(flags).out, HasSubstr("communication 5587935 cycles"));
+  EXPECT_THAT(astra(flags + "--num-queues-per-dim=2").out,
+              HasSubstr("communication 2793968 cycles"));
+}
+
+TEST_F(Commands, CollectiveDoublesThroughARangeAndCountsAsNcclTestsDoes) {
+  const Value result = json_of("collective all-reduce --cluster star.yml --size 1MB..5MB");
+  const std::vector<Value>& rows = result.find("rows")->children;
+
+  ASSERT_EQ(rows.size(), 3);
+  EXPECT_EQ(number_at(rows[2], "size_bytes"), 4e6);
+  EXPECT_EQ(number_at(rows[2], "time_ns"), 6e6);
+  EXPECT_EQ(number_at(rows[2], "lower_bound_ns"), 6e6);
+  EXPECT_NEAR(number_at(rows[2], "algbw_GBps"), 2.0 / 3, 1e-9);
+  EXPECT_NEAR(number_at(rows[2], "busbw_GBps"), 1, 1e-9);
+}
+
+TEST_F(Commands, CollectiveTakesACountOrAListOfRanks) {
+  const std::string collective = "collective all-gather --cluster star.yml --size 6MB --ranks ";
+  for (const auto& [ranks, expected] : {std::pair{"3", 4e6}, {"0,2-3", 4e6}, {"0-3:2", 3e6}}) {
+    const Value result = json_of(collective + ranks);
+    EXPECT_EQ(number_at(result.find("rows")->children.at(0), "time_ns"), expected) << ranks;
+  }
+  for (const char* ranks : {"5", "0,4", "1,1", "3-1", "0-1-2"}) {
+    EXPECT_EQ(astra(collective + ranks).status, 1) << ranks;
+  }
+}
+
+TEST_F(Commands, TrafficKeepsTheUsersColumnsAsTextAndAddsExactFinishes) {
+  scratch_.write("flows.csv",
+                 "note;SRC;dst;bytes;start_ns\r\n=1+1;1;0;1000;0\r\na, b;2;0;3000;0\r\n"
+                 "late;3;2;1;5000.001\r\n");
+
+  // The first two share NPU 0's link for 2,000 ns; the second then has it alone.
+  EXPECT_EQ(time_ns("traffic flows.csv --cluster star.yml --output out.csv"), 5001.001);
+  EXPECT_THAT(read_text("out.csv"),
+              AllOf(HasSubstr("start_ns,finish_ns\n"), Not(HasSubstr("\n=1+1")),
+                    HasSubstr(",1,0,1000,0,2000.000\n\"a, b\",2,0,3000,0,4000.000\n"
+                              "late,3,2,1,5000.001,5001.001\n")));
+}
+
+TEST_F(Commands, TrafficNeverWritesOverAnInput) {
+  scratch_.write("flows.csv", "src,dst,bytes,start_ns\n0,1,1,0\n");
+  std::filesystem::create_symlink("flows.csv", "alias.csv");
+  for (const std::string output : {"./flows.csv", "alias.csv", "star.yml"}) {
+    const std::string before = read_text(output);
+    EXPECT_EQ(astra("traffic flows.csv --cluster star.yml --output " + output).status, 1);
+    EXPECT_EQ(read_text(output), before);
+  }
+}
+
+TEST_F(Commands, APrintedPresetIsAClusterFileThatGivesTheSameTime) {
+  scratch_.write("mine.yml", astra("inspect --preset tpu-v3-8").out);
+  const std::string workload = "simulate --workload examples/mlp.txt --cluster ";
+
+  EXPECT_EQ(time_ns(workload + "mine.yml"), time_ns(workload + "tpu-v3-8"));
+  EXPECT_THAT(astra("inspect --presets").out, HasSubstr("gb200-nvl72"));
+}
+
+TEST_F(Commands, WrongUsageExitsWithTwoAndBadInputWithOne) {
+  const std::vector<std::tuple<std::string, int, std::string>> cases{
+      {"", 2, "astra help"},
+      {"simulat", 2, "did you mean \"astra simulate\""},
+      {"simulate --worklod x", 2, "did you mean --workload"},
+      {"simulate --work x", 2, "unknown flag"},
+      {"simulate --workload", 2, "workload"},
+      {"simulate --workload --json", 2, "workload"},
+      {"simulate step", 2, "belongs to no flag"},
+      {"simulate --cluster star.yml", 2, "no workload"},
+      {"simulate --workload step", 2, "no cluster"},
+      {"--workload step --cluster star.yml", 2, "astra simulate"},
+      {"collective all-reduce --cluster star.yml", 2, "--size"},
+      {"traffic x.csv --cluster star.yml --chunks 2", 2, "unknown flag"},
+      {"collective allreduse --size 1", 1, "all-reduce"},
+      {"collective all-reduce --size 0..8", 1, "8B..8GiB"},
+      {"inspect --preset dgx-h10", 1, "dgx-h100"},
+      {simulate_ + "--backend flwo", 1, "did you mean \"flow\""},
+      {simulate_ + "--workload absent", 1, "absent"},
+  };
+  for (const auto& [line, status, message] : cases) {
+    const Finished run = astra(line);
+    EXPECT_EQ(run.status, status) << line;
+    EXPECT_THAT(run.err, HasSubstr(message)) << line;
+    EXPECT_EQ(run.out, "") << line;
+  }
+}
+
+TEST_F(Commands, NamesThatAreNotTextCannotSpoilTheOutput) {
+  const std::string named = simulate_ + "--set name=a\xff\x1b[2J";
+
+  EXPECT_THAT(astra(named).out, HasSubstr("a\uFFFD\uFFFD[2J on"));
+  EXPECT_EQ(json_of(named).find("jobs")->children.at(0).find("name")->text, "a\uFFFD\x1b[2J");
+}
+
+TEST_F(Commands, OutputThatCannotBeWrittenIsAnError) {
+  std::ofstream closed;
+  std::ostringstream err;
+
+  EXPECT_EQ(run_command_line(std::vector<std::string>{"--version"}, closed, err), 1);
+  EXPECT_THAT(err.str(), HasSubstr("could not be written"));
+}
+
+}  // namespace
+}  // namespace astra::testing

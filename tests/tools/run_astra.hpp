@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <iomanip>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "tests/support/scratch.hpp"
+#include "tools/command_line.hpp"
+
+namespace astra::testing {
+
+struct Finished {
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+/// Runs the program in this process. Spaces part the words, except within double quotes.
+inline Finished astra(const std::string& line) {
+  std::vector<std::string> words;
+  std::istringstream stream{line};
+  for (std::string word; stream >> std::quoted(word);) words.push_back(word);
+  std::ostringstream out;
+  std::ostringstream err;
+  const int status = run_command_line(words, out, err);
+  return {status, out.str(), err.str()};
+}
+
+/// Works in a temporary folder that has a copy of the examples.
+class BesideExamples : public ::testing::Test {
+ protected:
+  BesideExamples() {
+    std::filesystem::copy(ASTRA_SOURCE_DIR "/examples", scratch_.path("examples"),
+                          std::filesystem::copy_options::recursive);
+    std::filesystem::current_path(scratch_.folder());
+  }
+  ~BesideExamples() override {
+    std::error_code ignored;
+    std::filesystem::current_path(before_, ignored);
+  }
+
+  std::filesystem::path before_ = std::filesystem::current_path();
+  Scratch scratch_;
+};
+
+}  // namespace astra::testing
