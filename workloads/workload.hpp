@@ -74,12 +74,16 @@ struct RankBinding {
   std::vector<Peer> peers;
 };
 
+/// Where a workload came from. Formats differ in what they mean by an all-gather's size.
+enum class WorkloadFormat : std::uint8_t { generated, chakra, astra_sim_text, simai_text };
+
 /// What every reader and the generator produce. Memory grows with programs, not with ranks.
 struct Workload {
   std::string source;  ///< The file, prefix or preset, for messages.
   std::vector<std::shared_ptr<const Program>> programs;
   std::vector<RankBinding> ranks;
   std::vector<Group> groups;
+  WorkloadFormat format = WorkloadFormat::generated;
 };
 
 }  // namespace astra

@@ -89,7 +89,9 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
     warnings.add(fmt::format("one recorded rank is replicated over {} ranks", ranks));
   }
 
-  Workload workload{.source = files.prefix, .ranks = std::vector<RankBinding>(ranks)};
+  Workload workload{.source = files.prefix,
+                    .ranks = std::vector<RankBinding>(ranks),
+                    .format = WorkloadFormat::chakra};
   GroupResolver groups{std::move(listed), traces, ranks, grid.sides, workload.groups, warnings};
   RankBinder binder{workload, groups, warnings};
   for (Rank rank = 0; rank < ranks; ++rank) {

@@ -59,7 +59,10 @@ Workload read_text_workload(std::string_view text, const WorkloadFiles& options,
                      "a text workload takes its number of ranks from the cluster",
                      "give one with --cluster or --network"};
   }
-  Workload workload{.source = options.path};
+  Workload workload{.source = options.path,
+                    .format = file.dialect == TextDialect::astra_sim
+                                  ? WorkloadFormat::astra_sim_text
+                                  : WorkloadFormat::simai_text};
   GridGroups groups{workload.groups, ranks, grid.sides};
   const TextLayout layout{file, ranks, std::min(groups.sides().front(), ranks)};
   const PipelineRows rows = pipeline_rows(file, warnings);
