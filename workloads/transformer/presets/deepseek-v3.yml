@@ -1,3 +1,4 @@
+# DeepSeek-V3: latent attention, and 8 of 256 experts a token beside a shared one.
 # The shape is nominal; the batch and sequence length are assumed.
 # For multi-token prediction, set prediction_layers to 1.
 version: 1

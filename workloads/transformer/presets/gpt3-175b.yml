@@ -1,3 +1,4 @@
+# GPT-3 175B: dense, 96 layers.
 # The shape is nominal; the batch and sequence length are assumed. The vocabulary is padded.
 version: 1
 name: GPT-3 175B

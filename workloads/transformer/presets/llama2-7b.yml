@@ -1,3 +1,4 @@
+# Llama 2 7B: dense, 32 layers.
 # The shape is nominal; the batch and sequence length are assumed.
 version: 1
 name: Llama 2 7B

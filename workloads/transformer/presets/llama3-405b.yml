@@ -1,3 +1,4 @@
+# Llama 3 405B: dense, 126 layers.
 # The shape is nominal; the batch and sequence length are assumed.
 version: 1
 name: Llama 3 405B

@@ -1,3 +1,4 @@
+# Llama 3 70B: dense, 80 layers.
 # The shape is nominal; the batch and sequence length are assumed.
 version: 1
 name: Llama 3 70B

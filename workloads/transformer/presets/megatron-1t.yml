@@ -1,3 +1,4 @@
+# The GPT of a trillion weights from the Megatron-LM papers: dense, 128 layers.
 # The shape is nominal; the batch and sequence length are assumed. The vocabulary is padded.
 version: 1
 name: Megatron 1T

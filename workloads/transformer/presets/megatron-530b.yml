@@ -1,3 +1,4 @@
+# Megatron-Turing NLG 530B: dense, 105 layers.
 # The shape is nominal; the batch and sequence length are assumed. The vocabulary is padded.
 version: 1
 name: Megatron 530B

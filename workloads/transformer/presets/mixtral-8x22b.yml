@@ -1,3 +1,4 @@
+# Mixtral 8x22B: 2 of 8 experts a token, 56 layers.
 # The shape is nominal; the batch and sequence length are assumed.
 version: 1
 name: Mixtral 8x22B

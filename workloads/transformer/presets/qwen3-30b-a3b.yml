@@ -1,3 +1,4 @@
+# Qwen3 30B-A3B: 8 of 128 experts a token, 48 layers.
 # The shape is nominal; the batch and sequence length are assumed.
 version: 1
 name: Qwen3 30B-A3B
