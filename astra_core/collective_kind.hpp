@@ -39,4 +39,10 @@ constexpr auto kCollectiveKinds = std::to_array<Named<CollectiveKind>>({
          kind == CollectiveKind::gather || kind == CollectiveKind::scatter;
 }
 
+/// nccl-tests' factor from algorithm bandwidth to bus bandwidth.
+[[nodiscard]] constexpr double bus_factor(CollectiveKind kind, double members) {
+  if (kind == CollectiveKind::broadcast || kind == CollectiveKind::reduce) return 1;
+  return (kind == CollectiveKind::all_reduce ? 2 : 1) * (members - 1) / members;
+}
+
 }  // namespace astra

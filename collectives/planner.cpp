@@ -219,6 +219,7 @@ Choice Planner::choose(const Request& request) {
   const std::uint32_t natural = trees || policy_.alternate_directions ? 2 : 1;
   choice.active = policy_.active_chunks == 0 ? natural : policy_.active_chunks;
   choice.hierarchy = policy_.hierarchy;
+  choice.chunk_order = policy_.chunk_order;
   choice.alternate_directions = policy_.alternate_directions;
   choice.endpoint_delay = request.arrangement == Arrangement::subgroup
                               ? policy_.subgroup_endpoint_delay.value_or(policy_.endpoint_delay)

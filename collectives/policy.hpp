@@ -55,6 +55,14 @@ constexpr auto kHierarchies = std::to_array<Named<Hierarchy>>({
     {"themis", Hierarchy::themis},
 });
 
+/// Which of the chunks that wait for a dimension goes next.
+enum class ChunkOrder : std::uint8_t { arrival, smallest_first };
+
+constexpr auto kChunkOrders = std::to_array<Named<ChunkOrder>>({
+    {"arrival", ChunkOrder::arrival},
+    {"smallest-first", ChunkOrder::smallest_first},
+});
+
 struct KindPolicy {
   /// One a dimension, innermost first; the last repeats. Empty for `auto`.
   std::vector<Algorithm> algorithms;
@@ -67,6 +75,7 @@ struct CollectivePolicy {
   std::uint32_t chunks = 0;         ///< 0 for `auto`.
   std::uint32_t active_chunks = 0;  ///< At once in a dimension; 0 for `auto`.
   Hierarchy hierarchy = Hierarchy::scatter;
+  ChunkOrder chunk_order = ChunkOrder::arrival;
   bool alternate_directions = false;  ///< Every other chunk goes round a one-way ring backwards.
   /// A listed group of some of the ranks is one phase in the listed order: a one-way ring, or the
   /// kind's algorithm if it has only one.

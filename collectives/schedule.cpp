@@ -40,6 +40,13 @@ class Themis {
   std::vector<std::uint32_t> by_load_;
 };
 
+/// What a member holds of the buffer when the phase begins.
+Bytes input_size(const PatternUse& pattern, Bytes buffer) {
+  const bool grows =
+      pattern.kind == CollectiveKind::all_gather || pattern.kind == CollectiveKind::gather;
+  return grows ? share_of(buffer, 1, pattern.members) : buffer;
+}
+
 std::uint32_t intern(std::vector<Phase>& phases, const Phase& phase) {
   const auto found = std::ranges::find(phases, phase);
   if (found != phases.end()) return static_cast<std::uint32_t>(found - phases.begin());
@@ -125,9 +132,11 @@ Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid, std::u
                                  grid.coordinate(root, leg.side),
                                  odd && has_mirror,
                                  pipelines(leg.kind, algorithm.pattern) ? side.segments : 1};
-        lane.phases.push_back(intern(
-            schedule.phases, {leg.side, pattern, nullptr, share_of(lane_size, 1, leg.divisor),
-                              (leg.side * halves) + half}));
+        const Bytes buffer = share_of(lane_size, 1, leg.divisor);
+        const bool by_size = choice.chunk_order == ChunkOrder::smallest_first;
+        lane.phases.push_back(
+            intern(schedule.phases, {leg.side, pattern, nullptr, buffer, (leg.side * halves) + half,
+                                     by_size ? input_size(pattern, buffer).count : 0}));
       }
     }
   }

@@ -30,6 +30,7 @@ struct Phase {
   std::shared_ptr<const StepGraph> steps;  ///< May be null.
   Bytes size;                              ///< Of the phase's whole buffer.
   std::uint32_t queue = 0;
+  std::int64_t priority = 0;  ///< The lowest leaves its queue first.
   friend auto operator<=>(const Phase&, const Phase&) = default;
 };
 
@@ -40,8 +41,8 @@ struct Lane {
   friend auto operator<=>(const Lane&, const Lane&) = default;
 };
 
-/// A collective as concurrent lanes. A member runs `active` phases at once from each queue, in
-/// the order in which they reached it.
+/// A collective as concurrent lanes. A member runs `active` phases at once from each queue, by
+/// priority and then in the order in which they reached it.
 struct Schedule {
   CollectiveKind kind = CollectiveKind::all_reduce;
   Bytes size;
@@ -69,6 +70,7 @@ struct Choice {
   std::uint32_t chunks = 1;
   std::uint32_t active = 1;
   Hierarchy hierarchy = Hierarchy::scatter;
+  ChunkOrder chunk_order = ChunkOrder::arrival;
   bool alternate_directions = false;
   Time endpoint_delay{};
 };

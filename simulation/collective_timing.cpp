@@ -21,12 +21,6 @@ Workload one_collective(CollectiveKind kind, Bytes size, std::uint32_t ranks) {
   return workload;
 }
 
-/// nccl-tests' factor from algorithm bandwidth to bus bandwidth.
-double bus_factor(CollectiveKind kind, double members) {
-  if (kind == CollectiveKind::broadcast || kind == CollectiveKind::reduce) return 1;
-  return (kind == CollectiveKind::all_reduce ? 2 : 1) * (members - 1) / members;
-}
-
 /// The time that the bytes which must leave the members take on all the links that they have.
 Time bandwidth_bound(CollectiveKind kind, Bytes size, const std::vector<double>& injection) {
   const auto bytes = static_cast<double>(size.count);

@@ -32,6 +32,7 @@ struct CollectiveUse {
   std::int64_t count = 0;
   Bytes smallest;
   Bytes largest;
+  double bytes = 0;  ///< Their sizes, summed over all members.
 };
 
 /// The traffic along one axis of the network.

@@ -7,9 +7,10 @@
 
 namespace astra {
 
-/// Lowers jobs that have their places, takes what shortcuts apply, and plays them.
+/// Lowers jobs that have their places, takes what shortcuts apply, and plays them. With
+/// `details`, it also explains the first job's time.
 [[nodiscard]] Result run_jobs(const Settings& settings, const Topology& topology,
-                              std::span<const PlacedJob> jobs, const Details& details = {});
+                              std::span<const PlacedJob> jobs, const Details* details = nullptr);
 
 /// The settings' network with even spraying, against which ECMP's collisions are counted.
 [[nodiscard]] std::shared_ptr<const Topology> build_sprayed(const Settings& settings);

@@ -5,6 +5,7 @@
 
 #include "simulation/analysis/link_use.hpp"
 #include "simulation/lowering/router.hpp"
+#include "simulation/run.hpp"
 
 namespace astra {
 namespace {
@@ -24,15 +25,22 @@ RoutedFlows route_flows(const Topology& topology, Backend backend, std::span<con
     bytes.resize(routed.fabric.footprint_count());
     bytes[index_of(routed.footprints.back())] += static_cast<double>(flow.size.count);
   }
-  routed.links = link_use(routed.fabric, router.links(), bytes);
+  routed.links = link_use(topology, routed.fabric, router.links(), bytes);
   return routed;
 }
 
 }  // namespace
 
-TrafficResult time_flows(const Topology& topology, Backend backend, std::span<const Flow> flows) {
+TrafficResult time_flows(const Settings& settings, const Topology& topology,
+                         std::span<const Flow> flows) {
+  const Backend backend = settings.backend;
   const RoutedFlows routed = route_flows(topology, backend, flows);
   TrafficResult result{std::vector<Time>(flows.size()), axis_use(topology, routed.links)};
+  if (settings.cluster.network.routing == Routing::ecmp) {
+    const auto sprayed = build_sprayed(settings);
+    count_collisions(routed.links, axis_use(*sprayed, route_flows(*sprayed, backend, flows).links),
+                     result.axes);
+  }
   std::vector<std::uint32_t> by_start(flows.size());
   std::iota(by_start.begin(), by_start.end(), 0U);
   std::ranges::stable_sort(by_start, {}, [&](std::uint32_t flow) { return flows[flow].start; });

@@ -19,8 +19,8 @@ struct TrafficResult {
   std::vector<AxisUse> axes;
 };
 
-/// Times independent point-to-point flows, whose ends are NPUs of `topology`.
-[[nodiscard]] TrafficResult time_flows(const Topology& topology, Backend backend,
+/// Times independent point-to-point flows, whose ends are NPUs of `topology`, the settings' own.
+[[nodiscard]] TrafficResult time_flows(const Settings& settings, const Topology& topology,
                                        std::span<const Flow> flows);
 
 }  // namespace astra

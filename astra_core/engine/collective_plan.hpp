@@ -11,7 +11,8 @@ namespace astra {
 /// A collective as the engine plays it. It names routes by number, so groups of one shape share it.
 ///
 /// Each member takes each lane through its stages in order. A stage runs one phase, once the
-/// phase's queue has room on that member.
+/// phase's queue has room on that member. All members admit a queue's stages in one order, which
+/// the first to come to each choice fixes: if each chose alone, two could wait for each other.
 struct CollectivePlan {
   struct Send {
     Bytes size;
@@ -37,6 +38,11 @@ struct CollectivePlan {
     Dependencies order;                     ///< Among the steps of one member.
     std::vector<Send> sends;
     std::uint32_t queue = 0;
+    std::int64_t priority = 0;  ///< The lowest leaves its queue first.
+
+    [[nodiscard]] std::uint32_t step_count(std::uint32_t member) const {
+      return first_step[member + 1] - first_step[member];
+    }
   };
 
   struct Stage {

@@ -1,6 +1,8 @@
 #include "astra_core/engine/collective_player.hpp"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 namespace astra {
 
@@ -22,7 +24,9 @@ void CollectivePlayer::open(std::uint32_t owner, std::uint32_t collective) {
   }
   run.channels.assign(std::size_t{plan.lanes()} * plan.routes, {});
   run.queues.assign(std::size_t{plan.members} * plan.queues, {});
-  run.steps_left.resize(plan.stages.size() * plan.members);
+  if (run.orders.size() < plan.queues) run.orders.resize(plan.queues);
+  for (QueueOrder& order : run.orders) order.agreed.clear();
+  run.turns.assign(plan.stages.size() * plan.members, {});
   run.lanes_left.assign(plan.members, plan.lanes());
 }
 
@@ -35,6 +39,7 @@ void CollectivePlayer::start(Time now, std::uint32_t owner, std::uint32_t member
       enqueue(run, owner, stage, member);
     }
   }
+  admit_stages();
 }
 
 void CollectivePlayer::take(Time now, const Progress& progress) {
@@ -72,6 +77,7 @@ void CollectivePlayer::advance_to(Time now, std::vector<Finish>& finished) {
         end_repetition(id);
       }
     }
+    admit_stages();
   }
   finished.clear();
   finished.swap(finished_);
@@ -79,16 +85,47 @@ void CollectivePlayer::advance_to(Time now, std::vector<Finish>& finished) {
 
 void CollectivePlayer::enqueue(Run& run, std::uint32_t owner, std::uint32_t stage,
                                std::uint32_t member) {
-  const Plan::Phase& phase = *run.stages[stage].phase;
-  Queue& queue = run.queues[(std::size_t{member} * run.plan->queues) + phase.queue];
-  if (phase.first_step[member] == phase.first_step[member + 1]) {
-    end_stage(run, owner, stage, member);  // It has no part in this phase.
-  } else if (queue.running < run.plan->active) {
-    ++queue.running;
-    begin_stage(run, owner, stage, member);
-  } else {
-    waiting_stages_.push(queue.stages, stage);
+  StageState& state = run.stages[stage];
+  if (state.phase->step_count(member) == 0) {
+    end_stage(run, owner, stage, member);
+    return;
   }
+  run.turn(stage, member).queued = now_;
+  if (!std::exchange(state.queued, true)) run.orders[state.phase->queue].undecided.push_back(stage);
+  changed_queues_.push_back({owner, member, state.phase->queue});
+}
+
+// After all the events of an instant, so that a choice sees every stage that is ready.
+void CollectivePlayer::admit_stages() {
+  for (const QueueId id : changed_queues_) {
+    Run& run = runs_[id.owner];
+    Queue& queue = run.queue(id.member, id.queue);
+    const std::vector<std::uint32_t>& agreed = run.orders[id.queue].agreed;
+    while (queue.running < run.plan->active &&
+           (queue.passed < agreed.size() || choose_next(run, id))) {
+      const std::uint32_t stage = agreed[queue.passed];
+      if (run.stages[stage].phase->step_count(id.member) > 0) {
+        if (run.turn(stage, id.member).queued > now_) break;
+        ++queue.running;
+        begin_stage(run, id.owner, stage, id.member);
+      }
+      ++queue.passed;
+    }
+  }
+  changed_queues_.clear();
+}
+
+bool CollectivePlayer::choose_next(Run& run, QueueId id) {
+  QueueOrder& order = run.orders[id.queue];
+  const auto best = std::ranges::min_element(order.undecided, {}, [&](std::uint32_t stage) {
+    const Time queued = run.turn(stage, id.member).queued;
+    return std::tuple{queued == Time::max(), run.stages[stage].phase->priority, queued, stage};
+  });
+  if (best == order.undecided.end() || run.turn(*best, id.member).queued == Time::max())
+    return false;
+  order.agreed.push_back(*best);
+  order.undecided.erase(best);
+  return true;
 }
 
 void CollectivePlayer::begin_stage(Run& run, std::uint32_t owner, std::uint32_t stage,
@@ -96,7 +133,7 @@ void CollectivePlayer::begin_stage(Run& run, std::uint32_t owner, std::uint32_t 
   const Plan::Phase& phase = *run.stages[stage].phase;
   const std::uint32_t first = phase.first_step[member];
   const std::uint32_t end = phase.first_step[member + 1];
-  run.steps_left[(std::size_t{stage} * run.plan->members) + member] = end - first;
+  run.turn(stage, member).steps_left = end - first;
   for (std::uint32_t step = first; step < end; ++step) {
     if (phase.order.waits()[step] == 0) begin_repetition(run, {owner, stage, step});
   }
@@ -145,14 +182,10 @@ inline void CollectivePlayer::end_repetition(StepId id) {
       begin_repetition(run, {id.owner, id.stage, next});
     }
   }
-  if (--run.steps_left[(std::size_t{id.stage} * run.plan->members) + step.member] > 0) return;
+  if (--run.turn(id.stage, step.member).steps_left > 0) return;
 
-  Queue& queue = run.queues[(std::size_t{step.member} * run.plan->queues) + stage.phase->queue];
-  if (queue.stages.empty()) {
-    --queue.running;
-  } else {
-    begin_stage(run, id.owner, waiting_stages_.pop(queue.stages), step.member);
-  }
+  --run.queue(step.member, stage.phase->queue).running;
+  changed_queues_.push_back({id.owner, step.member, stage.phase->queue});
   end_stage(run, id.owner, id.stage, step.member);
 }
 

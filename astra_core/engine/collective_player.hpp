@@ -55,13 +55,22 @@ class CollectivePlayer {
     bool busy = false;
   };
   struct Queue {
-    FifoLists<std::uint32_t>::List stages;
+    std::uint32_t passed = 0;  ///< Stages of the agreed order.
     std::uint32_t running = 0;
+  };
+  struct QueueOrder {
+    std::vector<std::uint32_t> agreed;
+    std::vector<std::uint32_t> undecided;  ///< Stages that have reached the queue on some member.
+  };
+  struct Turn {
+    Time queued = Time::max();  ///< When the stage reached its queue on this member.
+    std::uint32_t steps_left = 0;
   };
   struct StageState {
     const Plan::Phase* phase;
     std::size_t first_step;
     std::size_t first_channel;
+    bool queued = false;  ///< On any member.
   };
   struct Run {
     const Plan* plan = nullptr;
@@ -70,13 +79,26 @@ class CollectivePlayer {
     std::vector<StepState> steps;
     std::vector<Channel> channels;          ///< By lane and route.
     std::vector<Queue> queues;              ///< By member and queue.
-    std::vector<std::uint32_t> steps_left;  ///< By stage and member.
+    std::vector<QueueOrder> orders;         ///< By queue.
+    std::vector<Turn> turns;                ///< By stage and member.
     std::vector<std::uint32_t> lanes_left;  ///< By member.
+
+    Queue& queue(std::uint32_t member, std::uint32_t index) {
+      return queues[(std::size_t{member} * plan->queues) + index];
+    }
+    Turn& turn(std::uint32_t stage, std::uint32_t member) {
+      return turns[(std::size_t{stage} * plan->members) + member];
+    }
   };
   struct StepId {
     std::uint32_t owner;
     std::uint32_t stage;
     std::uint32_t step;
+  };
+  struct QueueId {
+    std::uint32_t owner;
+    std::uint32_t member;
+    std::uint32_t queue;
   };
   struct Event {
     StepId id;
@@ -84,6 +106,8 @@ class CollectivePlayer {
   };
 
   void enqueue(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
+  void admit_stages();
+  [[nodiscard]] static bool choose_next(Run& run, QueueId id);
   void begin_stage(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
   void end_stage(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
   void begin_repetition(Run& run, StepId id);
@@ -99,7 +123,7 @@ class CollectivePlayer {
   EventQueue<Event> events_;
   std::vector<Event> due_;
   FifoLists<TransferId> backlogs_;
-  FifoLists<std::uint32_t> waiting_stages_;
+  std::vector<QueueId> changed_queues_;
   std::vector<Finish> finished_;
   std::int64_t transfers_ = 0;
 };

@@ -27,6 +27,7 @@ class Engine {
   struct Slot {
     std::vector<std::uint32_t> ready;  ///< A heap, with the lowest task on top.
     std::uint32_t free_places = 0;
+    std::uint32_t last_holder = kNone;
     bool flagged = false;  ///< It is in `flagged_slots_`.
   };
   struct RankState {
@@ -56,6 +57,7 @@ class Engine {
   struct Operation {
     TaskId first;  ///< The send, or the first call.
     std::uint32_t collective = 0;
+    std::uint32_t meeting = 0;
     std::uint32_t joined = 0;
     std::uint32_t unfinished = 0;
     bool playing = false;
@@ -78,6 +80,9 @@ class Engine {
   [[nodiscard]] std::uint32_t mailbox(TaskId id) const {
     return graph_.ports[graph_.ranks[id.rank].first_port + task(id).binding];
   }
+
+  TaskRecord& record(TaskId id) { return outcome_.records[ranks_[id.rank].first_task + id.task]; }
+  std::uint32_t open_operation(TaskId id);
 
   void settle_instant();
   void handle(const Event& event);
@@ -132,10 +137,13 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, Network* spare)
   std::size_t tasks = 0;
   for (const RankSetup& rank : graph.ranks) tasks += graph.programs[rank.program].tasks.size();
   waits_.reserve(tasks);
+  outcome_.records.resize(tasks);
+  outcome_.last_task.assign(graph.ranks.size(), kNone);
   ranks_.reserve(graph.ranks.size());
   for (const RankSetup& rank : graph.ranks) {
     const TaskGraph& program = graph.programs[rank.program];
     ranks_.push_back({&program, waits_.size(), size32(slots_), size32(program.tasks)});
+    outcome_.first_record.push_back(waits_.size());
     const auto waits = program.dependencies->waits();
     waits_.insert(waits_.end(), waits.begin(), waits.end());
     for (const std::uint32_t places : program.slot_places) slots_.push_back({{}, places});
@@ -243,7 +251,9 @@ void Engine::fill_slots() {
     state.flagged = false;
     for (; state.free_places > 0 && !state.ready.empty(); --state.free_places) {
       std::ranges::pop_heap(state.ready, std::greater{});
-      begin({rank, state.ready.back()});
+      const TaskId id{rank, state.ready.back()};
+      if (outcome_.start(id) < now_) record(id).cause = state.last_holder;
+      begin(id);
       state.ready.pop_back();
     }
   }
@@ -282,7 +292,7 @@ void Engine::begin(TaskId id) {
       if (MailboxState& box = mailboxes_[mailbox(id)]; box.sends.empty()) {
         mail_.push(box.receives, id);
       } else {
-        mail_.pop(box.sends);
+        record(id).meeting = record(mail_.pop(box.sends)).meeting;
         end_at(now_, id);
       }
       break;
@@ -293,14 +303,21 @@ void Engine::end(TaskId id) {
   const Task& what = task(id);
   RankState& rank = ranks_[id.rank];
   if (is_timed_transfer(what)) rank.activity.end_transfer(now_, what.account);
+  record(id).end = now_;
   if (what.slot != kNone) {
-    ++slots_[rank.first_slot + what.slot].free_places;
+    Slot& slot = slots_[rank.first_slot + what.slot];
+    ++slot.free_places;
+    slot.last_holder = id.task;
     flag_slot(id.rank, what.slot);
   }
   for (const std::uint32_t next : rank.program->dependencies->successors(id.task)) {
-    if (--waits_[rank.first_task + next] == 0) make_ready({id.rank, next});
+    if (--waits_[rank.first_task + next] > 0) continue;
+    record({id.rank, next}).cause = id.task;
+    make_ready({id.rank, next});
   }
-  if (--rank.tasks_left == 0) rank.activity.finish(now_);
+  if (--rank.tasks_left > 0) return;
+  rank.activity.finish(now_);
+  outcome_.last_task[id.rank] = id.task;
 }
 
 void Engine::compute_for(std::uint32_t rank, Time time) {
@@ -309,10 +326,18 @@ void Engine::compute_for(std::uint32_t rank, Time time) {
   events_.push(state.compute_end, {Event::Kind::compute_ends, rank, state.computing});
 }
 
-void Engine::send(TaskId id) {
-  const Mailbox& box = graph_.mailboxes[mailbox(id)];
+std::uint32_t Engine::open_operation(TaskId id) {
   const std::uint32_t owner = operations_.acquire();
   operations_[owner].first = id;
+  operations_[owner].meeting = size32(outcome_.meetings);
+  outcome_.meetings.push_back({id, now_});
+  return owner;
+}
+
+void Engine::send(TaskId id) {
+  const Mailbox& box = graph_.mailboxes[mailbox(id)];
+  const std::uint32_t owner = open_operation(id);
+  record(id).meeting = operations_[owner].meeting;
   for (const std::uint32_t rank : {id.rank, box.receiver}) {
     if (rank != kNone) ranks_[rank].activity.begin_transfer(now_, task(id).account);
   }
@@ -322,6 +347,7 @@ void Engine::send(TaskId id) {
 
 void Engine::deliver(std::uint32_t owner) {
   const TaskId id = operations_[owner].first;
+  outcome_.meetings[record(id).meeting].end = now_;
   operations_.release(owner);
   for (const std::uint32_t rank : {id.rank, graph_.mailboxes[mailbox(id)].receiver}) {
     if (rank != kNone) ranks_[rank].activity.end_transfer(now_, task(id).account);
@@ -329,7 +355,9 @@ void Engine::deliver(std::uint32_t owner) {
   if (MailboxState& box = mailboxes_[mailbox(id)]; box.receives.empty()) {
     mail_.push(box.sends, id);
   } else {
-    end(mail_.pop(box.receives));
+    const TaskId receive = mail_.pop(box.receives);
+    record(receive).meeting = record(id).meeting;
+    end(receive);
   }
   end(id);
 }
@@ -341,9 +369,8 @@ void Engine::join(TaskId id) {
   const std::uint32_t position =
       calls_made_[communicator.first_seat + made.seat]++ - communicator.complete;
   if (position == communicator.open.size()) {
-    communicator.open.push_back(operations_.acquire());
+    communicator.open.push_back(open_operation(id));
     Operation& fresh = operations_[communicator.open.back()];
-    fresh.first = id;
     fresh.collective = made.collective;
     fresh.joined = 0;
     fresh.unfinished = seats;
@@ -365,11 +392,14 @@ void Engine::join(TaskId id) {
     operation.starting.push_back(made.member);
   }
   if (!complete) return;
+  outcome_.meetings[operation.meeting].last = id;
   ++communicator.complete;
   communicator.open.erase(communicator.open.begin());
   // Until now its members have waited for a straggler, and not for the network.
   for (const Participant& participant : operation.participants) {
-    if (!participant.finished) set_in_flight(participant.id, true);
+    if (participant.finished) continue;
+    record(participant.id).meeting = operation.meeting;
+    set_in_flight(participant.id, true);
   }
 }
 
@@ -401,7 +431,9 @@ void Engine::end_member(std::uint32_t owner, std::uint32_t member) {
     if (in_flight) set_in_flight(participant.id, false);
     end(participant.id);
   }
-  if (last) operations_.release(owner);
+  if (!last) return;
+  outcome_.meetings[operation.meeting].end = now_;
+  operations_.release(owner);
 }
 
 void Engine::set_in_flight(TaskId id, bool in_flight) {

@@ -4,21 +4,19 @@
 
 namespace astra {
 
-std::vector<LinkUse> link_use(const Fabric& fabric, std::span<const LinkId> links,
-                              std::span<const double> bytes) {
-  std::vector<LinkUse> uses(links.size());
-  for (std::uint32_t footprint = 0; footprint < bytes.size(); ++footprint) {
-    const std::uint32_t paths = fabric.equal_paths(FootprintId{footprint});
-    for (std::uint32_t path = 0; path < paths; ++path) {
-      for (const Load& load : fabric.loads(FootprintId{footprint + path})) {
-        uses[index_of(load.resource)].bytes += bytes[footprint] * load.weight / paths;
-      }
-    }
+std::vector<LinkUse> link_use(const Topology& topology, const Fabric& fabric,
+                              std::span<const LinkId> links, std::span<const double> bytes) {
+  std::vector<LinkUse> uses;
+  uses.reserve(links.size());
+  for (const LinkId id : links) {
+    const Link link = topology.link(id);
+    uses.push_back({id, link.axis, link.bandwidth});
   }
-  for (std::size_t index = 0; index < uses.size(); ++index) {
-    uses[index].link = links[index];
-    uses[index].seconds = uses[index].bytes /
-                          static_cast<double>(fabric.resources()[index].capacity.bytes_per_second);
+  for (std::uint32_t footprint = 0; footprint < bytes.size(); ++footprint) {
+    if (bytes[footprint] == 0) continue;
+    for_each_load(fabric, FootprintId{footprint}, [&](ResourceId resource, double weight) {
+      uses[index_of(resource)].bytes += bytes[footprint] * weight;
+    });
   }
   return uses;
 }
@@ -26,28 +24,28 @@ std::vector<LinkUse> link_use(const Fabric& fabric, std::span<const LinkId> link
 std::vector<AxisUse> axis_use(const Topology& topology, std::span<const LinkUse> links) {
   std::vector<AxisUse> axes;
   for (const Axis& axis : topology.axes()) axes.push_back({axis.name});
-  std::vector<LinkUse> busiest(axes.size());
+  std::vector<const LinkUse*> busiest(axes.size());
   for (const LinkUse& use : links) {
-    const std::uint32_t axis = topology.link(use.link).axis;
-    axes[axis].bytes += use.bytes;
-    if (use.seconds > busiest[axis].seconds) busiest[axis] = use;
+    axes[use.axis].bytes += use.bytes;
+    const LinkUse*& most = busiest[use.axis];
+    if (use.seconds() > (most == nullptr ? 0 : most->seconds())) most = &use;
   }
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    if (busiest[axis].bytes == 0) continue;
-    const auto [src, dst] = topology.link_ends(busiest[axis].link);
+    if (busiest[axis] == nullptr) continue;
+    const auto [src, dst] = topology.link_ends(busiest[axis]->link);
     axes[axis].busiest_link = fmt::format("{} -> {}", src, dst);
-    axes[axis].busiest_link_time = from_seconds(busiest[axis].seconds);
+    axes[axis].busiest_link_time = from_seconds(busiest[axis]->seconds());
   }
   return axes;
 }
 
-void count_collisions(const Topology& topology, std::span<const LinkUse> hashed,
-                      std::span<const AxisUse> sprayed, std::span<AxisUse> axes) {
+void count_collisions(std::span<const LinkUse> hashed, std::span<const AxisUse> sprayed,
+                      std::span<AxisUse> axes) {
   constexpr double kBeyondRounding = 1.001;
   for (const LinkUse& use : hashed) {
-    const std::uint32_t axis = topology.link(use.link).axis;
-    if (use.seconds > kBeyondRounding * to_seconds(sprayed[axis].busiest_link_time + Time{1})) {
-      ++axes[axis].collisions;
+    if (use.seconds() >
+        kBeyondRounding * to_seconds(sprayed[use.axis].busiest_link_time + Time{1})) {
+      ++axes[use.axis].collisions;
     }
   }
 }

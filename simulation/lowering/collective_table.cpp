@@ -103,13 +103,12 @@ FootprintId CollectiveTable::footprint_of(Arranged& arranged, const Bundle* bund
   return arranged.footprints.emplace_back(bundle, router_.finish()).second;
 }
 
-double CollectiveTable::add_traffic(std::vector<double>& bytes) const {
-  std::vector<std::vector<double>> route_bytes;  // By plan.
+void CollectiveTable::add_traffic(Lowered& lowered) const {
   std::vector<double> plan_transfers;
   for (const auto& plan : graph_.plans) {
     std::vector<double> lanes(plan->phases.size());
     for (const CollectivePlan::Stage& stage : plan->stages) ++lanes[stage.phase];
-    std::vector<double>& carried = route_bytes.emplace_back(plan->routes);
+    std::vector<double>& carried = lowered.route_bytes.emplace_back(plan->routes);
     double& transfers = plan_transfers.emplace_back();
     for (std::size_t index = 0; index < lanes.size(); ++index) {
       const CollectivePlan::Phase& phase = plan->phases[index];
@@ -120,42 +119,34 @@ double CollectiveTable::add_traffic(std::vector<double>& bytes) const {
       }
     }
   }
-  double transfers = 0;
   for (std::uint32_t collective = 0; collective < runs_.size(); ++collective) {
     const std::uint32_t plan = graph_.collectives[collective].plan;
     const auto runs = static_cast<double>(runs_[collective]);
-    transfers += runs * plan_transfers[plan];
+    lowered.transfers += runs * plan_transfers[plan];
     const auto routes = graph_.routes_of(collective);
     for (std::size_t route = 0; route < routes.size(); ++route) {
-      bytes[index_of(routes[route])] += runs * route_bytes[plan][route];
+      lowered.bytes[index_of(routes[route])] += runs * lowered.route_bytes[plan][route];
     }
   }
-  return transfers;
 }
 
-std::vector<CollectiveUse> CollectiveTable::uses() const {
-  std::vector<std::pair<double, CollectiveUse>> totals;
+void CollectiveTable::add_uses(Lowered& lowered) const {
+  lowered.use_of.assign(runs_.size(), kNone);
   for (std::size_t collective = 0; collective < runs_.size(); ++collective) {
     if (planned_for_[collective] == nullptr) continue;
     const CollectiveUse& use = planned_for_[collective]->use;
-    auto same = std::ranges::find_if(totals, [&](const auto& total) {
-      const CollectiveUse& other = total.second;
+    auto total = std::ranges::find_if(lowered.collectives, [&](const CollectiveUse& other) {
       return std::tie(use.kind, use.members, use.chunks, use.algorithm) ==
              std::tie(other.kind, other.members, other.chunks, other.algorithm);
     });
-    if (same == totals.end()) same = totals.insert(same, {0, use});
-    auto& [bytes, total] = *same;
-    bytes += static_cast<double>(runs_[collective]) * static_cast<double>(use.largest.count) *
-             use.members;
-    total.count += runs_[collective];
-    total.smallest = std::min(total.smallest, use.smallest);
-    total.largest = std::max(total.largest, use.largest);
+    if (total == lowered.collectives.end()) total = lowered.collectives.insert(total, use);
+    lowered.use_of[collective] = static_cast<std::uint32_t>(total - lowered.collectives.begin());
+    total->count += runs_[collective];
+    total->bytes += static_cast<double>(runs_[collective]) *
+                    static_cast<double>(use.largest.count) * use.members;
+    total->smallest = std::min(total->smallest, use.smallest);
+    total->largest = std::max(total->largest, use.largest);
   }
-  std::ranges::stable_sort(totals, std::greater{}, [](const auto& total) { return total.first; });
-  std::vector<CollectiveUse> uses;
-  uses.reserve(totals.size());
-  for (auto& total : totals) uses.push_back(std::move(total.second));
-  return uses;
 }
 
 }  // namespace astra

@@ -9,9 +9,9 @@
 
 #include "astra_core/engine/execution_graph.hpp"
 #include "collectives/planner.hpp"
+#include "simulation/lowering/lower.hpp"
 #include "simulation/lowering/plans.hpp"
 #include "simulation/lowering/router.hpp"
-#include "simulation/result.hpp"
 
 namespace astra {
 
@@ -43,11 +43,9 @@ class CollectiveTable {
   [[nodiscard]] Call call(std::uint32_t communicator, std::uint32_t seat,
                           const CollectiveRequest& request, std::int64_t times);
 
-  /// Adds the bytes that the calls put on each footprint, and returns how many transfers that
-  /// takes.
-  double add_traffic(std::vector<double>& bytes) const;
-  /// Most bytes first.
-  [[nodiscard]] std::vector<CollectiveUse> uses() const;
+  /// Notes the bytes and transfers of all the calls, and how they are run.
+  void add_traffic(Lowered& lowered) const;
+  void add_uses(Lowered& lowered) const;
 
  private:
   /// A communicator in one arrangement.

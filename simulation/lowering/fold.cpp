@@ -4,8 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "simulation/lowering/symmetry.hpp"
-
 namespace astra {
 namespace {
 
@@ -123,7 +121,7 @@ std::variant<Folded, std::string_view> fold(const ExecutionGraph& graph, bool sh
   if (has_silent_seat(graph)) return "a rank never joins one of its groups";
   std::optional<Symmetry> symmetry = find_symmetry(graph, shared_resources);
   if (!symmetry) return "no two ranks are alike";
-  return Folded{Folding{graph, *symmetry, shared_resources}.build(), std::move(symmetry->ranks.of)};
+  return Folded{Folding{graph, *symmetry, shared_resources}.build(), std::move(*symmetry)};
 }
 
 }  // namespace astra

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 #include <variant>
-#include <vector>
 
 #include "astra_core/engine/execution_graph.hpp"
+#include "simulation/lowering/symmetry.hpp"
 
 namespace astra {
 
 struct Folded {
   ExecutionGraph graph;
-  std::vector<std::uint32_t> rank_of;  ///< For each original rank, the one that stands for it.
+  Symmetry symmetry;  ///< The graph's part i stands for class i.
 };
 
 /// Keeps one of each class of ranks, groups and links that behave alike, or says why it cannot.

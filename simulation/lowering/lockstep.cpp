@@ -56,7 +56,8 @@ std::optional<Lockstep> merge_members(const CollectivePlan& plan) {
     for (std::uint32_t member = 0; member < plan.members; ++member) {
       if (phase.first_step[member + 1] - phase.first_step[member] != length) return std::nullopt;
     }
-    CollectivePlan::Phase merged{.first_step = {0, length}, .queue = phase.queue};
+    CollectivePlan::Phase merged{
+        .first_step = {0, length}, .queue = phase.queue, .priority = phase.priority};
     std::vector<Dependencies::Edge> chain;
     for (std::uint32_t offset = 0; offset < length; ++offset) {
       if (!merge_step(plan, phase, offset, merged, lockstep)) return std::nullopt;

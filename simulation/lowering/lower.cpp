@@ -88,9 +88,9 @@ class Lowering {
 
   Lowered finish() {
     Lowered lowered{.links = router_.links(),
-                    .bytes = std::vector<double>(graph_.fabric.footprint_count()),
-                    .collectives = table_.uses()};
-    lowered.transfers = table_.add_traffic(lowered.bytes);
+                    .bytes = std::vector<double>(graph_.fabric.footprint_count())};
+    table_.add_traffic(lowered);
+    table_.add_uses(lowered);
     for (std::size_t index = 0; index < sends_.size(); ++index) {
       const Mailbox& mailbox = graph_.mailboxes[index];
       const auto sends = static_cast<double>(sends_[index]);

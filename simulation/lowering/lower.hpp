@@ -21,7 +21,10 @@ struct Lowered {
   std::vector<LinkId> links;  ///< By resource.
   std::vector<double> bytes;  ///< By footprint: what its transfers carry, for each unit of weight.
   double transfers = 0;
+  std::vector<std::vector<double>>
+      route_bytes;  ///< By plan and route: the same, for one run of it.
   std::vector<CollectiveUse> collectives;
+  std::vector<std::uint32_t> use_of;  ///< By collective: its entry above; none for a group of one.
 };
 
 /// The queueing backend knows only messages.

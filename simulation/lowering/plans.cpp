@@ -51,7 +51,8 @@ class MessagePhases {
       }
     }
 
-    CollectivePlan::Phase lowered{.first_step = {0}, .queue = phase.queue};
+    CollectivePlan::Phase lowered{
+        .first_step = {0}, .queue = phase.queue, .priority = phase.priority};
     for (std::uint32_t member = 0; member < members; ++member) {
       const std::uint32_t place = grid.coordinate(member, phase.side);
       const std::uint32_t count = lead + first_of[place + 1] - first_of[place];
@@ -169,7 +170,8 @@ CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwid
   std::map<Bundle, std::uint32_t> numbers;
   for (const Phase& phase : schedule.phases) {
     const Rounds pattern = expand(phase.pattern);
-    CollectivePlan::Phase lowered{.steps = {{schedule.endpoint_delay}}, .queue = phase.queue};
+    CollectivePlan::Phase lowered{
+        .steps = {{schedule.endpoint_delay}}, .queue = phase.queue, .priority = phase.priority};
     std::vector<Dependencies::Edge> edges;
     for (const Round& round : pattern.rounds) {
       const std::uint32_t step = size32(lowered.steps);

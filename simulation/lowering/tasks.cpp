@@ -99,15 +99,8 @@ class ProgramLowering {
     return entry->second;
   }
 
-  [[nodiscard]] Bytes communicated(const Node& node) const {
-    if (job_.communication_scale == 1) return node.size;
-    const double size = std::ceil(static_cast<double>(node.size.count) * job_.communication_scale);
-    if (size >= 0x1p63) throw_size_overflow();
-    return {static_cast<std::int64_t>(size)};
-  }
-
   std::uint32_t call_site(const Node& node) {
-    const Bytes size = node.collective == CollectiveKind::barrier ? 0_B : communicated(node);
+    const Bytes size = communicated_size(node, job_);
     const CollectiveRequest request{node.collective, size,
                                     has_root(node.collective) ? node.root : 0};
     const auto [entry, is_new] = calls_.try_emplace({node.partner, request}, size32(calls_));
@@ -118,7 +111,7 @@ class ProgramLowering {
 
   std::uint32_t port(const Node& node) {
     const bool sends = node.kind == NodeKind::send;
-    const Bytes size = communicated(node);
+    const Bytes size = communicated_size(node, job_);
     const auto [entry, is_new] = ports_.try_emplace({node.partner, sends, size}, size32(ports_));
     if (is_new) lowered_.ports.push_back({node.partner, sends, size});
     ++lowered_.ports[entry->second].times;
@@ -134,6 +127,14 @@ class ProgramLowering {
 };
 
 }  // namespace
+
+Bytes communicated_size(const Node& node, const Job& job) {
+  if (node.kind == NodeKind::collective && node.collective == CollectiveKind::barrier) return {};
+  if (job.communication_scale == 1) return node.size;
+  const double size = std::ceil(static_cast<double>(node.size.count) * job.communication_scale);
+  if (size >= 0x1p63) throw_size_overflow();
+  return {static_cast<std::int64_t>(size)};
+}
 
 LoweredProgram lower_program(const std::shared_ptr<const Program>& program, const Job& job,
                              const Cluster& cluster) {

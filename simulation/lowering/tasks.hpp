@@ -32,6 +32,9 @@ struct LoweredProgram {
   std::int64_t untimed = 0;  ///< Device compute nodes that have no duration and no roofline time.
 };
 
+/// The size of a collective, a send or a receive, as the job scales it.
+[[nodiscard]] Bytes communicated_size(const Node& node, const Job& job);
+
 [[nodiscard]] LoweredProgram lower_program(const std::shared_ptr<const Program>& program,
                                            const Job& job, const Cluster& cluster);
 

@@ -1,0 +1,119 @@
+#include "simulation/analysis/bottleneck.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+namespace astra {
+namespace {
+
+using Cause = Bottleneck::Cause;
+
+std::string percent_of(Time part, Time step) {
+  return fmt::format("{:.0f}%", step == Time{} ? 0 : 100 * to_seconds(part) / to_seconds(step));
+}
+
+std::string blame_straggler(const Playback& playback, std::span<const Segment> path,
+                            const std::string& share) {
+  std::map<std::uint32_t, Time> late;
+  Time all{};
+  for (const Segment& segment : path) {
+    late[segment.id.rank] += segment.late;
+    all += segment.late;
+  }
+  const auto [played, time] =
+      *std::ranges::max_element(late, {}, [](const auto& entry) { return entry.second; });
+  const Rank rank = playback.real_rank(played);
+  const double speed = 1 / playback.played().ranks[played].slowness;
+  return fmt::format("Waiting for stragglers is {} of the step, {} of that for rank {}, {}", share,
+                     percent_of(time, all), rank,
+                     speed < 1 ? fmt::format("whose NPU {} runs at {:.0f}% of nominal speed.",
+                                             index_of(playback.jobs[0].npus[rank]), 100 * speed)
+                               : "which has more to do than its group; even out the work.");
+}
+
+/// The busiest link of an axis, if hardly any other comes near it.
+const LinkUse* lone_hot_link(std::span<const LinkUse> links, std::uint32_t axis) {
+  const LinkUse* busiest = nullptr;
+  for (const LinkUse& link : links) {
+    if (link.axis == axis && (busiest == nullptr || link.seconds() > busiest->seconds()))
+      busiest = &link;
+  }
+  std::size_t used = 0;
+  std::size_t near = 0;
+  for (const LinkUse& link : links) {
+    if (link.axis != axis || link.bytes == 0) continue;
+    ++used;
+    if (link.seconds() > 0.75 * busiest->seconds()) ++near;
+  }
+  // Two, since a cable is a link each way.
+  return near <= std::max<std::size_t>(2, used / 50) && 2 * near <= used ? busiest : nullptr;
+}
+
+Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<const Segment> path,
+                         const CriticalPath& sums, Time step) {
+  const std::string lead = fmt::format("Communication is {} of the step, led by {}",
+                                       percent_of(sums.communication, step), sums.by_kind[0].name);
+  const NamedTime& dimension = sums.by_dimension[0];
+  const auto axes = playback.topology.axes();
+  const auto axis = static_cast<std::uint32_t>(
+      std::ranges::find(axes, dimension.name, &Axis::name) - axes.begin());
+  if (playback.jobs[0].job->timing == Timing::replay) {
+    return {Cause::dimension, lead + ", at its recorded times."};
+  }
+
+  // How long bytes keep the axis busy: those of the path alone, or all that contend with them.
+  double busy = 0;
+  for (const Segment& segment : path) {
+    if (axis < axes.size() && has_partner(playback.node(segment.id))) {
+      busy += std::min(traffic.of(segment.id).axes[axis].seconds, to_seconds(segment.length));
+    }
+  }
+  for (const LinkUse& link : playback.links) {
+    if (link.axis == axis) busy = std::max(busy, link.seconds());
+  }
+  if (2 * busy < to_seconds(dimension.time)) {
+    return {Cause::latency,
+            lead + ". Latency and reductions outweigh its bytes, so bandwidth would help little."};
+  }
+  if (const LinkUse* link = lone_hot_link(playback.links, axis)) {
+    const auto [src, dst] = playback.topology.link_ends(link->link);
+    return {Cause::link,
+            fmt::format("{}. The link {} -> {} ({}) holds it up: it is far busier than "
+                        "the rest of {}.",
+                        lead, src, dst, format_bandwidth(link->bandwidth), dimension.name)};
+  }
+  return {Cause::dimension,
+          fmt::format("{}. The bandwidth of {} limits it; add some, or send less across it.", lead,
+                      dimension.name)};
+}
+
+}  // namespace
+
+Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
+                           std::span<const Segment> path, const CriticalPath& sums, Time step) {
+  const Time largest =
+      std::max({sums.communication, sums.pipeline_bubble, sums.straggler, sums.host, sums.other});
+  const std::string share = percent_of(largest, step);
+  if (largest == Time{} || largest < step / 10) {
+    return {Cause::compute, fmt::format("Compute is {} of the step; only faster NPUs or less work "
+                                        "would help much.",
+                                        percent_of(sums.compute, step))};
+  }
+  if (largest == sums.straggler) return {Cause::straggler, blame_straggler(playback, path, share)};
+  if (largest == sums.communication) return blame_network(playback, traffic, path, sums, step);
+  if (largest == sums.pipeline_bubble) {
+    return {Cause::bubble, fmt::format("The pipeline bubble is {} of the step; more micro-batches, "
+                                       "interleaving or fewer stages would shrink it.",
+                                       share)};
+  }
+  if (largest == sums.host) {
+    return {
+        Cause::host,
+        fmt::format("Work on the host is {} of the step; the device waits for its CPU.", share)};
+  }
+  return {Cause::memory, fmt::format("Remote memory and stated delays are {} of the step.", share)};
+}
+
+}  // namespace astra

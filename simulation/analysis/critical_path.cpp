@@ -1,0 +1,127 @@
+#include "simulation/analysis/critical_path.hpp"
+
+#include <algorithm>
+#include <map>
+#include <string_view>
+
+namespace astra {
+namespace {
+
+using Totals = std::map<std::string_view, Time>;
+
+std::vector<NamedTime> longest_first(const Totals& totals) {
+  std::vector<NamedTime> list;
+  for (const auto& [name, time] : totals) {
+    if (time > Time{}) list.push_back({std::string{name}, time});
+  }
+  std::ranges::stable_sort(list, std::greater{}, &NamedTime::time);
+  return list;
+}
+
+/// Shares a transfer's time among the axes, by how long it keeps the busiest link of each.
+void add_by_dimension(const Topology& topology, const Traffic::Profile& profile, Time length,
+                      Totals& totals) {
+  double seconds_left = 0;
+  for (const Traffic::OnAxis& axis : profile.axes) seconds_left += axis.seconds;
+  if (seconds_left == 0) {
+    totals["no data"] += length;
+    return;
+  }
+  std::string_view last;
+  for (std::size_t axis = 0; axis < profile.axes.size(); ++axis) {
+    const double seconds = profile.axes[axis].seconds;
+    if (seconds == 0) continue;
+    const Time part = std::min(length, scaled(length, seconds / std::max(seconds_left, seconds)));
+    last = topology.axes()[axis].name;
+    totals[last] += part;
+    length -= part;
+    seconds_left -= seconds;
+  }
+  totals[last] += length;
+}
+
+Time busiest_compute(const Playback& playback) {
+  Time most{};
+  for (std::uint32_t rank = 0; playback.in_first_job(rank); ++rank) {
+    most = std::max(most, playback.outcome.ranks[rank].compute);
+  }
+  return most;
+}
+
+}  // namespace
+
+std::vector<Segment> walk_critical_path(const Playback& playback, std::uint32_t rank) {
+  const Outcome& outcome = playback.outcome;
+  std::vector<Segment> path;
+  Time late{};
+  for (TaskId id{rank, outcome.last_task[rank]}; id.task != kNone;) {
+    const TaskRecord& record = outcome.record(id);
+    const Task::Kind kind = playback.task(id).kind;
+    TaskId starter = id;
+    Time lateness{};
+    if (record.meeting != kNone) {
+      const Meeting& meeting = outcome.meetings[record.meeting];
+      if (kind == Task::Kind::collective) {
+        starter = meeting.last;
+        lateness = outcome.start(starter) - meeting.first_start;
+      } else if (meeting.end > outcome.start(id)) {
+        starter = meeting.last;
+      }
+    }
+    Segment& segment = path.emplace_back(Segment{starter, record.end - outcome.start(starter)});
+    // The lateness is laid on the work that led up to the collective, back to the transfer before.
+    if (has_partner(playback.node(id))) {
+      late = segment.length > Time{} ? lateness : std::max(late, lateness);
+    } else {
+      segment.late = std::min(late, segment.length);
+      late -= segment.late;
+    }
+    id = {starter.rank, outcome.record(starter).cause};
+  }
+  return path;
+}
+
+CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
+                               std::span<const Segment> path) {
+  CriticalPath sums;
+  Totals kinds;
+  Totals groups;
+  Totals dimensions;
+  Totals operations;
+  Time device{};
+  bool crosses_stages = false;
+  for (const auto& [id, length, late] : path) {
+    const Node& node = playback.node(id);
+    operations[playback.name(id)] += length;
+    if (!has_partner(node)) {
+      sums.straggler += late;
+      Time& part = node.kind == NodeKind::compute ? sums.compute
+                   : node.kind == NodeKind::host  ? sums.host
+                                                  : sums.other;
+      part += length - late;
+      if (node.kind == NodeKind::compute) device += length;
+      continue;
+    }
+    const bool collective = node.kind == NodeKind::collective;
+    crosses_stages = crosses_stages || !collective;
+    sums.communication += length;
+    kinds[collective ? name_of(node.collective, kCollectiveKinds) : "send"] += length;
+    groups[collective ? std::string_view{playback.group(id).name} : "point to point"] += length;
+    if (playback.task(id).kind == Task::Kind::delay) {
+      dimensions["replayed"] += length;
+    } else {
+      add_by_dimension(playback.topology, traffic.of(id), length, dimensions);
+    }
+  }
+  if (crosses_stages) {
+    sums.pipeline_bubble = std::clamp(device - busiest_compute(playback), Time{}, sums.compute);
+    sums.compute -= sums.pipeline_bubble;
+  }
+  sums.by_kind = longest_first(kinds);
+  sums.by_group = longest_first(groups);
+  sums.by_dimension = longest_first(dimensions);
+  sums.by_operation = longest_first(operations);
+  return sums;
+}
+
+}  // namespace astra

@@ -1,0 +1,119 @@
+#include "simulation/analysis/explain.hpp"
+
+#include <algorithm>
+
+#include "astra_core/engine/rehearsal.hpp"
+#include "simulation/analysis/bottleneck.hpp"
+#include "simulation/analysis/bound.hpp"
+#include "simulation/analysis/critical_path.hpp"
+#include "simulation/analysis/timeline.hpp"
+#include "simulation/lowering/tasks.hpp"
+
+namespace astra {
+namespace {
+
+std::vector<LinkRow> link_rows(const Playback& playback) {
+  std::vector<LinkUse> links{playback.links.begin(), playback.links.end()};
+  std::ranges::sort(links, {}, &LinkUse::link);
+  std::vector<LinkRow> rows;
+  for (const LinkUse& link : links) {
+    if (link.bytes == 0) continue;
+    auto [src, dst] = playback.topology.link_ends(link.link);
+    rows.push_back({std::move(src), std::move(dst), link.axis, link.bandwidth, link.bytes,
+                    from_seconds(link.seconds())});
+  }
+  return rows;
+}
+
+/// The runs of one collective of the graph that was played.
+struct Runs {
+  std::int64_t count = 0;
+  Time total{};
+  std::optional<Time> alone;
+};
+
+std::vector<Runs> runs_by_collective(const Playback& playback) {
+  std::vector<Runs> runs(playback.played().collectives.size());
+  for (const Meeting& meeting : playback.outcome.meetings) {
+    const Task& task = playback.task(meeting.last);
+    if (task.kind != Task::Kind::collective) continue;
+    Runs& those = runs[playback.played().calls_of(meeting.last.rank)[task.binding].collective];
+    ++those.count;
+    those.total = checked_sum(those.total, meeting.end - playback.outcome.start(meeting.last));
+  }
+  return runs;
+}
+
+/// For each of a program's calls, its first task.
+std::vector<std::uint32_t> first_callers(const TaskGraph& program) {
+  std::vector<std::uint32_t> tasks;
+  for (std::uint32_t index = 0; index < program.tasks.size(); ++index) {
+    const Task& task = program.tasks[index];
+    if (task.kind == Task::Kind::collective && task.binding == tasks.size()) tasks.push_back(index);
+  }
+  return tasks;
+}
+
+std::vector<CollectiveRow> collective_rows(const Playback& playback, Backend backend) {
+  const ExecutionGraph& graph = playback.lowered.graph;
+  const Workload& workload = playback.workload();
+  std::vector<Runs> runs = runs_by_collective(playback);
+  const auto idle_network = make_network(backend, graph.fabric);
+  Rehearsal rehearsal{graph, *idle_network};
+  std::vector<std::vector<std::uint32_t>> callers;
+  callers.reserve(graph.programs.size());
+  for (const TaskGraph& program : graph.programs) callers.push_back(first_callers(program));
+
+  std::vector<CollectiveRow> rows;
+  for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
+    const std::uint32_t played = playback.played_rank(rank);
+    for (std::uint32_t index = 0; index < graph.calls_of(rank).size(); ++index) {
+      const Call& call = graph.calls_of(rank)[index];
+      const std::uint32_t use = playback.lowered.use_of[call.collective];
+      if (call.seat != 0 || use == kNone) continue;
+      Runs& those = runs[playback.played().calls_of(played)[index].collective];
+      if (!those.alone) {
+        those.alone = Time{};
+        for (std::uint32_t member = 0; member < graph.plan_of(call.collective).members; ++member) {
+          those.alone = std::max(*those.alone, rehearsal.duration(call.collective, member));
+        }
+      }
+      const TaskId id{played, callers[graph.ranks[rank].program][index]};
+      const Node& node = playback.node(id);
+      const Group& group = workload.groups[workload.ranks[rank].groups[node.partner]];
+      const Bytes size = communicated_size(node, *playback.jobs[0].job);
+      const Time mean = those.total / those.count;
+      const double bus_bytes =
+          static_cast<double>(size.count) * bus_factor(node.collective, size32(group.ranks));
+      rows.push_back({group.name, playback.name(id), node.collective, size32(group.ranks), size,
+                      playback.lowered.collectives[use].algorithm, those.count, mean, *those.alone,
+                      mean == Time{} ? 0 : bus_bytes / to_seconds(mean)});
+    }
+  }
+  std::ranges::stable_sort(rows, std::greater{},
+                           [](const CollectiveRow& row) { return row.count * row.mean_time; });
+  return rows;
+}
+
+}  // namespace
+
+Explanation explain(const Playback& playback, const Result& result, const Details& details) {
+  const JobResult& job = result.jobs[0];
+  const std::uint32_t last = playback.played_rank(job.last_rank);
+  const std::vector<Segment> path = walk_critical_path(playback, last);
+  Traffic traffic{playback};
+  Explanation explanation{
+      .critical_path = sum_critical_path(playback, traffic, path),
+      .lower_bound = lower_bound(playback, traffic, result.backend, last),
+      .axes = {playback.topology.axes().begin(), playback.topology.axes().end()},
+      .npus = playback.jobs[0].npus,
+  };
+  explanation.bottleneck =
+      find_bottleneck(playback, traffic, path, explanation.critical_path, job.time());
+  if (details.links) explanation.links = link_rows(playback);
+  if (details.collectives) explanation.collectives = collective_rows(playback, result.backend);
+  if (details.timeline) explanation.timeline = make_timeline(playback, traffic, path, job, details);
+  return explanation;
+}
+
+}  // namespace astra

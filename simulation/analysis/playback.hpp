@@ -1,0 +1,86 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "astra_core/engine/engine.hpp"
+#include "simulation/analysis/link_use.hpp"
+#include "simulation/lowering/fold.hpp"
+#include "simulation/lowering/lower.hpp"
+
+namespace astra {
+
+/// A run that succeeded, and what it was made from. A TaskId is one of the graph that was played,
+/// in which a rank may stand for a class. Nodes and groups are the first job's.
+struct Playback {
+  const Topology& topology;
+  std::span<const PlacedJob> jobs;
+  const Lowered& lowered;
+  std::span<const LinkUse> links;
+  const Folded* folded;  ///< Null if the lowered graph itself was played.
+  const Outcome& outcome;
+
+  [[nodiscard]] const ExecutionGraph& played() const {
+    return folded == nullptr ? lowered.graph : folded->graph;
+  }
+  [[nodiscard]] std::uint32_t played_rank(Rank rank) const {
+    return folded == nullptr ? rank : folded->symmetry.ranks.of[rank];
+  }
+  /// The first of those that a played rank stands for.
+  [[nodiscard]] Rank real_rank(std::uint32_t rank) const {
+    return folded == nullptr ? rank : folded->symmetry.ranks.first[rank];
+  }
+  [[nodiscard]] std::uint32_t ranks_like(std::uint32_t rank) const {
+    return folded == nullptr ? 1 : folded->symmetry.ranks.sizes[rank];
+  }
+  /// The first job's ranks come first, played or not.
+  [[nodiscard]] bool in_first_job(std::uint32_t rank) const {
+    return rank < played().ranks.size() && real_rank(rank) < jobs[0].npus.size();
+  }
+
+  [[nodiscard]] const TaskGraph& tasks(std::uint32_t rank) const {
+    return played().programs[played().ranks[rank].program];
+  }
+  [[nodiscard]] const Task& task(TaskId id) const { return tasks(id.rank).tasks[id.task]; }
+  [[nodiscard]] const Workload& workload() const { return *jobs[0].workload; }
+  [[nodiscard]] const Program& program(std::uint32_t rank) const {
+    return *workload().programs[played().ranks[rank].program];
+  }
+  [[nodiscard]] const Node& node(TaskId id) const { return program(id.rank).nodes[id.task]; }
+  [[nodiscard]] const std::string& name(TaskId id) const {
+    return program(id.rank).names[node(id).name];
+  }
+  [[nodiscard]] const Group& group(TaskId id) const {
+    return workload().groups[workload().ranks[real_rank(id.rank)].groups[node(id).partner]];
+  }
+};
+
+/// What one collective or message puts on each axis of the network, worked out when first asked.
+class Traffic {
+ public:
+  struct OnAxis {
+    double bytes = 0;
+    double seconds = 0;  ///< The bytes on its busiest link, over that link's bandwidth.
+  };
+  struct Profile {
+    std::vector<OnAxis> axes;
+    double seconds = 0;        ///< The most on any axis.
+    std::uint32_t copies = 1;  ///< That ran beside it, itself included, and were folded into it.
+  };
+
+  explicit Traffic(const Playback& playback) : playback_{playback} {}
+
+  /// The task is a collective, a send or a receive.
+  [[nodiscard]] const Profile& of(TaskId id);
+
+ private:
+  Profile measure(std::span<const FootprintId> routes, std::span<const double> bytes);
+
+  const Playback& playback_;
+  std::unordered_map<std::uint32_t, Profile> collectives_;
+  std::unordered_map<std::uint32_t, Profile> mailboxes_;
+  std::vector<double> bytes_;  ///< By resource; zero between uses.
+};
+
+}  // namespace astra
