@@ -11,6 +11,7 @@ declare -A packages=(
            zlib1g-dev"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev"
   [lint]="clang-format-19 clang-tidy-19 shellcheck"
+  [fuzz]="clang-19 libclang-rt-19-dev"
   [acceptance]="python3"
 )
 
