@@ -2,27 +2,12 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
 #include "simulation/settings/resolve.hpp"
+#include "tools/output/json_document.hpp"
 #include "tools/output/parallel_axes.hpp"
 
 namespace astra {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json json_list(const auto& items, const auto& convert) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(convert(item));
-  return list;
-}
-
-std::string json_document(const Json& body, const Warnings& warnings) {
-  Json document{{"schema", 1}, {"warnings", warnings.list()}};
-  document.update(body);
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
 
 Json setting_json(const Value& value) {
   if (value.kind == Value::Kind::list) return json_list(value.children, setting_json);
