@@ -34,6 +34,7 @@ std::string see_help(const Command& command) {
                               std::string_view word) {
   word = word.substr(0, word.find('='));
   std::vector<std::string_view> names;
+  names.reserve(flags.size());
   for (const CommandFlag& flag : flags) names.push_back(flag.name);
   const std::string_view nearest = near_miss(word, names);
   throw UsageError{

@@ -66,8 +66,9 @@ double parse_speed(const Value& value) {
 
 namespace codec {
 
-const Codec<std::string> text{[](const Value& value) { return std::string{value.field().text}; },
-                              [](const std::string& name) { return scalar(name); }};
+const Codec<std::string> text{
+    [](const Value& value) { return std::string{value.field().text}; },
+    [](const std::string& name) { return name.empty() ? Value{} : scalar(name); }};
 
 const Codec<std::string> path{
     [](const Value& value) {

@@ -14,6 +14,7 @@ namespace astra {
 
 [[nodiscard]] inline Preset choose_preset(const Field& name, std::span<const Preset> presets) {
   std::vector<std::string_view> names;
+  names.reserve(presets.size());
   for (const Preset& preset : presets) names.push_back(preset.name);
   return presets[choose_name(name, names)];
 }

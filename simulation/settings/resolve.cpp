@@ -140,6 +140,11 @@ std::uint32_t implied_job_npus(const Settings& settings) {
   return settings.jobs.size() == 1 ? settings.npus : 0;
 }
 
+std::string implied_job_name(const Job& job) {
+  const std::filesystem::path workload{job.workload.path};
+  return (workload.has_filename() ? workload : workload.parent_path()).filename().string();
+}
+
 /// What follows from the settings together, once each has its final value.
 void complete_settings(Settings& settings) {
   check_cluster(settings.cluster, settings.warnings);
@@ -149,10 +154,7 @@ void complete_settings(Settings& settings) {
   }
   Job& job = settings.jobs.front();
   if (job.npus == 0) job.npus = implied_job_npus(settings);
-  if (job.name.empty()) {
-    std::filesystem::path workload{job.workload.path};
-    job.name = (workload.has_filename() ? workload : workload.parent_path()).filename().string();
-  }
+  if (job.name.empty()) job.name = implied_job_name(job);
 }
 
 template <typename T>
@@ -184,9 +186,11 @@ Settings resolve_settings(std::span<const Option> options, Settings defaults) {
 }
 
 Value to_scenario(const Settings& settings) {
-  // Left implied, so that the scenario can be run again with another --npus.
+  // Left implied, so that the scenario can be run again with another --npus or --workload.
   Settings written = settings;
-  if (written.jobs.front().npus == implied_job_npus(written)) written.jobs.front().npus = 0;
+  Job& job = written.jobs.front();
+  if (job.npus == implied_job_npus(written)) job.npus = 0;
+  if (job.name == implied_job_name(job)) job.name.clear();
   return settings_table().write(written);
 }
 

@@ -136,6 +136,22 @@ TEST_F(Commands, OneRecordedRankCanStandForMany) {
               AllOf(ContainsRegex("Step time +7"), ContainsRegex("Replicated .* 4 ranks")));
 }
 
+TEST_F(Commands, ARemoteMemoryPoolServesOneRankAtATime) {
+  Workload workload;
+  for (int rank = 0; rank < 4; ++rank) {
+    ProgramBuilder builder;
+    builder.add({.kind = NodeKind::load, .size = 1_MB}, "weights");
+    builder.add_rank_to(workload);
+  }
+  write_chakra(workload, "loads");
+  scratch_.write("pool.json", R"({"memory-type": "MEMORY_POOL", "remote-mem-bw": 1})");
+  const std::string loads =
+      "simulate --workload loads --cluster star.yml --remote-memory pool.json ";
+
+  EXPECT_EQ(time_ns(loads), 4e6);
+  EXPECT_EQ(time_ns(loads + "--set cluster.remote_memory.sharing=per-npu"), 1e6);
+}
+
 TEST_F(Commands, JobsOnSeparateLinksDoNotSlowEachOther) {
   scratch_.write("twin.yml", "workload: step\ngroups: step.json\ncomm_scale: 2");
   const Value result = json_of(simulate_ + "--npus 8 --co-run twin.yml");
