@@ -15,6 +15,7 @@ constexpr std::size_t kMaxFileBytes = std::size_t{2} << 30U;    ///< Of any file
 constexpr std::size_t kMaxGzipRatio = 200;                      ///< Traces compress 5 to 30 times.
 constexpr std::size_t kGzipAllowance = std::size_t{64} << 20U;  ///< Up to this, any ratio passes.
 
+constexpr std::size_t kMaxLineWords = std::size_t{1} << 22U;  ///< A line may list every switch.
 constexpr std::size_t kMaxYamlBytes = std::size_t{1} << 20U;  ///< Parsing can take 250 times that.
 constexpr std::size_t kMaxJsonBytes = std::size_t{64} << 20U;
 constexpr std::size_t kMaxDocumentValues = std::size_t{1} << 23U;

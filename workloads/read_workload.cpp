@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/file.hpp"
+#include "astra_core/io/file_kind.hpp"
 #include "workloads/chakra/reader.hpp"
-#include "workloads/recognize.hpp"
 #include "workloads/text/reader.hpp"
 
 namespace astra {
@@ -36,8 +36,13 @@ Workload read_workload(const WorkloadFiles& files, const RankGrid& grid, unsigne
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(files.path, ignored);
   if (is_file && holds_text(files.path)) {
-    const std::string text = read_text(files.path);
-    refuse_json_workload(text, files.path);
+    const std::string text = read_text(files.path, FileKind::workload);
+    if (looks_like_json(text)) {
+      throw InputError{
+          {files.path},
+          "this JSON is not a workload",
+          "give a Chakra trace, a text workload, or a model's config.json with its model_type"};
+    }
     return read_text_workload(text, files, grid, warnings);
   }
   if (files.passes != 1) {

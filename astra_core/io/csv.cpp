@@ -18,6 +18,8 @@ namespace {
 
 /// How far down the header may be.
 constexpr std::uint32_t kTitleLines = 100;
+/// As many as a spreadsheet has.
+constexpr std::size_t kMaxRowCells = 16384;
 
 /// Splits text into rows of cells, as RFC 4180 does.
 struct RowScanner {
@@ -26,7 +28,8 @@ struct RowScanner {
   std::uint32_t line = 1;  ///< On which `rest` begins.
 
   /// Gives the next row's cells, trimmed and still in their quotes, without the empty ones at its
-  /// end. Fails if a quote is not closed at the end of its cell.
+  /// end. Fails if a quote is not closed at the end of its cell, or with `kMaxRowCells` cells if
+  /// more follow.
   bool next_row(std::vector<std::string_view>& cells) {
     namespace x3 = boost::spirit::x3;
     const auto spaces = *(x3::lit(' ') | x3::lit('\r'));
@@ -39,6 +42,7 @@ struct RowScanner {
     const char* const end = rest.data() + rest.size();
     const char* at = rest.data();
     for (bool row_goes_on = true; row_goes_on;) {
+      if (cells.size() == kMaxRowCells) return false;
       const char* const start = at;
       if (!x3::parse(at, end, cell) || (at != end && *at != separator && *at != '\n')) return false;
       cells.push_back(trim_space({start, at}));
@@ -116,6 +120,12 @@ CsvTable::CsvTable(std::string_view text, std::string file,
   while (!scanner.rest.empty()) {
     const std::uint32_t line = scanner.line;
     if (!scanner.next_row(cells)) {
+      if (cells.size() == kMaxRowCells) {
+        throw InputError{
+            {file_, line},
+            fmt::format("the row has more than the limit of {} cells", format_count(kMaxRowCells)),
+            "check that the file has its line ends"};
+      }
       throw InputError{{file_, line},
                        "a quote is not closed at the end of its cell",
                        "close it, and write a quote inside a cell as two"};

@@ -22,6 +22,12 @@ bool DocumentBuilder::expects_key() const {
   return !open_.empty() && open_.back()->kind == Value::Kind::map && !key_;
 }
 
+void DocumentBuilder::refuse_value_count(std::int64_t line) const {
+  refuse(line,
+         fmt::format("holds more than the limit of {} values", format_count(kMaxDocumentValues)),
+         "check that this is the right file");
+}
+
 void DocumentBuilder::key(std::string name, std::int64_t line) {
   if (name.size() > kMaxKeyBytes) {
     refuse(line,
@@ -32,12 +38,10 @@ void DocumentBuilder::key(std::string name, std::int64_t line) {
 }
 
 Value& DocumentBuilder::add(Value::Kind kind, std::string text, std::int64_t line) {
-  if (expects_key()) refuse(line, "a key is not plain text", "write each entry as \"name: value\"");
-  if (++value_count_ > kMaxDocumentValues) {
-    refuse(line,
-           fmt::format("holds more than the limit of {} values", format_count(kMaxDocumentValues)),
-           "check that this is the right file");
-  }
+  if (expects_key())
+    refuse(line, "a key is not plain text",
+           "write each entry as \"name: value\", and close every bracket");
+  if (++value_count_ > kMaxDocumentValues) refuse_value_count(line);
   Value& value = open_.empty() ? root_ : open_.back()->children.emplace_back();
   value.kind = kind;
   value.text = std::move(text);

@@ -32,6 +32,7 @@ class DocumentBuilder {
   [[nodiscard]] Value finish() { return std::move(root_); }
   [[noreturn]] void refuse(std::int64_t line, std::string_view problem,
                            std::string_view hint) const;
+  [[noreturn]] void refuse_value_count(std::int64_t line) const;
 
  private:
   struct Key {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -38,8 +39,13 @@ class JsonReader {
   Value read() {
     if (trim_space(text_).empty())
       builder_.refuse(0, "is empty", "check that this is the right file");
+    // Building that many values only to refuse them would take a gigabyte.
+    if (std::cmp_greater(std::ranges::count(text_, ','), kMaxDocumentValues))
+      builder_.refuse_value_count(0);
     nlohmann::json::sax_parse(WatchedCursor{text_.data(), &last_read_},
-                              WatchedCursor{text_.data() + text_.size(), &last_read_}, this);
+                              WatchedCursor{text_.data() + text_.size(), &last_read_}, this,
+                              nlohmann::json::input_format_t::json, /*strict=*/true,
+                              /*ignore_comments=*/true);
     return builder_.finish();
   }
 

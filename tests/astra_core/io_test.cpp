@@ -12,6 +12,8 @@
 #include "astra_core/io/csv.hpp"
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
+#include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
@@ -41,6 +43,72 @@ TEST(ReadFile, GivesUntidyTextAsCleanText) {
   EXPECT_EQ(read_text(scratch.write("a", "\xef\xbb\xbfone\r\n\u00b5s\rthree\n")),
             "one\n\u00b5s\nthree\n");
   EXPECT_EQ(read_text(scratch.write("empty", "")), "");
+}
+
+TEST(FileKinds, EachIsTakenWhereItBelongsAndNamedEverywhereElse) {
+  struct Sample {
+    FileKind kind;
+    std::string text;
+    std::string next_step;
+  };
+  const std::vector<Sample> samples{
+      {FileKind::cluster, "network: [{size: 2}]", "--cluster"},
+      {FileKind::scenario, "network: net.yml", "--scenario"},
+      {FileKind::network, "# Ours\ntopology: [Ring]\nnpus_count: [4]", "--network"},
+      {FileKind::network, "Links\nSRC;DST;bandwidth_GBps;latency_ns\n", "--network"},
+      {FileKind::network, "2 0 1\n\n0 1 8Gbps 1us 0", "--network"},
+      {FileKind::system, "scheduling-policy: LIFO", "--system"},
+      {FileKind::remote_memory, "// Ours\n{\"memory-type\": \"MEMORY_POOL\"}", "--remote-memory"},
+      {FileKind::logical_dims, R"({"logical-dims": [8, 2], "note": ""})", "--logical-dims"},
+      {FileKind::groups, R"({"tp": [0, 1]})", "--groups"},
+      {FileKind::flows, "src,dst,bytes,start_ns\n0,1,1,0", "astra traffic"},
+      {FileKind::placement, "rank,npu\n0,1", "--placement"},
+      {FileKind::workload, "hybrid_transformer model_parallel_NPU_group: 2\n1\n", "--workload"},
+      {FileKind::profiler_json, R"({"traceEvents": []})", "chakra_converter"},
+  };
+  const Scratch scratch;
+  for (const Sample& given : samples) {
+    const std::string path = scratch.write("a", given.text);
+    for (const Sample& wanted : samples) {
+      EXPECT_THAT(refusal([&] { return read_text(path, wanted.kind); }),
+                  HasSubstr(given.kind == wanted.kind ? "accepted" : given.next_step))
+          << given.text << " for " << wanted.next_step;
+    }
+  }
+}
+
+TEST(FileKinds, AMarkOfTheWantedKindOutweighsThoseOfOthers) {
+  const Scratch scratch;
+  EXPECT_NO_THROW(static_cast<void>(
+      read_text(scratch.write("a", R"({"workload": [0, 1], "npu": [2]})"), FileKind::groups)));
+  EXPECT_NO_THROW(static_cast<void>(read_text(
+      scratch.write("a", "Data of May\nsrc,dst,bytes,start_ns,latency_ns"), FileKind::flows)));
+}
+
+TEST(FileKinds, NoBreakSpacesAreSpaces) {
+  const Scratch scratch;
+  EXPECT_EQ(read_text(scratch.write("a", "npu:\u00a0b200"), FileKind::cluster), "npu: b200");
+}
+
+TEST(WordLines, SkipsBlankLinesAndCommentsAndKeepsCount) {
+  WordLines lines{"# title\n\n a;b\t conv#1 # note\n;;\nlast", "f"};
+  ASSERT_TRUE(lines.next());
+  EXPECT_THAT(lines.words(), ElementsAre("a", "b", "conv#1"));
+  EXPECT_EQ(lines.where().line, 3);
+  ASSERT_TRUE(lines.next());
+  EXPECT_EQ(lines.where().line, 5);
+  EXPECT_FALSE(lines.next());
+}
+
+TEST(Limits, ALineWithoutEndIsRefusedBeforeItIsSplit) {
+  const std::array<std::string_view, 1> columns{"a"};
+  EXPECT_THAT(refusal([&] { return CsvTable{"a\n" + std::string(20'000, ','), "f", columns}; }),
+              AllOf(HasSubstr("f:2"), HasSubstr("16,384 cells")));
+  std::string words(2 * (kMaxLineWords + 1), ' ');
+  for (std::size_t at = 0; at < words.size(); at += 2) words[at] = '1';
+  EXPECT_THAT(refusal([&] { return WordLines{words, "f"}.next(); }), HasSubstr("4,194,304 words"));
+  EXPECT_THAT(refusal([&] { return parse_json(std::string(kMaxDocumentValues + 1, ','), "f"); }),
+              HasSubstr("8,388,608 values"));
 }
 
 TEST(ReadFile, ReplacesWhatTheBufferHeld) {

@@ -8,13 +8,14 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/csv.hpp"
+#include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
 #include "topologies/readers/readers.hpp"
 
 namespace astra {
 namespace {
 
-constexpr std::int64_t kMostListedNodes = 2 * std::int64_t{kMaxNpus};
+constexpr std::uint32_t kMostListedNodes = 2 * kMaxNpus;
 
 /// The lowest NPU that no link touches, or `kNone`. Memory follows the links, not the NPU count.
 std::uint32_t first_unlinked_npu(const LinkGraph& graph) {
@@ -53,44 +54,6 @@ std::int64_t count_repeated_links(const LinkGraph& graph) {
 void refuse_loop(const LinkGraph::Edge& edge, const Field& dst) {
   if (edge.src == edge.dst) dst.refuse("is also the link's other end", "remove the link");
 }
-
-/// The words of a text's lines, without blank lines and `#` comments.
-class WordLines {
- public:
-  WordLines(std::string_view text, std::string path) : rest_{text}, where_{std::move(path)} {}
-
-  /// Moves to the next line that has words. False at the end of the text.
-  bool next() {
-    constexpr std::string_view kSpace = " \t";
-    words_.clear();
-    while (words_.empty() && !rest_.empty()) {
-      std::string_view line = rest_.substr(0, rest_.find('\n'));
-      rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
-      line = line.substr(0, line.find('#'));
-      ++where_.line;
-      for (std::size_t start = line.find_first_not_of(kSpace); start < line.size();) {
-        words_.push_back(line.substr(start, line.find_first_of(kSpace, start) - start));
-        start = line.find_first_not_of(kSpace, start + words_.back().size());
-      }
-    }
-    return !words_.empty();
-  }
-
-  [[nodiscard]] std::size_t size() const { return words_.size(); }
-  [[nodiscard]] const Location& where() const { return where_; }
-  [[nodiscard]] Field field(std::size_t word, std::string_view name) const {
-    return {words_[word], name, where_};
-  }
-  [[nodiscard]] std::uint32_t number(std::size_t word, std::string_view name, std::int64_t least,
-                                     std::int64_t most) const {
-    return static_cast<std::uint32_t>(parse_integer(field(word, name), least, most));
-  }
-
- private:
-  std::string_view rest_;
-  Location where_;
-  std::vector<std::string_view> words_;
-};
 
 struct LinkListHeader {
   std::uint32_t nodes = 0;

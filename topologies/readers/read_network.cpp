@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <utility>
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
 
-#include "astra_core/io/file.hpp"
+#include "astra_core/io/file_kind.hpp"
 #include "topologies/readers/readers.hpp"
 
 namespace astra {
@@ -15,33 +14,6 @@ namespace {
 constexpr std::string_view kNetworkFileKinds =
     "--network takes ASTRA-sim's network YAML or JSON, an ns-3 or SimAI link list, or a CSV with "
     "the columns src,dst,bandwidth_GBps,latency_ns";
-
-/// A file that is easily given in place of a network, and a key that gives it away.
-struct OtherFile {
-  std::string_view key;
-  std::string_view kind;
-  std::string_view flag;
-};
-
-constexpr auto kOtherFiles = std::to_array<OtherFile>({
-    {"workload", "a scenario file", "--scenario"},
-    {"cluster", "a scenario file", "--scenario"},
-    {"network", "a cluster file", "--cluster"},
-    {"npu", "a cluster file", "--cluster"},
-    {"scheduling-policy", "an ASTRA-sim system file", "--system"},
-    {"preferred-dataset-splits", "an ASTRA-sim system file", "--system"},
-    {"all-reduce-implementation", "an ASTRA-sim system file", "--system"},
-    {"collective-optimization", "an ASTRA-sim system file", "--system"},
-    {"memory-type", "a remote-memory file", "--remote-memory"},
-    {"layers", "a model file", "--workload"},
-});
-
-[[noreturn]] void refuse_other_file(const std::string& path, std::string_view kind,
-                                    std::string_view flag) {
-  throw InputError{{path},
-                   fmt::format("this is {}, not a network file", kind),
-                   fmt::format("give it to {}", flag)};
-}
 
 /// The first lines that are neither blank nor comments, without their indentation.
 std::vector<std::string_view> opening_lines(std::string_view text) {
@@ -60,12 +32,6 @@ std::vector<std::string_view> opening_lines(std::string_view text) {
 bool is_link_csv_header(std::string_view line) {
   return line.find(':') == std::string_view::npos && line.find_first_of(",;\t") < line.size() &&
          (boost::icontains(line, "src") || boost::icontains(line, "bandwidth"));
-}
-
-bool is_text_workload_header(std::string_view line) {
-  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
-  return word == "DATA" || word == "MODEL" || word == "MICRO" || word == "DISTRIBUTED_INFERENCE" ||
-         word.starts_with("HYBRID_");
 }
 
 NetworkSpec graph_network(LinkGraph graph, const std::string& path) {
@@ -88,19 +54,6 @@ NetworkSpec read_network_document(const Value& document, const std::string& path
     if (has("topology") || has("npus_count") || (has("bandwidth") && has("latency"))) {
       return read_astra_sim_2_network(document, warnings);
     }
-    for (const OtherFile& other : kOtherFiles) {
-      if (has(other.key)) refuse_other_file(path, other.kind, other.flag);
-    }
-    if (has("logical-dims")) {
-      throw InputError{{path},
-                       "this file has ns-3's logical dimensions, not its links",
-                       "give the link list to --network, or make these the sides of a graph in a "
-                       "cluster file"};
-    }
-    if (std::ranges::all_of(document.entries(),
-                            [](const Value& entry) { return entry.kind == Value::Kind::list; })) {
-      refuse_other_file(path, "a group file", "--groups");
-    }
   }
   throw InputError{{path}, "this is not a network file", kNetworkFileKinds};
 }
@@ -108,17 +61,16 @@ NetworkSpec read_network_document(const Value& document, const std::string& path
 }  // namespace
 
 NetworkSpec read_network(const std::string& path, Warnings& warnings) {
-  const std::string text = read_text(path);
+  const std::string text = read_text(path, FileKind::network);
   const std::vector<std::string_view> lines = opening_lines(text);
   if (lines.empty()) throw InputError{{path}, "the network file is empty", kNetworkFileKinds};
   const std::string_view first = lines.front();
-  if (first.starts_with('{')) return read_network_document(parse_json(text, path), path, warnings);
-  if (is_text_workload_header(first)) refuse_other_file(path, "a text workload", "--workload");
+  if (looks_like_json(first)) return read_network_document(parse_json(text, path), path, warnings);
   if (std::ranges::any_of(lines, is_link_csv_header)) {
     return graph_network(read_link_csv(text, path, warnings), path);
   }
   if (std::isdigit(static_cast<unsigned char>(first.front())) != 0 &&
-      first.find_first_of(",;:") >= first.find('#')) {
+      first.find_first_of(",:") >= first.find('#')) {
     return graph_network(read_link_list(text, path, warnings), path);
   }
   return read_network_document(parse_yaml(text, path), path, warnings);

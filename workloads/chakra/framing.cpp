@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "astra_core/error.hpp"
+#include "astra_core/io/file_kind.hpp"
 #include "astra_core/limits.hpp"
-#include "workloads/recognize.hpp"
 
 namespace astra {
 namespace {
@@ -81,7 +81,7 @@ void split_records(std::string_view bytes, const std::string& file,
                    std::vector<std::string_view>& records) {
   if (bytes.empty()) throw InputError{{file}, "the file is empty", "copy or write it again"};
   if (looks_like_text(bytes)) {
-    refuse_json_workload(bytes, file);
+    refuse_other_kind(file, bytes, FileKind::trace);
     refuse_as_no_trace(file);
   }
   records.clear();

@@ -6,10 +6,9 @@
 #include <map>
 #include <numeric>
 
-#include <boost/algorithm/string/find_iterator.hpp>
-#include <boost/algorithm/string/finder.hpp>
 #include <fmt/core.h>
 
+#include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
 
 namespace astra {
@@ -60,37 +59,6 @@ constexpr std::array<std::string_view, 10> kHeaderKeys{
     "pp",           "vpp",           "ga",           "all_gpus",      "pp_comm"};
 
 using TextWords = std::vector<std::string_view>;
-
-/// Walks through the lines that are not blank.
-class TextLines {
- public:
-  TextLines(std::string_view text, const std::string& path) : rest_{text}, where_{path} {}
-
-  /// The next line's words; none at the end of the file.
-  TextWords next(std::string_view separators = " \t;") {
-    TextWords words;
-    while (words.empty() && !rest_.empty()) {
-      const std::string_view line = rest_.substr(0, rest_.find('\n'));
-      rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
-      ++where_.line;
-      const auto in_word = [&](char letter) {
-        return separators.find(letter) == std::string::npos;
-      };
-      for (auto word = boost::make_find_iterator(
-               line, boost::token_finder(in_word, boost::token_compress_on));
-           !word.eof(); ++word) {
-        words.emplace_back(word->begin(), word->end());
-      }
-    }
-    return words;
-  }
-
-  [[nodiscard]] const Location& where() const { return where_; }
-
- private:
-  std::string_view rest_;
-  Location where_;
-};
 
 /// AICB may write a size with a decimal point.
 Bytes bytes_in(const Field& field) {
@@ -190,19 +158,19 @@ TextLayer parse_text_layer(const TextWords& words, TextType type, const Location
           type};
 }
 
-std::vector<TextLayer> parse_text_layers(TextLines& lines, TextType type) {
-  const TextWords count = lines.next();
+std::vector<TextLayer> parse_text_layers(WordLines& lines, TextType type) {
+  lines.next();
   const Location where = lines.where();
-  if (count.size() != 1) {
+  if (lines.size() != 1) {
     throw InputError{where, "the number of layers is missing",
                      "write it alone on the line after the workload's type"};
   }
   const std::int64_t declared =
-      parse_integer({count[0], "number of layers", where}, 1, kMaxTextLayers);
+      parse_integer(lines.field(0, "number of layers"), 1, kMaxTextLayers);
   std::vector<TextLayer> layers;
   std::int64_t rows = 0;
-  for (TextWords words = lines.next(); !words.empty(); words = lines.next()) {
-    if (++rows <= declared) layers.push_back(parse_text_layer(words, type, lines.where()));
+  while (lines.next()) {
+    if (++rows <= declared) layers.push_back(parse_text_layer(lines.words(), type, lines.where()));
   }
   if (rows != declared) {
     throw InputError{where, fmt::format("the file declares {} layers and has {}", declared, rows),
@@ -261,8 +229,9 @@ TextDialect dialect_of(const TextFile& file, const TextHeader& header, Warnings&
 }  // namespace
 
 TextFile parse_text_workload(std::string_view text, const std::string& path, Warnings& warnings) {
-  TextLines lines{text, path};
-  const TextWords first = lines.next(" \t;:");
+  WordLines lines{text, path};
+  lines.next(" \t;:");
+  const TextWords first = lines.words();
   if (first.empty()) throw InputError{{path}, "the file is blank", "copy or write it again"};
   TextFile file{.header = lines.where()};
   file.type = parse_choice({first.front(), "workload type", file.header}, kTextTypes);

@@ -1,27 +1,24 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
+#include "astra_core/io/file_kind.hpp"
 #include "simulation/settings/section.hpp"
 #include "topologies/network_spec.hpp"
 
-// Opening the files behind settings. One of the wrong kind is named for what it is.
+// Opening the files behind settings. Each is noted, so that no output replaces it.
 
 namespace astra {
 
-enum class FileKind : std::uint8_t {
-  cluster,
-  scenario,
-  network,
-  system,
-  remote_memory,
-  logical_dims,
-  groups,
-  workload,
-};
+[[nodiscard]] inline std::string read_input(const std::string& path, FileKind wanted,
+                                            Reading& reading) {
+  reading.inputs.push_back(path);
+  return read_text(path, wanted);
+}
 
-[[nodiscard]] std::string read_input(const std::string& path, FileKind wanted, Reading& reading);
-[[nodiscard]] NetworkSpec read_network_input(const std::string& path, Reading& reading);
+[[nodiscard]] inline NetworkSpec read_network_input(const std::string& path, Reading& reading) {
+  reading.inputs.push_back(path);
+  return read_network(path, reading.warnings);
+}
 
 }  // namespace astra

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
 #include <fmt/core.h>
 
+#include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/astra_sim.hpp"
@@ -78,12 +78,18 @@ constexpr auto kDimensionOrders = std::to_array<Named<DimensionOrder>>({
     {"roundRobin", {false, "every chunk takes the dimensions in order"}},
 });
 
-constexpr auto kChunkOrders = std::to_array<Named<bool>>({
-    {"FIFO", true},
-    {"RG", false},
-    {"SCF", false},
-    {"smallestFirst", false},
-    {"lessRemainingPhaseFirst", false},
+struct QueueInDimension {
+  ChunkOrder order = ChunkOrder::arrival;
+  std::string_view instead;  ///< What is done in its place, if it is not modelled.
+};
+
+constexpr std::string_view kByArrival = "chunks go first in, first out";
+constexpr auto kQueuesInDimension = std::to_array<Named<QueueInDimension>>({
+    {"FIFO", {}},
+    {"SCF", {ChunkOrder::smallest_first}},
+    {"smallestFirst", {ChunkOrder::smallest_first}},
+    {"RG", {ChunkOrder::arrival, kByArrival}},
+    {"lessRemainingPhaseFirst", {ChunkOrder::arrival, kByArrival}},
 });
 
 /// Switches that turn on something that is not modelled, and what is done instead.
@@ -96,31 +102,29 @@ constexpr auto kUnmodelledSwitches = std::to_array<Named<std::string_view>>({
 /// Version 1.0 has "key: value" pairs, with any white space between the words.
 Value parse_system_text(const std::string& text, const std::string& path) {
   Value map{.kind = Value::Kind::map, .file = std::make_shared<const std::string>(path)};
-  std::istringstream lines{text};
   bool wants_value = false;
-  std::int64_t number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++number;
-    std::istringstream words{line};
-    for (std::string word; words >> word; wants_value = !wants_value) {
+  for (WordLines lines{text, path}; lines.next();) {
+    const std::int64_t number = lines.where().line;
+    for (std::string_view word : lines.words()) {
       if (wants_value == word.ends_with(':')) {
         throw InputError{{path, number},
                          fmt::format("{} stands where a {} should", excerpt(word),
                                      wants_value ? "value" : "key"),
                          "a system file is a JSON object, or pairs such as \"endpoint-delay: 10\""};
       }
-      if (wants_value) {
+      wants_value = !wants_value;
+      if (!wants_value) {
         map.children.back().text = word;
         continue;
       }
-      word.pop_back();
+      word.remove_suffix(1);
       if (std::ranges::find(map.children, word, &Value::key) != map.children.end()) {
         throw InputError{{path, number}, fmt::format("\"{}\" is given twice", word), "keep one"};
       }
       if (map.children.size() > 1000) {
         throw InputError{{path, number}, "there are over 1,000 keys", "give a system file"};
       }
-      map.children.push_back({Value::Kind::scalar, word, "", {}, map.file, number});
+      map.children.push_back({Value::Kind::scalar, std::string{word}, "", {}, map.file, number});
     }
   }
   if (wants_value) map.children.back().field().refuse("has no value", "write one after the colon");
@@ -199,13 +203,19 @@ void read_scheduling(const Value& map, Settings& settings, Reading& reading) {
   }
   if (const Value* value = map.find("inter-dimension-scheduling")) {
     const DimensionOrder order = parse_choice(value->field(), kDimensionOrders);
+    if (order.themis && policy.hierarchy == Hierarchy::repeat) {
+      reading.warnings.add(
+          fmt::format("{}: Themis scatters and gathers an all-reduce, so collective-optimization "
+                      "is taken as localBWAware",
+                      to_string(value->where())));
+    }
     if (order.themis) policy.hierarchy = Hierarchy::themis;
     if (!order.instead.empty()) warn_unmodelled(*value, order.instead, reading);
   }
   if (const Value* value = map.find("intra-dimension-scheduling")) {
-    if (!parse_choice(value->field(), kChunkOrders)) {
-      warn_unmodelled(*value, "chunks go first in, first out", reading);
-    }
+    const QueueInDimension queue = parse_choice(value->field(), kQueuesInDimension);
+    policy.chunk_order = queue.order;
+    if (!queue.instead.empty()) warn_unmodelled(*value, queue.instead, reading);
   }
   if (const Value* value = map.find("scheduling-policy")) {
     settings.jobs.front().workload.last_in_first_out =
@@ -243,9 +253,16 @@ void read_compute(const Value& map, Settings& settings) {
 
 void read_astra_sim_system(const std::string& path, Settings& settings, Reading& reading) {
   const std::string text = read_input(path, FileKind::system, reading);
-  const bool is_json = trim_space(text).starts_with('{');
+  const bool is_json = looks_like_json(text);
   const Value map = is_json ? parse_json(text, path) : parse_system_text(text, path);
   check_foreign_keys(map, kSystemKeys, reading.warnings);
+  // Every key is optional and unknown ones pass, so any other JSON would give a believable time.
+  const auto known = std::ranges::find_first_of(map.children, kSystemKeys, same_name, &Value::key);
+  if (!map.children.empty() && known == map.children.end()) {
+    throw InputError{{path},
+                     "none of its keys is a system file's",
+                     "check that this is the right file, or leave out --system"};
+  }
   read_implementations(map, settings.cluster, reading);
   read_scheduling(map, settings, reading);
   read_compute(map, settings);

@@ -92,6 +92,9 @@ Section<CollectivePolicy> make_collectives_section() {
                "How a collective crosses dimensions: scatter, repeat or themis",
                {"hierarchy", "NAME", Topic::collectives}},
               &CollectivePolicy::hierarchy, codec::kChoice<kHierarchies>);
+  section.add({"collectives.chunk_order",
+               "Which waiting chunk a dimension takes next: arrival or smallest-first"},
+              &CollectivePolicy::chunk_order, codec::kChoice<kChunkOrders>);
   section.add(
       {"collectives.alternate_directions", "Every other chunk goes round a one-way ring backwards"},
       &CollectivePolicy::alternate_directions, codec::boolean);

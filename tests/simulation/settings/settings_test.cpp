@@ -334,6 +334,28 @@ TEST_F(SettingsTest, ASystemFileChoosesTheHierarchyAndTheRoofline) {
   EXPECT_EQ(settings.cluster.collectives.reduction_bandwidth, 1600_GBps);
 }
 
+TEST_F(SettingsTest, ASchedulingPolicyIsEitherModelledOrReported) {
+  const auto warnings_of = [&](const std::string& system) {
+    return resolve({two_rings(), file("system", system)}).warnings.list();
+  };
+  const std::string intra = "intra-dimension-scheduling: ";
+  const std::string inter = "collective-optimization: localBWAware inter-dimension-scheduling: ";
+  EXPECT_EQ(policy_of(intra + "SCF").chunk_order, ChunkOrder::smallest_first);
+  EXPECT_EQ(policy_of(intra + "FIFO").chunk_order, ChunkOrder::arrival);
+  for (const std::string& system :
+       {intra + "smallestFirst", inter + "ascending", inter + "themis"}) {
+    EXPECT_THAT(warnings_of(system), IsEmpty()) << system;
+  }
+  for (const std::string& system : {intra + "RG", intra + "lessRemainingPhaseFirst",
+                                    inter + "roundRobin", inter + "themisFlex"}) {
+    EXPECT_THAT(warnings_of(system), ElementsAre(HasSubstr("not modelled"))) << system;
+  }
+  EXPECT_THAT(warnings_of("inter-dimension-scheduling: themis"),
+              ElementsAre(HasSubstr("taken as localBWAware")));
+  EXPECT_THAT(refused({two_rings(), file("system", R"({"colour": "red"})")}),
+              HasSubstr("none of its keys"));
+}
+
 TEST_F(SettingsTest, NoKeyOfASystemFileIsSilentlyIgnored) {
   const Settings settings = resolve({two_rings(), file("system", R"({"boost-mode": 1,
       "qos-enabled": 1, "all-gather-implementation": ["ring"], "model-shared-bus": 1})")});
