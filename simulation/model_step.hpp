@@ -1,5 +1,10 @@
 #pragma once
 
+#include <array>
+#include <span>
+#include <string>
+
+#include "topologies/topology.hpp"
 #include "workloads/transformer/model.hpp"
 #include "workloads/transformer/planning/planner.hpp"
 #include "workloads/transformer/planning/throughput.hpp"
@@ -13,11 +18,19 @@ struct PlannedModel {
   ResolvedPlan resolved;  ///< The plan, its memory, and a sentence for each assumption.
 };
 
+/// By ParallelAxis: the network's axes that lie between partners, such as "nvlink, rail".
+using AxisSpans = std::array<std::string, index_of(ParallelAxis::unknown) + 1>;
+
 /// A model's step, once it is simulated.
 struct ModelStep {
   PlannedModel planned;
   Throughput throughput;
   RunEstimate run;
+  AxisSpans spans;  ///< Of the last rank to finish.
 };
+
+/// Of one rank's communication. `npus` has the NPU of each rank.
+[[nodiscard]] AxisSpans axis_spans(const Workload& workload, Rank rank, std::span<const NpuId> npus,
+                                   std::span<const Axis> axes);
 
 }  // namespace astra

@@ -11,6 +11,7 @@
 #include "astra_core/warnings.hpp"
 #include "backends/backend.hpp"
 #include "simulation/explanation.hpp"
+#include "simulation/model_step.hpp"
 #include "simulation/settings/settings.hpp"
 
 namespace astra {
@@ -55,6 +56,8 @@ struct JobResult {
   /// The last rank's communication by ParallelAxis: while its device is idle, and behind compute.
   std::array<Time, index_of(ParallelAxis::unknown) + 1> exposed{};
   std::array<Time, index_of(ParallelAxis::unknown) + 1> hidden{};
+
+  std::optional<ModelStep> model;  ///< If its workload was generated from one.
 
   [[nodiscard]] Time time() const { return ranks[last_rank].finish; }
 };

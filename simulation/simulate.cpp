@@ -1,72 +1,117 @@
 #include "simulation/simulate.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include <fmt/core.h>
 
+#include "simulation/analysis/stall.hpp"
+#include "simulation/analysis/what_if.hpp"
+#include "simulation/load_job.hpp"
 #include "simulation/lowering/placement.hpp"
 #include "simulation/run.hpp"
 
 namespace astra {
 namespace {
 
-/// `workload_for(index, grid, warnings)` gives each job's workload, once the free NPUs are known.
+struct WorkloadToRun {
+  const Workload& workload;
+  const PlannedModel* model = nullptr;
+};
+
+[[noreturn]] void refuse_unfilled_cluster(const PlacedJob& job, std::uint32_t npus) {
+  const std::size_t ranks = job.npus.size();
+  throw InputError{{job.workload->source},
+                   fmt::format("the workload has {} rank{}, and the network has {} NPUs", ranks,
+                               ranks == 1 ? "" : "s", npus),
+                   ranks == 1 ? fmt::format("run it on each with --replicate {}", npus)
+                              : fmt::format("check that no rank's file is missing, or pass --npus "
+                                            "{} to leave the other NPUs out",
+                                            ranks)};
+}
+
+ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const JobResult& result,
+                     const Npu& npu, const Topology& topology) {
+  const Plan& plan = planned.resolved.plan;
+  return {planned, throughput(planned.model, plan, npu, result.time()),
+          estimate_run(placed.job->training.value_or(Training{}).run, plan, result.time()),
+          axis_spans(*placed.workload, result.last_rank, placed.npus, topology.axes())};
+}
+
+/// `workload_for(index, topology, npus, warnings)` gives each job's workload, once the NPUs that
+/// it may use are known.
 Result place_and_run(const Settings& settings, const Details& details, const auto& workload_for) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
-  RankGrid grid;
-  for (const Axis& axis : topology->axes()) grid.sides.push_back(axis.size);
-
   Warnings warnings = settings.warnings;
   Placer placer{*topology, settings.seed};
   std::vector<PlacedJob> jobs;
+  std::vector<const PlannedModel*> models;
   for (const Job& job : settings.jobs) {
-    grid.ranks = job.npus == 0 ? placer.free_npus() : job.npus;
-    if (grid.ranks == 0) {
+    const std::uint32_t npus = job.npus == 0 ? placer.free_npus() : job.npus;
+    if (npus == 0) {
       throw InputError{{job.workload.path},
                        "the jobs before this one leave no NPU free",
                        "give each job its number of NPUs, or use a larger cluster"};
     }
-    const Workload& workload = workload_for(jobs.size(), grid, warnings);
-    jobs.push_back({&job, &workload, placer.place(job, size32(workload.ranks))});
+    const WorkloadToRun next = workload_for(jobs.size(), *topology, npus, warnings);
+    jobs.push_back({&job, &next.workload, placer.place(job, size32(next.workload.ranks))});
+    models.push_back(next.model);
   }
-  if (settings.fill_cluster && jobs.size() == 1 && placer.free_npus() > 0) {
-    const std::size_t ranks = jobs[0].npus.size();
-    throw InputError{{jobs[0].workload->source},
-                     fmt::format("the workload has {} rank{}, and the network has {} NPUs", ranks,
-                                 ranks == 1 ? "" : "s", topology->npu_count()),
-                     ranks == 1
-                         ? fmt::format("run it on each with --replicate {}", topology->npu_count())
-                         : fmt::format("check that no rank's file is missing, or pass --npus "
-                                       "{} to leave the other NPUs out",
-                                       ranks)};
+  // A plan says for itself how many NPUs it leaves idle.
+  if (settings.fill_cluster && jobs.size() == 1 && models[0] == nullptr && placer.free_npus() > 0) {
+    refuse_unfilled_cluster(jobs[0], topology->npu_count());
   }
 
-  Result result = run_jobs(settings, *topology, jobs, details);
-  for (std::size_t index = 0; jobs.size() > 1 && index < jobs.size(); ++index) {
-    result.jobs[index].time_alone = run_jobs(settings, *topology, {&jobs[index], 1}).jobs[0].time();
+  Result result = run_jobs(settings, *topology, jobs, &details);
+  if (details.what_ifs) result.explanation.what_ifs = what_ifs(settings, jobs);
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    JobResult& job = result.jobs[index];
+    if (jobs.size() > 1) {
+      job.time_alone = run_jobs(settings, *topology, {&jobs[index], 1}).jobs[0].time();
+    }
+    if (models[index] != nullptr) {
+      job.model = model_step(*models[index], jobs[index], job, settings.cluster.npu, *topology);
+    }
   }
   warnings.add(result.warnings);
   result.warnings = std::move(warnings);
   return result;
 }
 
+Result load_and_run(const Settings& settings, const Details& details) {
+  std::deque<LoadedJob> loaded;
+  return place_and_run(
+      settings, details,
+      [&](std::size_t index, const Topology& topology, std::uint32_t npus, Warnings& warnings) {
+        const LoadedJob& job =
+            loaded.emplace_back(load_job(settings, settings.jobs[index], topology, npus, warnings));
+        return WorkloadToRun{job.workload, job.model ? &*job.model : nullptr};
+      });
+}
+
 }  // namespace
 
 Result simulate(const Settings& settings, const Details& details) {
-  std::deque<Workload> workloads;
-  return place_and_run(
-      settings, details,
-      [&](std::size_t job, const RankGrid& grid, Warnings& warnings) -> const Workload& {
-        return workloads.emplace_back(
-            read_workload(settings.jobs[job].workload, grid, settings.threads, warnings));
-      });
+  try {
+    return load_and_run(settings, details);
+  } catch (const OrderError&) {
+    const auto is_ordered = [](const Job& job) { return job.workload.in_program_order; };
+    if (std::ranges::all_of(settings.jobs, is_ordered)) throw;
+  }
+  // Only a text workload's order can be changed; a trace fails again in the same way.
+  Settings ordered = settings;
+  for (Job& job : ordered.jobs) job.workload.in_program_order = true;
+  ordered.warnings.add(
+      "under the text workload's queue order, ranks that drift apart pick different collectives "
+      "and stall, so all take them in the order of their start (in_program_order)");
+  return load_and_run(ordered, details);
 }
 
 Result simulate(const Settings& settings, std::span<const Workload> workloads,
                 const Details& details) {
   return place_and_run(settings, details,
-                       [&](std::size_t job, const RankGrid&, Warnings&) -> const Workload& {
-                         return workloads[job];
+                       [&](std::size_t index, const Topology&, std::uint32_t, Warnings&) {
+                         return WorkloadToRun{workloads[index]};
                        });
 }
 

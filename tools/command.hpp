@@ -51,6 +51,7 @@ struct Command {
 [[nodiscard]] Command collective_command();
 [[nodiscard]] Command traffic_command();
 [[nodiscard]] Command inspect_command();
+[[nodiscard]] Command generate_command();
 [[nodiscard]] Command stand_in_command();
 
 /// Every command takes --help too. Throws a UsageError that suggests what was meant.

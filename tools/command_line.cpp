@@ -16,7 +16,8 @@ namespace {
 enum ExitStatus : std::uint8_t { success = 0, bad_input = 1, wrong_usage = 2, bug = 70 };
 
 std::vector<Command> all_commands() {
-  return {simulate_command(), collective_command(), traffic_command(), inspect_command()};
+  return {simulate_command(), collective_command(), traffic_command(), inspect_command(),
+          generate_command()};
 }
 
 Command command_named(std::string_view name) {

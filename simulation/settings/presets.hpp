@@ -5,10 +5,12 @@
 
 #include "astra_core/names.hpp"
 #include "astra_core/preset.hpp"
+#include "workloads/transformer/model_file.hpp"
 
 namespace astra {
 
 // The files under presets/, in order of name. Each begins with a comment line that describes it.
+// So do those of `model_presets()`.
 [[nodiscard]] std::span<const Preset> cluster_presets();
 [[nodiscard]] std::span<const Preset> npu_presets();
 

@@ -10,6 +10,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/sections/sections.hpp"
+#include "workloads/transformer/model_file.hpp"
 
 namespace astra {
 namespace {
@@ -152,6 +153,9 @@ void complete_settings(Settings& settings) {
     resize_network(settings.cluster.network, settings.npus);
     settings.fill_cluster = false;
   }
+  for (Job& job : settings.jobs) {
+    if (!job.training && is_model(job.workload.path)) job.training = Training{};
+  }
   Job& job = settings.jobs.front();
   if (job.npus == 0) job.npus = implied_job_npus(settings);
   if (job.name.empty()) job.name = implied_job_name(job);
@@ -196,7 +200,8 @@ Value to_scenario(const Settings& settings) {
 
 std::vector<KeyDescription> describe_settings() {
   const Section<Settings>& table = settings_table();
-  const Settings defaults{.jobs = {default_job()}};
+  Settings defaults{.jobs = {default_job()}};
+  defaults.jobs.front().training = Training{};
   std::vector<KeyDescription> all;
   for (std::size_t row = 0; row < table.keys().size(); ++row) {
     all.push_back(describe_row(table, row, defaults));

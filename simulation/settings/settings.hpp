@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,8 @@
 #include "topologies/network_spec.hpp"
 #include "workloads/npu.hpp"
 #include "workloads/read_workload.hpp"
+#include "workloads/transformer/plan.hpp"
+#include "workloads/transformer/planning/throughput.hpp"
 
 // Everything that decides a simulation, after flags, files and presets have had their say.
 
@@ -68,9 +72,17 @@ struct Cluster {
   RemoteMemory remote_memory;
 };
 
+/// How a model is trained.
+struct Training {
+  std::map<std::string, std::string> model_changes;  ///< Keys of `model_keys()`, and their values.
+  Plan plan;
+  TrainingRun run;
+  std::string first_given;  ///< A key or flag of these that the user set, for messages.
+};
+
 struct Job {
   std::string name;
-  WorkloadFiles workload;
+  WorkloadFiles workload;  ///< Its path may also name a model.
   Timing timing = Timing::automatic;
   double compute_scale = 1;        ///< Multiplies compute times.
   double communication_scale = 1;  ///< Multiplies the sizes of collectives and sends.
@@ -78,6 +90,7 @@ struct Job {
   std::uint32_t npus = 0;
   /// "packed", "spread", "random", or a file that lists an NPU for each rank.
   std::string placement = "packed";
+  std::optional<Training> training;  ///< For a model. With any other workload it is refused.
 };
 
 struct SlowNpu {

@@ -11,7 +11,8 @@ Output run_simulate(const Arguments& arguments) {
   const Settings settings = resolve_settings(arguments.settings);
   if (settings.jobs.front().workload.path.empty()) {
     throw UsageError{"no workload is given",
-                     "add --workload with a Chakra prefix, folder or file, or a text workload"};
+                     "add --workload with a model such as llama3-70b, a Chakra prefix, folder or "
+                     "file, or a text workload"};
   }
   const Result result = simulate(settings);
   return {(arguments.has("json") ? simulation_json : simulation_summary)(settings, result),
@@ -24,9 +25,10 @@ Command simulate_command() {
   return {
       .name = "simulate",
       .summary = "Runs a workload on a cluster, and says where the time goes",
-      .example = "simulate --workload examples/mlp.txt --cluster dgx-h100 --npus 64",
+      .example = "simulate --workload llama3-8b --cluster dgx-h100 --npus 64",
       .flags = {kJsonFlag},
-      .topics = {Topic::workload, Topic::cluster, Topic::collectives, Topic::simulation},
+      .topics = {Topic::workload, Topic::plan, Topic::run, Topic::cluster, Topic::collectives,
+                 Topic::simulation},
       .run = run_simulate,
   };
 }

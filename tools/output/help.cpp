@@ -13,6 +13,8 @@ constexpr std::size_t kFlagColumn = 28;
 
 constexpr auto kTopicHeadings = std::to_array<Named<Topic>>({
     {"Workload", Topic::workload},
+    {"A model's plan", Topic::plan},
+    {"A model's whole run", Topic::run},
     {"Cluster", Topic::cluster},
     {"Collectives and placement", Topic::collectives},
     {"Simulation", Topic::simulation},

@@ -4,6 +4,7 @@
 
 #include "simulation/settings/resolve.hpp"
 #include "tools/output/json_document.hpp"
+#include "tools/output/model_json.hpp"
 #include "tools/output/parallel_axes.hpp"
 
 namespace astra {
@@ -63,6 +64,7 @@ Json job_json(const JobResult& job) {
         {"exposed_ns", to_nanoseconds(job.exposed[index_of(axis)])},
         {"hidden_ns", to_nanoseconds(job.hidden[index_of(axis)])}};
   }
+  if (job.model) json["mfu"] = job.model->throughput.mfu;
   // A list for each figure is far smaller than an object for each rank.
   const auto by_rank = [&](Time RankResult::* figure) {
     return json_list(job.ranks,
@@ -90,22 +92,23 @@ Json timing_json(const CollectiveTiming& row) {
 
 std::string simulation_json(const Settings& settings, const Result& result) {
   const JobResult& job = result.jobs.front();
-  return json_document({{"time_ns", to_nanoseconds(job.time())},
-                        {"npus", result.npus},
-                        {"idle_npus", result.idle_npus},
-                        {"backend", name_of(result.backend, kBackends)},
-                        {"grain", name_of(result.grain, kGrains)},
-                        {"breakdown", breakdown_json(job.ranks[job.last_rank])},
-                        {"collectives", json_list(result.collectives, use_json)},
-                        {"dimensions", json_list(result.axes, axis_json)},
-                        {"simulated",
-                         {{"ranks", result.simulated_ranks},
-                          {"transfers", result.transfers},
-                          {"remembered_collectives", result.remembered_collectives},
-                          {"not_folded_because", result.not_folded_because}}},
-                        {"settings", setting_json(to_scenario(settings))},
-                        {"jobs", json_list(result.jobs, job_json)}},
-                       result.warnings);
+  Json body{{"time_ns", to_nanoseconds(job.time())}};
+  if (job.model) body.update(model_step_json(*job.model));
+  body.update({{"npus", result.npus},
+               {"idle_npus", result.idle_npus},
+               {"backend", name_of(result.backend, kBackends)},
+               {"grain", name_of(result.grain, kGrains)},
+               {"breakdown", breakdown_json(job.ranks[job.last_rank])},
+               {"collectives", json_list(result.collectives, use_json)},
+               {"dimensions", json_list(result.axes, axis_json)},
+               {"simulated",
+                {{"ranks", result.simulated_ranks},
+                 {"transfers", result.transfers},
+                 {"remembered_collectives", result.remembered_collectives},
+                 {"not_folded_because", result.not_folded_because}}},
+               {"settings", setting_json(to_scenario(settings))},
+               {"jobs", json_list(result.jobs, job_json)}});
+  return json_document(body, result.warnings);
 }
 
 std::string collective_json(const Settings& settings, CollectiveKind kind,

@@ -8,6 +8,29 @@
 #include "astra_core/quantity.hpp"
 
 namespace astra {
+namespace {
+
+constexpr std::size_t kLabelWidth = 14;
+
+/// The text starts on the next line if that leaves it less than `gap` from what `line` has.
+std::string continue_at_column(std::string line, std::string_view text, std::size_t column,
+                               std::size_t gap) {
+  constexpr std::size_t kWidth = 100;
+  std::string done;
+  std::istringstream words{std::string{text}};
+  bool first = true;
+  for (std::string word; words >> word; first = false) {
+    if (first ? line.size() + gap > column : line.size() + 1 + word.size() > kWidth) {
+      done.append(line).append("\n");
+      line.clear();
+    }
+    line.resize(std::max(line.size() + 1, column), ' ');
+    line += word;
+  }
+  return done + line + '\n';
+}
+
+}  // namespace
 
 std::string format_table(const std::vector<TableRow>& rows, std::string_view alignment) {
   std::vector<std::size_t> widths;
@@ -30,20 +53,19 @@ std::string format_table(const std::vector<TableRow>& rows, std::string_view ali
 }
 
 std::string format_entry(std::string_view term, std::string_view text, std::size_t column) {
-  constexpr std::size_t kWidth = 100;
-  std::string done;
-  std::string line = fmt::format("  {}", term);
-  std::istringstream words{std::string{text}};
-  bool first = true;
-  for (std::string word; words >> word; first = false) {
-    if (first ? line.size() + 2 > column : line.size() + 1 + word.size() > kWidth) {
-      done.append(line).append("\n");
-      line.clear();
-    }
-    line.resize(std::max(line.size() + 1, column), ' ');
-    line += word;
-  }
-  return done + line + '\n';
+  return continue_at_column(fmt::format("  {}", term), text, column, 2);
+}
+
+std::string labelled(std::string_view label, std::string_view text) {
+  return fmt::format("{:<{}} {}\n", label, kLabelWidth, text);
+}
+
+std::string labelled_paragraph(std::string_view label, std::string_view text) {
+  return continue_at_column(std::string{label}, text, kLabelWidth + 1, 1);
+}
+
+std::string percent_of(Time part, Time whole) {
+  return whole == Time{} ? "-" : fmt::format("{:.1f}%", 100 * to_seconds(part) / to_seconds(whole));
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

@@ -5,20 +5,13 @@
 #include <fmt/core.h>
 
 #include "tools/output/layout.hpp"
+#include "tools/output/model_summary.hpp"
 #include "tools/output/parallel_axes.hpp"
 
 namespace astra {
 namespace {
 
 constexpr std::size_t kCollectivesShown = 6;
-
-std::string percent_of(Time part, Time whole) {
-  return whole == Time{} ? "-" : fmt::format("{:.1f}%", 100 * to_seconds(part) / to_seconds(whole));
-}
-
-std::string labelled(std::string_view label, std::string_view text) {
-  return fmt::format("{:<14} {}\n", label, text);
-}
 
 /// "8 H100 NPUs of dgx-h100", and a line for each dimension.
 std::string cluster_lines(const Cluster& cluster, std::uint32_t npus) {
@@ -134,11 +127,20 @@ std::string assumption_lines(const Settings& settings, const Result& result) {
 std::string simulation_summary(const Settings& settings, const Result& result) {
   const JobResult& job = result.jobs.front();
   const Time whole_run = std::ranges::max_element(result.jobs, {}, &JobResult::time)->time();
-  return fmt::format(
-      "{} on {}\n{}\n{}{}{}\n{}{}", job.name, cluster_lines(settings.cluster, size32(job.ranks)),
-      labelled("Step time", format_time(job.time())), breakdown_table(job), jobs_table(result.jobs),
-      collectives_table(result.collectives), link_lines(settings, result.axes, whole_run),
-      assumption_lines(settings, result));
+  const Job& asked = settings.jobs.front();
+  const std::optional<ModelStep>& step = job.model;
+
+  std::string text = fmt::format("{} on {}", step ? step->planned.model.name : job.name,
+                                 cluster_lines(settings.cluster, size32(job.ranks)));
+  if (step) text += plan_lines(asked, step->planned);
+  text += "\n" + labelled("Step time", format_time(job.time()));
+  if (step) text += figure_lines(asked, *step, settings.cluster.npu);
+  text += "\n" + (step ? axis_breakdown_table(job, *step) : breakdown_table(job));
+  text += jobs_table(result.jobs);
+  if (!step) text += collectives_table(result.collectives);
+  text += "\n" + link_lines(settings, result.axes, whole_run);
+  if (step) text += caveat_lines(step->planned);
+  return text + assumption_lines(settings, result);
 }
 
 std::string collective_summary(const Settings& settings, CollectiveKind kind,

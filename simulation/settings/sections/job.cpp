@@ -6,6 +6,7 @@
 
 #include "astra_core/limits.hpp"
 #include "simulation/settings/sections/sections.hpp"
+#include "workloads/transformer/model_file.hpp"
 
 namespace astra {
 namespace {
@@ -30,12 +31,31 @@ constexpr Codec<std::string> kPlacement{
       return named ? scalar(placement) : codec::path.print(placement);
     }};
 
+bool names_model_preset(const std::string& name) {
+  std::error_code unreadable;
+  return !std::filesystem::exists(name, unreadable) && is_model(name);
+}
+
+/// A path, unless nothing is there and it is a preset's name.
+constexpr Codec<std::string> kWorkload{
+    [](const Value& value) {
+      const std::string path = codec::path.parse(value);
+      std::error_code unreadable;
+      return !std::filesystem::exists(path, unreadable) && names_model_preset(value.text)
+                 ? value.text
+                 : path;
+    },
+    [](const std::string& name) {
+      return names_model_preset(name) ? scalar(name) : codec::path.print(name);
+    }};
+
 Section<WorkloadFiles> make_workload_section() {
   Section<WorkloadFiles> section;
   section.add({"workload",
-               "A Chakra prefix, folder or file, or a text workload",
-               {"workload", "PATH", Topic::workload}},
-              &WorkloadFiles::path, codec::path);
+               "A model preset such as llama3-70b, a model file or config.json, a Chakra prefix, "
+               "folder or file, or a text workload",
+               {"workload", "MODEL|PATH", Topic::workload}},
+              &WorkloadFiles::path, kWorkload);
   section.add({"groups", "ASTRA-sim's file of groups", {"groups", "FILE", Topic::workload}},
               &WorkloadFiles::groups, codec::path);
   section.add(
@@ -90,6 +110,7 @@ Section<Job> make_job_section() {
                "Ranks on NPUs: packed, spread, random, or a CSV file of rank,npu",
                {"placement", "NAME|FILE", Topic::collectives}},
               &Job::placement, kPlacement);
+  add_training_keys(section);
   return section;
 }
 

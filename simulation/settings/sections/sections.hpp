@@ -36,6 +36,9 @@ void add_version(Section<T>& section) {
 [[nodiscard]] Npu read_npu_preset(const Value& name, Reading& reading);
 [[nodiscard]] Algorithm read_algorithm(const Value& name, const Reading& reading);
 
+/// The rows `model.*`, `plan.*` and `run.*`.
+void add_training_keys(Section<Job>& section);
+
 /// Only the keys that its shape uses.
 [[nodiscard]] Value write_dimension(const DimensionSpec& dimension);
 /// The rows of a dimension that make it a graph.

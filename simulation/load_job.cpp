@@ -1,0 +1,83 @@
+#include "simulation/load_job.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "workloads/transformer/generate.hpp"
+#include "workloads/transformer/model_file.hpp"
+
+namespace astra {
+namespace {
+
+/// A trace's prefix names no file either, but its first rank does.
+void refuse_misspelt_model(const std::string& path) {
+  std::error_code ignored;
+  for (const char* ending : {"", ".0.et", ".0.et.gz", ".0.eg", ".0.eg.gz"}) {
+    if (std::filesystem::exists(path + ending, ignored)) return;
+  }
+  const std::string_view meant = suggest_model(std::filesystem::path{path}.filename().string());
+  if (meant.empty()) return;
+  throw InputError{{path},
+                   "there is no such model preset, file or trace",
+                   fmt::format("did you mean {}? \"astra inspect --presets\" lists them", meant)};
+}
+
+Workload read_job(const Settings& settings, const Job& job, const Topology& topology,
+                  std::uint32_t npus, Warnings& warnings) {
+  refuse_misspelt_model(job.workload.path);
+  RankGrid grid{.ranks = npus};
+  for (const Axis& axis : topology.axes()) grid.sides.push_back(axis.size);
+  // Read first: if the file is missing or damaged, that is the fault to name.
+  Workload workload = read_workload(job.workload, grid, settings.threads, warnings);
+  if (job.training) {
+    throw InputError{{job.workload.path},
+                     fmt::format("{} applies to a model, and this is a trace or a text workload",
+                                 job.training->first_given),
+                     "leave it out, or give --workload a model such as llama3-70b"};
+  }
+  return workload;
+}
+
+void refuse_keys_of_files(const WorkloadFiles& files) {
+  for (const auto& [flag, given] : {std::pair{"--groups", !files.groups.empty()},
+                                    {"--replicate", files.replicate != 0},
+                                    {"--passes", files.passes != 1}}) {
+    if (!given) continue;
+    throw InputError{{files.path},
+                     fmt::format("{} does not apply to a model", flag),
+                     "leave it out: the plan gives the ranks and the groups of one step"};
+  }
+}
+
+PlannedModel plan_model(const Job& job, const Machine& machine, Warnings& warnings) {
+  const Training training = job.training.value_or(Training{});
+  Model model = read_model(job.workload.path, warnings);
+  std::string changes;
+  for (const auto& [key, text] : training.model_changes) {
+    set_key(model, model_keys(), key, {text, key, {}});
+    changes += fmt::format("{}{} = {}", changes.empty() ? "" : ", ", key, text);
+  }
+  ResolvedPlan resolved = resolve_plan(model, training.plan, machine, warnings);
+  if (!changes.empty()) {
+    resolved.assumptions.push_back(fmt::format("The model is changed to {}.", changes));
+  }
+  return {std::move(model), std::move(resolved)};
+}
+
+}  // namespace
+
+LoadedJob load_job(const Settings& settings, const Job& job, const Topology& topology,
+                   std::uint32_t npus, Warnings& warnings) {
+  if (!is_model(job.workload.path)) return {read_job(settings, job, topology, npus, warnings)};
+
+  refuse_keys_of_files(job.workload);
+  const Cluster& cluster = settings.cluster;
+  const Machine machine{cluster.npu, npus, std::min(cluster.network.dimensions.front().size, npus)};
+  PlannedModel planned = plan_model(job, machine, warnings);
+  Workload workload = generate_step(planned.model, planned.resolved.plan, cluster.npu);
+  return {std::move(workload), std::move(planned)};
+}
+
+}  // namespace astra

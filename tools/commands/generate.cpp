@@ -1,0 +1,116 @@
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "simulation/load_job.hpp"
+#include "tools/command.hpp"
+#include "tools/output/layout.hpp"
+#include "tools/output/model_json.hpp"
+#include "tools/output/model_summary.hpp"
+#include "workloads/chakra/trace_files.hpp"
+#include "workloads/chakra/writer.hpp"
+
+namespace astra {
+namespace {
+
+constexpr std::int64_t kMostTraceFiles = 16'384;
+constexpr Bytes kMostTraceBytes = 4_GiB;
+/// Of a generated node with its name, attributes and parents, on average.
+constexpr std::int64_t kTraceNodeBytes = 130;
+
+std::int64_t nodes_of_all_ranks(const Workload& workload) {
+  std::int64_t nodes = 0;
+  for (const RankBinding& rank : workload.ranks) {
+    nodes += std::ssize(workload.programs[rank.program]->nodes);
+  }
+  return nodes;
+}
+
+void refuse_huge_trace(const std::string& prefix, std::int64_t ranks, std::int64_t nodes) {
+  const Bytes size{nodes * kTraceNodeBytes};
+  if (ranks <= kMostTraceFiles && size <= kMostTraceBytes) return;
+  throw InputError{
+      {prefix},
+      fmt::format("the trace would be about {} in {}, and the limits are {} and {}",
+                  format_size(size), counted(ranks, "file"), format_size(kMostTraceBytes),
+                  counted(kMostTraceFiles, "file")),
+      "lower --npus or --global-batch; \"astra simulate\" takes the model itself, with no trace"};
+}
+
+void refuse_prefix_of_inputs(const std::string& prefix, const Settings& settings) {
+  std::vector<std::string> inputs = settings.inputs;
+  inputs.push_back(settings.jobs.front().workload.path);
+  for (const std::string& input : inputs) {
+    // If it is named like some trace's file, this is that file of ours.
+    const std::size_t stem = trace_prefix_of(input).value_or(input).size();
+    for (const std::string& output : {prefix + ".json", prefix + input.substr(stem)}) {
+      if (std::error_code absent;
+          output != prefix && std::filesystem::equivalent(input, output, absent)) {
+        throw InputError{{output}, "this output is also an input", "give another --output"};
+      }
+    }
+  }
+}
+
+Settings settings_to_generate(const Arguments& arguments) {
+  std::vector<Option> options = arguments.settings;
+  if (const auto model = arguments.find("workload")) options.push_back({"workload", *model});
+  Settings settings = resolve_settings(options);
+  if (settings.jobs.front().workload.path.empty()) {
+    throw UsageError{"no model is given", "add --workload with a preset such as llama3-8b"};
+  }
+  return settings;
+}
+
+Output run_generate(const Arguments& arguments) {
+  const std::string prefix = arguments.find("output").value_or("");
+  if (std::filesystem::path{prefix}.filename().empty()) {
+    throw UsageError{"no prefix for the files is given", "add one, as in --output traces/step"};
+  }
+  const Settings settings = settings_to_generate(arguments);
+  refuse_prefix_of_inputs(prefix, settings);
+
+  const Job& job = settings.jobs.front();
+  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  Warnings warnings = settings.warnings;
+  const auto [workload, planned] = load_job(
+      settings, job, *topology, job.npus == 0 ? topology->npu_count() : job.npus, warnings);
+  if (!planned) {
+    throw InputError{{job.workload.path},
+                     "this is a trace or a text workload, and only a model can be generated",
+                     "give a model file, a config.json, or a preset such as llama3-8b"};
+  }
+  const std::int64_t ranks = std::ssize(workload.ranks);
+  const std::int64_t nodes = nodes_of_all_ranks(workload);
+  refuse_huge_trace(prefix, ranks, nodes);
+  std::error_code reported_by_the_writer;
+  std::filesystem::create_directories(std::filesystem::path{prefix}.parent_path(),
+                                      reported_by_the_writer);
+  write_chakra(workload, prefix);
+
+  if (arguments.has("json")) return {generation_json(*planned, prefix, nodes, warnings), warnings};
+  return {fmt::format("{}: one step on {}, {}\n{}{}{}{}", planned->model.name,
+                      counted(ranks, "rank"), counted(nodes, "node"), plan_lines(job, *planned),
+                      labelled("Traces", fmt::format("{0}.0.et to {0}.{1}.et", prefix, ranks - 1)),
+                      labelled("Groups", prefix + ".json"), caveat_lines(*planned)),
+          warnings};
+}
+
+}  // namespace
+
+Command generate_command() {
+  return {
+      .name = "generate",
+      .summary = "Writes a model's training step as Chakra traces",
+      .example =
+          "generate --workload llama3-8b --cluster dgx-h100 --npus 8 --global-batch 8 "
+          "--output step",
+      .flags = {{"workload", "MODEL", "A model preset, a model file, or a config.json"},
+                {"output", "PREFIX", "Writes PREFIX.RANK.et, and the groups as PREFIX.json"},
+                kJsonFlag},
+      .topics = {Topic::plan, Topic::cluster, Topic::simulation},
+      .run = run_generate,
+  };
+}
+
+}  // namespace astra
