@@ -32,6 +32,11 @@ struct WorkloadToRun {
 
 ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const JobResult& result,
                      const Npu& npu, const Topology& topology) {
+  if (result.time() == Time{}) {
+    throw InputError{{placed.workload->source},
+                     "the step takes no time, so it has no throughput",
+                     "raise --compute-scale"};
+  }
   const Plan& plan = planned.resolved.plan;
   return {planned, throughput(planned.model, plan, npu, result.time()),
           estimate_run(placed.job->training.value_or(Training{}).run, plan, result.time()),

@@ -14,9 +14,9 @@ namespace astra {
 namespace {
 
 constexpr std::int64_t kMostTraceFiles = 16'384;
-constexpr Bytes kMostTraceBytes = 4_GiB;
+constexpr Bytes kMostTraceBytes = 2_GiB;
 /// Of a generated node with its name, attributes and parents, on average.
-constexpr std::int64_t kTraceNodeBytes = 130;
+constexpr std::int64_t kTraceNodeBytes = 120;
 
 std::int64_t nodes_of_all_ranks(const Workload& workload) {
   std::int64_t nodes = 0;

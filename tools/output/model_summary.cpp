@@ -51,14 +51,14 @@ std::string run_lines(const TrainingRun& run, const RunEstimate& estimate) {
   std::string text = labelled(token_count(run.tokens) + " tokens",
                               run_length(estimate.length) + ", without failures");
   if (const auto& failing = estimate.with_failures) {
-    text += labelled("With failures",
-                     fmt::format("{}, goodput {:.1f}%; one every {}, and {} to restart",
-                                 run_length(failing->length), 100 * failing->goodput,
-                                 long_time(failing->seconds_between_failures),
-                                 long_time(to_seconds(run.restart_time))));
-    text += labelled("Checkpoints", fmt::format("best every {}, if each takes {}",
+    text +=
+        labelled("With failures",
+                 fmt::format("{}, goodput {:.1f}%; one every {}", run_length(failing->length),
+                             100 * failing->goodput, long_time(failing->seconds_between_failures)));
+    text += labelled("Checkpoints", fmt::format("best every {}, if each takes {} and a restart {}",
                                                 long_time(failing->checkpoint_interval_seconds),
-                                                long_time(to_seconds(run.checkpoint_time))));
+                                                long_time(to_seconds(run.checkpoint_time)),
+                                                long_time(to_seconds(run.restart_time))));
   }
   return text;
 }

@@ -82,7 +82,13 @@ bool is_model(const std::string& workload) {
 }
 
 std::string_view suggest_model(std::string_view workload) {
-  return near_miss(workload, model_preset_names());
+  const std::vector<std::string_view> names = model_preset_names();
+  // A family without its size, such as "mixtral".
+  const auto is_of_family = [family = fold_case(workload) + '-'](std::string_view name) {
+    return name.starts_with(family);
+  };
+  const auto member = std::ranges::find_if(names, is_of_family);
+  return member != names.end() ? *member : near_miss(workload, names);
 }
 
 Model read_model(const std::string& workload, Warnings& warnings) {
