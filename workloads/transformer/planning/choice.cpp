@@ -21,13 +21,23 @@ struct PlanCandidate {
   double promise;
 };
 
+/// The mean stage's work over the busiest one's. The last stage also has the logits.
+double stage_balance(const Model& model, const Plan& plan) {
+  const double all = flops_per_token(model, plan.seq_len);
+  const double logits = 6.0 * model.hidden * model.vocabulary;
+  const std::vector<std::uint32_t> chunks = layers_by_chunk(model, plan);
+  std::vector<double> stages(plan.pp);
+  for (std::uint32_t i = 0; i < chunks.size(); ++i) {
+    stages[i % plan.pp] += chunks[i] * (all - logits) / model.layers;
+  }
+  stages.back() += logits;
+  return all / plan.pp / std::ranges::max(stages);
+}
+
 /// A rule of thumb for the share of the cluster's time that goes to useful work.
 double promise_of(const Model& model, const Plan& plan, const Machine& machine,
                   std::uint32_t wanted_batch) {
-  const std::vector<std::uint32_t> chunks = layers_by_chunk(model, plan);
-  std::vector<std::uint32_t> stages(plan.pp);
-  for (std::uint32_t i = 0; i < chunks.size(); ++i) stages[i % plan.pp] += chunks[i];
-  const double balance = 1.0 * model.layers / plan.pp / std::ranges::max(stages);
+  const double balance = stage_balance(model, plan);
   // With fewer micro-batches than stages, interleaving cannot fill the pipeline.
   const double batches = plan.micro_batches();
   const double bubble =
