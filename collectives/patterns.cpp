@@ -106,6 +106,7 @@ RoundList doubling_all_gather(std::uint32_t members) {
   RoundList rounds;
   for (std::uint32_t held = 1; held < members; held *= 2) {
     Round& round = rounds.emplace_back();
+    round.messages.reserve(members);
     const std::uint32_t period = members / held;
     for (std::uint32_t from = 0; from < members; ++from) {
       round.messages.push_back(

@@ -38,7 +38,10 @@ bool has_silent_seat(const ExecutionGraph& graph) {
 class Folding {
  public:
   Folding(const ExecutionGraph& graph, const Symmetry& symmetry, bool shared_resources)
-      : graph_{graph}, symmetry_{symmetry}, shared_resources_{shared_resources} {}
+      : graph_{graph},
+        symmetry_{symmetry},
+        shared_resources_{shared_resources},
+        weights_(graph.fabric.resources().size()) {}
 
   ExecutionGraph build() {
     small_.programs = graph_.programs;
@@ -88,13 +91,16 @@ class Folding {
 
   FootprintId add_footprint(FootprintId footprint, std::uint32_t users) {
     const Classes& classes = symmetry_.resources;
-    std::map<std::uint32_t, double> weights;
+    std::vector<std::uint32_t> used;
     for (const Load& load : graph_.fabric.loads(footprint)) {
       const std::uint32_t resource = index_of(load.resource);
-      weights[shared_resources_ ? classes.first[classes.of[resource]] : resource] += load.weight;
+      const std::uint32_t kept = shared_resources_ ? classes.first[classes.of[resource]] : resource;
+      if (weights_[kept] == 0) used.push_back(kept);
+      weights_[kept] += load.weight;
     }
     std::vector<Load> loads;
-    for (const auto& [resource, weight] : weights) {
+    for (const std::uint32_t resource : used) {
+      const double weight = std::exchange(weights_[resource], 0);
       const auto [entry, is_new] = kept_.try_emplace(resource);
       if (is_new) entry->second = small_.fabric.add_resource(graph_.fabric.resources()[resource]);
       loads.push_back({entry->second, shared_resources_
@@ -107,6 +113,7 @@ class Folding {
   const ExecutionGraph& graph_;
   const Symmetry& symmetry_;
   bool shared_resources_;
+  std::vector<double> weights_;  ///< By resource; zero between uses.
   ExecutionGraph small_;
   std::map<std::uint32_t, ResourceId> kept_;
 };

@@ -66,7 +66,9 @@ std::vector<NpuId> Placer::place(const Job& job, std::uint32_t ranks) {
                      fmt::format("the workload has {} ranks, and the network has {} NPUs{}",
                                  format_count(ranks), format_count(free_),
                                  free_ < taken_.size() ? " that other jobs leave free" : ""),
-                     "use a larger network, or size this one with --npus"};
+                     free_ < taken_.size()
+                         ? "use a larger network, or give the first job fewer with --job-npus"
+                         : "use a larger network, or size this one with --npus"};
   }
   const bool named = std::ranges::any_of(
       kOrders, [&](const Named<Order>& row) { return same_name(row.name, job.placement); });

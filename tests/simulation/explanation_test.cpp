@@ -1,0 +1,131 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/simulation/setups.hpp"
+
+namespace astra::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::FieldsAre;
+using ::testing::HasSubstr;
+using Cause = Bottleneck::Cause;
+using enum CollectiveKind;
+
+/// Every rank computes for `work`, and then all-reduces `size`.
+Workload step_of(std::uint32_t ranks, Time work, Bytes size) {
+  return workload_of(ranks, {}, [&](ProgramBuilder& rank, Rank) {
+    rank.collective("gradients", all_reduce, size, 0, {rank.compute("backward", work)});
+  });
+}
+
+/// Four stages, which take 1 us for each micro-batch and pass on 10 bytes.
+Workload pipeline_of(int micro_batches) {
+  return workload_of(4, {}, [&](ProgramBuilder& rank, Rank stage) {
+    for (int batch = 0; batch < micro_batches; ++batch) {
+      const auto input = stage == 0 ? kNone : rank.receive("in", {stage - 1}, 10_B);
+      const auto output = rank.compute("stage", 1us, {input});
+      if (stage < 3) rank.send("out", {stage + 1}, 10_B, {output});
+    }
+  });
+}
+
+TEST(Bottleneck, IsComputeWhereLittleElseTakesTime) {
+  const Settings settings = cluster_of({dimension(Shape::ring, 8)});
+  EXPECT_EQ(run(settings, step_of(8, 1ms, 8000_B)).explanation.bottleneck.cause, Cause::compute);
+}
+
+TEST(Bottleneck, NamesOneSlowLink) {
+  Settings settings = cluster_of({dimension(Shape::ring, 8)});
+  settings.cluster.network.faults = {{"2", "3", 0.25}};
+  for (const Grain grain : {Grain::messages, Grain::phases}) {
+    settings.grain = grain;
+    EXPECT_THAT(run(settings, step_of(8, 1us, 8000_B)).explanation.bottleneck,
+                FieldsAre(Cause::link, HasSubstr("2 -> 3")));
+  }
+}
+
+TEST(Bottleneck, NamesOneSlowNpuAndKeepsItsDelayApartFromCommunication) {
+  Settings settings = cluster_of({dimension(Shape::switched, 8)});
+  settings.grain = Grain::phases;
+  settings.slow_npus = {{NpuId{5}, 0.5}};
+  const Explanation why = run(settings, step_of(8, 100us, 8000_B)).explanation;
+  EXPECT_THAT(why.bottleneck, FieldsAre(Cause::straggler, HasSubstr("NPU 5")));
+  EXPECT_EQ(why.critical_path.compute, 100us);
+  EXPECT_EQ(why.critical_path.straggler, 100us);
+  EXPECT_EQ(why.critical_path.communication, 14us);
+  EXPECT_EQ(why.lower_bound, 200us);
+}
+
+TEST(Bottleneck, NamesAThinDimension) {
+  // The inner dimension takes 12,000 bytes at 100 a nanosecond, and the outer 3,000 at 1.
+  const Settings settings =
+      cluster_of({dimension(Shape::switched, 4, 100_GBps), dimension(Shape::switched, 4)});
+  const Explanation why = run(settings, step_of(16, 1us, 8000_B), {.what_ifs = true}).explanation;
+  EXPECT_THAT(why.bottleneck, FieldsAre(Cause::dimension, HasSubstr("dim1")));
+  EXPECT_THAT(why.critical_path.by_dimension,
+              ElementsAre(FieldsAre("dim1", 3us), FieldsAre("dim0", 120ns)));
+  EXPECT_THAT(why.what_ifs, ElementsAre(FieldsAre("a free network", 1000ns),
+                                        FieldsAre("twice the bandwidth on dim1", 2620ns),
+                                        FieldsAre("compute twice as fast", 3620ns),
+                                        FieldsAre("twice the bandwidth on dim0", 4060ns),
+                                        FieldsAre("no latency", 4120ns)));
+}
+
+TEST(Bottleneck, NamesTooFewMicroBatches) {
+  const Settings settings = cluster_of({dimension(Shape::ring, 4)});
+  const Explanation why = run(settings, pipeline_of(2)).explanation;
+  EXPECT_EQ(why.bottleneck.cause, Cause::bubble);
+  EXPECT_EQ(why.critical_path.compute, 2us);
+  EXPECT_EQ(why.critical_path.pipeline_bubble, 3us);
+  EXPECT_EQ(why.critical_path.communication, 30ns);
+  EXPECT_EQ(run(settings, pipeline_of(64)).explanation.bottleneck.cause, Cause::compute);
+}
+
+TEST(Bottleneck, TellsLatencyFromBandwidth) {
+  const Settings settings = cluster_of({dimension(Shape::ring, 8, 1_GBps, 1us)});
+  EXPECT_EQ(run(settings, step_of(8, 1us, 8_B)).explanation.bottleneck.cause, Cause::latency);
+}
+
+TEST(Tables, ShowContentionWithOrWithoutFolding) {
+  // Four pairs each exchange 1,000 bytes across the one uplink of their nodes.
+  DimensionSpec uplink = dimension(Shape::switched, 2);
+  uplink.bandwidth_of = BandwidthOf::group;
+  Settings settings = cluster_of({dimension(Shape::switched, 4), uplink});
+  settings.grain = Grain::phases;
+  const Workload workload =
+      workload_of(8, {{0, 4}, {1, 5}, {2, 6}, {3, 7}}, [](ProgramBuilder& rank, Rank index) {
+        rank.collective("pair", all_gather, 2000_B, 1 + (index % 4));
+      });
+  for (const bool shortcuts : {true, false}) {
+    settings.shortcuts = shortcuts;
+    const Result result =
+        run(settings, workload, {.links = true, .collectives = true, .timeline = true});
+    EXPECT_EQ(result.simulated_ranks, shortcuts ? 1 : 8);
+    const Explanation& why = result.explanation;
+    ASSERT_EQ(why.collectives.size(), 4);
+    EXPECT_EQ(why.collectives[3].group, "4");
+    EXPECT_EQ(why.collectives[3].mean_time, 4us);
+    EXPECT_EQ(why.collectives[3].time_alone, 1us);
+    EXPECT_EQ(std::ranges::max(why.links, {}, &LinkRow::bytes).bytes, 4000);
+    EXPECT_EQ(why.lower_bound, 4us);
+    EXPECT_TRUE(why.timeline->complete);
+  }
+}
+
+TEST(Timeline, JoinsEachSendToItsReceive) {
+  const Settings settings = cluster_of({dimension(Shape::ring, 4)});
+  const Timeline timeline =
+      *run(settings, pipeline_of(2), {.timeline = true, .ranks = {1, 2}}).explanation.timeline;
+  EXPECT_FALSE(timeline.complete);
+  ASSERT_EQ(timeline.arrows.size(), 2);
+  const Arrow& arrow = timeline.arrows[0];
+  EXPECT_EQ(timeline.ranks[arrow.from_rank].rank, 1);
+  EXPECT_EQ(timeline.ranks[arrow.from_rank].spans[arrow.from_span].start, 2010ns);
+  EXPECT_EQ(timeline.ranks[arrow.to_rank].spans[arrow.to_span].end, 2020ns);
+  EXPECT_THAT(timeline.ranks[0].tracks,
+              ElementsAre("compute", "stream 1", "receive 1", "receive 2"));
+}
+
+}  // namespace
+}  // namespace astra::testing
