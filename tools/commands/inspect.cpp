@@ -1,7 +1,13 @@
+#include <algorithm>
+#include <array>
+
+#include "simulation/inspect.hpp"
 #include "simulation/settings/presets.hpp"
 #include "tools/command.hpp"
+#include "tools/output/inspection.hpp"
 #include "tools/output/json.hpp"
 #include "tools/output/layout.hpp"
+#include "workloads/transformer/model_file.hpp"
 
 namespace astra {
 namespace {
@@ -9,7 +15,8 @@ namespace {
 std::vector<PresetEntry> all_presets() {
   std::vector<PresetEntry> entries;
   for (const auto& [kind, presets] :
-       {std::pair{"cluster", cluster_presets()}, std::pair{"npu", npu_presets()}}) {
+       {std::pair{"cluster", cluster_presets()}, std::pair{"npu", npu_presets()},
+        std::pair{"model", model_presets()}}) {
     for (const Preset& preset : presets) {
       const std::string_view comment = preset.text.substr(0, preset.text.find('\n'));
       entries.push_back({kind, preset.name, comment.substr(2), preset.text});
@@ -18,11 +25,8 @@ std::vector<PresetEntry> all_presets() {
   return entries;
 }
 
-Output run_inspect(const Arguments& arguments) {
+Output show_presets(const Arguments& arguments) {
   const std::optional<std::string> name = arguments.find("preset");
-  if (name.has_value() == arguments.has("presets")) {
-    throw UsageError{"give one of --presets and --preset NAME", "--presets lists the names"};
-  }
   std::vector<PresetEntry> entries = all_presets();
   if (name) {
     std::vector<std::string_view> names;
@@ -42,16 +46,45 @@ Output run_inspect(const Arguments& arguments) {
   return {format_table(rows, "<")};
 }
 
+Output run_inspect(const Arguments& arguments) {
+  const std::array asked{arguments.has("presets"), arguments.has("preset"),
+                         !arguments.settings.empty()};
+  if (std::ranges::count(asked, true) != 1) {
+    throw UsageError{"give a --workload or a cluster, or else one of --presets and --preset NAME",
+                     "\"astra help inspect\" has an example"};
+  }
+  if (arguments.settings.empty()) return show_presets(arguments);
+
+  std::vector<Option> options = arguments.settings;
+  const bool has_cluster = std::ranges::any_of(options, [](const Option& option) {
+    return option.flag == "cluster" || option.flag == "network" || option.flag == "system" ||
+           option.flag == "scenario";
+  });
+  if (!has_cluster) options.insert(options.begin(), {"cluster", "dgx-h100"});
+  const Settings settings = resolve_settings(options);
+  if (!has_cluster && settings.jobs.front().workload.path.empty()) {
+    throw UsageError{"there is nothing to inspect", "add --workload, --cluster or --network"};
+  }
+  const Inspection inspection =
+      inspect(settings, has_cluster ? ClusterRole::subject : ClusterRole::stand_in);
+  return {
+      (arguments.has("json") ? inspection_json : inspection_summary)(settings.cluster, inspection),
+      inspection.warnings};
+}
+
 }  // namespace
 
 Command inspect_command() {
   return {
       .name = "inspect",
-      .summary = "Lists and prints the presets",
-      .example = "inspect --preset dgx-h100",
-      .flags = {{"presets", "", "Lists the presets of clusters and NPUs"},
+      .summary =
+          "Describes and checks a workload or a cluster without simulating; lists the presets",
+      .example = "inspect --workload examples/mlp.txt --cluster examples/cluster.yml",
+      .flags = {{"presets", "", "Lists the presets of clusters, NPUs and models"},
                 {"preset", "NAME", "Prints one, as a file that you can save and change"},
                 kJsonFlag},
+      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
+                 Topic::simulation},
       .run = run_inspect,
   };
 }

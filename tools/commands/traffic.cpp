@@ -1,15 +1,16 @@
 #include "simulation/traffic.hpp"
 
 #include <array>
-#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "astra_core/io/csv.hpp"
 #include "astra_core/io/file.hpp"
+#include "astra_core/io/file_kind.hpp"
 #include "tools/command.hpp"
 #include "tools/output/json.hpp"
 #include "tools/output/summary.hpp"
+#include "tools/output_files.hpp"
 
 namespace astra {
 namespace {
@@ -52,22 +53,14 @@ std::string with_finishes(const CsvTable& table, std::span<const Time> finishes)
   return text;
 }
 
-void refuse_overwriting(const std::string& output, std::span<const std::string> inputs) {
-  for (const std::string& input : inputs) {
-    if (std::error_code absent; std::filesystem::equivalent(output, input, absent)) {
-      throw InputError{{output}, "the output would replace an input", "give --output another name"};
-    }
-  }
-}
-
 Output run_traffic(const Arguments& arguments) {
   Settings settings = resolve_settings(arguments.settings);
   const std::string& path = arguments.operand;
   settings.inputs.push_back(path);
   const std::optional<std::string> output = arguments.find("output");
-  if (output) refuse_overwriting(*output, settings.inputs);
+  if (output) check_outputs(std::array{Option{"output", *output}}, settings.inputs);
 
-  const CsvTable table{read_text(path), path, kFlowColumns};
+  const CsvTable table{read_text(path, FileKind::flows), path, kFlowColumns};
   if (table.row_count() == 0) {
     throw InputError{{path}, "there are no flows", "add rows such as 0,1,1000000,0"};
   }

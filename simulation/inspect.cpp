@@ -1,0 +1,70 @@
+#include "simulation/inspect.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "simulation/lowering/placement.hpp"
+
+namespace astra {
+namespace {
+
+ClusterFacts cluster_facts(const Topology& topology, std::uint32_t idle_npus) {
+  const Bandwidth first = topology.injection(NpuId{0});
+  ClusterFacts facts{topology.npu_count(), idle_npus, topology.diameter(), first, first};
+  for (std::uint32_t npu = 1; npu < facts.npus; ++npu) {
+    const Bandwidth injection = topology.injection(NpuId{npu});
+    facts.least_injection = std::min(facts.least_injection, injection);
+    facts.most_injection = std::max(facts.most_injection, injection);
+  }
+  return facts;
+}
+
+/// A trace asks the cluster only for the groups of its `involved_dim`, and a text workload may
+/// state its own ranks.
+bool depends_on_cluster(const LoadedJob& job, std::uint32_t npus) {
+  const Workload& workload = job.workload;
+  if (workload.format != WorkloadFormat::chakra) return job.model || workload.ranks.size() == npus;
+  return std::ranges::any_of(workload.groups, [&](const Group& group) {
+    return group.follows_dimensions && group.ranks.size() < workload.ranks.size();
+  });
+}
+
+}  // namespace
+
+Inspection inspect(const Settings& settings, ClusterRole role) {
+  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  Inspection inspection{.warnings = settings.warnings};
+  Placer placer{*topology, settings.seed};
+  for (const Job& job : settings.jobs) {
+    if (job.workload.path.empty()) continue;
+    const std::uint32_t npus = job.npus == 0 ? placer.free_npus() : job.npus;
+    if (npus == 0) {
+      throw InputError{{job.workload.path},
+                       "the jobs before this one leave no NPU free",
+                       "give each job its number of NPUs, or use a larger cluster"};
+    }
+    LoadedJob loaded = load_job(settings, job, *topology, npus, inspection.warnings);
+    check_matching(loaded.workload);
+    if (role == ClusterRole::subject) {
+      static_cast<void>(placer.place(job, size32(loaded.workload.ranks)));
+    } else if (depends_on_cluster(loaded, npus)) {
+      inspection.warnings.add(fmt::format(
+          "no cluster is given, so what the workload leaves open is as on {} NPUs of {}", npus,
+          settings.cluster.name));
+    }
+    Census census = take_census(loaded.workload);
+    inspection.jobs.push_back({job.name, std::move(loaded), std::move(census)});
+  }
+  if (settings.fill_cluster && inspection.jobs.size() == 1 && !inspection.jobs[0].loaded.model &&
+      placer.free_npus() > 0) {
+    inspection.warnings.add(
+        "the workload does not fill the network, so a simulation needs --npus or --replicate");
+  }
+  if (role == ClusterRole::subject) {
+    inspection.cluster = cluster_facts(*topology, placer.free_npus());
+  }
+  return inspection;
+}
+
+}  // namespace astra

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "simulation/load_job.hpp"
+#include "workloads/census.hpp"
+
+// What can be said of a cluster and its jobs without simulating them.
+
+namespace astra {
+
+struct ClusterFacts {
+  std::uint32_t npus = 0;
+  std::uint32_t idle_npus = 0;  ///< That no job's rank is placed on.
+  std::uint32_t diameter = 0;   ///< Links on the longest route, when none has failed.
+  Bandwidth least_injection;    ///< Of the NPUs' sums of outgoing links.
+  Bandwidth most_injection;
+};
+
+struct JobFacts {
+  std::string name;
+  LoadedJob loaded;
+  Census census;
+};
+
+struct Inspection {
+  std::optional<ClusterFacts> cluster;
+  std::vector<JobFacts> jobs;  ///< None if the settings have no workload.
+  Warnings warnings;
+};
+
+/// Whether the user chose the settings' cluster, or it only fills in what a workload leaves open.
+enum class ClusterRole : std::uint8_t { subject, stand_in };
+
+/// Throws an InputError for whatever `check_matching` finds, and for a job that does not fit.
+[[nodiscard]] Inspection inspect(const Settings& settings, ClusterRole role);
+
+}  // namespace astra
