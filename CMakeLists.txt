@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(astra VERSION 0.1.0 DESCRIPTION "A simulator of distributed training" LANGUAGES CXX)
 
 option(ASTRA_TESTS "Build the tests and microbenchmarks" OFF)
+option(ASTRA_FUZZ "Build the fuzzer, which needs the \"fuzz\" preset" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -36,8 +37,11 @@ function(astra_library name)
 endfunction()
 
 # Builds a folder's YAML files into a library, as `std::span<const Preset> astra::<function>()`.
+# A fourth argument names another extension than "yml".
 function(astra_presets library function folder)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.yml)
+  set(extension yml ${ARGN})
+  list(GET extension -1 extension)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.${extension})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(rows "")
   foreach(path ${files})
@@ -56,4 +60,7 @@ endforeach()
 if(ASTRA_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(ASTRA_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
