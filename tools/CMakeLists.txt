@@ -1,6 +1,8 @@
 astra_library(astra_tools PUBLIC astra_simulation
               PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 target_compile_definitions(astra_tools PRIVATE ASTRA_VERSION="${PROJECT_VERSION}")
+astra_presets(astra_tools page_styles ${CMAKE_CURRENT_SOURCE_DIR}/html/assets css)
+astra_presets(astra_tools page_scripts ${CMAKE_CURRENT_SOURCE_DIR}/html/assets js)
 
 add_executable(astra main.cpp)
 target_link_libraries(astra PRIVATE astra_tools)

@@ -4,6 +4,7 @@
 #include "simulation/collective_timing.hpp"
 #include "simulation/settings/codec.hpp"
 #include "tools/command.hpp"
+#include "tools/number_list.hpp"
 #include "tools/output/json.hpp"
 #include "tools/output/summary.hpp"
 
@@ -40,20 +41,7 @@ std::vector<NpuId> parse_members(const std::string& text) {
           ? flag_value("--ranks", fmt::format("0-{}", parse_integer(list.field(), 1, kMaxNpus) - 1))
           : list;
   std::vector<NpuId> members;
-  for (const Value& item : split_items(ranges)) {
-    const std::vector<Value> parts = split_items(item, ":");
-    const std::vector<Value> ends = split_items(parts.front(), "-");
-    if (parts.size() > 2 || ends.size() > 2) {
-      item.field().refuse("is not a range of NPUs", "write it as 0-7, or 0-63:8 for every eighth");
-    }
-    const std::int64_t first = parse_integer(ends.front().field(), 0, kMaxNpus - 1);
-    const std::int64_t last = parse_integer(ends.back().field(), first, kMaxNpus - 1);
-    const std::int64_t step = parts.size() == 2 ? parse_integer(parts[1].field(), 1, kMaxNpus) : 1;
-    for (std::int64_t at = first; at <= last; at += step) {
-      members.push_back(NpuId{static_cast<std::uint32_t>(at)});
-    }
-    if (members.size() > kMaxNpus) list.field().refuse("repeats NPUs", "name each NPU once");
-  }
+  for (const std::uint32_t npu : parse_number_list(ranges)) members.push_back(NpuId{npu});
   return members;
 }
 

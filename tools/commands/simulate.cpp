@@ -1,6 +1,7 @@
 #include "simulation/simulate.hpp"
 
 #include "tools/command.hpp"
+#include "tools/explain/request.hpp"
 #include "tools/output/json.hpp"
 #include "tools/output/summary.hpp"
 
@@ -14,19 +15,26 @@ Output run_simulate(const Arguments& arguments) {
                      "add --workload with a model such as llama3-70b, a Chakra prefix, folder or "
                      "file, or a text workload"};
   }
-  const Result result = simulate(settings);
-  return {(arguments.has("json") ? simulation_json : simulation_summary)(settings, result),
-          result.warnings};
+  const ExplainRequest request = read_explain_request(arguments, settings);
+  Result result = simulate(settings, request.details);
+  std::optional<Comparison> comparison;
+  if (request.baseline) comparison = compare(*request.baseline, settings, result);
+  write_explanation(request, settings, result, comparison);
+  return {
+      (arguments.has("json") ? simulation_json : simulation_summary)(settings, result, comparison),
+      result.warnings};
 }
 
 }  // namespace
 
 Command simulate_command() {
+  std::vector<CommandFlag> flags = explain_flags();
+  flags.push_back(kJsonFlag);
   return {
       .name = "simulate",
       .summary = "Runs a workload on a cluster, and says where the time goes",
       .example = "simulate --workload llama3-8b --cluster dgx-h100 --npus 64",
-      .flags = {kJsonFlag},
+      .flags = std::move(flags),
       .topics = {Topic::workload, Topic::plan, Topic::run, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_simulate,

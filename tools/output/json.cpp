@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "simulation/settings/resolve.hpp"
+#include "tools/explain/parts.hpp"
 #include "tools/output/json_document.hpp"
 #include "tools/output/model_json.hpp"
 #include "tools/output/parallel_axes.hpp"
@@ -41,10 +42,59 @@ Json use_json(const CollectiveUse& use) {
           {"largest_bytes", use.largest.count}};
 }
 
-Json breakdown_json(const RankResult& rank) {
-  return {{"compute_ns", to_nanoseconds(rank.compute)},
-          {"exposed_communication_ns", to_nanoseconds(rank.exposed_communication)},
-          {"idle_ns", to_nanoseconds(rank.idle)}};
+Json parts_json(const auto& whole, const auto& parts) {
+  Json json;
+  for (const auto& part : parts) json[std::string{part.key}] = to_nanoseconds(whole.*part.time);
+  return json;
+}
+
+Json critical_path_json(const CriticalPath& path) {
+  const auto named = [](const NamedTime& entry) {
+    return Json{{"name", entry.name}, {"time_ns", to_nanoseconds(entry.time)}};
+  };
+  Json json = parts_json(path, kPathParts);
+  json["by_kind"] = json_list(path.by_kind, named);
+  json["by_group"] = json_list(path.by_group, named);
+  json["by_dimension"] = json_list(path.by_dimension, named);
+  json["by_operation"] = json_list(path.by_operation, named);
+  return json;
+}
+
+/// Null where all of the time goes.
+Json speedup_json(Time before, Time after) {
+  if (after == Time{} && before != after) return nullptr;
+  return time_ratio(before, after, 1);
+}
+
+Json explanation_json(const Explanation& explanation, Time step) {
+  Json json{{"lower_bound_ns", to_nanoseconds(explanation.lower_bound)},
+            {"bottleneck",
+             {{"cause", name_of(explanation.bottleneck.cause, kCauseNames)},
+              {"sentence", explanation.bottleneck.sentence}}},
+            {"critical_path", critical_path_json(explanation.critical_path)}};
+  for (const auto& [change, time] : explanation.what_ifs) {
+    json["what_ifs"].push_back({{"change", change},
+                                {"time_ns", to_nanoseconds(time)},
+                                {"speedup", speedup_json(step, time)}});
+  }
+  return json;
+}
+
+Json baseline_json(const Comparison& comparison) {
+  const auto earlier = [](const std::vector<TimeChange>& parts) {
+    Json json = Json::object();
+    for (const TimeChange& part : parts) json[part.key] = to_nanoseconds(part.before);
+    return json;
+  };
+  const auto changed = [](const SettingChange& setting) {
+    return Json{{"key", setting.key}, {"before", setting.before}, {"after", setting.after}};
+  };
+  return {{"file", comparison.file},
+          {"time_ns", to_nanoseconds(comparison.step.before)},
+          {"speedup", speedup_json(comparison.step.before, comparison.step.after)},
+          {"breakdown", earlier(comparison.breakdown)},
+          {"critical_path", earlier(comparison.critical_path)},
+          {"changed_settings", json_list(comparison.settings, changed)}};
 }
 
 Json job_json(const JobResult& job) {
@@ -58,7 +108,7 @@ Json job_json(const JobResult& job) {
                {"programs", job.programs},
                {"nodes", job.nodes},
                {"last_rank", job.last_rank},
-               {"breakdown", breakdown_json(job.ranks[job.last_rank])}});
+               {"breakdown", parts_json(job.ranks[job.last_rank], kRankParts)}});
   for (const auto& [name, axis] : kParallelAxisNames) {
     json["communication"][std::string{name}] = {
         {"exposed_ns", to_nanoseconds(job.exposed[index_of(axis)])},
@@ -90,15 +140,18 @@ Json timing_json(const CollectiveTiming& row) {
 
 }  // namespace
 
-std::string simulation_json(const Settings& settings, const Result& result) {
+std::string simulation_json(const Settings& settings, const Result& result,
+                            const std::optional<Comparison>& comparison) {
   const JobResult& job = result.jobs.front();
   Json body{{"time_ns", to_nanoseconds(job.time())}};
   if (job.model) body.update(model_step_json(*job.model));
+  body.update(explanation_json(result.explanation, job.time()));
+  if (comparison) body["baseline"] = baseline_json(*comparison);
   body.update({{"npus", result.npus},
                {"idle_npus", result.idle_npus},
                {"backend", name_of(result.backend, kBackends)},
                {"grain", name_of(result.grain, kGrains)},
-               {"breakdown", breakdown_json(job.ranks[job.last_rank])},
+               {"breakdown", parts_json(job.ranks[job.last_rank], kRankParts)},
                {"collectives", json_list(result.collectives, use_json)},
                {"dimensions", json_list(result.axes, axis_json)},
                {"simulated",
@@ -137,6 +190,10 @@ std::string presets_json(std::span<const PresetEntry> presets) {
                 {"yaml", preset.text}};
   };
   return json_document({{"presets", json_list(presets, entry_json)}}, {});
+}
+
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace astra

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/text.hpp"
+#include "tools/explain/parts.hpp"
 #include "tools/output/layout.hpp"
 #include "tools/output/model_summary.hpp"
 #include "tools/output/parallel_axes.hpp"
@@ -11,7 +13,8 @@
 namespace astra {
 namespace {
 
-constexpr std::size_t kCollectivesShown = 6;
+constexpr std::size_t kCollectivesShown = 4;
+constexpr std::size_t kSettingsShown = 3;
 
 /// "8 H100 NPUs of dgx-h100", and a line for each dimension.
 std::string cluster_lines(const Cluster& cluster, std::uint32_t npus) {
@@ -77,21 +80,65 @@ std::string jobs_table(std::span<const JobResult> jobs) {
   return "\n" + format_table(rows, "<>");
 }
 
+std::string ecmp_line(const Settings& settings, std::span<const AxisUse> axes) {
+  if (settings.cluster.network.routing != Routing::ecmp) return "";
+  std::int64_t collisions = 0;
+  for (const AxisUse& axis : axes) collisions += axis.collisions;
+  return labelled("ECMP", fmt::format("collisions make {} busier than any is under even spraying",
+                                      counted(collisions, "link")));
+}
+
 std::string link_lines(const Settings& settings, std::span<const AxisUse> axes, Time time) {
-  std::string text;
   const auto busiest = std::ranges::max_element(axes, {}, &AxisUse::busiest_link_time);
-  if (busiest != axes.end() && !busiest->busiest_link.empty()) {
-    text += labelled("Busiest link", fmt::format("{} in {}: its bytes take {}, {} of the run",
-                                                 busiest->busiest_link, busiest->name,
-                                                 format_time(busiest->busiest_link_time),
-                                                 percent_of(busiest->busiest_link_time, time)));
+  if (busiest == axes.end() || busiest->busiest_link.empty()) return ecmp_line(settings, axes);
+  return labelled("Busiest link",
+                  fmt::format("{} in {}: its bytes take {}, {} of the run", busiest->busiest_link,
+                              busiest->name, format_time(busiest->busiest_link_time),
+                              percent_of(busiest->busiest_link_time, time))) +
+         ecmp_line(settings, axes);
+}
+
+std::string critical_path_lines(const CriticalPath& path, Time step) {
+  std::string parts;
+  for (const auto& part : kPathParts) {
+    if (time_ratio(path.*part.time, step) < 0.0005) continue;  // It would show as 0.0%.
+    parts += fmt::format("{}{} {}", parts.empty() ? "" : ", ", fold_case(part.label),
+                         percent_of(path.*part.time, step));
   }
-  if (settings.cluster.network.routing == Routing::ecmp) {
-    std::int64_t collisions = 0;
-    for (const AxisUse& axis : axes) collisions += axis.collisions;
-    text +=
-        labelled("ECMP", fmt::format("collisions make {} busier than any is under even spraying",
-                                     counted(collisions, "link")));
+  return parts.empty() ? "" : labelled_paragraph("Critical path", parts);
+}
+
+std::string what_if_table(std::span<const WhatIf> what_ifs, Time step) {
+  if (what_ifs.empty()) return "";
+  std::vector<TableRow> rows{{"What if", "step time", "change"}};
+  for (const auto& [change, time] : what_ifs) {
+    rows.push_back({"  " + change, format_time(time), format_change(step, time)});
+  }
+  return "\n" + format_table(rows, "<>");
+}
+
+std::string baseline_lines(const Comparison& comparison) {
+  const TimeChange& step = comparison.step;
+  std::string text = fmt::format("{} from {} in {}", format_change(step.before, step.after),
+                                 format_time(step.before), comparison.file);
+  const auto& parts =
+      comparison.critical_path.empty() ? comparison.breakdown : comparison.critical_path;
+  const TimeChange& most = *std::ranges::max_element(
+      parts, {}, [](const TimeChange& part) { return std::chrono::abs(part.after - part.before); });
+  if (most.before != most.after) {
+    text += fmt::format("; {} went from {} to {}", fold_case(most.label), format_time(most.before),
+                        format_time(most.after));
+  }
+  text = labelled_paragraph("Change", text);
+  const auto or_none = [](const std::string& value) { return value.empty() ? "(none)" : value; };
+  const std::span settings{comparison.settings};
+  for (const auto& [key, before, after] :
+       settings.first(std::min(settings.size(), kSettingsShown))) {
+    text += labelled("", fmt::format("{}: {} -> {}", key, or_none(before), or_none(after)));
+  }
+  if (settings.size() > kSettingsShown) {
+    text += labelled(
+        "", fmt::format("and {} more, which --json lists", settings.size() - kSettingsShown));
   }
   return text;
 }
@@ -124,23 +171,31 @@ std::string assumption_lines(const Settings& settings, const Result& result) {
 
 }  // namespace
 
-std::string simulation_summary(const Settings& settings, const Result& result) {
+std::string simulation_summary(const Settings& settings, const Result& result,
+                               const std::optional<Comparison>& comparison) {
   const JobResult& job = result.jobs.front();
-  const Time whole_run = std::ranges::max_element(result.jobs, {}, &JobResult::time)->time();
+  const Explanation& explanation = result.explanation;
   const Job& asked = settings.jobs.front();
   const std::optional<ModelStep>& step = job.model;
 
   std::string text = fmt::format("{} on {}", step ? step->planned.model.name : job.name,
                                  cluster_lines(settings.cluster, size32(job.ranks)));
   if (step) text += plan_lines(asked, step->planned);
-  text += "\n" + labelled("Step time", format_time(job.time()));
+  text += "\n" + labelled("Step time", fmt::format("{}   (lower bound {})", format_time(job.time()),
+                                                   format_time(explanation.lower_bound)));
+  if (comparison) text += baseline_lines(*comparison);
   if (step) text += figure_lines(asked, *step, settings.cluster.npu);
   text += "\n" + (step ? axis_breakdown_table(job, *step) : breakdown_table(job));
   text += jobs_table(result.jobs);
   if (!step) text += collectives_table(result.collectives);
-  text += "\n" + link_lines(settings, result.axes, whole_run);
-  if (step) text += caveat_lines(step->planned);
-  return text + assumption_lines(settings, result);
+  text += what_if_table(explanation.what_ifs, job.time());
+  text += "\n" + labelled_paragraph("Bottleneck", explanation.bottleneck.sentence);
+  text += critical_path_lines(explanation.critical_path, job.time());
+  text += step ? ecmp_line(settings, result.axes) + caveat_lines(step->planned)
+               : link_lines(settings, result.axes, whole_run(result));
+  text += assumption_lines(settings, result);
+  if (explanation.what_ifs.empty()) text += labelled("Next", "--what-if, --report step.html");
+  return text;
 }
 
 std::string collective_summary(const Settings& settings, CollectiveKind kind,

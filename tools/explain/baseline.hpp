@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "astra_core/io/document.hpp"
+#include "simulation/result.hpp"
+
+// A run beside an earlier one, of which `simulate --json` left a record.
+
+namespace astra {
+
+struct TimeChange {
+  std::string key;  ///< As in the JSON: "idle_ns".
+  std::string label;
+  Time before{};
+  Time after{};
+};
+
+/// A value is empty in the run that has no such setting.
+struct SettingChange {
+  std::string key;
+  std::string before;
+  std::string after;
+};
+
+struct Comparison {
+  std::string file;
+  TimeChange step;
+  std::vector<TimeChange> breakdown;
+  std::vector<TimeChange> critical_path;  ///< Empty if the earlier result has none.
+  std::vector<SettingChange> settings;    ///< Those that differ, by key.
+};
+
+/// Refuses a file that is not a result of `simulate --json`.
+[[nodiscard]] Value read_baseline(const std::string& path);
+
+[[nodiscard]] Comparison compare(const Value& baseline, const Settings& settings,
+                                 const Result& result);
+
+}  // namespace astra

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string_view>
+
+#include "simulation/result.hpp"
+#include "tools/html/charts.hpp"
+
+// What every output calls the parts of an explanation.
+
+namespace astra {
+
+template <typename Whole>
+struct TimePart {
+  std::string_view key;  ///< In JSON and CSV.
+  std::string_view label;
+  Time Whole::* time;
+  Hue hue;
+};
+
+constexpr auto kRankParts = std::to_array<TimePart<RankResult>>({
+    {"compute_ns", "Compute", &RankResult::compute, Hue::blue},
+    {"exposed_communication_ns", "Exposed communication", &RankResult::exposed_communication,
+     Hue::orange},
+    {"idle_ns", "Idle", &RankResult::idle, Hue::grey},
+});
+
+constexpr auto kPathParts = std::to_array<TimePart<CriticalPath>>({
+    {"compute_ns", "Compute", &CriticalPath::compute, Hue::blue},
+    {"communication_ns", "Communication", &CriticalPath::communication, Hue::orange},
+    {"host_ns", "Host", &CriticalPath::host, Hue::purple},
+    {"pipeline_bubble_ns", "Pipeline bubble", &CriticalPath::pipeline_bubble, Hue::green},
+    {"straggler_ns", "Straggler", &CriticalPath::straggler, Hue::red},
+    {"other_ns", "Other", &CriticalPath::other, Hue::grey},
+});
+
+constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
+    {"compute", Bottleneck::Cause::compute},
+    {"host", Bottleneck::Cause::host},
+    {"link", Bottleneck::Cause::link},
+    {"dimension", Bottleneck::Cause::dimension},
+    {"latency", Bottleneck::Cause::latency},
+    {"straggler", Bottleneck::Cause::straggler},
+    {"bubble", Bottleneck::Cause::bubble},
+    {"memory", Bottleneck::Cause::memory},
+});
+
+/// `part` over `whole`, or `otherwise` if the whole takes no time.
+[[nodiscard]] constexpr double time_ratio(Time part, Time whole, double otherwise = 0) {
+  return whole == Time{} ? otherwise : to_seconds(part) / to_seconds(whole);
+}
+
+/// Until the last job ends. Links carry the bytes of all jobs, so their load is a share of this.
+[[nodiscard]] inline Time whole_run(const Result& result) {
+  Time last{};
+  for (const JobResult& job : result.jobs) last = std::max(last, job.time());
+  return last;
+}
+
+/// "-12.5%", or "new" where there was no time before.
+[[nodiscard]] inline std::string format_change(Time before, Time after) {
+  if (before == Time{} && after != Time{}) return "new";
+  const double percent = 100 * time_ratio(after - before, before);
+  return std::abs(percent) < 0.05 ? "0.0%" : fmt::format("{:+.1f}%", percent);
+}
+
+/// "rank 3", or "rank 3 and 127 like it".
+[[nodiscard]] inline std::string rank_heading(const RankTimeline& rank) {
+  if (rank.stands_for <= 1) return fmt::format("rank {}", rank.rank);
+  return fmt::format("rank {} and {} like it", rank.rank, format_count(rank.stands_for - 1));
+}
+
+/// Rounded to the nearest. Spans that touch still do once both of their ends are rounded.
+[[nodiscard]] constexpr std::int64_t whole_nanoseconds(Time time) {
+  return (time.count() / 1000) + (time.count() % 1000 >= 500 ? 1 : 0);
+}
+
+}  // namespace astra

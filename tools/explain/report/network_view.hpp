@@ -1,0 +1,12 @@
+#pragma once
+
+#include "simulation/result.hpp"
+#include "tools/html/html.hpp"
+
+namespace astra {
+
+/// The network by load: a drawing if it is small, its tiers, and its busiest links. Its size does
+/// not grow with a large network's. Needs `Details::links`.
+[[nodiscard]] Html network_view(const Result& result);
+
+}  // namespace astra

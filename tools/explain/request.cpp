@@ -1,0 +1,122 @@
+#include "tools/explain/request.hpp"
+
+#include <algorithm>
+
+#include "astra_core/io/file.hpp"
+#include "tools/explain/report/report.hpp"
+#include "tools/explain/tables.hpp"
+#include "tools/explain/trace_events.hpp"
+#include "tools/number_list.hpp"
+#include "tools/output/layout.hpp"
+#include "tools/output_files.hpp"
+
+namespace astra {
+namespace {
+
+struct OutputFile {
+  CommandFlag flag;
+  std::vector<bool Details::*> needs;
+  std::string (*content)(const ReportInput&);
+};
+
+template <std::string (*Content)(const Result&)>
+std::string of_result(const ReportInput& input) {
+  return Content(input.result);
+}
+
+std::vector<OutputFile> output_table() {
+  return {
+      {{"report", "FILE", "Writes one HTML page that explains the result, with the what-ifs"},
+       {&Details::links, &Details::collectives, &Details::what_ifs, &Details::timeline},
+       report_page},
+      {{"links", "FILE", "Writes a CSV row for each link: its bytes and its time in use"},
+       {&Details::links},
+       of_result<link_csv>},
+      {{"rank-table", "FILE", "Writes a CSV row for each rank: where its time goes"},
+       {},
+       of_result<rank_csv>},
+      {{"collective-table", "FILE",
+        "Writes a CSV row for each collective: its algorithm, time and slowdown from contention"},
+       {&Details::collectives},
+       of_result<collective_csv>},
+      {{"timeline", "FILE", "Writes a timeline as Trace Event JSON, for Perfetto"},
+       {&Details::timeline},
+       of_result<trace_events>},
+  };
+}
+
+std::string shell_word(std::string_view word) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+  if (word.find_first_not_of(kPlain) == std::string_view::npos) return std::string{word};
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+/// Without the threads and the outputs' paths, so that these change no byte of a report.
+std::string command_again(const Arguments& arguments) {
+  std::string command = "astra simulate";
+  for (const auto& [flag, text] : arguments.settings) {
+    if (flag == "threads") continue;
+    command.append(" --").append(flag);
+    if (!text.empty()) command.append(" ").append(shell_word(text));
+  }
+  return command;
+}
+
+}  // namespace
+
+std::vector<CommandFlag> explain_flags() {
+  std::vector<CommandFlag> flags{
+      {"what-if", "",
+       "Simulates again with more bandwidth, no latency, faster compute and a free "
+       "network, and ranks the gains"},
+      {"baseline", "RESULT.json", "Shows what changed since an earlier run with --json"}};
+  for (const OutputFile& output : output_table()) flags.push_back(output.flag);
+  flags.push_back({"timeline-ranks", "LIST",
+                   "The ranks that the timeline and the report show, such as 0,8-15 or 0-63:8"});
+  return flags;
+}
+
+ExplainRequest read_explain_request(const Arguments& arguments, const Settings& settings) {
+  ExplainRequest request{.details = {.what_ifs = arguments.has("what-if")},
+                         .command = command_again(arguments)};
+  for (const OutputFile& output : output_table()) {
+    const auto path = arguments.find(output.flag.name);
+    if (!path) continue;
+    request.outputs.push_back({std::string{output.flag.name}, *path});
+    for (const auto detail : output.needs) request.details.*detail = true;
+  }
+  if (const auto ranks = arguments.find("timeline-ranks")) {
+    if (!request.details.timeline) {
+      throw UsageError{"--timeline-ranks has no timeline to show", "add --timeline or --report"};
+    }
+    request.details.ranks = parse_number_list({Value::Kind::scalar, "--timeline-ranks", *ranks});
+  }
+  const auto baseline = arguments.find("baseline");
+  if (baseline) request.baseline = read_baseline(*baseline);
+  if (!request.outputs.empty()) {
+    std::vector<std::string> inputs = input_files(settings);
+    if (baseline) inputs.push_back(*baseline);
+    check_outputs(request.outputs, inputs);
+  }
+  return request;
+}
+
+void write_explanation(const ExplainRequest& request, const Settings& settings, Result& result,
+                       const std::optional<Comparison>& comparison) {
+  const ReportInput input{settings, result, comparison, request.command};
+  for (const OutputFile& output : output_table()) {
+    const auto asked = std::ranges::find(request.outputs, output.flag.name, &Option::flag);
+    if (asked != request.outputs.end()) write_file(asked->text, output.content(input));
+  }
+  const std::optional<Timeline>& timeline = result.explanation.timeline;
+  if (timeline && !timeline->complete && request.details.ranks.empty()) {
+    result.warnings.add(fmt::format(
+        "the timeline shows {} of {}, to keep it small; --timeline-ranks names others",
+        timeline->ranks.size(), counted(std::ssize(result.jobs.front().ranks), "rank")));
+  }
+}
+
+}  // namespace astra

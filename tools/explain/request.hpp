@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/command.hpp"
+#include "tools/explain/baseline.hpp"
+
+// From the flags that ask for an explanation to the files that hold it.
+
+namespace astra {
+
+struct ExplainRequest {
+  Details details;              ///< What the simulation has to work out.
+  std::vector<Option> outputs;  ///< Each a flag and its path.
+  std::optional<Value> baseline;
+  std::string command;  ///< Gives the same figures again, in a shell.
+};
+
+[[nodiscard]] std::vector<CommandFlag> explain_flags();
+
+/// Refuses whatever can be known to be wrong before the simulation.
+[[nodiscard]] ExplainRequest read_explain_request(const Arguments& arguments,
+                                                  const Settings& settings);
+
+/// Writes the files, and adds to the result's warnings what they leave out.
+void write_explanation(const ExplainRequest& request, const Settings& settings, Result& result,
+                       const std::optional<Comparison>& comparison);
+
+}  // namespace astra

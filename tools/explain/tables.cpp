@@ -1,0 +1,59 @@
+#include "tools/explain/tables.hpp"
+
+#include "astra_core/io/csv.hpp"
+#include "tools/explain/parts.hpp"
+#include "tools/output/printable.hpp"
+
+namespace astra {
+namespace {
+
+std::string text_cell(std::string_view text) { return csv_cell(printable(text)); }
+
+/// Nanoseconds, exact to the picosecond.
+std::string time_cell(Time time) {
+  return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
+}
+
+}  // namespace
+
+std::string link_csv(const Result& result) {
+  const Time run = whole_run(result);
+  std::string text = "src,dst,bandwidth_GBps,bytes,dimension,in_use_ns,in_use_share\n";
+  for (const LinkRow& link : result.explanation.links) {
+    text += fmt::format("{},{},{},{:.15g},{},{},{:.6g}\n", text_cell(link.src), text_cell(link.dst),
+                        static_cast<double>(link.bandwidth.bytes_per_second) / 1e9, link.bytes,
+                        text_cell(result.explanation.axes[link.axis].name), time_cell(link.busy),
+                        time_ratio(link.busy, run));
+  }
+  return text;
+}
+
+std::string rank_csv(const Result& result) {
+  std::string text = "rank,npu,finish_ns";
+  for (const auto& part : kRankParts) text.append(",").append(part.key);
+  text += '\n';
+  const std::vector<RankResult>& ranks = result.jobs.front().ranks;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    text += fmt::format("{},{},{}", rank, index_of(result.explanation.npus[rank]),
+                        time_cell(ranks[rank].finish));
+    for (const auto& part : kRankParts) text.append(",").append(time_cell(ranks[rank].*part.time));
+    text += '\n';
+  }
+  return text;
+}
+
+std::string collective_csv(const Result& result) {
+  std::string text =
+      "group,name,kind,ranks,size_bytes,algorithm,count,mean_time_ns,time_alone_ns,slowdown,"
+      "busbw_GBps\n";
+  for (const CollectiveRow& row : result.explanation.collectives) {
+    text += fmt::format("{},{},{},{},{},{},{},{},{},{:.6g},{:.6g}\n", text_cell(row.group),
+                        text_cell(row.name), name_of(row.kind, kCollectiveKinds), row.members,
+                        row.size.count, text_cell(row.algorithm), row.count,
+                        time_cell(row.mean_time), time_cell(row.time_alone),
+                        time_ratio(row.mean_time, row.time_alone, 1), row.bus_bandwidth / 1e9);
+  }
+  return text;
+}
+
+}  // namespace astra

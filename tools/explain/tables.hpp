@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "simulation/result.hpp"
+
+// The explanation as CSV files. A column's name ends in its unit.
+
+namespace astra {
+
+[[nodiscard]] std::string link_csv(const Result& result);        ///< Needs `Details::links`.
+[[nodiscard]] std::string rank_csv(const Result& result);        ///< Of the first job.
+[[nodiscard]] std::string collective_csv(const Result& result);  ///< Needs `Details::collectives`.
+
+}  // namespace astra

@@ -1,0 +1,112 @@
+#include "tools/html/charts.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "astra_core/ids.hpp"
+
+namespace astra {
+namespace {
+
+constexpr int kHeatLevels = 9;
+constexpr std::size_t kStripCells = 128;
+constexpr std::size_t kLongestUnwrapped = 20;
+constexpr auto kHueClasses =
+    std::to_array<std::string_view>({"blue", "orange", "green", "purple", "red", "grey"});
+
+std::string_view hue_class(Hue hue) { return kHueClasses[index_of(hue)]; }
+
+}  // namespace
+
+Html tiles(std::span<const Tile> figures) {
+  Html all;
+  for (const Tile& tile : figures) {
+    all += html("<div><span>{}</span><b>{}</b><span>{}</span></div>\n", tile.label, tile.value,
+                tile.remark);
+  }
+  return html("<div class=\"tiles\">\n{}</div>\n", all);
+}
+
+Html html_table(const std::vector<TableRow>& rows, std::string_view alignment) {
+  if (rows.size() < 2) return {};
+  Html lines;
+  for (const TableRow& row : rows) {
+    const std::string_view tag = &row == &rows.front() ? "th" : "td";
+    Html cells;
+    for (std::size_t at = 0; at < row.size(); ++at) {
+      const bool left = alignment[std::min(at, alignment.size() - 1)] == '<';
+      const std::string_view style = !left                                ? "number"
+                                     : row[at].size() > kLongestUnwrapped ? "long"
+                                                                          : "short";
+      cells += html(R"(<{0} class="{1}">{2}</{0}>)", tag, style, row[at]);
+    }
+    lines += html("<tr>{}</tr>\n", cells);
+  }
+  return html("<div class=\"wide\"><table>\n{}</table></div>\n", lines);
+}
+
+Html bar_chart(std::span<const Bar> bars) {
+  if (bars.empty()) return {};
+  const double longest = std::ranges::max_element(bars, {}, &Bar::value)->value;
+  Html rows;
+  for (const Bar& bar : bars) {
+    rows += html(
+        R"(<span title="{0}">{0}</span><div><i class="{1}" style="width:{2:.2f}%"></i></div>)"
+        "<b>{3}</b>\n",
+        bar.label, hue_class(bar.hue), longest > 0 ? 100 * bar.value / longest : 0.0, bar.text);
+  }
+  return html("<div class=\"bars\">\n{}</div>\n", rows);
+}
+
+Html stacked_bar(std::span<const Bar> parts) {
+  double whole = 0;
+  for (const Bar& part : parts) whole += part.value;
+  Html pieces;
+  Html key;
+  double left = 0;
+  for (const Bar& part : parts) {
+    if (part.value <= 0) continue;
+    const double share = part.value / whole;
+    pieces += html(R"(<rect class="{}" x="{:.2f}%" width="{:.2f}%" height="100%">)"
+                   "<title>{}: {}</title></rect>",
+                   hue_class(part.hue), 100 * left, 100 * share, part.label, part.text);
+    key += html(R"(<span><i class="{}"></i>{} <b>{}</b> {}</span>)", hue_class(part.hue),
+                part.label, part.text, format_share(share));
+    left += share;
+  }
+  return html("<svg class=\"stack\" aria-hidden=\"true\">{}</svg>\n<div class=\"key\">{}</div>\n",
+              pieces, key);
+}
+
+std::string HeatScale::class_of(double share) const {
+  const double place = most > 0 ? std::clamp(share / most, 0.0, 1.0) : 0;
+  return fmt::format("heat{}", std::lround(place * (kHeatLevels - 1)));
+}
+
+Html HeatScale::key(std::string_view meaning) const {
+  Html cells;
+  for (int level = 0; level < kHeatLevels; ++level)
+    cells += html(R"(<i class="heat{}"></i>)", level);
+  return html("<div class=\"scale\"><span>{}</span> 0% <div class=\"strip\">{}</div> {}</div>\n",
+              meaning, cells, format_share(most));
+}
+
+Html heat_strip(std::span<const double> shares, HeatScale scale) {
+  const std::size_t count = std::min(shares.size(), kStripCells);
+  Html cells;
+  for (std::size_t cell = 0; cell < count; ++cell) {
+    const std::size_t first = cell * shares.size() / count;
+    const std::size_t end = (cell + 1) * shares.size() / count;
+    const double highest = std::ranges::max(shares.subspan(first, end - first));
+    const std::string which =
+        end - first == 1 ? std::to_string(first) : fmt::format("{} to {}", first, end - 1);
+    cells += html(R"(<i class="{}" title="{}: {}"></i>)", scale.class_of(highest), which,
+                  format_share(highest));
+  }
+  return html("<div class=\"strip\">{}</div>\n", cells);
+}
+
+std::string format_share(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+}  // namespace astra

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tools/html/html.hpp"
+#include "tools/output/layout.hpp"
+
+// Pieces for any page. They know nothing of simulations, and need no script.
+
+namespace astra {
+
+/// A series' colour, as assets/page.css has it for light and dark.
+enum class Hue : std::uint8_t { blue, orange, green, purple, red, grey };
+
+struct Tile {
+  std::string label;
+  std::string value;
+  std::string remark;
+};
+
+/// A row of headline figures.
+[[nodiscard]] Html tiles(std::span<const Tile> figures);
+
+/// The first row is the header, and `alignment` is as for `format_table`. Empty without other rows.
+[[nodiscard]] Html html_table(const std::vector<TableRow>& rows, std::string_view alignment);
+
+struct Bar {
+  std::string label;
+  double value = 0;  ///< Not negative.
+  std::string text;  ///< The value for people.
+  Hue hue = Hue::blue;
+};
+
+/// One under another, to the scale of the longest.
+[[nodiscard]] Html bar_chart(std::span<const Bar> bars);
+
+/// The parts of a whole, end to end, with a key. Parts of no length are left out.
+[[nodiscard]] Html stacked_bar(std::span<const Bar> parts);
+
+/// Colours for shares from 0 to `most`.
+struct HeatScale {
+  double most = 1;
+
+  /// The CSS class that sets the variable `--hue` for this share.
+  [[nodiscard]] std::string class_of(double share) const;
+  [[nodiscard]] Html key(std::string_view meaning) const;
+};
+
+/// Shares from left to right. Where there are too many to see, a cell has the highest of a run.
+[[nodiscard]] Html heat_strip(std::span<const double> shares, HeatScale scale);
+
+/// "12.3%"
+[[nodiscard]] std::string format_share(double share);
+
+}  // namespace astra

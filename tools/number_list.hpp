@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "astra_core/io/document.hpp"
+
+namespace astra {
+
+/// Ranks or NPUs, in the order given: a list of "3", "0-7" and "0-63:8" (every eighth).
+[[nodiscard]] std::vector<std::uint32_t> parse_number_list(const Value& list);
+
+}  // namespace astra
