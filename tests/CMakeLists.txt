@@ -17,6 +17,9 @@ foreach(folder astra_core backends topologies workloads collectives simulation t
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 900)
 endforeach()
 
+add_test(NAME browser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/report_test $<TARGET_FILE:astra>)
+set_tests_properties(browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 if(sources)
   add_executable(benchmarks ${sources})

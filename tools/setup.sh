@@ -10,6 +10,7 @@ declare -A packages=(
            libfmt-dev libprotobuf-dev protobuf-compiler libyaml-cpp-dev nlohmann-json3-dev
            zlib1g-dev"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev"
+  [browser]="chromium"
   [lint]="clang-format-19 clang-tidy-19 shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev"
   [acceptance]="python3"
