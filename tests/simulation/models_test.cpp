@@ -12,7 +12,7 @@
 namespace astra::testing {
 namespace {
 
-Workload step_of(const Model& model, const Plan& request, std::uint32_t npus) {
+Workload planned_step(const Model& model, const Plan& request, std::uint32_t npus) {
   return generate_step(model, resolve_on(model, request, npus).plan, h100_machine(npus).npu);
 }
 
@@ -33,7 +33,7 @@ double engine_bubble(Plan plan, std::uint32_t micro_batches) {
   plan.micro_batch = 64;
   plan.global_batch = 64 * micro_batches;
   const Settings settings = cluster_for_models({dimension(Shape::switched, 4, 1'000'000_GBps)});
-  const JobResult job = run(settings, step_of(model, plan, 4)).jobs[0];
+  const JobResult job = run(settings, planned_step(model, plan, 4)).jobs[0];
   return (to_seconds(job.time()) / to_seconds(job.ranks[1].compute)) - 1;
 }
 
@@ -46,7 +46,7 @@ TEST(AModelsStep, HasABubbleOfStagesLessOneOverMicroBatchesAndChunks) {
 }
 
 TEST(AModelsStep, SaysWhichAxesOfTheNetworkEachParallelismSpans) {
-  const Workload step = step_of(small_gpt(), {.tp = 2, .pp = 2}, 16);
+  const Workload step = planned_step(small_gpt(), {.tp = 2, .pp = 2}, 16);
   const std::vector<Axis> axes{{"node", 4, 1}, {"rack", 2, 4}, {"hall", 2, 8}};
   std::vector<NpuId> npus(16);
   for (std::uint32_t rank = 0; rank < 16; ++rank) npus[rank] = NpuId{rank};
@@ -111,7 +111,7 @@ TEST(AModelsStep, EndsAtTheSameTimeOnEachRankFoldedOrNot) {
     model.experts = one_of({0, 4});
     const Plan plan = random_plan(model, npus);
     RC_PRE(is_possible(model, complete_plan(model, plan, npus), npus));
-    const Workload step = step_of(model, plan, npus);
+    const Workload step = planned_step(model, plan, npus);
 
     const Result fast = run(settings, step);
     settings.shortcuts = false;
