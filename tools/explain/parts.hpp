@@ -59,9 +59,10 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
   return last;
 }
 
-/// "-12.5%", or "new" where there was no time before.
+/// "-12.5%"; "40x" for a large rise; "new" where there was no time before.
 [[nodiscard]] inline std::string format_change(Time before, Time after) {
   if (before == Time{} && after != Time{}) return "new";
+  if (time_ratio(after, before) >= 10) return fmt::format("{:.0f}x", time_ratio(after, before));
   const double percent = 100 * time_ratio(after - before, before);
   return std::abs(percent) < 0.05 ? "0.0%" : fmt::format("{:+.1f}%", percent);
 }

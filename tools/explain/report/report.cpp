@@ -47,9 +47,9 @@ Html headline(const ReportInput& input) {
   if (const auto& model = job.model) {
     const ResolvedPlan& plan = model->planned.resolved;
     const Bytes capacity = input.settings.cluster.npu.memory;
-    figures.push_back({"MFU", format_share(model->throughput.mfu),
-                       fmt::format("{:.4g} TFLOP/s on each NPU",
-                                   model->throughput.flops_per_second_per_npu / 1e12)});
+    figures.push_back(
+        {"MFU", format_share(model->throughput.mfu),
+         fmt::format("{:.4g} TFLOP/s each", model->throughput.flops_per_second_per_npu / 1e12)});
     figures.push_back({"Peak memory", format_size(plan.memory.peak()),
                        capacity == Bytes{}
                            ? "on the fullest NPU"

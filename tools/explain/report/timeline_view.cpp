@@ -12,6 +12,7 @@ namespace {
 /// About as many spans as a page holds. Beyond that, neighbouring short ones are drawn as one.
 constexpr std::size_t kPageSpans = 80'000;
 constexpr std::size_t kPageRanks = 64;
+constexpr std::size_t kPageTracks = 4'000;
 constexpr std::size_t kPageArrows = 10'000;
 constexpr std::size_t kPageNameBytes = 1'000'000;
 constexpr std::size_t kLongestName = 120;
@@ -54,7 +55,10 @@ class PageNames {
 
 /// Positions in the timeline's ranks: evenly spaced ones, and the last to finish.
 std::vector<std::uint32_t> ranks_on_page(const Timeline& timeline, Rank last) {
-  const std::size_t stride = (timeline.ranks.size() + kPageRanks - 1) / kPageRanks;
+  std::size_t tracks = 0;
+  for (const RankTimeline& rank : timeline.ranks) tracks += rank.tracks.size();
+  const std::size_t stride =
+      std::max((timeline.ranks.size() + kPageRanks - 1) / kPageRanks, 1 + (tracks / kPageTracks));
   std::vector<std::uint32_t> chosen;
   for (std::uint32_t at = 0; at < timeline.ranks.size(); ++at) {
     if (at % stride == 0 || timeline.ranks[at].rank == last) chosen.push_back(at);
