@@ -113,7 +113,8 @@ void add_document_kinds(std::string_view text, std::vector<FileKind>& kinds) {
       const Value* found = map.find(key);
       if (found != nullptr && found->kind == holding.value_or(found->kind)) kinds.push_back(kind);
     }
-    if (is_json && std::ranges::all_of(map.children, lists_ranks))
+    if (is_json && map.find("logical-dims") == nullptr &&
+        std::ranges::all_of(map.children, lists_ranks))
       kinds.push_back(FileKind::groups);
   } catch (const InputError&) {
     return;  // The file's own reader has more to say about its syntax.

@@ -59,7 +59,7 @@ TEST(FileKinds, EachIsTakenWhereItBelongsAndNamedEverywhereElse) {
       {FileKind::network, "2 0 1\n\n0 1 8Gbps 1us 0", "--network"},
       {FileKind::system, "scheduling-policy: LIFO", "--system"},
       {FileKind::remote_memory, "// Ours\n{\"memory-type\": \"MEMORY_POOL\"}", "--remote-memory"},
-      {FileKind::logical_dims, R"({"logical-dims": [8, 2], "note": ""})", "--logical-dims"},
+      {FileKind::logical_dims, R"({"logical-dims": [8, 2]})", "--logical-dims"},
       {FileKind::groups, R"({"tp": [0, 1]})", "--groups"},
       {FileKind::flows, "src,dst,bytes,start_ns\n0,1,1,0", "astra traffic"},
       {FileKind::placement, "rank,npu\n0,1", "--placement"},

@@ -45,6 +45,14 @@ TEST_F(Inspect, AClusterHasItsSizeRatesAndDiameter) {
               HasSubstr("120 GB/s = 960 Gb/s = 111.76 GiB/s"));
 }
 
+TEST_F(Inspect, AListOfLinksIsReadWithoutAWarning) {
+  scratch_.write("links.txt", "3 1 2\n2\n0 2 400Gbps 1us 0\n1 2 80Gbps 1us 0\n");
+  const Finished run = astra("inspect --network links.txt");
+
+  EXPECT_THAT(run.out, AllOf(HasSubstr("10 GB/s = 80 Gb/s"), HasSubstr("50 GB/s = 400 Gb/s")));
+  EXPECT_EQ(run.err, "");
+}
+
 TEST_F(Inspect, AWorkloadHasItsNodesAndACollectiveCountsOnceForEachGroup) {
   const Value job = gathering_job("");
 

@@ -39,7 +39,6 @@ NetworkSpec graph_network(LinkGraph graph, const std::string& path) {
   return {.dimensions = {{.name = "dim0",
                           .shape = Shape::graph,
                           .size = npus,
-                          .bandwidth_of = BandwidthOf::link,
                           .graph = std::make_shared<const LinkGraph>(std::move(graph)),
                           .where = {path}}}};
 }
