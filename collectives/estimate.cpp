@@ -9,6 +9,11 @@ namespace astra {
 
 Estimate estimate(const Topology& topology, std::span<const NpuId> line, CollectiveKind kind,
                   Algorithm algorithm, const CollectivePolicy& policy) {
+  // Gathering retraces the links of the scattering, and so is not routed again.
+  const bool retraces = (kind == CollectiveKind::all_reduce || kind == CollectiveKind::barrier) &&
+                        algorithm.pattern != Pattern::tree;
+  if (retraces) kind = CollectiveKind::reduce_scatter;
+  const double passes = retraces ? 2 : 1;
   std::vector<Rounds> halves;
   halves.push_back(expand({kind, algorithm, size32(line)}));
   if (algorithm.pattern == Pattern::ring) {
@@ -22,10 +27,12 @@ Estimate estimate(const Topology& topology, std::span<const NpuId> line, Collect
   std::vector<double> busy;
   std::vector<std::uint32_t> used;
   Route route;
-  for (std::size_t index = 0; index < halves[0].rounds.size(); ++index) {
+  for (std::uint32_t index = 0; index < halves[0].rounds.count; ++index) {
     Time latency{};
+    Round round;
     for (const Rounds& half : halves) {
-      for (const Message& message : half.rounds[index].messages) {
+      round = half.rounds.at(index);
+      for (const Message& message : round.messages) {
         topology.route(line[message.from], line[message.to], route);
         latency = std::max(latency, route.latency);
         for (const Hop& hop : route.hops) {
@@ -42,20 +49,18 @@ Estimate estimate(const Topology& topology, std::span<const NpuId> line, Collect
     }
     double slowest = 0;
     for (const std::uint32_t link : used) {
-      slowest = std::max(slowest, std::exchange(busy[link], 0) * seconds_per_byte[link]);
+      slowest = std::max(slowest, passes * std::exchange(busy[link], 0) * seconds_per_byte[link]);
     }
     used.clear();
 
-    const Round& round = halves[0].rounds[index];
     if (policy.reduction_bandwidth.bytes_per_second > 0) {
-      if (const auto traffic = reduction_traffic(round, size32(line)); !traffic.empty()) {
-        slowest += static_cast<double>(std::ranges::max(traffic)) /
-                   static_cast<double>(policy.reduction_bandwidth.bytes_per_second);
-      }
+      slowest += static_cast<double>(most_reduction_traffic(round)) /
+                 static_cast<double>(policy.reduction_bandwidth.bytes_per_second);
     }
-    total.fixed += round.repeat * (to_seconds(latency) + to_seconds(policy.endpoint_delay));
+    total.fixed +=
+        passes * round.repeat * (to_seconds(latency) + to_seconds(policy.endpoint_delay));
     total.per_byte += round.repeat * slowest * block;
-    total.rounds += round.repeat;
+    total.rounds += passes * round.repeat;
   }
   return total;
 }

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 #include <bit>
+#include <unordered_map>
 
 #include <fmt/core.h>
 
 #include "astra_core/ids.hpp"
 
-// Each generator puts the root at member 0 and sends upward; `relabel` moves it from there.
+// Each generator puts the root at member 0 and sends upward; `relabelled` moves it from there.
 
 namespace astra {
 namespace {
 
 using Kind = CollectiveKind;
-using RoundList = std::vector<Round>;
 
-/// A pattern in which every pair talks is held whole: 4,096 members take 0.7 GB.
+/// Where every pair talks, 4,096 members have 17 million routes.
 constexpr std::uint32_t kMaxAllPairsMembers = 4096;
 
 bool is_ring(Pattern pattern) {
@@ -28,132 +28,141 @@ void check_all_pairs(std::uint32_t members) {
                    fmt::format("a phase in which all pairs of {} ranks exchange data passes the "
                                "limit of {}",
                                format_count(members), format_count(kMaxAllPairsMembers)),
-                   "use a smaller group or another algorithm, or split that dimension in two"};
+                   "use a smaller group, or a network whose dimensions are each below the limit"};
 }
 
 /// Runs data that spreads out backwards, so that it comes together.
-RoundList backwards(RoundList rounds, bool reduces) {
-  std::ranges::reverse(rounds);
-  for (Round& round : rounds) {
-    for (Message& message : round.messages) {
-      std::swap(message.from, message.to);
-      message.reduces = reduces;
-    }
-  }
-  return rounds;
+RoundList backwards(const RoundList& rounds, bool reduces) {
+  return {rounds.count, [=](std::uint32_t index) {
+            Round round = rounds.at(rounds.count - 1 - index);
+            for (Message& message : round.messages) {
+              std::swap(message.from, message.to);
+              message.reduces = reduces;
+            }
+            return round;
+          }};
 }
 
-RoundList followed_by(RoundList first, RoundList second) {
-  std::ranges::move(second, std::back_inserter(first));
-  return first;
+RoundList followed_by(const RoundList& first, const RoundList& second) {
+  return {first.count + second.count, [=](std::uint32_t index) {
+            return index < first.count ? first.at(index) : second.at(index - first.count);
+          }};
 }
+
+/// The rounds in which a count that doubles gets from one to all.
+std::uint32_t doublings(std::uint32_t members) { return std::bit_width(members - 1); }
 
 /// Each member i passes block i + `offset` to the next, then the block before that, and so on.
 Round ring_round(std::uint32_t members, std::int64_t offset, std::uint32_t repeat, bool reduces) {
-  Round round{{}, repeat, -1};
+  Round round{std::vector<Message>(members), repeat, -1};
   for (std::uint32_t from = 0; from < members; ++from) {
-    round.messages.push_back({from, (from + 1) % members, {from + offset}, reduces});
+    round.messages[from] = {from, (from + 1) % members, {from + offset}, reduces};
   }
   return round;
+}
+
+/// Every block goes all the way round.
+RoundList ring_lap(std::uint32_t members, std::int64_t offset, bool reduces) {
+  return {1, [=](std::uint32_t) { return ring_round(members, offset, members - 1, reduces); }};
 }
 
 /// The blocks that are one hop from home go first, then those that are two, and so on.
 RoundList ring_all_to_all(std::uint32_t members) {
   check_all_pairs(members);
-  RoundList rounds;
-  for (std::uint32_t hops = 1; hops < members; ++hops) {
-    rounds.push_back(ring_round(members, hops, hops, false));
-  }
-  return rounds;
+  return {members - 1,
+          [=](std::uint32_t index) { return ring_round(members, index + 1, index + 1, false); }};
 }
 
 RoundList ring_broadcast(std::uint32_t members) {
-  RoundList rounds;
-  for (std::uint32_t from = 0; from + 1 < members; ++from) rounds.push_back({{{from, from + 1}}});
-  return rounds;
+  return {members - 1, [](std::uint32_t from) { return Round{{{from, from + 1}}}; }};
 }
 
 /// The farthest block leaves first, so that all arrive in the last round.
 RoundList ring_scatter(std::uint32_t members) {
   check_all_pairs(members);
-  RoundList rounds(members - 1);
-  for (std::uint32_t round = 0; round + 1 < members; ++round) {
-    for (std::uint32_t from = 0; from <= round; ++from) {
-      rounds[round].messages.push_back({from, from + 1, {members - 1 - round + from}});
-    }
-  }
-  return rounds;
+  return {members - 1, [=](std::uint32_t index) {
+            Round round;
+            for (std::uint32_t from = 0; from <= index; ++from) {
+              round.messages.push_back({from, from + 1, {members - 1 - index + from}});
+            }
+            return round;
+          }};
 }
 
 /// The first `senders` members each send to i + 1, i + 2, ..., a window at a time.
 RoundList direct(const PatternUse& use, std::uint32_t senders, bool receivers_block, bool reduces) {
-  if (senders > 1) check_all_pairs(use.members);
-  const std::uint32_t window = use.algorithm.window == 0 ? use.members : use.algorithm.window;
-  RoundList rounds(((use.members - 2) / window) + 1);
-  for (std::uint32_t from = 0; from < senders; ++from) {
-    for (std::uint32_t offset = 1; offset < use.members; ++offset) {
-      const std::uint32_t to = (from + offset) % use.members;
-      rounds[(offset - 1) / window].messages.push_back(
-          {from, to, {receivers_block ? to : from}, reduces});
-    }
-  }
-  return rounds;
+  const std::uint32_t members = use.members;
+  if (senders > 1) check_all_pairs(members);
+  const std::uint32_t window = use.algorithm.window == 0 ? members : use.algorithm.window;
+  return {((members - 2) / window) + 1, [=](std::uint32_t index) {
+            Round round;
+            const std::uint32_t first = (index * window) + 1;
+            for (std::uint32_t from = 0; from < senders; ++from) {
+              for (std::uint32_t offset = first; offset < std::min(first + window, members);
+                   ++offset) {
+                const std::uint32_t to = (from + offset) % members;
+                round.messages.push_back({from, to, {receivers_block ? to : from}, reduces});
+              }
+            }
+            return round;
+          }};
 }
 
 /// Pairs exchange all that they hold. Where the count is not a power of two, Bruck's rotation
 /// does the same in as few rounds and bytes.
 RoundList doubling_all_gather(std::uint32_t members) {
-  RoundList rounds;
-  for (std::uint32_t held = 1; held < members; held *= 2) {
-    Round& round = rounds.emplace_back();
-    round.messages.reserve(members);
-    const std::uint32_t period = members / held;
-    for (std::uint32_t from = 0; from < members; ++from) {
-      round.messages.push_back(
-          std::has_single_bit(members)
-              ? Message{from, from ^ (period / 2), {from % period, held, period}}
-              : Message{from,
-                        (from + members - held) % members,
-                        {from, std::min(held, members - held)}});
-    }
-  }
-  return rounds;
+  return {doublings(members), [=](std::uint32_t index) {
+            Round round{std::vector<Message>(members)};
+            const std::uint32_t held = 1U << index;
+            const std::uint32_t period = members / held;
+            const bool pairs = std::has_single_bit(members);
+            for (std::uint32_t from = 0; from < members; ++from) {
+              round.messages[from] =
+                  pairs ? Message{from, from ^ (period / 2), {from & (period - 1), held, period}}
+                        : Message{from,
+                                  (from + members - held) % members,
+                                  {from, std::min(held, members - held)}};
+            }
+            return round;
+          }};
+}
+
+/// In round r, the members whose lowest set bit is the r-th from the top get `message_to(member,
+/// bit)`.
+RoundList by_lowest_bit(std::uint32_t members, const auto& message_to) {
+  return {doublings(members), [=](std::uint32_t index) {
+            Round round;
+            const std::uint32_t bit = std::bit_floor(members - 1) >> index;
+            for (std::uint32_t to = bit; to < members; to += 2 * bit)
+              round.messages.push_back(message_to(to, bit));
+            return round;
+          }};
 }
 
 /// The members that have the data double in each round.
 RoundList binomial(std::uint32_t members, bool scatters) {
-  RoundList rounds;
-  for (std::uint32_t reach = std::bit_floor(members - 1); reach > 0; reach /= 2) {
-    Round& round = rounds.emplace_back();
-    for (std::uint32_t to = reach; to < members; to += 2 * reach) {
-      round.messages.push_back(
-          {to - reach, to, scatters ? Blocks{to, std::min(reach, members - to)} : Blocks{}});
-    }
-  }
-  return rounds;
+  return by_lowest_bit(members, [=](std::uint32_t to, std::uint32_t bit) {
+    return Message{to - bit, to, scatters ? Blocks{to, std::min(bit, members - to)} : Blocks{}};
+  });
 }
 
 /// A binary tree in order, in which a member's height is its lowest set bit. The odd members are
 /// its leaves, so the same tree moved on by one has the other half as leaves.
 RoundList tree_broadcast(std::uint32_t members) {
-  RoundList rounds(std::bit_width(members - 1));
-  for (std::uint32_t child = 1; child < members; ++child) {
-    const auto height = static_cast<unsigned>(std::countr_zero(child));
-    const std::uint32_t below = child ^ (1U << height);
-    const std::uint32_t above = below | (2U << height);
-    rounds[rounds.size() - 1 - height].messages.push_back({above < members ? above : below, child});
-  }
-  return rounds;
+  return by_lowest_bit(members, [=](std::uint32_t child, std::uint32_t bit) {
+    const std::uint32_t above = (child - bit) | (2 * bit);
+    return Message{above < members ? above : child - bit, child};
+  });
 }
 
 RoundList all_gather(const PatternUse& use) {
-  if (is_ring(use.algorithm.pattern)) return {ring_round(use.members, 0, use.members - 1, false)};
+  if (is_ring(use.algorithm.pattern)) return ring_lap(use.members, 0, false);
   if (use.algorithm.pattern == Pattern::direct) return direct(use, use.members, false, false);
   return doubling_all_gather(use.members);
 }
 
 RoundList reduce_scatter(const PatternUse& use) {
-  if (is_ring(use.algorithm.pattern)) return {ring_round(use.members, -1, use.members - 1, true)};
+  if (is_ring(use.algorithm.pattern)) return ring_lap(use.members, -1, true);
   if (use.algorithm.pattern == Pattern::direct) return direct(use, use.members, true, true);
   return backwards(doubling_all_gather(use.members), true);
 }
@@ -199,35 +208,38 @@ RoundList generate(const PatternUse& use) {
 
 /// Segment s does in round r + s what the whole buffer did in round r.
 RoundList segmented(const RoundList& whole, std::uint32_t segments) {
-  RoundList rounds(whole.size() + segments - 1);
-  for (std::uint32_t segment = 0; segment < segments; ++segment) {
-    for (std::size_t round = 0; round < whole.size(); ++round) {
-      for (Message message : whole[round].messages) {
-        message.blocks.first = segment;
-        rounds[round + segment].messages.push_back(message);
-      }
-    }
-  }
-  return rounds;
+  return {whole.count + segments - 1, [=](std::uint32_t index) {
+            Round round;
+            const std::uint32_t first = index < whole.count ? 0 : index - whole.count + 1;
+            for (std::uint32_t segment = first; segment < segments && segment <= index; ++segment) {
+              for (Message message : whole.at(index - segment).messages) {
+                message.blocks.first = segment;
+                round.messages.push_back(message);
+              }
+            }
+            return round;
+          }};
 }
 
 /// Member i becomes `origin` + `direction` * i, and takes its block with it if it owns one.
-void relabel(Rounds& pattern, std::int64_t origin, std::int64_t direction, bool owns_blocks) {
-  if (origin == 0 && direction == 1) return;
-  const auto moved = [&](std::int64_t member) {
-    return static_cast<std::uint32_t>((origin + pattern.members + (direction * member)) %
-                                      pattern.members);
+RoundList relabelled(const RoundList& rounds, std::uint32_t members, std::int64_t origin,
+                     std::int64_t direction, bool owns_blocks) {
+  if (origin == 0 && direction == 1) return rounds;
+  const auto moved = [=](std::int64_t member) {
+    return static_cast<std::uint32_t>((origin + members + (direction * member)) % members);
   };
-  for (Round& round : pattern.rounds) {
-    round.shift *= direction;
-    for (Message& message : round.messages) {
-      message.from = moved(message.from);
-      message.to = moved(message.to);
-      if (!owns_blocks) continue;
-      message.blocks.first = origin + (direction * message.blocks.first);
-      message.blocks.stride *= direction;
-    }
-  }
+  return {rounds.count, [=](std::uint32_t index) {
+            Round round = rounds.at(index);
+            round.shift *= direction;
+            for (Message& message : round.messages) {
+              message.from = moved(message.from);
+              message.to = moved(message.to);
+              if (!owns_blocks) continue;
+              message.blocks.first = origin + (direction * message.blocks.first);
+              message.blocks.stride *= direction;
+            }
+            return round;
+          }};
 }
 
 }  // namespace
@@ -237,6 +249,8 @@ Algorithm suited_to(CollectiveKind kind, Algorithm algorithm) {
   const bool tree = algorithm.pattern == Pattern::tree;
   if (kind == Kind::all_to_all && (halves || tree)) return {Pattern::direct};
   if (tree && !pipelines(kind, Pattern::tree)) return {Pattern::halving_doubling};
+  // Nothing tells the senders to one root whose turn it is.
+  if (kind == Kind::reduce || kind == Kind::gather) algorithm.window = 0;
   return algorithm;
 }
 
@@ -256,19 +270,20 @@ Rounds expand(const PatternUse& use) {
   if (use.segments > 1) result.rounds = segmented(result.rounds, use.segments);
   // Without a root of its own, the first tree has the last member on top, and the second the first.
   const bool first_tree = pattern == Pattern::tree && !has_root(use.kind) && !use.mirrored;
-  relabel(result, first_tree ? use.members - 1 : use.root,
-          use.mirrored && is_ring(pattern) ? -1 : 1, owns_blocks);
+  result.rounds = relabelled(result.rounds, use.members, first_tree ? use.members - 1 : use.root,
+                             use.mirrored && is_ring(pattern) ? -1 : 1, owns_blocks);
   return result;
 }
 
-std::vector<std::int64_t> reduction_traffic(const Round& round, std::uint32_t members) {
-  std::vector<std::int64_t> traffic;
+std::int64_t most_reduction_traffic(const Round& round) {
+  std::unordered_map<std::uint32_t, std::int64_t> traffic;
+  std::int64_t most = 0;
   for (const Message& message : round.messages) {
     if (!message.reduces) continue;
-    traffic.resize(members);
-    traffic[message.to] += message.blocks.count * (traffic[message.to] == 0 ? 3 : 1);
+    add_reduction_traffic(traffic[message.to], message);
+    most = std::max(most, traffic[message.to]);
   }
-  return traffic;
+  return most;
 }
 
 }  // namespace astra

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "collectives/policy.hpp"
@@ -30,6 +31,12 @@ struct Round {
   std::int64_t shift = 0;  ///< Each repetition moves every message's blocks on by this.
 };
 
+/// Rounds that are made when asked for, so that a large pattern is never held whole.
+struct RoundList {
+  std::uint32_t count = 0;
+  std::function<Round(std::uint32_t)> at;
+};
+
 struct Rounds {
   std::uint32_t members = 0;
   /// The buffer has this many equal blocks. Where data is spread among members, i owns block i.
@@ -37,7 +44,7 @@ struct Rounds {
   /// A member also waits for its own messages to arrive. Data that flows one way needs this, or
   /// its source would be done before it had sent a byte.
   bool acknowledged = false;
-  std::vector<Round> rounds;
+  RoundList rounds;
 };
 
 /// One algorithm for one kind of collective.
@@ -60,10 +67,13 @@ struct PatternUse {
 /// Works for any member count from 2. Refuses a pattern with too many messages to hold.
 [[nodiscard]] Rounds expand(const PatternUse& use);
 
-/// The blocks of memory that a member reads and writes to reduce what one round brings it: each
-/// incoming block once, and its own read and written. For one message that is three times its size.
-/// By member; empty if the round reduces nothing.
-[[nodiscard]] std::vector<std::int64_t> reduction_traffic(const Round& round,
-                                                          std::uint32_t members);
+/// Adds to the blocks of memory that a member reads and writes to reduce what one round brings it:
+/// each incoming block once, and its own read and written. For one message, three times its size.
+inline void add_reduction_traffic(std::int64_t& traffic, const Message& message) {
+  if (message.reduces) traffic += message.blocks.count * (traffic == 0 ? 3 : 1);
+}
+
+/// That of the member with the most.
+[[nodiscard]] std::int64_t most_reduction_traffic(const Round& round);
 
 }  // namespace astra

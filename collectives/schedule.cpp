@@ -90,7 +90,9 @@ std::vector<Leg> legs_of(CollectiveKind kind, const Grid& grid, Hierarchy hierar
     for (Leg& leg : legs) leg.divisor = divisor / (leg.divisor * grid.sides[leg.side]);
   }
   if (everywhere && shrinks) {
-    for (std::size_t below = order.size() - 1; below-- > 0;) {
+    // Under Themis a chunk queues again to gather, even on the side that it has just scattered on.
+    const std::size_t fused = hierarchy == Hierarchy::themis ? 0 : 1;
+    for (std::size_t below = order.size() - fused; below-- > 0;) {
       legs[below].kind = reduce_scatter;
       legs.push_back({all_gather, legs[below].side, legs[below].divisor});
     }

@@ -14,8 +14,8 @@ namespace {
 /// Calls `visit(round, member)` once for each member that has a part in a round.
 void for_each_part(const Rounds& pattern, const auto& visit) {
   std::vector<std::uint32_t> last_round(pattern.members, kNone);
-  for (std::uint32_t round = 0; round < pattern.rounds.size(); ++round) {
-    for (const Message& message : pattern.rounds[round].messages) {
+  for (std::uint32_t round = 0; round < pattern.rounds.count; ++round) {
+    for (const Message& message : pattern.rounds.at(round).messages) {
       for (const std::uint32_t member : {message.from, message.to}) {
         if (std::exchange(last_round[member], round) != round) visit(round, member);
       }
@@ -34,24 +34,21 @@ StepGraph to_steps(const Rounds& pattern) {
   graph.steps.resize(next_step.back());
   std::vector<Dependencies::Edge> edges;
   std::vector<std::uint32_t> step_of(pattern.members, kNone);
-  std::vector<const Round*> round_of(pattern.members);
-  for (const Round& round : pattern.rounds) {
-    const std::vector<std::int64_t> traffic = reduction_traffic(round, pattern.members);
+  std::vector<std::uint32_t> round_of(pattern.members, kNone);
+  for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
+    const Round round = pattern.rounds.at(index);
     const auto step = [&](std::uint32_t member) {
-      if (std::exchange(round_of[member], &round) != &round) {
+      if (std::exchange(round_of[member], index) != index) {
         if (step_of[member] != kNone) edges.push_back({step_of[member], next_step[member]});
         step_of[member] = next_step[member]++;
-        graph.steps[step_of[member]] = {member,
-                                        {},
-                                        round.repeat,
-                                        round.shift,
-                                        pattern.acknowledged,
-                                        traffic.empty() ? 0 : traffic[member]};
+        graph.steps[step_of[member]] = {
+            member, {}, round.repeat, round.shift, pattern.acknowledged};
       }
       return step_of[member];
     };
     for (const Message& message : round.messages) {
       const StepGraph::Send send{step(message.to), message.blocks, message.reduces};
+      add_reduction_traffic(graph.steps[send.step].reduction_traffic, message);
       graph.steps[step(message.from)].sends.push_back(send);
     }
   }

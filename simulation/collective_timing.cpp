@@ -75,8 +75,8 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
   const Job job = settings.jobs.empty() ? Job{} : settings.jobs[0];
   PlacedJob placed{&job, nullptr, {npus.begin(), npus.end()}};
   if (npus.empty()) {
-    placed.npus = Placer{*topology, settings.seed}.place(
-        job, job.npus == 0 ? topology->npu_count() : job.npus);
+    Placer placer{*topology, settings.seed};
+    placed.npus = placer.place(job, placer.npus_for(job));
   }
   check_members(placed.npus, topology->npu_count());
   std::vector<double> injection;
@@ -86,7 +86,8 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
   }
 
   CollectiveTimings timings{{}, size32(placed.npus), played_grain(settings), settings.warnings};
-  for (const Bytes size : sizes) {
+  for (const Bytes asked : sizes) {
+    const Bytes size = kind == CollectiveKind::barrier ? Bytes{} : asked;
     const Workload workload = one_collective(kind, size, timings.members);
     placed.workload = &workload;
     Result result = run_jobs(settings, *topology, {&placed, 1});

@@ -36,8 +36,8 @@ struct CriticalPath {
   Time compute{};
   Time communication{};
   Time host{};
-  Time pipeline_bubble{};  ///< Compute on the path beyond all that the busiest rank has.
-  Time straggler{};        ///< Work of a collective's last member while the first waited for it.
+  Time pipeline_bubble{};  ///< Compute on the path while even the busiest rank waits.
+  Time straggler{};        ///< What slow NPUs add, and work that a collective waited for.
   Time other{};            ///< Remote memory, and stated delays.
 
   // Longest first. Each of the first three adds up to `communication`, and the last to the step

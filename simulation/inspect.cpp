@@ -38,12 +38,7 @@ Inspection inspect(const Settings& settings, ClusterRole role) {
   Placer placer{*topology, settings.seed};
   for (const Job& job : settings.jobs) {
     if (job.workload.path.empty()) continue;
-    const std::uint32_t npus = job.npus == 0 ? placer.free_npus() : job.npus;
-    if (npus == 0) {
-      throw InputError{{job.workload.path},
-                       "the jobs before this one leave no NPU free",
-                       "give each job its number of NPUs, or use a larger cluster"};
-    }
+    const std::uint32_t npus = placer.npus_for(job);
     LoadedJob loaded = load_job(settings, job, *topology, npus, inspection.warnings);
     check_matching(loaded.workload);
     if (role == ClusterRole::subject) {

@@ -45,12 +45,20 @@ std::optional<Folded> try_folding(const Settings& settings, const ExecutionGraph
 }
 
 Outcome play_in_full(const Settings& settings, Lowered& lowered) {
+  double transfers = lowered.transfers;
   if (remembers(settings)) {
+    // At the least, each collective that has no stand-in is played once.
+    const std::size_t collectives = lowered.graph.collectives.size();
     add_stand_ins(lowered.graph);
-  } else if (lowered.transfers > kMaxTransfers) {
+    transfers = 0;
+    for (const Collective& collective : std::span{lowered.graph.collectives}.first(collectives)) {
+      if (collective.stand_in == kNone) transfers += lowered.plan_transfers[collective.plan];
+    }
+  }
+  if (transfers > kMaxTransfers) {
     throw InputError{{},
                      fmt::format("this run has {:.2g} transfers, and the limit is {:.0g}",
-                                 lowered.transfers, kMaxTransfers),
+                                 transfers, kMaxTransfers),
                      "use --grain phases on the flow or the analytical backend, or fewer chunks"};
   }
   return play_graph(settings, lowered.graph);

@@ -52,12 +52,7 @@ Result place_and_run(const Settings& settings, const Details& details, const aut
   std::vector<PlacedJob> jobs;
   std::vector<const PlannedModel*> models;
   for (const Job& job : settings.jobs) {
-    const std::uint32_t npus = job.npus == 0 ? placer.free_npus() : job.npus;
-    if (npus == 0) {
-      throw InputError{{job.workload.path},
-                       "the jobs before this one leave no NPU free",
-                       "give each job its number of NPUs, or use a larger cluster"};
-    }
+    const std::uint32_t npus = placer.npus_for(job);
     const WorkloadToRun next = workload_for(jobs.size(), *topology, npus, warnings);
     jobs.push_back({&job, &next.workload, placer.place(job, size32(next.workload.ranks))});
     models.push_back(next.model);
@@ -68,7 +63,7 @@ Result place_and_run(const Settings& settings, const Details& details, const aut
   }
 
   Result result = run_jobs(settings, *topology, jobs, &details);
-  if (details.what_ifs) result.explanation.what_ifs = what_ifs(settings, jobs);
+  if (details.what_ifs) result.explanation.what_ifs = what_ifs(settings, jobs, result.warnings);
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     JobResult& job = result.jobs[index];
     if (jobs.size() > 1) {

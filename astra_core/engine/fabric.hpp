@@ -37,8 +37,13 @@ class Fabric {
   /// `loads` name each resource once, in route order; there may be none. `latency` is that of the
   /// longest route among them.
   FootprintId add_footprint(std::span<const Load> loads, Time latency) {
-    footprints_.push_back({size32(loads_), size32(loads), latency, 1});
-    loads_.insert(loads_.end(), loads.begin(), loads.end());
+    // Loads are kept in blocks, since one growing array would be copied, and held twice meanwhile.
+    constexpr std::size_t kBlockLoads = 1U << 16U;
+    if (blocks_.empty() || blocks_.back().size() + loads.size() > kBlockLoads)
+      blocks_.emplace_back();
+    std::vector<Load>& block = blocks_.back();
+    footprints_.push_back({size32(blocks_) - 1, size32(block), size32(loads), 1, latency});
+    block.insert(block.end(), loads.begin(), loads.end());
     return FootprintId{size32(footprints_) - 1};
   }
 
@@ -53,7 +58,7 @@ class Fabric {
   [[nodiscard]] std::uint32_t footprint_count() const { return size32(footprints_); }
   [[nodiscard]] std::span<const Load> loads(FootprintId id) const {
     const Footprint& footprint = footprints_[index_of(id)];
-    return {loads_.data() + footprint.first, footprint.count};
+    return {blocks_[footprint.block].data() + footprint.first, footprint.count};
   }
   [[nodiscard]] Time latency(FootprintId id) const { return footprints_[index_of(id)].latency; }
   [[nodiscard]] std::uint32_t equal_paths(FootprintId id) const {
@@ -62,15 +67,16 @@ class Fabric {
 
  private:
   struct Footprint {
+    std::uint32_t block;
     std::uint32_t first;
     std::uint32_t count;
-    Time latency;
     std::uint32_t equal_paths;
+    Time latency;
   };
 
   std::vector<Resource> resources_;
   std::vector<Footprint> footprints_;
-  std::vector<Load> loads_;
+  std::vector<std::vector<Load>> blocks_;
 };
 
 }  // namespace astra

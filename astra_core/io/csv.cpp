@@ -46,7 +46,8 @@ struct RowScanner {
       const char* const start = at;
       if (!x3::parse(at, end, cell) || (at != end && *at != separator && *at != '\n')) return false;
       cells.push_back(trim_space({start, at}));
-      row_goes_on = at != end && *at++ == separator;
+      row_goes_on = at != end && *at == separator;
+      if (at != end) ++at;
     }
     line += static_cast<std::uint32_t>(std::count(rest.data(), at, '\n'));
     rest = {at, end};

@@ -26,11 +26,12 @@ std::string blame_straggler(const Playback& playback, std::span<const Segment> p
       *std::ranges::max_element(late, {}, [](const auto& entry) { return entry.second; });
   const Rank rank = playback.real_rank(played);
   const double speed = 1 / playback.played().ranks[played].slowness;
-  return fmt::format("Waiting for stragglers is {} of the step, {} of that for rank {}, {}", share,
-                     percent_of(time, all), rank,
-                     speed < 1 ? fmt::format("whose NPU {} runs at {:.0f}% of nominal speed.",
-                                             index_of(playback.jobs[0].npus[rank]), 100 * speed)
-                               : "which has more to do than its group; even out the work.");
+  return fmt::format(
+      "Waiting for stragglers is {} of the critical path, {} of that for rank {}, {}", share,
+      percent_of(time, all), rank,
+      speed < 1 ? fmt::format("whose NPU {} runs at {:.0f}% of nominal speed.",
+                              index_of(playback.jobs[0].npus[rank]), 100 * speed)
+                : "which has more to do than its group; even out the work.");
 }
 
 /// The busiest link of an axis, if hardly any other comes near it.
@@ -51,9 +52,34 @@ const LinkUse* lone_hot_link(std::span<const LinkUse> links, std::uint32_t axis)
   return near <= std::max<std::size_t>(2, used / 50) && 2 * near <= used ? busiest : nullptr;
 }
 
+/// Whether a collective's messages spend longer in latencies and delays than they would alone on
+/// their links. One that takes its links in turn keeps none of them busy, and may yet need
+/// bandwidth.
+bool waits_more_than_it_sends(const Playback& playback, TaskId id) {
+  if (playback.task(id).kind != Task::Kind::collective) return true;
+  const ExecutionGraph& graph = playback.played();
+  const std::uint32_t collective = graph.calls_of(id.rank)[playback.task(id).binding].collective;
+  double balance = 0;
+  for (const CollectivePlan::Phase& phase : graph.plan_of(collective).phases) {
+    for (const CollectivePlan::Send& send : phase.sends) {
+      const FootprintId route = graph.routes_of(collective)[send.route];
+      double pace = 0;
+      for (const Load& load : graph.fabric.loads(route)) {
+        const Bandwidth rate = graph.fabric.resource(load.resource).capacity;
+        pace = std::max(pace, load.weight / static_cast<double>(rate.bytes_per_second));
+      }
+      const CollectivePlan::Step& step = phase.steps[send.step];
+      const double waiting =
+          (send.rounds * to_seconds(graph.fabric.latency(route))) + to_seconds(step.delay);
+      balance += step.repeat * (waiting - (static_cast<double>(send.size.count) * pace));
+    }
+  }
+  return balance > 0;
+}
+
 Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<const Segment> path,
                          const CriticalPath& sums, Time step) {
-  const std::string lead = fmt::format("Communication is {} of the step, led by {}",
+  const std::string lead = fmt::format("Communication is {} of the critical path, led by {}",
                                        percent_of(sums.communication, step), sums.by_kind[0].name);
   const NamedTime& dimension = sums.by_dimension[0];
   const auto axes = playback.topology.axes();
@@ -65,15 +91,18 @@ Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<c
 
   // How long bytes keep the axis busy: those of the path alone, or all that contend with them.
   double busy = 0;
+  Segment longest;
   for (const Segment& segment : path) {
-    if (axis < axes.size() && has_partner(playback.node(segment.id))) {
-      busy += std::min(traffic.of(segment.id).axes[axis].seconds, to_seconds(segment.length));
-    }
+    if (!has_partner(playback.node(segment.id))) continue;
+    if (segment.length > longest.length) longest = segment;
+    if (axis == axes.size()) continue;
+    busy += std::min(traffic.of(segment.id).axes[axis].seconds, to_seconds(segment.length));
   }
   for (const LinkUse& link : playback.links) {
     if (link.axis == axis) busy = std::max(busy, link.seconds());
   }
-  if (2 * busy < to_seconds(dimension.time)) {
+  if (axis == axes.size() ||
+      (2 * busy < to_seconds(dimension.time) && waits_more_than_it_sends(playback, longest.id))) {
     return {Cause::latency,
             lead + ". Latency and reductions outweigh its bytes, so bandwidth would help little."};
   }
@@ -97,23 +126,27 @@ Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
       std::max({sums.communication, sums.pipeline_bubble, sums.straggler, sums.host, sums.other});
   const std::string share = percent_of(largest, step);
   if (largest == Time{} || largest < step / 10) {
-    return {Cause::compute, fmt::format("Compute is {} of the step; only faster NPUs or less work "
-                                        "would help much.",
-                                        percent_of(sums.compute, step))};
+    return {Cause::compute,
+            fmt::format("Compute is {} of the critical path; only faster NPUs or less work "
+                        "would help much.",
+                        percent_of(sums.compute, step))};
   }
   if (largest == sums.straggler) return {Cause::straggler, blame_straggler(playback, path, share)};
   if (largest == sums.communication) return blame_network(playback, traffic, path, sums, step);
   if (largest == sums.pipeline_bubble) {
-    return {Cause::bubble, fmt::format("The pipeline bubble is {} of the step; more micro-batches, "
-                                       "interleaving or fewer stages would shrink it.",
-                                       share)};
+    return {Cause::bubble,
+            fmt::format("The pipeline bubble is {} of the critical path; more micro-batches, "
+                        "interleaving or fewer stages would shrink it.",
+                        share)};
   }
   if (largest == sums.host) {
     return {
         Cause::host,
-        fmt::format("Work on the host is {} of the step; the device waits for its CPU.", share)};
+        fmt::format("Work on the host is {} of the critical path; the device waits for its CPU.",
+                    share)};
   }
-  return {Cause::memory, fmt::format("Remote memory and stated delays are {} of the step.", share)};
+  return {Cause::memory,
+          fmt::format("Remote memory and stated delays are {} of the critical path.", share)};
 }
 
 }  // namespace astra

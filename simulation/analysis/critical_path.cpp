@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <string_view>
 
 namespace astra {
@@ -40,17 +41,36 @@ void add_by_dimension(const Topology& topology, const Traffic::Profile& profile,
   totals[last] += length;
 }
 
-Time busiest_compute(const Playback& playback) {
-  Time most{};
+/// Message by message, a collective need not wait for its last member: a broadcast does not for a
+/// late receiver. Then it ends sooner after that member's start than its bytes would allow.
+bool waited_for_last(const Playback& playback, Traffic& traffic, TaskId id,
+                     const Meeting& meeting) {
+  const ExecutionGraph& graph = playback.played();
+  const Time since = playback.outcome.record(id).end - playback.outcome.start(meeting.last);
+  return graph.plan_of(graph.calls_of(id.rank)[playback.task(id).binding].collective).joint ||
+         to_seconds(since + 1ns) >= traffic.of(id).seconds;
+}
+
+/// Two lower estimates of the bubble: the compute on the path beyond all that any rank has, and the
+/// idle time of the least idle rank that nothing else on the path accounts for. The first misses
+/// what lies behind overlapped communication, and the second what a stage spends on its own sends.
+Time bubble_of(const Playback& playback, const CriticalPath& sums, Time device, Time sends) {
+  Time most_compute{};
+  Time most_busy{};
   for (std::uint32_t rank = 0; playback.in_first_job(rank); ++rank) {
-    most = std::max(most, playback.outcome.ranks[rank].compute);
+    const RankTimes& times = playback.outcome.ranks[rank];
+    most_compute = std::max(most_compute, times.compute);
+    most_busy = std::max(
+        most_busy, std::accumulate(times.exposed.begin(), times.exposed.end(), times.compute));
   }
-  return most;
+  const Time unexplained = sums.compute + sums.communication - sends - most_busy;
+  return std::clamp(std::max(device - most_compute, unexplained), Time{}, sums.compute);
 }
 
 }  // namespace
 
-std::vector<Segment> walk_critical_path(const Playback& playback, std::uint32_t rank) {
+std::vector<Segment> walk_critical_path(const Playback& playback, Traffic& traffic,
+                                        std::uint32_t rank) {
   const Outcome& outcome = playback.outcome;
   std::vector<Segment> path;
   Time late{};
@@ -62,8 +82,10 @@ std::vector<Segment> walk_critical_path(const Playback& playback, std::uint32_t 
     if (record.meeting != kNone) {
       const Meeting& meeting = outcome.meetings[record.meeting];
       if (kind == Task::Kind::collective) {
-        starter = meeting.last;
-        lateness = outcome.start(starter) - meeting.first_start;
+        if (waited_for_last(playback, traffic, id, meeting)) {
+          starter = meeting.last;
+          lateness = outcome.start(starter) - meeting.first_start;
+        }
       } else if (meeting.end > outcome.start(id)) {
         starter = meeting.last;
       }
@@ -75,6 +97,10 @@ std::vector<Segment> walk_critical_path(const Playback& playback, std::uint32_t 
     } else {
       segment.late = std::min(late, segment.length);
       late -= segment.late;
+      if (const double slowness = playback.played().ranks[id.rank].slowness;
+          kind == Task::Kind::compute && slowness > 1) {
+        segment.late = std::max(segment.late, scaled(segment.length, 1 - (1 / slowness)));
+      }
     }
     id = {starter.rank, outcome.record(starter).cause};
   }
@@ -89,7 +115,6 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
   Totals dimensions;
   Totals operations;
   Time device{};
-  bool crosses_stages = false;
   for (const auto& [id, length, late] : path) {
     const Node& node = playback.node(id);
     operations[playback.name(id)] += length;
@@ -103,7 +128,6 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
       continue;
     }
     const bool collective = node.kind == NodeKind::collective;
-    crosses_stages = crosses_stages || !collective;
     sums.communication += length;
     kinds[collective ? name_of(node.collective, kCollectiveKinds) : "send"] += length;
     groups[collective ? std::string_view{playback.group(id).name} : "point to point"] += length;
@@ -113,8 +137,8 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
       add_by_dimension(playback.topology, traffic.of(id), length, dimensions);
     }
   }
-  if (crosses_stages) {
-    sums.pipeline_bubble = std::clamp(device - busiest_compute(playback), Time{}, sums.compute);
+  if (const auto sends = kinds.find("send"); sends != kinds.end()) {
+    sums.pipeline_bubble = bubble_of(playback, sums, device, sends->second);
     sums.compute -= sums.pipeline_bubble;
   }
   sums.by_kind = longest_first(kinds);

@@ -100,8 +100,8 @@ std::vector<CollectiveRow> collective_rows(const Playback& playback, Backend bac
 Explanation explain(const Playback& playback, const Result& result, const Details& details) {
   const JobResult& job = result.jobs[0];
   const std::uint32_t last = playback.played_rank(job.last_rank);
-  const std::vector<Segment> path = walk_critical_path(playback, last);
   Traffic traffic{playback};
+  const std::vector<Segment> path = walk_critical_path(playback, traffic, last);
   Explanation explanation{
       .critical_path = sum_critical_path(playback, traffic, path),
       .lower_bound = lower_bound(playback, traffic, result.backend, last),

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "simulation/analysis/stall.hpp"
 #include "simulation/run.hpp"
 
 namespace astra {
@@ -36,12 +37,19 @@ Time time_with(const Settings& settings, std::span<const PlacedJob> jobs) {
 
 }  // namespace
 
-std::vector<WhatIf> what_ifs(const Settings& settings, std::span<const PlacedJob> jobs) {
+std::vector<WhatIf> what_ifs(const Settings& settings, std::span<const PlacedJob> jobs,
+                             Warnings& warnings) {
   std::vector<WhatIf> results;
-  const auto attempt = [&](std::string name, const auto& change) {
+  const auto attempt = [&](const std::string& name, const auto& change) {
     Settings changed = settings;
     change(changed);
-    results.push_back({std::move(name), time_with(changed, jobs)});
+    try {
+      results.push_back({name, time_with(changed, jobs)});
+    } catch (const OrderError&) {
+      warnings.add(fmt::format(
+          "the what-if \"{}\" is left out: ranks then start their collectives in different orders",
+          name));
+    }
   };
   const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
   for (std::size_t index = 0; index < dimensions.size(); ++index) {

@@ -9,7 +9,8 @@ namespace astra {
 
 /// The first job's time with each dimension's bandwidth doubled, with no latency, with compute
 /// twice as fast, and with a free network. The jobs keep their workloads and places. Fastest first.
+/// A change under which the ranks fall out of order is left out, with a warning.
 [[nodiscard]] std::vector<WhatIf> what_ifs(const Settings& settings,
-                                           std::span<const PlacedJob> jobs);
+                                           std::span<const PlacedJob> jobs, Warnings& warnings);
 
 }  // namespace astra

@@ -91,25 +91,23 @@ std::uint32_t CollectiveTable::plan_for(const Schedule& schedule) {
 }
 
 FootprintId CollectiveTable::footprint_of(Arranged& arranged, const Bundle* bundle) {
-  for (const auto& [known, footprint] : arranged.footprints) {
-    if (known == bundle) return footprint;
-  }
+  const auto [entry, is_new] = arranged.footprints.try_emplace(bundle);
+  if (!is_new) return entry->second;
   const std::vector<NpuId>& npus = arranged.layout.npus;
   for (const std::uint32_t line : bundle->lines) {
     for (const Stream& stream : bundle->streams) {
       router_.add_stream(npus[line + stream.from], npus[line + stream.to], stream.weight);
     }
   }
-  return arranged.footprints.emplace_back(bundle, router_.finish()).second;
+  return entry->second = router_.finish();
 }
 
 void CollectiveTable::add_traffic(Lowered& lowered) const {
-  std::vector<double> plan_transfers;
   for (const auto& plan : graph_.plans) {
     std::vector<double> lanes(plan->phases.size());
     for (const CollectivePlan::Stage& stage : plan->stages) ++lanes[stage.phase];
     std::vector<double>& carried = lowered.route_bytes.emplace_back(plan->routes);
-    double& transfers = plan_transfers.emplace_back();
+    double& transfers = lowered.plan_transfers.emplace_back();
     for (std::size_t index = 0; index < lanes.size(); ++index) {
       const CollectivePlan::Phase& phase = plan->phases[index];
       for (const CollectivePlan::Send& send : phase.sends) {
@@ -122,7 +120,7 @@ void CollectiveTable::add_traffic(Lowered& lowered) const {
   for (std::uint32_t collective = 0; collective < runs_.size(); ++collective) {
     const std::uint32_t plan = graph_.collectives[collective].plan;
     const auto runs = static_cast<double>(runs_[collective]);
-    lowered.transfers += runs * plan_transfers[plan];
+    lowered.transfers += runs * lowered.plan_transfers[plan];
     const auto routes = graph_.routes_of(collective);
     for (std::size_t route = 0; route < routes.size(); ++route) {
       lowered.bytes[index_of(routes[route])] += runs * lowered.route_bytes[plan][route];

@@ -52,7 +52,7 @@ class CollectiveTable {
   struct Arranged {
     Layout layout;
     std::uint32_t shape = 0;
-    std::vector<std::pair<const Bundle*, FootprintId>> footprints;
+    std::map<const Bundle*, FootprintId> footprints;
   };
   struct Known {
     std::uint32_t collective = 0;

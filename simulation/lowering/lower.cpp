@@ -126,6 +126,7 @@ class Lowering {
       std::tuple<Rank, std::int64_t, Bytes> key;  // With the receiver, which is its bucket.
       std::uint32_t port;
       std::int64_t sends;
+      Bytes carried;
     };
     const std::vector<RankBinding>& ranks = placed.workload->ranks;
     std::vector<std::vector<End>> ends(ranks.size());
@@ -136,7 +137,8 @@ class Lowering {
         ends[port.sends ? peer.rank : rank].push_back(
             {{port.sends ? rank : peer.rank, peer.tag, port.size},
              index++,
-             port.sends ? port.times : 0});
+             port.sends ? port.times : 0,
+             port.carried});
       }
     }
     for (Rank receiver = 0; receiver < ranks.size(); ++receiver) {
@@ -144,9 +146,9 @@ class Lowering {
       const End* previous = nullptr;
       for (const End& end : ends[receiver]) {
         if (previous == nullptr || previous->key != end.key) {
-          const auto& [sender, tag, size] = end.key;
+          const Rank sender = std::get<0>(end.key);
           graph_.mailboxes.push_back(
-              {router_.between(placed.npus[sender], placed.npus[receiver]), size});
+              {router_.between(placed.npus[sender], placed.npus[receiver]), end.carried});
           sends_.push_back(0);
         }
         previous = &end;

@@ -21,6 +21,7 @@ struct Lowered {
   std::vector<LinkId> links;  ///< By resource.
   std::vector<double> bytes;  ///< By footprint: what its transfers carry, for each unit of weight.
   double transfers = 0;
+  std::vector<double> plan_transfers;  ///< In one run of each plan.
   std::vector<std::vector<double>>
       route_bytes;  ///< By plan and route: the same, for one run of it.
   std::vector<CollectiveUse> collectives;

@@ -7,7 +7,7 @@
 
 #include "astra_core/hash.hpp"
 #include "astra_core/io/csv.hpp"
-#include "astra_core/io/file.hpp"
+#include "astra_core/io/file_kind.hpp"
 
 namespace astra {
 namespace {
@@ -36,7 +36,7 @@ std::uint64_t place_in(Order order, const Topology& topology, std::uint64_t seed
 std::vector<NpuId> read_placement(const std::string& path, std::uint32_t ranks,
                                   std::vector<bool> taken) {
   constexpr std::array<std::string_view, 2> kColumns{"rank", "npu"};
-  const CsvTable table{read_text(path), path, kColumns};
+  const CsvTable table{read_text(path, FileKind::placement), path, kColumns};
   if (table.row_count() != ranks) {
     throw InputError{
         {path},
@@ -59,6 +59,15 @@ std::vector<NpuId> read_placement(const std::string& path, std::uint32_t ranks,
 }
 
 }  // namespace
+
+std::uint32_t Placer::npus_for(const Job& job) const {
+  if (free_ == 0) {
+    throw InputError{{job.workload.path},
+                     "the jobs before this one leave no NPU free",
+                     "give the first job fewer with --job-npus, or use a larger cluster"};
+  }
+  return job.npus == 0 ? free_ : job.npus;
+}
 
 std::vector<NpuId> Placer::place(const Job& job, std::uint32_t ranks) {
   if (ranks > free_) {

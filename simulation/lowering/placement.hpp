@@ -18,6 +18,9 @@ class Placer {
 
   [[nodiscard]] std::uint32_t free_npus() const { return free_; }
 
+  /// How many the job may use, where its workload leaves that open.
+  [[nodiscard]] std::uint32_t npus_for(const Job& job) const;
+
   /// The NPU of each of the job's ranks.
   [[nodiscard]] std::vector<NpuId> place(const Job& job, std::uint32_t ranks);
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <unordered_map>
 
+#include <fmt/core.h>
+
 namespace astra {
 namespace {
 
@@ -17,6 +19,20 @@ CollectivePlan outline(const Schedule& schedule) {
     }
   }
   return plan;
+}
+
+/// While a collective runs, each of its lanes has state for every step and every route.
+void check_state(const CollectivePlan& plan) {
+  constexpr std::size_t kMaxState = 100'000'000;  // About 2 GB.
+  std::size_t state = std::size_t{plan.lanes()} * plan.routes;
+  for (const CollectivePlan::Stage& stage : plan.stages)
+    state += plan.phases[stage.phase].steps.size();
+  if (state <= kMaxState) return;
+  throw InputError{
+      {},
+      fmt::format("a collective of {} ranks in {} pieces is too large to play message by message",
+                  plan.members, plan.lanes()),
+      "use fewer chunks, or --grain phases on the flow or the analytical backend"};
 }
 
 Time reduction_time(Bytes traffic, Bandwidth memory) {
@@ -143,7 +159,7 @@ Bundle bundle_of(const Schedule& schedule, const Phase& phase, const Round& roun
     bundle.streams.push_back({message.from * stride, message.to * stride,
                               static_cast<double>(message.blocks.count) / largest});
   }
-  // Sorted, so that rounds over the same links share a footprint.
+  // In one order, so that rounds over the same links share a footprint.
   if (!std::ranges::is_sorted(bundle.streams))
     std::sort(bundle.streams.begin(), bundle.streams.end());
   return bundle;
@@ -161,6 +177,7 @@ CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandw
   }
   plan.members = schedule.grid.members();
   plan.routes = size32(routes);
+  check_state(plan);
   return plan;
 }
 
@@ -173,11 +190,12 @@ CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwid
     CollectivePlan::Phase lowered{
         .steps = {{schedule.endpoint_delay}}, .queue = phase.queue, .priority = phase.priority};
     std::vector<Dependencies::Edge> edges;
-    for (const Round& round : pattern.rounds) {
+    for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
+      const Round round = pattern.rounds.at(index);
       const std::uint32_t step = size32(lowered.steps);
-      const std::vector<std::int64_t> traffic = reduction_traffic(round, pattern.members);
-      const Bytes reduced =
-          share_of(phase.size, traffic.empty() ? 0 : std::ranges::max(traffic), pattern.blocks);
+      const std::int64_t traffic =
+          reduction_bandwidth == Bandwidth{} ? 0 : most_reduction_traffic(round);
+      const Bytes reduced = share_of(phase.size, traffic, pattern.blocks);
       const Time delay =
           checked_sum(schedule.endpoint_delay, reduction_time(reduced, reduction_bandwidth));
       lowered.steps.push_back(

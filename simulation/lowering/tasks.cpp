@@ -111,9 +111,10 @@ class ProgramLowering {
 
   std::uint32_t port(const Node& node) {
     const bool sends = node.kind == NodeKind::send;
-    const Bytes size = communicated_size(node, job_);
-    const auto [entry, is_new] = ports_.try_emplace({node.partner, sends, size}, size32(ports_));
-    if (is_new) lowered_.ports.push_back({node.partner, sends, size});
+    const auto [entry, is_new] =
+        ports_.try_emplace({node.partner, sends, node.size}, size32(ports_));
+    if (is_new)
+      lowered_.ports.push_back({node.partner, sends, node.size, communicated_size(node, job_)});
     ++lowered_.ports[entry->second].times;
     return entry->second;
   }

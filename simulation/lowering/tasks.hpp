@@ -21,7 +21,8 @@ struct LoweredProgram {
   struct Port {
     std::uint32_t peer = 0;
     bool sends = false;
-    Bytes size;
+    Bytes size;     ///< As the workload has it, which decides who meets whom.
+    Bytes carried;  ///< As the job scales it.
     std::int64_t times = 0;
   };
 

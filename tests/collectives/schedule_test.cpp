@@ -25,16 +25,25 @@ Schedule one_side(CollectiveKind kind, Algorithm algorithm, std::uint32_t member
   return make_schedule(kind, 1_MiB, {{members}}, 0, {{{algorithm}}});
 }
 
+std::vector<Round> all_rounds(const Rounds& pattern) {
+  std::vector<Round> rounds(pattern.rounds.count);
+  for (std::uint32_t index = 0; index < rounds.size(); ++index)
+    rounds[index] = pattern.rounds.at(index);
+  return rounds;
+}
+
 /// A schedule of one explicit phase: a pattern that has been tampered with.
 Schedule tampered(CollectiveKind kind, Algorithm algorithm, const auto& change) {
   Rounds pattern = expand({kind, algorithm, 4});
-  change(pattern.rounds);
+  std::vector<Round> rounds = all_rounds(pattern);
+  change(rounds);
+  pattern.rounds = {size32(rounds), [&](std::uint32_t index) { return rounds[index]; }};
   return make_schedule(kind, 1_MiB, std::make_shared<const StepGraph>(to_steps(pattern)));
 }
 
 std::int64_t blocks_sent_by(const Rounds& pattern, std::uint32_t member) {
   std::int64_t blocks = 0;
-  for (const Round& round : pattern.rounds) {
+  for (const Round& round : all_rounds(pattern)) {
     for (const Message& message : round.messages) {
       if (message.from == member) blocks += round.repeat * message.blocks.count;
     }
@@ -78,7 +87,7 @@ TEST(Schedules, PhasesOverAnyGridAddUpToTheCollective) {
 
 TEST(Patterns, HalvingDoublingSendsNoMoreThanARingOnAnyNumberOfRanks) {
   const Rounds pattern = expand({CollectiveKind::all_reduce, {Pattern::halving_doubling}, 13});
-  EXPECT_EQ(pattern.rounds.size(), 8);  // Twice the 4 bits of 13.
+  EXPECT_EQ(pattern.rounds.count, 8);  // Twice the 4 bits of 13.
   EXPECT_EQ(blocks_sent_by(pattern, 5), 2 * 12);
 }
 

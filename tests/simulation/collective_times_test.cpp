@@ -58,6 +58,7 @@ TEST(Direct, ReadsEachIncomingShareOnceToReduceIt) {
 
 TEST(Direct, SendsOneWindowAtATime) {
   expect_everywhere(clique({Pattern::direct, 3}), all_to_all, 8000_B, 10 + (3 * 1110));
+  expect_everywhere(clique({Pattern::direct, 3}), gather, 8000_B, 10 + 1110);
 }
 
 TEST(Direct, SharesTheUplinkOfASwitch) {
@@ -113,6 +114,20 @@ TEST(Hierarchy, ThemisKeepsBothSidesOfATorusBusy) {
   EXPECT_NEAR(time_ns(settings, all_reduce, 256_MB), 1.5 * 256e6, 1);
   settings.cluster.collectives.hierarchy = Hierarchy::themis;
   EXPECT_NEAR(time_ns(settings, all_reduce, 256_MB), 0.9375 * 256e6, 0.01 * 256e6);
+}
+
+TEST(Hierarchy, ThemisGivesTheTimesOfItsAuthorsCode) {
+  // Recorded from ASTRA-sim with its Themis code switched on, to within its rounding.
+  const DimensionSpec four = dimension(Shape::ring, 4, Bandwidth{50LL << 30U}, 500ns);
+  const DimensionSpec two = dimension(Shape::ring, 2, Bandwidth{50LL << 30U}, 500ns);
+  for (auto [settings, expected] : {std::pair{cluster_of({four, four}), 4'972'640},
+                                    {cluster_of({four, four, two}), 3'775'414}}) {
+    settings.cluster.collectives.chunks = 16;
+    settings.cluster.collectives.hierarchy = Hierarchy::themis;
+    settings.cluster.collectives.endpoint_delay = 10ns;
+    settings.cluster.collectives.reduction_bandwidth = 1600_GBps;
+    EXPECT_NEAR(time_ns(settings, all_reduce, 256_MiB), expected, 0.001 * expected);
+  }
 }
 
 TEST(FlatRings, PayForEveryDimensionThatAHopCrosses) {

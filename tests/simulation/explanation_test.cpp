@@ -87,6 +87,50 @@ TEST(Bottleneck, TellsLatencyFromBandwidth) {
   EXPECT_EQ(run(settings, step_of(8, 1us, 8_B)).explanation.bottleneck.cause, Cause::latency);
 }
 
+TEST(Bottleneck, IsBandwidthForATreeThatTakesItsLinksInTurn) {
+  const Settings settings =
+      cluster_of({dimension(Shape::fully_connected, 8, 1_GBps, 1us)}, {Pattern::tree});
+  EXPECT_EQ(run(settings, step_of(8, 1us, 8_MB)).explanation.bottleneck.cause, Cause::dimension);
+}
+
+TEST(Bottleneck, IsNotALateReceiverThatNobodyWaitsFor) {
+  // The broadcast takes three hops of 1 us to reach rank 3, which is there after 2.5 us.
+  const Workload workload = workload_of(4, {}, [](ProgramBuilder& rank, Rank index) {
+    rank.collective("it", broadcast, 1000_B, 0,
+                    {index == 3 ? rank.compute("late", 2500ns) : kNone});
+  });
+  const Result result = run(cluster_of({dimension(Shape::ring, 4)}), workload);
+  EXPECT_EQ(result.jobs[0].time(), 3us);
+  EXPECT_EQ(result.explanation.critical_path.straggler, 0us);
+}
+
+TEST(WhatIfs, OfAFreeNetworkStillTellMessagesApartByTheirSize) {
+  // If the large receive took the small message, nothing would ever let the large one be sent.
+  const Workload workload = workload_of(2, {}, [](ProgramBuilder& rank, Rank index) {
+    if (index == 0) {
+      rank.send("small", {1}, 10_B);
+      rank.send("large", {1}, 20_B, {rank.receive("go", {1}, 5_B)});
+    } else {
+      rank.receive("large", {0}, 20_B);
+      rank.send("go", {0}, 5_B, {rank.receive("small", {0}, 10_B)});
+    }
+  });
+  const Result result = run(cluster_of({dimension(Shape::ring, 2)}), workload, {.what_ifs = true});
+  EXPECT_THAT(result.explanation.what_ifs[0], FieldsAre("a free network", 0ns));
+}
+
+TEST(WhatIfs, LeaveOutAChangeThatPutsTheRanksOutOfOrder) {
+  // With compute twice as fast, rank 0 reaches the large collective before the small one.
+  const Workload workload = workload_of(2, {}, [](ProgramBuilder& rank, Rank index) {
+    rank.collective("small", all_reduce, 8_B, 0,
+                    {rank.add({.kind = NodeKind::wait, .duration = 3us}, "pause")});
+    rank.collective("large", all_reduce, 80_B, 0, {rank.compute("work", index == 0 ? 4us : 8us)});
+  });
+  const Result result = run(cluster_of({dimension(Shape::ring, 2)}), workload, {.what_ifs = true});
+  EXPECT_EQ(result.jobs[0].time(), 8080ns);
+  EXPECT_THAT(result.warnings.list(), ElementsAre(HasSubstr("compute twice as fast")));
+}
+
 TEST(Tables, ShowContentionWithOrWithoutFolding) {
   // Four pairs each exchange 1,000 bytes across the one uplink of their nodes.
   DimensionSpec uplink = dimension(Shape::switched, 2);

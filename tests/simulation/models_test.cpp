@@ -92,11 +92,11 @@ Settings random_cluster_with_faults() {
   Settings settings = cluster_for_models(
       {dimension(inner, 4, 100_GBps, 500ns), dimension(outer, one_of({2, 4, 6}), 10_GBps, 2us)});
   settings.cluster.network.dimensions[1].radix = 8;
-  settings.cluster.network.routing = coin() && coin() ? Routing::ecmp : Routing::spray;
+  settings.cluster.network.routing = one_of({0, 1, 2, 3}) == 0 ? Routing::ecmp : Routing::spray;
   if (inner != Shape::switched && coin()) {
     settings.cluster.network.faults = {{"0", "1", coin() ? 0.5 : 0}};
   }
-  if (coin() && coin()) settings.slow_npus = {{NpuId{one_of({0, 3, 6})}, 0.5}};
+  if (one_of({0, 1, 2, 3}) == 0) settings.slow_npus = {{NpuId{one_of({0, 3, 6})}, 0.5}};
   settings.backend = coin() ? Backend::flow : Backend::analytical;
   return settings;
 }

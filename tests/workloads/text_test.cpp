@@ -23,6 +23,7 @@ using testing::work_of;
 /// nothing queues. Each round settles at least one more node, so the times end up settled.
 Time longest_path_ending(const Workload& workload, Time collective = {}) {
   std::vector<std::vector<Time>> starts;
+  starts.reserve(workload.ranks.size());
   for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
     starts.emplace_back(work_of(workload, rank).nodes.size());
   }
@@ -64,8 +65,8 @@ std::string repeated_rows(const std::string& row, int count) {
   return text;
 }
 
-const std::string kSilentRows = repeated_rows("1000 NONE 0 200 NONE 0 30 NONE 0 0", 3);
-const std::string kTalkingRows =
+const std::string silent_rows = repeated_rows("1000 NONE 0 200 NONE 0 30 NONE 0 0", 3);
+const std::string talking_rows =
     repeated_rows("1000 ALLGATHER 8 200 ALLTOALL 16 30 ALLREDUCE 32 0", 3);
 
 class TextReader : public ::testing::Test {
@@ -121,15 +122,15 @@ TEST_F(TextReader, ComputesForAsLongAsAstraSimOneDoesInEachType) {
        5690ns},
       {"DISTRIBUTED_INFERENCE", 3000ns}};
   for (const auto& [header, time] : measured) {
-    EXPECT_EQ(longest_path_ending(read(header + kSilentRows)), time) << header;
+    EXPECT_EQ(longest_path_ending(read(header + silent_rows)), time) << header;
   }
   files.passes = 2;
-  EXPECT_EQ(longest_path_ending(read("DATA" + kSilentRows)), 6980ns);
+  EXPECT_EQ(longest_path_ending(read("DATA" + silent_rows)), 6980ns);
 }
 
 TEST_F(TextReader, ExposesTheCollectivesThatEachLoopWaitsFor) {
   const auto time_of = [&](const std::string& header) {
-    return longest_path_ending(read(header + kTalkingRows), 10us);
+    return longest_path_ending(read(header + talking_rows), 10us);
   };
   // Only layer 0's weight gradient is left when compute ends.
   EXPECT_EQ(time_of("DATA"), 3490ns + 10us);
@@ -157,28 +158,28 @@ TEST_F(TextReader, StartsALayersNextPassAfterItsUpdate) {
 }
 
 TEST_F(TextReader, OrdersWaitingCollectivesByTheTypesQueueRules) {
-  EXPECT_THAT(queue_of("DATA" + kTalkingRows), ElementsAre("L0 w", "L1 w", "L2 w"));
-  EXPECT_THAT(queue_of("HYBRID_DLRM 1" + kTalkingRows),
+  EXPECT_THAT(queue_of("DATA" + talking_rows), ElementsAre("L0 w", "L1 w", "L2 w"));
+  EXPECT_THAT(queue_of("HYBRID_DLRM 1" + talking_rows),
               ElementsAre("L0 f", "L0 i", "L0 w", "L1 w", "L2 w"));
   files.last_in_first_out = false;
-  EXPECT_THAT(queue_of("DATA" + kTalkingRows), ElementsAre("L2 w", "L1 w", "L0 w"));
-  EXPECT_THAT(queue_of("HYBRID_DATA_MODEL" + kTalkingRows),
+  EXPECT_THAT(queue_of("DATA" + talking_rows), ElementsAre("L2 w", "L1 w", "L0 w"));
+  EXPECT_THAT(queue_of("HYBRID_DATA_MODEL" + talking_rows),
               ElementsAre("L1 i", "L2 i", "L0 f", "L1 f", "L2 f", "L2 w", "L1 w", "L0 w"));
   files.in_program_order = true;
-  EXPECT_THAT(queue_of("HYBRID_DATA_MODEL" + kTalkingRows),
+  EXPECT_THAT(queue_of("HYBRID_DATA_MODEL" + talking_rows),
               ElementsAre("L0 f", "L1 f", "L2 f", "L2 i", "L2 w", "L1 i", "L1 w", "L0 w"));
 }
 
 TEST_F(TextReader, SpansTheDimensionsOfEachTypeAndGathersShards) {
   using enum CollectiveKind;
-  Workload workload = read("HYBRID_DATA_MODEL" + kTalkingRows);
+  Workload workload = read("HYBRID_DATA_MODEL" + talking_rows);
   EXPECT_EQ(workload.programs.size(), 1U);
   EXPECT_THAT(first(workload, 5, all_gather), is(16_B, {4, 5}));
   EXPECT_THAT(first(workload, 5, all_reduce), is(32_B, {1, 3, 5, 7}));
-  workload = read("HYBRID_MODEL_DATA" + kTalkingRows);
+  workload = read("HYBRID_MODEL_DATA" + talking_rows);
   EXPECT_THAT(first(workload, 5, all_gather), is(32_B, {1, 3, 5, 7}));
   EXPECT_THAT(first(workload, 5, all_reduce), is(32_B, {4, 5}));
-  workload = read("HYBRID_TRANSFORMER model_parallel_NPU_group: 4" + kTalkingRows);
+  workload = read("HYBRID_TRANSFORMER model_parallel_NPU_group: 4" + talking_rows);
   EXPECT_THAT(first(workload, 5, all_gather), is(32_B, {4, 5, 6, 7}));
   EXPECT_THAT(first(workload, 5, all_reduce), is(32_B, {1, 5}));
   workload = read(
@@ -207,10 +208,10 @@ TEST_F(TextReader, RecognisesAicbUnderAPlainHeaderAndSaysSo) {
   const Workload sharded = read(
       "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 1 "
       "checkpoints: 0 checkpoint_initiates: 0" +
-      kTalkingRows);
+      talking_rows);
   EXPECT_THAT(first(sharded, 0, CollectiveKind::all_gather), is(8_B, {0, 1}));
   EXPECT_THAT(warnings.list().at(0), HasSubstr("gathered total"));
-  EXPECT_EQ(queue_of("MICRO" + kTalkingRows).size(), 3U);
+  EXPECT_EQ(queue_of("MICRO" + talking_rows).size(), 3U);
 }
 
 TEST_F(TextReader, RunsAPipelineInTheTimeOfItsMicroBatchesAndOneBubble) {
@@ -250,20 +251,20 @@ TEST_F(TextReader, RefusesAFaultWithItsLine) {
               AllOf(HasSubstr("layers.txt:4"), HasSubstr("ALLREDUSE"), HasSubstr("ALLREDUCE")));
   EXPECT_THAT(refusal("DATA\n1\na -1 -5 NONE 0 1 NONE 0 1 NONE 0 0"), HasSubstr("compute time"));
   EXPECT_THAT(refusal("DATA\n1\na -1 1 NONE 0"), HasSubstr("5 columns, not 12"));
-  EXPECT_THAT(refusal("DATTA" + kSilentRows), HasSubstr("DATTA"));
-  EXPECT_THAT(refusal("HYBRID_DLRM" + kSilentRows), HasSubstr("DLRM_LAST_BOTTOM_LAYER"));
-  EXPECT_THAT(refusal("HYBRID_DLRM 2" + kSilentRows), HasSubstr("no top layer"));
-  EXPECT_THAT(refusal("HYBRID_TRANSFORMER model_parallel_NPU_group: 3" + kSilentRows),
+  EXPECT_THAT(refusal("DATTA" + silent_rows), HasSubstr("DATTA"));
+  EXPECT_THAT(refusal("HYBRID_DLRM" + silent_rows), HasSubstr("DLRM_LAST_BOTTOM_LAYER"));
+  EXPECT_THAT(refusal("HYBRID_DLRM 2" + silent_rows), HasSubstr("no top layer"));
+  EXPECT_THAT(refusal("HYBRID_TRANSFORMER model_parallel_NPU_group: 3" + silent_rows),
               HasSubstr("of 3 does not divide 8 ranks"));
-  EXPECT_THAT(refusal("HYBRID_TRANSFORMER model_paralel_NPU_group: 2" + kSilentRows),
+  EXPECT_THAT(refusal("HYBRID_TRANSFORMER model_paralel_NPU_group: 2" + silent_rows),
               HasSubstr("did you mean"));
   EXPECT_THAT(
       refusal("HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 2 checkpoints: 1 2 "
               "checkpoint_initiates: 1 1" +
-              kSilentRows),
+              silent_rows),
       HasSubstr("no checkpoint"));
   files.passes = 1'000'000'000;
-  EXPECT_THAT(refusal("DATA" + kSilentRows), HasSubstr("limit"));
+  EXPECT_THAT(refusal("DATA" + silent_rows), HasSubstr("limit"));
 }
 
 }  // namespace

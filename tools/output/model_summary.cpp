@@ -104,7 +104,7 @@ std::string axis_breakdown_table(const JobResult& job, const ModelStep& step) {
     rows.back().push_back(step.spans[index]);
   }
   if (step.planned.resolved.plan.pp > 1) {
-    add("Pipeline bubble", rank.idle);
+    add("Idle (pipeline bubble)", rank.idle);
   } else if (rank.idle > Time{}) {
     add("Waiting for other ranks", rank.idle);
   }

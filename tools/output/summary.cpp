@@ -20,6 +20,7 @@ constexpr std::size_t kSettingsShown = 3;
 std::string cluster_lines(const Cluster& cluster, std::uint32_t npus) {
   const std::string& model = cluster.npu.name;
   std::vector<TableRow> rows;
+  rows.reserve(cluster.network.dimensions.size());
   for (const DimensionSpec& dimension : cluster.network.dimensions) {
     rows.push_back({"  " + dimension.name, describe(dimension)});
   }

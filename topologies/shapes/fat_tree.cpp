@@ -137,7 +137,7 @@ class FatTree final : public Wiring {
     const std::string kind = level < kKinds.size() ? fmt::format("{}.{}", name_, kKinds[level])
                                                    : fmt::format("{}.tier{}.", name_, level + 1);
     if (plane.width == 1) return fmt::format("{}{}", kind, first + plane.first);
-    const std::string all = fmt::format("{}{}..{}", kind, first, first + tier.switches - 1);
+    std::string all = fmt::format("{}{}..{}", kind, first, first + tier.switches - 1);
     if (plane.width == tier.switches) return all;
     return fmt::format("{} ({} from {})", all, plane.width, first + plane.first);
   }

@@ -75,7 +75,7 @@ class RecordDecoder {
   /// Whether the header bears the mark of Chakra's text converter.
   [[nodiscard]] static bool is_converted_text(std::string_view header);
 
-  [[nodiscard]] NodeRecord node(std::string_view record, TraceLayout layout);
+  [[nodiscard]] NodeRecord node(std::string_view bytes, TraceLayout layout);
 
   /// Decodes the end of a node's record. Attributes are most of the work of decoding, and few lists
   /// of them are distinct, so recent ones are remembered by their bytes.

@@ -8,6 +8,7 @@
 
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
+#include "astra_core/io/file_kind.hpp"
 #include "astra_core/text.hpp"
 #include "workloads/transformer/hugging_face.hpp"
 
@@ -94,7 +95,7 @@ std::string_view suggest_model(std::string_view workload) {
 Model read_model(const std::string& workload, Warnings& warnings) {
   if (!names_a_path(workload)) return model_from_preset({workload, "model", {}});
 
-  const std::string text = read_text(workload);
+  const std::string text = read_text(workload, FileKind::model);
   const bool is_json = trim_space(text).starts_with('{') && mentions_key(text, "\"model_type");
   const Value document = is_json ? parse_json(text, workload) : parse_yaml(text, workload);
   Model model = document.find("model_type") != nullptr ? model_from_hugging_face(document, warnings)

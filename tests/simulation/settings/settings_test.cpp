@@ -270,7 +270,8 @@ TEST(SettingCodecs, PrintQuantitiesWithoutLoss) {
 
 TEST(SettingsManual, NamesEveryKeyAndFlag) {
   const std::string manual = read_text(ASTRA_SOURCE_DIR "/docs/cluster-files.md") +
-                             read_text(ASTRA_SOURCE_DIR "/docs/commands.md");
+                             read_text(ASTRA_SOURCE_DIR "/docs/commands.md") +
+                             read_text(ASTRA_SOURCE_DIR "/docs/models.md");
   for (const auto& [key, default_value] : describe_settings()) {
     const std::string word = key.flag.name.empty() ? key.name.substr(key.name.rfind('.') + 1) + '`'
                                                    : std::string{"--"}.append(key.flag.name);

@@ -142,6 +142,7 @@ Html time_view(const Result& result) {
 Html what_if_view(const Result& result) {
   const Time step = result.jobs.front().time();
   std::vector<Bar> bars;
+  bars.reserve(result.explanation.what_ifs.size());
   for (const auto& [change, time] : result.explanation.what_ifs) {
     bars.push_back({change, to_seconds(time),
                     fmt::format("{} ({})", format_time(time), format_change(step, time)),
