@@ -63,8 +63,12 @@ Time bubble_of(const Playback& playback, const CriticalPath& sums, Time device, 
     most_busy = std::max(
         most_busy, std::accumulate(times.exposed.begin(), times.exposed.end(), times.compute));
   }
-  const Time unexplained = sums.compute + sums.communication - sends - most_busy;
-  return std::clamp(std::max(device - most_compute, unexplained), Time{}, sums.compute);
+  // While a pipeline fills, the path computes and communicates in its usual proportion.
+  const Time work = sums.compute + sums.communication - sends;
+  const Time unexplained =
+      work > most_busy ? scaled(work - most_busy, to_seconds(sums.compute) / to_seconds(work))
+                       : Time{};
+  return std::min(std::max(device - most_compute, unexplained), sums.compute);
 }
 
 }  // namespace

@@ -82,6 +82,20 @@ TEST(Bottleneck, NamesTooFewMicroBatches) {
   EXPECT_EQ(run(settings, pipeline_of(64)).explanation.bottleneck.cause, Cause::compute);
 }
 
+TEST(PipelineBubble, TakesOnlyItsShareOfComputeWhereCollectivesFillMostOfIt) {
+  // Two stages of two ranks each compute for 1 us and all-reduce for 9, one stage after the other.
+  const Workload workload = workload_of(4, {{0, 1}, {2, 3}}, [](ProgramBuilder& rank, Rank index) {
+    const auto input = index < 2 ? kNone : rank.receive("in", {index - 2}, 0_B);
+    const auto output = rank.collective("tensor", all_reduce, 9000_B, 1 + (index / 2),
+                                        {rank.compute("layer", 1us, {input})});
+    if (index < 2) rank.send("out", {index + 2}, 0_B, {output});
+  });
+  const CriticalPath path =
+      run(cluster_of({dimension(Shape::fully_connected, 4)}), workload).explanation.critical_path;
+  EXPECT_EQ(path.compute, 1us);
+  EXPECT_EQ(path.pipeline_bubble, 1us);
+}
+
 TEST(Bottleneck, TellsLatencyFromBandwidth) {
   const Settings settings = cluster_of({dimension(Shape::ring, 8, 1_GBps, 1us)});
   EXPECT_EQ(run(settings, step_of(8, 1us, 8_B)).explanation.bottleneck.cause, Cause::latency);

@@ -184,6 +184,17 @@ TEST(Stalls, NameCollectivesThatTimingPutsInDifferentOrders) {
               AllOf(HasSubstr("\"small\""), HasSubstr("\"large\"")));
 }
 
+TEST(ARunTooLargeForMemory, IsRefusedUnlessItFolds) {
+  Workload workload = workload_of(1, {}, [](ProgramBuilder& rank, Rank) {
+    for (int node = 0; node < 21'000; ++node) rank.compute("work", 1ns);
+  });
+  workload.ranks.resize(20'000);
+  Settings settings = cluster_of({dimension(Shape::ring, 20'000)});
+  EXPECT_THAT(refusal([&] { return run(settings, workload); }), HasSubstr("420,000,000 nodes"));
+  settings.grain = Grain::phases;
+  EXPECT_EQ(time_ns(settings, workload), 21'000);
+}
+
 TEST(Time, PastItsLimitIsRefusedAndNeverWraps) {
   const Workload workload = workload_of(1, {}, [](ProgramBuilder& rank, Rank) {
     for (int node = 0; node < 2; ++node) rank.compute("long", 24h * 60);
