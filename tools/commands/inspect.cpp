@@ -1,7 +1,8 @@
+#include "simulation/inspect.hpp"
+
 #include <algorithm>
 #include <array>
 
-#include "simulation/inspect.hpp"
 #include "simulation/settings/presets.hpp"
 #include "tools/command.hpp"
 #include "tools/output/inspection.hpp"

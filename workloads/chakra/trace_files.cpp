@@ -123,9 +123,9 @@ TraceFiles find_trace_files(const std::string& path) {
   if (!std::filesystem::is_directory(path, ignored)) {
     throw InputError{{path},
                      fmt::format("there is no such file or folder, and no trace {}.0.et", path),
-                     beside.empty()
-                         ? "give a trace's prefix, folder or file, a text workload, or a model"
-                         : "the traces beside it are " + some_prefixes(parent, beside)};
+                     beside.empty() ? "give a trace's prefix, folder or file, a text workload, or "
+                                      "a model from \"astra inspect --presets\""
+                                    : "the traces beside it are " + some_prefixes(parent, beside)};
   }
   const std::string folder = path.ends_with('/') ? path : path + '/';
   TracesByStem inside = traces_in(folder);
