@@ -43,7 +43,7 @@ std::string matching_verdict(const Workload& workload) {
   return testing::refusal([&] { check_matching(workload); });
 }
 
-const std::vector<Group> kTwoPairs{{"low", {0, 1}}, {"high", {3, 2}}};
+const std::vector<Group> two_pair_groups{{"low", {0, 1}}, {"high", {3, 2}}};
 
 void step_in_pairs(ProgramBuilder& builder, Rank rank) {
   const auto work = builder.compute("work", 1500ns, {kNone});
@@ -54,7 +54,7 @@ void step_in_pairs(ProgramBuilder& builder, Rank rank) {
 }
 
 TEST(ProgramBuilder, NumbersPartnersByFirstAppearanceSoThatRanksShareAProgram) {
-  const Workload workload = built_by(4, step_in_pairs, kTwoPairs);
+  const Workload workload = built_by(4, step_in_pairs, two_pair_groups);
   EXPECT_EQ(workload.programs.size(), 1U);
   EXPECT_THAT(workload.ranks[3].groups, ElementsAre(2));
   EXPECT_THAT(workload.ranks[3].peers, ElementsAre(FieldsAre(0, 7), FieldsAre(2, 7)));
@@ -62,7 +62,7 @@ TEST(ProgramBuilder, NumbersPartnersByFirstAppearanceSoThatRanksShareAProgram) {
 }
 
 TEST(Census, CountsNodesOnAllRanksAndACollectiveOnceForItsGroup) {
-  const Census census = take_census(built_by(4, step_in_pairs, kTwoPairs));
+  const Census census = take_census(built_by(4, step_in_pairs, two_pair_groups));
   EXPECT_THAT(census.nodes, ElementsAre(4, 0, 8, 4, 4, 0, 0, 0));
   EXPECT_EQ(census.sent, 400_B);
   EXPECT_THAT(census.collectives, ElementsAre(FieldsAre(1, CollectiveKind::all_gather, 2, 12_B),
@@ -160,7 +160,7 @@ Workload drawn_job(const std::vector<std::uint32_t>& events, std::size_t skipped
           last = builder.add(node, "event", {last});
         }
       },
-      kTwoPairs);
+      two_pair_groups);
 }
 
 TEST(Matching, AcceptsAnyJobWithOneGlobalOrderAndMissesNoSkippedEvent) {
