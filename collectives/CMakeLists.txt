@@ -1,1 +1,1 @@
-astra_library(astra_collectives PUBLIC astra_topologies astra_workloads PRIVATE Boost::headers)
+astra_library(astra_collectives PUBLIC astra_topologies astra_workloads PRIVATE Boost::headers pugixml::pugixml)

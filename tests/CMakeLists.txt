@@ -2,17 +2,20 @@ find_package(GTest REQUIRED)
 find_package(benchmark REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# The tree's place is in one small file, so that a compiler cache serves the rest wherever it lies.
+add_library(test_support STATIC support/source_tree.cpp)
+target_compile_definitions(test_support PRIVATE ASTRA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 # One test program for each folder. Test code is not optimised: it spends its time in the libraries.
-foreach(folder astra_core backends topologies workloads collectives simulation tools)
+foreach(folder astra_core backends topologies workloads collectives simulation search validation tools)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     continue()
   endif()
   string(REGEX REPLACE "^astra_" "" name ${folder})
   add_executable(${name}_tests ${sources})
-  target_link_libraries(${name}_tests PRIVATE astra_${name} GTest::gmock_main rapidcheck)
+  target_link_libraries(${name}_tests PRIVATE astra_${name} test_support GTest::gmock_main rapidcheck)
   target_compile_options(${name}_tests PRIVATE -O0)
-  target_compile_definitions(${name}_tests PRIVATE ASTRA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 900)
 endforeach()

@@ -1,4 +1,4 @@
-astra_library(astra_tools PUBLIC astra_simulation
+astra_library(astra_tools PUBLIC astra_search astra_validation
               PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 target_compile_definitions(astra_tools PRIVATE ASTRA_VERSION="${PROJECT_VERSION}")
 astra_presets(astra_tools page_styles ${CMAKE_CURRENT_SOURCE_DIR}/html/assets css)

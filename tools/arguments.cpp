@@ -12,12 +12,26 @@ namespace {
 
 namespace options = boost::program_options;
 
+bool is_own_flag(const Command& command, std::string_view name) {
+  return std::ranges::find(command.flags, name, &CommandFlag::name) != command.flags.end();
+}
+
+/// What the table of settings makes of the last flag by this name, wherever it was sorted.
+Settings settings_with(const Arguments& arguments, std::string_view flag) {
+  std::vector<Option> given;
+  for (const auto* options : {&arguments.own, &arguments.settings}) {
+    for (const Option& option : *options) {
+      if (option.flag == flag) given = {option};
+    }
+  }
+  return resolve_settings(given);
+}
+
 /// The command's own flags come first.
 std::vector<CommandFlag> accepted_flags(const Command& command) {
   std::vector<CommandFlag> flags = command.flags;
-  for (const KeyDescription& setting : describe_settings()) {
+  for (const KeyDescription& setting : settings_flags(command)) {
     const Flag& flag = setting.key.flag;
-    if (std::ranges::find(command.topics, flag.topic) == command.topics.end()) continue;
     for (const std::string_view name : {flag.name, flag.alias}) {
       if (!name.empty()) flags.push_back({name, flag.argument});
     }
@@ -75,10 +89,39 @@ std::optional<std::string> Arguments::find(std::string_view flag) const {
   return found == own.rend() ? std::nullopt : std::optional{found->text};
 }
 
+std::vector<std::string> Arguments::all(std::string_view flag) const {
+  std::vector<std::string> texts;
+  for (const Option& option : own) {
+    if (option.flag == flag) texts.push_back(option.text);
+  }
+  return texts;
+}
+
+std::uint64_t seed_of(const Arguments& arguments) { return settings_with(arguments, "seed").seed; }
+
+unsigned threads_of(const Arguments& arguments) {
+  return settings_with(arguments, "threads").threads;
+}
+
+std::vector<KeyDescription> settings_flags(const Command& command) {
+  std::vector<KeyDescription> settings = describe_settings();
+  std::erase_if(settings, [&](const KeyDescription& setting) {
+    const Flag& flag = setting.key.flag;
+    return flag.name.empty() || is_own_flag(command, flag.name) ||
+           std::ranges::find(command.topics, flag.topic) == command.topics.end();
+  });
+  return settings;
+}
+
 Arguments parse_arguments(const Command& command, std::span<const std::string> words) {
   const std::vector<CommandFlag> flags = accepted_flags(command);
   Arguments arguments;
   for (const options::option& given : split_words(command, flags, words)) {
+    if (command.passes_on && (given.unregistered || given.position_key >= 0)) {
+      arguments.passed_on.insert(arguments.passed_on.end(), given.original_tokens.begin(),
+                                 given.original_tokens.end());
+      continue;
+    }
     if (given.unregistered) refuse_flag(command, flags, given.original_tokens.front());
     const std::string text = given.value.empty() ? "" : given.value.front();
     if (given.position_key >= 0) {
@@ -91,12 +134,11 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
     if (text.starts_with("--") && given.original_tokens.size() > 1) {
       throw UsageError{fmt::format("--{} has no value", given.string_key), see_help(command)};
     }
-    const bool is_own = given.string_key == "help" ||
-                        std::ranges::find(command.flags, given.string_key, &CommandFlag::name) !=
-                            command.flags.end();
+    const bool is_own = given.string_key == "help" || is_own_flag(command, given.string_key);
     (is_own ? arguments.own : arguments.settings).push_back({given.string_key, text});
   }
-  if (!command.operand.empty() && arguments.operand.empty() && !arguments.has("help")) {
+  const bool needs_operand = !command.operand.empty() && !command.operand.starts_with('[');
+  if (needs_operand && arguments.operand.empty() && !arguments.has("help")) {
     throw UsageError{fmt::format("{} is missing", command.operand),
                      fmt::format("for example: astra {}", command.example)};
   }

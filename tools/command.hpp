@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "astra_core/parallel.hpp"
 #include "astra_core/warnings.hpp"
 #include "simulation/settings/resolve.hpp"
 
@@ -16,9 +17,13 @@ struct Arguments {
   std::vector<Option> settings;  ///< The flags that come from the table of settings, in order.
   std::vector<Option> own;       ///< The command's own.
   std::string operand;
+  std::vector<std::string> passed_on;  ///< The words that are for another command, in order.
+  OnProgress progress = no_progress;
 
   /// The text of the last of the command's own flags by this name. A switch has none.
   [[nodiscard]] std::optional<std::string> find(std::string_view flag) const;
+  /// The texts of all of them.
+  [[nodiscard]] std::vector<std::string> all(std::string_view flag) const;
   [[nodiscard]] bool has(std::string_view flag) const { return find(flag).has_value(); }
 };
 
@@ -26,6 +31,7 @@ struct Arguments {
 struct Output {
   std::string text;
   Warnings warnings;
+  std::string failure;  ///< If not empty, the text is printed and the command still fails.
 };
 
 struct CommandFlag {
@@ -35,15 +41,20 @@ struct CommandFlag {
 };
 
 constexpr CommandFlag kJsonFlag{"json", "", "Prints one JSON object instead of the summary"};
+constexpr CommandFlag kReportFlag{"report", "FILE", "Draws the result on one HTML page"};
 
 struct Command {
-  std::string_view name;     ///< Empty for the form that stands in for ASTRA-sim.
-  std::string_view operand;  ///< The one word that it needs beside flags, such as "KIND", if any.
+  std::string_view name;  ///< One word or two; empty for the form that stands in for ASTRA-sim.
+  /// The one word that it takes beside flags, if any: "KIND", or "[FILE]" if it may be left out.
+  std::string_view operand;
   std::string_view summary;
   std::string_view example;  ///< The words after "astra". It runs from the project's root.
   std::vector<CommandFlag> flags;
   std::vector<Topic> topics;  ///< It also takes the settings' flags on these.
   Output (*run)(const Arguments&) = nullptr;
+  /// Refuses a key that its --set does not know. Null if its keys are those of the settings.
+  void (*check_key)(std::string_view key) = nullptr;
+  bool passes_on = false;  ///< It runs another command, which gets the words that it does not know.
 };
 
 // One file each, under commands/.
@@ -52,7 +63,31 @@ struct Command {
 [[nodiscard]] Command traffic_command();
 [[nodiscard]] Command inspect_command();
 [[nodiscard]] Command generate_command();
+[[nodiscard]] Command validate_command();
+[[nodiscard]] Command calibrate_command();
+[[nodiscard]] Command sweep_command();
+[[nodiscard]] Command optimize_parallelism_command();
+[[nodiscard]] Command optimize_bandwidth_command();
+[[nodiscard]] Command optimize_overlay_command();
+[[nodiscard]] Command synthesize_command();
+[[nodiscard]] Command storage_command();
 [[nodiscard]] Command stand_in_command();
+
+/// In the order of the help, and without the stand-in.
+[[nodiscard]] std::vector<Command> all_commands();
+
+/// Takes a command's name off the front of `words`, or throws a UsageError that suggests one.
+[[nodiscard]] Command take_command(std::span<const std::string>& words);
+
+/// The settings' flags that the command takes. One of its own hides a setting's of the same name.
+[[nodiscard]] std::vector<KeyDescription> settings_flags(const Command& command);
+
+/// For a command that takes no settings: the values of these flags, or their defaults.
+constexpr CommandFlag kSeedFlag{"seed", "N", "Governs all randomness (default: 1)"};
+constexpr CommandFlag kThreadsFlag{
+    "threads", "N", "Threads to use; one for each core if not given. It changes no result"};
+[[nodiscard]] std::uint64_t seed_of(const Arguments& arguments);
+[[nodiscard]] unsigned threads_of(const Arguments& arguments);
 
 /// Every command takes --help too. Throws a UsageError that suggests what was meant.
 [[nodiscard]] Arguments parse_arguments(const Command& command, std::span<const std::string> words);

@@ -9,6 +9,6 @@ namespace astra {
 /// The whole program, given the words after its name. Returns the exit status: 0 for success, 1 for
 /// bad input or a run that cannot finish, 2 for wrong usage, and 70 for a bug of ours.
 [[nodiscard]] int run_command_line(std::span<const std::string> words, std::ostream& out,
-                                   std::ostream& err);
+                                   std::ostream& err, bool show_progress = false);
 
 }  // namespace astra

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <unistd.h>
+
 #include "tools/command_line.hpp"
 
 int main(int count, char** words) {
@@ -10,5 +12,5 @@ int main(int count, char** words) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const std::vector<std::string> arguments{words + 1, words + count};
-  return astra::run_command_line(arguments, std::cout, std::cerr);
+  return astra::run_command_line(arguments, std::cout, std::cerr, ::isatty(STDERR_FILENO) == 1);
 }

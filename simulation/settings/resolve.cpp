@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <thread>
 
 #include <fmt/core.h>
 
+#include "astra_core/parallel.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/sections/sections.hpp"
@@ -171,7 +171,7 @@ KeyDescription describe_row(const Section<T>& section, std::size_t row, const T&
 Settings resolve_settings(std::span<const Option> options, Settings defaults) {
   Settings settings = std::move(defaults);
   settings.jobs = {default_job()};
-  settings.threads = std::max(std::thread::hardware_concurrency(), 1U);
+  settings.threads = available_threads();
 
   const Section<Settings>& table = settings_table();
   Reading reading;

@@ -40,7 +40,7 @@ class Manual : public BesideExamples {
 };
 
 TEST_F(Manual, EveryCommandInAShellBlockSucceeds) {
-  const std::filesystem::path root{ASTRA_SOURCE_DIR};
+  const std::filesystem::path root{source_path("")};
   std::vector pages{root / "README.md"};
   for (const auto& page : std::filesystem::directory_iterator{root / "docs"}) pages.push_back(page);
   int count = 0;
@@ -59,7 +59,7 @@ TEST_F(Manual, EveryHelpPageHasAnExampleThatSucceeds) {
   const std::string overview = astra("help").out;
   std::istringstream listed{overview.substr(overview.find("Commands:\n") + 10)};
   for (std::string line; std::getline(listed, line) && !line.empty();) {
-    if (line[2] != ' ') pages.push_back(line.substr(2, line.find(' ', 2) - 2) + " --help");
+    if (line[2] != ' ') pages.push_back(line.substr(2, line.find("  ", 2) - 2) + " --help");
   }
   EXPECT_GE(pages.size(), 8);
   for (const std::string& page : pages) {

@@ -9,6 +9,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/scratch.hpp"
+#include "tests/support/source_tree.hpp"
 #include "tools/command_line.hpp"
 
 namespace astra::testing {
@@ -34,7 +35,7 @@ inline Finished astra(const std::string& line) {
 class BesideExamples : public ::testing::Test {
  protected:
   BesideExamples() {
-    std::filesystem::copy(ASTRA_SOURCE_DIR "/examples", scratch_.path("examples"),
+    std::filesystem::copy(source_path("examples"), scratch_.path("examples"),
                           std::filesystem::copy_options::recursive);
     std::filesystem::current_path(scratch_.folder());
   }

@@ -15,9 +15,9 @@ constexpr std::size_t kLongestUnwrapped = 20;
 constexpr auto kHueClasses =
     std::to_array<std::string_view>({"blue", "orange", "green", "purple", "red", "grey"});
 
-std::string_view hue_class(Hue hue) { return kHueClasses[index_of(hue)]; }
-
 }  // namespace
+
+std::string_view hue_class(Hue hue) { return kHueClasses[index_of(hue)]; }
 
 Html tiles(std::span<const Tile> figures) {
   Html all;

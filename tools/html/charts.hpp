@@ -15,6 +15,9 @@ namespace astra {
 /// A series' colour, as assets/page.css has it for light and dark.
 enum class Hue : std::uint8_t { blue, orange, green, purple, red, grey };
 
+/// The CSS class that sets the variable `--hue` to it.
+[[nodiscard]] std::string_view hue_class(Hue hue);
+
 struct Tile {
   std::string label;
   std::string value;

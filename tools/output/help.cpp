@@ -41,7 +41,7 @@ std::string program_help(std::span<const Command> commands) {
   std::string text =
       "astra simulates distributed training: how long a job takes on a cluster, and why.\n\n"
       "Usage: astra COMMAND [FLAGS]\n\nCommands:\n";
-  for (const Command& command : commands) text += format_entry(command.name, command.summary, 16);
+  for (const Command& command : commands) text += format_entry(command.name, command.summary, 24);
   text += "\nMore:\n";
   text += format_entry("astra help COMMAND", "A command's flags, and an example", 26);
   text +=
@@ -60,12 +60,11 @@ std::string command_help(const Command& command) {
   for (const CommandFlag& flag : command.flags) {
     text += format_entry(flag_usage(flag.name, flag.argument), flag.help, kFlagColumn);
   }
-  const std::vector<KeyDescription> settings = describe_settings();
+  const std::vector<KeyDescription> settings = settings_flags(command);
   for (const Topic topic : command.topics) {
     text += fmt::format("\n{}:\n", name_of(topic, kTopicHeadings));
     for (const KeyDescription& setting : settings) {
-      const Flag& flag = setting.key.flag;
-      if (!flag.name.empty() && flag.topic == topic) text += flag_entry(setting);
+      if (setting.key.flag.topic == topic) text += flag_entry(setting);
     }
   }
   return text + fmt::format("\nExample:\n  astra {}\n", command.example);

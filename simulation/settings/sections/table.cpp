@@ -145,7 +145,7 @@ Section<Settings> make_settings_table() {
   table.add({"seed", "Governs all randomness", {"seed", "N", Topic::simulation}}, &Settings::seed,
             codec::kInteger<std::uint64_t, 0, std::numeric_limits<std::int64_t>::max()>);
   table.add({"threads",
-             "Threads that read files; one for each core if not given. It changes no result",
+             "Threads to use; one for each core if not given. It changes no result",
              {"threads", "N", Topic::simulation}},
             [](Settings& settings, const Value& value, Reading&) {
               settings.threads = codec::kCount<1024>.parse(value);

@@ -9,6 +9,7 @@
 #include "simulation/settings/resolve.hpp"
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
+#include "tests/support/source_tree.hpp"
 
 namespace astra {
 namespace {
@@ -269,9 +270,10 @@ TEST(SettingCodecs, PrintQuantitiesWithoutLoss) {
 }
 
 TEST(SettingsManual, NamesEveryKeyAndFlag) {
-  const std::string manual = read_text(ASTRA_SOURCE_DIR "/docs/cluster-files.md") +
-                             read_text(ASTRA_SOURCE_DIR "/docs/commands.md") +
-                             read_text(ASTRA_SOURCE_DIR "/docs/models.md");
+  std::string manual;
+  for (const auto& page : std::filesystem::directory_iterator{source_path("docs")}) {
+    if (page.is_regular_file()) manual += read_text(page.path());
+  }
   for (const auto& [key, default_value] : describe_settings()) {
     const std::string word = key.flag.name.empty() ? key.name.substr(key.name.rfind('.') + 1) + '`'
                                                    : std::string{"--"}.append(key.flag.name);

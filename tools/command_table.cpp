@@ -1,0 +1,38 @@
+#include <fmt/format.h>
+
+#include "astra_core/text.hpp"
+#include "tools/command.hpp"
+
+namespace astra {
+
+std::vector<Command> all_commands() {
+  return {
+      simulate_command(), collective_command(), traffic_command(),
+      inspect_command(),  generate_command(),
+  };
+}
+
+Command take_command(std::span<const std::string>& words) {
+  const std::string first = words.empty() ? "" : words.front();
+  const std::string both = words.size() > 1 ? first + ' ' + words[1] : first;
+  const std::vector<Command> commands = all_commands();
+  std::vector<std::string_view> names{"help"};
+  std::vector<std::string_view> family;  // Those whose name only begins with the first word.
+  for (const Command& command : commands) {
+    if (command.name == first || command.name == both) {
+      words = words.subspan(command.name == first ? 1 : 2);
+      return command;
+    }
+    names.push_back(command.name);
+    if (command.name.starts_with(first + ' ')) family.push_back(command.name);
+  }
+  std::string_view nearest = family.empty() ? near_miss(first, names) : "";
+  if (nearest.empty() && both != first) nearest = near_miss(both, names);
+  std::string hint = "\"astra help\" lists the commands";
+  if (!family.empty()) hint = fmt::format("choose among: {}", fmt::join(family, ", "));
+  if (!nearest.empty()) hint = fmt::format("did you mean \"astra {}\"?", nearest);
+  const bool has_second = !family.empty() && words.size() > 1 && !words[1].starts_with('-');
+  throw UsageError{fmt::format("unknown command {}", excerpt(has_second ? both : first)), hint};
+}
+
+}  // namespace astra
