@@ -8,6 +8,7 @@
 
 #include "astra_core/names.hpp"
 #include "astra_core/warnings.hpp"
+#include "topologies/prices.hpp"
 #include "topologies/topology.hpp"
 
 // A network as the user describes it.
@@ -78,6 +79,8 @@ struct DimensionSpec {
   double oversubscription = 1;  ///< A leaf's bandwidth down over its bandwidth up.
   bool pxn = true;  ///< Rail-optimised: change rail inside the node, and not across the spine.
   std::shared_ptr<const LinkGraph> graph;
+  Cabling cabling = Cabling::automatic;
+  PartPrices prices;
   Location where;
 };
 

@@ -70,6 +70,7 @@ struct Cluster {
   /// Collectives, sends and remote accesses that a rank runs at once; 0 for one a group or peer.
   std::uint32_t streams = 0;
   RemoteMemory remote_memory;
+  Prices prices;
 };
 
 /// How a model is trained.
