@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
@@ -16,15 +17,15 @@ bool is_own_flag(const Command& command, std::string_view name) {
   return std::ranges::find(command.flags, name, &CommandFlag::name) != command.flags.end();
 }
 
-/// What the table of settings makes of the last flag by this name, wherever it was sorted.
-Settings settings_with(const Arguments& arguments, std::string_view flag) {
-  std::vector<Option> given;
+/// Of the last flag by this name, whether it is the command's own or a setting's.
+std::int64_t integer_flag(const Arguments& arguments, std::string_view flag, std::int64_t least,
+                          std::int64_t most, std::int64_t otherwise) {
+  const std::string name = fmt::format("--{}", flag);
   for (const auto* options : {&arguments.own, &arguments.settings}) {
-    for (const Option& option : *options) {
-      if (option.flag == flag) given = {option};
-    }
+    const auto found = std::ranges::find(options->rbegin(), options->rend(), flag, &Option::flag);
+    if (found != options->rend()) return parse_integer({found->text, name}, least, most);
   }
-  return resolve_settings(given);
+  return otherwise;
 }
 
 /// The command's own flags come first.
@@ -97,10 +98,12 @@ std::vector<std::string> Arguments::all(std::string_view flag) const {
   return texts;
 }
 
-std::uint64_t seed_of(const Arguments& arguments) { return settings_with(arguments, "seed").seed; }
+std::uint64_t seed_of(const Arguments& arguments) {
+  return integer_flag(arguments, "seed", 0, std::numeric_limits<std::int64_t>::max(), 1);
+}
 
 unsigned threads_of(const Arguments& arguments) {
-  return settings_with(arguments, "threads").threads;
+  return static_cast<unsigned>(integer_flag(arguments, "threads", 1, 1024, available_threads()));
 }
 
 std::vector<KeyDescription> settings_flags(const Command& command) {

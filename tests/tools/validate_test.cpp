@@ -1,0 +1,75 @@
+#include <gmock/gmock.h>
+
+#include "astra_core/io/file.hpp"
+#include "tests/tools/run_astra.hpp"
+#include "tools/html/plot.hpp"
+#include "tools/output/progress_line.hpp"
+
+namespace astra::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Validate : public BesideExamples {
+ protected:
+  /// One point, at half of the size that the curve is divided by.
+  void write_tpu_point(const std::string& figure, const std::string& measured) {
+    scratch_.write("tpu-v3.csv",
+                   "figure,cores,collective,size_bytes,normalised_at_bytes,hardware,astra_sim,"
+                   "resolvable\n" +
+                       figure + ",8,all_reduce,50000000000,100000000000," + measured + ",0.6,1\n");
+  }
+};
+
+TEST_F(Validate, ScoresAFoldersTablesBesideThePeer) {
+  write_tpu_point("mine", "0.5");
+  const Finished run = astra("validate --measurements .");
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.out, ::testing::ContainsRegex("mine +1 +0.0% +0.0% +20.0%"));
+}
+
+TEST_F(Validate, PrintsItsResultAndFailsWhenALimitIsMissed) {
+  write_tpu_point("<b>", "0.4");
+  const Finished run = astra("validate --measurements . --report page.html");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, ::testing::ContainsRegex("25.0% +25.0% +2.0% +MISSED"));
+  EXPECT_THAT(run.err, HasSubstr("passes its limit"));
+  EXPECT_THAT(read_text("page.html"), HasSubstr("&lt;b&gt;: 25.0%"));
+  EXPECT_THAT(astra("validate --measurements . --json").out, HasSubstr(R"("holds": false)"));
+}
+
+TEST_F(Validate, RefusesWhatItCannotScore) {
+  EXPECT_THAT(astra("validate --measurements .").err, HasSubstr("has no table"));
+  EXPECT_THAT(astra("validate --measurements nowhere").err, HasSubstr("is not a folder"));
+  EXPECT_THAT(astra("validate tpus").err, HasSubstr("tpu"));
+  EXPECT_EQ(astra("validate tpu --refit").status, 2);
+  write_tpu_point("mine", "0");
+  EXPECT_THAT(astra("validate --measurements .").err, HasSubstr("tpu-v3.csv:2"));
+  EXPECT_EQ(astra("validate --measurements . --report tpu-v3.csv").status, 1);
+  EXPECT_THAT(read_text("tpu-v3.csv"), HasSubstr("figure,"));
+}
+
+TEST(Plot, PutsRoundTicksInTheAxisUnitAndLeavesOutWhatALogarithmCannotShow) {
+  const Html chart = plot({"Size", PlotAxis::Unit::bytes, true}, {"Time", PlotAxis::Unit::seconds},
+                          {{"a<b", {{0, 1, "lost"}, {1024, 0.001}, {1048576, 0.0052}}}});
+  for (const auto* text : {">1 KiB<", ">1 MiB<", ">1 ms<", ">5 ms<", "a&lt;b"}) {
+    EXPECT_THAT(chart.markup, HasSubstr(text));
+  }
+  EXPECT_THAT(chart.markup, Not(HasSubstr("lost")));
+  EXPECT_THAT(plot({}, {}, {{"", {{0, 0}}}}).markup, Not(HasSubstr("nan")));
+}
+
+TEST(ProgressLine, WaitsASecondAndThenTellsTheTimeLeftAtThePaceSoFar) {
+  std::ostringstream terminal;
+  const ProgressLine::Clock::time_point start;
+  ProgressLine line{terminal, start};
+  line.show("points", 500, 1000, start);
+  line.show("points", 520, 1000, start + 900ms);
+  EXPECT_EQ(terminal.str(), "");
+  line.show("points", 750, 1000, start + 4s);
+  EXPECT_THAT(terminal.str(), HasSubstr("750 of 1,000 points, about 4 s left"));
+}
+
+}  // namespace
+}  // namespace astra::testing

@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+#include "simulation/collective_timing.hpp"
+#include "simulation/settings/resolve.hpp"
+#include "validation/suite.hpp"
+
+namespace astra {
+namespace {
+
+constexpr double kTpuAllReduceLimit = 0.02;
+/// The measured all-gather is divided by a point that lies 16% above its own trend.
+constexpr double kTpuAllGatherLimit = 0.13;
+/// The v5e's. The source of the TPU7x's times gives no rate, and counts each byte twice.
+constexpr Bandwidth kLaterTpuLink = 45_GBps;
+
+double tpu_seconds(const Settings& settings, CollectiveKind kind, Bytes size) {
+  const Time time = time_collective(settings, kind, {&size, 1}, {}).rows.front().time;
+  return std::chrono::duration<double>{time}.count();
+}
+
+SampleSet& tpu_curve(Comparison& comparison, std::string_view name) {
+  const auto found = std::ranges::find(comparison.sets, name, &SampleSet::name);
+  return found != comparison.sets.end() ? *found : comparison.sets.emplace_back(std::string{name});
+}
+
+Comparison compare_tpu_shapes(const CsvTable& table) {
+  Comparison comparison{
+      .key = "tpu_shapes",
+      .title = "TPU v3 collectives",
+      .remark =
+          "Predictions, on links of 80 GB/s and 1 us. The published curves are divided by "
+          "their own largest time, so they test the shape alone, and not the bandwidth.",
+      .quantity = Comparison::Quantity::relative_time,
+      .curves = true,
+      .peer = "ASTRA-sim"};
+  std::map<std::string, double> limits;
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const auto cell = [&](std::string_view name) { return table.field(row, table.column(name)); };
+    if (!parse_flag(cell("resolvable"))) continue;
+    const std::string_view figure = cell("figure").text;
+    const std::int64_t cores = parse_integer(cell("cores"), 2, kMaxNpus);
+    if (cores != 8 && cores != 32) cell("cores").refuse("has no preset", "give 8 or 32");
+    const Option preset{
+        "cluster",
+        fmt::format("tpu-v3-{}{}", cores, cores > 8 && figure.ends_with("ring") ? "-ring" : "")};
+    const Settings settings = resolve_settings({&preset, 1});
+    const CollectiveKind kind = parse_choice(cell("collective"), kCollectiveKinds);
+    const bool gathers = kind == CollectiveKind::all_gather;
+    // The figures give the size on one core, and not the gathered one.
+    const auto seconds = [&](std::string_view column) {
+      const Bytes size{parse_integer(cell(column), 1, std::int64_t{1} << 40)};
+      return tpu_seconds(settings, kind, size * (gathers ? cores : 1));
+    };
+    tpu_curve(comparison, figure)
+        .samples.push_back({.size = parse_size(cell("size_bytes")),
+                            .measured = parse_measured(cell("hardware")),
+                            .predicted = seconds("size_bytes") / seconds("normalised_at_bytes"),
+                            .peer = parse_number(cell("astra_sim"))});
+    limits[std::string{figure}] = gathers ? kTpuAllGatherLimit : kTpuAllReduceLimit;
+  }
+  for (const SampleSet& curve : comparison.sets) {
+    comparison.totals.push_back(score_of(curve.name, curve.samples));
+    comparison.totals.back().limit = limits[curve.name];
+  }
+  return comparison;
+}
+
+/// A group is a whole slice such as "2x2x1", or else one line of it. Neither wraps around.
+Settings later_tpu_group(const Field& slice, std::uint32_t members) {
+  std::vector<std::uint32_t> sides;
+  double chips = 1;
+  for (std::size_t from = 0; from < slice.text.size();) {
+    const std::size_t end = std::min(slice.text.find_first_of("xX", from), slice.text.size());
+    const Field side{slice.text.substr(from, end - from), slice.name, slice.where};
+    const auto length = static_cast<std::uint32_t>(parse_integer(side, 1, kMaxNpus));
+    if (length > 1) sides.push_back(length);
+    chips *= length;
+    from = end + 1;
+  }
+  const Option preset{"cluster", "tpu-v4"};
+  Settings settings = resolve_settings({&preset, 1});
+  DimensionSpec& links = settings.cluster.network.dimensions.front();
+  links.shape = Shape::mesh;
+  links.size = members;
+  links.sides = chips == members ? sides : std::vector{members};
+  links.bandwidth = kLaterTpuLink;
+  return settings;
+}
+
+Comparison compare_tpu_times(const CsvTable& table) {
+  Comparison comparison{
+      .key = "tpu_times",
+      .title = "Later TPUs",
+      .remark =
+          "A sanity check of absolute times, on lossless links of 45 GB/s and 1 us. That is "
+          "the v5e's stated rate. The TPU7x's is not stated, so its curve is no prediction.",
+      .curves = true};
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const auto cell = [&](std::string_view name) { return table.field(row, table.column(name)); };
+    const auto members = static_cast<std::uint32_t>(parse_integer(cell("group_size"), 2, kMaxNpus));
+    const Bytes size = parse_size(cell("output_bytes"));
+    tpu_curve(comparison, fmt::format("{}_{}", cell("tpu").text, cell("collective").text))
+        .samples.push_back(
+            {.size = size,
+             .measured = 1e-6 * parse_measured(cell("time_us")),
+             .predicted = tpu_seconds(later_tpu_group(cell("slice"), members),
+                                      parse_choice(cell("collective"), kCollectiveKinds), size)});
+  }
+  return comparison;
+}
+
+std::vector<Comparison> compare_tpus(SuiteRun& run) {
+  std::vector<Comparison> comparisons;
+  if (const auto table = run.measurements.table(
+          "tpu-v3", {"figure", "cores", "collective", "size_bytes", "normalised_at_bytes",
+                     "hardware", "astra_sim", "resolvable"})) {
+    comparisons.push_back(compare_tpu_shapes(*table));
+  }
+  if (const auto table = run.measurements.table(
+          "tpu-absolute",
+          {"tpu", "slice", "group_size", "collective", "output_bytes", "time_us"})) {
+    comparisons.push_back(compare_tpu_times(*table));
+  }
+  return comparisons;
+}
+
+}  // namespace
+
+Suite tpu_suite() { return {"tpu", compare_tpus}; }
+
+}  // namespace astra
