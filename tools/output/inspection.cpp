@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "tools/output/hardware.hpp"
 #include "tools/output/json_document.hpp"
 #include "tools/output/layout.hpp"
 
@@ -73,7 +74,7 @@ std::string cluster_facts_text(const Cluster& cluster, const ClusterFacts& facts
   if (facts.idle_npus > 0 && facts.idle_npus < facts.npus) {
     text += fact_line("Idle", counted(facts.idle_npus, "NPU"));
   }
-  return text;
+  return text + "\n" + hardware_table(cluster);
 }
 
 /// Groups of one size that run the same collectives share a row. The most bytes come first.
@@ -207,7 +208,10 @@ std::string inspection_summary(const Cluster& cluster, const Inspection& inspect
 
 std::string inspection_json(const Cluster& cluster, const Inspection& inspection) {
   Json body = Json::object();
-  if (inspection.cluster) body["cluster"] = cluster_facts_json(cluster, *inspection.cluster);
+  if (inspection.cluster) {
+    body["cluster"] = cluster_facts_json(cluster, *inspection.cluster);
+    body["hardware"] = hardware_json(cluster);
+  }
   body["jobs"] = json_list(inspection.jobs, job_facts_json);
   return json_document(body, inspection.warnings);
 }

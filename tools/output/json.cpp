@@ -4,6 +4,7 @@
 
 #include "simulation/settings/resolve.hpp"
 #include "tools/explain/parts.hpp"
+#include "tools/output/hardware.hpp"
 #include "tools/output/json_document.hpp"
 #include "tools/output/model_json.hpp"
 #include "tools/output/parallel_axes.hpp"
@@ -154,6 +155,7 @@ std::string simulation_json(const Settings& settings, const Result& result,
                {"breakdown", parts_json(job.ranks[job.last_rank], kRankParts)},
                {"collectives", json_list(result.collectives, use_json)},
                {"dimensions", json_list(result.axes, axis_json)},
+               {"hardware", hardware_json(settings.cluster)},
                {"simulated",
                 {{"ranks", result.simulated_ranks},
                  {"transfers", result.transfers},
@@ -170,6 +172,7 @@ std::string collective_json(const Settings& settings, CollectiveKind kind,
                         {"npus", timings.members},
                         {"backend", name_of(settings.backend, kBackends)},
                         {"grain", name_of(timings.grain, kGrains)},
+                        {"hardware", hardware_json(settings.cluster)},
                         {"rows", json_list(timings.rows, timing_json)}},
                        timings.warnings);
 }

@@ -24,6 +24,11 @@ class OneSwitch final : public Wiring {
   }
   [[nodiscard]] Bandwidth injection(std::uint32_t) const override { return link_.bandwidth; }
   [[nodiscard]] std::uint32_t diameter() const override { return 2; }
+  [[nodiscard]] Inventory inventory() const override {
+    Ports ports;
+    ports.add(members_, link_.bandwidth);
+    return {1, ports, ports};
+  }
 
   void path(std::uint32_t src, std::uint32_t dst, Pick, Trail trail) const override {
     trail.add(2ULL * src);
@@ -60,6 +65,11 @@ class FullyConnected final : public Wiring {
     return scaled_rate(link_.bandwidth, members_ - 1);
   }
   [[nodiscard]] std::uint32_t diameter() const override { return 1; }
+  [[nodiscard]] Inventory inventory() const override {
+    Inventory parts;
+    parts.on_members.add(static_cast<std::int64_t>(link_count()), link_.bandwidth);
+    return parts;
+  }
 
   void path(std::uint32_t src, std::uint32_t dst, Pick, Trail trail) const override {
     const std::uint32_t ahead = dst > src ? dst - src : dst + members_ - src;

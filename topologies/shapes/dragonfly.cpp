@@ -54,6 +54,14 @@ class Dragonfly final : public Wiring {
     return 2 + local + (groups_ > 1 ? 1 + local : 0);
   }
 
+  [[nodiscard]] Inventory inventory() const override {
+    Inventory parts{.switches = routers()};
+    parts.on_members.add(members_, link_.bandwidth);
+    parts.on_switches.add(members_ + (parts.switches * (per_group_.value() - 1)), link_.bandwidth);
+    parts.on_switches.add(std::int64_t{groups_} * (groups_ - 1), global_.bandwidth);
+    return parts;
+  }
+
   void path(std::uint32_t src, std::uint32_t dst, Pick, Trail trail) const override {
     const auto cross = [&](std::uint64_t link) {
       trail.add(link);

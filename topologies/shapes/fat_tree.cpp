@@ -108,6 +108,7 @@ class FatTree final : public Wiring {
   FatTree(const DimensionSpec& spec, std::uint32_t below)
       : name_{spec.name},
         members_{spec.size * below},
+        radix_{spec.radix},
         rails_{spec.shape == Shape::fat_tree ? 1 : below},
         crosses_rails_{spec.shape == Shape::rail_optimized && !spec.pxn},
         link_{spec.bandwidth, spec.latency},
@@ -167,6 +168,28 @@ class FatTree final : public Wiring {
     TreePlace last = place_of(members_ - 1);
     if (!crosses_rails_) last.rail = 0;
     return 2 * (summit({0, 0}, last) + 1);
+  }
+
+  /// Routes see a switch for each sequence of uplinks, however few ports that leaves it. Those of a
+  /// tier share a real switch as far as they fit in it whole.
+  [[nodiscard]] Inventory inventory() const override {
+    Inventory parts;
+    parts.on_members.add(members_, link_.bandwidth);
+    parts.on_switches = parts.on_members;
+    for (std::size_t level = 0; level < tiers_.size(); ++level) {
+      const TreeTier& tier = tiers_[level];
+      std::uint32_t ports = tier.nodes.value() * tier.rails.value();
+      if (level > 0) {
+        const TreeTier& lower = tiers_[level - 1];
+        ports = divide_up(tier.nodes.value(), lower.nodes.value()) *
+                divide_up(tier.rails.value(), lower.rails.value());
+        parts.on_switches.add(2 * std::int64_t{lower.subtrees} * tier.switches,
+                              scaled_rate(link_.bandwidth, trunk_speed_));
+      }
+      if (level + 1 < tiers_.size()) ports += tiers_[level + 1].fan;
+      parts.switches += divide_up(tier.subtrees * tier.switches, radix_ / ports);
+    }
+    return parts;
   }
 
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const override {
@@ -280,6 +303,7 @@ class FatTree final : public Wiring {
 
   std::string name_;
   std::uint32_t members_;
+  std::uint32_t radix_;
   Divisor rails_;
   bool crosses_rails_;
   Link link_;               ///< A member's.

@@ -1,3 +1,8 @@
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -83,6 +88,30 @@ class AnyGraph final : public Wiring {
     return injection_[member];
   }
   [[nodiscard]] std::uint32_t diameter() const override { return paths_.diameter(graph_->npus); }
+
+  /// Links that run opposite ways between two vertices pair up as cables, the fastest first. A
+  /// cable has the rate of its faster link.
+  [[nodiscard]] Inventory inventory() const override {
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::array<std::vector<Bandwidth>, 2>> links;
+    for (const LinkGraph::Edge& edge : graph_->edges) {
+      links[std::minmax(edge.src, edge.dst)][edge.src < edge.dst ? 0 : 1].push_back(edge.bandwidth);
+    }
+    Inventory parts{.switches = switch_count()};
+    for (auto& [ends, ways] : links) {
+      const std::size_t cables = std::max(ways[0].size(), ways[1].size());
+      for (std::vector<Bandwidth>& rates : ways) {
+        std::ranges::sort(rates, std::greater{});
+        rates.resize(cables);
+      }
+      for (std::size_t cable = 0; cable < cables; ++cable) {
+        for (const std::uint32_t end : {ends.first, ends.second}) {
+          (end < graph_->npus ? parts.on_members : parts.on_switches)
+              .add(1, std::max(ways[0][cable], ways[1][cable]));
+        }
+      }
+    }
+    return parts;
+  }
 
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const override {
     return paths_.path_count(src, dst);

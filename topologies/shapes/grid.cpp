@@ -65,6 +65,16 @@ class Grid final : public Wiring {
     return links;
   }
 
+  [[nodiscard]] Inventory inventory() const override {
+    Inventory parts;
+    for (const Side& side : sides_) {
+      const std::int64_t size = side.size.value();
+      const std::int64_t cables_a_line = wraps_ && size > 2 ? size : size - 1;
+      parts.on_members.add(2 * cables_a_line * (members_ / size), bandwidth_);
+    }
+    return parts;
+  }
+
   /// Two paths load every link as spraying does, however many sides have a tie.
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const override {
     std::uint32_t count = 1;

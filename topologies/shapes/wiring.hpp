@@ -71,6 +71,24 @@ struct Trail {
   }
 };
 
+/// Ends of cables.
+struct Ports {
+  std::int64_t count = 0;
+  double bytes_per_second = 0;  ///< Their rates one way, summed.
+
+  void add(std::int64_t ports, Bandwidth each) {
+    count += ports;
+    bytes_per_second += static_cast<double>(ports) * static_cast<double>(each.bytes_per_second);
+  }
+};
+
+/// What one copy of a shape is built from.
+struct Inventory {
+  std::int64_t switches = 0;
+  Ports on_members;
+  Ports on_switches;
+};
+
 /// One copy of a shape. Its vertices are its members, from 0, and then its switches; its links and
 /// axes are numbered from 0 too. Routes join two different members, and list the links into a
 /// vertex before those out of it.
@@ -89,6 +107,7 @@ class Wiring {
   [[nodiscard]] virtual std::optional<Wire> wire(std::uint64_t link) const = 0;
   [[nodiscard]] virtual Bandwidth injection(std::uint32_t member) const = 0;
   [[nodiscard]] virtual std::uint32_t diameter() const = 0;
+  [[nodiscard]] virtual Inventory inventory() const = 0;
 
   [[nodiscard]] virtual std::uint32_t path_count(std::uint32_t /*src*/,
                                                  std::uint32_t /*dst*/) const {

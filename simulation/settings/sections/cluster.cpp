@@ -61,6 +61,7 @@ Section<Cluster> make_cluster_section() {
                {"streams", "N", Topic::workload}},
               &Cluster::streams, codec::kCountOrAuto<4096>);
   section.nest("remote_memory.", make_remote_memory_section(), &Cluster::remote_memory);
+  section.nest("prices.", prices_section(), &Cluster::prices);
   return section;
 }
 

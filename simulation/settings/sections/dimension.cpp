@@ -8,6 +8,7 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/sections/sections.hpp"
+#include "topologies/hardware.hpp"
 
 namespace astra {
 namespace {
@@ -103,6 +104,9 @@ Section<DimensionSpec> make_dimension_section() {
               &DimensionSpec::oversubscription, codec::factor);
   section.add({"pxn", "Rail-optimized: change rail inside the node, and not across the spine"},
               &DimensionSpec::pxn, codec::boolean);
+  section.add({"cabling", "What its parts are counted as: built-in, copper, optical or auto"},
+              &DimensionSpec::cabling, codec::kChoice<kCablings>);
+  section.nest("prices.", part_prices_section(), &DimensionSpec::prices);
   return section;
 }
 
@@ -146,6 +150,10 @@ void check_dimension(const DimensionSpec& dimension, Warnings& warnings) {
     throw InputError{dimension.where,
                      fmt::format("dimension {} is a graph without links", excerpt(dimension.name)),
                      "give it \"links\", or a \"file\" that lists them"};
+  }
+  if (dimension.cabling == Cabling::built_in && has_any(dimension.prices)) {
+    warnings.add(fmt::format("prices have no effect on dimension {}, whose cabling is built-in",
+                             excerpt(dimension.name)));
   }
   const Section<DimensionSpec>& section = dimension_section();
   for (std::size_t row = 0; row < section.keys().size(); ++row) {

@@ -14,6 +14,8 @@ namespace astra {
 [[nodiscard]] const Section<NetworkSpec>& network_section();
 [[nodiscard]] const Section<DimensionSpec>& dimension_section();
 [[nodiscard]] const Section<CollectivePolicy>& collectives_section();
+[[nodiscard]] const Section<Prices>& prices_section();
+[[nodiscard]] const Section<PartPrices>& part_prices_section();
 
 /// Collectives go in one order on every rank, as on hardware, so that unequal ranks cannot stall.
 [[nodiscard]] inline Job default_job() { return {.workload = {.in_program_order = true}}; }

@@ -4,6 +4,7 @@ npu: v100-sxm
 network:
   - name: nvlink
     topology: graph
+    cabling: built-in
     # Bandwidths are nominal: one or two NVLinks of 25 GB/s. Latencies are assumed.
     links:
       - {ends: [0, 1], bandwidth: 50 GB/s, latency: 0.7 us}

@@ -5,6 +5,7 @@ npu: tpu-v3-core
 network:
   - name: ici
     topology: ring
+    cabling: built-in
     size: 32                 # nominal
     link_bandwidth: 80 GB/s  # nominal
     latency: 1 us            # nominal

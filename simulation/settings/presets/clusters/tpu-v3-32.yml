@@ -5,6 +5,7 @@ npu: tpu-v3-core
 network:
   - name: ici
     topology: torus          # assumed to wrap round
+    cabling: built-in
     sides: [4, 8]            # nominal
     link_bandwidth: 80 GB/s  # nominal
     latency: 1 us            # nominal

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "simulation/settings/settings.hpp"
+
+// A cluster's parts and their cost.
+
+namespace astra {
+
+/// A row for the NPUs, each dimension and the total.
+[[nodiscard]] std::string hardware_table(const Cluster& cluster);
+
+/// The value of the key `hardware`.
+[[nodiscard]] nlohmann::ordered_json hardware_json(const Cluster& cluster);
+
+}  // namespace astra

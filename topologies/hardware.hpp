@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "topologies/network_spec.hpp"
+
+// A cluster's bill of materials.
+
+namespace astra {
+
+/// By `NetworkPart`.
+using PartCounts = std::array<std::int64_t, kNetworkParts.size()>;
+
+struct DimensionHardware {
+  std::string name;
+  Cabling cabling{};  ///< Never automatic.
+  PartCounts counts{};
+  double dollars = 0;
+};
+
+struct Hardware {
+  std::uint32_t npus = 0;
+  double npu_dollars = 0;
+  std::vector<DimensionHardware> dimensions;
+  PartCounts counts{};            ///< Over all dimensions.
+  std::optional<double> dollars;  ///< Of NPUs and network, if the cluster has any price.
+  /// What is counted and has no price, and so adds nothing: "npu", "rail.cable".
+  std::vector<std::string> unpriced;
+};
+
+[[nodiscard]] inline bool has_any(const PartPrices& prices) {
+  return std::ranges::any_of(prices, [](const auto& price) { return price.has_value(); });
+}
+
+/// Of the whole network as it was bought: with idle NPUs, and with links that have failed since.
+[[nodiscard]] Hardware count_hardware(const NetworkSpec& network, const Prices& prices);
+
+}  // namespace astra
