@@ -2,6 +2,10 @@
 
 namespace astra {
 
-std::vector<Suite> all_suites() { return {}; }
+std::vector<Suite> all_suites() {
+  return {
+      tpu_suite(),
+  };
+}
 
 }  // namespace astra
