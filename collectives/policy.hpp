@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,10 @@
 
 namespace astra {
 
+namespace nccl {
+struct Tuning;
+}
+
 enum class Pattern : std::uint8_t {
   automatic,
   ring,  ///< Half of the data each way round.
@@ -20,6 +25,9 @@ enum class Pattern : std::uint8_t {
   direct,
   halving_doubling,
   tree,
+  in_network,   ///< As `direct`, with a switch that sums and copies an all-reduce's messages.
+  nccl,         ///< Whatever NCCL would run, at the speed that it reaches.
+  synthesized,  ///< A schedule that is made for the group's own links.
 };
 
 constexpr auto kPatterns = std::to_array<Named<Pattern>>({
@@ -30,6 +38,9 @@ constexpr auto kPatterns = std::to_array<Named<Pattern>>({
     {"halving-doubling", Pattern::halving_doubling},
     {"tree", Pattern::tree},
     {"double-binary-tree", Pattern::tree},
+    {"in-network", Pattern::in_network},
+    {"nccl", Pattern::nccl},
+    {"synthesized", Pattern::synthesized},
 });
 
 struct Algorithm {
@@ -83,6 +94,8 @@ struct CollectivePolicy {
   Time endpoint_delay{};  ///< Paid at the start of a phase, and after each step's messages arrive.
   std::optional<Time> subgroup_endpoint_delay;  ///< For flat subgroups, if it differs.
   Bandwidth reduction_bandwidth;  ///< Of the memory that a reduction reads and writes; 0 if free.
+  std::vector<std::string> schedule_files;   ///< Synthesised or MSCCL schedules to run.
+  std::shared_ptr<const nccl::Tuning> nccl;  ///< Changes to the NCCL model; null if there are none.
 };
 
 }  // namespace astra

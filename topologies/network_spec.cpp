@@ -31,6 +31,9 @@ std::string describe_shape(const DimensionSpec& dimension) {
     if (dimension.tiers > 0) text += " in " + counted(dimension.tiers, "tier", "tiers");
   }
   if (dimension.shape == Shape::rail_optimized) text += dimension.pxn ? ", PXN" : ", no PXN";
+  if (dimension.shape == Shape::switched && dimension.in_network_reduction) {
+    text += " with in-network reduction";
+  }
   return text;
 }
 

@@ -82,6 +82,7 @@ struct DimensionSpec {
   Cabling cabling = Cabling::automatic;
   PartPrices prices;
   Location where;
+  bool in_network_reduction = false;  ///< Switch: it can sum what it receives, and copy the result.
 };
 
 enum class Routing : std::uint8_t { spray, ecmp };

@@ -39,6 +39,7 @@ struct Axis {
   std::uint32_t size = 1;
   std::uint32_t stride = 1;
   std::uint32_t dimension = 0;
+  bool reduces = false;  ///< Its switch can sum what it receives, and copy the result to all.
 };
 
 /// NPUs, directed links and routes. Immutable, and safe to share between threads.

@@ -20,6 +20,7 @@ struct CollectivePlan {
     std::uint32_t step = 0;    ///< The step of this phase that waits for it.
     std::uint32_t rounds = 1;  ///< It stands for so many messages in a row, and pays each latency.
     std::uint32_t acknowledged = kNone;  ///< The sender's step, if that waits for it too.
+    Bandwidth rate_cap;                  ///< Zero for none.
   };
 
   /// `repeat` times: send, wait for `arrivals` messages, and then wait `delay`.

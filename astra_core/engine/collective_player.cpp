@@ -194,7 +194,7 @@ inline void CollectivePlayer::transmit(const Run& run, TransferId id, const Plan
   const Time delay = send.rounds == 1
                          ? Time{}
                          : checked_product(graph_.fabric.latency(footprint), send.rounds - 1);
-  network_.start(now_, {id, footprint, send.size, delay, {}});
+  network_.start(now_, {id, footprint, send.size, delay, send.rate_cap});
   ++transfers_;
 }
 

@@ -341,7 +341,7 @@ void Engine::send(TaskId id) {
   for (const std::uint32_t rank : {id.rank, box.receiver}) {
     if (rank != kNone) ranks_[rank].activity.begin_transfer(now_, task(id).account);
   }
-  network_.start(now_, {{owner, kNone, 0}, box.footprint, box.size, {}, {}});
+  network_.start(now_, {{owner, kNone, 0}, box.footprint, box.size, box.delay, box.rate_cap});
   ++outcome_.transfers;
 }
 

@@ -63,6 +63,8 @@ struct Mailbox {
   FootprintId footprint{};
   Bytes size;
   std::uint32_t receiver = kNone;  ///< None if no rank ever receives from it.
+  Time delay{};                    ///< Follows each message, as its route's latency does.
+  Bandwidth rate_cap;              ///< Zero for none.
 };
 
 struct RankSetup {

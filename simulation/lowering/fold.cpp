@@ -61,10 +61,9 @@ class Folding {
     }
     const Classes& mailboxes = symmetry_.mailboxes;
     for (std::size_t index = 0; index < mailboxes.first.size(); ++index) {
-      const Mailbox& box = graph_.mailboxes[mailboxes.first[index]];
-      small_.mailboxes.push_back(
-          {add_footprint(box.footprint, mailboxes.sizes[index]), box.size,
-           box.receiver == kNone ? kNone : symmetry_.ranks.of[box.receiver]});
+      Mailbox& box = small_.mailboxes.emplace_back(graph_.mailboxes[mailboxes.first[index]]);
+      box.footprint = add_footprint(box.footprint, mailboxes.sizes[index]);
+      if (box.receiver != kNone) box.receiver = symmetry_.ranks.of[box.receiver];
     }
     return std::move(small_);
   }

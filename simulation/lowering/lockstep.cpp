@@ -31,7 +31,8 @@ bool merge_step(const CollectivePlan& plan, const CollectivePlan::Phase& phase,
     for (const CollectivePlan::Send& send :
          std::span{phase.sends}.subspan(step.first_send, step.send_count)) {
       if (send.step % length != offset || send.acknowledged != kNone ||
-          send.size != phase.sends[model.first_send].size) {
+          send.size != phase.sends[model.first_send].size ||
+          send.rate_cap != phase.sends[model.first_send].rate_cap) {
         return false;
       }
       routes.push_back(send.route);
@@ -40,7 +41,9 @@ bool merge_step(const CollectivePlan& plan, const CollectivePlan::Phase& phase,
   const std::uint32_t sends = routes.empty() ? 0 : 1;
   merged.steps.push_back({model.delay, 0, size32(merged.sends), sends, sends, model.repeat});
   if (!routes.empty()) {
-    merged.sends.push_back({phase.sends[model.first_send].size, size32(lockstep.routes), offset});
+    CollectivePlan::Send& send = merged.sends.emplace_back(phase.sends[model.first_send]);
+    send.route = size32(lockstep.routes);
+    send.step = offset;
     lockstep.routes.push_back(std::move(routes));
   }
   return true;

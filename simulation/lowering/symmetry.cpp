@@ -29,8 +29,11 @@ class Refinement {
     }
     communicators_.assign(graph.seats.begin(), graph.seats.end());
     for (const Collective& collective : graph.collectives) collectives_.push_back(collective.plan);
-    for (const Mailbox& mailbox : graph.mailboxes)
-      mailboxes_.push_back(mix_count(0, mailbox.size.count));
+    for (const Mailbox& mailbox : graph.mailboxes) {
+      const std::uint64_t pace =
+          mix_count(mix_count(0, mailbox.delay.count()), mailbox.rate_cap.bytes_per_second);
+      mailboxes_.push_back(mix_count(pace, mailbox.size.count));
+    }
     gathered_.resize(
         std::max({communicators_.size(), collectives_.size(), mailboxes_.size(),
                   graph.fabric.resources().size(), std::size_t{graph.fabric.footprint_count()}}));
