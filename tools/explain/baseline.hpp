@@ -24,13 +24,15 @@ struct SettingChange {
   std::string after;
 };
 
-struct Comparison {
+struct BaselineChanges {
   std::string file;
   TimeChange step;
   std::vector<TimeChange> breakdown;
   std::vector<TimeChange> critical_path;  ///< Empty if the earlier result has none.
   std::vector<SettingChange> settings;    ///< Those that differ, by key.
 };
+
+using Comparison = BaselineChanges;
 
 /// Refuses a file that is not a result of `simulate --json`.
 [[nodiscard]] Value read_baseline(const std::string& path);
