@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/io/shared_inputs.hpp"
 #include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/model_file.hpp"
 
@@ -30,7 +31,8 @@ Workload read_job(const Settings& settings, const Job& job, const Topology& topo
   RankGrid grid{.ranks = npus};
   for (const Axis& axis : topology.axes()) grid.sides.push_back(axis.size);
   // Read first: if the file is missing or damaged, that is the fault to name.
-  Workload workload = read_workload(job.workload, grid, settings.threads, warnings);
+  Workload workload =
+      read_workload(job.workload, grid, settings.threads, warnings, settings.shared);
   if (job.training) {
     throw InputError{{job.workload.path},
                      fmt::format("{} applies to a model, and this is a trace or a text workload",
@@ -51,9 +53,11 @@ void refuse_keys_of_files(const WorkloadFiles& files) {
   }
 }
 
-PlannedModel plan_model(const Job& job, const Machine& machine, Warnings& warnings) {
+PlannedModel plan_model(const Job& job, const Machine& machine, SharedInputs* shared,
+                        Warnings& warnings) {
   const Training training = job.training.value_or(Training{});
-  Model model = read_model(job.workload.path, warnings);
+  Model model = *read_once(shared, job.workload.path, kSmallInputsKept, warnings,
+                           [&](Warnings& own) { return read_model(job.workload.path, own); });
   std::string changes;
   for (const auto& [key, text] : training.model_changes) {
     set_key(model, model_keys(), key, {text, key, {}});
@@ -75,7 +79,7 @@ LoadedJob load_job(const Settings& settings, const Job& job, const Topology& top
   refuse_keys_of_files(job.workload);
   const Cluster& cluster = settings.cluster;
   const Machine machine{cluster.npu, npus, std::min(cluster.network.dimensions.front().size, npus)};
-  PlannedModel planned = plan_model(job, machine, warnings);
+  PlannedModel planned = plan_model(job, machine, settings.shared, warnings);
   Workload workload = generate_step(planned.model, planned.resolved.plan, cluster.npu);
   return {std::move(workload), std::move(planned)};
 }

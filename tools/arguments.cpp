@@ -98,6 +98,10 @@ std::vector<std::string> Arguments::all(std::string_view flag) const {
   return texts;
 }
 
+Settings settings_of(const Arguments& arguments) {
+  return resolve_settings(arguments.settings, {.shared = arguments.shared});
+}
+
 std::uint64_t seed_of(const Arguments& arguments) {
   return integer_flag(arguments, "seed", 0, std::numeric_limits<std::int64_t>::max(), 1);
 }

@@ -19,6 +19,8 @@ struct Arguments {
   std::string operand;
   std::vector<std::string> passed_on;  ///< The words that are for another command, in order.
   OnProgress progress = no_progress;
+  SharedInputs* shared =
+      nullptr;  ///< Not null if this run is one of many that read the same files.
 
   /// The text of the last of the command's own flags by this name. A switch has none.
   [[nodiscard]] std::optional<std::string> find(std::string_view flag) const;
@@ -81,6 +83,9 @@ struct Command {
 
 /// The settings' flags that the command takes. One of its own hides a setting's of the same name.
 [[nodiscard]] std::vector<KeyDescription> settings_flags(const Command& command);
+
+/// What the settings' flags come to.
+[[nodiscard]] Settings settings_of(const Arguments& arguments);
 
 /// For a command that takes no settings: the values of these flags, or their defaults.
 constexpr CommandFlag kSeedFlag{"seed", "N", "Governs all randomness (default: 1)"};

@@ -2,20 +2,23 @@
 
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "astra_core/io/file.hpp"
 #include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/shared_inputs.hpp"
 #include "workloads/chakra/reader.hpp"
 #include "workloads/text/reader.hpp"
 
 namespace astra {
 namespace {
 
-bool holds_text(const std::string& path) {
+/// Nothing if the file is binary.
+std::optional<std::string> text_of_workload(const std::string& path) {
   std::string bytes;
   read_bytes(path, bytes);
-  return looks_like_text(bytes);
+  if (!looks_like_text(bytes)) return std::nullopt;
+  return read_text(path, FileKind::workload);
 }
 
 /// One rank's file stands for its whole trace: alone, its collectives would cost nothing.
@@ -29,14 +32,15 @@ TraceFiles trace_around(const WorkloadFiles& files, Warnings& warnings) {
   return trace;
 }
 
-}  // namespace
-
-Workload read_workload(const WorkloadFiles& files, const RankGrid& grid, unsigned threads,
-                       Warnings& warnings) {
+Workload read_either_format(const WorkloadFiles& files, const RankGrid& grid, unsigned threads,
+                            Warnings& warnings, SharedInputs* shared) {
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(files.path, ignored);
-  if (is_file && holds_text(files.path)) {
-    const std::string text = read_text(files.path, FileKind::workload);
+  const auto content = read_once(shared, files.path, kSmallInputsKept, warnings, [&](Warnings&) {
+    return is_file ? text_of_workload(files.path) : std::nullopt;
+  });
+  if (*content) {
+    const std::string& text = **content;
     if (looks_like_json(text)) {
       throw InputError{
           {files.path},
@@ -51,7 +55,22 @@ Workload read_workload(const WorkloadFiles& files, const RankGrid& grid, unsigne
                      "leave the passes out: a trace runs once"};
   }
   const TraceFiles trace = is_file ? trace_around(files, warnings) : find_trace_files(files.path);
-  return read_chakra(trace, files, grid, threads, warnings);
+  return read_chakra(trace, files, grid, threads, warnings, shared);
+}
+
+}  // namespace
+
+Workload read_workload(const WorkloadFiles& files, const RankGrid& grid, unsigned threads,
+                       Warnings& warnings, SharedInputs* shared) {
+  if (shared == nullptr) return read_either_format(files, grid, threads, warnings, nullptr);
+  const auto& [path, groups, replicate, passes, last_in_first_out, in_program_order] = files;
+  const std::string key =
+      fmt::format("{:?} {:?} {} {} {} {} {} {}", path, groups, replicate, passes, last_in_first_out,
+                  in_program_order, grid.ranks, fmt::join(grid.sides, "x"));
+  // The copy shares the programs.
+  return *read_once(shared, key, kLargeInputsKept, warnings, [&](Warnings& own) {
+    return read_either_format(files, grid, shared->threads(), own, shared);
+  });
 }
 
 }  // namespace astra

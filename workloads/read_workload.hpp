@@ -9,6 +9,8 @@
 
 namespace astra {
 
+class SharedInputs;
+
 /// Which files hold a workload, and how to take them.
 struct WorkloadFiles {
   std::string path;               ///< A Chakra prefix, folder or file, or a text workload.
@@ -27,8 +29,10 @@ struct RankGrid {
   std::vector<std::uint32_t> sides;  ///< The network's axes, innermost first.
 };
 
-/// Recognises the format by content. A trace has as many ranks as files.
+/// Recognises the format by content. A trace has as many ranks as files. What `shared` already
+/// has is not read again.
 [[nodiscard]] Workload read_workload(const WorkloadFiles& files, const RankGrid& grid,
-                                     unsigned threads, Warnings& warnings);
+                                     unsigned threads, Warnings& warnings,
+                                     SharedInputs* shared = nullptr);
 
 }  // namespace astra

@@ -172,6 +172,14 @@ Field CsvTable::field(std::size_t row, std::size_t column) const {
   return {text, header_[column], {file_, cells.line}};
 }
 
+std::optional<std::vector<std::string>> split_csv_row(std::string_view row, char separator) {
+  std::vector<std::string_view> quoted;
+  if (!RowScanner{row, separator}.next_row(quoted)) return std::nullopt;
+  std::vector<std::string> cells(quoted.size());
+  for (std::size_t at = 0; at < cells.size(); ++at) append_unquoted(cells[at], quoted[at]);
+  return cells;
+}
+
 std::string csv_cell(std::string_view text) {
   const std::string_view core = trim_space(text);
   double number = 0;

@@ -42,6 +42,11 @@ class CsvTable {
   std::vector<std::uint32_t> cell_starts_{0};  ///< In `cells_`; one more than there are cells.
 };
 
+/// The cells of one row of a table that is too large to hold, without the empty ones at its end.
+/// Nothing if a quote is not closed.
+[[nodiscard]] std::optional<std::vector<std::string>> split_csv_row(std::string_view row,
+                                                                    char separator);
+
 /// A user's text as a cell: quoted where needed, and never a formula to a spreadsheet.
 [[nodiscard]] std::string csv_cell(std::string_view text);
 

@@ -8,6 +8,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/io/descriptor.hpp"
 #include "astra_core/io/file.hpp"
+#include "astra_core/io/write_pieces.hpp"
 
 namespace astra {
 namespace {
@@ -23,13 +24,10 @@ InputError write_failure(const std::string& path) {
   return {{path}, "cannot be written: " + system_reason(), hint};
 }
 
-bool write_all(int descriptor, std::string_view content) {
-  while (!content.empty()) {
-    const ssize_t count = ::write(descriptor, content.data(), content.size());
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) content.remove_prefix(static_cast<std::size_t>(count));
+void write_all(int descriptor, const NextPiece& next, const std::string& path) {
+  for (std::string_view piece = next(); !piece.empty(); piece = next()) {
+    write_bytes(descriptor, piece, path);
   }
-  return true;
 }
 
 /// Puts off the signals that end the program, so that no temporary file outlives it.
@@ -61,7 +59,7 @@ std::filesystem::path link_target(std::filesystem::path path) {
 }
 
 /// Writes beside the target and then renames, which is atomic. `old` is null for a new file.
-void replace_file(const std::string& path, std::string_view content, const struct stat* old) {
+void replace_file(const std::string& path, const NextPiece& next, const struct stat* old) {
   const std::filesystem::path target = link_target(path);
   const DeferredSignals deferred;
   for (int attempt = 0;; ++attempt) {
@@ -72,41 +70,54 @@ void replace_file(const std::string& path, std::string_view content, const struc
     if (!file.is_open()) throw write_failure(path);
     // Some file systems have no permissions to keep, so a failure here is no reason to stop.
     if (old != nullptr) ::fchmod(file.number(), old->st_mode & ACCESSPERMS);
-    if (write_all(file.number(), content) && file.close() &&
-        ::rename(draft.c_str(), target.c_str()) == 0) {
+    try {
+      write_all(file.number(), next, path);
+      if (!file.close() || ::rename(draft.c_str(), target.c_str()) != 0) throw write_failure(path);
       return;
+    } catch (...) {
+      ::unlink(draft.c_str());
+      throw;
     }
-    const int cause = errno;
-    ::unlink(draft.c_str());
-    errno = cause;
-    throw write_failure(path);
   }
 }
 
 }  // namespace
 
+void write_bytes(int descriptor, std::string_view bytes, const std::string& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) throw write_failure(path);
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
 void write_file(const std::string& path, std::string_view content) {
+  write_pieces(path, [&] { return std::exchange(content, {}); });
+}
+
+void write_pieces(const std::string& path, const NextPiece& next) {
   struct stat old{};
   if (::stat(path.c_str(), &old) != 0) {
     if (errno != ENOENT) throw write_failure(path);
-    replace_file(path, content, nullptr);
+    replace_file(path, next, nullptr);
     return;
   }
   // /dev/stdout may lead to a plain file, which must stay the one that the shell has opened.
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
     struct stat open{};
     if (::fstat(stream, &open) == 0 && open.st_dev == old.st_dev && open.st_ino == old.st_ino) {
-      if (!write_all(stream, content)) throw write_failure(path);
+      write_all(stream, next, path);
       return;
     }
   }
   Descriptor file{::open(path.c_str(), O_WRONLY | O_CLOEXEC)};
   if (!file.is_open()) throw write_failure(path);
   if (S_ISREG(old.st_mode)) {
-    replace_file(path, content, &old);
-  } else if (!write_all(file.number(), content) || !file.close()) {
-    throw write_failure(path);
+    replace_file(path, next, &old);
+    return;
   }
+  write_all(file.number(), next, path);
+  if (!file.close()) throw write_failure(path);
 }
 
 }  // namespace astra

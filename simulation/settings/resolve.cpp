@@ -174,7 +174,7 @@ Settings resolve_settings(std::span<const Option> options, Settings defaults) {
   settings.threads = available_threads();
 
   const Section<Settings>& table = settings_table();
-  Reading reading;
+  Reading reading{.shared = settings.shared};
   const std::vector<SettingLayer> layers = gather_layers(options, reading);
   for (const auto& [row, source] : choose_sources(layers)) table.apply(settings, *source, reading);
   for (const SettingLayer& layer : layers) {

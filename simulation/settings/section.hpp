@@ -13,11 +13,14 @@
 
 namespace astra {
 
+class SharedInputs;
+
 /// What is gathered and remembered while settings are read.
 struct Reading {
   Warnings warnings;
   std::vector<std::string> inputs;
   bool ring_is_one_way = false;  ///< As it is beside ASTRA-sim's files.
+  SharedInputs* shared = nullptr;
 };
 
 struct Assignment {

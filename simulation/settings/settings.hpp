@@ -114,6 +114,7 @@ struct Settings {
   unsigned threads = 1;             ///< For reading; a simulation itself runs on one.
   std::vector<std::string> inputs;  ///< The files that filled in these settings.
   Warnings warnings;                ///< From reading the files behind these settings.
+  SharedInputs* shared = nullptr;   ///< Files that are read for many runs; null for a single one.
 };
 
 }  // namespace astra

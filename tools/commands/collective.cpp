@@ -51,7 +51,7 @@ Output run_collective(const Arguments& arguments) {
     throw UsageError{"no size is given", "add --size 64MiB, or a range such as --size 8B..8GiB"};
   }
   const std::vector<Bytes> sizes = parse_sizes(arguments.find("size").value_or("0"));
-  const Settings settings = resolve_settings(arguments.settings);
+  const Settings settings = settings_of(arguments);
   std::vector<NpuId> members;
   if (const auto ranks = arguments.find("ranks")) members = parse_members(*ranks);
   const CollectiveTimings timings = time_collective(settings, kind, sizes, members);

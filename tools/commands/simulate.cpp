@@ -9,7 +9,7 @@ namespace astra {
 namespace {
 
 Output run_simulate(const Arguments& arguments) {
-  const Settings settings = resolve_settings(arguments.settings);
+  const Settings settings = settings_of(arguments);
   if (settings.jobs.front().workload.path.empty()) {
     throw UsageError{"no workload is given",
                      "add --workload with a model such as llama3-70b, a Chakra prefix, folder or "

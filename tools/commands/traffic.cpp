@@ -54,7 +54,7 @@ std::string with_finishes(const CsvTable& table, std::span<const Time> finishes)
 }
 
 Output run_traffic(const Arguments& arguments) {
-  Settings settings = resolve_settings(arguments.settings);
+  Settings settings = settings_of(arguments);
   const std::string& path = arguments.operand;
   settings.inputs.push_back(path);
   const std::optional<std::string> output = arguments.find("output");

@@ -100,7 +100,7 @@ RankBinder::Fate RankBinder::bind_peer(Rank rank, const Address& address, NodeKi
   return {number->second};
 }
 
-void RankBinder::finish() {
+void RankBinder::finish(bool may_take_drafts) {
   // Different drafts can end as one program: which ranks share a draft depends on the threads.
   ProgramPool pool;
   std::map<const Program*, std::uint32_t> numbers;
@@ -108,7 +108,7 @@ void RankBinder::finish() {
   for (const auto& [draft, fates] : variants_) {
     auto& pending = drafts_[draft.get()].variants;
     pending.erase(fates);
-    Program program = pending.empty() ? std::move(*draft) : Program{*draft};
+    Program program = may_take_drafts && pending.empty() ? std::move(*draft) : Program{*draft};
     for (Node& node : program.nodes) {
       if (!has_partner(node)) continue;
       const Fate fate = fates[node.partner];

@@ -21,8 +21,8 @@ class RankBinder {
   /// To be called for each rank in order.
   void bind(Rank rank, const RankTrace& trace, const std::string& file);
 
-  /// Makes the programs, and uses up the drafts.
-  void finish();
+  /// Makes the programs. Drafts that nothing else will bind are used up instead of copied.
+  void finish(bool may_take_drafts);
 
  private:
   /// How a draft uses one of its addresses.

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/io/shared_inputs.hpp"
 #include "astra_core/limits.hpp"
 #include "workloads/chakra/binder.hpp"
 
@@ -66,7 +67,7 @@ void report_remarks(const std::vector<RankTrace>& traces, Warnings& warnings) {
 }  // namespace
 
 Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, const RankGrid& grid,
-                     unsigned threads, Warnings& warnings) {
+                     unsigned threads, Warnings& warnings, SharedInputs* shared) {
   const std::uint32_t recorded = size32(files.paths);
   const std::uint32_t ranks = options.replicate == 0 ? recorded : options.replicate;
   if (ranks > kMaxNpus) {
@@ -80,7 +81,11 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
                      fmt::format("give one of its files, such as {}", files.paths.front())};
   }
   GroupLists listed = options.groups.empty() ? GroupLists{} : read_group_file(options.groups);
-  const std::vector<RankTrace> traces = read_rank_traces(files.paths, threads);
+  // The files mean the same on every cluster, and only their groups differ.
+  const auto read =
+      read_once(shared, fmt::format("{} {}", recorded, files.paths.front()), kLargeInputsKept,
+                warnings, [&](Warnings&) { return read_rank_traces(files.paths, threads); });
+  const std::vector<RankTrace>& traces = *read;
   if (std::ranges::all_of(traces, [](const auto& trace) { return trace.draft->nodes.empty(); })) {
     throw InputError{{files.paths.front()}, "the trace has no nodes", "record or convert it again"};
   }
@@ -97,7 +102,7 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
   for (Rank rank = 0; rank < ranks; ++rank) {
     binder.bind(rank, traces[rank % recorded], files.paths[rank % recorded]);
   }
-  binder.finish();
+  binder.finish(shared == nullptr);
   return workload;
 }
 

@@ -7,6 +7,7 @@ namespace astra {
 
 /// Reads a Chakra trace with the `groups` and `replicate` of `options`.
 [[nodiscard]] Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options,
-                                   const RankGrid& grid, unsigned threads, Warnings& warnings);
+                                   const RankGrid& grid, unsigned threads, Warnings& warnings,
+                                   SharedInputs* shared = nullptr);
 
 }  // namespace astra

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/shared_inputs.hpp"
 #include "simulation/settings/section.hpp"
 #include "topologies/network_spec.hpp"
 
@@ -13,12 +14,15 @@ namespace astra {
 [[nodiscard]] inline std::string read_input(const std::string& path, FileKind wanted,
                                             Reading& reading) {
   reading.inputs.push_back(path);
-  return read_text(path, wanted);
+  const std::string key = std::to_string(static_cast<int>(wanted)) + ' ' + path;
+  return *read_once(reading.shared, key, kSmallInputsKept, reading.warnings,
+                    [&](Warnings&) { return read_text(path, wanted); });
 }
 
 [[nodiscard]] inline NetworkSpec read_network_input(const std::string& path, Reading& reading) {
   reading.inputs.push_back(path);
-  return read_network(path, reading.warnings);
+  return *read_once(reading.shared, path, kSmallInputsKept, reading.warnings,
+                    [&](Warnings& own) { return read_network(path, own); });
 }
 
 }  // namespace astra
