@@ -8,6 +8,7 @@
 #include "tools/explain/trace_events.hpp"
 #include "tools/number_list.hpp"
 #include "tools/output/layout.hpp"
+#include "tools/output/shell.hpp"
 #include "tools/output_files.hpp"
 
 namespace astra {
@@ -43,15 +44,6 @@ std::vector<OutputFile> output_table() {
        {&Details::timeline},
        of_result<trace_events>},
   };
-}
-
-std::string shell_word(std::string_view word) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
-  if (word.find_first_not_of(kPlain) == std::string_view::npos) return std::string{word};
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
 }
 
 /// Without the threads and the outputs' paths, so that these change no byte of a report.
