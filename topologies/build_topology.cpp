@@ -15,7 +15,8 @@ namespace {
 void add_axes(const DimensionSpec& dimension, std::uint32_t index, std::uint32_t stride,
               std::vector<Axis>& axes) {
   if (dimension.shape == Shape::dragonfly || dimension.sides.size() < 2) {
-    axes.push_back({dimension.name, dimension.size, stride, index});
+    const bool reduces = dimension.in_network_reduction && dimension.shape == Shape::switched;
+    axes.push_back({dimension.name, dimension.size, stride, index, reduces});
     return;
   }
   constexpr std::string_view kLetters = "xyz";

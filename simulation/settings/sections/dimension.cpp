@@ -24,6 +24,7 @@ bool shape_uses(Shape shape, std::string_view key) {
   if (key == "radix" || key == "tiers") return has_tiers(shape);
   if (key == "oversubscription") return has_tiers(shape) || shape == Shape::dragonfly;
   if (key == "pxn") return shape == Shape::rail_optimized;
+  if (key == "in_network_reduction") return shape == Shape::switched;
   if (key == "latency" || key.ends_with("bandwidth")) return shape != Shape::graph;
   if (key == "sides") return is_grid(shape) || shape == Shape::dragonfly || shape == Shape::graph;
   return true;
@@ -107,6 +108,9 @@ Section<DimensionSpec> make_dimension_section() {
   section.add({"cabling", "What its parts are counted as: built-in, copper, optical or auto"},
               &DimensionSpec::cabling, codec::kChoice<kCablings>);
   section.nest("prices.", part_prices_section(), &DimensionSpec::prices);
+  section.add(
+      {"in_network_reduction", "Switch: it sums an all-reduce's data, as NVLS and SHARP do"},
+      &DimensionSpec::in_network_reduction, codec::boolean);
   return section;
 }
 
