@@ -59,6 +59,8 @@ foreach(folder astra_core backends topologies workloads collectives simulation s
   add_subdirectory(${folder})
 endforeach()
 
+include(tools/package/install.cmake)
+
 if(ASTRA_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -6,3 +6,6 @@ astra_presets(astra_tools page_scripts ${CMAKE_CURRENT_SOURCE_DIR}/html/assets j
 
 add_executable(astra main.cpp)
 target_link_libraries(astra PRIVATE astra_tools)
+add_custom_command(TARGET astra POST_BUILD
+                   COMMAND astra help man | gzip -9n > ${PROJECT_BINARY_DIR}/astra.1.gz
+                   COMMAND astra help completion > ${PROJECT_BINARY_DIR}/astra.bash)

@@ -18,6 +18,8 @@ std::string help_on(std::span<const std::string> subject) {
   if (subject.empty() || subject.front() == "help") return program_help(all_commands());
   if (subject.front() == "settings") return settings_help();
   if (subject.front() == "astra-sim") return command_help(stand_in_command());
+  if (subject.front() == "man") return man_page(all_commands());
+  if (subject.front() == "completion") return bash_completion(all_commands());
   return command_help(take_command(subject));
 }
 

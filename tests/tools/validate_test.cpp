@@ -35,7 +35,9 @@ TEST_F(Validate, PrintsItsResultAndFailsWhenALimitIsMissed) {
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, ::testing::ContainsRegex("25.0% +25.0% +2.0% +MISSED"));
   EXPECT_THAT(run.err, HasSubstr("passes its limit"));
-  EXPECT_THAT(read_text("page.html"), HasSubstr("&lt;b&gt;: 25.0%"));
+  std::ostringstream page;
+  page << std::ifstream{"page.html"}.rdbuf();
+  EXPECT_THAT(page.str(), HasSubstr("&lt;b&gt;: 25.0%"));
   EXPECT_THAT(astra("validate --measurements . --json").out, HasSubstr(R"("holds": false)"));
 }
 

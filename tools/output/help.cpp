@@ -20,11 +20,23 @@ constexpr auto kTopicHeadings = std::to_array<Named<Topic>>({
     {"Simulation", Topic::simulation},
 });
 
-std::string flag_usage(std::string_view name, std::string_view argument) {
-  return fmt::format("--{}{}{}", name, argument.empty() ? "" : " ", argument);
+}  // namespace
+
+std::string_view topic_heading(Topic topic) { return name_of(topic, kTopicHeadings); }
+
+std::string command_usage(const Command& command) {
+  std::string text = "astra";
+  for (const std::string_view word : {command.name, command.operand}) {
+    if (!word.empty()) text += fmt::format(" {}", word);
+  }
+  return text + " [FLAGS]";
 }
 
-std::string flag_entry(const KeyDescription& setting) {
+std::string flag_usage(const CommandFlag& flag) {
+  return fmt::format("--{}{}{}", flag.name, flag.argument.empty() ? "" : " ", flag.argument);
+}
+
+std::string flag_meaning(const KeyDescription& setting) {
   const Flag& flag = setting.key.flag;
   std::string text{setting.key.help};
   if (!flag.alias.empty()) text += fmt::format(" (also --{})", flag.alias);
@@ -32,10 +44,8 @@ std::string flag_entry(const KeyDescription& setting) {
   if (!flag.argument.empty() && !setting.default_value.empty()) {
     text += fmt::format(" (default: {})", setting.default_value);
   }
-  return format_entry(flag_usage(flag.name, flag.argument), text, kFlagColumn);
+  return text;
 }
-
-}  // namespace
 
 std::string program_help(std::span<const Command> commands) {
   std::string text =
@@ -47,24 +57,25 @@ std::string program_help(std::span<const Command> commands) {
   text +=
       format_entry("astra help settings", "Every key of --set, scenarios and cluster files", 26);
   text += format_entry("astra help astra-sim", "Running in place of ASTRA-sim, with its flags", 26);
+  text += format_entry("astra help man", "The manual page, for man -l -", 26);
+  text += format_entry("astra help completion", "The script that completes words in bash", 26);
   text += format_entry("astra --version", "The version", 26);
   return text + fmt::format("\nExample:\n  astra {}\n", commands.front().example);
 }
 
 std::string command_help(const Command& command) {
-  std::string text = "Usage: astra";
-  for (const std::string_view word : {command.name, command.operand}) {
-    if (!word.empty()) text += fmt::format(" {}", word);
-  }
-  text += fmt::format(" [FLAGS]\n\n{}.\n\n", command.summary);
+  std::string text = fmt::format("Usage: {}\n\n{}.\n\n", command_usage(command), command.summary);
   for (const CommandFlag& flag : command.flags) {
-    text += format_entry(flag_usage(flag.name, flag.argument), flag.help, kFlagColumn);
+    text += format_entry(flag_usage(flag), flag.help, kFlagColumn);
   }
   const std::vector<KeyDescription> settings = settings_flags(command);
   for (const Topic topic : command.topics) {
-    text += fmt::format("\n{}:\n", name_of(topic, kTopicHeadings));
+    text += fmt::format("\n{}:\n", topic_heading(topic));
     for (const KeyDescription& setting : settings) {
-      if (setting.key.flag.topic == topic) text += flag_entry(setting);
+      const Flag& flag = setting.key.flag;
+      if (flag.topic != topic) continue;
+      text +=
+          format_entry(flag_usage({flag.name, flag.argument}), flag_meaning(setting), kFlagColumn);
     }
   }
   return text + fmt::format("\nExample:\n  astra {}\n", command.example);

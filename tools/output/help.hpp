@@ -11,4 +11,14 @@ namespace astra {
 [[nodiscard]] std::string command_help(const Command& command);
 [[nodiscard]] std::string settings_help();
 
+// Made from the same tables as the help, so that they cannot fall behind it.
+[[nodiscard]] std::string man_page(std::span<const Command> commands);
+[[nodiscard]] std::string bash_completion(std::span<const Command> commands);
+
+// What the help and the manual page share.
+[[nodiscard]] std::string_view topic_heading(Topic topic);
+[[nodiscard]] std::string command_usage(const Command& command);
+[[nodiscard]] std::string flag_usage(const CommandFlag& flag);
+[[nodiscard]] std::string flag_meaning(const KeyDescription& setting);
+
 }  // namespace astra

@@ -81,7 +81,7 @@ std::vector<TableRow> total_rows(std::span<const Comparison> comparisons) {
 std::string summary(std::span<const Comparison> comparisons) {
   std::string text;
   for (const Comparison& comparison : comparisons) {
-    text += fmt::format("{}\n{}\n{}\n", comparison.title, format_entry("", comparison.remark, 2),
+    text += fmt::format("{}\n{}\n{}\n", comparison.title, format_entry("", comparison.remark, 4),
                         format_table(detail_rows(comparison), "<>"));
   }
   const std::vector<TableRow> totals = total_rows(comparisons);

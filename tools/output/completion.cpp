@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include "tools/output/help.hpp"
+
+namespace astra {
+
+std::string bash_completion(std::span<const Command> commands) {
+  std::string flags;
+  for (const Command& command : commands) {
+    flags += fmt::format("    ['{}']='--help", command.name);
+    for (const CommandFlag& flag : command.flags) flags += fmt::format(" --{}", flag.name);
+    for (const KeyDescription& setting : settings_flags(command)) {
+      flags += fmt::format(" --{}", setting.key.flag.name);
+    }
+    flags += "'\n";
+  }
+  return R"sh(# shellcheck shell=bash
+# Completion for astra: commands, flags and presets, and otherwise files.
+_astra() {
+  local -A flags=(
+)sh" + flags +
+         R"sh(  )
+  local word=$2 before=$3 first=1 name command='' choices='' kind=''
+  [[ ${COMP_WORDS[1]} == help ]] && first=2
+  for name in "${!flags[@]}"; do
+    if [[ "${COMP_WORDS[*]:first:COMP_CWORD-first} " == "$name "* ]]; then
+      command=$name
+    elif ((COMP_CWORD == first)); then
+      choices+=" ${name%% *} help"
+    elif ((COMP_CWORD == first + 1)) && [[ $name == "$before "* ]]; then
+      choices+=" ${name#* }"
+    fi
+  done
+  case $before in
+    --cluster | --stack) kind=${before#--} ;;
+    --workload) kind=model ;;
+    --preset) kind=. ;;
+  esac
+  if [[ -n $command && $word == -* ]]; then
+    choices=${flags[$command]}
+  elif [[ -n $kind && $word != */* ]]; then
+    choices=$("$1" inspect --presets | awk -v kind="$kind" '$1 ~ kind { print $2 }')
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word" | sort -u)
+}
+complete -o default -F _astra astra
+)sh";
+}
+
+}  // namespace astra
