@@ -7,6 +7,7 @@ install(FILES ${PROJECT_BINARY_DIR}/astra.bash RENAME astra
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES README.md LICENSE TYPE DOC)
 install(FILES LICENSE RENAME copyright TYPE DOC)
+install(FILES validation/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/validation)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
