@@ -19,7 +19,8 @@ Estimate estimate(const Topology& topology, std::span<const NpuId> line, Collect
   if (algorithm.pattern == Pattern::ring) {
     halves.push_back(expand({kind, algorithm, size32(line), 0, true}));
   }
-  const double block = 1 / static_cast<double>(halves[0].blocks * std::ssize(halves));
+  const double block = link_load({kind, algorithm, size32(line)}) /
+                       static_cast<double>(halves[0].blocks * std::ssize(halves));
 
   Estimate total{to_seconds(policy.endpoint_delay)};
   LinkNumbers numbers;
@@ -53,7 +54,7 @@ Estimate estimate(const Topology& topology, std::span<const NpuId> line, Collect
     }
     used.clear();
 
-    if (policy.reduction_bandwidth.bytes_per_second > 0) {
+    if (policy.reduction_bandwidth != Bandwidth{} && algorithm.pattern != Pattern::in_network) {
       slowest += static_cast<double>(most_reduction_traffic(round)) /
                  static_cast<double>(policy.reduction_bandwidth.bytes_per_second);
     }

@@ -22,6 +22,10 @@ bool is_ring(Pattern pattern) {
   return pattern == Pattern::ring || pattern == Pattern::one_way_ring;
 }
 
+bool is_direct(Pattern pattern) {
+  return pattern == Pattern::direct || pattern == Pattern::in_network;
+}
+
 void check_all_pairs(std::uint32_t members) {
   if (members <= kMaxAllPairsMembers) return;
   throw InputError{{},
@@ -155,22 +159,54 @@ RoundList tree_broadcast(std::uint32_t members) {
   });
 }
 
+/// Down a tree over the first members of the runs, and then along each run.
+RoundList tree_of_runs_broadcast(const PatternUse& use) {
+  const auto runs = use.runs;
+  const std::uint32_t count = size32(*runs) - 1;
+  const RoundList tree = tree_broadcast(count);
+  // As without runs, the first tree has the last on top, and the second the first.
+  const std::uint32_t top = use.mirrored ? 0 : count - 1;
+  const RoundList between{tree.count, [=](std::uint32_t index) {
+                            Round round = tree.at(index);
+                            for (Message& message : round.messages) {
+                              message.from = (*runs)[(top + message.from) % count];
+                              message.to = (*runs)[(top + message.to) % count];
+                            }
+                            return round;
+                          }};
+  std::uint32_t longest = 0;
+  for (std::uint32_t run = 0; run < count; ++run) {
+    longest = std::max(longest, (*runs)[run + 1] - (*runs)[run]);
+  }
+  return followed_by(between, {longest - 1, [=](std::uint32_t index) {
+                                 Round round;
+                                 for (std::uint32_t run = 0; run < count; ++run) {
+                                   const std::uint32_t from = (*runs)[run] + index;
+                                   if (from + 1 >= (*runs)[run + 1]) continue;
+                                   round.messages.push_back({from, from + 1});
+                                 }
+                                 return round;
+                               }});
+}
+
 RoundList all_gather(const PatternUse& use) {
   if (is_ring(use.algorithm.pattern)) return ring_lap(use.members, 0, false);
-  if (use.algorithm.pattern == Pattern::direct) return direct(use, use.members, false, false);
+  if (is_direct(use.algorithm.pattern)) return direct(use, use.members, false, false);
   return doubling_all_gather(use.members);
 }
 
 RoundList reduce_scatter(const PatternUse& use) {
   if (is_ring(use.algorithm.pattern)) return ring_lap(use.members, -1, true);
-  if (use.algorithm.pattern == Pattern::direct) return direct(use, use.members, true, true);
+  if (is_direct(use.algorithm.pattern)) return direct(use, use.members, true, true);
   return backwards(doubling_all_gather(use.members), true);
 }
 
 RoundList broadcast(const PatternUse& use) {
   if (is_ring(use.algorithm.pattern)) return ring_broadcast(use.members);
   if (use.algorithm.pattern == Pattern::direct) return direct(use, 1, false, false);
-  if (use.algorithm.pattern == Pattern::tree) return tree_broadcast(use.members);
+  if (use.algorithm.pattern == Pattern::tree) {
+    return use.runs ? tree_of_runs_broadcast(use) : tree_broadcast(use.members);
+  }
   return binomial(use.members, false);
 }
 
@@ -261,6 +297,11 @@ bool pipelines(CollectiveKind kind, Pattern pattern) {
   return pattern == Pattern::tree && (kind == Kind::all_reduce || kind == Kind::barrier);
 }
 
+double link_load(const PatternUse& use) {
+  const double members = use.members;
+  return use.algorithm.pattern == Pattern::in_network ? (members + 1) / (2 * (members - 1)) : 1;
+}
+
 Rounds expand(const PatternUse& use) {
   const Pattern pattern = use.algorithm.pattern;
   const bool owns_blocks =
@@ -268,6 +309,7 @@ Rounds expand(const PatternUse& use) {
   Rounds result{use.members, owns_blocks ? use.members : use.segments, has_root(use.kind),
                 generate(use)};
   if (use.segments > 1) result.rounds = segmented(result.rounds, use.segments);
+  if (use.runs) return result;
   // Without a root of its own, the first tree has the last member on top, and the second the first.
   const bool first_tree = pattern == Pattern::tree && !has_root(use.kind) && !use.mirrored;
   result.rounds = relabelled(result.rounds, use.members, first_tree ? use.members - 1 : use.root,

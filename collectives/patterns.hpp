@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "collectives/policy.hpp"
@@ -55,6 +56,9 @@ struct PatternUse {
   std::uint32_t root = 0;
   bool mirrored = false;       ///< The other way round a ring, or the second tree.
   std::uint32_t segments = 1;  ///< Pieces that follow one another, where the pattern `pipelines`.
+  /// If set, a tree joins only the first members of runs, and each run is a chain below its first.
+  /// It has the first member of each run, and then the member count.
+  std::shared_ptr<const std::vector<std::uint32_t>> runs;
   friend auto operator<=>(const PatternUse&, const PatternUse&) = default;
 };
 
@@ -63,6 +67,10 @@ struct PatternUse {
 
 /// The pattern passes the whole buffer from member to member, so that it gains from segments.
 [[nodiscard]] bool pipelines(CollectiveKind kind, Pattern pattern);
+
+/// What a member's links carry for each byte of the pattern's messages. It is 1 unless a switch
+/// merges them: an all-reduce of S then puts (1 + 1/p) S on each, and not 2 (1 - 1/p) S.
+[[nodiscard]] double link_load(const PatternUse& use);
 
 /// Works for any member count from 2. Refuses a pattern with too many messages to hold.
 [[nodiscard]] Rounds expand(const PatternUse& use);

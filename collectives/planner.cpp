@@ -17,6 +17,9 @@ constexpr std::uint32_t kMostDirectMembers = 32;
 /// Up to here, `auto` runs an all-to-all as one direct phase. Its routes already cross the
 /// dimensions in turn, so that phases would only add waiting.
 constexpr std::uint32_t kMostFlatAllToAllMembers = 1024;
+/// In-network reduction is played as messages between all pairs, so `auto` tries it only up to
+/// here.
+constexpr std::uint32_t kMostInNetworkMembers = 1024;
 constexpr std::uint32_t kMostAutoChunks = 16;
 constexpr double kMostAutoSegments = 64;
 /// A choice that is costlier to run or to simulate must be this much faster to win.
@@ -60,8 +63,9 @@ struct Planner::Request {
   std::vector<Leg> legs;
 };
 
-Planner::Planner(const Topology& topology, const CollectivePolicy& policy, Warnings& warnings)
-    : topology_{topology}, policy_{policy}, warnings_{warnings} {
+Planner::Planner(const Topology& topology, const CollectivePolicy& policy, Warnings& warnings,
+                 nccl::Model* nccl)
+    : topology_{topology}, policy_{policy}, warnings_{warnings}, nccl_{nccl} {
   for (const auto& [name, kind] : kCollectiveKinds) {
     const std::string& prefix = policy.kinds[index_of(kind)].custom;
     if (prefix.empty()) continue;
@@ -73,6 +77,12 @@ Planner::Planner(const Topology& topology, const CollectivePolicy& policy, Warni
     }
     custom_[index_of(kind)] = std::move(steps);
   }
+  const bool all_by_nccl = std::ranges::all_of(
+      kCollectiveKinds, [&](const auto& kind) { return nccl::runs(policy, kind.value); });
+  if (nccl != nullptr && all_by_nccl &&
+      (policy.chunks > 0 || policy.hierarchy != Hierarchy::scatter)) {
+    warnings.add("chunks and hierarchy have no effect on NCCL's collectives; add --algorithm auto");
+  }
 }
 
 Arrangement Planner::arrangement(CollectiveKind kind, std::uint32_t members, bool listed) {
@@ -82,6 +92,14 @@ Arrangement Planner::arrangement(CollectiveKind kind, std::uint32_t members, boo
     warnings_.add(fmt::format("{} is written for {} ranks, so a group of {} uses the built-in {}",
                               policy.custom, custom->members, members,
                               name_of(kind, kCollectiveKinds)));
+  }
+  if (nccl_ != nullptr && nccl::runs(policy_, kind)) {
+    if (kind != CollectiveKind::all_to_all || members <= kMostFlatAllToAllMembers) {
+      return Arrangement::nccl;
+    }
+    warnings_.add(fmt::format(
+        "the NCCL model covers an all-to-all of up to {} ranks, so one of {} runs on ideal links",
+        format_count(kMostFlatAllToAllMembers), format_count(members)));
   }
   if (listed && policy_.flat_subgroups) return Arrangement::subgroup;
   if (policy.flat) return Arrangement::listed;
@@ -95,7 +113,9 @@ Arrangement Planner::arrangement(CollectiveKind kind, std::uint32_t members, boo
 
 Layout Planner::layout(Arrangement arrangement, std::span<const NpuId> npus) const {
   if (arrangement == Arrangement::hierarchical) return hierarchical_layout(topology_, npus);
-  if (arrangement == Arrangement::ring) return ring_layout(topology_, npus);
+  if (arrangement == Arrangement::ring || arrangement == Arrangement::nccl) {
+    return ring_layout(topology_, npus);
+  }
   return listed_layout(topology_, npus);
 }
 
@@ -103,6 +123,10 @@ PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t r
                                 Arrangement arrangement, const Layout& layout) {
   if (arrangement == Arrangement::custom) {
     return {make_schedule(kind, size, custom_[index_of(kind)]), "custom"};
+  }
+  if (arrangement == Arrangement::nccl) {
+    auto [schedule, algorithm, channels] = nccl_->plan(kind, size, root, layout);
+    return {std::move(schedule), std::move(algorithm), channels};
   }
   std::vector<std::uint32_t> order(layout.axes.size());
   std::iota(order.begin(), order.end(), 0U);
@@ -119,7 +143,7 @@ PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t r
 
 Algorithm Planner::asked_for(const Request& request, std::uint32_t side) const {
   const std::vector<Algorithm>& list = policy_.kinds[index_of(request.kind)].algorithms;
-  if (list.empty()) return {};
+  if (list.empty() || nccl::runs(policy_, request.kind)) return {};
   if (request.arrangement == Arrangement::subgroup && list.size() > 1) {
     return {Pattern::one_way_ring};
   }
@@ -128,6 +152,24 @@ Algorithm Planner::asked_for(const Request& request, std::uint32_t side) const {
   if (axis == kNone) return list.back();
   const bool by_axis = list.size() == topology_.axes().size();
   return list[std::min(by_axis ? axis : topology_.axes()[axis].dimension, size32(list) - 1)];
+}
+
+// Only an all-reduce gains: either half alone fills one direction of each link as it is.
+bool Planner::switch_can_reduce(const Request& request, std::uint32_t side) const {
+  const std::uint32_t axis = request.layout.axes[side];
+  return axis != kNone && topology_.axes()[axis].reduces &&
+         (request.kind == CollectiveKind::all_reduce || request.kind == CollectiveKind::barrier);
+}
+
+std::vector<Algorithm> Planner::choices_for(const Request& request, std::uint32_t side) const {
+  const Algorithm asked = asked_for(request, side);
+  const bool in_network = switch_can_reduce(request, side);
+  if (asked.pattern == Pattern::in_network && !in_network) return {{Pattern::direct}};
+  if (asked.pattern != Pattern::automatic) return {asked};
+  const std::uint32_t members = request.layout.grid.sides[side];
+  std::vector<Algorithm> all = candidates(request.kind, members);
+  if (in_network && members <= kMostInNetworkMembers) all.push_back({Pattern::in_network});
+  return all;
 }
 
 const Estimate& Planner::estimate_for(const Request& request, std::uint32_t side,
@@ -181,12 +223,8 @@ std::pair<Choice, double> Planner::best_with(const Request& request, std::uint32
   double sum = 0;
   double slowest = 0;
   for (std::uint32_t side = 0; side < request.layout.axes.size(); ++side) {
-    const Algorithm asked = asked_for(request, side);
     std::optional<SideCost> best;
-    for (const Algorithm& algorithm :
-         asked.pattern == Pattern::automatic
-             ? candidates(request.kind, request.layout.grid.sides[side])
-             : std::vector{asked}) {
+    for (const Algorithm& algorithm : choices_for(request, side)) {
       const SideCost cost = cost_of(request, side, algorithm, chunks);
       if (!best || cost.seconds < kWorthwhile * best->seconds) best = cost;
     }

@@ -10,6 +10,7 @@
 #include "astra_core/warnings.hpp"
 #include "collectives/estimate.hpp"
 #include "collectives/layout.hpp"
+#include "collectives/nccl/model.hpp"
 #include "collectives/schedule.hpp"
 
 namespace astra {
@@ -21,6 +22,7 @@ enum class Arrangement : std::uint8_t {
   listed,    ///< One phase, in the group's own order.
   subgroup,  ///< The same, under the policy's rules for flat subgroups.
   custom,    ///< The same, with imported steps.
+  nccl,      ///< In the order of a ring, from which NCCL's model makes its own.
 };
 
 struct PlannedCollective {
@@ -32,8 +34,10 @@ struct PlannedCollective {
 /// Turns the user's policy into a schedule for each collective, and settles what it leaves open.
 class Planner {
  public:
-  /// Reads and checks the policy's custom collectives.
-  Planner(const Topology& topology, const CollectivePolicy& policy, Warnings& warnings);
+  /// Reads and checks the policy's custom collectives. Without a model of NCCL, `auto` chooses in
+  /// its place.
+  Planner(const Topology& topology, const CollectivePolicy& policy, Warnings& warnings,
+          nccl::Model* nccl = nullptr);
 
   /// `listed` says that the user listed the group, and that it leaves out some of the job's ranks.
   [[nodiscard]] Arrangement arrangement(CollectiveKind kind, std::uint32_t members, bool listed);
@@ -51,6 +55,9 @@ class Planner {
   };
 
   [[nodiscard]] Algorithm asked_for(const Request& request, std::uint32_t side) const;
+  [[nodiscard]] bool switch_can_reduce(const Request& request, std::uint32_t side) const;
+  [[nodiscard]] std::vector<Algorithm> choices_for(const Request& request,
+                                                   std::uint32_t side) const;
   [[nodiscard]] const Estimate& estimate_for(const Request& request, std::uint32_t side,
                                              CollectiveKind kind, Algorithm algorithm);
   [[nodiscard]] SideCost cost_of(const Request& request, std::uint32_t side, Algorithm algorithm,
@@ -61,6 +68,7 @@ class Planner {
   const Topology& topology_;
   const CollectivePolicy& policy_;
   Warnings& warnings_;
+  nccl::Model* nccl_;
   std::array<std::shared_ptr<const StepGraph>, kCollectiveKinds.size()> custom_;
   /// By the NPUs of a line.
   std::map<std::vector<NpuId>, std::map<std::pair<CollectiveKind, Algorithm>, Estimate>> estimates_;

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "collectives/patterns.hpp"
 #include "collectives/step_graph.hpp"
+#include "collectives/transport.hpp"
 
 namespace astra {
 
@@ -31,6 +33,8 @@ struct Phase {
   Bytes size;                              ///< Of the phase's whole buffer.
   std::uint32_t queue = 0;
   std::int64_t priority = 0;  ///< The lowest leaves its queue first.
+  /// On a grid of one side: the member at each place of the pattern. Null if they are the same.
+  std::shared_ptr<const std::vector<std::uint32_t>> order;
   friend auto operator<=>(const Phase&, const Phase&) = default;
 };
 
@@ -52,6 +56,7 @@ struct Schedule {
   std::vector<Lane> lanes;
   std::uint32_t active = 1;
   Time endpoint_delay{};
+  std::optional<Transport> transport;  ///< If a library's speed is modelled.
   friend auto operator<=>(const Schedule&, const Schedule&) = default;
 
   /// The first member of each line that runs the phase. Data to or from a root is only on the

@@ -22,7 +22,9 @@ Workload one_collective(CollectiveKind kind, Bytes size, std::uint32_t ranks) {
 }
 
 /// The time that the bytes which must leave the members take on all the links that they have.
-Time bandwidth_bound(CollectiveKind kind, Bytes size, const std::vector<double>& injection) {
+/// Where a switch reduces, each member of an all-reduce need only send its buffer once.
+Time bandwidth_bound(CollectiveKind kind, Bytes size, const std::vector<double>& injection,
+                     bool switch_reduces) {
   const auto bytes = static_cast<double>(size.count);
   const auto members = static_cast<double>(injection.size());
   const double all = std::accumulate(injection.begin(), injection.end(), 0.0);
@@ -30,7 +32,7 @@ Time bandwidth_bound(CollectiveKind kind, Bytes size, const std::vector<double>&
   const double weakest_leaf = *std::min_element(injection.begin() + 1, injection.end());
   switch (kind) {
     case CollectiveKind::all_reduce:
-      return from_seconds(2 * (members - 1) * bytes / all);
+      return from_seconds((switch_reduces ? members : 2 * (members - 1)) * bytes / all);
     case CollectiveKind::all_gather:
       return from_seconds((members - 1) * bytes / all);
     case CollectiveKind::reduce_scatter:
@@ -85,6 +87,7 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
     injection.push_back(static_cast<double>(topology->injection(npu).bytes_per_second));
   }
 
+  const bool switch_reduces = std::ranges::any_of(topology->axes(), &Axis::reduces);
   CollectiveTimings timings{{}, size32(placed.npus), played_grain(settings), settings.warnings};
   for (const Bytes asked : sizes) {
     const Bytes size = kind == CollectiveKind::barrier ? Bytes{} : asked;
@@ -94,8 +97,8 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
     const Time time = result.jobs[0].time();
     const double rate = time == Time{} ? 0 : static_cast<double>(size.count) / to_seconds(time);
     timings.rows.push_back({size, time, rate, rate * bus_factor(kind, timings.members),
-                            bandwidth_bound(kind, size, injection), result.collectives[0],
-                            std::move(result.axes)});
+                            bandwidth_bound(kind, size, injection, switch_reduces),
+                            result.collectives[0], std::move(result.axes)});
     timings.warnings.add(result.warnings);
   }
   return timings;

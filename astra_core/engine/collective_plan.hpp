@@ -21,6 +21,7 @@ struct CollectivePlan {
     std::uint32_t rounds = 1;  ///< It stands for so many messages in a row, and pays each latency.
     std::uint32_t acknowledged = kNone;  ///< The sender's step, if that waits for it too.
     Bandwidth rate_cap;                  ///< Zero for none.
+    Time delay{};                        ///< Follows the message, and holds nothing.
   };
 
   /// `repeat` times: send, wait for `arrivals` messages, and then wait `delay`.

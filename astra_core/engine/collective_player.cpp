@@ -191,9 +191,10 @@ inline void CollectivePlayer::end_repetition(StepId id) {
 
 inline void CollectivePlayer::transmit(const Run& run, TransferId id, const Plan::Send& send) {
   const FootprintId footprint = run.routes[send.route];
-  const Time delay = send.rounds == 1
-                         ? Time{}
-                         : checked_product(graph_.fabric.latency(footprint), send.rounds - 1);
+  Time delay = send.delay;
+  if (send.rounds > 1) {
+    delay = checked_sum(delay, checked_product(graph_.fabric.latency(footprint), send.rounds - 1));
+  }
   network_.start(now_, {id, footprint, send.size, delay, send.rate_cap});
   ++transfers_;
 }

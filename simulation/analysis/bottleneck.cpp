@@ -69,8 +69,8 @@ bool waits_more_than_it_sends(const Playback& playback, TaskId id) {
         pace = std::max(pace, load.weight / static_cast<double>(rate.bytes_per_second));
       }
       const CollectivePlan::Step& step = phase.steps[send.step];
-      const double waiting =
-          (send.rounds * to_seconds(graph.fabric.latency(route))) + to_seconds(step.delay);
+      const double waiting = (send.rounds * to_seconds(graph.fabric.latency(route))) +
+                             to_seconds(step.delay + send.delay);
       balance += step.repeat * (waiting - (static_cast<double>(send.size.count) * pace));
     }
   }

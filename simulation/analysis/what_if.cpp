@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/nccl/model.hpp"
 #include "simulation/analysis/stall.hpp"
 #include "simulation/run.hpp"
 
@@ -26,6 +27,7 @@ void remove_latency(Settings& settings) {
   }
   settings.cluster.collectives.endpoint_delay = {};
   settings.cluster.collectives.subgroup_endpoint_delay.reset();
+  nccl::remove_delays(settings.cluster.collectives);
 }
 
 Time time_with(const Settings& settings, std::span<const PlacedJob> jobs) {

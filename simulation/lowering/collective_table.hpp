@@ -28,11 +28,11 @@ struct CollectiveRequest {
 class CollectiveTable {
  public:
   CollectiveTable(const Topology& topology, const CollectivePolicy& policy, Grain grain,
-                  Router& router, ExecutionGraph& graph, Warnings& warnings)
+                  nccl::Model& nccl, Router& router, ExecutionGraph& graph, Warnings& warnings)
       : topology_{topology},
         policy_{policy},
         grain_{grain},
-        planner_{topology, policy, warnings},
+        planner_{topology, policy, warnings, &nccl},
         router_{router},
         graph_{graph} {}
 

@@ -30,9 +30,10 @@ bool merge_step(const CollectivePlan& plan, const CollectivePlan::Phase& phase,
     }
     for (const CollectivePlan::Send& send :
          std::span{phase.sends}.subspan(step.first_send, step.send_count)) {
+      const CollectivePlan::Send& like = phase.sends[model.first_send];
       if (send.step % length != offset || send.acknowledged != kNone ||
-          send.size != phase.sends[model.first_send].size ||
-          send.rate_cap != phase.sends[model.first_send].rate_cap) {
+          std::tie(send.size, send.rate_cap, send.delay) !=
+              std::tie(like.size, like.rate_cap, like.delay)) {
         return false;
       }
       routes.push_back(send.route);

@@ -40,14 +40,25 @@ class Seats {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> seats_;
 };
 
+/// The network without its faults, if NCCL is to plan for it. Null if that is the network as it is.
+std::shared_ptr<const Topology> build_healthy(const Settings& settings) {
+  const Cluster& cluster = settings.cluster;
+  if (cluster.network.faults.empty() || !nccl::runs_any(cluster.collectives)) return nullptr;
+  return build_topology({cluster.network.dimensions, cluster.network.routing}, settings.seed);
+}
+
 class Lowering {
  public:
   Lowering(const Settings& settings, const Topology& topology, Warnings& warnings)
       : settings_{settings},
         warnings_{warnings},
+        healthy_{build_healthy(settings)},
+        nccl_{healthy_ ? *healthy_ : topology, settings.cluster.collectives,
+              settings.cluster.npu.name},
         router_{topology, settings.backend == Backend::queueing, graph_.fabric},
-        table_{topology, settings.cluster.collectives, played_grain(settings), router_, graph_,
-               warnings},
+        table_{
+            topology, settings.cluster.collectives, played_grain(settings), nccl_, router_, graph_,
+            warnings},
         speeds_{npu_speeds(settings, topology.npu_count())} {
     graph_.overlap_loss = settings.cluster.npu.overlap_loss;
   }
@@ -119,6 +130,15 @@ class Lowering {
     return index;
   }
 
+  Mailbox mailbox(const PlacedJob& placed, Rank sender, Rank receiver, Bytes size) {
+    const NpuId src = placed.npus[sender];
+    const NpuId dst = placed.npus[receiver];
+    const bool by_nccl = nccl::runs(settings_.cluster.collectives, CollectiveKind::all_to_all);
+    const nccl::Send send =
+        by_nccl ? nccl_.send(src, dst, size, size32(placed.npus)) : nccl::Send{size};
+    return {router_.between(src, dst), send.size, kNone, send.delay, send.rate_cap};
+  }
+
   /// A send and a receive share a mailbox if sender, receiver, tag and size agree.
   void connect_ports(const PlacedJob& placed, const std::vector<LoweredProgram>& programs,
                      std::uint32_t first_rank) {
@@ -146,9 +166,7 @@ class Lowering {
       const End* previous = nullptr;
       for (const End& end : ends[receiver]) {
         if (previous == nullptr || previous->key != end.key) {
-          const Rank sender = std::get<0>(end.key);
-          graph_.mailboxes.push_back(
-              {router_.between(placed.npus[sender], placed.npus[receiver]), end.carried});
+          graph_.mailboxes.push_back(mailbox(placed, std::get<0>(end.key), receiver, end.carried));
           sends_.push_back(0);
         }
         previous = &end;
@@ -171,6 +189,8 @@ class Lowering {
   const Settings& settings_;
   Warnings& warnings_;
   ExecutionGraph graph_;
+  std::shared_ptr<const Topology> healthy_;
+  nccl::Model nccl_;
   Router router_;
   CollectiveTable table_;
   std::vector<double> speeds_;

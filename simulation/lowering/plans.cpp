@@ -1,7 +1,9 @@
 #include "simulation/lowering/plans.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 
 #include <fmt/core.h>
@@ -39,6 +41,20 @@ Time reduction_time(Bytes traffic, Bandwidth memory) {
   return memory.bytes_per_second == 0 ? Time{} : traffic / memory;
 }
 
+/// Reducing is free where a switch does it, and where a transport's own times cover it.
+Bandwidth reduction_rate(const Schedule& schedule, const Phase& phase, Bandwidth memory) {
+  const bool in_switch = phase.pattern.algorithm.pattern == Pattern::in_network;
+  return in_switch || schedule.transport ? Bandwidth{} : memory;
+}
+
+/// The size of which a phase's messages are shares, as the links carry them.
+Bytes carried_size(const Phase& phase) { return scaled_size(phase.size, link_load(phase.pattern)); }
+
+/// From a line's first member to the member at a place of the phase's pattern.
+std::uint32_t offset_of(const Phase& phase, std::uint32_t stride, std::uint32_t place) {
+  return phase.order ? (*phase.order)[place] : place * stride;
+}
+
 /// Lays one pattern's steps along every line of a phase.
 class MessagePhases {
  public:
@@ -52,6 +68,7 @@ class MessagePhases {
     const std::uint32_t stride = grid.stride(phase.side);
     const Time delay = graph.imported ? Time{} : schedule_.endpoint_delay;
     const std::uint32_t lead = delay > Time{} ? 1 : 0;  // A step that only pays the delay.
+    const Bytes carried = carried_size(phase);
 
     std::vector<std::uint32_t> first_of(graph.members + 1);
     for (std::uint32_t step = 0; step < graph.steps.size(); ++step) {
@@ -61,16 +78,18 @@ class MessagePhases {
       first_of[place] = std::max(first_of[place], first_of[place - 1]);
     }
     std::vector<std::uint32_t> line_of(members, kNone);
+    std::vector<std::uint32_t> place_of(members);
     for (const std::uint32_t line : schedule_.lines(phase)) {
       for (std::uint32_t place = 0; place < graph.members; ++place) {
-        line_of[line + (place * stride)] = line;
+        line_of[line + offset_of(phase, stride, place)] = line;
+        place_of[line + offset_of(phase, stride, place)] = place;
       }
     }
 
     CollectivePlan::Phase lowered{
         .first_step = {0}, .queue = phase.queue, .priority = phase.priority};
     for (std::uint32_t member = 0; member < members; ++member) {
-      const std::uint32_t place = grid.coordinate(member, phase.side);
+      const std::uint32_t place = place_of[member];
       const std::uint32_t count = lead + first_of[place + 1] - first_of[place];
       lowered.first_step.push_back(lowered.first_step.back() +
                                    (line_of[member] == kNone ? 0 : count));
@@ -81,14 +100,14 @@ class MessagePhases {
     for (std::uint32_t member = 0; member < members; ++member) {
       if (line_of[member] == kNone) continue;
       const auto member_of = [&](std::uint32_t step) {
-        return line_of[member] + (graph.steps[step].member * stride);
+        return line_of[member] + offset_of(phase, stride, graph.steps[step].member);
       };
       const auto index_of_step = [&](std::uint32_t step) {
         return lowered.first_step[member_of(step)] + lead + step -
                first_of[graph.steps[step].member];
       };
       if (lead == 1) lowered.steps[lowered.first_step[member]] = {delay, member};
-      const std::uint32_t place = grid.coordinate(member, phase.side);
+      const std::uint32_t place = place_of[member];
       for (std::uint32_t step = first_of[place]; step < first_of[place + 1]; ++step) {
         const StepGraph::Step& source = graph.steps[step];
         const std::uint32_t index = index_of_step(step);
@@ -100,11 +119,12 @@ class MessagePhases {
         target.delay =
             checked_sum(source.compute,
                         reduction_time(share_of(phase.size, source.reduction_traffic, graph.blocks),
-                                       reduction_bandwidth_));
+                                       reduction_rate(schedule_, phase, reduction_bandwidth_)));
         for (const StepGraph::Send& send : source.sends) {
-          lowered.sends.push_back({share_of(phase.size, send.blocks.count, graph.blocks),
+          lowered.sends.push_back({share_of(carried, send.blocks.count, graph.blocks),
                                    route(member, member_of(send.step)), index_of_step(send.step), 1,
                                    source.acknowledged ? index : kNone});
+          add_transport(lowered.sends.back(), member, member_of(send.step));
         }
         if (lead == 1 && graph.order.waits()[step] == 0) {
           edges.push_back({lowered.first_step[member], index});
@@ -120,6 +140,13 @@ class MessagePhases {
   }
 
  private:
+  void add_transport(CollectivePlan::Send& send, std::uint32_t from, std::uint32_t to) const {
+    if (!schedule_.transport) return;
+    const Transport::Hop& hop = schedule_.transport->hop(from, to);
+    send.size = scaled_size(send.size, schedule_.transport->wire * hop.load);
+    send.delay = hop.delay;
+  }
+
   /// Only a step that waits for something pays the endpoint delay.
   static void count_arrivals(CollectivePlan::Phase& phase, Time delay) {
     for (const CollectivePlan::Send& send : phase.sends) {
@@ -144,6 +171,27 @@ class MessagePhases {
   std::unordered_map<std::uint64_t, std::uint32_t> numbers_;
 };
 
+/// Puts a stage before those of each lane, in which every member only waits.
+void add_launch(CollectivePlan& plan, Time delay) {
+  CollectivePlan::Phase launch{.first_step = {0}};
+  for (std::uint32_t member = 0; member < plan.members; ++member) {
+    launch.steps.push_back({delay, member});
+    launch.first_step.push_back(member + 1);
+  }
+  launch.order = {plan.members, {}};
+  std::vector<CollectivePlan::Stage> stages;
+  for (const CollectivePlan::Stage& stage : plan.stages) {
+    if (stages.empty() || stages.back().lane != stage.lane) {
+      // In a queue of its own, so that all lanes wait at once.
+      launch.queue = plan.queues++;
+      stages.push_back({size32(plan.phases), stage.lane});
+      plan.phases.push_back(launch);
+    }
+    stages.push_back(stage);
+  }
+  plan.stages = std::move(stages);
+}
+
 std::int64_t largest_message(const Round& round) {
   return std::ranges::max(round.messages, {},
                           [](const Message& message) { return message.blocks.count; })
@@ -165,6 +213,84 @@ Bundle bundle_of(const Schedule& schedule, const Phase& phase, const Round& roun
   return bundle;
 }
 
+/// One stream for each pair, in order of sender.
+std::vector<Stream> sum_by_pair(const std::vector<Stream>& streams, std::uint32_t members) {
+  std::vector<std::size_t> ends(members + 1);
+  for (const Stream& stream : streams) ++ends[stream.from + 1];
+  std::inclusive_scan(ends.begin(), ends.end(), ends.begin());
+  std::vector<Stream> by_sender(streams.size());
+  for (const Stream& stream : streams) by_sender[ends[stream.from]++] = stream;
+
+  std::vector<Stream> sums;
+  std::vector<std::uint32_t> last_to(members, kNone);
+  for (const Stream& stream : by_sender) {
+    std::uint32_t& last = last_to[stream.to];
+    if (last != kNone && sums[last].from == stream.from) {
+      sums[last].weight += stream.weight;
+    } else {
+      last = size32(sums);
+      sums.push_back(stream);
+    }
+  }
+  return sums;
+}
+
+/// What each pair of members exchanges in all of the schedule, as a share of its buffer. It does
+/// not depend on the size, so that a group's collectives share the footprint.
+Bundle all_streams(const Schedule& schedule) {
+  std::vector<double> lanes(schedule.phases.size());
+  for (const Lane& lane : schedule.lanes) {
+    for (const std::uint32_t phase : lane.phases) ++lanes[phase];
+  }
+  std::vector<Stream> streams;
+  for (std::size_t index = 0; index < lanes.size(); ++index) {
+    const Phase& phase = schedule.phases[index];
+    PatternUse whole = phase.pattern;
+    whole.segments = 1;
+    const Rounds pattern = expand(whole);
+    // Each side below has scattered the buffer.
+    const std::uint32_t stride = schedule.grid.stride(phase.side);
+    const double block = lanes[index] / size32(schedule.lanes) / stride * link_load(whole) /
+                         static_cast<double>(pattern.blocks);
+    const std::vector<std::uint32_t> lines = schedule.lines(phase);
+    for (std::uint32_t number = 0; number < pattern.rounds.count; ++number) {
+      const Round round = pattern.rounds.at(number);
+      for (const std::uint32_t line : lines) {
+        for (const Message& message : round.messages) {
+          streams.push_back({line + offset_of(phase, stride, message.from),
+                             line + offset_of(phase, stride, message.to),
+                             block * round.repeat * static_cast<double>(message.blocks.count)});
+        }
+      }
+    }
+  }
+  Bundle bundle{{0}, sum_by_pair(streams, schedule.grid.members())};
+  for (Stream& stream : bundle.streams) {
+    stream.weight *= schedule.transport->hop(stream.from, stream.to).load;
+  }
+  return bundle;
+}
+
+/// All of a schedule whose phases overlap as one transfer, which its busiest link paces.
+CollectivePlan plan_pipeline(const Schedule& schedule, std::vector<Bundle>& routes) {
+  const Transport& transport = *schedule.transport;
+  CollectivePlan::Send send{.size = scaled_size(schedule.size, transport.wire), .step = 1};
+  if (transport.kernel_time > Time{}) {
+    send.rate_cap =
+        rate_of(static_cast<double>(send.size.count) / to_seconds(transport.kernel_time));
+  }
+  routes.push_back(all_streams(schedule));
+  const std::array<Dependencies::Edge, 1> edges{{{0, 1}}};
+  return {.joint = true,
+          .members = 1,
+          .routes = 1,
+          .phases = {{.steps = {{transport.launch}, {transport.pipeline_delay, 0, 0, 1, 1}},
+                      .first_step = {0, 2},
+                      .order = {2, edges},
+                      .sends = {send}}},
+          .stages = {{}}};
+}
+
 }  // namespace
 
 CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth,
@@ -177,12 +303,19 @@ CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandw
   }
   plan.members = schedule.grid.members();
   plan.routes = size32(routes);
+  if (const auto& transport = schedule.transport) {
+    // A queue of whole messages cannot share a link among capped ones. So at this grain, the time
+    // that the kernel needs beyond the links' is a delay.
+    const Time beyond = std::max(transport->kernel_time - transport->link_time, Time{});
+    add_launch(plan, checked_sum(transport->launch, beyond));
+  }
   check_state(plan);
   return plan;
 }
 
 CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwidth,
                            std::vector<Bundle>& routes) {
+  if (schedule.transport) return plan_pipeline(schedule, routes);
   CollectivePlan plan = outline(schedule);
   std::map<Bundle, std::uint32_t> numbers;
   for (const Phase& phase : schedule.phases) {
@@ -193,18 +326,17 @@ CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwid
     for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
       const Round round = pattern.rounds.at(index);
       const std::uint32_t step = size32(lowered.steps);
-      const std::int64_t traffic =
-          reduction_bandwidth == Bandwidth{} ? 0 : most_reduction_traffic(round);
+      const Bandwidth memory = reduction_rate(schedule, phase, reduction_bandwidth);
+      const std::int64_t traffic = memory == Bandwidth{} ? 0 : most_reduction_traffic(round);
       const Bytes reduced = share_of(phase.size, traffic, pattern.blocks);
-      const Time delay =
-          checked_sum(schedule.endpoint_delay, reduction_time(reduced, reduction_bandwidth));
+      const Time delay = checked_sum(schedule.endpoint_delay, reduction_time(reduced, memory));
       lowered.steps.push_back(
           {checked_product(delay, round.repeat), 0, size32(lowered.sends), 1, 1});
       const std::uint32_t route =
           numbers.try_emplace(bundle_of(schedule, phase, round), size32(numbers)).first->second;
       lowered.sends.push_back(
-          {share_of(phase.size, largest_message(round), pattern.blocks) * round.repeat, route, step,
-           round.repeat});
+          {share_of(carried_size(phase), largest_message(round), pattern.blocks) * round.repeat,
+           route, step, round.repeat});
       edges.push_back({step - 1, step});
     }
     lowered.first_step = {0, size32(lowered.steps)};

@@ -13,7 +13,7 @@ namespace astra {
 struct Stream {
   std::uint32_t from = 0;
   std::uint32_t to = 0;
-  double weight = 1;  ///< Its size, as a share of the largest that moves with it.
+  double weight = 1;  ///< Its size, as a share of that of the transfer that it moves with.
   friend auto operator<=>(const Stream&, const Stream&) = default;
 };
 
@@ -28,7 +28,8 @@ struct Bundle {
 [[nodiscard]] CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth,
                                            std::vector<Stream>& routes);
 
-/// A joint plan, in which each round of a pattern is one transfer with all its repetitions.
+/// A joint plan, in which each round of a pattern is one transfer with all its repetitions; or the
+/// whole schedule is, if it has a transport.
 /// Appends to `routes` what each route carries. The schedule has no explicit steps.
 [[nodiscard]] CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwidth,
                                          std::vector<Bundle>& routes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "astra_core/limits.hpp"
+#include "simulation/settings/sections/nccl.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
 namespace astra {
@@ -11,6 +12,10 @@ namespace {
 std::vector<Algorithm> read_algorithms(const Value& value, const Reading& reading) {
   std::vector<Algorithm> algorithms;
   for (const Value& name : split_items(value)) algorithms.push_back(read_algorithm(name, reading));
+  if (algorithms.size() > 1 && std::ranges::count(algorithms, Algorithm{Pattern::nccl}) > 0) {
+    throw InputError{value.where(), "nccl cannot be the algorithm of one dimension",
+                     "give nccl alone: it chooses for all of them"};
+  }
   if (algorithms == std::vector{Algorithm{}}) algorithms.clear();
   return algorithms;
 }
@@ -77,8 +82,8 @@ Section<CollectivePolicy> make_collectives_section() {
   section.add({"collectives", "An algorithm for every collective, or a map of the keys below"},
               set_every_algorithm);
   section.add({"collectives.algorithm",
-               "auto, ring, one-way-ring, direct, halving-doubling or tree; or one a dimension, "
-               "innermost first, such as ring,direct",
+               "nccl, auto, ring, one-way-ring, direct, halving-doubling, tree or in-network; or "
+               "one a dimension, innermost first, such as ring,direct",
                {"algorithm", "NAMES", Topic::collectives}},
               set_every_algorithm);
   add_kinds(section);
@@ -110,6 +115,7 @@ Section<CollectivePolicy> make_collectives_section() {
   section.add({"collectives.reduction_bandwidth",
                "Of the memory that a reduction reads and writes; with none, reducing is free"},
               &CollectivePolicy::reduction_bandwidth, codec::bandwidth_or_none);
+  add_nccl_keys(section);
   return section;
 }
 

@@ -6,7 +6,7 @@ network:
     topology: switch
     size: 8              # nominal
     bandwidth: 300 GB/s  # nominal
-    latency: 0.6 us      # assumed
+    latency: 0.2 us      # assumed
   - name: rail
     topology: rail-optimized
     size: 32             # assumed: nodes; --npus changes it
@@ -14,4 +14,4 @@ network:
     latency: 1 us        # assumed
     radix: 64            # assumed; as many tiers as the size needs
     oversubscription: 1  # assumed
-collectives: auto
+collectives: nccl

@@ -6,7 +6,8 @@ network:
     topology: switch
     size: 72             # nominal
     bandwidth: 900 GB/s  # nominal
-    latency: 0.6 us      # assumed
+    latency: 0.2 us      # assumed
+    in_network_reduction: true  # nominal: NVLink SHARP
   - name: rail
     topology: rail-optimized
     size: 1              # assumed: racks; --npus changes it
@@ -14,4 +15,4 @@ network:
     latency: 1 us        # assumed
     radix: 64            # assumed; as many tiers as the size needs
     oversubscription: 1  # assumed
-collectives: auto
+collectives: nccl

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "topologies/topology.hpp"
+
+namespace astra::nccl {
+
+using Places = std::shared_ptr<const std::vector<std::uint32_t>>;
+
+/// What NCCL finds out when it sets a group up. A node is a group of the network's first dimension.
+/// Rates are nominal, in bytes a second, and latencies are those of the links, in seconds.
+struct Communicator {
+  std::uint32_t members = 0;
+  Places first_members;  ///< Of each node, and then the member count.
+  Places node_of;        ///< By member.
+  std::uint32_t largest_node = 0;
+  std::uint32_t smallest_node = 0;
+  /// For each channel, the members in the order of its ring. Each node's stay together, and the
+  /// channels enter a node at each of its members in turn, so that they use all its NICs.
+  std::vector<Places> channels;
+  bool switch_reduces = false;
+
+  double nvlink_rate = 0;   ///< At which a GPU sends on all the rings; infinite for one GPU a node.
+  double network_rate = 0;  ///< At which they enter the smallest node; infinite for one node.
+  double nvlink_latency = 0;
+  double mean_network_latency = 0;  ///< From a node to the next.
+  double longest_network_latency = 0;
+
+  [[nodiscard]] std::uint32_t nodes() const { return size32(*first_members) - 1; }
+};
+
+[[nodiscard]] std::uint32_t npus_per_node(const Topology& topology);
+
+/// `npus` are at least two, with those of each node together.
+[[nodiscard]] Communicator set_up(const Topology& topology, std::span<const NpuId> npus);
+
+}  // namespace astra::nccl

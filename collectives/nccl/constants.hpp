@@ -1,0 +1,166 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "astra_core/names.hpp"
+
+// The constants that say how fast NCCL runs what it has chosen, and where their values come from.
+
+namespace astra::nccl {
+
+enum class Generation : std::uint8_t { volta, ampere, hopper, blackwell };
+
+constexpr auto kGenerations = std::to_array<Named<Generation>>({
+    {"volta", Generation::volta},
+    {"ampere", Generation::ampere},
+    {"hopper", Generation::hopper},
+    {"blackwell", Generation::blackwell},
+});
+
+/// What NCCL calls an algorithm.
+enum class Method : std::uint8_t { ring, tree, nvls };
+
+constexpr auto kMethods = std::to_array<Named<Method>>({
+    {"ring", Method::ring},
+    {"tree", Method::tree},
+    {"NVLS", Method::nvls},
+});
+
+enum class Protocol : std::uint8_t { ll, ll128, simple };
+
+constexpr auto kProtocols = std::to_array<Named<Protocol>>({
+    {"LL", Protocol::ll},
+    {"LL128", Protocol::ll128},
+    {"Simple", Protocol::simple},
+});
+
+/// Times are in seconds, and rates in bytes a second. `kConstants` describes each.
+struct Constants {
+  double launch_delay;
+  double hop_delay;
+  double nvlink_efficiency;
+  double ll_rate;
+  double ramp_time;
+  double copy_rate;
+
+  double network_efficiency;
+  double network_delay;
+
+  double ll128_launch_factor;
+  double simple_launch_factor;
+  double ll128_hop_factor;
+  double simple_hop_factor;
+  double ll128_network_factor;
+  double simple_network_factor;
+  double proxy_delay;
+  double network_ll_rate;
+  double multi_node_share;
+  double pipeline_fill;
+  double nvls_efficiency;
+  double nvls_delay;
+  double p2p_efficiency;
+  double p2p_channel_rate;
+  double peer_delay;
+  double network_peer_delay;
+};
+
+struct Constant {
+  enum class Unit : std::uint8_t { time, rate, share, factor };
+  /// What has a value of its own.
+  enum class Owner : std::uint8_t { gpu, system, all };
+
+  std::string_view name;
+  double Constants::* member;
+  Unit unit;
+  Owner owner;
+  double prior;  ///< Before any fit: from NCCL's own table where that has such a figure.
+  std::string_view help;
+};
+
+constexpr auto kConstants = [] {
+  using enum Constant::Unit;
+  using enum Constant::Owner;
+  using C = Constants;
+  return std::to_array<Constant>({
+      {"launch_delay", &C::launch_delay, time, gpu, 6.6e-6, "To start and end a kernel, under LL"},
+      {"hop_delay", &C::hop_delay, time, gpu, 0.4e-6,
+       "For a GPU to pass data on within a node, under LL, beside the links' latency"},
+      {"nvlink_efficiency", &C::nvlink_efficiency, share, gpu, 0.85,
+       "The share of a link's rate within a node that is payload"},
+      {"ll_rate", &C::ll_rate, rate, gpu, 141e9, "The most that a GPU sends under LL on one node"},
+      {"ramp_time", &C::ramp_time, time, gpu, 5e-6,
+       "A kernel that sends for t takes sqrt(ramp_time x t) more to reach and leave its peak"},
+      {"copy_rate", &C::copy_rate, rate, gpu, 1500e9, "Of the local copy of a rank's own share"},
+
+      {"network_efficiency", &C::network_efficiency, share, system, 0.93,
+       "The share of a link's rate between nodes that is payload"},
+      {"network_delay", &C::network_delay, time, system, 7e-6,
+       "For hosts and NICs to pass data between nodes, under LL, beside the links' latency"},
+
+      {"ll128_launch_factor", &C::ll128_launch_factor, factor, all, 1.5,
+       "Multiplies launch_delay under LL128"},
+      {"simple_launch_factor", &C::simple_launch_factor, factor, all, 1.5,
+       "Multiplies launch_delay under Simple"},
+      {"ll128_hop_factor", &C::ll128_hop_factor, factor, all, 3,
+       "Multiplies hop_delay and proxy_delay under LL128"},
+      {"simple_hop_factor", &C::simple_hop_factor, factor, all, 6,
+       "Multiplies hop_delay and proxy_delay under Simple"},
+      {"ll128_network_factor", &C::ll128_network_factor, factor, all, 1.5,
+       "Multiplies network_delay under LL128"},
+      {"simple_network_factor", &C::simple_network_factor, factor, all, 3,
+       "Multiplies network_delay under Simple"},
+      {"proxy_delay", &C::proxy_delay, time, all, 1e-6,
+       "Added to the other hops of a ring across nodes, for the host to post each send"},
+      {"network_ll_rate", &C::network_ll_rate, rate, all, 39e9,
+       "The most that a GPU sends under LL across nodes"},
+      {"multi_node_share", &C::multi_node_share, share, all, 0.9,
+       "The share of its one-node rate that a kernel reaches across nodes"},
+      {"pipeline_fill", &C::pipeline_fill, factor, all, 1,
+       "A tree or chain of latency a that sends for t takes this times sqrt(a x t) to fill"},
+      {"nvls_efficiency", &C::nvls_efficiency, share, all, 0.85,
+       "Multiplies nvlink_efficiency where the switch reduces"},
+      {"nvls_delay", &C::nvls_delay, time, all, 15e-6, "For the GPUs to meet at the switch"},
+      {"p2p_efficiency", &C::p2p_efficiency, share, all, 0.95,
+       "Multiplies both efficiencies in an all-to-all, a gather or a scatter"},
+      {"p2p_channel_rate", &C::p2p_channel_rate, rate, all, 20e9,
+       "Of each channel of a send within a node"},
+      {"peer_delay", &C::peer_delay, time, all, 0.5e-6,
+       "For each peer of an all-to-all within the node"},
+      {"network_peer_delay", &C::network_peer_delay, time, all, 3e-6,
+       "For each peer of an all-to-all on another node"},
+  });
+}();
+
+/// What is set, over the constants that are shipped and the choices that NCCL makes.
+struct Tuning {
+  std::optional<Generation> generation;
+  std::optional<Method> method;
+  std::optional<Protocol> protocol;
+  std::array<std::optional<double>, kConstants.size()> values;  ///< As in `kConstants`.
+};
+
+/// By the name of an NPU, such as "A100 SXM4 80GB". Nothing if it names no known GPU.
+[[nodiscard]] std::optional<Generation> generation_named(std::string_view npu);
+
+/// The constants of a generation before any fit.
+[[nodiscard]] Constants prior_constants(Generation generation);
+
+/// The owner of the shared constants in fitted.csv; the others are generations and systems.
+constexpr std::string_view kSharedOwner = "shared";
+
+/// The values that fitted.csv has for this owner, which may be none.
+[[nodiscard]] Tuning fitted_for(std::string_view owner);
+
+/// The priors, then what was fitted for all and for the generation, and then what `tuning` sets.
+[[nodiscard]] Constants constants_for(Generation generation, const Tuning& tuning);
+
+/// With its unit, as in a cluster file. Any but a time is above zero, and a share is at most 1.
+[[nodiscard]] double parse_constant(const Constant& constant, const Field& field);
+/// To four digits.
+[[nodiscard]] std::string format_constant(const Constant& constant, double value);
+
+}  // namespace astra::nccl

@@ -1,0 +1,299 @@
+#include "collectives/nccl/model.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "collectives/nccl/selection.hpp"
+
+namespace astra::nccl {
+namespace {
+
+using Kind = CollectiveKind;
+
+/// Bytes on the wire for each of payload: LL sends a flag with every 4, and LL128 with every 120.
+constexpr std::array kWireBytes{2.0, 128.0 / 120, 1.0};
+constexpr double kMostSegments = 64;
+constexpr double kMostNvlsChunkPairs = 16;
+
+// A send within a node starts on few channels, and doubles them while each has too much to carry.
+constexpr std::uint32_t kSendChannels = 32;
+constexpr std::uint32_t kLeastSendChannels = 4;
+constexpr Bytes kMostOnSendChannel = 16_MiB;
+
+bool is_point_to_point(Kind kind) {
+  return kind == Kind::all_to_all || kind == Kind::gather || kind == Kind::scatter;
+}
+
+/// What an algorithm asks of the GPUs and the links, in hops and in buffers.
+struct Demand {
+  double hops_inside = 0;  ///< Of the longest chain of hops, on average.
+  double hops_between = 0;
+  double on_nvlink = 0;   ///< What a GPU sends within its node.
+  double on_network = 0;  ///< What a node takes in.
+  double sent = 0;        ///< What LL's rate limits.
+  double copied = 0;
+  bool fills = false;  ///< The whole buffer goes down a chain or a tree, in pieces.
+};
+
+/// Builds the schedule of one collective.
+class Builder {
+ public:
+  Builder(Kind kind, Bytes size, std::uint32_t root, const Communicator& group,
+          const Constants& constants)
+      : kind_{kind},
+        size_{size},
+        root_{root},
+        group_{group},
+        constants_{constants},
+        members_{static_cast<double>(group.members)},
+        nodes_{static_cast<double>(group.nodes())},
+        node_{static_cast<double>(group.largest_node)},
+        levels_{static_cast<double>(std::bit_width(group.nodes() - 1))} {}
+
+  /// Every channel takes its share round its own ring.
+  [[nodiscard]] Schedule ring(Protocol protocol) const {
+    const double laps = kind_ == Kind::all_reduce || kind_ == Kind::barrier ? 2 : 1;
+    const double hops = laps * (members_ - 1);
+    const double between = nodes_ > 1 ? hops * nodes_ / members_ : 0;
+    const double sent = has_root(kind_) ? 1 : hops / members_;
+    Transport transport = transport_for(protocol);
+    if (nodes_ > 1) {
+      transport.inside.delay += from_seconds(constants_.proxy_delay * hop_factor(protocol));
+    }
+    const double copied = protocol == Protocol::ll || has_root(kind_) ? 0 : 1 / members_;
+    price({hops - between, between, sent, sent, sent, copied, has_root(kind_)}, protocol,
+          transport);
+
+    const std::uint32_t segments = has_root(kind_) ? segments_for(transport, hops) : 1;
+    const PatternUse pattern{kind_,   {Pattern::one_way_ring}, group_.members, root_, false,
+                             segments};
+    Schedule schedule = empty_schedule(std::move(transport));
+    for (const Places& order : group_.channels) {
+      add_lane(schedule, pattern, has_root(kind_) ? with_root_in_place(*order) : order,
+               size32(group_.channels));
+    }
+    return schedule;
+  }
+
+  /// A chain within each node, and between nodes one tree for each half of a channel's share.
+  [[nodiscard]] Schedule tree(Protocol protocol) const {
+    Transport transport = transport_for(protocol);
+    price({2 * (node_ - 1), 2 * levels_, 2 * (node_ - 1) / node_, tree_traffic(), 2, 0, true},
+          protocol, transport);
+
+    const std::uint32_t segments = segments_for(transport, 2 * (node_ - 1 + levels_));
+    const std::uint32_t trees = nodes_ > 1 ? 2 : 1;
+    Schedule schedule = empty_schedule(std::move(transport));
+    for (const Places& order : group_.channels) {
+      for (std::uint32_t index = 0; index < trees; ++index) {
+        add_lane(
+            schedule,
+            {kind_, {Pattern::tree}, group_.members, 0, index == 1, segments, group_.first_members},
+            order, trees * size32(group_.channels));
+      }
+    }
+    return schedule;
+  }
+
+  /// The switch sums a share for each GPU, trees along the rails sum those, and the switch copies.
+  [[nodiscard]] Schedule nvls() const {
+    Transport transport = transport_for(Protocol::simple);
+    transport.inside = {{}, transport.inside.load / constants_.nvls_efficiency};
+    transport.launch += from_seconds(constants_.nvls_delay);
+    price({2, 2 * levels_, (node_ + 1) / node_, tree_traffic(), 0, 0, nodes_ > 1}, Protocol::simple,
+          transport);
+
+    Grid grid{{group_.largest_node}};
+    Choice choice{{{{Pattern::in_network}}}};
+    if (nodes_ > 1) {
+      // Two chunks at a time, one on each tree.
+      const double pairs = std::min<double>(segments_for(transport, 2), kMostNvlsChunkPairs);
+      grid.sides.push_back(group_.nodes());
+      choice.sides.push_back({{Pattern::tree}, segments_for(transport, 2 * levels_)});
+      choice.chunks = 2 * static_cast<std::uint32_t>(pairs);
+      choice.active = 2;
+    }
+    Schedule schedule = make_schedule(kind_, size_, grid, 0, choice);
+    schedule.transport = std::move(transport);
+    return schedule;
+  }
+
+  /// A send to each peer, all at once. One to another node first moves to the GPU on its rail.
+  [[nodiscard]] Schedule point_to_point() const {
+    Transport transport = transport_for(Protocol::ll);
+    transport.inside.load /= constants_.p2p_efficiency;
+    transport.between.load /= constants_.p2p_efficiency;
+    transport.wire = 1;
+    const double remote = members_ - node_;
+    transport.launch += from_seconds(((node_ - 1) * constants_.peer_delay) +
+                                     (remote * constants_.network_peer_delay));
+    const double receivers = has_root(kind_) ? 1 : group_.smallest_node;
+    price({nodes_ > 1 ? 0. : 1., nodes_ > 1 ? 1. : 0., (members_ - nodes_) / members_,
+           receivers * remote / members_, 0, 1 / members_},
+          Protocol::simple, transport);
+
+    Schedule schedule = empty_schedule(std::move(transport));
+    add_lane(schedule, {kind_, {Pattern::direct}, group_.members, root_}, nullptr, 1);
+    return schedule;
+  }
+
+ private:
+  [[nodiscard]] double hop_factor(Protocol protocol) const {
+    return std::array{1., constants_.ll128_hop_factor,
+                      constants_.simple_hop_factor}[index_of(protocol)];
+  }
+
+  /// An inner node of one tree is a leaf of the other, so it takes in four halves of the buffer.
+  [[nodiscard]] double tree_traffic() const { return std::min(nodes_ - 1, 2.0); }
+
+  [[nodiscard]] Transport transport_for(Protocol protocol) const {
+    const Constants& fitted = constants_;
+    const std::array launch{1., fitted.ll128_launch_factor, fitted.simple_launch_factor};
+    const std::array network{1., fitted.ll128_network_factor, fitted.simple_network_factor};
+    const std::size_t row = index_of(protocol);
+    return {.node_of = group_.node_of,
+            .inside = {from_seconds(fitted.hop_delay * hop_factor(protocol)),
+                       1 / fitted.nvlink_efficiency},
+            .between = {from_seconds(fitted.network_delay * network[row]),
+                        1 / fitted.network_efficiency},
+            .wire = kWireBytes[row],
+            .launch = from_seconds(fitted.launch_delay * launch[row])};
+  }
+
+  /// Works out the transport's times from its hops.
+  void price(const Demand& demand, Protocol protocol, Transport& transport) const {
+    const auto bytes = static_cast<double>(size_.count);
+    const double on_wire = bytes * transport.wire;
+    const double nvlink = on_wire * demand.on_nvlink * transport.inside.load / group_.nvlink_rate;
+    const double network =
+        on_wire * demand.on_network * transport.between.load / group_.network_rate;
+
+    double kernel = nvlink / (nodes_ > 1 ? constants_.multi_node_share : 1);
+    if (protocol == Protocol::ll) {
+      const double rate = nodes_ > 1 ? constants_.network_ll_rate : constants_.ll_rate;
+      kernel = std::max(kernel, bytes * demand.sent / rate);
+    } else {
+      kernel += std::sqrt(constants_.ramp_time * nvlink);
+      kernel += bytes * demand.copied / constants_.copy_rate;
+    }
+
+    const double latency =
+        (demand.hops_inside * (group_.nvlink_latency + to_seconds(transport.inside.delay))) +
+        (demand.hops_between * (group_.mean_network_latency + to_seconds(transport.between.delay)));
+    const double sending = std::max(nvlink, network);
+    const double fill = demand.fills ? constants_.pipeline_fill * std::sqrt(latency * sending) : 0;
+    const double longest_route = std::max(group_.nvlink_latency, group_.longest_network_latency);
+    transport.kernel_time = from_seconds(kernel);
+    transport.link_time = from_seconds(sending);
+    transport.pipeline_delay = from_seconds(std::max(latency - longest_route, 0.0) + fill);
+  }
+
+  /// The count that balances the hops' delay, which each piece pays, against the time to fill them.
+  [[nodiscard]] std::uint32_t segments_for(const Transport& transport, double hops) const {
+    const double hop = std::max(group_.nvlink_latency, group_.mean_network_latency) +
+                       to_seconds(nodes_ > 1 ? transport.between.delay : transport.inside.delay);
+    const double best = std::sqrt(hops * to_seconds(transport.link_time) / std::max(hop, 1e-12));
+    return static_cast<std::uint32_t>(std::clamp(best, 1.0, kMostSegments));
+  }
+
+  /// The same ring, turned so that the root's place in it is its own number.
+  [[nodiscard]] Places with_root_in_place(std::vector<std::uint32_t> order) const {
+    const auto place = std::ranges::find(order, root_) - order.begin();
+    std::ranges::rotate(order, order.begin() + ((place + group_.members - root_) % group_.members));
+    return std::make_shared<const std::vector<std::uint32_t>>(std::move(order));
+  }
+
+  [[nodiscard]] Schedule empty_schedule(Transport transport) const {
+    return {.kind = kind_,
+            .size = size_,
+            .grid = {{group_.members}},
+            .root = root_,
+            .transport = std::move(transport)};
+  }
+
+  /// One of `lanes` that run side by side, each in a queue of its own.
+  void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_t lanes) const {
+    const std::uint32_t index = size32(schedule.lanes);
+    const Bytes share = share_of(size_, 1, lanes);
+    schedule.phases.push_back(
+        {.pattern = std::move(pattern), .size = share, .queue = index, .order = std::move(order)});
+    schedule.lanes.push_back({share, {index}});
+  }
+
+  Kind kind_;
+  Bytes size_;
+  std::uint32_t root_;
+  const Communicator& group_;
+  const Constants& constants_;
+  double members_;
+  double nodes_;
+  double node_;    ///< Members of the largest.
+  double levels_;  ///< Of a tree over the nodes.
+};
+
+}  // namespace
+
+bool runs(const CollectivePolicy& policy, CollectiveKind kind) {
+  const std::vector<Algorithm>& algorithms = policy.kinds[index_of(kind)].algorithms;
+  return !algorithms.empty() && algorithms.front().pattern == Pattern::nccl;
+}
+
+bool runs_any(const CollectivePolicy& policy) {
+  return std::ranges::any_of(kCollectiveKinds,
+                             [&](const auto& kind) { return runs(policy, kind.value); });
+}
+
+Generation generation_of(const CollectivePolicy& policy, std::string_view npu_name) {
+  if (policy.nccl && policy.nccl->generation) return *policy.nccl->generation;
+  return generation_named(npu_name).value_or(Generation::hopper);
+}
+
+void remove_delays(CollectivePolicy& policy) {
+  Tuning tuning = policy.nccl ? *policy.nccl : Tuning{};
+  for (std::size_t index = 0; index < kConstants.size(); ++index) {
+    if (kConstants[index].unit == Constant::Unit::time) tuning.values[index] = 0;
+  }
+  policy.nccl = std::make_shared<const Tuning>(tuning);
+}
+
+Model::Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name)
+    : topology_{healthy},
+      npus_per_node_{npus_per_node(healthy)},
+      generation_{generation_of(policy, npu_name)},
+      tuning_{policy.nccl ? *policy.nccl : Tuning{}},
+      constants_{constants_for(generation_, tuning_)} {}
+
+Planned Model::plan(CollectiveKind kind, Bytes size, std::uint32_t root, const Layout& layout) {
+  const auto [entry, is_new] = communicators_.try_emplace(layout.npus);
+  if (is_new) entry->second = set_up(topology_, layout.npus);
+  const Communicator& group = entry->second;
+  const Builder builder{kind, size, root, group, constants_};
+  if (is_point_to_point(kind)) return {builder.point_to_point(), "NCCL sends"};
+
+  const auto [method, protocol] = select(kind, size, group, generation_, tuning_);
+  if (method == Method::nvls) {
+    const bool one_node = group.nodes() == 1;
+    return {builder.nvls(), one_node ? "NCCL NVLS" : "NCCL NVLS tree",
+            one_node ? 1 : group.largest_node};
+  }
+  return {method == Method::ring ? builder.ring(protocol) : builder.tree(protocol),
+          fmt::format("NCCL {} {}", name_of(method, kMethods), name_of(protocol, kProtocols)),
+          size32(group.channels)};
+}
+
+Send Model::send(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) const {
+  if (index_of(src) / npus_per_node_ != index_of(dst) / npus_per_node_) {
+    return {scaled_size(size, 1 / constants_.network_efficiency),
+            from_seconds(constants_.launch_delay + constants_.network_delay)};
+  }
+  std::uint32_t channels = std::max(kSendChannels / std::bit_ceil(ranks), kLeastSendChannels);
+  while (channels < kSendChannels && size > kMostOnSendChannel * channels) channels *= 2;
+  const double load = 1 / constants_.nvlink_efficiency;
+  return {scaled_size(size, load), from_seconds(constants_.launch_delay + constants_.hop_delay),
+          rate_of(channels * constants_.p2p_channel_rate * load)};
+}
+
+}  // namespace astra::nccl
