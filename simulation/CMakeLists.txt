@@ -1,3 +1,5 @@
 astra_library(astra_simulation PUBLIC astra_backends astra_collectives)
 astra_presets(astra_simulation cluster_presets ${CMAKE_CURRENT_SOURCE_DIR}/settings/presets/clusters)
 astra_presets(astra_simulation npu_presets ${CMAKE_CURRENT_SOURCE_DIR}/settings/presets/npus)
+astra_presets(astra_simulation stack_presets ${CMAKE_CURRENT_SOURCE_DIR}/settings/presets/stacks)
+astra_presets(astra_simulation accuracy_tables ${CMAKE_CURRENT_SOURCE_DIR}/accuracy csv)

@@ -80,6 +80,7 @@ LoadedJob load_job(const Settings& settings, const Job& job, const Topology& top
   const Cluster& cluster = settings.cluster;
   const Machine machine{cluster.npu, npus, std::min(cluster.network.dimensions.front().size, npus)};
   PlannedModel planned = plan_model(job, machine, settings.shared, warnings);
+  planned.accuracy = accuracy_of(settings, job, planned.model, planned.resolved.plan);
   Workload workload = generate_step(planned.model, planned.resolved.plan, cluster.npu);
   return {std::move(workload), std::move(planned)};
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "simulation/accuracy/accuracy.hpp"
 #include "topologies/topology.hpp"
 #include "workloads/transformer/model.hpp"
 #include "workloads/transformer/planning/planner.hpp"
@@ -16,6 +17,7 @@ namespace astra {
 struct PlannedModel {
   Model model;            ///< With the job's changes to it.
   ResolvedPlan resolved;  ///< The plan, its memory, and a sentence for each assumption.
+  Accuracy accuracy;
 };
 
 /// By ParallelAxis: the network's axes that lie between partners, such as "nvlink, rail".

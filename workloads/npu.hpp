@@ -19,6 +19,7 @@ struct Efficiency {
   std::uint32_t attention_ramp = 512;  ///< The sequence length at which fused attention does.
   Time kernel_overhead = 5us;          ///< To start a kernel and to drain it.
   Time routing_overhead = 300us;       ///< To sort tokens among experts, in each pass of a layer.
+  double launch_scale = 1;             ///< What a launch costs its host, over a stack's figure.
   friend bool operator==(const Efficiency&, const Efficiency&) = default;
 };
 
@@ -32,6 +33,7 @@ struct Npu {
   Bandwidth memory_bandwidth;
   double overlap_loss = 0;  ///< The share of its speed that compute loses beside a collective.
   Efficiency efficiency;
+  friend bool operator==(const Npu&, const Npu&) = default;
 };
 
 }  // namespace astra

@@ -44,6 +44,7 @@ constexpr auto kKindsOfFile = std::to_array<KindOfFile>({
     {"a placement of ranks", "give it to --placement"},
     {"a workload", kToWorkload},
     {"a model file", kToWorkload},
+    {"a stack file", "give it to --stack"},
     {"a Chakra trace", kToWorkload},
     {"a PyTorch profiler (Kineto) trace", kToChakra},
     {"a PyTorch execution trace in JSON", kToChakra},
@@ -74,6 +75,8 @@ constexpr auto kTellingKeys = std::to_array<TellingKey>({
     {"logical-dims", FileKind::logical_dims, Value::Kind::list},
     {"layers", FileKind::model},
     {"model_type", FileKind::model},
+    {"kernel_speed", FileKind::stack},
+    {"launch_time", FileKind::stack},
 });
 
 /// Two columns of a table's header.

@@ -20,6 +20,7 @@ enum class FileKind : std::uint8_t {
   placement,
   workload,  ///< As text.
   model,
+  stack,
   trace,
   profiler_json,
   execution_json,

@@ -13,6 +13,7 @@ namespace astra {
 // So do those of `model_presets()`.
 [[nodiscard]] std::span<const Preset> cluster_presets();
 [[nodiscard]] std::span<const Preset> npu_presets();
+[[nodiscard]] std::span<const Preset> stack_presets();
 
 [[nodiscard]] inline Preset choose_preset(const Field& name, std::span<const Preset> presets) {
   std::vector<std::string_view> names;

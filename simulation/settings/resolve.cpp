@@ -1,6 +1,7 @@
 #include "simulation/settings/resolve.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <filesystem>
 #include <map>
 
@@ -10,6 +11,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/stacks.hpp"
 #include "workloads/transformer/model_file.hpp"
 
 namespace astra {
@@ -146,15 +148,38 @@ std::string implied_job_name(const Job& job) {
   return (workload.has_filename() ? workload : workload.parent_path()).filename().string();
 }
 
+/// Schedulers give a job an equal segment of each rack, so that its groups do not straddle two. So
+/// where racks of 72 do not divide a model's NPUs and segments of 64 do, the rest is left out.
+void take_rack_segments(Settings& settings) {
+  std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
+  const Job& job = settings.jobs.front();
+  if (settings.jobs.size() > 1 || !job.training || job.placement != "packed" ||
+      dimensions.size() < 2 || dimensions.front().shape != Shape::switched) {
+    return;
+  }
+  DimensionSpec& rack = dimensions.front();
+  const std::uint32_t segment = std::bit_floor(rack.size);
+  if (settings.npus < rack.size || settings.npus % rack.size == 0 || settings.npus % segment != 0) {
+    return;
+  }
+  settings.warnings.add(fmt::format(
+      "the job takes {} of the {} NPUs of each {} domain, so that no group straddles two; to use "
+      "them all, give --npus a multiple of {}",
+      segment, rack.size, rack.name, rack.size));
+  rack.size = segment;
+}
+
 /// What follows from the settings together, once each has its final value.
 void complete_settings(Settings& settings) {
   check_cluster(settings.cluster, settings.warnings);
+  for (Job& job : settings.jobs) {
+    if (!job.training && is_model(job.workload.path))
+      job.training = Training{.plan = default_stack()};
+  }
   if (settings.npus != 0) {
+    take_rack_segments(settings);
     resize_network(settings.cluster.network, settings.npus);
     settings.fill_cluster = false;
-  }
-  for (Job& job : settings.jobs) {
-    if (!job.training && is_model(job.workload.path)) job.training = Training{};
   }
   Job& job = settings.jobs.front();
   if (job.npus == 0) job.npus = implied_job_npus(settings);
@@ -201,7 +226,7 @@ Value to_scenario(const Settings& settings) {
 std::vector<KeyDescription> describe_settings() {
   const Section<Settings>& table = settings_table();
   Settings defaults{.jobs = {default_job()}};
-  defaults.jobs.front().training = Training{};
+  defaults.jobs.front().training = Training{.plan = default_stack()};
   std::vector<KeyDescription> all;
   for (std::size_t row = 0; row < table.keys().size(); ++row) {
     all.push_back(describe_row(table, row, defaults));

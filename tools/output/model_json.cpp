@@ -22,7 +22,8 @@ Json plan_json(const ResolvedPlan& resolved) {
           {"zero", index_of(plan.zero)},
           {"recompute", name_of(plan.recompute, kRecomputations)},
           {"pipeline_schedule", name_of(plan.pipeline_schedule, kPipelineSchedules)},
-          {"precision", name_of(plan.precision, kPrecisions)}};
+          {"precision", name_of(plan.precision, kPrecisions)},
+          {"stack", plan.stack.name}};
 }
 
 Json stage_memory_json(const StageMemory& stage) {
@@ -45,8 +46,18 @@ Json run_estimate_json(const RunEstimate& run) {
   return json;
 }
 
+Json accuracy_json(const Accuracy& accuracy) {
+  if (accuracy.runs == 0) return {{"validated", false}, {"reason", accuracy.outside_because}};
+  return {{"validated", true},
+          {"kind", accuracy.kind},
+          {"runs", accuracy.runs},
+          {"mean_error", accuracy.fit_error},
+          {"left_out_error", accuracy.left_out_error},
+          {"worst_left_out_error", accuracy.worst_left_out_error}};
+}
+
 Json planned_model_json(const PlannedModel& planned) {
-  const auto& [model, resolved] = planned;
+  const auto& [model, resolved, accuracy] = planned;
   return {{"peak_memory_bytes", resolved.memory.peak().count},
           {"fits_in_memory", resolved.fits},
           {"model",
@@ -56,7 +67,8 @@ Json planned_model_json(const PlannedModel& planned) {
             {"flops_per_token", flops_per_token(model, resolved.plan.seq_len)}}},
           {"plan", plan_json(resolved)},
           {"memory_by_stage", json_list(resolved.memory.stages, stage_memory_json)},
-          {"assumptions", resolved.assumptions}};
+          {"assumptions", resolved.assumptions},
+          {"accuracy", accuracy_json(accuracy)}};
 }
 
 }  // namespace

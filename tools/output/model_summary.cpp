@@ -63,12 +63,21 @@ std::string run_lines(const TrainingRun& run, const RunEstimate& estimate) {
   return text;
 }
 
+std::string accuracy_text(const Accuracy& accuracy) {
+  if (accuracy.runs == 0) return "outside what was validated: " + accuracy.outside_because;
+  return fmt::format(
+      "{:.1f}% mean error on {} of this kind ({}), each left out of the fit; {:.1f}% at worst",
+      100 * accuracy.left_out_error, counted(accuracy.runs, "measured run"), accuracy.kind,
+      100 * accuracy.worst_left_out_error);
+}
+
 }  // namespace
 
 std::string plan_lines(const Job& job, const PlannedModel& planned) {
   const Plan& plan = planned.resolved.plan;
   const bool batch_is_given = job.training && job.training->plan.global_batch != 0;
   return labelled(planned.resolved.chosen ? "Plan (chosen)" : "Plan", describe_plan(plan)) +
+         labelled("Stack", plan.stack.name) +
          labelled(batch_is_given ? "Batch" : "Batch (preset)",
                   fmt::format("{} x {} tokens, micro-batch {}, {} for each replica",
                               format_count(plan.global_batch), format_count(plan.seq_len),
@@ -115,8 +124,7 @@ std::string caveat_lines(const PlannedModel& planned) {
   std::string assumed;
   for (const std::string& sentence : planned.resolved.assumptions) assumed += sentence + ' ';
   return (assumed.empty() ? "" : labelled_paragraph("Assumed", assumed)) +
-         labelled("Accuracy",
-                  "not calibrated against measured runs: good for comparing, not for forecasts");
+         labelled_paragraph("Accuracy", accuracy_text(planned.accuracy));
 }
 
 }  // namespace astra

@@ -77,7 +77,7 @@ class GroupRegister {
 }  // namespace
 
 Workload generate_step(const Model& model, const Plan& plan, const Npu& npu) {
-  const Roofline roofline{npu, plan.precision};
+  const Roofline roofline{npu, plan};
   const std::vector<double> loads = expert_loads(model, plan);
   Workload workload{.source = model.name};
   std::vector<StageProgram> roles;  // By load, then by stage.

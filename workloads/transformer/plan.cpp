@@ -102,6 +102,8 @@ std::span<const MemberKey<Plan>> plan_keys() {
                                                "Of the layers' multiplies: bf16, fp16 or fp8"),
       K::choice<&Plan::gradient_precision, kGradientPrecisions>(
           "gradient_precision", "In which gradients are kept and reduced: fp32, bf16 or fp16"),
+      K::flag<&Plan::fp8_parameters>(
+          "fp8_parameters", "In fp8, the layers' weights are gathered and kept only in fp8"),
       K::choice<&Plan::pipeline_schedule, kPipelineSchedules>(
           "pipeline_schedule", "1f1b, gpipe, or interleaved: 1f1b with a vpp of 2 by default"),
       K::count_or_auto<&Plan::first_chunk_layers, 0, kMaxLayers, kNone>(
@@ -113,6 +115,8 @@ std::span<const MemberKey<Plan>> plan_keys() {
       K::flag<&Plan::flash_attention>("flash_attention", "Attention never stores its scores"),
       K::choice<&Plan::context_exchange, kContextExchanges>(
           "context_exchange", "How context parallelism communicates: ring or all-to-all"),
+      K::choice<&Plan::expert_dispatch, kExpertDispatches>(
+          "expert_dispatch", "The copies of a token that are sent: per-expert or per-node"),
       K::number<&Plan::expert_imbalance, parse_share>(
           "expert_imbalance", "How far the busiest rank's experts are above the mean load"),
       K::custom<&Plan::order, parse_axis_order, print_axis_order>(

@@ -8,6 +8,7 @@
 #include "astra_core/names.hpp"
 #include "astra_core/units.hpp"
 #include "workloads/transformer/member_key.hpp"
+#include "workloads/transformer/stack.hpp"
 #include "workloads/workload.hpp"
 
 namespace astra {
@@ -74,6 +75,14 @@ constexpr auto kContextExchanges = std::to_array<Named<ContextExchange>>({
     {"all-to-all", ContextExchange::all_to_all},
 });
 
+/// The copies of a token that cross the network to its experts.
+enum class ExpertDispatch : std::uint8_t { per_expert, per_node };
+
+constexpr auto kExpertDispatches = std::to_array<Named<ExpertDispatch>>({
+    {"per-expert", ExpertDispatch::per_expert},
+    {"per-node", ExpertDispatch::per_node},
+});
+
 enum class TensorOverlap : std::uint8_t {
   none,
   backward,  ///< A collective runs beside a gradient's multiply that is independent of it.
@@ -114,12 +123,14 @@ struct Plan {
   Zero zero = Zero::optimizer;
   Precision precision = Precision::bf16;
   Precision gradient_precision = Precision::fp32;
+  bool fp8_parameters = false;
   PipelineSchedule pipeline_schedule = PipelineSchedule::one_forward_one_backward;
   std::uint32_t first_chunk_layers = kNone;
   std::uint32_t last_chunk_layers = kNone;
   bool sequence_parallel = true;
   bool flash_attention = true;
   ContextExchange context_exchange = ContextExchange::ring;
+  ExpertDispatch expert_dispatch = ExpertDispatch::per_expert;
   double expert_imbalance = 0;
   AxisOrder order{ParallelAxis::tensor, ParallelAxis::context, ParallelAxis::expert,
                   ParallelAxis::data, ParallelAxis::pipeline};
@@ -131,6 +142,10 @@ struct Plan {
   TensorOverlap overlap_tensor = TensorOverlap::full;
   bool overlap_experts = false;
   bool overlap_pipeline = true;
+
+  Stack stack;
+  /// Ranks that share the fastest network. It is no key: `resolve_plan` takes the machine's.
+  std::uint32_t fast_domain = 8;
 
   // Of a resolved plan.
   [[nodiscard]] std::uint32_t stage_ranks() const { return tp * cp * dp; }

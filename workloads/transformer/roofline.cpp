@@ -37,15 +37,19 @@ std::span<const MemberKey<Efficiency>> efficiency_keys() {
       K::time<&Efficiency::kernel_overhead>("kernel_overhead", "To start a kernel and to drain it"),
       K::time<&Efficiency::routing_overhead>(
           "routing_overhead", "To sort tokens among experts, in each pass of a layer"),
+      K::number<&Efficiency::launch_scale, parse_number>(
+          "launch_scale", "What a launch costs this NPU's host, over the stack's launch_time"),
   };
   return kKeys;
 }
 
-Roofline::Roofline(const Npu& npu, Precision precision)
+Roofline::Roofline(const Npu& npu, const Plan& plan)
     : efficiency_{npu.efficiency},
-      peak_16_bit_{precision == Precision::fp16 ? npu.peak_fp16 : npu.peak_bf16},
+      peak_16_bit_{plan.precision == Precision::fp16 ? npu.peak_fp16 : npu.peak_bf16},
       peak_fp8_{npu.peak_fp8},
-      bytes_per_second_{static_cast<double>(npu.memory_bandwidth.bytes_per_second)} {
+      bytes_per_second_{static_cast<double>(npu.memory_bandwidth.bytes_per_second)},
+      launch_seconds_{to_seconds(plan.stack.launch_time) * npu.efficiency.launch_scale},
+      exchange_traffic_{plan.stack.exchange_traffic} {
   const auto require = [&](double rate, std::string_view what, std::string_view hint) {
     if (rate > 0) return;
     throw InputError{{},
@@ -58,7 +62,10 @@ Roofline::Roofline(const Npu& npu, Precision precision)
   require(npu.peak_bf16, "a bf16 peak rate", kDescribe);
   require(bytes_per_second_, "a memory bandwidth", kDescribe);
   require(peak_16_bit_, "an fp16 peak rate", kUseBf16);
-  if (precision == Precision::fp8) require(peak_fp8_, "an fp8 peak rate", kUseBf16);
+  if (plan.precision == Precision::fp8) require(peak_fp8_, "an fp8 peak rate", kUseBf16);
+  for (double* share : {&efficiency_.matmul, &efficiency_.fp8_matmul, &efficiency_.attention}) {
+    *share = std::min(*share * plan.stack.kernel_speed, 1.0);
+  }
 }
 
 Work Roofline::multiply(const Multiply& shape) const {
@@ -78,10 +85,24 @@ Work Roofline::attention(double flops, double bytes, double length) const {
   return kernel(flops / (peak_16_bit_ * share), flops, bytes);
 }
 
+Work Roofline::staging(double bytes) const {
+  const double moved = bytes * exchange_traffic_;
+  return {moved / (bytes_per_second_ * efficiency_.memory), 0, moved};
+}
+
+Work Roofline::wait_for_host(Work work) const {
+  const double host = work.launches * launch_seconds_;
+  if (host == 0) return {};
+  // The slower of the two sets the pace. Where they are close, each holds the other up at times,
+  // since kernels are uneven and the host's lead is short: so the maximum is a soft one.
+  const double both = std::sqrt(std::hypot(work.seconds * work.seconds, host * host));
+  return {std::max(both - work.seconds, 0.0)};
+}
+
 Work Roofline::kernel(double arithmetic_seconds, double flops, double bytes) const {
   const double memory_seconds = bytes / (bytes_per_second_ * efficiency_.memory);
   return {to_seconds(efficiency_.kernel_overhead) + std::max(arithmetic_seconds, memory_seconds),
-          flops, bytes};
+          flops, bytes, 1};
 }
 
 }  // namespace astra

@@ -14,13 +14,16 @@ namespace astra {
 struct Work {
   double seconds = 0;
   double flops = 0;
-  double bytes = 0;  ///< To and from the NPU's memory.
+  double bytes = 0;     ///< To and from the NPU's memory.
+  double launches = 0;  ///< That the host makes for them.
 
   friend Work operator+(Work first, Work second) {
-    return {first.seconds + second.seconds, first.flops + second.flops, first.bytes + second.bytes};
+    return {first.seconds + second.seconds, first.flops + second.flops, first.bytes + second.bytes,
+            first.launches + second.launches};
   }
   friend Work operator*(Work work, double factor) {
-    return {work.seconds * factor, work.flops * factor, work.bytes * factor};
+    return {work.seconds * factor, work.flops * factor, work.bytes * factor,
+            work.launches * factor};
   }
 };
 
@@ -37,8 +40,8 @@ struct Multiply {
 /// A kernel takes a fixed overhead, plus the longer of its arithmetic and its memory traffic.
 class Roofline {
  public:
-  /// Refuses an NPU that does not give the rates which the precision needs.
-  Roofline(const Npu& npu, Precision precision);
+  /// Refuses an NPU that does not give the rates which the plan's precision needs.
+  Roofline(const Npu& npu, const Plan& plan);
 
   [[nodiscard]] Work multiply(const Multiply& shape) const;
   /// Fused attention over sequences of `length` tokens.
@@ -46,6 +49,10 @@ class Roofline {
   /// An element-wise kernel, which only memory limits.
   [[nodiscard]] Work stream(double bytes) const { return kernel(0, 0, bytes); }
   [[nodiscard]] Work routing() const { return {to_seconds(efficiency_.routing_overhead)}; }
+  /// What an exchange of this size takes from compute: copies, casts and its own kernel's traffic.
+  [[nodiscard]] Work staging(double bytes) const;
+  /// How long the device waits for the host to launch this work.
+  [[nodiscard]] Work wait_for_host(Work work) const;
 
  private:
   [[nodiscard]] Work kernel(double arithmetic_seconds, double flops, double bytes) const;
@@ -54,6 +61,8 @@ class Roofline {
   double peak_16_bit_;
   double peak_fp8_;
   double bytes_per_second_;
+  double launch_seconds_;
+  double exchange_traffic_;
 };
 
 }  // namespace astra

@@ -1,9 +1,10 @@
-// The keys of a job that trains a model: changes to its shape, the plan, and the whole run.
+// The keys of a job that trains a model: changes to its shape, stack, plan, and whole run.
 
 #include <algorithm>
 #include <array>
 
 #include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/stacks.hpp"
 #include "workloads/transformer/model.hpp"
 
 namespace astra {
@@ -38,21 +39,22 @@ Flag training_flag(std::string_view key) {
 }
 
 Training& training_for(Job& job, const Value& value) {
-  if (!job.training) job.training = Training{.first_given = value.key};
+  if (!job.training) job.training = Training{.plan = default_stack(), .first_given = value.key};
   return *job.training;
 }
 
+/// `part` finds the part in a `Training`.
 template <typename Part>
 void add_training_part(Section<Job>& section, std::string_view prefix,
-                       std::span<const MemberKey<Part>> keys, Part Training::* part) {
+                       std::span<const MemberKey<Part>> keys, auto part) {
   for (const MemberKey<Part>& key : keys) {
     section.add(
         {std::string{prefix}.append(key.name), key.help, training_flag(key.name)},
         [=](Job& job, const Value& value, Reading&) {
-          key.parse(training_for(job, value).*part, value.field());
+          key.parse(std::invoke(part, training_for(job, value)), value.field());
         },
         [=](const Job& job) {
-          return job.training ? scalar(key.print(*job.training.*part)) : Value{};
+          return job.training ? scalar(key.print(std::invoke(part, *job.training))) : Value{};
         });
   }
 }
@@ -77,6 +79,16 @@ void add_model_change(Section<Job>& section, const MemberKey<Model>& key) {
 
 void add_training_keys(Section<Job>& section) {
   for (const MemberKey<Model>& key : model_keys()) add_model_change(section, key);
+  section.add({"stack",
+               "The training software: a file, or a preset such as nemo-25.02. It gives the plan's "
+               "overlaps and fitted constants; the default is megatron-bridge-26.02",
+               {"stack", "FILE|PRESET", Topic::plan},
+               SettingKey::Role::source},
+              [](Job& job, const Value& value, Reading& reading) {
+                training_for(job, value).plan = read_stack(value, reading);
+              });
+  add_training_part(section, "stack.", stack_keys(),
+                    [](auto& training) -> auto& { return training.plan.stack; });
   add_training_part(section, "plan.", plan_keys(), &Training::plan);
   add_training_part(section, "run.", run_keys(), &Training::run);
 }

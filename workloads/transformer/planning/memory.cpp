@@ -44,8 +44,8 @@ StageMemory stage_memory(const Plan& plan, const PipelineStage& stage, std::uint
     if (plan.zero < sharded_from) return weights.total();
     return std::min(weights.total(), weights.shard(plan) + (whole_buckets * largest_bucket));
   };
-  // An fp8 multiply keeps its weights plain and transposed, beside the 16-bit ones.
-  const double weight_bytes = 2 + (2 * fp8_weights / weights.total());
+  // An fp8 multiply keeps its weights plain and transposed, beside the 16-bit ones or instead.
+  const double weight_bytes = plan.fp8_parameters ? 2 : 2 + (2 * fp8_weights / weights.total());
   const double gathered = 1 + (plan.overlap_parameters ? plan.prefetch : 0);
   return {.weights = whole_bytes(weight_bytes * held(Zero::weights, gathered)),
           .gradients = whole_bytes(plan.gradient_bytes() * held(Zero::gradients, 1)),
@@ -58,7 +58,7 @@ StageMemory stage_memory(const Plan& plan, const PipelineStage& stage, std::uint
 
 MemoryUse memory_use(const Model& model, const Plan& plan, const Npu& npu) {
   const ModelBlocks blocks =
-      build_blocks(model, plan, {npu, plan.precision}, busiest_expert_load(model, plan));
+      build_blocks(model, plan, {npu, plan}, busiest_expert_load(model, plan));
   MemoryUse use;
   for (const PipelineStage& stage : build_stages(model, plan, blocks)) {
     const std::uint32_t index = size32(use.stages);

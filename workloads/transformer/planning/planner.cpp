@@ -135,6 +135,7 @@ ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine
   const Plan with_degrees = resolved.chosen ? choose_degrees(model, request, machine) : request;
   check_plan(model, with_degrees, machine.npus);
   resolved.plan = complete_plan(model, with_degrees, machine.npus);
+  resolved.plan.fast_domain = machine.fast_domain;
   resolved.idle_npus = machine.npus - resolved.plan.ranks();
   resolved.memory = memory_use(model, resolved.plan, machine.npu);
   resolved.fits = machine.npu.memory.count == 0 || resolved.memory.peak() <= machine.npu.memory;

@@ -45,6 +45,8 @@ class BlockBuilder {
     for (const Operation& operation : std::views::reverse(operations_)) {
       block_.backward.append(operation.backward);
     }
+    add_software_costs(block_.forward);
+    add_software_costs(block_.backward);
     return std::move(block_);
   }
 
@@ -62,6 +64,21 @@ class BlockBuilder {
     Work input_gradient;
     Work weight_gradient;
   };
+
+  /// The host runs ahead of the device within a pass, so they are compared over all of it.
+  void add_software_costs(Script& pass) const {
+    Work kernels;
+    double exchanged = 0;
+    for (const Script::Action& action : pass.actions()) {
+      kernels = kernels + action.work;
+      if (action.kind != Script::Action::Kind::start) continue;
+      ++kernels.launches;
+      exchanged += action.exchange.bytes;
+    }
+    const Work staging = roofline_.staging(exchanged);
+    pass.compute("staging", staging);
+    pass.compute("launches", roofline_.wait_for_host(kernels + staging));
+  }
 
   [[nodiscard]] bool is_recomputed(LayerParts parts) const {
     return plan_.recompute == Recompute::full ||
@@ -110,13 +127,21 @@ class BlockBuilder {
     Linear result{roofline_.multiply({rows, out, in, count, fp8_}),
                   roofline_.multiply({rows, in, out, count, fp8_}),
                   roofline_.multiply({in, out, rows, count, fp8_, 2 * plan_.gradient_bytes()})};
+    // Experts' multiplies run side by side, but each is a call of its own.
+    for (Work* work : {&result.forward, &result.input_gradient, &result.weight_gradient}) {
+      work->launches = count;
+    }
     if (fp8_) block_.fp8_weights += count * in * out;
     return result;
   }
 
   /// In fp8, a multiply's input and its result's gradient are first cast, plain and transposed.
-  void cast(Script& script, double elements) const {
-    if (fp8_) script.compute("fp8 cast", roofline_.stream(4 * elements));
+  /// Each of `tensors` has its own scale, and so its own launch.
+  void cast(Script& script, double elements, double tensors = 1) const {
+    if (!fp8_) return;
+    Work work = roofline_.stream(4 * elements);
+    work.launches = tensors;
+    script.compute("fp8 cast", work);
   }
 
   /// Every rank holds the matrix, and multiplies its own tokens.
@@ -291,6 +316,20 @@ class BlockBuilder {
     row_linear(name, kFeedForward, width);
   }
 
+  /// Of a token, in the all-to-all. Where copies are merged, it gets one for each node that has any
+  /// of its experts, or within a single node one for each such rank. Experts are drawn evenly.
+  [[nodiscard]] double dispatched_copies() const {
+    if (plan_.expert_dispatch == ExpertDispatch::per_expert) return model_.experts_per_token;
+    const double nodes = std::ceil(1.0 * plan_.ep * plan_.etp / plan_.fast_domain);
+    const double places = nodes > 1 ? std::min<double>(nodes, plan_.ep) : plan_.ep;
+    const double elsewhere = model_.experts * (1 - (1 / places));
+    double missed = 1;
+    for (std::uint32_t drawn = 0; drawn < model_.experts_per_token; ++drawn) {
+      missed *= std::max(elsewhere - drawn, 0.0) / (model_.experts - drawn);
+    }
+    return places * (1 - missed);
+  }
+
   void routed_experts() {
     const double sent = own_tokens_ * model_.experts_per_token;
     const double rows = sent * expert_load_ * plan_.etp;
@@ -300,9 +339,10 @@ class BlockBuilder {
     const Linear down = linear(block_.weights.expert, rows / count, width, hidden_, count);
 
     // The members of a collective share one size, and the busiest rank's sets the time.
-    const Exchange trade{"expert all-to-all", Partner::expert_group,
-                         2 * sent * hidden_ * busiest_expert_load(model_, plan_),
-                         CollectiveKind::all_to_all};
+    const Exchange trade{
+        "expert all-to-all", Partner::expert_group,
+        2 * own_tokens_ * dispatched_copies() * hidden_ * busiest_expert_load(model_, plan_),
+        CollectiveKind::all_to_all};
     const Exchange share{"expert all-gather", Partner::expert_tensor_group, 2 * rows * hidden_,
                          CollectiveKind::all_gather};
     const Exchange merge{"expert reduce-scatter", Partner::expert_tensor_group, share.bytes,
@@ -316,20 +356,20 @@ class BlockBuilder {
     Operation& in =
         add(kFeedForward, rows * ((hidden_ * operand_bytes()) + (2 * with_gate(width))));
     in.forward.compute("routing", roofline_.routing() + sort);
-    cast(in.forward, rows * hidden_);
+    cast(in.forward, rows * hidden_, count);
     in.forward.fed_by({trade, share}, "experts", up.forward, pieces);
-    cast(in.backward, rows * with_gate(width));
+    cast(in.backward, rows * with_gate(width), count);
     in.backward.feeding({merge, trade}, "experts", up.input_gradient + up.weight_gradient, pieces);
     in.backward.compute("routing", sort);
 
     activation(rows, width);
 
     Operation& out = add(kFeedForward, 0);
-    cast(out.forward, rows * width);
+    cast(out.forward, rows * width, count);
     out.forward.feeding({merge, trade}, "experts", down.forward, pieces);
     out.forward.compute("routing", sort);
     out.backward.compute("routing", roofline_.routing() + sort);
-    cast(out.backward, rows * hidden_);
+    cast(out.backward, rows * hidden_, count);
     out.backward.fed_by({trade, share}, "experts", down.input_gradient + down.weight_gradient,
                         pieces);
   }

@@ -137,10 +137,17 @@ class StepWriter {
 /// Puts the pipeline's and data parallelism's traffic around a stage's blocks.
 class StageStep {
  public:
-  StageStep(const Model& model, const Plan& plan, const PipelineStage& stage, std::uint32_t index)
-      : model_{model}, plan_{plan}, stage_{stage}, index_{index}, order_{plan, index}, out_{plan} {}
+  StageStep(const Model& model, const Plan& plan, const Roofline& roofline,
+            const PipelineStage& stage, std::uint32_t index)
+      : model_{model},
+        plan_{plan},
+        roofline_{roofline},
+        stage_{stage},
+        index_{index},
+        order_{plan, index},
+        out_{plan} {}
 
-  StageProgram write(const Roofline& roofline) && {
+  StageProgram write() && {
     for (std::uint32_t i = 0; i < order_.size(); ++i) {
       if (!gathers_weights(order_[i])) continue;
       for_each_bucket(order_[i], [&](const Bucket& bucket) { gathers_.push_back({&bucket}); });
@@ -148,7 +155,7 @@ class StageStep {
     // These gathers really follow the step before, and so need not wait for the first input.
     if (plan_.overlap_parameters) start_gathers(gathers_ahead());
     for (std::uint32_t i = 0; i < order_.size(); ++i) run(order_[i]);
-    optimize(roofline);
+    optimize();
     return out_.close();
   }
 
@@ -183,12 +190,24 @@ class StageStep {
 
   void start_for_replicas(std::string_view name, CollectiveKind kind, Weights weights,
                           double bytes_each, StepWriter::Nodes& started) {
-    out_.start({name, Partner::data_group, weights.dense * bytes_each, kind}, started);
-    out_.start({name, Partner::expert_data_group, weights.expert * bytes_each, kind}, started);
+    for (const auto& [group, count] : {std::pair{Partner::data_group, weights.dense},
+                                       {Partner::expert_data_group, weights.expert}}) {
+      if (member_count(group, plan_) == 1) continue;
+      out_.compute("staging", roofline_.staging(count * bytes_each));
+      out_.start({name, group, count * bytes_each, kind}, started);
+    }
+  }
+
+  /// For each of its weights.
+  [[nodiscard]] double gathered_bytes(const Bucket& bucket) const {
+    double fp8_weights = 0;
+    for (const Block* block : bucket.blocks) fp8_weights += block->fp8_weights;
+    return plan_.fp8_parameters ? 2 - (fp8_weights / bucket.weights.total()) : 2;
   }
 
   void start_gather(const Bucket& bucket, StepWriter::Nodes& started) {
-    start_for_replicas("weight all-gather", CollectiveKind::all_gather, bucket.weights, 2, started);
+    start_for_replicas("weight all-gather", CollectiveKind::all_gather, bucket.weights,
+                       gathered_bytes(bucket), started);
   }
 
   void start_gathers(std::size_t up_to) {
@@ -252,7 +271,7 @@ class StageStep {
     });
   }
 
-  void optimize(const Roofline& roofline) {
+  void optimize() {
     auto buckets = std::views::join(stage_);
     if (plan_.zero < Zero::gradients && !plan_.overlap_gradients) {
       for (const Bucket& bucket : buckets) start_reduction(bucket);
@@ -273,8 +292,9 @@ class StageStep {
     // and writes the 16-bit weight. Then the gradients are cleared.
     const double gradient = plan_.gradient_bytes();
     out_.begin("optimiser");
-    out_.compute("step", roofline.stream((held(Zero::optimizer) * ((2 * gradient) + 24 + 2)) +
-                                         (held(Zero::gradients) * gradient)));
+    out_.compute("step", roofline_.stream((held(Zero::optimizer) * ((2 * gradient) + 24 + 2)) +
+                                          (held(Zero::gradients) * gradient)));
+    out_.compute("overhead", {to_seconds(plan_.stack.step_overhead)});
 
     if (plan_.zero != Zero::none && plan_.zero != Zero::weights && !plan_.overlap_parameters) {
       StepWriter::Nodes started;
@@ -284,6 +304,7 @@ class StageStep {
 
   const Model& model_;
   const Plan& plan_;
+  const Roofline& roofline_;
   const PipelineStage& stage_;
   std::uint32_t index_;
   PassOrder order_;
@@ -298,7 +319,7 @@ class StageStep {
 
 StageProgram build_stage_program(const Model& model, const Plan& plan, const Roofline& roofline,
                                  const PipelineStage& stage, std::uint32_t index) {
-  return StageStep{model, plan, stage, index}.write(roofline);
+  return StageStep{model, plan, roofline, stage, index}.write();
 }
 
 }  // namespace astra

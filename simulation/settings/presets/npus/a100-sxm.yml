@@ -6,6 +6,7 @@ peak_flops:
 memory: 80 GiB               # nominal
 memory_bandwidth: 2039 GB/s  # nominal
 efficiency:
-  matmul: 0.8                # assumed: below the 0.9 to 0.95 that Calculon takes for large multiplies
-  attention: 0.6             # assumed
-  memory: 0.8                # assumed: Calculon takes 0.75 to 0.9
+  matmul: 0.8  # fitted from 0.8
+  attention: 0.6  # fitted from 0.6
+  memory: 0.8  # fitted from 0.8
+  launch_scale: 1  # fitted from 1

@@ -4,10 +4,11 @@ peak_flops:
   bf16: 2450 TFLOP/s         # nominal
   fp16: 2450 TFLOP/s         # nominal
   fp8: 4900 TFLOP/s          # nominal
-memory: 186 GB               # nominal
+memory: 186 GiB              # nominal
 memory_bandwidth: 8000 GB/s  # nominal
 efficiency:
-  matmul: 0.5                # assumed: the median of large multiplies that SimuMax timed on a B200
-  fp8_matmul: 0.45           # assumed
-  attention: 0.4             # assumed
-  memory: 0.67               # assumed: as SimuMax has it for a B200
+  matmul: 0.55  # fitted from 0.55
+  fp8_matmul: 0.5  # fitted from 0.5
+  attention: 0.45  # fitted from 0.45
+  launch_scale: 1  # fitted from 1
+  memory: 0.67  # assumed: as SimuMax has it for a B200

@@ -4,3 +4,5 @@ peak_flops:
   bf16: 61.5 TFLOP/s        # nominal
 memory: 16 GiB              # nominal
 memory_bandwidth: 450 GB/s  # nominal
+efficiency:
+  launch_scale: 0  # assumed: XLA runs a step as one program

@@ -1,0 +1,149 @@
+#include "simulation/accuracy/accuracy.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "astra_core/io/csv.hpp"
+#include "astra_core/limits.hpp"
+#include "simulation/settings/presets.hpp"
+#include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/stacks.hpp"
+
+namespace astra {
+
+std::span<const Preset> accuracy_tables();
+
+namespace {
+
+/// Measured runs speak for jobs of up to this many times the NPUs of the largest.
+constexpr std::uint32_t kValidatedGrowth = 2;
+
+std::vector<RunError> read_run_errors() {
+  const CsvTable table{accuracy_tables().front().text, "run-errors.csv", {}};
+  std::vector<RunError> errors;
+  errors.reserve(table.row_count());
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const auto cell = [&](std::string_view name) { return table.field(row, table.column(name)); };
+    errors.push_back({std::string{cell("run").text}, std::string{cell("stack").text},
+                      std::string{cell("npu").text}, parse_flag(cell("experts")),
+                      static_cast<std::uint32_t>(parse_integer(cell("npus"), 1, kMaxNpus)),
+                      parse_number(cell("ratio")) - 1, parse_number(cell("left_out_ratio")) - 1});
+  }
+  return errors;
+}
+
+/// The name of the measured preset that the NPU is, or nothing.
+std::string_view measured_npu(const Npu& npu) {
+  static const std::map<std::string, Npu> measured = [] {
+    std::map<std::string, Npu> npus;
+    Reading reading;
+    for (const RunError& run : run_errors()) {
+      if (!npus.contains(run.npu)) npus[run.npu] = read_npu_preset(scalar(run.npu), reading);
+    }
+    return npus;
+  }();
+  const auto found = std::ranges::find_if(measured, [&](auto& one) { return one.second == npu; });
+  return found == measured.end() ? std::string_view{} : found->first;
+}
+
+bool is_preset_stack(const Stack& stack) {
+  if (stack == default_stack().stack) return true;
+  Reading reading;
+  return std::ranges::count(stack_presets(), stack.name, &Preset::name) > 0 &&
+         stack == read_stack(scalar(stack.name), reading).stack;
+}
+
+/// As in all the measured runs: nodes with a switch inside, on a non-blocking tree of switches.
+bool is_like_measured(const NetworkSpec& network) {
+  const auto is_full_tree = [](const DimensionSpec& dimension) {
+    return dimension.oversubscription == 1 && dimension.bandwidth_of != BandwidthOf::group &&
+           (dimension.shape == Shape::switched || dimension.shape == Shape::fat_tree ||
+            dimension.shape == Shape::rail_optimized);
+  };
+  return network.dimensions.size() <= 2 && network.faults.empty() &&
+         network.routing == Routing::spray && std::ranges::all_of(network.dimensions, is_full_tree);
+}
+
+/// What no measured run had, whatever its kind; or nothing.
+std::string_view unmeasured_condition(const Settings& settings, const Job& job, const Plan& plan) {
+  if (measured_npu(settings.cluster.npu).empty()) {
+    return "the NPU is not one of the presets that were fitted to measured runs";
+  }
+  if (!is_preset_stack(plan.stack)) return "the stack is not one of the fitted presets";
+  if (!is_like_measured(settings.cluster.network)) {
+    return "all measured runs were on healthy, non-blocking switched networks";
+  }
+  if (settings.jobs.size() > 1 || job.placement != "packed") {
+    return "all measured runs are taken as alone, and packed onto their nodes";
+  }
+  if (settings.speed_spread > 0 || !settings.slow_npus.empty() || plan.expert_imbalance > 0) {
+    return "the constants were fitted with NPUs of equal speed and load";
+  }
+  if (job.compute_scale != 1 || job.communication_scale != 1) return "times or sizes are scaled";
+  if (settings.backend != Backend::flow || settings.grain != Grain::phases) {
+    return "the constants were fitted with phases on the flow backend";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::span<const RunError> run_errors() {
+  static const std::vector<RunError> errors = read_run_errors();
+  return errors;
+}
+
+std::string run_errors_table(std::span<const RunError> errors) {
+  std::string text = "run,stack,npu,experts,npus,ratio,left_out_ratio\n";
+  for (const RunError& one : errors) {
+    text += fmt::format("{},{},{},{:d},{},{:.4f},{:.4f}\n", csv_cell(one.run), one.stack, one.npu,
+                        one.experts, one.npus, 1 + one.error, 1 + one.left_out_error);
+  }
+  return text;
+}
+
+Accuracy accuracy_of(const Settings& settings, const Job& job, const Model& model,
+                     const Plan& plan) {
+  const auto outside = [](std::string why) { return Accuracy{.outside_because = std::move(why)}; };
+  if (const std::string_view why = unmeasured_condition(settings, job, plan); !why.empty()) {
+    return outside(std::string{why});
+  }
+  const bool experts = model.expert_layers() > 0;
+  const std::string_view family = experts ? "mixtures of experts" : "dense models";
+  const std::string_view npu = measured_npu(settings.cluster.npu);
+  Accuracy accuracy{.kind = fmt::format("{} on {}", family, settings.cluster.npu.name)};
+  bool stack_met_npu = false;
+  bool stack_met_family = false;
+  std::uint32_t largest = 0;
+  for (const RunError& run : run_errors()) {
+    stack_met_npu = stack_met_npu || (run.stack == plan.stack.name && run.npu == npu);
+    stack_met_family = stack_met_family || (run.stack == plan.stack.name && run.experts == experts);
+    if (run.npu != npu || run.experts != experts) continue;
+    ++accuracy.runs;
+    largest = std::max(largest, run.npus);
+    accuracy.fit_error += std::abs(run.error);
+    accuracy.left_out_error += std::abs(run.left_out_error);
+    accuracy.worst_left_out_error =
+        std::max(accuracy.worst_left_out_error, std::abs(run.left_out_error));
+  }
+  if (accuracy.runs == 0) return outside(fmt::format("no {} were measured", accuracy.kind));
+  if (!stack_met_npu) {
+    return outside(
+        fmt::format("{} was not measured on {}", plan.stack.name, settings.cluster.npu.name));
+  }
+  if (!stack_met_family) {
+    return outside(fmt::format("{} was not measured with {}", plan.stack.name, family));
+  }
+  if (plan.ranks() > kValidatedGrowth * largest) {
+    return outside(fmt::format("the largest measured run of {} had {} NPUs", accuracy.kind,
+                               format_count(largest)));
+  }
+  accuracy.fit_error /= accuracy.runs;
+  accuracy.left_out_error /= accuracy.runs;
+  return accuracy;
+}
+
+}  // namespace astra

@@ -1,0 +1,5 @@
+# NVIDIA A100 SXM, 40 GB.
+base: a100-sxm
+name: A100 40 GB
+memory: 40 GiB               # nominal
+memory_bandwidth: 1555 GB/s  # nominal

@@ -1,0 +1,11 @@
+# Megatron-Core as the Megatron-MoE-ModelZoo runs it: overlaps, DeepEP and fp32 gradients.
+version: 1
+kernel_speed: 1  # fitted from 1
+launch_time: 60 us  # fitted from 60 us
+exchange_traffic: 2  # fitted from 2
+step_overhead: 50 ms  # fitted from 50 ms
+plan:
+  expert_dispatch: per-node
+  selective_parts: norms+activation
+  gradient_precision: fp32
+  fp8_parameters: false

@@ -1,0 +1,63 @@
+#include "simulation/settings/stacks.hpp"
+
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/presets.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra {
+namespace {
+
+Plan stack_from(const Preset& preset);
+
+Section<Plan> make_stack_section() {
+  Section<Plan> section;
+  add_version(section);
+  section.add({"base", "A stack preset to start from"},
+              [](Plan& plan, const Value& value, Reading&) {
+                plan = stack_from(choose_preset(value.field(), stack_presets()));
+              });
+  section.nest("", section_of(stack_keys()), &Plan::stack);
+  section.nest("plan.", section_of(plan_keys()), std::identity{});
+  return section;
+}
+
+Plan stack_from(const Value& map, std::string_view name, Plan plan) {
+  static const Section<Plan> section = make_stack_section();
+  Reading reading;
+  section.read(plan, map, reading);
+  if (map.find("name") == nullptr) plan.stack.name = name;
+  return plan;
+}
+
+Plan stack_from(const Preset& preset) {
+  return stack_from(parse_yaml(preset.text, std::string{preset.name}), preset.name, {});
+}
+
+}  // namespace
+
+const Plan& default_stack() {
+  static const Plan plan = stack_from(choose_preset({kDefaultStack}, stack_presets()));
+  return plan;
+}
+
+Plan read_stack(const Value& value, Reading& reading) {
+  if (value.kind == Value::Kind::map) return stack_from(value, "custom", default_stack());
+  std::vector<std::string_view> names;
+  for (const Preset& preset : stack_presets()) {
+    if (is_word(value, preset.name)) return stack_from(preset);
+    names.push_back(preset.name);
+  }
+  const std::string path = codec::path.parse(value);
+  if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) {
+    value.field().refuse("is neither a file nor a preset",
+                         fmt::format("the presets are {}", fmt::join(names, ", ")));
+  }
+  return stack_from(parse_yaml(read_input(path, FileKind::stack, reading), path),
+                    std::filesystem::path{path}.filename().string(), default_stack());
+}
+
+}  // namespace astra

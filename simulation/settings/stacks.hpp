@@ -1,0 +1,17 @@
+#pragma once
+
+#include "simulation/settings/section.hpp"
+#include "workloads/transformer/plan.hpp"
+
+// A stack of training software is the plan to start from: its constants, and its defaults.
+
+namespace astra {
+
+constexpr std::string_view kDefaultStack = "megatron-bridge-26.02";
+
+[[nodiscard]] const Plan& default_stack();
+
+/// From a preset's name, a file's path, or a map in the form of such a file.
+[[nodiscard]] Plan read_stack(const Value& value, Reading& reading);
+
+}  // namespace astra

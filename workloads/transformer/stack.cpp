@@ -1,0 +1,35 @@
+#include "workloads/transformer/stack.hpp"
+
+#include <array>
+
+namespace astra {
+namespace {
+
+double parse_kernel_speed(const Field& field) {
+  const double speed = parse_share(field);
+  if (speed < 0.01 || speed > 10) {
+    field.refuse("is not a speed relative to the NPU's efficiency", "give a value from 0.01 to 10");
+  }
+  return speed;
+}
+
+}  // namespace
+
+std::span<const MemberKey<Stack>> stack_keys() {
+  using K = KeysOf<Stack>;
+  static constexpr std::array kKeys{
+      MemberKey<Stack>{"name", "The stack's name in results",
+                       [](Stack& stack, const Field& field) { stack.name = field.text; },
+                       [](const Stack& stack) { return stack.name; }},
+      K::number<&Stack::kernel_speed, parse_kernel_speed>(
+          "kernel_speed", "Of its multiplies and attention, over what the NPU's efficiency says"),
+      K::time<&Stack::launch_time>("launch_time", "The host's time for each kernel or exchange"),
+      K::number<&Stack::exchange_traffic, parse_number>(
+          "exchange_traffic", "Bytes of memory traffic that a byte exchanged costs compute"),
+      K::time<&Stack::step_overhead>("step_overhead",
+                                     "Once a step: for data, the gradient norm and logging"),
+  };
+  return kKeys;
+}
+
+}  // namespace astra
