@@ -1,0 +1,264 @@
+#include "validation/runs/measured_runs.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "astra_core/io/word_lines.hpp"
+#include "astra_core/limits.hpp"
+#include "astra_core/text.hpp"
+#include "simulation/settings/presets.hpp"
+#include "simulation/settings/stacks.hpp"
+#include "simulation/simulate.hpp"
+
+namespace astra::runs {
+namespace {
+
+constexpr std::string_view kDefaultCluster = "dgx-h100";
+
+struct Hardware {
+  std::string_view gpu;  ///< How its name begins.
+  std::string_view cluster;
+  std::string_view npu;
+};
+
+/// The first is for a name that is not known. Of those that match a name, the last holds.
+constexpr auto kHardware = std::to_array<Hardware>({
+    {"h100", kDefaultCluster, "h100-sxm"},
+    {"v100", "dgx-a100", "v100-sxm"},
+    {"a100", "dgx-a100", "a100-sxm"},
+    {"a100-40", "dgx-a100", "a100-sxm-40gb"},
+    {"b200", "dgx-b200", "b200"},
+    {"gb200", "gb200-nvl72", "gb200"},
+});
+
+constexpr auto kShardings = std::to_array<Named<std::string_view>>(
+    {{"none", "0"}, {"fsdp_shard_grad_op", "2"}, {"fsdp_full_shard", "3"}});
+
+/// Errors in settings and plans know of flags only, so this adds the row that gave them.
+auto in_row(const Location& where, const auto& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    constexpr std::string_view kHint = "\n  hint: ";
+    const std::string_view message = error.what();
+    const std::size_t hint = message.rfind(kHint);
+    throw InputError{where, message.substr(0, hint), message.substr(hint + kHint.size())};
+  }
+}
+
+/// The name itself if it is a preset's or a file's, and otherwise the default, with a warning.
+std::string known_or(const Field& name, std::span<const Preset> presets, std::string_view otherwise,
+                     Warnings& warnings) {
+  const auto is_it = [&](const Preset& preset) { return same_name(preset.name, name.text); };
+  if (std::error_code ignored;
+      std::ranges::any_of(presets, is_it) || std::filesystem::is_regular_file(name.text, ignored)) {
+    return std::string{name.text};
+  }
+  warnings.add(fmt::format("{}: {} {} is not known, so its runs are predicted as {}",
+                           name.where.file, name.name, excerpt(name.text), otherwise));
+  return std::string{otherwise};
+}
+
+Hardware hardware_of(const Field& gpu, Warnings& warnings) {
+  std::optional<Hardware> found;
+  for (const Hardware& hardware : kHardware) {
+    if (fold_case(gpu.text).starts_with(hardware.gpu)) found = hardware;
+  }
+  if (!found) {
+    warnings.add(fmt::format("{}: gpu {} is not known, so its runs are predicted as {}",
+                             gpu.where.file, excerpt(gpu.text), kHardware.front().npu));
+  }
+  return found.value_or(kHardware.front());
+}
+
+struct TableRow {
+  const CsvTable& table;
+  std::size_t row;
+
+  /// Empty if the table has no such column.
+  Field operator[](std::string_view name) const {
+    const auto column = table.find_column(name);
+    return column ? table.field(row, *column) : Field{{}, name, table.field(row, 0).where};
+  }
+};
+
+MeasuredRun measured_run(const TableRow& row, std::span<const Option> options,
+                         std::string_view family_column, std::string_view time_column) {
+  MeasuredRun run{.name = std::string{row["run"].text},
+                  .family = std::string{row[family_column].text},
+                  .where = row[time_column].where,
+                  .seconds = parse_measured(row[time_column])};
+  if (run.name.empty()) run.name = fmt::format("line {}", run.where.line);
+  if (const Field peak = row["peak_memory_bytes"]; !peak.text.empty()) {
+    run.peak_bytes = parse_measured(peak);
+  }
+  run.settings = in_row(run.where, [&] { return resolve_settings(options); });
+  if (!is_model(run.settings.jobs.front().workload.path)) {
+    row["workload"].refuse("is not a model",
+                           "give a preset such as llama3-70b or a model file, in a column "
+                           "\"workload\" or with --workload");
+  }
+  return run;
+}
+
+std::vector<Option> training_run_options(const TableRow& row, Warnings& warnings) {
+  const Hardware hardware = hardware_of(row["gpu"], warnings);
+  std::string_view precision = row["precision"].text;
+  if (fold_case(precision).starts_with("amp_")) precision.remove_prefix(4);
+  std::vector<Option> options{
+      {"workload", "gpt3-175b"},
+      {"cluster", std::string{hardware.cluster}},
+      {"stack", known_or(row["family"], stack_presets(), kDefaultStack, warnings)},
+      {"precision", std::string{precision}},
+      {"zero", std::string{parse_choice(row["sharding"], kShardings)}}};
+  const auto set = [&](std::string_view key, const auto& value) {
+    options.push_back({"set", fmt::format("{}={}", key, value)});
+  };
+  for (const std::string_view key : {"tp", "pp", "dp", "seq_len", "global_batch", "micro_batch",
+                                     "recompute", "sequence_parallel", "flash_attention"}) {
+    set(fmt::format("plan.{}", key), row[key].text);
+  }
+  for (const auto& [key, column] : {std::pair{"model.layers", "layers"},
+                                    {"model.hidden", "hidden"},
+                                    {"model.feed_forward", "ffn_hidden"},
+                                    {"model.heads", "heads"},
+                                    {"model.vocabulary", "vocab"},
+                                    {"plan.vpp", "interleave"},
+                                    {"npus", "gpus"}}) {
+    set(key, row[column].text);
+  }
+  set("cluster.npu", hardware.npu);
+  const std::int64_t node = parse_integer(row["gpus_per_node"], 1, kMaxNpus);
+  set("cluster.network.nvlink.size", node);
+  const auto set_rate = [&](std::string_view key, const Field& rate, std::int64_t sharers) {
+    if (rate.text.empty()) return;
+    set(key, fmt::format("{} GB/s", parse_measured(rate) / static_cast<double>(sharers)));
+  };
+  set_rate("cluster.network.nvlink.bandwidth", row["intra_GBps_per_gpu_per_dir"], 1);
+  set_rate("cluster.network.rail.bandwidth", row["inter_GBps_per_node_per_dir"], node);
+  return options;
+}
+
+/// The setting that each column gives, or nothing. A misspelt one must not pass for a remark.
+std::vector<std::string> setting_columns(const CsvTable& table) {
+  const std::vector<KeyDescription> settings = describe_settings();
+  std::vector<std::string_view> names;
+  for (const auto& [key, unused] : settings) {
+    if (!key.name.empty()) names.push_back(key.name);
+    if (!key.name.empty() && !key.flag.argument.empty()) names.push_back(key.flag.name);
+    if (!key.flag.alias.empty()) names.push_back(key.flag.alias);
+  }
+  constexpr std::array<std::string_view, 7> kOthers{
+      "run", "set", "source", "note", "notes", "peak_memory_bytes", kStepTimeColumn};
+  std::vector<std::string> keys;
+  keys.reserve(table.header().size());
+  for (const std::string& column : table.header()) {
+    const auto is_it = [&](std::string_view name) { return same_name(name, column); };
+    const bool is_setting =
+        std::ranges::any_of(names, is_it) || fold_case(column).starts_with("cluster.");
+    keys.push_back(is_setting ? column : "");
+    if (is_setting || std::ranges::any_of(kOthers, is_it)) continue;
+    if (const std::string_view meant = near_miss(column, names); !meant.empty()) {
+      throw InputError{
+          {table.field(0, 0).where.file},
+          fmt::format("the column {} is no setting", excerpt(column)),
+          fmt::format("did you mean \"{}\"? If it is a remark, call it \"note\"", meant)};
+    }
+  }
+  return keys;
+}
+
+/// `text_of` gives the value of a cell that is not empty.
+std::vector<MeasuredRun> step_times(const CsvTable& table, std::span<const Option> common,
+                                    const auto& text_of) {
+  if (table.row_count() == 0) return {};
+  const std::vector<std::string> keys = setting_columns(table);
+  std::vector<MeasuredRun> runs;
+  runs.reserve(table.row_count());
+  for (TableRow row{table, 0}; row.row < table.row_count(); ++row.row) {
+    std::vector<Option> options(common.begin(), common.end());
+    for (const std::string& key : keys) {
+      if (key.empty() || row[key].text.empty()) continue;
+      options.push_back({"set", fmt::format("{}={}", key, text_of(row[key]))});
+    }
+    for (WordLines changes{row["set"].text, ""}; changes.next();) {
+      for (const auto change : changes.words()) options.push_back({"set", std::string{change}});
+    }
+    runs.push_back(measured_run(row, options, "stack", kStepTimeColumn));
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<MeasuredRun> read_training_runs(const Measurements& measurements, Warnings& warnings) {
+  const auto table = measurements.table("training-runs", {"run",
+                                                          "family",
+                                                          "layers",
+                                                          "hidden",
+                                                          "ffn_hidden",
+                                                          "heads",
+                                                          "vocab",
+                                                          "seq_len",
+                                                          "global_batch",
+                                                          "micro_batch",
+                                                          "tp",
+                                                          "pp",
+                                                          "dp",
+                                                          "interleave",
+                                                          "sequence_parallel",
+                                                          "sharding",
+                                                          "recompute",
+                                                          "flash_attention",
+                                                          "precision",
+                                                          "gpu",
+                                                          "gpus",
+                                                          "gpus_per_node",
+                                                          "seconds_per_iteration"});
+  if (!table) return {};
+  std::vector<MeasuredRun> runs;
+  runs.reserve(table->row_count());
+  for (TableRow row{*table, 0}; row.row < table->row_count(); ++row.row) {
+    runs.push_back(
+        measured_run(row, training_run_options(row, warnings), "family", "seconds_per_iteration"));
+  }
+  return runs;
+}
+
+std::vector<MeasuredRun> read_modern_runs(const Measurements& measurements, Warnings& warnings) {
+  const auto table =
+      measurements.table("modern-runs", {"run", "stack", "workload", "cluster", kStepTimeColumn});
+  if (!table) return {};
+  return step_times(*table, {}, [&](const Field& cell) {
+    if (same_name(cell.name, "stack"))
+      return known_or(cell, stack_presets(), kDefaultStack, warnings);
+    if (!same_name(cell.name, "cluster")) return std::string{cell.text};
+    return known_or(cell, cluster_presets(), kDefaultCluster, warnings);
+  });
+}
+
+std::vector<MeasuredRun> read_step_times(const CsvTable& table, std::span<const Option> common) {
+  return step_times(table, common, [](const Field& cell) { return cell.text; });
+}
+
+Prediction predict(const MeasuredRun& run, const Settings& settings) {
+  JobResult job = in_row(run.where, [&] { return std::move(simulate(settings).jobs.front()); });
+  if (!job.model) throw std::logic_error{"a measured run has no model"};
+  return {to_seconds(job.time()), std::move(job.model->planned)};
+}
+
+std::vector<Prediction> predict(std::span<const MeasuredRun> runs, unsigned threads,
+                                const OnProgress& progress) {
+  std::vector<Prediction> predictions(runs.size());
+  std::atomic<std::size_t> done = 0;
+  parallel_for(runs.size(), threads, [&](std::size_t index) {
+    predictions[index] = predict(runs[index], runs[index].settings);
+    progress("runs", ++done, runs.size());
+  });
+  return predictions;
+}
+
+}  // namespace astra::runs
