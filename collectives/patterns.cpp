@@ -159,7 +159,25 @@ RoundList tree_broadcast(std::uint32_t members) {
   });
 }
 
-/// Down a tree over the first members of the runs, and then along each run.
+/// From the first member of each run to the others: along a chain, or else all at once.
+RoundList within_runs(const std::shared_ptr<const std::vector<std::uint32_t>>& runs, bool chains) {
+  std::uint32_t longest = 0;
+  for (std::size_t run = 1; run < runs->size(); ++run) {
+    longest = std::max(longest, (*runs)[run] - (*runs)[run - 1]);
+  }
+  return {chains ? longest - 1 : 1, [=](std::uint32_t index) {
+            Round round;
+            for (std::size_t run = 1; run < runs->size(); ++run) {
+              const std::uint32_t from = (*runs)[run - 1] + index;
+              const std::uint32_t end = chains ? std::min(from + 2, (*runs)[run]) : (*runs)[run];
+              for (std::uint32_t to = from + 1; to < end; ++to)
+                round.messages.push_back({from, to});
+            }
+            return round;
+          }};
+}
+
+/// Down a tree over the first members of the runs, and then within each run.
 RoundList tree_of_runs_broadcast(const PatternUse& use) {
   const auto runs = use.runs;
   const std::uint32_t count = size32(*runs) - 1;
@@ -174,19 +192,7 @@ RoundList tree_of_runs_broadcast(const PatternUse& use) {
                             }
                             return round;
                           }};
-  std::uint32_t longest = 0;
-  for (std::uint32_t run = 0; run < count; ++run) {
-    longest = std::max(longest, (*runs)[run + 1] - (*runs)[run]);
-  }
-  return followed_by(between, {longest - 1, [=](std::uint32_t index) {
-                                 Round round;
-                                 for (std::uint32_t run = 0; run < count; ++run) {
-                                   const std::uint32_t from = (*runs)[run] + index;
-                                   if (from + 1 >= (*runs)[run + 1]) continue;
-                                   round.messages.push_back({from, from + 1});
-                                 }
-                                 return round;
-                               }});
+  return followed_by(between, within_runs(runs, use.algorithm.pattern == Pattern::tree));
 }
 
 RoundList all_gather(const PatternUse& use) {
@@ -202,11 +208,10 @@ RoundList reduce_scatter(const PatternUse& use) {
 }
 
 RoundList broadcast(const PatternUse& use) {
+  if (use.runs) return tree_of_runs_broadcast(use);
   if (is_ring(use.algorithm.pattern)) return ring_broadcast(use.members);
   if (use.algorithm.pattern == Pattern::direct) return direct(use, 1, false, false);
-  if (use.algorithm.pattern == Pattern::tree) {
-    return use.runs ? tree_of_runs_broadcast(use) : tree_broadcast(use.members);
-  }
+  if (use.algorithm.pattern == Pattern::tree) return tree_broadcast(use.members);
   return binomial(use.members, false);
 }
 
@@ -220,7 +225,7 @@ RoundList generate(const PatternUse& use) {
   switch (use.kind) {
     case Kind::all_reduce:
     case Kind::barrier:
-      return use.algorithm.pattern == Pattern::tree
+      return use.algorithm.pattern == Pattern::tree || use.runs
                  ? followed_by(backwards(broadcast(use), true), broadcast(use))
                  : followed_by(reduce_scatter(use), all_gather(use));
     case Kind::all_gather:
@@ -299,13 +304,15 @@ bool pipelines(CollectiveKind kind, Pattern pattern) {
 
 double link_load(const PatternUse& use) {
   const double members = use.members;
-  return use.algorithm.pattern == Pattern::in_network ? (members + 1) / (2 * (members - 1)) : 1;
+  return use.algorithm.pattern == Pattern::in_network && !use.runs
+             ? (members + 1) / (2 * (members - 1))
+             : 1;
 }
 
 Rounds expand(const PatternUse& use) {
   const Pattern pattern = use.algorithm.pattern;
-  const bool owns_blocks =
-      use.kind != Kind::broadcast && use.kind != Kind::reduce && pattern != Pattern::tree;
+  const bool owns_blocks = use.kind != Kind::broadcast && use.kind != Kind::reduce &&
+                           pattern != Pattern::tree && !use.runs;
   Rounds result{use.members, owns_blocks ? use.members : use.segments, has_root(use.kind),
                 generate(use)};
   if (use.segments > 1) result.rounds = segmented(result.rounds, use.segments);

@@ -16,7 +16,6 @@ using Kind = CollectiveKind;
 /// Bytes on the wire for each of payload: LL sends a flag with every 4, and LL128 with every 120.
 constexpr std::array kWireBytes{2.0, 128.0 / 120, 1.0};
 constexpr double kMostSegments = 64;
-constexpr double kMostNvlsChunkPairs = 16;
 
 // A send within a node starts on few channels, and doubles them while each has too much to carry.
 constexpr std::uint32_t kSendChannels = 32;
@@ -78,46 +77,22 @@ class Builder {
     return schedule;
   }
 
-  /// A chain within each node, and between nodes one tree for each half of a channel's share.
+  /// A chain within each node, and trees between nodes.
   [[nodiscard]] Schedule tree(Protocol protocol) const {
-    Transport transport = transport_for(protocol);
-    price({2 * (node_ - 1), 2 * levels_, 2 * (node_ - 1) / node_, tree_traffic(), 2, 0, true},
-          protocol, transport);
-
-    const std::uint32_t segments = segments_for(transport, 2 * (node_ - 1 + levels_));
-    const std::uint32_t trees = nodes_ > 1 ? 2 : 1;
-    Schedule schedule = empty_schedule(std::move(transport));
-    for (const Places& order : group_.channels) {
-      for (std::uint32_t index = 0; index < trees; ++index) {
-        add_lane(
-            schedule,
-            {kind_, {Pattern::tree}, group_.members, 0, index == 1, segments, group_.first_members},
-            order, trees * size32(group_.channels));
-      }
-    }
-    return schedule;
+    return trees(Pattern::tree, node_ - 1, protocol, transport_for(protocol));
   }
 
   /// The switch sums a share for each GPU, trees along the rails sum those, and the switch copies.
   [[nodiscard]] Schedule nvls() const {
     Transport transport = transport_for(Protocol::simple);
-    transport.inside = {{}, transport.inside.load / constants_.nvls_efficiency};
+    const double merged = link_load({kind_, {Pattern::in_network}, group_.largest_node});
+    transport.inside = {{}, transport.inside.load * merged / constants_.nvls_efficiency};
     transport.launch += from_seconds(constants_.nvls_delay);
-    price({2, 2 * levels_, (node_ + 1) / node_, tree_traffic(), 0, 0, nodes_ > 1}, Protocol::simple,
-          transport);
+    if (nodes_ > 1) return trees(Pattern::in_network, 1, Protocol::simple, std::move(transport));
 
-    Grid grid{{group_.largest_node}};
-    Choice choice{{{{Pattern::in_network}}}};
-    if (nodes_ > 1) {
-      // Two chunks at a time, one on each tree.
-      const double pairs = std::min<double>(segments_for(transport, 2), kMostNvlsChunkPairs);
-      grid.sides.push_back(group_.nodes());
-      choice.sides.push_back({{Pattern::tree}, segments_for(transport, 2 * levels_)});
-      choice.chunks = 2 * static_cast<std::uint32_t>(pairs);
-      choice.active = 2;
-    }
-    Schedule schedule = make_schedule(kind_, size_, grid, 0, choice);
-    schedule.transport = std::move(transport);
+    price({2, 0, 2 * (node_ - 1) / node_}, Protocol::simple, transport);
+    Schedule schedule = empty_schedule(std::move(transport));
+    add_lane(schedule, {kind_, {Pattern::direct}, group_.members}, nullptr, 1);
     return schedule;
   }
 
@@ -146,8 +121,26 @@ class Builder {
                       constants_.simple_hop_factor}[index_of(protocol)];
   }
 
-  /// An inner node of one tree is a leaf of the other, so it takes in four halves of the buffer.
-  [[nodiscard]] double tree_traffic() const { return std::min(nodes_ - 1, 2.0); }
+  /// Each half of a channel's share goes up and down one of two trees over the nodes. A node
+  /// gathers it at the GPU where the channel enters, in `hops` hops.
+  [[nodiscard]] Schedule trees(Pattern pattern, double hops, Protocol protocol,
+                               Transport transport) const {
+    // An inner node of one tree is a leaf of the other, so it takes in four halves of the buffer.
+    const double taken_in = std::min(nodes_ - 1, 2.0);
+    price({2 * hops, 2 * levels_, 2 * (node_ - 1) / node_, taken_in, 2, 0, true}, protocol,
+          transport);
+    const std::uint32_t segments = segments_for(transport, 2 * (hops + levels_));
+    const std::uint32_t count = nodes_ > 1 ? 2 : 1;
+    Schedule schedule = empty_schedule(std::move(transport));
+    for (const Places& order : group_.channels) {
+      for (std::uint32_t index = 0; index < count; ++index) {
+        add_lane(schedule,
+                 {kind_, {pattern}, group_.members, 0, index == 1, segments, group_.first_members},
+                 order, count * size32(group_.channels));
+      }
+    }
+    return schedule;
+  }
 
   [[nodiscard]] Transport transport_for(Protocol protocol) const {
     const Constants& fitted = constants_;
@@ -275,9 +268,8 @@ Planned Model::plan(CollectiveKind kind, Bytes size, std::uint32_t root, const L
 
   const auto [method, protocol] = select(kind, size, group, generation_, tuning_);
   if (method == Method::nvls) {
-    const bool one_node = group.nodes() == 1;
-    return {builder.nvls(), one_node ? "NCCL NVLS" : "NCCL NVLS tree",
-            one_node ? 1 : group.largest_node};
+    return {builder.nvls(), group.nodes() == 1 ? "NCCL NVLS" : "NCCL NVLS tree",
+            size32(group.channels)};
   }
   return {method == Method::ring ? builder.ring(protocol) : builder.tree(protocol),
           fmt::format("NCCL {} {}", name_of(method, kMethods), name_of(protocol, kProtocols)),

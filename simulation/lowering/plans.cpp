@@ -67,7 +67,8 @@ class MessagePhases {
     const std::uint32_t members = grid.members();
     const std::uint32_t stride = grid.stride(phase.side);
     const Time delay = graph.imported ? Time{} : schedule_.endpoint_delay;
-    const std::uint32_t lead = delay > Time{} ? 1 : 0;  // A step that only pays the delay.
+    const Time lead_delay = checked_sum(delay, launch_delay());
+    const std::uint32_t lead = lead_delay > Time{} ? 1 : 0;  // A step that only pays that.
     const Bytes carried = carried_size(phase);
 
     std::vector<std::uint32_t> first_of(graph.members + 1);
@@ -106,7 +107,7 @@ class MessagePhases {
         return lowered.first_step[member_of(step)] + lead + step -
                first_of[graph.steps[step].member];
       };
-      if (lead == 1) lowered.steps[lowered.first_step[member]] = {delay, member};
+      if (lead == 1) lowered.steps[lowered.first_step[member]] = {lead_delay, member};
       const std::uint32_t place = place_of[member];
       for (std::uint32_t step = first_of[place]; step < first_of[place + 1]; ++step) {
         const StepGraph::Step& source = graph.steps[step];
@@ -140,6 +141,15 @@ class MessagePhases {
   }
 
  private:
+  // A queue of whole messages cannot share a link among capped ones. So at this grain, the time
+  // that a kernel needs beyond the links' is a delay.
+  [[nodiscard]] Time launch_delay() const {
+    const auto& transport = schedule_.transport;
+    if (!transport) return {};
+    return checked_sum(transport->launch,
+                       std::max(transport->kernel_time - transport->link_time, Time{}));
+  }
+
   void add_transport(CollectivePlan::Send& send, std::uint32_t from, std::uint32_t to) const {
     if (!schedule_.transport) return;
     const Transport::Hop& hop = schedule_.transport->hop(from, to);
@@ -170,27 +180,6 @@ class MessagePhases {
   std::vector<Stream>& routes_;
   std::unordered_map<std::uint64_t, std::uint32_t> numbers_;
 };
-
-/// Puts a stage before those of each lane, in which every member only waits.
-void add_launch(CollectivePlan& plan, Time delay) {
-  CollectivePlan::Phase launch{.first_step = {0}};
-  for (std::uint32_t member = 0; member < plan.members; ++member) {
-    launch.steps.push_back({delay, member});
-    launch.first_step.push_back(member + 1);
-  }
-  launch.order = {plan.members, {}};
-  std::vector<CollectivePlan::Stage> stages;
-  for (const CollectivePlan::Stage& stage : plan.stages) {
-    if (stages.empty() || stages.back().lane != stage.lane) {
-      // In a queue of its own, so that all lanes wait at once.
-      launch.queue = plan.queues++;
-      stages.push_back({size32(plan.phases), stage.lane});
-      plan.phases.push_back(launch);
-    }
-    stages.push_back(stage);
-  }
-  plan.stages = std::move(stages);
-}
 
 std::int64_t largest_message(const Round& round) {
   return std::ranges::max(round.messages, {},
@@ -238,29 +227,17 @@ std::vector<Stream> sum_by_pair(const std::vector<Stream>& streams, std::uint32_
 /// What each pair of members exchanges in all of the schedule, as a share of its buffer. It does
 /// not depend on the size, so that a group's collectives share the footprint.
 Bundle all_streams(const Schedule& schedule) {
-  std::vector<double> lanes(schedule.phases.size());
-  for (const Lane& lane : schedule.lanes) {
-    for (const std::uint32_t phase : lane.phases) ++lanes[phase];
-  }
   std::vector<Stream> streams;
-  for (std::size_t index = 0; index < lanes.size(); ++index) {
-    const Phase& phase = schedule.phases[index];
+  for (const Phase& phase : schedule.phases) {
     PatternUse whole = phase.pattern;
     whole.segments = 1;
     const Rounds pattern = expand(whole);
-    // Each side below has scattered the buffer.
-    const std::uint32_t stride = schedule.grid.stride(phase.side);
-    const double block = lanes[index] / size32(schedule.lanes) / stride * link_load(whole) /
-                         static_cast<double>(pattern.blocks);
-    const std::vector<std::uint32_t> lines = schedule.lines(phase);
-    for (std::uint32_t number = 0; number < pattern.rounds.count; ++number) {
-      const Round round = pattern.rounds.at(number);
-      for (const std::uint32_t line : lines) {
-        for (const Message& message : round.messages) {
-          streams.push_back({line + offset_of(phase, stride, message.from),
-                             line + offset_of(phase, stride, message.to),
-                             block * round.repeat * static_cast<double>(message.blocks.count)});
-        }
+    const double block = 1 / static_cast<double>(pattern.blocks * std::ssize(schedule.lanes));
+    for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
+      const Round round = pattern.rounds.at(index);
+      for (const Message& message : round.messages) {
+        streams.push_back({offset_of(phase, 1, message.from), offset_of(phase, 1, message.to),
+                           block * round.repeat * static_cast<double>(message.blocks.count)});
       }
     }
   }
@@ -271,7 +248,7 @@ Bundle all_streams(const Schedule& schedule) {
   return bundle;
 }
 
-/// All of a schedule whose phases overlap as one transfer, which its busiest link paces.
+/// All the lanes as one transfer, which its busiest link paces. Each is one phase of all members.
 CollectivePlan plan_pipeline(const Schedule& schedule, std::vector<Bundle>& routes) {
   const Transport& transport = *schedule.transport;
   CollectivePlan::Send send{.size = scaled_size(schedule.size, transport.wire), .step = 1};
@@ -303,12 +280,6 @@ CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandw
   }
   plan.members = schedule.grid.members();
   plan.routes = size32(routes);
-  if (const auto& transport = schedule.transport) {
-    // A queue of whole messages cannot share a link among capped ones. So at this grain, the time
-    // that the kernel needs beyond the links' is a delay.
-    const Time beyond = std::max(transport->kernel_time - transport->link_time, Time{});
-    add_launch(plan, checked_sum(transport->launch, beyond));
-  }
   check_state(plan);
   return plan;
 }
