@@ -5,6 +5,7 @@ namespace astra {
 std::vector<Suite> all_suites() {
   return {
       tpu_suite(),
+      collectives_suite(),
       runs_suite(),
   };
 }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "simulation/settings/settings.hpp"
+#include "validation/comparison.hpp"
+
+namespace astra {
+
+/// A cluster that is fitted to a user's measurements.
+struct Calibration {
+  struct Change {
+    std::string key;  ///< Of a cluster file.
+    std::string before;
+    std::string after;
+  };
+
+  Cluster cluster;  ///< With the changes.
+  std::vector<Change> changes;
+  /// A set for each curve, or for each run, as the cluster predicted it and as it does now.
+  std::vector<SampleSet> before;
+  std::vector<SampleSet> after;
+  /// The same where each is predicted from the others. Empty if there is only one.
+  std::vector<SampleSet> left_out;
+};
+
+/// A cluster file. For a preset that was changed, it has only the changes.
+[[nodiscard]] std::string cluster_file(const Cluster& cluster);
+
+}  // namespace astra

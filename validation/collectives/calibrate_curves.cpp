@@ -1,0 +1,156 @@
+#include "validation/collectives/calibrate_curves.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "collectives/nccl/model.hpp"
+#include "validation/collectives/curve_fit.hpp"
+
+namespace astra::curves {
+namespace {
+
+/// A smaller change is within the noise of any measurement, and is not made.
+constexpr double kLeastChange = 0.005;
+/// What all systems share rests on many curves already, so it is harder to move.
+constexpr double kSharedPullFactor = 3;
+/// A fit needs a start above zero.
+constexpr double kLeastDelay = 1e-8;
+constexpr int kRoundsFromFit = 5;
+/// Beyond this, the cluster is probably not the one that was measured.
+constexpr double kPoorFit = 0.25;
+
+double to_four_digits(double value) { return std::stod(fmt::format("{:.4g}", value)); }
+
+void add_nccl_knobs(const Cluster& cluster, std::vector<Knob>& knobs) {
+  const CollectivePolicy& policy = cluster.collectives;
+  const nccl::Constants now = nccl::constants_for(nccl::generation_of(policy, cluster.npu.name),
+                                                  policy.nccl ? *policy.nccl : nccl::Tuning{});
+  for (std::size_t index = 0; index < nccl::kConstants.size(); ++index) {
+    const nccl::Constant& constant = nccl::kConstants[index];
+    Knob& knob = knobs.emplace_back(nccl_knob(index, std::max(now.*constant.member, kLeastDelay)));
+    if (constant.owner == nccl::Constant::Owner::all) knob.parameter.pull *= kSharedPullFactor;
+  }
+}
+
+/// Applies `change` to the dimension's own rate and latency, and to those of its graph's links.
+void change_each_link(DimensionSpec& dimension, const auto& change) {
+  if (!dimension.graph) {
+    change(dimension);
+    return;
+  }
+  LinkGraph graph = *dimension.graph;
+  for (LinkGraph::Edge& edge : graph.edges) change(edge);
+  dimension.graph = std::make_shared<const LinkGraph>(std::move(graph));
+}
+
+/// A graph's links change together, and the knob is the figure of its first.
+void add_link_knobs(const DimensionSpec& dimension, std::size_t index, bool with_bandwidth,
+                    std::vector<Knob>& knobs) {
+  const auto& graph = dimension.graph;
+  const double latency = to_seconds(graph ? graph->edges[0].latency : dimension.latency);
+  if (latency > 0) {
+    knobs.push_back({fmt::format("network.{}.latency", dimension.name),
+                     // Under NCCL, the model's own delays should explain what they can.
+                     {latency, latency / 100, latency * 100, with_bandwidth ? 0.03 : 0.15},
+                     [=](Cluster& cluster, double value) {
+                       change_each_link(cluster.network.dimensions[index], [&](auto& link) {
+                         link.latency = scaled(link.latency, value / latency);
+                       });
+                     },
+                     [](double value) { return format_time(from_seconds(value)); }});
+  }
+  if (!with_bandwidth) return;
+  const auto rate = static_cast<double>(
+      (graph ? graph->edges[0].bandwidth : dimension.bandwidth).bytes_per_second);
+  knobs.push_back({fmt::format("network.{}.bandwidth", dimension.name),
+                   {rate, rate / 100, rate, 0.05},
+                   [=](Cluster& cluster, double value) {
+                     change_each_link(cluster.network.dimensions[index], [&](auto& link) {
+                       link.bandwidth = rate_of(
+                           static_cast<double>(link.bandwidth.bytes_per_second) * (value / rate));
+                     });
+                   },
+                   [](double value) { return format_bandwidth(rate_of(value)); }});
+}
+
+std::vector<Knob> knobs_for(const UserCurves& user) {
+  const Cluster& cluster = user.settings.cluster;
+  const bool by_nccl = std::ranges::any_of(user.curves, [&](const Curve& curve) {
+    return nccl::runs(cluster.collectives, curve.test.value_or(CollectiveKind::all_to_all));
+  });
+  std::vector<Knob> knobs;
+  for (std::size_t index = 0; index < cluster.network.dimensions.size(); ++index) {
+    add_link_knobs(cluster.network.dimensions[index], index, !by_nccl, knobs);
+  }
+  if (by_nccl) {
+    add_nccl_knobs(cluster, knobs);
+  } else if (const double delay = to_seconds(cluster.collectives.endpoint_delay); delay > 0) {
+    knobs.push_back({"collectives.endpoint_delay",
+                     {delay, delay / 100, delay * 1e4, 0.03},
+                     [](Cluster& changed, double value) {
+                       changed.collectives.endpoint_delay = from_seconds(value);
+                     },
+                     [](double value) { return format_time(from_seconds(value)); }});
+  }
+  return knobs;
+}
+
+/// Measurements that a link's nominal rate cannot reach, or that the fit still misses widely.
+void warn_of_misfit(const Calibration& calibration, Warnings& warnings) {
+  for (const SampleSet& curve : calibration.after) {
+    const Sample largest = std::ranges::max(curve.samples, {}, &Sample::size);
+    const double error = score_of(curve.name, curve.samples).mean;
+    if (largest.size >= 64_MiB && largest.predicted > 1.1 * largest.measured) {
+      warnings.add(fmt::format(
+          "{} is faster than the fitted cluster allows; check the bandwidths of its network, and "
+          "the number of ranks",
+          curve.name));
+    } else if (error > kPoorFit) {
+      warnings.add(fmt::format(
+          "{} is still {:.0f}% off; check the cluster, the collective and the unit of time",
+          curve.name, 100 * error));
+    }
+  }
+}
+
+}  // namespace
+
+Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnings& warnings) {
+  const unsigned threads = user.settings.threads;
+  const CurveFit fitter{user.curves, knobs_for(user), threads, progress};
+  const std::vector<double> values = fitter.fit({.threads = threads, .progress = progress});
+
+  Calibration calibration{user.settings.cluster};
+  std::vector<Curve> fitted = user.curves;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const Knob& knob = fitter.knobs()[index];
+    if (std::abs(std::log(values[index] / knob.parameter.prior)) < kLeastChange) continue;
+    const double value = to_four_digits(values[index]);
+    calibration.changes.push_back(
+        {knob.key, knob.format(knob.parameter.prior), knob.format(value)});
+    knob.set(calibration.cluster, value);
+    for (Curve& curve : fitted) knob.set(curve.settings.cluster, value);
+  }
+
+  calibration.before.resize(fitted.size());
+  calibration.after.resize(fitted.size());
+  calibration.left_out.resize(fitted.size() > 1 ? fitted.size() : 0);
+  std::atomic<std::size_t> done = 0;
+  parallel_for(fitted.size(), threads, [&](std::size_t index) {
+    const Curve& curve = user.curves[index];
+    calibration.before[index] = predict(curve, curve.settings);
+    calibration.after[index] = predict(curve, fitted[index].settings);
+    if (calibration.left_out.empty()) return;
+    const std::vector<double> others =
+        fitter.fit({.most_rounds = kRoundsFromFit, .start = values, .left_out = index});
+    calibration.left_out[index] = predict(curve, fitter.settings_of(index, others));
+    progress("curves left out", ++done, fitted.size());
+  });
+  warn_of_misfit(calibration, warnings);
+  return calibration;
+}
+
+}  // namespace astra::curves

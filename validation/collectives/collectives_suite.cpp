@@ -1,0 +1,82 @@
+#include "validation/collectives/refit.hpp"
+
+namespace astra {
+namespace curves {
+namespace {
+
+constexpr double kQuietLimit = 0.12;
+constexpr double kQuietLargeLimit = 0.08;
+
+std::vector<SampleSet> predict_all(std::span<const SystemCurve> curves, unsigned threads) {
+  std::vector<SampleSet> sets(curves.size());
+  parallel_for(curves.size(), threads, [&](std::size_t index) {
+    sets[index] = predict(curves[index].curve, curves[index].curve.settings);
+  });
+  return sets;
+}
+
+Comparison compare_nccl_tests(SuiteRun& run) {
+  const std::vector<SystemCurve> curves = read_nccl_curves(run);
+  Comparison comparison{
+      .key = "collectives",
+      .title = "NCCL curves",
+      .remark = run.measurements.built_in()
+                    ? "A fit: the NCCL model's constants come from these curves. \"astra validate "
+                      "collectives --refit\" gives the error with each left out."
+                    : "The shipped constants, by GPU and by the system's name. A system that is "
+                      "not known has the defaults.",
+      .curves = true,
+      .sets = predict_all(curves, run.threads)};
+  comparison.totals = totals_of(curves, comparison.sets);
+  return comparison;
+}
+
+Comparison compare_with_astra_sim(SuiteRun& run) {
+  Comparison comparison{
+      .key = "astra_sim_curves",
+      .title = "ASTRA-sim's GPU curves",
+      .remark =
+          "Ring all-reduce on one node; the limit is ASTRA-sim's own error. The V100 curves are "
+          "predictions. For the H100 machine, both simulators are calibrated on it.",
+      .curves = true,
+      .peer = "ASTRA-sim",
+      .sets = predict_all(read_astra_sim_curves(run), run.threads)};
+  for (const SampleSet& set : comparison.sets) {
+    Score& total = comparison.totals.emplace_back(score_of(set.name, set.samples));
+    total.limit = total.peer;
+  }
+  return comparison;
+}
+
+std::vector<Comparison> compare(SuiteRun& run) {
+  std::vector<Comparison> comparisons{compare_nccl_tests(run), compare_with_astra_sim(run)};
+  std::erase_if(comparisons, [](const Comparison& one) { return one.sets.empty(); });
+  return comparisons;
+}
+
+}  // namespace
+
+std::vector<Score> totals_of(std::span<const SystemCurve> curves,
+                             std::span<const SampleSet> predicted) {
+  std::vector<Score> totals;
+  for (const bool noisy : {false, true}) {
+    for (const bool large : {false, true}) {
+      std::vector<SampleSet> sets;
+      for (std::size_t index = 0; index < curves.size(); ++index) {
+        if (curves[index].noisy != noisy) continue;
+        sets.push_back(large ? large_sizes(predicted[index]) : predicted[index]);
+      }
+      const std::string name = noisy ? "noisy systems" : "quiet systems";
+      Score total = score_of(large ? name + " from 64 MiB" : name, sets);
+      if (!noisy) total.limit = large ? kQuietLargeLimit : kQuietLimit;
+      if (total.count > 0) totals.push_back(std::move(total));
+    }
+  }
+  return totals;
+}
+
+}  // namespace curves
+
+Suite collectives_suite() { return {"collectives", curves::compare, curves::refit_constants}; }
+
+}  // namespace astra

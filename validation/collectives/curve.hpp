@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "simulation/settings/settings.hpp"
+#include "validation/comparison.hpp"
+
+// Times of one collective over its sizes, as nccl-tests measures them.
+
+namespace astra::curves {
+
+/// A collective; or else nothing, for nccl-tests' sendrecv, in which each rank sends to the next.
+using Test = std::optional<CollectiveKind>;
+
+/// "all_reduce", "alltoall", "sendrecv" and so on.
+[[nodiscard]] Test parse_test(const Field& field);
+[[nodiscard]] std::string_view name_of_test(Test test);
+
+struct Curve {
+  SampleSet measured;  ///< In seconds.
+  Test test;
+  Settings settings;
+  std::vector<NpuId> npus;  ///< By rank.
+};
+
+/// The first `per_node` NPUs of each of the first `nodes` nodes, which have `node_size`.
+[[nodiscard]] std::vector<NpuId> npus_on(std::uint32_t nodes, std::uint32_t per_node,
+                                         std::uint32_t node_size);
+
+/// The seconds that the engine gives for the curve's test at these sizes, under other settings.
+[[nodiscard]] std::vector<double> simulate_test(const Curve& curve, const Settings& settings,
+                                                std::span<const Bytes> sizes);
+
+/// The curve's samples, with what these settings predict.
+[[nodiscard]] SampleSet predict(const Curve& curve, const Settings& settings);
+
+/// The samples from 64 MiB up, where bandwidth decides.
+[[nodiscard]] SampleSet large_sizes(SampleSet set);
+
+}  // namespace astra::curves

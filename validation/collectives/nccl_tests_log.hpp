@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "astra_core/warnings.hpp"
+#include "validation/collectives/curve.hpp"
+
+namespace astra::curves {
+
+/// One table of an nccl-tests log, with what the log says of it.
+struct LoggedTest {
+  struct Rank {
+    std::string host;
+    std::uint32_t device = 0;
+  };
+
+  Location where;
+  std::optional<Test> test;  ///< By its name, or else by its columns if they leave no doubt.
+  std::vector<Rank> ranks;   ///< Empty if the log does not list them.
+  std::string gpu;
+  double bus_factor = 0;        ///< busbw over algbw; zero if the rates are too low to tell.
+  double bus_factor_error = 0;  ///< From their rounding.
+  std::vector<Sample> samples;  ///< Out of place. There is at least one.
+
+  /// The count that the bus factor of this test implies, if it leaves only one.
+  [[nodiscard]] std::optional<std::uint32_t> ranks_by_bus_factor(Test kind) const;
+};
+
+/// Empty if the text has no rows of nccl-tests. Lines may have a launcher's prefix, and NCCL's
+/// debug output may break a row. Rows of size 0 are skipped; so, with a warning, are those that
+/// were never finished or whose data came out wrong.
+[[nodiscard]] std::vector<LoggedTest> read_nccl_tests_log(std::string_view text,
+                                                          const std::string& path,
+                                                          Warnings& warnings);
+
+}  // namespace astra::curves

@@ -1,0 +1,220 @@
+#include "validation/collectives/refit.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "validation/collectives/curve_fit.hpp"
+
+// The quiet curves of nccl-tests settle what GPUs and all systems share. Any other system then gets
+// its own constants, and changes nothing else.
+
+namespace astra::curves {
+namespace {
+
+using Owner = nccl::Constant::Owner;
+
+/// A fit without one curve starts from that with all of them, and so needs few rounds.
+constexpr int kRoundsWithoutOne = 5;
+/// A curve has no say if its largest size takes this many times what the priors give, or as much
+/// less: something holds it back that the model lacks.
+constexpr double kMostExplained = 2.5;
+/// What a machine without a network has of its own, where it differs from others with its GPUs.
+constexpr std::array<std::string_view, 3> kOneNodeConstants{"nvlink_efficiency", "ramp_time",
+                                                            "copy_rate"};
+
+/// Some curves, and the constants that are fitted to them.
+class Stage {
+ public:
+  /// `index` is its place among all the curves.
+  void add_curve(std::size_t index, const SystemCurve& curve) {
+    indices_.push_back(index);
+    curves_.push_back(curve.curve);
+  }
+
+  /// Gives the last curve its owner's knob for this constant.
+  void add_knob(const std::string& owner, std::size_t constant, double prior) {
+    const auto [entry, is_new] = knob_of_.try_emplace({owner, constant}, knobs_.size());
+    if (is_new) knobs_.push_back(nccl_knob(constant, prior));
+    std::vector<bool>& users = knobs_[entry->second].curves;
+    users.resize(curves_.size());
+    users.back() = true;
+  }
+
+  /// Adds to `fitted` the values that left their priors, and gives each curve as the others
+  /// predict it.
+  void fit(SuiteRun& run, std::map<std::string, nccl::Tuning>& fitted,
+           std::vector<SampleSet>& left_out) {
+    for (Knob& knob : knobs_) knob.curves.resize(curves_.size());
+    const CurveFit fitter{curves_, knobs_, run.threads, run.progress};
+    const std::vector<double> values =
+        fitter.fit({.threads = run.threads, .progress = run.progress});
+    for (const auto& [key, knob] : knob_of_) {
+      if (values[knob] == knobs_[knob].parameter.prior) continue;
+      // As it will be read back from the file.
+      const nccl::Constant& constant = nccl::kConstants[key.second];
+      fitted[key.first].values[key.second] =
+          nccl::parse_constant(constant, {nccl::format_constant(constant, values[knob])});
+    }
+    std::atomic<std::size_t> done = 0;
+    parallel_for(curves_.size(), run.threads, [&](std::size_t curve) {
+      const std::vector<double> others =
+          fitter.fit({.most_rounds = kRoundsWithoutOne, .start = values, .left_out = curve});
+      left_out[indices_[curve]] = predict(curves_[curve], fitter.settings_of(curve, others));
+      run.progress("curves left out", ++done, curves_.size());
+    });
+  }
+
+ private:
+  std::vector<std::size_t> indices_;
+  std::vector<Curve> curves_;
+  std::vector<Knob> knobs_;
+  std::map<std::pair<std::string, std::size_t>, std::size_t> knob_of_;  ///< By owner and constant.
+};
+
+class Refitting {
+ public:
+  explicit Refitting(SuiteRun& run)
+      : run_{run}, curves_{read_nccl_curves(run)}, nccl_curves_{curves_.size()} {
+    if (curves_.empty()) {
+      throw InputError{{}, "there are no curves to fit", "put collectives.csv in the folder"};
+    }
+    std::ranges::move(read_astra_sim_curves(run), std::back_inserter(curves_));
+    left_out_.resize(curves_.size());
+  }
+
+  Refit refit() {
+    apply_fitted();
+    fit_shared();
+    apply_fitted();
+    fit_other_systems();
+    apply_fitted();
+    return {{{"collectives/nccl/fitted.csv", table()}}, scores()};
+  }
+
+ private:
+  /// Sets every constant of every curve, so that none of those that are shipped has a say.
+  void apply_fitted() {
+    for (SystemCurve& one : curves_) {
+      auto& tuning = one.curve.settings.cluster.collectives.nccl;
+      nccl::Tuning changed = *tuning;
+      const nccl::Constants priors = nccl::prior_constants(one.generation);
+      for (std::size_t index = 0; index < nccl::kConstants.size(); ++index) {
+        changed.values[index] = priors.*nccl::kConstants[index].member;
+        for (const Owner kind : {Owner::all, Owner::gpu, Owner::system}) {
+          const auto owner = fitted_.find(owner_of(one, kind));
+          if (owner != fitted_.end() && owner->second.values[index]) {
+            changed.values[index] = owner->second.values[index];
+          }
+        }
+      }
+      tuning = std::make_shared<const nccl::Tuning>(changed);
+    }
+  }
+
+  static std::string owner_of(const SystemCurve& one, Owner kind) {
+    if (kind == Owner::system) return one.system;
+    return std::string{kind == Owner::gpu ? name_of(one.generation, nccl::kGenerations)
+                                          : nccl::kSharedOwner};
+  }
+
+  static double value_in(const SystemCurve& one, std::size_t constant) {
+    return one.curve.settings.cluster.collectives.nccl->values[constant].value_or(0);
+  }
+
+  /// How many times the prediction for the largest size is off, either way.
+  static double miss_at_largest(const Curve& curve) {
+    const Sample largest =
+        std::ranges::max(predict(curve, curve.settings).samples, {}, &Sample::size);
+    return std::exp(std::abs(std::log(largest.predicted / largest.measured)));
+  }
+
+  void fit_shared() {
+    Stage stage;
+    for (std::size_t index = 0; index < nccl_curves_; ++index) {
+      const SystemCurve& one = curves_[index];
+      if (one.noisy) continue;
+      if (const double miss = miss_at_largest(one.curve); miss > kMostExplained) {
+        run_.warnings.add(
+            fmt::format("{} is {:.1f} times off at its largest size, so it is scored "
+                        "but not fitted",
+                        one.curve.measured.name, miss));
+        continue;
+      }
+      stage.add_curve(index, one);
+      for (std::size_t constant = 0; constant < nccl::kConstants.size(); ++constant) {
+        stage.add_knob(owner_of(one, nccl::kConstants[constant].owner), constant,
+                       value_in(one, constant));
+      }
+    }
+    stage.fit(run_, fitted_, left_out_);
+  }
+
+  /// The noisy ones, and ASTRA-sim's H100 machine. Its V100 machine is left as a prediction.
+  void fit_other_systems() {
+    std::map<std::string, Stage> stages;
+    for (std::size_t index = 0; index < curves_.size(); ++index) {
+      const SystemCurve& one = curves_[index];
+      const bool one_node = index >= nccl_curves_;
+      if (one_node ? one.generation == nccl::Generation::volta : !one.noisy) continue;
+      Stage& stage = stages[one.system];
+      stage.add_curve(index, one);
+      for (std::size_t constant = 0; constant < nccl::kConstants.size(); ++constant) {
+        const nccl::Constant& described = nccl::kConstants[constant];
+        if (one_node ? std::ranges::count(kOneNodeConstants, described.name) > 0
+                     : described.owner == Owner::system) {
+          stage.add_knob(one.system, constant, value_in(one, constant));
+        }
+      }
+    }
+    for (auto& [system, stage] : stages) stage.fit(run_, fitted_, left_out_);
+  }
+
+  [[nodiscard]] std::string table() const {
+    std::string text = "owner,constant,value\n";
+    for (const auto& [owner, tuning] : fitted_) {
+      for (std::size_t index = 0; index < nccl::kConstants.size(); ++index) {
+        const nccl::Constant& constant = nccl::kConstants[index];
+        if (const auto value = tuning.values[index]) {
+          text += fmt::format("{},{},{}\n", csv_cell(owner), constant.name,
+                              nccl::format_constant(constant, *value));
+        }
+      }
+    }
+    return text;
+  }
+
+  std::vector<Score> scores() {
+    std::vector<SampleSet> fits;
+    std::vector<Score> scores;
+    for (std::size_t index = 0; index < curves_.size(); ++index) {
+      const Curve& curve = curves_[index].curve;
+      const SampleSet& fit = fits.emplace_back(predict(curve, curve.settings));
+      if (left_out_[index].samples.empty()) left_out_[index] = fit;  // It had no say.
+      scores.push_back(score_of(fit.name, fit.samples));
+      scores.back().left_out = score_of(fit.name, left_out_[index].samples).mean;
+    }
+    const auto scored = std::span{curves_}.first(nccl_curves_);
+    const std::vector<Score> totals = totals_of(scored, fits);
+    const std::vector<Score> without = totals_of(scored, left_out_);
+    for (std::size_t index = 0; index < totals.size(); ++index) {
+      scores.emplace_back(totals[index]).left_out = without[index].mean;
+    }
+    return scores;
+  }
+
+  SuiteRun& run_;
+  std::vector<SystemCurve> curves_;  ///< Those of nccl-tests, and then those of ASTRA-sim.
+  std::size_t nccl_curves_;
+  std::map<std::string, nccl::Tuning> fitted_;  ///< By owner.
+  std::vector<SampleSet> left_out_;
+};
+
+}  // namespace
+
+Refit refit_constants(SuiteRun& run) { return Refitting{run}.refit(); }
+
+}  // namespace astra::curves

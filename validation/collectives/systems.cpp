@@ -1,0 +1,174 @@
+#include "validation/collectives/systems.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "astra_core/limits.hpp"
+#include "astra_core/text.hpp"
+#include "collectives/transport.hpp"
+#include "simulation/settings/resolve.hpp"
+
+namespace astra::curves {
+namespace {
+
+using nccl::Generation;
+
+Settings preset_settings(std::string_view name) {
+  const Option preset{"cluster", std::string{name}};
+  return resolve_settings({&preset, 1});
+}
+
+/// A curve without its test and its points, on nodes of eight that are joined by rails.
+SystemCurve system_named(std::string_view name, std::string_view gpu, Warnings& warnings) {
+  const std::optional<Generation> known = nccl::generation_named(gpu);
+  if (!known) {
+    warnings.add(fmt::format(
+        "the GPU of system {} is not a known one, so it has Hopper's constants", excerpt(name)));
+  }
+  SystemCurve system{.system = std::string{name}, .generation = known.value_or(Generation::hopper)};
+  system.curve.settings =
+      preset_settings(preset_with(std::max(system.generation, Generation::ampere)));
+  nccl::Tuning tuning = nccl::fitted_for(name);
+  tuning.generation = system.generation;
+  system.curve.settings.cluster.collectives.nccl = std::make_shared<const nccl::Tuning>(tuning);
+  return system;
+}
+
+void use_cube_mesh(SystemCurve& system) {
+  system.curve.settings.cluster.network.dimensions.front() =
+      preset_settings(preset_with(Generation::volta)).cluster.network.dimensions.front();
+}
+
+/// An empty cell leaves the preset's figure.
+SystemCurve read_system(const CsvTable& table, std::size_t row, Warnings& warnings) {
+  const auto cell = [&](std::string_view name) {
+    const auto column = table.find_column(name);
+    return column ? table.field(row, *column) : Field{};
+  };
+  const auto number = [&](std::string_view name) {
+    return cell(name).text.empty() ? 0 : parse_number(cell(name));
+  };
+  SystemCurve system = system_named(cell("system").text, cell("gpu").text, warnings);
+  system.noisy = !cell("noisy").text.empty() && parse_flag(cell("noisy"));
+  std::vector<DimensionSpec>& dimensions = system.curve.settings.cluster.network.dimensions;
+  DimensionSpec& node = dimensions.front();
+  node.size = static_cast<std::uint32_t>(parse_integer(cell("gpus_per_node"), 1, 1024));
+  if (const double rate = number("intra_GBps_per_gpu_per_dir"); rate > 0) {
+    node.bandwidth = rate_of(rate * 1e9);
+  }
+  if (const double rate = number("nics_per_node") * number("nic_GBps_per_dir"); rate > 0) {
+    dimensions.back().bandwidth = rate_of(rate * 1e9 / node.size);
+  }
+  if (const std::string nvls = fold_case(cell("nvls").text); !nvls.empty()) {
+    node.in_network_reduction = nvls.starts_with("yes");
+  }
+  const std::string links = fold_case(cell("intra_link").text);
+  if (links.starts_with("direct")) node.shape = Shape::fully_connected;
+  if (links.find("cube mesh") != std::string::npos && node.size == 8) use_cube_mesh(system);
+  return system;
+}
+
+void place_on_nodes(Curve& curve, std::uint32_t nodes, const Field& per_node) {
+  std::vector<DimensionSpec>& dimensions = curve.settings.cluster.network.dimensions;
+  const std::uint32_t node_size = dimensions.front().size;
+  const auto gpus =
+      static_cast<std::uint32_t>(parse_integer(per_node, nodes == 1 ? 2 : 1, node_size));
+  if (std::uint64_t{nodes} * node_size > kMaxNpus) {
+    per_node.refuse(fmt::format("on {} nodes passes the limit on NPUs", format_count(nodes)),
+                    "check the number of nodes");
+  }
+  dimensions.back().size = nodes;
+  curve.npus = npus_on(nodes, gpus, node_size);
+}
+
+Sample sample_of(const Field& size, const Field& microseconds) {
+  return {.size = parse_size(size), .measured = 1e-6 * parse_measured(microseconds)};
+}
+
+}  // namespace
+
+std::string_view preset_with(Generation generation) {
+  constexpr std::array<std::string_view, nccl::kGenerations.size()> kPresets{
+      "dgx-1", "dgx-a100", "dgx-h100", "dgx-b200"};
+  return kPresets[index_of(generation)];
+}
+
+std::vector<SystemCurve> read_nccl_curves(SuiteRun& run) {
+  const auto table = run.measurements.table(
+      "collectives",
+      {"dataset", "system", "nodes", "gpus_per_node", "collective", "size_bytes", "time_us"});
+  if (!table) return {};
+  std::map<std::string, SystemCurve> systems;
+  if (const auto described =
+          run.measurements.table("systems", {"system", "gpu", "gpus_per_node"})) {
+    for (std::size_t row = 0; row < described->row_count(); ++row) {
+      const SystemCurve system = read_system(*described, row, run.warnings);
+      systems.insert_or_assign(system.system, system);
+    }
+  }
+
+  std::vector<SystemCurve> curves;
+  std::map<std::string_view, std::pair<std::size_t, std::size_t>> known;  // Curve and first row.
+  for (std::size_t row = 0; row < table->row_count(); ++row) {
+    const auto cell = [&](std::string_view name) { return table->field(row, table->column(name)); };
+    const auto [entry, is_new] = known.try_emplace(cell("dataset").text, curves.size(), row);
+    if (is_new) {
+      const std::string name{cell("system").text};
+      if (!systems.contains(name)) {
+        run.warnings.add(fmt::format("systems.csv lacks {}, so it is a preset", excerpt(name)));
+        systems.emplace(name, system_named(name, name, run.warnings));
+      }
+      SystemCurve& added = curves.emplace_back(systems.at(name));
+      added.curve.measured = {std::string{cell("dataset").text}, {}, added.noisy ? "noisy" : ""};
+      added.curve.test = parse_test(cell("collective"));
+      place_on_nodes(added.curve,
+                     static_cast<std::uint32_t>(parse_integer(cell("nodes"), 1, kMaxNpus)),
+                     cell("gpus_per_node"));
+    }
+    for (const std::string_view name : {"system", "nodes", "gpus_per_node", "collective"}) {
+      if (!same_name(cell(name).text,
+                     table->field(entry->second.second, table->column(name)).text)) {
+        cell(name).refuse("is not that of the dataset's first row",
+                          "give each curve a dataset name of its own");
+      }
+    }
+    curves[entry->second.first].curve.measured.samples.push_back(
+        sample_of(cell("size_bytes"), cell("time_us")));
+  }
+  return curves;
+}
+
+std::vector<SystemCurve> read_astra_sim_curves(SuiteRun& run) {
+  const auto table = run.measurements.table(
+      "astra-sim-gpu-figures",
+      {"system", "gpus", "collective", "size_bytes", "hardware_us", "astra_sim_us", "resolvable"});
+  std::vector<SystemCurve> curves;
+  for (std::size_t row = 0; table && row < table->row_count(); ++row) {
+    const auto cell = [&](std::string_view name) { return table->field(row, table->column(name)); };
+    if (!parse_flag(cell("resolvable"))) continue;
+    const std::string name =
+        fmt::format("{}_1x{}_{}", cell("system").text, cell("gpus").text, cell("collective").text);
+    auto found = std::ranges::find(curves, name,
+                                   [](const SystemCurve& one) { return one.curve.measured.name; });
+    if (found == curves.end()) {
+      SystemCurve added = system_named(cell("system").text, cell("system").text, run.warnings);
+      if (added.generation == Generation::volta) use_cube_mesh(added);
+      // These were measured with NCCL held to its rings.
+      auto& tuning = added.curve.settings.cluster.collectives.nccl;
+      nccl::Tuning rings = *tuning;
+      rings.method = nccl::Method::ring;
+      tuning = std::make_shared<const nccl::Tuning>(rings);
+      added.curve.measured.name = name;
+      added.curve.test = parse_test(cell("collective"));
+      place_on_nodes(added.curve, 1, cell("gpus"));
+      found = curves.insert(found, std::move(added));
+    }
+    found->curve.measured.samples.push_back(sample_of(cell("size_bytes"), cell("hardware_us")));
+    found->curve.measured.samples.back().peer = 1e-6 * parse_measured(cell("astra_sim_us"));
+  }
+  return curves;
+}
+
+}  // namespace astra::curves

@@ -1,0 +1,170 @@
+#include "validation/collectives/user_curves.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "astra_core/io/csv.hpp"
+#include "astra_core/limits.hpp"
+#include "astra_core/text.hpp"
+#include "validation/collectives/nccl_tests_log.hpp"
+#include "validation/collectives/systems.hpp"
+
+namespace astra::curves {
+namespace {
+
+/// A first dimension that is larger joins several hosts, as in a rack of NVLink.
+constexpr std::uint32_t kMostNpusOfHost = 16;
+
+/// What a file says of a curve.
+struct Reported {
+  LoggedTest log;
+  std::uint32_t npus = 0;  ///< Of a table's curve; 0 if it does not say.
+  bool is_table = false;
+};
+
+void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& warnings) {
+  constexpr std::array<std::string_view, 2> kColumns{"size_bytes", "time_ns"};
+  const CsvTable table{file.text, file.path, kColumns};
+  std::map<std::pair<std::optional<Test>, std::uint32_t>, std::size_t> curves;
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const auto cell = [&](std::string_view name) {
+      const auto column = table.find_column(name);
+      return column ? table.field(row, *column) : Field{};
+    };
+    Reported curve{{.where = cell("size_bytes").where}, 0, true};
+    if (!cell("collective").text.empty()) curve.log.test = parse_test(cell("collective"));
+    if (!cell("npus").text.empty()) {
+      curve.npus = static_cast<std::uint32_t>(parse_integer(cell("npus"), 2, kMaxNpus));
+    }
+    const Sample sample{.size = parse_size(cell("size_bytes")),
+                        .measured = 1e-9 * parse_measured(cell("time_ns"))};
+    if (sample.size == Bytes{}) {
+      warnings.add(fmt::format("{}: a row of size 0 is left out", file.path));
+      continue;
+    }
+    const auto [entry, is_new] = curves.try_emplace({curve.log.test, curve.npus}, all.size());
+    if (is_new) all.push_back(std::move(curve));
+    all[entry->second].log.samples.push_back(sample);
+  }
+}
+
+std::vector<Reported> read_files(std::span<const MeasuredFile> files, Warnings& warnings) {
+  std::vector<Reported> all;
+  for (const MeasuredFile& file : files) {
+    const std::size_t before = all.size();
+    for (LoggedTest& log : read_nccl_tests_log(file.text, file.path, warnings)) {
+      all.push_back({std::move(log)});
+    }
+    const std::string text = fold_case(file.text);
+    const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+    if (all.size() == before && !has("algbw ") && has("size") && has("time")) {
+      read_table(file, all, warnings);
+    }
+    if (all.size() == before) {
+      throw InputError{{file.path},
+                       "has no measured times",
+                       "give the output of nccl-tests, or a table with the columns size_bytes and "
+                       "time_ns"};
+    }
+  }
+  return all;
+}
+
+void choose_cluster(std::span<const Reported> all, std::vector<Option>& options,
+                    Warnings& warnings) {
+  const auto names_one = [](const Option& option) {
+    return option.flag == "cluster" || option.flag == "network" || option.flag == "scenario";
+  };
+  if (std::ranges::any_of(options, names_one)) return;
+  for (const Reported& curve : all) {
+    if (const auto generation = nccl::generation_named(curve.log.gpu)) {
+      options.insert(options.begin(), {"cluster", std::string{preset_with(*generation)}});
+      warnings.add(fmt::format("no cluster is given, so the fit starts from {}, for the log's {}",
+                               options.front().text, excerpt(curve.log.gpu)));
+      return;
+    }
+  }
+}
+
+Test test_of(const Reported& curve, std::optional<Test> given, Warnings& warnings) {
+  if (curve.log.test) return *curve.log.test;
+  if (given) return *given;
+  if (!curve.is_table) {
+    throw InputError{curve.log.where, "the log does not say which collective this is",
+                     "name it, as in --collective all-gather"};
+  }
+  warnings.add(fmt::format("{} is taken for an all-reduce; --collective names another",
+                           curve.log.where.file));
+  return CollectiveKind::all_reduce;
+}
+
+/// Each host is a node. A rank takes its device's place there, unless the launcher has numbered
+/// every device 0.
+std::vector<NpuId> npus_of_hosts(const LoggedTest& log, std::uint32_t node_size) {
+  std::map<std::string_view, std::pair<std::uint32_t, std::uint32_t>> hosts;  // Node, and ranks.
+  std::vector<NpuId> in_order;
+  std::vector<NpuId> by_device;
+  for (const LoggedTest::Rank& rank : log.ranks) {
+    auto& [node, ranks] = hosts.try_emplace(rank.host, size32(hosts), 0).first->second;
+    if (ranks == node_size) {
+      throw InputError{log.where,
+                       fmt::format("host {} has more ranks than the {} NPUs of the cluster's node",
+                                   excerpt(rank.host), node_size),
+                       "give a cluster whose first dimension is as large as a host"};
+    }
+    in_order.push_back(NpuId{(node * node_size) + ranks++});
+    if (rank.device < node_size) by_device.push_back(NpuId{(node * node_size) + rank.device});
+  }
+  const std::set<NpuId> distinct{by_device.begin(), by_device.end()};
+  return distinct.size() == in_order.size() ? by_device : in_order;
+}
+
+std::vector<NpuId> npus_of(const Reported& curve, Test test, const Settings& settings) {
+  const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
+  const LoggedTest& log = curve.log;
+  if (!log.ranks.empty() && dimensions.size() > 1 && dimensions.front().size <= kMostNpusOfHost) {
+    return npus_of_hosts(log, dimensions.front().size);
+  }
+  std::uint32_t count = curve.is_table ? curve.npus : size32(log.ranks);
+  if (count == 0) count = log.ranks_by_bus_factor(test).value_or(settings.npus);
+  if (count == 0 && !curve.is_table) {
+    throw InputError{log.where, "the log does not say how many ranks took part",
+                     "give their number with --npus"};
+  }
+  if (count == 0) count = build_topology(settings.cluster.network, settings.seed)->npu_count();
+  return npus_on(1, count, count);
+}
+
+}  // namespace
+
+UserCurves read_user_curves(std::span<const MeasuredFile> files, std::vector<Option> options,
+                            std::optional<Test> test, Warnings& warnings) {
+  const std::vector<Reported> all = read_files(files, warnings);
+  choose_cluster(all, options, warnings);
+  UserCurves user{resolve_settings(options)};
+  user.curves.reserve(all.size());
+  for (const Reported& reported : all) {
+    Curve curve{.test = test_of(reported, test, warnings), .settings = user.settings};
+    curve.npus = npus_of(reported, curve.test, user.settings);
+    if (curve.npus.size() < 2) {
+      throw InputError{reported.log.where, "one rank alone has nothing to send",
+                       "measure on at least two"};
+    }
+    NetworkSpec& network = curve.settings.cluster.network;
+    const std::uint32_t needed = index_of(std::ranges::max(curve.npus)) + 1;
+    if (needed > build_topology(network, user.settings.seed)->npu_count()) {
+      resize_network(network, needed);
+    }
+    const std::filesystem::path path{reported.log.where.file};
+    curve.measured = {fmt::format("{} on {}", name_of_test(curve.test), curve.npus.size()),
+                      reported.log.samples, path.filename().string()};
+    user.curves.push_back(std::move(curve));
+  }
+  return user;
+}
+
+}  // namespace astra::curves

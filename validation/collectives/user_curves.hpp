@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "simulation/settings/resolve.hpp"
+#include "validation/collectives/curve.hpp"
+
+namespace astra::curves {
+
+struct MeasuredFile {
+  std::string path;
+  std::string text;
+};
+
+/// A user's curves, and the cluster that they were measured on.
+struct UserCurves {
+  Settings settings;
+  std::vector<Curve> curves;  ///< Each has those settings, on a network of its own size.
+};
+
+/// Reads nccl-tests logs and tables of `size_bytes` and `time_ns`, which it tells apart by content.
+/// If `options` name no cluster, it is the preset with a log's GPUs. Their count of NPUs, and
+/// `test`, are for curves that do not say.
+[[nodiscard]] UserCurves read_user_curves(std::span<const MeasuredFile> files,
+                                          std::vector<Option> options, std::optional<Test> test,
+                                          Warnings& warnings);
+
+}  // namespace astra::curves
