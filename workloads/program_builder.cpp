@@ -18,9 +18,9 @@ std::uint32_t ProgramBuilder::add(Node node, std::string_view name, const After&
                      fmt::format("a rank's work passes the limit of {} nodes", kMaxNodes),
                      "simulate fewer passes, layers or micro-batches"};
   }
-  auto known = names_.lower_bound(name);
-  if (known == names_.end() || known->first != name) {
-    known = names_.emplace_hint(known, name, size32(program_.names));
+  auto known = names_.find(name);
+  if (known == names_.end()) {
+    known = names_.emplace(name, size32(program_.names)).first;
     program_.names.emplace_back(name);
   }
   node.name = known->second;

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -50,10 +51,14 @@ class ProgramBuilder {
   void add_rank_to(Workload& workload);
 
  private:
+  struct NameHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
   Program program_;
   std::vector<Dependencies::Edge> edges_;
   RankBinding binding_;
-  std::map<std::string, std::uint32_t, std::less<>> names_;
+  std::unordered_map<std::string, std::uint32_t, NameHash, std::equal_to<>> names_;
   std::map<std::uint32_t, std::uint32_t> groups_;
   std::map<std::pair<Rank, std::int64_t>, std::uint32_t> peers_;
 };

@@ -160,9 +160,12 @@ std::string simulation_json(const Settings& settings, const Result& result,
                 {{"ranks", result.simulated_ranks},
                  {"transfers", result.transfers},
                  {"remembered_collectives", result.remembered_collectives},
-                 {"not_folded_because", result.not_folded_because}}},
-               {"settings", setting_json(to_scenario(settings))},
-               {"jobs", json_list(result.jobs, job_json)}});
+                 {"not_folded_because", result.not_folded_because}}}});
+  // One run among many is read only for its scalars, and the lists by rank are most of the text.
+  if (settings.shared == nullptr) {
+    body.update({{"settings", setting_json(to_scenario(settings))},
+                 {"jobs", json_list(result.jobs, job_json)}});
+  }
   return json_document(body, result.warnings);
 }
 

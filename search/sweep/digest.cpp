@@ -1,0 +1,95 @@
+#include "search/sweep/digest.hpp"
+
+#include <algorithm>
+
+#include "search/pareto.hpp"
+
+namespace astra::sweep {
+namespace {
+
+constexpr std::size_t kBestKept = 10;
+constexpr std::size_t kRemarksKept = 100;
+
+bool is_unfit(const Row& row) { return row.text("fits_in_memory") == "false"; }
+
+void count_remark(std::vector<Remark>& remarks, std::string_view text, std::uint64_t point) {
+  const auto known = std::ranges::find(remarks, text, &Remark::text);
+  if (known != remarks.end()) {
+    ++known->count;
+  } else if (remarks.size() < kRemarksKept) {
+    remarks.push_back({std::string{text}, point, 1});
+  }
+}
+
+void count_warnings(std::vector<Remark>& remarks, const Row& row) {
+  for (std::string_view rest = row.text(kWarningsColumn); !rest.empty();) {
+    const std::string_view text = rest.substr(0, rest.find(kBetweenWarnings));
+    count_remark(remarks, text, row.point);
+    rest.remove_prefix(std::min(rest.size(), text.size() + kBetweenWarnings.size()));
+  }
+}
+
+void keep_front(std::vector<Design>& designs) {
+  std::vector<Tradeoff> tradeoffs;
+  tradeoffs.reserve(designs.size());
+  for (const Design& design : designs) tradeoffs.push_back({design.cost_dollars, design.time_ns});
+  std::vector<Design> front;
+  for (const std::size_t at : pareto_front(tradeoffs)) front.push_back(std::move(designs[at]));
+  designs = std::move(front);
+}
+
+void keep_if_among_best(std::vector<Row>& best, const Goal& goal, const Row& row) {
+  const std::optional<double> score = goal.score(row);
+  if (!score) return;
+  const auto beaten = std::ranges::find_if(
+      best, [&](const Row& other) { return goal.prefers(*score, goal.score(other).value_or(0)); });
+  if (beaten == best.end() && best.size() == kBestKept) return;
+  best.insert(beaten, row);
+  if (best.size() > kBestKept) best.pop_back();
+}
+
+}  // namespace
+
+std::optional<double> Goal::score(const Row& row) const {
+  return row.status == kOk && !is_unfit(row) ? row.number(column) : std::nullopt;
+}
+
+std::optional<Design> Design::of(const Row& row) {
+  const std::optional<double> time = Goal{}.score(row);
+  const std::optional<double> cost = row.number(kCostColumn);
+  if (!time || !cost) return std::nullopt;
+  return Design{row.point, row.values, *time, *cost};
+}
+
+Digest digest_table(const std::string& path, const Goal& goal) {
+  Digest digest{.goal = goal};
+  RowReader reader{path};
+  std::size_t front_size = 0;
+  while (const std::optional<Row> row = reader.next()) {
+    ++digest.rows;
+    if (row->status != kOk) {
+      count_remark(digest.reasons, row->text(kReasonColumn), row->point);
+      continue;
+    }
+    ++digest.succeeded;
+    digest.unfit += is_unfit(*row) ? 1 : 0;
+    count_warnings(digest.warnings, *row);
+    keep_if_among_best(digest.best, goal, *row);
+    if (std::optional<Design> design = Design::of(*row)) {
+      ++digest.priced;
+      digest.front.push_back(std::move(*design));
+    }
+    if (digest.front.size() > (2 * front_size) + 256) {
+      keep_front(digest.front);
+      front_size = digest.front.size();
+    }
+  }
+  keep_front(digest.front);
+  for (auto* remarks : {&digest.reasons, &digest.warnings}) {
+    std::ranges::stable_sort(*remarks, std::greater{}, &Remark::count);
+  }
+  digest.layout = reader.layout();
+  return digest;
+}
+
+}  // namespace astra::sweep

@@ -1,0 +1,173 @@
+#include "search/sweep/inputs.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "astra_core/hash.hpp"
+#include "astra_core/io/document.hpp"
+#include "astra_core/io/file.hpp"
+#include "astra_core/limits.hpp"
+#include "astra_core/parallel.hpp"
+#include "workloads/chakra/trace_files.hpp"
+
+namespace astra::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_plain_file(const std::string& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent);
+}
+
+/// Of a prefix, a folder, or one rank's file. None if the trace is broken, as its reader will say.
+std::vector<std::string> trace_files_at(const std::string& path) {
+  const std::string prefix = trace_prefix_of(path).value_or(path);
+  // Most words are no trace, and listing a folder for each of them would be slow.
+  const auto has_rank_zero = [&](const char* ending) {
+    return is_plain_file(prefix + (prefix.ends_with('.') ? "0" : ".0") + ending);
+  };
+  std::error_code absent;
+  if (!fs::is_directory(prefix, absent) &&
+      std::ranges::none_of(std::array{".et", ".et.gz", ".eg", ".eg.gz"}, has_rank_zero)) {
+    return {};
+  }
+  try {
+    return find_trace_files(prefix).paths;
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+/// Null if the text is not YAML or JSON. If it should be, its reader will say so.
+Value document_or_null(std::string_view text) {
+  for (const auto parse : {parse_yaml, parse_json}) {
+    try {
+      return parse(text, "");
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return {};
+}
+
+class InputFinder {
+ public:
+  void follow(const std::string& path) {
+    if (!tried_.insert(path).second) return;
+    const std::vector<std::string> trace = trace_files_at(path);
+    files.insert(trace.begin(), trace.end());
+    if (!is_plain_file(path)) return;
+    files.insert(path);
+    std::error_code unreadable;
+    if (!trace.empty() || fs::file_size(path, unreadable) > kMaxYamlBytes ||
+        !opened_.insert(fs::canonical(path, unreadable)).second) {
+      return;
+    }
+    std::string text;
+    try {
+      text = read_text(path);
+    } catch (const InputError&) {
+      return;  // Not text, so it names nothing.
+    }
+    follow_within(document_or_null(text), fs::path{path}.parent_path());
+  }
+
+  /// Our files name others from their own folder, and ASTRA-sim's from the working one.
+  void follow_within(const Value& value, const fs::path& folder) {
+    for (const Value& child : value.children) {
+      follow_within(child, folder);
+      if (child.text.empty() || Amount::read(child.text)) continue;
+      follow((folder / child.text).string());
+      follow(child.text);
+    }
+  }
+
+  std::set<std::string> files;
+
+ private:
+  std::set<std::string> tried_;
+  std::set<fs::path> opened_;
+};
+
+std::uint64_t mix_bytes(std::uint64_t seed, std::string_view bytes) {
+  seed = mix(seed, bytes.size());
+  for (std::uint64_t word = 0; !bytes.empty(); word = 0) {
+    const std::size_t count = std::min(bytes.size(), sizeof word);
+    std::memcpy(&word, bytes.data(), count);
+    bytes.remove_prefix(count);
+    seed = mix(seed, word);
+  }
+  return seed;
+}
+
+std::uint64_t mix_file(const std::string& path) {
+  std::ifstream file{path, std::ios::binary};
+  std::string block(std::size_t{1} << 16U, '\0');
+  std::uint64_t hash = 0;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    hash = mix_bytes(hash, {block.data(), static_cast<std::size_t>(file.gcount())});
+  }
+  return hash;
+}
+
+/// Their order means nothing, unless a name is repeated and may go with its neighbour.
+std::uint64_t mix_givens(std::uint64_t seed, std::vector<Given> givens) {
+  std::vector<Given> sorted = givens;
+  std::ranges::stable_sort(sorted, {}, &Given::name);
+  if (std::ranges::adjacent_find(sorted, {}, &Given::name) == sorted.end()) givens = sorted;
+  for (const Given& given : givens) seed = mix_bytes(mix_bytes(seed, given.name), given.text);
+  return mix(seed, givens.size());
+}
+
+}  // namespace
+
+bool names_files(const std::string& path) {
+  return is_plain_file(path) || !trace_files_at(path).empty();
+}
+
+std::vector<std::string> find_inputs(std::span<const Given> givens) {
+  InputFinder finder;
+  for (const auto& [name, text, where] : givens) {
+    if (std::error_code absent; fs::is_fifo(text, absent)) {
+      Field{text, name, where}.refuse("is a pipe, and a sweep must be able to read it again",
+                                      "save its content in a file");
+    }
+    finder.follow(text);
+    if (text.starts_with('[') || text.starts_with('{')) {
+      finder.follow_within(document_or_null(text), {});
+    } else if (text.find(',') != std::string::npos) {
+      finder.follow_within(document_or_null('[' + text + ']'), {});
+    }
+  }
+  return {finder.files.begin(), finder.files.end()};
+}
+
+std::string fingerprint(const Study& study, std::span<const std::string> inputs,
+                        std::string_view version, unsigned threads) {
+  std::uint64_t hash = mix_bytes(0, version);
+  for (const std::string& word : study.command) hash = mix_bytes(hash, word);
+  hash = mix_givens(hash, study.fixed);
+  for (const Axis& axis : study.axes) {
+    hash = mix(mix(hash, axis.variables.size()), axis.size());
+    for (const Variable& variable : axis.variables) {
+      hash = mix_bytes(hash, variable.name);
+      for (std::uint64_t step = 0; step < axis.size(); ++step) {
+        hash = mix_bytes(hash, variable.values[step]);
+      }
+    }
+    for (const std::vector<Given>& one : axis.cases) hash = mix_givens(hash, one);
+  }
+  std::vector<std::uint64_t> contents(inputs.size());
+  parallel_for(inputs.size(), threads,
+               [&](std::size_t at) { contents[at] = mix_file(inputs[at]); });
+  for (const std::uint64_t content : contents) hash = mix(hash, content);
+  return fmt::format("s{:016x}", hash);
+}
+
+}  // namespace astra::sweep

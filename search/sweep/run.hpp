@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+
+#include "astra_core/parallel.hpp"
+#include "search/sweep/study.hpp"
+#include "search/sweep/table.hpp"
+
+namespace astra::sweep {
+
+/// One of `count` shares of a study. Each run of `count` points is dealt out from a different
+/// start, so that no share gets all the slow values of one name.
+struct Part {
+  std::uint64_t index = 0;  ///< From 0.
+  std::uint64_t count = 1;
+
+  [[nodiscard]] std::uint64_t size(std::uint64_t points) const;
+  /// Its points rise with `nth`.
+  [[nodiscard]] std::uint64_t point(std::uint64_t nth) const;
+};
+
+/// How many of its points the table still needs.
+[[nodiscard]] std::uint64_t count_undone(const Table& table, Part part);
+
+/// Called from several threads at once. What it throws is the point's reason for failing.
+using RunPoint = std::function<Results(std::uint64_t point)>;
+
+struct RunTally {
+  std::uint64_t run = 0;
+  std::uint64_t kept = 0;  ///< Points that the table already had.
+  /// The UsageError of the first point, if all were run and all ended in one.
+  std::exception_ptr misuse;
+};
+
+/// Adds a row for each point of the part that has none.
+RunTally run_points(const Study& study, Part part, Table& table, const RunPoint& run,
+                    unsigned threads, const OnProgress& progress);
+
+}  // namespace astra::sweep

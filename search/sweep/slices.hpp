@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "search/sweep/digest.hpp"
+
+// A table seen along one or two of its varied names, for charts. Each figure is the best score
+// over all the other names. Its size is bounded, however many points there are.
+
+namespace astra::sweep {
+
+/// A varied name that takes more than one value.
+struct Factor {
+  std::size_t column = 0;  ///< Among the varied names.
+  std::string name;
+  std::vector<std::string> levels;          ///< Its values, in the order of the table.
+  bool is_sampled = false;                  ///< It has too many, and these are a fair sample.
+  std::vector<std::optional<double>> best;  ///< By level.
+};
+
+/// Two factors together.
+struct Crossing {
+  std::size_t first = 0;  ///< In `Slices::factors`, and less than `second`.
+  std::size_t second = 0;
+  std::vector<std::vector<std::optional<double>>> best;  ///< By their levels.
+  /// False if one's value fixes the other's, as when they vary together.
+  bool is_grid = false;
+};
+
+struct Slices {
+  std::vector<Factor> factors;
+  std::vector<Crossing> crossings;
+  std::vector<Design> designs;  ///< All of them, or a fair sample.
+};
+
+[[nodiscard]] Slices slice_table(const std::string& path, const Digest& digest);
+
+}  // namespace astra::sweep
