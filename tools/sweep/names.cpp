@@ -1,0 +1,172 @@
+#include "tools/sweep/names.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "astra_core/text.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra::sweep {
+namespace {
+
+bool is_yaml(std::string_view text) { return text.starts_with('[') || text.starts_with('{'); }
+
+Value value_of(const Given& given) {
+  Value value = is_yaml(given.text) ? parse_yaml(given.text, given.where.file) : scalar(given.text);
+  value.key = given.name;
+  value.file = std::make_shared<const std::string>(given.where.file);
+  value.line = given.where.line;
+  return value;
+}
+
+const CommandFlag* own_flag(const Command& command, std::string_view name) {
+  const auto found = std::ranges::find_if(
+      command.flags, [&](const CommandFlag& flag) { return same_name(flag.name, name); });
+  return found == command.flags.end() ? nullptr : &*found;
+}
+
+bool takes_settings_keys(const Command& command) {
+  return command.check_key == nullptr &&
+         std::ranges::find(command.topics, Topic::simulation) != command.topics.end();
+}
+
+std::vector<Assignment> assignments_of(const Given& given) {
+  return match_keys(settings_table().keys(),
+                    {.kind = Value::Kind::map, .children = {value_of(given)}});
+}
+
+bool changes_dimensions(const Assignment& assignment) {
+  return settings_table().keys()[assignment.row].name == "cluster.network" &&
+         assignment.value.kind == Value::Kind::map;
+}
+
+/// Refuses the name if it is near a flag's, or if there are no keys that it could be.
+void suggest_flag(const Command& command, const Given& given, bool has_keys) {
+  const std::string operand = operand_name(command);
+  const std::vector<KeyDescription> settings = settings_flags(command);
+  std::vector<std::string_view> names{operand};
+  for (const CommandFlag& flag : command.flags) names.push_back(flag.name);
+  for (const KeyDescription& setting : settings) names.push_back(setting.key.flag.name);
+  const std::string_view nearest = near_miss(given.name, names);
+  if (nearest.empty() && has_keys) return;
+  throw InputError{given.where,
+                   fmt::format("{} is no flag{} of {}", excerpt(given.name),
+                               has_keys ? " or key" : "", command.name),
+                   nearest.empty() ? fmt::format("\"astra help {}\" lists the flags", command.name)
+                                   : fmt::format("did you mean \"{}\"?", nearest)};
+}
+
+/// Returns the key's proper name.
+std::string check_settings_key(const Command& command, const Given& given) {
+  const std::vector<Assignment> assignments = assignments_of(given);
+  for (const Assignment& assignment : assignments) {
+    const Flag& flag = settings_table().keys()[assignment.row].flag;
+    if (!flag.name.empty() &&
+        std::ranges::find(command.topics, flag.topic) == command.topics.end()) {
+      throw InputError{given.where,
+                       fmt::format("{} does not apply to {}", excerpt(given.name), command.name),
+                       fmt::format("\"astra help {}\" lists the flags that do", command.name)};
+    }
+    if (!changes_dimensions(assignment)) continue;
+    for (const Value& changes : assignment.value.children) {
+      static_cast<void>(match_keys(dimension_section().keys(), changes));
+    }
+  }
+  const bool is_one_row = assignments.size() == 1 && !changes_dimensions(assignments.front());
+  return is_one_row ? settings_table().keys()[assignments.front().row].name : fold_case(given.name);
+}
+
+Route key_route(const Command& command, const Given& given) {
+  Route route{Route::Kind::key, given.name, fold_case(given.name)};
+  if (command.check_key == nullptr && !takes_settings_keys(command)) {
+    suggest_flag(command, given, false);
+  }
+  try {
+    if (command.check_key != nullptr) {
+      command.check_key(given.name);
+    } else {
+      route.id = check_settings_key(command, given);
+    }
+  } catch (const InputError& error) {
+    if (std::string_view{error.what()}.find("unknown key") != std::string_view::npos) {
+      suggest_flag(command, given, true);
+    }
+    throw;
+  }
+  return route;
+}
+
+}  // namespace
+
+void Route::pass(const Command& command, const Given& given, Arguments& arguments) const {
+  if (kind == Kind::operand) {
+    arguments.operand = given.text;
+  } else if (kind == Kind::key ||
+             (kind == Kind::settings_flag && !is_switch && !repeats && is_yaml(given.text))) {
+    (own_flag(command, "set") != nullptr ? arguments.own : arguments.settings)
+        .push_back({"set", name + '=' + given.text});
+  } else {
+    std::vector<Option>& options = kind == Kind::own_flag ? arguments.own : arguments.settings;
+    if (is_switch) {
+      std::erase_if(options, [&](const Option& option) { return option.flag == name; });
+      if (parse_flag({given.text, given.name, given.where})) options.push_back({name, ""});
+    } else if (repeats && given.text.starts_with('[')) {
+      for (const Value& item : value_of(given).children) {
+        options.push_back({name, std::string{item.field().text}});
+      }
+    } else {
+      options.push_back({name, given.text});
+    }
+  }
+}
+
+std::string operand_name(const Command& command) {
+  std::string_view word = command.operand;
+  if (word.starts_with('[')) word.remove_prefix(1);
+  return fold_case(word.substr(0, word.find_first_of(".]")));
+}
+
+Route route_of(const Command& command, const Given& given) {
+  for (const std::string_view ours : {"json", "threads", "set"}) {
+    if (!same_name(given.name, ours)) continue;
+    throw InputError{given.where, fmt::format("{} cannot be part of a study", excerpt(given.name)),
+                     fmt::format("give --{} to the sweep itself", ours)};
+  }
+  if (const std::string operand = operand_name(command);
+      !operand.empty() && same_name(given.name, operand)) {
+    return {Route::Kind::operand, operand, operand};
+  }
+  if (const CommandFlag* flag = own_flag(command, given.name)) {
+    const std::string name{flag->name};
+    return {Route::Kind::own_flag,
+            name,
+            name,
+            flag->argument.empty(),
+            fold_case(flag->help).find("repeatable") != std::string::npos,
+            name == "output" || name == "report" || flag->help.starts_with("Writes")};
+  }
+  for (const KeyDescription& setting : settings_flags(command)) {
+    const Flag& flag = setting.key.flag;
+    if (!same_name(flag.name, given.name) &&
+        (flag.alias.empty() || !same_name(flag.alias, given.name))) {
+      continue;
+    }
+    const std::string name{flag.name};
+    return {Route::Kind::settings_flag, name, setting.key.name.empty() ? name : setting.key.name,
+            flag.argument.empty(), flag.repeatable};
+  }
+  return key_route(command, given);
+}
+
+std::string dimension_in(const Command& command, const Given& given) {
+  if (!takes_settings_keys(command) || !fold_case(given.name).starts_with("cluster.network.")) {
+    return {};
+  }
+  const std::vector<Assignment> assignments = assignments_of(given);
+  return assignments.empty() || !changes_dimensions(assignments.front())
+             ? std::string{}
+             : assignments.front().value.children.front().key;
+}
+
+}  // namespace astra::sweep

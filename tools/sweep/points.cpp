@@ -1,0 +1,157 @@
+#include "tools/sweep/points.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "astra_core/text.hpp"
+#include "search/sweep/inputs.hpp"
+#include "tools/sweep/results.hpp"
+
+namespace astra::sweep {
+namespace {
+
+/// "links.csv" becomes "links.17.csv".
+std::string numbered_path(const std::string& path, std::uint64_t point) {
+  std::filesystem::path file{path};
+  return file.replace_extension(fmt::format(".{}{}", point + 1, file.extension().string()));
+}
+
+/// The first point, and those that differ from it along one axis.
+std::vector<std::uint64_t> probing_points(const Study& study) {
+  constexpr std::uint64_t kMostSteps = 1000;
+  std::vector<std::uint64_t> points{0};
+  std::uint64_t stride = study.points();
+  for (const Axis& axis : study.axes) {
+    stride /= axis.size();
+    for (std::uint64_t step = 1; step < std::min(axis.size(), kMostSteps); ++step) {
+      points.push_back(step * stride);
+    }
+  }
+  return points;
+}
+
+}  // namespace
+
+PointRunner::PointRunner(const Subject& subject, unsigned threads, Warnings& warnings)
+    : command_{subject.command},
+      study_{subject.study},
+      columns_{study_.columns()},
+      shared_{threads} {
+  for (const Given& given : study_.written()) {
+    if (!routes_.contains(given.name)) routes_.emplace(given.name, route_of(command_, given));
+  }
+  const auto is_operand = [](const auto& entry) {
+    return entry.second.kind == Route::Kind::operand;
+  };
+  if (!command_.operand.empty() && !command_.operand.starts_with('[') &&
+      std::ranges::none_of(routes_, is_operand)) {
+    throw UsageError{fmt::format("{} is missing", command_.operand),
+                     fmt::format("give it after \"{}\", or vary it as {}", command_.name,
+                                 operand_name(command_))};
+  }
+  check_axes(warnings);
+  check_dimensions();
+  takes_threads_ = std::ranges::any_of(settings_flags(command_), [](const KeyDescription& setting) {
+    return setting.key.flag.name == kThreadsFlag.name;
+  });
+}
+
+void PointRunner::check_axes(Warnings& warnings) const {
+  std::set<std::string> varied;
+  for (const Axis& axis : study_.axes) {
+    for (const auto& [name, values, where] : axis.variables) {
+      if (is_standing_column(fold_case(name)) || std::ranges::count(columns_, name) > 1) {
+        throw InputError{
+            where, fmt::format("the table would have two columns {}", excerpt(name)),
+            "vary a name once, with all its values, and give cases a name of their own"};
+      }
+    }
+    // The cases of one axis set the same names, and that is no conflict.
+    std::map<std::string, Given> own;
+    std::vector<Given> givens;
+    for (std::size_t step = 0; step < std::max<std::size_t>(axis.cases.size(), 1); ++step) {
+      axis.append_givens(step, givens);
+    }
+    for (const Given& given : givens) {
+      const Route& route = routes_.at(given.name);
+      if (route.repeats) continue;
+      const bool is_new = own.emplace(route.id, given).second;
+      if ((is_new || axis.cases.empty()) && !varied.insert(route.id).second) {
+        throw InputError{given.where, fmt::format("{} is varied twice", excerpt(given.name)),
+                         "vary it once, with all its values"};
+      }
+    }
+    for (const Given& fixed : study_.fixed) {
+      if (!axis.cases.empty() || !own.contains(routes_.at(fixed.name).id)) continue;
+      warnings.add(fmt::format("{} is varied, so its fixed value {} is not used", fixed.name,
+                               excerpt(fixed.text)));
+    }
+  }
+}
+
+/// Dimensions are named by the cluster, so a name is refused only if no cluster has it.
+void PointRunner::check_dimensions() {
+  const auto changes_one = [&](const Given& given) {
+    return !dimension_in(command_, given).empty();
+  };
+  std::vector<Given> unmet = study_.written();
+  std::vector<std::string> known;
+  std::set<std::string> seen;
+  std::erase_if(unmet, [&](const Given& given) {
+    if (given.name.ends_with(".name") && changes_one(given)) known.push_back(given.text);
+    return !seen.insert(given.name).second || !changes_one(given);
+  });
+  for (const std::uint64_t point : probing_points(study_)) {
+    if (unmet.empty()) return;
+    std::vector<Given> givens = study_.givens_at(point);
+    std::erase_if(givens, changes_one);
+    try {
+      const Settings settings = settings_of(arguments_of(givens));
+      for (const DimensionSpec& dimension : settings.cluster.network.dimensions) {
+        if (std::ranges::count(known, dimension.name) == 0) known.push_back(dimension.name);
+      }
+    } catch (const InputError&) {
+      continue;  // That point's row will say why.
+    }
+    std::erase_if(unmet, [&](const Given& given) {
+      const std::string name = dimension_in(command_, given);
+      return std::ranges::any_of(known, [&](const auto& one) { return same_name(one, name); });
+    });
+  }
+  if (unmet.empty() || known.empty()) return;
+  static_cast<void>(
+      choose_name({dimension_in(command_, unmet.front()), "dimension", unmet.front().where},
+                  std::vector<std::string_view>{known.begin(), known.end()}));
+}
+
+std::vector<std::string> PointRunner::inputs() const {
+  std::vector<Given> givens = study_.written();
+  std::erase_if(givens, [&](const Given& given) { return routes_.at(given.name).writes; });
+  return find_inputs(givens);
+}
+
+Arguments PointRunner::arguments_of(const std::vector<Given>& givens) {
+  Arguments arguments{.shared = &shared_};
+  for (const Given& given : givens) routes_.at(given.name).pass(command_, given, arguments);
+  return arguments;
+}
+
+Results PointRunner::run(std::uint64_t point, unsigned threads) {
+  std::vector<Given> givens = study_.givens_at(point);
+  for (Given& given : givens) {
+    if (routes_.at(given.name).writes) given.text = numbered_path(given.text, point);
+  }
+  Arguments arguments = arguments_of(givens);
+  arguments.own.push_back({std::string{kJsonFlag.name}, ""});
+  // A command looks only for those of its own flags that it has.
+  (takes_threads_ ? arguments.settings : arguments.own)
+      .push_back({std::string{kThreadsFlag.name}, std::to_string(threads)});
+  const Output output = command_.run(arguments);
+  if (!output.failure.empty()) throw InputError{{}, output.failure, "run it alone to see more"};
+  return results_of(output.text, columns_);
+}
+
+}  // namespace astra::sweep

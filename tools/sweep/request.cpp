@@ -1,0 +1,130 @@
+#include "tools/sweep/request.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "astra_core/text.hpp"
+#include "tools/sweep/names.hpp"
+
+namespace astra::sweep {
+namespace {
+
+/// The words that are passed on, after those of the study's command if they name none.
+std::vector<std::string> command_words(const Arguments& arguments, const Study& study) {
+  const std::vector<std::string>& given = arguments.passed_on;
+  if (!given.empty() && !given.front().starts_with('-')) {
+    if (given.front().ends_with(".yml") || given.front().ends_with(".yaml")) {
+      throw UsageError{fmt::format("{} is no command", excerpt(given.front())),
+                       fmt::format("if it is a study, write --study {}", given.front())};
+    }
+    return given;
+  }
+  std::vector<std::string> words = study.command;
+  if (words.empty()) words.emplace_back("simulate");
+  words.insert(words.end(), given.begin(), given.end());
+  return words;
+}
+
+Given given_of(const Option& option) {
+  if (option.flag != "set") return {option.flag, option.text};
+  const std::string_view text = option.text;
+  const auto equals = text.find('=');
+  if (equals == std::string_view::npos) {
+    throw UsageError{fmt::format("--set {} is not KEY=VALUE", excerpt(text)),
+                     "write it as --set cluster.network.rail.bandwidth=800Gb/s"};
+  }
+  return {std::string{trim_space(text.substr(0, equals))},
+          std::string{trim_space(text.substr(equals + 1))},
+          {"--set"}};
+}
+
+void add_fixed(const Command& command, std::span<const std::string> words, Study& study) {
+  // The operand may be one of the things that vary. The sweep's flags are listed to be suggested.
+  Command lenient = command;
+  if (!command.operand.empty()) lenient.operand = "[]";
+  for (const CommandFlag& flag : sweep_command().flags) {
+    if (std::ranges::find(command.flags, flag.name, &CommandFlag::name) == command.flags.end()) {
+      lenient.flags.push_back(flag);
+    }
+  }
+  const Arguments passed = parse_arguments(lenient, words);
+  if (!passed.operand.empty()) study.fixed.push_back({operand_name(command), passed.operand});
+  for (const auto* options : {&passed.own, &passed.settings}) {
+    for (const Option& option : *options) {
+      Given& given = study.fixed.emplace_back(given_of(option));
+      if (option.flag != "set" && route_of(command, given).is_switch) given.text = "true";
+    }
+  }
+}
+
+/// It takes the place of the file's axis of the same name.
+void add_varied(Axis axis, std::size_t from_file, Study& study) {
+  const auto end = study.axes.begin() + static_cast<std::ptrdiff_t>(from_file);
+  const auto same = std::find_if(study.axes.begin(), end, [&](const Axis& other) {
+    return other.variables.size() == 1 && other.cases.empty() &&
+           same_name(other.variables.front().name, axis.variables.front().name);
+  });
+  if (same == end) {
+    study.axes.push_back(std::move(axis));
+  } else {
+    *same = std::move(axis);
+  }
+}
+
+}  // namespace
+
+Subject subject_of(const Arguments& arguments) {
+  if (arguments.all("study").size() > 1) {
+    throw UsageError{"--study is given twice", "a sweep runs one study"};
+  }
+  const auto file = arguments.find("study");
+  Study study = file ? read_study(*file) : Study{};
+  const std::vector<std::string> words = command_words(arguments, study);
+  std::span<const std::string> rest = words;
+  Command command = take_command(rest);
+  if (command.passes_on ||
+      std::ranges::find(command.flags, kJsonFlag.name, &CommandFlag::name) == command.flags.end()) {
+    throw UsageError{fmt::format("{} cannot be swept", command.name),
+                     "sweep a command such as simulate, collective or optimize parallelism"};
+  }
+  study.command = {std::string{command.name}};
+  add_fixed(command, rest, study);
+
+  const std::size_t from_file = study.axes.size();
+  for (const std::string& text : arguments.all("vary")) {
+    add_varied(parse_vary(text), from_file, study);
+  }
+  if (study.axes.empty()) {
+    throw UsageError{"nothing is varied",
+                     "add --vary NAME=A,B,..., such as --vary npus=64,128, or a --study that has "
+                     "\"vary\""};
+  }
+  return {std::move(command), std::move(study)};
+}
+
+Part part_of(const Arguments& arguments) {
+  const std::optional<std::string> given = arguments.find("part");
+  if (!given) return {};
+  const std::string_view text = *given;
+  const auto slash = text.find('/');
+  if (slash == std::string_view::npos) {
+    throw UsageError{fmt::format("--part {} is not I/N", excerpt(text)),
+                     "write 1/4 for the first of four parts"};
+  }
+  const std::int64_t count = parse_integer({text.substr(slash + 1), "--part's N"}, 1, kMaxPoints);
+  const std::int64_t number = parse_integer({text.substr(0, slash), "--part's I"}, 1, count);
+  return {static_cast<std::uint64_t>(number - 1), static_cast<std::uint64_t>(count)};
+}
+
+Goal goal_of(const Arguments& arguments) {
+  const auto lowest = arguments.find("minimize");
+  const auto highest = arguments.find("maximize");
+  if (lowest && highest) {
+    throw UsageError{"--minimize cannot go with --maximize", "keep one of them"};
+  }
+  return highest ? Goal{*highest, true} : lowest ? Goal{*lowest} : Goal{};
+}
+
+}  // namespace astra::sweep
