@@ -11,6 +11,7 @@ declare -A packages=(
            zlib1g-dev libeigen3-dev libpugixml-dev coinor-libipopt-dev"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev"
   [browser]="chromium"
+  [slurm]="slurmctld slurmd slurm-client munge iproute2"
   [lint]="clang-format-19 clang-tidy-19 shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev"
   [acceptance]="python3"
