@@ -57,7 +57,7 @@ TEST_F(Models, APresetWithNoDegreeGetsAPlanThatFitsAndAShortSummary) {
                              ContainsRegex("tokens/s/NPU.*MFU [1-6][0-9]"),
                              ContainsRegex("of 80 GiB .*: fits"), HasSubstr("1T tokens"),
                              ContainsRegex("Data parallel .*nvlink"),
-                             HasSubstr("No degree was given"), HasSubstr("not calibrated")));
+                             HasSubstr("No degree was given"), HasSubstr("measured runs")));
   EXPECT_LE(std::ranges::count(run.out, '\n'), 30);
 }
 

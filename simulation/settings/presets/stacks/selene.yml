@@ -1,9 +1,9 @@
 # Megatron-LM of 2022, as on Selene: no FlashAttention or ZeRO, and little overlap.
 version: 1
-kernel_speed: 1  # fitted from 1
-launch_time: 60 us  # fitted from 60 us
-exchange_traffic: 2  # fitted from 2
-step_overhead: 50 ms  # fitted from 50 ms
+kernel_speed: 0.974  # fitted from 1
+launch_time: 60.1 us  # fitted from 60 us
+exchange_traffic: 1.83  # fitted from 2
+step_overhead: 30.9 ms  # fitted from 50 ms
 plan:
   zero: 0
   flash_attention: false
