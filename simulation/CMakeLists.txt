@@ -3,3 +3,4 @@ astra_presets(astra_simulation cluster_presets ${CMAKE_CURRENT_SOURCE_DIR}/setti
 astra_presets(astra_simulation npu_presets ${CMAKE_CURRENT_SOURCE_DIR}/settings/presets/npus)
 astra_presets(astra_simulation stack_presets ${CMAKE_CURRENT_SOURCE_DIR}/settings/presets/stacks)
 astra_presets(astra_simulation accuracy_tables ${CMAKE_CURRENT_SOURCE_DIR}/accuracy csv)
+astra_presets(astra_simulation storage_presets ${CMAKE_CURRENT_SOURCE_DIR}/storage/presets)

@@ -7,6 +7,7 @@ std::vector<Suite> all_suites() {
       tpu_suite(),
       collectives_suite(),
       runs_suite(),
+      storage_suite(),
   };
 }
 

@@ -45,6 +45,10 @@ constexpr auto kKindsOfFile = std::to_array<KindOfFile>({
     {"a workload", kToWorkload},
     {"a model file", kToWorkload},
     {"a stack file", "give it to --stack"},
+    {"a storage scenario", "give it to \"astra storage\""},
+    {"Monarch's configuration",
+     "name it in a storage scenario as \"monarch: FILE\", beside the dataset and the tiers' "
+     "speeds"},
     {"a Chakra trace", kToWorkload},
     {"a PyTorch profiler (Kineto) trace", kToChakra},
     {"a PyTorch execution trace in JSON", kToChakra},
@@ -77,6 +81,9 @@ constexpr auto kTellingKeys = std::to_array<TellingKey>({
     {"model_type", FileKind::model},
     {"kernel_speed", FileKind::stack},
     {"launch_time", FileKind::stack},
+    {"tiers", FileKind::storage, Value::Kind::list},
+    {"dataset", FileKind::storage, Value::Kind::map},
+    {"data_plane", FileKind::monarch},
 });
 
 /// Two columns of a table's header.

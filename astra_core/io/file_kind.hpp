@@ -21,6 +21,8 @@ enum class FileKind : std::uint8_t {
   workload,  ///< As text.
   model,
   stack,
+  storage,
+  monarch,
   trace,
   profiler_json,
   execution_json,

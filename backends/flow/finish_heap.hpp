@@ -11,13 +11,17 @@ namespace astra {
 /// Predicted finishes, which move whenever a rate does. A binary heap that knows where each id is,
 /// so that a small move costs a comparison or two. Ties are not broken, which makes a burst of
 /// equal times cheap; their order still depends on nothing but the calls made.
+///
+/// A `Moment` is a reading of any clock that only goes forward, such as the bytes served so far.
+template <typename Moment = Time>
 class FinishHeap {
  public:
   [[nodiscard]] bool empty() const { return heap_.empty(); }
-  [[nodiscard]] Time next_time() const { return heap_.front().time; }
+  [[nodiscard]] Moment next_time() const { return heap_.front().time; }
+  [[nodiscard]] std::uint32_t next_id() const { return heap_.front().id; }
 
   /// Adds the id, or moves it.
-  void set(std::uint32_t id, Time time) {
+  void set(std::uint32_t id, Moment time) {
     if (id >= places_.size()) places_.resize(std::size_t{id} + 1, kNone);
     if (places_[id] == kNone) {
       places_[id] = size32(heap_);
@@ -28,16 +32,20 @@ class FinishHeap {
 
   std::uint32_t pop() {
     const std::uint32_t id = heap_.front().id;
+    remove(id);
+    return id;
+  }
+
+  void remove(std::uint32_t id) {
     const Entry last = heap_.back();
     heap_.pop_back();
-    if (!heap_.empty()) settle(0, last);
+    if (last.id != id) settle(places_[id], last);
     places_[id] = kNone;
-    return id;
   }
 
  private:
   struct Entry {
-    Time time;
+    Moment time;
     std::uint32_t id;
   };
 

@@ -83,7 +83,7 @@ class FlowNetwork final : public Network {
 
   /// A transfer that meets another leaves its entry here, which comes up no later than its finish.
   EventQueue<std::uint32_t> lone_finishes_;
-  FinishHeap shared_finishes_;
+  FinishHeap<> shared_finishes_;
 
   std::vector<std::uint32_t> due_;
   std::vector<TransferId> sent_;

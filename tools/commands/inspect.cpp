@@ -4,6 +4,7 @@
 #include <array>
 
 #include "simulation/settings/presets.hpp"
+#include "simulation/storage/files/scenario_file.hpp"
 #include "tools/command.hpp"
 #include "tools/output/inspection.hpp"
 #include "tools/output/json.hpp"
@@ -17,7 +18,8 @@ std::vector<PresetEntry> all_presets() {
   std::vector<PresetEntry> entries;
   for (const auto& [kind, presets] :
        {std::pair{"cluster", cluster_presets()}, std::pair{"npu", npu_presets()},
-        std::pair{"model", model_presets()}, std::pair{"stack", stack_presets()}}) {
+        std::pair{"model", model_presets()}, std::pair{"stack", stack_presets()},
+        std::pair{"storage", storage_presets()}}) {
     for (const Preset& preset : presets) {
       const std::string_view comment = preset.text.substr(0, preset.text.find('\n'));
       entries.push_back({kind, preset.name, comment.substr(2), preset.text});
@@ -81,7 +83,8 @@ Command inspect_command() {
       .summary =
           "Describes and checks a workload or a cluster without simulating; lists the presets",
       .example = "inspect --workload examples/mlp.txt --cluster examples/cluster.yml",
-      .flags = {{"presets", "", "Lists the presets of clusters, NPUs, models and stacks"},
+      .flags = {{"presets", "",
+                 "Lists the presets of clusters, NPUs, models, stacks and storage workloads"},
                 {"preset", "NAME", "Prints one, as a file that you can save and change"},
                 kJsonFlag},
       .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "astra_core/io/document.hpp"
+
+namespace astra {
+
+/// "KEY=VALUE" as a map of one entry. A value in brackets or braces is YAML.
+[[nodiscard]] Value parse_set_option(std::string_view text);
+
+}  // namespace astra

@@ -1,0 +1,236 @@
+#include "simulation/storage/files/scenario_file.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/presets.hpp"
+#include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/set_option.hpp"
+#include "simulation/storage/files/monarch_config.hpp"
+#include "simulation/storage/files/tiers.hpp"
+
+namespace astra::storage {
+namespace {
+
+const Section<Scenario>& scenario_section();
+
+constexpr Codec<Bytes> kRequestSize{
+    [](const Value& value) {
+      return is_word(value, "file") ? Bytes{} : parse_positive_size(value);
+    },
+    [](const Bytes& size) {
+      return size == Bytes{} ? scalar("file") : codec::size_or_none.print(size);
+    }};
+
+constexpr Codec<double> kWholeShare{
+    [](const Value& value) {
+      const double share = is_word(value, "none") ? 0 : parse_share(value.field());
+      if (share > 1) value.field().refuse("is above 100%", "give a share such as 90%");
+      return share;
+    },
+    [](const double& share) { return share == 0 ? scalar("none") : codec::share.print(share); }};
+
+constexpr Codec<Time> kLoadInterval{
+    [](const Value& value) {
+      const Time interval = parse_time(value.field());
+      if (interval < 1s) value.field().refuse("is below 1 s", "give a time such as 60 s");
+      return interval;
+    },
+    [](const Time& interval) { return scalar(format_time(interval)); }};
+
+void read_file_sizes(Dataset& dataset, const Value& value, Reading& /*reading*/) {
+  const std::vector<Value> sizes = split_items(value);
+  if (sizes.empty()) {
+    throw InputError{value.where(), "file_sizes lists no file", "write it as [100 MB, 40 MB]"};
+  }
+  dataset.file_sizes.resize(sizes.size());
+  std::ranges::transform(sizes, dataset.file_sizes.begin(), parse_positive_size);
+}
+
+/// A row that describes the files in bulk, and so cannot go with a list of them.
+template <typename V>
+void add_bulk_key(Section<Dataset>& section, SettingKey key, V Dataset::* member, Codec<V> codec) {
+  section.add(
+      std::move(key),
+      [=](Dataset& dataset, const Value& value, Reading&) {
+        if (!dataset.file_sizes.empty()) {
+          value.field().refuse("cannot go with file_sizes", "keep one of the two");
+        }
+        dataset.*member = codec.parse(value);
+      },
+      [=](const Dataset& dataset) { return codec.print(dataset.*member); });
+}
+
+Section<Dataset> make_dataset_section() {
+  Section<Dataset> section;
+  section.add({"file_sizes", "The size of each file, in place of the next four"}, read_file_sizes);
+  add_bulk_key(section, {"files", "Over all nodes"}, &Dataset::files, codec::kCount<kMaxFiles>);
+  add_bulk_key(section, {"file_size", "The mean"}, &Dataset::file_size,
+               {parse_positive_size, codec::size_or_none.print});
+  add_bulk_key(section, {"size_deviation", "The standard deviation of the sizes"},
+               &Dataset::size_deviation, codec::size_or_none);
+  add_bulk_key(section,
+               {"size_distribution", "normal, cut at zero and twice the mean; or lognormal"},
+               &Dataset::size_distribution, codec::kChoice<kSizeDistributions>);
+  section.add({"samples_per_file", "They are equal parts of it"}, &Dataset::samples_per_file,
+              codec::kCount<INT32_MAX>);
+  return section;
+}
+
+Section<Reader> make_reader_section() {
+  Section<Reader> section;
+  section.add({"request_size", "Of each read, or \"file\" for a whole one"}, &Reader::request_size,
+              kRequestSize);
+  section.add({"threads", "Requests in flight, for each accelerator"}, &Reader::threads,
+              codec::kCount<kMaxThreads>);
+  section.add({"interleave", "Open files, for each accelerator; auto is one for each thread"},
+              &Reader::interleave, codec::kCountOrAuto<kMaxThreads>);
+  section.add({"read_ahead", "Batches that are read beyond the one in use"}, &Reader::read_ahead,
+              codec::kInteger<std::uint32_t, 0, 1 << 20>);
+  section.add({"shuffle", "Of the files in each epoch: none, local (within a node) or global"},
+              &Reader::shuffle, codec::kChoice<kShuffles>);
+  section.add({"access", "read or mmap"}, &Reader::access, codec::kChoice<kAccesses>);
+  return section;
+}
+
+Section<TrainingLoop> make_training_loop_section() {
+  Section<TrainingLoop> section;
+  section.add({"epochs", "Passes over the dataset"}, &TrainingLoop::epochs, codec::kCount<100'000>);
+  section.add({"nodes", "Data-parallel; auto is 1, or as many as --workload runs on"},
+              &TrainingLoop::nodes, codec::kCountOrAuto<kMaxReadingNodes>);
+  section.add({"accelerators", "Of each node; auto is 1, or as --cluster has them"},
+              &TrainingLoop::accelerators, codec::kCountOrAuto<4096>);
+  section.add({"batch", "Samples a step for each accelerator; auto is 1, or a model's"},
+              &TrainingLoop::batch, codec::kCountOrAuto<1 << 24>);
+  section.add({"compute_per_batch", "The time of a step; --workload replaces it"},
+              &TrainingLoop::compute_per_batch, codec::time);
+  section.add({"target_utilization", "The utilisation that the result is held against"},
+              &TrainingLoop::target_utilization, kWholeShare);
+  return section;
+}
+
+Section<PageCache> make_page_cache_section() {
+  Section<PageCache> section;
+  section.add({"size", "Of each node"}, &PageCache::size, codec::size_or_none);
+  section.add({"bandwidth", "Of each node"}, &PageCache::bandwidth, codec::bandwidth);
+  return section;
+}
+
+Section<OtherJobs> make_other_jobs_section() {
+  Section<OtherJobs> section;
+  section.add({"load", "The mean share of the last tier that other jobs take"}, &OtherJobs::load,
+              codec::share);
+  section.add({"deviation", "The standard deviation of that share"}, &OtherJobs::deviation,
+              codec::share);
+  section.add({"interval", "How long each draw of it lasts"}, &OtherJobs::interval, kLoadInterval);
+  return section;
+}
+
+Section<Scenario> make_scenario_section() {
+  Section<Scenario> section;
+  add_version(section);
+  section.add({"base", "A storage preset to start from"}, [](Scenario& scenario, const Value& value,
+                                                             Reading& reading) {
+    const Preset preset = choose_preset(value.field(), storage_presets());
+    scenario_section().read(scenario, parse_yaml(preset.text, std::string{preset.name}), reading);
+  });
+  section.nest("dataset.", make_dataset_section(), &Scenario::dataset);
+  section.nest("reader.", make_reader_section(), &Scenario::reader);
+  section.nest("training.", make_training_loop_section(), &Scenario::training);
+  section.add({.name = "tiers",
+               .help = "A list, fastest first. The last holds the dataset, and all nodes share it",
+               .role = SettingKey::Role::open},
+              [](Scenario& scenario, const Value& value, Reading& reading) {
+                read_tiers(scenario.tiers, value, reading);
+              });
+  section.add({"policy", "none, monarch, monarch-sharded, stage or lru"}, &Scenario::policy,
+              codec::kChoice<kPolicies>);
+  section.add({"copy_threads", "Of each node"}, &Scenario::copy_threads,
+              codec::kCount<kMaxThreads>);
+  section.add(
+      {"monarch", "Monarch's own YAML file, which sets quotas, block sizes and copy threads"},
+      [](Scenario& scenario, const Value& value, Reading& reading) {
+        const std::string path = codec::path.parse(value);
+        apply_monarch_config(parse_yaml(read_input(path, FileKind::monarch, reading), path),
+                             scenario, reading.warnings);
+      });
+  section.nest("page_cache.", make_page_cache_section(), &Scenario::page_cache);
+  section.nest("other_jobs.", make_other_jobs_section(), &Scenario::other_jobs);
+  section.add({"seed", "Governs sizes, shuffles and other jobs"}, &Scenario::seed,
+              codec::kInteger<std::uint64_t, 0, std::numeric_limits<std::int64_t>::max()>);
+  section.add({"runs", "Repeats with other shuffles and loads, to give the spread of the times"},
+              &Scenario::runs, codec::kCount<10'000>);
+  return section;
+}
+
+const Section<Scenario>& scenario_section() {
+  static const Section<Scenario> section = make_scenario_section();
+  return section;
+}
+
+}  // namespace
+
+Scenario parse_scenario(std::string_view text, const std::string& name,
+                        std::span<const std::string> changes) {
+  Scenario scenario{.name = name};
+  Reading reading;
+  scenario_section().read(scenario, parse_yaml(text, name), reading);
+  for (const std::string& change : changes) {
+    scenario_section().read(scenario, parse_set_option(change), reading);
+  }
+  scenario.inputs = std::move(reading.inputs);
+  scenario.warnings = std::move(reading.warnings);
+  return scenario;
+}
+
+Scenario read_scenario(const std::string& name, std::span<const std::string> changes) {
+  std::vector<std::string_view> names;
+  for (const Preset& preset : storage_presets()) {
+    if (same_name(name, preset.name)) {
+      return parse_scenario(preset.text, std::string{preset.name}, changes);
+    }
+    names.push_back(preset.name);
+  }
+  if (std::error_code unreadable; !std::filesystem::exists(name, unreadable)) {
+    const std::string_view nearest = near_miss(name, names);
+    Field{name, "scenario"}.refuse("is neither a file nor a preset",
+                                   nearest.empty() ? "\"astra inspect --presets\" lists the presets"
+                                                   : fmt::format("did you mean \"{}\"?", nearest));
+  }
+  Scenario scenario = parse_scenario(read_text(name, FileKind::storage), name, changes);
+  scenario.inputs.push_back(name);
+  return scenario;
+}
+
+void check_key(std::string_view key) {
+  Value entry = scalar("");
+  entry.key = key;
+  const Value map{.kind = Value::Kind::map, .children = {entry}};
+  for (const Assignment& assignment : match_keys(scenario_section().keys(), map)) {
+    for (const Value& tier : assignment.value.children) {
+      static_cast<void>(match_keys(tier_section().keys(), tier));
+    }
+  }
+}
+
+std::vector<KeyDescription> describe_keys() {
+  std::vector<KeyDescription> all;
+  const auto add = [&](const auto& section, std::size_t row, const auto& defaults) {
+    all.push_back({section.keys()[row], section.write(defaults, row).text});
+  };
+  for (std::size_t row = 0; row < scenario_section().keys().size(); ++row) {
+    add(scenario_section(), row, Scenario{});
+    if (all.back().key.name != "tiers") continue;
+    for (std::size_t inner = 0; inner < tier_section().keys().size(); ++inner) {
+      add(tier_section(), inner, Tier{});
+      all.back().key.name.insert(0, "tiers.NAME.");
+    }
+  }
+  return all;
+}
+
+}  // namespace astra::storage

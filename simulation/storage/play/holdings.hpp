@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "astra_core/engine/pool.hpp"
+#include "simulation/storage/result.hpp"
+#include "simulation/storage/scenario.hpp"
+
+namespace astra::storage {
+
+/// What one node has of one file. It exists only while there is something to remember.
+struct Holding {
+  enum class State : std::uint8_t { unplaced, triggered, copying, placed };
+  struct Links {
+    std::uint32_t older = kNone;
+    std::uint32_t newer = kNone;
+  };
+
+  std::uint32_t node = 0;
+  std::uint32_t file = 0;
+  std::uint32_t next = kNone;  ///< In its bucket.
+  Links on_tiers;
+  Links in_cache;
+  State state = State::unplaced;
+  std::uint8_t tier = 0;  ///< While it is being copied or is placed.
+  bool is_cached = false;
+  bool is_open = false;
+};
+
+/// Where each node has each file: on its tiers, within their quotas, and in its page cache.
+class Holdings {
+ public:
+  Holdings(const Scenario& scenario, std::span<const Bytes> sizes);
+
+  /// Gives the file's holding, and counts as a use of it.
+  [[nodiscard]] std::uint32_t open(std::uint32_t node, std::uint32_t file);
+  void close(std::uint32_t id);
+
+  [[nodiscard]] const Holding& operator[](std::uint32_t id) const { return holdings_[id]; }
+  [[nodiscard]] Bytes size_of(std::uint32_t id) const { return sizes_[holdings_[id].file]; }
+  /// The tier that a read of it goes to now.
+  [[nodiscard]] std::uint32_t tier_of(std::uint32_t id) const {
+    const Holding& holding = holdings_[id];
+    return holding.state == Holding::State::placed ? holding.tier : local_tiers_;
+  }
+
+  // A file is triggered, then reserved, then placed. If it fits nowhere it is unplaced again.
+  void trigger(std::uint32_t id) { holdings_[id].state = Holding::State::triggered; }
+  /// Takes its space on the first tier that has room, if need be by evicting the least recently
+  /// used files. Gives whether there was any.
+  [[nodiscard]] bool reserve(std::uint32_t id, bool may_evict);
+  void place(std::uint32_t id);
+
+  /// All of the file has passed through the node's memory.
+  void cache(std::uint32_t id);
+
+  [[nodiscard]] const std::vector<TierContent>& contents() const { return contents_; }
+
+ private:
+  using Hook = Holding::Links Holding::*;
+  struct Recency {
+    std::uint32_t oldest = kNone;
+    std::uint32_t newest = kNone;
+  };
+  struct Node {
+    Recency on_tiers;  ///< Placed files; kept only under `Policy::lru`.
+    Recency in_cache;
+    std::int64_t cached_bytes = 0;
+  };
+  struct Space {
+    std::int64_t free = 0;
+    std::int64_t placed = 0;  ///< What eviction could add to it.
+  };
+
+  [[nodiscard]] std::uint32_t& bucket(std::uint32_t node, std::uint32_t file) {
+    return buckets_[(std::size_t{file} * buckets_a_file_) + (node % buckets_a_file_)];
+  }
+  [[nodiscard]] std::span<Space> spaces(std::uint32_t node) {
+    return std::span{spaces_}.subspan(std::size_t{node} * local_tiers_, local_tiers_);
+  }
+  void link(Recency& list, Hook hook, std::uint32_t id);
+  void unlink(Recency& list, Hook hook, std::uint32_t id);
+  void evict(std::uint32_t id);
+  void forget_if_idle(std::uint32_t id);
+
+  const Scenario& scenario_;
+  std::span<const Bytes> sizes_;
+  std::uint32_t local_tiers_;
+  bool tracks_tier_use_;
+  std::uint32_t buckets_a_file_;
+  std::vector<std::uint32_t> buckets_;
+  Pool<Holding> holdings_;
+  std::vector<Node> nodes_;
+  std::vector<Space> spaces_;
+  std::vector<TierContent> contents_;
+};
+
+}  // namespace astra::storage

@@ -1,0 +1,167 @@
+#include "simulation/storage/play/play.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "simulation/storage/play/readers.hpp"
+
+namespace astra::storage {
+namespace {
+
+constexpr std::size_t kMostCheckpoints = 256;
+constexpr double kHighestOthersShare = 0.95;
+
+/// The training loop of data-parallel nodes: a step starts when the slowest has its batch.
+class Player {
+ public:
+  Player(const Scenario& scenario, std::span<const Bytes> sizes, std::uint32_t run)
+      : scenario_{scenario},
+        deal_{scenario, Random{scenario.seed, (std::uint64_t{run} * 2) + 1}},
+        others_{scenario.seed, (std::uint64_t{run} * 2) + 2},
+        devices_{scenario},
+        holdings_{scenario, sizes},
+        copier_{scenario, devices_, holdings_},
+        readers_{scenario, devices_, holdings_, copier_} {}
+
+  StorageResult play(const OnStep& on_step) {
+    draw_others_share();
+    start_up();
+    result_.total = result_.startup;
+    result_.epochs.reserve(scenario_.training.epochs);
+    for (std::uint32_t epoch = 0; epoch < scenario_.training.epochs; ++epoch) {
+      if (epoch > 0) deal_.shuffle();
+      result_.total += result_.epochs.emplace_back(play_epoch(on_step));
+    }
+    result_.timeline.push_back(checkpoint(devices_.now()));
+    result_.contents = holdings_.contents();
+    return std::move(result_);
+  }
+
+ private:
+  void start_up() {
+    const Policy policy = scenario_.acting_policy();
+    if (policy == Policy::stage) {
+      if (const std::int64_t left_out = copier_.stage(deal_); left_out > 0) {
+        result_.warnings.add(fmt::format("the quotas leave {} of the {} files unstaged",
+                                         format_count(left_out),
+                                         format_count(scenario_.dataset.file_count())));
+      }
+      while (!copier_.is_idle()) play_instant();
+    } else if (policy != Policy::none) {
+      pass_time_until(devices_.scan(scenario_.dataset.file_count(), scenario_.other_jobs.load));
+    }
+    result_.startup = {.time = devices_.now(), .tiers = devices_.take_uses()};
+  }
+
+  Period play_epoch(const OnStep& on_step) {
+    const Time step_time = scenario_.training.compute_per_batch;
+    const std::int64_t steps = steps_an_epoch(scenario_);
+    const Time start = devices_.now();
+    Time steady_from = start;
+    readers_.begin_epoch(deal_);
+    for (std::int64_t step = 0; step < steps; ++step) {
+      readers_.ask_for(step);
+      while (!readers_.all_have_batch()) play_instant();
+      computed_until_ = checked_sum(devices_.now(), step_time);
+      computed_ += step_time;
+      pass_time_until(computed_until_);
+      if (step == 0 && steps > 1) steady_from = devices_.now();
+      on_step();
+    }
+    return {.time = devices_.now() - start,
+            .compute = step_time * steps,
+            .steps = steps,
+            .steady_time = devices_.now() - steady_from,
+            .steady_compute = step_time * std::max<std::int64_t>(steps - 1, 1),
+            .tiers = devices_.take_uses()};
+  }
+
+  void pass_time_until(Time time) {
+    is_waiting_ = devices_.waits_until(time, {Actor::Kind::step});
+    while (is_waiting_) play_instant();
+  }
+
+  void play_instant() {
+    copier_.take_triggers();
+    const Time next = devices_.next_time();
+    while (next_checkpoint_ < next) add_checkpoint();
+    for (const Actor actor : devices_.advance_to(next)) {
+      switch (actor.kind) {
+        case Actor::Kind::reader:
+          readers_.resume(actor.id);
+          break;
+        case Actor::Kind::copy:
+          copier_.resume(actor.id);
+          break;
+        case Actor::Kind::step:
+          is_waiting_ = false;
+          break;
+        case Actor::Kind::other_jobs:
+          draw_others_share();
+          break;
+      }
+    }
+    copier_.take_triggers();
+  }
+
+  void draw_others_share() {
+    const OtherJobs& jobs = scenario_.other_jobs;
+    const double drawn = jobs.load + (jobs.deviation * others_.normal());
+    devices_.set_others_share(std::clamp(drawn, 0.0, std::max(jobs.load, kHighestOthersShare)));
+    if (jobs.deviation > 0) {
+      devices_.wake_at(checked_sum(devices_.now(), jobs.interval), {Actor::Kind::other_jobs});
+    }
+  }
+
+  [[nodiscard]] Checkpoint checkpoint(Time time) const {
+    Checkpoint totals = devices_.checkpoint(time);
+    totals.compute = computed_ - std::max(computed_until_ - time, Time{});
+    return totals;
+  }
+
+  // The length of the run is not known ahead, so a full timeline drops every other checkpoint.
+  void add_checkpoint() {
+    std::vector<Checkpoint>& timeline = result_.timeline;
+    timeline.push_back(checkpoint(next_checkpoint_));
+    if (timeline.size() > kMostCheckpoints) {
+      for (std::size_t kept = 1; kept <= kMostCheckpoints / 2; ++kept) {
+        timeline[kept] = timeline[2 * kept];
+      }
+      timeline.resize((kMostCheckpoints / 2) + 1);
+      checkpoint_interval_ *= 2;
+    }
+    next_checkpoint_ += std::min(checkpoint_interval_, Time::max() - next_checkpoint_);
+  }
+
+  const Scenario& scenario_;
+  Deal deal_;
+  Random others_;
+  Devices devices_;
+  Holdings holdings_;
+  Copier copier_;
+  Readers readers_;
+  StorageResult result_;
+
+  bool is_waiting_ = false;
+  Time computed_{};  ///< With all of the present step.
+  Time computed_until_{};
+  Time next_checkpoint_{};
+  Time checkpoint_interval_ = 1us;
+};
+
+}  // namespace
+
+std::int64_t steps_an_epoch(const Scenario& scenario) {
+  const std::int64_t nodes = scenario.training.node_count();
+  const std::int64_t most_files = (scenario.dataset.file_count() + nodes - 1) / nodes;
+  const std::int64_t batch = scenario.training.node_batch();
+  return ((most_files * scenario.dataset.samples_per_file) + batch - 1) / batch;
+}
+
+StorageResult play(const Scenario& scenario, std::span<const Bytes> sizes, std::uint32_t run,
+                   const OnStep& on_step) {
+  return Player{scenario, sizes, run}.play(on_step);
+}
+
+}  // namespace astra::storage

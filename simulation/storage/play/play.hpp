@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "simulation/storage/result.hpp"
+#include "simulation/storage/scenario.hpp"
+
+namespace astra::storage {
+
+/// Hears of each step that ends.
+using OnStep = std::function<void()>;
+
+[[nodiscard]] std::int64_t steps_an_epoch(const Scenario& scenario);
+
+/// One run of a complete scenario over files of these sizes. `run` numbers its shuffles and loads.
+[[nodiscard]] StorageResult play(const Scenario& scenario, std::span<const Bytes> sizes,
+                                 std::uint32_t run, const OnStep& on_step);
+
+}  // namespace astra::storage

@@ -1,0 +1,162 @@
+#include "simulation/storage/play/readers.hpp"
+
+#include <algorithm>
+
+namespace astra::storage {
+
+std::int64_t open_files_a_node(const Scenario& scenario) {
+  const Reader& reader = scenario.reader;
+  const std::int64_t asked = reader.interleave == 0 ? reader.threads : reader.interleave;
+  const std::int64_t nodes = scenario.training.node_count();
+  return std::min(asked * scenario.training.node_accelerators(),
+                  (scenario.dataset.file_count() + nodes - 1) / nodes);
+}
+
+Readers::Readers(const Scenario& scenario, Devices& devices, Holdings& holdings, Copier& copier)
+    : scenario_{scenario},
+      devices_{devices},
+      holdings_{holdings},
+      copier_{copier},
+      maps_{scenario.reader.access == Access::mmap},
+      nodes_(scenario.training.node_count()) {
+  const auto open_files = static_cast<std::size_t>(open_files_a_node(scenario));
+  cursors_.reserve(nodes_.size() * open_files);
+  for (std::uint32_t node = 0; node < nodes_.size(); ++node) {
+    nodes_[node].idle_threads =
+        std::int64_t{scenario.reader.threads} * scenario.training.node_accelerators();
+    cursors_.insert(cursors_.end(), open_files, {.node = node});
+  }
+}
+
+void Readers::begin_epoch(const Deal& deal) {
+  for (std::uint32_t number = 0; number < nodes_.size(); ++number) {
+    Node& node = nodes_[number];
+    node.files = deal.share(number);
+    node.samples = std::ssize(node.files) * scenario_.dataset.samples_per_file;
+    node.delivered = node.claimed = 0;
+  }
+  for (std::uint32_t id = 0; id < cursors_.size(); ++id) {
+    if (cursors_[id].next != Step::retired) continue;
+    cursors_[id].next = Step::open;
+    waiting_.push(nodes_[cursors_[id].node].waiting, id);
+  }
+}
+
+void Readers::ask_for(std::int64_t step) {
+  const std::int64_t batch = scenario_.training.node_batch();
+  allowed_ = (step + 1 + scenario_.reader.read_ahead) * batch;
+  for (Node& node : nodes_) {
+    node.needed = std::min((step + 1) * batch, node.samples);
+    if (node.delivered < node.needed) ++nodes_short_;
+    dispatch(node);
+  }
+}
+
+inline void Readers::claim(Cursor& cursor, std::uint32_t samples) {
+  nodes_[cursor.node].claimed += std::int64_t{samples} - cursor.claimed;
+  cursor.claimed = samples;
+}
+
+void Readers::dispatch(Node& node) {
+  while (node.idle_threads > 0 && node.claimed < allowed_ && !node.waiting.empty()) {
+    const std::uint32_t id = waiting_.pop(node.waiting);
+    Cursor& cursor = cursors_[id];
+    if (cursor.holding == kNone) {
+      if (node.files.empty()) {
+        cursor.next = Step::retired;
+        continue;
+      }
+      cursor = {.node = cursor.node,
+                .holding = holdings_.open(cursor.node, node.files.front()),
+                .is_first_request = true};
+      node.files = node.files.subspan(1);
+    }
+    --node.idle_threads;
+    claim(cursor, 1);
+    cursor.next = Step::open;
+    work(id);
+  }
+}
+
+// Settles the tier of the next request. A mapping stays on the tier where it was made.
+inline Time Readers::open(Cursor& cursor) {
+  if (maps_ && cursor.opened != 0) return devices_.now();
+  cursor.tier = static_cast<std::uint8_t>(holdings_.tier_of(cursor.holding));
+  const auto bit = static_cast<std::uint8_t>(1U << cursor.tier);
+  if ((cursor.opened & bit) != 0) return devices_.now();
+  cursor.opened |= bit;
+  const Place place{cursor.node, cursor.tier};
+  const Time opened = devices_.metadata(place, &TierUse::opens);
+  return maps_ ? std::max(opened, devices_.metadata(place, &TierUse::maps)) : opened;
+}
+
+inline void Readers::request(Cursor& cursor, Actor actor) {
+  const std::int64_t file_size = holdings_.size_of(cursor.holding).count;
+  const std::int64_t most = scenario_.reader.request_size.count;
+  const std::int64_t left = file_size - cursor.offset;
+  const Bytes size{most == 0 ? left : std::min(most, left)};
+  cursor.offset += size.count;
+  cursor.coming = static_cast<std::uint32_t>(__int128_t{cursor.offset} *
+                                             scenario_.dataset.samples_per_file / file_size);
+  claim(cursor, std::max(1U, cursor.coming - cursor.samples));
+  devices_.read(actor, {cursor.node, cursor.tier}, size, holdings_[cursor.holding].is_cached);
+}
+
+inline bool Readers::receive(Cursor& cursor) {
+  if (cursor.is_first_request && !maps_ && cursor.tier == scenario_.pfs()) {
+    copier_.trigger(cursor.holding, cursor.offset == holdings_.size_of(cursor.holding).count);
+  }
+  cursor.is_first_request = false;
+  if (cursor.coming == cursor.samples) return false;
+  Node& node = nodes_[cursor.node];
+  const bool was_short = node.delivered < node.needed;
+  node.delivered += cursor.coming - cursor.samples;
+  if (was_short && node.delivered >= node.needed) --nodes_short_;
+  cursor.samples = cursor.coming;
+  cursor.claimed = 0;
+  return true;
+}
+
+Time Readers::close(Cursor& cursor) {
+  holdings_.cache(cursor.holding);
+  holdings_.close(cursor.holding);
+  cursor.holding = kNone;
+  Time closed = devices_.now();
+  for (std::uint32_t tier = 0; tier <= scenario_.pfs(); ++tier) {
+    if (((cursor.opened >> tier) & 1U) == 0) continue;
+    closed = std::max(closed, devices_.metadata({cursor.node, tier}, &TierUse::closes));
+  }
+  return closed;
+}
+
+bool Readers::work(std::uint32_t id) {
+  const Actor actor{Actor::Kind::reader, id};
+  Cursor& cursor = cursors_[id];
+  if (cursor.next == Step::receive) {
+    cursor.next = receive(cursor) ? Step::rest : Step::open;
+    const bool is_read = cursor.samples == scenario_.dataset.samples_per_file;
+    if (is_read && devices_.waits_until(close(cursor), actor)) return false;
+  }
+  if (cursor.next == Step::rest) return true;
+  if (cursor.next == Step::open) {
+    cursor.next = Step::request;
+    if (devices_.waits_until(open(cursor), actor)) return false;
+  }
+  // An mmap returns before it has any of the data.
+  if (cursor.is_first_request && maps_ && cursor.tier == scenario_.pfs()) {
+    copier_.trigger(cursor.holding, false);
+  }
+  request(cursor, actor);
+  cursor.next = Step::receive;
+  return false;
+}
+
+void Readers::resume(std::uint32_t id) {
+  if (!work(id)) return;
+  Node& node = nodes_[cursors_[id].node];
+  ++node.idle_threads;
+  waiting_.push(node.waiting, id);
+  dispatch(node);
+}
+
+}  // namespace astra::storage

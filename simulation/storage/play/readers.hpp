@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "simulation/storage/dataset.hpp"
+#include "simulation/storage/play/copier.hpp"
+#include "simulation/storage/play/devices.hpp"
+#include "simulation/storage/play/holdings.hpp"
+
+namespace astra::storage {
+
+/// The open files that a node's threads take turns at: no more than its share of the dataset.
+[[nodiscard]] std::int64_t open_files_a_node(const Scenario& scenario);
+
+/// Every node's input pipeline. A free thread takes the open file that has waited longest, and
+/// reads until it has at least one more whole sample. A batch is the samples that come first.
+class Readers {
+ public:
+  Readers(const Scenario& scenario, Devices& devices, Holdings& holdings, Copier& copier);
+
+  /// All of the last epoch's samples have come. `deal` must stay as it is until this one's have.
+  void begin_epoch(const Deal& deal);
+  /// Asks for the batch of this step of the epoch, and lets the threads read ahead of it.
+  void ask_for(std::int64_t step);
+  /// Whether every node has that batch, or has run out of files.
+  [[nodiscard]] bool all_have_batch() const { return nodes_short_ == 0; }
+
+  /// Takes a thread on from the call that it waited for.
+  void resume(std::uint32_t id);
+
+ private:
+  enum class Step : std::uint8_t { open, request, receive, rest, retired };
+  /// A slot for an open file.
+  struct Cursor {
+    std::uint32_t node = 0;
+    std::uint32_t holding = kNone;
+    std::int64_t offset = 0;    ///< Up to where it has been asked for.
+    std::uint32_t samples = 0;  ///< Whole ones that have come.
+    std::uint32_t claimed = 0;  ///< More that its thread is counted on to bring.
+    std::uint32_t coming = 0;   ///< Whole ones once the present request returns.
+    Step next = Step::retired;
+    std::uint8_t tier = 0;    ///< Of the present request.
+    std::uint8_t opened = 0;  ///< A bit for each tier on which it is open.
+    bool is_first_request = false;
+  };
+  struct Node {
+    std::span<const std::uint32_t> files;  ///< That it has yet to open.
+    std::int64_t samples = 0;              ///< In this epoch.
+    std::int64_t needed = 0;               ///< For the batch that is asked for.
+    std::int64_t delivered = 0;
+    std::int64_t claimed = 0;  ///< Delivered, or on their way.
+    std::int64_t idle_threads = 0;
+    FifoLists<std::uint32_t>::List waiting;  ///< Cursors without a thread.
+  };
+
+  void dispatch(Node& node);
+  /// Gives whether the thread is free again.
+  bool work(std::uint32_t id);
+  [[nodiscard]] Time open(Cursor& cursor);
+  void request(Cursor& cursor, Actor actor);
+  /// Gives whether there was a whole sample.
+  bool receive(Cursor& cursor);
+  [[nodiscard]] Time close(Cursor& cursor);
+  void claim(Cursor& cursor, std::uint32_t samples);
+
+  const Scenario& scenario_;
+  Devices& devices_;
+  Holdings& holdings_;
+  Copier& copier_;
+  bool maps_;
+  std::vector<Node> nodes_;
+  std::vector<Cursor> cursors_;
+  FifoLists<std::uint32_t> waiting_;
+  std::int64_t allowed_ = 0;  ///< A node begins no sample once it has claimed this many.
+  std::uint32_t nodes_short_ = 0;
+};
+
+}  // namespace astra::storage

@@ -1,0 +1,63 @@
+#include "simulation/storage/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include "astra_core/text.hpp"
+
+namespace astra::storage {
+namespace {
+
+constexpr Bandwidth kUsualPfsRead{500'000'000};
+constexpr Bandwidth kUsualLocalRead = 2_GBps;
+constexpr Bandwidth kUsualLocalWrite = 1_GBps;
+
+void complete_tier(Tier& tier, bool is_last, Warnings& warnings) {
+  const auto assume = [&](Bandwidth& rate, std::string_view key, Bandwidth usual) {
+    if (rate != Bandwidth{}) return;
+    rate = usual;
+    warnings.add(fmt::format("tier {} has no {}; {} is assumed", excerpt(tier.name), key,
+                             format_bandwidth(usual)));
+  };
+  assume(tier.read_bandwidth, "read_bandwidth", is_last ? kUsualPfsRead : kUsualLocalRead);
+  if (is_last) return;
+  assume(tier.write_bandwidth, "write_bandwidth", kUsualLocalWrite);
+  if (!tier.quota) {
+    throw InputError{tier.where, fmt::format("tier {} has no quota", excerpt(tier.name)),
+                     "give one such as \"quota: 100 GiB\"; only the last tier, which holds the "
+                     "dataset, needs none"};
+  }
+}
+
+}  // namespace
+
+void complete(Scenario& scenario) {
+  const Location where{scenario.name};
+  if (scenario.tiers.empty()) {
+    throw InputError{where, "no tier holds the dataset",
+                     "add \"tiers: [{name: pfs, read_bandwidth: 500 MB/s}]\""};
+  }
+  for (Tier& tier : scenario.tiers) {
+    complete_tier(tier, &tier == &scenario.tiers.back(), scenario.warnings);
+  }
+  const Dataset& dataset = scenario.dataset;
+  if (dataset.file_sizes.empty() && dataset.size_distribution == SizeDistribution::normal &&
+      dataset.size_deviation > dataset.file_size) {
+    throw InputError{where, "the size_deviation is larger than the file_size",
+                     "for sizes with a long tail, add \"size_distribution: lognormal\""};
+  }
+  if (scenario.training.node_count() > dataset.file_count()) {
+    throw InputError{
+        where,
+        fmt::format("there are more nodes ({}) than files ({}), and a node reads whole files",
+                    format_count(scenario.training.nodes), format_count(dataset.file_count())),
+        "raise dataset.files, or lower training.nodes"};
+  }
+  const Reader& reader = scenario.reader;
+  if (reader.interleave != 0 && reader.interleave < reader.threads) {
+    scenario.warnings.add(
+        fmt::format("an open file has one request at a time, so only {} of the {} threads read",
+                    reader.interleave, reader.threads));
+  }
+}
+
+}  // namespace astra::storage

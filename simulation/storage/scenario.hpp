@@ -1,0 +1,156 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "astra_core/error.hpp"
+#include "astra_core/names.hpp"
+#include "astra_core/units.hpp"
+#include "astra_core/warnings.hpp"
+
+// A training job's data, the readers that fetch it, and the storage that it comes from.
+
+namespace astra::storage {
+
+constexpr std::uint32_t kMaxFiles = 1U << 26U;
+constexpr std::uint32_t kMaxReadingNodes = 1U << 17U;
+constexpr std::uint32_t kMaxTiers = 8;
+
+enum class SizeDistribution : std::uint8_t { normal, lognormal };
+
+constexpr auto kSizeDistributions = std::to_array<Named<SizeDistribution>>({
+    {"normal", SizeDistribution::normal},
+    {"lognormal", SizeDistribution::lognormal},
+});
+
+struct Dataset {
+  std::uint32_t files = 100;
+  Bytes file_size = 100_MB;  ///< The mean.
+  Bytes size_deviation;
+  SizeDistribution size_distribution = SizeDistribution::normal;
+  std::vector<Bytes> file_sizes;  ///< If there are any, they stand for the four above.
+  std::uint32_t samples_per_file = 1;
+
+  [[nodiscard]] std::uint32_t file_count() const {
+    return file_sizes.empty() ? files : static_cast<std::uint32_t>(file_sizes.size());
+  }
+};
+
+enum class Shuffle : std::uint8_t {
+  none,
+  local,   ///< A node keeps its files, and reads them in a new order each epoch.
+  global,  ///< The files are dealt to the nodes anew each epoch.
+};
+
+constexpr auto kShuffles = std::to_array<Named<Shuffle>>({
+    {"none", Shuffle::none},
+    {"local", Shuffle::local},
+    {"global", Shuffle::global},
+});
+
+enum class Access : std::uint8_t { read, mmap };
+
+constexpr auto kAccesses = std::to_array<Named<Access>>({
+    {"read", Access::read},
+    {"mmap", Access::mmap},
+});
+
+struct Reader {
+  Bytes request_size;            ///< Zero for a whole file.
+  std::uint32_t threads = 1;     ///< For each accelerator.
+  std::uint32_t interleave = 0;  ///< Open files for each accelerator; zero for one a thread.
+  std::uint32_t read_ahead = 0;  ///< In batches.
+  Shuffle shuffle = Shuffle::none;
+  Access access = Access::read;
+};
+
+/// A count of zero is left open: it is 1 unless a simulated workload says otherwise.
+struct TrainingLoop {
+  std::uint32_t epochs = 3;
+  std::uint32_t nodes = 0;
+  std::uint32_t accelerators = 0;  ///< Of each node.
+  std::uint32_t batch = 0;         ///< Samples that each accelerator takes in a step.
+  Time compute_per_batch{};
+  double target_utilization = 0;
+  /// A model's batch, which stands for `batch`: several accelerators may share a sample.
+  std::uint32_t global_batch = 0;
+
+  [[nodiscard]] std::uint32_t node_count() const { return nodes == 0 ? 1 : nodes; }
+  [[nodiscard]] std::uint32_t node_accelerators() const {
+    return accelerators == 0 ? 1 : accelerators;
+  }
+  [[nodiscard]] std::int64_t node_batch() const {
+    if (global_batch != 0) return (std::int64_t{global_batch} + node_count() - 1) / node_count();
+    return std::int64_t{batch == 0 ? 1 : batch} * node_accelerators();
+  }
+};
+
+/// Each node has its own of every tier but the last, which all share. A rate of zero is no limit.
+struct Tier {
+  std::string name;
+  std::optional<Bytes> quota;
+  Bandwidth read_bandwidth;  ///< Above zero once the scenario is complete, as is the next.
+  Bandwidth write_bandwidth;
+  Bandwidth node_bandwidth;    ///< The most that one node reads.
+  Bandwidth stream_bandwidth;  ///< The most that one call moves.
+  Time latency{};
+  Time metadata_latency{};
+  double iops = 0;
+  double metadata_iops = 0;
+  Bytes block_size{INT32_MAX};     ///< The largest call.
+  std::uint32_t copy_threads = 0;  ///< Zero if it shares the scenario's.
+  Location where;
+};
+
+enum class Policy : std::uint8_t { none, monarch, monarch_sharded, stage, lru };
+
+constexpr auto kPolicies = std::to_array<Named<Policy>>({
+    {"none", Policy::none},
+    {"monarch", Policy::monarch},
+    {"monarch-sharded", Policy::monarch_sharded},
+    {"stage", Policy::stage},
+    {"lru", Policy::lru},
+});
+
+struct PageCache {
+  Bytes size;  ///< Of each node; zero for none.
+  Bandwidth bandwidth = 10_GBps;
+};
+
+/// What other jobs take of the last tier, as shares of it.
+struct OtherJobs {
+  double load = 0;
+  double deviation = 0;
+  Time interval = 60s;  ///< Between draws.
+};
+
+struct Scenario {
+  std::string name;  ///< The file's or the preset's.
+  Dataset dataset;
+  Reader reader;
+  TrainingLoop training;
+  std::vector<Tier> tiers;  ///< The last holds the dataset.
+  Policy policy = Policy::monarch;
+  std::uint32_t copy_threads = 6;  ///< Of each node.
+  PageCache page_cache;
+  OtherJobs other_jobs;
+  std::uint64_t seed = 1;
+  std::uint32_t runs = 1;
+
+  std::string step_source;          ///< "llama3-8b on dgx-h100", if the step was simulated.
+  std::vector<std::string> inputs;  ///< The files that it was read from.
+  Warnings warnings;
+
+  /// The index of the last tier, which is also the number of local ones.
+  [[nodiscard]] std::uint32_t pfs() const { return static_cast<std::uint32_t>(tiers.size()) - 1; }
+  /// Without a local tier every policy is `none`.
+  [[nodiscard]] Policy acting_policy() const { return pfs() == 0 ? Policy::none : policy; }
+};
+
+/// Fills in the speeds that are missing, with a warning, and refuses what makes no sense.
+void complete(Scenario& scenario);
+
+}  // namespace astra::storage

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <array>
+
+#include "astra_core/io/file.hpp"
+#include "astra_core/text.hpp"
+#include "simulation/storage/files/scenario_file.hpp"
+#include "simulation/storage/simulate.hpp"
+#include "simulation/storage/step_time.hpp"
+#include "tools/command.hpp"
+#include "tools/output_files.hpp"
+#include "tools/storage/output.hpp"
+
+namespace astra {
+namespace {
+
+/// Whether a key, or a KEY=VALUE, is about the simulated step and not the storage scenario.
+bool is_beyond_storage(std::string_view key) {
+  const auto head = [](std::string_view name) {
+    return trim_space(name.substr(0, name.find_first_of(".=")));
+  };
+  const auto begins_alike = [&](const KeyDescription& known) {
+    return !known.key.name.empty() && same_name(head(known.key.name), head(key));
+  };
+  return std::ranges::none_of(storage::describe_keys(), begins_alike) &&
+         std::ranges::any_of(describe_settings(), begins_alike);
+}
+
+void check_storage_key(std::string_view key) {
+  if (!is_beyond_storage(key)) storage::check_key(key);
+}
+
+/// The settings of the step to simulate, if there is one.
+std::optional<Settings> storage_step_settings(Arguments arguments, std::uint64_t seed) {
+  for (const std::string& change : arguments.all("set")) {
+    if (is_beyond_storage(change)) arguments.settings.push_back({"set", change});
+  }
+  if (arguments.settings.empty()) return std::nullopt;
+  Settings settings = settings_of(arguments);
+  if (settings.jobs.front().workload.path.empty()) {
+    throw UsageError{"the cluster has no workload whose step could be timed",
+                     "add --workload, or give only training.compute_per_batch"};
+  }
+  settings.seed = seed;
+  settings.threads = threads_of(arguments);
+  return settings;
+}
+
+Output run_storage(const Arguments& arguments) {
+  if (arguments.has("keys")) return {storage::key_list()};
+  if (arguments.operand.empty()) {
+    throw UsageError{"SCENARIO is missing",
+                     "give a file such as examples/storage/imagenet.yml, or a preset such as "
+                     "mlperf-unet3d-h100"};
+  }
+  std::vector<std::string> changes = arguments.all("set");
+  std::erase_if(changes, is_beyond_storage);
+  storage::Scenario scenario = storage::read_scenario(arguments.operand, changes);
+  if (arguments.has("seed")) scenario.seed = seed_of(arguments);
+  const std::optional<Settings> step = storage_step_settings(arguments, scenario.seed);
+
+  const std::optional<std::string> report = arguments.find("report");
+  if (report) {
+    std::vector<std::string> inputs = step ? input_files(*step) : std::vector<std::string>{};
+    inputs.insert(inputs.end(), scenario.inputs.begin(), scenario.inputs.end());
+    check_outputs(std::array{Option{"report", *report}}, inputs);
+  }
+  if (step) storage::take_step_from(*step, scenario);
+  storage::complete(scenario);
+  const storage::StorageResult result =
+      storage::simulate(scenario, threads_of(arguments), arguments.progress);
+  if (report) write_file(*report, storage::report(scenario, result));
+  return {(arguments.has("json") ? storage::json : storage::summary)(scenario, result),
+          result.warnings};
+}
+
+}  // namespace
+
+Command storage_command() {
+  return {
+      .name = "storage",
+      .operand = "[SCENARIO]",
+      .summary =
+          "Runs training epochs over storage tiers, from a scenario file or a preset. With "
+          "--workload and a cluster, it simulates the time of a step",
+      .example = "storage examples/storage/imagenet.yml --set tiers.ssd.quota=150GiB",
+      .flags = {{"set", "KEY=VALUE",
+                 "Overrides a key of the scenario, or a setting of the step (repeatable)"},
+                {"keys", "", "Lists the keys of a scenario"},
+                kReportFlag,
+                kSeedFlag,
+                kThreadsFlag,
+                kJsonFlag},
+      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
+                 Topic::simulation},
+      .run = run_storage,
+      .check_key = check_storage_key,
+  };
+}
+
+}  // namespace astra

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "validation/storage/epochs.hpp"
+
+namespace astra {
+namespace storage::frontera {
+namespace {
+
+/// The measured Lustre runs themselves vary by 6 to 23%.
+constexpr double kMonarchTimeLimit = 0.15;
+
+using CountOf = std::int64_t (*)(const TierUse&);
+
+constexpr auto kCountedCalls = std::to_array<Named<CountOf>>({
+    {"reads", [](const TierUse& use) { return use.reads; }},
+    {"mmaps", [](const TierUse& use) { return use.maps; }},
+    {"opens and closes", [](const TierUse& use) { return use.opens + use.closes; }},
+    {"metadata", [](const TierUse& use) { return use.metadata_operations(); }},
+});
+
+/// Calls on the PFS in some of a Monarch run's epochs. Start-up counts with the first.
+struct MeasuredCalls {
+  Run run;
+  CountOf count_of = nullptr;
+  std::int64_t first_epoch = 1;
+  std::int64_t last_epoch = 1;
+  double count = 0;
+};
+
+using Results = std::map<Run, StorageResult>;
+
+std::vector<MeasuredCalls> read_calls(const Measurements& measurements) {
+  const std::optional<CsvTable> table = measurements.table(
+      "monarch_operations",
+      {"framework", "dataset_gib", "model", "operation", "first_epoch", "last_epoch", "count"});
+  std::vector<MeasuredCalls> rows;
+  for (std::size_t row = 0; table && row < table->row_count(); ++row) {
+    const auto cell = [&](std::string_view name) { return table->field(row, table->column(name)); };
+    const std::int64_t first = parse_integer(cell("first_epoch"), 1, kEpochs);
+    rows.push_back(
+        {read_run(*table, row, Setup::monarch), parse_choice(cell("operation"), kCountedCalls),
+         first, parse_integer(cell("last_epoch"), first, kEpochs), parse_measured(cell("count"))});
+  }
+  return rows;
+}
+
+/// Fills in the result of each run that is listed.
+void simulate_all(Results& results, const Constants& constants, SuiteRun& suite) {
+  std::atomic<std::size_t> done = 0;
+  parallel_for(results.size(), suite.threads, [&](std::size_t index) {
+    auto& [run, result] = *std::next(results.begin(), static_cast<std::ptrdiff_t>(index));
+    result = simulate_run(run, constants);
+    suite.progress("storage runs", ++done, results.size());
+  });
+}
+
+std::string name_of_run(const Run& run) {
+  return fmt::format("{}-{}-{}-{}", name_of(run.framework, kFrameworks),
+                     name_of(run.size, kSizesInGib), name_of(run.network, kNetworks),
+                     name_of(run.setup, kSetups));
+}
+
+void add_sample(Comparison& comparison, const SampleSet& kind, const Sample& sample) {
+  auto set = std::ranges::find(comparison.sets, kind.name, &SampleSet::name);
+  if (set == comparison.sets.end()) set = comparison.sets.insert(set, kind);
+  set->samples.push_back(sample);
+}
+
+Comparison compare_times(std::span<const MeasuredRun> measured, const Results& results) {
+  Comparison comparison{
+      .key = "storage_times",
+      .title = "Training on Lustre with Monarch",
+      .remark =
+          "Three epochs on one node. Nine constants are fitted to the lustre and local runs; the "
+          "monarch runs are predictions."};
+  std::vector<Sample> fitted;
+  std::vector<Sample> predicted;
+  for (const MeasuredRun& one : measured) {
+    const bool is_fitted = one.run.setup != Setup::monarch;
+    const Sample sample{.name = name_of_run(one.run),
+                        .measured = one.total_seconds,
+                        .predicted = to_seconds(results.at(one.run).total.time) * kScale};
+    (is_fitted ? fitted : predicted).push_back(sample);
+    add_sample(comparison,
+               {.name = fmt::format("{} {}", name_of(one.run.framework, kFrameworks),
+                                    name_of(one.run.setup, kSetups)),
+                .remark = is_fitted ? "fitted" : "predicted"},
+               sample);
+  }
+  if (!fitted.empty()) comparison.totals.push_back(score_of("lustre and local, fitted", fitted));
+  if (!predicted.empty()) {
+    comparison.totals.push_back(score_of("monarch, predicted", predicted));
+    comparison.totals.back().limit = kMonarchTimeLimit;
+  }
+  return comparison;
+}
+
+Comparison compare_calls(std::span<const MeasuredCalls> measured, const Results& results) {
+  Comparison comparison{
+      .key = "storage_operations",
+      .title = "Calls on Lustre with Monarch",
+      .remark =
+          "Predictions. Where the dataset fits, the paper counts one read a file, but the policy "
+          "needs the reader's first and then the copy's. PyTorch's loader opens files more often "
+          "than it reads them, which is not simulated.",
+      .quantity = Comparison::Quantity::count};
+  for (const MeasuredCalls& calls : measured) {
+    const StorageResult& result = results.at(calls.run);
+    TierUse use = calls.first_epoch == 1 ? result.startup.tiers.back() : TierUse{};
+    for (std::int64_t epoch = calls.first_epoch; epoch <= calls.last_epoch; ++epoch) {
+      use += result.epochs[static_cast<std::size_t>(epoch - 1)].tiers.back();
+    }
+    const std::string_view operation = name_of(calls.count_of, kCountedCalls);
+    add_sample(comparison,
+               {.name = fmt::format("{} {} GiB {}", name_of(calls.run.framework, kFrameworks),
+                                    name_of(calls.run.size, kSizesInGib), operation)},
+               {.name = fmt::format("{}, {} in epochs {}-{}", name_of_run(calls.run), operation,
+                                    calls.first_epoch, calls.last_epoch),
+                .measured = calls.count,
+                .predicted = static_cast<double>(calls.count_of(use) * kScale)});
+  }
+  return comparison;
+}
+
+std::vector<Comparison> compare_storage(SuiteRun& suite) {
+  const std::vector<MeasuredRun> times = read_epochs(suite.measurements);
+  const std::vector<MeasuredCalls> calls = read_calls(suite.measurements);
+  Results results;
+  for (const MeasuredRun& one : times) results.try_emplace(one.run);
+  for (const MeasuredCalls& one : calls) results.try_emplace(one.run);
+  simulate_all(results, shipped_constants(), suite);
+  std::vector<Comparison> comparisons;
+  if (!times.empty()) comparisons.push_back(compare_times(times, results));
+  if (!calls.empty()) comparisons.push_back(compare_calls(calls, results));
+  return comparisons;
+}
+
+Refit refit_storage(SuiteRun& suite) {
+  const std::vector<MeasuredRun> measured = read_epochs(suite.measurements);
+  if (std::ranges::all_of(measured, [](auto& one) { return one.run.setup == Setup::monarch; })) {
+    throw InputError{{"measured_epochs.csv"},
+                     "there is no lustre or local run to fit to",
+                     "give a folder whose table has some, or leave --measurements out"};
+  }
+  const Constants constants = fit_constants(measured, suite);
+  Results results;
+  for (const MeasuredRun& one : measured) results.try_emplace(one.run);
+  simulate_all(results, constants, suite);
+  return {{{"validation/storage/frontera.yml", constants_file(constants)}},
+          compare_times(measured, results).totals};
+}
+
+}  // namespace
+}  // namespace storage::frontera
+
+Suite storage_suite() {
+  return {"storage", storage::frontera::compare_storage, storage::frontera::refit_storage};
+}
+
+}  // namespace astra
