@@ -1,6 +1,13 @@
-pfs_latency: 10 ms
-page_cache: 34 GiB
-fault_size: 128 KiB
+# Fitted to the lustre and local runs by "astra validate storage --refit".
+pfs_latency: 10.56 ms
+page_cache: 36.7 GiB
+fault_size: 161 KiB
 step_times:
-  tensorflow: {lenet: 100 ms, alexnet: 100 ms, resnet50: 100 ms}
-  pytorch: {lenet: 100 ms, alexnet: 100 ms, resnet50: 100 ms}
+  tensorflow:
+    lenet: 55.7 ms
+    alexnet: 86.1 ms
+    resnet50: 364.4 ms
+  pytorch:
+    lenet: 97.6 ms
+    alexnet: 89.3 ms
+    resnet50: 395.5 ms
