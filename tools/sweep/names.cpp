@@ -134,17 +134,19 @@ Route route_of(const Command& command, const Given& given) {
                      fmt::format("give --{} to the sweep itself", ours)};
   }
   if (const std::string operand = operand_name(command);
-      !operand.empty() && same_name(given.name, operand)) {
+      !operand.empty() && fold_case(given.name) == operand) {
     return {Route::Kind::operand, operand, operand};
   }
   if (const CommandFlag* flag = own_flag(command, given.name)) {
     const std::string name{flag->name};
+    const std::string help = fold_case(flag->help);
+    const auto help_says = [&](const char* words) { return help.find(words) != std::string::npos; };
     return {Route::Kind::own_flag,
             name,
             name,
             flag->argument.empty(),
-            fold_case(flag->help).find("repeatable") != std::string::npos,
-            name == "output" || name == "report" || flag->help.starts_with("Writes")};
+            help_says("repeat") || help_says("one for each"),
+            name == "output" || name == "report" || help.starts_with("writes")};
   }
   for (const KeyDescription& setting : settings_flags(command)) {
     const Flag& flag = setting.key.flag;

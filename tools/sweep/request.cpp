@@ -54,6 +54,8 @@ void add_fixed(const Command& command, std::span<const std::string> words, Study
   for (const auto* options : {&passed.own, &passed.settings}) {
     for (const Option& option : *options) {
       Given& given = study.fixed.emplace_back(given_of(option));
+      // The bare name would mean the operand, as "scenario" does to storage.
+      if (given.name == operand_name(command)) given.name = fmt::format("--{}", given.name);
       if (option.flag != "set" && route_of(command, given).is_switch) given.text = "true";
     }
   }
