@@ -12,8 +12,11 @@
 namespace astra::curves {
 namespace {
 
-/// A smaller change is within the noise of any measurement, and is not made.
-constexpr double kLeastChange = 0.005;
+/// A smaller change of a share or a bandwidth, or of any other constant, is noise and is not made.
+constexpr double kLeastRateChange = 0.01;
+constexpr double kLeastChange = 0.05;
+/// One curve cannot tell a hop from the launch, and it is the launch that varies with the host.
+constexpr double kHopPull = 0.15;
 /// What all systems share rests on many curves already, so it is harder to move.
 constexpr double kSharedPullFactor = 3;
 /// A fit needs a start above zero.
@@ -32,6 +35,7 @@ void add_nccl_knobs(const Cluster& cluster, std::vector<Knob>& knobs) {
     const nccl::Constant& constant = nccl::kConstants[index];
     Knob& knob = knobs.emplace_back(nccl_knob(index, std::max(now.*constant.member, kLeastDelay)));
     if (constant.owner == nccl::Constant::Owner::all) knob.parameter.pull *= kSharedPullFactor;
+    if (constant.member == &nccl::Constants::hop_delay) knob.parameter.pull = kHopPull;
   }
 }
 
@@ -98,12 +102,25 @@ std::vector<Knob> knobs_for(const UserCurves& user) {
   return knobs;
 }
 
+/// Fits all the knobs, and then once more those that moved by enough to be believed.
+std::vector<double> fit_sparingly(const CurveFit& fitter, CurveFit::Request request) {
+  request.start = fitter.fit(request);
+  request.held.resize(request.start.size());
+  for (std::size_t index = 0; index < request.start.size(); ++index) {
+    const Knob& knob = fitter.knobs()[index];
+    const bool is_rate = knob.parameter.most == 1 || knob.parameter.most == knob.parameter.prior;
+    request.held[index] = std::abs(std::log(request.start[index] / knob.parameter.prior)) <
+                          (is_rate ? kLeastRateChange : kLeastChange);
+  }
+  return fitter.fit(request);
+}
+
 /// Measurements that a link's nominal rate cannot reach, or that the fit still misses widely.
-void warn_of_misfit(const Calibration& calibration, Warnings& warnings) {
+void warn_of_misfit(const Calibration& calibration, bool at_limit, Warnings& warnings) {
   for (const SampleSet& curve : calibration.after) {
     const Sample largest = std::ranges::max(curve.samples, {}, &Sample::size);
     const double error = score_of(curve.name, curve.samples).mean;
-    if (largest.size >= 64_MiB && largest.predicted > 1.1 * largest.measured) {
+    if (at_limit && largest.size >= 64_MiB && largest.predicted > 1.1 * largest.measured) {
       warnings.add(fmt::format(
           "{} is faster than the fitted cluster allows; check the bandwidths of its network, and "
           "the number of ranks",
@@ -121,14 +138,17 @@ void warn_of_misfit(const Calibration& calibration, Warnings& warnings) {
 Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnings& warnings) {
   const unsigned threads = user.settings.threads;
   const CurveFit fitter{user.curves, knobs_for(user), threads, progress};
-  const std::vector<double> values = fitter.fit({.threads = threads, .progress = progress});
+  const std::vector<double> values =
+      fit_sparingly(fitter, {.threads = threads, .progress = progress});
 
   Calibration calibration{user.settings.cluster};
   std::vector<Curve> fitted = user.curves;
+  bool at_limit = false;
   for (std::size_t index = 0; index < values.size(); ++index) {
     const Knob& knob = fitter.knobs()[index];
-    if (std::abs(std::log(values[index] / knob.parameter.prior)) < kLeastChange) continue;
+    at_limit = at_limit || values[index] > (1 - kLeastRateChange) * knob.parameter.most;
     const double value = to_four_digits(values[index]);
+    if (value == to_four_digits(knob.parameter.prior)) continue;
     calibration.changes.push_back(
         {knob.key, knob.format(knob.parameter.prior), knob.format(value)});
     knob.set(calibration.cluster, value);
@@ -149,7 +169,7 @@ Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnin
     calibration.left_out[index] = predict(curve, fitter.settings_of(index, others));
     progress("curves left out", ++done, fitted.size());
   });
-  warn_of_misfit(calibration, warnings);
+  warn_of_misfit(calibration, at_limit, warnings);
   return calibration;
 }
 

@@ -29,13 +29,8 @@ std::vector<double> priors_of(std::span<const Knob> knobs) {
 Knob nccl_knob(std::size_t index, double prior) {
   using enum nccl::Constant::Unit;
   const nccl::Constant* constant = &nccl::kConstants[index];
-  // A share is known to a few tenths, a factor and a kernel's launch to about two, and any other
-  // delay or rate only roughly.
-  const bool is_launch = constant->member == &nccl::Constants::launch_delay;
-  const double pull = constant->unit == share    ? 0.3
-                      : is_launch                ? 0.15
-                      : constant->unit == factor ? 0.1
-                                                 : 0.04;
+  // A share is known to a few tenths, a factor to about two, and a delay or a rate only roughly.
+  const double pull = constant->unit == share ? 0.3 : constant->unit == factor ? 0.1 : 0.04;
   return {fmt::format("collectives.nccl.{}", constant->name),
           {prior, prior / 50, constant->unit == share ? 1 : prior * 50, pull},
           [index](Cluster& cluster, double value) {
@@ -142,7 +137,7 @@ std::vector<double> CurveFit::fit(const Request& request) const {
     for (std::size_t curve = 0; curve < curves_.size(); ++curve) {
       moves = moves || (curve != request.left_out && !moved_[knob][curve].empty());
     }
-    if (!moves) continue;
+    if (!moves || (!request.held.empty() && request.held[knob])) continue;
     free.push_back(knob);
     parameters.push_back(knobs_[knob].parameter);
     if (!request.start.empty()) options.start.push_back(request.start[knob]);

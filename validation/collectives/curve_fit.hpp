@@ -38,6 +38,7 @@ class CurveFit {
     int most_rounds = 30;
     std::vector<double> start;     ///< The priors if empty.
     std::size_t left_out = kNone;  ///< A curve that has no say.
+    std::vector<bool> held;        ///< By knob: it keeps its prior. None does if empty.
     OnProgress progress = no_progress;
   };
   /// A value for each knob. One that moves none of the points keeps its prior.

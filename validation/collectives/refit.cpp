@@ -19,6 +19,8 @@ using Owner = nccl::Constant::Owner;
 
 /// A fit without one curve starts from that with all of them, and so needs few rounds.
 constexpr int kRoundsWithoutOne = 5;
+/// Where a GPU has no small sizes, its launch should not take up all the delay that there is.
+constexpr double kLaunchPull = 0.15;
 /// A curve has no say if its largest size takes this many times what the priors give, or as much
 /// less: something holds it back that the model lacks.
 constexpr double kMostExplained = 2.5;
@@ -39,6 +41,9 @@ class Stage {
   void add_knob(const std::string& owner, std::size_t constant, double prior) {
     const auto [entry, is_new] = knob_of_.try_emplace({owner, constant}, knobs_.size());
     if (is_new) knobs_.push_back(nccl_knob(constant, prior));
+    if (nccl::kConstants[constant].member == &nccl::Constants::launch_delay) {
+      knobs_[entry->second].parameter.pull = kLaunchPull;
+    }
     std::vector<bool>& users = knobs_[entry->second].curves;
     users.resize(curves_.size());
     users.back() = true;
