@@ -1,0 +1,39 @@
+#pragma once
+
+#include "search/bandwidth/libra/files.hpp"
+#include "search/bandwidth/problem/loop.hpp"
+#include "workloads/workload.hpp"
+
+// LIBRA's model of a layer: as terms of the formula, and as work for the simulator.
+
+namespace astra::bandwidth {
+
+/// A pass's compute, and then its collective.
+constexpr auto kLayerParts = std::to_array<Vocabulary::Part>({
+    {"cf", "forward compute"},
+    {"tf", "forward"},
+    {"ci", "input gradient compute"},
+    {"ti", "input gradient"},
+    {"cw", "weight gradient compute"},
+    {"tw", "weight gradient"},
+});
+constexpr Vocabulary kLayerVocabulary{kLayerParts, "cf + tf + ci + max(ti, cw + tw)"};
+
+/// The bytes that one NPU sends in each dimension, over groups of these sizes.
+[[nodiscard]] std::vector<double> bytes_by_dimension(CollectiveKind kind, double bytes,
+                                                     std::span<const std::uint32_t> groups,
+                                                     const NetworkSpec& network);
+
+/// By part of `kLayerParts`.
+[[nodiscard]] std::vector<Amount> amounts_of(const LayerPasses& layer,
+                                             const Communicator& communicator,
+                                             const NetworkSpec& network);
+
+/// A rank on every NPU. It runs one layer after another: a sum of the loop in turn, and a maximum
+/// at once. Weight-gradient groups are spread evenly over a dimension, and the others are
+/// neighbours, so that the two kinds can divide it between them.
+[[nodiscard]] Workload workload_of(std::span<const LayerPasses> layers,
+                                   const Communicator& communicator, const Loop& loop,
+                                   const NetworkSpec& network, const std::string& source);
+
+}  // namespace astra::bandwidth

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "search/bandwidth/problem/problem.hpp"
+
+namespace astra::bandwidth {
+
+/// What to tell a user who needs prices and has none.
+constexpr std::string_view kHowToPrice = "add --cost-model FILE, or prices to the cluster file";
+
+/// Each text holds comparisons of linear expressions, with ";" between them. They may name the
+/// problem's dimensions, `total`, `cost` and `budget`. A budget that none names is the total.
+[[nodiscard]] std::vector<Constraint> parse_constraints(std::span<const std::string> texts,
+                                                        const Problem& problem,
+                                                        std::optional<double> budget);
+
+}  // namespace astra::bandwidth

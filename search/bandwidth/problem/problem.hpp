@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <string>
+
+#include "astra_core/names.hpp"
+#include "search/bandwidth/problem/formula.hpp"
+
+namespace astra::bandwidth {
+
+enum class Objective : std::uint8_t {
+  time,
+  time_by_cost,  ///< Their product, whose inverse is performance per cost.
+};
+
+constexpr auto kObjectives = std::to_array<Named<Objective>>({
+    {"perf", Objective::time},
+    {"perf-per-cost", Objective::time_by_cost},
+});
+
+[[nodiscard]] inline double dot(std::span<const double> first, std::span<const double> second) {
+  return std::inner_product(first.begin(), first.end(), second.begin(), 0.0);
+}
+
+/// fixed + factors . split
+struct Linear {
+  std::vector<double> factors;
+  double fixed = 0;
+
+  [[nodiscard]] double at(std::span<const double> split) const {
+    return fixed + dot(factors, split);
+  }
+};
+
+/// factors . x <= limit, or == limit.
+struct Row {
+  std::vector<double> factors;
+  double limit = 0;
+  bool equal = false;
+
+  /// What is left up to the limit, as a share of the size of the row's terms.
+  [[nodiscard]] double slack(std::span<const double> x) const {
+    double size = std::abs(limit);
+    for (std::size_t at = 0; at < factors.size(); ++at) size += std::abs(factors[at] * x[at]);
+    return size == 0 ? 0 : (limit - dot(factors, x)) / size;
+  }
+  [[nodiscard]] bool holds(std::span<const double> x) const {
+    return (equal ? -std::abs(slack(x)) : slack(x)) >= -1e-9;
+  }
+  [[nodiscard]] bool binds(std::span<const double> x) const { return slack(x) < 1e-6; }
+};
+
+struct Constraint {
+  std::string text;
+  Row row;
+};
+
+struct Problem {
+  std::vector<std::string> names;  ///< Of the dimensions. They are B1, B2 and so on as well.
+  Formula time;
+  std::optional<Linear> cost;  ///< In dollars. `Objective::time_by_cost` needs it.
+  Objective objective = Objective::time;
+  std::vector<Constraint> constraints;
+
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(names.size()); }
+  /// "B2 (rail)"
+  [[nodiscard]] std::string label(std::size_t dimension) const {
+    const std::string symbol = "B" + std::to_string(dimension + 1);
+    return names[dimension] == symbol ? symbol : symbol + " (" + names[dimension] + ")";
+  }
+  [[nodiscard]] bool allows(std::span<const double> split) const {
+    for (const Constraint& constraint : constraints) {
+      if (!constraint.row.holds(split)) return false;
+    }
+    return true;
+  }
+  /// The objective's value at a split that takes `nanoseconds`.
+  [[nodiscard]] double score(std::span<const double> split, double nanoseconds) const {
+    return objective == Objective::time ? nanoseconds : nanoseconds * cost->at(split);
+  }
+};
+
+}  // namespace astra::bandwidth

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// The arithmetic in which constraints and loops are written.
+
+namespace astra::bandwidth {
+
+struct Expression {
+  enum class Kind : std::uint8_t {
+    number,  ///< Perhaps with the unit of a bandwidth.
+    name,
+    call,  ///< Its parts are the function's name and then the arguments.
+    bracket,
+    negation,
+    sum,
+    difference,
+    product,
+    quotient,
+    relation,  ///< The sign alone, such as "<=".
+  };
+
+  Kind kind = Kind::number;
+  std::string_view text;  ///< Within the statement's.
+  std::vector<Expression> parts;
+};
+
+/// The text of one flag.
+struct Statement {
+  std::string_view flag;
+  std::string_view text;
+  std::string_view example;  ///< For a hint.
+
+  /// Expressions, with a relation between each two.
+  [[nodiscard]] std::vector<Expression> parse() const;
+  /// Of a number. With a unit, in GB/s.
+  [[nodiscard]] double value_of(const Expression& number) const;
+  /// Throws an InputError that shows the text, and marks `part` of it.
+  [[noreturn]] void refuse(std::string_view part, std::string_view problem,
+                           std::string_view hint) const;
+};
+
+}  // namespace astra::bandwidth

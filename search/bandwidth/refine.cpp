@@ -1,0 +1,156 @@
+#include "search/bandwidth/refine.hpp"
+
+#include <algorithm>
+
+#include "astra_core/random.hpp"
+
+namespace astra::bandwidth {
+namespace {
+
+/// The first moves double or halve a bandwidth.
+constexpr double kFirstStep = std::numbers::ln2;
+/// Trials that run side by side. It is fixed, so that the threads do not change the path.
+constexpr std::size_t kTrialsAtOnce = 4;
+/// A smaller gain is not worth leaving the start for.
+constexpr double kLeastGain = 1e-6;
+
+/// By dimension: the change in the logarithm of its bandwidth, for a step of 1.
+using Move = std::vector<double>;
+
+/// Every run of neighbouring dimensions, up and down, the shortest first. A collective is as slow
+/// as the slowest dimension that it spans, so raising one of them alone often gains nothing.
+std::vector<Move> regular_moves(std::size_t size) {
+  std::vector<Move> moves;
+  for (std::size_t length = 1; length <= size; ++length) {
+    for (std::size_t first = 0; first + length <= size; ++first) {
+      for (const double sign : {1, -1}) {
+        std::ranges::fill(std::span{moves.emplace_back(size)}.subspan(first, length), sign);
+      }
+    }
+  }
+  return moves;
+}
+
+/// Towards the nearest split that meets the constraints (Hildreth's method). Distance is weighted
+/// so that a budget takes the same share from every dimension.
+Split projected(const Problem& problem, Split split) {
+  constexpr int kMostSweeps = 2000;
+  const Split weights = split;
+  std::vector<double> pushes(problem.constraints.size());
+  bool moving = true;
+  for (int sweep = 0; moving && sweep < kMostSweeps; ++sweep) {
+    moving = false;
+    for (std::size_t index = 0; index < pushes.size(); ++index) {
+      const Row& row = problem.constraints[index].row;
+      double stiffness = 0;
+      for (std::size_t at = 0; at < split.size(); ++at) {
+        stiffness += row.factors[at] * row.factors[at] * weights[at];
+      }
+      if (stiffness == 0 || std::abs(row.slack(split)) < 1e-14) continue;
+      double push = (dot(row.factors, split) - row.limit) / stiffness;
+      if (!row.equal) push = std::max(push, -pushes[index]);
+      pushes[index] += push;
+      for (std::size_t at = 0; at < split.size(); ++at) {
+        split[at] -= push * row.factors[at] * weights[at];
+      }
+      moving = moving || push != 0;
+    }
+  }
+  return split;
+}
+
+class PatternSearch {
+ public:
+  PatternSearch(const Problem& problem, Trial start,
+                const std::function<double(const Split&)>& measure, const SearchLimits& limits,
+                const OnProgress& progress)
+      : problem_{problem},
+        measure_{measure},
+        limits_{limits},
+        progress_{progress},
+        tried_{start.split},
+        best_{std::move(start)} {}
+
+  Refinement run() {
+    Random random{limits_.seed};
+    for (double step = kFirstStep; step >= limits_.finest_step;) {
+      std::vector<Move> moves = regular_moves(problem_.size());
+      for (std::size_t count = 0; count < limits_.random_moves; ++count) {
+        std::ranges::generate(moves.emplace_back(problem_.size()),
+                              [&] { return (2 * random.uniform()) - 1; });
+      }
+      while (improve(moves, step)) {
+      }
+      step /= 2;
+    }
+    return {best_, trials()};
+  }
+
+ private:
+  [[nodiscard]] std::size_t trials() const { return tried_.size() - 1; }
+  [[nodiscard]] double score(const Trial& trial) const {
+    return problem_.score(trial.split, trial.nanoseconds);
+  }
+
+  /// Where the move leads, unless the constraints forbid it or a trial was already near there.
+  [[nodiscard]] std::optional<Split> candidate(const Move& move, double step) const {
+    Split split = best_.split;
+    for (std::size_t at = 0; at < split.size(); ++at) split[at] *= std::exp(step * move[at]);
+    split = projected(problem_, std::move(split));
+    for (std::size_t at = 0; at < split.size(); ++at) {
+      if (!(split[at] >= best_.split[at] / 16)) return std::nullopt;
+    }
+    const auto is_near = [&](const Split& other) {
+      return std::ranges::equal(split, other, [&](double first, double second) {
+        return std::abs(first - second) <= step / 8 * first;
+      });
+    };
+    if (!problem_.allows(split) || std::ranges::any_of(tried_, is_near)) return std::nullopt;
+    return split;
+  }
+
+  /// Tries the moves until one gains, and puts that first for the next round.
+  bool improve(std::vector<Move>& moves, double step) {
+    for (auto next = moves.begin(); next != moves.end() && trials() < limits_.most_trials;) {
+      std::vector<Trial> batch;
+      std::vector<decltype(next)> sources;
+      for (; next != moves.end() && batch.size() < kTrialsAtOnce && trials() < limits_.most_trials;
+           ++next) {
+        const std::optional<Split> split = candidate(*next, step);
+        if (!split) continue;
+        tried_.push_back(*split);
+        batch.push_back({*split});
+        sources.push_back(next);
+      }
+      if (batch.empty()) break;
+      parallel_for(batch.size(), limits_.threads,
+                   [&](std::size_t at) { batch[at].nanoseconds = measure_(batch[at].split); });
+      progress_("simulations", trials(), limits_.most_trials);
+      const auto winner =
+          std::ranges::min_element(batch, {}, [&](const Trial& trial) { return score(trial); });
+      if (score(*winner) >= score(best_) * (1 - kLeastGain)) continue;
+      best_ = *winner;
+      const auto source = sources[winner - batch.begin()];
+      std::rotate(moves.begin(), source, source + 1);
+      return true;
+    }
+    return false;
+  }
+
+  const Problem& problem_;
+  const std::function<double(const Split&)>& measure_;
+  const SearchLimits& limits_;
+  const OnProgress& progress_;
+  std::vector<Split> tried_;  ///< The start first.
+  Trial best_;
+};
+
+}  // namespace
+
+Refinement refine(const Problem& problem, Trial start,
+                  const std::function<double(const Split&)>& measure, const SearchLimits& limits,
+                  const OnProgress& progress) {
+  return PatternSearch{problem, std::move(start), measure, limits, progress}.run();
+}
+
+}  // namespace astra::bandwidth

@@ -1,0 +1,105 @@
+#include "search/bandwidth/simulated/scaling.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "topologies/hardware.hpp"
+
+namespace astra::bandwidth {
+namespace {
+
+constexpr double kTrickleGBps = 1e-6;
+
+double gigabytes_per_second(Bandwidth rate) {
+  return static_cast<double>(rate.bytes_per_second) / 1e9;
+}
+
+/// In GB/s.
+double most_injection(const DimensionSpec& dimension) {
+  const auto alone = build_topology({{dimension}}, 1);
+  Bandwidth most;
+  for (std::uint32_t npu = 0; npu < alone->npu_count(); ++npu) {
+    most = std::max(most, alone->injection(NpuId{npu}));
+  }
+  return gigabytes_per_second(most);
+}
+
+void scale_rate(Bandwidth& rate, double factor) {
+  const double scaled = std::round(static_cast<double>(rate.bytes_per_second) * factor);
+  if (!(scaled < 1e17)) {
+    throw InputError{{},
+                     fmt::format("a link would run at {:.3g} GB/s", scaled / 1e9),
+                     "check the constraints: a bare bandwidth is in GB/s"};
+  }
+  rate = {std::max<std::int64_t>(static_cast<std::int64_t>(scaled), 1)};
+}
+
+}  // namespace
+
+Split split_of(const NetworkSpec& network) {
+  Split split;
+  split.reserve(network.dimensions.size());
+  double below = 1;
+  for (const DimensionSpec& dimension : network.dimensions) {
+    if (dimension.size == 1) {
+      split.push_back(0);
+    } else if (dimension.shape == Shape::graph || dimension.bandwidth_of == BandwidthOf::link) {
+      split.push_back(most_injection(dimension));
+    } else {
+      const bool shared = dimension.bandwidth_of == BandwidthOf::group;
+      split.push_back(gigabytes_per_second(dimension.bandwidth) / (shared ? below : 1));
+    }
+    below *= dimension.size;
+  }
+  return split;
+}
+
+NetworkSpec with_split(NetworkSpec network, const Split& split) {
+  const Split before = split_of(network);
+  for (std::size_t index = 0; index < split.size(); ++index) {
+    if (before[index] == 0) continue;
+    DimensionSpec& dimension = network.dimensions[index];
+    const double factor = std::max(split[index], kTrickleGBps) / before[index];
+    if (dimension.shape != Shape::graph) {
+      scale_rate(dimension.bandwidth, factor);
+      continue;
+    }
+    LinkGraph graph = *dimension.graph;
+    for (LinkGraph::Edge& edge : graph.edges) scale_rate(edge.bandwidth, factor);
+    dimension.graph = std::make_shared<const LinkGraph>(std::move(graph));
+  }
+  return network;
+}
+
+// A part is priced by the piece or by its rate, so two bills give the whole line.
+std::optional<Linear> cost_of(const Cluster& cluster, Warnings& warnings) {
+  const Hardware own = count_hardware(cluster.network, cluster.prices);
+  if (own.dollars.value_or(0) == 0) return std::nullopt;
+  const Split split = split_of(cluster.network);
+  Split twice = split;
+  for (double& rate : twice) rate *= 2;
+  const Hardware doubled = count_hardware(with_split(cluster.network, twice), cluster.prices);
+
+  Linear cost{std::vector<double>(split.size()), *own.dollars};
+  for (std::size_t index = 0; index < split.size(); ++index) {
+    if (split[index] == 0) continue;
+    const double growth = doubled.dimensions[index].dollars - own.dimensions[index].dollars;
+    cost.factors[index] = growth / split[index];
+    cost.fixed -= growth;
+    if (growth > 0) continue;
+    warnings.add(fmt::format(
+        "no price of {} grows with its bandwidth, so more of it is free; write prices such as "
+        "\"700 USD per 400 Gb/s\"",
+        own.dimensions[index].name));
+  }
+  // What is left of rounding is no fixed cost.
+  if (cost.fixed < 1e-7 * *own.dollars) cost.fixed = 0;
+  if (!own.unpriced.empty()) {
+    warnings.add(
+        fmt::format("the cost leaves out what has no price: {}", fmt::join(own.unpriced, ", ")));
+  }
+  return cost;
+}
+
+}  // namespace astra::bandwidth

@@ -1,0 +1,34 @@
+#include "search/bandwidth/simulated/testbed.hpp"
+
+#include "search/bandwidth/simulated/scaling.hpp"
+#include "simulation/lowering/placement.hpp"
+#include "simulation/run.hpp"
+
+namespace astra::bandwidth {
+
+Testbed::Testbed(Settings settings, std::optional<Workload> first, Warnings& warnings)
+    : settings_{std::move(settings)} {
+  const auto topology = build_topology(settings_.cluster.network, settings_.seed);
+  Placer placer{*topology, settings_.seed};
+  loaded_.reserve(settings_.jobs.size());
+  placed_.reserve(settings_.jobs.size());
+  if (first) loaded_.push_back({std::move(*first)});
+  for (const Job& job : settings_.jobs) {
+    if (loaded_.size() == placed_.size()) {
+      loaded_.push_back(load_job(settings_, job, *topology, placer.npus_for(job), warnings));
+    }
+    const Workload& workload = loaded_.back().workload;
+    placed_.push_back({&job, &workload, placer.place(job, size32(workload.ranks))});
+  }
+}
+
+Time Testbed::time_at(const Split& split, Warnings& warnings) const {
+  Settings changed = settings_;
+  changed.cluster.network = with_split(settings_.cluster.network, split);
+  const auto topology = build_topology(changed.cluster.network, changed.seed);
+  const Result result = run_jobs(changed, *topology, placed_);
+  warnings.add(result.warnings);
+  return result.jobs.front().time();
+}
+
+}  // namespace astra::bandwidth

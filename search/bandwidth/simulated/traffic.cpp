@@ -1,0 +1,123 @@
+#include "search/bandwidth/simulated/traffic.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "search/bandwidth/simulated/scaling.hpp"
+#include "simulation/analysis/link_use.hpp"
+
+namespace astra::bandwidth {
+namespace {
+
+static_assert(kRankParts.size() == 1 + kAccounts);
+
+class TrafficMeter {
+ public:
+  explicit TrafficMeter(const Testbed& testbed)
+      : topology_{build_topology(testbed.settings().cluster.network, testbed.settings().seed)},
+        lowered_{lower(testbed.settings(), *topology_, {&testbed.first_job(), 1}, repeated_)},
+        split_{split_of(testbed.settings().cluster.network)},
+        links_{link_use(*topology_, lowered_.graph.fabric, lowered_.links, {})} {}
+
+  std::vector<std::vector<Amount>> measure() {
+    std::map<std::uint32_t, std::vector<std::uint32_t>> ranks_by_program;
+    for (std::uint32_t rank = 0; rank < graph().ranks.size(); ++rank) {
+      ranks_by_program[graph().ranks[rank].program].push_back(rank);
+    }
+    std::vector<std::vector<Amount>> programs;
+    programs.reserve(ranks_by_program.size());
+    for (const auto& [program, ranks] : ranks_by_program) {
+      programs.push_back(amounts_of(graph().programs[program], ranks));
+    }
+    return programs;
+  }
+
+ private:
+  [[nodiscard]] const ExecutionGraph& graph() const { return lowered_.graph; }
+
+  std::vector<Amount> amounts_of(const TaskGraph& program, std::span<const std::uint32_t> ranks) {
+    double slowness = 0;
+    for (const std::uint32_t rank : ranks) {
+      slowness = std::max(slowness, graph().ranks[rank].slowness);
+    }
+    std::vector<Amount> amounts(kRankParts.size());
+    std::map<std::tuple<std::uint8_t, Task::Kind, std::uint32_t>, double> repeats;
+    for (const Task& task : program.tasks) {
+      if (task.kind == Task::Kind::compute) {
+        amounts[0].compute += slowness * to_nanoseconds(task.duration);
+      } else if (task.kind == Task::Kind::collective || task.kind == Task::Kind::send) {
+        ++repeats[{task.account, task.kind, task.binding}];
+      }
+    }
+    for (const auto& [site, times] : repeats) {
+      const auto [account, kind, binding] = site;
+      std::vector<double> bytes =
+          kind == Task::Kind::send ? of_sends(ranks, binding) : of_collectives(ranks, binding);
+      for (double& sent : bytes) sent *= times;
+      amounts[1 + account].transfers.push_back(std::move(bytes));
+    }
+    return amounts;
+  }
+
+  std::vector<double> of_sends(std::span<const std::uint32_t> ranks, std::uint32_t port) {
+    for (const std::uint32_t rank : ranks) {
+      const Mailbox& mailbox = graph().mailboxes[graph().ports_of(rank)[port]];
+      load(mailbox.footprint, static_cast<double>(mailbox.size.count));
+    }
+    return read_busiest();
+  }
+
+  std::vector<double> of_collectives(std::span<const std::uint32_t> ranks, std::uint32_t call) {
+    std::vector<std::uint32_t> collectives;
+    collectives.reserve(ranks.size());
+    for (const std::uint32_t rank : ranks) {
+      collectives.push_back(graph().calls_of(rank)[call].collective);
+    }
+    std::ranges::sort(collectives);
+    collectives.erase(std::unique(collectives.begin(), collectives.end()), collectives.end());
+    const auto [entry, is_new] = known_.try_emplace(collectives);
+    if (!is_new) return entry->second;
+    for (const std::uint32_t collective : collectives) {
+      const auto routes = graph().routes_of(collective);
+      const std::vector<double>& bytes = lowered_.route_bytes[graph().collectives[collective].plan];
+      for (std::size_t route = 0; route < routes.size(); ++route) load(routes[route], bytes[route]);
+    }
+    return entry->second = read_busiest();
+  }
+
+  void load(FootprintId footprint, double bytes) {
+    for_each_load(graph().fabric, footprint, [&](ResourceId resource, double weight) {
+      LinkUse& link = links_[index_of(resource)];
+      if (link.bytes == 0) loaded_.push_back(&link);
+      link.bytes += bytes * weight;
+    });
+  }
+
+  /// It clears the links.
+  std::vector<double> read_busiest() {
+    std::vector<double> bytes(split_.size());
+    for (LinkUse* link : std::exchange(loaded_, {})) {
+      const std::uint32_t dimension = topology_->axes()[link->axis].dimension;
+      bytes[dimension] = std::max(bytes[dimension], link->seconds() * 1e9 * split_[dimension]);
+      link->bytes = 0;
+    }
+    return bytes;
+  }
+
+  Warnings repeated_;  ///< A simulation gives them too.
+  std::shared_ptr<const Topology> topology_;
+  Lowered lowered_;
+  Split split_;
+  std::vector<LinkUse> links_;  ///< By resource.
+  std::vector<LinkUse*> loaded_;
+  std::map<std::vector<std::uint32_t>, std::vector<double>> known_;
+};
+
+}  // namespace
+
+std::vector<std::vector<Amount>> derive_amounts(const Testbed& testbed) {
+  return TrafficMeter{testbed}.measure();
+}
+
+}  // namespace astra::bandwidth

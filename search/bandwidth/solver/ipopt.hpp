@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+// Ipopt, for programs whose functions are sums of c x and c / x. The library is loaded at the first
+// solve: it brings a dozen others with it, which no other command should wait for or need.
+
+namespace astra::bandwidth {
+
+struct Term {
+  std::uint32_t variable = 0;
+  double factor = 0;
+  bool reciprocal = false;
+};
+
+/// Over x >= 0. No variable occurs twice in one list of terms.
+struct ReciprocalProgram {
+  struct Limit {
+    std::vector<Term> terms;
+    double most = 0;
+    bool equal = false;
+  };
+  std::uint32_t variables = 0;
+  std::vector<Term> objective;
+  std::vector<Limit> limits;
+};
+
+struct Iterate {
+  std::vector<double> x;
+  std::vector<double> multipliers;  ///< By limit.
+};
+
+/// Minimises from x = 1, and gives where it ended, converged or not: the caller proves how good
+/// that is. Threads take turns.
+[[nodiscard]] Iterate minimize(const ReciprocalProgram& program);
+
+}  // namespace astra::bandwidth

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "search/bandwidth/problem/loop.hpp"
+#include "search/bandwidth/problem/problem.hpp"
+#include "simulation/settings/resolve.hpp"
+
+// From what the user asks to all that a solve needs.
+
+namespace astra::bandwidth {
+
+class Testbed;
+
+enum class Effort : std::uint8_t {
+  fast,  ///< The formula alone.
+  normal,
+  high,
+};
+
+constexpr auto kEfforts = std::to_array<Named<Effort>>({
+    {"fast", Effort::fast},
+    {"normal", Effort::normal},
+    {"high", Effort::high},
+});
+
+struct Request {
+  std::vector<Option> settings;  ///< Without --network and --workload.
+  std::optional<std::string> network;
+  std::optional<std::string> cost_model;
+  std::vector<std::string> workloads;      ///< None if a scenario names it.
+  std::vector<std::string> communicators;  ///< None, or one for each workload.
+  std::vector<double> weights;             ///< None, or one for each workload.
+  std::string loop = "no_overlap";
+  Objective objective = Objective::time;
+  std::vector<std::string> constraints;
+  std::vector<double> budgets;
+  std::optional<Effort> effort;    ///< By default, fast with communicators and normal without.
+  SharedInputs* shared = nullptr;  ///< As in `Settings`.
+};
+
+/// What one workload asks of the network.
+struct Demand {
+  /// A layer, which follows the others; or the work of some ranks, which runs beside the others.
+  struct Stretch {
+    std::vector<Amount> amounts;
+    Sum time;
+  };
+
+  std::string name;
+  double weight = 1;
+  const Vocabulary* vocabulary = nullptr;
+  bool in_turn = false;  ///< Whether the stretches are layers.
+  std::vector<Stretch> stretches;
+  Sum time;
+  std::shared_ptr<const Testbed> testbed;  ///< There is one unless the effort is fast.
+};
+
+struct Study {
+  Settings settings;           ///< Of the first workload.
+  std::optional<Split> given;  ///< The network's own, if its file has bandwidths.
+  std::vector<Demand> demands;
+  std::string loop;
+  Problem problem;  ///< Without constraints, which vary with the budget.
+  std::vector<std::string> constraints;
+  std::vector<double> budgets;
+  Effort effort = Effort::fast;
+  std::vector<Settings> sources;  ///< Between them, they name every file that is read.
+  Warnings warnings;
+};
+
+[[nodiscard]] Study load_study(const Request& request);
+
+}  // namespace astra::bandwidth

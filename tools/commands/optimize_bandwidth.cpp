@@ -1,0 +1,73 @@
+#include "astra_core/io/file.hpp"
+#include "tools/bandwidth/output.hpp"
+#include "tools/bandwidth/request.hpp"
+#include "tools/command.hpp"
+#include "tools/output_files.hpp"
+
+namespace astra {
+namespace {
+
+void check_bandwidth_outputs(const Arguments& arguments, const bandwidth::Study& study) {
+  std::vector<Option> outputs;
+  for (const char* flag : {"output", "report"}) {
+    if (const auto path = arguments.find(flag)) outputs.push_back({flag, *path});
+  }
+  if (outputs.empty()) return;
+  for (const Settings& source : study.sources) check_outputs(outputs, input_files(source));
+}
+
+Output run_optimize_bandwidth(const Arguments& arguments) {
+  const bandwidth::Study study = bandwidth::load_study(bandwidth::read_request(arguments));
+  check_bandwidth_outputs(arguments, study);
+  Warnings warnings = study.warnings;
+  const std::vector<bandwidth::Allocation> allocations =
+      bandwidth::allocate(study, arguments.progress, warnings);
+  if (const auto path = arguments.find("output")) {
+    write_file(*path, bandwidth::cluster_file_of(study, allocations));
+  }
+  if (const auto path = arguments.find("report")) {
+    write_file(*path, bandwidth::report_of(study, allocations));
+  }
+  return {arguments.has("json") ? bandwidth::json_of(study, allocations, warnings)
+                                : bandwidth::summary_of(study, allocations),
+          warnings};
+}
+
+}  // namespace
+
+Command optimize_bandwidth_command() {
+  return {
+      .name = "optimize bandwidth",
+      .summary = "Splits each NPU's bandwidth among the network's dimensions, with proof",
+      .example = "optimize bandwidth --workload examples/mlp.txt --cluster examples/cluster.yml",
+      .flags =
+          {
+              {"workload", "FILE|MODEL", "Any that simulate takes, or one of LIBRA's; repeatable"},
+              {"communicator", "FILE", "LIBRA's group sizes; one for each of its workloads"},
+              {"weight", "W", "Multiplies a workload's time; one for each workload (default: 1)"},
+              {"network", "FILE",
+               "Instead of a cluster: LIBRA's network file, or any that simulate takes"},
+              {"cost-model", "FILE", "LIBRA's prices, in place of the cluster's own"},
+              {"objective", "NAME", "perf for the least time (the default), or perf-per-cost"},
+              {"loop", "NAME|EXPRESSION",
+               "no_overlap (the default), overlap, or sums and maxima of the step's parts"},
+              {"constraint", "TEXT",
+               "A linear limit on B1, B2, ... in GB/s, on total or on cost, such as \"B1 + B2 <= "
+               "500\"; repeatable. With none, a cluster keeps its total"},
+              {"budget", "LIST",
+               "The total in GB/s, or else what a constraint calls budget. Several give a curve: "
+               "200,400 or 100..1000 or 100..1000:50"},
+              {"effort", "LEVEL",
+               "fast solves the formula; normal and high also refine by simulation (default: fast "
+               "with a communicator, else normal)"},
+              {"output", "FILE", "Writes the result as a cluster file"},
+              kReportFlag,
+              kJsonFlag,
+          },
+      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
+                 Topic::simulation},
+      .run = run_optimize_bandwidth,
+  };
+}
+
+}  // namespace astra
