@@ -261,7 +261,13 @@ Model::Model(const Topology& healthy, const CollectivePolicy& policy, std::strin
 
 Planned Model::plan(CollectiveKind kind, Bytes size, std::uint32_t root, const Layout& layout) {
   const auto [entry, is_new] = communicators_.try_emplace(layout.npus);
-  if (is_new) entry->second = set_up(topology_, layout.npus);
+  if (is_new) {
+    Communicator& fresh = entry->second = set_up(topology_, layout.npus);
+    const auto share = [&](Places& list) { list = lists_.try_emplace(*list, list).first->second; };
+    share(fresh.first_members);
+    share(fresh.node_of);
+    std::ranges::for_each(fresh.channels, share);
+  }
   const Communicator& group = entry->second;
   const Builder builder{kind, size, root, group, constants_};
   if (is_point_to_point(kind)) return {builder.point_to_point(), "NCCL sends"};

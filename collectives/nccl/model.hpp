@@ -55,6 +55,9 @@ class Model {
   Tuning tuning_;
   Constants constants_;
   std::map<std::vector<NpuId>, Communicator> communicators_;
+  /// Schedules compare these lists by address, and ranks are folded only if their schedules are
+  /// equal. So groups that are alike share each list.
+  std::map<std::vector<std::uint32_t>, Places> lists_;
 };
 
 }  // namespace astra::nccl
