@@ -64,7 +64,7 @@ CollectiveTable::Arranged& CollectiveTable::arrange(Communicator& communicator,
   if (is_new) {
     arranged.layout = planner_.layout(arrangement, communicator.npus);
     arranged.shape =
-        shapes_.try_emplace(shape_of(topology_, arranged.layout), size32(shapes_)).first->second;
+        shapes_.try_emplace(shape_of(topology_, arranged.layout), arranged_++).first->second;
   }
   return arranged;
 }

@@ -39,6 +39,10 @@ class CollectiveTable {
   /// `npus` are by seat. `listed` is as for `Planner::arrangement`.
   std::uint32_t add_communicator(std::vector<NpuId> npus, bool listed);
 
+  /// Groups that make their first call from now on share no plan with those before, so that theirs
+  /// do not depend on which group of a shape came first.
+  void forget_shapes() { shapes_.clear(); }
+
   /// The call that a seat makes, `times` times in all.
   [[nodiscard]] Call call(std::uint32_t communicator, std::uint32_t seat,
                           const CollectiveRequest& request, std::int64_t times);
@@ -87,6 +91,7 @@ class CollectiveTable {
   ExecutionGraph& graph_;
   std::vector<Communicator> communicators_;
   std::map<std::vector<std::uint32_t>, std::uint32_t> shapes_;
+  std::uint32_t arranged_ = 0;  ///< Groups so far. A shape has the number of its first.
   std::map<std::tuple<std::uint32_t, Arrangement, CollectiveRequest>, Planned> planned_;
   std::map<Schedule, std::uint32_t> plans_;
   std::set<Bundle> bundles_;

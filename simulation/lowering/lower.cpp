@@ -5,9 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "simulation/lowering/collective_table.hpp"
+#include "simulation/lowering/exchanges.hpp"
 #include "simulation/lowering/placement.hpp"
-#include "simulation/lowering/router.hpp"
 #include "simulation/lowering/tasks.hpp"
 
 namespace astra {
@@ -40,25 +39,12 @@ class Seats {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> seats_;
 };
 
-/// The network without its faults, if NCCL is to plan for it. Null if that is the network as it is.
-std::shared_ptr<const Topology> build_healthy(const Settings& settings) {
-  const Cluster& cluster = settings.cluster;
-  if (cluster.network.faults.empty() || !nccl::runs_any(cluster.collectives)) return nullptr;
-  return build_topology({cluster.network.dimensions, cluster.network.routing}, settings.seed);
-}
-
 class Lowering {
  public:
   Lowering(const Settings& settings, const Topology& topology, Warnings& warnings)
       : settings_{settings},
         warnings_{warnings},
-        healthy_{build_healthy(settings)},
-        nccl_{healthy_ ? *healthy_ : topology, settings.cluster.collectives,
-              settings.cluster.npu.name},
-        router_{topology, settings.backend == Backend::queueing, graph_.fabric},
-        table_{
-            topology, settings.cluster.collectives, played_grain(settings), nccl_, router_, graph_,
-            warnings},
+        exchanges_{settings, topology, graph_, warnings},
         speeds_{npu_speeds(settings, topology.npu_count())} {
     graph_.overlap_loss = settings.cluster.npu.overlap_loss;
   }
@@ -89,8 +75,8 @@ class Lowering {
         if (communicators[group] == kNone) {
           communicators[group] = add_communicator(placed, workload.groups[group]);
         }
-        graph_.calls.push_back(
-            table_.call(communicators[group], seats.of(rank, group), site.request, site.times));
+        graph_.calls.push_back(exchanges_.collectives().call(
+            communicators[group], seats.of(rank, group), site.request, site.times));
       }
     }
     connect_ports(placed, programs, first_rank);
@@ -98,10 +84,10 @@ class Lowering {
   }
 
   Lowered finish() {
-    Lowered lowered{.links = router_.links(),
+    Lowered lowered{.links = exchanges_.links(),
                     .bytes = std::vector<double>(graph_.fabric.footprint_count())};
-    table_.add_traffic(lowered);
-    table_.add_uses(lowered);
+    exchanges_.collectives().add_traffic(lowered);
+    exchanges_.collectives().add_uses(lowered);
     for (std::size_t index = 0; index < sends_.size(); ++index) {
       const Mailbox& mailbox = graph_.mailboxes[index];
       const auto sends = static_cast<double>(sends_[index]);
@@ -118,7 +104,7 @@ class Lowering {
     npus.reserve(group.ranks.size());
     for (const Rank rank : group.ranks) npus.push_back(placed.npus[rank]);
     const bool listed = !group.follows_dimensions && npus.size() < placed.npus.size();
-    return table_.add_communicator(std::move(npus), listed);
+    return exchanges_.collectives().add_communicator(std::move(npus), listed);
   }
 
   std::uint32_t memory_of(NpuId npu) {
@@ -128,15 +114,6 @@ class Lowering {
     if (memory.sharing == MemorySharing::per_node) index = index_of(npu) / memory.npus_per_node;
     graph_.memories = std::max(graph_.memories, index + 1);
     return index;
-  }
-
-  Mailbox mailbox(const PlacedJob& placed, Rank sender, Rank receiver, Bytes size) {
-    const NpuId src = placed.npus[sender];
-    const NpuId dst = placed.npus[receiver];
-    const bool by_nccl = nccl::runs(settings_.cluster.collectives, CollectiveKind::all_to_all);
-    const nccl::Send send =
-        by_nccl ? nccl_.send(src, dst, size, size32(placed.npus)) : nccl::Send{size};
-    return {router_.between(src, dst), send.size, kNone, send.delay, send.rate_cap};
   }
 
   /// A send and a receive share a mailbox if sender, receiver, tag and size agree.
@@ -166,7 +143,9 @@ class Lowering {
       const End* previous = nullptr;
       for (const End& end : ends[receiver]) {
         if (previous == nullptr || previous->key != end.key) {
-          graph_.mailboxes.push_back(mailbox(placed, std::get<0>(end.key), receiver, end.carried));
+          graph_.mailboxes.push_back(exchanges_.mailbox(placed.npus[std::get<0>(end.key)],
+                                                        placed.npus[receiver], end.carried,
+                                                        size32(ranks)));
           sends_.push_back(0);
         }
         previous = &end;
@@ -189,10 +168,7 @@ class Lowering {
   const Settings& settings_;
   Warnings& warnings_;
   ExecutionGraph graph_;
-  std::shared_ptr<const Topology> healthy_;
-  nccl::Model nccl_;
-  Router router_;
-  CollectiveTable table_;
+  Exchanges exchanges_;
   std::vector<double> speeds_;
   std::vector<std::int64_t> sends_;  ///< By mailbox.
 };

@@ -63,16 +63,6 @@ double promise_of(const Model& model, const Plan& plan, const Machine& machine,
          (plan.recompute == Recompute::full ? 0.75 : 1);
 }
 
-/// The largest dp that the NPUs and a given batch allow; 0 if there is none.
-std::uint32_t widest_dp(const Plan& request, std::uint32_t npus) {
-  std::uint32_t dp = npus / request.tp / request.cp / request.pp;
-  if (request.global_batch == 0) return dp;
-  const std::uint32_t batches = request.global_batch / std::max(request.micro_batch, 1U);
-  dp = std::min(dp, batches);
-  while (dp > 0 && batches % dp != 0) --dp;
-  return dp;
-}
-
 /// The largest that stays in the fast domain, where it costs least, and all that are larger.
 std::vector<std::uint32_t> expert_degrees(const Model& model, const Plan& request,
                                           std::uint32_t fast_domain) {

@@ -176,10 +176,26 @@ std::string nearest_values(const Model& model, const Plan& request, std::uint32_
   return text;
 }
 
+/// A stage must hold whole groups of experts, so dp is a multiple of this.
+std::uint32_t replicas_for_experts(const Plan& plan) {
+  const std::uint32_t experts = std::max(plan.ep, 1U) * std::max(plan.etp, 1U);
+  return experts / std::gcd(experts, plan.tp * plan.cp);
+}
+
 }  // namespace
 
 std::uint32_t default_batch(const Model& model, std::uint32_t npus) {
   return std::min(model.global_batch, kMostSequencesAnNpu * npus);
+}
+
+std::uint32_t widest_dp(const Plan& request, std::uint32_t npus) {
+  const std::uint32_t unit = replicas_for_experts(request);
+  const std::uint32_t batches = request.global_batch / std::max(request.micro_batch, 1U);
+  std::uint32_t dp = npus / request.tp / request.cp / request.pp;
+  if (request.global_batch > 0) dp = std::min(dp, batches);
+  dp -= dp % unit;
+  while (dp > 0 && batches % dp != 0) dp -= unit;
+  return dp;
 }
 
 Plan complete_plan(const Model& model, const Plan& request, std::uint32_t npus) {
@@ -193,9 +209,7 @@ Plan complete_plan(const Model& model, const Plan& request, std::uint32_t npus) 
   if (plan.seq_len == 0) plan.seq_len = model.seq_len;
   if (plan.dp == 0) {
     plan.dp = std::max(npus / plan.tp / plan.cp / plan.pp, 1U);
-    // A stage must hold whole groups of experts.
-    const std::uint32_t experts = plan.ep * plan.etp;
-    const std::uint32_t unit = experts / std::gcd(experts, plan.tp * plan.cp);
+    const std::uint32_t unit = replicas_for_experts(plan);
     if (plan.dp >= unit) plan.dp -= plan.dp % unit;
   }
   if (plan.global_batch == 0) {

@@ -1,5 +1,7 @@
 #include "workloads/transformer/step/rank_layout.hpp"
 
+#include <algorithm>
+
 namespace astra {
 
 RankLayout::RankLayout(const Plan& plan) : stages_{plan.pp} {
@@ -27,24 +29,43 @@ RankLayout::RankLayout(const Plan& plan) : stages_{plan.pp} {
   }
 }
 
-Rank RankLayout::leader(Rank rank, Partner group) const {
-  const std::uint32_t own = place(rank);
+std::array<RankLayout::Axis, 2> RankLayout::axes_of(Partner group) const {
   switch (group) {
     case Partner::tensor_group:
-      return rank_at(stage(rank), tensor_.origin(own));
+      return {tensor_};
     case Partner::context_group:
-      return rank_at(stage(rank), context_.origin(own));
+      return {context_};
     case Partner::expert_group:
-      return rank_at(stage(rank), expert_.origin(own));
+      return {expert_};
     case Partner::expert_tensor_group:
-      return rank_at(stage(rank), expert_tensor_.origin(own));
+      return {expert_tensor_};
     case Partner::data_group:
-      return rank_at(stage(rank), data_.origin(context_.origin(own)));
-    case Partner::expert_data_group:
-      return rank_at(stage(rank), expert_data_.origin(own));
+      return {data_, context_};
     default:
-      return rank_at(0, own);
+      return {expert_data_};
   }
+}
+
+Rank RankLayout::leader(Rank rank, Partner group) const {
+  if (group == Partner::embedding_group) return in_stage(rank, 0);
+  const auto [first, second] = axes_of(group);
+  return rank_at(stage(rank), first.origin(second.origin(place(rank))));
+}
+
+std::vector<Rank> RankLayout::members(Rank rank, Partner group) const {
+  if (group == Partner::embedding_group) return {in_stage(rank, 0), in_stage(rank, stages_ - 1)};
+  const auto [first, second] = axes_of(group);
+  const std::uint32_t origin = place(leader(rank, group));
+  std::vector<Rank> ranks;
+  ranks.reserve(std::size_t{first.size} * second.size);
+  for (std::uint32_t along = 0; along < first.size; ++along) {
+    for (std::uint32_t across = 0; across < second.size; ++across) {
+      ranks.push_back(
+          rank_at(stage(rank), origin + (along * first.stride) + (across * second.stride)));
+    }
+  }
+  std::ranges::sort(ranks);
+  return ranks;
 }
 
 Peer RankLayout::peer(Rank rank, Partner role) const {

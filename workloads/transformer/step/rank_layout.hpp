@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <vector>
 
 #include "workloads/transformer/plan.hpp"
 #include "workloads/transformer/step/script.hpp"
@@ -23,6 +25,12 @@ class RankLayout {
   }
   /// The lowest rank of one of the rank's groups, which tells that group from others of its role.
   [[nodiscard]] Rank leader(Rank rank, Partner group) const;
+  /// All of that group, in ascending order.
+  [[nodiscard]] std::vector<Rank> members(Rank rank, Partner group) const;
+  /// The rank that has the same place in another stage.
+  [[nodiscard]] Rank in_stage(Rank rank, std::uint32_t stage) const {
+    return rank_at(stage, place(rank));
+  }
   [[nodiscard]] Peer peer(Rank rank, Partner role) const;
 
  private:
@@ -38,6 +46,8 @@ class RankLayout {
     }
   };
 
+  /// Along which the members of a group within a stage differ. The second may have one position.
+  [[nodiscard]] std::array<Axis, 2> axes_of(Partner group) const;
   [[nodiscard]] std::uint32_t place(Rank rank) const;
   [[nodiscard]] Rank rank_at(std::uint32_t stage, std::uint32_t place) const;
 

@@ -28,6 +28,13 @@ enum class Partner : std::uint8_t {
   ring_from,
 };
 
+[[nodiscard]] constexpr NodeKind kind_of(Partner partner) {
+  using enum Partner;
+  if (partner < activations_to) return NodeKind::collective;
+  const bool sends = partner == activations_to || partner == gradients_to || partner == ring_to;
+  return sends ? NodeKind::send : NodeKind::receive;
+}
+
 /// A collective, a send or a receive.
 struct Exchange {
   std::string_view name;

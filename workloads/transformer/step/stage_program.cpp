@@ -10,26 +10,21 @@
 namespace astra {
 namespace {
 
-struct PartnerRole {
-  NodeKind kind;
-  ParallelAxis axis;
-};
-
 /// Indexed by `Partner`.
-constexpr auto kPartnerRoles = std::to_array<PartnerRole>({
-    {NodeKind::collective, ParallelAxis::tensor},
-    {NodeKind::collective, ParallelAxis::context},
-    {NodeKind::collective, ParallelAxis::expert},
-    {NodeKind::collective, ParallelAxis::expert},
-    {NodeKind::collective, ParallelAxis::data},
-    {NodeKind::collective, ParallelAxis::data},
-    {NodeKind::collective, ParallelAxis::pipeline},
-    {NodeKind::send, ParallelAxis::pipeline},
-    {NodeKind::receive, ParallelAxis::pipeline},
-    {NodeKind::send, ParallelAxis::pipeline},
-    {NodeKind::receive, ParallelAxis::pipeline},
-    {NodeKind::send, ParallelAxis::context},
-    {NodeKind::receive, ParallelAxis::context},
+constexpr auto kPartnerAxes = std::to_array({
+    ParallelAxis::tensor,
+    ParallelAxis::context,
+    ParallelAxis::expert,
+    ParallelAxis::expert,
+    ParallelAxis::data,
+    ParallelAxis::data,
+    ParallelAxis::pipeline,
+    ParallelAxis::pipeline,
+    ParallelAxis::pipeline,
+    ParallelAxis::pipeline,
+    ParallelAxis::pipeline,
+    ParallelAxis::context,
+    ParallelAxis::context,
 });
 
 /// Turns code that is issued in order into a graph, and fuses compute between two exchanges.
@@ -57,11 +52,11 @@ class StepWriter {
     flush();
     // The builder numbers roles here. Real groups and peers are bound rank by rank.
     const std::uint32_t role = index_of(exchange.partner);
-    const auto [kind, axis] = kPartnerRoles[role];
+    const NodeKind kind = kind_of(exchange.partner);
     const Node node{
         .kind = kind,
         .collective = exchange.collective,
-        .axis = axis,
+        .axis = kPartnerAxes[role],
         .partner = kind == NodeKind::collective ? builder_.group(role) : builder_.peer({role}),
         .size = whole_bytes(exchange.bytes)};
     started.push_back(builder_.add(node, exchange.name, frontier_));
