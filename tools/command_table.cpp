@@ -7,9 +7,17 @@ namespace astra {
 
 std::vector<Command> all_commands() {
   return {
-      simulate_command(),           collective_command(), traffic_command(),  inspect_command(),
-      generate_command(),           sweep_command(),      validate_command(), calibrate_command(),
-      optimize_bandwidth_command(), storage_command(),
+      simulate_command(),
+      collective_command(),
+      traffic_command(),
+      inspect_command(),
+      generate_command(),
+      sweep_command(),
+      validate_command(),
+      calibrate_command(),
+      optimize_parallelism_command(),
+      optimize_bandwidth_command(),
+      storage_command(),
   };
 }
 

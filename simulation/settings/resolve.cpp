@@ -10,6 +10,7 @@
 #include "astra_core/parallel.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/given.hpp"
 #include "simulation/settings/sections/sections.hpp"
 #include "simulation/settings/stacks.hpp"
 #include "workloads/transformer/model_file.hpp"
@@ -212,6 +213,13 @@ Settings resolve_settings(std::span<const Option> options, Settings defaults) {
   settings.warnings = std::move(reading.warnings);
   complete_settings(settings);
   return settings;
+}
+
+bool is_given(std::span<const Option> options, std::string_view key, SharedInputs* shared) {
+  Reading reading{.shared = shared};
+  return std::ranges::any_of(gather_layers(options, reading), [&](const SettingLayer& layer) {
+    return std::ranges::find(layer, row_named(key), &Assignment::row) != layer.end();
+  });
 }
 
 Value to_scenario(const Settings& settings) {

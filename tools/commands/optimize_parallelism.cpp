@@ -1,0 +1,74 @@
+#include <array>
+
+#include "astra_core/io/file.hpp"
+#include "astra_core/io/shared_inputs.hpp"
+#include "search/parallelism/search.hpp"
+#include "simulation/settings/codec.hpp"
+#include "simulation/settings/given.hpp"
+#include "tools/command.hpp"
+#include "tools/output_files.hpp"
+#include "tools/parallelism/output.hpp"
+
+namespace astra {
+namespace {
+
+parallelism::SearchOptions read_plan_search(const Arguments& arguments, const Plan& request) {
+  parallelism::SearchOptions options{
+      .hold_zero = is_given(arguments.settings, "plan.zero", arguments.shared)};
+  // A stack may set it too.
+  options.hold_zero = options.hold_zero || request.zero != Plan{}.zero;
+  if (const auto top = arguments.find("top")) {
+    options.wanted = static_cast<std::uint32_t>(parse_integer({*top, "--top"}, 1, 100));
+  }
+  if (const auto reserve = arguments.find("memory-reserve")) {
+    options.usable_memory =
+        1 - codec::share.parse({Value::Kind::scalar, "--memory-reserve", *reserve});
+  }
+  return options;
+}
+
+Output run_optimize_parallelism(const Arguments& given) {
+  // A scenario and a model are each asked for many times, and may come through a pipe.
+  SharedInputs inputs{1};
+  Arguments arguments = given;
+  if (given.shared == nullptr) arguments.shared = &inputs;
+  const Settings settings = settings_of(arguments);
+  if (settings.jobs.front().workload.path.empty()) {
+    throw UsageError{"no model is given",
+                     "add --workload with a preset such as llama3-70b, or a model file"};
+  }
+  parallelism::SearchOptions options =
+      read_plan_search(arguments, settings.jobs.front().training.value_or(Training{}).plan);
+  // A sweep's table has room for the best alone, and that is quicker to find.
+  if (given.shared != nullptr && !arguments.has("top")) options.wanted = 1;
+  const auto report = arguments.find("report");
+  if (report) check_outputs(std::array{Option{"report", *report}}, input_files(settings));
+
+  const parallelism::Found found = parallelism::find_plans(settings, options, arguments.progress);
+  const parallelism::Answer answer{arguments.settings, settings.cluster, found};
+  if (report) write_file(*report, parallelism::report_page(answer));
+  return {(arguments.has("json") ? parallelism::answer_json : parallelism::answer_summary)(answer),
+          found.warnings};
+}
+
+}  // namespace
+
+Command optimize_parallelism_command() {
+  return {
+      .name = "optimize parallelism",
+      .summary = "Finds the fastest ways to train a model that fit in memory",
+      .example =
+          "optimize parallelism --workload llama3-8b --cluster dgx-h100 --npus 8 "
+          "--global-batch 8",
+      .flags = {{"top", "N", "How many plans to give; fewer are quicker to find (default: 5)"},
+                {"memory-reserve", "SHARE",
+                 "The share of an NPU's memory that a plan must leave free (default: 10%)"},
+                kReportFlag,
+                kJsonFlag},
+      .topics = {Topic::workload, Topic::plan, Topic::run, Topic::cluster, Topic::collectives,
+                 Topic::simulation},
+      .run = run_optimize_parallelism,
+  };
+}
+
+}  // namespace astra

@@ -1,0 +1,58 @@
+#include "tools/explain/parts.hpp"
+#include "tools/output/hardware.hpp"
+#include "tools/output/json_document.hpp"
+#include "tools/parallelism/output.hpp"
+
+namespace astra::parallelism {
+namespace {
+
+Json figures_json(const Answer& answer, const Plan& plan, const Trial& trial) {
+  return {{"time_ns", to_nanoseconds(trial.time)},
+          {"mfu", trial.throughput.mfu},
+          {"tokens_per_second", trial.throughput.tokens_per_second},
+          {"peak_memory_bytes", trial.peak_memory.count},
+          {"npus", plan.ranks()},
+          {"idle_npus", answer.found.machine.npus - plan.ranks()}};
+}
+
+Json entry_json(const Answer& answer, const Plan& plan, const Trial& trial) {
+  Json json{{"tp", plan.tp},
+            {"pp", plan.pp},
+            {"dp", plan.dp},
+            {"cp", plan.cp},
+            {"ep", plan.ep},
+            {"etp", plan.etp},
+            {"vpp", plan.vpp},
+            {"micro_batch", plan.micro_batch},
+            {"recompute", name_of(plan.recompute, kRecomputations)},
+            {"zero", index_of(plan.zero)}};
+  json.update(figures_json(answer, plan, trial));
+  json["lower_bound_ns"] = to_nanoseconds(trial.lower_bound);
+  json["run_days"] =
+      trial.run.with_failures ? trial.run.with_failures->length.days : trial.run.length.days;
+  for (const auto& part : kRankParts) {
+    json["breakdown"][std::string{part.key}] = to_nanoseconds(trial.last_rank.*part.time);
+  }
+  json["command"] = simulate_arguments(answer, plan);
+  return json;
+}
+
+}  // namespace
+
+std::string answer_json(const Answer& answer) {
+  const Found& found = answer.found;
+  const auto& [plan, trial] = found.best.front();
+  const Json plans = json_list(
+      found.best, [&](const auto& entry) { return entry_json(answer, entry.first, entry.second); });
+  Json body = figures_json(answer, plan, trial);
+  body.update({{"global_batch", plan.global_batch},
+               {"seq_len", plan.seq_len},
+               {"plans_searched", found.plans},
+               {"plans_simulated", found.contenders.size()},
+               {"best", plans.front()},
+               {"plans", plans},
+               {"hardware", hardware_json(answer.cluster)}});
+  return json_document(body, found.warnings);
+}
+
+}  // namespace astra::parallelism

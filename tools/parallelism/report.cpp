@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "tools/explain/parts.hpp"
+#include "tools/html/plot.hpp"
+#include "tools/output/hardware.hpp"
+#include "tools/parallelism/output.hpp"
+
+namespace astra::parallelism {
+namespace {
+
+std::string short_name(const Choices& choices) {
+  const Split& split = choices.split;
+  std::string name = fmt::format("TP {}", split.tp);
+  if (split.cp > 1) name += fmt::format(" x CP {}", split.cp);
+  name += fmt::format(" x PP {} x DP {}", split.pp, split.dp);
+  for (const auto& [label, degree] :
+       {std::pair{"EP", split.ep}, {"ETP", split.etp}, {"VPP", choices.vpp}}) {
+    if (degree > 1) name += fmt::format(", {} {}", label, degree);
+  }
+  return name;
+}
+
+Html headline_tiles(const Found& found) {
+  const auto& [plan, trial] = found.best.front();
+  return tiles(std::to_array<Tile>({
+      {"Best step time", format_time(trial.time), describe_plan(plan)},
+      {"MFU", format_share(trial.throughput.mfu),
+       fmt::format("a batch of {} x {} tokens", format_count(plan.global_batch),
+                   format_count(plan.seq_len))},
+      {"Memory", format_size(trial.peak_memory), "on the fullest NPU"},
+      {"Plans searched", format_count(found.plans),
+       format_count(std::ssize(found.contenders)) + " simulated"},
+  }));
+}
+
+Html breakdowns(const Found& found) {
+  Html panels;
+  std::size_t place = 0;
+  for (const auto& [plan, trial] : found.best) {
+    std::vector<Bar> parts;
+    parts.reserve(kRankParts.size());
+    for (const auto& part : kRankParts) {
+      const Time time = trial.last_rank.*part.time;
+      parts.push_back({std::string{part.label}, to_seconds(time), format_time(time), part.hue});
+    }
+    panels += panel(fmt::format("{}. {}", ++place, short_name(trial.choices)), stacked_bar(parts));
+  }
+  return columns(panels) +
+         note("On the last rank to finish. Idle time is mostly the pipeline's bubble.");
+}
+
+Html contenders_view(const Found& found) {
+  if (found.contenders.size() < 2) return {};
+  const auto scatter = [&](const PlotAxis& across, const auto& value) {
+    std::vector<Series> series{{"Others that were simulated", {}, Hue::grey, Series::Style::dots},
+                               {"The best plans", {}, Hue::blue, Series::Style::dots}};
+    for (const Trial& trial : found.contenders) {
+      const bool leads = std::ranges::any_of(
+          found.best, [&](const auto& entry) { return entry.second.choices == trial.choices; });
+      series[leads ? 1 : 0].points.push_back(
+          {value(trial), to_seconds(trial.time),
+           fmt::format("{}, micro-batch {}, recomputation {}, ZeRO {}: {}, {}",
+                       short_name(trial.choices), trial.choices.micro_batch,
+                       name_of(trial.choices.recompute, kRecomputations),
+                       name_of(trial.choices.zero, kZeroStages), format_time(trial.time),
+                       format_size(trial.peak_memory))});
+    }
+    return plot(across, {"Step time", PlotAxis::Unit::seconds}, series);
+  };
+  return columns(panel("Time against memory",
+                       scatter({"Memory of the fullest NPU", PlotAxis::Unit::bytes},
+                               [](const Trial& trial) {
+                                 return static_cast<double>(trial.peak_memory.count);
+                               })) +
+                 panel("Time against its lower bound",
+                       scatter({"Lower bound", PlotAxis::Unit::seconds},
+                               [](const Trial& trial) { return to_seconds(trial.lower_bound); }))) +
+         note(search_sentence(found));
+}
+
+}  // namespace
+
+std::string report_page(const Answer& answer) {
+  const Found& found = answer.found;
+  Html commands;
+  for (const auto& [plan, trial] : found.best)
+    commands += html("<pre>{}</pre>\n", simulate_line(answer, plan));
+  std::vector<TableRow> warnings{{"Warnings"}};
+  for (const std::string& warning : found.warnings.list()) warnings.push_back({warning});
+  return html_page(
+      "Plans for " + title(answer),
+      headline_tiles(found) + section("The best plans", html_table(plan_rows(found), ">")) +
+          section("Where the time goes", breakdowns(found)) +
+          section("Close contenders", contenders_view(found)) +
+          section("To simulate them", commands) +
+          section("The cluster", html("<pre>{}</pre>\n", hardware_table(answer.cluster)) +
+                                     html_table(warnings, "<")));
+}
+
+}  // namespace astra::parallelism
