@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -10,11 +11,13 @@
 namespace astra {
 namespace {
 
+bool counts_in_name(char c) { return c != ' ' && c != '-' && c != '_'; }
+
 /// What is left of a name without the differences that do not count.
 std::string essence(std::string_view name) {
   std::string letters;
   for (const char c : trim_space(name)) {
-    if (c != ' ' && c != '-' && c != '_') letters += fold_case(c);
+    if (counts_in_name(c)) letters += fold_case(c);
   }
   return letters;
 }
@@ -43,7 +46,11 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 bool same_name(std::string_view first, std::string_view second) {
-  return first == second || essence(first) == essence(second);
+  // Every key is compared with every row of the table of settings, so this makes no copies.
+  return std::ranges::equal(
+      trim_space(first) | std::views::filter(counts_in_name),
+      trim_space(second) | std::views::filter(counts_in_name),
+      [](char one, char other) { return fold_case(one) == fold_case(other); });
 }
 
 std::string_view near_miss(std::string_view name, std::span<const std::string_view> known) {

@@ -19,6 +19,14 @@ namespace astra {
                     [&](Warnings&) { return read_text(path, wanted); });
 }
 
+/// `parse_yaml` for a file or a preset, which takes longer than a small simulation does.
+[[nodiscard]] inline std::shared_ptr<const Value> parse_once(std::string_view text,
+                                                             const std::string& name,
+                                                             Reading& reading) {
+  return read_once(reading.shared, std::string{name}.append(1, '\0').append(text), kSmallInputsKept,
+                   reading.warnings, [&](Warnings&) { return parse_yaml(text, name); });
+}
+
 [[nodiscard]] inline NetworkSpec read_network_input(const std::string& path, Reading& reading) {
   reading.inputs.push_back(path);
   return *read_once(reading.shared, path, kSmallInputsKept, reading.warnings,

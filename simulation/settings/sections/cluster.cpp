@@ -26,7 +26,8 @@ Cluster cluster_from(const Value& map, std::string_view name, Reading& reading) 
 }
 
 Cluster cluster_from(const Preset& preset, Reading& reading) {
-  return cluster_from(parse_yaml(preset.text, std::string{preset.name}), preset.name, reading);
+  return cluster_from(*parse_once(preset.text, std::string{preset.name}, reading), preset.name,
+                      reading);
 }
 
 Section<RemoteMemory> make_remote_memory_section() {
@@ -86,7 +87,7 @@ Cluster read_cluster(const Value& value, Reading& reading) {
                          nearest.empty() ? "\"astra inspect --presets\" lists the presets"
                                          : fmt::format("did you mean \"{}\"?", nearest));
   }
-  return cluster_from(parse_yaml(read_input(path, FileKind::cluster, reading), path),
+  return cluster_from(*parse_once(read_input(path, FileKind::cluster, reading), path, reading),
                       std::filesystem::path{path}.filename().string(), reading);
 }
 

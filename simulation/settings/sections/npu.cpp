@@ -1,5 +1,6 @@
 // The keys of an NPU.
 
+#include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
 #include "workloads/transformer/roofline.hpp"
@@ -41,7 +42,7 @@ const Section<Npu>& npu_section() {
 Npu read_npu_preset(const Value& name, Reading& reading) {
   const Preset preset = choose_preset(name.field(), npu_presets());
   Npu npu;
-  npu_section().read(npu, parse_yaml(preset.text, std::string{preset.name}), reading);
+  npu_section().read(npu, *parse_once(preset.text, std::string{preset.name}, reading), reading);
   return npu;
 }
 
