@@ -130,6 +130,8 @@ std::optional<Row> Layout::parse(std::string_view line, Heading& whose) const {
     std::string text = *++cell;
     if (!text.empty()) row.results.emplace(name, std::move(text));
   }
+  // A spreadsheet may have written its numbers another way, as with decimal commas.
+  if (!row.text(kTimeColumn).empty() && !row.number(kTimeColumn)) return std::nullopt;
   return row;
 }
 
@@ -173,7 +175,7 @@ std::optional<Row> RowReader::next() {
   std::optional<Row> row = layout_.parse(line_, whose);
   if (!row) {
     if (!next_line()) return std::nullopt;
-    throw TableError{where, "this row is damaged",
+    throw TableError{where, "this row is damaged, or its numbers were reformatted",
                      "delete its line, and the sweep will run its point again"};
   }
   Heading& heading = layout_.heading;

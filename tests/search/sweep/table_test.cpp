@@ -93,11 +93,14 @@ TEST_F(SweepTable, LeavesAnyOtherFileAloneUnlessForced) {
     other[at + 1] = '9';
   std::string damaged{kWholeTable};
   damaged.erase(damaged.find("ok,11"), 6);
+  std::string reformatted{kWholeTable};
+  reformatted.replace(reformatted.find("ok,12"), 5, "ok,\"1,2\"");
   std::string mixed{kWholeTable};
   mixed[mixed.size() - 2] = '0';
   for (const auto& [content, message] :
        {std::pair<std::string, std::string>{other, "another study"},
         {damaged, "t.csv:3: this row is damaged"},
+        {reformatted, "t.csv:4: this row is damaged"},
         {mixed, "t.csv:5: this row is of another study"},
         {"notes", "not the table"},
         {"a,b,status,time_ns\n1,x,ok,5\n", "not the table"}}) {
