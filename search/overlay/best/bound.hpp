@@ -1,0 +1,19 @@
+#pragma once
+
+#include "search/overlay/delays.hpp"
+
+namespace astra::overlay {
+
+/// The most silos for which each of the costlier methods is used.
+struct BoundMethods {
+  Silo subsets = 14;       ///< The lightest cycle through every set of silos. At least 2.
+  Silo assignments = 160;  ///< Ruling out arcs by assignment problems.
+};
+
+/// No strongly connected overlay has a shorter cycle time.
+[[nodiscard]] double lower_bound(const DelayModel& model, BoundMethods methods = {});
+
+/// Whether it can be proved that every overlay but a ring has a cycle time above this.
+[[nodiscard]] bool only_rings_reach(const DelayModel& model, double time);
+
+}  // namespace astra::overlay

@@ -1,0 +1,129 @@
+#include "search/overlay/best/search.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <cstdlib>
+
+#include "search/overlay/best/bound.hpp"
+#include "search/overlay/best/moves.hpp"
+#include "search/overlay/best/tour.hpp"
+#include "search/overlay/designs/design.hpp"
+
+namespace astra::overlay {
+namespace {
+
+double knob(const char* name, double value) {
+  const char* t = std::getenv(name);
+  return t ? std::atof(t) : value;
+}
+
+/// It is counted in work and not in time, so that a seed always gives the same overlay.
+struct SearchBudget {
+  std::uint32_t runs = 0;
+  std::uint32_t kicks = 0;  ///< In each run's search for a ring.
+  std::uint32_t moves = 0;  ///< In each run's annealing.
+};
+
+SearchBudget budget_for(Effort effort, Silo silos) {
+  const SearchBudget normal{
+      static_cast<std::uint32_t>(knob("RUNS", 8)), 10 * silos,
+      std::min(static_cast<std::uint32_t>(knob("MOVES", 150)) * silos * silos, 2'000'000U)};
+  if (effort == Effort::fast) return {2, normal.kicks / 2, normal.moves / 4};
+  if (effort == Effort::high) return {32, 4 * normal.kicks, 4 * normal.moves};
+  return normal;
+}
+
+/// Simulated annealing over strongly connected overlays.
+///
+/// Most moves leave the slowest cycle alone, so the cycle time gives little to steer by. Arcs are
+/// therefore charged as well, each a flat fee and its delay above the least that any pair has.
+Overlay anneal(const DelayModel& model, const Neighbourhood& near, const Overlay& start,
+               std::uint32_t moves, Random& random) {
+  // Temperatures are shares of what one arc of the best overlay adds to its cycle's mean.
+  const double kFirstHeat = knob("H0", 1);
+  const double kLastHeat = knob("H1", 0.02);
+  const double kArcFee = knob("FEE", 1.5);
+  const double kDelayFee = knob("DF", 0.04);
+  const std::uint32_t kMovesPerLimit = knob("PER", 100);
+
+  double least_delay = near.weights[0][near.nearest[0][0]];
+  for (Silo silo = 1; silo < near.size(); ++silo) {
+    least_delay = std::min(least_delay, near.weights[silo][near.nearest[silo][0]]);
+  }
+  WorkingOverlay overlay{model, start};
+  Moves mover{overlay, near, random};
+  Overlay best = start;
+  double best_time = overlay.cycle_time();
+  double time = best_time;
+  for (std::uint32_t done = 0; done < moves; done += kMovesPerLimit) {
+    const double room = best_time - least_delay;
+    if (room <= 1e-9 * best_time) break;
+    const double heat = kFirstHeat * std::pow(kLastHeat / kFirstHeat, 1.0 * done / moves);
+    const double limit = time - (heat * room / near.size() * std::log(1 - random.uniform()));
+    const double delay_fee = kDelayFee / (heat * room);
+    for (std::uint32_t move = 0; move < kMovesPerLimit; ++move) {
+      mover.propose();
+      const auto [arcs, delay] = overlay.growth();
+      const double fee = (kArcFee * arcs) + (delay_fee * (delay - (arcs * least_delay)));
+      if (fee <= 0 || random.uniform() < std::exp(-fee)) {
+        overlay.keep_if_within(limit);
+      } else {
+        overlay.drop();
+      }
+    }
+    time = overlay.cycle_time();
+    if (time < best_time * (1 - 1e-9)) {
+      best_time = time;
+      best = overlay.arcs();
+    }
+  }
+  return best;
+}
+
+/// By cycle time, and then by arcs, of which fewer load the network less.
+void rank_overlays(const DelayModel& model, std::vector<Overlay>& overlays) {
+  std::vector<std::tuple<double, std::size_t, Overlay>> ranked;
+  ranked.reserve(overlays.size());
+  for (const Overlay& arcs : overlays) {
+    ranked.emplace_back(critical_cycle(model, arcs).mean, arcs.size(), arcs);
+  }
+  std::ranges::sort(ranked);
+  overlays.clear();
+  for (auto& [time, size, arcs] : ranked) {
+    if (overlays.empty() || overlays.back() != arcs) overlays.push_back(std::move(arcs));
+  }
+}
+
+}  // namespace
+
+std::vector<Overlay> search_overlays(const DelayModel& model, std::vector<Overlay> known,
+                                     const SearchOptions& options) {
+  const SearchBudget budget = budget_for(options.effort, model.size());
+  const Neighbourhood near{model.pair_delays()};
+  const std::vector<Silo> first_tour = christofides_tour(near.weights);
+  std::vector<Overlay> found(budget.runs);
+  const auto run_all = [&](std::string_view work, std::size_t first_stream, const auto& run) {
+    std::atomic<std::size_t> done = 0;
+    parallel_for(budget.runs, options.threads, [&](std::size_t index) {
+      Random random{options.seed, index_of(Stream::search) + first_stream + index};
+      found[index] = run(found[index], random);
+      options.progress(work, ++done, budget.runs);
+    });
+    known.insert(known.end(), found.begin(), found.end());
+    rank_overlays(model, known);
+  };
+
+  run_all("rings", 0, [&](const Overlay& /*nothing*/, Random& random) {
+    return ring_through(improve_tour(near, first_tour, budget.kicks, random));
+  });
+  const double time = critical_cycle(model, known.front()).mean;
+  if (time <= model.longest_compute() || only_rings_reach(model, time)) return known;
+  run_all("annealing runs", budget.runs, [&](const Overlay& ring, Random& random) {
+    auto r = anneal(model, near, ring, budget.moves, random);
+    if (knob("V", 0) > 0) fprintf(stderr, "%.2f ", critical_cycle(model, r).mean * 1e3);
+    return r;
+  });
+  return known;
+}
+
+}  // namespace astra::overlay

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "search/overlay/graphs.hpp"
+#include "search/overlay/network.hpp"
+#include "search/overlay/square.hpp"
+
+// The delay model of Marfoq et al. (NeurIPS 2020). Times are in seconds, as doubles: they are
+// averaged, and a training run may pass the span of `Time`.
+
+namespace astra::overlay {
+
+/// What holds for every silo whose site does not say otherwise.
+struct Conditions {
+  Bytes model_size;
+  std::optional<Time> compute_time;  ///< Of one local step.
+  std::uint32_t local_steps = 1;
+  Bandwidth core_bandwidth{125'000'000};
+  Bandwidth access_bandwidth{1'250'000'000};  ///< Up, and again down.
+};
+
+class DelayModel {
+ public:
+  /// The network must outlive it. Refuses a silo for which there is no compute time.
+  DelayModel(const SiloNetwork& network, const Conditions& conditions);
+
+  /// The same with every access link `factor` times as fast.
+  [[nodiscard]] DelayModel with_faster_access(double factor) const;
+
+  [[nodiscard]] const SiloNetwork& network() const { return *network_; }
+  [[nodiscard]] const Conditions& conditions() const { return conditions_; }
+  [[nodiscard]] Silo size() const { return size32(compute_); }
+
+  /// Of all the local steps of a round.
+  [[nodiscard]] double compute(Silo silo) const { return compute_[silo]; }
+  [[nodiscard]] double longest_compute() const { return std::ranges::max(compute_); }
+  /// The time of one model on the silo's access link.
+  [[nodiscard]] double access(Silo silo) const { return access_[silo]; }
+  /// The time of one model on one link of the core.
+  [[nodiscard]] double core_link() const { return core_; }
+  [[nodiscard]] double latency(Arc arc) const {
+    return kLatencyPerRoute + (kLatencyPerKm * network_->route(arc.src, arc.dst).km);
+  }
+  /// The time of one model in the core, where a route of h links gets 1/h of a link's rate.
+  [[nodiscard]] double core(Arc arc) const {
+    return core_ * network_->route(arc.src, arc.dst).links;
+  }
+
+  /// The time that the model takes to send, if its sender has `out` arcs and its receiver `in`.
+  [[nodiscard]] double transfer(Arc arc, std::uint32_t out = 1, std::uint32_t in = 1) const {
+    return std::max(core(arc), std::max(out * access_[arc.src], in * access_[arc.dst]));
+  }
+  /// From the start of the sender's round to the arrival of its model.
+  [[nodiscard]] double delay(Arc arc, std::uint32_t out = 1, std::uint32_t in = 1) const {
+    return compute_[arc.src] + latency(arc) + transfer(arc, out, in);
+  }
+  /// Of each of these arcs, at the degrees that they give the silos.
+  [[nodiscard]] std::vector<double> delays(std::span<const Arc> arcs) const;
+
+  /// Each pair's delay at degree 1, averaged over its two directions. Round any cycle these add up
+  /// to the same as the delays.
+  [[nodiscard]] Matrix pair_delays() const;
+
+ private:
+  static constexpr double kLatencyPerRoute = 4e-3;
+  static constexpr double kLatencyPerKm = 8.5e-6;
+
+  const SiloNetwork* network_;
+  Conditions conditions_;
+  double core_;
+  std::vector<double> compute_;
+  std::vector<double> access_;
+};
+
+/// The cycle with the largest mean delay, which is the time of a round in the long run. It is one
+/// silo alone where that silo's compute takes longer than any other cycle's mean.
+[[nodiscard]] Cycle critical_cycle(const DelayModel& model, const Overlay& arcs);
+
+}  // namespace astra::overlay

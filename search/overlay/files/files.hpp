@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "astra_core/warnings.hpp"
+#include "search/overlay/network.hpp"
+
+namespace astra::overlay {
+
+/// Reads GML or a CSV of sites, which it tells apart by content.
+[[nodiscard]] SiloNetwork read_silo_network(const std::string& path, Warnings& warnings);
+
+/// Reads rows of src,dst. Refuses an overlay in which some silo's model never reaches another.
+[[nodiscard]] Overlay read_overlay(const std::string& path, const SiloNetwork& network,
+                                   Warnings& warnings);
+
+/// The text that `read_overlay` reads.
+[[nodiscard]] std::string overlay_csv(const Overlay& arcs, const SiloNetwork& network);
+
+}  // namespace astra::overlay

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace astra::overlay {
+
+/// A key and its value, which is a word, a string or a block. The views are into the file's text.
+struct GmlEntry {
+  std::string_view key;
+  std::string_view text;  ///< Without quotes; empty for a block.
+  std::int64_t line = 0;
+  bool is_block = false;
+  std::vector<GmlEntry> children;
+
+  /// The first child with this key, in any letter case, or null.
+  [[nodiscard]] const GmlEntry* find(std::string_view wanted) const;
+};
+
+/// Whether the text opens a block named "graph" anywhere.
+[[nodiscard]] bool looks_like_gml(std::string_view text);
+
+/// The whole file, as one block.
+[[nodiscard]] GmlEntry parse_gml(std::string_view text, const std::string& file);
+
+}  // namespace astra::overlay

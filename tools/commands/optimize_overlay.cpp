@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include "astra_core/io/file.hpp"
+#include "search/overlay/files/files.hpp"
+#include "tools/command.hpp"
+#include "tools/output_files.hpp"
+#include "tools/overlay/findings.hpp"
+#include "tools/overlay/inputs.hpp"
+
+namespace astra {
+namespace {
+
+void check_overlay_outputs(const Arguments& arguments, const Settings& settings) {
+  std::vector<std::string> inputs = input_files(settings);
+  for (const char* flag : {"network", "overlay"}) {
+    if (const auto path = arguments.find(flag)) inputs.push_back(*path);
+  }
+  std::vector<Option> outputs;
+  for (const char* flag : {"output", "report"}) {
+    if (const auto path = arguments.find(flag)) outputs.push_back({flag, *path});
+  }
+  check_outputs(outputs, inputs);
+}
+
+void write_overlay_arcs(const std::string& path, const overlay::Findings& findings,
+                        Warnings& warnings) {
+  const overlay::Assessment& chosen = findings.study.chosen();
+  const overlay::SiloNetwork& network = findings.model.network();
+  write_file(path, overlay_csv(overlay::arcs_of(chosen.scheme, network.size()), network));
+  if (std::holds_alternative<overlay::Overlay>(chosen.scheme)) return;
+  warnings.add(fmt::format(
+      "{} has every arc of {}, which does not use them all at once; --overlay would, and so gives "
+      "another time",
+      path, design_name(chosen.design)));
+}
+
+Output run_optimize_overlay(const Arguments& arguments) {
+  const std::optional<std::string> network_path = arguments.find("network");
+  if (!network_path) {
+    throw UsageError{"no network is given",
+                     "add --network with a GML file or a CSV of sites, such as examples/sites.csv"};
+  }
+  const Settings settings = settings_of(arguments);
+  overlay::StudyRequest request = overlay::read_request(arguments, settings);
+  check_overlay_outputs(arguments, settings);
+
+  Warnings warnings;
+  const overlay::SiloNetwork network = overlay::read_silo_network(*network_path, warnings);
+  if (const auto path = arguments.find("overlay")) {
+    request.given = read_overlay(*path, network, warnings);
+  }
+  const overlay::DelayModel model{network, read_conditions(arguments, settings, network, warnings)};
+  const overlay::Study study = run_study(model, request);
+  const overlay::Findings findings{model, request, study};
+  if (const auto path = arguments.find("output")) write_overlay_arcs(*path, findings, warnings);
+  if (const auto path = arguments.find("report")) {
+    write_file(*path, overlay_report(findings, vary_access(model, study, request.search)));
+  }
+  return {arguments.has("json") ? overlay_json(findings, warnings) : overlay_summary(findings),
+          warnings};
+}
+
+}  // namespace
+
+Command optimize_overlay_command() {
+  return {
+      .name = "optimize overlay",
+      .summary = "Designs who sends to whom when silos far apart train one model",
+      .example =
+          "optimize overlay --network examples/sites.csv --model-size 6MB --compute-time 25ms",
+      .flags = overlay::overlay_flags(),
+      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::simulation},
+      .run = run_optimize_overlay,
+  };
+}
+
+}  // namespace astra

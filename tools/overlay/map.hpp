@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "search/overlay/study.hpp"
+#include "tools/html/html.hpp"
+
+namespace astra::overlay {
+
+/// Draws overlays on the silos' coordinates. If most have none, the silos stand in a circle.
+class SiloMap {
+ public:
+  explicit SiloMap(const DelayModel& model);
+
+  [[nodiscard]] Html draw(const Assessment& design) const;
+  /// How to read a drawing.
+  [[nodiscard]] std::string key() const;
+
+ private:
+  struct Spot {
+    double x = 0;
+    double y = 0;
+  };
+
+  void place_on_globe();
+  void place_beside_neighbours(std::vector<bool> placed);
+  void place_in_circle(const DelayModel& model);
+  void fit_to_frame();
+  [[nodiscard]] Html line(Arc arc, bool with_arrow) const;
+  [[nodiscard]] Html silos() const;
+
+  const SiloNetwork& network_;
+  bool geographic_;
+  std::vector<Spot> spots_;
+  double height_ = 0;
+};
+
+}  // namespace astra::overlay

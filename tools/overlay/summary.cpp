@@ -1,0 +1,155 @@
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "astra_core/quantity.hpp"
+#include "tools/overlay/findings.hpp"
+
+namespace astra::overlay {
+namespace {
+
+/// Wide-area links are sold in bits.
+std::string format_bit_rate(double bytes_per_second) {
+  const double megabits = bytes_per_second * 8e-6;
+  return megabits < 999.5 ? fmt::format("{:.3g} Mb/s", megabits)
+                          : fmt::format("{:.4g} Gb/s", megabits / 1e3);
+}
+
+/// "10 Gb/s", or "1 Gb/s to 10 Gb/s" where the silos differ.
+std::string range_over_silos(Silo silos, const auto& value, const auto& format) {
+  std::vector<double> values(silos);
+  for (Silo silo = 0; silo < silos; ++silo) values[silo] = value(silo);
+  const auto [least, most] = std::ranges::minmax(values);
+  return least == most ? format(least) : format(least) + " to " + format(most);
+}
+
+std::string describe_limit(const Findings& findings) {
+  constexpr std::size_t kSilosNamed = 12;
+  const Assessment& chosen = findings.study.chosen();
+  const auto name = [&](Silo silo) { return findings.model.network().sites()[silo].name; };
+  const std::vector<Silo>& cycle = chosen.formula.silos;
+  if (chosen.is_random()) return "the slowest arc of each round's matchings";
+  if (cycle.size() == 1) return "the compute of " + name(cycle[0]);
+  if (chosen.design == Design::star) {
+    return fmt::format("the way from {} to the hub, {}, and back", name(cycle[1]), name(cycle[0]));
+  }
+  std::string text = fmt::format("a cycle of {} silos: ", cycle.size());
+  for (std::size_t at = 0; at < std::min(cycle.size(), kSilosNamed); ++at) {
+    text.append(name(cycle[at])).append(" > ");
+  }
+  return text + (cycle.size() > kSilosNamed ? "... > " : "") + name(cycle[0]);
+}
+
+std::string describe_bound(const Study& study) {
+  const std::string bound = format_seconds(study.lower_bound);
+  const std::optional<double> gap = study.optimality_gap();
+  if (!gap) return bound + " for overlays that are the same in every round";
+  if (*gap == 0) return bound + ": no overlay has a shorter cycle time";
+  return fmt::format("{}: no overlay's cycle time is more than {:.{}f}% shorter", bound, 100 * *gap,
+                     *gap < 0.01 ? 2 : 1);
+}
+
+std::string describe_training(const Findings& findings) {
+  const std::vector<Assessment>& designs = findings.study.designs;
+  const auto time = [](const Assessment& design) {
+    return design.time_to_target().value_or(std::numeric_limits<double>::infinity());
+  };
+  // On a tie the last wins, which is the one that was asked for.
+  const Assessment& first = *std::ranges::min_element(designs.rbegin(), designs.rend(), {}, time);
+  if (!first.time_to_target()) return "no design reaches the target; try a higher --target-loss";
+  return fmt::format("{} reaches the target{} in {}, on a small problem that stands in for a model",
+                     design_name(first.design), designs.size() > 1 ? " first," : "",
+                     format_seconds(time(first)));
+}
+
+std::string paragraphs_of(const std::vector<TableRow>& rows) {
+  std::string text;
+  for (const TableRow& row : rows) text += labelled_paragraph(row[0], row[1]);
+  return text;
+}
+
+}  // namespace
+
+std::string format_seconds(double seconds) {
+  constexpr double kDay = 86'400;
+  return seconds < 100 * kDay ? format_time(from_seconds(seconds))
+                              : fmt::format("{:.0f} d", seconds / kDay);
+}
+
+std::string describe_silos(const SiloNetwork& network) {
+  return fmt::format("{} of {}", counted(network.size(), "silo"),
+                     network.sites().front().where.file);
+}
+
+std::vector<TableRow> setting_rows(const DelayModel& model) {
+  const Conditions& given = model.conditions();
+  const auto access = [&](Silo silo) {
+    return static_cast<double>(given.model_size.count) / model.access(silo);
+  };
+  const auto step = [&](Silo silo) { return model.compute(silo) / given.local_steps; };
+  return {{"Network",
+           fmt::format("{} of {}; access links of {}",
+                       counted(std::ssize(model.network().linked_pairs()), "core link"),
+                       format_bit_rate(static_cast<double>(given.core_bandwidth.bytes_per_second)),
+                       range_over_silos(model.size(), access, format_bit_rate))},
+          {"Each round",
+           fmt::format("{} of {}, then a model of {}", counted(given.local_steps, "local step"),
+                       range_over_silos(model.size(), step, format_seconds),
+                       format_size(given.model_size))}};
+}
+
+std::vector<TableRow> verdict_rows(const Findings& findings) {
+  return {{"Lower bound", describe_bound(findings.study)},
+          {"Set by", describe_limit(findings)},
+          {"Training", describe_training(findings)}};
+}
+
+std::vector<TableRow> design_rows(const Findings& findings) {
+  const Assessment& star = findings.study.star();
+  std::vector<TableRow> rows{{"Design", "arcs", "cycle time", "speed-up", "simulated", "speed-up",
+                              "mixing rate", "rounds", "to target"}};
+  for (const Assessment& design : findings.study.designs) {
+    const TrainingCurve& curve = design.training;
+    const std::optional<double> time = design.time_to_target();
+    rows.push_back({std::string{design_name(design.design)},
+                    format_count(std::ssize(arcs_of(design.scheme, findings.model.size()))),
+                    format_seconds(design.formula.mean),
+                    fmt::format("{:.2f}x", star.formula.mean / design.formula.mean),
+                    format_seconds(design.simulated_round),
+                    fmt::format("{:.2f}x", star.simulated_round / design.simulated_round),
+                    fmt::format("{:.{}f}", design.mixing_rate, design.mixing_rate > 0.9999 ? 7 : 4),
+                    time ? format_count(*curve.rounds_to_target)
+                         : ">" + format_count(size32(curve.losses) - 1),
+                    time ? format_seconds(*time) : "-"});
+  }
+  return rows;
+}
+
+std::string design_key(const StudyRequest& request) {
+  return fmt::format(
+      "Cycle time is the formula's round, and simulated is a round on the {} backend. Speed-ups "
+      "are "
+      "over the star. The mixing rate is the share of the silos' disagreement that a round leaves. "
+      "The target is {:.3g}% of the first excess loss.",
+      name_of(request.backend, kBackends), 100 * request.target_loss);
+}
+
+std::string overlay_summary(const Findings& findings) {
+  const Assessment& chosen = findings.study.chosen();
+  std::vector<TableRow> verdict{
+      TableRow{"Cycle time",
+               fmt::format("{} for {}; {} simulated", format_seconds(chosen.formula.mean),
+                           design_name(chosen.design), format_seconds(chosen.simulated_round))}};
+  std::ranges::move(verdict_rows(findings), std::back_inserter(verdict));
+  const bool is_misled = chosen.design == Design::best &&
+                         findings.request.ranking == Ranking::formula &&
+                         chosen.simulated_round > 1.05 * chosen.formula.mean;
+  return fmt::format(
+      "Overlays for the {}\n{}\n{}\n{}\n{}{}", describe_silos(findings.model.network()),
+      paragraphs_of(setting_rows(findings.model)), format_table(design_rows(findings), "<>"),
+      paragraphs_of(verdict), labelled_paragraph("Key", design_key(findings.request)),
+      labelled("Next", is_misled ? "--rank-by simulation, since shared links slow this overlay"
+                                 : "--report overlay.html, --output arcs.csv"));
+}
+
+}  // namespace astra::overlay
