@@ -40,7 +40,7 @@ Output run_optimize_overlay(const Arguments& arguments) {
     throw UsageError{"no network is given",
                      "add --network with a GML file or a CSV of sites, such as examples/sites.csv"};
   }
-  const Settings settings = settings_of(arguments);
+  const Settings settings = overlay::overlay_settings(arguments);
   overlay::StudyRequest request = overlay::read_request(arguments, settings);
   check_overlay_outputs(arguments, settings);
 

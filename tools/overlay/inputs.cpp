@@ -25,18 +25,6 @@ void warn_if_overridden(const Arguments& arguments, std::string_view flag,
   }
 }
 
-void refuse_flags_of_a_workload(const Arguments& arguments) {
-  for (const Option& option : arguments.settings) {
-    if (option.flag == "seed" || option.flag == "threads" || option.flag == "backend" ||
-        option.flag == "set" || option.flag == "scenario") {
-      continue;
-    }
-    throw UsageError{
-        fmt::format("--{} is about each silo's step, and no workload is given", option.flag),
-        "add --workload, or leave it out"};
-  }
-}
-
 void fill_from_workload(const Settings& settings, Conditions& conditions, Warnings& warnings) {
   const Result result = simulate(settings);
   warnings.add(result.warnings);
@@ -70,6 +58,24 @@ std::vector<CommandFlag> overlay_flags() {
       kReportFlag,
       kJsonFlag,
   };
+}
+
+Settings overlay_settings(const Arguments& arguments) {
+  const auto names_a_job = [](const Option& option) {
+    return option.flag == "workload" || option.flag == "scenario";
+  };
+  if (std::ranges::any_of(arguments.settings, names_a_job)) return settings_of(arguments);
+  Settings settings{.jobs = {Job{}}, .seed = seed_of(arguments), .threads = threads_of(arguments)};
+  for (const auto& [flag, text] : arguments.settings) {
+    if (flag == "backend") {
+      settings.backend = parse_choice({text, "--backend"}, kBackends);
+    } else if (flag != "seed" && flag != "threads") {
+      throw UsageError{
+          fmt::format("--{} is about each silo's step, and no workload is given", flag),
+          "add --workload, or leave it out"};
+    }
+  }
+  return settings;
 }
 
 StudyRequest read_request(const Arguments& arguments, const Settings& settings) {
@@ -117,11 +123,7 @@ Conditions read_conditions(const Arguments& arguments, const Settings& settings,
   warn_if_overridden(arguments, "access-bandwidth", network, &Site::access_bandwidth, warnings);
 
   const bool has_workload = !settings.jobs.front().workload.path.empty();
-  if (has_workload) {
-    fill_from_workload(settings, conditions, warnings);
-  } else {
-    refuse_flags_of_a_workload(arguments);
-  }
+  if (has_workload) fill_from_workload(settings, conditions, warnings);
   if (conditions.model_size == Bytes{}) {
     throw UsageError{
         has_workload ? "the workload is no model, so the model's size is not known"

@@ -12,6 +12,10 @@ namespace astra::overlay {
 
 [[nodiscard]] std::vector<CommandFlag> overlay_flags();
 
+/// Those of each silo's step. Without a workload they have no cluster, and only the seed, the
+/// threads and the backend count.
+[[nodiscard]] Settings overlay_settings(const Arguments& arguments);
+
 /// All of the request but the overlay that `--overlay` names.
 [[nodiscard]] StudyRequest read_request(const Arguments& arguments, const Settings& settings);
 

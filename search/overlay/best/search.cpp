@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <cmath>
-#include <cstdlib>
+#include <tuple>
 
 #include "search/overlay/best/bound.hpp"
 #include "search/overlay/best/moves.hpp"
@@ -12,11 +12,6 @@
 namespace astra::overlay {
 namespace {
 
-double knob(const char* name, double value) {
-  const char* t = std::getenv(name);
-  return t ? std::atof(t) : value;
-}
-
 /// It is counted in work and not in time, so that a seed always gives the same overlay.
 struct SearchBudget {
   std::uint32_t runs = 0;
@@ -25,9 +20,8 @@ struct SearchBudget {
 };
 
 SearchBudget budget_for(Effort effort, Silo silos) {
-  const SearchBudget normal{
-      static_cast<std::uint32_t>(knob("RUNS", 8)), 10 * silos,
-      std::min(static_cast<std::uint32_t>(knob("MOVES", 150)) * silos * silos, 2'000'000U)};
+  const SearchBudget normal{8, 10 * silos,
+                            std::min({200 * silos * silos, 14'000 * silos, 2'000'000U})};
   if (effort == Effort::fast) return {2, normal.kicks / 2, normal.moves / 4};
   if (effort == Effort::high) return {32, 4 * normal.kicks, 4 * normal.moves};
   return normal;
@@ -40,11 +34,11 @@ SearchBudget budget_for(Effort effort, Silo silos) {
 Overlay anneal(const DelayModel& model, const Neighbourhood& near, const Overlay& start,
                std::uint32_t moves, Random& random) {
   // Temperatures are shares of what one arc of the best overlay adds to its cycle's mean.
-  const double kFirstHeat = knob("H0", 1);
-  const double kLastHeat = knob("H1", 0.02);
-  const double kArcFee = knob("FEE", 1.5);
-  const double kDelayFee = knob("DF", 0.04);
-  const std::uint32_t kMovesPerLimit = knob("PER", 100);
+  constexpr double kFirstHeat = 0.7;
+  constexpr double kLastHeat = 0.02;
+  constexpr double kArcFee = 0.7;
+  constexpr double kDelayFee = 0.04;
+  constexpr std::uint32_t kMovesPerLimit = 100;
 
   double least_delay = near.weights[0][near.nearest[0][0]];
   for (Silo silo = 1; silo < near.size(); ++silo) {
@@ -119,9 +113,7 @@ std::vector<Overlay> search_overlays(const DelayModel& model, std::vector<Overla
   const double time = critical_cycle(model, known.front()).mean;
   if (time <= model.longest_compute() || only_rings_reach(model, time)) return known;
   run_all("annealing runs", budget.runs, [&](const Overlay& ring, Random& random) {
-    auto r = anneal(model, near, ring, budget.moves, random);
-    if (knob("V", 0) > 0) fprintf(stderr, "%.2f ", critical_cycle(model, r).mean * 1e3);
-    return r;
+    return anneal(model, near, ring, budget.moves, random);
   });
   return known;
 }
