@@ -28,6 +28,8 @@ struct Findings {
 [[nodiscard]] std::string format_seconds(double seconds);
 /// "12 silos of examples/sites.csv"
 [[nodiscard]] std::string describe_silos(const SiloNetwork& network);
+/// What sets the chosen design's round: "the compute of Oslo".
+[[nodiscard]] std::string describe_limit(const Findings& findings);
 /// Rows of a label and its text: the network, the round, and what limits the chosen design.
 [[nodiscard]] std::vector<TableRow> setting_rows(const DelayModel& model);
 [[nodiscard]] std::vector<TableRow> verdict_rows(const Findings& findings);

@@ -70,6 +70,7 @@ void SiloMap::place_on_globe() {
   }
   narrowing /= static_cast<double>(std::ranges::count_if(sites, is_placed));
   for (Spot& spot : spots_) spot.x *= narrowing;
+  girth_ = 360 * narrowing;
   place_beside_neighbours(std::move(placed));
 }
 
@@ -100,6 +101,7 @@ void SiloMap::fit_to_frame() {
   const auto [north, south] = std::ranges::minmax(spots_, {}, &Spot::y);
   const double scale = 1 / std::max({(east.x - west.x) / (kMapWidth - (2 * kMapMargin)),
                                      (south.y - north.y) / kMapMostHeight, 1e-9});
+  girth_ *= scale;
   height_ = (scale * (south.y - north.y)) + (2 * kMapMargin);
   for (Spot& spot : spots_) {
     spot = {(kMapWidth / 2) + (scale * (spot.x - ((west.x + east.x) / 2))),
@@ -107,10 +109,19 @@ void SiloMap::fit_to_frame() {
   }
 }
 
-/// Path data. An arrow's line bends, so that lines along one row of silos stay apart.
+/// Path data. If the shorter way is round the back of the globe, it leaves at one side and enters
+/// at the other.
 Html SiloMap::line(Arc arc, bool with_arrow) const {
   const Spot from = spots_[arc.src];
   const Spot to = spots_[arc.dst];
+  if (!geographic_ || std::abs(to.x - from.x) <= girth_ / 2) return stroke(from, to, with_arrow);
+  const double shift = to.x > from.x ? girth_ : -girth_;
+  return stroke(from, {to.x - shift, to.y}, with_arrow) +
+         stroke({from.x + shift, from.y}, to, with_arrow);
+}
+
+/// An arrow's line bends, so that lines along one row of silos stay apart.
+Html SiloMap::stroke(Spot from, Spot to, bool with_arrow) {
   const Spot way{to.x - from.x, to.y - from.y};
   const double length = std::hypot(way.x, way.y);
   if (!with_arrow || length < 8)

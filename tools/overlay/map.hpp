@@ -27,12 +27,14 @@ class SiloMap {
   void place_in_circle(const DelayModel& model);
   void fit_to_frame();
   [[nodiscard]] Html line(Arc arc, bool with_arrow) const;
+  [[nodiscard]] static Html stroke(Spot from, Spot to, bool with_arrow);
   [[nodiscard]] Html silos() const;
 
   const SiloNetwork& network_;
   bool geographic_;
   std::vector<Spot> spots_;
   double height_ = 0;
+  double girth_ = 0;  ///< The width that the whole globe would have.
 };
 
 }  // namespace astra::overlay

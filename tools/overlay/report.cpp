@@ -25,17 +25,19 @@ Html overlay_tiles(const Findings& findings) {
   };
   const std::optional<double> gap = study.optimality_gap();
   const std::optional<double> time = chosen.time_to_target();
-  return tiles(std::to_array<Tile>({
-      {fmt::format("Cycle time of {}", design_name(chosen.design)),
-       format_seconds(chosen.formula.mean),
-       over_star(study.star().formula.mean, chosen.formula.mean)},
-      {"Lower bound", format_seconds(study.lower_bound),
-       gap ? "a gap of " + format_share(*gap) : "for fixed overlays"},
-      {"Simulated round", format_seconds(chosen.simulated_round),
-       over_star(study.star().simulated_round, chosen.simulated_round)},
-      {"Time to the target", time ? format_seconds(*time) : "not reached",
-       time ? counted(*chosen.training.rounds_to_target, "round") : ""},
-  }));
+  const Html answer =
+      html(R"(<p class="answer">The round is set by {}.</p>)", describe_limit(findings));
+  return answer + tiles(std::to_array<Tile>({
+                      {fmt::format("Cycle time of {}", design_name(chosen.design)),
+                       format_seconds(chosen.formula.mean),
+                       over_star(study.star().formula.mean, chosen.formula.mean)},
+                      {"Lower bound", format_seconds(study.lower_bound),
+                       gap ? "a gap of " + format_share(*gap) : "for fixed overlays"},
+                      {"Simulated round", format_seconds(chosen.simulated_round),
+                       over_star(study.star().simulated_round, chosen.simulated_round)},
+                      {"Time to the target", time ? format_seconds(*time) : "not reached",
+                       time ? counted(*chosen.training.rounds_to_target, "round") : ""},
+                  }));
 }
 
 /// The chosen design comes first.

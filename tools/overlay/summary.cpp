@@ -23,23 +23,6 @@ std::string range_over_silos(Silo silos, const auto& value, const auto& format) 
   return least == most ? format(least) : format(least) + " to " + format(most);
 }
 
-std::string describe_limit(const Findings& findings) {
-  constexpr std::size_t kSilosNamed = 12;
-  const Assessment& chosen = findings.study.chosen();
-  const auto name = [&](Silo silo) { return findings.model.network().sites()[silo].name; };
-  const std::vector<Silo>& cycle = chosen.formula.silos;
-  if (chosen.is_random()) return "the slowest arc of each round's matchings";
-  if (cycle.size() == 1) return "the compute of " + name(cycle[0]);
-  if (chosen.design == Design::star) {
-    return fmt::format("the way from {} to the hub, {}, and back", name(cycle[1]), name(cycle[0]));
-  }
-  std::string text = fmt::format("a cycle of {} silos: ", cycle.size());
-  for (std::size_t at = 0; at < std::min(cycle.size(), kSilosNamed); ++at) {
-    text.append(name(cycle[at])).append(" > ");
-  }
-  return text + (cycle.size() > kSilosNamed ? "... > " : "") + name(cycle[0]);
-}
-
 std::string describe_bound(const Study& study) {
   const std::string bound = format_seconds(study.lower_bound);
   const std::optional<double> gap = study.optimality_gap();
@@ -79,6 +62,23 @@ std::string format_seconds(double seconds) {
 std::string describe_silos(const SiloNetwork& network) {
   return fmt::format("{} of {}", counted(network.size(), "silo"),
                      network.sites().front().where.file);
+}
+
+std::string describe_limit(const Findings& findings) {
+  constexpr std::size_t kSilosNamed = 12;
+  const Assessment& chosen = findings.study.chosen();
+  const auto name = [&](Silo silo) { return findings.model.network().sites()[silo].name; };
+  const std::vector<Silo>& cycle = chosen.formula.silos;
+  if (chosen.is_random()) return "the slowest arc of each round's matchings";
+  if (cycle.size() == 1) return "the compute of " + name(cycle[0]);
+  if (chosen.design == Design::star) {
+    return fmt::format("the way from {} to the hub, {}, and back", name(cycle[1]), name(cycle[0]));
+  }
+  std::string text = fmt::format("a cycle of {} silos: ", cycle.size());
+  for (std::size_t at = 0; at < std::min(cycle.size(), kSilosNamed); ++at) {
+    text.append(name(cycle[at])).append(" > ");
+  }
+  return text + (cycle.size() > kSilosNamed ? "... > " : "") + name(cycle[0]);
 }
 
 std::vector<TableRow> setting_rows(const DelayModel& model) {

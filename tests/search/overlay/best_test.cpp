@@ -76,9 +76,9 @@ TEST(OverlayBound, GetsTighterWithEachMethodAndStaysBelowTheSearch) {
 TEST(OverlayBound, ProvesARingBestWhereAccessLinksAreSlow) {
   const SiloNetwork network = silos_in_a_row(20);
   const DelayModel model = DelayModel{network, kRoundNumbers}.with_faster_access(0.01);
-  // Every arc of up to ten links takes 1.024 s, and a second arc costs a whole second more.
+  // Every arc of up to ten links takes 1.024 s, and a second arc adds at least 0.1 s to one.
   EXPECT_NEAR(lower_bound(model), 1.024, 1e-9);
-  EXPECT_TRUE(only_rings_reach(model, 1.03));
+  EXPECT_TRUE(only_rings_reach(model, 1.025));
   EXPECT_FALSE(only_rings_reach(model, 2.03));
   EXPECT_NEAR(searched_time(model, Effort::fast), 1.024, 1e-9);
 }

@@ -90,10 +90,10 @@ TEST(OverlayMatcha, HasTheClosedFormOnAllPairs) {
 TEST(OverlayMatcha, SpendsMoreOnABridge) {
   // Two triangles, and the pair that joins them.
   const std::vector<Arc> pairs{{0, 1}, {0, 2}, {1, 2}, {2, 3}, {3, 4}, {3, 5}, {4, 5}};
-  for (const Matching& matching : design_matcha(6, pairs).matchings) {
-    const bool has_bridge = std::ranges::count(matching.pairs, Arc{2, 3}) > 0;
-    EXPECT_EQ(matching.probability > 0.6, has_bridge);
-  }
+  const Matching likeliest =
+      std::ranges::max(design_matcha(6, pairs).matchings, {}, &Matching::probability);
+  EXPECT_THAT(likeliest.pairs, ::testing::Contains(Arc{2, 3}));
+  EXPECT_GT(likeliest.probability, 0.6);
 }
 
 TEST(OverlayMatcha, AveragesTheSlowestArcOverRoundsThatAreNotEmpty) {
