@@ -75,21 +75,24 @@ Html split_curves(const Problem& problem, std::span<const Allocation> allocation
 
 std::string report_of(const Study& study, std::span<const Allocation> allocations) {
   const Allocation& last = allocations.back();
-  Html body = note(fmt::format("Goal: {}.", describe_goal(study)));
+  const std::string budget =
+      last.budget ? fmt::format(", at a budget of {:.9g}", *last.budget) : "";
+  Html body = note(fmt::format("Goal: {}{}.", describe_goal(study), budget)) + headline(last);
   if (allocations.size() > 1) {
-    body += section("Budgets",
-                    columns(time_curve(allocations) + split_curves(study.problem, allocations)) +
-                        html_table(budget_table(allocations), ">"));
+    body +=
+        section("Budgets",
+                columns(time_curve(allocations) + split_curves(study.problem, allocations)) +
+                    panel("The best split for each", html_table(budget_table(allocations), ">")));
   }
   Html remarks = note(fmt::format("Proof: {}.", describe_proof(last)));
   if (last.refined) remarks += note(describe_refinement(study, last) + '.');
   body += section(
-      last.budget ? fmt::format("The split for a budget of {:.9g}", *last.budget) : "The split",
-      headline(last) + split_bars(study.problem, last.best().split) +
-          html_table(design_table(study, last), "<>") + remarks);
+      "The split" + budget,
+      split_bars(study.problem, last.best().split) +
+          panel("Beside the others", html_table(design_table(study, last), "<>") + remarks));
   body += section("What limits it",
                   columns(panel("Communication", html_table(phase_table(study, last), "<><")) +
-                          panel("Constraints", html_table(constraint_table(last), "<"))));
+                          panel("Limits", html_table(constraint_table(last), "<"))));
   return html_page("Bandwidth for " + describe_study(study), body);
 }
 
