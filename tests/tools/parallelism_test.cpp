@@ -1,0 +1,126 @@
+#include <gmock/gmock.h>
+
+#include "astra_core/io/document.hpp"
+#include "astra_core/io/file.hpp"
+#include "tests/tools/run_astra.hpp"
+
+namespace astra::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class PlanSearch : public BesideExamples {
+ protected:
+  PlanSearch() {
+    scratch_.write("it's <b>.yml",
+                   "layers: 4\nhidden: 1024\nfeed_forward: 4096\nheads: 4\nvocabulary: 4096\n"
+                   "seq_len: 512\nglobal_batch: 8\n");
+  }
+
+  static Finished search(const std::string& more) {
+    return astra(R"(optimize parallelism --workload "it's <b>.yml" --cluster dgx-h100 --npus 8 )" +
+                 more);
+  }
+  static Value json_of(const Finished& run) {
+    EXPECT_EQ(run.status, 0) << run.err;
+    return parse_json(run.out, "output");
+  }
+};
+
+TEST_F(PlanSearch, EachPlansCommandGivesItsTimeAndMemory) {
+  const Value found =
+      json_of(search("--set plan.tp=auto --no-shortcuts --slow-npu 3=0.9 --top 3 --json"));
+  const std::vector<Value>& plans = found.find("plans")->children;
+  ASSERT_EQ(plans.size(), 3);
+  EXPECT_EQ(found.find("time_ns")->text, plans[0].find("time_ns")->text);
+  EXPECT_EQ(found.find("best")->find("time_ns")->text, plans[0].find("time_ns")->text);
+  for (const Value& plan : plans) {
+    std::string line = "simulate --json";
+    for (const Value& word : plan.find("command")->children) line += " \"" + word.text + '"';
+    const Value again = json_of(astra(line));
+    for (const char* key : {"time_ns", "peak_memory_bytes", "mfu"}) {
+      EXPECT_EQ(again.find(key)->text, plan.find(key)->text) << line;
+    }
+  }
+}
+
+TEST_F(PlanSearch, ZeroIsHeldWhereverItIsGivenEvenAsItsDefault) {
+  scratch_.write("held.yml", "zero: 1\n");
+  const auto searched = [](const std::string& more) {
+    return std::stoi(
+        json_of(search("--tp 1 --cp 1 --pp 1 --json " + more)).find("plans_searched")->text);
+  };
+  // DP 8 leaves one sequence a replica, and so only the three recomputations.
+  EXPECT_EQ(searched(""), 3 * 4);
+  for (const char* held : {"--zero 1", "--set plan.zero=1", "--scenario held.yml"}) {
+    EXPECT_EQ(searched(held), 3) << held;
+  }
+}
+
+TEST_F(PlanSearch, NamesStayTextAndThreadsChangeNoByte) {
+  const Finished alone = search("--threads 1 --report one.html");
+  EXPECT_THAT(alone.out, HasSubstr(R"(astra simulate --workload 'it'\''s <b>.yml' --cluster)"));
+  EXPECT_EQ(search("--threads 5 --report five.html").out, alone.out);
+  EXPECT_EQ(read_text("five.html"), read_file("one.html"));
+  EXPECT_THAT(read_text("one.html"), Not(HasSubstr("s <b>")));
+}
+
+TEST_F(PlanSearch, BadRequestsSayWhatToDo) {
+  EXPECT_THAT(search("--memory-reserve 99.99%").err, HasSubstr("lower --memory-reserve"));
+  EXPECT_THAT(search("--top 0").err, HasSubstr("--top"));
+  EXPECT_EQ(search(R"(--report "it's <b>.yml")").status, 1);
+  EXPECT_EQ(astra("optimize parallelism --cluster dgx-h100").status, 2);
+  EXPECT_THAT(
+      astra("optimize parallelism --cluster dgx-h100 --npus 8 --workload examples/mlp.txt").err,
+      HasSubstr("has its parallelism built in"));
+  EXPECT_THAT(astra("optimize parallelism --cluster dgx-h100 --workload lama3-8b").err,
+              HasSubstr("did you mean llama3-8b"));
+}
+
+TEST_F(PlanSearch, GroupsThatAreAlikeUnderNcclAreSimulatedOnce) {
+  // Each stage is two nodes, and all its ranks are alike. Their embeddings' groups join different
+  // pairs of nodes.
+  const Value step =
+      json_of(astra(R"(simulate --workload "it's <b>.yml" --cluster dgx-h100 --npus 32 )"
+                    "--tp 4 --pp 2 --set model.tied_embeddings=true --json"));
+  EXPECT_EQ(step.find("simulated")->find("ranks")->text, "2");
+}
+
+class PricedCluster : public PlanSearch {};
+
+TEST_F(PricedCluster, EveryCommandGivesTheSameHardware) {
+  scratch_.write("priced.yml",
+                 "base: dgx-h100\nprices:\n  npu: $30000\n  switch: 2 usd PER Gb/s\n"
+                 "  nic: 1000 USD per 400 Gb/s\n  cable: 50USD\n");
+  // 256 NICs, and 512 cables with 768 ends on switches.
+  constexpr int kNetwork = (768 * 800) + (256 * 900) + (512 * 50);
+  for (const std::string command :
+       {"inspect", "collective all-reduce --size 1MiB", R"(simulate --workload "it's <b>.yml")",
+        R"(optimize parallelism --workload "it's <b>.yml" --tp 1 --cp 1 --pp 1)"}) {
+    const Value hardware =
+        *json_of(astra(command +
+                       " --cluster priced.yml --set cluster.network.rail.prices.nic=900USD --json"))
+             .find("hardware");
+    EXPECT_EQ(hardware.find("switches")->text, "12");
+    EXPECT_EQ(hardware.find("nics")->text, "256");
+    EXPECT_EQ(hardware.find("transceivers")->text, "1024");
+    EXPECT_EQ(std::stod(hardware.find("cost_dollars")->text), kNetwork + (256 * 30'000));
+  }
+  EXPECT_THAT(astra("inspect --cluster priced.yml").out,
+              HasSubstr("Without a price: rail.transceiver"));
+  EXPECT_THAT(astra("inspect --cluster dgx-h100 --json").out, Not(HasSubstr("cost_dollars")));
+}
+
+TEST_F(PricedCluster, ThoseThatAreUnclearAreRefused) {
+  for (const std::string price :
+       {"nic=1000", "nic=1,000USD", "nic=-5USD", "nic=5EUR", "nic=5USD per port", "nic=5USD per",
+        "nic=$", "nic=1e300USD", "npu=5USD per GB/s"}) {
+    const Finished run = astra("inspect --cluster dgx-h100 --set \"cluster.prices." + price + '"');
+    EXPECT_EQ(run.status, 1) << price;
+    EXPECT_THAT(run.err, HasSubstr("hint:")) << price;
+  }
+}
+
+}  // namespace
+}  // namespace astra::testing
