@@ -9,7 +9,7 @@
 namespace astra::runs {
 namespace {
 
-constexpr int kFitRounds = 3;
+constexpr int kFitRounds = 2;
 /// The error that is left in a well-predicted dense run. It weighs measurements against priors.
 constexpr double kRunNoise = 0.035;
 /// Flags say less about a run with experts, so its error is larger and it counts for less.

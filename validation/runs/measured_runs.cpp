@@ -90,6 +90,7 @@ MeasuredRun measured_run(const TableRow& row, std::span<const Option> options,
   MeasuredRun run{.name = std::string{row["run"].text},
                   .family = std::string{row[family_column].text},
                   .where = row[time_column].where,
+                  .options = {options.begin(), options.end()},
                   .seconds = parse_measured(row[time_column])};
   if (run.name.empty()) run.name = fmt::format("line {}", run.where.line);
   if (const Field peak = row["peak_memory_bytes"]; !peak.text.empty()) {

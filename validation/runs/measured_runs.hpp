@@ -18,7 +18,8 @@ struct MeasuredRun {
   std::string name;
   std::string family;  ///< Its stack as the table names it, which may be unknown to us.
   Location where;
-  Settings settings;
+  std::vector<Option> options;
+  Settings settings;  ///< That those give.
   double seconds = 0;
   std::optional<double> peak_bytes;
 };

@@ -2,8 +2,8 @@
 version: 1
 kernel_speed: 0.974  # fitted from 1
 launch_time: 60.1 us  # fitted from 60 us
-exchange_traffic: 1.83  # fitted from 2
-step_overhead: 30.9 ms  # fitted from 50 ms
+exchange_traffic: 1.84  # fitted from 2
+step_overhead: 31.2 ms  # fitted from 50 ms
 plan:
   zero: 0
   flash_attention: false

@@ -2,8 +2,8 @@
 version: 1
 kernel_speed: 1.02  # fitted from 1
 launch_time: 60.9 us  # fitted from 60 us
-exchange_traffic: 2.13  # fitted from 2
-step_overhead: 304 ms  # fitted from 50 ms
+exchange_traffic: 2.12  # fitted from 2
+step_overhead: 309 ms  # fitted from 50 ms
 plan:
   zero: 0
   flash_attention: false

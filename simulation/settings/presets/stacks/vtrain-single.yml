@@ -1,9 +1,9 @@
 # Megatron-DeepSpeed of 2023 on one node, as vTrain measured it: no overlap.
 version: 1
 kernel_speed: 1.11  # fitted from 1
-launch_time: 60.4 us  # fitted from 60 us
-exchange_traffic: 1.89  # fitted from 2
-step_overhead: 25.2 ms  # fitted from 50 ms
+launch_time: 60.6 us  # fitted from 60 us
+exchange_traffic: 1.88  # fitted from 2
+step_overhead: 25.1 ms  # fitted from 50 ms
 plan:
   zero: 0
   flash_attention: false

@@ -1,0 +1,110 @@
+// --stack, and what a step's summary says of its accuracy.
+
+#include <cmath>
+
+#include <gmock/gmock.h>
+
+#include "astra_core/io/document.hpp"
+#include "simulation/accuracy/accuracy.hpp"
+#include "simulation/settings/presets.hpp"
+#include "tests/tools/run_astra.hpp"
+
+namespace astra::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Stacks : public BesideExamples {
+ protected:
+  static Finished step(const std::string& flags) {
+    return astra(
+        "simulate --workload llama3-8b --set model.layers=2 --cluster dgx-h100 --npus 8 --tp 2 "
+        "--global-batch 4 " +
+        flags);
+  }
+  static Value json(const std::string& flags) {
+    const Finished run = step(flags + " --json");
+    EXPECT_EQ(run.err, "") << flags;
+    return parse_json(run.out, "output");
+  }
+  static double time_ns(const std::string& flags) {
+    return std::stod(json(flags).find("time_ns")->text);
+  }
+  static std::string why_outside(const std::string& flags) {
+    const Value result = parse_json(step(flags + " --json").out, "output");
+    const Value* reason = result.find("accuracy")->find("reason");
+    return reason == nullptr ? "" : reason->text;
+  }
+};
+
+TEST_F(Stacks, EachPresetSavedAsAFileGivesTheSameSettings) {
+  for (const Preset& preset : stack_presets()) {
+    const std::string name{preset.name};
+    scratch_.write("saved.yml", astra("inspect --preset " + name).out + "name: " + name);
+    EXPECT_EQ(step("--json --stack saved.yml").out, step("--json --stack " + name).out) << name;
+  }
+}
+
+TEST_F(Stacks, FlagsAndScenariosWinOverTheStackInAnyOrder) {
+  scratch_.write("mine.yml", "base: selene\nstep_overhead: 1 s\n");
+  scratch_.write("scenario.yml", "plan: {zero: 2}\n");
+
+  EXPECT_THAT(step("--stack mine.yml").out, AllOf(HasSubstr("ZeRO 0"), HasSubstr("mine.yml")));
+  EXPECT_THAT(step("--zero 3 --stack mine.yml").out, HasSubstr("ZeRO 3"));
+  EXPECT_THAT(step("--scenario scenario.yml --stack mine.yml").out, HasSubstr("ZeRO 2"));
+  EXPECT_NEAR(
+      time_ns("--set stack.step_overhead=3s --stack mine.yml") - time_ns("--stack mine.yml"), 2e9,
+      1);
+  EXPECT_EQ(time_ns(""), time_ns("--stack Megatron-Bridge-26.02"));
+}
+
+TEST_F(Stacks, MistakesAreRefusedByName) {
+  scratch_.write("typo.yml", "version: 1\nkernel_sped: 1\n");
+  EXPECT_THAT(step("--stack nemo").err, HasSubstr("nemo-25.02"));
+  EXPECT_THAT(step("--stack typo.yml").err,
+              AllOf(HasSubstr("typo.yml:2"), HasSubstr("kernel_speed")));
+  EXPECT_THAT(step("--stack examples/cluster.yml").err, HasSubstr("give it to --cluster"));
+  EXPECT_THAT(step("--set stack.kernel_speed=0").err, HasSubstr("from 0.01"));
+  EXPECT_THAT(astra("simulate --workload examples/mlp.txt --cluster dgx-h100 --stack mpt").err,
+              HasSubstr("--stack applies to a model"));
+}
+
+TEST_F(Stacks, TheAccuracyIsThatOfTheMeasuredRunsOfTheKind) {
+  double sum = 0;
+  int count = 0;
+  for (const RunError& run : run_errors()) {
+    if (run.npu != "h100-sxm" || run.experts) continue;
+    sum += std::abs(run.left_out_error);
+    ++count;
+  }
+  const Value result = json("");
+
+  EXPECT_EQ(result.find("accuracy")->find("runs")->text, std::to_string(count));
+  EXPECT_NEAR(std::stod(result.find("accuracy")->find("left_out_error")->text), sum / count, 1e-9);
+  EXPECT_THAT(step("").out, HasSubstr(std::to_string(count) + " measured runs"));
+}
+
+TEST_F(Stacks, WhatNoMeasuredRunSpeaksForIsSaidToBeOutside) {
+  EXPECT_THAT(step("--cluster tpu-v4").out, HasSubstr("outside what was validated"));
+  EXPECT_THAT(why_outside("--set cluster.npu.efficiency.matmul=0.9"), HasSubstr("the NPU"));
+  EXPECT_THAT(why_outside("--set stack.launch_time=0us"), HasSubstr("the stack"));
+  EXPECT_THAT(why_outside("--stack selene"), HasSubstr("not measured on H100"));
+  EXPECT_THAT(why_outside("--stack nemo-24.12 --set model.experts=4"), HasSubstr("with mixtures"));
+  EXPECT_THAT(why_outside("--set cluster.network.rail.oversubscription=4"), HasSubstr("blocking"));
+  EXPECT_THAT(why_outside("--npus 8192 --global-batch 4096"), HasSubstr("2,304"));
+  EXPECT_EQ(why_outside("--stack nemo-24.12"), "");
+}
+
+TEST_F(Stacks, AJobOfAPowerOfTwoTakesSixtyFourNpusOfEachRack) {
+  const std::string racks = "--cluster gb200-nvl72 --set model.experts=32 --global-batch 288 ";
+
+  const Finished even = step(racks + "--npus 128 --ep 32 --global-batch 64");
+  EXPECT_THAT(even.err, HasSubstr("64 of the 72"));
+  EXPECT_THAT(even.out, ::testing::ContainsRegex("Expert parallel[^\n]* nvlink\n"));
+  EXPECT_THAT(step(racks + "--npus 144 --ep 8").err, Not(HasSubstr("64 of")));
+}
+
+}  // namespace
+}  // namespace astra::testing
