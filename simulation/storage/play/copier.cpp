@@ -51,13 +51,14 @@ std::int64_t Copier::stage(const Deal& deal) {
   std::int64_t left_out = 0;
   for (std::uint32_t node = 0; node < is_placing_.size(); ++node) {
     for (const std::uint32_t file : deal.share(node)) {
-      const std::uint32_t holding = holdings_.open(node, file);
+      std::uint32_t holding = kNone;
+      holdings_.acquire(node, {&file, 1}, {&holding, 1});
       if (holdings_.reserve(holding, false)) {
         submit({holding, Step::open_source});
       } else {
         ++left_out;
       }
-      holdings_.close(holding);
+      holdings_.release(holding);
     }
   }
   return left_out;

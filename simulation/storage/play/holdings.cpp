@@ -7,7 +7,7 @@
 namespace astra::storage {
 namespace {
 
-constexpr std::uint32_t kMaxHoldings = 1U << 26U;  ///< Two GiB of them.
+constexpr std::uint32_t kMaxHoldings = 1U << 26U;  ///< 2.5 GiB of them.
 constexpr std::uint32_t kAmpleBuckets = 1U << 24U;
 
 /// A file reaches at most one more node in each epoch, and only if it is dealt anew.
@@ -46,7 +46,7 @@ void Holdings::unlink(Recency& list, Hook hook, std::uint32_t id) {
   (newer == kNone ? list.newest : (holdings_[newer].*hook).older) = older;
 }
 
-std::uint32_t Holdings::open(std::uint32_t node, std::uint32_t file) {
+inline std::uint32_t Holdings::find_or_add(std::uint32_t node, std::uint32_t file) {
   std::uint32_t& first = bucket(node, file);
   std::uint32_t id = first;
   while (id != kNone && holdings_[id].node != node) id = holdings_[id].next;
@@ -58,30 +58,53 @@ std::uint32_t Holdings::open(std::uint32_t node, std::uint32_t file) {
           fmt::format("the nodes come to hold more than {} files", format_count(kMaxHoldings)),
           "simulate fewer epochs, or scale the files and the quotas down together"};
     }
-    holdings_[id] = {.node = node, .file = file, .next = first};
+    holdings_[id] = {.size = sizes_[file], .node = node, .file = file, .next = first};
     first = id;
-  }
-  Holding& holding = holdings_[id];
-  holding.is_open = true;
-  const auto renew = [&](Recency& list, Hook hook) {
-    unlink(list, hook, id);
-    link(list, hook, id);
-  };
-  if (holding.is_cached) renew(nodes_[node].in_cache, &Holding::in_cache);
-  if (tracks_tier_use_ && holding.state == Holding::State::placed) {
-    renew(nodes_[node].on_tiers, &Holding::on_tiers);
   }
   return id;
 }
 
-void Holdings::close(std::uint32_t id) {
-  holdings_[id].is_open = false;
+void Holdings::acquire(std::uint32_t node, std::span<const std::uint32_t> files,
+                       std::span<std::uint32_t> ids) {
+  for (const std::uint32_t file : files) {
+    __builtin_prefetch(&bucket(node, file));
+    __builtin_prefetch(&sizes_[file]);
+  }
+  for (const std::uint32_t file : files) {
+    if (bucket(node, file) != kNone) __builtin_prefetch(&holdings_[bucket(node, file)].node);
+  }
+  for (const std::uint32_t file : files) {
+    if (bucket(node, file) == kNone) continue;
+    const std::uint32_t second = holdings_[bucket(node, file)].next;
+    if (second != kNone) __builtin_prefetch(&holdings_[second].node);
+  }
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    ids[index] = find_or_add(node, files[index]);
+    holdings_[ids[index]].is_acquired = true;
+  }
+}
+
+void Holdings::use(std::uint32_t id) {
+  const Holding& holding = holdings_[id];
+  Node& node = nodes_[holding.node];
+  const auto renew = [&](Recency& list, Hook hook) {
+    unlink(list, hook, id);
+    link(list, hook, id);
+  };
+  if (holding.is_cached) renew(node.in_cache, &Holding::in_cache);
+  if (tracks_tier_use_ && holding.state == Holding::State::placed) {
+    renew(node.on_tiers, &Holding::on_tiers);
+  }
+}
+
+void Holdings::release(std::uint32_t id) {
+  holdings_[id].is_acquired = false;
   forget_if_idle(id);
 }
 
 void Holdings::forget_if_idle(std::uint32_t id) {
   const Holding& holding = holdings_[id];
-  if (holding.is_open || holding.is_cached || holding.state != Holding::State::unplaced) return;
+  if (holding.is_acquired || holding.is_cached || holding.state != Holding::State::unplaced) return;
   std::uint32_t* from = &bucket(holding.node, holding.file);
   while (*from != id) from = &holdings_[*from].next;
   *from = holding.next;

@@ -18,6 +18,7 @@ struct Holding {
     std::uint32_t newer = kNone;
   };
 
+  Bytes size;
   std::uint32_t node = 0;
   std::uint32_t file = 0;
   std::uint32_t next = kNone;  ///< In its bucket.
@@ -26,7 +27,7 @@ struct Holding {
   State state = State::unplaced;
   std::uint8_t tier = 0;  ///< While it is being copied or is placed.
   bool is_cached = false;
-  bool is_open = false;
+  bool is_acquired = false;
 };
 
 /// Where each node has each file: on its tiers, within their quotas, and in its page cache.
@@ -34,12 +35,16 @@ class Holdings {
  public:
   Holdings(const Scenario& scenario, std::span<const Bytes> sizes);
 
-  /// Gives the file's holding, and counts as a use of it.
-  [[nodiscard]] std::uint32_t open(std::uint32_t node, std::uint32_t file);
-  void close(std::uint32_t id);
+  /// Gives the holding of each file in `ids`, and keeps it until it is released. Shuffled files
+  /// miss the processor's caches, so it pays to ask for several at once.
+  void acquire(std::uint32_t node, std::span<const std::uint32_t> files,
+               std::span<std::uint32_t> ids);
+  void release(std::uint32_t id);
+  /// The file is opened, which makes it the most recently used.
+  void use(std::uint32_t id);
 
   [[nodiscard]] const Holding& operator[](std::uint32_t id) const { return holdings_[id]; }
-  [[nodiscard]] Bytes size_of(std::uint32_t id) const { return sizes_[holdings_[id].file]; }
+  [[nodiscard]] Bytes size_of(std::uint32_t id) const { return holdings_[id].size; }
   /// The tier that a read of it goes to now.
   [[nodiscard]] std::uint32_t tier_of(std::uint32_t id) const {
     const Holding& holding = holdings_[id];
@@ -80,6 +85,7 @@ class Holdings {
   [[nodiscard]] std::span<Space> spaces(std::uint32_t node) {
     return std::span{spaces_}.subspan(std::size_t{node} * local_tiers_, local_tiers_);
   }
+  [[nodiscard]] std::uint32_t find_or_add(std::uint32_t node, std::uint32_t file);
   void link(Recency& list, Hook hook, std::uint32_t id);
   void unlink(Recency& list, Hook hook, std::uint32_t id);
   void evict(std::uint32_t id);

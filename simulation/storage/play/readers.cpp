@@ -32,6 +32,7 @@ void Readers::begin_epoch(const Deal& deal) {
   for (std::uint32_t number = 0; number < nodes_.size(); ++number) {
     Node& node = nodes_[number];
     node.files = deal.share(number);
+    node.files_opened = 0;
     node.samples = std::ssize(node.files) * scenario_.dataset.samples_per_file;
     node.delivered = node.claimed = 0;
   }
@@ -57,19 +58,29 @@ inline void Readers::claim(Cursor& cursor, std::uint32_t samples) {
   cursor.claimed = samples;
 }
 
+inline std::uint32_t Readers::take_file(std::uint32_t number) {
+  Node& node = nodes_[number];
+  const std::size_t place = node.files_opened % node.upcoming.size();
+  if (place == 0) {
+    const auto left = node.files.subspan(node.files_opened);
+    holdings_.acquire(number, left.first(std::min(left.size(), node.upcoming.size())),
+                      node.upcoming);
+  }
+  ++node.files_opened;
+  holdings_.use(node.upcoming[place]);
+  return node.upcoming[place];
+}
+
 void Readers::dispatch(Node& node) {
   while (node.idle_threads > 0 && node.claimed < allowed_ && !node.waiting.empty()) {
     const std::uint32_t id = waiting_.pop(node.waiting);
     Cursor& cursor = cursors_[id];
     if (cursor.holding == kNone) {
-      if (node.files.empty()) {
+      if (node.files_opened == node.files.size()) {
         cursor.next = Step::retired;
         continue;
       }
-      cursor = {.node = cursor.node,
-                .holding = holdings_.open(cursor.node, node.files.front()),
-                .is_first_request = true};
-      node.files = node.files.subspan(1);
+      cursor = {.node = cursor.node, .holding = take_file(cursor.node), .is_first_request = true};
     }
     --node.idle_threads;
     claim(cursor, 1);
@@ -119,7 +130,7 @@ inline bool Readers::receive(Cursor& cursor) {
 
 Time Readers::close(Cursor& cursor) {
   holdings_.cache(cursor.holding);
-  holdings_.close(cursor.holding);
+  holdings_.release(cursor.holding);
   cursor.holding = kNone;
   Time closed = devices_.now();
   for (std::uint32_t tier = 0; tier <= scenario_.pfs(); ++tier) {

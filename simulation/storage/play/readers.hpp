@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -46,15 +47,19 @@ class Readers {
     bool is_first_request = false;
   };
   struct Node {
-    std::span<const std::uint32_t> files;  ///< That it has yet to open.
-    std::int64_t samples = 0;              ///< In this epoch.
-    std::int64_t needed = 0;               ///< For the batch that is asked for.
+    std::span<const std::uint32_t> files;  ///< Its share.
+    std::size_t files_opened = 0;
+    std::array<std::uint32_t, 16>
+        upcoming{};            ///< The holdings of the present run of so many files.
+    std::int64_t samples = 0;  ///< In this epoch.
+    std::int64_t needed = 0;   ///< For the batch that is asked for.
     std::int64_t delivered = 0;
     std::int64_t claimed = 0;  ///< Delivered, or on their way.
     std::int64_t idle_threads = 0;
     FifoLists<std::uint32_t>::List waiting;  ///< Cursors without a thread.
   };
 
+  [[nodiscard]] std::uint32_t take_file(std::uint32_t number);
   void dispatch(Node& node);
   /// Gives whether the thread is free again.
   bool work(std::uint32_t id);
