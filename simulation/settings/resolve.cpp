@@ -12,6 +12,7 @@
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/given.hpp"
 #include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/set_option.hpp"
 #include "simulation/settings/stacks.hpp"
 #include "workloads/transformer/model_file.hpp"
 
@@ -24,21 +25,6 @@ using SettingLayer = std::vector<Assignment>;
 std::size_t row_named(std::string_view name) {
   const std::span<const SettingKey> keys = settings_table().keys();
   return static_cast<std::size_t>(std::ranges::find(keys, name, &SettingKey::name) - keys.begin());
-}
-
-/// "KEY=VALUE" as a map of one entry. A value in brackets or braces is YAML.
-Value parse_set_option(std::string_view text) {
-  const auto equals = text.find('=');
-  if (equals == std::string::npos) {
-    throw UsageError{fmt::format("--set \"{}\" is not KEY=VALUE", text),
-                     "write it as --set cluster.network.rail.bandwidth=800Gb/s"};
-  }
-  const std::string_view given = trim_space(text.substr(equals + 1));
-  Value value = scalar(given);
-  value.file = std::make_shared<const std::string>("--set");
-  if (given.starts_with('[') || given.starts_with('{')) value = parse_yaml(given, "--set");
-  value.key = trim_space(text.substr(0, equals));
-  return {.kind = Value::Kind::map, .children = {value}};
 }
 
 void add_flag(SettingLayer& layer, const Option& option) {

@@ -3,6 +3,8 @@
 
 #include "astra_core/io/file.hpp"
 #include "astra_core/text.hpp"
+#include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/set_option.hpp"
 #include "simulation/storage/files/scenario_file.hpp"
 #include "simulation/storage/simulate.hpp"
 #include "simulation/storage/step_time.hpp"
@@ -26,7 +28,12 @@ bool is_beyond_storage(std::string_view key) {
 }
 
 void check_storage_key(std::string_view key) {
-  if (!is_beyond_storage(key)) storage::check_key(key);
+  if (is_beyond_storage(key)) {
+    static_cast<void>(
+        match_keys(settings_table().keys(), parse_set_option(std::string{key} + '=')));
+  } else {
+    storage::check_key(key);
+  }
 }
 
 /// The settings of the step to simulate, if there is one.

@@ -132,8 +132,7 @@ std::string report(const Scenario& scenario, const StorageResult& result) {
            format_share(result.epochs.back().hit_rate()) + " in the last epoch"},
       Tile{"PFS operations", format_count(pfs.operations()),
            format_size(Bytes{pfs.read_bytes}) + " read"}};
-  const std::string title = headline(scenario, result);
-  Html body = html("<h1>{}</h1>\n<p>A step is {}.</p>\n", title, describe_step(scenario, result));
+  Html body = html("<p>A step is {}.</p>\n", describe_step(scenario, result));
   body += tiles(figures);
   body += html("<p>The bottleneck is {}.</p>\n", describe_bottleneck(scenario, result));
   body += section("Over time", columns(over_time_panels(scenario, result) +
@@ -144,7 +143,7 @@ std::string report(const Scenario& scenario, const StorageResult& result) {
   body += section("Spread of the times", html_table(spread_table(scenario, result), "<>"));
   Html warnings;
   for (const std::string& warning : result.warnings.list()) warnings += note(warning);
-  return html_page(title, body + section("Warnings", warnings));
+  return html_page(headline(scenario, result), body + section("Warnings", warnings));
 }
 
 }  // namespace astra::storage

@@ -72,9 +72,10 @@ Limit tightest_limit(const Scenario& scenario, const Period& period) {
 
 std::string headline(const Scenario& scenario, const StorageResult& result) {
   return fmt::format(
-      "{} ({}) on {}, {}, policy {}", counted(scenario.dataset.file_count(), "file"),
+      "{} ({}) on {}, {}, policy {}{}", counted(scenario.dataset.file_count(), "file"),
       format_size(result.dataset_size), counted(scenario.training.node_count(), "node"),
-      counted(scenario.training.epochs, "epoch"), name_of(scenario.acting_policy(), kPolicies));
+      counted(scenario.training.epochs, "epoch"), name_of(scenario.acting_policy(), kPolicies),
+      scenario.runs > 1 ? fmt::format("; the first of {}", counted(scenario.runs, "run")) : "");
 }
 
 std::string describe_step(const Scenario& scenario, const StorageResult& result) {
@@ -94,7 +95,7 @@ std::string describe_step(const Scenario& scenario, const StorageResult& result)
 
 std::string describe_bottleneck(const Scenario& scenario, const StorageResult& result) {
   const Period& last = result.epochs.back();
-  if (last.utilization() >= 0.98) return "compute: the readers keep up in the last epoch";
+  if (last.utilization() >= 0.98) return "compute in the last epoch, when the readers keep up";
   const Limit limit = tightest_limit(scenario, last);
   if (limit.used >= 0.8) {
     return fmt::format("{}: the last epoch uses {} of {}", limit.name,

@@ -207,9 +207,7 @@ Scenario read_scenario(const std::string& name, std::span<const std::string> cha
 }
 
 void check_key(std::string_view key) {
-  Value entry = scalar("");
-  entry.key = key;
-  const Value map{.kind = Value::Kind::map, .children = {entry}};
+  const Value map = parse_set_option(fmt::format("{}=", key));
   for (const Assignment& assignment : match_keys(scenario_section().keys(), map)) {
     for (const Value& tier : assignment.value.children) {
       static_cast<void>(match_keys(tier_section().keys(), tier));

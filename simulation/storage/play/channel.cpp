@@ -97,7 +97,6 @@ void Channel::start(Time now, std::uint32_t node, Bytes size, std::uint32_t id) 
 void Channel::set_total(Time now, Bandwidth total) {
   run_clocks(now);
   limits_.total = total;
-  rate_alone_ = tightest(limits_);
 }
 
 void Channel::finish(Time now, std::vector<std::uint32_t>& ids) {

@@ -27,7 +27,7 @@ class Channel {
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
 
-  /// The rate of a stream that meets no other.
+  /// The rate of a stream that meets no other, under the limits that it was made with.
   [[nodiscard]] Bandwidth rate_alone() const { return rate_alone_; }
 
   // In these, `now` never goes back, and never passes `next_finish()`.
