@@ -1,0 +1,115 @@
+// `astra storage`, from the command line to its output.
+
+#include <gmock/gmock.h>
+
+#include "astra_core/io/csv.hpp"
+#include "astra_core/io/document.hpp"
+#include "astra_core/io/file.hpp"
+#include "tests/tools/run_astra.hpp"
+
+namespace astra::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class StorageCommand : public BesideExamples {
+ protected:
+  /// 56 of 100 files fit, so the epochs take 20, 11.6 and 11.6 s.
+  StorageCommand() {
+    scratch_.write("job.yml", R"(dataset: {files: 100, file_size: 100 MB}
+tiers:
+  - {name: ssd, quota: 5650 MB, read_bandwidth: 2000 MB/s, write_bandwidth: 1000 MB/s}
+  - {name: pfs, read_bandwidth: 500 MB/s}
+)");
+  }
+
+  static Value json_of(const std::string& line) {
+    const Finished run = astra(line + " --json");
+    EXPECT_EQ(run.status, 0) << run.err;
+    return parse_json(run.out, "output");
+  }
+  static double number(const Value& map, std::string_view key) {
+    return parse_number(map.find(key)->field());
+  }
+};
+
+TEST_F(StorageCommand, GivesTotalsEpochsAndTiers) {
+  const Value json = json_of("storage job.yml");
+  EXPECT_EQ(number(json, "time_ns"), 43.2e9);
+  EXPECT_DOUBLE_EQ(number(json, "hit_rate"), 112.0 / 300);
+  EXPECT_EQ(number(json, "pfs_operations"), (3 * 188) + 100);
+  EXPECT_EQ(number(json.find("epochs")->children[1], "time_ns"), 11.6e9);
+  EXPECT_EQ(number(json.find("tiers")->children[0], "reads"), 112);
+  EXPECT_THAT(astra("storage job.yml").out,
+              AllOf(HasSubstr("43.2 s"), HasSubstr("busy for over 75.9%")));  // 8.8 of 11.6 s
+  EXPECT_THAT(astra("storage job.yml --set policy=none").out,
+              HasSubstr("Bottleneck     tiers.pfs.read_bandwidth"));
+}
+
+TEST_F(StorageCommand, TakesItsStepFromAWorkloadOnACluster) {
+  const std::string job =
+      " --workload llama3-8b --cluster dgx-h100 --npus 16 --global-batch 20 --set plan.tp=8 "
+      "--set model.layers=2";
+  const double step = number(json_of("simulate" + job), "time_ns");
+  const Value json = json_of("storage job.yml --set training.epochs=1" + job);
+  EXPECT_EQ(number(json, "nodes"), 2);
+  // Each of 5 steps waits 4 s for its 20 files.
+  EXPECT_NEAR(number(json, "time_ns"), 20e9 + (5 * step), 1);
+  EXPECT_THAT(astra("storage job.yml --cluster dgx-h100").err, HasSubstr("add --workload"));
+}
+
+TEST_F(StorageCommand, DrawsAReportInWhichNamesStayText) {
+  ASSERT_EQ(astra("storage job.yml --set tiers.ssd.name=<b> --report job.html").status, 0);
+  std::ostringstream page;
+  page << std::ifstream{"job.html"}.rdbuf();
+  EXPECT_THAT(page.str(), AllOf(HasSubstr("Accelerator utilisation"), HasSubstr("PFS load"),
+                                HasSubstr("&lt;b&gt;"), Not(HasSubstr("<td><b>"))));
+}
+
+TEST_F(StorageCommand, WritesNoReportOverAnInput) {
+  EXPECT_NE(astra("storage job.yml --report job.yml").status, 0);
+  EXPECT_NE(
+      astra("storage examples/storage/from-monarch.yml --report examples/storage/monarch.yaml")
+          .status,
+      0);
+  EXPECT_THAT(read_text("job.yml"), HasSubstr("5650 MB"));
+}
+
+TEST_F(StorageCommand, SaysWhereAFileOfAnotherKindBelongs) {
+  EXPECT_THAT(astra("storage examples/storage/monarch.yaml").err, HasSubstr("monarch: FILE"));
+  EXPECT_THAT(astra("storage examples/cluster.yml").err, HasSubstr("--cluster"));
+  EXPECT_THAT(astra("simulate --scenario job.yml").err, HasSubstr("astra storage"));
+  EXPECT_THAT(astra("storage mlperf-unet3d-h10").err, HasSubstr("mlperf-unet3d-h100"));
+}
+
+TEST_F(StorageCommand, HasAPageThatNamesEveryKey) {
+  const std::string page = read_text(source_path("docs/storage.md"));
+  std::istringstream listed{astra("storage --keys").out};
+  int count = 0;
+  for (std::string line; std::getline(listed, line);) {
+    if (!line.starts_with("  ") || line[2] == ' ') continue;
+    const std::string key = line.substr(2, line.find(' ', 2) - 2);
+    EXPECT_THAT(page, HasSubstr(key.substr(key.rfind('.') + 1)));
+    ++count;
+  }
+  EXPECT_GT(count, 30);
+}
+
+TEST_F(StorageCommand, SweepsTimeAgainstQuota) {
+  const Finished run =
+      astra("sweep storage job.yml --vary tiers.ssd.quota=0,5650MB,10GB --output quota.csv");
+  ASSERT_EQ(run.status, 0) << run.err;
+  const CsvTable table{read_text("quota.csv"), "quota.csv", {{"time_ns"}}};
+  std::vector<double> times(table.row_count());
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    times[row] = parse_number(table.field(row, table.column("time_ns")));
+  }
+  EXPECT_THAT(times, ::testing::ElementsAre(60e9, 43.2e9, 30e9));
+  EXPECT_THAT(astra("sweep storage job.yml --vary tiers.ssd.qouta=1,2 --output typo.csv").err,
+              HasSubstr("did you mean \"quota\""));
+}
+
+}  // namespace
+}  // namespace astra::testing
