@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "astra_core/engine/dependencies.hpp"
@@ -16,6 +16,23 @@ struct StepGraph {
     std::uint32_t step = 0;  ///< That waits for it.
     Blocks blocks;
     bool reduces = false;
+    std::uint32_t into = kNone;  ///< The receiver's first block, if the blocks change their place.
+  };
+
+  /// Blocks that a member moves within its own memory, once a step's messages are there.
+  struct Copy {
+    std::uint32_t step = 0;
+    std::uint32_t from = 0;
+    std::uint32_t into = 0;
+    std::uint32_t count = 1;
+    bool reduces = false;
+  };
+
+  /// A member's input starts at block 0. Blocks that are neither input nor output are scratch.
+  /// Where a member has only a share of the buffer, that lies at its place in the whole.
+  struct Memory {
+    std::uint32_t blocks = 0;
+    std::uint32_t output = 0;  ///< The result's first block; 0 to work in place.
   };
 
   /// `repeat` times: send, wait for the messages that name this step, and then work on them.
@@ -35,6 +52,10 @@ struct StepGraph {
   bool imported = false;
   std::vector<Step> steps;  ///< Sorted by member.
   Dependencies order;       ///< Among the steps of one member.
+  std::vector<Copy> copies;  ///< Sorted by step.
+  /// Without it, there is just the buffer, and the block of an all-to-all that a member owns
+  /// collects all that reaches it.
+  std::optional<Memory> memory;
 };
 
 /// A step for each round in which a member has a part.

@@ -1,10 +1,12 @@
 #include "collectives/verifier.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
-#include <boost/dynamic_bitset.hpp>
 #include <fmt/core.h>
+
+#include "astra_core/hash.hpp"
 
 // The proof has two levels: each phase's steps do what its kind says, and the kinds of a lane's
 // phases add up to the collective.
@@ -12,19 +14,22 @@
 namespace astra {
 namespace {
 
-/// The members whose input a block is made of. Empty where a member does not hold the block.
-using Origins = boost::dynamic_bitset<>;
-/// By member and block.
-using Buffers = std::vector<std::vector<Origins>>;
-
 class Fault : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-Origins only(std::uint32_t member, std::uint32_t members) {
-  return std::move(Origins{members}.set(member));
-}
+/// A sum of input blocks: the sum of their hashes, above 16 bits that count them.
+struct Symbol {
+  std::uint64_t bits = 0;
+
+  [[nodiscard]] static Symbol of_input(std::uint32_t member, std::uint32_t block) {
+    return {(mix(member, block) << 16U) + 1};
+  }
+  /// 0 where a member holds nothing.
+  [[nodiscard]] std::uint32_t terms() const { return static_cast<std::uint16_t>(bits); }
+  friend bool operator==(Symbol, Symbol) = default;
+};
 
 bool starts_at_root(CollectiveKind kind) {
   return kind == CollectiveKind::broadcast || kind == CollectiveKind::scatter;
@@ -40,51 +45,108 @@ bool ends_spread(CollectiveKind kind) {
          kind == CollectiveKind::scatter;
 }
 
-Buffers inputs(CollectiveKind kind, std::uint32_t members, std::size_t blocks, std::uint32_t root) {
-  Buffers buffers(members, std::vector<Origins>(blocks, Origins{members}));
-  for (std::uint32_t member = 0; member < members; ++member) {
-    if (starts_at_root(kind) && member != root) continue;
-    for (std::size_t block = 0; block < blocks; ++block) {
-      if (!starts_spread(kind) || block == member) buffers[member][block].set(member);
-    }
-  }
-  return buffers;
-}
-
-void check_outputs(CollectiveKind kind, const Buffers& buffers, std::uint32_t root) {
-  const std::uint32_t members = size32(buffers);
-  for (std::uint32_t member = 0; member < members; ++member) {
-    if (ends_at_root(kind) && member != root) continue;
-    for (std::uint32_t block = 0; block < buffers[member].size(); ++block) {
-      if (ends_spread(kind) && block != member) continue;
-      Origins wanted = ~Origins{members};
-      if (starts_at_root(kind)) wanted = only(root, members);
-      if (starts_spread(kind)) wanted = only(block, members);
-      if (buffers[member][block] != wanted) {
-        throw Fault{fmt::format("member {} ends with the wrong data in block {}", member, block)};
+/// The memories of all the members, which start with a collective's inputs.
+class Memories {
+ public:
+  Memories(CollectiveKind kind, std::uint32_t members, std::uint32_t blocks, std::uint32_t root,
+           const std::optional<StepGraph::Memory>& memory = std::nullopt)
+      : kind_{kind},
+        members_{members},
+        blocks_{blocks},
+        root_{root},
+        share_{std::max(blocks / members, 1U)},
+        transposes_{kind == CollectiveKind::all_to_all && memory},
+        memory_{memory.value_or(StepGraph::Memory{blocks})},
+        symbols_(std::size_t{members} * memory_.blocks) {
+    for (std::uint32_t member = 0; member < members; ++member) {
+      if (starts_at_root(kind) && member != root) continue;
+      const auto [first, end] = blocks_of(member, starts_spread(kind));
+      for (std::uint32_t block = first; block < end; ++block) {
+        at(member, block) = Symbol::of_input(member, block);
       }
     }
   }
-}
 
-void combine(Origins& into, const Origins& other) {
-  if (into.intersects(other)) throw Fault{"some data is counted twice"};
-  into |= other;
-}
+  [[nodiscard]] Symbol& at(std::uint32_t member, std::uint32_t block) {
+    if (block >= memory_.blocks) throw Fault{fmt::format("there is no block {}", block)};
+    return symbols_[(std::size_t{member} * memory_.blocks) + block];
+  }
 
-/// Runs the steps of one phase, in any order that they allow.
+  void add(Symbol& sum, Symbol more) const {
+    if (sum.terms() + more.terms() > members_) throw Fault{"some data is counted twice"};
+    sum.bits += more.bits;
+  }
+
+  void check_outputs() {
+    std::vector<Symbol> results(transposes_ ? 0 : blocks_);
+    for (std::uint32_t block = 0; block < results.size(); ++block) results[block] = result(block);
+    for (std::uint32_t member = 0; member < members_; ++member) {
+      if (ends_at_root(kind_) && member != root_) continue;
+      const auto [first, end] = blocks_of(member, ends_spread(kind_) && !transposes_);
+      for (std::uint32_t block = first; block < end; ++block) {
+        const Symbol found = at(member, memory_.output + block);
+        const Symbol wanted =
+            transposes_ ? Symbol::of_input(block / share_, (member * share_) + (block % share_))
+                        : results[block];
+        if (found == wanted) continue;
+        throw Fault{fmt::format("member {} ends with the wrong data in block {}: {}", member, block,
+                                difference(found, wanted))};
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> blocks_of(std::uint32_t member,
+                                                                  bool spread) const {
+    if (!spread) return {0, blocks_};
+    return {member * share_, (member + 1) * share_};
+  }
+
+  [[nodiscard]] Symbol result(std::uint32_t block) const {
+    if (starts_at_root(kind_)) return Symbol::of_input(root_, block);
+    if (starts_spread(kind_)) return Symbol::of_input(block / share_, block);
+    Symbol sum;
+    for (std::uint32_t member = 0; member < members_; ++member) {
+      add(sum, Symbol::of_input(member, block));
+    }
+    return sum;
+  }
+
+  static std::string difference(Symbol found, Symbol wanted) {
+    if (found.terms() == 0) return "nothing reaches it";
+    if (found.terms() == wanted.terms()) return "it is made of other blocks than it should be";
+    return fmt::format("it is made of {} inputs and not of {}", found.terms(), wanted.terms());
+  }
+
+  CollectiveKind kind_;
+  std::uint32_t members_;
+  std::uint32_t blocks_;
+  std::uint32_t root_;
+  std::uint32_t share_;  ///< A member's blocks, where the buffer is spread among them.
+  bool transposes_;
+  StepGraph::Memory memory_;
+  std::vector<Symbol> symbols_;
+};
+
+/// Runs the steps of one phase, in one of the orders that they allow.
 class StepRun {
  public:
   StepRun(const StepGraph& graph, const PatternUse& use)
-      : graph_{graph}, use_{use}, states_(graph.steps.size()) {
+      : graph_{graph},
+        collects_{use.kind == CollectiveKind::all_to_all && !graph.memory},
+        states_(graph.steps.size()),
+        work_(graph.steps.size()) {
     if (!graph.imported) {
-      buffers_ = inputs(use.kind, graph.members, static_cast<std::size_t>(graph.blocks), use.root);
+      memories_.emplace(use.kind, graph.members, static_cast<std::uint32_t>(graph.blocks), use.root,
+                        graph.memory);
     }
     for (std::uint32_t step = 0; step < states_.size(); ++step) {
       states_[step].waits = graph.order.waits()[step];
-      for (const StepGraph::Send& send : graph.steps[step].sends) ++states_[send.step].expected;
-      work_.push_back(step);
+      for (const StepGraph::Send& send : graph.steps[step].sends) {
+        states_[send.step].expected += memories_ ? static_cast<std::uint32_t>(send.blocks.count) : 1;
+      }
     }
+    std::iota(work_.begin(), work_.end(), 0U);
   }
 
   void check() {
@@ -99,20 +161,22 @@ class StepRun {
                                 graph_.steps[step].member)};
       }
     }
-    if (!graph_.imported) check_outputs(use_.kind, buffers_, use_.root);
+    if (memories_) memories_->check_outputs();
   }
 
  private:
-  struct Parcel {
-    std::vector<std::pair<std::size_t, Origins>> blocks;
-    bool reduces;
+  /// One block of a message, or the whole of one that names none.
+  struct Piece {
+    Symbol symbol;
+    std::uint32_t into = 0;
+    bool reduces = false;
   };
   struct State {
     std::uint32_t waits = 0;
-    std::uint32_t expected = 0;
+    std::uint32_t expected = 0;  ///< Pieces in each repetition.
     std::uint32_t repetition = 0;
     bool has_sent = false;
-    std::vector<Parcel> inbox;
+    std::vector<Piece> inbox;
   };
 
   void advance(std::uint32_t index) {
@@ -120,112 +184,131 @@ class StepRun {
     State& state = states_[index];
     while (state.waits == 0 && state.repetition < step.repeat) {
       if (!state.has_sent) {
-        for (const StepGraph::Send& send : step.sends) {
-          states_[send.step].inbox.push_back(pack(step, send, state.repetition));
-          work_.push_back(send.step);
-        }
+        for (const StepGraph::Send& send : step.sends) post(step, send, state.repetition);
       }
       state.has_sent = state.inbox.size() < state.expected;
       if (state.has_sent) return;
-      for (std::uint32_t taken = 0; taken < state.expected; ++taken) {
-        unpack(step.member, state.inbox[taken]);
-      }
+      if (memories_) work_on(index, std::span{state.inbox}.first(state.expected));
       state.inbox.erase(state.inbox.begin(), state.inbox.begin() + state.expected);
       if (++state.repetition < step.repeat) continue;
+      state.inbox = std::vector<Piece>{};
       for (const std::uint32_t next : graph_.order.successors(index)) {
         if (--states_[next].waits == 0) work_.push_back(next);
       }
     }
   }
 
-  [[nodiscard]] Parcel pack(const StepGraph::Step& step, const StepGraph::Send& send,
-                            std::uint32_t repetition) const {
-    Parcel parcel{{}, send.reduces};
-    for (std::int64_t index = 0; !graph_.imported && index < send.blocks.count; ++index) {
-      const std::int64_t place =
+  void post(const StepGraph::Step& step, const StepGraph::Send& send, std::uint32_t repetition) {
+    State& receiver = states_[send.step];
+    receiver.inbox.reserve(receiver.expected);
+    if (!memories_) receiver.inbox.emplace_back();
+    for (std::uint32_t index = 0; memories_ && index < send.blocks.count; ++index) {
+      std::int64_t place =
           send.blocks.first + (index * send.blocks.stride) + (repetition * step.shift);
-      const auto block =
-          static_cast<std::size_t>(((place % graph_.blocks) + graph_.blocks) % graph_.blocks);
-      const Origins& origins = buffers_[step.member][block];
-      if (origins.none() || (use_.kind == CollectiveKind::all_to_all && origins.count() > 1)) {
+      if (!graph_.memory) place = ((place % graph_.blocks) + graph_.blocks) % graph_.blocks;
+      const auto block = static_cast<std::uint32_t>(place);
+      const Symbol symbol = memories_->at(step.member, block);
+      if (symbol.terms() == 0 || (collects_ && symbol.terms() > 1)) {
         throw Fault{fmt::format("member {} sends block {} without holding it", step.member, block)};
       }
-      parcel.blocks.emplace_back(block, origins);
+      receiver.inbox.push_back(
+          {symbol, send.into == kNone ? block : send.into + index, send.reduces});
     }
-    return parcel;
+    if (receiver.inbox.size() >= receiver.expected) work_.push_back(send.step);
   }
 
-  // An all-to-all's block collects all that has reached its owner, without any being reduced.
-  void unpack(std::uint32_t member, const Parcel& parcel) {
-    for (const auto& [block, origins] : parcel.blocks) {
-      if (parcel.reduces || (use_.kind == CollectiveKind::all_to_all && block == member)) {
-        combine(buffers_[member][block], origins);
-      } else {
-        buffers_[member][block] = origins;
+  void work_on(std::uint32_t step, std::span<const Piece> pieces) {
+    const std::uint32_t member = graph_.steps[step].member;
+    for (const Piece& piece : pieces) store(member, piece);
+    for (const StepGraph::Copy& copy :
+         std::ranges::equal_range(graph_.copies, step, {}, &StepGraph::Copy::step)) {
+      for (std::uint32_t index = 0; index < copy.count; ++index) {
+        store(member, {memories_->at(member, copy.from + index), copy.into + index, copy.reduces});
       }
+    }
+  }
+
+  void store(std::uint32_t member, const Piece& piece) {
+    Symbol& held = memories_->at(member, piece.into);
+    if (piece.reduces && graph_.memory && (held.terms() == 0 || piece.symbol.terms() == 0)) {
+      throw Fault{fmt::format("member {} reduces into block {} with data that was never written",
+                              member, piece.into)};
+    }
+    if (piece.reduces || (collects_ && piece.into == member)) {
+      memories_->add(held, piece.symbol);
+    } else {
+      held = piece.symbol;
     }
   }
 
   const StepGraph& graph_;
-  const PatternUse& use_;
+  bool collects_;
   std::vector<State> states_;
   std::vector<std::uint32_t> work_;
-  Buffers buffers_;
+  std::optional<Memories> memories_;  ///< None for an import that names no blocks.
 };
 
 /// Does to one line what the phase's kind means. Returns how many blocks its whole buffer has.
 std::int64_t apply_to_line(const Grid& grid, const Phase& phase, std::uint32_t first,
-                           Buffers& buffers) {
+                           Memories& memories) {
   const CollectiveKind kind = phase.pattern.kind;
   const std::uint32_t stride = grid.stride(phase.side);
   const std::uint32_t length = grid.sides[phase.side];
   std::int64_t pieces = 0;
   for (std::uint32_t block = 0; block < grid.members(); ++block) {
-    Origins all{grid.members()};
+    Symbol all;
     for (std::uint32_t place = 0; place < length; ++place) {
       if (starts_at_root(kind) && place != phase.pattern.root) continue;
-      combine(all, buffers[first + (place * stride)][block]);
+      memories.add(all, memories.at(first + (place * stride), block));
     }
-    pieces += kind == CollectiveKind::all_to_all ? static_cast<std::int64_t>(all.count())
-                                                 : static_cast<std::int64_t>(all.any());
+    pieces += kind == CollectiveKind::all_to_all ? all.terms() : std::min(all.terms(), 1U);
     for (std::uint32_t place = 0; place < length; ++place) {
       const bool keeps = ends_at_root(kind)
                              ? place == phase.pattern.root
                              : !ends_spread(kind) || place == grid.coordinate(block, phase.side);
-      buffers[first + (place * stride)][block] = keeps ? all : Origins{grid.members()};
+      memories.at(first + (place * stride), block) = keeps ? all : Symbol{};
     }
   }
   return kind == CollectiveKind::all_to_all ? pieces / length : pieces;
 }
 
+/// The lane is one phase that is the whole collective, so that the proof of its steps is enough.
+bool is_whole(const Schedule& schedule, const Lane& lane) {
+  if (lane.phases.size() != 1 || schedule.grid.sides.size() != 1) return false;
+  const Phase& phase = schedule.phases[lane.phases.front()];
+  return phase.pattern.kind == schedule.kind && phase.pattern.root == schedule.root &&
+         phase.size >= lane.size;
+}
+
 void check_lane(const Schedule& schedule, const Lane& lane) {
   const std::uint32_t members = schedule.grid.members();
-  Buffers buffers = inputs(schedule.kind, members, members, schedule.root);
+  Memories memories{schedule.kind, members, members, schedule.root};
   for (const std::uint32_t index : lane.phases) {
     const Phase& phase = schedule.phases[index];
     for (const std::uint32_t first : schedule.lines(phase)) {
-      const std::int64_t blocks = apply_to_line(schedule.grid, phase, first, buffers);
+      const std::int64_t blocks = apply_to_line(schedule.grid, phase, first, memories);
       if (phase.size < share_of(lane.size, blocks, members)) {
         throw Fault{fmt::format("phase {} is too small for the data that it moves", index)};
       }
     }
   }
-  check_outputs(schedule.kind, buffers, schedule.root);
+  memories.check_outputs();
 }
 
 }  // namespace
 
 std::optional<std::string> find_fault(const Schedule& schedule) {
   try {
-    bool imported = false;
     for (const Phase& phase : schedule.phases) {
-      const StepGraph steps = phase.steps ? *phase.steps : to_steps(expand(phase.pattern));
-      StepRun{steps, phase.pattern}.check();
-      imported = imported || steps.imported;
+      if (phase.steps) {
+        StepRun{*phase.steps, phase.pattern}.check();
+      } else {
+        StepRun{to_steps(expand(phase.pattern)), phase.pattern}.check();
+      }
     }
     Bytes covered;
     for (const Lane& lane : schedule.lanes) {
-      if (!imported) check_lane(schedule, lane);
+      if (!is_whole(schedule, lane)) check_lane(schedule, lane);
       covered = covered + lane.size;
     }
     if (covered < schedule.size) return "the lanes do not cover the buffer";

@@ -11,7 +11,8 @@ namespace astra {
 /// that is sent before it is there, counted twice or missing at the end, or a phase too small for
 /// what it moves. For an import that names no blocks it finds only deadlocks.
 ///
-/// Its memory grows with the cube of the member count, except for such imports.
+/// A sum of inputs is known by a 48-bit fingerprint, so it needs 8 bytes for each block of each
+/// member, and takes a wrong sum for the right one with a chance of 2^-48.
 [[nodiscard]] std::optional<std::string> find_fault(const Schedule& schedule);
 
 }  // namespace astra

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "astra_core/warnings.hpp"
+#include "collectives/synthesis/timetable.hpp"
+
+namespace astra::msccl {
+
+/// The name of an exported algorithm. It says that the messages were meant to follow single links.
+constexpr std::string_view kExportName = "astra-synthesized";
+
+/// Whether it keeps to the limits of all three runtimes: MSCCL, RCCL and Azure's.
+[[nodiscard]] bool suits_every_runtime(const synthesis::Timetable& timetable);
+
+/// The XML, which has been read back and verified. It is for MSCCL alone, with a warning, if only
+/// that has room for it. `file` is for messages.
+[[nodiscard]] std::string export_xml(const synthesis::Timetable& timetable, const std::string& file,
+                                     Warnings& warnings);
+
+}  // namespace astra::msccl

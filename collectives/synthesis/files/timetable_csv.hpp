@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "collectives/synthesis/timetable.hpp"
+
+// A timetable as rows of chunk,src,dst,start_ns,end_ns.
+
+namespace astra::synthesis {
+
+[[nodiscard]] std::string timetable_csv(const Timetable& timetable);
+
+/// The rows name no collective, so its kind is told from the way of chunk 0. Whether they carry it
+/// out is for the verifier to say.
+[[nodiscard]] Timetable read_timetable(std::string_view text, const std::string& file);
+
+}  // namespace astra::synthesis

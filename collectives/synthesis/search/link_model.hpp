@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "collectives/synthesis/timetable.hpp"
+
+namespace astra::synthesis {
+
+/// The network as the search sees it. Every member can reach every other.
+struct LinkModel {
+  LinkModel(std::uint32_t member_count, std::vector<TimedLink> all_links);
+
+  /// Each link keeps its number.
+  [[nodiscard]] LinkModel reversed() const;
+  [[nodiscard]] bool is_uniform() const { return shortest == longest; }
+
+  std::uint32_t members = 0;
+  std::vector<TimedLink> links;
+  std::vector<std::vector<std::uint32_t>> into;    ///< Links, by member.
+  std::vector<std::vector<std::uint32_t>> out_of;  ///< The same.
+  Time shortest{};                                 ///< Of the links' durations.
+  Time longest{};
+  struct Graph;
+  std::shared_ptr<const Graph> graph;  ///< For finding paths.
+};
+
+/// The cheapest ways from one member to all.
+struct PathTree {
+  std::vector<std::int64_t> cost;        ///< By member.
+  std::vector<std::uint32_t> last_link;  ///< By member; none for the source.
+  std::vector<std::uint32_t> order;      ///< The members, each after those on its way.
+
+  /// For each member, how many are reached through it, itself included.
+  [[nodiscard]] std::vector<std::uint32_t> reach(const LinkModel& model) const;
+};
+
+/// `costs` are by link, and above zero.
+[[nodiscard]] PathTree cheapest_paths(const LinkModel& model, std::uint32_t source,
+                                      std::span<const std::int64_t> costs);
+
+/// The time that a lone chunk takes between any two members.
+class Distances {
+ public:
+  Distances(const LinkModel& model, unsigned threads);
+
+  [[nodiscard]] Time between(std::uint32_t from, std::uint32_t to) const {
+    return Time{to_[to][from]};
+  }
+  [[nodiscard]] Time farthest() const { return farthest_; }
+  [[nodiscard]] double mean() const { return mean_; }  ///< In picoseconds.
+
+ private:
+  std::vector<std::vector<std::int64_t>> to_;
+  Time farthest_{};
+  double mean_ = 0;
+};
+
+/// Each link's duration, as its cost.
+[[nodiscard]] std::vector<std::int64_t> durations(const LinkModel& model);
+
+}  // namespace astra::synthesis

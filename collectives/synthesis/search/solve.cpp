@@ -1,0 +1,165 @@
+#include "collectives/synthesis/search/solve.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+#include <optional>
+
+#include "collectives/synthesis/search/all_to_all.hpp"
+#include "collectives/synthesis/search/reductions.hpp"
+#include "collectives/synthesis/search/spread.hpp"
+
+namespace astra::synthesis {
+namespace {
+
+/// Scoring by distance costs a sum for each member in each transfer. Up to here, that is no more
+/// than the rest of a pass, or than a few times that where uneven links make it matter most.
+constexpr std::uint32_t kMostLocalMembers = 128;
+constexpr std::uint32_t kMostUnevenLocalMembers = 1024;
+/// What a pass costs before it has placed anything, in transfers.
+constexpr double kPassOverhead = 1500;
+/// A pass of up to this many transfers of work is made at any effort, if it may close a gap.
+constexpr double kAffordablePass = 4e6;
+
+class Solver {
+ public:
+  Solver(const LinkModel& model, const Task& task, const SearchOptions& options, bool proves)
+      : model_{model}, task_{task}, options_{options}, proves_{proves} {}
+
+  Solution solve() && {
+    if (task_.kind == CollectiveKind::reduce_scatter) return reduce_scatter();
+    if (task_.kind == CollectiveKind::all_reduce) return all_reduce();
+    return task_.kind == CollectiveKind::all_to_all ? all_to_all() : gather();
+  }
+
+ private:
+  Solution gather() {
+    const bool local =
+        model_.members <= (model_.is_uniform() ? kMostLocalMembers : kMostUnevenLocalMembers);
+    const Tactic first = local ? Tactic{16, &distances(), 0.3, 0.01F} : Tactic{};
+    Solution best = begin(spread(model_, task_, first, Random{options_.seed}, options_.progress));
+    const double work = moves() * (1 + (model_.members / 512.0));
+    const bool deserves_local = !local && options_.effort != Effort::fast && work < kAffordablePass;
+    improve(best, std::max(passes_for(work), deserves_local ? 1U : 0U), [&](Random random) {
+      const Tactic tactic{8U << random.below(4), &*distances_,
+                          0.1 * std::pow(10.0, random.uniform()),
+                          static_cast<float>(0.3 * std::pow(0.01, random.uniform()))};
+      return spread(model_, task_, tactic, random, no_progress);
+    });
+    return best;
+  }
+
+  Solution reduce_scatter() {
+    Solution solution = half(model_.reversed());
+    reverse_in_time(solution.timetable);
+    return solution;
+  }
+
+  Solution all_reduce() {
+    Solution best;
+    {
+      Solution scatter = reduce_scatter();
+      const Solution gathered = half(model_);
+      best = begin(one_after_the_other(std::move(scatter.timetable), gathered.timetable).moves);
+      best.passes = scatter.passes + gathered.passes;
+    }
+    if (best.time == best.bound.time || moves() > kAffordablePass) return best;
+    const Timetable halves = best.timetable;
+    const Overlapper overlapper{model_, halves};
+    improve(best, 1, [&](Random random) { return overlapper.overlap(1, random); });
+    improve(best, passes_for(2 * moves()), [&](Random random) {
+      return overlapper.overlap(0.05 * std::pow(200.0, random.uniform()), random);
+    });
+    return best;
+  }
+
+  Solution all_to_all() {
+    // Routing a tree visits every link, which takes about a tenth of the time of placing a transfer.
+    const double round = task_.blocks() * (model_.members + (size32(model_.links) / 10.0));
+    const double affordable = std::max(options_.budget(), kAffordablePass / 4) / round;
+    const auto rounds = static_cast<std::uint32_t>(std::clamp(affordable, 1.0, 12.0));
+    const auto pass = [&](Random random) { return exchange(model_, task_, rounds, random); };
+    Solution best = begin(pass(Random{options_.seed}));
+    improve(best, passes_for(moves() + (rounds * round)), pass);
+    return best;
+  }
+
+  /// An all-gather of the task's chunks.
+  [[nodiscard]] Solution half(const LinkModel& model) const {
+    const Task task{CollectiveKind::all_gather, task_.members, task_.chunks_each};
+    return Solver{model, task, options_, proves_}.gather();
+  }
+
+  /// Only a first pass that misses the quick bound pays for the full one.
+  Solution begin(std::vector<Move> moves) {
+    Solution first{{task_, model_.links, std::move(moves)}, {}, quick_bound(model_, task_), 1};
+    first.time = first.timetable.makespan();
+    if (proves_ && first.time > first.bound.time) {
+      first.bound = full_bound(model_, task_, distances(), first.time);
+    }
+    return first;
+  }
+
+  /// The shortest timetable wins, and of equals the earliest, whichever thread ends first.
+  void improve(Solution& best, std::uint32_t passes,
+               const std::function<std::vector<Move>(Random)>& pass) const {
+    if (best.time <= best.bound.time) return;
+    std::mutex guard;
+    std::size_t winner = 0;                        // From 1; 0 for the one that there was.
+    std::atomic<std::size_t> needed = passes;  // Up to the first that meets the bound.
+    parallel_for(passes, options_.threads, [&](std::size_t index) {
+      if (index >= needed) return;
+      Timetable made{task_, model_.links, pass(Random{options_.seed, best.passes + index})};
+      const Time time = made.makespan();
+      const std::lock_guard lock{guard};
+      options_.progress("passes", index + 1, passes);
+      if (std::pair{time, index + 1} >= std::pair{best.time, winner}) return;
+      best.timetable = std::move(made);
+      best.time = time;
+      winner = index + 1;
+      if (time <= best.bound.time) needed = winner;
+    });
+    best.passes += static_cast<std::uint32_t>(needed);
+  }
+
+  [[nodiscard]] std::uint32_t passes_for(double work) const {
+    return static_cast<std::uint32_t>(options_.budget() / (work + kPassOverhead));
+  }
+
+  [[nodiscard]] double moves() const { return expected_moves(model_, task_); }
+
+  const Distances& distances() {
+    if (!distances_) distances_.emplace(model_, options_.threads);
+    return *distances_;
+  }
+
+  const LinkModel& model_;
+  const Task& task_;
+  const SearchOptions& options_;
+  bool proves_;
+  std::optional<Distances> distances_;
+};
+
+}  // namespace
+
+double expected_moves(const LinkModel& model, const Task& task) {
+  const double blocks = static_cast<double>(task.chunks_each) *
+                        (task.kind == CollectiveKind::broadcast ? 1 : task.members);
+  if (task.kind != CollectiveKind::all_to_all) {
+    return blocks * (task.members - 1) * (task.kind == CollectiveKind::all_reduce ? 2 : 1);
+  }
+  const std::vector<std::uint32_t> reach = cheapest_paths(model, 0, durations(model)).reach(model);
+  return blocks * std::accumulate(reach.begin() + 1, reach.end(), 0.0);
+}
+
+Solution solve(const LinkModel& model, const Task& task, const SearchOptions& options) {
+  return Solver{model, task, options, true}.solve();
+}
+
+Timetable first_pass(const LinkModel& model, const Task& task, std::uint64_t seed) {
+  return Solver{model, task, {Effort::fast, seed}, false}.solve().timetable;
+}
+
+}  // namespace astra::synthesis

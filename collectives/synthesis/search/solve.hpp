@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+
+#include "astra_core/parallel.hpp"
+#include "collectives/synthesis/search/bounds.hpp"
+
+namespace astra::synthesis {
+
+enum class Effort : std::uint8_t { fast, normal, high };
+
+constexpr auto kEfforts = std::to_array<Named<Effort>>({
+    {"fast", Effort::fast},
+    {"normal", Effort::normal},
+    {"high", Effort::high},
+});
+
+struct SearchOptions {
+  Effort effort = Effort::normal;
+  std::uint64_t seed = 1;
+  unsigned threads = 1;  ///< They change no result.
+  OnProgress progress = no_progress;
+
+  /// The work that a search may do, in transfers placed.
+  [[nodiscard]] double budget() const {
+    return effort == Effort::fast ? 0 : (effort == Effort::normal ? 2e6 : 32e6);
+  }
+};
+
+struct Solution {
+  Timetable timetable;
+  Time time{};
+  Bound bound;
+  std::uint32_t passes = 0;
+};
+
+/// About how many transfers the task takes.
+[[nodiscard]] double expected_moves(const LinkModel& model, const Task& task);
+
+/// Makes one pass, and then more with other tactics until one meets the bound or the budget is
+/// spent.
+[[nodiscard]] Solution solve(const LinkModel& model, const Task& task, const SearchOptions& options);
+
+/// The first pass alone, without the work of a bound.
+[[nodiscard]] Timetable first_pass(const LinkModel& model, const Task& task, std::uint64_t seed);
+
+}  // namespace astra::synthesis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "topologies/network_spec.hpp"
+
+// A topology link by link, where the rest of the program sees it route by route.
+
+namespace astra::synthesis {
+
+/// What each NPU of a topology is plugged into.
+struct Sockets {
+  struct Cable {
+    NpuId to{};
+    LinkId link{};
+  };
+
+  explicit Sockets(const Topology& whole);
+
+  const Topology& topology;
+  std::vector<std::vector<Cable>> cables;  ///< By NPU: its working links to other NPUs.
+  /// By NPU. A fabric is a set of switches that are joined to one another.
+  std::vector<std::vector<std::uint32_t>> fabrics;
+};
+
+/// The network as one graph without these NPUs and their links. The others close ranks.
+[[nodiscard]] NetworkSpec without_npus(NetworkSpec network, std::span<const NpuId> failed);
+
+}  // namespace astra::synthesis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "collectives/synthesis/peers.hpp"
+#include "collectives/synthesis/search/solve.hpp"
+#include "collectives/synthesis/to_schedule.hpp"
+
+namespace astra::synthesis {
+
+struct Request {
+  CollectiveKind kind = CollectiveKind::all_gather;  ///< One of `kKinds`.
+  Bytes size;                     ///< The whole buffer on one member. Chunks are rounded up.
+  std::uint32_t root = 0;         ///< Of a broadcast.
+  std::uint32_t chunks_each = 0;  ///< 0 to have it chosen.
+  std::uint32_t degree = 0;       ///< At which switches are unwound; 0 to have it chosen.
+  SearchOptions search;
+  /// If given, a chunk count and a degree are chosen only where it accepts their timetable.
+  std::function<bool(const Timetable&)> accepts;
+};
+
+struct Synthesized {
+  Solution solution;
+  ExplicitCollective collective;  ///< It has passed the verifier.
+  Bytes chunk;
+  std::uint32_t degree = 0;  ///< 0 if there was nothing to unwind.
+};
+
+[[nodiscard]] Synthesized synthesize(const Peers& peers, const Request& request);
+
+}  // namespace astra::synthesis
