@@ -38,14 +38,13 @@ class Solver {
   Solution gather() {
     const bool local =
         model_.members <= (model_.is_uniform() ? kMostLocalMembers : kMostUnevenLocalMembers);
-    const Tactic first = local ? Tactic{16, &distances(), 0.3, 0.01F} : Tactic{};
+    const Tactic first = local ? Tactic{.distances = &distances()} : Tactic{};
     Solution best = begin(spread(model_, task_, first, Random{options_.seed}, options_.progress));
     const double work = moves() * (1 + (model_.members / 512.0));
     const bool deserves_local = !local && options_.effort != Effort::fast && work < kAffordablePass;
     improve(best, std::max(passes_for(work), deserves_local ? 1U : 0U), [&](Random random) {
-      const Tactic tactic{8U << random.below(4), &*distances_,
-                          0.1 * std::pow(10.0, random.uniform()),
-                          static_cast<float>(0.3 * std::pow(0.01, random.uniform()))};
+      const Tactic tactic{4U << random.below(3), &*distances_,
+                          0.07 * std::pow(8.0, random.uniform()), random.below(3) == 0 ? 0.05F : 0};
       return spread(model_, task_, tactic, random, no_progress);
     });
     return best;

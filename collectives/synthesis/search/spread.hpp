@@ -14,7 +14,7 @@ struct Tactic {
   /// If given, a holder at distance d makes a chunk less wanted by exp(-d / (reach x the mean
   /// distance)), so that slow links bring what the neighbourhood lacks. Otherwise all count alike.
   const Distances* distances = nullptr;
-  double reach = 0.3;
+  double reach = 0.2;
   float noise = 0;  ///< Scores vary by up to this share.
 };
 

@@ -1,0 +1,75 @@
+#include "tools/synthesis/schedule_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "astra_core/io/file.hpp"
+#include "astra_core/text.hpp"
+#include "collectives/msccl/export.hpp"
+#include "collectives/synthesis/files/custom_traces.hpp"
+#include "collectives/synthesis/files/timetable_csv.hpp"
+#include "tools/output_files.hpp"
+#include "workloads/chakra/writer.hpp"
+
+namespace astra::synthesis {
+
+ScheduleFiles::ScheduleFiles(const std::vector<std::string>& paths,
+                             const std::optional<std::string>& report, const Settings& settings)
+    : inputs_{input_files(settings)} {
+  std::vector<Option> outputs;
+  if (report) outputs.push_back({"report", *report});
+  for (const std::string& path : paths) {
+    const std::string ending = fold_case(std::filesystem::path{path}.extension().string());
+    if (ending == ".et") {
+      files_.push_back({path.substr(0, path.size() - ending.size()), Format::traces});
+      check_traces(files_.back().path, 1);
+    } else if (ending == ".csv" || ending == ".xml") {
+      files_.push_back({path, ending == ".csv" ? Format::csv : Format::msccl});
+      outputs.push_back({"output", path});
+    } else {
+      throw UsageError{fmt::format("--output {} does not say which format it is", excerpt(path)),
+                       "end it in .csv for the transfers, .xml for MSCCL, or .et for ASTRA-sim"};
+    }
+  }
+  check_outputs(outputs, inputs_);
+}
+
+void ScheduleFiles::check_traces(const std::string& prefix, std::uint32_t ranks) const {
+  std::vector<Option> outputs{{"output", prefix + ".json"}};
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    outputs.push_back({"output", fmt::format("{}.{}.et", prefix, rank)});
+  }
+  check_outputs(outputs, inputs_);
+}
+
+void ScheduleFiles::constrain(Request& request) const {
+  if (std::ranges::count(files_, Format::msccl, &File::format) > 0) {
+    request.accepts = msccl::suits_every_runtime;
+  }
+}
+
+std::vector<std::string> ScheduleFiles::write(const Synthesized& made, Warnings& warnings) const {
+  const Timetable& timetable = made.solution.timetable;
+  const std::uint32_t members = timetable.task.members;
+  std::string xml;
+  for (const auto& [path, format] : files_) {
+    if (format == Format::msccl) xml = msccl::export_xml(timetable, path, warnings);
+    if (format == Format::traces) check_traces(path, members);
+  }
+  std::vector<std::string> names;
+  names.reserve(files_.size());
+  for (const auto& [path, format] : files_) {
+    if (format == Format::traces) {
+      write_chakra(custom_traces(timetable, made.chunk), path);
+      names.push_back(fmt::format("{0}.0.et to {0}.{1}.et", path, members - 1));
+    } else {
+      write_file(path, format == Format::csv ? timetable_csv(timetable) : xml);
+      names.push_back(path);
+    }
+  }
+  return names;
+}
+
+}  // namespace astra::synthesis

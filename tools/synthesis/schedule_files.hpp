@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "simulation/settings/resolve.hpp"
+#include "simulation/synthesis.hpp"
+
+namespace astra::synthesis {
+
+/// The files that --output names, each in the format of its ending.
+class ScheduleFiles {
+ public:
+  /// Refuses an unknown ending, and a file that cannot or must not be written.
+  ScheduleFiles(const std::vector<std::string>& paths, const std::optional<std::string>& report,
+                const Settings& settings);
+
+  /// Lets the request choose only what the formats can hold.
+  void constrain(Request& request) const;
+
+  /// Returns their names, for people. If a format cannot hold the schedule, none is written.
+  std::vector<std::string> write(const Synthesized& made, Warnings& warnings) const;
+
+ private:
+  enum class Format : std::uint8_t { csv, msccl, traces };
+  struct File {
+    std::string path;  ///< For traces, their prefix.
+    Format format{};
+  };
+
+  void check_traces(const std::string& prefix, std::uint32_t ranks) const;
+
+  std::vector<File> files_;
+  std::vector<std::string> inputs_;
+};
+
+}  // namespace astra::synthesis
