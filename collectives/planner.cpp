@@ -104,7 +104,7 @@ Arrangement Planner::arrangement(CollectiveKind kind, std::uint32_t members, boo
   if (listed && policy_.flat_subgroups) return Arrangement::subgroup;
   if (policy.flat) return Arrangement::listed;
   const bool automatic = std::ranges::all_of(policy.algorithms, [](const Algorithm& algorithm) {
-    return algorithm.pattern == Pattern::automatic;
+    return algorithm.pattern == Pattern::automatic || algorithm.pattern == Pattern::synthesized;
   });
   return kind == CollectiveKind::all_to_all && automatic && members <= kMostFlatAllToAllMembers
              ? Arrangement::ring
@@ -143,7 +143,11 @@ PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t r
 
 Algorithm Planner::asked_for(const Request& request, std::uint32_t side) const {
   const std::vector<Algorithm>& list = policy_.kinds[index_of(request.kind)].algorithms;
-  if (list.empty() || nccl::runs(policy_, request.kind)) return {};
+  // What is neither synthesised nor left to NCCL, although the policy asks for it, is `auto`.
+  if (list.empty() || list.front().pattern == Pattern::synthesized ||
+      nccl::runs(policy_, request.kind)) {
+    return {};
+  }
   if (request.arrangement == Arrangement::subgroup && list.size() > 1) {
     return {Pattern::one_way_ring};
   }

@@ -71,16 +71,24 @@ void check_members(std::vector<NpuId> npus, std::uint32_t npu_count) {
 
 }  // namespace
 
+std::vector<NpuId> collective_members(const Settings& settings, const Topology& topology,
+                                      std::span<const NpuId> npus) {
+  std::vector<NpuId> members{npus.begin(), npus.end()};
+  if (members.empty()) {
+    const Job job = settings.jobs.empty() ? Job{} : settings.jobs[0];
+    Placer placer{topology, settings.seed};
+    members = placer.place(job, placer.npus_for(job));
+  }
+  check_members(members, topology.npu_count());
+  return members;
+}
+
 CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
-                                  std::span<const Bytes> sizes, std::span<const NpuId> npus) {
+                                  std::span<const Bytes> sizes, std::span<const NpuId> npus,
+                                  const synthesis::Script* script) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   const Job job = settings.jobs.empty() ? Job{} : settings.jobs[0];
-  PlacedJob placed{&job, nullptr, {npus.begin(), npus.end()}};
-  if (npus.empty()) {
-    Placer placer{*topology, settings.seed};
-    placed.npus = placer.place(job, placer.npus_for(job));
-  }
-  check_members(placed.npus, topology->npu_count());
+  PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus), script};
   std::vector<double> injection;
   injection.reserve(placed.npus.size());
   for (const NpuId npu : placed.npus) {

@@ -7,6 +7,10 @@
 
 namespace astra {
 
+namespace synthesis {
+struct Script;
+}
+
 struct CollectiveTiming {
   Bytes size;
   Time time{};
@@ -24,10 +28,17 @@ struct CollectiveTimings {
   Warnings warnings;
 };
 
-/// Times one collective alone, at each size. `npus` are its members; if empty, those that the
-/// settings' first job is placed on.
+/// `npus`, or if there are none, those that the settings' first job is placed on. Refuses a group
+/// that is too small, or that names an NPU twice or one that is not there.
+[[nodiscard]] std::vector<NpuId> collective_members(const Settings& settings,
+                                                    const Topology& topology,
+                                                    std::span<const NpuId> npus);
+
+/// Times one collective alone among those members, at each size. A `script` takes the place of the
+/// settings' algorithm.
 [[nodiscard]] CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
                                                 std::span<const Bytes> sizes,
-                                                std::span<const NpuId> npus);
+                                                std::span<const NpuId> npus,
+                                                const synthesis::Script* script = nullptr);
 
 }  // namespace astra

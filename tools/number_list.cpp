@@ -24,4 +24,14 @@ std::vector<std::uint32_t> parse_number_list(const Value& list) {
   return numbers;
 }
 
+std::vector<NpuId> parse_members(const std::string& text) {
+  Value list{Value::Kind::scalar, "--ranks", text};
+  if (text.find_first_of(",-") == std::string::npos) {
+    list.text = "0-" + std::to_string(parse_integer(list.field(), 1, kMaxNpus) - 1);
+  }
+  std::vector<NpuId> members;
+  for (const std::uint32_t npu : parse_number_list(list)) members.push_back(NpuId{npu});
+  return members;
+}
+
 }  // namespace astra

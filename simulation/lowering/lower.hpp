@@ -9,10 +9,15 @@
 
 namespace astra {
 
+namespace synthesis {
+struct Script;
+}
+
 struct PlacedJob {
   const Job* job = nullptr;
   const Workload* workload = nullptr;
   std::vector<NpuId> npus;  ///< By rank.
+  const synthesis::Script* script = nullptr;  ///< If given, all its collectives run this.
 };
 
 /// What is to be played, and what is known of it without playing.

@@ -1,6 +1,3 @@
-#include <fmt/core.h>
-
-#include "astra_core/limits.hpp"
 #include "simulation/collective_timing.hpp"
 #include "simulation/settings/codec.hpp"
 #include "tools/command.hpp"
@@ -11,14 +8,10 @@
 namespace astra {
 namespace {
 
-Value flag_value(std::string flag, std::string text) {
-  return {Value::Kind::scalar, std::move(flag), std::move(text)};
-}
-
 /// "1MiB", "8B..8GiB" for each doubling, or a list of those.
 std::vector<Bytes> parse_sizes(const std::string& text) {
   std::vector<Bytes> sizes;
-  for (const Value& item : split_items(flag_value("--size", text))) {
+  for (const Value& item : split_items({Value::Kind::scalar, "--size", text})) {
     const std::string_view range = item.text;
     const auto dots = range.find("..");
     sizes.push_back(parse_size({range.substr(0, dots), item.key}));
@@ -30,19 +23,6 @@ std::vector<Bytes> parse_sizes(const std::string& text) {
     while (sizes.back().count <= last.count / 2) sizes.push_back(sizes.back() * 2);
   }
   return sizes;
-}
-
-/// A count, or a list of "3", "0-7" and "0-63:8" (every eighth).
-std::vector<NpuId> parse_members(const std::string& text) {
-  const Value list = flag_value("--ranks", text);
-  const bool is_count = text.find_first_of(",-") == std::string::npos;
-  const Value ranges =
-      is_count
-          ? flag_value("--ranks", fmt::format("0-{}", parse_integer(list.field(), 1, kMaxNpus) - 1))
-          : list;
-  std::vector<NpuId> members;
-  for (const std::uint32_t npu : parse_number_list(ranges)) members.push_back(NpuId{npu});
-  return members;
 }
 
 Output run_collective(const Arguments& arguments) {

@@ -16,12 +16,30 @@ std::vector<Algorithm> read_algorithms(const Value& value, const Reading& readin
     throw InputError{value.where(), "nccl cannot be the algorithm of one dimension",
                      "give nccl alone: it chooses for all of them"};
   }
+  if (algorithms.size() > 1 && std::ranges::count(algorithms, Algorithm{Pattern::synthesized}) > 0) {
+    throw InputError{value.where(), "a synthesised collective spans all the dimensions",
+                     "give synthesized alone"};
+  }
   if (algorithms == std::vector{Algorithm{}}) algorithms.clear();
   return algorithms;
 }
 
 void set_every_algorithm(CollectivePolicy& policy, const Value& value, Reading& reading) {
   policy.kinds.fill({.algorithms = read_algorithms(value, reading)});
+}
+
+void read_schedule_files(CollectivePolicy& policy, const Value& value, Reading& reading) {
+  policy.schedule_files.clear();
+  for (const Value& item : value.kind == Value::Kind::list ? value.children : std::vector{value}) {
+    policy.schedule_files.push_back(codec::path.parse(item));
+    reading.inputs.push_back(policy.schedule_files.back());
+  }
+}
+
+Value write_schedule_files(const CollectivePolicy& policy) {
+  Value list = list_of({});
+  for (const std::string& path : policy.schedule_files) list.children.push_back(codec::path.print(path));
+  return list.children.empty() ? Value{} : list;
 }
 
 Section<KindPolicy> make_kind_section() {
@@ -82,11 +100,18 @@ Section<CollectivePolicy> make_collectives_section() {
   section.add({"collectives", "An algorithm for every collective, or a map of the keys below"},
               set_every_algorithm);
   section.add({"collectives.algorithm",
-               "nccl, auto, ring, one-way-ring, direct, halving-doubling, tree or in-network; or "
-               "one a dimension, innermost first, such as ring,direct",
+               "nccl, auto, synthesized, ring, one-way-ring, direct, halving-doubling, tree or "
+               "in-network; or one a dimension, innermost first, such as ring,direct",
                {"algorithm", "NAMES", Topic::collectives}},
               set_every_algorithm);
   add_kinds(section);
+  section.add({"collectives.schedules",
+               "A file from \"astra synthesize\", or MSCCL's XML, for each group that it fits",
+               {.name = "collective-schedule",
+                .argument = "FILE",
+                .topic = Topic::collectives,
+                .repeatable = true}},
+              read_schedule_files, write_schedule_files);
   section.add({"collectives.chunks",
                "Chunks that a collective is cut into",
                {"chunks", "N", Topic::collectives}},
@@ -127,6 +152,7 @@ const Section<CollectivePolicy>& collectives_section() {
 }
 
 Algorithm read_algorithm(const Value& name, const Reading& reading) {
+  if (is_word(name, "synthesised")) return {Pattern::synthesized};
   if (is_word(name, "two-way-ring")) return {Pattern::ring};
   if (reading.ring_is_one_way && is_word(name, "ring")) return {Pattern::one_way_ring};
   return parse_algorithm(name.field());

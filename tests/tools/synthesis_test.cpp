@@ -1,0 +1,106 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "astra_core/io/file.hpp"
+#include "tests/tools/run_astra.hpp"
+
+namespace astra::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+class Synthesize : public BesideExamples {
+ protected:
+  /// Chunks of 1 MB take 1 ms on a link, and 1 us more to arrive.
+  Synthesize() {
+    scratch_.write("ring.csv",
+                   "src,dst,bandwidth_GBps,latency_ns\n"
+                   "0,1,1,1000\n1,2,1,1000\n2,3,1,1000\n3,0,1,1000\n");
+  }
+
+  static double figure(const std::string& line, const std::string& key) {
+    const Finished run = astra(line + " --json");
+    EXPECT_EQ(run.status, 0) << run.err;
+    return std::stod(run.out.substr(run.out.find('"' + key + "\":") + key.size() + 3));
+  }
+
+  static std::string error(const std::string& line, int status = 1) {
+    const Finished run = astra(line);
+    EXPECT_EQ(run.status, status) << line;
+    return run.err;
+  }
+
+  const std::string on_ring_ = " --network ring.csv --set cluster.collectives.endpoint_delay=0ns";
+  const std::string on_mesh_ = " --size 16MB --cluster examples/mesh.yml";
+};
+
+TEST_F(Synthesize, TheSimulatorHidesLatencyThatTheLinkModelPays) {
+  const std::string line = "synthesize all-gather --chunks-per-npu 2 --chunk-size 1MB" + on_ring_;
+  EXPECT_EQ(figure(line, "time_ns"), 6 * 1'001'000);
+  EXPECT_EQ(figure(line, "lower_bound_ns"), 6 * 1'001'000);
+  // The other chunk is on the link while one is in flight, so only the last latency shows.
+  EXPECT_EQ(figure(line, "simulated_time_ns"), 6'001'000);
+}
+
+TEST_F(Synthesize, EveryFileThatItWritesRunsAgain) {
+  ASSERT_EQ(astra("synthesize all-reduce --size 4MB --chunks-per-npu 1 --output a.csv --output a.xml "
+                  "--output a.et" + on_ring_).status, 0);
+  // Twice the size that it was made for: 6 steps of 2 MB.
+  for (const std::string use : {"--collective-schedule a.csv", "--collective-schedule a.xml",
+                                "--set cluster.collectives.all_reduce.custom=a"}) {
+    EXPECT_EQ(figure("collective all-reduce --size 8MB" + on_ring_ + " " + use, "time_ns"),
+              6 * 2'001'000) << use;
+  }
+}
+
+TEST_F(Synthesize, AScheduleForAnotherTopologyIsRefused) {
+  ASSERT_EQ(astra("synthesize all-gather --effort fast --output a.csv --output a.xml" + on_mesh_).status, 0);
+  for (const std::string file : {"a.csv", "a.xml"}) {
+    const std::string line = "collective all-gather --collective-schedule " + file + on_mesh_;
+    EXPECT_THAT(error(line + " --fail-link 5:6"),
+                AllOf(HasSubstr(file), HasSubstr("from NPU 5 to NPU 6")));
+    EXPECT_THAT(error(line + " --ranks 8"),
+                AllOf(HasSubstr("among 16 NPUs"), HasSubstr("all-gather among 8 NPUs")));
+  }
+}
+
+TEST_F(Synthesize, ATrainingStepOnAMeshWithFailedLinksGains) {
+  const std::string step =
+      "simulate --workload examples/mlp.txt --cluster examples/mesh.yml --fail-link 5:6 "
+      "--fail-link 9:10 --algorithm ";
+  EXPECT_LT(figure(step + "synthesized", "time_ns"), figure(step + "ring", "time_ns"));
+}
+
+TEST_F(Synthesize, KindsThatItCannotMakeFallBackToAuto) {
+  EXPECT_EQ(figure("collective gather --algorithm synthesized" + on_mesh_, "time_ns"),
+            figure("collective gather --algorithm auto" + on_mesh_, "time_ns"));
+}
+
+TEST_F(Synthesize, GoesRoundAFailedNpu) {
+  // Without NPU 1, the corner has one link for the other 14 chunks of 20.5 us.
+  const std::string line =
+      "synthesize all-gather --chunks-per-npu 1 --chunk-size 1MB --cluster examples/mesh.yml "
+      "--fail-npu 1";
+  EXPECT_EQ(figure(line, "npus"), 15);
+  EXPECT_EQ(figure(line, "time_ns"), 14 * 20'500);
+}
+
+TEST_F(Synthesize, TheReportDrawsBothHalvesOfAnAllReduce) {
+  ASSERT_EQ(astra("synthesize all-reduce --chunks-per-npu 1 --effort fast --report a.html" + on_mesh_).status, 0);
+  EXPECT_THAT(read_text("a.html"), AllOf(HasSubstr("Links in use over time"),
+                                         HasSubstr("is summed on its way"), HasSubstr("goes out from")));
+}
+
+TEST_F(Synthesize, RefusesWithTheCause) {
+  scratch_.write("line.csv", "src,dst,bandwidth_GBps,latency_ns\n0,1,1,0\n1,2,1,0\n");
+  const std::string gather = "synthesize all-gather --size 1MB";
+  EXPECT_THAT(error(gather + " --network line.csv"), HasSubstr("do not join all the NPUs both ways"));
+  EXPECT_THAT(error(gather + on_ring_ + " --output ring.csv"), HasSubstr("would replace an input"));
+  EXPECT_THAT(error(gather + on_ring_ + " --output a.txt", 2), HasSubstr(".xml for MSCCL"));
+  EXPECT_THAT(error("synthesize all-gather --chunk-size 1MB" + on_ring_, 2), HasSubstr("no size"));
+  EXPECT_THAT(error("synthesize broadcast --size 1MB --root 4" + on_ring_), HasSubstr("not in the group"));
+}
+
+}  // namespace
+}  // namespace astra::testing
