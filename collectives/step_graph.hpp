@@ -50,8 +50,8 @@ struct StepGraph {
   std::int64_t blocks = 1;
   /// An import that names no blocks gives only sizes, as counts. It also pays no endpoint delay.
   bool imported = false;
-  std::vector<Step> steps;  ///< Sorted by member.
-  Dependencies order;       ///< Among the steps of one member.
+  std::vector<Step> steps;   ///< Sorted by member.
+  Dependencies order;        ///< Among the steps of one member.
   std::vector<Copy> copies;  ///< Sorted by step.
   /// Without it, there is just the buffer, and the block of an all-to-all that a member owns
   /// collects all that reaches it.

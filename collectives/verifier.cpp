@@ -143,7 +143,8 @@ class StepRun {
     for (std::uint32_t step = 0; step < states_.size(); ++step) {
       states_[step].waits = graph.order.waits()[step];
       for (const StepGraph::Send& send : graph.steps[step].sends) {
-        states_[send.step].expected += memories_ ? static_cast<std::uint32_t>(send.blocks.count) : 1;
+        states_[send.step].expected +=
+            memories_ ? static_cast<std::uint32_t>(send.blocks.count) : 1;
       }
     }
     std::iota(work_.begin(), work_.end(), 0U);

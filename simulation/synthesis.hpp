@@ -10,8 +10,8 @@
 namespace astra::synthesis {
 
 struct Question {
-  Request request;  ///< Its root is settled here.
-  std::optional<NpuId> root;  ///< If not given, the first of the group.
+  Request request;             ///< Its root is settled here.
+  std::optional<NpuId> root;   ///< If not given, the first of the group.
   std::optional<Bytes> chunk;  ///< If given, it and the request's chunk count make the size.
   std::vector<NpuId> npus;     ///< If empty, those that the settings' first job is placed on.
   std::vector<NpuId> failed;

@@ -12,6 +12,7 @@ std::vector<Command> all_commands() {
       traffic_command(),
       inspect_command(),
       generate_command(),
+      synthesize_command(),
       sweep_command(),
       validate_command(),
       calibrate_command(),

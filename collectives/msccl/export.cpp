@@ -256,15 +256,17 @@ std::string export_xml(const Timetable& timetable, const std::string& file, Warn
     text = xml_of(Exporter{timetable, limits}.build(), limits);
     static_cast<void>(verify(read_algo(text, file)));
   } catch (const OverLimit& over) {
-    throw InputError{{file},
-                     fmt::format("no MSCCL runtime can load this schedule: it needs {}", over.what()),
-                     "use fewer chunks or NPUs or a lower --unwind, or write a .csv file"};
+    throw InputError{
+        {file},
+        fmt::format("no MSCCL runtime can load this schedule: it needs {}", over.what()),
+        "use fewer chunks or NPUs or a lower --unwind, or write a .csv file"};
   } catch (const InputError& error) {
     throw std::logic_error{fmt::format("an exported algorithm is wrong: {}", error.what())};
   }
   if (!portable) {
     warnings.add(fmt::format(
-        "{} keeps to MSCCL's limits, but has more steps than RCCL's and Azure's runtimes take", file));
+        "{} keeps to MSCCL's limits, but has more steps than RCCL's and Azure's runtimes take",
+        file));
   }
   return text;
 }

@@ -35,14 +35,14 @@ class AlgoReader {
     const std::vector<pugi::xml_node> roots = children(document, "algo");
     if (roots.size() > 1) refuse(roots[1], "this is a second <algo>", "give each its own file");
     const pugi::xml_node root = roots.front();
-    algo_ = {file_, root.attribute("name").value(),
-             parse_choice(field(root, "coll"), kCollectives),
+    algo_ = {file_, root.attribute("name").value(), parse_choice(field(root, "coll"), kCollectives),
              number(root, "nchunksperloop", 1, kMaxOffset + 1), parse_flag(field(root, "inplace"))};
     gpus_ = number(root, "ngpus", 2, kMaxGpus);
     const bool is_spread = !has_root(algo_.kind) && algo_.kind != CollectiveKind::all_reduce;
     if (is_spread && algo_.chunks % gpus_ != 0) {
       field(root, "nchunksperloop")
-          .refuse(fmt::format("cannot be spread over {} GPUs", gpus_), "make it a multiple of ngpus");
+          .refuse(fmt::format("cannot be spread over {} GPUs", gpus_),
+                  "make it a multiple of ngpus");
     }
     for (const pugi::xml_node gpu : numbered(root, "gpu", gpus_)) read_gpu(gpu);
     return std::move(algo_);
@@ -144,7 +144,8 @@ class AlgoReader {
     }
     Step step{parse_choice(field(element, "type"), kOperations)};
     const Operation operation = step.operation;
-    if ((operation.sends && block.sends_to < 0) || (operation.receives && block.receives_from < 0)) {
+    if ((operation.sends && block.sends_to < 0) ||
+        (operation.receives && block.receives_from < 0)) {
       field(element, "type")
           .refuse("needs a peer that its thread block lacks", "set the block's send or recv");
     }
@@ -163,8 +164,9 @@ class AlgoReader {
                         number(step, offset, 0, kMaxOffset)};
     if (const std::int32_t size = gpu.chunks[index_of(found.buffer)]; found.offset + count > size) {
       field(step, offset)
-          .refuse(fmt::format("with cnt {} goes past the {} chunks of its buffer", count, size),
-                  fmt::format("correct it, or the GPU's {}_chunks", name_of(found.buffer, kBuffers)));
+          .refuse(
+              fmt::format("with cnt {} goes past the {} chunks of its buffer", count, size),
+              fmt::format("correct it, or the GPU's {}_chunks", name_of(found.buffer, kBuffers)));
     }
     return found;
   }

@@ -161,11 +161,11 @@ class Translator {
       const End& receive = ends.receives[index];
       const std::int32_t count = origins_[send.step]->count;
       if (count != origins_[receive.step]->count) {
-        throw InputError{where(receive.step),
-                         fmt::format("{} has cnt {}, and meets {}, which has {}",
-                                     describe(receive.step), origins_[receive.step]->count,
-                                     describe(send.step), count),
-                         "the n-th send of a connection meets its n-th receive; make them equal"};
+        throw InputError{
+            where(receive.step),
+            fmt::format("{} has cnt {}, and meets {}, which has {}", describe(receive.step),
+                        origins_[receive.step]->count, describe(send.step), count),
+            "the n-th send of a connection meets its n-th receive; make them equal"};
       }
       graph_.steps[send.step].sends.push_back(
           {receive.step, {send.first, count}, receive.reduces, receive.first});

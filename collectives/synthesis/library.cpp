@@ -129,7 +129,8 @@ const Script* Library::make(CollectiveKind kind, Bytes size, std::uint32_t root,
   const auto [entry, is_new] = made_.try_emplace({group.wiring, kind, root, size_class});
   if (is_new) {
     const Synthesized made = synthesize(
-        group.peers, {.kind = kind, .size = size_class, .root = root, .search = {Effort::fast, seed_}});
+        group.peers,
+        {.kind = kind, .size = size_class, .root = root, .search = {Effort::fast, seed_}});
     entry->second = {made.collective, "synthesized", made.solution.timetable.task.chunks_each};
   }
   return &entry->second;
@@ -141,10 +142,10 @@ void Library::refuse_unused_files() const {
   const auto& [kind, root, steps] = unused->script.collective;
   const auto same = asked_.find({kind, steps->members});
   if (same != asked_.end() && same->second == root) {
-    throw InputError{{unused->path},
-                     fmt::format("a later file is also for the {}",
-                                 describe_call(kind, steps->members, root)),
-                     "give one of the two"};
+    throw InputError{
+        {unused->path},
+        fmt::format("a later file is also for the {}", describe_call(kind, steps->members, root)),
+        "give one of the two"};
   }
   std::vector<std::string> calls;
   calls.reserve(asked_.size());

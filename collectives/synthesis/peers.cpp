@@ -16,7 +16,8 @@ namespace {
 
 using MemberPair = std::pair<std::uint32_t, std::uint32_t>;
 
-/// The n-th peer, from 0, of a place on a circle. A switch has no directions; elsewhere they alternate.
+/// The n-th peer, from 0, of a place on a circle. A switch has no directions; elsewhere they
+/// alternate.
 std::size_t nth_peer(std::size_t place, std::size_t nth, std::size_t size, bool switched) {
   if (switched) return (place + nth + 1) % size;
   const std::size_t away = (nth / 2) + 1;
@@ -66,7 +67,8 @@ std::vector<std::uint32_t> Peers::islands() const {
   const boost::compressed_sparse_row_graph<> graph{boost::edges_are_unsorted_multi_pass,
                                                    pairs.begin(), pairs.end(), members()};
   std::vector<std::uint32_t> island(members());
-  boost::strong_components(graph, boost::make_iterator_property_map(island.begin(), get(boost::vertex_index, graph)));
+  boost::strong_components(
+      graph, boost::make_iterator_property_map(island.begin(), get(boost::vertex_index, graph)));
   return island;
 }
 
@@ -111,7 +113,8 @@ void Peers::add_detours() {
     for (std::uint32_t first = 0; first < members(); ++first) {
       if (layout.grid.coordinate(first, side) != 0) continue;
       std::vector<NpuId> line(layout.grid.sides[side]);
-      for (std::size_t at = 0; at < line.size(); ++at) line[at] = layout.npus[first + (at * stride)];
+      for (std::size_t at = 0; at < line.size(); ++at)
+        line[at] = layout.npus[first + (at * stride)];
       const auto is_apart = [&](NpuId npu) {
         return island[member_at(npu)] != island[member_at(line[0])];
       };

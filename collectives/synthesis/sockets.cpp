@@ -72,7 +72,8 @@ Sockets::Sockets(const Topology& whole)
 
 NetworkSpec without_npus(NetworkSpec network, std::span<const NpuId> failed) {
   const Location flag{"--fail-npu"};
-  if (std::ranges::count(network.dimensions, BandwidthOf::group, &DimensionSpec::bandwidth_of) > 0) {
+  if (std::ranges::count(network.dimensions, BandwidthOf::group, &DimensionSpec::bandwidth_of) >
+      0) {
     throw InputError{flag, "an NPU cannot be taken out of a network with a shared uplink",
                      "leave it out of the group with --ranks"};
   }

@@ -61,8 +61,8 @@ std::vector<std::uint32_t> chunk_counts_to_try(const Request& request) {
   return counts;
 }
 
-void refuse_too_many(const Request& request, std::uint32_t members, double count, std::int64_t limit,
-                     std::string_view what, std::string_view hint) {
+void refuse_too_many(const Request& request, std::uint32_t members, double count,
+                     std::int64_t limit, std::string_view what, std::string_view hint) {
   if (count <= static_cast<double>(limit)) return;
   throw InputError{{},
                    fmt::format("this {} among {} NPUs takes {} {}, and the limit is {}",
@@ -122,8 +122,8 @@ Cutting choose(const Peers& peers, const Request& request) {
 
 Synthesized synthesize(const Peers& peers, const Request& request) {
   const Cutting cutting = choose(peers, request);
-  Synthesized made{solve(cutting.model(), cutting.task, request.search), {}, cutting.chunk,
-                   cutting.degree};
+  Synthesized made{
+      solve(cutting.model(), cutting.task, request.search), {}, cutting.chunk, cutting.degree};
   made.collective = to_explicit(made.solution.timetable);
   if (const auto fault = made.collective.fault()) {
     throw std::logic_error{"a synthesised schedule is wrong: " + *fault};

@@ -36,10 +36,9 @@ Addresses::Addresses(const Timetable& timetable)
     const TimedLink& link = timetable.links[move.link];
     Whereabouts& chunk = chunks[move.chunk];
     const bool is_home = link.dst == move.chunk % task.blocks() / task.chunks_each;
-    const std::uint32_t into =
-        is_home ? output_ + (task.owner(move.chunk) * task.chunks_each) +
-                      (move.chunk % task.chunks_each)
-                : next_scratch[link.dst]++;
+    const std::uint32_t into = is_home ? output_ + (task.owner(move.chunk) * task.chunks_each) +
+                                             (move.chunk % task.chunks_each)
+                                       : next_scratch[link.dst]++;
     // A sender that lacks the chunk reads a block that nothing writes, which the verifier finds.
     pairs_.push_back({chunk.member == link.src ? chunk.block : next_scratch[link.src]++, into});
     chunk = {link.dst, into};

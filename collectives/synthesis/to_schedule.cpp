@@ -92,14 +92,15 @@ class ChainBuilder {
     graph_.steps.push_back({member});
     if (addresses_.output() > 0) {
       const std::uint32_t count = timetable_.task.chunks_each;
-      graph_.copies.push_back(
-          {size32(graph_.steps) - 1, member * count, addresses_.output() + (member * count), count});
+      graph_.copies.push_back({size32(graph_.steps) - 1, member * count,
+                               addresses_.output() + (member * count), count});
     }
     while (!moves.empty()) {
       const Time now = timetable_.moves[moves.front()].start;
       std::size_t together = 0;
       bool waits = false;
-      for (; together < moves.size() && timetable_.moves[moves[together]].start == now; ++together) {
+      for (; together < moves.size() && timetable_.moves[moves[together]].start == now;
+           ++together) {
         waits = await_block(addresses_.of(moves[together]).from, now) || waits;
       }
       if (waits) {

@@ -4,9 +4,10 @@
 
 namespace astra {
 
-std::uint32_t CollectiveTable::add_communicator(std::vector<NpuId> npus, bool listed) {
+std::uint32_t CollectiveTable::add_communicator(std::vector<NpuId> npus, bool listed,
+                                                const synthesis::Script* script) {
   graph_.seats.push_back(size32(npus));
-  communicators_.push_back({std::move(npus), listed});
+  communicators_.push_back({std::move(npus), listed, script});
   return size32(communicators_) - 1;
 }
 
@@ -33,19 +34,18 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
     return {collective};
   }
 
-  const Arrangement arrangement = planner_.arrangement(request.kind, members, communicator.listed);
+  const synthesis::Script* script =
+      communicator.script != nullptr
+          ? communicator.script
+          : library_.find(request.kind, request.size, has_root(request.kind) ? request.root : 0,
+                          communicator.npus);
+  const Arrangement arrangement =
+      script != nullptr ? Arrangement::listed
+                        : planner_.arrangement(request.kind, members, communicator.listed);
   Arranged& arranged = arrange(communicator, arrangement);
   const Layout& layout = arranged.layout;
-  const std::uint32_t root = has_root(request.kind) ? layout.members[request.root] : 0;
-  const auto [entry, is_new] =
-      planned_.try_emplace({arranged.shape, arrangement, {request.kind, request.size, root}});
-  Planned& planned = entry->second;
-  if (is_new) {
-    const auto [schedule, algorithm, chunks] =
-        planner_.plan(request.kind, request.size, root, arrangement, layout);
-    planned = {plan_for(schedule),
-               {request.kind, members, algorithm, chunks, 0, request.size, request.size}};
-  }
+  Planned& planned = script != nullptr ? plan_script(*script, request)
+                                       : plan_built_in(arrangement, arranged, request);
   planned_for_.push_back(&planned);
   graph_.collectives.push_back({planned.plan, size32(graph_.routes)});
   for (const Stream& pair : wirings_[planned.plan].pairs) {
@@ -55,6 +55,36 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
     graph_.routes.push_back(footprint_of(arranged, bundle));
   }
   return {collective, graph_.plans[planned.plan]->joint ? nullptr : &arranged};
+}
+
+CollectiveTable::Planned& CollectiveTable::plan_script(const synthesis::Script& script,
+                                                       const CollectiveRequest& request) {
+  const auto& [kind, size, root] = request;
+  const auto [entry, is_new] = scripted_.try_emplace({script.collective.steps, size});
+  if (is_new) {
+    Schedule schedule = script.collective.schedule(size);
+    schedule.endpoint_delay = policy_.endpoint_delay;
+    entry->second = {plan_for(schedule),
+                     {kind, schedule.grid.members(), script.name, script.chunks, 0, size, size}};
+  }
+  return entry->second;
+}
+
+CollectiveTable::Planned& CollectiveTable::plan_built_in(Arrangement arrangement,
+                                                         const Arranged& arranged,
+                                                         const CollectiveRequest& request) {
+  const Layout& layout = arranged.layout;
+  const std::uint32_t root = has_root(request.kind) ? layout.members[request.root] : 0;
+  const auto [entry, is_new] =
+      planned_.try_emplace({arranged.shape, arrangement, {request.kind, request.size, root}});
+  if (is_new) {
+    const auto [schedule, algorithm, chunks] =
+        planner_.plan(request.kind, request.size, root, arrangement, layout);
+    entry->second = {
+        plan_for(schedule),
+        {request.kind, size32(layout.npus), algorithm, chunks, 0, request.size, request.size}};
+  }
+  return entry->second;
 }
 
 CollectiveTable::Arranged& CollectiveTable::arrange(Communicator& communicator,

@@ -9,6 +9,7 @@
 
 #include "astra_core/engine/execution_graph.hpp"
 #include "collectives/planner.hpp"
+#include "collectives/synthesis/library.hpp"
 #include "simulation/lowering/lower.hpp"
 #include "simulation/lowering/plans.hpp"
 #include "simulation/lowering/router.hpp"
@@ -28,16 +29,20 @@ struct CollectiveRequest {
 class CollectiveTable {
  public:
   CollectiveTable(const Topology& topology, const CollectivePolicy& policy, Grain grain,
-                  nccl::Model& nccl, Router& router, ExecutionGraph& graph, Warnings& warnings)
+                  std::uint64_t seed, nccl::Model& nccl, Router& router, ExecutionGraph& graph,
+                  Warnings& warnings)
       : topology_{topology},
         policy_{policy},
         grain_{grain},
         planner_{topology, policy, warnings, &nccl},
+        library_{topology, policy, seed, warnings},
         router_{router},
         graph_{graph} {}
 
-  /// `npus` are by seat. `listed` is as for `Planner::arrangement`.
-  std::uint32_t add_communicator(std::vector<NpuId> npus, bool listed);
+  /// `npus` are by seat. `listed` is as for `Planner::arrangement`, and `script` as in
+  /// `PlacedJob`.
+  std::uint32_t add_communicator(std::vector<NpuId> npus, bool listed,
+                                 const synthesis::Script* script = nullptr);
 
   /// Groups that make their first call from now on share no plan with those before, so that theirs
   /// do not depend on which group of a shape came first.
@@ -50,6 +55,8 @@ class CollectiveTable {
   /// Notes the bytes and transfers of all the calls, and how they are run.
   void add_traffic(Lowered& lowered) const;
   void add_uses(Lowered& lowered) const;
+
+  void refuse_unused_schedules() const { library_.refuse_unused_files(); }
 
  private:
   /// A communicator in one arrangement.
@@ -65,6 +72,7 @@ class CollectiveTable {
   struct Communicator {
     std::vector<NpuId> npus;
     bool listed = false;
+    const synthesis::Script* script = nullptr;
     std::map<Arrangement, Arranged> arrangements;
     std::map<CollectiveRequest, Known> collectives;
   };
@@ -79,6 +87,9 @@ class CollectiveTable {
   };
 
   Known add_collective(Communicator& communicator, const CollectiveRequest& request);
+  Planned& plan_script(const synthesis::Script& script, const CollectiveRequest& request);
+  Planned& plan_built_in(Arrangement arrangement, const Arranged& arranged,
+                         const CollectiveRequest& request);
   Arranged& arrange(Communicator& communicator, Arrangement arrangement);
   std::uint32_t plan_for(const Schedule& schedule);
   FootprintId footprint_of(Arranged& arranged, const Bundle* bundle);
@@ -87,12 +98,14 @@ class CollectiveTable {
   const CollectivePolicy& policy_;
   Grain grain_;
   Planner planner_;
+  synthesis::Library library_;
   Router& router_;
   ExecutionGraph& graph_;
   std::vector<Communicator> communicators_;
   std::map<std::vector<std::uint32_t>, std::uint32_t> shapes_;
   std::uint32_t arranged_ = 0;  ///< Groups so far. A shape has the number of its first.
   std::map<std::tuple<std::uint32_t, Arrangement, CollectiveRequest>, Planned> planned_;
+  std::map<std::pair<std::shared_ptr<const StepGraph>, Bytes>, Planned> scripted_;
   std::map<Schedule, std::uint32_t> plans_;
   std::set<Bundle> bundles_;
   std::vector<Wiring> wirings_;        ///< By plan.

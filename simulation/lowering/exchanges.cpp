@@ -19,7 +19,13 @@ Exchanges::Exchanges(const Settings& settings, const Topology& topology, Executi
       nccl_{healthy_ ? *healthy_ : topology, settings.cluster.collectives,
             settings.cluster.npu.name},
       router_{topology, settings.backend == Backend::queueing, graph.fabric},
-      table_{topology, settings.cluster.collectives, played_grain(settings), nccl_, router_, graph,
+      table_{topology,
+             settings.cluster.collectives,
+             played_grain(settings),
+             settings.seed,
+             nccl_,
+             router_,
+             graph,
              warnings} {}
 
 Mailbox Exchanges::mailbox(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) {

@@ -83,7 +83,9 @@ class Lowering {
     warn_of_untimed(placed, untimed);
   }
 
-  Lowered finish() {
+  /// A job that runs alone, without the others, need not use their schedules.
+  Lowered finish(bool has_all_jobs) {
+    if (has_all_jobs) exchanges_.collectives().refuse_unused_schedules();
     Lowered lowered{.links = exchanges_.links(),
                     .bytes = std::vector<double>(graph_.fabric.footprint_count())};
     exchanges_.collectives().add_traffic(lowered);
@@ -104,7 +106,7 @@ class Lowering {
     npus.reserve(group.ranks.size());
     for (const Rank rank : group.ranks) npus.push_back(placed.npus[rank]);
     const bool listed = !group.follows_dimensions && npus.size() < placed.npus.size();
-    return exchanges_.collectives().add_communicator(std::move(npus), listed);
+    return exchanges_.collectives().add_communicator(std::move(npus), listed, placed.script);
   }
 
   std::uint32_t memory_of(NpuId npu) {
@@ -183,7 +185,7 @@ Lowered lower(const Settings& settings, const Topology& topology, std::span<cons
               Warnings& warnings) {
   Lowering lowering{settings, topology, warnings};
   for (const PlacedJob& job : jobs) lowering.add(job);
-  return lowering.finish();
+  return lowering.finish(jobs.size() >= settings.jobs.size());
 }
 
 }  // namespace astra

@@ -16,7 +16,7 @@ struct Script;
 struct PlacedJob {
   const Job* job = nullptr;
   const Workload* workload = nullptr;
-  std::vector<NpuId> npus;  ///< By rank.
+  std::vector<NpuId> npus;                    ///< By rank.
   const synthesis::Script* script = nullptr;  ///< If given, all its collectives run this.
 };
 

@@ -44,18 +44,25 @@ TEST_F(Synthesize, TheSimulatorHidesLatencyThatTheLinkModelPays) {
 }
 
 TEST_F(Synthesize, EveryFileThatItWritesRunsAgain) {
-  ASSERT_EQ(astra("synthesize all-reduce --size 4MB --chunks-per-npu 1 --output a.csv --output a.xml "
-                  "--output a.et" + on_ring_).status, 0);
+  ASSERT_EQ(
+      astra("synthesize all-reduce --size 4MB --chunks-per-npu 1 --output a.csv --output a.xml "
+            "--output a.et" +
+            on_ring_)
+          .status,
+      0);
   // Twice the size that it was made for: 6 steps of 2 MB.
   for (const std::string use : {"--collective-schedule a.csv", "--collective-schedule a.xml",
                                 "--set cluster.collectives.all_reduce.custom=a"}) {
     EXPECT_EQ(figure("collective all-reduce --size 8MB" + on_ring_ + " " + use, "time_ns"),
-              6 * 2'001'000) << use;
+              6 * 2'001'000)
+        << use;
   }
 }
 
 TEST_F(Synthesize, AScheduleForAnotherTopologyIsRefused) {
-  ASSERT_EQ(astra("synthesize all-gather --effort fast --output a.csv --output a.xml" + on_mesh_).status, 0);
+  ASSERT_EQ(
+      astra("synthesize all-gather --effort fast --output a.csv --output a.xml" + on_mesh_).status,
+      0);
   for (const std::string file : {"a.csv", "a.xml"}) {
     const std::string line = "collective all-gather --collective-schedule " + file + on_mesh_;
     EXPECT_THAT(error(line + " --fail-link 5:6"),
@@ -87,19 +94,25 @@ TEST_F(Synthesize, GoesRoundAFailedNpu) {
 }
 
 TEST_F(Synthesize, TheReportDrawsBothHalvesOfAnAllReduce) {
-  ASSERT_EQ(astra("synthesize all-reduce --chunks-per-npu 1 --effort fast --report a.html" + on_mesh_).status, 0);
-  EXPECT_THAT(read_text("a.html"), AllOf(HasSubstr("Links in use over time"),
-                                         HasSubstr("is summed on its way"), HasSubstr("goes out from")));
+  ASSERT_EQ(
+      astra("synthesize all-reduce --chunks-per-npu 1 --effort fast --report a.html" + on_mesh_)
+          .status,
+      0);
+  EXPECT_THAT(read_text("a.html"),
+              AllOf(HasSubstr("Links in use over time"), HasSubstr("is summed on its way"),
+                    HasSubstr("goes out from")));
 }
 
 TEST_F(Synthesize, RefusesWithTheCause) {
   scratch_.write("line.csv", "src,dst,bandwidth_GBps,latency_ns\n0,1,1,0\n1,2,1,0\n");
   const std::string gather = "synthesize all-gather --size 1MB";
-  EXPECT_THAT(error(gather + " --network line.csv"), HasSubstr("do not join all the NPUs both ways"));
+  EXPECT_THAT(error(gather + " --network line.csv"),
+              HasSubstr("do not join all the NPUs both ways"));
   EXPECT_THAT(error(gather + on_ring_ + " --output ring.csv"), HasSubstr("would replace an input"));
   EXPECT_THAT(error(gather + on_ring_ + " --output a.txt", 2), HasSubstr(".xml for MSCCL"));
   EXPECT_THAT(error("synthesize all-gather --chunk-size 1MB" + on_ring_, 2), HasSubstr("no size"));
-  EXPECT_THAT(error("synthesize broadcast --size 1MB --root 4" + on_ring_), HasSubstr("not in the group"));
+  EXPECT_THAT(error("synthesize broadcast --size 1MB --root 4" + on_ring_),
+              HasSubstr("not in the group"));
 }
 
 }  // namespace

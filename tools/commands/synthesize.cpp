@@ -51,7 +51,8 @@ synthesis::Question synthesis_question(const Arguments& arguments) {
     request.degree = static_cast<std::uint32_t>(parse_integer({*degree, "--unwind"}, 1, kMaxNpus));
   }
   if (const auto root = arguments.find("root")) {
-    if (!has_root(request.kind)) throw UsageError{"only a broadcast has a root", "leave out --root"};
+    if (!has_root(request.kind))
+      throw UsageError{"only a broadcast has a root", "leave out --root"};
     question.root = static_cast<NpuId>(parse_integer({*root, "--root"}, 0, kMaxNpus - 1));
   }
   if (const auto ranks = arguments.find("ranks")) question.npus = parse_members(*ranks);

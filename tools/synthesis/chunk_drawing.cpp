@@ -83,9 +83,9 @@ std::vector<Point> place_members(const Timetable& timetable, double side) {
 
 /// One of those that are last to arrive, since they show what the time depends on.
 std::uint32_t last_chunk(const Timetable& timetable) {
-  return std::ranges::max(timetable.moves, {}, [&](const Move& move) {
-           return timetable.end(move);
-         }).chunk;
+  return std::ranges::max(timetable.moves, {},
+                          [&](const Move& move) { return timetable.end(move); })
+      .chunk;
 }
 
 Html arrow(Point from, Point to) {
@@ -108,7 +108,8 @@ Html draw_chunk(const Answer& answer, std::span<const Point> points, double side
     if (move.chunk != chunk || (move.reduces != 0) != reduces) continue;
     const auto [src, dst, duration] = timetable.links[move.link];
     // The palest colour is for what is not in use.
-    const double share = 0.13 + (0.87 * to_seconds(timetable.end(move)) / to_seconds(solution.time));
+    const double share =
+        0.13 + (0.87 * to_seconds(timetable.end(move)) / to_seconds(solution.time));
     arrows += html(R"(<path class="{}" d="{}"><title>{} → {}: {} to {}</title></path>)",
                    HeatScale{}.class_of(share), arrow(points[src], points[dst]), npu(src), npu(dst),
                    format_time(move.start), format_time(timetable.end(move)));
@@ -121,10 +122,11 @@ Html draw_chunk(const Answer& answer, std::span<const Point> points, double side
   }
   Html nodes;
   for (std::uint32_t member = 0; member < points.size(); ++member) {
-    nodes += html(R"(<circle class="{3}" cx="{0:.1f}" cy="{1:.1f}" r="{2:.0f}"/>)"
-                  R"(<text x="{0:.1f}" y="{1:.1f}">{4}</text>)",
-                  points[member].real(), points[member].imag(), kNodeRadius,
-                  std::string_view{member == timetable.task.owner(chunk) ? "owner" : ""}, npu(member));
+    nodes +=
+        html(R"(<circle class="{3}" cx="{0:.1f}" cy="{1:.1f}" r="{2:.0f}"/>)"
+             R"(<text x="{0:.1f}" y="{1:.1f}">{4}</text>)",
+             points[member].real(), points[member].imag(), kNodeRadius,
+             std::string_view{member == timetable.task.owner(chunk) ? "owner" : ""}, npu(member));
   }
   return html(R"(<svg class="network" role="img" aria-label="The links that one chunk takes" )"
               R"(width="{0:.0f}" height="{0:.0f}" viewBox="0 0 {0:.0f} {0:.0f}">)"

@@ -19,7 +19,8 @@ class Occupancy {
   void add(Time start, Time end) {
     const double from = to_seconds(start) / slice_;
     const double to = to_seconds(end) / slice_;
-    for (auto at = static_cast<std::size_t>(from); at < kSlices && static_cast<double>(at) < to; ++at) {
+    for (auto at = static_cast<std::size_t>(from); at < kSlices && static_cast<double>(at) < to;
+         ++at) {
       const auto edge = static_cast<double>(at);
       shares_[at] += weight_ * (std::min(to, edge + 1) - std::max(from, edge));
     }
@@ -90,9 +91,10 @@ Html link_strips(const Answer& answer) {
                   format_share(rows[row].mean()));
   }
   return html(R"(<div class="bars lanes">{}</div>)", cells) + HeatScale{}.key("Time in use") +
-         note(fmt::format("{} of the {} links, from the busiest to the idlest. Time runs to the right.",
-                          shown.size() == links ? "All" : format_count(std::ssize(shown)),
-                          format_count(std::ssize(timetable.links))));
+         note(fmt::format(
+             "{} of the {} links, from the busiest to the idlest. Time runs to the right.",
+             shown.size() == links ? "All" : format_count(std::ssize(shown)),
+             format_count(std::ssize(timetable.links))));
 }
 
 Html rivals_chart(const Settings& settings, const Comparison& comparison) {
@@ -124,14 +126,14 @@ std::string report_page(const Settings& settings, const Answer& answer) {
       Tile{"Transfers", format_count(std::ssize(solution.timetable.moves)),
            "on " + counted(std::ssize(solution.timetable.links), "link")}};
   const Html rivals = answer.comparison ? rivals_chart(settings, *answer.comparison) : Html{};
-  return html_page(
-      title, html(R"(<h1>{}</h1><p class="answer">Verified on symbolic data.</p>)", title) +
-                 tiles(figures) +
-                 section("How well it uses the network",
-                         columns(panel("Links in use over time", use_over_time(solution)) +
-                                 panel("Beside the built-in algorithms", rivals))) +
-                 section("The way of one chunk", chunk_drawings(answer)) +
-                 section("Each link over time", link_strips(answer)));
+  return html_page(title,
+                   html(R"(<h1>{}</h1><p class="answer">Verified on symbolic data.</p>)", title) +
+                       tiles(figures) +
+                       section("How well it uses the network",
+                               columns(panel("Links in use over time", use_over_time(solution)) +
+                                       panel("Beside the built-in algorithms", rivals))) +
+                       section("The way of one chunk", chunk_drawings(answer)) +
+                       section("Each link over time", link_strips(answer)));
 }
 
 }  // namespace astra::synthesis

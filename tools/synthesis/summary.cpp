@@ -59,12 +59,13 @@ std::string summary_text(const Settings& settings, const Answer& answer,
   std::string text =
       title_of(settings, answer) + "\n\n" +
       labelled("Time", fmt::format("{}, {}", format_time(solution.time), verdict_of(solution))) +
-      labelled("Lower bound",
-               fmt::format("{}, from {}", format_time(solution.bound.time), solution.bound.reason)) +
+      labelled("Lower bound", fmt::format("{}, from {}", format_time(solution.bound.time),
+                                          solution.bound.reason)) +
       labelled("Chunks", chunks_of(answer.made)) +
-      labelled("Schedule", fmt::format("{} on {}{}; verified",
-                                       counted(std::ssize(solution.timetable.moves), "transfer"),
-                                       counted(std::ssize(solution.timetable.links), "link"), unwound)) +
+      labelled("Schedule",
+               fmt::format("{} on {}{}; verified",
+                           counted(std::ssize(solution.timetable.moves), "transfer"),
+                           counted(std::ssize(solution.timetable.links), "link"), unwound)) +
       labelled("Search", fmt::format("{} pass{}", format_count(solution.passes),
                                      solution.passes == 1 ? "" : "es"));
   if (!written.empty()) text += labelled("Written", fmt::format("{}", fmt::join(written, ", ")));

@@ -65,7 +65,8 @@ void settle_task(Timetable& timetable) {
     leaves_owner = leaves_owner || (move.chunk == 0 && link.src == 0);
     reaches_owner = reaches_owner || (move.chunk == 0 && link.dst == 0);
   }
-  if (const auto root = std::find(receives.begin(), receives.end(), false); root != receives.end()) {
+  if (const auto root = std::find(receives.begin(), receives.end(), false);
+      root != receives.end()) {
     task = {CollectiveKind::broadcast, task.members, last.chunk + 1,
             static_cast<std::uint32_t>(root - receives.begin())};
     return;
@@ -90,10 +91,9 @@ std::string timetable_csv(const Timetable& timetable) {
     const TimedLink& link = timetable.links[move.link];
     const std::int64_t start = move.start.count();
     const std::int64_t end = timetable.end(move).count();
-    text.append(row.data(),
-                fmt::format_to(row.data(), FMT_COMPILE("{},{},{},{}.{:03},{}.{:03}\n"), move.chunk,
-                               link.src, link.dst, start / 1000, start % 1000, end / 1000,
-                               end % 1000));
+    text.append(row.data(), fmt::format_to(row.data(), FMT_COMPILE("{},{},{},{}.{:03},{}.{:03}\n"),
+                                           move.chunk, link.src, link.dst, start / 1000,
+                                           start % 1000, end / 1000, end % 1000));
   }
   return text;
 }

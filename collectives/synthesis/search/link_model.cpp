@@ -13,9 +13,9 @@ namespace astra::synthesis {
 
 /// An edge's property is the number of its link.
 struct LinkModel::Graph {
-  using Type = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property,
-                                                  std::uint32_t, boost::no_property, std::uint32_t,
-                                                  std::uint32_t>;
+  using Type =
+      boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, std::uint32_t,
+                                         boost::no_property, std::uint32_t, std::uint32_t>;
   Type edges;
 };
 

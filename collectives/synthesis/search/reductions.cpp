@@ -30,7 +30,8 @@ Timetable one_after_the_other(Timetable scatter, const Timetable& gather) {
 
 Overlapper::Overlapper(const LinkModel& model, const Timetable& all_reduce)
     : model_{model}, original_{all_reduce} {
-  // By chunk and member: the move that takes its partial sum away, and the one that brings the whole.
+  // By chunk and member: the move that takes its partial sum away, and the one that brings the
+  // whole.
   const std::vector<Move>& moves = all_reduce.moves;
   std::vector<std::uint32_t> leaving(std::size_t{all_reduce.task.blocks()} * model.members, kNone);
   std::vector<std::uint32_t> bringing = leaving;
@@ -51,7 +52,8 @@ Overlapper::Overlapper(const LinkModel& model, const Timetable& all_reduce)
       const std::uint32_t onward = leaving[cell(move, &TimedLink::dst)];
       if (onward == kNone) last_terms[move.chunk].push_back(index);
       if (onward != kNone) edges.push_back({index, onward});
-    } else if (const std::uint32_t source = bringing[cell(move, &TimedLink::src)]; source != kNone) {
+    } else if (const std::uint32_t source = bringing[cell(move, &TimedLink::src)];
+               source != kNone) {
       edges.push_back({source, index});
     } else {
       for (const std::uint32_t term : last_terms[move.chunk]) edges.push_back({term, index});

@@ -75,7 +75,8 @@ class Solver {
   }
 
   Solution all_to_all() {
-    // Routing a tree visits every link, which takes about a tenth of the time of placing a transfer.
+    // Routing a tree visits every link, which takes about a tenth of the time of placing a
+    // transfer.
     const double round = task_.blocks() * (model_.members + (size32(model_.links) / 10.0));
     const double affordable = std::max(options_.budget(), kAffordablePass / 4) / round;
     const auto rounds = static_cast<std::uint32_t>(std::clamp(affordable, 1.0, 12.0));
@@ -106,7 +107,7 @@ class Solver {
                const std::function<std::vector<Move>(Random)>& pass) const {
     if (best.time <= best.bound.time) return;
     std::mutex guard;
-    std::size_t winner = 0;                        // From 1; 0 for the one that there was.
+    std::size_t winner = 0;                    // From 1; 0 for the one that there was.
     std::atomic<std::size_t> needed = passes;  // Up to the first that meets the bound.
     parallel_for(passes, options_.threads, [&](std::size_t index) {
       if (index >= needed) return;

@@ -39,7 +39,8 @@ struct Solution {
 
 /// Makes one pass, and then more with other tactics until one meets the bound or the budget is
 /// spent.
-[[nodiscard]] Solution solve(const LinkModel& model, const Task& task, const SearchOptions& options);
+[[nodiscard]] Solution solve(const LinkModel& model, const Task& task,
+                             const SearchOptions& options);
 
 /// The first pass alone, without the work of a bound.
 [[nodiscard]] Timetable first_pass(const LinkModel& model, const Task& task, std::uint64_t seed);

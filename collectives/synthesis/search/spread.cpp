@@ -84,8 +84,8 @@ class Spreader {
       endings_.pop_instant(due);
       if (!std::ranges::is_sorted(due)) std::ranges::sort(due);
       for (auto first = due.begin(); first != due.end();) {
-        const auto end = std::find_if(
-            first, due.end(), [&](Ending other) { return other >> 32U != *first >> 32U; });
+        const auto end = std::find_if(first, due.end(),
+                                      [&](Ending other) { return other >> 32U != *first >> 32U; });
         serve(static_cast<std::uint32_t>(*first >> 32U), {first, end});
         first = end;
       }

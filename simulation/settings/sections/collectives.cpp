@@ -16,7 +16,8 @@ std::vector<Algorithm> read_algorithms(const Value& value, const Reading& readin
     throw InputError{value.where(), "nccl cannot be the algorithm of one dimension",
                      "give nccl alone: it chooses for all of them"};
   }
-  if (algorithms.size() > 1 && std::ranges::count(algorithms, Algorithm{Pattern::synthesized}) > 0) {
+  if (algorithms.size() > 1 &&
+      std::ranges::count(algorithms, Algorithm{Pattern::synthesized}) > 0) {
     throw InputError{value.where(), "a synthesised collective spans all the dimensions",
                      "give synthesized alone"};
   }
@@ -38,7 +39,8 @@ void read_schedule_files(CollectivePolicy& policy, const Value& value, Reading& 
 
 Value write_schedule_files(const CollectivePolicy& policy) {
   Value list = list_of({});
-  for (const std::string& path : policy.schedule_files) list.children.push_back(codec::path.print(path));
+  for (const std::string& path : policy.schedule_files)
+    list.children.push_back(codec::path.print(path));
   return list.children.empty() ? Value{} : list;
 }
 

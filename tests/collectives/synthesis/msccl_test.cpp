@@ -26,7 +26,8 @@ std::string step(int number, std::string_view type, std::string_view source,
 }
 
 std::string block(int id, int send, int receive, const std::string& steps) {
-  return fmt::format(R"(<tb id="{}" send="{}" recv="{}" chan="0">{}</tb>)", id, send, receive, steps);
+  return fmt::format(R"(<tb id="{}" send="{}" recv="{}" chan="0">{}</tb>)", id, send, receive,
+                     steps);
 }
 
 /// An all-reduce of one chunk in place, with the thread blocks that `blocks_of` gives each GPU.
@@ -71,13 +72,13 @@ TEST(MscclImport, RunsFusedStepsRoundARing) {
 }
 
 TEST(MscclImport, NamesTheStepsOfADeadlock) {
-  EXPECT_THAT(verdict(all_reduce_xml(2,
-                                     [](int gpu) {
-                                       return block(0, 1 - gpu, 1 - gpu,
-                                                    step(0, "rrc", "i0", "i0") +
-                                                        step(1, "s", "i0", "i0"));
-                                     })),
-              AllOf(HasSubstr("deadlocks"), HasSubstr("gpu 1 tb 0 step 0 waits for gpu 0 tb 0 step 1")));
+  EXPECT_THAT(
+      verdict(all_reduce_xml(2,
+                             [](int gpu) {
+                               return block(0, 1 - gpu, 1 - gpu,
+                                            step(0, "rrc", "i0", "i0") + step(1, "s", "i0", "i0"));
+                             })),
+      AllOf(HasSubstr("deadlocks"), HasSubstr("gpu 1 tb 0 step 0 waits for gpu 0 tb 0 step 1")));
 }
 
 TEST(MscclImport, FindsAWrongResult) {
@@ -97,9 +98,10 @@ TEST(MscclImport, FindsARaceUnlessADependencyOrAMessageSettlesIt) {
   // GPU 0 has no dependency, but the sum cannot come back before its term has left.
   EXPECT_EQ(verdict(all_reduce_xml(2,
                                    [](int gpu) {
-                                     return gpu == 1 ? block(0, 0, 0, step(0, "rrcs", "i0", "i0"))
-                                                     : block(0, 1, -1, step(0, "s", "i0", "i0")) +
-                                                           block(1, -1, 1, step(0, "r", "i0", "i0"));
+                                     return gpu == 1
+                                                ? block(0, 0, 0, step(0, "rrcs", "i0", "i0"))
+                                                : block(0, 1, -1, step(0, "s", "i0", "i0")) +
+                                                      block(1, -1, 1, step(0, "r", "i0", "i0"));
                                    })),
             "accepted");
 }
@@ -144,16 +146,17 @@ TEST(MscclExport, SpreadsALongLinkOverChannelsOf64Steps) {
   const Algo algo = read_algo(export_xml(made.solution.timetable, "a.xml", warnings), "a.xml");
   // 160 sends and as many receives, in three thread blocks each.
   ASSERT_EQ(algo.gpus[0].blocks.size(), 6);
-  for (const ThreadBlock& thread_block : algo.gpus[0].blocks) EXPECT_LE(thread_block.steps.size(), 64);
+  for (const ThreadBlock& thread_block : algo.gpus[0].blocks)
+    EXPECT_LE(thread_block.steps.size(), 64);
   EXPECT_TRUE(warnings.list().empty());
 }
 
 TEST(MscclExport, RefusesWhatNoRuntimeHasRoomFor) {
   Warnings warnings;
   const auto made = Bench{one_way_ring(2)}.make(CollectiveKind::all_gather, 2100);
-  EXPECT_THAT(
-      astra::testing::refusal([&] { return export_xml(made.solution.timetable, "a.xml", warnings); }),
-      HasSubstr("more than 4,096 elements"));
+  EXPECT_THAT(astra::testing::refusal(
+                  [&] { return export_xml(made.solution.timetable, "a.xml", warnings); }),
+              HasSubstr("more than 4,096 elements"));
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ void expect_sound(const Timetable& timetable) {
   }
   std::multimap<Time, std::pair<Move, Terms>> under_way;
   const auto land_until = [&](Time now) {
-    for (; !under_way.empty() && under_way.begin()->first <= now; under_way.erase(under_way.begin())) {
+    for (; !under_way.empty() && under_way.begin()->first <= now;
+         under_way.erase(under_way.begin())) {
       auto& [move, terms] = under_way.begin()->second;
       Terms& target = held[move.chunk][timetable.links[move.link].dst];
       if (move.reduces == 0) target.clear();
@@ -43,7 +44,8 @@ void expect_sound(const Timetable& timetable) {
   for (const Move& move : timetable.moves) {
     land_until(move.start);
     ASSERT_GE(move.start, std::exchange(free_at[move.link], timetable.end(move)));
-    under_way.insert({timetable.end(move), {move, held[move.chunk][timetable.links[move.link].src]}});
+    under_way.insert(
+        {timetable.end(move), {move, held[move.chunk][timetable.links[move.link].src]}});
   }
   land_until(Time::max());
   for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) {
@@ -84,9 +86,11 @@ TEST(Synthesis, GivesTheTextbookTimesOnAOneWayRing) {
   // A step is 1 ms and 1 us. An all-to-all's chunks take 1 + 2 + 3 + 4 steps on each link, and the
   // third chunk of a broadcast leaves 2 steps late for its 4 hops.
   const Bench bench{one_way_ring(5, 1us)};
-  for (const auto& [kind, chunks, steps] :
-       {std::tuple{all_gather, 2U, 8}, {reduce_scatter, 2U, 8}, {all_reduce, 2U, 16},
-        {all_to_all, 1U, 10}, {broadcast, 3U, 6}}) {
+  for (const auto& [kind, chunks, steps] : {std::tuple{all_gather, 2U, 8},
+                                            {reduce_scatter, 2U, 8},
+                                            {all_reduce, 2U, 16},
+                                            {all_to_all, 1U, 10},
+                                            {broadcast, 3U, 6}}) {
     const Solution solution = bench.make(kind, chunks).solution;
     EXPECT_EQ(solution.time, steps * 1001us) << name_of(kind, kKinds);
     EXPECT_EQ(solution.bound.time, steps * 1001us) << name_of(kind, kKinds);
@@ -95,7 +99,8 @@ TEST(Synthesis, GivesTheTextbookTimesOnAOneWayRing) {
 
 TEST(Synthesis, StopsAtTheBoundThatTheCornerOfAMeshSets) {
   // 15 x 2 chunks come in over 2 links.
-  const Solution solution = Bench{{{plain(Shape::mesh, 16, {4, 4})}}}.make(all_gather, 2, {}).solution;
+  const Solution solution =
+      Bench{{{plain(Shape::mesh, 16, {4, 4})}}}.make(all_gather, 2, {}).solution;
   EXPECT_EQ(solution.time, 15ms);
   EXPECT_EQ(solution.passes, 1);
 }
@@ -137,8 +142,7 @@ TEST(Synthesis, ThreadsChangeNothingAndTheSeedDoes) {
 
 TEST(Synthesis, ChoosesMoreChunksWhereOneWouldLeaveLinksIdle) {
   // Each of 4 NPUs takes in 3 shares of 4 MB over 2 links: 2 steps of 4 ms, or 3 steps of 2 ms.
-  const Synthesized made =
-      synthesize(Bench{{{plain(Shape::ring, 4)}}}.peers, {all_gather, 16_MB});
+  const Synthesized made = synthesize(Bench{{{plain(Shape::ring, 4)}}}.peers, {all_gather, 16_MB});
   EXPECT_EQ(made.solution.timetable.task.chunks_each, 2);
   EXPECT_EQ(made.solution.time, 6ms);
 }
@@ -198,8 +202,9 @@ TEST(Peers, EveryShapeAndAnyGroupInItCanRunEveryKind) {
 TEST(Peers, AFailedNpuTakesItsLinksAlong) {
   const NetworkSpec ring{{plain(Shape::ring, 6)}};
   EXPECT_EQ(Bench{without_npus(ring, std::array{NpuId{2}})}.peers.unwind(1).size(), 8);
-  EXPECT_THAT(refusal([&] { return Bench{without_npus(ring, std::array{NpuId{1}, NpuId{4}})}.topology; }),
-              HasSubstr("do not join all the NPUs"));
+  EXPECT_THAT(
+      refusal([&] { return Bench{without_npus(ring, std::array{NpuId{1}, NpuId{4}})}.topology; }),
+      HasSubstr("do not join all the NPUs"));
 }
 
 TEST(Matching, MovesAChunkToAnotherLinkToMakeRoom) {
