@@ -18,6 +18,7 @@ std::vector<Command> all_commands() {
       calibrate_command(),
       optimize_parallelism_command(),
       optimize_bandwidth_command(),
+      optimize_overlay_command(),
       storage_command(),
   };
 }

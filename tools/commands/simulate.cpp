@@ -17,7 +17,7 @@ Output run_simulate(const Arguments& arguments) {
   }
   const ExplainRequest request = read_explain_request(arguments, settings);
   Result result = simulate(settings, request.details);
-  std::optional<Comparison> comparison;
+  std::optional<BaselineChanges> comparison;
   if (request.baseline) comparison = compare(*request.baseline, settings, result);
   write_explanation(request, settings, result, comparison);
   return {

@@ -35,8 +35,9 @@ std::vector<TimeChange> changes_in(const Value& before, const auto& after, const
   return changes;
 }
 
-Comparison compare_times(const Value& baseline, const RankResult& last, const CriticalPath& path) {
-  Comparison comparison{
+BaselineChanges compare_times(const Value& baseline, const RankResult& last,
+                              const CriticalPath& path) {
+  BaselineChanges comparison{
       .file = baseline.where().file,
       .step = {"time_ns", "Step time", baseline_time(baseline, "time_ns"), last.finish},
       .breakdown = changes_in(baseline_entry(baseline, "breakdown"), last, kRankParts)};
@@ -73,9 +74,9 @@ Value read_baseline(const std::string& path) {
   return baseline;
 }
 
-Comparison compare(const Value& baseline, const Settings& settings, const Result& result) {
+BaselineChanges compare(const Value& baseline, const Settings& settings, const Result& result) {
   const JobResult& job = result.jobs.front();
-  Comparison comparison =
+  BaselineChanges comparison =
       compare_times(baseline, job.ranks[job.last_rank], result.explanation.critical_path);
   const Value* before = baseline.find("settings");
   if (before == nullptr) return comparison;

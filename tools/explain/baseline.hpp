@@ -32,12 +32,10 @@ struct BaselineChanges {
   std::vector<SettingChange> settings;    ///< Those that differ, by key.
 };
 
-using Comparison = BaselineChanges;
-
 /// Refuses a file that is not a result of `simulate --json`.
 [[nodiscard]] Value read_baseline(const std::string& path);
 
-[[nodiscard]] Comparison compare(const Value& baseline, const Settings& settings,
-                                 const Result& result);
+[[nodiscard]] BaselineChanges compare(const Value& baseline, const Settings& settings,
+                                      const Result& result);
 
 }  // namespace astra

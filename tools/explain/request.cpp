@@ -97,7 +97,7 @@ ExplainRequest read_explain_request(const Arguments& arguments, const Settings& 
 }
 
 void write_explanation(const ExplainRequest& request, const Settings& settings, Result& result,
-                       const std::optional<Comparison>& comparison) {
+                       const std::optional<BaselineChanges>& comparison) {
   const ReportInput input{settings, result, comparison, request.command};
   for (const OutputFile& output : output_table()) {
     const auto asked = std::ranges::find(request.outputs, output.flag.name, &Option::flag);

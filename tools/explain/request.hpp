@@ -26,6 +26,6 @@ struct ExplainRequest {
 
 /// Writes the files, and adds to the result's warnings what they leave out.
 void write_explanation(const ExplainRequest& request, const Settings& settings, Result& result,
-                       const std::optional<Comparison>& comparison);
+                       const std::optional<BaselineChanges>& comparison);
 
 }  // namespace astra

@@ -81,7 +81,7 @@ Json explanation_json(const Explanation& explanation, Time step) {
   return json;
 }
 
-Json baseline_json(const Comparison& comparison) {
+Json baseline_json(const BaselineChanges& comparison) {
   const auto earlier = [](const std::vector<TimeChange>& parts) {
     Json json = Json::object();
     for (const TimeChange& part : parts) json[part.key] = to_nanoseconds(part.before);
@@ -142,7 +142,7 @@ Json timing_json(const CollectiveTiming& row) {
 }  // namespace
 
 std::string simulation_json(const Settings& settings, const Result& result,
-                            const std::optional<Comparison>& comparison) {
+                            const std::optional<BaselineChanges>& comparison) {
   const JobResult& job = result.jobs.front();
   Json body{{"time_ns", to_nanoseconds(job.time())}};
   if (job.model) body.update(model_step_json(*job.model));

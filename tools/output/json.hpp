@@ -12,7 +12,7 @@
 namespace astra {
 
 [[nodiscard]] std::string simulation_json(const Settings& settings, const Result& result,
-                                          const std::optional<Comparison>& comparison);
+                                          const std::optional<BaselineChanges>& comparison);
 [[nodiscard]] std::string collective_json(const Settings& settings, CollectiveKind kind,
                                           const CollectiveTimings& timings);
 [[nodiscard]] std::string traffic_json(const Settings& settings, const TrafficResult& result);

@@ -118,7 +118,7 @@ std::string what_if_table(std::span<const WhatIf> what_ifs, Time step) {
   return "\n" + format_table(rows, "<>");
 }
 
-std::string baseline_lines(const Comparison& comparison) {
+std::string baseline_lines(const BaselineChanges& comparison) {
   const TimeChange& step = comparison.step;
   std::string text = fmt::format("{} from {} in {}", format_change(step.before, step.after),
                                  format_time(step.before), comparison.file);
@@ -173,7 +173,7 @@ std::string assumption_lines(const Settings& settings, const Result& result) {
 }  // namespace
 
 std::string simulation_summary(const Settings& settings, const Result& result,
-                               const std::optional<Comparison>& comparison) {
+                               const std::optional<BaselineChanges>& comparison) {
   const JobResult& job = result.jobs.front();
   const Explanation& explanation = result.explanation;
   const Job& asked = settings.jobs.front();

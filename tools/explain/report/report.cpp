@@ -72,7 +72,7 @@ Html headline(const ReportInput& input) {
               format_time(step), explanation.bottleneck.sentence, tiles(figures));
 }
 
-Html changes_view(const std::optional<Comparison>& comparison) {
+Html changes_view(const std::optional<BaselineChanges>& comparison) {
   if (!comparison) return {};
   const auto times = [&](const std::vector<TimeChange>& parts) {
     std::vector<TableRow> rows{{"", "Before", "Now", "Change"}};

@@ -11,7 +11,7 @@ namespace astra {
 struct ReportInput {
   const Settings& settings;
   const Result& result;  ///< With all of its details.
-  const std::optional<Comparison>& comparison;
+  const std::optional<BaselineChanges>& comparison;
   std::string_view command;
 };
 
