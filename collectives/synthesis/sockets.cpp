@@ -4,8 +4,9 @@
 #include <charconv>
 #include <unordered_map>
 
-#include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
+
+#include "collectives/synthesis/disjoint_sets.hpp"
 
 namespace astra::synthesis {
 namespace {
@@ -54,7 +55,7 @@ ListedLinks list_links(const Topology& topology) {
 Sockets::Sockets(const Topology& whole)
     : topology{whole}, cables(whole.npu_count()), fabrics(whole.npu_count()) {
   const auto [graph, ids] = list_links(whole);
-  boost::disjoint_sets_with_storage<> joined{graph.npus + graph.switches.size()};
+  auto joined = disjoint_sets(graph.npus + graph.switches.size());
   for (const LinkGraph::Edge& edge : graph.edges) {
     if (std::min(edge.src, edge.dst) >= graph.npus) joined.union_set(edge.src, edge.dst);
   }

@@ -5,9 +5,8 @@
 #include <numeric>
 #include <unordered_set>
 
-#include <boost/pending/disjoint_sets.hpp>
-
 #include "astra_core/hash.hpp"
+#include "collectives/synthesis/disjoint_sets.hpp"
 #include "collectives/synthesis/search/all_to_all.hpp"
 
 // Every bound has one form: some links must carry so many chunks, and a link that loses d before
@@ -70,7 +69,7 @@ std::int64_t crossing(const Task& task, std::int64_t inside, bool has_root) {
 void require_gossip(Bound& bound, const LinkModel& model, const Task& task) {
   std::vector<TimedLink> links = model.links;
   std::ranges::sort(links, {}, &TimedLink::duration);
-  boost::disjoint_sets_with_storage<> parts{model.members};
+  auto parts = disjoint_sets(model.members);
   std::int64_t count = model.members;
   for (auto next = links.begin(); count > 1;) {
     std::vector<Carrier> between;
