@@ -23,6 +23,10 @@ endforeach()
 add_test(NAME browser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/report_test $<TARGET_FILE:astra>)
 set_tests_properties(browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 
+add_test(NAME python_example COMMAND ${PROJECT_SOURCE_DIR}/examples/from_python.py)
+set_tests_properties(python_example PROPERTIES PASS_REGULAR_EXPRESSION "NPUs: 1,[0-9,]+ tokens/s"
+                     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR})
+
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 if(sources)
   add_executable(benchmarks ${sources})

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What tools/run, tools/test and .ci/run share: the packages, and how to build. Source this file.
+# What the scripts of tools/ and .ci/run share: the packages, and how to build. Source this file.
 # Everything it says goes to standard error, so that standard output is the program's alone.
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
@@ -9,12 +9,13 @@ declare -A packages=(
   [build]="g++ cmake ninja-build ccache libboost-dev libboost-graph-dev libboost-program-options-dev
            libfmt-dev libprotobuf-dev protobuf-compiler libyaml-cpp-dev nlohmann-json3-dev
            zlib1g-dev libeigen3-dev libpugixml-dev coinor-libipopt-dev"
-  [test]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev"
+  [test]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3"
   [browser]="chromium"
   [slurm]="slurmctld slurmd slurm-client munge iproute2"
-  [lint]="clang-format-19 clang-tidy-19 shellcheck"
+  [package]="dpkg-dev file git"
+  [benchmark]="python3-protobuf time"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck black mypy"
   [fuzz]="clang-19 libclang-rt-19-dev"
-  [acceptance]="python3"
 )
 
 say() { printf 'astra: %s\n' "$*" >&2; }
@@ -83,6 +84,8 @@ build() (
   # Scripts often start several runs at once, and only one of them may build.
   exec </dev/null >&2 9>"$folder/.lock"
   flock 9
+  # Clones in other folders then share the compiler's cache.
+  export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 
   if [[ $target == all ]] && ! grep -qsx 'ASTRA_TESTS:BOOL=ON' "$folder/CMakeCache.txt"; then
     options=(-DASTRA_TESTS=ON)
