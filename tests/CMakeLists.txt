@@ -15,7 +15,7 @@ foreach(folder astra_core backends topologies workloads collectives simulation s
   string(REGEX REPLACE "^astra_" "" name ${folder})
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE astra_${name} test_support GTest::gmock_main rapidcheck)
-  target_compile_options(${name}_tests PRIVATE -O0)
+  target_compile_options(${name}_tests PRIVATE -O0 -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 900)
 endforeach()
