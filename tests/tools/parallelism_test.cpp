@@ -62,7 +62,7 @@ TEST_F(PlanSearch, NamesStayTextAndThreadsChangeNoByte) {
   const Finished alone = search("--threads 1 --report one.html");
   EXPECT_THAT(alone.out, HasSubstr(R"(astra simulate --workload 'it'\''s <b>.yml' --cluster)"));
   EXPECT_EQ(search("--threads 5 --report five.html").out, alone.out);
-  EXPECT_EQ(read_text("five.html"), read_file("one.html"));
+  EXPECT_EQ(read_text("five.html"), read_text("one.html"));
   EXPECT_THAT(read_text("one.html"), Not(HasSubstr("s <b>")));
 }
 

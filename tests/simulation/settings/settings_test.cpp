@@ -271,7 +271,7 @@ TEST(SettingCodecs, PrintQuantitiesWithoutLoss) {
 
 TEST(SettingsManual, NamesEveryKeyAndFlag) {
   std::string manual;
-  for (const auto& page : std::filesystem::directory_iterator{source_path("docs")}) {
+  for (const auto& page : std::filesystem::directory_iterator{testing::source_path("docs")}) {
     if (page.is_regular_file()) manual += read_text(page.path());
   }
   for (const auto& [key, default_value] : describe_settings()) {
