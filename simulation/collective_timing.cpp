@@ -85,7 +85,7 @@ std::vector<NpuId> collective_members(const Settings& settings, const Topology& 
 
 CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
                                   std::span<const Bytes> sizes, std::span<const NpuId> npus,
-                                  const synthesis::Script* script) {
+                                  const synthesis::Script* script, const OnProgress& progress) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   const Job job = settings.jobs.empty() ? Job{} : settings.jobs[0];
   PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus), script};
@@ -98,6 +98,7 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
   const bool switch_reduces = std::ranges::any_of(topology->axes(), &Axis::reduces);
   CollectiveTimings timings{{}, size32(placed.npus), played_grain(settings), settings.warnings};
   for (const Bytes asked : sizes) {
+    progress("sizes", timings.rows.size(), sizes.size());
     const Bytes size = kind == CollectiveKind::barrier ? Bytes{} : asked;
     const Workload workload = one_collective(kind, size, timings.members);
     placed.workload = &workload;

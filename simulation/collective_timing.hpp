@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "astra_core/parallel.hpp"
 #include "simulation/result.hpp"
 
 namespace astra {
@@ -39,6 +40,7 @@ struct CollectiveTimings {
 [[nodiscard]] CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
                                                 std::span<const Bytes> sizes,
                                                 std::span<const NpuId> npus,
-                                                const synthesis::Script* script = nullptr);
+                                                const synthesis::Script* script = nullptr,
+                                                const OnProgress& progress = no_progress);
 
 }  // namespace astra

@@ -25,7 +25,8 @@ bool remembers(const Settings& settings) {
   return settings.shortcuts && settings.backend == Backend::analytical;
 }
 
-Outcome play_graph(const Settings& settings, const ExecutionGraph& graph) {
+Outcome play_graph(const Settings& settings, const ExecutionGraph& graph,
+                   const OnProgress& progress) {
   std::int64_t tasks = 0;
   for (const RankSetup& rank : graph.ranks) tasks += std::ssize(graph.programs[rank.program].tasks);
   if (tasks > kMaxTasks) {
@@ -37,7 +38,7 @@ Outcome play_graph(const Settings& settings, const ExecutionGraph& graph) {
   }
   const auto network = make_network(settings.backend, graph.fabric);
   const auto spare = remembers(settings) ? make_network(settings.backend, graph.fabric) : nullptr;
-  return play(graph, *network, spare.get());
+  return play(graph, *network, spare.get(), progress);
 }
 
 /// The folded graph, if shortcuts are on and it can be folded. Otherwise notes in `result` why not.
@@ -55,7 +56,7 @@ std::optional<Folded> try_folding(const Settings& settings, const ExecutionGraph
   return std::nullopt;
 }
 
-Outcome play_in_full(const Settings& settings, Lowered& lowered) {
+Outcome play_in_full(const Settings& settings, Lowered& lowered, const OnProgress& progress) {
   double transfers = lowered.transfers;
   if (remembers(settings)) {
     // At the least, each collective that has no stand-in is played once.
@@ -72,7 +73,7 @@ Outcome play_in_full(const Settings& settings, Lowered& lowered) {
                                  transfers, kMaxTransfers),
                      "use --grain phases on the flow or the analytical backend, or fewer chunks"};
   }
-  return play_graph(settings, lowered.graph);
+  return play_graph(settings, lowered.graph, progress);
 }
 
 std::vector<AxisUse> traffic_of(const Settings& settings, const Topology& topology,
@@ -118,7 +119,7 @@ std::shared_ptr<const Topology> build_sprayed(const Settings& settings) {
 }
 
 Result run_jobs(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,
-                const Details* details) {
+                const Details* details, const OnProgress& progress) {
   Result result{.backend = settings.backend, .grain = played_grain(settings)};
   Lowered lowered = lower(settings, topology, jobs, result.warnings);
   result.npus = size32(lowered.graph.ranks);
@@ -130,10 +131,11 @@ Result run_jobs(const Settings& settings, const Topology& topology, std::span<co
   result.axes = traffic_of(settings, topology, jobs, links);
 
   std::optional<Folded> folded = try_folding(settings, lowered.graph, result);
-  Outcome outcome = folded ? play_graph(settings, folded->graph) : play_in_full(settings, lowered);
+  Outcome outcome = folded ? play_graph(settings, folded->graph, progress)
+                           : play_in_full(settings, lowered, progress);
   if (folded && !outcome.succeeded()) {
     folded.reset();  // So that the failure names real ranks.
-    outcome = play_in_full(settings, lowered);
+    outcome = play_in_full(settings, lowered, progress);
   }
   if (!outcome.succeeded()) report_stall(jobs, outcome);
   result.simulated_ranks = size32(outcome.ranks);

@@ -45,7 +45,8 @@ ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const
 
 /// `workload_for(index, topology, npus, warnings)` gives each job's workload, once the NPUs that
 /// it may use are known.
-Result place_and_run(const Settings& settings, const Details& details, const auto& workload_for) {
+Result place_and_run(const Settings& settings, const Details& details, const OnProgress& progress,
+                     const auto& workload_for) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   Warnings warnings = settings.warnings;
   Placer placer{*topology, settings.seed};
@@ -62,12 +63,15 @@ Result place_and_run(const Settings& settings, const Details& details, const aut
     refuse_unfilled_cluster(jobs[0], topology->npu_count());
   }
 
-  Result result = run_jobs(settings, *topology, jobs, &details);
-  if (details.what_ifs) result.explanation.what_ifs = what_ifs(settings, jobs, result.warnings);
+  Result result = run_jobs(settings, *topology, jobs, &details, progress);
+  if (details.what_ifs) {
+    result.explanation.what_ifs = what_ifs(settings, jobs, progress, result.warnings);
+  }
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     JobResult& job = result.jobs[index];
     if (jobs.size() > 1) {
-      job.time_alone = run_jobs(settings, *topology, {&jobs[index], 1}).jobs[0].time();
+      job.time_alone =
+          run_jobs(settings, *topology, {&jobs[index], 1}, nullptr, progress).jobs[0].time();
     }
     if (models[index] != nullptr) {
       job.model = model_step(*models[index], jobs[index], job, settings.cluster.npu, *topology);
@@ -78,10 +82,10 @@ Result place_and_run(const Settings& settings, const Details& details, const aut
   return result;
 }
 
-Result load_and_run(const Settings& settings, const Details& details) {
+Result load_and_run(const Settings& settings, const Details& details, const OnProgress& progress) {
   std::deque<LoadedJob> loaded;
   return place_and_run(
-      settings, details,
+      settings, details, progress,
       [&](std::size_t index, const Topology& topology, std::uint32_t npus, Warnings& warnings) {
         const LoadedJob& job =
             loaded.emplace_back(load_job(settings, settings.jobs[index], topology, npus, warnings));
@@ -91,9 +95,9 @@ Result load_and_run(const Settings& settings, const Details& details) {
 
 }  // namespace
 
-Result simulate(const Settings& settings, const Details& details) {
+Result simulate(const Settings& settings, const Details& details, const OnProgress& progress) {
   try {
-    return load_and_run(settings, details);
+    return load_and_run(settings, details, progress);
   } catch (const OrderError&) {
     const auto is_ordered = [](const Job& job) { return job.workload.in_program_order; };
     if (std::ranges::all_of(settings.jobs, is_ordered)) throw;
@@ -104,12 +108,12 @@ Result simulate(const Settings& settings, const Details& details) {
   ordered.warnings.add(
       "under the text workload's queue order, ranks that drift apart pick different collectives "
       "and stall, so all take them in the order of their start (in_program_order)");
-  return load_and_run(ordered, details);
+  return load_and_run(ordered, details, progress);
 }
 
 Result simulate(const Settings& settings, std::span<const Workload> workloads,
                 const Details& details) {
-  return place_and_run(settings, details,
+  return place_and_run(settings, details, no_progress,
                        [&](std::size_t index, const Topology&, std::uint32_t, Warnings&) {
                          return WorkloadToRun{workloads[index]};
                        });

@@ -10,6 +10,8 @@
 namespace astra {
 namespace {
 
+constexpr std::size_t kFlowsPerReport = 64;
+
 struct RoutedFlows {
   Fabric fabric;
   std::vector<FootprintId> footprints;  ///< By flow.
@@ -32,7 +34,7 @@ RoutedFlows route_flows(const Topology& topology, Backend backend, std::span<con
 }  // namespace
 
 TrafficResult time_flows(const Settings& settings, const Topology& topology,
-                         std::span<const Flow> flows) {
+                         std::span<const Flow> flows, const OnProgress& progress) {
   const Backend backend = settings.backend;
   const RoutedFlows routed = route_flows(topology, backend, flows);
   TrafficResult result{std::vector<Time>(flows.size()), axis_use(topology, routed.links)};
@@ -47,6 +49,7 @@ TrafficResult time_flows(const Settings& settings, const Topology& topology,
 
   const auto network = make_network(backend, routed.fabric);
   Time now{};
+  std::size_t arrived = 0;
   for (auto next = by_start.begin();;) {
     for (; next != by_start.end() && flows[*next].start == now; ++next) {
       network->start(now, {{*next}, routed.footprints[*next], flows[*next].size});
@@ -56,8 +59,10 @@ TrafficResult time_flows(const Settings& settings, const Topology& topology,
       now = flows[*next].start;
     } else if (event) {
       now = *event;
-      for (const auto& [id, time] : network->advance_to(now).arrivals)
+      for (const auto& [id, time] : network->advance_to(now).arrivals) {
         result.finishes[id.owner] = time;
+        if (arrived++ % kFlowsPerReport == 0) progress("flows", arrived, flows.size());
+      }
     } else {
       return result;
     }

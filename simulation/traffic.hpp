@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "astra_core/parallel.hpp"
 #include "simulation/result.hpp"
 
 namespace astra {
@@ -21,6 +22,7 @@ struct TrafficResult {
 
 /// Times independent point-to-point flows, whose ends are NPUs of `topology`, the settings' own.
 [[nodiscard]] TrafficResult time_flows(const Settings& settings, const Topology& topology,
-                                       std::span<const Flow> flows);
+                                       std::span<const Flow> flows,
+                                       const OnProgress& progress = no_progress);
 
 }  // namespace astra

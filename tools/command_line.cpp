@@ -35,7 +35,7 @@ Output dispatch(std::span<const std::string> words, std::ostream* terminal) {
   std::optional<ProgressLine> line;
   if (terminal != nullptr) {
     line.emplace(*terminal);
-    arguments.progress = [&](auto... how_far) { line->show(how_far...); };
+    arguments.progress = [&](auto... how_far) { line->note(how_far...); };
   }
   return command.run(arguments);
 }

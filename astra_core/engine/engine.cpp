@@ -12,6 +12,9 @@
 namespace astra {
 namespace {
 
+/// Telling the progress reads a clock, which takes as long as a small instant does.
+constexpr std::uint32_t kInstantsPerReport = 64;
+
 /// It communicates for as long as it runs, without the network.
 bool is_timed_transfer(const Task& task) {
   return task.account != kNoAccount &&
@@ -21,7 +24,7 @@ bool is_timed_transfer(const Task& task) {
 class Engine {
  public:
   Engine(const ExecutionGraph& graph, Network& network, Network* spare);
-  Outcome run();
+  Outcome run(const OnProgress& progress);
 
  private:
   struct Slot {
@@ -118,6 +121,7 @@ class Engine {
   std::vector<std::uint32_t> calls_made_;  ///< By communicator and seat.
   std::vector<Time> memory_free_;
   Pool<Operation> operations_;
+  std::size_t tasks_ended_ = 0;
   Outcome outcome_;
 
   // The work of the current instant.
@@ -154,14 +158,16 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, Network* spare)
   }
 }
 
-Outcome Engine::run() {
+Outcome Engine::run(const OnProgress& progress) {
   for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank) {
     const auto waits = ranks_[rank].program->dependencies->waits();
     for (std::uint32_t index = 0; index < waits.size(); ++index) {
       if (waits[index] == 0) make_ready({rank, index});
     }
   }
+  std::uint32_t instants = 0;
   for (settle_instant(); !outcome_.disagreement; settle_instant()) {
+    if (instants++ % kInstantsPerReport == 0) progress("nodes", tasks_ended_, waits_.size());
     const std::optional<Time> network_event = network_.next_event();
     std::optional<Time> next = earlier(network_event, player_.next_event());
     if (!events_.empty()) next = earlier(next, events_.next_time());
@@ -171,9 +177,9 @@ Outcome Engine::run() {
     }
     now_ = *next;
     if (network_event != now_) continue;
-    const Progress progress = network_.advance_to(now_);
-    player_.take(now_, progress);
-    for (const auto& [id, time] : progress.arrivals) {
+    const Progress moved = network_.advance_to(now_);
+    player_.take(now_, moved);
+    for (const auto& [id, time] : moved.arrivals) {
       if (id.stage == kNone) events_.push(time, {Event::Kind::send_arrives, id.owner, 0});
     }
   }
@@ -304,6 +310,7 @@ void Engine::end(TaskId id) {
   RankState& rank = ranks_[id.rank];
   if (is_timed_transfer(what)) rank.activity.end_transfer(now_, what.account);
   record(id).end = now_;
+  ++tasks_ended_;
   if (what.slot != kNone) {
     Slot& slot = slots_[rank.first_slot + what.slot];
     ++slot.free_places;
@@ -474,8 +481,9 @@ void Engine::find_stalls() {
 
 }  // namespace
 
-Outcome play(const ExecutionGraph& graph, Network& network, Network* spare) {
-  return Engine{graph, network, spare}.run();
+Outcome play(const ExecutionGraph& graph, Network& network, Network* spare,
+             const OnProgress& progress) {
+  return Engine{graph, network, spare}.run(progress);
 }
 
 }  // namespace astra

@@ -8,6 +8,7 @@
 #include "astra_core/engine/activity.hpp"
 #include "astra_core/engine/execution_graph.hpp"
 #include "astra_core/engine/network.hpp"
+#include "astra_core/parallel.hpp"
 
 namespace astra {
 
@@ -67,6 +68,7 @@ struct Outcome {
 ///
 /// `spare` may be given where collectives never affect each other: a second network, on which a
 /// collective whose members start in one instant is played once, and its time remembered.
-[[nodiscard]] Outcome play(const ExecutionGraph& graph, Network& network, Network* spare = nullptr);
+[[nodiscard]] Outcome play(const ExecutionGraph& graph, Network& network, Network* spare = nullptr,
+                           const OnProgress& progress = no_progress);
 
 }  // namespace astra

@@ -1,4 +1,3 @@
-#include <csignal>
 #include <filesystem>
 
 #include <fcntl.h>
@@ -6,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "astra_core/error.hpp"
+#include "astra_core/io/deferred_signals.hpp"
 #include "astra_core/io/descriptor.hpp"
 #include "astra_core/io/file.hpp"
 #include "astra_core/io/write_pieces.hpp"
@@ -30,24 +30,6 @@ void write_all(int descriptor, const NextPiece& next, const std::string& path) {
   }
 }
 
-/// Puts off the signals that end the program, so that no temporary file outlives it.
-class DeferredSignals {
- public:
-  DeferredSignals() {
-    sigset_t deferred;
-    sigemptyset(&deferred);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ})
-      sigaddset(&deferred, signal);
-    pthread_sigmask(SIG_BLOCK, &deferred, &before_);
-  }
-  DeferredSignals(const DeferredSignals&) = delete;
-  DeferredSignals& operator=(const DeferredSignals&) = delete;
-  ~DeferredSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 /// Where a chain of symbolic links ends, even if nothing is there yet. The chain has no loop.
 std::filesystem::path link_target(std::filesystem::path path) {
   while (true) {
@@ -61,7 +43,7 @@ std::filesystem::path link_target(std::filesystem::path path) {
 /// Writes beside the target and then renames, which is atomic. `old` is null for a new file.
 void replace_file(const std::string& path, const NextPiece& next, const struct stat* old) {
   const std::filesystem::path target = link_target(path);
-  const DeferredSignals deferred;
+  const DeferredSignals deferred;  // So that no draft outlives the program.
   for (int attempt = 0;; ++attempt) {
     const std::filesystem::path draft =
         target.parent_path() / fmt::format(".astra-{}-{}.tmp", ::getpid(), attempt);

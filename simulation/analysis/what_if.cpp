@@ -1,6 +1,7 @@
 #include "simulation/analysis/what_if.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include <fmt/core.h>
 
@@ -30,45 +31,63 @@ void remove_latency(Settings& settings) {
   nccl::remove_delays(settings.cluster.collectives);
 }
 
-Time time_with(const Settings& settings, std::span<const PlacedJob> jobs) {
+/// Nothing if the ranks fall out of order.
+std::optional<Time> time_with(const Settings& settings, std::span<const PlacedJob> jobs) {
   std::vector<PlacedJob> changed{jobs.begin(), jobs.end()};
   for (std::size_t job = 0; job < changed.size(); ++job) changed[job].job = &settings.jobs[job];
   const auto topology = build_topology(settings.cluster.network, settings.seed);
-  return run_jobs(settings, *topology, changed).jobs[0].time();
+  try {
+    return run_jobs(settings, *topology, changed).jobs[0].time();
+  } catch (const OrderError&) {
+    return std::nullopt;
+  }
+}
+
+/// Each change by its name, with the settings that it gives.
+std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& settings) {
+  std::vector<std::pair<std::string, Settings>> changes;
+  const auto add = [&](std::string name) -> Settings& {
+    return changes.emplace_back(std::move(name), settings).second;
+  };
+  const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
+  for (std::size_t index = 0; index < dimensions.size(); ++index) {
+    if (dimensions[index].size == 1) continue;
+    Settings& wider = add(fmt::format("twice the bandwidth on {}", dimensions[index].name));
+    change_links(wider.cluster.network.dimensions[index], [](auto& link) {
+      link.bandwidth = {(Bytes{link.bandwidth.bytes_per_second} * 2).count};
+    });
+  }
+  remove_latency(add("no latency"));
+  add("compute twice as fast").jobs[0].compute_scale /= 2;
+  Settings& free = add("a free network");
+  remove_latency(free);
+  for (Job& job : free.jobs) job.communication_scale = 0;
+  return changes;
 }
 
 }  // namespace
 
 std::vector<WhatIf> what_ifs(const Settings& settings, std::span<const PlacedJob> jobs,
-                             Warnings& warnings) {
+                             const OnProgress& progress, Warnings& warnings) {
+  const auto changes = changes_to_try(settings);
+  std::vector<std::optional<Time>> times(changes.size());
+  std::atomic<std::size_t> done = 0;
+  progress("what-ifs", 0, changes.size());
+  parallel_for(changes.size(), settings.threads, [&](std::size_t index) {
+    times[index] = time_with(changes[index].second, jobs);
+    progress("what-ifs", ++done, changes.size());
+  });
   std::vector<WhatIf> results;
-  const auto attempt = [&](const std::string& name, const auto& change) {
-    Settings changed = settings;
-    change(changed);
-    try {
-      results.push_back({name, time_with(changed, jobs)});
-    } catch (const OrderError&) {
+  for (std::size_t index = 0; index < changes.size(); ++index) {
+    const std::string& name = changes[index].first;
+    if (times[index]) {
+      results.push_back({name, *times[index]});
+    } else {
       warnings.add(fmt::format(
           "the what-if \"{}\" is left out: ranks then start their collectives in different orders",
           name));
     }
-  };
-  const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
-  for (std::size_t index = 0; index < dimensions.size(); ++index) {
-    if (dimensions[index].size == 1) continue;
-    attempt(fmt::format("twice the bandwidth on {}", dimensions[index].name),
-            [&](Settings& changed) {
-              change_links(changed.cluster.network.dimensions[index], [](auto& link) {
-                link.bandwidth = {(Bytes{link.bandwidth.bytes_per_second} * 2).count};
-              });
-            });
   }
-  attempt("no latency", remove_latency);
-  attempt("compute twice as fast", [](Settings& changed) { changed.jobs[0].compute_scale /= 2; });
-  attempt("a free network", [](Settings& changed) {
-    remove_latency(changed);
-    for (Job& job : changed.jobs) job.communication_scale = 0;
-  });
   std::ranges::stable_sort(results, {}, &WhatIf::time);
   return results;
 }

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "astra_core/parallel.hpp"
 #include "simulation/lowering/lower.hpp"
 
 namespace astra {
@@ -11,6 +12,7 @@ namespace astra {
 /// twice as fast, and with a free network. The jobs keep their workloads and places. Fastest first.
 /// A change under which the ranks fall out of order is left out, with a warning.
 [[nodiscard]] std::vector<WhatIf> what_ifs(const Settings& settings,
-                                           std::span<const PlacedJob> jobs, Warnings& warnings);
+                                           std::span<const PlacedJob> jobs,
+                                           const OnProgress& progress, Warnings& warnings);
 
 }  // namespace astra

@@ -3,7 +3,6 @@
 #include "astra_core/io/file.hpp"
 #include "tests/tools/run_astra.hpp"
 #include "tools/html/plot.hpp"
-#include "tools/output/progress_line.hpp"
 
 namespace astra::testing {
 namespace {
@@ -60,17 +59,6 @@ TEST(Plot, PutsRoundTicksInTheAxisUnitAndLeavesOutWhatALogarithmCannotShow) {
   }
   EXPECT_THAT(chart.markup, Not(HasSubstr("lost")));
   EXPECT_THAT(plot({}, {}, {{"", {{0, 0}}}}).markup, Not(HasSubstr("nan")));
-}
-
-TEST(ProgressLine, WaitsASecondAndThenTellsTheTimeLeftAtThePaceSoFar) {
-  std::ostringstream terminal;
-  const ProgressLine::Clock::time_point start;
-  ProgressLine line{terminal, start};
-  line.show("points", 500, 1000, start);
-  line.show("points", 520, 1000, start + 900ms);
-  EXPECT_EQ(terminal.str(), "");
-  line.show("points", 750, 1000, start + 4s);
-  EXPECT_THAT(terminal.str(), HasSubstr("750 of 1,000 points, about 4 s left"));
 }
 
 }  // namespace

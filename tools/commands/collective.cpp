@@ -34,7 +34,8 @@ Output run_collective(const Arguments& arguments) {
   const Settings settings = settings_of(arguments);
   std::vector<NpuId> members;
   if (const auto ranks = arguments.find("ranks")) members = parse_members(*ranks);
-  const CollectiveTimings timings = time_collective(settings, kind, sizes, members);
+  const CollectiveTimings timings =
+      time_collective(settings, kind, sizes, members, nullptr, arguments.progress);
   return {(arguments.has("json") ? collective_json : collective_summary)(settings, kind, timings),
           timings.warnings};
 }

@@ -16,7 +16,7 @@ Output run_simulate(const Arguments& arguments) {
                      "file, or a text workload"};
   }
   const ExplainRequest request = read_explain_request(arguments, settings);
-  Result result = simulate(settings, request.details);
+  Result result = simulate(settings, request.details, arguments.progress);
   std::optional<BaselineChanges> comparison;
   if (request.baseline) comparison = compare(*request.baseline, settings, result);
   write_explanation(request, settings, result, comparison);

@@ -103,7 +103,7 @@ void write_logs(const std::filesystem::path& folder, const Output& output) {
 
 Output run_stand_in(const Arguments& arguments) {
   refuse_unsupported(arguments);
-  const Result result = simulate(stand_in_settings(arguments));
+  const Result result = simulate(stand_in_settings(arguments), {}, arguments.progress);
   Output output{finish_lines(result.jobs.front()), result.warnings};
   if (const auto folder = named_file(arguments, "logging-folder")) write_logs(*folder, output);
   return output;

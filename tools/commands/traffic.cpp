@@ -66,7 +66,7 @@ Output run_traffic(const Arguments& arguments) {
   }
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   const TrafficResult result =
-      time_flows(settings, *topology, read_flows(table, topology->npu_count()));
+      time_flows(settings, *topology, read_flows(table, topology->npu_count()), arguments.progress);
   if (output) write_file(*output, with_finishes(table, result.finishes));
   return {(arguments.has("json") ? traffic_json : traffic_summary)(settings, result),
           settings.warnings};

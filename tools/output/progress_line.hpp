@@ -5,32 +5,46 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <thread>
 
 namespace astra {
 
-/// One line on a terminal that says how far the work is. It appears after a second, and is wiped
-/// at the end.
-class ProgressLine {
+/// How far a command is, and how long the rest should take.
+class Pace {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit ProgressLine(std::ostream& terminal, Clock::time_point start = Clock::now());
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine();
+  explicit Pace(Clock::time_point start) : start_{start} {}
 
-  void show(std::string_view work, std::size_t done, std::size_t total,
-            Clock::time_point now = Clock::now());
+  void note(std::string_view work, std::size_t done, std::size_t total, Clock::time_point now);
+  [[nodiscard]] std::string text(Clock::time_point now) const;
 
  private:
-  std::ostream& terminal_;
-  std::mutex guard_;
-  Clock::time_point next_;  ///< Nothing is drawn before it.
-  bool drawn_ = false;
-  // The pace is measured from the first word of the present work, which may be resumed midway.
+  struct Count {
+    std::size_t done = 0;
+    Clock::time_point when;
+  };
+  Clock::time_point start_;
   std::string work_;
-  Clock::time_point began_;
-  std::size_t done_at_first_ = 0;
+  std::size_t total_ = 0;
+  Count first_;  ///< Of the present work, which may be resumed midway.
+  Count last_;
+};
+
+/// One line on a terminal, which appears after a second and is wiped at the end. A thread of its
+/// own draws it, so it also ticks through work that counts nothing, such as reading a file.
+class ProgressLine {
+ public:
+  explicit ProgressLine(std::ostream& terminal);
+
+  void note(std::string_view work, std::size_t done, std::size_t total);
+
+ private:
+  void draw_until(const std::stop_token& stop, std::ostream& terminal);
+
+  std::mutex guard_;
+  Pace pace_{Pace::Clock::now()};
+  std::jthread drawer_;  ///< Last, so that it ends first.
 };
 
 }  // namespace astra
