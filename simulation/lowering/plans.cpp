@@ -227,8 +227,15 @@ std::vector<Stream> sum_by_pair(const std::vector<Stream>& streams, std::uint32_
 /// What each pair of members exchanges in all of the schedule, as a share of its buffer. It does
 /// not depend on the size, so that a group's collectives share the footprint.
 Bundle all_streams(const Schedule& schedule) {
+  const std::uint32_t members = schedule.grid.members();
   std::vector<Stream> streams;
+  std::size_t summed = 0;
   for (const Phase& phase : schedule.phases) {
+    // Lanes mostly repeat the pairs of earlier ones, so summing as it doubles keeps the list short.
+    if (streams.size() > 2 * summed) {
+      streams = sum_by_pair(streams, members);
+      summed = streams.size();
+    }
     PatternUse whole = phase.pattern;
     whole.segments = 1;
     const Rounds pattern = expand(whole);
@@ -241,7 +248,7 @@ Bundle all_streams(const Schedule& schedule) {
       }
     }
   }
-  Bundle bundle{{0}, sum_by_pair(streams, schedule.grid.members())};
+  Bundle bundle{{0}, sum_by_pair(streams, members)};
   for (Stream& stream : bundle.streams) {
     stream.weight *= schedule.transport->hop(stream.from, stream.to).load;
   }
