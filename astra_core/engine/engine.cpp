@@ -21,6 +21,13 @@ bool is_timed_transfer(const Task& task) {
          (task.kind == Task::Kind::delay || task.kind == Task::Kind::memory);
 }
 
+/// Each rank walks its own part of a large array, and a processor cannot follow thousands of such
+/// walks. This asks for the cache line after the one that holds `index`.
+template <typename Item>
+void fetch_ahead(const std::vector<Item>& items, std::size_t index) {
+  __builtin_prefetch(&items[std::min(index + (64 / sizeof(Item)), items.size() - 1)]);
+}
+
 class Engine {
  public:
   Engine(const ExecutionGraph& graph, Network& network, Network* spare);
@@ -76,9 +83,6 @@ class Engine {
 
   [[nodiscard]] const Task& task(TaskId id) const {
     return ranks_[id.rank].program->tasks[id.task];
-  }
-  [[nodiscard]] const Call& call(TaskId id) const {
-    return graph_.calls[graph_.ranks[id.rank].first_call + task(id).binding];
   }
   [[nodiscard]] std::uint32_t mailbox(TaskId id) const {
     return graph_.ports[graph_.ranks[id.rank].first_port + task(id).binding];
@@ -270,6 +274,8 @@ void Engine::fill_slots() {
 void Engine::begin(TaskId id) {
   const Task& what = task(id);
   RankState& rank = ranks_[id.rank];
+  fetch_ahead(outcome_.records, rank.first_task + id.task);
+  fetch_ahead(waits_, rank.first_task + id.task);
   if (is_timed_transfer(what)) rank.activity.begin_transfer(now_, what.account);
   switch (what.kind) {
     case Task::Kind::compute: {
@@ -370,7 +376,9 @@ void Engine::deliver(std::uint32_t owner) {
 }
 
 void Engine::join(TaskId id) {
-  const Call& made = call(id);
+  const std::size_t index = graph_.ranks[id.rank].first_call + task(id).binding;
+  fetch_ahead(graph_.calls, index);
+  const Call& made = graph_.calls[index];
   const std::uint32_t seats = graph_.seats[made.communicator];
   Communicator& communicator = communicators_[made.communicator];
   const std::uint32_t position =

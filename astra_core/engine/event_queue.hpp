@@ -12,8 +12,9 @@ namespace astra {
 
 /// Events in order of time, then of insertion.
 ///
-/// Ranks that move in step put thousands of events on one instant, so the heap holds bins and not
-/// events. A small cache finds an instant's newest bin; a miss only opens a second bin for it.
+/// Ranks that move in step put thousands of events on one instant, so all but the first share a
+/// bin, which is one entry of the heap. A small cache finds an instant's newest bin; a miss only
+/// gives it more entries.
 template <typename Event>
 class EventQueue {
  public:
@@ -22,8 +23,15 @@ class EventQueue {
 
   void push(Time time, const Event& event) {
     Recent& recent = recent_[cache_line(time)];
-    if (recent.time != time) recent = {time, open_bin(time)};
-    bins_[recent.bin].push_back(event);
+    if (recent.time != time) {
+      recent = {time, kNone};
+      add_entry(time, event, kNone);
+    } else if (recent.bin == kNone) {
+      recent.bin = open_bin();
+      add_entry(time, event, recent.bin);
+    } else {
+      bins_[recent.bin].push_back(event);
+    }
   }
 
   /// Replaces `events` with all those of the earliest instant.
@@ -33,12 +41,8 @@ class EventQueue {
     events.clear();
     while (!heap_.empty() && next_time() == time) {
       std::ranges::pop_heap(heap_, Later{});
-      std::vector<Event>& bin = bins_[heap_.back().bin];
-      events.insert(events.end(), bin.begin(), bin.end());
-      // A bin keeps its storage, unless that would let many small instants hoard large buffers.
-      if (bin.capacity() > 1024 && bin.capacity() > 16 * bin.size()) bin = std::vector<Event>{};
-      bin.clear();
-      free_.push_back(heap_.back().bin);
+      events.push_back(heap_.back().first);
+      if (heap_.back().bin != kNone) empty_bin(heap_.back().bin, events);
       heap_.pop_back();
     }
   }
@@ -47,7 +51,8 @@ class EventQueue {
   struct Entry {
     Time time;
     std::uint64_t order;
-    std::uint32_t bin;
+    Event first;
+    std::uint32_t bin;  ///< Holds the events after the first, if there may be any.
   };
   struct Later {
     bool operator()(const Entry& first, const Entry& second) const {
@@ -64,23 +69,35 @@ class EventQueue {
     return (static_cast<std::uint64_t>(time.count()) * 0x9e3779b97f4a7c15ULL) >> (64 - kCacheBits);
   }
 
-  std::uint32_t open_bin(Time time) {
+  void add_entry(Time time, const Event& first, std::uint32_t bin) {
+    heap_.push_back({time, entered_++, first, bin});
+    std::ranges::push_heap(heap_, Later{});
+  }
+
+  std::uint32_t open_bin() {
     if (free_.empty()) {
       free_.push_back(size32(bins_));
       bins_.emplace_back();
     }
     const std::uint32_t bin = free_.back();
     free_.pop_back();
-    heap_.push_back({time, opened_++, bin});
-    std::ranges::push_heap(heap_, Later{});
     return bin;
+  }
+
+  void empty_bin(std::uint32_t number, std::vector<Event>& events) {
+    std::vector<Event>& bin = bins_[number];
+    events.insert(events.end(), bin.begin(), bin.end());
+    // A bin keeps its storage, unless that would let many small instants hoard large buffers.
+    if (bin.capacity() > 1024 && bin.capacity() > 16 * bin.size()) bin = std::vector<Event>{};
+    bin.clear();
+    free_.push_back(number);
   }
 
   std::vector<Entry> heap_;
   std::vector<std::vector<Event>> bins_;
   std::vector<std::uint32_t> free_;
   std::array<Recent, 1U << kCacheBits> recent_{};
-  std::uint64_t opened_ = 0;
+  std::uint64_t entered_ = 0;
 };
 
 }  // namespace astra
