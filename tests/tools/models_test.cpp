@@ -114,6 +114,8 @@ TEST_F(Models, AHuggingFaceConfigIsTheModelThatItDescribes) {
 
   EXPECT_EQ(step_ns("simulate --workload config.json" + plan),
             step_ns("simulate --workload llama2-7b" + plan));
+  EXPECT_EQ(step_ns("simulate --workload ." + plan),
+            step_ns("simulate --workload config.json" + plan));
   EXPECT_THAT(error_of("generate --workload config.json --output config" + plan),
               HasSubstr("also an input"));
   EXPECT_THAT(read_text("config.json"), HasSubstr("model_type"));

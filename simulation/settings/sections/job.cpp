@@ -36,10 +36,13 @@ bool names_model_preset(const std::string& name) {
   return !std::filesystem::exists(name, unreadable) && is_model(name);
 }
 
-/// A path, unless nothing is there and it is a preset's name.
+/// A path, unless nothing is there and it is a preset's name. A model's folder, as it is downloaded
+/// from Hugging Face, stands for its config.json.
 constexpr Codec<std::string> kWorkload{
     [](const Value& value) {
       const std::string path = codec::path.parse(value);
+      const std::string config = std::filesystem::path{path} / "config.json";
+      if (!path.empty() && is_model(config)) return config;
       std::error_code unreadable;
       return !std::filesystem::exists(path, unreadable) && names_model_preset(value.text)
                  ? value.text
