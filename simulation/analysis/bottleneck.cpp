@@ -118,21 +118,37 @@ Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<c
                       dimension.name)};
 }
 
+/// The most that a faster network could save. Communication that runs beside compute of nearly the
+/// same length is on the path in full, but no rank ends before it has done its compute.
+Time avoidable_communication(const Playback& playback, std::span<const Segment> path,
+                             const CriticalPath& sums, Time step) {
+  Time avoidable = sums.communication;
+  for (const Segment& segment : path) {
+    avoidable = std::min(avoidable, step - playback.outcome.ranks[segment.id.rank].compute);
+  }
+  return avoidable;
+}
+
 }  // namespace
 
 Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
                            std::span<const Segment> path, const CriticalPath& sums, Time step) {
+  const Time communication = avoidable_communication(playback, path, sums, step);
   const Time largest =
-      std::max({sums.communication, sums.pipeline_bubble, sums.straggler, sums.host, sums.other});
+      std::max({communication, sums.pipeline_bubble, sums.straggler, sums.host, sums.other});
   const std::string share = percent_of(largest, step);
   if (largest == Time{} || largest < step / 10) {
-    return {Cause::compute,
-            fmt::format("Compute is {} of the critical path; only faster NPUs or less work "
-                        "would help much.",
-                        percent_of(sums.compute, step))};
+    return {
+        Cause::compute,
+        fmt::format(
+            "{}; only faster NPUs or less work would help much.",
+            sums.communication < step / 10
+                ? fmt::format("Compute is {} of the critical path", percent_of(sums.compute, step))
+                : fmt::format("Compute fills {} of the step, and hides most communication",
+                              percent_of(step - communication, step)))};
   }
   if (largest == sums.straggler) return {Cause::straggler, blame_straggler(playback, path, share)};
-  if (largest == sums.communication) return blame_network(playback, traffic, path, sums, step);
+  if (largest == communication) return blame_network(playback, traffic, path, sums, step);
   if (largest == sums.pipeline_bubble) {
     return {Cause::bubble,
             fmt::format("The pipeline bubble is {} of the critical path; more micro-batches, "

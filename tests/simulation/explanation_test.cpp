@@ -35,6 +35,18 @@ TEST(Bottleneck, IsComputeWhereLittleElseTakesTime) {
   EXPECT_EQ(run(settings, step_of(8, 1ms, 8000_B)).explanation.bottleneck.cause, Cause::compute);
 }
 
+TEST(Bottleneck, IsComputeWhereItRunsBesideACollectiveThatIsBarelyLonger) {
+  const auto cause_beside = [](Time work) {
+    const Workload workload = workload_of(8, {}, [&](ProgramBuilder& rank, Rank) {
+      rank.compute("backward", work);
+      rank.collective("gradients", all_reduce, 8000_B, 0);  // 14 us
+    });
+    return run(cluster_of({dimension(Shape::switched, 8)}), workload).explanation.bottleneck.cause;
+  };
+  EXPECT_EQ(cause_beside(13us), Cause::compute);
+  EXPECT_EQ(cause_beside(7us), Cause::dimension);
+}
+
 TEST(Bottleneck, NamesOneSlowLink) {
   Settings settings = cluster_of({dimension(Shape::ring, 8)});
   settings.cluster.network.faults = {{"2", "3", 0.25}};
