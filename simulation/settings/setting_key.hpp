@@ -7,7 +7,7 @@
 namespace astra {
 
 /// What a flag is about. A command takes the flags of the topics that bear on it.
-enum class Topic : std::uint8_t { workload, plan, run, cluster, collectives, simulation };
+enum class Topic : std::uint8_t { workload, trace, plan, run, cluster, collectives, simulation };
 
 struct Flag {
   std::string_view name;      ///< Without dashes; empty if there is no flag.

@@ -68,6 +68,7 @@ TEST_F(PlanSearch, NamesStayTextAndThreadsChangeNoByte) {
 
 TEST_F(PlanSearch, BadRequestsSayWhatToDo) {
   EXPECT_THAT(search("--memory-reserve 99.99%").err, HasSubstr("lower --memory-reserve"));
+  EXPECT_THAT(search("--replicate 8").err, HasSubstr("unknown flag"));
   EXPECT_THAT(search("--top 0").err, HasSubstr("--top"));
   EXPECT_EQ(search(R"(--report "it's <b>.yml")").status, 1);
   EXPECT_EQ(astra("optimize parallelism --cluster dgx-h100").status, 2);

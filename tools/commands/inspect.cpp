@@ -87,7 +87,7 @@ Command inspect_command() {
                  "Lists the presets of clusters, NPUs, models, stacks and storage workloads"},
                 {"preset", "NAME", "Prints one, as a file that you can save and change"},
                 kJsonFlag},
-      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
+      .topics = {Topic::workload, Topic::trace, Topic::plan, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_inspect,
   };

@@ -64,7 +64,7 @@ Command optimize_bandwidth_command() {
               kReportFlag,
               kJsonFlag,
           },
-      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
+      .topics = {Topic::workload, Topic::trace, Topic::plan, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_optimize_bandwidth,
   };

@@ -69,7 +69,7 @@ Command optimize_overlay_command() {
       .example =
           "optimize overlay --network examples/sites.csv --model-size 6MB --compute-time 25ms",
       .flags = overlay::overlay_flags(),
-      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::simulation},
+      .topics = {Topic::workload, Topic::trace, Topic::plan, Topic::cluster, Topic::simulation},
       .run = run_optimize_overlay,
   };
 }

@@ -35,8 +35,8 @@ Command simulate_command() {
       .summary = "Runs a workload on a cluster, and says where the time goes",
       .example = "simulate --workload llama3-8b --cluster dgx-h100 --npus 64",
       .flags = std::move(flags),
-      .topics = {Topic::workload, Topic::plan, Topic::run, Topic::cluster, Topic::collectives,
-                 Topic::simulation},
+      .topics = {Topic::workload, Topic::trace, Topic::plan, Topic::run, Topic::cluster,
+                 Topic::collectives, Topic::simulation},
       .run = run_simulate,
   };
 }

@@ -133,7 +133,8 @@ Command stand_in_command() {
                 {"logging-folder", "FOLDER", "Gets the output as log.log, and warnings as err.log"},
                 {"logging-configuration", "empty", "Any file is refused"},
                 {"rendezvous-protocol", "false", "True is refused"}},
-      .topics = {Topic::workload, Topic::cluster, Topic::collectives, Topic::simulation},
+      .topics = {Topic::workload, Topic::trace, Topic::cluster, Topic::collectives,
+                 Topic::simulation},
       .run = run_stand_in,
   };
 }

@@ -97,7 +97,7 @@ Command storage_command() {
                 kSeedFlag,
                 kThreadsFlag,
                 kJsonFlag},
-      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
+      .topics = {Topic::workload, Topic::trace, Topic::plan, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_storage,
       .check_key = check_storage_key,

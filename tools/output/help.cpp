@@ -13,6 +13,7 @@ constexpr std::size_t kFlagColumn = 28;
 
 constexpr auto kTopicHeadings = std::to_array<Named<Topic>>({
     {"Workload", Topic::workload},
+    {"Traces and text workloads", Topic::trace},
     {"A model's plan", Topic::plan},
     {"A model's whole run", Topic::run},
     {"Cluster", Topic::cluster},

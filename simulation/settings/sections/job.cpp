@@ -59,19 +59,19 @@ Section<WorkloadFiles> make_workload_section() {
                "folder or file, or a text workload",
                {"workload", "MODEL|PATH", Topic::workload}},
               &WorkloadFiles::path, kWorkload);
-  section.add({"groups", "ASTRA-sim's file of groups", {"groups", "FILE", Topic::workload}},
+  section.add({"groups", "ASTRA-sim's file of groups", {"groups", "FILE", Topic::trace}},
               &WorkloadFiles::groups, codec::path);
   section.add(
       {"replicate",
        "Runs a single recorded rank on this many ranks",
-       {"replicate", "N", Topic::workload}},
+       {"replicate", "N", Topic::trace}},
       [](WorkloadFiles& files, const Value& value, Reading&) {
         files.replicate = codec::kCount<kMaxNpus>.parse(value);
       },
       [](const WorkloadFiles& files) {
         return files.replicate == 0 ? Value{} : scalar(std::to_string(files.replicate));
       });
-  section.add({"passes", "Training passes of a text workload", {"passes", "N", Topic::workload}},
+  section.add({"passes", "Training passes of a text workload", {"passes", "N", Topic::trace}},
               &WorkloadFiles::passes, codec::kCount<1'000'000>);
   section.add(
       {"queue_order", "Which waiting collective of a text workload goes first: lifo or fifo"},
@@ -96,7 +96,7 @@ Section<Job> make_job_section() {
   section.nest("", make_workload_section(), &Job::workload);
   section.add({"timing",
                "Where a trace's times come from: auto, roofline, recorded or replay",
-               {"timing", "NAME", Topic::workload}},
+               {"timing", "NAME", Topic::trace}},
               &Job::timing, codec::kChoice<kTimings>);
   section.add(
       {"compute_scale", "Multiplies compute times", {"compute-scale", "FACTOR", Topic::workload}},

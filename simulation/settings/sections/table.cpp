@@ -85,7 +85,7 @@ void add_sources(Section<Settings>& table) {
   add_file("system", "ASTRA-sim's system file, of version 2 or 1.0",
            {"system", "FILE", Topic::collectives}, read_astra_sim_system);
   add_file("remote_memory", "ASTRA-sim's remote-memory file",
-           {"remote-memory", "FILE", Topic::workload}, read_remote_memory);
+           {"remote-memory", "FILE", Topic::trace}, read_remote_memory);
 }
 
 void add_what_ifs(Section<Settings>& table) {
