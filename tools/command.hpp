@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,13 +38,21 @@ struct Output {
 };
 
 struct CommandFlag {
+  enum class Role : std::uint8_t {
+    plain,
+    repeatable,  ///< Its occurrences add up, and do not replace one another.
+    output,      ///< It names a file that the command writes.
+  };
+
   std::string_view name;
   std::string_view argument;  ///< Empty for a switch.
   std::string_view help;
+  Role role = Role::plain;
 };
 
 constexpr CommandFlag kJsonFlag{"json", "", "Prints one JSON object instead of the summary"};
-constexpr CommandFlag kReportFlag{"report", "FILE", "Draws the result on one HTML page"};
+constexpr CommandFlag kReportFlag{"report", "FILE", "Draws the result on one HTML page",
+                                  CommandFlag::Role::output};
 
 struct Command {
   std::string_view name;  ///< One word or two; empty for the form that stands in for ASTRA-sim.

@@ -71,7 +71,7 @@ Command calibrate_command() {
                 {"collective", "KIND",
                  "What was measured, where a file does not say: all-reduce, all-gather, sendrecv "
                  "and so on"},
-                {"output", "FILE", "Writes the fitted cluster file"},
+                {"output", "FILE", "Writes the fitted cluster file", CommandFlag::Role::output},
                 kReportFlag,
                 kJsonFlag},
       .topics = {Topic::cluster, Topic::collectives, Topic::simulation},

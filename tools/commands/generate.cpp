@@ -106,7 +106,8 @@ Command generate_command() {
           "generate --workload llama3-8b --cluster dgx-h100 --npus 8 --global-batch 8 "
           "--output step",
       .flags = {{"workload", "MODEL", "A model preset, a model file, or a config.json"},
-                {"output", "PREFIX", "Writes PREFIX.RANK.et, and the groups as PREFIX.json"},
+                {"output", "PREFIX", "Writes PREFIX.RANK.et, and the groups as PREFIX.json",
+                 CommandFlag::Role::output},
                 kJsonFlag},
       .topics = {Topic::plan, Topic::cluster, Topic::simulation},
       .run = run_generate,

@@ -42,9 +42,12 @@ Command optimize_bandwidth_command() {
       .example = "optimize bandwidth --workload examples/mlp.txt --cluster examples/cluster.yml",
       .flags =
           {
-              {"workload", "FILE|MODEL", "Any that simulate takes, or one of LIBRA's; repeatable"},
-              {"communicator", "FILE", "LIBRA's group sizes; one for each of its workloads"},
-              {"weight", "W", "Multiplies a workload's time; one for each workload (default: 1)"},
+              {"workload", "FILE|MODEL", "Any that simulate takes, or one of LIBRA's",
+               CommandFlag::Role::repeatable},
+              {"communicator", "FILE", "LIBRA's group sizes; one for each of its workloads",
+               CommandFlag::Role::repeatable},
+              {"weight", "W", "Multiplies a workload's time; one for each workload (default: 1)",
+               CommandFlag::Role::repeatable},
               {"network", "FILE",
                "Instead of a cluster: LIBRA's network file, or any that simulate takes"},
               {"cost-model", "FILE", "LIBRA's prices, in place of the cluster's own"},
@@ -53,14 +56,15 @@ Command optimize_bandwidth_command() {
                "no_overlap (the default), overlap, or sums and maxima of the step's parts"},
               {"constraint", "TEXT",
                "A linear limit on B1, B2, ... in GB/s, on total or on cost, such as \"B1 + B2 <= "
-               "500\"; repeatable. With none, a cluster keeps its total"},
+               "500\". With none, a cluster keeps its total",
+               CommandFlag::Role::repeatable},
               {"budget", "LIST",
                "The total in GB/s, or else what a constraint calls budget. Several give a curve: "
                "200,400 or 100..1000 or 100..1000:50"},
               {"effort", "LEVEL",
                "fast solves the formula; normal and high also refine by simulation (default: fast "
                "with a communicator, else normal)"},
-              {"output", "FILE", "Writes the result as a cluster file"},
+              {"output", "FILE", "Writes the result as a cluster file", CommandFlag::Role::output},
               kReportFlag,
               kJsonFlag,
           },

@@ -90,8 +90,8 @@ Command storage_command() {
           "Runs training epochs over storage tiers, from a scenario file or a preset. With "
           "--workload and a cluster, it simulates the time of a step",
       .example = "storage examples/storage/imagenet.yml --set tiers.ssd.quota=150GiB",
-      .flags = {{"set", "KEY=VALUE",
-                 "Overrides a key of the scenario, or a setting of the step (repeatable)"},
+      .flags = {{"set", "KEY=VALUE", "Overrides a key of the scenario, or a setting of the step",
+                 CommandFlag::Role::repeatable},
                 {"keys", "", "Lists the keys of a scenario"},
                 kReportFlag,
                 kSeedFlag,

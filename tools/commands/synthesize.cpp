@@ -108,7 +108,8 @@ Command synthesize_command() {
                  "for up to 128 NPUs"},
                 {"output", "FILE",
                  "Writes the transfers (.csv), MSCCL's XML (.xml) or ASTRA-sim's traces (.et). "
-                 "May be repeated"},
+                 "May be repeated",
+                 CommandFlag::Role::output},
                 kReportFlag,
                 kJsonFlag},
       .topics = {Topic::cluster, Topic::simulation},

@@ -113,7 +113,8 @@ Command validate_command() {
                 {"refit", "",
                  "Fits a suite's shipped constants again, and gives the error with each "
                  "measurement left out"},
-                {"output", "DIR", "With --refit: the source tree to write the constants into"},
+                {"output", "DIR", "With --refit: the source tree to write the constants into",
+                 CommandFlag::Role::output},
                 kThreadsFlag,
                 kJsonFlag},
       .run = run_validate,

@@ -37,6 +37,11 @@ std::string flag_usage(const CommandFlag& flag) {
   return fmt::format("--{}{}{}", flag.name, flag.argument.empty() ? "" : " ", flag.argument);
 }
 
+std::string flag_meaning(const CommandFlag& flag) {
+  return fmt::format("{}{}", flag.help,
+                     flag.role == CommandFlag::Role::repeatable ? " (repeatable)" : "");
+}
+
 std::string flag_meaning(const KeyDescription& setting) {
   const Flag& flag = setting.key.flag;
   std::string text{setting.key.help};
@@ -67,7 +72,7 @@ std::string program_help(std::span<const Command> commands) {
 std::string command_help(const Command& command) {
   std::string text = fmt::format("Usage: {}\n\n{}.\n\n", command_usage(command), command.summary);
   for (const CommandFlag& flag : command.flags) {
-    text += format_entry(flag_usage(flag), flag.help, kFlagColumn);
+    text += format_entry(flag_usage(flag), flag_meaning(flag), kFlagColumn);
   }
   const std::vector<KeyDescription> settings = settings_flags(command);
   for (const Topic topic : command.topics) {

@@ -19,6 +19,7 @@ namespace astra {
 [[nodiscard]] std::string_view topic_heading(Topic topic);
 [[nodiscard]] std::string command_usage(const Command& command);
 [[nodiscard]] std::string flag_usage(const CommandFlag& flag);
+[[nodiscard]] std::string flag_meaning(const CommandFlag& flag);
 [[nodiscard]] std::string flag_meaning(const KeyDescription& setting);
 
 }  // namespace astra

@@ -27,7 +27,9 @@ std::string roff_entry(std::string_view term, std::string_view text) {
 std::string roff_command(const Command& command) {
   std::string text =
       fmt::format(".SS {}\n{}.\n", roff(command_usage(command)), roff(command.summary));
-  for (const CommandFlag& flag : command.flags) text += roff_entry(flag_usage(flag), flag.help);
+  for (const CommandFlag& flag : command.flags) {
+    text += roff_entry(flag_usage(flag), flag_meaning(flag));
+  }
   std::string topics;
   for (const Topic topic : command.topics) {
     topics += fmt::format("{}{}", topics.empty() ? "" : "; ", topic_heading(topic));

@@ -139,14 +139,12 @@ Route route_of(const Command& command, const Given& given) {
   }
   if (const CommandFlag* flag = own_flag(command, given.name)) {
     const std::string name{flag->name};
-    const std::string help = fold_case(flag->help);
-    const auto help_says = [&](const char* words) { return help.find(words) != std::string::npos; };
     return {Route::Kind::own_flag,
             name,
             name,
             flag->argument.empty(),
-            help_says("repeat") || help_says("one for each"),
-            name == "output" || name == "report" || help.starts_with("writes")};
+            flag->role == CommandFlag::Role::repeatable,
+            flag->role == CommandFlag::Role::output};
   }
   for (const KeyDescription& setting : settings_flags(command)) {
     const Flag& flag = setting.key.flag;
