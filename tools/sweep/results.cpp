@@ -15,7 +15,7 @@ namespace {
 /// They say what was asked or how it was worked out, and would make every row several times longer.
 constexpr auto kLeftOut =
     std::to_array<std::string_view>({"schema", "warnings", "settings", "simulated", "model",
-                                     "critical_path", "bottleneck.sentence"});
+                                     "critical_path", "bottleneck.sentence", "members", "splits"});
 /// Their keys are results in their own right, and get no prefix.
 constexpr auto kOpened = std::to_array<std::string_view>({"best", "hardware", "rows", "breakdown"});
 constexpr std::size_t kLongestList = 16;
@@ -43,7 +43,7 @@ void flatten_list(const Json& list, const std::string& name, Results& results) {
   if (name == "rows" && list.size() == 1) {
     flatten(list.front(), name, results);
   } else if (name == "command") {
-    results.emplace(name, "astra " + shell_line(list.get<std::vector<std::string>>()));
+    results.emplace(name, "astra simulate " + shell_line(list.get<std::vector<std::string>>()));
   } else if (list.size() <= kLongestList && std::all_of(list.begin(), list.end(), is_number)) {
     for (std::size_t at = 0; at < list.size(); ++at) {
       flatten(list[at], fmt::format("{}.{}", name, at + 1), results);
