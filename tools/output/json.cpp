@@ -184,7 +184,8 @@ std::string traffic_json(const Settings& settings, const TrafficResult& result) 
   return json_document({{"time_ns", to_nanoseconds(std::ranges::max(result.finishes))},
                         {"flows", result.finishes.size()},
                         {"backend", name_of(settings.backend, kBackends)},
-                        {"dimensions", json_list(result.axes, axis_json)}},
+                        {"dimensions", json_list(result.axes, axis_json)},
+                        {"hardware", hardware_json(settings.cluster)}},
                        settings.warnings);
 }
 

@@ -1,3 +1,4 @@
+#include "tools/output/hardware.hpp"
 #include "tools/output/json_document.hpp"
 #include "tools/synthesis/views.hpp"
 
@@ -31,6 +32,7 @@ std::string json_text(const Settings& settings, const Answer& answer) {
     body["best_builtin"] = comparison->best.algorithm;
   }
   body["members"] = json_list(answer.npus, [](NpuId npu) { return index_of(npu); });
+  body["hardware"] = hardware_json(settings.cluster);
   return json_document(body, answer.warnings);
 }
 
