@@ -1,6 +1,7 @@
 #include <csignal>
 #include <thread>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -102,6 +103,48 @@ TEST_F(Sweep, VariesAnOperandAnOwnFlagAndAKey) {
   EXPECT_THAT(column("cost_dollars"), Each("220"));
 }
 
+TEST_F(Sweep, EveryOtherCommandGivesTheTimeThatItGivesAlone) {
+  const std::string overlay =
+      "optimize overlay --network examples/sites.csv --model-size 6MB --compute-time 25ms";
+  const std::string bandwidth = std::string{"optimize bandwidth"} + kMlp;
+  for (const auto& [command, flag, value, key] :
+       {std::tuple<std::string, std::string, std::string, std::string>{
+            "traffic examples/flows.csv --cluster examples/cluster.yml", "backend", "queueing",
+            "time_ns"},
+        {"synthesize all-gather --cluster examples/mesh.yml --effort fast", "size", "1MiB",
+         "time_ns"},
+        {"storage examples/storage/imagenet.yml --set training.epochs=1", "seed", "2", "time_ns"},
+        {overlay, "design", "mst", "cycle_time_ns"},
+        {bandwidth, "effort", "fast", "time_ns"}}) {
+    ASSERT_EQ(sweep(fmt::format("{} --vary {}={} --force", command, flag, value)).status, 0)
+        << command;
+    const Finished alone = astra(fmt::format("{} --{} {} --json", command, flag, value));
+    EXPECT_EQ(std::stod(column("time_ns").at(0)),
+              std::stod(parse_json(alone.out, "").find(key)->text))
+        << command;
+  }
+}
+
+TEST_F(Sweep, TheRowsOfASynthesisAndOfTrafficCountTheHardware) {
+  scratch_.write("ring.yml", "network: [{topology: ring, size: 4, bandwidth: 1 GB/s}]\n");
+  scratch_.write("flow.csv", "src,dst,bytes,start_ns\n0,1,1000,0\n");
+  for (const std::string command : {"synthesize all-gather --size 1MiB", "traffic flow.csv"}) {
+    ASSERT_EQ(sweep(command + " --cluster ring.yml --vary npus=4,5 --force").status, 0);
+    EXPECT_THAT(column("nics"), ElementsAre("8", "10")) << command;
+  }
+}
+
+TEST_F(Sweep, TheBestPlanOfAPointIsShownWholeAndItsCommandRuns) {
+  const Finished run = sweep(
+      "optimize parallelism --workload llama3-8b --cluster dgx-h100 --npus 4 --global-batch 2 "
+      "--seq-len 512 --set model.layers=2 --vary plan.cp=2");
+  EXPECT_THAT(run.out, AllOf(HasSubstr("TP  CP  PP  DP"), Not(HasSubstr("EP"))));
+  const std::string command = column("command").at(0);
+  ASSERT_TRUE(command.starts_with("astra "));
+  const Value again = parse_json(astra(command.substr(6) + " --json").out, "");
+  EXPECT_EQ(std::stod(again.find("time_ns")->text), std::stod(column("time_ns").at(0)));
+}
+
 TEST_F(Sweep, AFailedPointIsARowAndOnlyAllOfThemFailTheCommand) {
   const Finished some = sweep_mlp("--vary backend=flwo,flow");
   EXPECT_EQ(some.status, 0);
@@ -118,6 +161,8 @@ TEST_F(Sweep, RefusesAWrongNameBeforeAnyWork) {
         {"--vary plan.ttp=1", "plan.tp"},
         {"--vary cluster.network.node.bandwith=1GB/s", R"(did you mean "bandwidth")"},
         {"--vary cluster.network.noed.size=2", R"(did you mean "node")"},
+        {"--vary topology=ring,torus", "cluster.network.DIMENSION.topology"},
+        {"--vary node.bandwidth=1GB/s", "cluster.network.DIMENSION.bandwidth"},
         {"--vary seed=1 --set cluster.nmae=x", "cluster.name"},
         {"--vary npus=4 --vary gpus=8", "varied twice"},
         {"--vary npus=4 --vary npus=8", "two columns"},
@@ -211,15 +256,16 @@ vary:
 
 TEST(SweepResults, AreTheScalarsOfAnyCommand) {
   using ::testing::Pair;
-  EXPECT_THAT(sweep::results_of(
-                  R"({"schema": 1, "warnings": ["a", "b"], "cycle_time_ns": 2.5e3, "none": null,
-      "best": {"tp": 8, "command": ["simulate", "a b"]}, "rates_GBps": [1, 2], "tiers": [{"reads": 1}],
+  EXPECT_THAT(
+      sweep::results_of(
+          R"({"schema": 1, "warnings": ["a", "b"], "cycle_time_ns": 2.5e3, "none": null,
+      "best": {"tp": 8, "command": ["--cluster", "a b"]}, "rates_GBps": [1, 2], "tiers": [{"reads": 1}],
       "status": "fine", "settings": {"seed": 1}})",
-                  std::vector<std::string>{"tp"}),
-              ElementsAre(Pair("command", "astra simulate 'a b'"), Pair("cycle_time_ns", "2500"),
-                          Pair("rates_GBps.1", "1"), Pair("rates_GBps.2", "2"),
-                          Pair("result.status", "fine"), Pair("result.tp", "8"),
-                          Pair("time_ns", "2500"), Pair("warnings", "a | b")));
+          std::vector<std::string>{"tp"}),
+      ElementsAre(Pair("command", "astra simulate --cluster 'a b'"), Pair("cycle_time_ns", "2500"),
+                  Pair("rates_GBps.1", "1"), Pair("rates_GBps.2", "2"),
+                  Pair("result.status", "fine"), Pair("result.tp", "8"), Pair("time_ns", "2500"),
+                  Pair("warnings", "a | b")));
 }
 
 TEST(SweepSlurm, ArraysKeepBelowMaxArraySize) {

@@ -57,6 +57,19 @@ void suggest_flag(const Command& command, const Given& given, bool has_keys) {
                                    : fmt::format("did you mean \"{}\"?", nearest)};
 }
 
+/// Refuses a name such as "topology" or "rail.bandwidth", which lacks the start of its key.
+void suggest_dimension(const Given& given) {
+  const std::string_view last = std::string_view{given.name}.substr(given.name.find('.') + 1);
+  for (const SettingKey& key : dimension_section().keys()) {
+    if (!same_name(key.name, last)) continue;
+    throw InputError{
+        given.where, fmt::format("{} is not a whole key", excerpt(given.name)),
+        fmt::format("write cluster.network.DIMENSION.{}, with the name of one of the cluster's "
+                    "dimensions; \"astra inspect\" lists them",
+                    key.name)};
+  }
+}
+
 /// Returns the key's proper name.
 std::string check_settings_key(const Command& command, const Given& given) {
   const std::vector<Assignment> assignments = assignments_of(given);
@@ -90,6 +103,7 @@ Route key_route(const Command& command, const Given& given) {
     }
   } catch (const InputError& error) {
     if (std::string_view{error.what()}.find("unknown key") != std::string_view::npos) {
+      if (takes_settings_keys(command)) suggest_dimension(given);
       suggest_flag(command, given, true);
     }
     throw;

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include "astra_core/quantity.hpp"
 #include "tools/html/charts.hpp"
 #include "tools/sweep/charts.hpp"
 #include "tools/sweep/summary.hpp"
@@ -17,16 +16,14 @@ constexpr std::size_t kRowsShown = 10;
 Html listed(const Listing& listing) { return html_table(listing.rows, listing.alignment); }
 
 Html headline(const Digest& digest) {
-  const auto count = [](std::uint64_t number) {
-    return format_count(static_cast<std::int64_t>(number));
-  };
   const Heading& heading = digest.layout.heading;
   const Goal& goal = digest.goal;
-  std::string others = fmt::format("{} failed", count(digest.failed()));
-  if (digest.unfit > 0) others += fmt::format(", {} too large for memory", count(digest.unfit));
+  std::string others = fmt::format("{} failed", count_text(digest.failed()));
+  if (digest.unfit > 0)
+    others += fmt::format(", {} too large for memory", count_text(digest.unfit));
   if (digest.rows < heading.points)
-    others += fmt::format(", {} not run", count(heading.points - digest.rows));
-  std::vector<Tile> figures{{"Points", count(heading.points), others}};
+    others += fmt::format(", {} not run", count_text(heading.points - digest.rows));
+  std::vector<Tile> figures{{"Points", count_text(heading.points), others}};
   if (digest.best.empty())
     return html("<p class=\"answer\">No point has a result.</p>\n") + tiles(figures);
 
@@ -35,7 +32,7 @@ Html headline(const Digest& digest) {
   figures.push_back({superlative + column_label(goal.column),
                      format_result(goal.column, goal.score(best).value_or(0)),
                      fmt::format("point {}", best.point + 1)});
-  if (!digest.front.empty()) {
+  if (digest.front.size() > 1) {
     const Design& cheapest = digest.front.front();
     figures.push_back({"Cheapest", format_result(kCostColumn, cheapest.cost_dollars),
                        fmt::format("point {}, which takes {}", cheapest.point + 1,
@@ -80,7 +77,7 @@ std::string report_page(const std::string& table, const Digest& digest) {
                                                best_of + " The stronger the colour, the worse.")) +
       section("Failed points", remarks_table(digest.reasons, "reason")) +
       section("Warnings", remarks_table(digest.warnings, "warning"));
-  return html_page(fmt::format("Sweep of {}", fmt::join(digest.layout.heading.varied, ", ")), body);
+  return html_page("Sweep of " + varied_names(digest.layout.heading), body);
 }
 
 }  // namespace astra::sweep

@@ -14,12 +14,40 @@ namespace {
 constexpr std::size_t kBestPrinted = 5;
 constexpr std::size_t kFrontPrinted = 8;
 constexpr std::size_t kRemarksPrinted = 3;
-/// Shown beside the goal, where a table has them.
-constexpr auto kHeadlineColumns = std::to_array<std::string_view>(
-    {kTimeColumn, "tp", "pp", "dp", "mfu", "busbw_GBps", "peak_memory_bytes", kCostColumn});
 
-std::string count_text(std::uint64_t count) {
-  return format_count(static_cast<std::int64_t>(count));
+/// A result that is shown beside the goal, where a table has it.
+struct Headline {
+  std::string_view column;
+  std::string_view label;   ///< Empty if it follows from the column's name.
+  std::string_view silent;  ///< It is left out if all the rows have this.
+};
+
+constexpr auto kHeadlines = std::to_array<Headline>({
+    {kTimeColumn},
+    {"tp", "TP"},
+    {"cp", "CP", "1"},
+    {"pp", "PP"},
+    {"dp", "DP"},
+    {"ep", "EP", "1"},
+    {"vpp", "VPP", "1"},
+    {"recompute", "", "none"},
+    {"zero", "ZeRO"},
+    {"bandwidths_GBps"},
+    {"design"},
+    {"mfu", "MFU"},
+    {"busbw_GBps"},
+    {"peak_memory_bytes"},
+    {kCostColumn},
+});
+
+/// The items of a list have a column each, and share a cell. Empty if the row has no such result.
+std::string result_text(const Row& row, std::string_view column) {
+  if (const auto value = row.number(column)) return format_result(column, *value);
+  std::string text{row.text(column)};
+  for (int item = 1; const auto value = row.number(fmt::format("{}.{}", column, item)); ++item) {
+    text += (item == 1 ? "" : ", ") + format_result(column, *value);
+  }
+  return text;
 }
 
 std::string points_text(std::uint64_t count) {
@@ -93,13 +121,25 @@ std::string reason_lines(const Digest& digest) {
 
 }  // namespace
 
+std::string count_text(std::uint64_t count) {
+  return format_count(static_cast<std::int64_t>(count));
+}
+
 std::string short_name(std::string_view name) {
   constexpr std::string_view kBeforeDimension = "cluster.network.";
   return std::string{name.substr(name.starts_with(kBeforeDimension) ? kBeforeDimension.size() : 0)};
 }
 
+std::string varied_names(const Heading& heading) {
+  std::string text;
+  for (const std::string& name : heading.varied)
+    text += (text.empty() ? "" : ", ") + short_name(name);
+  return text;
+}
+
 std::string column_label(std::string_view column) {
-  if (column == "mfu") return "MFU";
+  const auto* const headline = std::ranges::find(kHeadlines, column, &Headline::column);
+  if (headline != kHeadlines.end() && !headline->label.empty()) return std::string{headline->label};
   for (const std::string_view unit : {"_ns", "_bytes", "_dollars", "_GBps"}) {
     if (column.ends_with(unit)) column.remove_suffix(unit.size());
   }
@@ -124,7 +164,7 @@ std::string format_result(std::string_view column, double value) {
 std::string describe_point(const Heading& heading, const std::vector<std::string>& values) {
   std::string text;
   for (std::size_t at = 0; at < values.size(); ++at) {
-    text += fmt::format("{}{}={}", at == 0 ? "" : ", ", heading.varied[at], values[at]);
+    text += fmt::format("{}{}={}", at == 0 ? "" : ", ", short_name(heading.varied[at]), values[at]);
   }
   return text;
 }
@@ -132,17 +172,21 @@ std::string describe_point(const Heading& heading, const std::vector<std::string
 Listing best_listing(const Digest& digest, std::size_t most) {
   const std::span best = std::span{digest.best}.first(std::min(digest.best.size(), most));
   std::vector<std::string_view> columns{digest.goal.column};
-  for (const std::string_view column : kHeadlineColumns) {
-    const auto has_it = [&](const Row& row) { return row.number(column).has_value(); };
-    if (column != digest.goal.column && std::ranges::any_of(best, has_it))
-      columns.push_back(column);
+  for (const Headline& headline : kHeadlines) {
+    const auto tells = [&](const Row& row) {
+      const std::string text = result_text(row, headline.column);
+      return !text.empty() && text != headline.silent;
+    };
+    if (headline.column != digest.goal.column && std::ranges::any_of(best, tells)) {
+      columns.push_back(headline.column);
+    }
   }
   Listing listing = listing_of(digest.layout.heading, columns);
   for (const Row& row : best) {
     TableRow& cells = add_point(listing, row.point, row.values);
     for (const std::string_view column : columns) {
-      const std::optional<double> value = row.number(column);
-      cells.push_back(value ? format_result(column, *value) : "-");
+      const std::string text = result_text(row, column);
+      cells.push_back(text.empty() ? "-" : text);
     }
   }
   return listing;
@@ -169,8 +213,8 @@ void add_point_warnings(const Digest& digest, Warnings& warnings) {
 
 std::string outcome_summary(const Outcome& outcome) {
   const Digest& digest = outcome.digest;
-  std::string text = fmt::format("{} of {}\n", points_text(outcome.heading.points),
-                                 fmt::join(outcome.heading.varied, " x "));
+  std::string text =
+      fmt::format("{} of {}\n", points_text(outcome.heading.points), varied_names(outcome.heading));
   if (outcome.submission) return text + submission_lines(*outcome.submission, outcome.table);
   if (!outcome.part.empty()) {
     text +=

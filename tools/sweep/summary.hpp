@@ -12,8 +12,11 @@
 
 namespace astra::sweep {
 
+[[nodiscard]] std::string count_text(std::uint64_t count);
 /// "rail.size" for cluster.network.rail.size.
 [[nodiscard]] std::string short_name(std::string_view name);
+/// "npus, rail.size"
+[[nodiscard]] std::string varied_names(const Heading& heading);
 /// "time" for time_ns.
 [[nodiscard]] std::string column_label(std::string_view column);
 /// In the unit that its column's name ends in: "1.25 s", "$12.8M".
