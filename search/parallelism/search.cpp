@@ -101,8 +101,7 @@ class Search {
                             [](const Trial& trial) { return trial.time < trial.lower_bound; })) {
       found.warnings.add(
           "a plan beat its lower bound, so a slightly faster one may have been missed: groups of "
-          "one "
-          "shape share an algorithm, and on this network they would not all choose the same");
+          "one shape share an algorithm, and on this network they would not all choose the same");
     }
     if (refusals_.empty()) return;
     found.warnings.add(

@@ -47,7 +47,8 @@ Space::Space(const Problem& problem, bool hold_zero)
   const auto cps = given_or_divisors(request.cp, request.seq_len, kMostCp);
   const auto eps = given_or_divisors(request.ep, has_experts ? model.experts : 1, kMostEp);
   for (const std::uint32_t pp : given_or_divisors(request.pp, 0, std::min(npus, kMostPp))) {
-    if ((vpps_[pp] = possible_vpps(pp)).empty()) continue;
+    vpps_[pp] = possible_vpps(pp);
+    if (vpps_[pp].empty()) continue;
     for (const std::uint32_t tp : tps) {
       for (const std::uint32_t cp : cps) {
         for (const std::uint32_t ep : eps) {

@@ -48,8 +48,8 @@ class Table {
   std::uint64_t size_ = 0;         ///< Of the file.
   std::uint64_t point_limit_ = 0;  ///< No point from here on has a row.
   bool in_order_ = true;
-  std::exception_ptr
-      failure_;  ///< A write that failed may have left part of a row: none may follow.
+  /// A write that failed may have left part of a row, so none may follow.
+  std::exception_ptr failure_;
 };
 
 }  // namespace astra::sweep

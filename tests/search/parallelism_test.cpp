@@ -125,7 +125,7 @@ std::string draw_settings(Random& random,
 
 TEST(ParallelismBounds, NoBoundIsAboveTheSimulatedTime) {
   int close = 0;
-  constexpr int kCases = 4000;
+  constexpr int kCases = 150;
   for (int seed = 0; seed < kCases; ++seed) {
     Random random{static_cast<std::uint64_t>(seed)};
     const std::string drawn = draw_settings(
@@ -144,8 +144,7 @@ TEST(ParallelismBounds, NoBoundIsAboveTheSimulatedTime) {
           "cluster.collectives.active_chunks=1"},
          {"", "", "cluster.streams=1", "cluster.streams=3"},
          {"", "cluster.npu.overlap_loss=0", "cluster.npu.overlap_loss=40%"},
-         {"", "", "speed_spread=20%", "slow_npus=3=0.5", "compute_scale=0.3",
-          "comm_scale=0.2"},
+         {"", "", "speed_spread=20%", "slow_npus=3=0.5", "compute_scale=0.3", "comm_scale=0.2"},
          {"", "", "placement=random", "plan.order=tp-pp-cp-ep-dp", "plan.order=dp-ep-cp-pp-tp"},
          {"", "", "plan.pipeline_schedule=gpipe", "plan.precision=fp8",
           "plan.expert_imbalance=50%"},

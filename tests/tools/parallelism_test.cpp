@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "astra_core/io/document.hpp"
-#include "astra_core/io/file.hpp"
 #include "tests/tools/run_astra.hpp"
 
 namespace astra::testing {
@@ -62,8 +61,12 @@ TEST_F(PlanSearch, NamesStayTextAndThreadsChangeNoByte) {
   const Finished alone = search("--threads 1 --report one.html");
   EXPECT_THAT(alone.out, HasSubstr(R"(astra simulate --workload 'it'\''s <b>.yml' --cluster)"));
   EXPECT_EQ(search("--threads 5 --report five.html").out, alone.out);
-  EXPECT_EQ(read_text("five.html"), read_text("one.html"));
-  EXPECT_THAT(read_text("one.html"), Not(HasSubstr("s <b>")));
+  const auto page = [](const char* path) {
+    return (std::ostringstream{} << std::ifstream{path}.rdbuf()).str();
+  };
+  EXPECT_EQ(page("five.html"), page("one.html"));
+  EXPECT_THAT(page("one.html"),
+              ::testing::AllOf(HasSubstr("s &lt;b&gt;"), Not(HasSubstr("s <b>."))));
 }
 
 TEST_F(PlanSearch, BadRequestsSayWhatToDo) {

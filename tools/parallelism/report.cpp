@@ -23,17 +23,20 @@ std::string short_name(const Choices& choices) {
   return name;
 }
 
-Html headline_tiles(const Found& found) {
+Html plan_headline(const Found& found) {
   const auto& [plan, trial] = found.best.front();
-  return tiles(std::to_array<Tile>({
-      {"Best step time", format_time(trial.time), describe_plan(plan)},
-      {"MFU", format_share(trial.throughput.mfu),
-       fmt::format("a batch of {} x {} tokens", format_count(plan.global_batch),
-                   format_count(plan.seq_len))},
-      {"Memory", format_size(trial.peak_memory), "on the fullest NPU"},
-      {"Plans searched", format_count(found.plans),
-       format_count(std::ssize(found.contenders)) + " simulated"},
-  }));
+  return html("<p class=\"answer\">The best plan is <b>{}, micro-batch {}</b>.</p>\n",
+              describe_plan(plan), plan.micro_batch) +
+         tiles(std::to_array<Tile>({
+             {"Step time", format_time(trial.time),
+              fmt::format("on {}", counted(plan.ranks(), "NPU"))},
+             {"MFU", format_share(trial.throughput.mfu),
+              fmt::format("a batch of {} x {} tokens", format_count(plan.global_batch),
+                          format_count(plan.seq_len))},
+             {"Memory", format_size(trial.peak_memory), "on the fullest NPU"},
+             {"Plans searched", format_count(found.plans),
+              format_count(std::ssize(found.contenders)) + " simulated"},
+         }));
 }
 
 Html breakdowns(const Found& found) {
@@ -92,7 +95,7 @@ std::string report_page(const Answer& answer) {
   for (const std::string& warning : found.warnings.list()) warnings.push_back({warning});
   return html_page(
       "Plans for " + title(answer),
-      headline_tiles(found) + section("The best plans", html_table(plan_rows(found), ">")) +
+      plan_headline(found) + section("The best plans", html_table(plan_rows(found), ">")) +
           section("Where the time goes", breakdowns(found)) +
           section("Close contenders", contenders_view(found)) +
           section("To simulate them", commands) +
