@@ -1,6 +1,6 @@
 # Fitted to the lustre and local runs by "astra validate storage --refit".
 pfs_latency: 10.56 ms
-page_cache: 36.7 GiB
+page_cache: 36.5 GiB
 fault_size: 161 KiB
 step_times:
   tensorflow:

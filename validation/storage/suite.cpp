@@ -105,9 +105,8 @@ Comparison compare_calls(std::span<const MeasuredCalls> measured, const Results&
       .title = "Calls on Lustre with Monarch",
       .remark =
           "Predictions. For ResNet-50 on 100 GiB the paper counts one read a file, which its "
-          "policy "
-          "cannot give: the reader's requests go to Lustre until the copy ends. PyTorch's loader "
-          "opens files more often than it reads them, which is not simulated.",
+          "policy cannot give: the reader's requests go to Lustre until the copy ends. "
+          "PyTorch's loader opens files more often than it reads them, which is not simulated.",
       .quantity = Comparison::Quantity::count};
   for (const MeasuredCalls& calls : measured) {
     const StorageResult& result = results.at(calls.run);

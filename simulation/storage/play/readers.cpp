@@ -53,7 +53,17 @@ void Readers::ask_for(std::int64_t step) {
   }
 }
 
-inline void Readers::claim(Cursor& cursor, std::uint32_t samples) {
+// Settles the next request, and counts on its samples from now on. Were that left until the file is
+// open, every free thread would start in the meantime, far beyond the read-ahead.
+inline void Readers::plan_request(Cursor& cursor) {
+  const std::int64_t file_size = holdings_.size_of(cursor.holding).count;
+  const std::int64_t most = scenario_.reader.request_size.count;
+  const std::int64_t left = file_size - cursor.offset;
+  cursor.size = {most == 0 ? left : std::min(most, left)};
+  cursor.offset += cursor.size.count;
+  cursor.coming = static_cast<std::uint32_t>(__int128_t{cursor.offset} *
+                                             scenario_.dataset.samples_per_file / file_size);
+  const std::uint32_t samples = std::max(1U, cursor.coming - cursor.samples);
   nodes_[cursor.node].claimed += std::int64_t{samples} - cursor.claimed;
   cursor.claimed = samples;
 }
@@ -83,7 +93,6 @@ void Readers::dispatch(Node& node) {
       cursor = {.node = cursor.node, .holding = take_file(cursor.node), .is_first_request = true};
     }
     --node.idle_threads;
-    claim(cursor, 1);
     cursor.next = Step::open;
     work(id);
   }
@@ -99,18 +108,6 @@ inline Time Readers::open(Cursor& cursor) {
   const Place place{cursor.node, cursor.tier};
   const Time opened = devices_.metadata(place, &TierUse::opens);
   return maps_ ? std::max(opened, devices_.metadata(place, &TierUse::maps)) : opened;
-}
-
-inline void Readers::request(Cursor& cursor, Actor actor) {
-  const std::int64_t file_size = holdings_.size_of(cursor.holding).count;
-  const std::int64_t most = scenario_.reader.request_size.count;
-  const std::int64_t left = file_size - cursor.offset;
-  const Bytes size{most == 0 ? left : std::min(most, left)};
-  cursor.offset += size.count;
-  cursor.coming = static_cast<std::uint32_t>(__int128_t{cursor.offset} *
-                                             scenario_.dataset.samples_per_file / file_size);
-  claim(cursor, std::max(1U, cursor.coming - cursor.samples));
-  devices_.read(actor, {cursor.node, cursor.tier}, size, holdings_[cursor.holding].is_cached);
 }
 
 inline bool Readers::receive(Cursor& cursor) {
@@ -151,13 +148,15 @@ bool Readers::work(std::uint32_t id) {
   if (cursor.next == Step::rest) return true;
   if (cursor.next == Step::open) {
     cursor.next = Step::request;
+    plan_request(cursor);
     if (devices_.waits_until(open(cursor), actor)) return false;
   }
   // An mmap returns before it has any of the data.
   if (cursor.is_first_request && maps_ && cursor.tier == scenario_.pfs()) {
     copier_.trigger(cursor.holding, false);
   }
-  request(cursor, actor);
+  devices_.read(actor, {cursor.node, cursor.tier}, cursor.size,
+                holdings_[cursor.holding].is_cached);
   cursor.next = Step::receive;
   return false;
 }

@@ -38,6 +38,7 @@ class Readers {
     std::uint32_t node = 0;
     std::uint32_t holding = kNone;
     std::int64_t offset = 0;    ///< Up to where it has been asked for.
+    Bytes size;                 ///< Of the present request.
     std::uint32_t samples = 0;  ///< Whole ones that have come.
     std::uint32_t claimed = 0;  ///< More that its thread is counted on to bring.
     std::uint32_t coming = 0;   ///< Whole ones once the present request returns.
@@ -49,8 +50,8 @@ class Readers {
   struct Node {
     std::span<const std::uint32_t> files;  ///< Its share.
     std::size_t files_opened = 0;
-    std::array<std::uint32_t, 16>
-        upcoming{};            ///< The holdings of the present run of so many files.
+    /// The holdings of the present run of so many files.
+    std::array<std::uint32_t, 16> upcoming{};
     std::int64_t samples = 0;  ///< In this epoch.
     std::int64_t needed = 0;   ///< For the batch that is asked for.
     std::int64_t delivered = 0;
@@ -64,11 +65,10 @@ class Readers {
   /// Gives whether the thread is free again.
   bool work(std::uint32_t id);
   [[nodiscard]] Time open(Cursor& cursor);
-  void request(Cursor& cursor, Actor actor);
+  void plan_request(Cursor& cursor);
   /// Gives whether there was a whole sample.
   bool receive(Cursor& cursor);
   [[nodiscard]] Time close(Cursor& cursor);
-  void claim(Cursor& cursor, std::uint32_t samples);
 
   const Scenario& scenario_;
   Devices& devices_;

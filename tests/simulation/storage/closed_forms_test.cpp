@@ -42,6 +42,14 @@ TEST(StoragePipeline, WithoutReadAheadAddsReadingToCompute) {
       50s);
 }
 
+TEST(StoragePipeline, KeepsToTheReadAheadWhileAFileIsOpened) {
+  // A file is a batch, so one thread of the four works: 1 ms to open, 0.2 s to read, 0.3 s a step.
+  EXPECT_EQ(one_epoch({"dataset.samples_per_file=10", "training.batch=10", "reader.threads=4",
+                       "training.compute_per_batch=0.3s", "tiers.pfs.metadata_latency=1ms"})
+                .total.time,
+            50'100ms);
+}
+
 TEST(StoragePipeline, PaysTheLatencyOfEachRequest) {
   const auto result = one_epoch({"reader.request_size=1MB", "tiers.pfs.latency=1ms"});
   EXPECT_EQ(result.total.time, 30s);
