@@ -48,6 +48,20 @@ TEST_F(StorageCommand, GivesTotalsEpochsAndTiers) {
               HasSubstr("Bottleneck     tiers.pfs.read_bandwidth"));
 }
 
+TEST_F(StorageCommand, NamesAStartThatCostsMoreThanTheLaterEpochs) {
+  const auto page = [&](const std::string& changes) {
+    EXPECT_EQ(
+        astra("storage job.yml --report job.html --set tiers.ssd.quota=10GB " + changes).status, 0);
+    return (std::ostringstream{} << std::ifstream{"job.html"}.rdbuf()).str();
+  };
+  EXPECT_THAT(page(""), AllOf(HasSubstr("tiers.ssd.read_bandwidth in the last epoch"),
+                              HasSubstr("tiers.pfs.read_bandwidth in the first epoch"),
+                              Not(HasSubstr("of the run"))));
+  // 100 s to scan, 200 s to open and close, and 20 + 5 + 5 s to read.
+  EXPECT_THAT(page("--set tiers.pfs.metadata_latency=1s"),
+              HasSubstr("the scan of all files at start-up takes 30.3% of the run"));
+}
+
 TEST_F(StorageCommand, TakesItsStepFromAWorkloadOnACluster) {
   const std::string job =
       " --workload llama3-8b --cluster dgx-h100 --npus 16 --global-batch 20 --set plan.tp=8 "

@@ -86,9 +86,7 @@ Command storage_command() {
   return {
       .name = "storage",
       .operand = "[SCENARIO]",
-      .summary =
-          "Runs training epochs over storage tiers, from a scenario file or a preset. With "
-          "--workload and a cluster, it simulates the time of a step",
+      .summary = "Runs training epochs over storage tiers, from a scenario file or a preset",
       .example = "storage examples/storage/imagenet.yml --set tiers.ssd.quota=150GiB",
       .flags = {{"set", "KEY=VALUE", "Overrides a key of the scenario, or a setting of the step",
                  CommandFlag::Role::repeatable},

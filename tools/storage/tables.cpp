@@ -68,6 +68,21 @@ Limit tightest_limit(const Scenario& scenario, const Period& period) {
   return tightest;
 }
 
+std::string describe_epoch_limit(const Scenario& scenario, const Period& epoch,
+                                 std::string_view name) {
+  if (epoch.utilization() >= 0.98) return fmt::format("compute in {}", name);
+  const Limit limit = tightest_limit(scenario, epoch);
+  if (limit.used >= 0.8) {
+    return fmt::format("{} in {}, which uses {} of {}", limit.name, name,
+                       format_share(std::min(limit.used, 1.0)),
+                       scenario.other_jobs.load > 0 ? "what the job can have of it" : "it");
+  }
+  return fmt::format(
+      "the readers in {}, when no device is busy for over {} of the time (try a larger "
+      "reader.read_ahead, threads or request_size, or a shuffle)",
+      name, format_share(limit.used));
+}
+
 }  // namespace
 
 std::string headline(const Scenario& scenario, const StorageResult& result) {
@@ -95,17 +110,21 @@ std::string describe_step(const Scenario& scenario, const StorageResult& result)
 
 std::string describe_bottleneck(const Scenario& scenario, const StorageResult& result) {
   const Period& last = result.epochs.back();
-  if (last.utilization() >= 0.98) return "compute in the last epoch, when the readers keep up";
-  const Limit limit = tightest_limit(scenario, last);
-  if (limit.used >= 0.8) {
-    return fmt::format("{}: the last epoch uses {} of {}", limit.name,
-                       format_share(std::min(limit.used, 1.0)),
-                       scenario.other_jobs.load > 0 ? "what the job can have of it" : "it");
+  std::string text = describe_epoch_limit(scenario, last, "the last epoch");
+  // Tiering speeds up later epochs at a cost to the start, which can be most of a short run.
+  const auto outweighs = [&](const Period& period) {
+    return period.stall() - last.stall() > result.total.time / 10;
+  };
+  if (const Period& first = result.epochs.front(); outweighs(first)) {
+    text += "; before that, " + describe_epoch_limit(scenario, first, "the first epoch");
   }
-  return fmt::format(
-      "the readers: no device is busy for over {} of the last epoch, so try a larger "
-      "reader.read_ahead, threads or request_size, or a shuffle",
-      format_share(limit.used));
+  if (outweighs(result.startup)) {
+    text += fmt::format(
+        "; and {} takes {} of the run",
+        scenario.policy == Policy::stage ? "staging" : "the scan of all files at start-up",
+        format_share(to_seconds(result.startup.time) / to_seconds(result.total.time)));
+  }
+  return text;
 }
 
 std::vector<TableRow> epoch_table(const StorageResult& result) {

@@ -15,7 +15,7 @@ namespace astra::storage {
 [[nodiscard]] std::string headline(const Scenario& scenario, const StorageResult& result);
 /// What a step is, and the bandwidth that would keep the accelerators busy.
 [[nodiscard]] std::string describe_step(const Scenario& scenario, const StorageResult& result);
-/// What the last epoch waited for, if anything.
+/// What the last epoch waited for, and the start too if that cost much more.
 [[nodiscard]] std::string describe_bottleneck(const Scenario& scenario,
                                               const StorageResult& result);
 

@@ -1,4 +1,4 @@
-# MLPerf Storage v0.5: BERT on one V100
+# MLPerf Storage v0.5: BERT on one V100.
 # From mlcommons/storage at v0.5. The request size, read-ahead, shuffle and epochs are assumed.
 version: 1
 dataset: {files: 500, file_size: 783830000 B, samples_per_file: 313532}

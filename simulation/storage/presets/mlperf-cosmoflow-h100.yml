@@ -1,4 +1,4 @@
-# MLPerf Storage: CosmoFlow on one H100
+# MLPerf Storage: CosmoFlow on one H100.
 # From mlcommons/storage at caa90c9. The request size, read-ahead and shuffle are assumed.
 version: 1
 dataset: {files: 524288, file_size: 2828486 B, size_deviation: 71311 B, samples_per_file: 1}

@@ -1,4 +1,4 @@
-# MLPerf Storage: ResNet-50 on one A100
+# MLPerf Storage: ResNet-50 on one A100.
 # From mlcommons/storage at caa90c9. The request size, read-ahead and shuffle are assumed.
 version: 1
 dataset: {files: 1024, file_size: 143439748 B, samples_per_file: 1251}

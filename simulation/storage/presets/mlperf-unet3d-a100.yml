@@ -1,4 +1,4 @@
-# MLPerf Storage: 3D U-Net on one A100
+# MLPerf Storage: 3D U-Net on one A100.
 # From mlcommons/storage at caa90c9. The request size, read-ahead and shuffle are assumed.
 version: 1
 dataset: {files: 168, file_size: 146600628 B, size_deviation: 68341808 B, samples_per_file: 1}

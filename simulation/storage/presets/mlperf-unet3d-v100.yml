@@ -1,4 +1,4 @@
-# MLPerf Storage v0.5: 3D U-Net on one V100
+# MLPerf Storage v0.5: 3D U-Net on one V100.
 # From mlcommons/storage at v0.5. The request size, read-ahead, shuffle and epochs are assumed.
 version: 1
 dataset: {files: 168, file_size: 146600628 B, size_deviation: 68341808 B, samples_per_file: 1}
