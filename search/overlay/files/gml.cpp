@@ -5,9 +5,9 @@
 #include <boost/spirit/home/x3.hpp>
 #include <boost/spirit/home/x3/binary.hpp>
 #include <fmt/core.h>
+#include <pugixml.hpp>
 
 #include "astra_core/limits.hpp"
-#include "astra_core/names.hpp"
 #include "astra_core/text.hpp"
 
 namespace astra::overlay {
@@ -62,10 +62,12 @@ bool is_gml_key(std::string_view token) {
 
 }  // namespace
 
-const GmlEntry* GmlEntry::find(std::string_view wanted) const {
-  const auto found = std::ranges::find_if(
-      children, [&](const GmlEntry& child) { return same_name(child.key, wanted); });
-  return found == children.end() ? nullptr : &*found;
+std::string gml_string(std::string_view text) {
+  // They are those of an XML attribute, in which white space of any kind also becomes one space.
+  pugi::xml_document document;
+  document.load_string(fmt::format("<a b=\"{}\"/>", text).c_str(),
+                       pugi::parse_escapes | pugi::parse_wnorm_attribute);
+  return document.child("a").attribute("b").value();
 }
 
 bool looks_like_gml(std::string_view text) {

@@ -14,10 +14,10 @@ struct GmlEntry {
   std::int64_t line = 0;
   bool is_block = false;
   std::vector<GmlEntry> children;
-
-  /// The first child with this key, in any letter case, or null.
-  [[nodiscard]] const GmlEntry* find(std::string_view wanted) const;
 };
+
+/// An entry's text with its entities replaced: GML writes "Zürich" as "Z&#252;rich".
+[[nodiscard]] std::string gml_string(std::string_view text);
 
 /// Whether the text opens a block named "graph" anywhere.
 [[nodiscard]] bool looks_like_gml(std::string_view text);

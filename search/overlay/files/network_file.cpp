@@ -21,6 +21,11 @@ double parse_degrees(const Field& field, double most) {
   digits.text = trim_space(field.text);
   const bool negative = digits.text.starts_with('-');
   if (negative) digits.text.remove_prefix(1);
+  if (digits.text.empty() || digits.text.starts_with('-') ||
+      digits.text.find_first_not_of("0123456789.eE+-") != std::string_view::npos) {
+    field.refuse("is not in decimal degrees",
+                 "write it as -33.45, with a minus for south and west");
+  }
   const double degrees = parse_number(digits);
   if (degrees > most) {
     field.refuse("is not on the globe", fmt::format("write degrees from -{0} to {0}", most));
@@ -63,6 +68,12 @@ void check_site_count(std::size_t count, const std::string& path) {
                    "give each silo a name or an id of its own"};
 }
 
+/// Other keys are passed over, so a slip in one of ours would silently give another network.
+void refuse_if_misspelt(const Field& key, std::string_view absent) {
+  if (near_miss(key.text, {&absent, 1}).empty()) return;
+  key.refuse("is not known", fmt::format("did you mean \"{}\"?", absent));
+}
+
 SiloNetwork read_site_table(std::string_view text, const std::string& path, Warnings& warnings) {
   constexpr auto kColumns = std::to_array<std::string_view>(
       {"name", "latitude", "longitude", "access_bandwidth", "compute_time"});
@@ -70,6 +81,9 @@ SiloNetwork read_site_table(std::string_view text, const std::string& path, Warn
   for (const std::string& column : table.header()) {
     const auto is_it = [&](std::string_view known) { return same_name(known, column); };
     if (column.empty() || std::ranges::any_of(kColumns, is_it)) continue;
+    for (const std::string_view known : kColumns) {
+      if (!table.find_column(known)) refuse_if_misspelt({column, "column", {path}}, known);
+    }
     warnings.add(fmt::format(
         "{}: the column {} is not used; a site may have an access_bandwidth and a compute_time",
         path, excerpt(column)));
@@ -133,9 +147,25 @@ class GmlNetworkReader {
   }
 
   [[nodiscard]] std::optional<Field> field(const GmlEntry& block, std::string_view key) const {
-    const GmlEntry* entry = block.find(key);
-    if (entry == nullptr) return std::nullopt;
-    return Field{entry->text, entry->key, {path_, entry->line}};
+    std::optional<Field> found;
+    for (const GmlEntry& entry : block.children) {
+      if (!same_name(entry.key, key)) continue;
+      const Field given{entry.text, entry.key, {path_, entry.line}};
+      if (found && found->text != given.text) {
+        given.refuse(fmt::format("is the {}'s second", block.key), "keep one of them");
+      }
+      found = given;
+    }
+    return found;
+  }
+
+  /// A field that may be left out, and that changes the times.
+  [[nodiscard]] std::optional<Field> figure(const GmlEntry& block, std::string_view key) const {
+    if (std::optional<Field> found = field(block, key)) return found;
+    for (const GmlEntry& entry : block.children) {
+      refuse_if_misspelt({entry.key, "key", {path_, entry.line}}, key);
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] std::int64_t id_in(const GmlEntry& block, std::string_view key) const {
@@ -152,11 +182,11 @@ class GmlNetworkReader {
     const std::int64_t id = id_in(node, "id");
     const std::optional<Field> label = field(node, "label");
     Site site{.id = std::to_string(id), .where = {path_, node.line}};
-    site.name = label && !label->text.empty() ? label->text : site.id;
+    site.name = label && !label->text.empty() ? gml_string(label->text) : site.id;
     if (const auto [first, is_new] = silos_.emplace(id, size32(sites_)); !is_new) {
       refuse_repeated_site(site, sites_[first->second]);
     }
-    read_site_details(site, [&](std::string_view key) { return field(node, key); });
+    read_site_details(site, [&](std::string_view key) { return figure(node, key); });
     sites_.push_back(std::move(site));
   }
 
@@ -170,7 +200,7 @@ class GmlNetworkReader {
 
   [[nodiscard]] CoreLink link(const GmlEntry& edge) const {
     const Arc ends{end_of(edge, "source"), end_of(edge, "target")};
-    if (const std::optional<Field> distance = field(edge, "distance")) {
+    if (const std::optional<Field> distance = figure(edge, "distance")) {
       const double km = parse_number(*distance);
       if (km > kMaxLinkKm) distance->refuse("is over a million km", "give it in km");
       return {ends, km};
@@ -200,7 +230,7 @@ class GmlNetworkReader {
 SiloNetwork read_silo_network(const std::string& path, Warnings& warnings) {
   const std::string text = read_text(path);
   if (looks_like_gml(text)) return GmlNetworkReader{path}.read(parse_gml(text, path), warnings);
-  if (fold_case(text).find("lat") == std::string::npos) {
+  if (fold_case(text).find("latitude") == std::string::npos) {
     throw InputError{{path},
                      "the file is neither GML nor a table of sites",
                      "give a \"graph [ ... ]\" of nodes and edges, or a CSV that begins with the "

@@ -40,10 +40,11 @@ TEST_F(OverlayFiles, ReadGmlAsTheTopologyZooWritesIt) {
       edge [ source 4 target 9 id "e0" LinkLabel "< 10 Gb/s" ]
       node [ id 4 label "São Tomé" Longitude -1.0 Latitude 0 graphics [ x 1 y 2 ] ]
       node [ id 9 Latitude 0.0 Longitude 1e0 access_bandwidth "8 Gb/s" compute_time "2 s" ]
-      node[id 2]edge[source 2 target 9 distance 50]edge[source 9 target 2 distance 40]
+      node[id 2 label "Z&#252;rich &amp; A&T <1>"]edge[source 2 target 9 distance 50]edge[source 9 target 2 distance 40]
       edge [ source 2 target 2 distance 0 ] ])");
   ASSERT_EQ(read.size(), 3);
   EXPECT_EQ(read.sites()[0].name, "São Tomé");
+  EXPECT_EQ(read.sites()[2].name, "Zürich & A&T <1>");
   EXPECT_EQ(read.sites()[1].access_bandwidth, 1_GBps);
   EXPECT_EQ(read.sites()[1].compute_time, 2s);
   EXPECT_NEAR(read.route(0, 2).km, 222.39 + 40, 0.01);
@@ -76,6 +77,13 @@ TEST_F(OverlayFiles, RefuseABadNetworkWithTheCauseAndThePlace) {
       {two + "edge [ source 0 target 1 distance -1 ] ]", "net:4: distance \"-1\" is negative"},
       {two + "edge [ source 0 target 1 distance NAN ] ]",
        "net:4: distance \"NAN\" is not a number"},
+      {two + "edge [ source 0 target 1 distanse 1 ] ]", "did you mean \"distance\""},
+      {two + "edge [ source 0 target 1 distance 1\ndistance 2 ] ]",
+       "net:5: distance \"2\" is the edge's second"},
+      {two + "node [ id 2 compute_tiem \"1 s\" ] ]", "net:4: key \"compute_tiem\" is not known"},
+      {"name,latitude,longitude,access_bandwith\na,0,0\nb,0,0",
+       "did you mean \"access_bandwidth\""},
+      {"network: [{size: 8, latency: 1 us}]", "neither GML nor a table of sites"},
       {two + "node [ id 1 ] ]", "net:4: silo \"1\" is already on line 3"},
       {two + "node [ id 2 Latitude 3 ] ]", "net:4: silo \"2\" has no longitude"},
       {two + "node [ id 2 label \"C ] ]", "net:4: a quote is never closed"},
@@ -86,9 +94,10 @@ TEST_F(OverlayFiles, RefuseABadNetworkWithTheCauseAndThePlace) {
       {"graph [ node [ id 0 ] ]", "only one silo"},
       {table + "b,,", "net:3: silo \"b\" has no coordinates"},
       {table + "b,-91,0", "net:3: latitude \"-91\" is not on the globe"},
+      {table + "b,45.5°N,0", "is not in decimal degrees"},
       {table + "b,1,1,10", "net:3: access_bandwidth \"10\" has no unit"},
       {table + "a,1,1", "net:3: silo \"a\" is already on line 2"},
-      {"name,lat,lon\na,0,0\n", "net:1: the header has no column \"latitude\""},
+      {"name,lat,lon\na,0,0\n", "the row \"name,latitude,longitude\""},
       {"", "neither GML nor a table of sites"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(network_refusal(text), HasSubstr(message));
