@@ -91,7 +91,7 @@ std::vector<Design> plain_designs(Design asked) {
 
 std::optional<double> Study::optimality_gap() const {
   if (chosen().is_random()) return std::nullopt;
-  const double gap = 1 - (lower_bound / chosen().formula.mean);
+  const double gap = (chosen().formula.mean / lower_bound) - 1;
   return gap < 1e-9 ? 0 : gap;
 }
 

@@ -53,7 +53,7 @@ struct Study {
 
   [[nodiscard]] const Assessment& star() const { return designs.front(); }
   [[nodiscard]] const Assessment& chosen() const { return designs.back(); }
-  /// The share of the chosen design's cycle time that lies above the bound, where that holds.
+  /// The share by which the chosen design's cycle time exceeds the bound, where that holds.
   [[nodiscard]] std::optional<double> optimality_gap() const;
 };
 

@@ -38,11 +38,13 @@ void overlay_search_120(benchmark::State& state, bool backbone) {
 }
 
 /// The same with --overlay: routes, cycle time, bound, simulation, mixing and training, for the
-/// star as well. The overlay is a ring with a short cut at every fifth silo.
-void overlay_score_1000(benchmark::State& state, bool backbone) {
+/// star as well. The overlay is a ring with a short cut at every fifth silo. A `scattered` one
+/// takes the silos in any order, so that dozens of its arcs share a link.
+void overlay_score_1000(benchmark::State& state, bool backbone, bool scattered) {
   constexpr Silo kSilos = 1000;
-  const std::vector<Silo> tour =
+  std::vector<Silo> tour =
       christofides_tour(DelayModel{spread_silos(kSilos, backbone), kPaperConditions}.pair_delays());
+  if (scattered) Random{1}.shuffle(tour);
   StudyRequest request{Design::given, ring_through(tour)};
   for (Silo at = 0; at < kSilos; at += 5)
     request.given.push_back({tour[at], tour[(at + 7) % kSilos]});
@@ -56,8 +58,9 @@ void overlay_score_1000(benchmark::State& state, bool backbone) {
 
 BENCHMARK_CAPTURE(overlay_search_120, all_linked, false)->Unit(benchmark::kSecond);
 BENCHMARK_CAPTURE(overlay_search_120, backbone, true)->Unit(benchmark::kSecond);
-BENCHMARK_CAPTURE(overlay_score_1000, all_linked, false)->Unit(benchmark::kSecond);
-BENCHMARK_CAPTURE(overlay_score_1000, backbone, true)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(overlay_score_1000, all_linked, false, false)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(overlay_score_1000, backbone, true, false)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(overlay_score_1000, scattered, true, true)->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace astra::overlay

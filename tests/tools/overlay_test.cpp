@@ -48,13 +48,27 @@ TEST_F(OptimizeOverlay, PutsEveryDesignBesideTheStar) {
 }
 
 TEST_F(OptimizeOverlay, GivesTheDesignThatIsAskedFor) {
-  EXPECT_NEAR(number(json_of(on_row("--design ring --json")), "cycle_time_ns"), 472e6 / 3, 1);
+  const Value ring = json_of(on_row("--design ring --json"));
+  EXPECT_NEAR(number(ring, "cycle_time_ns"), 472e6 / 3, 1);
+  EXPECT_NEAR(number(ring, "optimality_gap"), (472.0 / 3 / 124) - 1, 1e-9);
   const Value star = json_of(on_row("--design star --local-steps 2 --json"));
   EXPECT_NEAR(number(star, "cycle_time_ns"), 248e6, 1);
   EXPECT_EQ(star.find("hub")->text, "2");
   // Only all pairs have the one that is two links apart.
   EXPECT_NEAR(number(json_of(on_row("--design matcha+ --json")), "cycle_time_ns"), 124e6, 1);
   EXPECT_GT(number(json_of(on_row("--design matcha --json")), "cycle_time_ns"), 160e6);
+}
+
+TEST_F(OptimizeOverlay, SuggestsRankingBySimulationWhereAnotherDesignSimulatesFaster) {
+  // A tree pays the long link's 85 ms in full. A ring's way back runs at the links' whole rate.
+  scratch_.write("far.gml", R"(graph [ node [ id 1 ] node [ id 2 ] node [ id 3 ]
+      edge [ source 1 target 2 distance 0 ] edge [ source 2 target 3 distance 10000 ] ])");
+  const std::string far =
+      "optimize overlay --network far.gml --model-size 12.5MB --compute-time 0s";
+  EXPECT_THAT(astra(far).out, HasSubstr("since ring has a shorter simulated round"));
+  EXPECT_NEAR(number(json_of(astra(far + " --rank-by simulation --json")), "simulated_round_ns"),
+              104e6 + (170e6 / 3), 1);
+  EXPECT_THAT(on_row("").out, Not(HasSubstr("--rank-by")));
 }
 
 TEST_F(OptimizeOverlay, ScoresTheArcsThatItWroteAsItDidBefore) {
@@ -80,7 +94,7 @@ TEST_F(OptimizeOverlay, TakesTheModelAndItsStepFromAWorkload) {
 
 TEST_F(OptimizeOverlay, DrawsAReportInWhichNamesStayText) {
   ASSERT_EQ(on_row("--report page.html").status, 0);
-  const std::string page = read_text("page.html");
+  const std::string page = (std::ostringstream{} << std::ifstream{"page.html"}.rdbuf()).str();
   EXPECT_THAT(page, HasSubstr("&lt;b&gt;&amp;"));
   EXPECT_THAT(page, Not(HasSubstr("<b>&")));
   EXPECT_THAT(page, Not(HasSubstr("nan ")));
@@ -100,6 +114,7 @@ TEST_F(OptimizeOverlay, SaysWhatIsMissingOrAtOdds) {
   expect(astra("optimize overlay --network row.gml --workload examples/mlp.txt --cluster "
                "examples/cluster.yml"),
          2, "the workload is no model");
+  expect(on_row("--workload llama3-8b"), 2, "no cluster to run on in each silo");
   expect(on_row("--cluster dgx-h100"), 2, "no workload is given");
   expect(on_row("--design ring --overlay arcs.csv"), 2, "leave one out");
   expect(on_row("--design rnig"), 1, "ring");

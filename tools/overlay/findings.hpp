@@ -36,6 +36,6 @@ struct Findings {
 /// With a header.
 [[nodiscard]] std::vector<TableRow> design_rows(const Findings& findings);
 /// How to read those.
-[[nodiscard]] std::string design_key(const StudyRequest& request);
+[[nodiscard]] std::string design_key(const Findings& findings);
 
 }  // namespace astra::overlay

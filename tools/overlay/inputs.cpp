@@ -49,7 +49,7 @@ std::vector<CommandFlag> overlay_flags() {
       {"access-bandwidth", "RATE", "Of each silo, up and again down (default: 10Gb/s)"},
       {"design", "NAME", "star, mst, mbst, ring, matcha, matcha+, or best (default)"},
       {"overlay", "FILE", "Scores the overlay in these rows of src,dst instead"},
-      {"effort", "NAME", "The search's work: fast, normal (default) or high"},
+      {"effort", "LEVEL", "The search's work: fast, normal (default) or high"},
       {"rank-by", "NAME",
        "What chooses among the search's overlays: formula (default) or simulation"},
       {"target-loss", "SHARE",
@@ -61,10 +61,15 @@ std::vector<CommandFlag> overlay_flags() {
 }
 
 Settings overlay_settings(const Arguments& arguments) {
-  const auto names_a_job = [](const Option& option) {
-    return option.flag == "workload" || option.flag == "scenario";
+  const auto has = [&](std::string_view flag) {
+    return std::ranges::count(arguments.settings, flag, &Option::flag) > 0;
   };
-  if (std::ranges::any_of(arguments.settings, names_a_job)) return settings_of(arguments);
+  if (has("workload") && !has("cluster") && !has("scenario") && !has("set")) {
+    // The usual hint offers --network, which here names the silos.
+    throw UsageError{"the workload has no cluster to run on in each silo",
+                     "add --cluster with a file or a preset such as dgx-h100"};
+  }
+  if (has("workload") || has("scenario")) return settings_of(arguments);
   Settings settings{.jobs = {Job{}}, .seed = seed_of(arguments), .threads = threads_of(arguments)};
   for (const auto& [flag, text] : arguments.settings) {
     if (flag == "backend") {

@@ -201,9 +201,8 @@ Html SiloMap::draw(const Assessment& design) const {
 
 std::string SiloMap::key() const {
   std::string text =
-      "Red is the cycle that sets the round time. A line without an arrow runs both ways, thin "
-      "ones "
-      "are on in some rounds only, and grey ones are core links. ";
+      "Red is the cycle that sets the round time. A line without an arrow runs both ways, "
+      "thin ones are on in some rounds only, and grey ones are core links. ";
   if (!geographic_) return text + "The silos have no coordinates, so near ones stand side by side.";
   return text +
          (std::ranges::all_of(network_.sites(), is_placed)

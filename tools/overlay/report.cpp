@@ -106,16 +106,15 @@ std::string overlay_report(const Findings& findings, const std::vector<AccessPoi
   std::vector<TableRow> facts{{"", ""}};
   std::ranges::move(setting_rows(findings.model), std::back_inserter(facts));
   std::ranges::move(verdict_rows(findings), std::back_inserter(facts));
-  return html_page(
-      "Overlays for the " + describe_silos(findings.model.network()),
-      overlay_tiles(findings) +
-          section("Designs", html_table(design_rows(findings), "<>") +
-                                 note(design_key(findings.request)) + html_table(facts, "<")) +
-          section("Training and bandwidth",
-                  columns(panel("Loss against time", loss_plot(findings)) +
-                          panel("Round time against access bandwidth",
-                                access_plot(findings, access)))) +
-          section("Who sends to whom", overlay_maps(findings)));
+  return html_page("Overlays for the " + describe_silos(findings.model.network()),
+                   overlay_tiles(findings) +
+                       section("Designs", html_table(design_rows(findings), "<>") +
+                                              note(design_key(findings)) + html_table(facts, "<")) +
+                       section("Training and bandwidth",
+                               columns(panel("Loss against time", loss_plot(findings)) +
+                                       panel("Round time against access bandwidth",
+                                             access_plot(findings, access)))) +
+                       section("Who sends to whom", overlay_maps(findings)));
 }
 
 }  // namespace astra::overlay

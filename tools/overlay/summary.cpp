@@ -28,7 +28,7 @@ std::string describe_bound(const Study& study) {
   const std::optional<double> gap = study.optimality_gap();
   if (!gap) return bound + " for overlays that are the same in every round";
   if (*gap == 0) return bound + ": no overlay has a shorter cycle time";
-  return fmt::format("{}: no overlay's cycle time is more than {:.{}f}% shorter", bound, 100 * *gap,
+  return fmt::format("{} for any overlay; this one is {:.{}f}% above it", bound, 100 * *gap,
                      *gap < 0.01 ? 2 : 1);
 }
 
@@ -43,6 +43,22 @@ std::string describe_training(const Findings& findings) {
   return fmt::format("{} reaches the target{} in {}, on a small problem that stands in for a model",
                      design_name(first.design), designs.size() > 1 ? " first," : "",
                      format_seconds(time(first)));
+}
+
+std::string next_flags(const Findings& findings) {
+  const Assessment& chosen = findings.study.chosen();
+  if (chosen.design == Design::best && findings.request.ranking == Ranking::formula) {
+    const double margin = chosen.simulated_round / 1.02;
+    for (const Assessment& rival : findings.study.designs) {
+      if (rival.is_random() || rival.simulated_round >= margin) continue;
+      return fmt::format("--rank-by simulation, since {} has a shorter simulated round",
+                         design_name(rival.design));
+    }
+    if (chosen.formula.mean < margin) {
+      return "--rank-by simulation, since busy links slow this overlay";
+    }
+  }
+  return "--report overlay.html, --output arcs.csv";
 }
 
 std::string paragraphs_of(const std::vector<TableRow>& rows) {
@@ -125,13 +141,17 @@ std::vector<TableRow> design_rows(const Findings& findings) {
   return rows;
 }
 
-std::string design_key(const StudyRequest& request) {
-  return fmt::format(
-      "Cycle time is the formula's round, and simulated is a round on the {} backend. Speed-ups "
-      "are "
-      "over the star. The mixing rate is the share of the silos' disagreement that a round leaves. "
+std::string design_key(const Findings& findings) {
+  std::string text = fmt::format(
+      "Cycle time is the formula's round, and simulated is a round on the {} backend. "
+      "Speed-ups are over the star. "
+      "The mixing rate is the share of the silos' disagreement that a round leaves. "
       "The target is {:.3g}% of the first excess loss.",
-      name_of(request.backend, kBackends), 100 * request.target_loss);
+      name_of(findings.request.backend, kBackends), 100 * findings.request.target_loss);
+  if (findings.model.conditions().local_steps > kMostTrainedSteps) {
+    text += fmt::format(" The small problem takes only {} of the local steps.", kMostTrainedSteps);
+  }
+  return text;
 }
 
 std::string overlay_summary(const Findings& findings) {
@@ -141,15 +161,11 @@ std::string overlay_summary(const Findings& findings) {
                fmt::format("{} for {}; {} simulated", format_seconds(chosen.formula.mean),
                            design_name(chosen.design), format_seconds(chosen.simulated_round))}};
   std::ranges::move(verdict_rows(findings), std::back_inserter(verdict));
-  const bool is_misled = chosen.design == Design::best &&
-                         findings.request.ranking == Ranking::formula &&
-                         chosen.simulated_round > 1.05 * chosen.formula.mean;
   return fmt::format(
       "Overlays for the {}\n{}\n{}\n{}\n{}{}", describe_silos(findings.model.network()),
       paragraphs_of(setting_rows(findings.model)), format_table(design_rows(findings), "<>"),
-      paragraphs_of(verdict), labelled_paragraph("Key", design_key(findings.request)),
-      labelled("Next", is_misled ? "--rank-by simulation, since shared links slow this overlay"
-                                 : "--report overlay.html, --output arcs.csv"));
+      paragraphs_of(verdict), labelled_paragraph("Key", design_key(findings)),
+      labelled("Next", next_flags(findings)));
 }
 
 }  // namespace astra::overlay

@@ -12,9 +12,44 @@ namespace {
 
 /// Fewer rounds are played where they would have more than about this many.
 constexpr std::size_t kTransfersPlayed = 60'000;
+/// A transfer over a long route costs the solver more, so it counts once for each so many links.
+constexpr std::size_t kLinksATransfer = 3;
+
+/// Links get the rates at which this takes the model's time. These are whole bytes a second, which
+/// the model's own size could leave too coarse or too large.
+constexpr Bytes kPlayedSize = 1_GiB;
 
 /// By round and silo: when the silo has all that it needs for its next round, in seconds.
 using RoundEnds = std::vector<std::vector<double>>;
+
+/// Visits the sender's uplink, the core links of the route, and the receiver's downlink, each with
+/// the time of one model on it. An access link has no silo at its outer end.
+void for_each_link(const DelayModel& model, Arc arc, const auto& visit) {
+  visit(Arc{arc.src, kNone}, model.access(arc.src));
+  const std::vector<Silo> path = model.network().path(arc.src, arc.dst);
+  for (std::size_t at = 1; at < path.size(); ++at) {
+    visit(Arc{path[at - 1], path[at]}, model.core_link());
+  }
+  visit(Arc{kNone, arc.dst}, model.access(arc.dst));
+}
+
+/// What one round asks of the links.
+struct RoundLoad {
+  std::size_t crossings = 0;
+  double busiest = 0;  ///< The longest time for which it keeps one of them busy.
+};
+
+RoundLoad load_of(const DelayModel& model, const Overlay& arcs) {
+  RoundLoad load;
+  std::map<Arc, double> busy;
+  for (const Arc arc : arcs) {
+    for_each_link(model, arc, [&](Arc link, double seconds) {
+      ++load.crossings;
+      load.busiest = std::max(load.busiest, busy[link] += seconds);
+    });
+  }
+  return load;
+}
 
 class RoundPlayer {
  public:
@@ -58,30 +93,23 @@ class RoundPlayer {
   }
 
   [[nodiscard]] Load add_link(Fabric& fabric, double seconds_per_model) const {
-    const auto size = static_cast<double>(model_.conditions().model_size.count);
+    const auto size = static_cast<double>(kPlayedSize.count);
     const double rate = std::min(speed_ * size / seconds_per_model, 1e18);
     return {fabric.add_resource({Bandwidth{std::llround(rate)}})};
   }
 
-  /// One for each arc: over its sender's uplink, the core links of its route, and a downlink.
+  /// One for each arc.
   void add_mailboxes(std::span<const Arc> arcs, ExecutionGraph& graph) const {
-    std::map<Arc, Load> links;  // An access link has no silo at its outer end.
+    std::map<Arc, Load> links;
     std::vector<Load> loads;
-    const auto cross = [&](Arc link, double seconds_per_model) {
-      const auto [entry, is_new] = links.try_emplace(link);
-      if (is_new) entry->second = add_link(graph.fabric, seconds_per_model);
-      loads.push_back(entry->second);
-    };
-    for (const auto [src, dst] : arcs) {
+    for (const Arc arc : arcs) {
       loads.clear();
-      cross({src, kNone}, model_.access(src));
-      const std::vector<Silo> path = model_.network().path(src, dst);
-      for (std::size_t at = 1; at < path.size(); ++at) {
-        cross({path[at - 1], path[at]}, model_.core_link());
-      }
-      cross({kNone, dst}, model_.access(dst));
-      graph.mailboxes.push_back(
-          {graph.fabric.add_footprint(loads, Time{}), model_.conditions().model_size, dst});
+      for_each_link(model_, arc, [&](Arc link, double seconds_per_model) {
+        const auto [entry, is_new] = links.try_emplace(link);
+        if (is_new) entry->second = add_link(graph.fabric, seconds_per_model);
+        loads.push_back(entry->second);
+      });
+      graph.mailboxes.push_back({graph.fabric.add_footprint(loads, Time{}), kPlayedSize, arc.dst});
     }
   }
 
@@ -129,30 +157,27 @@ class RoundPlayer {
   double speed_;
 };
 
+double last_end(const std::vector<double>& ends) { return std::ranges::max(ends); }
+double mean_end(const std::vector<double>& ends) {
+  return std::reduce(ends.begin(), ends.end()) / size32(ends);
+}
+
 /// Compares the last quarter of the rounds with the one before, which averages out patterns that
 /// span several rounds. The first half is left for the start to wear off.
-///
-/// Silos far from the slowest cycle can run ahead for very long, so progress is that of the last
-/// silo. In a ring all are on that cycle, and their mean is steadier.
-double steady_round(const RoundEnds& ends, bool is_ring) {
-  const auto reached = [&](std::size_t round) {
-    const std::vector<double>& times = ends[round];
-    return is_ring ? std::reduce(times.begin(), times.end()) / size32(times)
-                   : std::ranges::max(times);
-  };
+double steady_round(const RoundEnds& ends, double (*reached)(const std::vector<double>&)) {
   const std::size_t quarter = ends.size() / 4;
   double sum = 0;
   for (std::size_t round = 3 * quarter; round < ends.size(); ++round) {
-    sum += reached(round) - reached(round - quarter);
+    sum += reached(ends[round]) - reached(ends[round - quarter]);
   }
   return sum / static_cast<double>(quarter * quarter);
 }
 
 /// A quarter of the rounds to play. It is whole turns of the slowest cycle, if that is not too
 /// much.
-std::uint32_t quarter_of_rounds(std::size_t arcs, std::size_t cycle) {
+std::uint32_t quarter_of_rounds(std::size_t transfers, std::size_t cycle) {
   constexpr std::size_t kWanted = 50;
-  const std::size_t most = std::max<std::size_t>(kTransfersPlayed / 4 / arcs, 1);
+  const std::size_t most = std::max<std::size_t>(kTransfersPlayed / 4 / transfers, 1);
   const std::size_t in_turns = (kWanted + cycle - 1) / cycle * cycle;
   return static_cast<std::uint32_t>(in_turns <= most ? in_turns : std::min(kWanted, most));
 }
@@ -182,10 +207,16 @@ double simulate_rounds(const DelayModel& model, const Scheme& scheme, const Cycl
   const Overlay arcs = arcs_of(scheme, model.size());
   if (const auto* star = std::get_if<Star>(&scheme)) {
     // The hub holds all in step, so a start wears off at once.
-    return steady_round(player.play_rounds(arcs, 8, star->hub), false);
+    return steady_round(player.play_rounds(arcs, 4, star->hub), last_end);
   }
-  const std::uint32_t quarter = quarter_of_rounds(arcs.size(), formula.silos.size());
-  return steady_round(player.play_rounds(arcs, 4 * quarter), arcs.size() == model.size());
+  const RoundLoad load = load_of(model, arcs);
+  const RoundEnds ends = player.play_rounds(
+      arcs, 4 * quarter_of_rounds(load.crossings / kLinksATransfer, formula.silos.size()));
+  // Silos far from what sets the pace can run ahead for very long, so progress is that of the last
+  // silo. In a ring all set it together, unless one link does, and their mean is steadier.
+  const double together = steady_round(ends, mean_end);
+  const bool is_free_ring = arcs.size() == model.size() && together > load.busiest;
+  return is_free_ring ? together : steady_round(ends, last_end);
 }
 
 }  // namespace astra::overlay

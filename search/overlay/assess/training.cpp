@@ -110,11 +110,12 @@ TrainingCurve TrainingProblem::train(const Scheme& scheme, std::span<const Mixin
   };
 
   const double at_start = excess_loss(models);
-  const double most_rounds = std::clamp(kMostSteps / silos_ / local_steps, 1.0, kMostRounds);
+  const std::uint32_t round_steps = std::min(local_steps, kMostTrainedSteps);
+  const double most_rounds = std::min(kMostSteps / silos_ / round_steps, kMostRounds);
   TrainingCurve curve{{1}};
   double steps = 0;
   for (std::uint32_t round = 1; round <= most_rounds && curve.losses.back() > target / 2; ++round) {
-    for (std::uint32_t local = 0; local < local_steps; ++local) {
+    for (std::uint32_t local = 0; local < round_steps; ++local) {
       step(models, kFirstStepSize / std::sqrt(++steps), batches);
     }
     mix();

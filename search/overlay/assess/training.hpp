@@ -11,6 +11,10 @@
 
 namespace astra::overlay {
 
+/// Of a round's local steps. A real model is far from its optimum after hundreds, but this problem
+/// would have each silo at its own, and only an exact average would ever reach a target.
+constexpr std::uint32_t kMostTrainedSteps = 8;
+
 struct TrainingCurve {
   /// After each round, from round 0: how far the loss is above its least, as a share of that at
   /// the start. The loss is over all silos' data, and averaged over the silos' models.

@@ -54,13 +54,16 @@ TEST(OverlayRounds, ShareAnAccessLinkAsTheFormulaDoes) {
 }
 
 TEST(OverlayRounds, CannotAverageAwayALinkThatIsBusyAllTheTime) {
-  std::vector<Site> sites = numbered_sites(8);
-  for (Site& site : sites) site.coordinates = {0, 0};
-  sites[3].access_bandwidth = Bandwidth{10'000'000};
-  const SiloNetwork network{sites};
-  const DelayModel model{network, kRoundNumbers};
-  EXPECT_NEAR(critical_cycle(model, plain_ring(8)).mean, 0.024 + (2.6 / 8), 1e-9);
-  EXPECT_NEAR(simulated(model, plain_ring(8)), 1, 1e-9);
+  // The larger ring has more silos than rounds are played, so some never feel the slow one.
+  for (const Silo silos : {8, 300}) {
+    std::vector<Site> sites = numbered_sites(silos);
+    for (Site& site : sites) site.coordinates = {0, 0};
+    sites[3].access_bandwidth = Bandwidth{10'000'000};
+    const SiloNetwork network{sites};
+    const DelayModel model{network, kRoundNumbers};
+    EXPECT_NEAR(critical_cycle(model, plain_ring(silos)).mean, 0.124 + (1.8 / silos), 1e-9);
+    EXPECT_NEAR(simulated(model, plain_ring(silos)), 1, 1e-9);
+  }
 }
 
 TEST(OverlayRounds, MayTakeLongerThanTheClockCanCount) {
@@ -68,6 +71,8 @@ TEST(OverlayRounds, MayTakeLongerThanTheClockCanCount) {
   Conditions conditions = kRoundNumbers;
   conditions.model_size = conditions.model_size * 100'000'000;
   EXPECT_NEAR(simulated(DelayModel{network, conditions}, plain_ring(2)), 1e7, 0.1);
+  conditions.model_size = {4'000'000'000'000'000'000};
+  EXPECT_NEAR(simulated(DelayModel{network, conditions}, plain_ring(2)), 4e10, 100);
 }
 
 TEST(OverlayMixing, HalvesOnARingAtTheRateOfItsSecondEigenvalue) {
@@ -121,6 +126,12 @@ TEST(OverlayTraining, NeedsMoreRoundsTheWorseTheMixingAndNeverEndsWithNone) {
   // Alone, each silo learns its own model, and not the common one.
   EXPECT_FALSE(train({}).rounds_to_target);
   EXPECT_LT(problem.train(Star{}, {}, 4, 0.01).rounds_to_target.value(), rounds / 2);
+}
+
+TEST(OverlayTraining, ReachesTheTargetOnARingWithHundredsOfLocalSteps) {
+  const Overlay ring = plain_ring(11);
+  EXPECT_TRUE(
+      TrainingProblem(11, 1).train(ring, mixing_weights(11, ring), 500, 0.01).rounds_to_target);
 }
 
 TEST(OverlayStudy, HasABestThatNoFixedDesignBeatsByEitherRanking) {
