@@ -63,6 +63,7 @@ std::span<const Knob> npu_knobs() {
 std::span<const Knob> stack_knobs() {
   static constexpr std::array kKnobs{
       stack_factor<&Stack::kernel_speed>({"kernel_speed", speed, 0.1, 2, 0.1}),
+      stack_factor<&Stack::attention_speed>({"attention_speed", speed, 0.1, 2, 0.4}),
       stack_time<&Stack::launch_time, 1'000'000>({"launch_time", microseconds, 1, 1000, 0.3}),
       stack_factor<&Stack::exchange_traffic>({"exchange_traffic", factor, 0.05, 50, 0.6}),
       stack_time<&Stack::step_overhead, 1000>({"step_overhead", milliseconds, 1, 5000, 1.2, true}),

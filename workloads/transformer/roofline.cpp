@@ -63,6 +63,7 @@ Roofline::Roofline(const Npu& npu, const Plan& plan)
   require(bytes_per_second_, "a memory bandwidth", kDescribe);
   require(peak_16_bit_, "an fp16 peak rate", kUseBf16);
   if (plan.precision == Precision::fp8) require(peak_fp8_, "an fp8 peak rate", kUseBf16);
+  efficiency_.attention *= plan.stack.attention_speed;
   for (double* share : {&efficiency_.matmul, &efficiency_.fp8_matmul, &efficiency_.attention}) {
     *share = std::min(*share * plan.stack.kernel_speed, 1.0);
   }

@@ -23,6 +23,8 @@ std::span<const MemberKey<Stack>> stack_keys() {
                        [](const Stack& stack) { return stack.name; }},
       K::number<&Stack::kernel_speed, parse_kernel_speed>(
           "kernel_speed", "Of its multiplies and attention, over what the NPU's efficiency says"),
+      K::number<&Stack::attention_speed, parse_kernel_speed>(
+          "attention_speed", "Multiplies kernel_speed for fused attention"),
       K::time<&Stack::launch_time>("launch_time", "The host's time for each kernel or exchange"),
       K::number<&Stack::exchange_traffic, parse_number>(
           "exchange_traffic", "Bytes of memory traffic that a byte exchanged costs compute"),

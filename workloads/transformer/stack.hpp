@@ -13,6 +13,7 @@ namespace astra {
 struct Stack {
   std::string name;
   double kernel_speed = 1;
+  double attention_speed = 1;
   Time launch_time{};
   double exchange_traffic = 0;
   Time step_overhead{};

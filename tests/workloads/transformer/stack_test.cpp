@@ -45,6 +45,19 @@ TEST(AStack, ScalesArithmeticButNeverPastThePeak) {
   EXPECT_DOUBLE_EQ(seconds(4), 20e-6);
 }
 
+TEST(AStack, WithSlowerAttentionMultipliesAsFast) {
+  Npu npu{.peak_bf16 = 100e12, .memory_bandwidth = 1'000'000_GBps};
+  npu.efficiency = {.matmul = 0.5,
+                    .attention = 0.5,
+                    .tile = 1,
+                    .matmul_ramp = 0,
+                    .attention_ramp = 0,
+                    .kernel_overhead = 0us};
+  const Roofline roofline{npu, {.stack = {.kernel_speed = 0.5, .attention_speed = 0.4}}};
+  EXPECT_DOUBLE_EQ(roofline.multiply({1000, 1000, 1000}).seconds, 80e-6);
+  EXPECT_DOUBLE_EQ(roofline.attention(2e9, 0, 1000).seconds, 200e-6);
+}
+
 TEST(AStack, MakesTheDeviceWaitForASlowerHost) {
   Npu npu = h100_machine(1).npu;
   npu.efficiency.launch_scale = 2;

@@ -1,9 +1,9 @@
 # Megatron-Core as the Megatron-MoE-ModelZoo runs it: overlaps, DeepEP and fp32 gradients.
 version: 1
-kernel_speed: 0.994  # fitted from 1
-launch_time: 46.9 us  # fitted from 60 us
-exchange_traffic: 1.75  # fitted from 2
-step_overhead: 66.1 ms  # fitted from 50 ms
+kernel_speed: 0.982  # fitted from 1
+launch_time: 47.2 us  # fitted from 60 us
+exchange_traffic: 1.73  # fitted from 2
+step_overhead: 63.5 ms  # fitted from 50 ms
 plan:
   expert_dispatch: per-node
   selective_parts: norms+activation

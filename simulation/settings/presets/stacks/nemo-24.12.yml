@@ -1,9 +1,9 @@
 # NVIDIA NeMo 24.12: tensor, pipeline and data traffic overlap compute.
 version: 1
-kernel_speed: 1.03  # fitted from 1
-launch_time: 58.2 us  # fitted from 60 us
-exchange_traffic: 3.6  # fitted from 2
-step_overhead: 48.4 ms  # fitted from 50 ms
+kernel_speed: 1.02  # fitted from 1
+launch_time: 58.1 us  # fitted from 60 us
+exchange_traffic: 3.42  # fitted from 2
+step_overhead: 48.7 ms  # fitted from 50 ms
 plan:
   gradient_precision: bf16
   fp8_parameters: false

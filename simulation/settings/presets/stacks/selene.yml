@@ -3,7 +3,7 @@ version: 1
 kernel_speed: 0.974  # fitted from 1
 launch_time: 60.1 us  # fitted from 60 us
 exchange_traffic: 1.84  # fitted from 2
-step_overhead: 31.2 ms  # fitted from 50 ms
+step_overhead: 31.1 ms  # fitted from 50 ms
 plan:
   zero: 0
   flash_attention: false
