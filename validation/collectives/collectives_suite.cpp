@@ -1,16 +1,25 @@
+#include <atomic>
+
 #include "validation/collectives/refit.hpp"
 
 namespace astra {
 namespace curves {
 namespace {
 
-constexpr double kQuietLimit = 0.12;
-constexpr double kQuietLargeLimit = 0.08;
+/// On the mean error of the quiet curves.
+struct CurveLimits {
+  double all_sizes;
+  double large_sizes;
+};
+constexpr CurveLimits kFittedLimits{0.12, 0.08};
+constexpr CurveLimits kUnseenLimits{0.15, 0.10};
 
-std::vector<SampleSet> predict_all(std::span<const SystemCurve> curves, unsigned threads) {
+std::vector<SampleSet> predict_all(std::span<const SystemCurve> curves, const SuiteRun& run) {
   std::vector<SampleSet> sets(curves.size());
-  parallel_for(curves.size(), threads, [&](std::size_t index) {
+  std::atomic<std::size_t> done = 0;
+  parallel_for(curves.size(), run.threads, [&](std::size_t index) {
     sets[index] = predict(curves[index].curve, curves[index].curve.settings);
+    run.progress("curves", ++done, curves.size());
   });
   return sets;
 }
@@ -26,8 +35,8 @@ Comparison compare_nccl_tests(SuiteRun& run) {
                     : "The shipped constants, by GPU and by the system's name. A system that is "
                       "not known has the defaults.",
       .curves = true,
-      .sets = predict_all(curves, run.threads)};
-  comparison.totals = totals_of(curves, comparison.sets);
+      .sets = predict_all(curves, run)};
+  comparison.totals = totals_of(curves, comparison.sets, run.measurements);
   return comparison;
 }
 
@@ -40,7 +49,7 @@ Comparison compare_with_astra_sim(SuiteRun& run) {
           "predictions. For the H100 machine, both simulators are calibrated on it.",
       .curves = true,
       .peer = "ASTRA-sim",
-      .sets = predict_all(read_astra_sim_curves(run), run.threads)};
+      .sets = predict_all(read_astra_sim_curves(run), run)};
   for (const SampleSet& set : comparison.sets) {
     Score& total = comparison.totals.emplace_back(score_of(set.name, set.samples));
     total.limit = total.peer;
@@ -57,7 +66,8 @@ std::vector<Comparison> compare(SuiteRun& run) {
 }  // namespace
 
 std::vector<Score> totals_of(std::span<const SystemCurve> curves,
-                             std::span<const SampleSet> predicted) {
+                             std::span<const SampleSet> predicted, const Measurements& source) {
+  const CurveLimits& limits = source.built_in() ? kFittedLimits : kUnseenLimits;
   std::vector<Score> totals;
   for (const bool noisy : {false, true}) {
     for (const bool large : {false, true}) {
@@ -68,7 +78,7 @@ std::vector<Score> totals_of(std::span<const SystemCurve> curves,
       }
       const std::string name = noisy ? "noisy systems" : "quiet systems";
       Score total = score_of(large ? name + " from 64 MiB" : name, sets);
-      if (!noisy) total.limit = large ? kQuietLargeLimit : kQuietLimit;
+      if (!noisy) total.limit = large ? limits.large_sizes : limits.all_sizes;
       if (total.count > 0) totals.push_back(std::move(total));
     }
   }

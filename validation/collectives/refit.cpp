@@ -25,8 +25,12 @@ constexpr double kLaunchPull = 0.15;
 /// less: something holds it back that the model lacks.
 constexpr double kMostExplained = 2.5;
 /// What a machine without a network has of its own, where it differs from others with its GPUs.
-constexpr std::array<std::string_view, 3> kOneNodeConstants{"nvlink_efficiency", "ramp_time",
-                                                            "copy_rate"};
+constexpr auto kOneNodeConstants =
+    std::to_array<std::string_view>({"nvlink_efficiency", "ramp_time", "copy_rate"});
+/// What a noisy system has beside the two of any system. Their fabric is quick with the smallest
+/// messages, and slow with those of middle size.
+constexpr auto kNoisyConstants =
+    std::to_array<std::string_view>({"network_ll_rate", "ll128_network_factor"});
 
 /// Some curves, and the constants that are fitted to them.
 class Stage {
@@ -170,7 +174,8 @@ class Refitting {
       for (std::size_t constant = 0; constant < nccl::kConstants.size(); ++constant) {
         const nccl::Constant& described = nccl::kConstants[constant];
         if (one_node ? std::ranges::count(kOneNodeConstants, described.name) > 0
-                     : described.owner == Owner::system) {
+                     : described.owner == Owner::system ||
+                           std::ranges::count(kNoisyConstants, described.name) > 0) {
           stage.add_knob(one.system, constant, value_in(one, constant));
         }
       }
@@ -203,8 +208,8 @@ class Refitting {
       scores.back().left_out = score_of(fit.name, left_out_[index].samples).mean;
     }
     const auto scored = std::span{curves_}.first(nccl_curves_);
-    const std::vector<Score> totals = totals_of(scored, fits);
-    const std::vector<Score> without = totals_of(scored, left_out_);
+    const std::vector<Score> totals = totals_of(scored, fits, run_.measurements);
+    const std::vector<Score> without = totals_of(scored, left_out_, run_.measurements);
     for (std::size_t index = 0; index < totals.size(); ++index) {
       scores.emplace_back(totals[index]).left_out = without[index].mean;
     }
