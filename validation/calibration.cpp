@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
+#include "astra_core/io/yaml_writer.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
@@ -45,16 +44,6 @@ void keep_changes(Value& map, const Value& base) {
   }
 }
 
-std::string as_yaml(const Value& value, const std::string& indent) {
-  if (value.kind == Value::Kind::scalar) return fmt::format(" {:?}\n", value.text);
-  std::string text = value.children.empty() && value.kind == Value::Kind::list ? " []\n" : "\n";
-  for (const Value& entry : value.children) {
-    text += indent + (value.kind == Value::Kind::map ? entry.key + ':' : "-") +
-            as_yaml(entry, indent + "  ");
-  }
-  return text;
-}
-
 }  // namespace
 
 std::string cluster_file(const Cluster& cluster) {
@@ -69,7 +58,7 @@ std::string cluster_file(const Cluster& cluster) {
   }
   // The file's own name will tell it from the cluster that it came from.
   std::erase_if(file.children, [](const Value& entry) { return entry.key == "name"; });
-  return as_yaml(file, "");
+  return format_yaml(file);
 }
 
 }  // namespace astra

@@ -16,7 +16,8 @@ struct Calibration {
     std::string after;
   };
 
-  Cluster cluster;  ///< With the changes.
+  Cluster cluster;      ///< With the changes.
+  bool curves = false;  ///< It was fitted to curves of collectives, and not to steps.
   std::vector<Change> changes;
   /// A set for each curve, or for each run, as the cluster predicted it and as it does now.
   std::vector<SampleSet> before;

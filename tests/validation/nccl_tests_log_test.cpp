@@ -41,7 +41,7 @@ TEST_F(NcclTestsLog, HasATestForEachNameWithItsOwnRanks) {
   EXPECT_EQ(tests[0].ranks[1].host, "b");
   EXPECT_EQ(tests[0].ranks[1].device, 3);
   EXPECT_THAT(microseconds(tests[0]), ElementsAre(22));
-  EXPECT_EQ(tests[1].test, std::optional<curves::Test>{std::in_place});
+  EXPECT_EQ(tests[1].test, std::optional{curves::Test{}});
   EXPECT_THAT(microseconds(tests[1]), ElementsAre(1'000'000));
 }
 
@@ -49,13 +49,13 @@ TEST_F(NcclTestsLog, TellsAnAllReduceAndItsRanksByTheBusFactorBehindAPrefix) {
   const auto tests = read("[1,0]<stdout>:10000000000 1 float sum -1 50000 200.00 375.00 0 1 1 1 0");
   ASSERT_EQ(tests.size(), 1);
   EXPECT_EQ(tests[0].test, std::optional{curves::Test{CollectiveKind::all_reduce}});
-  EXPECT_EQ(tests[0].ranks_by_bus_factor(CollectiveKind::all_reduce), 16);
+  EXPECT_EQ(tests[0].ranks_by_bus_factor({CollectiveKind::all_reduce}), 16);
 }
 
 TEST_F(NcclTestsLog, GuessesNeitherAmongGathersNorAmongManyRanks) {
   const auto tests = read("1000000 1 float none -1 100.0 10.00 9.99 0");
   EXPECT_EQ(tests.at(0).test, std::nullopt);
-  EXPECT_EQ(tests[0].ranks_by_bus_factor(CollectiveKind::all_gather), std::nullopt);
+  EXPECT_EQ(tests[0].ranks_by_bus_factor({CollectiveKind::all_gather}), std::nullopt);
 }
 
 TEST_F(NcclTestsLog, ReadsOldRowsWithoutARootAndRowsWithOne) {

@@ -24,6 +24,10 @@ constexpr double kLeastDelay = 1e-8;
 constexpr int kRoundsFromFit = 5;
 /// Beyond this, the cluster is probably not the one that was measured.
 constexpr double kPoorFit = 0.25;
+/// No cluster is this many times off, on average over a curve. Such times are in another unit.
+constexpr double kWildRatio = 100;
+/// Only sizes up to this show a delay for what it is.
+constexpr Bytes kSmallSize = 1_MiB;
 
 double to_four_digits(double value) { return std::stod(fmt::format("{:.4g}", value)); }
 
@@ -69,21 +73,24 @@ void add_link_knobs(const DimensionSpec& dimension, std::size_t index, bool with
   if (!with_bandwidth) return;
   const auto rate = static_cast<double>(
       (graph ? graph->edges[0].bandwidth : dimension.bandwidth).bytes_per_second);
-  knobs.push_back({fmt::format("network.{}.bandwidth", dimension.name),
-                   {rate, rate / 100, rate, 0.05},
-                   [=](Cluster& cluster, double value) {
-                     change_each_link(cluster.network.dimensions[index], [&](auto& link) {
-                       link.bandwidth = rate_of(
-                           static_cast<double>(link.bandwidth.bytes_per_second) * (value / rate));
-                     });
-                   },
-                   [](double value) { return format_bandwidth(rate_of(value)); }});
+  constexpr std::array kRateKeys{"bandwidth", "link_bandwidth", "shared_bandwidth"};
+  knobs.push_back(
+      {fmt::format("network.{}.{}", dimension.name, kRateKeys[index_of(dimension.bandwidth_of)]),
+       {rate, rate / 100, rate, 0.05},
+       [=](Cluster& cluster, double value) {
+         change_each_link(cluster.network.dimensions[index], [&](auto& link) {
+           link.bandwidth =
+               rate_of(static_cast<double>(link.bandwidth.bytes_per_second) * (value / rate));
+         });
+       },
+       [](double value) { return format_bandwidth(rate_of(value)); }});
 }
 
 std::vector<Knob> knobs_for(const UserCurves& user) {
   const Cluster& cluster = user.settings.cluster;
   const bool by_nccl = std::ranges::any_of(user.curves, [&](const Curve& curve) {
-    return nccl::runs(cluster.collectives, curve.test.value_or(CollectiveKind::all_to_all));
+    return nccl::runs(cluster.collectives,
+                      curve.test.collective.value_or(CollectiveKind::all_to_all));
   });
   std::vector<Knob> knobs;
   for (std::size_t index = 0; index < cluster.network.dimensions.size(); ++index) {
@@ -115,6 +122,28 @@ std::vector<double> fit_sparingly(const CurveFit& fitter, CurveFit::Request requ
   return fitter.fit(request);
 }
 
+void refuse_wild_times(const Curve& curve, const SampleSet& predicted) {
+  double miss = 0;
+  for (const Sample& sample : predicted.samples) {
+    miss += std::abs(std::log(sample.measured / sample.predicted)) / size32(predicted.samples);
+  }
+  if (miss < std::log(kWildRatio)) return;
+  throw InputError{
+      curve.where,
+      fmt::format("the times of {} are over {} times off the cluster's, too far to fit",
+                  predicted.name, kWildRatio),
+      "check that time_ns is in nanoseconds, and that --cluster is the one measured"};
+}
+
+/// Whether the fit made a delay several times longer with no small size to show it.
+bool is_blind_delay(const Knob& knob, double value, std::span<const Curve> curves) {
+  const auto has_small = [](const Curve& curve) {
+    return std::ranges::min(curve.measured.samples, {}, &Sample::size).size <= kSmallSize;
+  };
+  return (knob.key.ends_with("delay") || knob.key.ends_with("latency")) &&
+         value > 2 * knob.parameter.prior && std::ranges::none_of(curves, has_small);
+}
+
 /// Measurements that a link's nominal rate cannot reach, or that the fit still misses widely.
 void warn_of_misfit(const Calibration& calibration, bool at_limit, Warnings& warnings) {
   for (const SampleSet& curve : calibration.after) {
@@ -137,11 +166,17 @@ void warn_of_misfit(const Calibration& calibration, bool at_limit, Warnings& war
 
 Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnings& warnings) {
   const unsigned threads = user.settings.threads;
+  Calibration calibration{.cluster = user.settings.cluster, .curves = true};
+  calibration.before.resize(user.curves.size());
+  parallel_for(user.curves.size(), threads, [&](std::size_t index) {
+    const Curve& curve = user.curves[index];
+    calibration.before[index] = predict(curve, curve.settings);
+    refuse_wild_times(curve, calibration.before[index]);
+  });
   const CurveFit fitter{user.curves, knobs_for(user), threads, progress};
   const std::vector<double> values =
       fit_sparingly(fitter, {.threads = threads, .progress = progress});
 
-  Calibration calibration{user.settings.cluster};
   std::vector<Curve> fitted = user.curves;
   bool at_limit = false;
   for (std::size_t index = 0; index < values.size(); ++index) {
@@ -151,17 +186,21 @@ Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnin
     if (value == to_four_digits(knob.parameter.prior)) continue;
     calibration.changes.push_back(
         {knob.key, knob.format(knob.parameter.prior), knob.format(value)});
+    if (is_blind_delay(knob, value, user.curves)) {
+      warnings.add(
+          fmt::format("{} grew to fit large sizes alone, so small collectives may now be far off; "
+                      "measure from 8 B",
+                      knob.key));
+    }
     knob.set(calibration.cluster, value);
     for (Curve& curve : fitted) knob.set(curve.settings.cluster, value);
   }
 
-  calibration.before.resize(fitted.size());
   calibration.after.resize(fitted.size());
   calibration.left_out.resize(fitted.size() > 1 ? fitted.size() : 0);
   std::atomic<std::size_t> done = 0;
   parallel_for(fitted.size(), threads, [&](std::size_t index) {
     const Curve& curve = user.curves[index];
-    calibration.before[index] = predict(curve, curve.settings);
     calibration.after[index] = predict(curve, fitted[index].settings);
     if (calibration.left_out.empty()) return;
     const std::vector<double> others =

@@ -33,11 +33,11 @@ Test parse_test(const Field& field) {
   names.reserve(kCollectiveKinds.size() + 1);
   for (const auto& kind : kCollectiveKinds) names.push_back(kind.name);
   const std::size_t chosen = choose_name(field, names);
-  return chosen == 0 ? Test{} : kCollectiveKinds[chosen - 1].value;
+  return chosen == 0 ? Test{} : Test{kCollectiveKinds[chosen - 1].value};
 }
 
 std::string_view name_of_test(Test test) {
-  return test ? name_of(*test, kCollectiveKinds) : kSendToNext;
+  return test.collective ? name_of(*test.collective, kCollectiveKinds) : kSendToNext;
 }
 
 std::vector<NpuId> npus_on(std::uint32_t nodes, std::uint32_t per_node, std::uint32_t node_size) {
@@ -51,8 +51,8 @@ std::vector<NpuId> npus_on(std::uint32_t nodes, std::uint32_t per_node, std::uin
 std::vector<double> simulate_test(const Curve& curve, const Settings& settings,
                                   std::span<const Bytes> sizes) {
   std::vector<double> seconds(sizes.size());
-  if (curve.test) {
-    std::ranges::transform(time_collective(settings, *curve.test, sizes, curve.npus).rows,
+  if (const auto kind = curve.test.collective) {
+    std::ranges::transform(time_collective(settings, *kind, sizes, curve.npus).rows,
                            seconds.begin(),
                            [](const CollectiveTiming& row) { return to_seconds(row.time); });
     return seconds;

@@ -12,8 +12,12 @@
 
 namespace astra::curves {
 
-/// A collective; or else nothing, for nccl-tests' sendrecv, in which each rank sends to the next.
-using Test = std::optional<CollectiveKind>;
+/// What nccl-tests runs.
+struct Test {
+  /// Nothing for its sendrecv, in which each rank sends to the next.
+  std::optional<CollectiveKind> collective;
+  friend auto operator<=>(const Test&, const Test&) = default;
+};
 
 /// "all_reduce", "alltoall", "sendrecv" and so on.
 [[nodiscard]] Test parse_test(const Field& field);
@@ -24,6 +28,7 @@ struct Curve {
   Test test;
   Settings settings;
   std::vector<NpuId> npus;  ///< By rank.
+  Location where;           ///< Of the first row of a user's curve.
 };
 
 /// The first `per_node` NPUs of each of the first `nodes` nodes, which have `node_size`.

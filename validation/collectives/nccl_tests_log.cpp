@@ -211,7 +211,8 @@ class LogReader {
 
 }  // namespace
 
-std::optional<std::uint32_t> LoggedTest::ranks_by_bus_factor(Test kind) const {
+std::optional<std::uint32_t> LoggedTest::ranks_by_bus_factor(Test ran) const {
+  const std::optional<CollectiveKind> kind = ran.collective;
   if (!kind || bus_factor == 0 || astra::bus_factor(*kind, 2) == astra::bus_factor(*kind, 3)) {
     return std::nullopt;
   }

@@ -26,7 +26,7 @@ struct LoggedTest {
   std::vector<Sample> samples;  ///< Out of place. There is at least one.
 
   /// The count that the bus factor of this test implies, if it leaves only one.
-  [[nodiscard]] std::optional<std::uint32_t> ranks_by_bus_factor(Test kind) const;
+  [[nodiscard]] std::optional<std::uint32_t> ranks_by_bus_factor(Test ran) const;
 };
 
 /// Empty if the text has no rows of nccl-tests. Lines may have a launcher's prefix, and NCCL's

@@ -18,6 +18,8 @@ namespace {
 
 /// A first dimension that is larger joins several hosts, as in a rack of NVLink.
 constexpr std::uint32_t kMostNpusOfHost = 16;
+/// A fit simulates each point hundreds of times.
+constexpr std::uint32_t kMostRanksToFit = 16384;
 
 /// What a file says of a curve.
 struct Reported {
@@ -67,8 +69,8 @@ std::vector<Reported> read_files(std::span<const MeasuredFile> files, Warnings& 
     if (all.size() == before) {
       throw InputError{{file.path},
                        "has no measured times",
-                       "give the output of nccl-tests, or a table with the columns size_bytes and "
-                       "time_ns"};
+                       "give the output of nccl-tests, a table with the columns size_bytes and "
+                       "time_ns, or one of training runs with a column seconds_per_step"};
     }
   }
   return all;
@@ -99,7 +101,7 @@ Test test_of(const Reported& curve, std::optional<Test> given, Warnings& warning
   }
   warnings.add(fmt::format("{} is taken for an all-reduce; --collective names another",
                            curve.log.where.file));
-  return CollectiveKind::all_reduce;
+  return {CollectiveKind::all_reduce};
 }
 
 /// Each host is a node. A rank takes its device's place there, unless the launcher has numbered
@@ -148,11 +150,20 @@ UserCurves read_user_curves(std::span<const MeasuredFile> files, std::vector<Opt
   UserCurves user{resolve_settings(options)};
   user.curves.reserve(all.size());
   for (const Reported& reported : all) {
-    Curve curve{.test = test_of(reported, test, warnings), .settings = user.settings};
+    Curve curve{.test = test_of(reported, test, warnings),
+                .settings = user.settings,
+                .where = reported.log.where};
     curve.npus = npus_of(reported, curve.test, user.settings);
     if (curve.npus.size() < 2) {
       throw InputError{reported.log.where, "one rank alone has nothing to send",
                        "measure on at least two"};
+    }
+    if (curve.npus.size() > kMostRanksToFit) {
+      throw InputError{
+          reported.log.where,
+          fmt::format("{} ranks are more than the {} that a fit takes",
+                      format_count(std::ssize(curve.npus)), format_count(kMostRanksToFit)),
+          "measure on fewer; the constants hold for a cluster of any size"};
     }
     NetworkSpec& network = curve.settings.cluster.network;
     const std::uint32_t needed = index_of(std::ranges::max(curve.npus)) + 1;
