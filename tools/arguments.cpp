@@ -131,6 +131,10 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
     }
     if (given.unregistered) refuse_flag(command, flags, given.original_tokens.front());
     const std::string text = given.value.empty() ? "" : given.value.front();
+    if (given.position_key > 0 && command.operand.ends_with("...")) {
+      arguments.more_operands.push_back(text);
+      continue;
+    }
     if (given.position_key >= 0) {
       if (command.operand.empty() || given.position_key > 0) {
         throw UsageError{fmt::format("{} belongs to no flag", excerpt(text)), see_help(command)};

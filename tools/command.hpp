@@ -18,7 +18,8 @@ struct Arguments {
   std::vector<Option> settings;  ///< The flags that come from the table of settings, in order.
   std::vector<Option> own;       ///< The command's own.
   std::string operand;
-  std::vector<std::string> passed_on;  ///< The words that are for another command, in order.
+  std::vector<std::string> more_operands;  ///< Of a command whose operand ends in "...".
+  std::vector<std::string> passed_on;      ///< The words that are for another command, in order.
   OnProgress progress = no_progress;
   SharedInputs* shared =
       nullptr;  ///< Not null if this run is one of many that read the same files.
@@ -56,7 +57,7 @@ constexpr CommandFlag kReportFlag{"report", "FILE", "Draws the result on one HTM
 
 struct Command {
   std::string_view name;  ///< One word or two; empty for the form that stands in for ASTRA-sim.
-  /// The one word that it takes beside flags, if any: "KIND", or "[FILE]" if it may be left out.
+  /// What it takes beside flags, if anything: "KIND", "[FILE]" if it may be left out, or "FILE...".
   std::string_view operand;
   std::string_view summary;
   std::string_view example;  ///< The words after "astra". It runs from the project's root.

@@ -73,11 +73,60 @@ TEST_F(Calibrate, TakesTheClusterAndTheHostsFromALog) {
   EXPECT_THAT(run.out, ::testing::ContainsRegex("network_efficiency +0.93 +0.8[01]"));
 }
 
+TEST_F(Calibrate, TakesSeveralFilesAndPredictsEachFromTheOthers) {
+  scratch_.write("a.csv", "size_bytes,time_ns,npus\n1000000000,5000000,2\n");
+  scratch_.write("b.csv", "size_bytes,time_ns,npus\n1000000000,7500000,4\n");
+  const Value fit = json_of(
+      "calibrate a.csv --cluster dgx-h100 b.csv --collective all-reduce --set "
+      "cluster.collectives.nccl.algorithm=ring");
+
+  // Both are rings at 200 GB/s.
+  EXPECT_EQ(fit.find("measurements")->children.size(), 2);
+  EXPECT_GT(number(fit, "mean_error_before"), 0.3);
+  EXPECT_LT(number(fit, "left_out_error"), 0.05);
+}
+
+TEST_F(Calibrate, FitsAnNpuToStepTimesAndThenPredictsAnotherPlan) {
+  const std::string job = " --workload llama3-8b --set model.layers=2 --npus 8 --global-batch 32 ";
+  const auto step_ns = [&](const std::string& flags) {
+    return number(json_of("simulate" + job + flags), "time_ns");
+  };
+  const std::string slow = "--cluster dgx-h100 --set cluster.npu.efficiency.matmul=0.4";
+  std::string table = "TP;Seconds_per_step\r\n";
+  for (const int tp : {1, 2, 8}) {
+    table += fmt::format("{};{}\r\n", tp, step_ns(fmt::format("{} --tp {}", slow, tp)) / 1e9);
+  }
+  scratch_.write("steps.csv", table);
+  const Value fit =
+      json_of("calibrate steps.csv --cluster dgx-h100 --output mine.yml --report fit.html" + job);
+
+  EXPECT_GT(number(fit, "mean_error_before"), 0.15);
+  EXPECT_NEAR(step_ns("--cluster mine.yml --tp 4") / step_ns(slow + " --tp 4"), 1, 0.02);
+  EXPECT_THAT(error_of("calibrate steps.csv examples/all-reduce.csv --cluster dgx-h100" + job),
+              HasSubstr("collectives first"));
+  EXPECT_THAT(error_of("calibrate steps.csv --cluster mine.yml --output mine.yml" + job),
+              HasSubstr("mine.yml"));
+}
+
+TEST_F(Calibrate, SaysWhenAFitIsNotToBeTrusted) {
+  const auto fit = [&](const std::string& rows, const std::string& flags = "") {
+    scratch_.write("it.csv", "npus,size_bytes,time_ns\n" + rows);
+    return astra("calibrate it.csv --cluster dgx-h100 --collective all-gather " + flags).err;
+  };
+  // Two GPUs gather 1 GB in about 1.7 ms, and 8 B in 6 us.
+  EXPECT_THAT(fit("2,1000000000,1700\n"), HasSubstr("it.csv:2: the times of all-gather on 2"));
+  EXPECT_THAT(fit("2,8,1e300\n"), HasSubstr("nanoseconds"));
+  EXPECT_THAT(fit("2,4000000,200000\n2,1000000000,1900000\n"), HasSubstr("large sizes alone"));
+  EXPECT_THAT(fit("2,8,3000\n4,8,15000\n"), HasSubstr("worse than the cluster did"));
+  EXPECT_THAT(fit("1000000,8,6000\n"), HasSubstr("measure on fewer"));
+  EXPECT_THAT(fit("2,8,6000\n", "--tp 2"), HasSubstr("--tp applies to step times"));
+}
+
 TEST_F(Calibrate, SaysWhatIsMissing) {
   scratch_.write("bare.log", "1000000 1 float none -1 100.0 10.00 9.99 0\n");
   scratch_.write("zero.csv", "size_bytes,time_ns\n8,0\n");
   const std::string cluster = " --cluster dgx-h100";
-  EXPECT_THAT(error_of("calibrate" + cluster), HasSubstr("no measurements"));
+  EXPECT_THAT(error_of("calibrate" + cluster), HasSubstr("FILE... is missing"));
   EXPECT_THAT(error_of("calibrate examples/cluster.yml" + cluster), HasSubstr("size_bytes"));
   EXPECT_THAT(error_of("calibrate zero.csv" + cluster), HasSubstr("zero.csv:2"));
   EXPECT_THAT(error_of("calibrate bare.log" + cluster), HasSubstr("--collective"));

@@ -79,8 +79,27 @@ Html error_panel(const SampleSet& before, const SampleSet& after) {
   };
   return panel(title_of(after),
                plot({"Size", PlotAxis::Unit::bytes, true},
-                    {"Predicted over measured", PlotAxis::Unit::share, false, true},
+                    {"Error of the prediction", PlotAxis::Unit::share, false, true},
                     {series("Before", before, Hue::grey), series("After", after, Hue::blue)}));
+}
+
+/// Of runs, each of which is a set of one sample.
+Html runs_panel(const Calibration& calibration) {
+  const auto series = [](std::string name, std::span<const SampleSet> runs, Hue hue) {
+    Series dots{std::move(name), {}, hue, Series::Style::dots};
+    dots.points.reserve(runs.size());
+    for (const SampleSet& run : runs) {
+      const Sample& step = run.samples.front();
+      const double error = (step.predicted / step.measured) - 1;
+      dots.points.push_back(
+          {step.measured, error, fmt::format("{}: {:+.1f}%", run.name, 100 * error)});
+    }
+    return dots;
+  };
+  return panel("Runs", plot({"Measured step", PlotAxis::Unit::seconds, true},
+                            {"Error of the prediction", PlotAxis::Unit::share, false, true},
+                            {series("Before", calibration.before, Hue::grey),
+                             series("After", calibration.after, Hue::blue)}));
 }
 
 }  // namespace
@@ -108,7 +127,7 @@ std::string json(const Calibration& calibration, const Warnings& warnings) {
       Json row{{"measured_ns", 1e9 * sample.measured},
                {"before_ns", 1e9 * calibration.before[index].samples[point].predicted},
                {"after_ns", 1e9 * sample.predicted}};
-      if (sample.size > Bytes{}) row["size_bytes"] = sample.size.count;
+      if (calibration.curves) row["size_bytes"] = sample.size.count;
       set["points"].push_back(std::move(row));
     }
     body["measurements"].push_back(std::move(set));
@@ -117,15 +136,14 @@ std::string json(const Calibration& calibration, const Warnings& warnings) {
 }
 
 std::string report(const Calibration& calibration) {
-  Html panels;
-  for (std::size_t index = 0; index < calibration.after.size(); ++index) {
-    if (calibration.after[index].samples.size() < 2) continue;
+  Html panels = calibration.curves ? Html{} : runs_panel(calibration);
+  for (std::size_t index = 0; calibration.curves && index < calibration.after.size(); ++index) {
     panels += error_panel(calibration.before[index], calibration.after[index]);
   }
   return html_page(
       fmt::format("Calibration of {}", calibration.cluster.name),
       section("Errors", html_table(error_rows(calibration), "<>") + note(meaning(calibration))) +
-          section("By size", columns(panels)) +
+          section("Before and after", columns(panels)) +
           section("Constants", html_table(change_rows(calibration), "<>")));
 }
 

@@ -1,4 +1,11 @@
+#include "validation/runs/calibrate.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "astra_core/io/file.hpp"
+#include "astra_core/text.hpp"
 #include "tools/calibrate/output.hpp"
 #include "tools/command.hpp"
 #include "tools/output_files.hpp"
@@ -7,21 +14,17 @@
 namespace astra {
 namespace {
 
+using MeasuredFiles = std::span<const curves::MeasuredFile>;
+
 std::vector<curves::MeasuredFile> calibrate_inputs(const Arguments& arguments) {
-  std::vector<std::string> paths = arguments.all("measurements");
-  if (!arguments.operand.empty()) paths.insert(paths.begin(), arguments.operand);
-  if (paths.empty()) {
-    throw UsageError{"no measurements are given",
-                     "name a file, as in: astra calibrate all_reduce.log --cluster dgx-h100"};
-  }
-  std::vector<curves::MeasuredFile> files;
-  files.reserve(paths.size());
-  for (const std::string& path : paths) files.push_back({path, read_text(path)});
+  std::vector<curves::MeasuredFile> files{{arguments.operand, read_text(arguments.operand)}};
+  files.reserve(1 + arguments.more_operands.size());
+  for (const std::string& path : arguments.more_operands) files.push_back({path, read_text(path)});
   return files;
 }
 
 void check_calibrate_outputs(const Arguments& arguments, const Settings& settings,
-                             std::span<const curves::MeasuredFile> files) {
+                             MeasuredFiles files) {
   std::vector<std::string> inputs = input_files(settings);
   inputs.reserve(inputs.size() + files.size());
   for (const curves::MeasuredFile& file : files) inputs.push_back(file.path);
@@ -32,8 +35,13 @@ void check_calibrate_outputs(const Arguments& arguments, const Settings& setting
   check_outputs(outputs, inputs);
 }
 
-Calibration calibrate_to_curves(const Arguments& arguments,
-                                std::span<const curves::MeasuredFile> files, Warnings& warnings) {
+Calibration calibrate_to_curves(const Arguments& arguments, MeasuredFiles files,
+                                Warnings& warnings) {
+  for (const auto& [key, unused] : settings_flags({.topics = {Topic::workload, Topic::plan}})) {
+    if (std::ranges::count(arguments.settings, key.flag.name, &Option::flag) == 0) continue;
+    throw UsageError{fmt::format("--{} applies to step times, not to collectives", key.flag.name),
+                     "leave it out"};
+  }
   std::optional<curves::Test> test;
   if (const auto name = arguments.find("collective")) {
     test = curves::parse_test({*name, "--collective"});
@@ -45,10 +53,52 @@ Calibration calibrate_to_curves(const Arguments& arguments,
   return curves::calibrate(user, arguments.progress, warnings);
 }
 
+bool has_step_times(const curves::MeasuredFile& file) {
+  return fold_case(file.text).find(runs::kStepTimeColumn) != std::string::npos;
+}
+
+Calibration calibrate_to_steps(const Arguments& arguments, MeasuredFiles files,
+                               Warnings& warnings) {
+  if (arguments.has("collective")) {
+    throw UsageError{"--collective does not apply to step times", "leave it out"};
+  }
+  std::vector<runs::MeasuredRun> steps;
+  for (const curves::MeasuredFile& file : files) {
+    if (!has_step_times(file)) {
+      throw InputError{{file.path},
+                       "has no step times, and cannot be fitted together with them",
+                       "fit the collectives first, and give the result as --cluster to the steps"};
+    }
+    const CsvTable table{file.text, file.path, {&runs::kStepTimeColumn, 1}};
+    if (table.row_count() == 0) {
+      throw InputError{{file.path}, "has no measured times", "give a row for each run"};
+    }
+    std::ranges::move(runs::read_step_times(table, arguments.settings), std::back_inserter(steps));
+  }
+  for (const runs::MeasuredRun& run : steps) {
+    check_calibrate_outputs(arguments, run.settings, files);
+  }
+  return runs::calibrate(steps, steps.front().settings.threads, arguments.progress, warnings);
+}
+
+/// A fit always looks better on its own measurements, even where it has only learnt their noise.
+void warn_of_no_gain(const Calibration& calibration, Warnings& warnings) {
+  constexpr double kNoticeable = 0.005;
+  if (score_of("", calibration.left_out).mean >
+      score_of("", calibration.before).mean + kNoticeable) {
+    warnings.add(
+        "the fit predicts what it leaves out worse than the cluster did before; keep that cluster, "
+        "or measure more");
+  }
+}
+
 Output run_calibrate(const Arguments& arguments) {
   const std::vector<curves::MeasuredFile> files = calibrate_inputs(arguments);
   Warnings warnings;
-  const Calibration calibration = calibrate_to_curves(arguments, files, warnings);
+  const Calibration calibration = std::ranges::any_of(files, has_step_times)
+                                      ? calibrate_to_steps(arguments, files, warnings)
+                                      : calibrate_to_curves(arguments, files, warnings);
+  warn_of_no_gain(calibration, warnings);
   const auto output = arguments.find("output");
   if (output) {
     write_file(*output, "# Fitted by astra calibrate.\n" + cluster_file(calibration.cluster));
@@ -64,17 +114,18 @@ Output run_calibrate(const Arguments& arguments) {
 Command calibrate_command() {
   return {
       .name = "calibrate",
-      .operand = "[FILE]",
-      .summary = "Fits a cluster file to your nccl-tests logs, or to a table of measured times",
+      .operand = "FILE...",
+      .summary =
+          "Fits a cluster file to nccl-tests logs, or to measured times of collectives or steps",
       .example = "calibrate examples/all-reduce.csv --cluster dgx-h100 --npus 16 --output mine.yml",
-      .flags = {{"measurements", "FILE", "One more file to fit; repeatable"},
-                {"collective", "KIND",
+      .flags = {{"collective", "KIND",
                  "What was measured, where a file does not say: all-reduce, all-gather, sendrecv "
                  "and so on"},
                 {"output", "FILE", "Writes the fitted cluster file", CommandFlag::Role::output},
                 kReportFlag,
                 kJsonFlag},
-      .topics = {Topic::cluster, Topic::collectives, Topic::simulation},
+      .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
+                 Topic::simulation},
       .run = run_calibrate,
   };
 }

@@ -98,9 +98,9 @@ MeasuredRun measured_run(const TableRow& row, std::span<const Option> options,
   }
   run.settings = in_row(run.where, [&] { return resolve_settings(options); });
   if (!is_model(run.settings.jobs.front().workload.path)) {
-    row["workload"].refuse("is not a model",
-                           "give a preset such as llama3-70b or a model file, in a column "
-                           "\"workload\" or with --workload");
+    throw InputError{run.where, "the run names no model",
+                     "give a preset such as llama3-70b or a model file, in a column "
+                     "\"workload\" or with --workload"};
   }
   return run;
 }

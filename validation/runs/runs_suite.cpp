@@ -81,7 +81,7 @@ Comparison compare_training_runs(SuiteRun& run, const RunLimits& limits, std::st
               kSeleneLimit);
     times.totals.back().peer = kCalculonOnSelene;
     times.peer = "Calculon";
-    times.remark += " Calculon's error is its own figure, on these Selene runs and two more.";
+    times.remark += " Calculon's 3.65% is its own figure, on these Selene runs and two more.";
   }
   return times;
 }
