@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "astra_core/io/document.hpp"
@@ -42,7 +43,8 @@ class Stacks : public BesideExamples {
 TEST_F(Stacks, EachPresetSavedAsAFileGivesTheSameSettings) {
   for (const Preset& preset : stack_presets()) {
     const std::string name{preset.name};
-    scratch_.write("saved.yml", astra("inspect --preset " + name).out + "name: " + name);
+    scratch_.write("saved.yml",
+                   fmt::format("{}name: {}", astra("inspect --preset " + name).out, name));
     EXPECT_EQ(step("--json --stack saved.yml").out, step("--json --stack " + name).out) << name;
   }
 }

@@ -104,9 +104,7 @@ Command validate_command() {
   return {
       .name = "validate",
       .operand = "[SUITE]",
-      .summary =
-          "Scores predictions against measured hardware: all suites, or one of tpu, "
-          "collectives, runs and storage",
+      .summary = "Scores predictions against measurements: of tpu, collectives, runs or storage",
       .example = "validate tpu --report tpu.html",
       .flags = {{"measurements", "DIR", "Scores the tables in this folder, not the built-in ones"},
                 kReportFlag,

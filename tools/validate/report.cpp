@@ -59,7 +59,7 @@ Html run_panels(const Comparison& comparison) {
   const PlotAxis measured = value_axis(comparison, "Measured");
   return panel("Predicted against measured",
                plot(measured, value_axis(comparison, "Predicted"), values)) +
-         panel("Error", plot(measured, {"Predicted over measured", PlotAxis::Unit::share}, errors));
+         panel("Error", plot(measured, {"Error of the prediction", PlotAxis::Unit::share}, errors));
 }
 
 Html comparison_section(const Comparison& comparison) {
@@ -74,9 +74,10 @@ Html comparison_section(const Comparison& comparison) {
 }  // namespace
 
 std::string report(std::span<const Comparison> comparisons) {
-  Html body = section("Errors and their limits",
-                      note("An error is the distance of predicted over measured from 1.") +
-                          html_table(total_rows(comparisons), "<>>><"));
+  Html body =
+      section("Errors and their limits", note("An error is |predicted / measured - 1|. Where it "
+                                              "has a sign, + means predicted too high.") +
+                                             html_table(total_rows(comparisons), "<>>><"));
   for (const Comparison& comparison : comparisons) body += comparison_section(comparison);
   return html_page("astra against measured hardware", body);
 }

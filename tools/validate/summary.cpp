@@ -41,7 +41,9 @@ std::vector<TableRow> curve_rows(const Comparison& comparison) {
 }
 
 std::vector<TableRow> run_rows(const Comparison& comparison) {
-  std::vector<TableRow> rows{{"Run", "measured", "predicted", "error", comparison.peer}};
+  const bool has_peer = score_of("", comparison.sets).peer.has_value();
+  std::vector<TableRow> rows{
+      {"Run", "measured", "predicted", "error", has_peer ? comparison.peer : ""}};
   for (const SampleSet& set : comparison.sets) {
     for (const Sample& run : set.samples) {
       rows.push_back({run.name, format_quantity(comparison.quantity, run.measured),
@@ -51,9 +53,9 @@ std::vector<TableRow> run_rows(const Comparison& comparison) {
     }
     if (set.samples.size() < 2) continue;
     const Score score = score_of(set.name, set.samples);
-    rows.push_back({fmt::format("= {}: mean; the worst is {}", name_with_remark(set),
-                                format_share(score.worst)),
-                    "", "", format_share(score.mean), share_if_known(score.peer)});
+    rows.push_back(
+        {fmt::format("Mean of {} (worst {})", name_with_remark(set), format_share(score.worst)), "",
+         "", format_share(score.mean), share_if_known(score.peer)});
   }
   return rows;
 }
