@@ -18,7 +18,7 @@ namespace {
 constexpr double kMaxCalls = 2e9;  ///< Some minutes of work.
 constexpr std::int64_t kMaxOpenFiles = std::int64_t{1} << 22U;
 constexpr std::int64_t kMaxEpochsOfAllRuns = 1'000'000;
-constexpr std::size_t kStepsAReport = 64;
+constexpr std::size_t kMostProgressReports = 10'000;
 
 void check_dataset_fits(const Scenario& scenario, Bytes dataset_size) {
   const Tier& last = scenario.tiers.back();
@@ -88,6 +88,7 @@ StorageResult simulate(const Scenario& scenario, unsigned threads, const OnProgr
   const std::size_t epochs = scenario.training.epochs;
   const std::size_t all_steps =
       static_cast<std::size_t>(steps_an_epoch(scenario)) * epochs * scenario.runs;
+  const std::size_t stride = 1 + (all_steps / kMostProgressReports);
   std::atomic<std::size_t> steps_done = 0;
   StorageResult result;
   // For each epoch, and then for the whole.
@@ -95,7 +96,7 @@ StorageResult simulate(const Scenario& scenario, unsigned threads, const OnProgr
   parallel_for(scenario.runs, threads, [&](std::size_t run) {
     std::size_t steps = 0;
     StorageResult played = play(scenario, sizes, static_cast<std::uint32_t>(run), [&] {
-      if (++steps % kStepsAReport == 0) progress("steps", steps_done += kStepsAReport, all_steps);
+      if (++steps % stride == 0) progress("steps", steps_done += stride, all_steps);
     });
     for (std::size_t epoch = 0; epoch < epochs; ++epoch) {
       times[epoch][run] = played.epochs[epoch].time;

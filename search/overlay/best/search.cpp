@@ -98,6 +98,7 @@ std::vector<Overlay> search_overlays(const DelayModel& model, std::vector<Overla
   std::vector<Overlay> found(budget.runs);
   const auto run_all = [&](std::string_view work, std::size_t first_stream, const auto& run) {
     std::atomic<std::size_t> done = 0;
+    options.progress(work, 0, budget.runs);
     parallel_for(budget.runs, options.threads, [&](std::size_t index) {
       Random random{options.seed, index_of(Stream::search) + first_stream + index};
       found[index] = run(found[index], random);
