@@ -28,6 +28,7 @@ Period& Period::operator+=(const Period& more) {
   steps += more.steps;
   steady_time += more.steady_time;
   steady_compute += more.steady_compute;
+  others_seconds += more.others_seconds;
   tiers.resize(more.tiers.size());
   for (std::size_t tier = 0; tier < tiers.size(); ++tier) tiers[tier] += more.tiers[tier];
   return *this;

@@ -38,6 +38,7 @@ struct Period {
   /// each epoch's first step, unless it is the only one.
   Time steady_time{};
   Time steady_compute{};
+  double others_seconds = 0;  ///< The other jobs' share of the last tier, integrated over it.
   std::vector<TierUse> tiers;
 
   [[nodiscard]] Time stall() const { return time - compute; }

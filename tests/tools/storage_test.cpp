@@ -62,6 +62,15 @@ TEST_F(StorageCommand, NamesAStartThatCostsMoreThanTheLaterEpochs) {
               HasSubstr("the scan of all files at start-up takes 30.3% of the run"));
 }
 
+TEST_F(StorageCommand, BlamesAPfsThatIsFullWithTheLoadThatOtherJobsReallyDrew) {
+  // Draws are clipped at zero, so they average far above their nominal mean. The reader never
+  // rests.
+  EXPECT_THAT(astra("storage job.yml --set policy=none --set other_jobs.deviation=90% "
+                    "--set other_jobs.interval=1s")
+                  .out,
+              HasSubstr("tiers.pfs.read_bandwidth in the last epoch, which uses 100.0%"));
+}
+
 TEST_F(StorageCommand, TakesItsStepFromAWorkloadOnACluster) {
   const std::string job =
       " --workload llama3-8b --cluster dgx-h100 --npus 16 --global-batch 20 --set plan.tp=8 "

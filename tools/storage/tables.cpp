@@ -48,6 +48,7 @@ struct Limit {
 /// The device limit that the period came nearest to, on average.
 Limit tightest_limit(const Scenario& scenario, const Period& period) {
   const double nodes = scenario.training.node_count();
+  const double left_by_others = 1 - (period.others_seconds / to_seconds(period.time));
   Limit tightest;
   for (std::uint32_t number = 0; number <= scenario.pfs(); ++number) {
     const Tier& tier = scenario.tiers[number];
@@ -58,7 +59,7 @@ Limit tightest_limit(const Scenario& scenario, const Period& period) {
                           (static_cast<double>(rate) * copies * to_seconds(period.time));
       if (used > tightest.used) tightest = {fmt::format("tiers.{}.{}", tier.name, key), used};
     };
-    const double devices = number == scenario.pfs() ? 1 - scenario.other_jobs.load : nodes;
+    const double devices = number == scenario.pfs() ? left_by_others : nodes;
     const std::int64_t bytes = use.read_bytes - use.cached_bytes;
     weigh("read_bandwidth", bytes, tier.read_bandwidth.bytes_per_second, devices);
     weigh("node_bandwidth", bytes, tier.node_bandwidth.bytes_per_second, nodes);
@@ -75,7 +76,7 @@ std::string describe_epoch_limit(const Scenario& scenario, const Period& epoch,
   if (limit.used >= 0.8) {
     return fmt::format("{} in {}, which uses {} of {}", limit.name, name,
                        format_share(std::min(limit.used, 1.0)),
-                       scenario.other_jobs.load > 0 ? "what the job can have of it" : "it");
+                       epoch.others_seconds > 0 ? "what the job can have of it" : "it");
   }
   return fmt::format(
       "the readers in {}, when no device is busy for over {} of the time (try a larger "

@@ -51,13 +51,15 @@ class Player {
     } else if (policy != Policy::none) {
       pass_time_until(devices_.scan(scenario_.dataset.file_count(), scenario_.other_jobs.load));
     }
-    result_.startup = {.time = devices_.now(), .tiers = devices_.take_uses()};
+    result_.startup = {
+        .time = devices_.now(), .others_seconds = others_seconds(), .tiers = devices_.take_uses()};
   }
 
   Period play_epoch(const OnStep& on_step) {
     const Time step_time = scenario_.training.compute_per_batch;
     const std::int64_t steps = steps_an_epoch(scenario_);
     const Time start = devices_.now();
+    const double others_before = others_seconds();
     Time steady_from = start;
     readers_.begin_epoch(deal_);
     for (std::int64_t step = 0; step < steps; ++step) {
@@ -74,8 +76,11 @@ class Player {
             .steps = steps,
             .steady_time = devices_.now() - steady_from,
             .steady_compute = step_time * std::max<std::int64_t>(steps - 1, 1),
+            .others_seconds = others_seconds() - others_before,
             .tiers = devices_.take_uses()};
   }
+
+  [[nodiscard]] double others_seconds() const { return checkpoint(devices_.now()).others_seconds; }
 
   void pass_time_until(Time time) {
     is_waiting_ = devices_.waits_until(time, {Actor::Kind::step});

@@ -57,7 +57,7 @@ TEST(StoragePipeline, PaysTheLatencyOfEachRequest) {
 }
 
 TEST(StoragePipeline, ThreadsHideLatencyUntilTheDeviceIsFull) {
-  const auto with = [](std::string threads, std::string interleave) {
+  const auto with = [](const std::string& threads, const std::string& interleave) {
     return epoch_seconds(
         one_epoch({"reader.read_ahead=100", "tiers.pfs.latency=0.8s", "reader.threads=" + threads,
                    "reader.interleave=" + interleave}));
@@ -69,7 +69,7 @@ TEST(StoragePipeline, ThreadsHideLatencyUntilTheDeviceIsFull) {
 }
 
 TEST(StoragePipeline, IsHeldToEachLimitOfADevice) {
-  const auto with = [](std::string change) {
+  const auto with = [](const std::string& change) {
     return epoch_seconds(one_epoch({"reader.read_ahead=100", "reader.threads=2", change}));
   };
   EXPECT_THAT(with("tiers.pfs.stream_bandwidth=100MB/s"), epochs_take({50}));
