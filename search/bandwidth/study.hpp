@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "astra_core/effort.hpp"
 #include "search/bandwidth/problem/loop.hpp"
 #include "search/bandwidth/problem/problem.hpp"
 #include "simulation/settings/resolve.hpp"
@@ -14,18 +15,6 @@
 namespace astra::bandwidth {
 
 class Testbed;
-
-enum class Effort : std::uint8_t {
-  fast,  ///< The formula alone.
-  normal,
-  high,
-};
-
-constexpr auto kEfforts = std::to_array<Named<Effort>>({
-    {"fast", Effort::fast},
-    {"normal", Effort::normal},
-    {"high", Effort::high},
-});
 
 struct Request {
   std::vector<Option> settings;  ///< Without --network and --workload.
@@ -67,7 +56,7 @@ struct Study {
   Problem problem;  ///< Without constraints, which vary with the budget.
   std::vector<std::string> constraints;
   std::vector<double> budgets;
-  Effort effort = Effort::fast;
+  Effort effort = Effort::fast;   ///< At `fast`, the formula alone is solved.
   std::vector<Settings> sources;  ///< Between them, they name every file that is read.
   Warnings warnings;
 };

@@ -44,7 +44,7 @@ synthesis::Question synthesis_question(const Arguments& arguments) {
   request.kind = parse_choice({arguments.operand, "collective"}, synthesis::kKinds);
   read_synthesis_size(arguments, question);
   request.search.effort =
-      parse_choice({arguments.find("effort").value_or("normal"), "--effort"}, synthesis::kEfforts);
+      parse_choice({arguments.find("effort").value_or("normal"), "--effort"}, kEfforts);
   question.compare =
       parse_choice({arguments.find("compare").value_or("auto"), "--compare"}, kCompareChoices);
   if (const auto degree = arguments.find("unwind"); degree && !same_name(*degree, "auto")) {

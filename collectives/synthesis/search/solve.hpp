@@ -1,19 +1,10 @@
 #pragma once
 
-#include <array>
-
+#include "astra_core/effort.hpp"
 #include "astra_core/parallel.hpp"
 #include "collectives/synthesis/search/bounds.hpp"
 
 namespace astra::synthesis {
-
-enum class Effort : std::uint8_t { fast, normal, high };
-
-constexpr auto kEfforts = std::to_array<Named<Effort>>({
-    {"fast", Effort::fast},
-    {"normal", Effort::normal},
-    {"high", Effort::high},
-});
 
 struct SearchOptions {
   Effort effort = Effort::normal;

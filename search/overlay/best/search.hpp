@@ -1,21 +1,12 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
-#include "astra_core/names.hpp"
+#include "astra_core/effort.hpp"
 #include "astra_core/parallel.hpp"
 #include "search/overlay/delays.hpp"
 
 namespace astra::overlay {
-
-enum class Effort : std::uint8_t { fast, normal, high };
-
-constexpr auto kEfforts = std::to_array<Named<Effort>>({
-    {"fast", Effort::fast},
-    {"normal", Effort::normal},
-    {"high", Effort::high},
-});
 
 struct SearchOptions {
   Effort effort = Effort::normal;

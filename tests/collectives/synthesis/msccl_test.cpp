@@ -131,8 +131,8 @@ TEST(MscclExport, EveryKindOnRandomGraphsReadsBackAsItself) {
     const std::uint32_t root = has_root(kind) ? random.below(npus) : 0;
     const Bench bench{random_graph(random, npus, npus)};
     Warnings warnings;
-    const std::string xml = export_xml(
-        bench.make(kind, 2, {synthesis::Effort::fast}, root).solution.timetable, "a.xml", warnings);
+    const std::string xml =
+        export_xml(bench.make(kind, 2, {Effort::fast}, root).solution.timetable, "a.xml", warnings);
     const synthesis::ExplicitCollective read = verify(read_algo(xml, "a.xml"));
     EXPECT_EQ(read.kind, kind);
     EXPECT_EQ(read.root, root);
