@@ -163,9 +163,18 @@ class Spreader {
       if (!holds(dst, log[read].chunk)) chunks.push_back(log[read].chunk);
     }
     matching_.add_link();
+    // Scores by distance do best on a scattered sample, which costs a cache miss for each chunk. On
+    // the large networks that go without them, a run from a random place does as well.
+    const bool scatters = tactic_.distances != nullptr;
+    if (!scatters && chunks.size() > samples) {
+      const std::uint32_t first = random_.below(size32(chunks));
+      for (std::uint32_t at = 0; at < samples && first + at < chunks.size(); ++at) {
+        std::swap(chunks[at], chunks[first + at]);
+      }
+    }
     for (std::uint32_t taken = 0; taken < samples && taken < chunks.size();) {
-      const std::uint32_t left = size32(chunks) - taken;
-      std::uint32_t& drawn = chunks[taken + (chunks.size() > samples ? random_.below(left) : 0)];
+      const bool draws = scatters && chunks.size() > samples;
+      std::uint32_t& drawn = chunks[taken + (draws ? random_.below(size32(chunks) - taken) : 0)];
       if (holds(dst, drawn)) {
         drawn = chunks.back();
         chunks.pop_back();
