@@ -108,10 +108,10 @@ Cutting choose(const Peers& peers, const Request& request) {
   if (all.front().moves > budget) return all.front();
   for (const Cutting& cutting : all) {
     if (cutting.least_cost >= least || (budget < cutting.moves && least < INFINITY)) continue;
-    const Timetable trial = first_pass(cutting.model(), cutting.task, request.search.seed);
-    budget -= cutting.moves;
-    const double cost = cutting.cost(trial.makespan());
-    if (cost >= least || (request.accepts && !request.accepts(trial))) continue;
+    const Solution trial = first_pass(cutting.model(), cutting.task, request.search.seed);
+    budget -= cutting.moves * trial.passes;
+    const double cost = cutting.cost(trial.time);
+    if (cost >= least || (request.accepts && !request.accepts(trial.timetable))) continue;
     least = cost;
     best = cutting;
   }

@@ -1,19 +1,14 @@
 #pragma once
 
-#include <vector>
-
+#include "astra_core/parallel.hpp"
 #include "astra_core/random.hpp"
-#include "collectives/synthesis/search/link_model.hpp"
+#include "collectives/synthesis/search/list_schedule.hpp"
 
 namespace astra::synthesis {
 
-/// One pass at an all-to-all. Each chunk takes the cheapest path at prices that rise with the load
-/// of a link, and is routed again `rounds` times. Links then serve first the chunks that have
-/// farthest to go.
-[[nodiscard]] std::vector<Move> exchange(const LinkModel& model, const Task& task,
-                                         std::uint32_t rounds, Random random);
-
-/// The most that a link is ever priced at.
-constexpr double kTopPrice = 0x1p20;
+/// The paths of an all-to-all, in `rounds` of `balanced_trees`. The chunks that have farthest to go
+/// come first.
+[[nodiscard]] Untimed route_exchange(const LinkModel& model, const Task& task, std::uint32_t rounds,
+                                     Random& random, const OnProgress& progress);
 
 }  // namespace astra::synthesis

@@ -7,7 +7,7 @@
 
 #include "astra_core/hash.hpp"
 #include "collectives/synthesis/disjoint_sets.hpp"
-#include "collectives/synthesis/search/all_to_all.hpp"
+#include "collectives/synthesis/search/balance.hpp"
 
 // Every bound has one form: some links must carry so many chunks, and a link that loses d before
 // its first and after its last carries floor((T - d) / duration) of them in a time T.

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <boost/graph/compressed_sparse_row_graph.hpp>
-#include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
+#include <boost/graph/dijkstra_shortest_paths.hpp>
 
 #include "astra_core/parallel.hpp"
 
@@ -70,16 +70,21 @@ std::vector<std::uint32_t> PathTree::reach(const LinkModel& model) const {
 }
 
 PathTree cheapest_paths(const LinkModel& model, std::uint32_t source,
-                        std::span<const std::int64_t> costs) {
+                        std::span<const std::int64_t> costs, double discount) {
   PathTree tree{std::vector<std::int64_t>(model.members),
                 std::vector<std::uint32_t>(model.members, kNone)};
   tree.order.reserve(model.members);
   const LinkModel::Graph::Type& graph = model.graph->edges;
-  boost::dijkstra_shortest_paths_no_color_map(
+  boost::dijkstra_shortest_paths(
       graph, source,
       boost::weight_map(
           boost::make_iterator_property_map(costs.data(), boost::get(boost::edge_bundle, graph)))
-          .distance_map(tree.cost.data())
+          .distance_map(boost::make_iterator_property_map(tree.cost.begin(),
+                                                          boost::get(boost::vertex_index, graph)))
+          .distance_combine([discount](std::int64_t parent, std::int64_t link) {
+            return parent - static_cast<std::int64_t>(discount * static_cast<double>(parent)) +
+                   link;
+          })
           .visitor(TreeRecorder{{}, &tree}));
   return tree;
 }

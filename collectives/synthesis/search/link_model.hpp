@@ -37,9 +37,10 @@ struct PathTree {
   [[nodiscard]] std::vector<std::uint32_t> reach(const LinkModel& model) const;
 };
 
-/// `costs` are by link, and above zero.
+/// `costs` are by link, and above zero. A `discount` takes that share off the cost so far at each
+/// hop, which makes the tree deeper and cheaper as a whole: at 1, Dijkstra's method is Prim's.
 [[nodiscard]] PathTree cheapest_paths(const LinkModel& model, std::uint32_t source,
-                                      std::span<const std::int64_t> costs);
+                                      std::span<const std::int64_t> costs, double discount = 0);
 
 /// The time that a lone chunk takes between any two members.
 class Distances {

@@ -1,5 +1,7 @@
 #include "collectives/synthesis/search/list_schedule.hpp"
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <queue>
 #include <utility>
@@ -7,9 +9,11 @@
 #include "astra_core/engine/event_queue.hpp"
 
 namespace astra::synthesis {
+namespace {
 
-std::vector<Move> list_schedule(const LinkModel& model, std::span<const Move> moves,
-                                const Dependencies& order, std::span<const float> priorities) {
+/// When each move ends.
+std::vector<Time> sweep_links(const LinkModel& model, std::span<const Move> moves,
+                              const Dependencies& order, std::span<const float> priorities) {
   using Ready = std::pair<float, std::uint32_t>;
   struct LinkQueue {
     std::priority_queue<Ready, std::vector<Ready>, std::greater<>> ready;
@@ -27,8 +31,7 @@ std::vector<Move> list_schedule(const LinkModel& model, std::span<const Move> mo
     if (waits[move] == 0) release(move);
   }
 
-  std::vector<Move> timed;
-  timed.reserve(moves.size());
+  std::vector<Time> ends(moves.size());
   EventQueue<std::uint32_t> endings;
   std::vector<std::uint32_t> ended;
   for (Time now{};;) {
@@ -38,11 +41,11 @@ std::vector<Move> list_schedule(const LinkModel& model, std::span<const Move> mo
       const std::uint32_t move = queue.ready.top().second;
       queue.ready.pop();
       queue.busy = true;
-      timed.emplace_back(moves[move]).start = now;
-      endings.push(checked_sum(now, model.links[link].duration), move);
+      ends[move] = checked_sum(now, model.links[link].duration);
+      endings.push(ends[move], move);
     }
     changed.clear();
-    if (endings.empty()) return timed;
+    if (endings.empty()) return ends;
     now = endings.next_time();
     endings.pop_instant(ended);
     for (const std::uint32_t move : ended) {
@@ -53,6 +56,31 @@ std::vector<Move> list_schedule(const LinkModel& model, std::span<const Move> mo
       }
     }
   }
+}
+
+}  // namespace
+
+std::vector<Move> list_schedule(const LinkModel& model, Untimed work, std::uint32_t sweeps) {
+  auto& [moves, edges, priorities] = work;
+  std::array<Dependencies, 2> orders;  // Forwards and backwards.
+  Time shortest = Time::max();
+  for (std::uint32_t sweep = 0; sweep < sweeps; ++sweep) {
+    if (sweep < orders.size()) {
+      orders[sweep] = {size32(moves), edges};
+      for (Dependencies::Edge& edge : edges) std::swap(edge.before, edge.after);
+    }
+    const std::vector<Time> ends = sweep_links(model, moves, orders[sweep % 2], priorities);
+    std::ranges::transform(ends, priorities.begin(),
+                           [](Time end) { return static_cast<float>(-end.count()); });
+    if (std::ranges::max(ends) >= shortest) continue;
+    shortest = std::ranges::max(ends);
+    for (std::size_t at = 0; at < moves.size(); ++at) {
+      moves[at].start =
+          sweep % 2 == 0 ? ends[at] - model.links[moves[at].link].duration : shortest - ends[at];
+    }
+  }
+  sort_moves(moves);
+  return std::move(moves);
 }
 
 }  // namespace astra::synthesis

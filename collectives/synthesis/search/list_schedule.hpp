@@ -8,10 +8,17 @@
 
 namespace astra::synthesis {
 
-/// Gives times to moves whose links are settled. A free link takes, among its moves that have
-/// nothing left to wait for, the one of lowest priority. The result is sorted by start.
-[[nodiscard]] std::vector<Move> list_schedule(const LinkModel& model, std::span<const Move> moves,
-                                              const Dependencies& order,
-                                              std::span<const float> priorities);
+/// Moves whose links are settled, and whose times are not.
+struct Untimed {
+  std::vector<Move> moves;
+  std::vector<Dependencies::Edge> order;
+  std::vector<float> priorities;  ///< By move.
+};
+
+/// A free link takes, among its moves that have nothing left to wait for, the one of lowest
+/// priority. Each further sweep runs the other way in time and takes first what ended last, which
+/// closes gaps. Gives the shortest of the sweeps, sorted by start.
+[[nodiscard]] std::vector<Move> list_schedule(const LinkModel& model, Untimed work,
+                                              std::uint32_t sweeps);
 
 }  // namespace astra::synthesis

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <vector>
-
-#include "astra_core/engine/dependencies.hpp"
 #include "astra_core/random.hpp"
-#include "collectives/synthesis/search/link_model.hpp"
+#include "collectives/synthesis/search/list_schedule.hpp"
 
 namespace astra::synthesis {
 
@@ -15,19 +12,14 @@ void reverse_in_time(Timetable& timetable);
 /// An all-reduce: first the reduce-scatter, and then the all-gather.
 [[nodiscard]] Timetable one_after_the_other(Timetable scatter, const Timetable& gather);
 
-/// Keeps the trees of such an all-reduce and times them anew, so that the first chunks spread while
-/// the last are still being summed. That fills the links which only one of the halves keeps busy.
-class Overlapper {
- public:
-  Overlapper(const LinkModel& model, const Timetable& all_reduce);
+/// An all-reduce whose trees are chosen for both halves together, so that a member with few links
+/// passes little on. Its times are those of each chunk alone, and serve only `overlapped`.
+/// `discount` is that of `cheapest_paths`, and `rounds` that of `balanced_trees`.
+[[nodiscard]] Timetable pack_trees(const LinkModel& model, const Task& task, double discount,
+                                   std::uint32_t rounds, Random& random);
 
-  /// Each chunk is held back by up to `stagger` times the length of the original.
-  [[nodiscard]] std::vector<Move> overlap(double stagger, Random random) const;
-
- private:
-  const LinkModel& model_;
-  const Timetable& original_;
-  Dependencies order_;
-};
+/// The trees of an all-reduce, to be timed anew so that the first chunks spread while the last are
+/// still being summed. Each chunk is held back by up to `stagger` times the original's length.
+[[nodiscard]] Untimed overlapped(const Timetable& all_reduce, double stagger, Random& random);
 
 }  // namespace astra::synthesis

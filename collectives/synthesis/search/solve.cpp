@@ -22,6 +22,9 @@ constexpr std::uint32_t kMostUnevenLocalMembers = 1024;
 constexpr double kPassOverhead = 1500;
 /// A pass of up to this many transfers of work is made at any effort, if it may close a gap.
 constexpr double kAffordablePass = 4e6;
+// Of `pack_trees`.
+constexpr std::uint32_t kPackingRounds = 4;
+constexpr double kFirstDiscount = 0.25;
 
 class Solver {
  public:
@@ -66,23 +69,35 @@ class Solver {
     }
     if (best.time == best.bound.time || moves() > kAffordablePass) return best;
     const Timetable halves = best.timetable;
-    const Overlapper overlapper{model_, halves};
-    improve(best, 1, [&](Random random) { return overlapper.overlap(1, random); });
-    improve(best, passes_for(2 * moves()), [&](Random random) {
-      return overlapper.overlap(0.05 * std::pow(200.0, random.uniform()), random);
+    const auto retime = [&](const Timetable& trees, double stagger, Random& random) {
+      return list_schedule(model_, overlapped(trees, stagger, random), sweeps());
+    };
+    improve(best, 1, [&](Random random) { return retime(halves, 1, random); });
+
+    const double work = (sweeps() * moves()) + ((1 + kPackingRounds) * growing(2 * task_.blocks()));
+    if (work > std::max(kAffordablePass, options_.budget())) return best;
+    improve(best, 1, [&](Random random) {
+      return retime(pack_trees(model_, task_, kFirstDiscount, kPackingRounds, random), 1, random);
+    });
+    improve(best, passes_for(work), [&](Random random) {
+      const double stagger = 0.3 * std::pow(10.0, random.uniform());
+      if (random.below(4) == 0) return retime(halves, stagger, random);
+      const double discount = std::clamp((1.5 * random.uniform()) - 0.25, 0.0, 1.0);
+      return retime(pack_trees(model_, task_, discount, kPackingRounds, random), stagger, random);
     });
     return best;
   }
 
   Solution all_to_all() {
-    // Routing a tree visits every link, which takes about a tenth of the time of placing a
-    // transfer.
-    const double round = task_.blocks() * (model_.members + (size32(model_.links) / 10.0));
+    const double round = growing(task_.blocks());
     const double affordable = std::max(options_.budget(), kAffordablePass / 4) / round;
     const auto rounds = static_cast<std::uint32_t>(std::clamp(affordable, 1.0, 12.0));
-    const auto pass = [&](Random random) { return exchange(model_, task_, rounds, random); };
-    Solution best = begin(pass(Random{options_.seed}));
-    improve(best, passes_for(moves() + (rounds * round)), pass);
+    const auto pass = [&](Random random, const OnProgress& progress = no_progress) {
+      return list_schedule(model_, route_exchange(model_, task_, rounds, random, progress),
+                           sweeps());
+    };
+    Solution best = begin(pass(Random{options_.seed}, options_.progress));
+    improve(best, passes_for((sweeps() * moves()) + (rounds * round)), pass);
     return best;
   }
 
@@ -130,6 +145,17 @@ class Solver {
 
   [[nodiscard]] double moves() const { return expected_moves(model_, task_); }
 
+  /// The work of growing some trees. Each visits every link, which takes about a tenth of the time
+  /// of placing a transfer.
+  [[nodiscard]] double growing(double trees) const {
+    return trees * (model_.members + (size32(model_.links) / 10.0));
+  }
+
+  /// Of `list_schedule`. More than five gain little.
+  [[nodiscard]] std::uint32_t sweeps() const {
+    return static_cast<std::uint32_t>(std::clamp(kAffordablePass / 4 / moves(), 1.0, 5.0));
+  }
+
   const Distances& distances() {
     if (!distances_) distances_.emplace(model_, options_.threads);
     return *distances_;
@@ -158,8 +184,8 @@ Solution solve(const LinkModel& model, const Task& task, const SearchOptions& op
   return Solver{model, task, options, true}.solve();
 }
 
-Timetable first_pass(const LinkModel& model, const Task& task, std::uint64_t seed) {
-  return Solver{model, task, {Effort::fast, seed}, false}.solve().timetable;
+Solution first_pass(const LinkModel& model, const Task& task, std::uint64_t seed) {
+  return Solver{model, task, {Effort::fast, seed}, false}.solve();
 }
 
 }  // namespace astra::synthesis

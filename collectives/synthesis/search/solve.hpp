@@ -33,7 +33,7 @@ struct Solution {
 [[nodiscard]] Solution solve(const LinkModel& model, const Task& task,
                              const SearchOptions& options);
 
-/// The first pass alone, without the work of a bound.
-[[nodiscard]] Timetable first_pass(const LinkModel& model, const Task& task, std::uint64_t seed);
+/// What `fast` effort finds, with only the quick bound.
+[[nodiscard]] Solution first_pass(const LinkModel& model, const Task& task, std::uint64_t seed);
 
 }  // namespace astra::synthesis

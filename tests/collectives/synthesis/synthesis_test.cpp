@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 
 #include "collectives/synthesis/files/timetable_csv.hpp"
+#include "collectives/synthesis/library.hpp"
+#include "collectives/synthesis/search/list_schedule.hpp"
 #include "collectives/synthesis/search/matching.hpp"
 #include "tests/collectives/synthesis/graphs.hpp"
 #include "tests/support/refusal.hpp"
@@ -127,6 +129,43 @@ TEST(Synthesis, TheBoundOfAnAllReduceIsNotTwiceThatOfAnAllGather) {
   const Solution solution = line.make(all_reduce, 4, {}).solution;
   EXPECT_LE(solution.bound.time, 13ms);
   EXPECT_LT(solution.time, 16ms) << "the halves should overlap";
+}
+
+TEST(Synthesis, AnAllReduceOnAMeshSparesItsCorners) {
+  // 64 chunks make 30 hops each, on 48 links. One half after the other, a corner alone needs 60 ms.
+  const Solution solution = Bench{{{plain(Shape::mesh, 16, {4, 4})}}}.make(all_reduce, 4).solution;
+  expect_sound(solution.timetable);
+  EXPECT_EQ(solution.bound.time, 40ms);
+  EXPECT_LE(solution.time, 50ms);
+}
+
+TEST(ListSchedule, ASweepBackwardsPutsFirstWhatOthersWaitFor) {
+  const LinkModel model{2, {{0, 1, 1ms}, {1, 0, 1ms}}};
+  const Untimed work{{{{}, 0, 0}, {{}, 1, 0}, {{}, 1, 1}}, {{1, 2}}, {0, 1, 2}};
+  const auto time_after = [&](std::uint32_t sweeps) {
+    return Timetable{{}, model.links, list_schedule(model, work, sweeps)}.makespan();
+  };
+  EXPECT_EQ(time_after(1), 3ms);
+  EXPECT_EQ(time_after(2), 2ms);
+}
+
+TEST(Library, GroupsWithEqualLinksShareAScheduleForEachKindAndSizeClass) {
+  const auto topology =
+      build_topology({{plain(Shape::torus, 12, {4, 3})}, Routing::spray, {{"8", "9"}}}, 1);
+  CollectivePolicy policy;
+  policy.kinds.fill({.algorithms = {{Pattern::synthesized}}});
+  Warnings warnings;
+  Library library{*topology, policy, 1, warnings};
+  const auto of_row = [&](std::uint32_t row, Bytes size, CollectiveKind kind = all_gather) {
+    const std::vector<NpuId> all = Bench::everyone(12);
+    return library.find(kind, size, 0, std::span{all}.subspan(std::size_t{4} * row, 4));
+  };
+  const Script* const first = of_row(0, 4_MiB);
+  ASSERT_NE(first, nullptr);
+  EXPECT_EQ(of_row(1, 7_MiB), first);
+  EXPECT_NE(of_row(1, 8_MiB), first);
+  EXPECT_NE(of_row(1, 4_MiB, all_reduce), first);
+  EXPECT_NE(of_row(2, 4_MiB), first) << "that row has a failed link";
 }
 
 TEST(Synthesis, ThreadsChangeNothingAndTheSeedDoes) {

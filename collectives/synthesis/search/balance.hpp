@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "astra_core/parallel.hpp"
+#include "astra_core/random.hpp"
+#include "collectives/synthesis/search/link_model.hpp"
+
+namespace astra::synthesis {
+
+/// The ways between one member and all the others.
+struct LoadedTree {
+  std::vector<std::uint32_t> last_link;  ///< By member; none for the root.
+  std::vector<std::uint32_t> chunks;     ///< By member: how many take that link.
+};
+
+/// Gives the tree of a number, at these prices of the links.
+using GrowTree = std::function<LoadedTree(std::uint32_t, std::span<const std::int64_t>)>;
+
+/// Trees that together load the busiest link as little as it can find. Each is grown again `rounds`
+/// times, at prices that rise ever more steeply with the load that the others put on a link.
+[[nodiscard]] std::vector<LoadedTree> balanced_trees(const LinkModel& model, std::uint32_t count,
+                                                     const GrowTree& grow, std::uint32_t rounds,
+                                                     Random& random,
+                                                     const OnProgress& progress = no_progress);
+
+/// The scale of the prices, which are whole numbers.
+constexpr double kTopPrice = 0x1p20;
+
+}  // namespace astra::synthesis
