@@ -26,6 +26,11 @@ std::string describe_call(CollectiveKind kind, std::uint32_t members, std::uint3
                      has_root(kind) ? fmt::format(" with root {}", root) : "");
 }
 
+bool asks_for(const CollectivePolicy& policy, CollectiveKind kind, Pattern pattern) {
+  const std::vector<Algorithm>& asked = policy.kinds[index_of(kind)].algorithms;
+  return std::ranges::count(asked, pattern, &Algorithm::pattern) > 0;
+}
+
 std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs_in(const StepGraph& graph) {
   std::set<std::pair<std::uint32_t, std::uint32_t>> pairs;
   for (const StepGraph::Step& step : graph.steps) {
@@ -73,8 +78,7 @@ Library::File Library::read_file(const std::string& path) {
 const Script* Library::find(CollectiveKind kind, Bytes size, std::uint32_t root,
                             std::span<const NpuId> npus) {
   if (const Script* saved = find_file(kind, root, npus)) return saved;
-  const std::vector<Algorithm>& asked = policy_.kinds[index_of(kind)].algorithms;
-  const bool wanted = std::ranges::count(asked, Pattern::synthesized, &Algorithm::pattern) > 0;
+  const bool wanted = asks_for(policy_, kind, Pattern::synthesized);
   return wanted && !name_of(kind, kKinds).empty() ? make(kind, size, root, npus) : nullptr;
 }
 
@@ -103,6 +107,12 @@ const Script* Library::find_file(CollectiveKind kind, std::uint32_t root,
                                  "NPU {}, and no link or switch joins them here",
                                  index_of(npus[src]), index_of(npus[dst])),
                      "synthesise it again for this network, or use --algorithm synthesized"};
+  }
+  if (asks_for(policy_, kind, Pattern::nccl)) {
+    warnings_.add(
+        fmt::format("{} runs on ideal links, without the NCCL model's overheads; compare it with "
+                    "--algorithm auto",
+                    file->path));
   }
   file->used = true;
   return &file->script;

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "astra_core/io/file.hpp"
 #include "tests/tools/run_astra.hpp"
 
 namespace astra::testing {
@@ -36,10 +35,11 @@ class Synthesize : public BesideExamples {
 };
 
 TEST_F(Synthesize, TheSimulatorHidesLatencyThatTheLinkModelPays) {
-  const std::string line = "synthesize all-gather --chunks-per-npu 2 --chunk-size 1MB" + on_ring_;
+  scratch_.write("ring.csv", "src,dst,bandwidth_GBps,latency_ns\n0,1,1,1000\n1,0,1,1000\n");
+  const std::string line = "synthesize all-gather --chunks-per-npu 6 --chunk-size 1MB" + on_ring_;
   EXPECT_EQ(figure(line, "time_ns"), 6 * 1'001'000);
   EXPECT_EQ(figure(line, "lower_bound_ns"), 6 * 1'001'000);
-  // The other chunk is on the link while one is in flight, so only the last latency shows.
+  // The next chunk is on the link while one is in flight, so only the last latency shows.
   EXPECT_EQ(figure(line, "simulated_time_ns"), 6'001'000);
 }
 
@@ -79,6 +79,40 @@ TEST_F(Synthesize, ATrainingStepOnAMeshWithFailedLinksGains) {
   EXPECT_LT(figure(step + "synthesized", "time_ns"), figure(step + "ring", "time_ns"));
 }
 
+TEST_F(Synthesize, ATrainingStepRunsASavedSchedule) {
+  ASSERT_EQ(
+      astra("synthesize all-reduce --size 4MB --chunks-per-npu 1 --output a.xml" + on_ring_).status,
+      0);
+  scratch_.write("step.txt", "DATA\n1\na -1 5000000 NONE 0 0 NONE 0 0 ALLREDUCE 8000000 0\n");
+  // Compute, and then 6 steps of 2 MB. The algorithm is for the calls that no file fits.
+  EXPECT_EQ(figure("simulate --workload step.txt --algorithm direct --collective-schedule a.xml" +
+                       on_ring_,
+                   "time_ns"),
+            5'000'000 + (6 * 2'001'000));
+}
+
+TEST_F(Synthesize, SchedulesOfTwoJobsMeetOnTheLinks) {
+  // Each job has every other NPU of the ring, so both send 8 MB over every link.
+  scratch_.write("step.txt", "DATA\n1\na -1 0 NONE 0 0 NONE 0 0 ALLREDUCE 8000000 0\n");
+  scratch_.write("even.csv", "rank,npu\n0,0\n1,2\n");
+  scratch_.write("odd.csv", "rank,npu\n0,1\n1,3\n");
+  scratch_.write("odd.yml", "workload: step.txt\nnpus: 2\nplacement: odd.csv\n");
+  const std::string line =
+      "simulate --workload step.txt --job-npus 2 --placement even.csv --co-run odd.yml --algorithm "
+      "synthesized" +
+      on_ring_;
+  EXPECT_NEAR(figure(line, "time_alone_ns"), 8e6, 1e4);
+  EXPECT_NEAR(figure(line, "time_ns"), 16e6, 1e4);
+}
+
+TEST_F(Synthesize, AFileBesideTheNcclModelIsSaidToRunOnIdealLinks) {
+  const std::string call = " all-gather --size 8MB --cluster dgx-h100 --npus 8";
+  ASSERT_EQ(astra("synthesize" + call + " --output a.csv").status, 0);
+  const std::string line = "collective" + call + " --collective-schedule a.csv";
+  EXPECT_THAT(error(line, 0), HasSubstr("a.csv runs on ideal links"));
+  EXPECT_EQ(error(line + " --algorithm auto", 0), "");
+}
+
 TEST_F(Synthesize, KindsThatItCannotMakeFallBackToAuto) {
   EXPECT_EQ(figure("collective gather --algorithm synthesized" + on_mesh_, "time_ns"),
             figure("collective gather --algorithm auto" + on_mesh_, "time_ns"));
@@ -98,7 +132,7 @@ TEST_F(Synthesize, TheReportDrawsBothHalvesOfAnAllReduce) {
       astra("synthesize all-reduce --chunks-per-npu 1 --effort fast --report a.html" + on_mesh_)
           .status,
       0);
-  EXPECT_THAT(read_text("a.html"),
+  EXPECT_THAT((std::ostringstream{} << std::ifstream{"a.html"}.rdbuf()).str(),
               AllOf(HasSubstr("Links in use over time"), HasSubstr("is summed on its way"),
                     HasSubstr("goes out from")));
 }

@@ -100,7 +100,7 @@ Html link_strips(const Answer& answer) {
 Html rivals_chart(const Settings& settings, const Comparison& comparison) {
   const auto bar = [&](const std::string& label, const Timed& rival) {
     return Bar{label, to_seconds(rival.time),
-               fmt::format("{}, {:.2f}×", format_time(rival.time), speedup_over(rival, comparison)),
+               fmt::format("{}, {:.2f}x", format_time(rival.time), speedup_over(rival, comparison)),
                Hue::grey};
   };
   const std::array bars{
@@ -117,7 +117,6 @@ Html rivals_chart(const Settings& settings, const Comparison& comparison) {
 
 std::string report_page(const Settings& settings, const Answer& answer) {
   const Solution& solution = answer.made.solution;
-  const std::string title = "Synthesised " + title_of(settings, answer);
   const std::array figures{
       Tile{"Time", format_time(solution.time), verdict_of(solution)},
       Tile{"Lower bound", format_time(solution.bound.time),
@@ -126,9 +125,8 @@ std::string report_page(const Settings& settings, const Answer& answer) {
       Tile{"Transfers", format_count(std::ssize(solution.timetable.moves)),
            "on " + counted(std::ssize(solution.timetable.links), "link")}};
   const Html rivals = answer.comparison ? rivals_chart(settings, *answer.comparison) : Html{};
-  return html_page(title,
-                   html(R"(<h1>{}</h1><p class="answer">Verified on symbolic data.</p>)", title) +
-                       tiles(figures) +
+  return html_page("Synthesised " + title_of(settings, answer),
+                   note("Verified on symbolic data.") + tiles(figures) +
                        section("How well it uses the network",
                                columns(panel("Links in use over time", use_over_time(solution)) +
                                        panel("Beside the built-in algorithms", rivals))) +

@@ -27,7 +27,7 @@ namespace astra::synthesis {
 [[nodiscard]] double gap_of(const Solution& solution);
 /// "optimal", or "at most 2.5% above the best"
 [[nodiscard]] std::string verdict_of(const Solution& solution);
-/// "4 for each NPU, of 1 MiB"
+/// "4 of 1 MiB for each NPU"
 [[nodiscard]] std::string chunks_of(const Synthesized& made);
 /// How many times as long as the synthesised collective the rival takes.
 [[nodiscard]] double speedup_over(const Timed& rival, const Comparison& comparison);
