@@ -27,6 +27,13 @@ add_test(NAME python_example COMMAND ${PROJECT_SOURCE_DIR}/examples/from_python.
 set_tests_properties(python_example PROPERTIES PASS_REGULAR_EXPRESSION "NPUs: 1,[0-9,]+ tokens/s"
                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR})
 
+# An empty file stands in for a library that cannot be loaded.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no_ipopt/libipopt.so.1 "")
+add_test(NAME without_ipopt WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples
+         COMMAND astra optimize bandwidth --workload mlp.txt --cluster cluster.yml)
+set_tests_properties(without_ipopt PROPERTIES PASS_REGULAR_EXPRESSION "Ipopt cannot be loaded.*apt install"
+                     ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/no_ipopt)
+
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 if(sources)
   add_executable(benchmarks ${sources})

@@ -1,7 +1,10 @@
 #include "search/bandwidth/solver/interior.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
+
+#include <Eigen/LU>
 
 #include "search/bandwidth/solver/convex_form.hpp"
 #include "search/bandwidth/solver/simplex.hpp"
@@ -38,17 +41,13 @@ std::vector<double> central_point(std::size_t size, std::span<const Row> rows) {
   return sum;
 }
 
-/// Adds the vector to an orthonormal basis, unless that spans it already.
-bool extends(std::vector<std::vector<double>>& basis, std::vector<double> vector) {
-  const double before = std::sqrt(dot(vector, vector));
-  for (const std::vector<double>& known : basis) {
-    const double shared = dot(known, vector);
-    for (std::size_t at = 0; at < vector.size(); ++at) vector[at] -= shared * known[at];
-  }
-  const double after = std::sqrt(dot(vector, vector));
-  if (after <= kNoRoom * before) return false;
-  for (double& entry : vector) entry /= after;
-  basis.push_back(std::move(vector));
+/// Adds the vector to the columns, unless they span it already.
+bool extends(Eigen::MatrixXd& basis, const Eigen::VectorXd& vector) {
+  Eigen::MatrixXd wider{basis.rows(), basis.cols() + 1};
+  wider << basis, vector.normalized();
+  if (Eigen::FullPivLU<Eigen::MatrixXd>{wider}.setThreshold(kNoRoom).rank() < wider.cols())
+    return false;
+  basis = std::move(wider);
   return true;
 }
 
@@ -56,12 +55,12 @@ bool extends(std::vector<std::vector<double>>& basis, std::vector<double> vector
 
 Interior find_interior(std::size_t size, std::span<const Row> rows) {
   Interior interior{central_point(size, rows)};
-  std::vector<std::vector<double>> basis;
+  Eigen::MatrixXd basis{std::ssize(interior.point), 0};
   for (Row row : rows) {
     row.equal = row.equal || row.slack(interior.point) < kNoRoom;
-    std::vector<double> terms = row.factors;
-    for (std::size_t at = 0; at < size; ++at) terms[at] *= interior.point[at];
-    if (dot(terms, terms) == 0 || (row.equal && !extends(basis, terms))) continue;
+    Eigen::VectorXd terms{basis.rows()};
+    std::ranges::transform(row.factors, interior.point, terms.data(), std::multiplies{});
+    if (terms.norm() == 0 || (row.equal && !extends(basis, terms))) continue;
     interior.rows.push_back(std::move(row));
   }
   return interior;

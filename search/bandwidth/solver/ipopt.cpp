@@ -23,22 +23,23 @@ namespace {
 /// Ipopt's "no bound".
 constexpr double kNoBound = 1e20;
 
-void* open_ipopt() {
-  void* const library = dlopen("libipopt.so.1", RTLD_LAZY | RTLD_LOCAL);
-  if (library != nullptr) return library;
+/// What dlopen or dlsym gave, unless that is nothing.
+void* loaded(void* address) {
+  if (address != nullptr) return address;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread.
+  const char* const cause = dlerror();
   throw InputError{{},
-                   fmt::format("the solver Ipopt cannot be loaded: {}", dlerror()),
+                   fmt::format("the solver Ipopt cannot be loaded: {}", cause),
                    "install it: apt install coinor-libipopt1v5"};
 }
 
 /// Never unloaded, as its Fortran runtime does not expect that.
 struct IpoptLibrary {
-  void* handle = open_ipopt();
+  void* handle = loaded(dlopen("libipopt.so.1", RTLD_LAZY | RTLD_LOCAL));
 
   template <typename Function>
   [[nodiscard]] Function* find(const char* name) const {
-    return reinterpret_cast<Function*>(dlsym(handle, name));
+    return reinterpret_cast<Function*>(loaded(dlsym(handle, name)));
   }
 
   decltype(c::CreateIpoptProblem)* create =
