@@ -44,7 +44,7 @@ Split even_shares(double total, const NetworkSpec& network) {
 }
 
 /// Leaves that budget's constraints in the problem.
-Allocation solve_budget(const Study& study, Problem& problem, std::optional<double> budget) {
+Allocation solve_budget(const Study& study, Problem& problem, std::optional<Quantity> budget) {
   problem.constraints = parse_constraints(study.constraints, problem, budget);
   Allocation allocation{budget, problem.constraints};
   const NetworkSpec& network = study.settings.cluster.network;
@@ -147,7 +147,7 @@ PhaseLimit limit_of(std::span<const Demand::Stretch> stretches, std::size_t part
 
 std::vector<Allocation> allocate(const Study& study, const OnProgress& progress,
                                  Warnings& warnings) {
-  std::vector<std::optional<double>> budgets{study.budgets.begin(), study.budgets.end()};
+  std::vector<std::optional<Quantity>> budgets{study.budgets.begin(), study.budgets.end()};
   if (budgets.empty()) budgets.emplace_back();
   const bool is_range = budgets.size() > 1;
   Problem problem = study.problem;
@@ -160,7 +160,8 @@ std::vector<Allocation> allocate(const Study& study, const OnProgress& progress,
       allocations.push_back(solve_budget(study, problem, budgets[index]));
     } catch (const InputError& error) {
       if (allocations.empty() && index + 1 == budgets.size()) throw;
-      warnings.add(fmt::format("the budget {} is left out: {}", *budgets[index], error.what()));
+      warnings.add(
+          fmt::format("the budget {} is left out: {}", to_string(*budgets[index]), error.what()));
       continue;
     }
     add_remarks(problem, allocations.back(), remarks);

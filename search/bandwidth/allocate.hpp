@@ -27,7 +27,7 @@ struct Design {
 
 /// The answer for one budget.
 struct Allocation {
-  std::optional<double> budget;
+  std::optional<Quantity> budget;
   std::vector<Constraint> constraints;
   Design optimum;  ///< Of the formula.
   double gap = 0;  ///< Proven for that.

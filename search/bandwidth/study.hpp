@@ -8,6 +8,7 @@
 #include "astra_core/effort.hpp"
 #include "search/bandwidth/problem/loop.hpp"
 #include "search/bandwidth/problem/problem.hpp"
+#include "search/bandwidth/problem/quantity.hpp"
 #include "simulation/settings/resolve.hpp"
 
 // From what the user asks to all that a solve needs.
@@ -26,7 +27,7 @@ struct Request {
   std::string loop = "no_overlap";
   Objective objective = Objective::time;
   std::vector<std::string> constraints;
-  std::vector<double> budgets;
+  std::vector<Quantity> budgets;   ///< Rising, and of one unit.
   std::optional<Effort> effort;    ///< By default, fast with communicators and normal without.
   SharedInputs* shared = nullptr;  ///< As in `Settings`.
 };
@@ -55,7 +56,7 @@ struct Study {
   std::string loop;
   Problem problem;  ///< Without constraints, which vary with the budget.
   std::vector<std::string> constraints;
-  std::vector<double> budgets;
+  std::vector<Quantity> budgets;  ///< Rising, and of one unit.
   Effort effort = Effort::fast;   ///< At `fast`, the formula alone is solved.
   std::vector<Settings> sources;  ///< Between them, they name every file that is read.
   Warnings warnings;

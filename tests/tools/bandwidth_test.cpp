@@ -63,21 +63,21 @@ TEST_F(OptimizeBandwidth, WeighsWorkloads) {
   scratch_.write("inner.yml", "Forward: [1, 1]\nInputGrad: [1, 1]\nWeightGrad: [2, 1]\n");
   scratch_.write("outer.yml", "Forward: [1, 1]\nInputGrad: [1, 1]\nWeightGrad: [1, 2]\n");
   const auto result = result_of(
-      "optimize bandwidth --network net.yml --budget 100 --workload step.txt --communicator "
+      "optimize bandwidth --network net.yml --budget 100GB/s --workload step.txt --communicator "
       "inner.yml --weight 9 --workload step.txt --communicator outer.yml --weight 1");
   EXPECT_THAT(split_in(result), Pointwise(DoubleNear(1e-4), {75, 25}));
   EXPECT_TRUE(result["cost_dollars"].is_null());
 }
 
 TEST_F(OptimizeBandwidth, AgreesWithTheSimulatorWhereTheFormulasAssumptionsHold) {
-  const auto result = result_of(libra_ + "--budget 124" + ideal_);
+  const auto result = result_of(libra_ + "--budget 124GB/s" + ideal_);
   EXPECT_NEAR(result["formula_simulated_ns"], 11e6, 0.15e6);
 }
 
 TEST_F(OptimizeBandwidth, AgreesWithTheSimulatorOnReductionInTheSwitch) {
   // An NPU now sends 9/8 of its 160 MB to the switch.
   const auto result = result_of(
-      libra_ + "--budget 114 --set cluster.network.B2.in_network_reduction=true" + ideal_);
+      libra_ + "--budget 114GB/s --set cluster.network.B2.in_network_reduction=true" + ideal_);
   EXPECT_THAT(split_in(result["splits"]["optimum"]), Pointwise(DoubleNear(1e-6), {96, 18}));
   EXPECT_NEAR(result["formula_time_ns"], 11e6, 0.1);
   EXPECT_NEAR(result["formula_simulated_ns"], 11e6, 0.15e6);
@@ -90,7 +90,7 @@ TEST_F(OptimizeBandwidth, RefinesWhereAGroupCanUseOnlySomeOfItsLinks) {
   scratch_.write("step.txt", "a -1 0 ALLREDUCE 900000000 0 NONE 0 0 ALLREDUCE 900000000 0\n");
   const auto result = result_of(
       "optimize bandwidth --network net.yml --workload step.txt --communicator pairs.yml "
-      "--budget 90 --effort normal");
+      "--budget 90GB/s --effort normal");
   EXPECT_NEAR(result["formula_time_ns"], 40e6, 1);
   EXPECT_NEAR(result["formula_simulated_ns"], 100e6, 1e5);
   EXPECT_NEAR(result["time_ns"], 90e6, 1e5);
@@ -131,19 +131,36 @@ TEST_F(OptimizeBandwidth, DrawsARangeOfBudgetsAndLeavesOutThoseWithNoAnswer) {
   scratch_.write("<b>.txt", read_text("step.txt"));
   const auto result = result_of(
       "optimize bandwidth --network net.yml --cost-model prices.yml --workload <b>.txt "
-      "--communicator all.yml --constraint B1>=90 --budget 62..248:62 --report r.html");
+      "--communicator all.yml --constraint B1>=90 --budget 62GB/s..248GB/s:62GB/s --report r.html");
   ASSERT_EQ(result["curve"].size(), 3);
   EXPECT_NEAR(result["curve"][0]["time_ns"], 11e6, 0.1);
   EXPECT_NEAR(result["time_ns"], 6e6, 0.1);
-  EXPECT_THAT(result["warnings"][0].get<std::string>(), HasSubstr("the budget 62 is left out"));
+  EXPECT_THAT(result["warnings"][0].get<std::string>(),
+              HasSubstr("the budget 62 GB/s is left out"));
   EXPECT_THAT((std::ostringstream{} << std::ifstream{"r.html"}.rdbuf()).str(),
               AllOf(HasSubstr("Time against cost"), HasSubstr("<svg"), HasSubstr("&lt;b&gt;.txt")));
+}
+
+TEST_F(OptimizeBandwidth, ABudgetIsABandwidthOrACostAndSaysWhich) {
+  EXPECT_EQ(result_of(libra_ + "--budget 992Gb/s")["budget_GBps"], 124);
+  // 32 NPUs with 96 GB/s at $1 and 28 at $10.
+  const auto result = result_of(libra_ + "--budget 6016USD,12032USD");
+  EXPECT_EQ(result["budget_dollars"], 12032);
+  EXPECT_THAT(split_in(result), Pointwise(DoubleNear(1e-6), {96, 28}));
+  EXPECT_THAT(split_in(result["curve"][0]), Pointwise(DoubleNear(1e-6), {48, 14}));
+
+  for (const std::string bare : {"124", "100..200:50", "124GB"}) {
+    EXPECT_THAT(error_of(libra_ + "--budget " + bare), HasSubstr("has no unit"));
+  }
+  EXPECT_THAT(error_of(libra_ + "--budget 124GB/s,9USD"), HasSubstr("only bandwidths"));
+  EXPECT_THAT(error_of(libra_ + "--budget 124GB/s --constraint cost<=budget"),
+              HasSubstr("compares a bandwidth with a cost"));
 }
 
 TEST_F(OptimizeBandwidth, IgnoresIpoptsOptionsFileAndLetsItPrintNothing) {
   scratch_.write("ipopt.opt", "max_iter 0\noutput_file stray.log\nprint_level 5\n");
   ::testing::internal::CaptureStdout();
-  const auto result = result_of(libra_ + "--budget 124");
+  const auto result = result_of(libra_ + "--budget 124GB/s");
   EXPECT_EQ(::testing::internal::GetCapturedStdout(), "");
   EXPECT_LT(result["optimality_gap"], 1e-8);
   EXPECT_FALSE(std::filesystem::exists("stray.log"));
@@ -167,16 +184,17 @@ TEST_F(OptimizeBandwidth, NamesTheFaultInAFile) {
   for (const auto& [file, text, message] : cases) {
     const std::string sound = read_text(file);
     scratch_.write(file, text);
-    EXPECT_THAT(error_of(libra_ + "--budget 100"), HasSubstr(message));
+    EXPECT_THAT(error_of(libra_ + "--budget 100GB/s"), HasSubstr(message));
     scratch_.write(file, sound);
   }
 }
 
 TEST_F(OptimizeBandwidth, RefusesFlagsThatDoNotGoTogether) {
-  EXPECT_THAT(error_of(libra_ + "--budget 9 --workload step.txt"), HasSubstr("its --communicator"));
-  EXPECT_THAT(error_of(libra_ + "--budget 9 --output all.yml"), HasSubstr("replace an input"));
-  EXPECT_THAT(error_of(libra_ + "--budget 9..1"), HasSubstr("does not rise"));
-  EXPECT_THAT(error_of("optimize bandwidth --network net.yml --workload step.txt --budget 9"),
+  EXPECT_THAT(error_of(libra_ + "--budget 9GB/s --workload step.txt"),
+              HasSubstr("its --communicator"));
+  EXPECT_THAT(error_of(libra_ + "--budget 9GB/s --output all.yml"), HasSubstr("replace an input"));
+  EXPECT_THAT(error_of(libra_ + "--budget 9GB/s..1GB/s:x2"), HasSubstr("goes down"));
+  EXPECT_THAT(error_of("optimize bandwidth --network net.yml --workload step.txt --budget 9GB/s"),
               HasSubstr("add --communicator"));
   const std::string cluster =
       "optimize bandwidth --cluster examples/cluster.yml --workload examples/mlp.txt ";

@@ -16,7 +16,12 @@ Json design_json(const Design& design) {
 
 Json result_json(const Allocation& allocation) {
   const Design& best = allocation.best();
-  return {{"budget", or_null(allocation.budget)},
+  const auto budget_in = [&](Quantity::Unit unit) {
+    return allocation.budget && allocation.budget->unit == unit ? Json(allocation.budget->value)
+                                                                : Json();
+  };
+  return {{"budget_GBps", budget_in(Quantity::Unit::gigabytes_per_second)},
+          {"budget_dollars", budget_in(Quantity::Unit::dollars)},
           {"bandwidths_GBps", best.split},
           {"time_ns", best.nanoseconds()},
           {"cost_dollars", or_null(best.dollars)},

@@ -32,10 +32,20 @@ Html split_bars(const Problem& problem, const Split& split) {
   return bar_chart(bars);
 }
 
+/// Dollars are shown in millions once there are that many.
+struct DollarAxis {
+  DollarAxis(std::string_view what, double most)
+      : unit{most >= 1e6 ? 1e6 : 1},
+        label{fmt::format("{}, in {}dollars", what, unit > 1 ? "millions of " : "")} {}
+
+  double unit;
+  std::string label;
+};
+
 /// Against cost, or without prices against the total bandwidth.
 Html time_curve(std::span<const Allocation> allocations) {
   const Allocation& last = allocations.back();
-  const bool millions = last.equal.dollars.value_or(0) >= 1e6;
+  const DollarAxis cost{"Cost", last.equal.dollars.value_or(0)};
   std::vector<Series> series{{"equal split", {}, Hue::grey}, {"optimum", {}, Hue::blue}};
   if (last.refined) series.push_back({"refined", {}, Hue::green});
   for (const Allocation& allocation : allocations) {
@@ -43,40 +53,42 @@ Html time_curve(std::span<const Allocation> allocations) {
     for (std::size_t index = 0; index < series.size(); ++index) {
       const Design& design = *designs[index];
       series[index].points.push_back(
-          {design.dollars.value_or(design.total()) / (millions ? 1e6 : 1),
-           design.nanoseconds() / 1e9,
-           fmt::format("Budget {:.9g}: {}{}", *allocation.budget,
+          {design.dollars.value_or(design.total()) / cost.unit, design.nanoseconds() / 1e9,
+           fmt::format("Budget {}: {}{}", to_string(*allocation.budget),
                        format_nanoseconds(design.nanoseconds()),
                        design.dollars ? ", " + format_price(*design.dollars) : "")});
     }
   }
-  const char* const cost_label = millions ? "Cost, in millions of dollars" : "Cost, in dollars";
   return panel(
       last.equal.dollars ? "Time against cost" : "Time against bandwidth",
-      plot({.label = last.equal.dollars ? cost_label : "GB/s for each NPU", .from_zero = true},
+      plot({.label = last.equal.dollars ? cost.label : "GB/s for each NPU"},
            {last.refined ? "Simulated time" : "Time by the formula", PlotAxis::Unit::seconds},
            series));
 }
 
 Html split_curves(const Problem& problem, std::span<const Allocation> allocations) {
+  const Quantity most = *allocations.back().budget;
+  const bool in_dollars = most.unit == Quantity::Unit::dollars;
+  const DollarAxis dollars{"Budget", in_dollars ? most.value : 0};
   std::vector<Series> series;
   series.reserve(problem.size());
   for (std::size_t index = 0; index < problem.size(); ++index) {
     series.push_back({problem.label(index), {}, nth_hue(index)});
     for (const Allocation& allocation : allocations) {
-      series.back().points.push_back({*allocation.budget, allocation.best().split[index]});
+      series.back().points.push_back(
+          {allocation.budget->value / dollars.unit, allocation.best().split[index]});
     }
   }
   return panel("Where the bandwidth goes",
-               plot({"Budget"}, {.label = "GB/s for each NPU", .from_zero = true}, series));
+               plot({in_dollars ? dollars.label : "Budget, in GB/s"},
+                    {.label = "GB/s for each NPU", .from_zero = true}, series));
 }
 
 }  // namespace
 
 std::string report_of(const Study& study, std::span<const Allocation> allocations) {
   const Allocation& last = allocations.back();
-  const std::string budget =
-      last.budget ? fmt::format(", at a budget of {:.9g}", *last.budget) : "";
+  const std::string budget = last.budget ? ", at a budget of " + to_string(*last.budget) : "";
   Html body = note(fmt::format("Goal: {}{}.", describe_goal(study), budget)) + headline(last);
   if (allocations.size() > 1) {
     body +=

@@ -1,60 +1,45 @@
 #include "tools/bandwidth/request.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
-#include "astra_core/text.hpp"
+#include "search/sweep/values.hpp"
+#include "simulation/settings/codec.hpp"
 
 namespace astra::bandwidth {
 namespace {
 
-constexpr std::size_t kMostBudgets = 1000;
-constexpr double kDefaultSteps = 9;
+constexpr std::uint64_t kMostBudgets = 1000;
+constexpr std::string_view kBudgetHint =
+    "write 500GB/s or 4Tb/s for an NPU's total bandwidth, or 2e6USD for the cost";
 
-double parse_budget(std::string_view text) {
-  const Field field{trim_space(text), "--budget", {}};
-  if (!field.text.ends_with('s')) return parse_number(field);
-  return static_cast<double>(parse_bandwidth(field).bytes_per_second) / 1e9;
-}
-
-/// "500", "100..1000" or "100..1000:50".
-void add_budgets(std::string_view text, std::vector<double>& budgets) {
-  const Field field{text, "--budget", {}};
-  const std::size_t dots = text.find("..");
-  const double first = parse_budget(text.substr(0, dots));
-  double last = first;
-  double step = 1;
-  if (dots != std::string_view::npos) {
-    const std::string_view rest = text.substr(dots + 2);
-    const std::size_t colon = rest.find(':');
-    last = parse_budget(rest.substr(0, colon));
-    step = colon == std::string_view::npos ? (last - first) / kDefaultSteps
-                                           : parse_budget(rest.substr(colon + 1));
-    if (last <= first || step == 0) {
-      field.refuse("does not rise", "write FIRST..LAST or FIRST..LAST:STEP, such as 100..1000:50");
-    }
-  }
-  const double steps = std::floor(((last - first) / step) + 1e-9);
-  if (steps + static_cast<double>(budgets.size()) >= kMostBudgets) {
-    field.refuse("makes too many budgets", fmt::format("the limit is {}", kMostBudgets));
-  }
-  for (int count = 0; count <= static_cast<int>(steps); ++count)
-    budgets.push_back(first + (count * step));
-}
-
-std::vector<double> read_budgets(const Arguments& arguments) {
-  std::vector<double> budgets;
+std::vector<Quantity> read_budgets(const Arguments& arguments) {
+  sweep::Values texts;
   for (const std::string& list : arguments.all("budget")) {
-    for (std::size_t start = 0; start <= list.size();) {
-      const std::size_t end = std::min(list.find(',', start), list.size());
-      add_budgets(std::string_view{list}.substr(start, end - start), budgets);
-      start = end + 1;
+    const std::vector<Value> items = split_items({Value::Kind::scalar, "--budget", list});
+    if (items.empty()) Field{list, "--budget"}.refuse("is empty", kBudgetHint);
+    for (const Value& item : items) {
+      texts.add_value_or_range(item.field());
+      if (texts.size() <= kMostBudgets) continue;
+      item.field().refuse("makes too many budgets", fmt::format("the limit is {}", kMostBudgets));
     }
   }
-  std::ranges::sort(budgets);
-  budgets.erase(std::unique(budgets.begin(), budgets.end()), budgets.end());
-  return budgets;
+  std::set<Quantity> budgets;
+  for (std::uint64_t index = 0; index < texts.size(); ++index) {
+    const std::string text = texts[index];
+    const Field field{text, "--budget"};
+    if (unit_in(text) == Quantity::Unit::none) {
+      field.refuse("has no unit of bandwidth or cost", kBudgetHint);
+    }
+    const Quantity budget = parse_quantity(field);
+    if (!budgets.empty() && budget.unit != budgets.begin()->unit) {
+      field.refuse("is not of the same kind as the first", "give only bandwidths, or only dollars");
+    }
+    budgets.insert(budget);
+  }
+  return {budgets.begin(), budgets.end()};
 }
 
 std::vector<std::string> one_for_each_workload(const Arguments& arguments, std::string_view flag) {

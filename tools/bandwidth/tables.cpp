@@ -66,10 +66,7 @@ std::string format_rate(double gigabytes_per_second) {
                   : fmt::format("{:.2f}", gigabytes_per_second);
 }
 
-std::string format_price(double dollars) {
-  return dollars >= 100 && dollars < 1e15 ? "$" + format_count(std::llround(dollars))
-                                          : fmt::format("${:.4g}", dollars);
-}
+std::string format_price(double dollars) { return to_string({dollars, Quantity::Unit::dollars}); }
 
 std::string format_ratio(double ratio) { return fmt::format("{:.3f}x", ratio); }
 
@@ -153,7 +150,7 @@ std::vector<TableRow> budget_table(std::span<const Allocation> allocations) {
   if (first.dollars) rows[0].insert(rows[0].end(), {"cost", "per cost"});
   for (const Allocation& allocation : allocations) {
     const Design& best = allocation.best();
-    TableRow& row = rows.emplace_back(TableRow{fmt::format("{:.9g}", *allocation.budget)});
+    TableRow& row = rows.emplace_back(TableRow{to_string(*allocation.budget)});
     for (const double rate : best.split) row.push_back(format_rate(rate));
     row.insert(row.end(), {format_nanoseconds(best.nanoseconds()),
                            format_ratio(best.speedup_over(allocation.equal))});

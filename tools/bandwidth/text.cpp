@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "astra_core/io/yaml_writer.hpp"
 #include "search/bandwidth/simulated/scaling.hpp"
 #include "tools/bandwidth/output.hpp"
@@ -12,7 +10,7 @@ std::string summary_of(const Study& study, std::span<const Allocation> allocatio
   std::string text =
       describe_study(study) + '\n' + labelled_paragraph("Goal", describe_goal(study));
   if (allocations.size() > 1) text += '\n' + format_table(budget_table(allocations), ">") + '\n';
-  if (last.budget) text += labelled("Budget", fmt::format("{:.9g}", *last.budget));
+  if (last.budget) text += labelled("Budget", to_string(*last.budget));
   text += '\n' + format_table(design_table(study, last), "<>");
   text += '\n' + format_table(phase_table(study, last), "<><");
   if (!last.constraints.empty()) text += '\n' + format_table(constraint_table(last), "<");

@@ -59,8 +59,8 @@ Command optimize_bandwidth_command() {
                "500\". With none, a cluster keeps its total",
                CommandFlag::Role::repeatable},
               {"budget", "LIST",
-               "The total in GB/s, or else what a constraint calls budget. Several give a curve: "
-               "200,400 or 100..1000 or 100..1000:50"},
+               "An NPU's total, such as 500GB/s, or the most to spend, such as 2e6USD. Several "
+               "give a curve: 200GB/s,400GB/s or 100GB/s..1TB/s:100GB/s"},
               {"effort", "LEVEL",
                "fast solves the formula; normal and high also refine by simulation (default: fast "
                "with a communicator, else normal)"},

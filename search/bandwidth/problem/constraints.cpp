@@ -1,6 +1,7 @@
 #include "search/bandwidth/problem/constraints.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -33,11 +34,11 @@ Linear plus(Linear linear, const Linear& more) {
 
 class ConstraintReader {
  public:
-  ConstraintReader(const Problem& problem, std::optional<double> budget)
+  ConstraintReader(const Problem& problem, std::optional<Quantity> budget)
       : problem_{problem}, budget_{budget} {}
 
-  void read(std::string_view text) {
-    statement_ = {"--constraint", text, "\"B1 + B2 == 500\" or \"B1 <= 2*B2\""};
+  void read(std::string_view text, std::string_view flag = "--constraint") {
+    statement_ = {flag, text, "\"B1 + B2 == 500\" or \"B1 <= 2*B2\""};
     const std::vector<Expression> parts = statement_.parse();
     if (parts.size() == 1) {
       statement_.refuse(text.substr(text.size()), "a comparison is needed here",
@@ -49,21 +50,31 @@ class ConstraintReader {
   }
 
   std::vector<Constraint> finish() {
-    if (budget_ && !names_budget_) read("total == budget");
+    if (budget_ && !names_budget_) {
+      read(budget_->unit == Unit::dollars ? "cost <= budget" : "total == budget", "--budget");
+    }
     return std::move(constraints_);
   }
 
  private:
+  using Unit = Quantity::Unit;
+
   void add(const Expression& left, std::string_view relation, const Expression& right) {
     if (relation == "<" || relation == ">") {
       statement_.refuse(relation, "an optimum lies on its limit, so the limit must be allowed",
                         fmt::format("write {}=", relation));
     }
     const std::string_view text{left.text.begin(), right.text.end()};
+    amounts_.clear();
+    measures_.clear();
     const Linear excess =
         times(plus(evaluate(left), times(evaluate(right), -1)), relation == ">=" ? -1 : 1);
     if (is_constant(excess)) {
       statement_.refuse(text, "this limits no bandwidth", "name one, such as B1, on one side only");
+    }
+    if (!std::ranges::includes(measures_, amounts_)) {
+      statement_.refuse(text, "this compares a bandwidth with a cost",
+                        "limit a bandwidth with a rate such as 500GB/s, and the cost with 2e6USD");
     }
     const auto in_range = [](double value) {
       return value == 0 ||
@@ -106,21 +117,26 @@ class ConstraintReader {
     return times(first, 1 / second.fixed);
   }
 
-  [[nodiscard]] Linear constant(double value) const {
-    return {std::vector<double>(problem_.size()), value};
+  Linear constant(Quantity quantity) {
+    if (quantity.unit != Unit::none) amounts_.insert(quantity.unit);
+    return {std::vector<double>(problem_.size()), quantity.value};
   }
 
   Linear look_up(std::string_view name) {
-    if (same_name(name, "total")) return {std::vector<double>(problem_.size(), 1)};
     if (same_name(name, "cost")) {
       if (!problem_.cost) statement_.refuse(name, "the network has no prices", kHowToPrice);
+      measures_.insert(Unit::dollars);
       return *problem_.cost;
     }
     if (same_name(name, "budget")) {
-      if (!budget_) statement_.refuse(name, "no budget is given", "add one, such as --budget 500");
+      if (!budget_) {
+        statement_.refuse(name, "no budget is given", "add one, such as --budget 500GB/s");
+      }
       names_budget_ = true;
       return constant(*budget_);
     }
+    measures_.insert(Unit::gigabytes_per_second);
+    if (same_name(name, "total")) return {std::vector<double>(problem_.size(), 1)};
     std::vector<std::size_t> found;
     std::vector<std::string> labels;
     for (std::size_t dimension = 0; dimension < problem_.size(); ++dimension) {
@@ -135,22 +151,25 @@ class ConstraintReader {
   }
 
   [[nodiscard]] Linear alone(std::size_t dimension) const {
-    Linear linear = constant(0);
+    Linear linear{std::vector<double>(problem_.size())};
     linear.factors[dimension] = 1;
     return linear;
   }
 
   const Problem& problem_;
-  std::optional<double> budget_;
+  std::optional<Quantity> budget_;
   bool names_budget_ = false;
   Statement statement_;
+  // The units in the comparison in hand: of its numbers, and of what it limits.
+  std::set<Unit> amounts_;
+  std::set<Unit> measures_;
   std::vector<Constraint> constraints_;
 };
 
 }  // namespace
 
 std::vector<Constraint> parse_constraints(std::span<const std::string> texts,
-                                          const Problem& problem, std::optional<double> budget) {
+                                          const Problem& problem, std::optional<Quantity> budget) {
   ConstraintReader reader{problem, budget};
   for (std::string_view rest : texts) {
     do {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "search/bandwidth/problem/problem.hpp"
+#include "search/bandwidth/problem/quantity.hpp"
 
 namespace astra::bandwidth {
 
@@ -13,9 +14,10 @@ namespace astra::bandwidth {
 constexpr std::string_view kHowToPrice = "add --cost-model FILE, or prices to the cluster file";
 
 /// Each text holds comparisons of linear expressions, with ";" between them. They may name the
-/// problem's dimensions, `total`, `cost` and `budget`. A budget that none names is the total.
+/// problem's dimensions, `total`, `cost` and `budget`. A budget that none names is the total, or
+/// the most that it may cost.
 [[nodiscard]] std::vector<Constraint> parse_constraints(std::span<const std::string> texts,
                                                         const Problem& problem,
-                                                        std::optional<double> budget);
+                                                        std::optional<Quantity> budget);
 
 }  // namespace astra::bandwidth

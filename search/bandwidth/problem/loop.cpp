@@ -42,9 +42,10 @@ class LoopReader {
 
     const bool number_first = expression.kind == product && parts[0].kind == number;
     const Expression& scale = parts[number_first ? 0 : 1];
-    if (scale.kind != number || scale.text.ends_with('s')) refuse_form(expression.text);
+    if (scale.kind != number) refuse_form(expression.text);
+    const auto [value, unit] = statement_.value_of(scale);
+    if (unit != Quantity::Unit::none) refuse_form(expression.text);
     Loop loop = convert(parts[number_first ? 1 : 0]);
-    const double value = statement_.value_of(scale);
     loop.factor *= expression.kind == product ? value : 1 / value;
     if (!(loop.factor >= 1e-6 && loop.factor <= 1e6)) {
       statement_.refuse(scale.text, "this factor is out of range", "keep it from 1e-6 to 1e6");

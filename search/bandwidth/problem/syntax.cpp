@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include "astra_core/limits.hpp"
-#include "astra_core/quantity.hpp"
 #include "astra_core/text.hpp"
 
 namespace astra::bandwidth {
@@ -66,7 +65,8 @@ const auto digit = x3::char_('0', '9');
 const auto letter = x3::char_('a', 'z') | x3::char_('A', 'Z') | '_';
 const auto decimal = ((+digit >> -('.' >> *digit)) | ('.' >> +digit)) >>
                      -(x3::char_("eE") >> -x3::char_("+-") >> +digit);
-const auto unit = *x3::lit(' ') >> +(letter - 'p') >> (x3::lit("/s") | "ps") >> !letter;
+const auto rate = +(letter - 'p') >> (x3::lit("/s") | "ps");
+const auto unit = *x3::lit(' ') >> (rate | x3::no_case["usd"]) >> !letter;
 const auto number = x3::raw[x3::lexeme[decimal >> -unit]][push(Kind::number)];
 const auto name = x3::raw[x3::lexeme[letter >> *(letter | digit)]][push(Kind::name)];
 const auto arguments =
@@ -123,12 +123,6 @@ std::vector<Expression> Statement::parse() const {
            *next == ')' ? "this bracket closes nothing" : "an operator is needed here", hint);
   }
   return stack;
-}
-
-double Statement::value_of(const Expression& number) const {
-  const Field field{number.text, flag, {}};
-  if (!number.text.ends_with('s')) return parse_number(field);
-  return static_cast<double>(parse_bandwidth(field).bytes_per_second) / 1e9;
 }
 
 void Statement::refuse(std::string_view part, std::string_view problem,

@@ -4,13 +4,15 @@
 #include <string_view>
 #include <vector>
 
+#include "search/bandwidth/problem/quantity.hpp"
+
 // The arithmetic in which constraints and loops are written.
 
 namespace astra::bandwidth {
 
 struct Expression {
   enum class Kind : std::uint8_t {
-    number,  ///< Perhaps with the unit of a bandwidth.
+    number,  ///< Perhaps with a unit.
     name,
     call,  ///< Its parts are the function's name and then the arguments.
     bracket,
@@ -35,8 +37,9 @@ struct Statement {
 
   /// Expressions, with a relation between each two.
   [[nodiscard]] std::vector<Expression> parse() const;
-  /// Of a number. With a unit, in GB/s.
-  [[nodiscard]] double value_of(const Expression& number) const;
+  [[nodiscard]] Quantity value_of(const Expression& number) const {
+    return parse_quantity({number.text, flag, {}});
+  }
   /// Throws an InputError that shows the text, and marks `part` of it.
   [[noreturn]] void refuse(std::string_view part, std::string_view problem,
                            std::string_view hint) const;

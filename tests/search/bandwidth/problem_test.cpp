@@ -11,7 +11,8 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::FieldsAre;
 
-std::vector<Constraint> constraints_in(const std::string& text, std::optional<double> budget = {}) {
+std::vector<Constraint> constraints_in(const std::string& text,
+                                       std::optional<Quantity> budget = {}) {
   return parse_constraints(
       {&text, 1}, {.names = {"scale-up", "infiniband"}, .cost = Linear{{2, 5}, 100}}, budget);
 }
@@ -21,18 +22,23 @@ TEST(BandwidthConstraints, BecomeRows) {
   EXPECT_THAT(row("2*(B1 - b2)/4 + 1 >= -B1"), FieldsAre(ElementsAre(-1.5, 0.5), 1, false));
   EXPECT_THAT(row("scale_up + infiniband = 400 Gb/s"), FieldsAre(ElementsAre(1, 1), 50, true));
   EXPECT_THAT(row("cost <= 1e3"), FieldsAre(ElementsAre(2, 5), 900, false));
+  EXPECT_THAT(row("cost <= 1e3 USD"), FieldsAre(ElementsAre(2, 5), 900, false));
   EXPECT_THAT(row("B1 - B2 - total / -2 * 4 <= 1.5TBps"),
               FieldsAre(ElementsAre(3, 1), 1500, false));
 }
 
 TEST(BandwidthConstraints, MayBeChainedAndShareABudget) {
+  const Quantity rate{70, Quantity::Unit::gigabytes_per_second};
   const auto named = [](const char* text, double limit) {
     return FieldsAre(text, ::testing::Field(&Row::limit, limit));
   };
   EXPECT_THAT(
-      constraints_in("10 <= B1 <= 20;", 70),
+      constraints_in("10 <= B1 <= 20;", rate),
       ElementsAre(named("10 <= B1", -10), named("B1 <= 20", 20), named("total == budget", 70)));
-  EXPECT_THAT(constraints_in("B2 <= budget/2", 70), ElementsAre(named("B2 <= budget/2", 35)));
+  EXPECT_THAT(constraints_in("B2 <= budget/2", rate), ElementsAre(named("B2 <= budget/2", 35)));
+  // $100 of it is fixed.
+  EXPECT_THAT(constraints_in("B2 <= 5", Quantity{700, Quantity::Unit::dollars}),
+              ElementsAre(named("B2 <= 5", 5), named("cost <= budget", 600)));
 }
 
 TEST(BandwidthConstraints, PointAtWhatIsWrong) {
@@ -46,6 +52,7 @@ TEST(BandwidthConstraints, PointAtWhatIsWrong) {
       {"B1 / (1 - 1) <= 5", "     ^^^^^^^", "this divides by zero"},
       {"B1 == B1", "^^^^^^^^", "this limits no bandwidth"},
       {"B1 <= 1e300", "^^^^^^^^^^^", "a number here is out of range"},
+      {"B1 <= 5USD", "^^^^^^^^^^", "this compares a bandwidth with a cost"},
       {"B1 <= budget", "      ^^^^^^", "no budget is given"},
       {"B1 \u2264 5", "   ^", "an operator is needed here"},
   };

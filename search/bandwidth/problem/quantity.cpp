@@ -1,0 +1,41 @@
+#include "search/bandwidth/problem/quantity.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "astra_core/text.hpp"
+
+namespace astra::bandwidth {
+namespace {
+
+constexpr std::string_view kDollarUnit = "usd";
+
+}  // namespace
+
+Quantity::Unit unit_in(std::string_view text) {
+  const std::string folded = fold_case(trim_space(text));
+  if (folded.ends_with(kDollarUnit)) return Quantity::Unit::dollars;
+  return folded.ends_with('s') ? Quantity::Unit::gigabytes_per_second : Quantity::Unit::none;
+}
+
+Quantity parse_quantity(Field field) {
+  const Quantity::Unit unit = unit_in(field.text);
+  if (unit == Quantity::Unit::gigabytes_per_second) {
+    return {static_cast<double>(parse_bandwidth(field).bytes_per_second) / 1e9, unit};
+  }
+  field.text = trim_space(field.text);
+  if (unit == Quantity::Unit::dollars) field.text.remove_suffix(kDollarUnit.size());
+  return {parse_number(field), unit};
+}
+
+std::string to_string(Quantity quantity) {
+  const auto [value, unit] = quantity;
+  if (unit != Quantity::Unit::dollars) {
+    return fmt::format("{:.9g}{}", value, unit == Quantity::Unit::none ? "" : " GB/s");
+  }
+  return value >= 100 && value < 1e15 ? "$" + format_count(std::llround(value))
+                                      : fmt::format("${:.4g}", value);
+}
+
+}  // namespace astra::bandwidth
