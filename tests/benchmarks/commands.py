@@ -48,6 +48,7 @@ def beside_tacos() -> Iterator[Case]:
     yield Case("synthesis/mesh-256", words, lambda at: inputs.grid(at, "mesh", 16, 16))
     yield Case("synthesis/torus-512", words, lambda at: inputs.grid(at, "torus", 8, 8, 8))
     yield Case("synthesis/torus-1024", words, lambda at: inputs.grid(at, "torus", 8, 8, 16))
+    yield Case("synthesis/torus-4096", words, lambda at: inputs.grid(at, "torus", 16, 16, 16))
 
 
 def large_runs() -> Iterator[Case]:
@@ -74,6 +75,7 @@ def studies() -> Iterator[Case]:
         yield Case(f"sweep/threads-{threads}", f"{sweep} --threads {threads}")
     search = "optimize parallelism --workload gpt3-175b --cluster dgx-h100 --npus 4096"
     yield Case("parallelism", search)
+    yield Case("bandwidth", "optimize bandwidth --budget 500GB/s", inputs.libra_problem)
     yield Case("start-up", "--version")
 
 

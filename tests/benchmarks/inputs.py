@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 import random
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -151,6 +152,13 @@ def grid(folder: Path, topology: str, *sides: int) -> str:
     keys = f"topology: {topology}, sides: {list(sides)}, link_bandwidth: 50 GB/s, latency: 500 ns"
     (folder / "cluster.yml").write_text(f"network: [{{{keys}}}]\n")
     return "all-gather --cluster cluster.yml --size 1GiB --chunks-per-npu 1"
+
+
+def libra_problem(folder: Path) -> str:
+    """The example in LIBRA's formats."""
+    shutil.copytree(ROOT / "examples/bandwidth", folder, dirs_exist_ok=True)
+    network = "--network network.yml --cost-model prices.yml"
+    return f"{network} --workload block.txt --communicator communicator.yml"
 
 
 def fat_tree(folder: Path) -> str:
