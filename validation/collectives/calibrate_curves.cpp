@@ -17,6 +17,8 @@ constexpr double kLeastRateChange = 0.01;
 constexpr double kLeastChange = 0.05;
 /// One curve cannot tell a hop from the launch, and it is the launch that varies with the host.
 constexpr double kHopPull = 0.15;
+/// Nor can it tell a slow link from a slow local copy, and it is the link that varies.
+constexpr double kCopyPull = 0.15;
 /// What all systems share rests on many curves already, so it is harder to move.
 constexpr double kSharedPullFactor = 3;
 /// A fit needs a start above zero.
@@ -40,6 +42,7 @@ void add_nccl_knobs(const Cluster& cluster, std::vector<Knob>& knobs) {
     Knob& knob = knobs.emplace_back(nccl_knob(index, std::max(now.*constant.member, kLeastDelay)));
     if (constant.owner == nccl::Constant::Owner::all) knob.parameter.pull *= kSharedPullFactor;
     if (constant.member == &nccl::Constants::hop_delay) knob.parameter.pull = kHopPull;
+    if (constant.member == &nccl::Constants::copy_rate) knob.parameter.pull = kCopyPull;
   }
 }
 
