@@ -92,7 +92,7 @@ TEST_F(Calibrate, FitsAnNpuToStepTimesAndThenPredictsAnotherPlan) {
     return number(json_of("simulate" + job + flags), "time_ns");
   };
   const std::string slow = "--cluster dgx-h100 --set cluster.npu.efficiency.matmul=0.4";
-  std::string table = "TP;Seconds_per_step\r\n";
+  std::string table = "TP;Seconds per step\r\n";
   for (const int tp : {1, 2, 8}) {
     table += fmt::format("{};{}\r\n", tp, step_ns(fmt::format("{} --tp {}", slow, tp)) / 1e9);
   }
@@ -128,6 +128,9 @@ TEST_F(Calibrate, SaysWhatIsMissing) {
   const std::string cluster = " --cluster dgx-h100";
   EXPECT_THAT(error_of("calibrate" + cluster), HasSubstr("FILE... is missing"));
   EXPECT_THAT(error_of("calibrate examples/cluster.yml" + cluster), HasSubstr("size_bytes"));
+  scratch_.write("steps.csv", "tp,step\n8,1\n");
+  EXPECT_THAT(error_of("calibrate steps.csv --workload llama3-8b" + cluster),
+              HasSubstr("seconds_per_step"));
   EXPECT_THAT(error_of("calibrate zero.csv" + cluster), HasSubstr("zero.csv:2"));
   EXPECT_THAT(error_of("calibrate bare.log" + cluster), HasSubstr("--collective"));
   EXPECT_THAT(error_of("calibrate bare.log --collective all-gather" + cluster),

@@ -37,24 +37,27 @@ void check_calibrate_outputs(const Arguments& arguments, const Settings& setting
 
 Calibration calibrate_to_curves(const Arguments& arguments, MeasuredFiles files,
                                 Warnings& warnings) {
-  for (const auto& [key, unused] : settings_flags({.topics = {Topic::workload, Topic::plan}})) {
-    if (std::ranges::count(arguments.settings, key.flag.name, &Option::flag) == 0) continue;
-    throw UsageError{fmt::format("--{} applies to step times, not to collectives", key.flag.name),
-                     "leave it out"};
-  }
   std::optional<curves::Test> test;
   if (const auto name = arguments.find("collective")) {
     test = curves::parse_test({*name, "--collective"});
   }
   const curves::UserCurves user =
       curves::read_user_curves(files, arguments.settings, test, warnings);
+  for (const auto& [key, unused] : settings_flags({.topics = {Topic::workload, Topic::plan}})) {
+    if (std::ranges::count(arguments.settings, key.flag.name, &Option::flag) == 0) continue;
+    throw UsageError{fmt::format("--{} applies to step times, not to collectives", key.flag.name),
+                     "leave it out"};
+  }
   warnings.add(user.settings.warnings);
   check_calibrate_outputs(arguments, user.settings, files);
   return curves::calibrate(user, arguments.progress, warnings);
 }
 
 bool has_step_times(const curves::MeasuredFile& file) {
-  return fold_case(file.text).find(runs::kStepTimeColumn) != std::string::npos;
+  // A header may part its words in any of these ways.
+  std::string text = fold_case(file.text);
+  std::ranges::replace_if(text, [](char c) { return c == ' ' || c == '-'; }, '_');
+  return text.find(runs::kStepTimeColumn) != std::string::npos;
 }
 
 Calibration calibrate_to_steps(const Arguments& arguments, MeasuredFiles files,
