@@ -25,6 +25,10 @@ struct SampleSet {
   std::string name;
   std::vector<Sample> samples;
   std::string remark;  ///< A word or two, such as "noisy".
+
+  [[nodiscard]] std::string title() const {
+    return remark.empty() ? name : name + " (" + remark + ')';
+  }
 };
 
 struct Score {

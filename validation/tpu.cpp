@@ -18,8 +18,7 @@ constexpr double kTpuAllGatherLimit = 0.13;
 constexpr Bandwidth kLaterTpuLink = 45_GBps;
 
 double tpu_seconds(const Settings& settings, CollectiveKind kind, Bytes size) {
-  const Time time = time_collective(settings, kind, {&size, 1}, {}).rows.front().time;
-  return std::chrono::duration<double>{time}.count();
+  return to_seconds(time_collective(settings, kind, {&size, 1}, {}).rows.front().time);
 }
 
 SampleSet& tpu_curve(Comparison& comparison, std::string_view name) {

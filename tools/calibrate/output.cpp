@@ -24,10 +24,6 @@ Errors errors_of(const Calibration& calibration, std::size_t first, std::size_t 
           calibration.left_out.empty() ? std::nullopt : std::optional{mean(calibration.left_out)}};
 }
 
-std::string title_of(const SampleSet& set) {
-  return set.remark.empty() ? set.name : fmt::format("{} ({})", set.name, set.remark);
-}
-
 std::vector<TableRow> error_rows(const Calibration& calibration) {
   const std::size_t sets = calibration.after.size();
   std::vector<TableRow> rows{
@@ -40,7 +36,7 @@ std::vector<TableRow> error_rows(const Calibration& calibration) {
   std::size_t points = 0;
   for (std::size_t index = 0; index < sets; ++index) {
     const SampleSet& set = calibration.after[index];
-    add(title_of(set), set.samples.size(), errors_of(calibration, index, 1));
+    add(set.title(), set.samples.size(), errors_of(calibration, index, 1));
     points += set.samples.size();
   }
   if (sets > 1) add("In all", points, errors_of(calibration, 0, sets));
@@ -77,7 +73,7 @@ Html error_panel(const SampleSet& before, const SampleSet& after) {
     }
     return line;
   };
-  return panel(title_of(after),
+  return panel(after.title(),
                plot({"Size", PlotAxis::Unit::bytes, true},
                     {"Error of the prediction", PlotAxis::Unit::share, false, true},
                     {series("Before", before, Hue::grey), series("After", after, Hue::blue)}));
@@ -120,7 +116,7 @@ std::string json(const Calibration& calibration, const Warnings& warnings) {
   });
   for (std::size_t index = 0; index < calibration.after.size(); ++index) {
     const SampleSet& after = calibration.after[index];
-    Json set{{"name", title_of(after)}};
+    Json set{{"name", after.title()}};
     set.update(errors_json(errors_of(calibration, index, 1)));
     for (std::size_t point = 0; point < after.samples.size(); ++point) {
       const Sample& sample = after.samples[point];

@@ -26,15 +26,11 @@ std::string signed_error(double value, const Sample& sample) {
   return fmt::format("{:+.1f}%", 100 * ((value / sample.measured) - 1));
 }
 
-std::string name_with_remark(const SampleSet& set) {
-  return set.remark.empty() ? set.name : fmt::format("{} ({})", set.name, set.remark);
-}
-
 std::vector<TableRow> curve_rows(const Comparison& comparison) {
   std::vector<TableRow> rows{{"Curve", "points", "mean error", "worst", comparison.peer}};
   for (const SampleSet& set : comparison.sets) {
     const Score score = score_of(set.name, set.samples);
-    rows.push_back({name_with_remark(set), std::to_string(score.count), format_share(score.mean),
+    rows.push_back({set.title(), std::to_string(score.count), format_share(score.mean),
                     format_share(score.worst), share_if_known(score.peer)});
   }
   return rows;
@@ -53,9 +49,8 @@ std::vector<TableRow> run_rows(const Comparison& comparison) {
     }
     if (set.samples.size() < 2) continue;
     const Score score = score_of(set.name, set.samples);
-    rows.push_back(
-        {fmt::format("Mean of {} (worst {})", name_with_remark(set), format_share(score.worst)), "",
-         "", format_share(score.mean), share_if_known(score.peer)});
+    rows.push_back({fmt::format("Mean of {} (worst {})", set.title(), format_share(score.worst)),
+                    "", "", format_share(score.mean), share_if_known(score.peer)});
   }
   return rows;
 }
