@@ -54,9 +54,11 @@ TEST_F(Calibrate, WritesAClusterThatGivesTheFittedTimes) {
       "--report fit.html");
 
   EXPECT_LT(number(fit, "mean_error_after"), number(fit, "mean_error_before") / 2);
+  // It is still the preset's 32 nodes, and not the two that were measured.
+  EXPECT_EQ(number(json_of("collective all-reduce --size 8 --cluster mine.yml"), "npus"), 256);
   for (const Value& point : fit.find("measurements")->children[0].find("points")->children) {
-    const double time =
-        first_time_ns("all-reduce --cluster mine.yml --size " + point.find("size_bytes")->text);
+    const double time = first_time_ns("all-reduce --cluster mine.yml --npus 16 --size " +
+                                      point.find("size_bytes")->text);
     EXPECT_NEAR(time / number(point, "after_ns"), 1, 1e-6);
   }
 }

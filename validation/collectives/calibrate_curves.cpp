@@ -169,7 +169,7 @@ void warn_of_misfit(const Calibration& calibration, bool at_limit, Warnings& war
 
 Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnings& warnings) {
   const unsigned threads = user.settings.threads;
-  Calibration calibration{.cluster = user.settings.cluster, .curves = true};
+  Calibration calibration{.cluster = user.unsized, .curves = true};
   calibration.before.resize(user.curves.size());
   parallel_for(user.curves.size(), threads, [&](std::size_t index) {
     const Curve& curve = user.curves[index];

@@ -148,6 +148,8 @@ UserCurves read_user_curves(std::span<const MeasuredFile> files, std::vector<Opt
   const std::vector<Reported> all = read_files(files, warnings);
   choose_cluster(all, options, warnings);
   UserCurves user{resolve_settings(options)};
+  options.push_back({"npus", "auto"});
+  user.unsized = resolve_settings(options).cluster;
   user.curves.reserve(all.size());
   for (const Reported& reported : all) {
     Curve curve{.test = test_of(reported, test, warnings),

@@ -18,6 +18,7 @@ struct MeasuredFile {
 /// A user's curves, and the cluster that they were measured on.
 struct UserCurves {
   Settings settings;
+  Cluster unsized;            ///< Their cluster as it was given, before a count of NPUs sized it.
   std::vector<Curve> curves;  ///< Each has those settings, on a network of its own size.
 };
 
