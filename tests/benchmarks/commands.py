@@ -73,6 +73,9 @@ def studies() -> Iterator[Case]:
     )
     for threads in 1, 2:
         yield Case(f"sweep/threads-{threads}", f"{sweep} --threads {threads}")
+    sizes = "sweep collective all-reduce --cluster dgx-h100 --npus 8 --output table.csv"
+    for points in 1000, 100_000:
+        yield Case(f"sweep/points-{points}", f"{sizes} --report table.html --vary size=1..{points}")
     search = "optimize parallelism --workload gpt3-175b --cluster dgx-h100 --npus 4096"
     yield Case("parallelism", search)
     yield Case("bandwidth", "optimize bandwidth --budget 500GB/s", inputs.libra_problem)
