@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "search/bandwidth/libra/layers.hpp"
@@ -58,7 +59,7 @@ TEST(BandwidthConstraints, PointAtWhatIsWrong) {
   };
   for (const auto& [text, marks, problem] : cases) {
     EXPECT_THAT(testing::refusal([&] { return constraints_in(text); }),
-                ::testing::HasSubstr(problem + "\n    " + text + "\n    " + marks + "\n"));
+                ::testing::HasSubstr(fmt::format("{}\n    {}\n    {}\n", problem, text, marks)));
   }
 }
 
