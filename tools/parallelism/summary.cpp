@@ -65,8 +65,8 @@ std::vector<TableRow> plan_rows(const Found& found) {
 
 std::string search_sentence(const Found& found) {
   const std::int64_t simulated = std::ssize(found.contenders);
-  const std::string all = fmt::format("{}, of which {} had to be simulated.",
-                                      counted(found.plans, "plan"), format_count(simulated));
+  std::string all = fmt::format("{}, of which {} had to be simulated.",
+                                counted(found.plans, "plan"), format_count(simulated));
   if (simulated == found.plans) return all;
   if (found.usable_memory == Bytes{}) return all + " Lower bounds rule out the others.";
   return fmt::format("{} The others need more than {} an NPU, or lower bounds rule them out.", all,

@@ -284,6 +284,7 @@ Html cost_chart(const Digest& digest, const Slices& slices) {
   const Factor* colouring = colouring_factor(slices);
   const std::vector<std::string> names =
       colouring ? colouring->levels : std::vector<std::string>(1);
+  all.reserve(names.size() + 1);
   for (const std::string& name : names) {
     all.push_back({name, {}, nth_hue(all.size()), Series::Style::dots});
   }
