@@ -59,7 +59,13 @@ Space::Space(const Problem& problem, bool hold_zero)
       }
     }
   }
-  if (!splits_.empty()) return;
+  if (!splits_.empty()) {
+    // If even this step is too long to simulate, the best of the plans that are left means little.
+    const Split& widest = *std::ranges::max_element(splits_, {}, &Split::dp);
+    check_plan(model, plan({widest, micro_batches_.front(), Recompute::none, vpps(widest).front()}),
+               npus);
+    return;
+  }
   Plan narrowest = request;
   narrowest.dp = std::max(request.dp, 1U);
   check_plan(model, narrowest, npus);

@@ -133,15 +133,13 @@ TEST(ParallelismBounds, NoBoundIsAboveTheSimulatedTime) {
         {{"npus=8", "npus=12", "npus=16"},
          {"cluster.network.nvlink.size=2", "cluster.network.nvlink.size=4"},
          {"", "", "cluster.network.rail.topology=ring", "cluster.network.rail.topology=dragonfly",
-          "cluster.network.rail.radix=4 cluster.network.rail.oversubscription=2 "
-          "cluster.routing=ecmp"},
+          "cluster.network.rail.radix=4 cluster.network.rail.oversubscription=2 routing=ecmp"},
          {"", "cluster.network.rail.bandwidth=4GB/s", "cluster.network.rail.latency=40us",
           "cluster.slow_links=1:nvlink.switch0=0.1"},
          {"", "", "", "backend=analytical", "backend=queueing", "grain=messages"},
          {"", "", "cluster.collectives=auto",
           "cluster.collectives=ring cluster.collectives.chunks=3",
-          "cluster.collectives=auto cluster.collectives.chunks=4 "
-          "cluster.collectives.active_chunks=1"},
+          "cluster.collectives=auto chunks=4 cluster.collectives.active_chunks=1"},
          {"", "", "cluster.streams=1", "cluster.streams=3"},
          {"", "cluster.npu.overlap_loss=0", "cluster.npu.overlap_loss=40%"},
          {"", "", "speed_spread=20%", "slow_npus=3=0.5", "compute_scale=0.3", "comm_scale=0.2"},
@@ -261,6 +259,8 @@ TEST(ParallelismSearch, ARequestWithNoPlanIsRefusedWithItsReason) {
   EXPECT_THAT(refusal_of("plan.tp=3"), HasSubstr("TP 3 does not divide the model's 4 heads"));
   EXPECT_THAT(refusal_of("plan.dp=3 plan.global_batch=4"), HasSubstr("does not divide into DP 3"));
   EXPECT_THAT(refusal_of("cluster.npu.memory=10MB"), HasSubstr("no plan fits in"));
+  // A batch in tokens: only plans with large micro-batches could be simulated.
+  EXPECT_THAT(refusal_of("plan.global_batch=4194304"), HasSubstr("lower --global-batch"));
   EXPECT_THAT(refusal_of("timing=replay"), HasSubstr("--timing"));
   EXPECT_THAT(refusal_of("passes=2"), HasSubstr("--passes does not apply"));
 }
