@@ -1,6 +1,8 @@
-// The commands that the documentation and the help show must work as they are written.
+// The commands and links that the documentation and the help show must work as they are written.
 
+#include <cctype>
 #include <fstream>
+#include <set>
 
 #include "tests/tools/run_astra.hpp"
 
@@ -27,6 +29,56 @@ std::vector<std::string> commands_after(std::istream&& text, std::string_view op
   return commands;
 }
 
+std::vector<std::filesystem::path> manual_pages() {
+  const std::filesystem::path root{source_path("")};
+  std::vector pages{root / "README.md", root / "examples/README.md", root / "validation/README.md"};
+  for (const auto& page : std::filesystem::directory_iterator{root / "docs"}) {
+    if (page.path().extension() == ".md") pages.push_back(page);
+  }
+  return pages;
+}
+
+/// The lines of a page that are outside its blocks of code.
+std::vector<std::string> prose_of(const std::filesystem::path& page) {
+  std::vector<std::string> lines;
+  std::ifstream text{page};
+  bool in_code = false;
+  for (std::string line; std::getline(text, line);) {
+    if (line.starts_with("```")) in_code = !in_code;
+    if (!in_code) lines.push_back(line);
+  }
+  return lines;
+}
+
+/// Of its headings, as GitHub makes them.
+std::set<std::string> anchors_of(const std::filesystem::path& page) {
+  std::set<std::string> anchors;
+  for (const std::string& line : prose_of(page)) {
+    if (!line.starts_with('#')) continue;
+    std::string anchor;
+    for (const unsigned char letter : line.substr(line.find(' ') + 1)) {
+      if (letter == ' ' || letter == '-') anchor += '-';
+      if (std::isalnum(letter) != 0 || letter == '_') {
+        anchor += static_cast<char>(std::tolower(letter));
+      }
+    }
+    anchors.insert(anchor);
+  }
+  return anchors;
+}
+
+/// The targets of its links and pictures, except those on the web.
+std::vector<std::string> links_of(const std::filesystem::path& page) {
+  std::vector<std::string> links;
+  for (const std::string& line : prose_of(page)) {
+    for (auto at = line.find("]("); at != std::string::npos; at = line.find("](", at + 2)) {
+      const std::string link = line.substr(at + 2, line.find(')', at) - at - 2);
+      if (!link.starts_with("http")) links.push_back(link);
+    }
+  }
+  return links;
+}
+
 class Manual : public BesideExamples {
  protected:
   /// Of the shell's syntax, it knows a last "> FILE".
@@ -40,11 +92,8 @@ class Manual : public BesideExamples {
 };
 
 TEST_F(Manual, EveryCommandInAShellBlockSucceeds) {
-  const std::filesystem::path root{source_path("")};
-  std::vector pages{root / "README.md"};
-  for (const auto& page : std::filesystem::directory_iterator{root / "docs"}) pages.push_back(page);
   int count = 0;
-  for (const std::filesystem::path& page : pages) {
+  for (const std::filesystem::path& page : manual_pages()) {
     SCOPED_TRACE(page);
     for (const std::string& command : commands_after(std::ifstream{page}, "```sh")) {
       expect_success(command);
@@ -52,6 +101,23 @@ TEST_F(Manual, EveryCommandInAShellBlockSucceeds) {
     }
   }
   EXPECT_GT(count, 10);
+}
+
+TEST_F(Manual, EveryLinkLeadsToAFileAndItsHeading) {
+  int count = 0;
+  for (const std::filesystem::path& page : manual_pages()) {
+    for (const std::string& link : links_of(page)) {
+      const auto hash = link.find('#');
+      const std::filesystem::path file =
+          hash == 0 ? page : page.parent_path() / link.substr(0, hash);
+      EXPECT_TRUE(std::filesystem::exists(file)) << page << ": " << link;
+      if (hash != std::string::npos) {
+        EXPECT_TRUE(anchors_of(file).contains(link.substr(hash + 1))) << page << ": " << link;
+      }
+      ++count;
+    }
+  }
+  EXPECT_GT(count, 100);
 }
 
 TEST_F(Manual, EveryHelpPageHasAnExampleThatSucceeds) {
