@@ -1,9 +1,11 @@
 #include "tools/command_line.hpp"
 
+#include <array>
 #include <ostream>
 
 #include <fmt/core.h>
 
+#include "astra_core/text.hpp"
 #include "tools/command.hpp"
 #include "tools/output/help.hpp"
 #include "tools/output/printable.hpp"
@@ -20,6 +22,11 @@ std::string help_on(std::span<const std::string> subject) {
   if (subject.front() == "astra-sim") return command_help(stand_in_command());
   if (subject.front() == "man") return man_page(all_commands());
   if (subject.front() == "completion") return bash_completion(all_commands());
+  constexpr auto kPages = std::to_array<std::string_view>({"settings", "astra-sim", "completion"});
+  if (const std::string_view page = near_miss(subject.front(), kPages); !page.empty()) {
+    throw UsageError{fmt::format("there is no help on {}", excerpt(subject.front())),
+                     fmt::format("did you mean \"astra help {}\"?", page)};
+  }
   return command_help(take_command(subject));
 }
 

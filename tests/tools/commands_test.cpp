@@ -275,6 +275,10 @@ TEST_F(Commands, WrongUsageExitsWithTwoAndBadInputWithOne) {
   const std::vector<std::tuple<std::string, int, std::string>> cases{
       {"", 2, "astra help"},
       {"simulat", 2, "did you mean \"astra simulate\""},
+      {"optimize --help", 2, "choose among: optimize parallelism"},
+      {"parallelism", 2, "did you mean \"astra optimize parallelism\""},
+      {"version", 2, "did you mean \"astra --version\""},
+      {"help setings", 2, "did you mean \"astra help settings\""},
       {"simulate --worklod x", 2, "did you mean --workload"},
       {"simulate --work x", 2, "unknown flag"},
       {"simulate --workload", 2, "workload"},

@@ -51,9 +51,9 @@ Command optimize_bandwidth_command() {
               {"network", "FILE",
                "Instead of a cluster: LIBRA's network file, or any that simulate takes"},
               {"cost-model", "FILE", "LIBRA's prices, in place of the cluster's own"},
-              {"objective", "NAME", "perf for the least time (the default), or perf-per-cost"},
+              {"objective", "NAME", "perf for the least time, or perf-per-cost (default: perf)"},
               {"loop", "NAME|EXPRESSION",
-               "no_overlap (the default), overlap, or sums and maxima of the step's parts"},
+               "no_overlap, overlap, or sums and maxima of the step's parts (default: no_overlap)"},
               {"constraint", "TEXT",
                "A linear limit on B1, B2, ... in GB/s, on total or on cost, such as \"B1 + B2 <= "
                "500\". With none, a cluster keeps its total",

@@ -130,7 +130,7 @@ Command stand_in_command() {
                 {"logical-topology-configuration", "FILE", "As --logical-dims"},
                 {"num-queues-per-dim", "1|2", "With 2, chunks alternate between ring directions"},
                 {"injection-scale", "FACTOR", "Multiplies the endpoint delay"},
-                {"logging-folder", "FOLDER", "Gets the output as log.log, and warnings as err.log"},
+                {"logging-folder", "DIR", "Gets the output as log.log, and warnings as err.log"},
                 {"logging-configuration", "empty", "Any file is refused"},
                 {"rendezvous-protocol", "false", "True is refused"}},
       .topics = {Topic::workload, Topic::trace, Topic::cluster, Topic::collectives,

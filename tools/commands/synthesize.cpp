@@ -102,13 +102,14 @@ Command synthesize_command() {
                 {"ranks", "NPUS", "The NPUs that take part: a count, or a list such as 0-3,8"},
                 {"root", "NPU", "Where a broadcast starts (default: the first)"},
                 {"fail-npu", "NPUS", "Takes these NPUs and their links out of the network"},
-                {"effort", "LEVEL", "fast (one pass), normal (default) or high"},
+                {"effort", "LEVEL",
+                 "The search's work: fast (one pass), normal or high (default: normal)"},
                 {"compare", "WHEN",
-                 "Simulates it beside the built-in algorithms: always, never, or auto (default) "
-                 "for up to 128 NPUs"},
+                 "Simulates it beside the built-in algorithms: always, never, or auto for up to "
+                 "128 NPUs (default: auto)"},
                 {"output", "FILE",
-                 "Writes the transfers (.csv), MSCCL's XML (.xml) or ASTRA-sim's traces (.et). "
-                 "May be repeated",
+                 "Writes the transfers (.csv), MSCCL's XML (.xml) or ASTRA-sim's traces (.et) "
+                 "(repeatable)",
                  CommandFlag::Role::output},
                 kReportFlag,
                 kJsonFlag},
