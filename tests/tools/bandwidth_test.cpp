@@ -71,7 +71,7 @@ TEST_F(OptimizeBandwidth, WeighsWorkloads) {
 
 TEST_F(OptimizeBandwidth, AgreesWithTheSimulatorWhereTheFormulasAssumptionsHold) {
   const auto result = result_of(libra_ + "--budget 124GB/s" + ideal_);
-  EXPECT_NEAR(result["formula_simulated_ns"], 11e6, 0.15e6);
+  EXPECT_NEAR(result["optimum_simulated_time_ns"], 11e6, 0.15e6);
 }
 
 TEST_F(OptimizeBandwidth, AgreesWithTheSimulatorOnReductionInTheSwitch) {
@@ -79,8 +79,8 @@ TEST_F(OptimizeBandwidth, AgreesWithTheSimulatorOnReductionInTheSwitch) {
   const auto result = result_of(
       libra_ + "--budget 114GB/s --set cluster.network.B2.in_network_reduction=true" + ideal_);
   EXPECT_THAT(split_in(result["splits"]["optimum"]), Pointwise(DoubleNear(1e-6), {96, 18}));
-  EXPECT_NEAR(result["formula_time_ns"], 11e6, 0.1);
-  EXPECT_NEAR(result["formula_simulated_ns"], 11e6, 0.15e6);
+  EXPECT_NEAR(result["optimum_formula_time_ns"], 11e6, 0.1);
+  EXPECT_NEAR(result["optimum_simulated_time_ns"], 11e6, 0.15e6);
 }
 
 TEST_F(OptimizeBandwidth, RefinesWhereAGroupCanUseOnlySomeOfItsLinks) {
@@ -91,8 +91,8 @@ TEST_F(OptimizeBandwidth, RefinesWhereAGroupCanUseOnlySomeOfItsLinks) {
   const auto result = result_of(
       "optimize bandwidth --network net.yml --workload step.txt --communicator pairs.yml "
       "--budget 90GB/s --effort normal");
-  EXPECT_NEAR(result["formula_time_ns"], 40e6, 1);
-  EXPECT_NEAR(result["formula_simulated_ns"], 100e6, 1e5);
+  EXPECT_NEAR(result["optimum_formula_time_ns"], 40e6, 1);
+  EXPECT_NEAR(result["optimum_simulated_time_ns"], 100e6, 1e5);
   EXPECT_NEAR(result["time_ns"], 90e6, 1e5);
   EXPECT_THAT(split_in(result), Pointwise(DoubleNear(1), {60, 30}));
 }
@@ -119,8 +119,8 @@ TEST_F(OptimizeBandwidth, WritesAClusterThatSimulatesToTheRefinedTime) {
                                 "--placement examples/placement.csv"}) {
     const std::string line = "optimize bandwidth --cluster examples/cluster.yml " + job;
     const auto result = result_of(line + " --output best.yml --threads 1");
-    EXPECT_LE(result["time_ns"], result["formula_simulated_ns"]);
-    EXPECT_LE(result["time_ns"], result["splits"]["given"]["simulated_ns"]);
+    EXPECT_LE(result["time_ns"], result["optimum_simulated_time_ns"]);
+    EXPECT_LE(result["time_ns"], result["splits"]["given"]["simulated_time_ns"]);
     EXPECT_NEAR(split_in(result)[0] + split_in(result)[1], 500, 1e-6);
     EXPECT_EQ(result_of("simulate --cluster best.yml " + job)["time_ns"], result["time_ns"]);
     EXPECT_EQ(result_of(line + " --threads 3"), result);

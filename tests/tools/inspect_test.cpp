@@ -58,7 +58,7 @@ TEST_F(Inspect, AWorkloadHasItsNodesAndACollectiveCountsOnceForEachGroup) {
 
   EXPECT_EQ(job.find("ranks")->text, "12");
   EXPECT_EQ(job.find("programs")->text, "1");
-  EXPECT_EQ(job.find("nodes")->find("compute")->text, "36");
+  EXPECT_EQ(job.find("program_nodes")->find("compute")->text, "36");
   EXPECT_EQ(job.find("collectives")->children.size(), 3);
   EXPECT_THAT(astra("inspect --workload w.txt --cluster two.yml").out, HasSubstr("3 groups"));
 }

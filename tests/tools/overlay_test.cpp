@@ -34,7 +34,7 @@ class OptimizeOverlay : public BesideExamples {
 TEST_F(OptimizeOverlay, PutsEveryDesignBesideTheStar) {
   const Value result = json_of(on_row("--json"));
   EXPECT_NEAR(number(result, "cycle_time_ns"), 124e6, 1);
-  EXPECT_NEAR(number(result, "simulated_round_ns"), 124e6, 1);
+  EXPECT_NEAR(number(result, "simulated_cycle_time_ns"), 124e6, 1);
   EXPECT_NEAR(number(result, "lower_bound_ns"), 124e6, 1);
   EXPECT_EQ(number(result, "optimality_gap"), 0);
   EXPECT_NEAR(number(result, "speedup_over_star"), 228.0 / 124, 1e-9);
@@ -66,8 +66,9 @@ TEST_F(OptimizeOverlay, SuggestsRankingBySimulationWhereAnotherDesignSimulatesFa
   const std::string far =
       "optimize overlay --network far.gml --model-size 12.5MB --compute-time 0s";
   EXPECT_THAT(astra(far).out, HasSubstr("since ring has a shorter simulated round"));
-  EXPECT_NEAR(number(json_of(astra(far + " --rank-by simulation --json")), "simulated_round_ns"),
-              104e6 + (170e6 / 3), 1);
+  EXPECT_NEAR(
+      number(json_of(astra(far + " --rank-by simulation --json")), "simulated_cycle_time_ns"),
+      104e6 + (170e6 / 3), 1);
   EXPECT_THAT(on_row("").out, Not(HasSubstr("--rank-by")));
 }
 
@@ -77,7 +78,8 @@ TEST_F(OptimizeOverlay, ScoresTheArcsThatItWroteAsItDidBefore) {
   const Value found = json_of(astra(sites + "--effort fast --output arcs.csv"));
   const Value scored = json_of(astra(sites + "--overlay arcs.csv"));
   EXPECT_EQ(scored.find("design")->text, "given");
-  for (const char* key : {"cycle_time_ns", "lower_bound_ns", "simulated_round_ns", "mixing_rate"}) {
+  for (const char* key :
+       {"cycle_time_ns", "lower_bound_ns", "simulated_cycle_time_ns", "mixing_rate"}) {
     EXPECT_EQ(number(scored, key), number(found, key)) << key;
   }
   EXPECT_THAT(on_row("--design star --output star.csv").err, HasSubstr("gives another time"));

@@ -241,8 +241,8 @@ TEST_F(Sweep, APlanThatDoesNotFitIsNeverTheBest) {
       "--seq-len 512 --set model.layers=2 --vary cluster.npu.memory=1GiB,80GiB --tp 1 --json");
   EXPECT_THAT(column("fits_in_memory"), ElementsAre("false", "true"));
   const Value result = parse_json(run.out, "");
-  ASSERT_EQ(result.find("best")->children.size(), 1);
-  EXPECT_EQ(result.find("best")->children[0].find("point")->text, "2");
+  ASSERT_EQ(result.find("best_points")->children.size(), 1);
+  EXPECT_EQ(result.find("best_points")->children[0].find("point")->text, "2");
 }
 
 TEST_F(Sweep, TheReportHasLinesAHeatMapAndTheFrontAndKeepsLabelsAsText) {

@@ -8,8 +8,8 @@ Json or_null(const std::optional<double>& value) { return value ? Json(*value) :
 
 Json design_json(const Design& design) {
   return {{"bandwidths_GBps", design.split},
-          {"formula_ns", design.formula_ns},
-          {"simulated_ns", or_null(design.simulated_ns)},
+          {"formula_time_ns", design.formula_ns},
+          {"simulated_time_ns", or_null(design.simulated_ns)},
           {"cost_dollars", or_null(design.dollars)},
           {"meets_constraints", design.allowed}};
 }
@@ -25,12 +25,13 @@ Json result_json(const Allocation& allocation) {
           {"bandwidths_GBps", best.split},
           {"time_ns", best.nanoseconds()},
           {"cost_dollars", or_null(best.dollars)},
-          {"optimality_gap", allocation.gap},
-          {"formula_time_ns", allocation.optimum.formula_ns},
-          {"formula_simulated_ns", or_null(allocation.optimum.simulated_ns)},
+          // The solver's gap is a share of the answer, and every command gives one of the bound.
+          {"optimality_gap", allocation.gap / (1 - allocation.gap)},
+          {"optimum_formula_time_ns", allocation.optimum.formula_ns},
+          {"optimum_simulated_time_ns", or_null(allocation.optimum.simulated_ns)},
           {"equal_time_ns", allocation.equal.nanoseconds()},
           {"equal_cost_dollars", or_null(allocation.equal.dollars)},
-          {"speedup", best.speedup_over(allocation.equal)},
+          {"speedup_over_equal", best.speedup_over(allocation.equal)},
           {"perf_per_cost_gain", or_null(best.gain_over(allocation.equal))},
           {"simulations", allocation.simulations}};
 }
@@ -52,13 +53,13 @@ std::string json_of(const Study& study, std::span<const Allocation> allocations,
   json["workloads"] = json_list(study.demands, [&](const Demand& demand) {
     return Json{{"name", demand.name},
                 {"weight", demand.weight},
-                {"formula_ns", demand.time.at(split, values)}};
+                {"formula_time_ns", demand.time.at(split, values)}};
   });
   json["phases"] = json_list(phase_limits(study, split), [](const PhaseLimit& phase) {
     const auto symbol = [](std::size_t index) { return "B" + std::to_string(index + 1); };
     return Json{{"workload", phase.workload},
                 {"name", phase.name},
-                {"formula_ns", phase.nanoseconds},
+                {"formula_time_ns", phase.nanoseconds},
                 {"traffic_bytes", phase.bytes},
                 {"limited_by", json_list(phase.limited_by, symbol)}};
   });

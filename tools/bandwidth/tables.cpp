@@ -25,8 +25,8 @@ std::string describe_study(const Study& study) {
   for (const DimensionSpec& dimension : study.settings.cluster.network.dimensions) {
     npus *= dimension.size;
   }
-  return fmt::format("{} on {} ({})", fmt::join(names, " + "), study.settings.cluster.name,
-                     counted(npus, "NPU"));
+  return fmt::format("{} on {} of {}", fmt::join(names, " + "), counted(npus, "NPU"),
+                     study.settings.cluster.name);
 }
 
 std::string describe_goal(const Study& study) {

@@ -10,6 +10,7 @@
 #include "tools/output/hardware.hpp"
 #include "tools/output/json_document.hpp"
 #include "tools/output/layout.hpp"
+#include "tools/output/model_json.hpp"
 
 namespace astra {
 namespace {
@@ -161,7 +162,7 @@ Json cluster_facts_json(const Cluster& cluster, const ClusterFacts& facts) {
           {"idle_npus", facts.idle_npus},
           {"npu",
            {{"name", cluster.npu.name},
-            {"peak_bf16_flops", cluster.npu.peak_bf16},
+            {"peak_bf16_flops_per_second", cluster.npu.peak_bf16},
             {"memory_bytes", cluster.npu.memory.count},
             {"memory_bandwidth_GBps", gigabytes_a_second(cluster.npu.memory_bandwidth)}}},
           {"dimensions", json_list(cluster.network.dimensions, dimension_facts_json)},
@@ -180,11 +181,11 @@ Json job_facts_json(const JobFacts& job) {
             {"programs", job.census.programs},
             {"sent_bytes", job.census.sent.count}};
   if (const auto& planned = job.loaded.model) {
-    json["plan"] = describe_plan(planned->resolved.plan);
+    json["plan"] = plan_json(planned->resolved);
     json["assumptions"] = planned->resolved.assumptions;
   }
   for (const auto& [name, kind] : kNodeKinds) {
-    json["nodes"][std::string{name}] = job.census.nodes[index_of(kind)];
+    json["program_nodes"][std::string{name}] = job.census.nodes[index_of(kind)];
   }
   json["collectives"] = json_list(job.census.collectives, [&](const CollectiveTally& tally) {
     return Json{{"kind", name_of(tally.kind, kCollectiveKinds)},

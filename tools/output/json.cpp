@@ -107,7 +107,7 @@ Json job_json(const JobResult& job) {
   }
   json.update({{"ranks", job.ranks.size()},
                {"programs", job.programs},
-               {"nodes", job.nodes},
+               {"program_nodes", job.nodes},
                {"last_rank", job.last_rank},
                {"breakdown", parts_json(job.ranks[job.last_rank], kRankParts)}});
   for (const auto& [name, axis] : kParallelAxisNames) {

@@ -5,45 +5,12 @@
 namespace astra {
 namespace {
 
-Json plan_json(const ResolvedPlan& resolved) {
-  const Plan& plan = resolved.plan;
-  return {{"chosen", resolved.chosen},
-          {"tp", plan.tp},
-          {"pp", plan.pp},
-          {"dp", plan.dp},
-          {"cp", plan.cp},
-          {"ep", plan.ep},
-          {"etp", plan.etp},
-          {"vpp", plan.vpp},
-          {"global_batch", plan.global_batch},
-          {"micro_batch", plan.micro_batch},
-          {"micro_batches", plan.micro_batches()},
-          {"seq_len", plan.seq_len},
-          {"zero", index_of(plan.zero)},
-          {"recompute", name_of(plan.recompute, kRecomputations)},
-          {"pipeline_schedule", name_of(plan.pipeline_schedule, kPipelineSchedules)},
-          {"precision", name_of(plan.precision, kPrecisions)},
-          {"stack", plan.stack.name}};
-}
-
 Json stage_memory_json(const StageMemory& stage) {
   return {{"weights_bytes", stage.weights.count},
           {"gradients_bytes", stage.gradients.count},
           {"optimizer_bytes", stage.optimizer.count},
           {"activations_bytes", stage.activations.count},
           {"workspace_bytes", stage.workspace.count}};
-}
-
-Json run_estimate_json(const RunEstimate& run) {
-  Json json{{"days", run.length.days}, {"npu_hours", run.length.npu_hours}};
-  if (const auto& failing = run.with_failures) {
-    json["with_failures"] = {{"days", failing->length.days},
-                             {"npu_hours", failing->length.npu_hours},
-                             {"goodput", failing->goodput},
-                             {"checkpoint_interval_ns", 1e9 * failing->checkpoint_interval_seconds},
-                             {"between_failures_ns", 1e9 * failing->seconds_between_failures}};
-  }
-  return json;
 }
 
 Json accuracy_json(const Accuracy& accuracy) {
@@ -73,6 +40,39 @@ Json planned_model_json(const PlannedModel& planned) {
 
 }  // namespace
 
+Json plan_json(const ResolvedPlan& resolved) {
+  const Plan& plan = resolved.plan;
+  return {{"chosen", resolved.chosen},
+          {"tp", plan.tp},
+          {"pp", plan.pp},
+          {"dp", plan.dp},
+          {"cp", plan.cp},
+          {"ep", plan.ep},
+          {"etp", plan.etp},
+          {"vpp", plan.vpp},
+          {"global_batch", plan.global_batch},
+          {"micro_batch", plan.micro_batch},
+          {"micro_batches", plan.micro_batches()},
+          {"seq_len", plan.seq_len},
+          {"zero", index_of(plan.zero)},
+          {"recompute", name_of(plan.recompute, kRecomputations)},
+          {"pipeline_schedule", name_of(plan.pipeline_schedule, kPipelineSchedules)},
+          {"precision", name_of(plan.precision, kPrecisions)},
+          {"stack", plan.stack.name}};
+}
+
+Json run_estimate_json(const RunEstimate& run) {
+  Json json{{"days", run.length.days}, {"npu_hours", run.length.npu_hours}};
+  if (const auto& failing = run.with_failures) {
+    json["with_failures"] = {{"days", failing->length.days},
+                             {"npu_hours", failing->length.npu_hours},
+                             {"goodput", failing->goodput},
+                             {"checkpoint_interval_ns", 1e9 * failing->checkpoint_interval_seconds},
+                             {"between_failures_ns", 1e9 * failing->seconds_between_failures}};
+  }
+  return json;
+}
+
 Json model_step_json(const ModelStep& step) {
   const Throughput& rates = step.throughput;
   Json json{{"mfu", rates.mfu},
@@ -86,7 +86,7 @@ Json model_step_json(const ModelStep& step) {
 
 std::string generation_json(const PlannedModel& planned, const std::string& prefix,
                             std::int64_t nodes, const Warnings& warnings) {
-  Json body{{"prefix", prefix}, {"ranks", planned.resolved.plan.ranks()}, {"nodes", nodes}};
+  Json body{{"prefix", prefix}, {"ranks", planned.resolved.plan.ranks()}, {"program_nodes", nodes}};
   body.update(planned_model_json(planned));
   return json_document(body, warnings);
 }

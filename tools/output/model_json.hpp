@@ -10,6 +10,9 @@
 
 namespace astra {
 
+[[nodiscard]] nlohmann::ordered_json plan_json(const ResolvedPlan& resolved);
+[[nodiscard]] nlohmann::ordered_json run_estimate_json(const RunEstimate& run);
+
 /// The throughput, the length of the run, the model, its plan and memory, and what was assumed.
 [[nodiscard]] nlohmann::ordered_json model_step_json(const ModelStep& step);
 

@@ -17,7 +17,7 @@ Json design_figures(const Findings& findings, const Assessment& design) {
   return {{"design", design_name(design.design)},
           {"cycle_time_ns", design.formula.mean * kNanoseconds},
           {"speedup_over_star", star.formula.mean / design.formula.mean},
-          {"simulated_round_ns", design.simulated_round * kNanoseconds},
+          {"simulated_cycle_time_ns", design.simulated_round * kNanoseconds},
           {"arcs", arcs_of(design.scheme, findings.model.size()).size()},
           {"mixing_rate", design.mixing_rate},
           {"rounds_to_target", or_null(design.training.rounds_to_target)},

@@ -1,6 +1,7 @@
 #include "tools/explain/parts.hpp"
 #include "tools/output/hardware.hpp"
 #include "tools/output/json_document.hpp"
+#include "tools/output/model_json.hpp"
 #include "tools/parallelism/output.hpp"
 
 namespace astra::parallelism {
@@ -27,9 +28,8 @@ Json entry_json(const Answer& answer, const Plan& plan, const Trial& trial) {
             {"recompute", name_of(plan.recompute, kRecomputations)},
             {"zero", index_of(plan.zero)}};
   json.update(figures_json(answer, plan, trial));
-  json["lower_bound_ns"] = to_nanoseconds(trial.lower_bound);
-  json["run_days"] =
-      trial.run.with_failures ? trial.run.with_failures->length.days : trial.run.length.days;
+  json["search_bound_ns"] = to_nanoseconds(trial.lower_bound);
+  json["run"] = run_estimate_json(trial.run);
   for (const auto& part : kRankParts) {
     json["breakdown"][std::string{part.key}] = to_nanoseconds(trial.last_rank.*part.time);
   }

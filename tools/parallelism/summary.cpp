@@ -10,10 +10,8 @@ namespace astra::parallelism {
 
 std::string title(const Answer& answer) {
   const Machine& machine = answer.found.machine;
-  return fmt::format("{} on {} of {}", answer.found.model.name,
-                     machine.npu.name.empty()
-                         ? counted(machine.npus, "NPU")
-                         : fmt::format("{} {}", format_count(machine.npus), machine.npu.name),
+  return fmt::format("{} on {}{} of {}", answer.found.model.name, counted(machine.npus, "NPU"),
+                     machine.npu.name.empty() ? "" : fmt::format(" ({})", machine.npu.name),
                      answer.cluster.name);
 }
 

@@ -132,7 +132,7 @@ std::string outcome_json(const Outcome& outcome, const Warnings& warnings) {
             {"failed", digest.failed()},
             {"missing", outcome.heading.points - digest.rows},
             {"run", outcome.run},
-            {"best", json_list(digest.best, row_json)},
+            {"best_points", json_list(digest.best, row_json)},
             {"pareto_front", json_list(digest.front, design_json)}};
   if (const auto& submission = outcome.submission) {
     body["slurm"] = {{"parts", submission->parts},

@@ -19,10 +19,10 @@ std::string json_text(const Settings& settings, const Answer& answer) {
             {"busbw_GBps", rate * bus_factor(task.kind, task.members)},
             {"chunks_per_npu", task.chunks_each},
             {"chunk_size_bytes", answer.made.chunk.count},
-            {"unwind_degree", answer.made.degree},
+            {"unwind", answer.made.degree},
             {"links", solution.timetable.links.size()},
             {"transfers", solution.timetable.moves.size()},
-            {"passes", solution.passes}};
+            {"search_passes", solution.passes}};
   if (const auto& comparison = answer.comparison) {
     body["backend"] = name_of(settings.backend, kBackends);
     body["simulated_time_ns"] = to_nanoseconds(comparison->synthesized);

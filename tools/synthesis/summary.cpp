@@ -68,7 +68,7 @@ std::string summary_text(const Settings& settings, const Answer& answer,
                            counted(std::ssize(solution.timetable.links), "link"), unwound)) +
       labelled("Search", fmt::format("{} pass{}", format_count(solution.passes),
                                      solution.passes == 1 ? "" : "es"));
-  if (!written.empty()) text += labelled("Written", fmt::format("{}", fmt::join(written, ", ")));
+  if (!written.empty()) text += labelled("Wrote", fmt::format("{}", fmt::join(written, ", ")));
   text += '\n';
   if (!answer.comparison) {
     return text + "Not simulated. Add --compare always to see it beside the built-in algorithms.\n";
