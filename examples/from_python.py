@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Drives astra through --json: the fewest H100s that train Llama 3 8B at a million tokens a second."""
+"""Drives astra through --json: doubles the H100s until Llama 3 8B trains at a million tokens a second."""
 
 import json
 import subprocess
@@ -17,7 +17,7 @@ for npus in (32, 64, 128, 256):
         *("simulate", "--workload", "llama3-8b", "--cluster", "dgx-h100", "--npus", npus),
         *("--global-batch", 512, "--seq-len", 8192),
     )
-    rate = 512 * 8192 / (step["time_ns"] * 1e-9)
+    rate = step["tokens_per_second"]
     print(f"{npus:4} NPUs: {rate:9,.0f} tokens/s, MFU {step['mfu']:.0%}")
     if rate >= 1e6:
         break
