@@ -42,9 +42,9 @@ class StackedTopology final : public Topology {
  public:
   StackedTopology(const NetworkSpec& spec, std::uint64_t seed)
       : hashed_{spec.routing == Routing::ecmp}, seed_{mix(0, seed)} {
-    std::vector<Stack> stacks = lay_stacks(settle_all(spec));
+    std::vector<LayerStack> stacks = lay_stacks(settle_all(spec));
     check_faults(stacks, spec.faults);
-    for (Stack& stack : stacks) {
+    for (LayerStack& stack : stacks) {
       const std::uint32_t group = npus_ / stack.endpoints();
       const Divisor span{group * stack.layers().back().span.value()};
       const auto cables = std::make_shared<const LiveStack>(std::move(stack), spec.faults);
@@ -125,9 +125,9 @@ class StackedTopology final : public Topology {
   };
 
   /// Lays out the axes, the levels and the single links.
-  std::vector<Stack> lay_stacks(const std::vector<DimensionSpec>& dimensions) {
+  std::vector<LayerStack> lay_stacks(const std::vector<DimensionSpec>& dimensions) {
     for (const DimensionSpec& dimension : dimensions) npus_ *= dimension.size;
-    std::vector<Stack> stacks;
+    std::vector<LayerStack> stacks;
     std::vector<Layer> own_layers;
     std::uint32_t stride = 1;
     for (std::uint32_t index = 0; index < dimensions.size(); ++index) {
@@ -160,7 +160,7 @@ class StackedTopology final : public Topology {
   std::shared_ptr<const LiveStack> pool(const std::shared_ptr<const LiveStack>& cables,
                                         std::span<const LinkFault> faults) {
     if (hashed_) return cables;
-    const Stack& stack = cables->healthy();
+    const LayerStack& stack = cables->healthy();
     std::vector<Layer> layers = stack.layers();
     const std::uint64_t links_before = link_count_;
     for (Layer& layer : layers) {
@@ -176,11 +176,11 @@ class StackedTopology final : public Topology {
     }
     if (link_count_ == links_before) return cables;
     return std::make_shared<const LiveStack>(
-        Stack{stack.endpoints(), stack.endpoint_prefix(), std::move(layers)}, faults);
+        LayerStack{stack.endpoints(), stack.endpoint_prefix(), std::move(layers)}, faults);
   }
 
   /// The link and the stack that names its ends, which is null for a gap.
-  [[nodiscard]] std::pair<const Stack*, Wire> find(LinkId id) const {
+  [[nodiscard]] std::pair<const LayerStack*, Wire> find(LinkId id) const {
     for (const Section& section : sections_) {
       for (const LiveStack* stack : {section.pools.get(), section.cables.get()}) {
         if (const auto wire = stack->wire(id)) return {&stack->healthy(), *wire};

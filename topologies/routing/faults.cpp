@@ -23,7 +23,7 @@ std::string vertex_key(std::string name) {
 }
 
 /// The vertices that the faults name, by key. Those of other stacks are `kNone`.
-std::map<std::string, std::uint32_t> named_vertices(const Stack& stack,
+std::map<std::string, std::uint32_t> named_vertices(const LayerStack& stack,
                                                     std::span<const LinkFault> faults) {
   std::map<std::string, std::uint32_t> vertices;
   for (const LinkFault& fault : faults) {
@@ -38,7 +38,8 @@ std::map<std::string, std::uint32_t> named_vertices(const Stack& stack,
 }
 
 /// Calls `visit` with each link that a fault names and the number of that fault, in their order.
-void for_each_named_link(const Stack& stack, std::span<const LinkFault> faults, const auto& visit) {
+void for_each_named_link(const LayerStack& stack, std::span<const LinkFault> faults,
+                         const auto& visit) {
   const auto vertices = named_vertices(stack, faults);
   std::multimap<std::pair<std::uint32_t, std::uint32_t>, std::size_t> by_ends;
   for (std::size_t index = 0; index < faults.size(); ++index) {
@@ -53,10 +54,10 @@ void for_each_named_link(const Stack& stack, std::span<const LinkFault> faults, 
 }
 
 /// What `name` is joined to: the first few names and the last. Empty if nothing has that name.
-std::string neighbours_of(std::span<const Stack> stacks, const LinkFault& fault,
+std::string neighbours_of(std::span<const LayerStack> stacks, const LinkFault& fault,
                           const std::string& name) {
   constexpr std::size_t kShown = 8;
-  for (const Stack& stack : stacks) {
+  for (const LayerStack& stack : stacks) {
     const std::uint32_t vertex = named_vertices(stack, {&fault, 1}).at(vertex_key(name));
     std::set<std::uint32_t> others;
     stack.for_each_link([&](LinkId, const Wire& wire) {
@@ -79,12 +80,12 @@ std::string neighbours_of(std::span<const Stack> stacks, const LinkFault& fault,
 }
 
 /// One cable for each pair of kinds of vertex, where a kind is a name without its digits.
-std::string example_cables(std::span<const Stack> stacks) {
+std::string example_cables(std::span<const LayerStack> stacks) {
   constexpr std::size_t kShown = 6;
   std::set<std::pair<std::size_t, std::size_t>> seen;
   std::map<std::string, std::size_t> kinds;
   std::string text;
-  for (const Stack& stack : stacks) {
+  for (const LayerStack& stack : stacks) {
     std::vector<std::size_t> kind_of;
     for (std::uint32_t vertex = 0; vertex < stack.vertex_count(); ++vertex) {
       std::string name = stack.vertex_name(vertex);
@@ -102,7 +103,7 @@ std::string example_cables(std::span<const Stack> stacks) {
   return text;
 }
 
-[[noreturn]] void refuse_unknown_cable(std::span<const Stack> stacks, const LinkFault& fault) {
+[[noreturn]] void refuse_unknown_cable(std::span<const LayerStack> stacks, const LinkFault& fault) {
   const std::string problem =
       fmt::format(R"(no link joins "{}" and "{}")", fault.first, fault.second);
   for (const std::string& end : {fault.first, fault.second}) {
@@ -118,10 +119,10 @@ std::string example_cables(std::span<const Stack> stacks) {
 
 }  // namespace
 
-void check_faults(std::span<const Stack> stacks, std::span<const LinkFault> faults) {
+void check_faults(std::span<const LayerStack> stacks, std::span<const LinkFault> faults) {
   if (faults.empty()) return;
   std::int64_t links = 0;
-  for (const Stack& stack : stacks) {
+  for (const LayerStack& stack : stacks) {
     for (const Layer& layer : stack.layers()) links += static_cast<std::int64_t>(layer.link_count);
   }
   if (links > kMostLinksWithFaults) {
@@ -132,7 +133,7 @@ void check_faults(std::span<const Stack> stacks, std::span<const LinkFault> faul
                      "use fewer NPUs, or a switch in place of a large fully connected dimension"};
   }
   std::vector<bool> known(faults.size());
-  for (const Stack& stack : stacks) {
+  for (const LayerStack& stack : stacks) {
     for_each_named_link(stack, faults, [&](LinkId, std::size_t index) { known[index] = true; });
   }
   for (std::size_t index = 0; index < faults.size(); ++index) {
@@ -146,7 +147,7 @@ void check_faults(std::span<const Stack> stacks, std::span<const LinkFault> faul
   }
 }
 
-FaultyLinks find_faults(const Stack& stack, std::span<const LinkFault> faults) {
+FaultyLinks find_faults(const LayerStack& stack, std::span<const LinkFault> faults) {
   FaultyLinks links;
   if (faults.empty()) return links;
   for_each_named_link(stack, faults,

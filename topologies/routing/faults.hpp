@@ -14,9 +14,9 @@ namespace astra {
 using FaultyLinks = std::map<LinkId, LinkFault>;
 
 /// Refuses a fault whose speed makes no sense, or that names no cable of any of the stacks.
-void check_faults(std::span<const Stack> stacks, std::span<const LinkFault> faults);
+void check_faults(std::span<const LayerStack> stacks, std::span<const LinkFault> faults);
 
 /// The links of one stack that the faults name.
-[[nodiscard]] FaultyLinks find_faults(const Stack& stack, std::span<const LinkFault> faults);
+[[nodiscard]] FaultyLinks find_faults(const LayerStack& stack, std::span<const LinkFault> faults);
 
 }  // namespace astra

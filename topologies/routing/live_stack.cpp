@@ -30,7 +30,7 @@ struct RouteEnd {
 
 }  // namespace
 
-LiveStack::LiveStack(Stack stack, std::span<const LinkFault> faults)
+LiveStack::LiveStack(LayerStack stack, std::span<const LinkFault> faults)
     : stack_{std::move(stack)}, faults_{find_faults(stack_, faults)} {
   for (const auto& [id, fault] : faults_) {
     if (fault.speed == 0) failed_.push_back(id);

@@ -15,9 +15,9 @@ namespace astra {
 /// to those of its paths that survive, and if none does, takes the shortest that are left.
 class LiveStack {
  public:
-  LiveStack(Stack stack, std::span<const LinkFault> faults);
+  LiveStack(LayerStack stack, std::span<const LinkFault> faults);
 
-  [[nodiscard]] const Stack& healthy() const { return stack_; }
+  [[nodiscard]] const LayerStack& healthy() const { return stack_; }
   [[nodiscard]] const FaultyLinks& faults() const { return faults_; }
   /// Refuses failures that leave some endpoints without a route between them.
   void require_connected() const;
@@ -37,7 +37,7 @@ class LiveStack {
   bool find_survivor(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const;
   [[nodiscard]] const ShortestPaths& detours() const;
 
-  Stack stack_;
+  LayerStack stack_;
   FaultyLinks faults_;
   std::vector<LinkId> failed_;  ///< In ascending order.
   mutable std::once_flag detours_built_;

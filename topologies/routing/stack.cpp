@@ -5,7 +5,8 @@
 
 namespace astra {
 
-Stack::Stack(std::uint32_t endpoints, std::string endpoint_prefix, std::vector<Layer> layers)
+LayerStack::LayerStack(std::uint32_t endpoints, std::string endpoint_prefix,
+                       std::vector<Layer> layers)
     : endpoints_{endpoints},
       endpoint_prefix_{std::move(endpoint_prefix)},
       layers_{std::move(layers)},
@@ -19,7 +20,7 @@ Stack::Stack(std::uint32_t endpoints, std::string endpoint_prefix, std::vector<L
   }
 }
 
-std::string Stack::vertex_name(std::uint32_t vertex) const {
+std::string LayerStack::vertex_name(std::uint32_t vertex) const {
   if (vertex < endpoints_) return endpoint_prefix_ + std::to_string(vertex);
   const Layer& layer = *(std::ranges::upper_bound(layers_, vertex, {}, &Layer::first_switch) - 1);
   const std::uint32_t index = vertex - layer.first_switch;
@@ -27,14 +28,14 @@ std::string Stack::vertex_name(std::uint32_t vertex) const {
   return layer.wiring->switch_name(index / per_copy, index % per_copy);
 }
 
-std::optional<Wire> Stack::wire(LinkId id) const {
+std::optional<Wire> LayerStack::wire(LinkId id) const {
   for (const Layer& layer : layers_) {
     if (layer.has(id)) return wire(layer, index_of(id) - layer.first_link);
   }
   return std::nullopt;
 }
 
-std::optional<Wire> Stack::wire(const Layer& layer, std::uint64_t link) {
+std::optional<Wire> LayerStack::wire(const Layer& layer, std::uint64_t link) {
   const auto copy = static_cast<std::uint32_t>(link / layer.links_per_copy);
   std::optional<Wire> wire = layer.wiring->wire(link % layer.links_per_copy);
   if (!wire) return wire;
@@ -52,7 +53,7 @@ std::optional<Wire> Stack::wire(const Layer& layer, std::uint64_t link) {
   return wire;
 }
 
-Bandwidth Stack::injection(std::uint32_t endpoint) const {
+Bandwidth LayerStack::injection(std::uint32_t endpoint) const {
   Bandwidth sum;
   for (const Layer& layer : layers_) {
     const std::uint32_t member = layer.spacing.quotient(layer.span.remainder(endpoint));
@@ -61,7 +62,7 @@ Bandwidth Stack::injection(std::uint32_t endpoint) const {
   return sum;
 }
 
-std::uint32_t Stack::diameter() const {
+std::uint32_t LayerStack::diameter() const {
   std::uint32_t links = 0;
   for (const Layer& layer : layers_) {
     const std::uint32_t own = layer.wiring->diameter();
@@ -71,7 +72,7 @@ std::uint32_t Stack::diameter() const {
 }
 
 /// Visits each copy of a shape that the route crosses, with its two members and its first link.
-void Stack::for_each_leg(std::uint32_t src, std::uint32_t dst, const auto& visit) const {
+void LayerStack::for_each_leg(std::uint32_t src, std::uint32_t dst, const auto& visit) const {
   const Layer* first = layers_.data();
   for (const Layer& layer : layers_) {
     if (layer.direct && layer.below.quotient(layer.span.remainder(src)) !=
@@ -93,14 +94,14 @@ void Stack::for_each_leg(std::uint32_t src, std::uint32_t dst, const auto& visit
   }
 }
 
-void Stack::spray(std::uint32_t src, std::uint32_t dst, Route& route) const {
+void LayerStack::spray(std::uint32_t src, std::uint32_t dst, Route& route) const {
   for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t first_link) {
     wiring.spray(from, to, {&route, first_link});
   });
 }
 
 /// A link's load depends on the choices in its own layer alone, so all layers take the same turn.
-std::uint32_t Stack::path_count(std::uint32_t src, std::uint32_t dst) const {
+std::uint32_t LayerStack::path_count(std::uint32_t src, std::uint32_t dst) const {
   std::uint32_t count = 1;
   for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t) {
     count = common_period(count, wiring.path_count(from, to));
@@ -108,7 +109,7 @@ std::uint32_t Stack::path_count(std::uint32_t src, std::uint32_t dst) const {
   return count;
 }
 
-void Stack::path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
+void LayerStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
   for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t first_link) {
     wiring.path(from, to, pick, {&route, first_link});
     pick = pick.shifted(0);  // A hash is drawn anew.

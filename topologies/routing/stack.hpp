@@ -37,9 +37,9 @@ struct Layer {
 
 /// Healthy layers over the same endpoints, routed lowest first. Endpoints are NPUs, or groups that
 /// share an uplink. They are the first vertices, and the switches follow. Routes are appended.
-class Stack {
+class LayerStack {
  public:
-  Stack(std::uint32_t endpoints, std::string endpoint_prefix, std::vector<Layer> layers);
+  LayerStack(std::uint32_t endpoints, std::string endpoint_prefix, std::vector<Layer> layers);
 
   [[nodiscard]] std::uint32_t endpoints() const { return endpoints_; }
   [[nodiscard]] const std::string& endpoint_prefix() const { return endpoint_prefix_; }
