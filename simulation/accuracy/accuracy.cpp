@@ -67,6 +67,13 @@ bool is_like_measured(const NetworkSpec& network) {
          network.routing == Routing::spray && std::ranges::all_of(network.dimensions, is_full_tree);
 }
 
+bool runs_nccl(const CollectivePolicy& policy) {
+  const auto is_nccl = [](const KindPolicy& kind) {
+    return kind.custom.empty() && kind.algorithms == std::vector<Algorithm>{{Pattern::nccl}};
+  };
+  return policy.schedule_files.empty() && std::ranges::all_of(policy.kinds, is_nccl);
+}
+
 /// What no measured run had, whatever its kind; or nothing.
 std::string_view unmeasured_condition(const Settings& settings, const Job& job, const Plan& plan) {
   if (measured_npu(settings.cluster.npu).empty()) {
@@ -76,6 +83,7 @@ std::string_view unmeasured_condition(const Settings& settings, const Job& job, 
   if (!is_like_measured(settings.cluster.network)) {
     return "all measured runs were on healthy, non-blocking switched networks";
   }
+  if (!runs_nccl(settings.cluster.collectives)) return "all measured runs used NCCL's collectives";
   if (settings.jobs.size() > 1 || job.placement != "packed") {
     return "all measured runs are taken as alone, and packed onto their nodes";
   }

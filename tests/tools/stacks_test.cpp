@@ -91,6 +91,7 @@ TEST_F(Stacks, TheAccuracyIsThatOfTheMeasuredRunsOfTheKind) {
 TEST_F(Stacks, WhatNoMeasuredRunSpeaksForIsSaidToBeOutside) {
   EXPECT_THAT(step("--cluster tpu-v4").out, HasSubstr("outside what was validated"));
   EXPECT_THAT(why_outside("--set cluster.npu.efficiency.matmul=0.9"), HasSubstr("the NPU"));
+  EXPECT_THAT(why_outside("--algorithm direct"), HasSubstr("NCCL"));
   EXPECT_THAT(why_outside("--set stack.launch_time=0us"), HasSubstr("the stack"));
   EXPECT_THAT(why_outside("--stack selene"), HasSubstr("not measured on H100"));
   EXPECT_THAT(why_outside("--stack nemo-24.12 --set model.experts=4"), HasSubstr("with mixtures"));
