@@ -71,7 +71,10 @@ std::vector<Branch> Brancher::grow(const Branch& branch) {
       break;
     }
     case bound_chain:
-      add(bounds_.longest_chain(choices), simulate);
+      add(bounds_.longest_chain(choices), bound_links);
+      break;
+    case bound_links:
+      add(bounds_.pipeline_traffic(choices), simulate);
       break;
     case simulate:
       break;

@@ -18,6 +18,7 @@ struct Branch {
     choose_vpp,
     choose_zero,  ///< And VPP.
     bound_chain,  ///< It is one plan, which fits.
+    bound_links,
     simulate,
   };
 

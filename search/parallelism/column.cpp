@@ -74,4 +74,15 @@ double Column::least_time(std::uint32_t stage, const Script& script) {
   return now;
 }
 
+double Column::busiest_link(const std::vector<std::vector<StageSends>>& sends) {
+  std::vector<Messages> all;
+  for (Rank rank = 0; rank < plan_.ranks(); ++rank) {
+    for (const auto& [role, size, count] : sends[layout_.stage(rank)]) {
+      all.push_back(
+          {problem_.npus[rank], problem_.npus[layout_.peer(rank, role).rank], size, count});
+    }
+  }
+  return exchanges_.busiest_link(all, plan_.ranks());
+}
+
 }  // namespace astra::parallelism

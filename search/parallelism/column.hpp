@@ -11,6 +11,13 @@
 
 namespace astra::parallelism {
 
+/// What each rank of a stage sends to one of its peers in a step.
+struct StageSends {
+  Partner role{};
+  Bytes size;
+  std::uint32_t count = 0;
+};
+
 /// One rank of each stage of a plan: those that pass micro-batches to each other. A step cannot end
 /// before they do, so a bound on them is a bound on all. All times are in seconds.
 class Column {
@@ -32,6 +39,8 @@ class Column {
                                 const CollectiveRequest& request);
   /// The least time in which that rank runs a script.
   [[nodiscard]] double least_time(std::uint32_t stage, const Script& script);
+  /// The least time in which this column and all the others pass their sends, given by stage.
+  [[nodiscard]] double busiest_link(const std::vector<std::vector<StageSends>>& sends);
 
  private:
   const Problem& problem_;

@@ -67,6 +67,7 @@ std::span<const CollectivePlan::Send> sends_of(const CollectivePlan::Phase& phas
 
 ExchangeBounds::ExchangeBounds(const Settings& settings, const Topology& topology)
     : has_phases_{played_grain(settings) == Grain::phases},
+      shares_links_{settings.backend != Backend::analytical},
       exchanges_{settings, topology, graph_, ignored_} {}
 
 std::uint32_t ExchangeBounds::group(std::vector<NpuId> npus, bool listed) {
@@ -95,6 +96,25 @@ double ExchangeBounds::send(NpuId from, NpuId to, Bytes size, std::uint32_t rank
                                 to_seconds(graph_.fabric.latency(path)));
   }
   return least + to_seconds(box.delay);
+}
+
+double ExchangeBounds::busiest_link(std::span<const Messages> all, std::uint32_t ranks) {
+  if (!shares_links_) return 0;
+  members_ += all.size();
+  std::vector<double> bytes;  // By resource.
+  double most = 0;
+  for (const auto& [from, to, size, count] : all) {
+    const Mailbox box = exchanges_.mailbox(from, to, size, ranks);
+    // Where whole messages take equal paths in turn, no link's share is certain.
+    if (graph_.fabric.equal_paths(box.footprint) > 1) continue;
+    bytes.resize(graph_.fabric.resources().size());
+    for (const auto [resource, weight] : graph_.fabric.loads(box.footprint)) {
+      double& carried = bytes[index_of(resource)];
+      carried += weight * count * static_cast<double>(box.size.count);
+      most = std::max(most, carried * per_byte(graph_.fabric.resource(resource).capacity));
+    }
+  }
+  return most;
 }
 
 double ExchangeBounds::seconds_a_byte(FootprintId footprint) const {

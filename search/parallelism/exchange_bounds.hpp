@@ -2,11 +2,20 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "simulation/lowering/exchanges.hpp"
 
 namespace astra::parallelism {
+
+/// Equal messages between two NPUs.
+struct Messages {
+  NpuId from{};
+  NpuId to{};
+  Bytes size;
+  std::uint32_t count = 0;
+};
 
 /// Times in seconds that collectives and sends cannot beat, whatever else is on the network. They
 /// are read from the plans and footprints that a simulation would play. For one thread.
@@ -22,8 +31,10 @@ class ExchangeBounds {
   [[nodiscard]] double collective(std::uint32_t group, const CollectiveRequest& request);
   /// Until the message has arrived. `ranks` are those of the job.
   [[nodiscard]] double send(NpuId from, NpuId to, Bytes size, std::uint32_t ranks);
+  /// The time for which all these keep their busiest link in use; zero if they do not share links.
+  [[nodiscard]] double busiest_link(std::span<const Messages> all, std::uint32_t ranks);
 
-  /// Of all the groups so far. Its memory grows with this.
+  /// Of all the groups and pairs so far. Its memory grows with this.
   [[nodiscard]] std::size_t members() const { return members_; }
 
  private:
@@ -31,6 +42,7 @@ class ExchangeBounds {
   [[nodiscard]] double seconds_a_byte(FootprintId footprint) const;
 
   bool has_phases_;
+  bool shares_links_;
   ExecutionGraph graph_;
   Warnings ignored_;  ///< A simulation gives them again.
   Exchanges exchanges_;

@@ -144,8 +144,8 @@ class Search {
     standings_.add(std::move(trial));
     std::erase_if(open_, [&](const Branch& other) { return !is_live(other); });
     std::ranges::make_heap(open_, std::greater{});
-    const auto left =
-        static_cast<std::size_t>(std::ranges::count(open_, Branch::Step::simulate, &Branch::next));
+    const auto left = static_cast<std::size_t>(std::ranges::count_if(
+        open_, [](const Branch& other) { return other.next >= Branch::Step::bound_links; }));
     const std::size_t done = standings_.trials().size();
     progress_("plans", done, done + left + (open_.empty() ? 0 : 1));
   }

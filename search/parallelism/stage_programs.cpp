@@ -61,6 +61,23 @@ double StagePrograms::data_traffic(Column& column, std::uint32_t stage) {
   return most;
 }
 
+double StagePrograms::pipeline_traffic(Column& column) {
+  std::vector<std::vector<StageSends>> sends(plan_.pp);
+  for (std::uint32_t stage = 0; stage < plan_.pp; ++stage) {
+    const Timed timed = build(column, stage);
+    std::vector<StageSends>& own = sends[stage];
+    own.reserve(timed.lowered.ports.size());
+    for (const LoweredProgram::Port& port : timed.lowered.ports) {
+      own.push_back({timed.peers[port.peer], port.carried});
+    }
+    for (const Task& task : timed.lowered.graph.tasks) {
+      if (task.kind == Task::Kind::send) ++own[task.binding].count;
+    }
+    std::erase_if(own, [](const StageSends& port) { return port.count == 0; });
+  }
+  return column.busiest_link(sends);
+}
+
 /// Goes through each program in the order of its nodes, which is the order in which a rank issues
 /// them, and turns to another stage at a receive whose send has not been reached.
 double StagePrograms::longest_chain(Column& column) {

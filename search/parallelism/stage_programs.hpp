@@ -23,6 +23,8 @@ class StagePrograms {
   [[nodiscard]] double data_traffic(Column& column, std::uint32_t stage);
   /// The least seconds in which the column runs the programs of all stages.
   [[nodiscard]] double longest_chain(Column& column);
+  /// The least seconds that the sends between stages keep their busiest link in use.
+  [[nodiscard]] double pipeline_traffic(Column& column);
 
  private:
   struct Timed;

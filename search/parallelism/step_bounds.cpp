@@ -150,4 +150,11 @@ double StepBounds::longest_chain(const Choices& choices) {
          });
 }
 
+double StepBounds::pipeline_traffic(const Choices& choices) {
+  const Plan plan = space_.plan(choices);
+  return kBelowRounding * with_column(plan, [&](Column& column) {
+           return StagePrograms{problem_, plan, blocks_of(plan)}.pipeline_traffic(column);
+         });
+}
+
 }  // namespace astra::parallelism

@@ -13,7 +13,7 @@
 
 namespace astra::parallelism {
 
-/// Lower bounds on a step's time, in seconds, from the quickest to work out to the tightest. They
+/// Lower bounds on a step's time, in seconds, the quickest to work out first. They
 /// come from the generator's own blocks and programs, and hold on every backend. For one thread.
 class StepBounds {
  public:
@@ -34,6 +34,10 @@ class StepBounds {
 
   /// The longest chain through the programs of all stages, with each exchange at its least time.
   [[nodiscard]] double longest_chain(const Choices& choices);
+
+  /// The bytes that all ranks' sends between stages put on one link. It alone counts contention
+  /// between columns, and its work grows with the ranks.
+  [[nodiscard]] double pipeline_traffic(const Choices& choices);
 
  private:
   /// By `BlockKind`: how many there are, or the time of a forward and a backward pass.

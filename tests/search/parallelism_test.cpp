@@ -174,6 +174,7 @@ TEST(ParallelismBounds, NoBoundIsAboveTheSimulatedTime) {
     EXPECT_LE(bounds.pipeline_with_traffic(other)[vpp], time);
     EXPECT_LE(bounds.data_traffic(choices), time);
     EXPECT_LE(bounds.longest_chain(choices), time);
+    EXPECT_LE(bounds.pipeline_traffic(choices), time);
     close += bounds.longest_chain(choices) > 0.97 * time ? 1 : 0;
 
     const Plan thriftiest = space.plan(space.thriftiest(split, choices.vpp));
@@ -195,6 +196,22 @@ TEST(ParallelismBounds, TheLongestChainIsNearlyTheTimeWhereNothingContends) {
     const double time = to_seconds(simulate_with(settings, space.plan(choices)).time());
     EXPECT_NEAR(StepBounds(problem, space).longest_chain(choices), time, 1e-4 * time);
   }
+}
+
+TEST(ParallelismBounds, TheSendsOfAllColumnsAddUpOnALinkThatTheyShare) {
+  const auto bound_on = [](const std::string& backend) {
+    const Problem problem = pose_problem(plan_settings(
+        kTinyDense,
+        "npus=8 plan.global_batch=6 cluster.collectives=ring cluster.network.nvlink.size=1 "
+        "cluster.network.rail.topology=ring cluster.network.rail.bandwidth=2GB/s backend=" +
+            backend));
+    const Space space{problem, false};
+    return StepBounds{problem, space}.pipeline_traffic({{.pp = 2, .dp = 3}});
+  };
+  // NPUs 0, 1 and 2 each send two micro-batches of 512 x 1,024 x 2 bytes three hops round the ring.
+  // All six cross the link from 2 to 3, which has 1 GB/s.
+  EXPECT_NEAR(bound_on("flow"), 6 * 1.048576e-3, 1e-8);
+  EXPECT_EQ(bound_on("analytical"), 0);
 }
 
 TEST(ParallelismBounds, TheMembersOfAGroupAreThoseThatTheGeneratorJoins) {
