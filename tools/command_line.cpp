@@ -7,9 +7,9 @@
 
 #include "astra_core/text.hpp"
 #include "tools/command.hpp"
-#include "tools/output/help.hpp"
-#include "tools/output/printable.hpp"
-#include "tools/output/progress_line.hpp"
+#include "tools/help/help.hpp"
+#include "tools/text/printable.hpp"
+#include "tools/text/progress_line.hpp"
 
 namespace astra {
 namespace {

@@ -10,7 +10,7 @@
 #include "tests/tools/run_astra.hpp"
 #include "tools/explain/report/report.hpp"
 #include "tools/html/charts.hpp"
-#include "tools/output/printable.hpp"
+#include "tools/text/printable.hpp"
 #include "workloads/chakra/writer.hpp"
 #include "workloads/program_builder.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "simulation/settings/resolve.hpp"
 #include "simulation/simulate.hpp"
-#include "tools/output/progress_line.hpp"
+#include "tools/text/progress_line.hpp"
 
 namespace astra::testing {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "search/bandwidth/allocate.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 // What the summary and the report both show. A table's first row is its header.
 

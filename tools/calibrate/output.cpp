@@ -4,7 +4,7 @@
 
 #include "tools/html/plot.hpp"
 #include "tools/output/json_document.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 namespace astra::calibrate {
 namespace {

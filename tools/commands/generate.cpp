@@ -4,9 +4,9 @@
 
 #include "simulation/load_job.hpp"
 #include "tools/command.hpp"
-#include "tools/output/layout.hpp"
 #include "tools/output/model_json.hpp"
 #include "tools/output/model_summary.hpp"
+#include "tools/text/layout.hpp"
 #include "workloads/chakra/trace_files.hpp"
 #include "workloads/chakra/writer.hpp"
 

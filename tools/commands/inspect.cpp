@@ -8,7 +8,7 @@
 #include "tools/command.hpp"
 #include "tools/output/inspection.hpp"
 #include "tools/output/json.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 #include "workloads/transformer/model_file.hpp"
 
 namespace astra {

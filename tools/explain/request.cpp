@@ -7,9 +7,9 @@
 #include "tools/explain/tables.hpp"
 #include "tools/explain/trace_events.hpp"
 #include "tools/number_list.hpp"
-#include "tools/output/layout.hpp"
-#include "tools/output/shell.hpp"
 #include "tools/output_files.hpp"
+#include "tools/text/layout.hpp"
+#include "tools/text/shell.hpp"
 
 namespace astra {
 namespace {

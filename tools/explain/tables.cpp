@@ -2,7 +2,7 @@
 
 #include "astra_core/io/csv.hpp"
 #include "tools/explain/parts.hpp"
-#include "tools/output/printable.hpp"
+#include "tools/text/printable.hpp"
 
 namespace astra {
 namespace {

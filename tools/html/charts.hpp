@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tools/html/html.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 // Pieces for any page. They know nothing of simulations, and need no script.
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "astra_core/preset.hpp"
-#include "tools/output/printable.hpp"
+#include "tools/text/printable.hpp"
 
 namespace astra {
 

@@ -7,7 +7,7 @@
 
 #include "astra_core/quantity.hpp"
 #include "tools/output/json_document.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 #include "topologies/hardware.hpp"
 
 namespace astra {

@@ -9,8 +9,8 @@
 
 #include "tools/output/hardware.hpp"
 #include "tools/output/json_document.hpp"
-#include "tools/output/layout.hpp"
 #include "tools/output/model_json.hpp"
+#include "tools/text/layout.hpp"
 
 namespace astra {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "tools/output/layout.hpp"
 #include "tools/output/parallel_axes.hpp"
+#include "tools/text/layout.hpp"
 
 namespace astra {
 namespace {

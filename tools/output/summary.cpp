@@ -6,9 +6,9 @@
 
 #include "astra_core/text.hpp"
 #include "tools/explain/parts.hpp"
-#include "tools/output/layout.hpp"
 #include "tools/output/model_summary.hpp"
 #include "tools/output/parallel_axes.hpp"
+#include "tools/text/layout.hpp"
 
 namespace astra {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "astra_core/warnings.hpp"
 #include "search/overlay/study.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 // A study for people and for programs.
 

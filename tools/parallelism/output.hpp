@@ -6,7 +6,7 @@
 
 #include "search/parallelism/search.hpp"
 #include "simulation/settings/resolve.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 // The result of `optimize parallelism`, for people and for programs.
 

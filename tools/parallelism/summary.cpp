@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "tools/explain/parts.hpp"
-#include "tools/output/shell.hpp"
 #include "tools/parallelism/output.hpp"
+#include "tools/text/shell.hpp"
 
 namespace astra::parallelism {
 

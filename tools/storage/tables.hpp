@@ -5,7 +5,7 @@
 
 #include "simulation/storage/result.hpp"
 #include "simulation/storage/scenario.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 // The words and tables that the summary and the report share. A table's first row is its header.
 

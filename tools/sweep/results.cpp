@@ -7,7 +7,7 @@
 
 #include "simulation/settings/resolve.hpp"
 #include "tools/output/json_document.hpp"
-#include "tools/output/shell.hpp"
+#include "tools/text/shell.hpp"
 
 namespace astra::sweep {
 namespace {

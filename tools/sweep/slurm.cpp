@@ -12,7 +12,7 @@
 #include "astra_core/io/descriptor.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/resolve.hpp"
-#include "tools/output/shell.hpp"
+#include "tools/text/shell.hpp"
 
 namespace astra::sweep {
 namespace {

@@ -13,8 +13,8 @@
 #include "astra_core/io/file.hpp"
 #include "search/sweep/merge.hpp"
 #include "search/sweep/run.hpp"
-#include "tools/output/shell.hpp"
 #include "tools/sweep/slurm.hpp"
+#include "tools/text/shell.hpp"
 
 namespace astra::sweep {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "astra_core/warnings.hpp"
-#include "tools/output/layout.hpp"
 #include "tools/sweep/outcome.hpp"
+#include "tools/text/layout.hpp"
 
 // A sweep for people: the summary, and the pieces of it that the report shows too.
 

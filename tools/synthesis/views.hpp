@@ -5,7 +5,7 @@
 
 #include "simulation/synthesis.hpp"
 #include "tools/html/html.hpp"
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 // A synthesised collective, for people and for programs.
 

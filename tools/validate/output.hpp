@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 #include "validation/suite.hpp"
 
 namespace astra::validate {

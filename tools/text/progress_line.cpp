@@ -1,4 +1,4 @@
-#include "tools/output/progress_line.hpp"
+#include "tools/text/progress_line.hpp"
 
 #include <algorithm>
 #include <condition_variable>

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "tools/output/help.hpp"
+#include "tools/help/help.hpp"
 
 namespace astra {
 

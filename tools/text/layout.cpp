@@ -1,4 +1,4 @@
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 #include <algorithm>
 #include <sstream>

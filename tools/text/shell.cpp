@@ -1,4 +1,4 @@
-#include "tools/output/shell.hpp"
+#include "tools/text/shell.hpp"
 
 namespace astra {
 

@@ -1,10 +1,10 @@
-#include "tools/output/help.hpp"
+#include "tools/help/help.hpp"
 
 #include <array>
 
 #include <fmt/core.h>
 
-#include "tools/output/layout.hpp"
+#include "tools/text/layout.hpp"
 
 namespace astra {
 namespace {

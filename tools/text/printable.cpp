@@ -1,4 +1,4 @@
-#include "tools/output/printable.hpp"
+#include "tools/text/printable.hpp"
 
 #include <boost/locale/utf.hpp>
 
