@@ -80,4 +80,12 @@ void check_outputs(std::span<const Option> outputs, std::span<const std::string>
   }
 }
 
+void check_outputs(const Arguments& arguments, std::span<const std::string> inputs) {
+  std::vector<Option> outputs;
+  for (const char* flag : {"output", "report"}) {
+    if (const auto path = arguments.find(flag)) outputs.push_back({flag, *path});
+  }
+  check_outputs(outputs, inputs);
+}
+
 }  // namespace astra

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "simulation/settings/resolve.hpp"
+#include "tools/command.hpp"
 
 // Checks on the files that a command is about to write, made before it does any work.
 
@@ -16,5 +16,7 @@ namespace astra {
 /// Each output is a flag and its path. Refuses one that cannot be written, or that would replace
 /// an input or another output.
 void check_outputs(std::span<const Option> outputs, std::span<const std::string> inputs);
+/// The same for whichever of --output and --report are given.
+void check_outputs(const Arguments& arguments, std::span<const std::string> inputs);
 
 }  // namespace astra

@@ -28,11 +28,7 @@ void check_calibrate_outputs(const Arguments& arguments, const Settings& setting
   std::vector<std::string> inputs = input_files(settings);
   inputs.reserve(inputs.size() + files.size());
   for (const curves::MeasuredFile& file : files) inputs.push_back(file.path);
-  std::vector<Option> outputs;
-  for (const char* flag : {"output", "report"}) {
-    if (const auto path = arguments.find(flag)) outputs.push_back({flag, *path});
-  }
-  check_outputs(outputs, inputs);
+  check_outputs(arguments, inputs);
 }
 
 Calibration calibrate_to_curves(const Arguments& arguments, MeasuredFiles files,

@@ -7,18 +7,9 @@
 namespace astra {
 namespace {
 
-void check_bandwidth_outputs(const Arguments& arguments, const bandwidth::Study& study) {
-  std::vector<Option> outputs;
-  for (const char* flag : {"output", "report"}) {
-    if (const auto path = arguments.find(flag)) outputs.push_back({flag, *path});
-  }
-  if (outputs.empty()) return;
-  for (const Settings& source : study.sources) check_outputs(outputs, input_files(source));
-}
-
 Output run_optimize_bandwidth(const Arguments& arguments) {
   const bandwidth::Study study = bandwidth::load_study(bandwidth::read_request(arguments));
-  check_bandwidth_outputs(arguments, study);
+  for (const Settings& source : study.sources) check_outputs(arguments, input_files(source));
   Warnings warnings = study.warnings;
   const std::vector<bandwidth::Allocation> allocations =
       bandwidth::allocate(study, arguments.progress, warnings);

@@ -15,11 +15,7 @@ void check_overlay_outputs(const Arguments& arguments, const Settings& settings)
   for (const char* flag : {"network", "overlay"}) {
     if (const auto path = arguments.find(flag)) inputs.push_back(*path);
   }
-  std::vector<Option> outputs;
-  for (const char* flag : {"output", "report"}) {
-    if (const auto path = arguments.find(flag)) outputs.push_back({flag, *path});
-  }
-  check_outputs(outputs, inputs);
+  check_outputs(arguments, inputs);
 }
 
 void write_overlay_arcs(const std::string& path, const overlay::Findings& findings,

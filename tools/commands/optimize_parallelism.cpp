@@ -41,12 +41,12 @@ Output run_optimize_parallelism(const Arguments& given) {
       read_plan_search(arguments, settings.jobs.front().training.value_or(Training{}).plan);
   // A sweep's table has room for the best alone, and that is quicker to find.
   if (given.shared != nullptr && !arguments.has("top")) options.wanted = 1;
-  const auto report = arguments.find("report");
-  if (report) check_outputs(std::array{Option{"report", *report}}, input_files(settings));
+  check_outputs(arguments, input_files(settings));
 
   const parallelism::Found found = parallelism::find_plans(settings, options, arguments.progress);
   const parallelism::Answer answer{arguments.settings, settings.cluster, found};
-  if (report) write_file(*report, parallelism::report_page(answer));
+  if (const auto report = arguments.find("report"))
+    write_file(*report, parallelism::report_page(answer));
   return {(arguments.has("json") ? parallelism::answer_json : parallelism::answer_summary)(answer),
           found.warnings};
 }

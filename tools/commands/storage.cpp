@@ -69,7 +69,7 @@ Output run_storage(const Arguments& arguments) {
   if (report) {
     std::vector<std::string> inputs = step ? input_files(*step) : std::vector<std::string>{};
     inputs.insert(inputs.end(), scenario.inputs.begin(), scenario.inputs.end());
-    check_outputs(std::array{Option{"report", *report}}, inputs);
+    check_outputs(arguments, inputs);
   }
   if (step) storage::take_step_from(*step, scenario);
   storage::complete(scenario);

@@ -57,8 +57,7 @@ Output run_traffic(const Arguments& arguments) {
   Settings settings = settings_of(arguments);
   const std::string& path = arguments.operand;
   settings.inputs.push_back(path);
-  const std::optional<std::string> output = arguments.find("output");
-  if (output) check_outputs(std::array{Option{"output", *output}}, settings.inputs);
+  check_outputs(arguments, settings.inputs);
 
   const CsvTable table{read_text(path, FileKind::flows), path, kFlowColumns};
   if (table.row_count() == 0) {
@@ -67,7 +66,8 @@ Output run_traffic(const Arguments& arguments) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   const TrafficResult result =
       time_flows(settings, *topology, read_flows(table, topology->npu_count()), arguments.progress);
-  if (output) write_file(*output, with_finishes(table, result.finishes));
+  if (const auto output = arguments.find("output"))
+    write_file(*output, with_finishes(table, result.finishes));
   return {(arguments.has("json") ? traffic_json : traffic_summary)(settings, result),
           settings.warnings};
 }

@@ -47,8 +47,7 @@ Output run_comparisons(const Arguments& arguments, SuiteRun& run) {
   if (arguments.has("output")) {
     throw UsageError{"--output is for the constants of --refit", "add --refit, or use --report"};
   }
-  const auto report = arguments.find("report");
-  if (report) check_outputs({{{"report", *report}}}, measured_files(arguments));
+  check_outputs(arguments, measured_files(arguments));
   std::vector<Comparison> comparisons;
   for (const Suite& suite : chosen_suites(arguments.operand)) {
     for (Comparison& comparison : suite.compare(run)) {
@@ -61,7 +60,8 @@ Output run_comparisons(const Arguments& arguments, SuiteRun& run) {
                      "name the tables as astra's own are, such as collectives.csv beside "
                      "systems.csv, or modern-runs.csv"};
   }
-  if (report) write_file(*report, validate::report(comparisons));
+  if (const auto report = arguments.find("report"))
+    write_file(*report, validate::report(comparisons));
   return {arguments.has("json") ? validate::json(comparisons, run.warnings)
                                 : validate::summary(comparisons),
           run.warnings, missed_limits(comparisons)};

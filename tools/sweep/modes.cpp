@@ -16,14 +16,6 @@
 namespace astra::sweep {
 namespace {
 
-void check_sweep_outputs(const Arguments& arguments, std::span<const std::string> inputs) {
-  std::vector<Option> outputs;
-  for (const char* flag : {"output", "report"}) {
-    if (const auto path = arguments.find(flag)) outputs.push_back({flag, *path});
-  }
-  check_outputs(outputs, inputs);
-}
-
 /// Each point frees what the next one needs. Handing that back to the system would cost a tenth of
 /// the time in page faults, for which all threads share a lock.
 void keep_freed_memory() {
@@ -73,7 +65,7 @@ Outcome run_study(const Arguments& arguments, const std::string& output, Warning
                   .part = arguments.find("part").value_or(""),
                   .expected = part.size(study.points())};
   if (const auto file = arguments.find("study")) inputs.push_back(*file);
-  check_sweep_outputs(arguments, inputs);
+  check_outputs(arguments, inputs);
   if (arguments.has("slurm")) {
     outcome.submission = submit_missing(arguments, output, outcome.heading);
     return outcome;
@@ -102,7 +94,7 @@ Outcome run_study(const Arguments& arguments, const std::string& output, Warning
 
 Outcome merge_parts(const Arguments& arguments, const std::string& output) {
   const std::vector<std::string> parts = tables_to_merge(arguments, output);
-  check_sweep_outputs(arguments, parts);
+  check_outputs(arguments, parts);
   Table table{output, common_heading(parts), arguments.has("force")};
   for (std::size_t at = 0; at < parts.size(); ++at) {
     merge_into(table, parts[at]);
