@@ -12,6 +12,7 @@
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
 #include "tests/tools/run_astra.hpp"
+#include "tools/command.hpp"
 #include "tools/sweep/results.hpp"
 #include "tools/sweep/slurm.hpp"
 
@@ -122,6 +123,15 @@ TEST_F(Sweep, EveryOtherCommandGivesTheTimeThatItGivesAlone) {
     EXPECT_EQ(std::stod(column("time_ns").at(0)),
               std::stod(parse_json(alone.out, "").find(key)->text))
         << command;
+  }
+}
+
+TEST(Flags, AnOutputIsMarkedAsOneSoThatASweepNumbersItsFiles) {
+  for (const Command& command : all_commands()) {
+    for (const CommandFlag& flag : command.flags) {
+      if (flag.name != "output" && flag.name != "report") continue;
+      EXPECT_EQ(flag.role, CommandFlag::Role::output) << command.name << " --" << flag.name;
+    }
   }
 }
 
