@@ -85,7 +85,7 @@ void Values::add(std::string text) {
   ends_.push_back(size() + 1);
 }
 
-void Values::add_value_or_range(const Field& item) {
+void Values::add_value_or_range(const Field& item, bool of_sizes) {
   const auto dots = item.text.find("..");
   const auto first = Amount::read(item.text.substr(0, dots));
   // A path such as 2024/../step is no range.
@@ -99,7 +99,7 @@ void Values::add_value_or_range(const Field& item) {
   if (!last || rest.starts_with('.')) item.refuse("is not a range", kRangeHint);
 
   Range range{.first = *first};
-  const bool is_size = as_size(*first) || as_size(*last);
+  const bool is_size = of_sizes || as_size(*first) || as_size(*last);
   if (const auto bytes = first->in("B"); is_size && bytes && first->unit != last->unit) {
     range = {.first = {*bytes, "B"}, .picks_size_unit = true};
   }

@@ -31,7 +31,8 @@ class Values {
  public:
   void add(std::string text);
   /// The same, unless it is a range: "1..8", "0..100%:25%", "64..4096:x2" or "8B..8GiB".
-  void add_value_or_range(const Field& item);
+  /// `of_sizes` makes plain numbers bytes, so that "8..1024" doubles too.
+  void add_value_or_range(const Field& item, bool of_sizes = false);
 
   [[nodiscard]] std::uint64_t size() const { return ends_.empty() ? 0 : ends_.back(); }
   [[nodiscard]] std::string operator[](std::uint64_t index) const;

@@ -217,6 +217,17 @@ TEST_F(Commands, TwoQueuesUseBothDirectionsOfARing) {
               HasSubstr("communication 2793968 cycles"));
 }
 
+TEST_F(Commands, CollectiveTakesTheRangesOfASweep) {
+  const Value result =
+      json_of("collective all-reduce --cluster star.yml --size 8..20,1KiB..16KiB:x4,1MB..3MB:2MB");
+  const std::vector<Value>& rows = result.find("rows")->children;
+  std::vector<double> sizes(rows.size());
+  std::ranges::transform(rows, sizes.begin(),
+                         [](const Value& row) { return number_at(row, "size_bytes"); });
+
+  EXPECT_THAT(sizes, ::testing::ElementsAre(8, 16, 1024, 4096, 16384, 1e6, 3e6));
+}
+
 TEST_F(Commands, CollectiveDoublesThroughARangeAndCountsAsNcclTestsDoes) {
   const Value result = json_of("collective all-reduce --cluster star.yml --size 1MB..5MB");
   const std::vector<Value>& rows = result.find("rows")->children;
@@ -290,7 +301,8 @@ TEST_F(Commands, WrongUsageExitsWithTwoAndBadInputWithOne) {
       {"collective all-reduce --cluster star.yml", 2, "--size"},
       {"traffic x.csv --cluster star.yml --chunks 2", 2, "unknown flag"},
       {"collective allreduse --size 1", 1, "all-reduce"},
-      {"collective all-reduce --size 0..8", 1, "8B..8GiB"},
+      {"collective all-reduce --size 0..8", 1, "never reaches its end"},
+      {"collective all-reduce --size 1B..1MB:1B", 1, "limit of 10,000 sizes"},
       {"inspect --preset dgx-h10", 1, "dgx-h100"},
       {simulate_ + "--backend flwo", 1, "did you mean \"flow\""},
       {simulate_ + "--workload absent", 1, "absent"},

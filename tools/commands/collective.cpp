@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include "search/sweep/values.hpp"
 #include "simulation/collective_timing.hpp"
 #include "simulation/settings/codec.hpp"
 #include "tools/command.hpp"
@@ -8,19 +11,21 @@
 namespace astra {
 namespace {
 
-/// "1MiB", "8B..8GiB" for each doubling, or a list of those.
-std::vector<Bytes> parse_sizes(const std::string& text) {
-  std::vector<Bytes> sizes;
-  for (const Value& item : split_items({Value::Kind::scalar, "--size", text})) {
-    const std::string_view range = item.text;
-    const auto dots = range.find("..");
-    sizes.push_back(parse_size({range.substr(0, dots), item.key}));
-    if (dots == std::string_view::npos) continue;
-    const Bytes last = parse_size({range.substr(dots + 2), item.key});
-    if (sizes.back().count == 0 || sizes.back() > last) {
-      item.field().refuse("cannot be doubled through", "go up from above zero, as in 8B..8GiB");
-    }
-    while (sizes.back().count <= last.count / 2) sizes.push_back(sizes.back() * 2);
+constexpr std::uint64_t kMostSizes = 10'000;
+
+/// A list of sizes and ranges, as --vary takes them.
+std::vector<Bytes> parse_sizes(const std::string& list) {
+  sweep::Values texts;
+  for (const Value& item : split_items({Value::Kind::scalar, "--size", list})) {
+    texts.add_value_or_range(item.field(), true);
+    if (texts.size() <= kMostSizes) continue;
+    item.field().refuse(
+        fmt::format("makes more than the limit of {} sizes", format_count(kMostSizes)),
+        "take a longer step, or double, as in 8B..8GiB");
+  }
+  std::vector<Bytes> sizes(texts.size());
+  for (std::size_t index = 0; index < sizes.size(); ++index) {
+    sizes[index] = parse_size({texts[index], "--size"});
   }
   return sizes;
 }
@@ -50,7 +55,7 @@ Command collective_command() {
       .example = "collective all-reduce --size 1MiB..1GiB --cluster dgx-h100 --npus 64",
       .flags = {{"size", "SIZES",
                  "The whole buffer on one rank, as nccl-tests counts it. 8B..8GiB doubles through "
-                 "a range, and commas join several"},
+                 "a range, 8B..8GiB:x4 and 1GB..4GB:1GB take other steps, and commas join several"},
                 {"ranks", "NPUS",
                  "The NPUs that take part: a count, or a list such as 0-3,8 or 0-63:8 (every "
                  "eighth)"},
