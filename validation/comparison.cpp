@@ -24,7 +24,7 @@ Score mean_of(std::string name, std::span<const Score> parts) {
 Score score_of(std::string name, std::span<const Sample> samples) {
   std::vector<Score> parts;
   for (const Sample& sample : samples) {
-    const auto error = [&](double value) { return std::abs((value / sample.measured) - 1); };
+    const auto error = [&](double value) { return std::abs(sample.signed_error(value)); };
     parts.push_back({.mean = error(sample.predicted), .worst = error(sample.predicted)});
     if (sample.peer) parts.back().peer = error(*sample.peer);
   }

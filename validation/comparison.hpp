@@ -18,6 +18,9 @@ struct Sample {
   double measured = 0;
   double predicted = 0;
   std::optional<double> peer;  ///< What another simulator predicts.
+
+  /// Of a prediction. Above zero if that is too high.
+  [[nodiscard]] double signed_error(double value) const { return (value / measured) - 1; }
 };
 
 /// One curve, or the runs of one family.

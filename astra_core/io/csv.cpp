@@ -193,4 +193,8 @@ std::string csv_cell(std::string_view text) {
   return needs_quotes ? '"' + cell + '"' : cell;
 }
 
+std::string csv_time(Time time) {
+  return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
+}
+
 }  // namespace astra

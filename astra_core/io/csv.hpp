@@ -49,5 +49,7 @@ class CsvTable {
 
 /// A user's text as a cell: quoted where needed, and never a formula to a spreadsheet.
 [[nodiscard]] std::string csv_cell(std::string_view text);
+/// For a column in nanoseconds, exact to the picosecond.
+[[nodiscard]] std::string csv_time(Time time);
 
 }  // namespace astra

@@ -4,8 +4,6 @@
 namespace astra::bandwidth {
 namespace {
 
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
 Json design_json(const Design& design) {
   return {{"bandwidths_GBps", design.split},
           {"formula_time_ns", design.formula_ns},

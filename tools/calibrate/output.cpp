@@ -69,7 +69,7 @@ Html error_panel(const SampleSet& before, const SampleSet& after) {
     line.points.reserve(set.samples.size());
     for (const Sample& sample : set.samples) {
       line.points.push_back(
-          {static_cast<double>(sample.size.count), (sample.predicted / sample.measured) - 1});
+          {static_cast<double>(sample.size.count), sample.signed_error(sample.predicted)});
     }
     return line;
   };
@@ -86,9 +86,8 @@ Html runs_panel(const Calibration& calibration) {
     dots.points.reserve(runs.size());
     for (const SampleSet& run : runs) {
       const Sample& step = run.samples.front();
-      const double error = (step.predicted / step.measured) - 1;
-      dots.points.push_back(
-          {step.measured, error, fmt::format("{}: {:+.1f}%", run.name, 100 * error)});
+      const double error = step.signed_error(step.predicted);
+      dots.points.push_back({step.measured, error, run.name + ": " + format_signed_share(error)});
     }
     return dots;
   };

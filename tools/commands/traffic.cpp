@@ -48,7 +48,7 @@ std::string with_finishes(const CsvTable& table, std::span<const Time> finishes)
   text += "finish_ns\n";
   for (std::size_t row = 0; row < finishes.size(); ++row) {
     add_cells([&](std::size_t column) { return table.field(row, column).text; });
-    text += fmt::format("{}.{:03}\n", finishes[row].count() / 1000, finishes[row].count() % 1000);
+    text.append(csv_time(finishes[row])).append("\n");
   }
   return text;
 }

@@ -47,6 +47,17 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
     {"memory", Bottleneck::Cause::memory},
 });
 
+/// One of those tables of parts, drawn end to end.
+[[nodiscard]] Html parts_bar(const auto& whole, const auto& parts) {
+  std::vector<Bar> bars;
+  bars.reserve(parts.size());
+  for (const auto& part : parts) {
+    const Time time = whole.*part.time;
+    bars.push_back({std::string{part.label}, to_seconds(time), format_time(time), part.hue});
+  }
+  return stacked_bar(bars);
+}
+
 /// `part` over `whole`, or `otherwise` if the whole takes no time.
 [[nodiscard]] constexpr double time_ratio(Time part, Time whole, double otherwise = 0) {
   return whole == Time{} ? otherwise : to_seconds(part) / to_seconds(whole);
@@ -63,8 +74,8 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
 [[nodiscard]] inline std::string format_change(Time before, Time after) {
   if (before == Time{} && after != Time{}) return "new";
   if (time_ratio(after, before) >= 10) return fmt::format("{:.0f}x", time_ratio(after, before));
-  const double percent = 100 * time_ratio(after - before, before);
-  return std::abs(percent) < 0.05 ? "0.0%" : fmt::format("{:+.1f}%", percent);
+  const double change = time_ratio(after - before, before);
+  return std::abs(change) < 0.0005 ? "0.0%" : format_signed_share(change);
 }
 
 /// "rank 3", or "rank 3 and 127 like it".

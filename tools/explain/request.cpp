@@ -51,17 +51,6 @@ std::vector<OutputFile> output_table() {
   };
 }
 
-/// Without the threads and the outputs' paths, so that these change no byte of a report.
-std::string command_again(const Arguments& arguments) {
-  std::string command = "astra simulate";
-  for (const auto& [flag, text] : arguments.settings) {
-    if (flag == "threads") continue;
-    command.append(" --").append(flag);
-    if (!text.empty()) command.append(" ").append(shell_word(text));
-  }
-  return command;
-}
-
 }  // namespace
 
 std::vector<CommandFlag> explain_flags() {
@@ -77,8 +66,9 @@ std::vector<CommandFlag> explain_flags() {
 }
 
 ExplainRequest read_explain_request(const Arguments& arguments, const Settings& settings) {
-  ExplainRequest request{.details = {.what_ifs = arguments.has("what-if")},
-                         .command = command_again(arguments)};
+  ExplainRequest request{
+      .details = {.what_ifs = arguments.has("what-if")},
+      .command = "astra simulate " + shell_line(words_to_repeat(arguments.settings))};
   for (const OutputFile& output : output_table()) {
     const auto path = arguments.find(output.flag.name);
     if (!path) continue;

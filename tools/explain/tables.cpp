@@ -9,11 +9,6 @@ namespace {
 
 std::string text_cell(std::string_view text) { return csv_cell(printable(text)); }
 
-/// Nanoseconds, exact to the picosecond.
-std::string time_cell(Time time) {
-  return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
-}
-
 }  // namespace
 
 std::string link_csv(const Result& result) {
@@ -22,7 +17,7 @@ std::string link_csv(const Result& result) {
   for (const LinkRow& link : result.explanation.links) {
     text += fmt::format("{},{},{},{:.15g},{},{},{:.6g}\n", text_cell(link.src), text_cell(link.dst),
                         static_cast<double>(link.bandwidth.bytes_per_second) / 1e9, link.bytes,
-                        text_cell(result.explanation.axes[link.axis].name), time_cell(link.busy),
+                        text_cell(result.explanation.axes[link.axis].name), csv_time(link.busy),
                         time_ratio(link.busy, run));
   }
   return text;
@@ -35,8 +30,8 @@ std::string rank_csv(const Result& result) {
   const std::vector<RankResult>& ranks = result.jobs.front().ranks;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     text += fmt::format("{},{},{}", rank, index_of(result.explanation.npus[rank]),
-                        time_cell(ranks[rank].finish));
-    for (const auto& part : kRankParts) text.append(",").append(time_cell(ranks[rank].*part.time));
+                        csv_time(ranks[rank].finish));
+    for (const auto& part : kRankParts) text.append(",").append(csv_time(ranks[rank].*part.time));
     text += '\n';
   }
   return text;
@@ -50,7 +45,7 @@ std::string collective_csv(const Result& result) {
     text += fmt::format("{},{},{},{},{},{},{},{},{},{:.6g},{:.6g}\n", text_cell(row.group),
                         text_cell(row.name), name_of(row.kind, kCollectiveKinds), row.members,
                         row.size.count, text_cell(row.algorithm), row.count,
-                        time_cell(row.mean_time), time_cell(row.time_alone),
+                        csv_time(row.mean_time), csv_time(row.time_alone),
                         time_ratio(row.mean_time, row.time_alone, 1), row.bus_bandwidth / 1e9);
   }
   return text;

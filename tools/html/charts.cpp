@@ -107,6 +107,4 @@ Html heat_strip(std::span<const double> shares, HeatScale scale) {
   return html("<div class=\"strip\">{}</div>\n", cells);
 }
 
-std::string format_share(double share) { return fmt::format("{:.1f}%", 100 * share); }
-
 }  // namespace astra

@@ -55,7 +55,4 @@ struct HeatScale {
 /// Shares from left to right. Where there are too many to see, a cell has the highest of a run.
 [[nodiscard]] Html heat_strip(std::span<const double> shares, HeatScale scale);
 
-/// "12.3%"
-[[nodiscard]] std::string format_share(double share);
-
 }  // namespace astra

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <nlohmann/json.hpp>
@@ -16,6 +17,12 @@ using Json = nlohmann::ordered_json;
   Json list = Json::array();
   for (const auto& item : items) list.push_back(convert(item));
   return list;
+}
+
+/// The value times `factor`, or null.
+template <typename T>
+[[nodiscard]] Json or_null(const std::optional<T>& value, T factor = 1) {
+  return value ? Json(*value * factor) : Json{};
 }
 
 /// The whole output of a command: `schema` and `warnings`, and then the keys of `body`.

@@ -51,10 +51,10 @@ std::string run_lines(const TrainingRun& run, const RunEstimate& estimate) {
   std::string text = labelled(token_count(run.tokens) + " tokens",
                               run_length(estimate.length) + ", without failures");
   if (const auto& failing = estimate.with_failures) {
-    text +=
-        labelled("With failures",
-                 fmt::format("{}, goodput {:.1f}%; one every {}", run_length(failing->length),
-                             100 * failing->goodput, long_time(failing->seconds_between_failures)));
+    text += labelled(
+        "With failures",
+        fmt::format("{}, goodput {}; one every {}", run_length(failing->length),
+                    format_share(failing->goodput), long_time(failing->seconds_between_failures)));
     text += labelled("Checkpoints", fmt::format("best every {}, if each takes {} and a restart {}",
                                                 long_time(failing->checkpoint_interval_seconds),
                                                 long_time(to_seconds(run.checkpoint_time)),
@@ -65,10 +65,9 @@ std::string run_lines(const TrainingRun& run, const RunEstimate& estimate) {
 
 std::string accuracy_text(const Accuracy& accuracy) {
   if (accuracy.runs == 0) return "outside what was validated: " + accuracy.outside_because;
-  return fmt::format(
-      "{:.1f}% mean error on {} of this kind ({}), each left out of the fit; {:.1f}% at worst",
-      100 * accuracy.left_out_error, counted(accuracy.runs, "measured run"), accuracy.kind,
-      100 * accuracy.worst_left_out_error);
+  return fmt::format("{} mean error on {} of this kind ({}), each left out of the fit; {} at worst",
+                     format_share(accuracy.left_out_error), counted(accuracy.runs, "measured run"),
+                     accuracy.kind, format_share(accuracy.worst_left_out_error));
 }
 
 }  // namespace
@@ -86,12 +85,11 @@ std::string plan_lines(const Job& job, const PlannedModel& planned) {
 
 std::string figure_lines(const Job& job, const ModelStep& step, const Npu& npu) {
   const Throughput& rates = step.throughput;
-  return labelled(
-             "Throughput",
-             fmt::format("{} tokens/s, {} tokens/s/NPU, {} TFLOP/s/NPU, MFU {:.1f}%",
-                         rounded_figure(rates.tokens_per_second),
-                         rounded_figure(rates.tokens_per_second_per_npu),
-                         rounded_figure(rates.flops_per_second_per_npu / 1e12), 100 * rates.mfu)) +
+  return labelled("Throughput", fmt::format("{} tokens/s, {} tokens/s/NPU, {} TFLOP/s/NPU, MFU {}",
+                                            rounded_figure(rates.tokens_per_second),
+                                            rounded_figure(rates.tokens_per_second_per_npu),
+                                            rounded_figure(rates.flops_per_second_per_npu / 1e12),
+                                            format_share(rates.mfu))) +
          labelled("Memory", memory_use_text(step.planned.resolved, npu.memory)) +
          run_lines(job.training.value_or(Training{}).run, step.run);
 }

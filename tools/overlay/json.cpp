@@ -6,11 +6,6 @@ namespace {
 
 constexpr double kNanoseconds = 1e9;
 
-template <typename T>
-Json or_null(const std::optional<T>& value, T factor = 1) {
-  return value ? Json(*value * factor) : Json{};
-}
-
 /// The figures that `sweep` can tabulate.
 Json design_figures(const Findings& findings, const Assessment& design) {
   const Assessment& star = findings.study.star();

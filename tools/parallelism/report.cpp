@@ -43,13 +43,8 @@ Html breakdowns(const Found& found) {
   Html panels;
   std::size_t place = 0;
   for (const auto& [plan, trial] : found.best) {
-    std::vector<Bar> parts;
-    parts.reserve(kRankParts.size());
-    for (const auto& part : kRankParts) {
-      const Time time = trial.last_rank.*part.time;
-      parts.push_back({std::string{part.label}, to_seconds(time), format_time(time), part.hue});
-    }
-    panels += panel(fmt::format("{}. {}", ++place, short_name(trial.choices)), stacked_bar(parts));
+    panels += panel(fmt::format("{}. {}", ++place, short_name(trial.choices)),
+                    parts_bar(trial.last_rank, kRankParts));
   }
   return columns(panels) +
          note("On the last rank to finish. Idle time is mostly the pipeline's bubble.");

@@ -91,20 +91,10 @@ std::vector<std::string> simulate_arguments(const Answer& answer, const Plan& pl
 
   std::vector<Option> options{answer.options.begin(), answer.options.end()};
   std::erase_if(options, [&](const Option& option) {
-    return option.flag == "threads" ||
-           std::ranges::find(chosen, option.flag, &Option::flag) != chosen.end();
+    return std::ranges::find(chosen, option.flag, &Option::flag) != chosen.end();
   });
   options.insert(options.end(), chosen.begin(), chosen.end());
-  std::vector<std::string> words;
-  for (const auto& [flag, text] : options) {
-    words.push_back("--" + flag);
-    if (text.starts_with('-')) {
-      words.back() += "=" + text;
-    } else if (!text.empty()) {
-      words.push_back(text);
-    }
-  }
-  return words;
+  return words_to_repeat(options);
 }
 
 std::string simulate_line(const Answer& answer, const Plan& plan) {

@@ -153,7 +153,7 @@ std::string format_result(std::string_view column, double value) {
   if (is_countable && column.ends_with("_ns")) return format_time(Time{std::llround(value * 1e3)});
   if (is_countable && column.ends_with("_bytes")) return format_size(Bytes{std::llround(value)});
   if (column.ends_with("_GBps")) return fmt::format("{:.4g} GB/s", value);
-  if (column == "mfu") return fmt::format("{:.1f}%", 100 * value);
+  if (column == "mfu") return format_share(value);
   const std::string_view sign = column.ends_with("_dollars") ? "$" : "";
   if (!sign.empty() && value >= 1e6) return fmt::format("${:.2f}M", value / 1e6);
   if (is_countable && value >= 1000)

@@ -64,8 +64,12 @@ std::string labelled_paragraph(std::string_view label, std::string_view text) {
   return continue_at_column(std::string{label}, text, kLabelWidth + 1, 1);
 }
 
+std::string format_share(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string format_signed_share(double share) { return fmt::format("{:+.1f}%", 100 * share); }
+
 std::string percent_of(Time part, Time whole) {
-  return whole == Time{} ? "-" : fmt::format("{:.1f}%", 100 * to_seconds(part) / to_seconds(whole));
+  return whole == Time{} ? "-" : format_share(to_seconds(part) / to_seconds(whole));
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

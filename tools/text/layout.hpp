@@ -25,6 +25,10 @@ using TableRow = std::vector<std::string>;
 /// The same, wrapped.
 [[nodiscard]] std::string labelled_paragraph(std::string_view label, std::string_view text);
 
+/// "12.5%"
+[[nodiscard]] std::string format_share(double share);
+/// "+12.5%"
+[[nodiscard]] std::string format_signed_share(double share);
 /// "12.5%", or "-" of nothing.
 [[nodiscard]] std::string percent_of(Time part, Time whole);
 

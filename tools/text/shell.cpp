@@ -19,4 +19,18 @@ std::string shell_line(std::span<const std::string> words) {
   return line;
 }
 
+std::vector<std::string> words_to_repeat(std::span<const Option> options) {
+  std::vector<std::string> words;
+  for (const auto& [flag, text] : options) {
+    if (flag == "threads") continue;
+    words.push_back("--" + flag);
+    if (text.starts_with('-')) {
+      words.back() += "=" + text;
+    } else if (!text.empty()) {
+      words.push_back(text);
+    }
+  }
+  return words;
+}
+
 }  // namespace astra

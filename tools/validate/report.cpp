@@ -46,8 +46,8 @@ Html run_panels(const Comparison& comparison) {
     values.push_back(dots);
     errors.push_back(dots);
     for (const Sample& run : family.samples) {
-      const double error = (run.predicted / run.measured) - 1;
-      const std::string tip = fmt::format("{}: {:+.1f}%", run.name, 100 * error);
+      const double error = run.signed_error(run.predicted);
+      const std::string tip = run.name + ": " + format_signed_share(error);
       values.back().points.push_back({run.measured, run.predicted, tip});
       errors.back().points.push_back({run.measured, error, tip});
       least = std::min(least, run.measured);

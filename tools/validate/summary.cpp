@@ -22,10 +22,6 @@ std::string format_quantity(Comparison::Quantity quantity, double value) {
   return fmt::format("{:.4g}{}", value, quantity == seconds ? " s" : "");
 }
 
-std::string signed_error(double value, const Sample& sample) {
-  return fmt::format("{:+.1f}%", 100 * ((value / sample.measured) - 1));
-}
-
 std::vector<TableRow> curve_rows(const Comparison& comparison) {
   std::vector<TableRow> rows{{"Curve", "points", "mean error", "worst", comparison.peer}};
   for (const SampleSet& set : comparison.sets) {
@@ -44,8 +40,8 @@ std::vector<TableRow> run_rows(const Comparison& comparison) {
     for (const Sample& run : set.samples) {
       rows.push_back({run.name, format_quantity(comparison.quantity, run.measured),
                       format_quantity(comparison.quantity, run.predicted),
-                      signed_error(run.predicted, run),
-                      run.peer ? signed_error(*run.peer, run) : ""});
+                      format_signed_share(run.signed_error(run.predicted)),
+                      run.peer ? format_signed_share(run.signed_error(*run.peer)) : ""});
     }
     if (set.samples.size() < 2) continue;
     const Score score = score_of(set.name, set.samples);

@@ -94,16 +94,6 @@ Html changes_view(const std::optional<BaselineChanges>& comparison) {
                      panel("Settings that differ", short_table(settings, "<", "--json")));
 }
 
-Html parts_bar(const auto& whole, const auto& parts) {
-  std::vector<Bar> bars;
-  bars.reserve(parts.size());
-  for (const auto& part : parts) {
-    const Time time = whole.*part.time;
-    bars.push_back({std::string{part.label}, to_seconds(time), format_time(time), part.hue});
-  }
-  return stacked_bar(bars);
-}
-
 Html longest_bars(std::string_view heading, std::span<const NamedTime> times, Time step, Hue hue) {
   std::vector<Bar> bars;
   Time rest{};
