@@ -12,6 +12,11 @@ namespace {
 
 constexpr std::size_t kLabelWidth = 14;
 
+/// In characters, of which UTF-8 has one for each byte that continues no other.
+std::size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
+}
+
 /// The text starts on the next line if that leaves it less than `gap` from what `line` has.
 std::string continue_at_column(std::string line, std::string_view text, std::size_t column,
                                std::size_t gap) {
@@ -37,12 +42,12 @@ std::string format_table(const std::vector<TableRow>& rows, std::string_view ali
   for (const TableRow& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t at = 0; at < row.size(); ++at)
-      widths[at] = std::max(widths[at], row[at].size());
+      widths[at] = std::max(widths[at], width_of(row[at]));
   }
   std::string text;
   for (const TableRow& row : rows) {
     for (std::size_t at = 0; at < row.size(); ++at) {
-      const std::string padding(widths[at] - row[at].size(), ' ');
+      const std::string padding(widths[at] - width_of(row[at]), ' ');
       const bool left = alignment[std::min(at, alignment.size() - 1)] == '<';
       text.append(left ? row[at] : padding).append(left ? padding : row[at]).append("  ");
     }
