@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "astra_core/units.hpp"
@@ -63,6 +64,9 @@ struct Comparison {
   std::string peer;     ///< The other simulator's name.
   std::vector<SampleSet> sets;
   std::vector<Score> totals;  ///< Over several sets, with their limits.
+
+  /// The set of this name, which is added if there is none.
+  [[nodiscard]] SampleSet& set_named(std::string_view name, std::string_view set_remark = {});
 };
 
 }  // namespace astra

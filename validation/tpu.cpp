@@ -21,11 +21,6 @@ double tpu_seconds(const Settings& settings, CollectiveKind kind, Bytes size) {
   return to_seconds(time_collective(settings, kind, {&size, 1}, {}).rows.front().time);
 }
 
-SampleSet& tpu_curve(Comparison& comparison, std::string_view name) {
-  const auto found = std::ranges::find(comparison.sets, name, &SampleSet::name);
-  return found != comparison.sets.end() ? *found : comparison.sets.emplace_back(std::string{name});
-}
-
 Comparison compare_tpu_shapes(const CsvTable& table) {
   Comparison comparison{
       .key = "tpu_shapes",
@@ -38,27 +33,27 @@ Comparison compare_tpu_shapes(const CsvTable& table) {
       .peer = "ASTRA-sim"};
   std::map<std::string, double> limits;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
-    const auto cell = [&](std::string_view name) { return table.field(row, table.column(name)); };
-    if (!parse_flag(cell("resolvable"))) continue;
-    const std::string_view figure = cell("figure").text;
-    const std::int64_t cores = parse_integer(cell("cores"), 2, kMaxNpus);
-    if (cores != 8 && cores != 32) cell("cores").refuse("has no preset", "give 8 or 32");
+    const CsvRow cells{table, row};
+    if (!parse_flag(cells["resolvable"])) continue;
+    const std::string_view figure = cells["figure"].text;
+    const std::int64_t cores = parse_integer(cells["cores"], 2, kMaxNpus);
+    if (cores != 8 && cores != 32) cells["cores"].refuse("has no preset", "give 8 or 32");
     const Option preset{
         "cluster",
         fmt::format("tpu-v3-{}{}", cores, cores > 8 && figure.ends_with("ring") ? "-ring" : "")};
     const Settings settings = resolve_settings({&preset, 1});
-    const CollectiveKind kind = parse_choice(cell("collective"), kCollectiveKinds);
+    const CollectiveKind kind = parse_choice(cells["collective"], kCollectiveKinds);
     const bool gathers = kind == CollectiveKind::all_gather;
     // The figures give the size on one core, and not the gathered one.
     const auto seconds = [&](std::string_view column) {
-      const Bytes size{parse_integer(cell(column), 1, std::int64_t{1} << 40)};
+      const Bytes size{parse_integer(cells[column], 1, std::int64_t{1} << 40)};
       return tpu_seconds(settings, kind, size * (gathers ? cores : 1));
     };
-    tpu_curve(comparison, figure)
-        .samples.push_back({.size = parse_size(cell("size_bytes")),
-                            .measured = parse_measured(cell("hardware")),
-                            .predicted = seconds("size_bytes") / seconds("normalised_at_bytes"),
-                            .peer = parse_number(cell("astra_sim"))});
+    comparison.set_named(figure).samples.push_back(
+        {.size = parse_size(cells["size_bytes"]),
+         .measured = parse_measured(cells["hardware"]),
+         .predicted = seconds("size_bytes") / seconds("normalised_at_bytes"),
+         .peer = parse_number(cells["astra_sim"])});
     limits[std::string{figure}] = gathers ? kTpuAllGatherLimit : kTpuAllReduceLimit;
   }
   for (const SampleSet& curve : comparison.sets) {
@@ -99,15 +94,16 @@ Comparison compare_tpu_times(const CsvTable& table) {
           "the v5e's stated rate. The TPU7x's is not stated, so its curve is no prediction.",
       .curves = true};
   for (std::size_t row = 0; row < table.row_count(); ++row) {
-    const auto cell = [&](std::string_view name) { return table.field(row, table.column(name)); };
-    const auto members = static_cast<std::uint32_t>(parse_integer(cell("group_size"), 2, kMaxNpus));
-    const Bytes size = parse_size(cell("output_bytes"));
-    tpu_curve(comparison, fmt::format("{}_{}", cell("tpu").text, cell("collective").text))
+    const CsvRow cells{table, row};
+    const auto members =
+        static_cast<std::uint32_t>(parse_integer(cells["group_size"], 2, kMaxNpus));
+    const Bytes size = parse_size(cells["output_bytes"]);
+    comparison.set_named(fmt::format("{}_{}", cells["tpu"].text, cells["collective"].text))
         .samples.push_back(
             {.size = size,
-             .measured = 1e-6 * parse_measured(cell("time_us")),
-             .predicted = tpu_seconds(later_tpu_group(cell("slice"), members),
-                                      parse_choice(cell("collective"), kCollectiveKinds), size)});
+             .measured = 1e-6 * parse_measured(cells["time_us"]),
+             .predicted = tpu_seconds(later_tpu_group(cells["slice"], members),
+                                      parse_choice(cells["collective"], kCollectiveKinds), size)});
   }
   return comparison;
 }

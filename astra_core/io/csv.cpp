@@ -172,6 +172,11 @@ Field CsvTable::field(std::size_t row, std::size_t column) const {
   return {text, header_[column], {file_, cells.line}};
 }
 
+Field CsvRow::operator[](std::string_view name) const {
+  const std::optional<std::size_t> column = table.find_column(name);
+  return column ? table.field(index, *column) : Field{{}, name, table.field(index, 0).where};
+}
+
 std::optional<std::vector<std::string>> split_csv_row(std::string_view row, char separator) {
   std::vector<std::string_view> quoted;
   if (!RowScanner{row, separator}.next_row(quoted)) return std::nullopt;

@@ -42,6 +42,15 @@ class CsvTable {
   std::vector<std::uint32_t> cell_starts_{0};  ///< In `cells_`; one more than there are cells.
 };
 
+/// A row's cells by the names of their columns.
+struct CsvRow {
+  const CsvTable& table;
+  std::size_t index = 0;
+
+  /// Empty if the table has no such column.
+  [[nodiscard]] Field operator[](std::string_view name) const;
+};
+
 /// The cells of one row of a table that is too large to hold, without the empty ones at its end.
 /// Nothing if a quote is not closed.
 [[nodiscard]] std::optional<std::vector<std::string>> split_csv_row(std::string_view row,

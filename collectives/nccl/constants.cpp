@@ -25,11 +25,12 @@ TuningByOwner read_fitted() {
   const CsvTable table{nccl_tables().front().text, "fitted.csv", kColumns};
   TuningByOwner fitted;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
-    const auto cell = [&](std::string_view name) { return table.field(row, table.column(name)); };
+    const CsvRow cells{table, row};
     const auto index = static_cast<std::size_t>(
-        std::ranges::find(kConstants, cell("constant").text, &Constant::name) - kConstants.begin());
-    fitted[std::string{cell("owner").text}].values.at(index) =
-        parse_constant(kConstants.at(index), cell("value"));
+        std::ranges::find(kConstants, cells["constant"].text, &Constant::name) -
+        kConstants.begin());
+    fitted[std::string{cells["owner"].text}].values.at(index) =
+        parse_constant(kConstants.at(index), cells["value"]);
   }
   return fitted;
 }

@@ -26,11 +26,11 @@ std::vector<RunError> read_run_errors() {
   std::vector<RunError> errors;
   errors.reserve(table.row_count());
   for (std::size_t row = 0; row < table.row_count(); ++row) {
-    const auto cell = [&](std::string_view name) { return table.field(row, table.column(name)); };
-    errors.push_back({std::string{cell("run").text}, std::string{cell("stack").text},
-                      std::string{cell("npu").text}, parse_flag(cell("experts")),
-                      static_cast<std::uint32_t>(parse_integer(cell("npus"), 1, kMaxNpus)),
-                      parse_number(cell("ratio")) - 1, parse_number(cell("left_out_ratio")) - 1});
+    const CsvRow cells{table, row};
+    errors.push_back({std::string{cells["run"].text}, std::string{cells["stack"].text},
+                      std::string{cells["npu"].text}, parse_flag(cells["experts"]),
+                      static_cast<std::uint32_t>(parse_integer(cells["npus"], 1, kMaxNpus)),
+                      parse_number(cells["ratio"]) - 1, parse_number(cells["left_out_ratio"]) - 1});
   }
   return errors;
 }

@@ -43,28 +43,25 @@ void use_cube_mesh(SystemCurve& system) {
 
 /// An empty cell leaves the preset's figure.
 SystemCurve read_system(const CsvTable& table, std::size_t row, Warnings& warnings) {
-  const auto cell = [&](std::string_view name) {
-    const auto column = table.find_column(name);
-    return column ? table.field(row, *column) : Field{};
-  };
+  const CsvRow cells{table, row};
   const auto number = [&](std::string_view name) {
-    return cell(name).text.empty() ? 0 : parse_number(cell(name));
+    return cells[name].text.empty() ? 0 : parse_number(cells[name]);
   };
-  SystemCurve system = system_named(cell("system").text, cell("gpu").text, warnings);
-  system.noisy = !cell("noisy").text.empty() && parse_flag(cell("noisy"));
+  SystemCurve system = system_named(cells["system"].text, cells["gpu"].text, warnings);
+  system.noisy = !cells["noisy"].text.empty() && parse_flag(cells["noisy"]);
   std::vector<DimensionSpec>& dimensions = system.curve.settings.cluster.network.dimensions;
   DimensionSpec& node = dimensions.front();
-  node.size = static_cast<std::uint32_t>(parse_integer(cell("gpus_per_node"), 1, 1024));
+  node.size = static_cast<std::uint32_t>(parse_integer(cells["gpus_per_node"], 1, 1024));
   if (const double rate = number("intra_GBps_per_gpu_per_dir"); rate > 0) {
     node.bandwidth = rate_of(rate * 1e9);
   }
   if (const double rate = number("nics_per_node") * number("nic_GBps_per_dir"); rate > 0) {
     dimensions.back().bandwidth = rate_of(rate * 1e9 / node.size);
   }
-  if (const std::string nvls = fold_case(cell("nvls").text); !nvls.empty()) {
+  if (const std::string nvls = fold_case(cells["nvls"].text); !nvls.empty()) {
     node.in_network_reduction = nvls.starts_with("yes");
   }
-  const std::string links = fold_case(cell("intra_link").text);
+  const std::string links = fold_case(cells["intra_link"].text);
   if (links.starts_with("direct")) node.shape = Shape::fully_connected;
   if (links.find("cube mesh") != std::string::npos && node.size == 8) use_cube_mesh(system);
   return system;
@@ -112,30 +109,29 @@ std::vector<SystemCurve> read_nccl_curves(SuiteRun& run) {
   std::vector<SystemCurve> curves;
   std::map<std::string_view, std::pair<std::size_t, std::size_t>> known;  // Curve and first row.
   for (std::size_t row = 0; row < table->row_count(); ++row) {
-    const auto cell = [&](std::string_view name) { return table->field(row, table->column(name)); };
-    const auto [entry, is_new] = known.try_emplace(cell("dataset").text, curves.size(), row);
+    const CsvRow cells{*table, row};
+    const auto [entry, is_new] = known.try_emplace(cells["dataset"].text, curves.size(), row);
     if (is_new) {
-      const std::string name{cell("system").text};
+      const std::string name{cells["system"].text};
       if (!systems.contains(name)) {
         run.warnings.add(fmt::format("systems.csv lacks {}, so it is a preset", excerpt(name)));
         systems.emplace(name, system_named(name, name, run.warnings));
       }
       SystemCurve& added = curves.emplace_back(systems.at(name));
-      added.curve.measured = {std::string{cell("dataset").text}, {}, added.noisy ? "noisy" : ""};
-      added.curve.test = parse_test(cell("collective"));
+      added.curve.measured = {std::string{cells["dataset"].text}, {}, added.noisy ? "noisy" : ""};
+      added.curve.test = parse_test(cells["collective"]);
       place_on_nodes(added.curve,
-                     static_cast<std::uint32_t>(parse_integer(cell("nodes"), 1, kMaxNpus)),
-                     cell("gpus_per_node"));
+                     static_cast<std::uint32_t>(parse_integer(cells["nodes"], 1, kMaxNpus)),
+                     cells["gpus_per_node"]);
     }
     for (const std::string_view name : {"system", "nodes", "gpus_per_node", "collective"}) {
-      if (!same_name(cell(name).text,
-                     table->field(entry->second.second, table->column(name)).text)) {
-        cell(name).refuse("is not that of the dataset's first row",
-                          "give each curve a dataset name of its own");
+      if (!same_name(cells[name].text, CsvRow{*table, entry->second.second}[name].text)) {
+        cells[name].refuse("is not that of the dataset's first row",
+                           "give each curve a dataset name of its own");
       }
     }
     curves[entry->second.first].curve.measured.samples.push_back(
-        sample_of(cell("size_bytes"), cell("time_us")));
+        sample_of(cells["size_bytes"], cells["time_us"]));
   }
   return curves;
 }
@@ -146,14 +142,14 @@ std::vector<SystemCurve> read_astra_sim_curves(SuiteRun& run) {
       {"system", "gpus", "collective", "size_bytes", "hardware_us", "astra_sim_us", "resolvable"});
   std::vector<SystemCurve> curves;
   for (std::size_t row = 0; table && row < table->row_count(); ++row) {
-    const auto cell = [&](std::string_view name) { return table->field(row, table->column(name)); };
-    if (!parse_flag(cell("resolvable"))) continue;
-    const std::string name =
-        fmt::format("{}_1x{}_{}", cell("system").text, cell("gpus").text, cell("collective").text);
+    const CsvRow cells{*table, row};
+    if (!parse_flag(cells["resolvable"])) continue;
+    const std::string name = fmt::format("{}_1x{}_{}", cells["system"].text, cells["gpus"].text,
+                                         cells["collective"].text);
     auto found = std::ranges::find(curves, name,
                                    [](const SystemCurve& one) { return one.curve.measured.name; });
     if (found == curves.end()) {
-      SystemCurve added = system_named(cell("system").text, cell("system").text, run.warnings);
+      SystemCurve added = system_named(cells["system"].text, cells["system"].text, run.warnings);
       if (added.generation == Generation::volta) use_cube_mesh(added);
       // These were measured with NCCL held to its rings.
       auto& tuning = added.curve.settings.cluster.collectives.nccl;
@@ -161,12 +157,12 @@ std::vector<SystemCurve> read_astra_sim_curves(SuiteRun& run) {
       rings.method = nccl::Method::ring;
       tuning = std::make_shared<const nccl::Tuning>(rings);
       added.curve.measured.name = name;
-      added.curve.test = parse_test(cell("collective"));
-      place_on_nodes(added.curve, 1, cell("gpus"));
+      added.curve.test = parse_test(cells["collective"]);
+      place_on_nodes(added.curve, 1, cells["gpus"]);
       found = curves.insert(found, std::move(added));
     }
-    found->curve.measured.samples.push_back(sample_of(cell("size_bytes"), cell("hardware_us")));
-    found->curve.measured.samples.back().peer = 1e-6 * parse_measured(cell("astra_sim_us"));
+    found->curve.measured.samples.push_back(sample_of(cells["size_bytes"], cells["hardware_us"]));
+    found->curve.measured.samples.back().peer = 1e-6 * parse_measured(cells["astra_sim_us"]);
   }
   return curves;
 }

@@ -33,17 +33,14 @@ void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& 
   const CsvTable table{file.text, file.path, kColumns};
   std::map<std::pair<std::optional<Test>, std::uint32_t>, std::size_t> curves;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
-    const auto cell = [&](std::string_view name) {
-      const auto column = table.find_column(name);
-      return column ? table.field(row, *column) : Field{};
-    };
-    Reported curve{{.where = cell("size_bytes").where}, 0, true};
-    if (!cell("collective").text.empty()) curve.log.test = parse_test(cell("collective"));
-    if (!cell("npus").text.empty()) {
-      curve.npus = static_cast<std::uint32_t>(parse_integer(cell("npus"), 2, kMaxNpus));
+    const CsvRow cells{table, row};
+    Reported curve{{.where = cells["size_bytes"].where}, 0, true};
+    if (!cells["collective"].text.empty()) curve.log.test = parse_test(cells["collective"]);
+    if (!cells["npus"].text.empty()) {
+      curve.npus = static_cast<std::uint32_t>(parse_integer(cells["npus"], 2, kMaxNpus));
     }
-    const Sample sample{.size = parse_size(cell("size_bytes")),
-                        .measured = 1e-9 * parse_measured(cell("time_ns"))};
+    const Sample sample{.size = parse_size(cells["size_bytes"]),
+                        .measured = 1e-9 * parse_measured(cells["time_ns"])};
     if (sample.size == Bytes{}) {
       warnings.add(fmt::format("{}: a row of size 0 is left out", file.path));
       continue;

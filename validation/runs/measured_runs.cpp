@@ -74,18 +74,7 @@ Hardware hardware_of(const Field& gpu, Warnings& warnings) {
   return found.value_or(kHardware.front());
 }
 
-struct TableRow {
-  const CsvTable& table;
-  std::size_t row;
-
-  /// Empty if the table has no such column.
-  Field operator[](std::string_view name) const {
-    const auto column = table.find_column(name);
-    return column ? table.field(row, *column) : Field{{}, name, table.field(row, 0).where};
-  }
-};
-
-MeasuredRun measured_run(const TableRow& row, std::span<const Option> options,
+MeasuredRun measured_run(const CsvRow& row, std::span<const Option> options,
                          std::string_view family_column, std::string_view time_column) {
   MeasuredRun run{.name = std::string{row["run"].text},
                   .family = std::string{row[family_column].text},
@@ -105,7 +94,7 @@ MeasuredRun measured_run(const TableRow& row, std::span<const Option> options,
   return run;
 }
 
-std::vector<Option> training_run_options(const TableRow& row, Warnings& warnings) {
+std::vector<Option> training_run_options(const CsvRow& row, Warnings& warnings) {
   const Hardware hardware = hardware_of(row["gpu"], warnings);
   std::string_view precision = row["precision"].text;
   if (fold_case(precision).starts_with("amp_")) precision.remove_prefix(4);
@@ -179,7 +168,7 @@ std::vector<MeasuredRun> step_times(const CsvTable& table, std::span<const Optio
   const std::vector<std::string> keys = setting_columns(table);
   std::vector<MeasuredRun> runs;
   runs.reserve(table.row_count());
-  for (TableRow row{table, 0}; row.row < table.row_count(); ++row.row) {
+  for (CsvRow row{table, 0}; row.index < table.row_count(); ++row.index) {
     std::vector<Option> options(common.begin(), common.end());
     for (const std::string& key : keys) {
       if (key.empty() || row[key].text.empty()) continue;
@@ -222,7 +211,7 @@ std::vector<MeasuredRun> read_training_runs(const Measurements& measurements, Wa
   if (!table) return {};
   std::vector<MeasuredRun> runs;
   runs.reserve(table->row_count());
-  for (TableRow row{*table, 0}; row.row < table->row_count(); ++row.row) {
+  for (CsvRow row{*table, 0}; row.index < table->row_count(); ++row.index) {
     runs.push_back(
         measured_run(row, training_run_options(row, warnings), "family", "seconds_per_iteration"));
   }

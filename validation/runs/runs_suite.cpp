@@ -33,9 +33,8 @@ constexpr std::string_view kPredictionRemark =
     "Predicted with the shipped constants, which are taken by the names of the GPU and the stack.";
 
 void add_sample(Comparison& comparison, const MeasuredRun& run, double measured, double predicted) {
-  auto set = std::ranges::find(comparison.sets, run.family, &SampleSet::name);
-  if (set == comparison.sets.end()) set = comparison.sets.insert(set, {run.family});
-  set->samples.push_back({.name = run.name, .measured = measured, .predicted = predicted});
+  comparison.set_named(run.family)
+      .samples.push_back({.name = run.name, .measured = measured, .predicted = predicted});
 }
 
 void add_total(Comparison& comparison, std::string name, std::span<const Sample> samples,

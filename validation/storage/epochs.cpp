@@ -55,9 +55,9 @@ void fit_to_runs(Constants& constants, std::initializer_list<FreeConstant> free,
 }  // namespace
 
 Run read_run(const CsvTable& table, std::size_t row, Setup setup) {
-  const auto cell = [&](std::string_view name) { return table.field(row, table.column(name)); };
-  return {parse_choice(cell("framework"), kFrameworks),
-          parse_choice(cell("dataset_gib"), kSizesInGib), parse_choice(cell("model"), kNetworks),
+  const CsvRow cells{table, row};
+  return {parse_choice(cells["framework"], kFrameworks),
+          parse_choice(cells["dataset_gib"], kSizesInGib), parse_choice(cells["model"], kNetworks),
           setup};
 }
 
@@ -67,15 +67,15 @@ std::vector<MeasuredRun> read_epochs(const Measurements& measurements) {
                           "epoch3_min", "total_min"});
   std::vector<MeasuredRun> runs;
   for (std::size_t row = 0; table && row < table->row_count(); ++row) {
-    const auto cell = [&](std::string_view name) { return table->field(row, table->column(name)); };
-    const Setup setup = parse_choice(cell("setup"), kSetups);
+    const CsvRow cells{*table, row};
+    const Setup setup = parse_choice(cells["setup"], kSetups);
     if (setup == Setup::cache) continue;
     MeasuredRun& measured = runs.emplace_back(read_run(*table, row, setup));
     for (std::size_t epoch = 0; epoch < kEpochs; ++epoch) {
       measured.epoch_seconds[epoch] =
-          60 * parse_measured(cell(fmt::format("epoch{}_min", epoch + 1)));
+          60 * parse_measured(cells[fmt::format("epoch{}_min", epoch + 1)]);
     }
-    measured.total_seconds = 60 * parse_measured(cell("total_min"));
+    measured.total_seconds = 60 * parse_measured(cells["total_min"]);
   }
   return runs;
 }

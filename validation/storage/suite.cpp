@@ -39,11 +39,12 @@ std::vector<MeasuredCalls> read_calls(const Measurements& measurements) {
       {"framework", "dataset_gib", "model", "operation", "first_epoch", "last_epoch", "count"});
   std::vector<MeasuredCalls> rows;
   for (std::size_t row = 0; table && row < table->row_count(); ++row) {
-    const auto cell = [&](std::string_view name) { return table->field(row, table->column(name)); };
-    const std::int64_t first = parse_integer(cell("first_epoch"), 1, kEpochs);
-    rows.push_back(
-        {read_run(*table, row, Setup::monarch), parse_choice(cell("operation"), kCountedCalls),
-         first, parse_integer(cell("last_epoch"), first, kEpochs), parse_measured(cell("count"))});
+    const CsvRow cells{*table, row};
+    const std::int64_t first = parse_integer(cells["first_epoch"], 1, kEpochs);
+    rows.push_back({read_run(*table, row, Setup::monarch),
+                    parse_choice(cells["operation"], kCountedCalls), first,
+                    parse_integer(cells["last_epoch"], first, kEpochs),
+                    parse_measured(cells["count"])});
   }
   return rows;
 }
@@ -64,12 +65,6 @@ std::string name_of_run(const Run& run) {
                      name_of(run.setup, kSetups));
 }
 
-void add_sample(Comparison& comparison, const SampleSet& kind, const Sample& sample) {
-  auto set = std::ranges::find(comparison.sets, kind.name, &SampleSet::name);
-  if (set == comparison.sets.end()) set = comparison.sets.insert(set, kind);
-  set->samples.push_back(sample);
-}
-
 Comparison compare_times(std::span<const MeasuredRun> measured, const Results& results) {
   Comparison comparison{
       .key = "storage_times",
@@ -85,11 +80,9 @@ Comparison compare_times(std::span<const MeasuredRun> measured, const Results& r
                         .measured = one.total_seconds,
                         .predicted = to_seconds(results.at(one.run).total.time) * kScale};
     (is_fitted ? fitted : predicted).push_back(sample);
-    add_sample(comparison,
-               {.name = fmt::format("{} {}", name_of(one.run.framework, kFrameworks),
-                                    name_of(one.run.setup, kSetups)),
-                .remark = is_fitted ? "fitted" : "predicted"},
-               sample);
+    const std::string kind = fmt::format("{} {}", name_of(one.run.framework, kFrameworks),
+                                         name_of(one.run.setup, kSetups));
+    comparison.set_named(kind, is_fitted ? "fitted" : "predicted").samples.push_back(sample);
   }
   if (!fitted.empty()) comparison.totals.push_back(score_of("lustre and local, fitted", fitted));
   if (!predicted.empty()) {
@@ -115,13 +108,13 @@ Comparison compare_calls(std::span<const MeasuredCalls> measured, const Results&
       use += result.epochs[static_cast<std::size_t>(epoch - 1)].tiers.back();
     }
     const std::string_view operation = name_of(calls.count_of, kCountedCalls);
-    add_sample(comparison,
-               {.name = fmt::format("{} {} GiB {}", name_of(calls.run.framework, kFrameworks),
-                                    name_of(calls.run.size, kSizesInGib), operation)},
-               {.name = fmt::format("{}, {} in epochs {}-{}", name_of_run(calls.run), operation,
-                                    calls.first_epoch, calls.last_epoch),
-                .measured = calls.count,
-                .predicted = static_cast<double>(calls.count_of(use) * kScale)});
+    const std::string kind = fmt::format("{} {} GiB {}", name_of(calls.run.framework, kFrameworks),
+                                         name_of(calls.run.size, kSizesInGib), operation);
+    comparison.set_named(kind).samples.push_back(
+        {.name = fmt::format("{}, {} in epochs {}-{}", name_of_run(calls.run), operation,
+                             calls.first_epoch, calls.last_epoch),
+         .measured = calls.count,
+         .predicted = static_cast<double>(calls.count_of(use) * kScale)});
   }
   return comparison;
 }
