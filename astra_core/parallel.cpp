@@ -46,4 +46,14 @@ void parallel_for(std::size_t count, unsigned threads,
   if (failure) std::rethrow_exception(failure);
 }
 
+void parallel_for(std::size_t count, unsigned threads, const OnProgress& progress,
+                  std::string_view work, const std::function<void(std::size_t)>& task) {
+  std::atomic<std::size_t> done = 0;
+  progress(work, 0, count);
+  parallel_for(count, threads, [&](std::size_t index) {
+    task(index);
+    progress(work, ++done, count);
+  });
+}
+
 }  // namespace astra

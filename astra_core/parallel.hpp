@@ -21,5 +21,8 @@ inline void no_progress(std::string_view /*work*/, std::size_t /*done*/, std::si
 /// threads. After an exception no more are, and that of the lowest index is thrown again.
 void parallel_for(std::size_t count, unsigned threads,
                   const std::function<void(std::size_t)>& task);
+/// The same, with each index as one piece of `work`.
+void parallel_for(std::size_t count, unsigned threads, const OnProgress& progress,
+                  std::string_view work, const std::function<void(std::size_t)>& task);
 
 }  // namespace astra

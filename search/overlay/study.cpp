@@ -38,13 +38,12 @@ Scheme make_scheme(const DelayModel& model, Design design, const Overlay& given)
 Overlay fastest_simulated(const DelayModel& model, const std::vector<Overlay>& candidates,
                           const StudyRequest& request) {
   std::vector<double> times(candidates.size());
-  std::atomic<std::size_t> done = 0;
-  parallel_for(candidates.size(), request.search.threads, [&](std::size_t index) {
-    const Overlay& arcs = candidates[index];
-    times[index] = simulate_rounds(model, arcs, critical_cycle(model, arcs), request.backend,
-                                   request.search.seed);
-    request.search.progress("candidates", ++done, candidates.size());
-  });
+  parallel_for(candidates.size(), request.search.threads, request.search.progress, "candidates",
+               [&](std::size_t index) {
+                 const Overlay& arcs = candidates[index];
+                 times[index] = simulate_rounds(model, arcs, critical_cycle(model, arcs),
+                                                request.backend, request.search.seed);
+               });
   return candidates[std::ranges::min_element(times) - times.begin()];
 }
 
@@ -128,22 +127,21 @@ std::vector<AccessPoint> vary_access(const DelayModel& model, const Study& study
                                      const SearchOptions& options) {
   constexpr auto kFactors = std::to_array({0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0});
   std::vector<AccessPoint> points(kFactors.size());
-  std::atomic<std::size_t> done = 0;
-  parallel_for(points.size(), options.threads, [&](std::size_t index) {
-    AccessPoint& point = points[index];
-    point.factor = kFactors[index];
-    const DelayModel changed = model.with_faster_access(point.factor);
-    std::vector<Overlay> known;
-    for (const Assessment& assessed : study.designs) {
-      Scheme scheme = redesign(changed, assessed.design, assessed.scheme);
-      if (!assessed.is_random()) known.push_back(arcs_of(scheme, model.size()));
-      if (assessed.design == Design::best && point.factor != 1) {
-        scheme = search_overlays(changed, known, {Effort::fast, options.seed}).front();
-      }
-      point.cycle_times.push_back(cycle_time(changed, scheme, options.seed).mean);
-    }
-    options.progress("access bandwidths", ++done, points.size());
-  });
+  parallel_for(points.size(), options.threads, options.progress, "access bandwidths",
+               [&](std::size_t index) {
+                 AccessPoint& point = points[index];
+                 point.factor = kFactors[index];
+                 const DelayModel changed = model.with_faster_access(point.factor);
+                 std::vector<Overlay> known;
+                 for (const Assessment& assessed : study.designs) {
+                   Scheme scheme = redesign(changed, assessed.design, assessed.scheme);
+                   if (!assessed.is_random()) known.push_back(arcs_of(scheme, model.size()));
+                   if (assessed.design == Design::best && point.factor != 1) {
+                     scheme = search_overlays(changed, known, {Effort::fast, options.seed}).front();
+                   }
+                   point.cycle_times.push_back(cycle_time(changed, scheme, options.seed).mean);
+                 }
+               });
   return points;
 }
 

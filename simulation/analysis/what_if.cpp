@@ -1,7 +1,6 @@
 #include "simulation/analysis/what_if.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 #include <fmt/core.h>
 
@@ -71,12 +70,8 @@ std::vector<WhatIf> what_ifs(const Settings& settings, std::span<const PlacedJob
                              const OnProgress& progress, Warnings& warnings) {
   const auto changes = changes_to_try(settings);
   std::vector<std::optional<Time>> times(changes.size());
-  std::atomic<std::size_t> done = 0;
-  progress("what-ifs", 0, changes.size());
-  parallel_for(changes.size(), settings.threads, [&](std::size_t index) {
-    times[index] = time_with(changes[index].second, jobs);
-    progress("what-ifs", ++done, changes.size());
-  });
+  parallel_for(changes.size(), settings.threads, progress, "what-ifs",
+               [&](std::size_t index) { times[index] = time_with(changes[index].second, jobs); });
   std::vector<WhatIf> results;
   for (std::size_t index = 0; index < changes.size(); ++index) {
     const std::string& name = changes[index].first;

@@ -1,7 +1,6 @@
 #include "validation/collectives/calibrate_curves.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -201,15 +200,13 @@ Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnin
 
   calibration.after.resize(fitted.size());
   calibration.left_out.resize(fitted.size() > 1 ? fitted.size() : 0);
-  std::atomic<std::size_t> done = 0;
-  parallel_for(fitted.size(), threads, [&](std::size_t index) {
+  parallel_for(fitted.size(), threads, progress, "curves left out", [&](std::size_t index) {
     const Curve& curve = user.curves[index];
     calibration.after[index] = predict(curve, fitted[index].settings);
     if (calibration.left_out.empty()) return;
     const std::vector<double> others =
         fitter.fit({.most_rounds = kRoundsFromFit, .start = values, .left_out = index});
     calibration.left_out[index] = predict(curve, fitter.settings_of(index, others));
-    progress("curves left out", ++done, fitted.size());
   });
   warn_of_misfit(calibration, at_limit, warnings);
   return calibration;

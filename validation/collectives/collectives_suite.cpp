@@ -1,4 +1,3 @@
-#include <atomic>
 
 #include "validation/collectives/refit.hpp"
 
@@ -16,10 +15,8 @@ constexpr CurveLimits kUnseenLimits{0.15, 0.10};
 
 std::vector<SampleSet> predict_all(std::span<const SystemCurve> curves, const SuiteRun& run) {
   std::vector<SampleSet> sets(curves.size());
-  std::atomic<std::size_t> done = 0;
-  parallel_for(curves.size(), run.threads, [&](std::size_t index) {
+  parallel_for(curves.size(), run.threads, run.progress, "curves", [&](std::size_t index) {
     sets[index] = predict(curves[index].curve, curves[index].curve.settings);
-    run.progress("curves", ++done, curves.size());
   });
   return sets;
 }

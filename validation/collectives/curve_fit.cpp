@@ -1,7 +1,6 @@
 #include "validation/collectives/curve_fit.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -104,8 +103,7 @@ CurveFit::CurveFit(std::span<const Curve> curves, std::vector<Knob> knobs, unsig
   parallel_for(curves.size(), threads, [&](std::size_t curve) {
     plain[curve] = predict(curves[curve], settings_of(curve, priors));
   });
-  std::atomic<std::size_t> done = 0;
-  parallel_for(knobs_.size(), threads, [&](std::size_t index) {
+  parallel_for(knobs_.size(), threads, progress, "constants tried", [&](std::size_t index) {
     const Knob& knob = knobs_[index];
     for (std::size_t curve = 0; curve < curves.size(); ++curve) {
       if (!knob.curves.empty() && !knob.curves[curve]) continue;
@@ -123,7 +121,6 @@ CurveFit::CurveFit(std::span<const Curve> curves, std::vector<Knob> knobs, unsig
         }
       }
     }
-    progress("constants tried", ++done, knobs_.size());
   });
 }
 

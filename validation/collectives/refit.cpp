@@ -1,7 +1,6 @@
 #include "validation/collectives/refit.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <map>
 
@@ -68,13 +67,12 @@ class Stage {
       fitted[key.first].values[key.second] =
           nccl::parse_constant(constant, {nccl::format_constant(constant, values[knob])});
     }
-    std::atomic<std::size_t> done = 0;
-    parallel_for(curves_.size(), run.threads, [&](std::size_t curve) {
-      const std::vector<double> others =
-          fitter.fit({.most_rounds = kRoundsWithoutOne, .start = values, .left_out = curve});
-      left_out[indices_[curve]] = predict(curves_[curve], fitter.settings_of(curve, others));
-      run.progress("curves left out", ++done, curves_.size());
-    });
+    parallel_for(
+        curves_.size(), run.threads, run.progress, "curves left out", [&](std::size_t curve) {
+          const std::vector<double> others =
+              fitter.fit({.most_rounds = kRoundsWithoutOne, .start = values, .left_out = curve});
+          left_out[indices_[curve]] = predict(curves_[curve], fitter.settings_of(curve, others));
+        });
   }
 
  private:

@@ -1,7 +1,6 @@
 #include "validation/runs/measured_runs.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -243,10 +242,8 @@ Prediction predict(const MeasuredRun& run, const Settings& settings) {
 std::vector<Prediction> predict(std::span<const MeasuredRun> runs, unsigned threads,
                                 const OnProgress& progress) {
   std::vector<Prediction> predictions(runs.size());
-  std::atomic<std::size_t> done = 0;
-  parallel_for(runs.size(), threads, [&](std::size_t index) {
+  parallel_for(runs.size(), threads, progress, "runs", [&](std::size_t index) {
     predictions[index] = predict(runs[index], runs[index].settings);
-    progress("runs", ++done, runs.size());
   });
   return predictions;
 }

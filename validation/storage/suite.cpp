@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <atomic>
 #include <map>
 
 #include <fmt/core.h>
@@ -51,12 +50,11 @@ std::vector<MeasuredCalls> read_calls(const Measurements& measurements) {
 
 /// Fills in the result of each run that is listed.
 void simulate_all(Results& results, const Constants& constants, SuiteRun& suite) {
-  std::atomic<std::size_t> done = 0;
-  parallel_for(results.size(), suite.threads, [&](std::size_t index) {
-    auto& [run, result] = *std::next(results.begin(), static_cast<std::ptrdiff_t>(index));
-    result = simulate_run(run, constants);
-    suite.progress("storage runs", ++done, results.size());
-  });
+  parallel_for(
+      results.size(), suite.threads, suite.progress, "storage runs", [&](std::size_t index) {
+        auto& [run, result] = *std::next(results.begin(), static_cast<std::ptrdiff_t>(index));
+        result = simulate_run(run, constants);
+      });
 }
 
 std::string name_of_run(const Run& run) {

@@ -1,6 +1,5 @@
 #include "search/overlay/best/search.hpp"
 
-#include <atomic>
 #include <cmath>
 #include <tuple>
 
@@ -97,12 +96,9 @@ std::vector<Overlay> search_overlays(const DelayModel& model, std::vector<Overla
   const std::vector<Silo> first_tour = christofides_tour(near.weights);
   std::vector<Overlay> found(budget.runs);
   const auto run_all = [&](std::string_view work, std::size_t first_stream, const auto& run) {
-    std::atomic<std::size_t> done = 0;
-    options.progress(work, 0, budget.runs);
-    parallel_for(budget.runs, options.threads, [&](std::size_t index) {
+    parallel_for(budget.runs, options.threads, options.progress, work, [&](std::size_t index) {
       Random random{options.seed, index_of(Stream::search) + first_stream + index};
       found[index] = run(found[index], random);
-      options.progress(work, ++done, budget.runs);
     });
     known.insert(known.end(), found.begin(), found.end());
     rank_overlays(model, known);
