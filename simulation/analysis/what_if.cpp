@@ -7,19 +7,10 @@
 #include "collectives/nccl/model.hpp"
 #include "simulation/analysis/stall.hpp"
 #include "simulation/run.hpp"
+#include "topologies/change_links.hpp"
 
 namespace astra {
 namespace {
-
-/// Applies `change` to the dimension's own rate and latency, and to those of each edge of its
-/// graph.
-void change_links(DimensionSpec& dimension, const auto& change) {
-  change(dimension);
-  if (!dimension.graph) return;
-  LinkGraph graph = *dimension.graph;
-  for (LinkGraph::Edge& edge : graph.edges) change(edge);
-  dimension.graph = std::make_shared<const LinkGraph>(std::move(graph));
-}
 
 void remove_latency(Settings& settings) {
   for (DimensionSpec& dimension : settings.cluster.network.dimensions) {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "collectives/nccl/model.hpp"
+#include "topologies/change_links.hpp"
 #include "validation/collectives/curve_fit.hpp"
 
 namespace astra::curves {
@@ -45,17 +46,6 @@ void add_nccl_knobs(const Cluster& cluster, std::vector<Knob>& knobs) {
   }
 }
 
-/// Applies `change` to the dimension's own rate and latency, and to those of its graph's links.
-void change_each_link(DimensionSpec& dimension, const auto& change) {
-  if (!dimension.graph) {
-    change(dimension);
-    return;
-  }
-  LinkGraph graph = *dimension.graph;
-  for (LinkGraph::Edge& edge : graph.edges) change(edge);
-  dimension.graph = std::make_shared<const LinkGraph>(std::move(graph));
-}
-
 /// A graph's links change together, and the knob is the figure of its first.
 void add_link_knobs(const DimensionSpec& dimension, std::size_t index, bool with_bandwidth,
                     std::vector<Knob>& knobs) {
@@ -66,7 +56,7 @@ void add_link_knobs(const DimensionSpec& dimension, std::size_t index, bool with
                      // Under NCCL, the model's own delays should explain what they can.
                      {latency, latency / 100, latency * 100, with_bandwidth ? 0.03 : 0.15},
                      [=](Cluster& cluster, double value) {
-                       change_each_link(cluster.network.dimensions[index], [&](auto& link) {
+                       change_links(cluster.network.dimensions[index], [&](auto& link) {
                          link.latency = scaled(link.latency, value / latency);
                        });
                      },
@@ -80,7 +70,7 @@ void add_link_knobs(const DimensionSpec& dimension, std::size_t index, bool with
       {fmt::format("network.{}.{}", dimension.name, kRateKeys[index_of(dimension.bandwidth_of)]),
        {rate, rate / 100, rate, 0.05},
        [=](Cluster& cluster, double value) {
-         change_each_link(cluster.network.dimensions[index], [&](auto& link) {
+         change_links(cluster.network.dimensions[index], [&](auto& link) {
            link.bandwidth =
                rate_of(static_cast<double>(link.bandwidth.bytes_per_second) * (value / rate));
          });

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "topologies/change_links.hpp"
 #include "topologies/hardware.hpp"
 
 namespace astra::bandwidth {
@@ -59,15 +60,9 @@ NetworkSpec with_split(NetworkSpec network, const Split& split) {
   const Split before = split_of(network);
   for (std::size_t index = 0; index < split.size(); ++index) {
     if (before[index] == 0) continue;
-    DimensionSpec& dimension = network.dimensions[index];
     const double factor = std::max(split[index], kTrickleGBps) / before[index];
-    if (dimension.shape != Shape::graph) {
-      scale_rate(dimension.bandwidth, factor);
-      continue;
-    }
-    LinkGraph graph = *dimension.graph;
-    for (LinkGraph::Edge& edge : graph.edges) scale_rate(edge.bandwidth, factor);
-    dimension.graph = std::make_shared<const LinkGraph>(std::move(graph));
+    change_links(network.dimensions[index],
+                 [&](auto& link) { scale_rate(link.bandwidth, factor); });
   }
   return network;
 }
