@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/io/foreign_keys.hpp"
 #include "astra_core/limits.hpp"
 #include "topologies/readers/readers.hpp"
 #include "topologies/shapes/wiring.hpp"
@@ -26,15 +27,7 @@ class DimensionLists {
   /// The first of the `known` keys has the shapes.
   DimensionLists(const Value& document, std::span<const std::string_view> known, Warnings& warnings)
       : document_{&document}, shapes_{known.front()} {
-    for (const Value& entry : document.entries()) {
-      if (std::ranges::any_of(known, [&](auto key) { return same_name(key, entry.key); })) continue;
-      if (const std::string_view meant = near_miss(entry.key, known); !meant.empty()) {
-        throw InputError{entry.where(), fmt::format(R"(unknown key "{}")", entry.key),
-                         fmt::format(R"(did you mean "{}"?)", meant)};
-      }
-      warnings.add(fmt::format(R"({}: the key "{}" is not ASTRA-sim's, and is ignored)",
-                               to_string(entry.where()), entry.key));
-    }
+    pass_over_other_keys(document, known, warnings);
     count_ = list(shapes_).items().size();
     if (count_ == 0 || count_ > kMaxDimensions) {
       throw InputError{list(shapes_).where(), fmt::format("{} has {} entries", shapes_, count_),

@@ -8,6 +8,7 @@
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
 #include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/foreign_keys.hpp"
 #include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
@@ -36,17 +37,6 @@ constexpr auto kLayerCollectives = std::to_array<Named<std::optional<CollectiveK
     {"ALLGATHER", CollectiveKind::all_gather},
     {"ALLTOALL", CollectiveKind::all_to_all},
 });
-
-void check_keys(const Value& map, std::span<const std::string_view> known, Warnings& warnings) {
-  for (const Value& entry : map.entries()) {
-    if (std::ranges::any_of(known, [&](auto key) { return same_name(key, entry.key); })) continue;
-    const std::string problem = fmt::format("unknown key {}", excerpt(entry.key));
-    if (const std::string_view nearest = near_miss(entry.key, known); !nearest.empty()) {
-      throw InputError{entry.where(), problem, fmt::format("did you mean \"{}\"?", nearest)};
-    }
-    warnings.add(fmt::format("{}: {} is ignored", to_string(entry.where()), problem));
-  }
-}
 
 const Value& required(const Value& map, std::string_view key, std::string_view example) {
   if (const Value* value = map.find(key)) return *value;
@@ -154,7 +144,7 @@ std::optional<LibraNetwork> read_libra_network(const std::string& path, Warnings
   const Value* cost_names = map.find("CostDimension");
   if (cost_names == nullptr && map.find("bandwidth") != nullptr) return std::nullopt;
 
-  check_keys(map, kNetworkKeys, warnings);
+  pass_over_other_keys(map, kNetworkKeys, warnings);
   const Value& shapes = required(map, "Topology", "[Ring, Switch]");
   const std::size_t count = shapes.items().size();
   if (count == 0 || count > kMaxDimensions) {
@@ -209,7 +199,7 @@ Linear read_cost_model(const std::string& path, const NetworkSpec& network,
 Communicator read_communicator(const std::string& path, const NetworkSpec& network,
                                Warnings& warnings) {
   const Value map = parse_yaml(read_text(path), path);
-  check_keys(map, kPassKeys, warnings);
+  pass_over_other_keys(map, kPassKeys, warnings);
   Communicator communicator;
   for (std::size_t pass = 0; pass < kPasses; ++pass) {
     const Value& sizes = required(map, kPassKeys[pass], "[8, -1]");

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/io/foreign_keys.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/file_kind.hpp"
@@ -33,16 +34,8 @@ void check_foreign_keys(const Value& map, std::span<const std::string_view> know
                         Warnings& warnings) {
   for (const Value& entry : map.entries()) {
     // Only letter case is forgiven: ASTRA-sim skips "allreduce-implementation" without a word.
-    if (std::ranges::any_of(known,
-                            [&](auto key) { return fold_case(key) == fold_case(entry.key); })) {
-      continue;
-    }
-    if (const std::string_view nearest = near_miss(entry.key, known); !nearest.empty()) {
-      throw InputError{entry.where(), fmt::format("unknown key \"{}\"", entry.key),
-                       fmt::format("did you mean \"{}\"?", nearest)};
-    }
-    warnings.add(
-        fmt::format("{}: unknown key \"{}\" is ignored", to_string(entry.where()), entry.key));
+    const auto is_it = [&](std::string_view key) { return fold_case(key) == fold_case(entry.key); };
+    if (std::ranges::none_of(known, is_it)) pass_over_key(entry, known, warnings);
   }
 }
 

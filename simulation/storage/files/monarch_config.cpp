@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/io/foreign_keys.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/storage/files/tiers.hpp"
 
@@ -66,13 +67,9 @@ class MonarchKeys {
   }
 
   void pass_over(const Value& entry) {
-    const std::string problem = fmt::format("unknown key {}", excerpt(entry.key));
-    for (const Names names : {keys_, groups_}) {
-      if (const std::string_view nearest = near_miss(entry.key, names); !nearest.empty()) {
-        throw InputError{entry.where(), problem, fmt::format("did you mean \"{}\"?", nearest)};
-      }
-    }
-    warnings_.add(fmt::format("{}: {} is ignored", to_string(entry.where()), problem));
+    std::vector<std::string_view> known{keys_.begin(), keys_.end()};
+    known.insert(known.end(), groups_.begin(), groups_.end());
+    pass_over_key(entry, known, warnings_);
   }
 
   Names keys_;
