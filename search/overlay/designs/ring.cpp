@@ -21,7 +21,7 @@ std::vector<Arc> greedy_matching(const Matrix& weights, const std::vector<Silo>&
 /// Improves a perfect matching by exchanging partners round cycles of pairs.
 ///
 /// Boost 1.74's `maximum_weighted_matching` would be exact, but it hangs or crashes on about one
-/// in sixty sets of 60 points in the plane.
+/// in a hundred sets of 60 points in the plane.
 class PartnerExchange {
  public:
   PartnerExchange(const Matrix& weights, const std::vector<Silo>& silos)
