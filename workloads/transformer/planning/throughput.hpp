@@ -14,12 +14,10 @@ namespace astra {
 
 /// Rates for an NPU count only those that the plan uses.
 struct Throughput {
-  double tokens_per_step = 0;
-  double model_flops_per_step = 0;  ///< Without recomputation.
   double tokens_per_second = 0;
   double tokens_per_second_per_npu = 0;
-  double flops_per_second_per_npu = 0;
-  double mfu = 0;  ///< Over the bf16 peak, whatever the precision.
+  double flops_per_second_per_npu = 0;  ///< Without recomputation.
+  double mfu = 0;                       ///< Over the bf16 peak, whatever the precision.
 };
 
 /// `step` is above zero.
