@@ -47,6 +47,14 @@ TEST_F(OptimizeOverlay, PutsEveryDesignBesideTheStar) {
   EXPECT_THAT(on_row("").out, HasSubstr("124 ms: no overlay has a shorter cycle time"));
 }
 
+TEST_F(OptimizeOverlay, EndsWhereLatenciesAreAsSmallAsItsRounding) {
+  const Value result =
+      json_of(astra("optimize overlay --network examples/sites.csv --model-size 4294967296MB "
+                    "--compute-time 25ms --json"));
+  // The model's time on a core link of 1 Gb/s, and less than a second besides.
+  EXPECT_NEAR(number(result, "cycle_time_ns"), 4294967296e6 * 8, 1e9);
+}
+
 TEST_F(OptimizeOverlay, GivesTheDesignThatIsAskedFor) {
   const Value ring = json_of(on_row("--design ring --json"));
   EXPECT_NEAR(number(ring, "cycle_time_ns"), 472e6 / 3, 1);

@@ -132,6 +132,9 @@ bool WorkingOverlay::push_back_from(Arc arc, double limit) {
   for (std::size_t next = 0; next < queue_.size(); ++next) {
     const Silo src = queue_[next];
     queued_[src] = 0;
+    // Only a slow cycle takes this long. It misses the arc if each of its own is late by less than
+    // the tolerance.
+    if (next > out_.size() * out_.size()) repaired = false;
     if (!repaired) continue;
     for (const Silo dst : out_[src]) {
       const double start = start_[src] + delay(src, dst) - limit;
