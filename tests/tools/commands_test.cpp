@@ -306,6 +306,7 @@ TEST_F(Commands, WrongUsageExitsWithTwoAndBadInputWithOne) {
       {"collective all-reduce --cluster star.yml", 2, "--size"},
       {"traffic x.csv --cluster star.yml --chunks 2", 2, "unknown flag"},
       {"collective allreduse --size 1", 1, "all-reduce"},
+      {"collective all-reduce --size 1kb..1mb", 1, "could be bits or bytes"},
       {"collective all-reduce --size 0..8", 1, "never reaches its end"},
       {"collective all-reduce --size 1B..1MB:1B", 1, "limit of 10,000 sizes"},
       {"inspect --preset dgx-h10", 1, "dgx-h100"},

@@ -17,6 +17,8 @@ constexpr std::uint64_t kMostSizes = 10'000;
 std::vector<Bytes> parse_sizes(const std::string& list) {
   sweep::Values texts;
   for (const Value& item : split_items({Value::Kind::scalar, "--size", list})) {
+    // A range knows units of every kind, and could not say what is wrong with one of size.
+    static_cast<void>(parse_size({item.text.substr(0, item.text.find("..")), item.key}));
     texts.add_value_or_range(item.field(), true);
     if (texts.size() <= kMostSizes) continue;
     item.field().refuse(
