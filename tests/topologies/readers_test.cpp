@@ -50,7 +50,7 @@ TEST_F(NetworkFile, OfAstraSim2MayBeUntidyAndHaveAForksKeys) {
       "\xEF\xBB\xBFTopology: ring\r\n\r\nnpus_count: 1\r\nbandwidth: [50]\r\nlatency: [5]\r\n"
       "circuit_delay: [7]\r\n");
   EXPECT_EQ(topology->npu_count(), 1);
-  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("net:6: the key \"circuit_delay\"")));
+  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("net:6: unknown key \"circuit_delay\"")));
 }
 
 TEST_F(NetworkFile, OfAstraSim2IsRefusedAtItsMistake) {
