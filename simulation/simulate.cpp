@@ -105,9 +105,7 @@ Result simulate(const Settings& settings, const Details& details, const OnProgre
   // Only a text workload's order can be changed; a trace fails again in the same way.
   Settings ordered = settings;
   for (Job& job : ordered.jobs) job.workload.in_program_order = true;
-  ordered.warnings.add(
-      "under the text workload's queue order, ranks that drift apart pick different collectives "
-      "and stall, so all take them in the order of their start (in_program_order)");
+  ordered.warnings.add(std::string{kProgramOrderWarning});
   return load_and_run(ordered, details, progress);
 }
 

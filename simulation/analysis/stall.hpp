@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include "astra_core/engine/engine.hpp"
 #include "simulation/lowering/lower.hpp"
@@ -12,6 +13,11 @@ class OrderError : public InputError {
  public:
   using InputError::InputError;
 };
+
+/// For a run that is then tried again with the setting that this names.
+constexpr std::string_view kProgramOrderWarning =
+    "under the text workload's queue order, ranks that drift apart pick different collectives and "
+    "stall, so all take them in the order of their start (in_program_order)";
 
 /// Throws an InputError that says who waits, in which node, for whom. The outcome is of the jobs'
 /// own graph, not of a folded one, and has not succeeded.

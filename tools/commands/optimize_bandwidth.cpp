@@ -1,4 +1,5 @@
 #include "astra_core/io/file.hpp"
+#include "simulation/analysis/stall.hpp"
 #include "tools/bandwidth/output.hpp"
 #include "tools/bandwidth/request.hpp"
 #include "tools/command.hpp"
@@ -7,10 +8,10 @@
 namespace astra {
 namespace {
 
-Output run_optimize_bandwidth(const Arguments& arguments) {
+Output answer_bandwidth(const Arguments& arguments, Warnings warnings) {
   const bandwidth::Study study = bandwidth::load_study(bandwidth::read_request(arguments));
   for (const Settings& source : study.sources) check_outputs(arguments, input_files(source));
-  Warnings warnings = study.warnings;
+  warnings.add(study.warnings);
   const std::vector<bandwidth::Allocation> allocations =
       bandwidth::allocate(study, arguments.progress, warnings);
   if (const auto path = arguments.find("output")) {
@@ -22,6 +23,19 @@ Output run_optimize_bandwidth(const Arguments& arguments) {
   return {arguments.has("json") ? bandwidth::json_of(study, allocations, warnings)
                                 : bandwidth::summary_of(study, allocations),
           warnings};
+}
+
+/// A text workload may stall at any split, and all splits must be timed in one order.
+Output run_optimize_bandwidth(const Arguments& arguments) {
+  try {
+    return answer_bandwidth(arguments, {});
+  } catch (const OrderError&) {
+    Arguments ordered = arguments;
+    ordered.settings.push_back({"set", "in_program_order=true"});
+    Warnings warnings;
+    warnings.add(std::string{kProgramOrderWarning});
+    return answer_bandwidth(ordered, std::move(warnings));
+  }
 }
 
 }  // namespace
