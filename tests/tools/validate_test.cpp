@@ -61,5 +61,11 @@ TEST(Plot, PutsRoundTicksInTheAxisUnitAndLeavesOutWhatALogarithmCannotShow) {
   EXPECT_THAT(plot({}, {}, {{"", {{0, 0}}}}).markup, Not(HasSubstr("nan")));
 }
 
+TEST(Plot, TellsTicksApartOnANarrowRange) {
+  const Html chart = plot({}, {}, {{"", {{0, 1e6}, {1, 1e6 + 1}}}});
+  for (const auto* text : {">998k<", ">1M<", ">1.002M<"})
+    EXPECT_THAT(chart.markup, HasSubstr(text));
+}
+
 }  // namespace
 }  // namespace astra::testing

@@ -21,15 +21,16 @@ constexpr double kMostTicks = 6;
 
 std::string with_prefix(double value) {
   for (const auto& [scale, prefix] : {std::pair{1e12, "T"}, {1e9, "G"}, {1e6, "M"}}) {
-    if (std::abs(value) >= scale) return fmt::format("{:.4g}{}", value / scale, prefix);
+    if (std::abs(value) >= scale) return fmt::format("{:.6g}{}", value / scale, prefix);
   }
+  if (std::abs(value) >= 1e5) return fmt::format("{:.6g}k", value / 1e3);
   return fmt::format("{:.6g}", value);
 }
 
 std::string tick_text(const PlotAxis& axis, double value) {
   if (!axis.categories.empty()) return axis.categories.at(std::lround(value));
   if (value == 0) return "0";
-  if (axis.unit == PlotAxis::Unit::share) return fmt::format("{:.4g}%", 100 * value);
+  if (axis.unit == PlotAxis::Unit::share) return fmt::format("{:.6g}%", 100 * value);
   if (axis.unit == PlotAxis::Unit::bytes && value >= 1 && value < 0x1p62) {
     return format_size(Bytes{std::llround(value)});
   }
@@ -63,7 +64,9 @@ class PlotScale {
       return multiples(std::ceil(most_ / (2 * kMostTicks)));
     }
     const double width = most_ - least_;
-    const double margin = width > 1e-9 * std::abs(most_) ? width / 25
+    // Ticks that lie closer than this would read alike.
+    const double least_margin = axis_.logarithmic ? 0.005 : std::abs(most_) / 300;
+    const double margin = width > 1e-9 * std::abs(most_) ? std::max(width / 25, least_margin)
                           : most_ == 0                   ? 1
                                                          : std::abs(most_) / 10;
     if (least_ != 0 || axis_.logarithmic) least_ -= margin;
