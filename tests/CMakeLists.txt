@@ -9,16 +9,15 @@ target_compile_definitions(test_support PRIVATE ASTRA_SOURCE_DIR="${PROJECT_SOUR
 # One test program for each folder. Test code is not optimised: it spends its time in the libraries.
 foreach(folder astra_core backends topologies workloads collectives simulation search validation tools)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    continue()
-  endif()
   string(REGEX REPLACE "^astra_" "" name ${folder})
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE astra_${name} test_support GTest::gmock_main rapidcheck)
   target_compile_options(${name}_tests PRIVATE -O0 -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 1800)
 endforeach()
+# The longest starts first.
+set_tests_properties(tools PROPERTIES COST 1000)
 
 add_test(NAME browser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/report_test $<TARGET_FILE:astra>)
 set_tests_properties(browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

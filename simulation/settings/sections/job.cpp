@@ -55,8 +55,8 @@ constexpr Codec<std::string> kWorkload{
 Section<WorkloadFiles> make_workload_section() {
   Section<WorkloadFiles> section;
   section.add({"workload",
-               "A model preset such as llama3-70b, a model file or config.json, a Chakra prefix, "
-               "folder or file, or a text workload",
+               "A model: a preset such as llama3-70b, a file or a config.json. To simulate or "
+               "inspect, also a Chakra prefix, folder or file, or a text workload",
                {"workload", "MODEL|PATH", Topic::workload}},
               &WorkloadFiles::path, kWorkload);
   section.add({"groups", "ASTRA-sim's file of groups", {"groups", "FILE", Topic::trace}},
