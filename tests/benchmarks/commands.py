@@ -41,6 +41,7 @@ def beside_simgrid() -> Iterator[Case]:
     )
     yield Case("flows/random", "traffic", inputs.random_flows)
     yield Case("flows/skewed", "traffic", lambda at: inputs.all_to_all(at, 8, 10**5, 2 * 10**6))
+    yield Case("flows/torus", "traffic", inputs.all_to_all_on_torus)
 
 
 def beside_tacos() -> Iterator[Case]:

@@ -139,6 +139,15 @@ def all_to_all(folder: Path, leaves: int, least: int, most: int) -> str:
     return flows_on_tree(folder, leaves, ((*pair, draw.randint(least, most), 0) for pair in pairs))
 
 
+def all_to_all_on_torus(folder: Path) -> str:
+    """A megabyte for each pair of 16 x 16 NPUs, on links of 50 GB/s."""
+    keys = "topology: torus, sides: [16, 16], link_bandwidth: 50 GB/s, latency: 0 ns"
+    (folder / "cluster.yml").write_text(f"network: [{{{keys}}}]\n")
+    flows = ((*pair, 10**6, 0) for pair in itertools.permutations(range(256), 2))
+    write_table(folder / "flows.csv", "src,dst,bytes,start_ns", flows)
+    return "flows.csv --cluster cluster.yml --output finishes.csv"
+
+
 def random_flows(folder: Path) -> str:
     """20,000 flows of 10 kB to 100 MB among 1,024 NPUs, which start over 12 ms."""
     draw = random.Random(1)
