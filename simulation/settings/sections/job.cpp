@@ -41,7 +41,7 @@ bool names_model_preset(const std::string& name) {
 constexpr Codec<std::string> kWorkload{
     [](const Value& value) {
       const std::string path = codec::path.parse(value);
-      const std::string config = std::filesystem::path{path} / "config.json";
+      std::string config = std::filesystem::path{path} / "config.json";
       if (!path.empty() && is_model(config)) return config;
       std::error_code unreadable;
       return !std::filesystem::exists(path, unreadable) && names_model_preset(value.text)
