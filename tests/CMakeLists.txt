@@ -34,7 +34,10 @@ set_tests_properties(without_ipopt PROPERTIES PASS_REGULAR_EXPRESSION "Ipopt can
                      ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/no_ipopt)
 
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*.cpp)
-if(sources)
-  add_executable(benchmarks ${sources})
-  target_link_libraries(benchmarks PRIVATE astra_search benchmark::benchmark_main)
-endif()
+add_executable(benchmarks ${sources})
+target_link_libraries(benchmarks PRIVATE astra_search benchmark::benchmark_main)
+
+# Only Clang links the fuzzer, but every build compiles and lints its targets.
+add_library(fuzz_targets OBJECT fuzz/fuzz_readers.cpp)
+target_link_libraries(fuzz_targets PRIVATE astra_search astra_validation)
+target_compile_options(fuzz_targets PRIVATE -O0)

@@ -7,9 +7,16 @@
 #include <stdexcept>
 
 #include "astra_core/io/csv.hpp"
+#include "collectives/msccl/algo.hpp"
+#include "search/bandwidth/libra/layers.hpp"
+#include "search/bandwidth/problem/constraints.hpp"
+#include "search/overlay/files/files.hpp"
+#include "search/sweep/values.hpp"
 #include "simulation/settings/resolve.hpp"
+#include "simulation/storage/files/scenario_file.hpp"
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
+#include "validation/collectives/nccl_tests_log.hpp"
 #include "workloads/census.hpp"
 
 namespace astra {
@@ -105,6 +112,38 @@ void fuzz_table(std::string_view input, const Scratch& /*scratch*/) {
   }
 }
 
+void fuzz_silos(std::string_view input, const Scratch& scratch) {
+  Warnings warnings;
+  static_cast<void>(overlay::read_silo_network(scratch.write("silos", input), warnings));
+}
+
+void fuzz_log(std::string_view input, const Scratch& /*scratch*/) {
+  Warnings warnings;
+  for (const curves::LoggedTest& test : curves::read_nccl_tests_log(input, "log", warnings)) {
+    static_cast<void>(test.ranks_by_bus_factor({CollectiveKind::all_reduce}));
+  }
+}
+
+/// The small grammars of flags: constraints, loops and ranges.
+void fuzz_expression(std::string_view input, const Scratch& /*scratch*/) {
+  const bandwidth::Problem problem{.names = {"node", "rail"}, .cost = bandwidth::Linear{{2, 3}}};
+  const std::string text{input};
+  refusal([&] { return bandwidth::parse_constraints({&text, 1}, problem, std::nullopt); });
+  refusal([&] { return bandwidth::parse_loop(input, bandwidth::kLayerVocabulary); });
+  sweep::Values values;
+  values.add_value_or_range({input, "range"});
+  static_cast<void>(values[values.size() - 1]);
+}
+
+void fuzz_msccl(std::string_view input, const Scratch& /*scratch*/) {
+  static_cast<void>(msccl::verify(msccl::read_algo(input, "algo.xml")));
+}
+
+void fuzz_storage(std::string_view input, const Scratch& scratch) {
+  if (may_leave_folder(input)) return;
+  static_cast<void>(storage::parse_scenario(input, scratch.path("scenario")));
+}
+
 using FuzzTarget = void (*)(std::string_view, const Scratch&);
 
 constexpr auto kFuzzTargets = std::to_array<Named<FuzzTarget>>({
@@ -113,9 +152,15 @@ constexpr auto kFuzzTargets = std::to_array<Named<FuzzTarget>>({
     {"network", fuzz_network},
     {"settings", fuzz_settings},
     {"table", fuzz_table},
+    {"silos", fuzz_silos},
+    {"log", fuzz_log},
+    {"expression", fuzz_expression},
+    {"msccl", fuzz_msccl},
+    {"storage", fuzz_storage},
 });
 
 FuzzTarget chosen_target() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment.
   const char* const name = std::getenv("ASTRA_FUZZ_TARGET");
   return parse_choice({name == nullptr ? "" : name, "ASTRA_FUZZ_TARGET"}, kFuzzTargets);
 }
