@@ -84,6 +84,10 @@ static_assert(Bytes{1} / Bandwidth{900'000'000'000} == Time{2});
   return static_cast<double>(time.count()) / 1e3;
 }
 
+[[nodiscard]] constexpr double gigabytes_per_second(Bandwidth rate) {
+  return static_cast<double>(rate.bytes_per_second) / 1e9;
+}
+
 inline namespace literals {
 using namespace std::chrono_literals;
 

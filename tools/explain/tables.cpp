@@ -16,7 +16,7 @@ std::string link_csv(const Result& result) {
   std::string text = "src,dst,bandwidth_GBps,bytes,dimension,in_use_ns,in_use_share\n";
   for (const LinkRow& link : result.explanation.links) {
     text += fmt::format("{},{},{},{:.15g},{},{},{:.6g}\n", text_cell(link.src), text_cell(link.dst),
-                        static_cast<double>(link.bandwidth.bytes_per_second) / 1e9, link.bytes,
+                        gigabytes_per_second(link.bandwidth), link.bytes,
                         text_cell(result.explanation.axes[link.axis].name), csv_time(link.busy),
                         time_ratio(link.busy, run));
   }

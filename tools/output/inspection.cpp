@@ -36,14 +36,10 @@ std::string fact_line(std::string_view label, std::string_view text) {
   return format_entry(label, text, kFactColumn);
 }
 
-double gigabytes_a_second(Bandwidth rate) {
-  return static_cast<double>(rate.bytes_per_second) / 1e9;
-}
-
 /// In each of the units that files and data sheets use.
 std::string rate_in_all_units(Bandwidth rate) {
-  return fmt::format("{:.5g} GB/s = {:.5g} Gb/s = {:.5g} GiB/s", gigabytes_a_second(rate),
-                     8 * gigabytes_a_second(rate),
+  return fmt::format("{:.5g} GB/s = {:.5g} Gb/s = {:.5g} GiB/s", gigabytes_per_second(rate),
+                     8 * gigabytes_per_second(rate),
                      static_cast<double>(rate.bytes_per_second) / 0x1p30);
 }
 
@@ -151,7 +147,7 @@ Json dimension_facts_json(const DimensionSpec& dimension) {
             {"description", describe(dimension)}};
   if (dimension.shape == Shape::graph) return json;  // Each of its links has figures of its own.
   constexpr std::array kRateKeys{"bandwidth_GBps", "link_bandwidth_GBps", "shared_bandwidth_GBps"};
-  json[kRateKeys[index_of(dimension.bandwidth_of)]] = gigabytes_a_second(dimension.bandwidth);
+  json[kRateKeys[index_of(dimension.bandwidth_of)]] = gigabytes_per_second(dimension.bandwidth);
   json["latency_ns"] = to_nanoseconds(dimension.latency);
   return json;
 }
@@ -164,10 +160,10 @@ Json cluster_facts_json(const Cluster& cluster, const ClusterFacts& facts) {
            {{"name", cluster.npu.name},
             {"peak_bf16_flops_per_second", cluster.npu.peak_bf16},
             {"memory_bytes", cluster.npu.memory.count},
-            {"memory_bandwidth_GBps", gigabytes_a_second(cluster.npu.memory_bandwidth)}}},
+            {"memory_bandwidth_GBps", gigabytes_per_second(cluster.npu.memory_bandwidth)}}},
           {"dimensions", json_list(cluster.network.dimensions, dimension_facts_json)},
-          {"least_injection_GBps", gigabytes_a_second(facts.least_injection)},
-          {"most_injection_GBps", gigabytes_a_second(facts.most_injection)},
+          {"least_injection_GBps", gigabytes_per_second(facts.least_injection)},
+          {"most_injection_GBps", gigabytes_per_second(facts.most_injection)},
           {"diameter_links", facts.diameter}};
 }
 

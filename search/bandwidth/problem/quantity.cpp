@@ -22,7 +22,7 @@ Quantity::Unit unit_in(std::string_view text) {
 Quantity parse_quantity(Field field) {
   const Quantity::Unit unit = unit_in(field.text);
   if (unit == Quantity::Unit::gigabytes_per_second) {
-    return {static_cast<double>(parse_bandwidth(field).bytes_per_second) / 1e9, unit};
+    return {gigabytes_per_second(parse_bandwidth(field)), unit};
   }
   field.text = trim_space(field.text);
   if (unit == Quantity::Unit::dollars) field.text.remove_suffix(kDollarUnit.size());

@@ -12,10 +12,6 @@ namespace {
 
 constexpr double kTrickleGBps = 1e-6;
 
-double gigabytes_per_second(Bandwidth rate) {
-  return static_cast<double>(rate.bytes_per_second) / 1e9;
-}
-
 /// In GB/s.
 double most_injection(const DimensionSpec& dimension) {
   const auto alone = build_topology({{dimension}}, 1);
