@@ -170,8 +170,8 @@ FuzzTarget chosen_target() {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer fixes the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  static const astra::FuzzTarget kTarget = astra::chosen_target();
-  static const astra::testing::Scratch kScratch;
-  astra::testing::refusal([&] { kTarget({reinterpret_cast<const char*>(bytes), size}, kScratch); });
+  static const astra::FuzzTarget target = astra::chosen_target();
+  static const astra::testing::Scratch scratch;
+  astra::testing::refusal([&] { target({reinterpret_cast<const char*>(bytes), size}, scratch); });
   return 0;
 }
