@@ -31,7 +31,7 @@ constexpr double kMostFuzzedNpus = 512;
 void examine_workload(const WorkloadFiles& files) {
   Warnings warnings;
   const Workload workload = read_workload(files, {8, {2, 4}}, 1, warnings);
-  if (workload.ranks.size() > kMostFuzzedNpus) return;
+  if (size32(workload.ranks) > kMostFuzzedNpus) return;
   static_cast<void>(take_census(workload));
   check_matching(workload);
 }
