@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "astra_core/names.hpp"
+#include "astra_core/parallel.hpp"
 
 namespace astra {
 
@@ -15,5 +16,12 @@ constexpr auto kEfforts = std::to_array<Named<Effort>>({
     {"normal", Effort::normal},
     {"high", Effort::high},
 });
+
+struct SearchOptions {
+  Effort effort = Effort::normal;
+  std::uint64_t seed = 1;
+  unsigned threads = 1;  ///< They change no result.
+  OnProgress progress = no_progress;
+};
 
 }  // namespace astra

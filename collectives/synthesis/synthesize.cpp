@@ -99,7 +99,7 @@ std::vector<Cutting> cuttings(const Peers& peers, const Request& request, double
 
 /// Makes one pass with each cutting whose bound leaves it a chance, the most promising first.
 Cutting choose(const Peers& peers, const Request& request) {
-  double budget = std::max(request.search.budget(), SearchOptions{}.budget() / 8);
+  double budget = std::max(budget_of(request.search.effort), budget_of(Effort::normal) / 8);
   std::vector<Cutting> all = cuttings(peers, request, budget / 8);
   if (all.size() == 1) return all.front();
   Cutting best = all.front();

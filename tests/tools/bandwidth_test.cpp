@@ -32,11 +32,6 @@ class OptimizeBandwidth : public BesideExamples {
   static std::vector<double> split_in(const nlohmann::json& result) {
     return result.at("bandwidths_GBps");
   }
-  static std::string error_of(const std::string& line) {
-    const Finished run = astra(line);
-    EXPECT_NE(run.status, 0) << line;
-    return run.err;
-  }
 
   const std::string libra_ =
       "optimize bandwidth --network net.yml --cost-model prices.yml --workload step.txt "

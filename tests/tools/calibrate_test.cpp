@@ -11,21 +11,11 @@ using ::testing::HasSubstr;
 
 class Calibrate : public BesideExamples {
  protected:
-  static Value json_of(const std::string& line) {
-    const Finished run = astra(line + " --json");
-    EXPECT_EQ(run.status, 0) << run.err;
-    return parse_json(run.out, "out");
-  }
   static double number(const Value& map, std::string_view key) {
     return std::stod(map.find(key)->text);
   }
   static double first_time_ns(const std::string& flags) {
     return number(json_of("collective " + flags).find("rows")->children[0], "time_ns");
-  }
-  static std::string error_of(const std::string& line) {
-    const Finished run = astra(line);
-    EXPECT_NE(run.status, 0);
-    return run.err;
   }
 };
 

@@ -21,12 +21,6 @@ class Models : public BesideExamples {
                    "global_batch: 16\nseq_len: 512\n");
   }
 
-  static Value result_of(const std::string& line) {
-    const Finished run = astra(line + " --json");
-    EXPECT_EQ(run.status, 0) << line << '\n' << run.err;
-    return parse_json(run.out, "output");
-  }
-
   static double figure(const Value& result, std::initializer_list<std::string_view> path) {
     const Value* value = &result;
     for (const std::string_view key : path) {
@@ -36,7 +30,7 @@ class Models : public BesideExamples {
     return std::stod(value->text);
   }
 
-  static double step_ns(const std::string& line) { return figure(result_of(line), {"time_ns"}); }
+  static double step_ns(const std::string& line) { return figure(json_of(line), {"time_ns"}); }
 
   static std::string error_of(const std::string& line) {
     const Finished run = astra(line);
@@ -62,7 +56,7 @@ TEST_F(Models, APresetWithNoDegreeGetsAPlanThatFitsAndAShortSummary) {
 }
 
 TEST_F(Models, MfuAndTheLengthOfARunFollowFromTheStepTime) {
-  const Value result = result_of(tiny_ + "--tp 2 --pp 2 --tokens 8.192B");
+  const Value result = json_of(tiny_ + "--tp 2 --pp 2 --tokens 8.192B");
   const double seconds = figure(result, {"time_ns"}) / 1e9;
 
   // A token meets 12 h^2 weights a layer and the logits' h V, and on average half of the keys.
@@ -78,7 +72,7 @@ TEST_F(Models, MfuAndTheLengthOfARunFollowFromTheStepTime) {
 TEST_F(Models, AFailureRateGivesACheckpointIntervalNearYoungs) {
   // 8 NPUs that each fail 45.625 times a year fail once a day; sqrt(2 x 2 s x 86,400 s) is 588 s.
   const std::string line = tiny_ + "--failure-rate 45.625 --checkpoint-time 2s --restart-time 0s";
-  const Value result = result_of(line);
+  const Value result = json_of(line);
 
   EXPECT_NEAR(figure(result, {"run", "with_failures", "checkpoint_interval_ns"}), 588e9, 2e9);
   EXPECT_NEAR(figure(result, {"run", "with_failures", "goodput"}), 1 - (2 * 2 / 588.0), 1e-4);
@@ -100,7 +94,7 @@ TEST_F(Models, TheResolvedSettingsRepeatTheRun) {
 
 TEST_F(Models, AScenariosChangesHoldForAModelThatAFlagNames) {
   scratch_.write("short.yml", "cluster: dgx-h100\nnpus: 8\ntp: 2\nmodel: {layers: 1}\n");
-  const Value result = result_of("simulate --scenario short.yml --workload tiny.yml --tp 4");
+  const Value result = json_of("simulate --scenario short.yml --workload tiny.yml --tp 4");
 
   EXPECT_EQ(figure(result, {"plan", "tp"}), 4);
   EXPECT_NEAR(figure(result, {"model", "parameters"}), (12 + 8) * 1024 * 1024, 4096);
@@ -145,7 +139,7 @@ TEST_F(Models, MistakesAreRefusedByName) {
 
 TEST_F(Models, GeneratedTracesTakeTheTimeOfTheModel) {
   const std::string plan = cluster_ + "--tp 2 --pp 2 --vpp 2";
-  const Value written = result_of("generate --workload tiny.yml --output new/step" + plan);
+  const Value written = json_of("generate --workload tiny.yml --output new/step" + plan);
 
   EXPECT_EQ(figure(written, {"ranks"}), 8);
   EXPECT_NEAR(step_ns("simulate --workload new/step --groups new/step.json" + cluster_),
@@ -163,7 +157,7 @@ TEST_F(Models, ATextWorkloadWhoseRanksDriftApartStillFinishes) {
   const std::string line =
       "simulate --workload examples/mlp.txt --network examples/astra-sim/network.yml "
       "--slow-npu 1=0.5 ";
-  const Value result = result_of(line);
+  const Value result = json_of(line);
 
   EXPECT_EQ(figure(result, {"time_ns"}), step_ns(line + "--set in_program_order=true"));
   EXPECT_THAT(astra(line).err, HasSubstr("in the order of their start"));

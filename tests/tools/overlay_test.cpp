@@ -22,10 +22,6 @@ class OptimizeOverlay : public BesideExamples {
     return astra("optimize overlay --network row.gml --model-size 12.5MB --compute-time 20ms " +
                  flags);
   }
-  static Value json_of(const Finished& run) {
-    EXPECT_EQ(run.status, 0) << run.err;
-    return parse_json(run.out, "output");
-  }
   static double number(const Value& map, std::string_view key) {
     return std::stod(map.find(key)->text);
   }

@@ -21,10 +21,6 @@ class PlanSearch : public BesideExamples {
     return astra(R"(optimize parallelism --workload "it's <b>.yml" --cluster dgx-h100 --npus 8 )" +
                  more);
   }
-  static Value json_of(const Finished& run) {
-    EXPECT_EQ(run.status, 0) << run.err;
-    return parse_json(run.out, "output");
-  }
 };
 
 TEST_F(PlanSearch, EachPlansCommandGivesItsTimeAndMemory) {

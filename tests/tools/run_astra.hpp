@@ -8,6 +8,7 @@
 
 #include <gtest/gtest.h>
 
+#include "astra_core/io/document.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/source_tree.hpp"
 #include "tools/command_line.hpp"
@@ -29,6 +30,22 @@ inline Finished astra(const std::string& line) {
   std::ostringstream err;
   const int status = run_command_line(words, out, err);
   return {status, out.str(), err.str()};
+}
+
+inline Value json_of(const Finished& run) {
+  EXPECT_EQ(run.status, 0) << run.err;
+  return parse_json(run.out, "output");
+}
+
+inline Value json_of(const std::string& line) {
+  SCOPED_TRACE(line);
+  return json_of(astra(line + " --json"));
+}
+
+inline std::string error_of(const std::string& line) {
+  const Finished run = astra(line);
+  EXPECT_NE(run.status, 0) << line;
+  return run.err;
 }
 
 /// Works in a temporary folder that has a copy of the examples.

@@ -25,11 +25,6 @@ tiers:
 )");
   }
 
-  static Value json_of(const std::string& line) {
-    const Finished run = astra(line + " --json");
-    EXPECT_EQ(run.status, 0) << run.err;
-    return parse_json(run.out, "output");
-  }
   static double number(const Value& map, std::string_view key) {
     return parse_number(map.find(key)->field());
   }

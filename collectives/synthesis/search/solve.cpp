@@ -75,7 +75,7 @@ class Solver {
     improve(best, 1, [&](Random random) { return retime(halves, 1, random); });
 
     const double work = (sweeps() * moves()) + ((1 + kPackingRounds) * growing(2 * task_.blocks()));
-    if (work > std::max(kAffordablePass, options_.budget())) return best;
+    if (work > std::max(kAffordablePass, budget_of(options_.effort))) return best;
     improve(best, 1, [&](Random random) {
       return retime(pack_trees(model_, task_, kFirstDiscount, kPackingRounds, random), 1, random);
     });
@@ -90,7 +90,7 @@ class Solver {
 
   Solution all_to_all() {
     const double round = growing(task_.blocks());
-    const double affordable = std::max(options_.budget(), kAffordablePass / 4) / round;
+    const double affordable = std::max(budget_of(options_.effort), kAffordablePass / 4) / round;
     const auto rounds = static_cast<std::uint32_t>(std::clamp(affordable, 1.0, 12.0));
     const auto pass = [&](Random random, const OnProgress& progress = no_progress) {
       return list_schedule(model_, route_exchange(model_, task_, rounds, random, progress),
@@ -140,7 +140,7 @@ class Solver {
   }
 
   [[nodiscard]] std::uint32_t passes_for(double work) const {
-    return static_cast<std::uint32_t>(options_.budget() / (work + kPassOverhead));
+    return static_cast<std::uint32_t>(budget_of(options_.effort) / (work + kPassOverhead));
   }
 
   [[nodiscard]] double moves() const { return expected_moves(model_, task_); }

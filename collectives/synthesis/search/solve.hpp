@@ -1,22 +1,14 @@
 #pragma once
 
 #include "astra_core/effort.hpp"
-#include "astra_core/parallel.hpp"
 #include "collectives/synthesis/search/bounds.hpp"
 
 namespace astra::synthesis {
 
-struct SearchOptions {
-  Effort effort = Effort::normal;
-  std::uint64_t seed = 1;
-  unsigned threads = 1;  ///< They change no result.
-  OnProgress progress = no_progress;
-
-  /// The work that a search may do, in transfers placed.
-  [[nodiscard]] double budget() const {
-    return effort == Effort::fast ? 0 : (effort == Effort::normal ? 2e6 : 32e6);
-  }
-};
+/// The work that a search may do, in transfers placed.
+[[nodiscard]] constexpr double budget_of(Effort effort) {
+  return effort == Effort::fast ? 0 : (effort == Effort::normal ? 2e6 : 32e6);
+}
 
 struct Solution {
   Timetable timetable;

@@ -1,0 +1,236 @@
+// Random fabrics and streams, against slow and obvious methods.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <vector>
+
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include "backends/flow/max_min.hpp"
+#include "tests/backends/streams.hpp"
+
+namespace astra::testing {
+namespace {
+
+constexpr double kEndless = std::numeric_limits<double>::infinity();
+
+/// From `least` to `most`, however small RapidCheck's cases are.
+std::uint32_t pick(std::uint32_t least, std::uint32_t most) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
+}
+
+/// Few distinct capacities and weights, so that ties are common. A resource may come as a bundle of
+/// several that are always loaded alike.
+Fabric random_fabric(std::uint32_t bundles, std::uint32_t footprints, bool weighted) {
+  Fabric fabric;
+  const std::uint32_t width = pick(1, 3);
+  for (std::uint32_t index = 0; index < bundles * width; ++index) {
+    fabric.add_resource({Bandwidth{pick(1, 4) * 12'500'000'000}, pick(0, 2) * Time{100ns}});
+  }
+  for (std::uint32_t index = 0; index < footprints; ++index) {
+    std::map<std::uint32_t, double> weights;
+    for (std::uint32_t left = pick(1, 4); left > 0; --left) {
+      weights[pick(0, bundles - 1)] =
+          weighted ? *rc::gen::element(1.0, 1.0, 2.0, 64.0, 0.25, 1.0 / 3) : 1.0;
+    }
+    std::vector<Load> loads;
+    for (const auto& [bundle, weight] : weights) {
+      for (std::uint32_t part = 0; part < width; ++part)
+        loads.push_back({ResourceId{(bundle * width) + part}, weight});
+    }
+    add_route(fabric, loads);
+  }
+  return fabric;
+}
+
+Stream random_stream(const Fabric& fabric) {
+  return {.footprint = FootprintId{pick(0, fabric.footprint_count() - 1)},
+          .size = Bytes{pick(0, 3) == 0 ? pick(0, 2) * 500'000LL : pick(1, 1'000'000)},
+          .owner = pick(0, 2),
+          .cap = Bandwidth{pick(0, 4) == 0 ? pick(1, 30) * 1'000'000'000LL : 0}};
+}
+
+std::vector<Stream> random_streams(const Fabric& fabric) {
+  std::vector<Stream> streams(pick(1, 30));
+  const Time gap = pick(0, 4) * Time{10us};
+  Time start{};
+  for (Stream& stream : streams) {
+    stream = random_stream(fabric);
+    start += pick(0, 2) * gap;
+    stream.start = start;
+  }
+  return streams;
+}
+
+double capacity_of(const Fabric& fabric, std::size_t resource) {
+  return static_cast<double>(fabric.resources()[resource].capacity.bytes_per_second);
+}
+
+/// Progressive filling as the textbooks give it. Each round finds the lowest rate that some rising
+/// stream cannot pass, from nothing but the rates fixed so far.
+std::vector<double> plain_rates(const Fabric& fabric, const std::vector<Stream>& streams) {
+  std::vector<double> rates(streams.size());
+  while (std::ranges::count(rates, 0.0) > 0) {
+    std::vector<double> taken(fabric.resources().size());
+    std::vector<double> rising(fabric.resources().size());
+    for (std::size_t index = 0; index < streams.size(); ++index) {
+      for (const auto& [resource, weight] : fabric.loads(streams[index].footprint)) {
+        taken[index_of(resource)] += weight * rates[index];
+        rising[index_of(resource)] += rates[index] == 0 ? weight : 0;
+      }
+    }
+    std::vector<double> limits(streams.size(), kEndless);
+    for (std::size_t index = 0; index < streams.size(); ++index) {
+      if (rates[index] > 0) continue;
+      const std::int64_t cap = streams[index].cap.bytes_per_second;
+      if (cap > 0) limits[index] = static_cast<double>(cap);
+      for (const Load& load : fabric.loads(streams[index].footprint)) {
+        const std::uint32_t id = index_of(load.resource);
+        limits[index] = std::min(limits[index], (capacity_of(fabric, id) - taken[id]) / rising[id]);
+      }
+    }
+    const double lowest = std::ranges::min(limits);
+    for (std::size_t index = 0; index < streams.size(); ++index) {
+      if (limits[index] == lowest) rates[index] = lowest;
+    }
+  }
+  return rates;
+}
+
+/// When each last byte leaves, in seconds, with all rates solved afresh at every start and end.
+std::vector<double> plain_finishes(const Fabric& fabric, const std::vector<Stream>& streams) {
+  std::vector<double> finishes(streams.size());
+  std::map<std::size_t, double> bytes_left;
+  std::size_t started = 0;
+  for (double now = 0; started < streams.size() || !bytes_left.empty();) {
+    std::vector<Stream> running;
+    running.reserve(bytes_left.size());
+    for (const auto& [index, bytes] : bytes_left) running.push_back(streams[index]);
+    const std::vector<double> rates = plain_rates(fabric, running);
+
+    double step = started < streams.size() ? to_seconds(streams[started].start) - now : kEndless;
+    std::size_t next = started;
+    auto rate = rates.begin();
+    for (const auto& [index, bytes] : bytes_left) {
+      if (const double time = bytes / *rate++; time < step) {
+        step = time;
+        next = index;
+      }
+    }
+    now += step;
+    rate = rates.begin();
+    for (auto& [index, bytes] : bytes_left) bytes -= *rate++ * step;
+    if (next == started) {
+      bytes_left[started++] = static_cast<double>(streams[next].size.count);
+    } else {
+      finishes[next] = now;
+      bytes_left.erase(next);
+    }
+  }
+  return finishes;
+}
+
+TEST(MaxMinSolver, GivesProgressiveFillingsRatesAfterAnyChanges) {
+  EXPECT_TRUE(rc::check([] {
+    // Sparse cases are repaired locally, and dense ones refilled whole.
+    const Fabric fabric = random_fabric(pick(1, 80), 60, true);
+    MaxMinSolver solver{fabric.resources()};
+    std::vector<Stream> streams;
+    std::vector<std::uint32_t> flows;
+    std::map<std::uint32_t, double> rates;
+    for (int round = 0; round < 12; ++round) {
+      for (std::uint32_t left = round == 0 ? 50 : pick(0, 2); left > 0; --left) {
+        streams.push_back(random_stream(fabric));
+        flows.push_back(solver.add(fabric.loads(streams.back().footprint), streams.back().cap, 0));
+      }
+      for (std::uint32_t left = pick(0, 2); left > 0; --left) {
+        const std::uint32_t gone = pick(0, size32(flows) - 1);
+        solver.remove(flows[gone]);
+        flows.erase(flows.begin() + gone);
+        streams.erase(streams.begin() + gone);
+      }
+      for (const MaxMinSolver::Change& change : solver.solve()) rates[change.flow] = change.rate;
+      const std::vector<double> expected = plain_rates(fabric, streams);
+      double worst = 0;
+      for (std::size_t index = 0; index < flows.size(); ++index) {
+        worst = std::max(worst, std::abs((rates.at(flows[index]) / expected[index]) - 1));
+      }
+      RC_ASSERT(worst < 1e-9);
+    }
+  }));
+}
+
+TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoes) {
+  EXPECT_TRUE(rc::check([] {
+    const Fabric fabric = random_fabric(pick(1, 30), pick(1, 12), true);
+    const std::vector<Stream> streams = random_streams(fabric);
+    const std::vector<double> expected = plain_finishes(fabric, streams);
+    const Played played = play(Backend::flow, fabric, streams);
+    for (std::size_t index = 0; index < streams.size(); ++index) {
+      // A finish is rounded up to a picosecond, and a heavy stream holds light ones up meanwhile.
+      RC_ASSERT(std::abs(to_seconds(played.sent[index]) - expected[index]) < 1e-9);
+      RC_ASSERT(played.arrivals[index] ==
+                played.sent[index] + fabric.latency(streams[index].footprint));
+    }
+  }));
+}
+
+TEST(AnalyticalBackend, GivesEachOwnerItsTimesOnAnEmptyFlowNetwork) {
+  EXPECT_TRUE(rc::check([] {
+    const Fabric fabric = random_fabric(pick(1, 10), pick(1, 12), true);
+    const std::vector<Stream> streams = random_streams(fabric);
+    const std::vector<Time> together = arrivals_on(Backend::analytical, fabric, streams);
+    std::vector<Stream> own;
+    std::vector<Time> expected;
+    for (std::size_t index = 0; index < streams.size(); ++index) {
+      if (streams[index].owner != streams[0].owner) continue;
+      own.push_back(streams[index]);
+      expected.push_back(together[index]);
+    }
+    RC_ASSERT(arrivals_on(Backend::flow, fabric, own) == expected);
+  }));
+}
+
+TEST(Backends, AgreeToThePicosecondWithoutContention) {
+  EXPECT_TRUE(rc::check([] {
+    const Fabric fabric = random_fabric(pick(1, 10), pick(1, 12), pick(0, 1) == 1);
+    std::vector<Stream> streams = random_streams(fabric);
+    Time start{};
+    for (Stream& stream : streams) stream.start = start += 1s;
+    const std::vector<Time> on_flow = arrivals_on(Backend::flow, fabric, streams);
+    RC_ASSERT(arrivals_on(Backend::analytical, fabric, streams) == on_flow);
+    RC_ASSERT(arrivals_on(Backend::queueing, fabric, streams) == on_flow);
+  }));
+}
+
+class AnyBackend : public ::testing::TestWithParam<Named<Backend>> {};
+
+INSTANTIATE_TEST_SUITE_P(Backends, AnyBackend, ::testing::ValuesIn(kBackends),
+                         [](const auto& row) { return std::string{row.param.name}; });
+
+TEST_P(AnyBackend, NeverPutsMoreThroughAResourceThanItsCapacityAllows) {
+  EXPECT_TRUE(rc::check([] {
+    const Fabric fabric = random_fabric(pick(1, 10), pick(1, 12), true);
+    std::vector<Stream> streams = random_streams(fabric);
+    for (Stream& stream : streams) stream.owner = 0;
+    const std::vector<Time> arrivals = arrivals_on(GetParam().value, fabric, streams);
+    // The streams from each one on must fit between its start and their last arrival.
+    std::vector<double> bytes(fabric.resources().size());
+    std::vector<Time> last(fabric.resources().size());
+    for (std::size_t index = streams.size(); index-- > 0;) {
+      for (const auto& [resource, weight] : fabric.loads(streams[index].footprint)) {
+        const std::uint32_t id = index_of(resource);
+        bytes[id] += weight * static_cast<double>(streams[index].size.count);
+        last[id] = std::max(last[id], arrivals[index]);
+        RC_ASSERT(bytes[id] / capacity_of(fabric, id) <=
+                  to_seconds(last[id] - streams[index].start + Time{1}));
+      }
+    }
+  }));
+}
+
+}  // namespace
+}  // namespace astra::testing

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "backends/backend.hpp"
+
+namespace astra::testing {
+
+struct Stream {
+  FootprintId footprint{};
+  Bytes size;
+  Time start{};
+  std::uint32_t owner = 0;
+  Bandwidth cap;
+  Time delay{};
+};
+
+struct Played {
+  std::vector<Time> sent;
+  std::vector<Time> arrivals;
+};
+
+/// Plays streams that are sorted by start, and holds the network to its contract.
+inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stream>& streams) {
+  constexpr Time kUnheard{-1};
+  const std::unique_ptr<Network> network = make_network(backend, fabric);
+  Played played{std::vector(streams.size(), kUnheard), std::vector(streams.size(), kUnheard)};
+  std::uint32_t started = 0;
+  for (Time now{};;) {
+    for (; started < streams.size() && streams[started].start == now; ++started) {
+      const Stream& stream = streams[started];
+      network->start(
+          now,
+          {{stream.owner, 0, started}, stream.footprint, stream.size, stream.delay, stream.cap});
+    }
+    const std::optional<Time> event = network->next_event();
+    if (started < streams.size() && (!event || streams[started].start < *event)) {
+      now = streams[started].start;
+      continue;
+    }
+    if (!event) break;
+    EXPECT_GE(*event, now);
+    now = *event;
+    const Progress progress = network->advance_to(now);
+    for (const TransferId id : progress.sent) {
+      EXPECT_EQ(std::exchange(played.sent[id.message], now), kUnheard);
+    }
+    for (const Arrival& arrival : progress.arrivals) {
+      EXPECT_GE(arrival.time, now);
+      EXPECT_EQ(std::exchange(played.arrivals[arrival.id.message], arrival.time), kUnheard);
+    }
+  }
+  for (std::size_t index = 0; index < streams.size(); ++index) {
+    EXPECT_GE(played.sent[index], streams[index].start);
+    EXPECT_GE(played.arrivals[index], played.sent[index]);
+  }
+  return played;
+}
+
+inline std::vector<Time> arrivals_on(Backend backend, const Fabric& fabric,
+                                     const std::vector<Stream>& streams) {
+  return play(backend, fabric, streams).arrivals;
+}
+
+inline FootprintId add_route(Fabric& fabric, const std::vector<Load>& loads) {
+  Time latency{};
+  for (const Load& load : loads) latency += fabric.resource(load.resource).latency;
+  return fabric.add_footprint(loads, latency);
+}
+
+}  // namespace astra::testing
