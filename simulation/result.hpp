@@ -16,12 +16,14 @@
 
 namespace astra {
 
-/// One rank's time. The three parts add up to `finish`.
+/// One rank's time. The first three parts add up to `finish`.
 struct RankResult {
   Time finish{};
   Time compute{};                ///< Its device computes.
   Time exposed_communication{};  ///< It does not, and one of its transfers is in flight.
   Time idle{};
+  Time in_calls{};  ///< In a collective, a send or a receive, even one that only waits.
+  Time computing_in_calls{};
 };
 
 /// Collectives of one kind that were run in one way.

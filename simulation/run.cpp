@@ -100,8 +100,9 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
   for (Rank rank = 0; rank < placed.npus.size(); ++rank) {
     const RankTimes& times = times_of(rank);
     const Time exposed = std::accumulate(times.exposed.begin(), times.exposed.end(), Time{});
-    job.ranks.push_back(
-        {times.finish, times.compute, exposed, times.finish - times.compute - exposed});
+    job.ranks.push_back({times.finish, times.compute, exposed,
+                         times.finish - times.compute - exposed, times.in_calls,
+                         times.computing_in_calls});
     if (times.finish > job.time()) job.last_rank = rank;
     job.nodes += std::ssize(workload.programs[workload.ranks[rank].program]->nodes);
   }

@@ -16,6 +16,9 @@ struct RankTimes {
   std::array<Time, kAccounts> exposed{};
   /// With the device busy and a transfer in flight; booked to each account among them.
   std::array<Time, kAccounts> hidden{};
+  /// In a collective, a send or a receive, even one that only waits for its partner.
+  Time in_calls{};
+  Time computing_in_calls{};
 };
 
 /// Adds up a rank's times as its compute and its transfers start and stop.
@@ -34,6 +37,14 @@ class Activity {
     settle(now);
     if (--in_flight_[account] == 0) accounts_ &= ~(1U << account);
   }
+  void begin_call(Time now) {
+    settle(now);
+    ++open_calls_;
+  }
+  void end_call(Time now) {
+    settle(now);
+    --open_calls_;
+  }
   void finish(Time now) {
     settle(now);
     times_.finish = now;
@@ -45,8 +56,11 @@ class Activity {
   void settle(Time now) {
     const Time passed = now - since_;
     since_ = now;
+    const Time in_calls = open_calls_ > 0 ? passed : Time{};
+    times_.in_calls += in_calls;
     if (computing_) {
       times_.compute += passed;
+      times_.computing_in_calls += in_calls;
       for (unsigned left = accounts_; left != 0; left &= left - 1) {
         times_.hidden[std::countr_zero(left)] += passed;
       }
@@ -59,6 +73,7 @@ class Activity {
   bool computing_ = false;
   unsigned accounts_ = 0;  ///< A bit for each that has a transfer in flight.
   std::array<std::uint32_t, kAccounts> in_flight_{};
+  std::uint32_t open_calls_ = 0;
   RankTimes times_;
 };
 

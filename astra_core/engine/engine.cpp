@@ -21,6 +21,10 @@ bool is_timed_transfer(const Task& task) {
          (task.kind == Task::Kind::delay || task.kind == Task::Kind::memory);
 }
 
+bool is_call(const Task& task) {
+  return task.account != kNoAccount && task.kind != Task::Kind::memory;
+}
+
 /// Each rank walks its own part of a large array, and a processor cannot follow thousands of such
 /// walks. This asks for the cache line after the one that holds `index`.
 template <typename Item>
@@ -277,6 +281,7 @@ void Engine::begin(TaskId id) {
   fetch_ahead(outcome_.records, rank.first_task + id.task);
   fetch_ahead(waits_, rank.first_task + id.task);
   if (is_timed_transfer(what)) rank.activity.begin_transfer(now_, what.account);
+  if (is_call(what)) rank.activity.begin_call(now_);
   switch (what.kind) {
     case Task::Kind::compute: {
       const double speed = rank.collectives_in_flight > 0 ? 1 - graph_.overlap_loss : 1;
@@ -315,6 +320,7 @@ void Engine::end(TaskId id) {
   const Task& what = task(id);
   RankState& rank = ranks_[id.rank];
   if (is_timed_transfer(what)) rank.activity.end_transfer(now_, what.account);
+  if (is_call(what)) rank.activity.end_call(now_);
   record(id).end = now_;
   ++tasks_ended_;
   if (what.slot != kNone) {

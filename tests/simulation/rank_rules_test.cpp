@@ -80,6 +80,21 @@ TEST(Breakdown, CountsWaitingForAStragglerAsIdle) {
   EXPECT_EQ(early.exposed_communication, 1000ns);
 }
 
+TEST(Breakdown, CountsAPostedReceiveAsTimeInACall) {
+  // Rank 1 posts its receive at once and computes until 300 ns. The message leaves at 500 ns and
+  // has arrived at 600.
+  const Result result = run(
+      pair_of_npus(), workload_of(2, {}, [](ProgramBuilder& rank, Rank index) {
+        const auto work = rank.compute("work", index == 0 ? 500ns : 300ns);
+        index == 0 ? rank.send("out", {1, 0}, 100_B, {work}) : rank.receive("in", {0, 0}, 100_B);
+      }));
+  const std::vector<RankResult>& ranks = result.jobs[0].ranks;
+  EXPECT_EQ(ranks[0].in_calls, 100ns);
+  EXPECT_EQ(ranks[0].computing_in_calls, 0ns);
+  EXPECT_EQ(ranks[1].in_calls, 600ns);
+  EXPECT_EQ(ranks[1].computing_in_calls, 300ns);
+}
+
 TEST(Compute, LosesItsStatedShareOfSpeedBesideACollective) {
   // 800 ns of work get done in the collective's 1,000 ns; the other 1,200 run at full speed.
   Settings settings = pair_of_npus();

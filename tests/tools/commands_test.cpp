@@ -197,6 +197,8 @@ TEST_F(Commands, TheStandInPrintsAFinishLineForEachRank) {
                                    "cycles.\n"));
   }
   EXPECT_THAT(run.out, HasSubstr("sys[3], GPU time: 1000000\n"));
+  EXPECT_THAT(run.out, HasSubstr("sys[3], Comm time: 5588605\n"));
+  EXPECT_THAT(run.out, ::testing::Not(HasSubstr("overlap")));
   EXPECT_EQ(read_text("log/log.log"), run.out);
   EXPECT_THAT(astra(flags + "--injection-scale=2").out, HasSubstr("6588675 cycles"));
   EXPECT_EQ(astra(flags + "--rendezvous-protocol=true").status, 2);

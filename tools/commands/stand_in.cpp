@@ -77,15 +77,19 @@ std::string finish_lines(const JobResult& job) {
   };
   std::string text;
   for (const Rank rank : order) {
-    const std::int64_t finish = cycles(job.ranks[rank].finish);
-    const std::int64_t compute = cycles(job.ranks[rank].compute);
+    const RankResult& times = job.ranks[rank];
+    const std::int64_t finish = cycles(times.finish);
     text += fmt::format(
         "{0} [workload] [info] sys[{1}] finished, {2} cycles, exposed communication {3} cycles.\n"
         "{0} [statistics] [info] sys[{1}], Wall time: {2}\n",
-        kLogTime, rank, finish, finish - compute);
-    if (compute > 0) {
-      text +=
-          fmt::format("{} [statistics] [info] sys[{}], GPU time: {}\n", kLogTime, rank, compute);
+        kLogTime, rank, finish, finish - cycles(times.compute));
+    for (const auto& [name, time] : std::to_array<Named<Time>>(
+             {{"Comm time", times.in_calls},
+              {"GPU time", times.compute},
+              {"Total compute-communication overlap", times.computing_in_calls}})) {
+      if (time == Time{}) continue;
+      text += fmt::format("{} [statistics] [info] sys[{}], {}: {}\n", kLogTime, rank, name,
+                          cycles(time));
     }
   }
   return text;
