@@ -326,6 +326,11 @@ std::string format_bandwidth(Bandwidth rate) {
   return format_in(rate.bytes_per_second, kUnits);
 }
 
+std::string format_dollars(double dollars) {
+  return dollars >= 100 && dollars < 1e15 ? "$" + format_count(std::llround(dollars))
+                                          : fmt::format("${:.4g}", dollars);
+}
+
 std::string format_count(std::int64_t count) {
   std::string text = std::to_string(count);
   const std::size_t sign = count < 0 ? 1 : 0;

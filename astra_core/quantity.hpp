@@ -40,5 +40,6 @@ struct Field {
 [[nodiscard]] std::string format_size(Bytes size);           ///< "64 MiB"
 [[nodiscard]] std::string format_bandwidth(Bandwidth rate);  ///< "53.69 GB/s"
 [[nodiscard]] std::string format_count(std::int64_t count);  ///< "131,072"
+[[nodiscard]] std::string format_dollars(double dollars);    ///< "$2,432,000", "$7.5"
 
 }  // namespace astra

@@ -128,6 +128,8 @@ TEST(Quantity, IsShownWithFourDigitsInAUnitThatSuitsIt) {
   EXPECT_EQ(format_bandwidth(Bandwidth{50LL << 30}), "53.69 GB/s");
   EXPECT_EQ(format_count(131'072), "131,072");
   EXPECT_EQ(format_count(-100'000'000), "-100,000,000");
+  EXPECT_EQ(format_dollars(2'432'000.4), "$2,432,000");
+  EXPECT_EQ(format_dollars(7.5), "$7.5");
 }
 
 TEST(Names, IgnoreCaseAndJoiners) {

@@ -16,11 +16,6 @@ namespace {
 /// By `NetworkPart`.
 constexpr std::array kPartCountKeys{"switches", "nics", "transceivers", "cables"};
 
-std::string whole_dollars(double dollars) {
-  return dollars < 1e15 ? "$" + format_count(std::llround(dollars))
-                        : fmt::format("${:.4g}", dollars);
-}
-
 /// To the cent, so that sums of fractions print short.
 double dollars_json(double dollars) { return std::round(dollars * 100) / 100; }
 
@@ -41,7 +36,7 @@ std::string hardware_table(const Cluster& cluster) {
                            const PartCounts& counts, double dollars) {
     TableRow& row = rows.emplace_back(TableRow{fmt::format("  {}", name), std::string{cabling}});
     for (const std::int64_t count : counts) row.push_back(count == 0 ? "-" : format_count(count));
-    if (hardware.dollars) row.push_back(dollars == 0 ? "-" : whole_dollars(dollars));
+    if (hardware.dollars) row.push_back(dollars == 0 ? "-" : format_dollars(dollars));
   };
   for (const DimensionHardware& dimension : hardware.dimensions) {
     add_row(dimension.name, name_of(dimension.cabling, kCablings), dimension.counts,

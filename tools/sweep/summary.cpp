@@ -154,11 +154,11 @@ std::string format_result(std::string_view column, double value) {
   if (is_countable && column.ends_with("_bytes")) return format_size(Bytes{std::llround(value)});
   if (column.ends_with("_GBps")) return fmt::format("{:.4g} GB/s", value);
   if (column == "mfu") return format_share(value);
-  const std::string_view sign = column.ends_with("_dollars") ? "$" : "";
-  if (!sign.empty() && value >= 1e6) return fmt::format("${:.2f}M", value / 1e6);
-  if (is_countable && value >= 1000)
-    return fmt::format("{}{}", sign, format_count(std::llround(value)));
-  return fmt::format("{}{:.4g}", sign, value);
+  if (column.ends_with("_dollars")) {
+    return value >= 1e6 ? fmt::format("${:.2f}M", value / 1e6) : format_dollars(value);
+  }
+  return is_countable && value >= 1000 ? format_count(std::llround(value))
+                                       : fmt::format("{:.4g}", value);
 }
 
 std::string describe_point(const Heading& heading, const std::vector<std::string>& values) {

@@ -31,11 +31,8 @@ Quantity parse_quantity(Field field) {
 
 std::string to_string(Quantity quantity) {
   const auto [value, unit] = quantity;
-  if (unit != Quantity::Unit::dollars) {
-    return fmt::format("{:.9g}{}", value, unit == Quantity::Unit::none ? "" : " GB/s");
-  }
-  return value >= 100 && value < 1e15 ? "$" + format_count(std::llround(value))
-                                      : fmt::format("${:.4g}", value);
+  if (unit == Quantity::Unit::dollars) return format_dollars(value);
+  return fmt::format("{:.9g}{}", value, unit == Quantity::Unit::none ? "" : " GB/s");
 }
 
 }  // namespace astra::bandwidth
