@@ -1,7 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
-#include <vector>
+#include <string>
 
 #include "astra_core/names.hpp"
 #include "astra_core/preset.hpp"
@@ -15,11 +16,10 @@ namespace astra {
 [[nodiscard]] std::span<const Preset> npu_presets();
 [[nodiscard]] std::span<const Preset> stack_presets();
 
-[[nodiscard]] inline Preset choose_preset(const Field& name, std::span<const Preset> presets) {
-  std::vector<std::string_view> names;
-  names.reserve(presets.size());
-  for (const Preset& preset : presets) names.push_back(preset.name);
-  return presets[choose_name(name, names)];
-}
+[[nodiscard]] Preset choose_preset(const Field& name, std::span<const Preset> presets);
+
+/// For what may be either: the preset of that name, or nothing if a file exists at `path`.
+[[nodiscard]] std::optional<Preset> preset_unless_file(const Field& name, const std::string& path,
+                                                       std::span<const Preset> presets);
 
 }  // namespace astra

@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include <fmt/format.h>
-
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
@@ -46,15 +44,9 @@ const Plan& default_stack() {
 
 Plan read_stack(const Value& value, Reading& reading) {
   if (value.kind == Value::Kind::map) return stack_from(value, "custom", default_stack());
-  std::vector<std::string_view> names;
-  for (const Preset& preset : stack_presets()) {
-    if (is_word(value, preset.name)) return stack_from(preset);
-    names.push_back(preset.name);
-  }
   const std::string path = codec::path.parse(value);
-  if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) {
-    value.field().refuse("is neither a file nor a preset",
-                         fmt::format("the presets are {}", fmt::join(names, ", ")));
+  if (const auto preset = preset_unless_file(value.field(), path, stack_presets())) {
+    return stack_from(*preset);
   }
   return stack_from(parse_yaml(read_input(path, FileKind::stack, reading), path),
                     std::filesystem::path{path}.filename().string(), default_stack());

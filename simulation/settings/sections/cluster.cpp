@@ -75,17 +75,9 @@ const Section<Cluster>& cluster_section() {
 
 Cluster read_cluster(const Value& value, Reading& reading) {
   if (value.kind == Value::Kind::map) return cluster_from(value, "custom", reading);
-  std::vector<std::string_view> names;
-  for (const Preset& preset : cluster_presets()) {
-    if (is_word(value, preset.name)) return cluster_from(preset, reading);
-    names.push_back(preset.name);
-  }
   const std::string path = codec::path.parse(value);
-  if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) {
-    const std::string_view nearest = near_miss(value.text, names);
-    value.field().refuse("is neither a file nor a preset",
-                         nearest.empty() ? "\"astra inspect --presets\" lists the presets"
-                                         : fmt::format("did you mean \"{}\"?", nearest));
+  if (const auto preset = preset_unless_file(value.field(), path, cluster_presets())) {
+    return cluster_from(*preset, reading);
   }
   return cluster_from(*parse_once(read_input(path, FileKind::cluster, reading), path, reading),
                       std::filesystem::path{path}.filename().string(), reading);

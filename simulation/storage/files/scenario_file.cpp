@@ -1,7 +1,6 @@
 #include "simulation/storage/files/scenario_file.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <limits>
 
 #include <fmt/core.h>
@@ -188,18 +187,8 @@ Scenario parse_scenario(std::string_view text, const std::string& name,
 }
 
 Scenario read_scenario(const std::string& name, std::span<const std::string> changes) {
-  std::vector<std::string_view> names;
-  for (const Preset& preset : storage_presets()) {
-    if (same_name(name, preset.name)) {
-      return parse_scenario(preset.text, std::string{preset.name}, changes);
-    }
-    names.push_back(preset.name);
-  }
-  if (std::error_code unreadable; !std::filesystem::exists(name, unreadable)) {
-    const std::string_view nearest = near_miss(name, names);
-    Field{name, "scenario"}.refuse("is neither a file nor a preset",
-                                   nearest.empty() ? "\"astra inspect --presets\" lists the presets"
-                                                   : fmt::format("did you mean \"{}\"?", nearest));
+  if (const auto preset = preset_unless_file({name, "scenario"}, name, storage_presets())) {
+    return parse_scenario(preset->text, std::string{preset->name}, changes);
   }
   Scenario scenario = parse_scenario(read_text(name, FileKind::storage), name, changes);
   scenario.inputs.push_back(name);
