@@ -55,6 +55,13 @@ constexpr CommandFlag kJsonFlag{"json", "", "Prints one JSON object instead of t
 constexpr CommandFlag kReportFlag{"report", "FILE", "Draws the result on one HTML page",
                                   CommandFlag::Role::output};
 
+/// Things that the user's files name, and whose keys are a prefix, that name, a dot and more.
+struct NamedItems {
+  std::string_view noun;    ///< "tier"
+  std::string_view prefix;  ///< "tiers."
+  std::vector<std::string> (*names)(const Arguments&) = nullptr;
+};
+
 struct Command {
   std::string_view name;  ///< One word or two; empty for the form that stands in for ASTRA-sim.
   /// What it takes beside flags, if anything: "KIND", "[FILE]" if it may be left out, or "FILE...".
@@ -66,6 +73,7 @@ struct Command {
   Output (*run)(const Arguments&) = nullptr;
   /// Refuses a key that its --set does not know. Null if its keys are those of the settings.
   void (*check_key)(std::string_view key) = nullptr;
+  std::vector<NamedItems> items;  ///< Those that its own keys reach.
   bool passes_on = false;  ///< It runs another command, which gets the words that it does not know.
 };
 

@@ -127,6 +127,21 @@ TEST_F(StorageCommand, SweepsTimeAgainstQuota) {
   EXPECT_THAT(times, ::testing::ElementsAre(60e9, 43.2e9, 30e9));
   EXPECT_THAT(astra("sweep storage job.yml --vary tiers.ssd.qouta=1,2 --output typo.csv").err,
               HasSubstr("did you mean \"quota\""));
+  EXPECT_THAT(astra("sweep storage job.yml --vary tiers.sdd.quota=1,2 --output typo.csv").err,
+              HasSubstr("did you mean \"ssd\""));
+  EXPECT_FALSE(std::filesystem::exists("typo.csv"));
+}
+
+TEST_F(StorageCommand, NamesThePageCacheAndSlowCopiesAsLimits) {
+  EXPECT_THAT(
+      astra("storage job.yml --set policy=none --set page_cache.size=20GB --set tiers.pfs.iops=50")
+          .out,
+      HasSubstr("page_cache.bandwidth in the last epoch"));
+
+  // Three epochs of 20 s leave time to write 600 MB, in files of 100 MB.
+  const std::string slow = "storage job.yml --set tiers.ssd.write_bandwidth=10MB/s";
+  EXPECT_THAT(astra(slow).out, HasSubstr("tiers.ssd.write_bandwidth"));
+  EXPECT_LE(std::stoi(json_of(slow).find("tiers")->children[0].find("files")->text), 6);
 }
 
 }  // namespace

@@ -52,8 +52,7 @@ std::optional<Settings> storage_step_settings(Arguments arguments, std::uint64_t
   return settings;
 }
 
-Output run_storage(const Arguments& arguments) {
-  if (arguments.has("keys")) return {storage::key_list()};
+storage::Scenario storage_scenario(const Arguments& arguments) {
   if (arguments.operand.empty()) {
     throw UsageError{"SCENARIO is missing",
                      "give a file such as examples/storage/imagenet.yml, or a preset such as "
@@ -61,7 +60,19 @@ Output run_storage(const Arguments& arguments) {
   }
   std::vector<std::string> changes = arguments.all("set");
   std::erase_if(changes, is_beyond_storage);
-  storage::Scenario scenario = storage::read_scenario(arguments.operand, changes);
+  return storage::read_scenario(arguments.operand, changes);
+}
+
+std::vector<std::string> tier_names(const Arguments& arguments) {
+  const std::vector<storage::Tier> tiers = storage_scenario(arguments).tiers;
+  std::vector<std::string> names(tiers.size());
+  std::ranges::transform(tiers, names.begin(), &storage::Tier::name);
+  return names;
+}
+
+Output run_storage(const Arguments& arguments) {
+  if (arguments.has("keys")) return {storage::key_list()};
+  storage::Scenario scenario = storage_scenario(arguments);
   if (arguments.has("seed")) scenario.seed = seed_of(arguments);
   const std::optional<Settings> step = storage_step_settings(arguments, scenario.seed);
 
@@ -99,6 +110,7 @@ Command storage_command() {
                  Topic::simulation},
       .run = run_storage,
       .check_key = check_storage_key,
+      .items = {{"tier", "tiers.", tier_names}},
   };
 }
 

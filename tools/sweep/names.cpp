@@ -41,6 +41,13 @@ bool changes_dimensions(const Assignment& assignment) {
          assignment.value.kind == Value::Kind::map;
 }
 
+std::vector<std::string> dimension_names(const Arguments& arguments) {
+  const std::vector<DimensionSpec> dimensions = settings_of(arguments).cluster.network.dimensions;
+  std::vector<std::string> names(dimensions.size());
+  std::ranges::transform(dimensions, names.begin(), &DimensionSpec::name);
+  return names;
+}
+
 /// Refuses the name if it is near a flag's, or if there are no keys that it could be.
 void suggest_flag(const Command& command, const Given& given, bool has_keys) {
   const std::string operand = operand_name(command);
@@ -173,14 +180,15 @@ Route route_of(const Command& command, const Given& given) {
   return key_route(command, given);
 }
 
-std::string dimension_in(const Command& command, const Given& given) {
-  if (!takes_settings_keys(command) || !fold_case(given.name).starts_with("cluster.network.")) {
-    return {};
-  }
-  const std::vector<Assignment> assignments = assignments_of(given);
-  return assignments.empty() || !changes_dimensions(assignments.front())
-             ? std::string{}
-             : assignments.front().value.children.front().key;
+std::vector<NamedItems> items_of(const Command& command) {
+  if (!takes_settings_keys(command)) return command.items;
+  return {{"dimension", "cluster.network.", dimension_names}};
+}
+
+std::string item_in(const NamedItems& items, const Given& given) {
+  if (!fold_case(given.name).starts_with(items.prefix)) return {};
+  const std::size_t start = items.prefix.size();
+  return given.name.substr(start, given.name.find('.', start) - start);
 }
 
 }  // namespace astra::sweep

@@ -30,7 +30,10 @@ struct Route {
 /// Refuses a name that the command does not know, and suggests one that it does.
 [[nodiscard]] Route route_of(const Command& command, const Given& given);
 
-/// The dimension that a key such as cluster.network.rail.size changes, or nothing.
-[[nodiscard]] std::string dimension_in(const Command& command, const Given& given);
+/// The command's own, or the dimensions of its cluster.
+[[nodiscard]] std::vector<NamedItems> items_of(const Command& command);
+
+/// The item that a key changes, such as rail for cluster.network.rail.size; or nothing.
+[[nodiscard]] std::string item_in(const NamedItems& items, const Given& given);
 
 }  // namespace astra::sweep

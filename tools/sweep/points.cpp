@@ -53,7 +53,7 @@ PointRunner::PointRunner(const Subject& subject, unsigned threads, Warnings& war
                                  operand_name(command_))};
   }
   check_axes(warnings);
-  check_dimensions();
+  for (const NamedItems& items : items_of(command_)) check_items(items);
   takes_threads_ = std::ranges::any_of(settings_flags(command_), [](const KeyDescription& setting) {
     return setting.key.flag.name == kThreadsFlag.name;
   });
@@ -92,11 +92,9 @@ void PointRunner::check_axes(Warnings& warnings) const {
   }
 }
 
-/// Dimensions are named by the cluster, so a name is refused only if no cluster has it.
-void PointRunner::check_dimensions() {
-  const auto changes_one = [&](const Given& given) {
-    return !dimension_in(command_, given).empty();
-  };
+/// The files that name the items may vary too, so a name is refused only if none has it.
+void PointRunner::check_items(const NamedItems& items) {
+  const auto changes_one = [&](const Given& given) { return !item_in(items, given).empty(); };
   std::vector<Given> unmet = study_.written();
   std::vector<std::string> known;
   std::set<std::string> seen;
@@ -109,22 +107,20 @@ void PointRunner::check_dimensions() {
     std::vector<Given> givens = study_.givens_at(point);
     std::erase_if(givens, changes_one);
     try {
-      const Settings settings = settings_of(arguments_of(givens));
-      for (const DimensionSpec& dimension : settings.cluster.network.dimensions) {
-        if (std::ranges::count(known, dimension.name) == 0) known.push_back(dimension.name);
+      for (std::string& name : items.names(arguments_of(givens))) {
+        if (std::ranges::count(known, name) == 0) known.push_back(std::move(name));
       }
     } catch (const InputError&) {
       continue;  // That point's row will say why.
     }
     std::erase_if(unmet, [&](const Given& given) {
-      const std::string name = dimension_in(command_, given);
+      const std::string name = item_in(items, given);
       return std::ranges::any_of(known, [&](const auto& one) { return same_name(one, name); });
     });
   }
   if (unmet.empty() || known.empty()) return;
-  static_cast<void>(
-      choose_name({dimension_in(command_, unmet.front()), "dimension", unmet.front().where},
-                  std::vector<std::string_view>{known.begin(), known.end()}));
+  static_cast<void>(choose_name({item_in(items, unmet.front()), items.noun, unmet.front().where},
+                                std::vector<std::string_view>{known.begin(), known.end()}));
 }
 
 std::vector<std::string> PointRunner::inputs() const {

@@ -24,7 +24,7 @@ class PointRunner {
 
  private:
   void check_axes(Warnings& warnings) const;
-  void check_dimensions();
+  void check_items(const NamedItems& items);
   [[nodiscard]] Arguments arguments_of(const std::vector<Given>& givens);
 
   const Command& command_;
