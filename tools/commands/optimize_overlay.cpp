@@ -52,7 +52,9 @@ Output run_optimize_overlay(const Arguments& arguments) {
   if (const auto path = arguments.find("report")) {
     write_file(*path, overlay_report(findings, vary_access(model, study, request.search)));
   }
-  return {arguments.has("json") ? overlay_json(findings, warnings) : overlay_summary(findings),
+  const bool wrote_files = arguments.has("output") || arguments.has("report");
+  return {arguments.has("json") ? overlay_json(findings, warnings)
+                                : overlay_summary(findings, wrote_files),
           warnings};
 }
 

@@ -17,7 +17,7 @@ struct Findings {
   const Study& study;
 };
 
-[[nodiscard]] std::string overlay_summary(const Findings& findings);
+[[nodiscard]] std::string overlay_summary(const Findings& findings, bool wrote_files);
 [[nodiscard]] std::string overlay_json(const Findings& findings, const Warnings& warnings);
 [[nodiscard]] std::string overlay_report(const Findings& findings,
                                          const std::vector<AccessPoint>& access);

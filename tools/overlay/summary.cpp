@@ -45,7 +45,8 @@ std::string describe_training(const Findings& findings) {
                      format_seconds(time(first)));
 }
 
-std::string next_flags(const Findings& findings) {
+/// Empty if there is nothing to suggest.
+std::string next_flags(const Findings& findings, bool wrote_files) {
   const Assessment& chosen = findings.study.chosen();
   if (chosen.design == Design::best && findings.request.ranking == Ranking::formula) {
     const double margin = chosen.simulated_round / 1.02;
@@ -58,7 +59,7 @@ std::string next_flags(const Findings& findings) {
       return "--rank-by simulation, since busy links slow this overlay";
     }
   }
-  return "--report overlay.html, --output arcs.csv";
+  return wrote_files ? "" : "--report overlay.html, --output arcs.csv";
 }
 
 std::string paragraphs_of(const std::vector<TableRow>& rows) {
@@ -154,7 +155,8 @@ std::string design_key(const Findings& findings) {
   return text;
 }
 
-std::string overlay_summary(const Findings& findings) {
+std::string overlay_summary(const Findings& findings, bool wrote_files) {
+  const std::string next = next_flags(findings, wrote_files);
   const Assessment& chosen = findings.study.chosen();
   std::vector<TableRow> verdict{
       TableRow{"Cycle time",
@@ -165,7 +167,7 @@ std::string overlay_summary(const Findings& findings) {
       "Overlays for the {}\n{}\n{}\n{}\n{}{}", describe_silos(findings.model.network()),
       paragraphs_of(setting_rows(findings.model)), format_table(design_rows(findings), "<>"),
       paragraphs_of(verdict), labelled_paragraph("Key", design_key(findings)),
-      labelled("Next", next_flags(findings)));
+      next.empty() ? "" : labelled("Next", next));
 }
 
 }  // namespace astra::overlay
