@@ -85,7 +85,10 @@ Layout hierarchical_layout(const Topology& topology, std::span<const NpuId> npus
 
 std::vector<std::uint32_t> shape_of(const Topology& topology, const Layout& layout) {
   std::vector<std::uint32_t> shape(layout.npus.size());
-  for (const std::uint32_t index : spanned_axes(topology, layout.npus)) {
+  std::vector<std::uint32_t> axes(topology.axes().size());
+  std::iota(axes.begin(), axes.end(), 0U);
+  if (topology.is_uniform()) axes = spanned_axes(topology, layout.npus);
+  for (const std::uint32_t index : axes) {
     const Axis& axis = topology.axes()[index];
     for (std::size_t member = 0; member < shape.size(); ++member) {
       shape[member] += place_on(axis, layout.npus[member]) * axis.stride;

@@ -26,7 +26,8 @@ struct Layout {
 /// A side for each axis that the group spans, if it fills a grid of those axes; else a ring.
 [[nodiscard]] Layout hierarchical_layout(const Topology& topology, std::span<const NpuId> npus);
 
-/// Equal for layouts that differ only in their place on the axes that they do not span.
+/// Equal for layouts that have the same links: on a uniform network, those that differ only in
+/// their place on the axes that they do not span.
 [[nodiscard]] std::vector<std::uint32_t> shape_of(const Topology& topology, const Layout& layout);
 
 }  // namespace astra

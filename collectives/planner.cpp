@@ -119,6 +119,11 @@ Layout Planner::layout(Arrangement arrangement, std::span<const NpuId> npus) con
   return listed_layout(topology_, npus);
 }
 
+std::uint32_t Planner::shape(Arrangement arrangement, const Layout& layout) {
+  const Topology& seen = arrangement == Arrangement::nccl ? nccl_->topology() : topology_;
+  return shapes_.try_emplace(shape_of(seen, layout), size32(shapes_)).first->second;
+}
+
 PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t root,
                                 Arrangement arrangement, const Layout& layout) {
   if (arrangement == Arrangement::custom) {

@@ -43,6 +43,9 @@ class Planner {
   [[nodiscard]] Arrangement arrangement(CollectiveKind kind, std::uint32_t members, bool listed);
   [[nodiscard]] Layout layout(Arrangement arrangement, std::span<const NpuId> npus) const;
 
+  /// Groups with the same number are given the same plans.
+  [[nodiscard]] std::uint32_t shape(Arrangement arrangement, const Layout& layout);
+
   /// `root` is a member of the layout's grid.
   [[nodiscard]] PlannedCollective plan(CollectiveKind kind, Bytes size, std::uint32_t root,
                                        Arrangement arrangement, const Layout& layout);
@@ -70,6 +73,7 @@ class Planner {
   Warnings& warnings_;
   nccl::Model* nccl_;
   std::array<std::shared_ptr<const StepGraph>, kCollectiveKinds.size()> custom_;
+  std::map<std::vector<std::uint32_t>, std::uint32_t> shapes_;
   /// By the NPUs of a line.
   std::map<std::vector<NpuId>, std::map<std::pair<CollectiveKind, Algorithm>, Estimate>> estimates_;
 };

@@ -10,6 +10,7 @@
 #include "simulation/analysis/explain.hpp"
 #include "simulation/analysis/link_use.hpp"
 #include "simulation/analysis/stall.hpp"
+#include "simulation/lowering/exchanges.hpp"
 #include "simulation/lowering/fold.hpp"
 #include "simulation/lowering/lockstep.hpp"
 
@@ -112,12 +113,6 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
 }
 
 }  // namespace
-
-std::shared_ptr<const Topology> build_sprayed(const Settings& settings) {
-  NetworkSpec network = settings.cluster.network;
-  network.routing = Routing::spray;
-  return build_topology(network, settings.seed);
-}
 
 Result run_jobs(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,
                 const Details* details, const OnProgress& progress) {

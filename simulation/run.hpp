@@ -14,7 +14,4 @@ namespace astra {
                               std::span<const PlacedJob> jobs, const Details* details = nullptr,
                               const OnProgress& progress = no_progress);
 
-/// The settings' network with even spraying, against which ECMP's collisions are counted.
-[[nodiscard]] std::shared_ptr<const Topology> build_sprayed(const Settings& settings);
-
 }  // namespace astra

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "simulation/analysis/link_use.hpp"
+#include "simulation/lowering/exchanges.hpp"
 #include "simulation/lowering/router.hpp"
 #include "simulation/run.hpp"
 

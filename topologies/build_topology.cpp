@@ -24,7 +24,8 @@ void add_axes(const DimensionSpec& dimension, std::uint32_t index, std::uint32_t
     const std::string name = dimension.sides.size() <= kLetters.size()
                                  ? fmt::format("{}.{}", dimension.name, kLetters[side])
                                  : fmt::format("{}.{}", dimension.name, side);
-    axes.push_back({name, dimension.sides[side], stride, index});
+    axes.push_back(
+        {name, dimension.sides[side], stride, index, false, dimension.shape == Shape::graph});
     stride *= dimension.sides[side];
   }
 }
@@ -41,7 +42,9 @@ struct Section {
 class StackedTopology final : public Topology {
  public:
   StackedTopology(const NetworkSpec& spec, std::uint64_t seed)
-      : hashed_{spec.routing == Routing::ecmp}, seed_{mix(0, seed)} {
+      : hashed_{spec.routing == Routing::ecmp},
+        has_faults_{!spec.faults.empty()},
+        seed_{mix(0, seed)} {
     std::vector<LayerStack> stacks = lay_stacks(settle_all(spec));
     check_faults(stacks, spec.faults);
     for (LayerStack& stack : stacks) {
@@ -71,6 +74,10 @@ class StackedTopology final : public Topology {
       sum = rate_sum(sum, section.cables->injection(section.group.quotient(index_of(npu))));
     }
     return sum;
+  }
+
+  [[nodiscard]] bool is_uniform() const override {
+    return !has_faults_ && std::ranges::none_of(axes_, &Axis::logical);
   }
 
   [[nodiscard]] std::uint32_t diameter() const override {
@@ -222,6 +229,7 @@ class StackedTopology final : public Topology {
   }
 
   bool hashed_;
+  bool has_faults_;
   std::uint64_t seed_;
   std::uint32_t npus_ = 1;
   std::uint64_t link_count_ = 0;

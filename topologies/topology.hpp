@@ -40,6 +40,7 @@ struct Axis {
   std::uint32_t stride = 1;
   std::uint32_t dimension = 0;
   bool reduces = false;  ///< Its switch can sum what it receives, and copy the result to all.
+  bool logical = false;  ///< One of the sides into which the user cut a graph.
 };
 
 /// NPUs, directed links and routes. Immutable, and safe to share between threads.
@@ -56,6 +57,8 @@ class Topology {
   [[nodiscard]] virtual std::pair<std::string, std::string> link_ends(LinkId id) const = 0;
   /// The sum of the NPU's outgoing links. An uplink that its group shares counts in full.
   [[nodiscard]] virtual Bandwidth injection(NpuId npu) const = 0;
+  /// Every line of NPUs along an axis has the same links: there is no fault, and no logical axis.
+  [[nodiscard]] virtual bool is_uniform() const = 0;
   /// The links on the longest route when none has failed.
   [[nodiscard]] virtual std::uint32_t diameter() const = 0;
 

@@ -41,6 +41,8 @@ class Model {
   /// NCCL plans for nominal links, so `healthy` is the network without its faults.
   Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name);
 
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+
   /// The layout is one side, in the order of a ring. `root` is one of its members.
   [[nodiscard]] Planned plan(CollectiveKind kind, Bytes size, std::uint32_t root,
                              const Layout& layout);

@@ -81,7 +81,6 @@ std::uint32_t ExchangeBounds::group(std::vector<NpuId> npus, bool listed) {
 
 double ExchangeBounds::collective(std::uint32_t group, const CollectiveRequest& request) {
   if (!has_phases_) return 0;
-  exchanges_.collectives().forget_shapes();
   const std::uint32_t index = exchanges_.collectives().call(group, 0, request, 0).collective;
   while (times_.size() <= index) times_.push_back(least_time(size32(times_)));
   return times_[index];

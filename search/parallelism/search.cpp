@@ -97,12 +97,6 @@ class Search {
     for (const Trial* trial : standings_.leaders()) {
       found.best.emplace_back(space_.plan(trial->choices), *trial);
     }
-    if (std::ranges::any_of(found.contenders,
-                            [](const Trial& trial) { return trial.time < trial.lower_bound; })) {
-      found.warnings.add(
-          "a plan beat its lower bound, so a slightly faster one may have been missed: groups of "
-          "one shape share an algorithm, and on this network they would not all choose the same");
-    }
     if (refusals_.empty()) return;
     found.warnings.add(
         fmt::format("some plans that might be among the best cannot be simulated and are left out, "

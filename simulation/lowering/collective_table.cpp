@@ -93,8 +93,7 @@ CollectiveTable::Arranged& CollectiveTable::arrange(Communicator& communicator,
   Arranged& arranged = entry->second;
   if (is_new) {
     arranged.layout = planner_.layout(arrangement, communicator.npus);
-    arranged.shape =
-        shapes_.try_emplace(shape_of(topology_, arranged.layout), arranged_++).first->second;
+    arranged.shape = planner_.shape(arrangement, arranged.layout);
   }
   return arranged;
 }

@@ -28,13 +28,13 @@ struct CollectiveRequest {
 /// a group's collectives share footprints.
 class CollectiveTable {
  public:
-  CollectiveTable(const Topology& topology, const CollectivePolicy& policy, Grain grain,
-                  std::uint64_t seed, nccl::Model& nccl, Router& router, ExecutionGraph& graph,
-                  Warnings& warnings)
-      : topology_{topology},
-        policy_{policy},
+  /// Algorithms are chosen on `sprayed`, since no library knows which flows a hash makes collide.
+  CollectiveTable(const Topology& topology, const Topology& sprayed, const CollectivePolicy& policy,
+                  Grain grain, std::uint64_t seed, nccl::Model& nccl, Router& router,
+                  ExecutionGraph& graph, Warnings& warnings)
+      : policy_{policy},
         grain_{grain},
-        planner_{topology, policy, warnings, &nccl},
+        planner_{sprayed, policy, warnings, &nccl},
         library_{topology, policy, seed, warnings},
         router_{router},
         graph_{graph} {}
@@ -43,10 +43,6 @@ class CollectiveTable {
   /// `PlacedJob`.
   std::uint32_t add_communicator(std::vector<NpuId> npus, bool listed,
                                  const synthesis::Script* script = nullptr);
-
-  /// Groups that make their first call from now on share no plan with those before, so that theirs
-  /// do not depend on which group of a shape came first.
-  void forget_shapes() { shapes_.clear(); }
 
   /// The call that a seat makes, `times` times in all.
   [[nodiscard]] Call call(std::uint32_t communicator, std::uint32_t seat,
@@ -94,7 +90,6 @@ class CollectiveTable {
   std::uint32_t plan_for(const Schedule& schedule);
   FootprintId footprint_of(Arranged& arranged, const Bundle* bundle);
 
-  const Topology& topology_;
   const CollectivePolicy& policy_;
   Grain grain_;
   Planner planner_;
@@ -102,8 +97,6 @@ class CollectiveTable {
   Router& router_;
   ExecutionGraph& graph_;
   std::vector<Communicator> communicators_;
-  std::map<std::vector<std::uint32_t>, std::uint32_t> shapes_;
-  std::uint32_t arranged_ = 0;  ///< Groups so far. A shape has the number of its first.
   std::map<std::tuple<std::uint32_t, Arrangement, CollectiveRequest>, Planned> planned_;
   std::map<std::pair<std::shared_ptr<const StepGraph>, Bytes>, Planned> scripted_;
   std::map<Schedule, std::uint32_t> plans_;

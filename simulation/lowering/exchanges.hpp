@@ -9,6 +9,9 @@
 
 namespace astra {
 
+/// The network of the settings, with spraying in place of any hashing.
+[[nodiscard]] std::shared_ptr<const Topology> build_sprayed(const Settings& settings);
+
 /// Puts collectives and sends on a graph's fabric, as the settings have them run.
 class Exchanges {
  public:
@@ -26,6 +29,8 @@ class Exchanges {
 
  private:
   bool sends_by_nccl_;
+  std::shared_ptr<const Topology> unhashed_;  ///< Null unless routes are hashed.
+  const Topology& sprayed_;
   std::shared_ptr<const Topology> healthy_;
   nccl::Model nccl_;
   Router router_;

@@ -95,6 +95,23 @@ TEST(OneSlowLink, SetsThePaceOfARing) {
   EXPECT_EQ(run(settings, lone_collective(all_reduce, 8000_B, 8)).axes[0].busiest_link, "2 -> 3");
 }
 
+TEST(OneSlowLink, CostsTheSameInEitherOfTwoEqualNodes) {
+  // `auto` must choose for each node's group by that node's own links.
+  Settings settings =
+      cluster_of({dimension(Shape::hypercube, 8, 50_GBps, 1us), dimension(Shape::switched, 2)}, {});
+  const Workload workload =
+      workload_of(16, {{0, 1, 2, 3, 4, 5, 6, 7}, {8, 9, 10, 11, 12, 13, 14, 15}},
+                  [](ProgramBuilder& rank, Rank index) {
+                    rank.collective("it", all_reduce, 1_MB, 1 + (index / 8));
+                  });
+  const double healthy = time_ns(settings, workload);
+  settings.cluster.network.faults = {{"0", "1", 0.1}};
+  const Result first = run(settings, workload);
+  settings.cluster.network.faults = {{"8", "9", 0.1}};
+  EXPECT_EQ(run(settings, workload).jobs[0].time(), first.jobs[0].time());
+  EXPECT_LE(to_nanoseconds(first.jobs[0].ranks[8].finish), healthy);
+}
+
 TEST(OneSlowNpu, HoldsUpAllWhoWaitForIt) {
   Settings settings = cluster_of({dimension(Shape::switched, 16)});
   settings.grain = Grain::phases;
