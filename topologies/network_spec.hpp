@@ -83,6 +83,7 @@ struct DimensionSpec {
   PartPrices prices;
   Location where;
   bool in_network_reduction = false;  ///< Switch: it can sum what it receives, and copy the result.
+  bool folds_directions = false;      ///< Ring: each direction was given the bandwidth of both.
 };
 
 enum class Routing : std::uint8_t { spray, ecmp };

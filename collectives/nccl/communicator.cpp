@@ -23,7 +23,9 @@ class Crossings {
     latency_ = std::max(latency_, route_.latency);
     for (const Hop& hop : route_.hops) {
       const Link link = topology_.link(hop.link);
-      if ((topology_.axes()[link.axis].dimension == 0) != within_nodes_) continue;
+      // A graph's links belong to no one side, so all that a route between nodes takes count.
+      const Axis& axis = topology_.axes()[link.axis];
+      if (!axis.logical && (axis.dimension == 0) != within_nodes_) continue;
       double& pace = paces_[hop.link];
       pace += share * hop.share / static_cast<double>(link.bandwidth.bytes_per_second);
       slowest_ = std::max(slowest_, pace);
@@ -144,6 +146,7 @@ void survey_network(const Topology& topology, std::span<const NpuId> npus, Commu
 }  // namespace
 
 std::uint32_t npus_per_node(const Topology& topology) {
+  if (topology.axes().front().logical) return topology.axes().front().size;
   std::uint32_t npus = 1;
   for (const Axis& axis : topology.axes()) npus *= axis.dimension == 0 ? axis.size : 1;
   return npus;

@@ -11,8 +11,9 @@ namespace astra::nccl {
 
 using Places = std::shared_ptr<const std::vector<std::uint32_t>>;
 
-/// What NCCL finds out when it sets a group up. A node is a group of the network's first dimension.
-/// Rates are nominal, in bytes a second, and latencies are those of the links, in seconds.
+/// What NCCL finds out when it sets a group up. A node is a group of the network's first dimension,
+/// or of a graph's first side. Rates are nominal, in bytes a second, and latencies are those of the
+/// links, in seconds.
 struct Communicator {
   std::uint32_t members = 0;
   Places first_members;  ///< Of each node, and then the member count.

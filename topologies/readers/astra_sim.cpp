@@ -153,6 +153,7 @@ NetworkSpec read_astra_sim_1_network(const Value& document, Warnings& warnings) 
     dimension.bandwidth = scaled_rate(
         parse_bandwidth_in(lists.field("link-bandwidth", index), kBinaryGigabytes),
         static_cast<double>(links_a_message(dimension, lists.field("links-count", index))));
+    dimension.folds_directions = dimension.shape == Shape::ring && dimension.size > 2;
     // A message pays for two adapters and any switch once; the links between neighbours share that.
     Time fixed = checked_product(time("nic-latency"), 2);
     if (dimension.shape == Shape::switched) fixed = checked_sum(fixed, time("router-latency")) / 2;

@@ -1,0 +1,71 @@
+// What ASTRA-sim's and SimAI's files mean beside astra's own flags.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "astra_core/io/file.hpp"
+#include "tests/tools/run_astra.hpp"
+#include "workloads/chakra/writer.hpp"
+#include "workloads/program_builder.hpp"
+
+namespace astra::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class ForeignFiles : public BesideExamples {
+ protected:
+  ForeignFiles() {
+    scratch_.write(
+        "net.yml",
+        "topology: [Switch, Switch]\nnpus_count: [2, 2]\nbandwidth: [1, 1]\nlatency: [0, 0]");
+  }
+
+  /// Two ranks, each with a node of 10^9 operations that was recorded as 1 us, and an all-reduce.
+  static void write_pair(const std::string& prefix) {
+    Workload workload;
+    const std::uint32_t all = add_group_of_all(workload, 2);
+    for (int rank = 0; rank < 2; ++rank) {
+      ProgramBuilder builder;
+      builder.collective("sum", CollectiveKind::all_reduce, 8_B, all,
+                         {builder.add({.duration = 1us, .flops = 1e9}, "work")});
+      builder.add_rank_to(workload);
+    }
+    write_chakra(workload, prefix);
+  }
+
+  static double first_row_ns(const std::string& line) {
+    return std::stod(
+        json_of("collective all-reduce " + line).find("rows")->children[0].find("time_ns")->text);
+  }
+};
+
+TEST_F(ForeignFiles, NcclTakesALinkListsFirstSideForAServer) {
+  // Two servers of four GPUs, with 100 GB/s inside and a NIC of 10 GB/s for each GPU.
+  std::string links = "src,dst,bandwidth_GBps,latency_ns\n";
+  for (int npu = 0; npu < 8; ++npu) {
+    links += fmt::format("{0},nv{1},100,0\nnv{1},{0},100,0\n{0},rail{2},10,0\nrail{2},{0},10,0\n",
+                         npu, npu / 4, npu % 4);
+  }
+  scratch_.write("links.csv", links);
+  scratch_.write("dims.json", R"({"logical-dims": ["4", "2"]})");
+  const std::string line = "--size 1GB --algorithm nccl --network links.csv";
+
+  // A server takes in the buffer at least once: 25 ms on four NICs, and 100 ms on one.
+  const double time = first_row_ns(line + " --logical-dims dims.json");
+  EXPECT_GT(time, 25e6);
+  EXPECT_LT(time, 60e6);
+  EXPECT_THAT(astra("collective all-reduce " + line).err, HasSubstr("--logical-dims"));
+}
+
+TEST_F(ForeignFiles, ARingOfVersionOneIsForOneWayAlgorithms) {
+  scratch_.write("ring.json", R"({"topologies-per-dim": ["Ring"], "units-count": [4],
+      "links-count": [2], "link-bandwidth": [50], "link-latency": [1]})");
+  const std::string line = "collective all-reduce --size 1GB --network ring.json";
+  EXPECT_THAT(astra(line).err, HasSubstr("twice too fast"));
+  EXPECT_THAT(astra(line + " --algorithm one-way-ring").err, IsEmpty());
+}
+
+}  // namespace
+}  // namespace astra::testing
