@@ -213,6 +213,8 @@ Settings resolve_settings(std::span<const Option> options, Settings defaults) {
   Reading reading{.shared = settings.shared};
   const std::vector<SettingLayer> layers = gather_layers(options, reading);
   for (const auto& [row, source] : choose_sources(layers)) table.apply(settings, *source, reading);
+  const Job plain_job = settings.jobs.front();
+  reading.plain_job = &plain_job;
   for (const SettingLayer& layer : layers) {
     for (const Assignment& assignment : layer) {
       if (table.keys()[assignment.row].role == SettingKey::Role::source) continue;

@@ -15,12 +15,16 @@ namespace astra {
 
 class SharedInputs;
 
+struct Job;
+
 /// What is gathered and remembered while settings are read.
 struct Reading {
   Warnings warnings;
   std::vector<std::string> inputs;
   bool ring_is_one_way = false;  ///< As it is beside ASTRA-sim's files.
   SharedInputs* shared = nullptr;
+  /// What a job is before its own keys: the defaults, as ASTRA-sim's files may have changed them.
+  const Job* plain_job = nullptr;
 };
 
 struct Assignment {

@@ -67,5 +67,19 @@ TEST_F(ForeignFiles, ARingOfVersionOneIsForOneWayAlgorithms) {
   EXPECT_THAT(astra(line + " --algorithm one-way-ring").err, IsEmpty());
 }
 
+TEST_F(ForeignFiles, TheSystemFilesTimingHoldsForEveryJob) {
+  // 10^9 operations at 1 TFLOP/s take 1 ms.
+  write_pair("pair");
+  scratch_.write("sys.json", R"({"roofline-enabled": 1, "peak-perf": 1, "local-mem-bw": 1000})");
+  scratch_.write("other.yml", "workload: pair\ngroups: pair.json");
+  const Value result = json_of(
+      "simulate --workload pair --groups pair.json --network net.yml --system sys.json --co-run "
+      "other.yml");
+  ASSERT_EQ(result.find("jobs")->children.size(), 2);
+  for (const Value& job : result.find("jobs")->children) {
+    EXPECT_NEAR(std::stod(job.find("time_ns")->text), 1e6, 100);
+  }
+}
+
 }  // namespace
 }  // namespace astra::testing
