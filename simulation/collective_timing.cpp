@@ -87,7 +87,7 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
                                   std::span<const Bytes> sizes, std::span<const NpuId> npus,
                                   const synthesis::Script* script, const OnProgress& progress) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
-  const Job job = settings.jobs.empty() ? Job{} : settings.jobs[0];
+  const Job job;  // A workload's timing and scales have no say in a collective of a given size.
   PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus), script};
   std::vector<double> injection;
   injection.reserve(placed.npus.size());

@@ -6,7 +6,6 @@
 #include "simulation/analysis/link_use.hpp"
 #include "simulation/lowering/exchanges.hpp"
 #include "simulation/lowering/router.hpp"
-#include "simulation/run.hpp"
 
 namespace astra {
 namespace {

@@ -24,7 +24,12 @@ std::vector<std::uint32_t> parse_number_list(const Value& list) {
   return numbers;
 }
 
-std::vector<NpuId> parse_members(const std::string& text) {
+std::vector<NpuId> parse_members(const std::string& text, const Settings& settings) {
+  if (const Job& job = settings.jobs.front();
+      job.placement != Job{}.placement || (job.npus != 0 && job.npus != settings.npus)) {
+    throw UsageError{"--ranks names the NPUs, so it cannot go with --placement or --job-npus",
+                     "leave out --ranks, and give the count with --job-npus"};
+  }
   Value list{Value::Kind::scalar, "--ranks", text};
   if (text.find_first_of(",-") == std::string::npos) {
     list.text = "0-" + std::to_string(parse_integer(list.field(), 1, kMaxNpus) - 1);

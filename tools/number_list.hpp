@@ -5,6 +5,7 @@
 
 #include "astra_core/ids.hpp"
 #include "astra_core/io/document.hpp"
+#include "simulation/settings/settings.hpp"
 
 namespace astra {
 
@@ -12,6 +13,6 @@ namespace astra {
 [[nodiscard]] std::vector<std::uint32_t> parse_number_list(const Value& list);
 
 /// The NPUs that --ranks names: a count, or such a list.
-[[nodiscard]] std::vector<NpuId> parse_members(const std::string& text);
+[[nodiscard]] std::vector<NpuId> parse_members(const std::string& text, const Settings& settings);
 
 }  // namespace astra

@@ -81,5 +81,15 @@ TEST_F(ForeignFiles, TheSystemFilesTimingHoldsForEveryJob) {
   }
 }
 
+TEST_F(ForeignFiles, ACollectiveIsTimedWhateverAWorkloadsTimingIs) {
+  scratch_.write("replay.json", R"({"replay-only": 1})");
+  scratch_.write("scaled.yml", "comm_scale: 4");
+  const std::string line = "--size 1GB --network net.yml";
+  EXPECT_EQ(first_row_ns(line + " --system replay.json"), first_row_ns(line));
+  EXPECT_EQ(first_row_ns(line + " --scenario scaled.yml"), first_row_ns(line));
+  EXPECT_THAT(error_of("collective all-reduce " + line + " --ranks 2 --placement spread"),
+              HasSubstr("cannot go with --placement"));
+}
+
 }  // namespace
 }  // namespace astra::testing
