@@ -164,5 +164,16 @@ TEST_F(NetworkFile, OfAnotherKindIsNamedWithItsFlag) {
   EXPECT_THAT(refused("\n# nothing\n"), HasSubstr("empty"));
 }
 
+TEST_F(NetworkFile, OfLinksCountsBitsWhereItsHeaderSaysSo) {
+  const auto rate_under = [&](const std::string& header) {
+    return build(header + "\n0,1,400,0\n1,0,400,0\n")->injection(NpuId{0});
+  };
+  EXPECT_EQ(rate_under("src,dst,bandwidth_Gbps,latency_ns"), 50_GBps);
+  EXPECT_EQ(rate_under("src,dst,bandwidth_GBps,latency_ns"), 400_GBps);
+  EXPECT_THAT(warnings.list(), IsEmpty());
+  EXPECT_EQ(rate_under("Src,Dst,Bandwidth_Gbps,Latency_Ns"), 400_GBps);
+  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("read as gigabytes")));
+}
+
 }  // namespace
 }  // namespace astra::testing

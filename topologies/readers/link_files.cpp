@@ -95,6 +95,21 @@ LinkListHeader read_list_header(WordLines& lines) {
   return header;
 }
 
+/// Letter case means nothing in a header, and yet it tells bits from bytes. "Gbps" is bits, unless
+/// the latency's "Ns" shows that every word was given a capital.
+Bandwidth bandwidth_unit(std::string_view bandwidth_column, std::string_view latency_column,
+                         const std::string& path, Warnings& warnings) {
+  if (bandwidth_column.ends_with("Gbps") && !latency_column.ends_with("Ns")) {
+    return Bandwidth{125'000'000};
+  }
+  if (!bandwidth_column.ends_with("GBps")) {
+    warnings.add(
+        fmt::format("{}: {} is read as gigabytes a second; for gigabits, name it bandwidth_Gbps",
+                    path, bandwidth_column));
+  }
+  return 1_GBps;
+}
+
 }  // namespace
 
 LinkGraph read_link_csv(std::string_view text, const std::string& path, Warnings& warnings) {
@@ -103,6 +118,9 @@ LinkGraph read_link_csv(std::string_view text, const std::string& path, Warnings
   const CsvTable table{text, path, kColumns};
   std::array<std::size_t, kColumns.size()> columns{};
   std::ranges::transform(kColumns, columns.begin(), [&](auto name) { return table.column(name); });
+
+  const Bandwidth unit =
+      bandwidth_unit(table.header()[columns[2]], table.header()[columns[3]], path, warnings);
 
   // Switches are numbered from kMaxNpus until the NPUs have been counted.
   LinkGraph graph;
@@ -121,7 +139,7 @@ LinkGraph read_link_csv(std::string_view text, const std::string& path, Warnings
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     const Field dst = table.field(row, columns[1]);
     graph.edges.push_back({vertex(table.field(row, columns[0])), vertex(dst),
-                           parse_bandwidth_in(table.field(row, columns[2]), 1_GBps),
+                           parse_bandwidth_in(table.field(row, columns[2]), unit),
                            parse_time_in(table.field(row, columns[3]), 1ns)});
     refuse_loop(graph.edges.back(), dst);
   }
