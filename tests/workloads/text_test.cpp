@@ -187,7 +187,7 @@ TEST_F(TextReader, SpansTheDimensionsOfEachTypeAndGathersShards) {
       "b -1 1 ALLTOALL 4 1 NONE 0 1 ALLREDUCE 4 0 HYBRID_MODEL_DATA\n");
   EXPECT_THAT(first(workload, 5, all_gather), is(8_B, {0, 1, 2, 3, 4, 5, 6, 7}));
   EXPECT_THAT(first(workload, 5, all_to_all), is(4_B, {1, 3, 5, 7}));
-  EXPECT_THAT(warnings.list(), IsEmpty());
+  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("does not run"))) << "layer a's W";
 }
 
 TEST_F(TextReader, GivesSimAiFilesTheirOwnRanksGroupsAndAllGatherSize) {
@@ -216,7 +216,7 @@ TEST_F(TextReader, RecognisesAicbUnderAPlainHeaderAndSaysSo) {
 
 TEST_F(TextReader, RunsAPipelineInTheTimeOfItsMicroBatchesAndOneBubble) {
   for (const int stages : {2, 3, 5}) {
-    for (const int batches : {2, 3, 7}) {
+    for (const int batches : {1, 2, 3, 7}) {
       std::string text =
           "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 2 pp_comm: 64 pp: " +
           std::to_string(stages) + " ga: " + std::to_string(batches) +

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/text.hpp"
+
 namespace astra {
 namespace {
 
@@ -23,6 +25,24 @@ LayerRange find_repeats(const std::vector<TextLayer>& layers, std::uint32_t peri
   return {};
 }
 
+/// With one micro-batch nothing repeats, so only their names tell the rows that run once a step:
+/// AICB puts the gradients' rows first, and those of the loss and the optimiser last.
+LayerRange find_by_names(const std::vector<TextLayer>& layers) {
+  const auto is_named = [&](std::uint32_t row, std::string_view part) {
+    return fold_case(layers[row].name).find(part) != std::string::npos;
+  };
+  const std::uint32_t rows = size32(layers);
+  LayerRange batch{0, rows};
+  for (std::uint32_t row = 0; row < std::min(rows, kMostRowsOutsideMicroBatches); ++row) {
+    if (is_named(row, "grad")) batch.first = row + 1;
+  }
+  while (batch.end > batch.first &&
+         (is_named(batch.end - 1, "optimizer") || is_named(batch.end - 1, "cross_entropy"))) {
+    --batch.end;
+  }
+  return batch.first < batch.end ? batch : LayerRange{0, rows};
+}
+
 }  // namespace
 
 PipelineRows find_micro_batches(const TextFile& file, Warnings& warnings) {
@@ -32,7 +52,7 @@ PipelineRows find_micro_batches(const TextFile& file, Warnings& warnings) {
     throw InputError{file.header, fmt::format("{} rows cannot hold {} micro-batches", rows, times),
                      "write the rows out for each micro-batch, or correct ga"};
   }
-  LayerRange repeats;
+  LayerRange repeats = times == 1 ? find_by_names(file.layers) : LayerRange{};
   for (std::uint32_t period = rows / times;
        repeats.end == 0 && period > 0 && rows - (period * times) <= kMostRowsOutsideMicroBatches;
        --period) {
