@@ -133,6 +133,14 @@ PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t r
     auto [schedule, algorithm, channels] = nccl_->plan(kind, size, root, layout);
     return {std::move(schedule), std::move(algorithm), channels};
   }
+  const std::vector<Algorithm>& asked = policy_.kinds[index_of(kind)].algorithms;
+  const auto is_ring = [](const Algorithm& one) { return one.pattern == Pattern::one_way_ring; };
+  if (arrangement == Arrangement::subgroup && asked.size() > 1 &&
+      !std::ranges::all_of(asked, is_ring)) {
+    warnings_.add(
+        "as in ASTRA-sim, a group of some of the ranks runs one ring, and not the algorithm of "
+        "each dimension; --set cluster.collectives.flat_subgroups=false changes that");
+  }
   std::vector<std::uint32_t> order(layout.axes.size());
   std::iota(order.begin(), order.end(), 0U);
   const Choice choice = choose(

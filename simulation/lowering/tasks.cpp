@@ -45,6 +45,7 @@ class ProgramLowering {
     }
     Task task{.account = index_of(node.axis), .slot = stream(node)};
     if (job_.timing == Timing::replay) {
+      if (node.duration == 0s) ++lowered_.untimed;
       task.duration = std::max(node.duration, kShortestNode);
     } else if (node.kind == collective) {
       task.kind = Task::Kind::collective;

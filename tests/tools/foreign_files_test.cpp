@@ -91,5 +91,24 @@ TEST_F(ForeignFiles, ACollectiveIsTimedWhateverAWorkloadsTimingIs) {
               HasSubstr("cannot go with --placement"));
 }
 
+TEST_F(ForeignFiles, WhatIsLeftOutOrReplacedIsSaid) {
+  scratch_.write("data.txt", "DATA\n1\nconv -1 1 ALLREDUCE 64 1 NONE 0 1 ALLREDUCE 64 0\n");
+  const std::string text = "simulate --workload data.txt --network net.yml";
+  EXPECT_THAT(astra(text).err, HasSubstr("does not run are left out"));
+  EXPECT_THAT(astra(text + " --timing replay").err, HasSubstr("no duration to replay"));
+
+  Workload workload;
+  workload.groups = {{"1", {0, 1}}, {"2", {2, 3}}};
+  for (std::uint32_t rank = 0; rank < 4; ++rank) {
+    ProgramBuilder builder;
+    builder.collective("sum", CollectiveKind::all_reduce, 8_B, rank / 2);
+    builder.add_rank_to(workload);
+  }
+  write_chakra(workload, "pairs");
+  const std::string trace = "simulate --workload pairs --groups pairs.json --network net.yml";
+  EXPECT_THAT(astra(trace + " --algorithm direct,direct").err, HasSubstr("runs one ring"));
+  EXPECT_THAT(astra(trace + " --algorithm direct").err, IsEmpty());
+}
+
 }  // namespace
 }  // namespace astra::testing

@@ -78,6 +78,10 @@ Workload read_text_workload(std::string_view text, const WorkloadFiles& options,
       warnings.add("collectives whose group is a single rank here are left out",
                    loop.lone_collectives());
     }
+    if (stage == 0 && loop.unused_collectives() > 0) {
+      warnings.add("collectives in a column that this type of workload does not run are left out",
+                   loop.unused_collectives());
+    }
     // Deep stages with few micro-batches do the same work.
     auto program = std::make_shared<const Program>(stream.finish());
     if (stage == 0 || *program != *workload.programs.back()) workload.programs.push_back(program);

@@ -98,7 +98,10 @@ std::uint32_t TrainingLoop::start(std::uint32_t layer, Column column, Urgency ur
   const TextScope scope = column == Column::weight
                               ? layout_->weight_scope(layer, *step.collective)
                               : layout_->activation_scope(layer, *step.collective);
-  if (scope == TextScope::none) return kNone;
+  if (scope == TextScope::none) {
+    ++unused_collectives_;
+    return kNone;
+  }
   const std::uint32_t members = layout_->shape(scope).size;
   if (members == 1) {
     ++lone_collectives_;

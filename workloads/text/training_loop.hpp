@@ -29,6 +29,8 @@ class TrainingLoop {
 
   /// Collectives that were left out because their group is a single rank.
   [[nodiscard]] std::int64_t lone_collectives() const { return lone_collectives_; }
+  /// Those in a column that the type of workload does not run.
+  [[nodiscard]] std::int64_t unused_collectives() const { return unused_collectives_; }
 
  private:
   enum class Column : std::uint8_t { forward, input, weight };
@@ -48,6 +50,7 @@ class TrainingLoop {
   std::vector<std::uint32_t> weight_updates_;  ///< Each layer's, from the pass before.
   std::uint32_t embeddings_ = kNone;           ///< DLRM's exchange in progress.
   std::int64_t lone_collectives_ = 0;
+  std::int64_t unused_collectives_ = 0;
 };
 
 }  // namespace astra
