@@ -85,7 +85,9 @@ TEST_F(ForeignFiles, ACollectiveIsTimedWhateverAWorkloadsTimingIs) {
   scratch_.write("replay.json", R"({"replay-only": 1})");
   scratch_.write("scaled.yml", "comm_scale: 4");
   const std::string line = "--size 1GB --network net.yml";
-  EXPECT_EQ(first_row_ns(line + " --system replay.json"), first_row_ns(line));
+  scratch_.write("plain.json", R"({"replay-only": 0})");
+  EXPECT_EQ(first_row_ns(line + " --system replay.json"),
+            first_row_ns(line + " --system plain.json"));
   EXPECT_EQ(first_row_ns(line + " --scenario scaled.yml"), first_row_ns(line));
   EXPECT_THAT(error_of("collective all-reduce " + line + " --ranks 2 --placement spread"),
               HasSubstr("cannot go with --placement"));
@@ -108,6 +110,14 @@ TEST_F(ForeignFiles, WhatIsLeftOutOrReplacedIsSaid) {
   const std::string trace = "simulate --workload pairs --groups pairs.json --network net.yml";
   EXPECT_THAT(astra(trace + " --algorithm direct,direct").err, HasSubstr("runs one ring"));
   EXPECT_THAT(astra(trace + " --algorithm direct").err, IsEmpty());
+}
+
+TEST_F(ForeignFiles, TheStandInsLogNeverReplacesAnInput) {
+  const std::string text = "DATA\n1\nconv -1 1 NONE 0 1 NONE 0 1 ALLREDUCE 64 0\n";
+  scratch_.write("log.log", text);
+  EXPECT_THAT(error_of("--workload-configuration=log.log --network net.yml --logging-folder=."),
+              HasSubstr("would replace an input"));
+  EXPECT_EQ(read_text("log.log"), text);
 }
 
 }  // namespace

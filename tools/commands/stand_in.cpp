@@ -10,6 +10,7 @@
 #include "astra_core/io/file.hpp"
 #include "simulation/simulate.hpp"
 #include "tools/command.hpp"
+#include "tools/output_files.hpp"
 
 namespace astra {
 namespace {
@@ -62,8 +63,9 @@ Settings stand_in_settings(const Arguments& arguments) {
     policy.alternate_directions = parse_integer({*queues, "--num-queues-per-dim"}, 1, 2) == 2;
   }
   if (const auto scale = arguments.find("injection-scale")) {
-    policy.endpoint_delay =
-        scaled(policy.endpoint_delay, parse_number({*scale, "--injection-scale"}));
+    const double factor = parse_number({*scale, "--injection-scale"});
+    policy.endpoint_delay = scaled(policy.endpoint_delay, factor);
+    if (auto& delay = policy.subgroup_endpoint_delay) delay = scaled(*delay, factor);
   }
   return settings;
 }
@@ -95,10 +97,16 @@ std::string finish_lines(const JobResult& job) {
   return text;
 }
 
-void write_logs(const std::filesystem::path& folder, const Output& output) {
+void prepare_log_folder(const std::filesystem::path& folder, const Settings& settings) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) throw InputError{{folder}, error.message(), "give --logging-folder another folder"};
+  check_outputs(std::to_array<Option>({{"logging-folder", folder / "log.log"},
+                                       {"logging-folder", folder / "err.log"}}),
+                input_files(settings));
+}
+
+void write_logs(const std::filesystem::path& folder, const Output& output) {
   std::string warnings;
   for (const std::string& warning : output.warnings.list()) warnings.append(warning).append("\n");
   write_file(folder / "log.log", output.text);
@@ -107,9 +115,12 @@ void write_logs(const std::filesystem::path& folder, const Output& output) {
 
 Output run_stand_in(const Arguments& arguments) {
   refuse_unsupported(arguments);
-  const Result result = simulate(stand_in_settings(arguments), {}, arguments.progress);
+  const Settings settings = stand_in_settings(arguments);
+  const std::optional<std::string> log_folder = named_file(arguments, "logging-folder");
+  if (log_folder) prepare_log_folder(*log_folder, settings);
+  const Result result = simulate(settings, {}, arguments.progress);
   Output output{finish_lines(result.jobs.front()), result.warnings};
-  if (const auto folder = named_file(arguments, "logging-folder")) write_logs(*folder, output);
+  if (log_folder) write_logs(*log_folder, output);
   return output;
 }
 
