@@ -70,6 +70,11 @@ std::string describe(const DimensionSpec& dimension) {
   return describe_shape(settled) + ", " + describe_links(settled);
 }
 
+std::vector<std::uint32_t> resized_sides(const DimensionSpec& dimension, std::uint32_t size) {
+  if (dimension.sides.empty()) return {};
+  return even_sides(size, std::min<std::size_t>(dimension.sides.size(), std::bit_width(size)));
+}
+
 void resize_network(NetworkSpec& spec, std::uint32_t npus) {
   if (spec.dimensions.empty()) return;
   // A network that is too large is refused when it is built.
@@ -93,8 +98,8 @@ void resize_network(NetworkSpec& spec, std::uint32_t npus) {
     join(outer.sides[1]);
     outer.sides[2] = size;
     size *= outer.sides[0] * outer.sides[1];
-  } else if (!outer.sides.empty()) {
-    outer.sides = even_sides(size, std::min<std::size_t>(outer.sides.size(), std::bit_width(size)));
+  } else {
+    outer.sides = resized_sides(outer, size);
   }
   outer.size = size;
 }

@@ -113,6 +113,10 @@ struct NetworkSpec {
 /// 10^9 bytes.
 [[nodiscard]] std::string describe(const DimensionSpec& dimension);
 
+/// As many sides as the dimension has, as equal as they can be, that multiply to `size`.
+[[nodiscard]] std::vector<std::uint32_t> resized_sides(const DimensionSpec& dimension,
+                                                       std::uint32_t size);
+
 /// Sizes the outermost dimension so that there are at least `npus` NPUs.
 void resize_network(NetworkSpec& spec, std::uint32_t npus);
 

@@ -107,5 +107,12 @@ TEST_F(Inspect, AWorkloadMustFitTheClusterThatIsGiven) {
               HasSubstr("4 ranks, and the network has 2"));
 }
 
+TEST(Resizing, KeepsATorussNumberOfSides) {
+  for (const std::string flag : {"--npus 64", "--set cluster.network.ici.size=64"}) {
+    EXPECT_THAT(astra("inspect --cluster tpu-v3-32 " + flag).out,
+                ::testing::HasSubstr("torus of 8x8"));
+  }
+}
+
 }  // namespace
 }  // namespace astra::testing

@@ -56,7 +56,10 @@ void add_extent(Section<DimensionSpec>& section) {
       {"size", "How many groups of the dimension below it joins"},
       [](DimensionSpec& dimension, const Value& value, Reading&) {
         const std::uint32_t size = codec::kCount<kMaxNpus>.parse(value);
-        if (size != dimension.size) dimension.sides.clear();
+        if (size != dimension.size) {
+          dimension.sides = is_grid(dimension.shape) ? resized_sides(dimension, size)
+                                                     : std::vector<std::uint32_t>{};
+        }
         dimension.size = dimension.graph ? dimension.graph->npus : size;
       },
       [](const DimensionSpec& dimension) { return scalar(std::to_string(dimension.size)); });
