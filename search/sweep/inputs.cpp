@@ -14,6 +14,7 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/parallel.hpp"
 #include "workloads/chakra/trace_files.hpp"
+#include "workloads/transformer/model_file.hpp"
 
 namespace astra::sweep {
 namespace {
@@ -62,6 +63,10 @@ class InputFinder {
     if (!tried_.insert(path).second) return;
     const std::vector<std::string> trace = trace_files_at(path);
     files.insert(trace.begin(), trace.end());
+    if (std::error_code absent; fs::is_directory(path, absent)) {
+      // A model's folder stands for this file.
+      if (const fs::path config = fs::path{path} / "config.json"; is_model(config)) follow(config);
+    }
     if (!is_plain_file(path)) return;
     files.insert(path);
     std::error_code unreadable;
@@ -82,7 +87,8 @@ class InputFinder {
   void follow_within(const Value& value, const fs::path& folder) {
     for (const Value& child : value.children) {
       follow_within(child, folder);
-      if (child.text.empty() || Amount::read(child.text)) continue;
+      const std::optional<Amount> amount = Amount::read(child.text);
+      if (child.text.empty() || (amount && amount->unit.empty())) continue;
       follow((folder / child.text).string());
       follow(child.text);
     }

@@ -300,5 +300,16 @@ TEST(SweepSlurm, OptionsAreOneWordOrShellWords) {
   EXPECT_ANY_THROW(static_cast<void>(sweep::sbatch_words("array=1-3")));
 }
 
+TEST_F(Sweep, KnowsAModelsFolderAndAPathThatLooksLikeAQuantityForInputs) {
+  std::filesystem::create_directory("8b");
+  scratch_.write("8b/config.json", "base: llama3-8b\nlayers: 1");
+  scratch_.write("run.yml", "workload: 8b\ncluster: dgx-h100\nnpus: 8\nplan: {global_batch: 8}");
+  const std::string flags = "--scenario run.yml --vary compute-scale=1,2";
+  EXPECT_THAT(sweep(flags + " --report 8b/config.json").err, HasSubstr("would replace an input"));
+  ASSERT_EQ(sweep(flags).status, 0);
+  scratch_.write("8b/config.json", "base: llama3-8b\nlayers: 2");
+  EXPECT_THAT(sweep(flags).err, HasSubstr("--force"));
+}
+
 }  // namespace
 }  // namespace astra::testing
