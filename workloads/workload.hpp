@@ -38,6 +38,7 @@ struct Node {
   Time duration{};         ///< As recorded or modelled; zero if there is none.
   double flops = 0;        ///< For the roofline; zero if unknown.
   Bytes size;              ///< Communicated, or moved to and from memory.
+  Time host_wait{};        ///< Of a modelled duration: what the device spends waiting for its host.
   friend bool operator==(const Node&, const Node&) = default;
 };
 

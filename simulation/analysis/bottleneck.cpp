@@ -129,6 +129,24 @@ Time avoidable_communication(const Playback& playback, std::span<const Segment> 
   return avoidable;
 }
 
+/// The rest of a sentence that has blamed compute.
+std::string compute_remedy(const Playback& playback) {
+  constexpr double kUneven = 1.15;
+  const auto seconds = [&](std::uint32_t rank) {
+    return to_seconds(playback.outcome.ranks[rank].compute);
+  };
+  std::uint32_t busiest = 0;
+  double mean = 0;
+  for (std::uint32_t rank = 0; playback.in_first_job(rank); ++rank) {
+    if (seconds(rank) > seconds(busiest)) busiest = rank;
+    mean += seconds(rank) * playback.ranks_like(rank) / size32(playback.jobs[0].npus);
+  }
+  if (seconds(busiest) <= kUneven * mean) return "; only faster NPUs or less work would help much.";
+  return fmt::format(
+      ". Rank {} has {:.1f} times the mean rank's; even out the work or the stages' layers.",
+      playback.real_rank(busiest), seconds(busiest) / mean);
+}
+
 }  // namespace
 
 Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
@@ -138,14 +156,12 @@ Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
       std::max({communication, sums.pipeline_bubble, sums.straggler, sums.host, sums.other});
   const std::string share = percent_of(largest, step);
   if (largest == Time{} || largest < step / 10) {
-    return {
-        Cause::compute,
-        fmt::format(
-            "{}; only faster NPUs or less work would help much.",
-            sums.communication < step / 10
-                ? fmt::format("Compute is {} of the critical path", percent_of(sums.compute, step))
-                : fmt::format("Compute fills {} of the step, and hides most communication",
-                              percent_of(step - communication, step)))};
+    return {Cause::compute,
+            (sums.communication < step / 10
+                 ? fmt::format("Compute is {} of the critical path", percent_of(sums.compute, step))
+                 : fmt::format("Compute fills {} of the step, and hides most communication",
+                               percent_of(step - communication - sums.host, step))) +
+                compute_remedy(playback)};
   }
   if (largest == sums.straggler) return {Cause::straggler, blame_straggler(playback, path, share)};
   if (largest == communication) return blame_network(playback, traffic, path, sums, step);
@@ -156,10 +172,10 @@ Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
                         share)};
   }
   if (largest == sums.host) {
-    return {
-        Cause::host,
-        fmt::format("Work on the host is {} of the critical path; the device waits for its CPU.",
-                    share)};
+    return {Cause::host,
+            fmt::format("Work on the host is {} of the critical path. The device waits for its "
+                        "CPU, so fewer and larger kernels, as of a larger micro-batch, would help.",
+                        share)};
   }
   return {Cause::memory,
           fmt::format("Remote memory and stated delays are {} of the critical path.", share)};

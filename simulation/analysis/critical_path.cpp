@@ -113,12 +113,14 @@ std::vector<Segment> walk_critical_path(const Playback& playback, Traffic& traff
 
 CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
                                std::span<const Segment> path) {
+  const bool plays_durations = playback.jobs[0].job->timing != Timing::roofline;
   CriticalPath sums;
   Totals kinds;
   Totals groups;
   Totals dimensions;
   Totals operations;
   Time device{};
+  Time host_wait{};
   for (const auto& [id, length, late] : path) {
     const Node& node = playback.node(id);
     operations[playback.name(id)] += length;
@@ -129,6 +131,9 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
                                                   : sums.other;
       part += length - late;
       if (node.kind == NodeKind::compute) device += length;
+      if (node.host_wait > Time{} && plays_durations) {
+        host_wait += scaled(length - late, to_seconds(node.host_wait) / to_seconds(node.duration));
+      }
       continue;
     }
     const bool collective = node.kind == NodeKind::collective;
@@ -141,10 +146,16 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
       add_by_dimension(playback.topology, traffic.of(id), length, dimensions);
     }
   }
+  const double host_share =
+      host_wait == Time{} ? 0 : to_seconds(host_wait) / to_seconds(sums.compute);
   if (const auto sends = kinds.find("send"); sends != kinds.end()) {
     sums.pipeline_bubble = bubble_of(playback, sums, device, sends->second);
     sums.compute -= sums.pipeline_bubble;
   }
+  // The bubble has taken its share of those waits with it.
+  host_wait = std::min(scaled(sums.compute, host_share), sums.compute);
+  sums.host += host_wait;
+  sums.compute -= host_wait;
   sums.by_kind = longest_first(kinds);
   sums.by_group = longest_first(groups);
   sums.by_dimension = longest_first(dimensions);

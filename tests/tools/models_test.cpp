@@ -163,5 +163,25 @@ TEST_F(Models, ATextWorkloadWhoseRanksDriftApartStillFinishes) {
   EXPECT_THAT(astra(line).err, HasSubstr("in the order of their start"));
 }
 
+TEST(ModelBottleneck, IsTheHostWhereLaunchesAreSlow) {
+  const std::string line =
+      "simulate --workload llama3-8b --set model.layers=4 --cluster dgx-h100 --npus 8 --tp 1 "
+      "--global-batch 64 --set stack.step_overhead=0s --set stack.launch_time=";
+  const Value slow = json_of(line + "5ms");
+  const Value free = json_of(line + "0s");
+  EXPECT_EQ(slow.find("bottleneck")->find("cause")->text, "host");
+  EXPECT_EQ(figure(free, {"critical_path", "host_ns"}), 0);
+  // The step grows by the time that the host takes, but for traffic that now hides behind it.
+  const double growth = figure(slow, {"time_ns"}) - figure(free, {"time_ns"});
+  EXPECT_NEAR(figure(slow, {"critical_path", "host_ns"}), growth, 0.02 * growth);
+}
+
+TEST(ModelBottleneck, NamesAnOverloadedStage) {
+  const Value result = json_of(
+      "simulate --workload llama3-8b --cluster dgx-h100 --npus 4 --pp 4 --global-batch 128 "
+      "--set plan.first_chunk_layers=2 --set plan.last_chunk_layers=20");
+  EXPECT_THAT(result.find("bottleneck")->find("sentence")->text, HasSubstr("Rank 3 has"));
+}
+
 }  // namespace
 }  // namespace astra::testing

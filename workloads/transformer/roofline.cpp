@@ -97,7 +97,7 @@ Work Roofline::wait_for_host(Work work) const {
   // The slower of the two sets the pace. Where they are close, each holds the other up at times,
   // since kernels are uneven and the host's lead is short: so the maximum is a soft one.
   const double both = std::sqrt(std::hypot(work.seconds * work.seconds, host * host));
-  return {std::max(both - work.seconds, 0.0)};
+  return host_wait(std::max(both - work.seconds, 0.0));
 }
 
 Work Roofline::kernel(double arithmetic_seconds, double flops, double bytes) const {

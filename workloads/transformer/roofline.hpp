@@ -14,18 +14,23 @@ namespace astra {
 struct Work {
   double seconds = 0;
   double flops = 0;
-  double bytes = 0;     ///< To and from the NPU's memory.
-  double launches = 0;  ///< That the host makes for them.
+  double bytes = 0;      ///< To and from the NPU's memory.
+  double launches = 0;   ///< That the host makes for them.
+  double host_wait = 0;  ///< Of the seconds, those in which the device waits for the host.
 
   friend Work operator+(Work first, Work second) {
     return {first.seconds + second.seconds, first.flops + second.flops, first.bytes + second.bytes,
-            first.launches + second.launches};
+            first.launches + second.launches, first.host_wait + second.host_wait};
   }
   friend Work operator*(Work work, double factor) {
-    return {work.seconds * factor, work.flops * factor, work.bytes * factor,
-            work.launches * factor};
+    return {work.seconds * factor, work.flops * factor, work.bytes * factor, work.launches * factor,
+            work.host_wait * factor};
   }
 };
+
+[[nodiscard]] inline Work host_wait(double seconds) {
+  return {.seconds = seconds, .host_wait = seconds};
+}
 
 /// `count` products of a `rows` x `inner` and an `inner` x `columns` matrix, in one kernel.
 struct Multiply {

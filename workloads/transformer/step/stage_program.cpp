@@ -111,7 +111,8 @@ class StepWriter {
     name_.assign(longest_.phase).append(" ").append(longest_.name);
     const Node node{.duration = from_seconds(pending_.seconds),
                     .flops = pending_.flops,
-                    .size = whole_bytes(pending_.bytes)};
+                    .size = whole_bytes(pending_.bytes),
+                    .host_wait = from_seconds(pending_.host_wait)};
     frontier_ = {builder_.add(node, name_, frontier_)};
     frontier_set_at_ = builder_.size();
     pending_ = {};
@@ -289,7 +290,7 @@ class StageStep {
     out_.begin("optimiser");
     out_.compute("step", roofline_.stream((held(Zero::optimizer) * ((2 * gradient) + 24 + 2)) +
                                           (held(Zero::gradients) * gradient)));
-    out_.compute("overhead", {to_seconds(plan_.stack.step_overhead)});
+    out_.compute("overhead", host_wait(to_seconds(plan_.stack.step_overhead)));
 
     if (plan_.zero != Zero::none && plan_.zero != Zero::weights && !plan_.overlap_parameters) {
       StepWriter::Nodes started;
