@@ -91,6 +91,9 @@ std::string_view unmeasured_condition(const Settings& settings, const Job& job, 
     return "the constants were fitted with NPUs of equal speed and load";
   }
   if (job.compute_scale != 1 || job.communication_scale != 1) return "times or sizes are scaled";
+  if (job.timing == Timing::roofline || job.timing == Timing::replay) {
+    return "this timing sets aside the model that was fitted";
+  }
   if (settings.backend != Backend::flow || settings.grain != Grain::phases) {
     return "the constants were fitted with phases on the flow backend";
   }

@@ -176,6 +176,12 @@ TEST(ModelBottleneck, IsTheHostWhereLaunchesAreSlow) {
   EXPECT_NEAR(figure(slow, {"critical_path", "host_ns"}), growth, 0.02 * growth);
 }
 
+TEST(ModelAccuracy, IsNotClaimedForATimingThatSetsTheModelAside) {
+  EXPECT_THAT(
+      astra("simulate --workload llama3-8b --cluster dgx-h100 --npus 8 --timing roofline").out,
+      HasSubstr("sets aside"));
+}
+
 TEST(ModelBottleneck, NamesAnOverloadedStage) {
   const Value result = json_of(
       "simulate --workload llama3-8b --cluster dgx-h100 --npus 4 --pp 4 --global-batch 128 "
