@@ -22,6 +22,7 @@ class UsageError : public InputError {
 struct Option {
   std::string flag;
   std::string text;
+  friend bool operator==(const Option&, const Option&) = default;
 };
 
 /// Flags win over scenarios, which win over files and presets, which win over `defaults`. Among

@@ -159,5 +159,22 @@ TEST_F(Calibrate, RefitFindsANetworksEfficiencyAndForgetsItWithItsOnlyCurve) {
   EXPECT_NEAR(number(refit.find("fits")->children[0], "left_out_error"), 1 - (0.8 / 0.93), 0.002);
 }
 
+TEST_F(Calibrate, KeepsOneRowsNetworkOutOfTheFittedCluster) {
+  std::filesystem::create_directory("runs");
+  scratch_.write("runs/small.yml", "base: llama3-8b\nlayers: 2");
+  scratch_.write("runs/steps.csv",
+                 "workload,set,seconds_per_step\n"
+                 "small.yml,cluster.network.rail.bandwidth=100Gb/s,0.2\nsmall.yml,,0.2\n");
+  json_of(
+      "calibrate runs/steps.csv --cluster dgx-h100 --npus 8 --tp 1 --global-batch 8 --output "
+      "mine.yml");
+  EXPECT_THAT(astra("inspect --cluster mine.yml").out, HasSubstr("PXN, 50 GB/s per NPU"));
+}
+
+TEST_F(Calibrate, TakesATablesRanksFromAColumnOfGpus) {
+  scratch_.write("times.csv", "gpus,size_bytes,time_ns\n16,1000000000,4500000\n");
+  EXPECT_THAT(astra("calibrate times.csv --cluster dgx-h100").out, HasSubstr("all-reduce on 16"));
+}
+
 }  // namespace
 }  // namespace astra::testing

@@ -36,8 +36,9 @@ void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& 
     const CsvRow cells{table, row};
     Reported curve{{.where = cells["size_bytes"].where}, 0, true};
     if (!cells["collective"].text.empty()) curve.log.test = parse_test(cells["collective"]);
-    if (!cells["npus"].text.empty()) {
-      curve.npus = static_cast<std::uint32_t>(parse_integer(cells["npus"], 2, kMaxNpus));
+    for (const std::string_view column : {"gpus", "ranks", "npus"}) {
+      if (cells[column].text.empty()) continue;
+      curve.npus = static_cast<std::uint32_t>(parse_integer(cells[column], 2, kMaxNpus));
     }
     const Sample sample{.size = parse_size(cells["size_bytes"]),
                         .measured = 1e-9 * parse_measured(cells["time_ns"])};
@@ -90,6 +91,10 @@ void choose_cluster(std::span<const Reported> all, std::vector<Option>& options,
 }
 
 Test test_of(const Reported& curve, std::optional<Test> given, Warnings& warnings) {
+  if (curve.log.test && given && given != curve.log.test) {
+    warnings.add(fmt::format("{} says that it measured {}, so --collective is not used for it",
+                             curve.log.where.file, name_of_test(*curve.log.test)));
+  }
   if (curve.log.test) return *curve.log.test;
   if (given) return *given;
   if (!curve.is_table) {

@@ -1,10 +1,12 @@
 #include "validation/runs/calibrate.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include <fmt/core.h>
 
+#include "astra_core/text.hpp"
 #include "validation/runs/fit_runs.hpp"
 
 namespace astra::runs {
@@ -31,8 +33,14 @@ void refuse_wild_times(std::span<const MeasuredRun> runs, std::span<const Predic
 
 Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
                       const OnProgress& progress, Warnings& warnings) {
-  // The cluster as it was given, and not as it was sized for one run.
+  // The cluster as it was given, and not as it was sized or changed for one run.
   std::vector<Option> options = runs.front().options;
+  std::erase_if(options, [&](const Option& option) {
+    return option.flag == "set" && fold_case(option.text).starts_with("cluster.") &&
+           std::ranges::any_of(runs, [&](const MeasuredRun& run) {
+             return std::ranges::find(run.options, option) == run.options.end();
+           });
+  });
   options.push_back({"npus", "auto"});
   Settings settings = resolve_settings(options);
   for (const MeasuredRun& run : runs) {

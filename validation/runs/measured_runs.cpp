@@ -85,8 +85,10 @@ MeasuredRun measured_run(const CsvRow& row, std::span<const Option> options,
     run.peak_bytes = parse_measured(peak);
   }
   run.settings = in_row(run.where, [&] { return resolve_settings(options); });
-  if (!is_model(run.settings.jobs.front().workload.path)) {
-    throw InputError{run.where, "the run names no model",
+  if (const std::string& model = run.settings.jobs.front().workload.path; !is_model(model)) {
+    throw InputError{run.where,
+                     model.empty() ? "the run names no model"
+                                   : fmt::format("{} is no model's preset or file", excerpt(model)),
                      "give a preset such as llama3-70b or a model file, in a column "
                      "\"workload\" or with --workload"};
   }
@@ -230,7 +232,15 @@ std::vector<MeasuredRun> read_modern_runs(const Measurements& measurements, Warn
 }
 
 std::vector<MeasuredRun> read_step_times(const CsvTable& table, std::span<const Option> common) {
-  return step_times(table, common, [](const Field& cell) { return cell.text; });
+  // A file that the table names is looked for beside the table first.
+  return step_times(table, common, [](const Field& cell) {
+    const std::filesystem::path beside =
+        std::filesystem::path{cell.where.file}.parent_path() / cell.text;
+    const bool takes_file = same_name(cell.name, "workload") || same_name(cell.name, "stack");
+    std::error_code absent;
+    return takes_file && std::filesystem::exists(beside, absent) ? beside.string()
+                                                                 : std::string{cell.text};
+  });
 }
 
 Prediction predict(const MeasuredRun& run, const Settings& settings) {
