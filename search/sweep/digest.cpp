@@ -1,6 +1,7 @@
 #include "search/sweep/digest.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "search/pareto.hpp"
 
@@ -65,6 +66,7 @@ Digest digest_table(const std::string& path, const Goal& goal) {
   Digest digest{.goal = goal};
   RowReader reader{path};
   std::size_t front_size = 0;
+  std::optional<double> last_batch;
   while (const std::optional<Row> row = reader.next()) {
     ++digest.rows;
     if (row->status != kOk) {
@@ -73,6 +75,11 @@ Digest digest_table(const std::string& path, const Goal& goal) {
     }
     ++digest.succeeded;
     digest.unfit += is_unfit(*row) ? 1 : 0;
+    for (const std::string_view column : {"plan.global_batch", "global_batch"}) {
+      const std::optional<double> batch = row->number(column);
+      if (batch && std::exchange(last_batch, batch).value_or(*batch) != *batch)
+        digest.batches_differ = true;
+    }
     count_warnings(digest.warnings, *row);
     keep_if_among_best(digest.best, goal, *row);
     if (std::optional<Design> design = Design::of(*row)) {

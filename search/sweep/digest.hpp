@@ -47,6 +47,7 @@ struct Digest {
   std::uint64_t succeeded = 0;
   std::uint64_t unfit = 0;  ///< Of those: the job does not fit in memory.
   std::uint64_t priced = 0;
+  bool batches_differ = false;   ///< Its points train different global batches.
   std::vector<Row> best;         ///< The best first.
   std::vector<Design> front;     ///< Of time against cost, from the cheapest up.
   std::vector<Remark> reasons;   ///< The commonest first. Past the first hundred, none is counted.

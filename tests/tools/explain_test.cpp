@@ -340,5 +340,11 @@ TEST(HeatStrip, KeepsOneHotShareAmongThousands) {
   EXPECT_EQ(occurrences(heat_strip(shares, {}).markup, HeatScale{}.class_of(1)), 1);
 }
 
+TEST_F(Explain, ABaselineShowsABatchThatGrewWithTheCluster) {
+  const std::string line = "simulate --workload llama3-8b --cluster dgx-h100 --npus ";
+  scratch_.write("old.json", astra(line + "16 --json").out);
+  EXPECT_THAT(astra(line + "32 --baseline old.json").out, HasSubstr("plan.global_batch"));
+}
+
 }  // namespace
 }  // namespace astra::testing

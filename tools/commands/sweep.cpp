@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/file.hpp"
+#include "astra_core/text.hpp"
 #include "tools/command.hpp"
 #include "tools/sweep/modes.hpp"
 #include "tools/sweep/report.hpp"
@@ -46,6 +47,17 @@ void check_sweep_goal(const Arguments& arguments, const sweep::Digest& digest) {
           : fmt::format("the table is saved; did you mean {}?", nearest));
 }
 
+void warn_of_unequal_steps(const sweep::Digest& digest, Warnings& warnings) {
+  const auto is_batch = [](const std::string& name) { return fold_case(name).ends_with("batch"); };
+  if (!digest.batches_differ || digest.goal.column != sweep::kTimeColumn ||
+      std::ranges::any_of(digest.layout.heading.varied, is_batch)) {
+    return;
+  }
+  warnings.add(
+      "the points train different batches, so their step times do not compare; give "
+      "--global-batch, or --maximize tokens_per_second");
+}
+
 std::string sweep_failure(const sweep::Outcome& outcome) {
   if (!outcome.missing.empty()) {
     return fmt::format(
@@ -75,6 +87,7 @@ Output run_sweep(const Arguments& arguments) {
     if (!outcome.report.empty())
       write_file(outcome.report, sweep::report_page(table, outcome.digest));
     sweep::add_point_warnings(outcome.digest, output.warnings);
+    warn_of_unequal_steps(outcome.digest, output.warnings);
     output.failure = sweep_failure(outcome);
   }
   output.text = arguments.has("json") ? sweep::outcome_json(outcome, output.warnings)

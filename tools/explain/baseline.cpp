@@ -1,11 +1,15 @@
 #include "tools/explain/baseline.hpp"
 
+#include <algorithm>
 #include <map>
+
+#include <nlohmann/json.hpp>
 
 #include "astra_core/io/file.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/resolve.hpp"
 #include "tools/explain/parts.hpp"
+#include "tools/output/model_json.hpp"
 
 namespace astra {
 namespace {
@@ -84,10 +88,25 @@ BaselineChanges compare(const Value& baseline, const Settings& settings, const R
   std::map<std::string, SettingChange> changes;
   note_settings(*before, "", &SettingChange::before, changes);
   note_settings(to_scenario(settings), "", &SettingChange::after, changes);
+  if (const Value* plan = baseline.find("plan"); plan != nullptr && job.model) {
+    // What both runs left to astra, such as the batch, may have come out differently.
+    std::map<std::string, SettingChange> resolved;
+    note_settings(*plan, "plan", &SettingChange::before, resolved);
+    note_settings(parse_json(plan_json(job.model->planned.resolved).dump(), ""), "plan",
+                  &SettingChange::after, resolved);
+    for (auto& [key, change] : changes) {
+      if (change.before == "auto" && change.after == "auto" && resolved.contains(key))
+        change = resolved[key];
+    }
+  }
   for (const auto& [key, change] : changes) {
     if (change.before != change.after)
       comparison.settings.push_back({key, change.before, change.after});
   }
+  // With another batch, a step is other work: that must not be lost among the rest.
+  std::ranges::stable_partition(comparison.settings, [](const SettingChange& change) {
+    return change.key == "plan.global_batch";
+  });
   return comparison;
 }
 

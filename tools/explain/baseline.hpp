@@ -29,7 +29,7 @@ struct BaselineChanges {
   TimeChange step;
   std::vector<TimeChange> breakdown;
   std::vector<TimeChange> critical_path;  ///< Empty if the earlier result has none.
-  std::vector<SettingChange> settings;    ///< Those that differ, by key.
+  std::vector<SettingChange> settings;    ///< Those that differ: the batch, and then by key.
 };
 
 /// Refuses a file that is not a result of `simulate --json`.

@@ -26,11 +26,6 @@ const CommandFlag* own_flag(const Command& command, std::string_view name) {
   return found == command.flags.end() ? nullptr : &*found;
 }
 
-bool takes_settings_keys(const Command& command) {
-  return command.check_key == nullptr &&
-         std::ranges::find(command.topics, Topic::simulation) != command.topics.end();
-}
-
 std::vector<Assignment> assignments_of(const Given& given) {
   return match_keys(settings_table().keys(),
                     {.kind = Value::Kind::map, .children = {value_of(given)}});
@@ -140,6 +135,11 @@ void Route::pass(const Command& command, const Given& given, Arguments& argument
       options.push_back({name, given.text});
     }
   }
+}
+
+bool takes_settings_keys(const Command& command) {
+  return command.check_key == nullptr &&
+         std::ranges::find(command.topics, Topic::simulation) != command.topics.end();
 }
 
 std::string operand_name(const Command& command) {

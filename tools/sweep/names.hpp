@@ -24,6 +24,9 @@ struct Route {
   void pass(const Command& command, const Given& given, Arguments& arguments) const;
 };
 
+/// Whether its --set takes the keys of the settings, and no others.
+[[nodiscard]] bool takes_settings_keys(const Command& command);
+
 /// "kind" for KIND, and "scenario" for SCENARIO.yml.
 [[nodiscard]] std::string operand_name(const Command& command);
 

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/io/yaml_writer.hpp"
 #include "astra_core/text.hpp"
 #include "search/sweep/inputs.hpp"
 #include "tools/sweep/results.hpp"
@@ -54,6 +55,7 @@ PointRunner::PointRunner(const Subject& subject, unsigned threads, Warnings& war
   }
   check_axes(warnings);
   for (const NamedItems& items : items_of(command_)) check_items(items);
+  warn_of_overrides(warnings);
   takes_threads_ = std::ranges::any_of(settings_flags(command_), [](const KeyDescription& setting) {
     return setting.key.flag.name == kThreadsFlag.name;
   });
@@ -88,6 +90,34 @@ void PointRunner::check_axes(Warnings& warnings) const {
       if (!axis.cases.empty() || !own.contains(routes_.at(fixed.name).id)) continue;
       warnings.add(fmt::format("{} is varied, so its fixed value {} is not used", fixed.name,
                                excerpt(fixed.text)));
+    }
+  }
+}
+
+/// Two keys may decide one thing, as --npus and the size of the outermost dimension do.
+void PointRunner::warn_of_overrides(Warnings& warnings) {
+  if (!takes_settings_keys(command_)) return;
+  const auto scenario_at = [&](std::uint64_t point, std::string_view left_out) {
+    std::vector<Given> givens = study_.givens_at(point);
+    std::erase_if(givens, [&](const Given& given) { return given.name == left_out; });
+    return format_yaml(to_scenario(settings_of(arguments_of(givens))));
+  };
+  std::uint64_t stride = study_.points();
+  for (const Axis& axis : study_.axes) {
+    stride /= axis.size();
+    const std::uint64_t last = (axis.size() - 1) * stride;
+    const auto matters_without = [&](std::string_view name) -> std::optional<bool> {
+      try {
+        return scenario_at(0, name) != scenario_at(last, name);
+      } catch (const InputError&) {
+        return std::nullopt;
+      }
+    };
+    if (matters_without("").value_or(true)) continue;
+    for (const Given& fixed : study_.fixed) {
+      if (!matters_without(fixed.name).value_or(false)) continue;
+      warnings.add(fmt::format("{} overrides {}, so varying that changes nothing", fixed.name,
+                               axis.variables.front().name));
     }
   }
 }

@@ -24,6 +24,7 @@ class PointRunner {
 
  private:
   void check_axes(Warnings& warnings) const;
+  void warn_of_overrides(Warnings& warnings);
   void check_items(const NamedItems& items);
   [[nodiscard]] Arguments arguments_of(const std::vector<Given>& givens);
 
