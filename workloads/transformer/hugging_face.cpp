@@ -55,17 +55,27 @@ const Value* config_entry(const Value& config, std::string_view key) {
   return entry != nullptr && entry->kind != Value::Kind::null ? entry : nullptr;
 }
 
+constexpr std::string_view kLayoutHint =
+    "only leading dense layers are modelled; write a model file";
+
+void read_dense_layers(const Value& config, Model& model) {
+  const Value* dense = config_entry(config, "mlp_only_layers");
+  if (dense == nullptr) return;
+  std::uint32_t count = 0;
+  for (const Value* layer : dense->items()) {
+    if (parse_number(layer->field()) == count++) continue;
+    throw InputError{dense->where(), "mlp_only_layers puts experts in some layers only",
+                     kLayoutHint};
+  }
+  model.dense_layers = std::max(model.dense_layers, count);
+}
+
 void refuse_other_layouts(const Value& config, const Model& model) {
-  constexpr std::string_view kHint = "only leading dense layers are modelled; write a model file";
   for (const char* key : {"decoder_sparse_step", "moe_layer_freq"}) {
     const Value* step = config_entry(config, key);
     if (step != nullptr && parse_number(step->field()) != 1) {
-      step->field().refuse("puts experts in some layers only", kHint);
+      step->field().refuse("puts experts in some layers only", kLayoutHint);
     }
-  }
-  if (const Value* dense = config_entry(config, "mlp_only_layers");
-      dense != nullptr && !dense->items().empty()) {
-    throw InputError{dense->where(), "mlp_only_layers puts experts in some layers only", kHint};
   }
   if (const Value* size = config_entry(config, "v_head_dim");
       size != nullptr && parse_number(size->field()) != model.head_size) {
@@ -104,6 +114,7 @@ Model model_from_hugging_face(const Value& config, Warnings& warnings) {
   }
   // The file gives the longest context, which is reached only at the end of training.
   model.seq_len = std::min(model.seq_len, usual_length);
+  read_dense_layers(config, model);
   refuse_other_layouts(config, model);
   warn_of_omissions(config, warnings);
   return model;

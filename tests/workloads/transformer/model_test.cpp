@@ -129,6 +129,18 @@ TEST(HuggingFaceConfig, GivesTheShapeOfEachFamily) {
   }
 }
 
+TEST(HuggingFaceConfig, MayListItsDenseLayersAfterALongSection) {
+  const std::string start = R"({"compression_config": ")" + std::string(50'000, 'x') +
+                            R"(", "model_type": "qwen3_moe", "hidden_size": 64, "vocab_size": 9,
+      "num_attention_heads": 4, "num_hidden_layers": 4, "num_experts": 4, "num_experts_per_tok": 2,
+      "mlp_only_layers": )";
+  const Scratch scratch;
+  EXPECT_TRUE(is_model(scratch.write("config.json", start + "[0, 1]}")));
+  EXPECT_EQ(model_of_text(start + "[0, 1]}").dense_layers, 2);
+  EXPECT_THAT(refusal([&] { return model_of_text(start + "[1]}"); }),
+              HasSubstr("some layers only"));
+}
+
 TEST(HuggingFaceConfig, SaysWhatItCannotModel) {
   const Scratch scratch;
   const std::string path =
