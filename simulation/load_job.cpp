@@ -63,6 +63,10 @@ PlannedModel plan_model(const Job& job, const Machine& machine, SharedInputs* sh
     set_key(model, model_keys(), key, {text, key, {}});
     changes += fmt::format("{}{} = {}", changes.empty() ? "" : ", ", key, text);
   }
+  if (const TrainingRun& run = training.run;
+      run.failure_rate == 0 && run != TrainingRun{.tokens = run.tokens}) {
+    warnings.add("checkpoint and restart times have no effect without --failure-rate");
+  }
   ResolvedPlan resolved = resolve_plan(model, training.plan, machine, warnings);
   if (!changes.empty()) {
     resolved.assumptions.push_back(fmt::format("The model is changed to {}.", changes));

@@ -154,6 +154,11 @@ std::vector<Allocation> allocate(const Study& study, const OnProgress& progress,
   std::vector<Allocation> allocations;
   std::set<std::string> remarks;
   Warnings simulated;
+  if (study.settings.jobs.size() > 1) {
+    warnings.add(
+        "only the first job's traffic and time count, so the split may starve those that run "
+        "beside it; a --constraint can keep bandwidth for them");
+  }
   for (std::size_t index = 0; index < budgets.size(); ++index) {
     if (is_range) progress("budgets", index, budgets.size());
     try {

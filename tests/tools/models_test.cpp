@@ -163,7 +163,7 @@ TEST_F(Models, ATextWorkloadWhoseRanksDriftApartStillFinishes) {
   EXPECT_THAT(astra(line).err, HasSubstr("in the order of their start"));
 }
 
-TEST(ModelBottleneck, IsTheHostWhereLaunchesAreSlow) {
+TEST_F(Models, TheBottleneckIsTheHostWhereLaunchesAreSlow) {
   const std::string line =
       "simulate --workload llama3-8b --set model.layers=4 --cluster dgx-h100 --npus 8 --tp 1 "
       "--global-batch 64 --set stack.step_overhead=0s --set stack.launch_time=";
@@ -176,17 +176,23 @@ TEST(ModelBottleneck, IsTheHostWhereLaunchesAreSlow) {
   EXPECT_NEAR(figure(slow, {"critical_path", "host_ns"}), growth, 0.02 * growth);
 }
 
-TEST(ModelAccuracy, IsNotClaimedForATimingThatSetsTheModelAside) {
+TEST_F(Models, AccuracyIsNotClaimedForATimingThatSetsTheModelAside) {
   EXPECT_THAT(
       astra("simulate --workload llama3-8b --cluster dgx-h100 --npus 8 --timing roofline").out,
       HasSubstr("sets aside"));
 }
 
-TEST(ModelBottleneck, NamesAnOverloadedStage) {
+TEST_F(Models, TheBottleneckNamesAnOverloadedStage) {
   const Value result = json_of(
       "simulate --workload llama3-8b --cluster dgx-h100 --npus 4 --pp 4 --global-batch 128 "
       "--set plan.first_chunk_layers=2 --set plan.last_chunk_layers=20");
   EXPECT_THAT(result.find("bottleneck")->find("sentence")->text, HasSubstr("Rank 3 has"));
+}
+
+TEST_F(Models, GoodputNeedsAFailureRate) {
+  EXPECT_THAT(
+      astra("simulate --workload llama3-8b --cluster dgx-h100 --npus 8 --restart-time 1h").err,
+      HasSubstr("without --failure-rate"));
 }
 
 }  // namespace

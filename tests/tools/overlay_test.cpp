@@ -74,6 +74,7 @@ TEST_F(OptimizeOverlay, SuggestsRankingBySimulationWhereAnotherDesignSimulatesFa
       number(json_of(astra(far + " --rank-by simulation --json")), "simulated_cycle_time_ns"),
       104e6 + (170e6 / 3), 1);
   EXPECT_THAT(on_row("").out, Not(HasSubstr("--rank-by")));
+  EXPECT_THAT(on_row("--design ring --effort high").err, HasSubstr("does not run"));
   EXPECT_THAT(on_row("--output arcs.csv").out, Not(HasSubstr("Next")));
 }
 

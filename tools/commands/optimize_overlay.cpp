@@ -41,6 +41,10 @@ Output run_optimize_overlay(const Arguments& arguments) {
   check_overlay_outputs(arguments, settings);
 
   Warnings warnings;
+  if (request.design != overlay::Design::best &&
+      (arguments.has("effort") || arguments.has("rank-by"))) {
+    warnings.add("--effort and --rank-by steer the search for the design best, which does not run");
+  }
   const overlay::SiloNetwork network = overlay::read_silo_network(*network_path, warnings);
   if (const auto path = arguments.find("overlay")) {
     request.given = read_overlay(*path, network, warnings);
