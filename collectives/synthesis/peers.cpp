@@ -81,9 +81,13 @@ void Peers::add_fabrics() {
       by_fabric[fabric].push_back(member);
     }
   }
-  std::map<std::size_t, std::vector<std::vector<std::uint32_t>>> by_size;
-  for (auto& [fabric, plugged] : by_fabric) by_size[plugged.size()].push_back(std::move(plugged));
-  for (const auto& [size, fabrics] : by_size) {
+  // The servers come first. They are the fastest fabrics, and of equally fast ones the smallest.
+  std::map<std::pair<std::int64_t, std::size_t>, std::vector<std::vector<std::uint32_t>>> tiers;
+  for (auto& [fabric, plugged] : by_fabric) {
+    const std::pair tier{-sockets_.port_rates[fabric].bytes_per_second, plugged.size()};
+    tiers[tier].push_back(std::move(plugged));
+  }
+  for (const auto& [tier, fabrics] : tiers) {
     const std::vector<std::uint32_t> island = islands();
     std::set<std::vector<NpuId>> lines;
     for (const std::vector<std::uint32_t>& plugged : fabrics) {
@@ -93,6 +97,10 @@ void Peers::add_fabrics() {
       std::map<std::uint32_t, std::vector<NpuId>> by_place;
       for (const std::uint32_t member : plugged) {
         by_place[one_island ? 0 : seen[island[member]]++].push_back(npus_[member]);
+      }
+      // A member that is alone in its place joins the first circle, or its port would be lost.
+      for (auto& [place, line] : by_place) {
+        if (place > 0 && line.size() == 1) by_place[0].push_back(std::exchange(line, {}).front());
       }
       for (auto& [place, line] : by_place) lines.insert(std::move(line));
     }

@@ -149,5 +149,15 @@ TEST_F(Synthesize, RefusesWithTheCause) {
               HasSubstr("not in the group"));
 }
 
+TEST_F(Synthesize, KeepsTheServersSwitchesWhereOneServerIsShort) {
+  // The server of four takes in 24 / 28 of the buffer on four NICs of 3.125 GB/s: 18.4 ms.
+  const Value result = json_of(
+      "synthesize all-gather --size 256MiB --cluster examples/lab.yml --ranks 28 --compare never "
+      "--effort fast");
+  const double time = std::stod(result.find("time_ns")->text);
+  EXPECT_GT(time, 18.4e6);
+  EXPECT_LT(time, 20e6);
+}
+
 }  // namespace
 }  // namespace astra::testing
