@@ -1,6 +1,7 @@
 #include "collectives/msccl/export.hpp"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <map>
 #include <stdexcept>
@@ -17,14 +18,19 @@ using synthesis::Move;
 using synthesis::Timetable;
 
 struct Limits {
-  std::int32_t steps = 0;   ///< Of a thread block.
-  std::int32_t blocks = 0;  ///< Of a GPU.
+  std::string_view runtime;
+  std::int32_t steps = 0;      ///< Of a thread block.
+  std::int32_t blocks = 0;     ///< Of a GPU.
+  std::int32_t awaitable = 0;  ///< A step can wait only for so many of those, the first.
   std::string_view reduce_scatter;
 };
 
-constexpr Limits kEveryRuntime{64, 64, "reducescatter"};
-/// It takes 216 thread blocks, but can wait only for the first 128.
-constexpr Limits kMscclAlone{256, 128, "reduce_scatter"};
+/// In the order in which they are tried. RCCL's are the lowest, so the others load its files too.
+constexpr auto kRuntimes = std::to_array<Limits>({
+    {"RCCL", 64, 64, 64, "reducescatter"},
+    {"MSCCL", 256, 216, 128, "reduce_scatter"},
+    {"Azure's runtime", 64, 1024, 128, "reducescatter"},
+});
 constexpr std::int32_t kMaxChannels = 32;
 constexpr std::int32_t kMaxEndsOnChannel = 32;  ///< Of one GPU, each way.
 constexpr std::int64_t kMaxElements = 4096;     ///< That a rank keeps of the file.
@@ -113,13 +119,14 @@ class Exporter {
     std::vector<ThreadBlock>& blocks = algo_.gpus[gpu].blocks;
     blocks.push_back(block);
     keep_to(limits_.blocks, std::ssize(blocks),
-            fmt::format("thread blocks of {} steps on a GPU", limits_.steps));
+            fmt::format("thread blocks, of up to {} steps, on a GPU", limits_.steps));
     return static_cast<std::int32_t>(blocks.size() - 1);
   }
 
   StepId add_step(std::uint32_t gpu, std::int32_t block, Step step, StepId after) {
     std::vector<ThreadBlock>& blocks = algo_.gpus[gpu].blocks;
     if (after.block >= 0 && after.block != block) {
+      keep_to(limits_.awaitable, after.block + 1, "thread blocks that a GPU waits for");
       step.after = after;
       blocks[after.block].steps[after.step].awaited = true;
     }
@@ -241,7 +248,7 @@ std::string xml_of(const Algo& algo, const Limits& limits) {
 
 bool suits_every_runtime(const Timetable& timetable) {
   try {
-    static_cast<void>(Exporter{timetable, kEveryRuntime}.build());
+    static_cast<void>(Exporter{timetable, kRuntimes.front()}.build());
     return true;
   } catch (const OverLimit&) {
     return false;
@@ -249,26 +256,27 @@ bool suits_every_runtime(const Timetable& timetable) {
 }
 
 std::string export_xml(const Timetable& timetable, const std::string& file, Warnings& warnings) {
-  const bool portable = suits_every_runtime(timetable);
-  const Limits& limits = portable ? kEveryRuntime : kMscclAlone;
-  std::string text;
-  try {
-    text = xml_of(Exporter{timetable, limits}.build(), limits);
-    static_cast<void>(verify(read_algo(text, file)));
-  } catch (const OverLimit& over) {
-    throw InputError{
-        {file},
-        fmt::format("no MSCCL runtime can load this schedule: it needs {}", over.what()),
-        "use fewer chunks or NPUs or a lower --unwind, or write a .csv file"};
-  } catch (const InputError& error) {
-    throw std::logic_error{fmt::format("an exported algorithm is wrong: {}", error.what())};
+  std::string needs;
+  for (const Limits& limits : kRuntimes) {
+    std::string text;
+    try {
+      text = xml_of(Exporter{timetable, limits}.build(), limits);
+      static_cast<void>(verify(read_algo(text, file)));
+    } catch (const OverLimit& over) {
+      needs += fmt::format("{}{} for {}", needs.empty() ? "" : "; ", over.what(), limits.runtime);
+      continue;
+    } catch (const InputError& error) {
+      throw std::logic_error{fmt::format("an exported algorithm is wrong: {}", error.what())};
+    }
+    if (!needs.empty()) {
+      warnings.add(
+          fmt::format("{} keeps to the limits of {}, and needs {}", file, limits.runtime, needs));
+    }
+    return text;
   }
-  if (!portable) {
-    warnings.add(fmt::format(
-        "{} keeps to MSCCL's limits, but has more steps than RCCL's and Azure's runtimes take",
-        file));
-  }
-  return text;
+  throw InputError{{file},
+                   fmt::format("no MSCCL runtime can load this schedule: it needs {}", needs),
+                   "use fewer chunks or NPUs or a lower --unwind, or write a .csv file"};
 }
 
 }  // namespace astra::msccl

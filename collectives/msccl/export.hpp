@@ -14,8 +14,8 @@ constexpr std::string_view kExportName = "astra-synthesized";
 /// Whether it keeps to the limits of all three runtimes: MSCCL, RCCL and Azure's.
 [[nodiscard]] bool suits_every_runtime(const synthesis::Timetable& timetable);
 
-/// The XML, which has been read back and verified. It is for MSCCL alone, with a warning, if only
-/// that has room for it. `file` is for messages.
+/// The XML, which has been read back and verified. A warning says if not all runtimes have room
+/// for it. `file` is for messages.
 [[nodiscard]] std::string export_xml(const synthesis::Timetable& timetable, const std::string& file,
                                      Warnings& warnings);
 

@@ -159,5 +159,14 @@ TEST_F(Synthesize, KeepsTheServersSwitchesWhereOneServerIsShort) {
   EXPECT_LT(time, 20e6);
 }
 
+TEST_F(Synthesize, ExportsADirectAllToAllOfAWholeRack) {
+  // A GPU has a thread block for each of 71 sends and 71 receives, and waits for none of them.
+  const Finished run = astra(
+      "synthesize all-to-all --size 256MiB --cluster gb200-nvl72 --chunks-per-npu 1 --compare "
+      "never --output rack.xml");
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.err, HasSubstr("limits of MSCCL, and needs more than 64 thread blocks"));
+}
+
 }  // namespace
 }  // namespace astra::testing
