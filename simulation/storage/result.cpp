@@ -3,9 +3,10 @@
 namespace astra::storage {
 
 TierUse& TierUse::operator+=(const TierUse& more) {
-  for (const auto count : {&TierUse::reads, &TierUse::read_bytes, &TierUse::copy_read_bytes,
-                           &TierUse::cached_bytes, &TierUse::writes, &TierUse::written_bytes,
-                           &TierUse::opens, &TierUse::closes, &TierUse::stats, &TierUse::maps}) {
+  for (const auto count :
+       {&TierUse::reads, &TierUse::read_bytes, &TierUse::copy_read_bytes, &TierUse::cached_bytes,
+        &TierUse::writes, &TierUse::written_bytes, &TierUse::opens, &TierUse::closes,
+        &TierUse::stats, &TierUse::maps, &TierUse::memory_calls, &TierUse::memory_bytes}) {
     this->*count += more.*count;
   }
   return *this;

@@ -20,6 +20,9 @@ struct TierUse {
   std::int64_t closes = 0;
   std::int64_t stats = 0;
   std::int64_t maps = 0;
+  /// The reads and writes of readers and copies that the page cache served, and not the device.
+  std::int64_t memory_calls = 0;
+  std::int64_t memory_bytes = 0;
 
   [[nodiscard]] std::int64_t reader_bytes() const { return read_bytes - copy_read_bytes; }
   [[nodiscard]] std::int64_t metadata_operations() const { return opens + closes + stats + maps; }
@@ -49,11 +52,11 @@ struct Period {
   Period& operator+=(const Period& more);
 };
 
-/// What a tier holds when the run ends, over all nodes. A file counts once its space is reserved.
+/// What a tier holds when the run ends, over all nodes. A file counts once it has been written.
 struct TierContent {
   std::int64_t files = 0;
   Bytes bytes;
-  Bytes fullest;  ///< The most that any one node ever held.
+  Bytes fullest;  ///< The most that any one node ever held or reserved.
   std::int64_t evictions = 0;
 };
 

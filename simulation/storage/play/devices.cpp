@@ -112,6 +112,8 @@ inline void Devices::call(std::uint32_t id) {
     operation.earliest =
         serve(device.data, place, checked_sum(scaled(tier.latency, device.slowdown), alone));
   } else {
+    ++use.memory_calls;
+    use.memory_bytes += size.count;
     operation.earliest =
         std::max(checked_sum(now_, alone), is_write ? absorb_write(place, size) : now_);
   }

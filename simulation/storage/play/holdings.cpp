@@ -145,8 +145,6 @@ bool Holdings::reserve(std::uint32_t id, bool may_evict) {
   holding.state = Holding::State::copying;
   holding.tier = static_cast<std::uint8_t>(space - tiers.begin());
   TierContent& content = contents_[holding.tier];
-  ++content.files;
-  content.bytes.count += size;
   content.fullest.count =
       std::max(content.fullest.count, scenario_.tiers[holding.tier].quota->count - space->free);
   return true;
@@ -156,6 +154,8 @@ void Holdings::place(std::uint32_t id) {
   Holding& holding = holdings_[id];
   holding.state = Holding::State::placed;
   spaces(holding.node)[holding.tier].placed += size_of(id).count;
+  ++contents_[holding.tier].files;
+  contents_[holding.tier].bytes.count += size_of(id).count;
   if (tracks_tier_use_) link(nodes_[holding.node].on_tiers, &Holding::on_tiers, id);
 }
 

@@ -89,9 +89,11 @@ TEST(StorageInvariants, HoldInEveryRun) {
       EXPECT_LE(content.fullest, scenario.tiers[tier].quota);
       held = held + content.bytes;
       if (scenario.policy == Policy::lru) continue;
-      // Nothing is evicted, and no file is written twice.
+      // Nothing is evicted, and only reserved space is written. Some copies may be unfinished.
       EXPECT_EQ(content.evictions, 0);
-      EXPECT_LE(result.total.tiers[tier].written_bytes, content.bytes.count);
+      const std::int64_t written = result.total.tiers[tier].written_bytes;
+      EXPECT_GE(written, content.bytes.count);
+      EXPECT_LE(written, (content.fullest * scenario.training.node_count()).count);
     }
     const bool files_move = scenario.reader.shuffle == Shuffle::global;
     EXPECT_LE(held, result.dataset_size * (files_move ? scenario.training.nodes : 1));
