@@ -53,6 +53,15 @@ Layout ring_layout(const Topology& topology, std::span<const NpuId> npus) {
   return layout;
 }
 
+Layout node_ring_layout(const Topology& topology, std::span<const NpuId> npus) {
+  Layout layout = ring_layout(topology, npus);
+  // Only the ring through a graph leaves a node and comes back to it.
+  if (!topology.axes().front().logical) return layout;
+  std::ranges::sort(layout.npus);
+  layout.members = positions(npus, layout.npus);
+  return layout;
+}
+
 Layout hierarchical_layout(const Topology& topology, std::span<const NpuId> npus) {
   Layout layout{{}, spanned_axes(topology, npus), {std::ranges::min(npus)}};
   const std::uint32_t corner = index_of(layout.npus[0]);

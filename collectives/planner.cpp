@@ -113,9 +113,8 @@ Arrangement Planner::arrangement(CollectiveKind kind, std::uint32_t members, boo
 
 Layout Planner::layout(Arrangement arrangement, std::span<const NpuId> npus) const {
   if (arrangement == Arrangement::hierarchical) return hierarchical_layout(topology_, npus);
-  if (arrangement == Arrangement::ring || arrangement == Arrangement::nccl) {
-    return ring_layout(topology_, npus);
-  }
+  if (arrangement == Arrangement::ring) return ring_layout(topology_, npus);
+  if (arrangement == Arrangement::nccl) return node_ring_layout(topology_, npus);
   return listed_layout(topology_, npus);
 }
 

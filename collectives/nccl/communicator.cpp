@@ -23,9 +23,9 @@ class Crossings {
     latency_ = std::max(latency_, route_.latency);
     for (const Hop& hop : route_.hops) {
       const Link link = topology_.link(hop.link);
-      // A graph's links belong to no one side, so all that a route between nodes takes count.
       const Axis& axis = topology_.axes()[link.axis];
-      if (!axis.logical && (axis.dimension == 0) != within_nodes_) continue;
+      const bool is_inside = axis.logical ? link.axis == 0 : axis.dimension == 0;
+      if (is_inside != within_nodes_) continue;
       double& pace = paces_[hop.link];
       pace += share * hop.share / static_cast<double>(link.bandwidth.bytes_per_second);
       slowest_ = std::max(slowest_, pace);
