@@ -18,12 +18,6 @@ double dot(const auto& counts, const auto& times) {
   return std::inner_product(counts.begin(), counts.end(), times.begin(), 0.0);
 }
 
-double compute_seconds(const Script& script) {
-  double seconds = 0;
-  for (const Script::Action& action : script.actions()) seconds += action.work.seconds;
-  return seconds;
-}
-
 /// The ends of a pipeline may hold few layers, or only dense ones.
 std::uint32_t typical_stage(const Plan& plan) { return plan.pp / 2; }
 
@@ -52,8 +46,7 @@ const StepBounds::PerBlock& StepBounds::compute_times(const Choices& choices) {
   const Plan plan = space_.plan(choices);
   PerBlock times{};
   std::ranges::transform(blocks_of(plan), times.begin(), [&](const Block& block) {
-    return problem_.least_slowness *
-           (compute_seconds(block.forward) + compute_seconds(block.backward));
+    return problem_.least_slowness * (block.forward.work() + block.backward.work()).seconds;
   });
   return compute_times_[key] = times;
 }

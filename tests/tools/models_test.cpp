@@ -195,5 +195,13 @@ TEST_F(Models, GoodputNeedsAFailureRate) {
       HasSubstr("without --failure-rate"));
 }
 
+TEST_F(Models, TheChosenPlanForManySmallExpertsRivalsTheirMakersOwn) {
+  // DeepSeek trained with 16 stages, 64 expert ranks and no tensor parallelism.
+  const std::string job =
+      "simulate --workload deepseek-v3 --cluster dgx-h100 --npus 2048 --global-batch 2048";
+  const double theirs = figure(json_of(job + " --pp 16 --ep 64"), {"time_ns"});
+  EXPECT_LT(figure(json_of(job), {"time_ns"}), 1.1 * theirs);
+}
+
 }  // namespace
 }  // namespace astra::testing

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
+#include <tuple>
 #include <vector>
 
 #include "workloads/transformer/planning/rules.hpp"
+#include "workloads/transformer/step/block.hpp"
 #include "workloads/transformer/step/pipeline.hpp"
 
 namespace astra {
@@ -33,6 +36,28 @@ double stage_balance(const Model& model, const Plan& plan) {
   stages.back() += logits;
   return all / plan.pp / std::ranges::max(stages);
 }
+
+/// The share of a layer's time in which the device does not wait for its host. Wide degrees make
+/// small kernels, and each expert on a rank has launches of its own.
+class HostPace {
+ public:
+  HostPace(const Model& model, const Npu& npu) : model_{model}, npu_{npu} {}
+
+  double of(const Plan& plan) {
+    const auto [entry, is_new] = known_.try_emplace({plan.tp, plan.cp, plan.ep, plan.recompute});
+    if (!is_new) return entry->second;
+    const ModelBlocks blocks = build_blocks(model_, plan, {npu_, plan}, 1);
+    const Block& layer = blocks[index_of(model_.expert_layers() > 0 ? BlockKind::expert_layer
+                                                                    : BlockKind::dense_layer)];
+    const Work work = layer.forward.work() + layer.backward.work();
+    return entry->second = 1 - (work.host_wait / work.seconds);
+  }
+
+ private:
+  const Model& model_;
+  const Npu& npu_;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, Recompute>, double> known_;
+};
 
 /// A rule of thumb for the share of the cluster's time that goes to useful work.
 double promise_of(const Model& model, const Plan& plan, const Machine& machine,
@@ -76,7 +101,7 @@ std::vector<std::uint32_t> expert_degrees(const Model& model, const Plan& reques
 }
 
 /// Adds the variants of a request whose tp, cp, pp and dp are set.
-void add_variants(const Model& model, const Plan& request, const Machine& machine,
+void add_variants(const Model& model, const Plan& request, const Machine& machine, HostPace& pace,
                   std::vector<PlanCandidate>& candidates) {
   std::vector<Recompute> recomputations{request.recompute};
   if (request.recompute == Recompute::automatic) {
@@ -94,7 +119,8 @@ void add_variants(const Model& model, const Plan& request, const Machine& machin
         variant.recompute = recompute;
         const Plan plan = complete_plan(model, variant, machine.npus);
         if (!is_possible(model, plan, machine.npus)) continue;
-        candidates.push_back({variant, promise_of(model, plan, machine, wanted_batch)});
+        candidates.push_back(
+            {variant, promise_of(model, plan, machine, wanted_batch) * pace.of(plan)});
       }
     }
   }
@@ -103,6 +129,7 @@ void add_variants(const Model& model, const Plan& request, const Machine& machin
 std::vector<PlanCandidate> list_candidates(const Model& model, Plan request,
                                            const Machine& machine) {
   std::vector<PlanCandidate> candidates;
+  HostPace pace{model, machine.npu};
   const std::uint32_t most_tp = std::clamp(machine.fast_domain, 1U, kMostChosenTp);
   const std::uint32_t most_pp = std::min(kMostChosenPp, model.layers);
   for (request.tp = 1; request.tp <= most_tp; request.tp *= 2) {
@@ -110,7 +137,7 @@ std::vector<PlanCandidate> list_candidates(const Model& model, Plan request,
       for (request.pp = 1; request.pp <= most_pp; ++request.pp) {
         if (machine.npus % request.pp != 0 && !std::has_single_bit(request.pp)) continue;
         request.dp = widest_dp(request, machine.npus);
-        if (request.dp > 0) add_variants(model, request, machine, candidates);
+        if (request.dp > 0) add_variants(model, request, machine, pace, candidates);
       }
     }
   }

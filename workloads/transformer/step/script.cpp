@@ -67,6 +67,12 @@ void Script::append(const Script& other) {
   actions_.insert(actions_.end(), other.actions_.begin(), other.actions_.end());
 }
 
+Work Script::work() const {
+  Work sum;
+  for (const Action& action : actions_) sum = sum + action.work;
+  return sum;
+}
+
 bool Script::start(const Exchange& exchange) {
   if (member_count(exchange.partner, *plan_) == 1) return false;
   actions_.push_back({Action::Kind::start, exchange.name, {}, exchange});

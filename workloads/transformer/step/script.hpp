@@ -80,6 +80,8 @@ class Script {
   void append(const Script& other);
 
   [[nodiscard]] std::span<const Action> actions() const { return actions_; }
+  /// All its compute.
+  [[nodiscard]] Work work() const;
 
  private:
   /// Returns whether it has a partner.
