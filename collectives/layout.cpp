@@ -56,7 +56,7 @@ Layout ring_layout(const Topology& topology, std::span<const NpuId> npus) {
 Layout node_ring_layout(const Topology& topology, std::span<const NpuId> npus) {
   Layout layout = ring_layout(topology, npus);
   // Only the ring through a graph leaves a node and comes back to it.
-  if (!topology.axes().front().logical) return layout;
+  if (!is_one_cut_graph(topology)) return layout;
   std::ranges::sort(layout.npus);
   layout.members = positions(npus, layout.npus);
   return layout;

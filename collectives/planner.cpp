@@ -149,6 +149,13 @@ PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t r
   planned.algorithm = describe(topology_, layout, planned.schedule);
   for (const Phase& phase : planned.schedule.phases) {
     planned.chunks = std::max(planned.chunks, choice.chunks * phase.pattern.segments);
+    const std::uint32_t axis = layout.axes[phase.side];
+    if (axis != kNone && topology_.axes()[axis].folds_directions &&
+        phase.pattern.algorithm.pattern == Pattern::ring) {
+      warnings_.add(
+          "ASTRA-sim 1.0 gives one direction of a Ring the bandwidth of all its links, so a ring "
+          "that goes both ways is up to twice too fast; use --algorithm one-way-ring");
+    }
   }
   return planned;
 }

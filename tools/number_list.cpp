@@ -1,5 +1,7 @@
 #include "tools/number_list.hpp"
 
+#include <algorithm>
+
 #include "astra_core/limits.hpp"
 #include "simulation/settings/codec.hpp"
 
@@ -24,14 +26,17 @@ std::vector<std::uint32_t> parse_number_list(const Value& list) {
   return numbers;
 }
 
-std::vector<NpuId> parse_members(const std::string& text, const Settings& settings) {
-  if (const Job& job = settings.jobs.front();
-      job.placement != Job{}.placement || (job.npus != 0 && job.npus != settings.npus)) {
+std::vector<NpuId> named_members(const Arguments& arguments) {
+  const std::optional<std::string> text = arguments.find("ranks");
+  if (!text) return {};
+  if (std::ranges::any_of(arguments.settings, [](const Option& option) {
+        return option.flag == "placement" || option.flag == "job-npus";
+      })) {
     throw UsageError{"--ranks names the NPUs, so it cannot go with --placement or --job-npus",
                      "leave out --ranks, and give the count with --job-npus"};
   }
-  Value list{Value::Kind::scalar, "--ranks", text};
-  if (text.find_first_of(",-") == std::string::npos) {
+  Value list{Value::Kind::scalar, "--ranks", *text};
+  if (text->find_first_of(",-") == std::string::npos) {
     list.text = "0-" + std::to_string(parse_integer(list.field(), 1, kMaxNpus) - 1);
   }
   std::vector<NpuId> members;

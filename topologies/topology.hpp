@@ -41,6 +41,7 @@ struct Axis {
   std::uint32_t dimension = 0;
   bool reduces = false;  ///< Its switch can sum what it receives, and copy the result to all.
   bool logical = false;  ///< One of the sides into which the user cut a graph.
+  bool folds_directions = false;  ///< As in `DimensionSpec`.
 };
 
 /// NPUs, directed links and routes. Immutable, and safe to share between threads.
@@ -75,5 +76,10 @@ class Topology {
   /// Reorders NPUs so that a ring through them has short, fast hops that share few links.
   virtual void order_ring(std::span<NpuId> npus) const = 0;
 };
+
+/// The whole network is a graph with sides, so that only those say where a node ends.
+[[nodiscard]] inline bool is_one_cut_graph(const Topology& topology) {
+  return topology.axes().front().logical && topology.axes().back().dimension == 0;
+}
 
 }  // namespace astra

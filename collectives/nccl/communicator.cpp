@@ -12,6 +12,10 @@ namespace {
 
 using Numbers = std::vector<std::uint32_t>;
 
+bool is_within_node(const Topology& topology, std::uint32_t axis) {
+  return is_one_cut_graph(topology) ? axis == 0 : topology.axes()[axis].dimension == 0;
+}
+
 /// The links that some streams cross, within nodes or between them.
 class Crossings {
  public:
@@ -23,9 +27,7 @@ class Crossings {
     latency_ = std::max(latency_, route_.latency);
     for (const Hop& hop : route_.hops) {
       const Link link = topology_.link(hop.link);
-      const Axis& axis = topology_.axes()[link.axis];
-      const bool is_inside = axis.logical ? link.axis == 0 : axis.dimension == 0;
-      if (is_inside != within_nodes_) continue;
+      if (is_within_node(topology_, link.axis) != within_nodes_) continue;
       double& pace = paces_[hop.link];
       pace += share * hop.share / static_cast<double>(link.bandwidth.bytes_per_second);
       slowest_ = std::max(slowest_, pace);
@@ -146,7 +148,7 @@ void survey_network(const Topology& topology, std::span<const NpuId> npus, Commu
 }  // namespace
 
 std::uint32_t npus_per_node(const Topology& topology) {
-  if (topology.axes().front().logical) return topology.axes().front().size;
+  if (is_one_cut_graph(topology)) return topology.axes().front().size;
   std::uint32_t npus = 1;
   for (const Axis& axis : topology.axes()) npus *= axis.dimension == 0 ? axis.size : 1;
   return npus;

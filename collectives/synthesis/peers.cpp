@@ -81,13 +81,13 @@ void Peers::add_fabrics() {
       by_fabric[fabric].push_back(member);
     }
   }
-  // The servers come first. They are the fastest fabrics, and of equally fast ones the smallest.
-  std::map<std::pair<std::int64_t, std::size_t>, std::vector<std::vector<std::uint32_t>>> tiers;
+  // The servers come first. Their NPUs have the closest numbers, however many of them take part.
+  std::map<std::uint32_t, std::vector<std::vector<std::uint32_t>>> by_span;
   for (auto& [fabric, plugged] : by_fabric) {
-    const std::pair tier{-sockets_.port_rates[fabric].bytes_per_second, plugged.size()};
-    tiers[tier].push_back(std::move(plugged));
+    const std::uint32_t span = index_of(npus_[plugged.back()]) - index_of(npus_[plugged.front()]);
+    by_span[span].push_back(std::move(plugged));
   }
-  for (const auto& [tier, fabrics] : tiers) {
+  for (const auto& [span, fabrics] : by_span) {
     const std::vector<std::uint32_t> island = islands();
     std::set<std::vector<NpuId>> lines;
     for (const std::vector<std::uint32_t>& plugged : fabrics) {
@@ -97,10 +97,6 @@ void Peers::add_fabrics() {
       std::map<std::uint32_t, std::vector<NpuId>> by_place;
       for (const std::uint32_t member : plugged) {
         by_place[one_island ? 0 : seen[island[member]]++].push_back(npus_[member]);
-      }
-      // A member that is alone in its place joins the first circle, or its port would be lost.
-      for (auto& [place, line] : by_place) {
-        if (place > 0 && line.size() == 1) by_place[0].push_back(std::exchange(line, {}).front());
       }
       for (auto& [place, line] : by_place) lines.insert(std::move(line));
     }

@@ -55,7 +55,6 @@ ListedLinks list_links(const Topology& topology) {
 Sockets::Sockets(const Topology& whole)
     : topology{whole}, cables(whole.npu_count()), fabrics(whole.npu_count()) {
   const auto [graph, ids] = list_links(whole);
-  port_rates.resize(graph.npus + graph.switches.size());
   auto joined = disjoint_sets(graph.npus + graph.switches.size());
   for (const LinkGraph::Edge& edge : graph.edges) {
     if (std::min(edge.src, edge.dst) >= graph.npus) joined.union_set(edge.src, edge.dst);
@@ -68,7 +67,6 @@ Sockets::Sockets(const Topology& whole)
       continue;
     }
     const auto fabric = static_cast<std::uint32_t>(joined.find_set(edge.dst));
-    port_rates[fabric] = std::max(port_rates[fabric], edge.bandwidth);
     if (std::ranges::count(fabrics[edge.src], fabric) == 0) fabrics[edge.src].push_back(fabric);
   }
 }

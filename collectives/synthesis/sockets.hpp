@@ -23,7 +23,6 @@ struct Sockets {
   std::vector<std::vector<Cable>> cables;  ///< By NPU: its working links to other NPUs.
   /// By NPU. A fabric is a set of switches that are joined to one another.
   std::vector<std::vector<std::uint32_t>> fabrics;
-  std::vector<Bandwidth> port_rates;  ///< By fabric: that of the fastest link into it.
 };
 
 /// The network as one graph without these NPUs and their links. The others close ranks.

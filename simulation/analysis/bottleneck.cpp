@@ -174,7 +174,8 @@ Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
   if (largest == sums.host) {
     return {Cause::host,
             fmt::format("Work on the host is {} of the critical path. The device waits for its "
-                        "CPU, so fewer and larger kernels, as of a larger micro-batch, would help.",
+                        "CPU; larger kernels or less overhead a step would help, as from a larger "
+                        "micro-batch or batch.",
                         share)};
   }
   return {Cause::memory,

@@ -9,6 +9,7 @@
 
 #include "astra_core/parallel.hpp"
 #include "astra_core/text.hpp"
+#include "collectives/nccl/model.hpp"
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/given.hpp"
 #include "simulation/settings/sections/sections.hpp"
@@ -103,26 +104,14 @@ std::map<std::size_t, const Assignment*> choose_sources(const std::vector<Settin
   return sources;
 }
 
-/// Warns of algorithms that would take the links for something that they are not.
-void check_algorithms(const Cluster& cluster, Warnings& warnings) {
-  const std::vector<Algorithm>& asked =
-      cluster.collectives.kinds[index_of(CollectiveKind::all_reduce)].algorithms;
-  const auto asks_for = [&](Pattern pattern) {
-    return std::ranges::count(asked, pattern, &Algorithm::pattern) > 0;
-  };
+void check_nccl_on_graph(const Cluster& cluster, Warnings& warnings) {
   const std::vector<DimensionSpec>& dimensions = cluster.network.dimensions;
-  if (const DimensionSpec& first = dimensions.front(); asks_for(Pattern::nccl) && first.graph &&
-                                                       first.graph->switches.size() > 1 &&
-                                                       first.sides.size() < 2) {
+  const DimensionSpec& first = dimensions.front();
+  if (nccl::runs_any(cluster.collectives) && dimensions.size() == 1 && first.graph &&
+      first.graph->switches.size() > 1 && first.sides.size() < 2) {
     warnings.add(
         "the NCCL model takes the whole graph for one server; if it has several, say how they are "
         "cut, with --logical-dims or the dimension's sides");
-  }
-  if (std::ranges::any_of(dimensions, &DimensionSpec::folds_directions) &&
-      (asked.empty() || asks_for(Pattern::ring))) {
-    warnings.add(
-        "ASTRA-sim 1.0 gives one direction of a Ring the bandwidth of all its links, so an "
-        "algorithm that goes both ways is up to twice too fast; use --algorithm one-way-ring");
   }
 }
 
@@ -130,7 +119,7 @@ void check_cluster(const Cluster& cluster, Warnings& warnings) {
   for (const DimensionSpec& dimension : cluster.network.dimensions) {
     check_dimension(dimension, warnings);
   }
-  check_algorithms(cluster, warnings);
+  check_nccl_on_graph(cluster, warnings);
   const std::size_t dimensions = logical_dimensions(cluster.network);
   std::size_t listed = 0;
   for (const KindPolicy& kind : cluster.collectives.kinds)

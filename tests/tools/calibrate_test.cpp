@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "astra_core/io/document.hpp"
+#include "astra_core/io/file.hpp"
 #include "tests/tools/run_astra.hpp"
 
 namespace astra::testing {
@@ -163,12 +164,13 @@ TEST_F(Calibrate, KeepsOneRowsNetworkOutOfTheFittedCluster) {
   std::filesystem::create_directory("runs");
   scratch_.write("runs/small.yml", "base: llama3-8b\nlayers: 2");
   scratch_.write("runs/steps.csv",
-                 "workload,set,seconds_per_step\n"
-                 "small.yml,cluster.network.rail.bandwidth=100Gb/s,0.2\nsmall.yml,,0.2\n");
+                 "workload,routing,set,seconds_per_step\n"
+                 "small.yml,ecmp,cluster.network.rail.bandwidth=100Gb/s,0.2\nsmall.yml,,,0.2\n");
   json_of(
       "calibrate runs/steps.csv --cluster dgx-h100 --npus 8 --tp 1 --global-batch 8 --output "
       "mine.yml");
   EXPECT_THAT(astra("inspect --cluster mine.yml").out, HasSubstr("PXN, 50 GB/s per NPU"));
+  EXPECT_THAT(read_text("mine.yml"), ::testing::Not(HasSubstr("ecmp")));
 }
 
 TEST_F(Calibrate, TakesATablesRanksFromAColumnOfGpus) {

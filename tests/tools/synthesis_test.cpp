@@ -168,5 +168,13 @@ TEST_F(Synthesize, ExportsADirectAllToAllOfAWholeRack) {
   EXPECT_THAT(run.err, HasSubstr("limits of MSCCL, and needs more than 64 thread blocks"));
 }
 
+TEST_F(Synthesize, KeepsAServersSwitchThatIsSlowerThanItsNics) {
+  const Value result = json_of(
+      "synthesize all-reduce --size 64MiB --cluster dgx-h100 --npus 32 --effort fast --chunks-per-npu 8 "
+      "--set cluster.network.nvlink.bandwidth=32GB/s");
+  EXPECT_LT(std::stod(result.find("simulated_time_ns")->text),
+            std::stod(result.find("best_builtin_time_ns")->text));
+}
+
 }  // namespace
 }  // namespace astra::testing

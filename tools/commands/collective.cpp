@@ -39,8 +39,7 @@ Output run_collective(const Arguments& arguments) {
   }
   const std::vector<Bytes> sizes = parse_sizes(arguments.find("size").value_or("0"));
   const Settings settings = settings_of(arguments);
-  std::vector<NpuId> members;
-  if (const auto ranks = arguments.find("ranks")) members = parse_members(*ranks, settings);
+  const std::vector<NpuId> members = named_members(arguments);
   const CollectiveTimings timings =
       time_collective(settings, kind, sizes, members, nullptr, arguments.progress);
   return {(arguments.has("json") ? collective_json : collective_summary)(settings, kind, timings),

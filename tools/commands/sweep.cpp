@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/file.hpp"
-#include "astra_core/text.hpp"
 #include "tools/command.hpp"
 #include "tools/sweep/modes.hpp"
 #include "tools/sweep/report.hpp"
@@ -48,7 +47,7 @@ void check_sweep_goal(const Arguments& arguments, const sweep::Digest& digest) {
 }
 
 void warn_of_unequal_steps(const sweep::Digest& digest, Warnings& warnings) {
-  const auto is_batch = [](const std::string& name) { return fold_case(name).ends_with("batch"); };
+  const auto is_batch = [](const std::string& name) { return same_name(name, "global_batch") || same_name(name, "plan.global_batch"); };
   if (!digest.batches_differ || digest.goal.column != sweep::kTimeColumn ||
       std::ranges::any_of(digest.layout.heading.varied, is_batch)) {
     return;

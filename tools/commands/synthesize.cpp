@@ -55,6 +55,7 @@ synthesis::Question synthesis_question(const Arguments& arguments) {
       throw UsageError{"only a broadcast has a root", "leave out --root"};
     question.root = static_cast<NpuId>(parse_integer({*root, "--root"}, 0, kMaxNpus - 1));
   }
+  question.npus = named_members(arguments);
   for (const std::string& list : arguments.all("fail-npu")) {
     for (const std::uint32_t npu : parse_number_list({Value::Kind::scalar, "--fail-npu", list})) {
       question.failed.push_back(NpuId{npu});
@@ -66,7 +67,6 @@ synthesis::Question synthesis_question(const Arguments& arguments) {
 Output run_synthesize(const Arguments& arguments) {
   synthesis::Question question = synthesis_question(arguments);
   const Settings settings = settings_of(arguments);
-  if (const auto ranks = arguments.find("ranks")) question.npus = parse_members(*ranks, settings);
   const synthesis::ScheduleFiles files{arguments.all("output"), arguments.find("report"), settings};
   files.constrain(question.request);
   question.request.search.seed = settings.seed;

@@ -6,7 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "astra_core/text.hpp"
+#include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/set_option.hpp"
 #include "validation/runs/fit_runs.hpp"
 
 namespace astra::runs {
@@ -17,6 +18,14 @@ constexpr double kCalibrationDoubt = 2;
 /// No NPU is this far off. Such a time is in another unit, or of another plan.
 constexpr double kWildRatio = 10;
 constexpr double kPoorFit = 0.15;
+
+bool changes_cluster(const Option& option) {
+  if (option.flag != "set") return false;
+  const std::span<const SettingKey> keys = settings_table().keys();
+  return std::ranges::any_of(match_keys(keys, parse_set_option(option.text)), [&](const Assignment& one) {
+    return keys[one.row].name.starts_with("cluster.");
+  });
+}
 
 void refuse_wild_times(std::span<const MeasuredRun> runs, std::span<const Prediction> predictions) {
   for (std::size_t run = 0; run < runs.size(); ++run) {
@@ -36,7 +45,7 @@ Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
   // The cluster as it was given, and not as it was sized or changed for one run.
   std::vector<Option> options = runs.front().options;
   std::erase_if(options, [&](const Option& option) {
-    return option.flag == "set" && fold_case(option.text).starts_with("cluster.") &&
+    return changes_cluster(option) &&
            std::ranges::any_of(runs, [&](const MeasuredRun& run) {
              return std::ranges::find(run.options, option) == run.options.end();
            });

@@ -236,10 +236,11 @@ std::vector<MeasuredRun> read_step_times(const CsvTable& table, std::span<const 
   return step_times(table, common, [](const Field& cell) {
     const std::filesystem::path beside =
         std::filesystem::path{cell.where.file}.parent_path() / cell.text;
-    const bool takes_file = same_name(cell.name, "workload") || same_name(cell.name, "stack");
+    const auto is_it = [&](const Preset& preset) { return same_name(preset.name, cell.text); };
+    const bool names_file = (same_name(cell.name, "workload") && std::ranges::none_of(model_presets(), is_it)) ||
+                            (same_name(cell.name, "stack") && std::ranges::none_of(stack_presets(), is_it));
     std::error_code absent;
-    return takes_file && std::filesystem::exists(beside, absent) ? beside.string()
-                                                                 : std::string{cell.text};
+    return names_file && std::filesystem::exists(beside, absent) ? beside.string() : std::string{cell.text};
   });
 }
 

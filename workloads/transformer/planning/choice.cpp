@@ -37,18 +37,19 @@ double stage_balance(const Model& model, const Plan& plan) {
   return all / plan.pp / std::ranges::max(stages);
 }
 
-/// The share of a layer's time in which the device does not wait for its host. Wide degrees make
-/// small kernels, and each expert on a rank has launches of its own.
+/// The share of an expert layer's time in which the device does not wait for its host: each expert
+/// on a rank has launches of its own. For a dense layer it is 1. There, only very wide degrees
+/// wait for the host, and the wider DP that would replace them costs more.
 class HostPace {
  public:
   HostPace(const Model& model, const Npu& npu) : model_{model}, npu_{npu} {}
 
   double of(const Plan& plan) {
+    if (model_.expert_layers() == 0) return 1;
     const auto [entry, is_new] = known_.try_emplace({plan.tp, plan.cp, plan.ep, plan.recompute});
     if (!is_new) return entry->second;
     const ModelBlocks blocks = build_blocks(model_, plan, {npu_, plan}, 1);
-    const Block& layer = blocks[index_of(model_.expert_layers() > 0 ? BlockKind::expert_layer
-                                                                    : BlockKind::dense_layer)];
+    const Block& layer = blocks[index_of(BlockKind::expert_layer)];
     const Work work = layer.forward.work() + layer.backward.work();
     return entry->second = 1 - (work.host_wait / work.seconds);
   }
