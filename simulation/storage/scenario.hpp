@@ -82,9 +82,15 @@ struct TrainingLoop {
   [[nodiscard]] std::uint32_t node_accelerators() const {
     return accelerators == 0 ? 1 : accelerators;
   }
-  [[nodiscard]] std::int64_t node_batch() const {
-    if (global_batch != 0) return (std::int64_t{global_batch} + node_count() - 1) / node_count();
-    return std::int64_t{batch == 0 ? 1 : batch} * node_accelerators();
+  /// Over all nodes.
+  [[nodiscard]] std::int64_t step_samples() const {
+    if (global_batch != 0) return global_batch;
+    return std::int64_t{batch == 0 ? 1 : batch} * node_accelerators() * node_count();
+  }
+  /// What one node reads for so many steps. Its share of one step need not be a whole number.
+  [[nodiscard]] std::int64_t node_samples(std::int64_t steps) const {
+    return static_cast<std::int64_t>(((__int128_t{steps} * step_samples()) + node_count() - 1) /
+                                     node_count());
   }
 };
 

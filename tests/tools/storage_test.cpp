@@ -144,5 +144,14 @@ TEST_F(StorageCommand, NamesThePageCacheAndSlowCopiesAsLimits) {
   EXPECT_LE(std::stoi(json_of(slow).find("tiers")->children[0].find("files")->text), 6);
 }
 
+TEST_F(StorageCommand, TakesAModelsBatchWhereTheNodesDoNotDivideIt) {
+  // 100 samples at 5 a step are 20 steps, although each of the two nodes has 2.5 of them.
+  const Finished run = astra(
+      "storage job.yml --workload llama3-8b --set model.layers=2 --cluster dgx-h100 --npus 16 "
+      "--tp 8 --pp 2 --global-batch 5");
+  EXPECT_THAT(run.out, HasSubstr("5 samples over all nodes"));
+  EXPECT_THAT(run.out, ::testing::ContainsRegex("20[ \n]+steps"));
+}
+
 }  // namespace
 }  // namespace astra::testing

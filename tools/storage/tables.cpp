@@ -122,9 +122,13 @@ std::string headline(const Scenario& scenario, const StorageResult& result) {
 
 std::string describe_step(const Scenario& scenario, const StorageResult& result) {
   const Period& epoch = result.epochs.front();
+  const TrainingLoop& training = scenario.training;
   std::string text =
-      fmt::format("{} a node in {}", counted(scenario.training.node_batch(), "sample"),
-                  format_time(scenario.training.compute_per_batch));
+      fmt::format("{} in {}",
+                  training.step_samples() % training.node_count() == 0
+                      ? counted(training.node_samples(1), "sample") + " a node"
+                      : counted(training.step_samples(), "sample") + " over all nodes",
+                  format_time(training.compute_per_batch));
   if (!scenario.step_source.empty()) text += fmt::format(" ({})", scenario.step_source);
   text += fmt::format(", {} an epoch", counted(epoch.steps, "step"));
   const double demand = static_cast<double>(result.dataset_size.count) / to_seconds(epoch.compute);

@@ -160,8 +160,8 @@ class Player {
 std::int64_t steps_an_epoch(const Scenario& scenario) {
   const std::int64_t nodes = scenario.training.node_count();
   const std::int64_t most_files = (scenario.dataset.file_count() + nodes - 1) / nodes;
-  const std::int64_t batch = scenario.training.node_batch();
-  return ((most_files * scenario.dataset.samples_per_file) + batch - 1) / batch;
+  const std::int64_t batch = scenario.training.step_samples();
+  return ((most_files * nodes * scenario.dataset.samples_per_file) + batch - 1) / batch;
 }
 
 StorageResult play(const Scenario& scenario, std::span<const Bytes> sizes, std::uint32_t run,

@@ -44,10 +44,10 @@ void Readers::begin_epoch(const Deal& deal) {
 }
 
 void Readers::ask_for(std::int64_t step) {
-  const std::int64_t batch = scenario_.training.node_batch();
-  allowed_ = (step + 1 + scenario_.reader.read_ahead) * batch;
+  const std::int64_t needed = scenario_.training.node_samples(step + 1);
+  allowed_ = scenario_.training.node_samples(step + 1 + scenario_.reader.read_ahead);
   for (Node& node : nodes_) {
-    node.needed = std::min((step + 1) * batch, node.samples);
+    node.needed = std::min(needed, node.samples);
     if (node.delivered < node.needed) ++nodes_short_;
     dispatch(node);
   }
