@@ -28,7 +28,7 @@ struct ModelStep {
   PlannedModel planned;
   Throughput throughput;
   RunEstimate run;
-  AxisSpans spans;  ///< Of the last rank to finish.
+  AxisSpans spans;  ///< Of the busiest rank.
 };
 
 /// Of one rank's communication. `npus` has the NPU of each rank.

@@ -47,6 +47,12 @@ struct AxisUse {
   std::int64_t collisions = 0;  ///< Under ECMP: links that are busier than any is under spraying.
 };
 
+/// A rank's communication by ParallelAxis: while its device is idle, and behind compute.
+struct AxisTimes {
+  std::array<Time, index_of(ParallelAxis::unknown) + 1> exposed{};
+  std::array<Time, index_of(ParallelAxis::unknown) + 1> hidden{};
+};
+
 struct JobResult {
   std::string name;
   std::vector<RankResult> ranks;
@@ -55,9 +61,11 @@ struct JobResult {
   std::uint32_t programs = 0;      ///< Distinct ones.
   std::int64_t nodes = 0;          ///< Over all ranks.
 
-  /// The last rank's communication by ParallelAxis: while its device is idle, and behind compute.
-  std::array<Time, index_of(ParallelAxis::unknown) + 1> exposed{};
-  std::array<Time, index_of(ParallelAxis::unknown) + 1> hidden{};
+  AxisTimes last;  ///< Of the last rank.
+  /// The last rank again, unless another computes and waits on traffic for 5% of the step longer.
+  /// A pipeline ends on its first stage, which may have the least to do.
+  std::uint32_t busiest_rank = 0;
+  AxisTimes busiest;
 
   std::optional<ModelStep> model;  ///< If its workload was generated from one.
 

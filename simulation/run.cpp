@@ -107,8 +107,13 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
     if (times.finish > job.time()) job.last_rank = rank;
     job.nodes += std::ssize(workload.programs[workload.ranks[rank].program]->nodes);
   }
-  job.exposed = times_of(job.last_rank).exposed;
-  job.hidden = times_of(job.last_rank).hidden;
+  const auto busy = [](const RankResult& rank) { return rank.finish - rank.idle; };
+  const auto busiest = std::ranges::max_element(job.ranks, {}, busy);
+  job.busiest_rank = busy(*busiest) - busy(job.ranks[job.last_rank]) > job.time() / 20
+                         ? static_cast<Rank>(busiest - job.ranks.begin())
+                         : job.last_rank;
+  job.last = {times_of(job.last_rank).exposed, times_of(job.last_rank).hidden};
+  job.busiest = {times_of(job.busiest_rank).exposed, times_of(job.busiest_rank).hidden};
   return job;
 }
 

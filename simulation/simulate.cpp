@@ -40,7 +40,7 @@ ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const
   const Plan& plan = planned.resolved.plan;
   return {planned, throughput(planned.model, plan, npu, result.time()),
           estimate_run(placed.job->training.value_or(Training{}).run, plan, result.time()),
-          axis_spans(*placed.workload, result.last_rank, placed.npus, topology.axes())};
+          axis_spans(*placed.workload, result.busiest_rank, placed.npus, topology.axes())};
 }
 
 /// `workload_for(index, topology, npus, warnings)` gives each job's workload, once the NPUs that

@@ -104,7 +104,7 @@ TEST(Compute, LosesItsStatedShareOfSpeedBesideACollective) {
                               rank.collective("sync", all_gather, 2000_B, 0);
                             }));
   EXPECT_EQ(result.jobs[0].time(), 2200ns);
-  EXPECT_EQ(result.jobs[0].hidden[index_of(ParallelAxis::unknown)], 1000ns);
+  EXPECT_EQ(result.jobs[0].last.hidden[index_of(ParallelAxis::unknown)], 1000ns);
 }
 
 TEST(Compute, TakesTheRooflinesTimeOnlyWhereItCountsItsWork) {

@@ -203,5 +203,13 @@ TEST_F(Models, TheChosenPlanForManySmallExpertsRivalsTheirMakersOwn) {
   EXPECT_LT(figure(json_of(job), {"time_ns"}), 1.1 * theirs);
 }
 
+TEST_F(Models, TheTableShowsTheBusiestStageWhereTheFirstIsLight) {
+  EXPECT_THAT(
+      astra("simulate --workload llama3-8b --cluster dgx-h100 --npus 4 --pp 4 --global-batch 128 "
+            "--set plan.first_chunk_layers=2 --set plan.last_chunk_layers=20")
+          .out,
+      AllOf(HasSubstr("Where it goes on rank 3"), ContainsRegex("Compute .* 9[0-9]\\.[0-9]%")));
+}
+
 }  // namespace
 }  // namespace astra::testing

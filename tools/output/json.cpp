@@ -110,11 +110,16 @@ Json job_json(const JobResult& job) {
                {"program_nodes", job.nodes},
                {"last_rank", job.last_rank},
                {"breakdown", parts_json(job.ranks[job.last_rank], kRankParts)}});
-  for (const auto& [name, axis] : kParallelAxisNames) {
-    json["communication"][std::string{name}] = {
-        {"exposed_ns", to_nanoseconds(job.exposed[index_of(axis)])},
-        {"hidden_ns", to_nanoseconds(job.hidden[index_of(axis)])}};
-  }
+  const auto by_axis = [](const AxisTimes& times) {
+    Json axes;
+    for (const auto& [name, axis] : kParallelAxisNames) {
+      axes[std::string{name}] = {{"exposed_ns", to_nanoseconds(times.exposed[index_of(axis)])},
+                                 {"hidden_ns", to_nanoseconds(times.hidden[index_of(axis)])}};
+    }
+    return axes;
+  };
+  json["communication"] = by_axis(job.last);
+  json["busiest"] = {{"rank", job.busiest_rank}, {"communication", by_axis(job.busiest)}};
   if (job.model) json["mfu"] = job.model->throughput.mfu;
   // A list for each figure is far smaller than an object for each rank.
   const auto by_rank = [&](Time RankResult::* figure) {

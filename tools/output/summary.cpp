@@ -40,7 +40,7 @@ std::string breakdown_table(const JobResult& job) {
   add("Compute", rank.compute);
   add("Exposed communication (not behind compute)", rank.exposed_communication);
   for (const auto& [name, axis] : kParallelAxisNames) {
-    const Time exposed = job.exposed[index_of(axis)];
+    const Time exposed = job.last.exposed[index_of(axis)];
     if (axis != ParallelAxis::unknown && exposed > Time{})
       add(fmt::format("  {} parallel", name), exposed);
   }
