@@ -82,4 +82,12 @@ class Topology {
   return topology.axes().front().logical && topology.axes().back().dimension == 0;
 }
 
+/// A node is a group of the first dimension, or of such a graph's first side.
+[[nodiscard]] inline std::uint32_t npus_per_node(const Topology& topology) {
+  if (is_one_cut_graph(topology)) return topology.axes().front().size;
+  std::uint32_t npus = 1;
+  for (const Axis& axis : topology.axes()) npus *= axis.dimension == 0 ? axis.size : 1;
+  return npus;
+}
+
 }  // namespace astra

@@ -107,7 +107,7 @@ std::vector<std::vector<Ring>> survey_nodes(const Topology& topology, std::span<
 }
 
 void lay_channels(const std::vector<std::vector<Ring>>& rings, Communicator& group) {
-  const std::uint32_t entries = group.nodes() == 1 ? 1 : group.largest_node;
+  const std::uint32_t entries = group.nodes() == 1 ? 1 : group.smallest_node;
   const std::uint32_t most_rings = size32(*std::ranges::max_element(
       rings, {}, [](const std::vector<Ring>& own) { return own.size(); }));
   for (std::uint32_t channel = 0; channel < most_rings * entries; ++channel) {
@@ -116,7 +116,7 @@ void lay_channels(const std::vector<std::vector<Ring>>& rings, Communicator& gro
     for (const std::vector<Ring>& own : rings) {
       const Ring& ring = own[channel / entries % own.size()];
       const std::uint32_t first = size32(order);
-      const auto entry = std::ranges::find(ring, channel % entries % size32(ring));
+      const auto entry = std::ranges::find(ring, channel % entries);
       std::ranges::rotate_copy(ring, entry, std::back_inserter(order));
       for (std::uint32_t& member : std::span{order}.subspan(first)) member += first;
     }
@@ -146,13 +146,6 @@ void survey_network(const Topology& topology, std::span<const NpuId> npus, Commu
 }
 
 }  // namespace
-
-std::uint32_t npus_per_node(const Topology& topology) {
-  if (is_one_cut_graph(topology)) return topology.axes().front().size;
-  std::uint32_t npus = 1;
-  for (const Axis& axis : topology.axes()) npus *= axis.dimension == 0 ? axis.size : 1;
-  return npus;
-}
 
 Communicator set_up(const Topology& topology, std::span<const NpuId> npus) {
   const std::uint32_t per_node = npus_per_node(topology);

@@ -21,7 +21,7 @@ struct Communicator {
   std::uint32_t largest_node = 0;
   std::uint32_t smallest_node = 0;
   /// For each channel, the members in the order of its ring. Each node's stay together, and the
-  /// channels enter a node at each of its members in turn, so that they use all its NICs.
+  /// channels enter a node at as many members as the smallest node has, each with its own NIC.
   std::vector<Places> channels;
   bool switch_reduces = false;
 
@@ -33,8 +33,6 @@ struct Communicator {
 
   [[nodiscard]] std::uint32_t nodes() const { return size32(*first_members) - 1; }
 };
-
-[[nodiscard]] std::uint32_t npus_per_node(const Topology& topology);
 
 /// `npus` are at least two, with those of each node together.
 [[nodiscard]] Communicator set_up(const Topology& topology, std::span<const NpuId> npus);

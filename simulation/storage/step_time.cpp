@@ -19,10 +19,10 @@ void take_step_from(const Settings& settings, Scenario& scenario) {
   const std::uint32_t npus = size32(job.ranks);
   const auto per = [&](std::uint32_t parts) { return (npus + parts - 1) / parts; };
   if (training.nodes == 0) {
-    // A node is what the innermost dimension joins.
     training.nodes =
-        per(training.accelerators != 0 ? training.accelerators
-                                       : settings.cluster.network.dimensions.front().size);
+        per(training.accelerators != 0
+                ? training.accelerators
+                : npus_per_node(*build_topology(settings.cluster.network, settings.seed)));
   }
   if (training.accelerators == 0) training.accelerators = per(training.nodes);
   if (per(training.accelerators) != training.nodes) {

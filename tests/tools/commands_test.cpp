@@ -338,5 +338,16 @@ TEST_F(Commands, OutputThatCannotBeWrittenIsAnError) {
   EXPECT_THAT(err.str(), HasSubstr("could not be written"));
 }
 
+TEST_F(Commands, NcclSpreadsItsChannelsOverTheNicsOfAShortServer) {
+  // Seven NICs carry what eight would.
+  const auto time_on = [](const std::string& npus) {
+    return number_at(json_of("collective all-gather --size 4GiB --cluster dgx-a100 --npus " + npus)
+                         .find("rows")
+                         ->children[0],
+                     "time_ns");
+  };
+  EXPECT_NEAR(time_on("31") / time_on("32"), 8.0 / 7, 0.02);
+}
+
 }  // namespace
 }  // namespace astra::testing
