@@ -35,7 +35,8 @@ bool depends_on_cluster(const LoadedJob& job, std::uint32_t npus) {
 Inspection inspect(const Settings& settings, ClusterRole role) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   Inspection inspection{.warnings = settings.warnings};
-  Placer placer{*topology, settings.seed};
+  static_cast<void>(npu_speeds(settings, topology->npu_count()));  // To refuse an unknown NPU.
+  Placer placer{*topology, settings.seed, settings.npus};
   for (const Job& job : settings.jobs) {
     if (job.workload.path.empty()) continue;
     const std::uint32_t npus = placer.npus_for(job);

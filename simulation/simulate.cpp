@@ -49,7 +49,7 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
                      const auto& workload_for) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   Warnings warnings = settings.warnings;
-  Placer placer{*topology, settings.seed};
+  Placer placer{*topology, settings.seed, settings.npus};
   std::vector<PlacedJob> jobs;
   std::vector<const PlannedModel*> models;
   for (const Job& job : settings.jobs) {

@@ -72,7 +72,10 @@ std::string describe(const DimensionSpec& dimension) {
 
 std::vector<std::uint32_t> resized_sides(const DimensionSpec& dimension, std::uint32_t size) {
   if (dimension.sides.empty()) return {};
-  return even_sides(size, std::min<std::size_t>(dimension.sides.size(), std::bit_width(size)));
+  std::vector<std::uint32_t> sides =
+      even_sides(size, std::min<std::size_t>(dimension.sides.size(), std::bit_width(size)));
+  std::erase(sides, 1U);
+  return sides;
 }
 
 void resize_network(NetworkSpec& spec, std::uint32_t npus) {

@@ -61,12 +61,12 @@ std::vector<NpuId> read_placement(const std::string& path, std::uint32_t ranks,
 }  // namespace
 
 std::uint32_t Placer::npus_for(const Job& job) const {
-  if (free_ == 0) {
+  if (free_ == 0 || (job.npus == 0 && free_ <= spare_)) {
     throw InputError{{job.workload.path},
                      "the jobs before this one leave no NPU free",
                      "give the first job fewer with --job-npus, or use a larger cluster"};
   }
-  return job.npus == 0 ? free_ : job.npus;
+  return job.npus == 0 ? free_ - spare_ : job.npus;
 }
 
 std::vector<NpuId> Placer::place(const Job& job, std::uint32_t ranks) {

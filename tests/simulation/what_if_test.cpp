@@ -112,6 +112,15 @@ TEST(OneSlowLink, CostsTheSameInEitherOfTwoEqualNodes) {
   EXPECT_LE(to_nanoseconds(first.jobs[0].ranks[8].finish), healthy);
 }
 
+TEST(OneSlowLink, StaysDownIfItHasFailed) {
+  // Each message from 2 to 3 goes the long way round, on links that the ring leaves idle.
+  Settings settings = cluster_of({dimension(Shape::ring, 8, 1_GBps, 1us)});
+  settings.cluster.network.faults = {{"2", "3", 0}};
+  const double failed = time_ns(settings, all_reduce, 8000_B);
+  settings.cluster.network.faults.push_back({"2", "3", 0.9});
+  EXPECT_EQ(time_ns(settings, all_reduce, 8000_B), failed);
+}
+
 TEST(OneSlowNpu, HoldsUpAllWhoWaitForIt) {
   Settings settings = cluster_of({dimension(Shape::switched, 16)});
   settings.grain = Grain::phases;

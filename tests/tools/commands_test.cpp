@@ -349,5 +349,13 @@ TEST_F(Commands, NcclSpreadsItsChannelsOverTheNicsOfAShortServer) {
   EXPECT_NEAR(time_on("31") / time_on("32"), 8.0 / 7, 0.02);
 }
 
+TEST_F(Commands, AJobBesideAnotherLeavesTheSpareNpusIdle) {
+  scratch_.write("other.yml", "workload: examples/mlp.txt");
+  const Value result = json_of(
+      "simulate --workload examples/mlp.txt --cluster gb200-nvl72 --npus 16 --job-npus 8 --co-run "
+      "other.yml");
+  EXPECT_EQ(number_at(result, "npus"), 16);
+}
+
 }  // namespace
 }  // namespace astra::testing

@@ -112,6 +112,8 @@ TEST(Resizing, KeepsATorussNumberOfSides) {
     EXPECT_THAT(astra("inspect --cluster tpu-v3-32 " + flag).out,
                 ::testing::HasSubstr("torus of 8x8"));
   }
+  EXPECT_THAT(astra("inspect --cluster tpu-v4 --npus 4").out,
+              ::testing::HasSubstr("torus of 2x2,"));
 }
 
 }  // namespace

@@ -86,6 +86,7 @@ class CableList {
       for (const LinkFault& fault : faults) {
         if (std::minmax(from, to) != std::minmax(fault.first, fault.second)) continue;
         cable.link.bandwidth = {std::llround(nominal * fault.speed)};
+        if (fault.speed == 0) break;  // Nothing mends it.
       }
       if (cable.link.bandwidth.bytes_per_second == 0) continue;
       leaving_[from].push_back(cables.size());

@@ -150,8 +150,11 @@ void check_faults(std::span<const LayerStack> stacks, std::span<const LinkFault>
 FaultyLinks find_faults(const LayerStack& stack, std::span<const LinkFault> faults) {
   FaultyLinks links;
   if (faults.empty()) return links;
-  for_each_named_link(stack, faults,
-                      [&](LinkId id, std::size_t index) { links[id] = faults[index]; });
+  for_each_named_link(stack, faults, [&](LinkId id, std::size_t index) {
+    // A later speed replaces an earlier one, but mends no link that has failed.
+    const auto [entry, is_new] = links.try_emplace(id, faults[index]);
+    if (entry->second.speed > 0) entry->second = faults[index];
+  });
   return links;
 }
 

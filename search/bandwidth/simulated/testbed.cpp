@@ -9,7 +9,7 @@ namespace astra::bandwidth {
 Testbed::Testbed(Settings settings, std::optional<Workload> first, Warnings& warnings)
     : settings_{std::move(settings)} {
   const auto topology = build_topology(settings_.cluster.network, settings_.seed);
-  Placer placer{*topology, settings_.seed};
+  Placer placer{*topology, settings_.seed, settings_.npus};
   loaded_.reserve(settings_.jobs.size());
   placed_.reserve(settings_.jobs.size());
   if (first) loaded_.push_back({std::move(*first)});
