@@ -31,11 +31,13 @@ Outcome play_graph(const Settings& settings, const ExecutionGraph& graph,
   std::int64_t tasks = 0;
   for (const RankSetup& rank : graph.ranks) tasks += std::ssize(graph.programs[rank.program].tasks);
   if (tasks > kMaxTasks) {
-    throw InputError{{},
-                     fmt::format("this run has {} nodes to play, and the limit is {}",
-                                 format_count(tasks), format_count(kMaxTasks)),
-                     "let ranks that are alike be folded: use --grain phases on the flow or the "
-                     "analytical backend, without --no-shortcuts or --speed-spread"};
+    throw InputError{
+        {},
+        fmt::format("this run has {} nodes to play, and the limit is {}", format_count(tasks),
+                    format_count(kMaxTasks)),
+        "give a model a smaller --global-batch; or let ranks that are alike be folded: "
+        "use --grain phases on the flow or the analytical backend, without "
+        "--no-shortcuts or --speed-spread"};
   }
   const auto network = make_network(settings.backend, graph.fabric);
   const auto spare = remembers(settings) ? make_network(settings.backend, graph.fabric) : nullptr;

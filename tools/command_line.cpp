@@ -70,7 +70,9 @@ int run_command_line(std::span<const std::string> words, std::ostream& out, std:
   } catch (const InputError& error) {
     return fail(bad_input, error.what());
   } catch (const std::bad_alloc&) {
-    return fail(bad_input, "out of memory\n  hint: try --grain phases, or fewer NPUs or chunks");
+    return fail(
+        bad_input,
+        "out of memory\n  hint: try --grain phases, or fewer NPUs, chunks or micro-batches");
   } catch (const std::exception& error) {
     return fail(bug, fmt::format("{}\n  hint: this is a bug in astra; please report it with the "
                                  "command and its files",

@@ -161,9 +161,7 @@ class StudyLoader {
                        "add --communicator FILE after it"};
     }
     if (const auto& model = demand.testbed->model()) {
-      const Plan& plan = model->resolved.plan;
-      demand.name =
-          fmt::format("{} (TP {} x PP {} x DP {})", model->model.name, plan.tp, plan.pp, plan.dp);
+      demand.name = fmt::format("{} ({})", model->model.name, describe_plan(model->resolved.plan));
     }
     for (std::vector<Amount>& amounts : derive_amounts(*demand.testbed)) {
       // The simulator would still send what the formula had given no bandwidth.

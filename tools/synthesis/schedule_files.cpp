@@ -63,6 +63,14 @@ std::vector<std::string> ScheduleFiles::write(const Synthesized& made, Warnings&
   for (const auto& [path, format] : files_) {
     if (format == Format::traces) {
       write_chakra(custom_traces(timetable, made.chunk), path);
+      if (timetable.task.kind == CollectiveKind::all_to_all &&
+          std::ssize(timetable.moves) >
+              std::int64_t{members} * (members - 1) * timetable.task.chunks_each) {
+        warnings.add(fmt::format(
+            "{} forwards chunks, so astra would scale it too small as a custom collective; give "
+            "--collective-schedule a .csv or .xml file instead",
+            path));
+      }
       names.push_back(fmt::format("{0}.0.et to {0}.{1}.et", path, members - 1));
     } else {
       write_file(path, format == Format::csv ? timetable_csv(timetable) : xml);

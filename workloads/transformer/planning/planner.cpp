@@ -48,7 +48,8 @@ std::string memory_advice(const Model& model, const Plan& request, const Resolve
   Bytes least = resolved.memory.peak();
   for (const auto& [flag, changed] : memory_remedies(request, resolved.plan)) {
     const Plan plan = complete_plan(model, changed, machine.npus);
-    if (!is_possible(model, plan, machine.npus)) continue;
+    const bool widens_tp_past_node = plan.tp > std::max(resolved.plan.tp, machine.fast_domain);
+    if (widens_tp_past_node || !is_possible(model, plan, machine.npus)) continue;
     const Bytes peak = memory_use(model, plan, machine.npu).peak();
     const std::string text = fmt::format("{} ({})", flag, format_size(peak));
     if (peak <= machine.npu.memory && advised++ < kMostAdvised) {
