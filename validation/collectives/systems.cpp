@@ -59,7 +59,7 @@ SystemCurve read_system(const CsvTable& table, std::size_t row, Warnings& warnin
     dimensions.back().bandwidth = rate_of(rate * 1e9 / node.size);
   }
   if (const std::string nvls = fold_case(cells["nvls"].text); !nvls.empty()) {
-    node.in_network_reduction = nvls.starts_with("yes");
+    node.in_network_reduction = nvls.starts_with("yes") || nvls == "1" || nvls == "true";
   }
   const std::string links = fold_case(cells["intra_link"].text);
   if (links.starts_with("direct")) node.shape = Shape::fully_connected;

@@ -18,19 +18,20 @@ namespace {
 constexpr std::string_view kDefaultCluster = "dgx-h100";
 
 struct Hardware {
-  std::string_view gpu;  ///< How its name begins.
+  std::string_view gpu;     ///< A part of its name.
+  std::string_view memory;  ///< Another.
   std::string_view cluster;
   std::string_view npu;
 };
 
 /// The first is for a name that is not known. Of those that match a name, the last holds.
 constexpr auto kHardware = std::to_array<Hardware>({
-    {"h100", kDefaultCluster, "h100-sxm"},
-    {"v100", "dgx-a100", "v100-sxm"},
-    {"a100", "dgx-a100", "a100-sxm"},
-    {"a100-40", "dgx-a100", "a100-sxm-40gb"},
-    {"b200", "dgx-b200", "b200"},
-    {"gb200", "gb200-nvl72", "gb200"},
+    {"h100", "", kDefaultCluster, "h100-sxm"},
+    {"v100", "", "dgx-a100", "v100-sxm"},
+    {"a100", "", "dgx-a100", "a100-sxm"},
+    {"a100", "40", "dgx-a100", "a100-sxm-40gb"},
+    {"b200", "", "dgx-b200", "b200"},
+    {"gb200", "", "gb200-nvl72", "gb200"},
 });
 
 constexpr auto kShardings = std::to_array<Named<std::string_view>>(
@@ -48,14 +49,24 @@ auto in_row(const Location& where, const auto& work) {
   }
 }
 
-/// The name itself if it is a preset's or a file's, and otherwise the default, with a warning.
+/// The name if it is a preset's, or the path if it is a file's; that is looked for beside the table
+/// first.
+std::optional<std::string> preset_or_file(const Field& name, std::span<const Preset> presets) {
+  const auto is_it = [&](const Preset& preset) { return same_name(preset.name, name.text); };
+  if (std::ranges::any_of(presets, is_it)) return std::string{name.text};
+  for (const std::filesystem::path& path :
+       {std::filesystem::path{name.where.file}.parent_path() / name.text,
+        std::filesystem::path{name.text}}) {
+    if (std::error_code absent; !name.text.empty() && std::filesystem::exists(path, absent))
+      return path;
+  }
+  return std::nullopt;
+}
+
+/// The same, or else the default, with a warning.
 std::string known_or(const Field& name, std::span<const Preset> presets, std::string_view otherwise,
                      Warnings& warnings) {
-  const auto is_it = [&](const Preset& preset) { return same_name(preset.name, name.text); };
-  if (std::error_code ignored;
-      std::ranges::any_of(presets, is_it) || std::filesystem::is_regular_file(name.text, ignored)) {
-    return std::string{name.text};
-  }
+  if (auto known = preset_or_file(name, presets)) return std::move(*known);
   warnings.add(fmt::format("{}: {} {} is not known, so its runs are predicted as {}",
                            name.where.file, name.name, excerpt(name.text), otherwise));
   return std::string{otherwise};
@@ -63,8 +74,11 @@ std::string known_or(const Field& name, std::span<const Preset> presets, std::st
 
 Hardware hardware_of(const Field& gpu, Warnings& warnings) {
   std::optional<Hardware> found;
+  const std::string name = fold_case(gpu.text);
   for (const Hardware& hardware : kHardware) {
-    if (fold_case(gpu.text).starts_with(hardware.gpu)) found = hardware;
+    if (name.find(hardware.gpu) != std::string::npos &&
+        name.find(hardware.memory) != std::string::npos)
+      found = hardware;
   }
   if (!found) {
     warnings.add(fmt::format("{}: gpu {} is not known, so its runs are predicted as {}",
@@ -162,6 +176,14 @@ std::vector<std::string> setting_columns(const CsvTable& table) {
   return keys;
 }
 
+/// A cell's text, or the path of the model or stack that it names.
+std::string cell_or_path(const Field& cell) {
+  std::optional<std::string> known;
+  if (same_name(cell.name, "workload")) known = preset_or_file(cell, model_presets());
+  if (same_name(cell.name, "stack")) known = preset_or_file(cell, stack_presets());
+  return known.value_or(std::string{cell.text});
+}
+
 /// `text_of` gives the value of a cell that is not empty.
 std::vector<MeasuredRun> step_times(const CsvTable& table, std::span<const Option> common,
                                     const auto& text_of) {
@@ -220,28 +242,19 @@ std::vector<MeasuredRun> read_training_runs(const Measurements& measurements, Wa
 }
 
 std::vector<MeasuredRun> read_modern_runs(const Measurements& measurements, Warnings& warnings) {
-  const auto table =
-      measurements.table("modern-runs", {"run", "stack", "workload", "cluster", kStepTimeColumn});
+  const auto table = measurements.table("modern-runs", {"run", "stack", "workload", "cluster",
+                                                        "npus", "global_batch", kStepTimeColumn});
   if (!table) return {};
   return step_times(*table, {}, [&](const Field& cell) {
     if (same_name(cell.name, "stack"))
       return known_or(cell, stack_presets(), kDefaultStack, warnings);
-    if (!same_name(cell.name, "cluster")) return std::string{cell.text};
+    if (!same_name(cell.name, "cluster")) return cell_or_path(cell);
     return known_or(cell, cluster_presets(), kDefaultCluster, warnings);
   });
 }
 
 std::vector<MeasuredRun> read_step_times(const CsvTable& table, std::span<const Option> common) {
-  // A file that the table names is looked for beside the table first.
-  return step_times(table, common, [](const Field& cell) {
-    const std::filesystem::path beside =
-        std::filesystem::path{cell.where.file}.parent_path() / cell.text;
-    const auto is_it = [&](const Preset& preset) { return same_name(preset.name, cell.text); };
-    const bool names_file = (same_name(cell.name, "workload") && std::ranges::none_of(model_presets(), is_it)) ||
-                            (same_name(cell.name, "stack") && std::ranges::none_of(stack_presets(), is_it));
-    std::error_code absent;
-    return names_file && std::filesystem::exists(beside, absent) ? beside.string() : std::string{cell.text};
-  });
+  return step_times(table, common, cell_or_path);
 }
 
 Prediction predict(const MeasuredRun& run, const Settings& settings) {
