@@ -25,8 +25,7 @@ std::vector<double> expert_loads(const Model& model, const Plan& plan) {
   return {busiest, (plan.ep - busiest) / (plan.ep - 1)};
 }
 
-void refuse_huge_step(const std::vector<PipelineStage>& stages, const Plan& plan,
-                      std::size_t variants) {
+double exchanges_a_micro_batch(const std::vector<PipelineStage>& stages, const Plan& plan) {
   const auto starts = [](const Script& script) {
     return static_cast<double>(
         std::ranges::count(script.actions(), Script::Action::Kind::start, &Script::Action::kind));
@@ -40,7 +39,12 @@ void refuse_huge_step(const std::vector<PipelineStage>& stages, const Plan& plan
       }
     }
   }
-  exchanges *= static_cast<double>(variants);
+  return exchanges;
+}
+
+void refuse_huge_step(const std::vector<PipelineStage>& stages, const Plan& plan,
+                      std::size_t variants) {
+  const double exchanges = exchanges_a_micro_batch(stages, plan) * static_cast<double>(variants);
   if (exchanges * plan.micro_batches() <= kMaxStepExchanges) return;
   throw InputError{
       {},
@@ -75,6 +79,13 @@ class GroupRegister {
 };
 
 }  // namespace
+
+bool can_generate(const Model& model, const Plan& plan, const Npu& npu) {
+  const ModelBlocks blocks = build_blocks(model, plan, {npu, plan}, 1);
+  return exchanges_a_micro_batch(build_stages(model, plan, blocks), plan) *
+             size32(expert_loads(model, plan)) * plan.micro_batches() <=
+         kMaxStepExchanges;
+}
 
 Workload generate_step(const Model& model, const Plan& plan, const Npu& npu) {
   const Roofline roofline{npu, plan};

@@ -11,4 +11,7 @@ namespace astra {
 /// pipeline stage share one program, or two if their experts' loads differ.
 [[nodiscard]] Workload generate_step(const Model& model, const Plan& plan, const Npu& npu);
 
+/// Whether the step is within the limit on its length.
+[[nodiscard]] bool can_generate(const Model& model, const Plan& plan, const Npu& npu);
+
 }  // namespace astra

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/planning/rules.hpp"
 #include "workloads/transformer/step/block.hpp"
 #include "workloads/transformer/step/pipeline.hpp"
@@ -156,7 +157,8 @@ Plan choose_degrees(const Model& model, const Plan& request, const Machine& mach
   for (const PlanCandidate& candidate : candidates) {
     const Plan plan = complete_plan(model, candidate.request, machine.npus);
     const Bytes peak = memory_use(model, plan, machine.npu).peak();
-    if (usable == 0 || static_cast<double>(peak.count) <= usable) return candidate.request;
+    const bool fits = usable == 0 || static_cast<double>(peak.count) <= usable;
+    if (fits && can_generate(model, plan, machine.npu)) return candidate.request;
     if (peak < least) {
       least = peak;
       smallest = candidate.request;
