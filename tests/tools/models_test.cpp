@@ -211,5 +211,12 @@ TEST_F(Models, TheTableShowsTheBusiestStageWhereTheFirstIsLight) {
       AllOf(HasSubstr("Where it goes on rank 3"), ContainsRegex("Compute .* 9[0-9]\\.[0-9]%")));
 }
 
+TEST_F(Models, TheChosenPlanUnderZero3RivalsPlainFsdp) {
+  const std::string job =
+      "simulate --workload gpt3-175b --cluster dgx-h100 --npus 64 --global-batch 64 --zero 3";
+  const double plain = figure(json_of(job + " --dp 64 --recompute full"), {"time_ns"});
+  EXPECT_LT(figure(json_of(job), {"time_ns"}), 1.25 * plain);
+}
+
 }  // namespace
 }  // namespace astra::testing

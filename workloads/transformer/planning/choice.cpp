@@ -38,19 +38,18 @@ double stage_balance(const Model& model, const Plan& plan) {
   return all / plan.pp / std::ranges::max(stages);
 }
 
-/// The share of an expert layer's time in which the device does not wait for its host: each expert
-/// on a rank has launches of its own. For a dense layer it is 1. There, only very wide degrees
-/// wait for the host, and the wider DP that would replace them costs more.
+/// The share of a layer's time in which the device does not wait for its host. Wide degrees make
+/// small kernels, and each expert on a rank has launches of its own.
 class HostPace {
  public:
   HostPace(const Model& model, const Npu& npu) : model_{model}, npu_{npu} {}
 
   double of(const Plan& plan) {
-    if (model_.expert_layers() == 0) return 1;
     const auto [entry, is_new] = known_.try_emplace({plan.tp, plan.cp, plan.ep, plan.recompute});
     if (!is_new) return entry->second;
     const ModelBlocks blocks = build_blocks(model_, plan, {npu_, plan}, 1);
-    const Block& layer = blocks[index_of(BlockKind::expert_layer)];
+    const Block& layer = blocks[index_of(model_.expert_layers() > 0 ? BlockKind::expert_layer
+                                                                    : BlockKind::dense_layer)];
     const Work work = layer.forward.work() + layer.backward.work();
     return entry->second = 1 - (work.host_wait / work.seconds);
   }
@@ -61,9 +60,37 @@ class HostPace {
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, Recompute>, double> known_;
 };
 
+/// The wait for data-parallel traffic in a step. It and `micro_batch` are times, counted in the
+/// tokens that a rank would compute in them.
+double exposed_data_traffic(const Model& model, const Plan& plan, const Machine& machine,
+                            double micro_batch) {
+  // Where the eight NICs of a server share the work, exchanging a weight and its gradient takes
+  // about as long as using it on a thousand tokens. Ranks that hold other weights cannot share.
+  const auto unshared = [&](double degree) {
+    return machine.npus <= machine.fast_domain
+               ? 1
+               : std::clamp(8 * degree / machine.fast_domain, 1.0, 8.0);
+  };
+  // Experts that a token does not visit have gradients too, and only EP splits those.
+  const double active = active_parameters(model);
+  const double unvisited = ((total_parameters(model) / active) - 1) * plan.tp / plan.ep;
+  const double bytes =
+      1000 * (unshared(plan.tp) + (unvisited * unshared(plan.ep))) * (1 - (1.0 / plan.replicas()));
+  // Each layer's rings pass every replica, at some microseconds a hop.
+  const double latency = 1e9 * plan.replicas() * model.layers * plan.tp / active;
+
+  // From ZeRO 2 on, every micro-batch reduces its gradients, and from ZeRO 3 on it gathers twice.
+  const double batches = plan.micro_batches();
+  const bool repeats = plan.zero >= Zero::gradients;
+  const double times = repeats ? batches * (plan.zero == Zero::weights ? 4.0 : 2.0) / 3 : 1;
+  const double traffic = times * (bytes + latency);
+  const double cover = micro_batch * (repeats ? batches : std::min<double>(batches, plan.pp));
+  return std::max(traffic - cover, 0.0) + (traffic / 10);
+}
+
 /// A rule of thumb for the share of the cluster's time that goes to useful work.
 double promise_of(const Model& model, const Plan& plan, const Machine& machine,
-                  std::uint32_t wanted_batch) {
+                  std::uint32_t wanted_batch, double pace) {
   const double balance = stage_balance(model, plan);
   // With fewer micro-batches than stages, interleaving cannot fill the pipeline.
   const double batches = plan.micro_batches();
@@ -78,15 +105,13 @@ double promise_of(const Model& model, const Plan& plan, const Machine& machine,
   const double traffic = cost(std::min(320.0 / model.hidden, 0.25), plan.tp) * cost(0.05, plan.cp) *
                          cost(0.01, plan.pp) * cost(0.01, plan.vpp) *
                          cost(0.05, plan.tp * plan.cp / domain) * cost(0.1, plan.ep / domain);
-  // Reducing a weight's gradient takes about as long as using it on a thousand tokens. Experts that
-  // a token does not visit have gradients too, and only EP splits those.
-  const double unvisited = (total_parameters(model) / active_parameters(model)) - 1;
-  const double reduction = 1000 * (1 + (unvisited * plan.tp / plan.ep));
-  const double tokens = batches * plan.micro_batch * plan.seq_len / plan.cp;
+  const double micro_batch = 1.0 * plan.micro_batch * plan.seq_len / plan.cp / pace;
+  const double tokens = batches * micro_batch;
+  const double exposed = exposed_data_traffic(model, plan, machine, micro_batch);
   // More replicas than sequences force a larger batch, which is not quite the job that was asked.
   const double faithfulness = cost(0.2, 1.0 * plan.global_batch / wanted_batch);
   return 1.0 * plan.ranks() / machine.npus * balance * batches / (batches + bubble) * traffic *
-         tokens / (tokens + reduction) * faithfulness *
+         pace * tokens / (tokens + exposed) * faithfulness *
          (plan.recompute == Recompute::full ? 0.75 : 1);
 }
 
@@ -122,7 +147,7 @@ void add_variants(const Model& model, const Plan& request, const Machine& machin
         const Plan plan = complete_plan(model, variant, machine.npus);
         if (!is_possible(model, plan, machine.npus)) continue;
         candidates.push_back(
-            {variant, promise_of(model, plan, machine, wanted_batch) * pace.of(plan)});
+            {variant, promise_of(model, plan, machine, wanted_batch, pace.of(plan))});
       }
     }
   }
