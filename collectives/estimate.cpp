@@ -1,11 +1,18 @@
 #include "collectives/estimate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "collectives/link_numbers.hpp"
 
 namespace astra {
+
+double Estimate::best_segments(double size) const {
+  constexpr double kMostSegments = 64;
+  const double best = (rounds - 1) * per_byte * size / std::max(fixed, 1e-12);
+  return std::clamp(std::round(std::sqrt(best)), 1.0, kMostSegments);
+}
 
 Estimate estimate(const Topology& topology, std::span<const NpuId> line, CollectiveKind kind,
                   Algorithm algorithm, const CollectivePolicy& policy) {

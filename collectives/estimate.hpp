@@ -17,6 +17,8 @@ struct Estimate {
   [[nodiscard]] double seconds(double size, double segments = 1) const {
     return (fixed + (per_byte * size / segments)) * (rounds + segments - 1) / rounds;
   }
+  /// The count of segments at which that is least.
+  [[nodiscard]] double best_segments(double size) const;
 };
 
 /// Each round takes its longest latency, plus the time of its busiest link and its reduction.

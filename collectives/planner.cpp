@@ -1,11 +1,11 @@
 #include "collectives/planner.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include <fmt/core.h>
 
+#include "collectives/nccl/rings.hpp"
 #include "collectives/verifier.hpp"
 #include "workloads/chakra/custom_collective.hpp"
 
@@ -21,7 +21,6 @@ constexpr std::uint32_t kMostFlatAllToAllMembers = 1024;
 /// here.
 constexpr std::uint32_t kMostInNetworkMembers = 1024;
 constexpr std::uint32_t kMostAutoChunks = 16;
-constexpr double kMostAutoSegments = 64;
 /// A choice that is costlier to run or to simulate must be this much faster to win.
 constexpr double kWorthwhile = 0.98;
 
@@ -142,8 +141,10 @@ PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t r
   }
   std::vector<std::uint32_t> order(layout.axes.size());
   std::iota(order.begin(), order.end(), 0U);
-  const Choice choice = choose(
-      {kind, size, arrangement, layout, legs_of(kind, layout.grid, policy_.hierarchy, order)});
+  const Request request{kind, size, arrangement, layout,
+                        legs_of(kind, layout.grid, policy_.hierarchy, order)};
+  const auto [choice, seconds] = choose(request);
+  if (auto rings = faster_rings(request, root, seconds)) return std::move(*rings);
   PlannedCollective planned{make_schedule(kind, size, layout.grid, root, choice), "",
                             choice.chunks};
   planned.algorithm = describe(topology_, layout, planned.schedule);
@@ -219,10 +220,7 @@ Planner::SideCost Planner::cost_of(const Request& request, std::uint32_t side, A
     double segments = 1;
     if (pipelines(leg.kind, suited.pattern)) {
       if (policy_.chunks == 0) {
-        // The count at which Estimate::seconds is least.
-        const double best =
-            (price.rounds - 1) * price.per_byte * size / std::max(price.fixed, 1e-12);
-        segments = std::clamp(std::round(std::sqrt(best)), 1.0, kMostAutoSegments);
+        segments = price.best_segments(size);
       } else if (sends_whole_buffer(request.kind)) {
         segments = policy_.chunks;
       }
@@ -260,7 +258,7 @@ std::pair<Choice, double> Planner::best_with(const Request& request, std::uint32
   return {choice, sum + ((chunks - 1) * pace)};
 }
 
-Choice Planner::choose(const Request& request) {
+std::pair<Choice, double> Planner::choose(const Request& request) {
   // A broadcast or a reduce is one lane, which its chunks go through as segments.
   const bool one_lane = sends_whole_buffer(request.kind) || request.kind == CollectiveKind::barrier;
   auto [choice, seconds] = best_with(request, one_lane ? 1 : std::max(policy_.chunks, 1U));
@@ -285,7 +283,42 @@ Choice Planner::choose(const Request& request) {
   choice.endpoint_delay = request.arrangement == Arrangement::subgroup
                               ? policy_.subgroup_endpoint_delay.value_or(policy_.endpoint_delay)
                               : policy_.endpoint_delay;
-  return choice;
+  return {choice, seconds};
+}
+
+// Phases by dimension leave most of a node's NICs idle if the group fills no grid, or has a root.
+std::optional<PlannedCollective> Planner::faster_rings(const Request& request, std::uint32_t root,
+                                                       double seconds) {
+  const auto& [kind, size, arrangement, layout, legs] = request;
+  const bool reduces_or_gathers = kind == CollectiveKind::all_reduce ||
+                                  kind == CollectiveKind::all_gather ||
+                                  kind == CollectiveKind::reduce_scatter;
+  const bool leaves_nics_idle = layout.axes.front() == kNone
+                                    ? reduces_or_gathers || sends_whole_buffer(kind)
+                                    : layout.axes.size() > 1 && sends_whole_buffer(kind);
+  const bool is_free =
+      arrangement == Arrangement::hierarchical && policy_.chunks == 0 &&
+      std::ranges::all_of(policy_.kinds[index_of(kind)].algorithms,
+                          [](const Algorithm& one) { return one == Algorithm{}; }) &&
+      policy_.reduction_bandwidth == Bandwidth{};
+  const std::span<const Axis> axes = topology_.axes();
+  if (!leaves_nics_idle || !is_free || axes.size() < 2 || axes[1].dimension == 0)
+    return std::nullopt;
+
+  const auto [entry, is_new] = communicators_.try_emplace(layout.npus);
+  if (is_new) entry->second = nccl::set_up(topology_, layout.npus);
+  const nccl::Communicator& group = entry->second;
+  if (group.nodes() == 1 || group.smallest_node == 1) return std::nullopt;
+  const Estimate price = nccl::estimate_rings(kind, group, policy_.endpoint_delay);
+  const auto bytes = static_cast<double>(size.count);
+  const double segments = has_root(kind) ? price.best_segments(bytes) : 1;
+  if (price.seconds(bytes, segments) >= kWorthwhile * seconds) return std::nullopt;
+
+  PlannedCollective planned{
+      nccl::channel_rings(kind, size, root, group, static_cast<std::uint32_t>(segments)),
+      "one-way-ring through each NIC", size32(group.channels)};
+  planned.schedule.endpoint_delay = policy_.endpoint_delay;
+  return planned;
 }
 
 }  // namespace astra

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -66,7 +67,10 @@ class Planner {
   [[nodiscard]] SideCost cost_of(const Request& request, std::uint32_t side, Algorithm algorithm,
                                  std::uint32_t chunks);
   [[nodiscard]] std::pair<Choice, double> best_with(const Request& request, std::uint32_t chunks);
-  [[nodiscard]] Choice choose(const Request& request);
+  /// With its estimated time, in seconds.
+  [[nodiscard]] std::pair<Choice, double> choose(const Request& request);
+  [[nodiscard]] std::optional<PlannedCollective> faster_rings(const Request& request,
+                                                              std::uint32_t root, double seconds);
 
   const Topology& topology_;
   const CollectivePolicy& policy_;
@@ -74,6 +78,7 @@ class Planner {
   nccl::Model* nccl_;
   std::array<std::shared_ptr<const StepGraph>, kCollectiveKinds.size()> custom_;
   std::map<std::vector<std::uint32_t>, std::uint32_t> shapes_;
+  std::map<std::vector<NpuId>, nccl::Communicator> communicators_;
   /// By the NPUs of a line.
   std::map<std::vector<NpuId>, std::map<std::pair<CollectiveKind, Algorithm>, Estimate>> estimates_;
 };

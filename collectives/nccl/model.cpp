@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/nccl/rings.hpp"
 #include "collectives/nccl/selection.hpp"
 
 namespace astra::nccl {
@@ -67,13 +68,8 @@ class Builder {
           transport);
 
     const std::uint32_t segments = has_root(kind_) ? segments_for(transport, hops) : 1;
-    const PatternUse pattern{kind_,   {Pattern::one_way_ring}, group_.members, root_, false,
-                             segments};
-    Schedule schedule = empty_schedule(std::move(transport));
-    for (const Places& order : group_.channels) {
-      add_lane(schedule, pattern, has_root(kind_) ? with_root_in_place(*order) : order,
-               size32(group_.channels));
-    }
+    Schedule schedule = channel_rings(kind_, size_, root_, group_, segments);
+    schedule.transport = std::move(transport);
     return schedule;
   }
 
@@ -192,28 +188,12 @@ class Builder {
     return static_cast<std::uint32_t>(std::clamp(best, 1.0, kMostSegments));
   }
 
-  /// The same ring, turned so that the root's place in it is its own number.
-  [[nodiscard]] Places with_root_in_place(std::vector<std::uint32_t> order) const {
-    const auto place = std::ranges::find(order, root_) - order.begin();
-    std::ranges::rotate(order, order.begin() + ((place + group_.members - root_) % group_.members));
-    return std::make_shared<const std::vector<std::uint32_t>>(std::move(order));
-  }
-
   [[nodiscard]] Schedule empty_schedule(Transport transport) const {
     return {.kind = kind_,
             .size = size_,
             .grid = {{group_.members}},
             .root = root_,
             .transport = std::move(transport)};
-  }
-
-  /// One of `lanes` that run side by side, each in a queue of its own.
-  void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_t lanes) const {
-    const std::uint32_t index = size32(schedule.lanes);
-    const Bytes share = share_of(size_, 1, lanes);
-    schedule.phases.push_back(
-        {.pattern = std::move(pattern), .size = share, .queue = index, .order = std::move(order)});
-    schedule.lanes.push_back({share, {index}});
   }
 
   Kind kind_;

@@ -193,7 +193,8 @@ Bundle bundle_of(const Schedule& schedule, const Phase& phase, const Round& roun
   const auto largest = static_cast<double>(largest_message(round));
   bundle.streams.reserve(round.messages.size());
   for (const Message& message : round.messages) {
-    bundle.streams.push_back({message.from * stride, message.to * stride,
+    bundle.streams.push_back({offset_of(phase, stride, message.from),
+                              offset_of(phase, stride, message.to),
                               static_cast<double>(message.blocks.count) / largest});
   }
   // In one order, so that rounds over the same links share a footprint.

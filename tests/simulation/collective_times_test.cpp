@@ -184,6 +184,16 @@ TEST(Auto, GoesHierarchicalAndCutsALargeCollectiveIntoChunks) {
   EXPECT_LT(time_ns(settings, all_reduce, 80_MB), 17e6);
 }
 
+TEST(Auto, UsesEveryNicForARootOrAGroupThatFillsNoGrid) {
+  const Settings settings = cluster_of(
+      {dimension(Shape::switched, 4, 100_GBps), dimension(Shape::switched, 3, 1_GBps)}, {});
+  // Four NICs bring 4 MB into a node in 1 ms. Through 11 hops in 64 pieces, that is 74 / 64 as
+  // long.
+  EXPECT_LE(time_ns(settings, broadcast, 4_MB), 1.001e6 * 74 / 64);
+  // The node with two of ten ranks takes in 2 * 9 / 10 of the buffer, on two NICs.
+  EXPECT_NEAR(time_ns(settings, lone_collective(all_reduce, 4_MB, 10)), 3.6e6, 4e4);
+}
+
 TEST(CollectiveTiming, GivesBusBandwidthAsNcclTestsDoes) {
   const Settings settings = cluster_of({dimension(Shape::switched, 8, 50_GBps)});
   const std::array sizes{8_MB};

@@ -1,0 +1,43 @@
+#include "collectives/nccl/rings.hpp"
+
+#include <algorithm>
+
+namespace astra::nccl {
+namespace {
+
+/// The same ring, turned so that the root's place in it is its own number.
+Places with_root_in_place(std::vector<std::uint32_t> order, std::uint32_t root) {
+  const auto place = std::ranges::find(order, root) - order.begin();
+  std::ranges::rotate(order, order.begin() + ((place + size32(order) - root) % size32(order)));
+  return std::make_shared<const std::vector<std::uint32_t>>(std::move(order));
+}
+
+}  // namespace
+
+void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_t lanes) {
+  const std::uint32_t index = size32(schedule.lanes);
+  const Bytes share = share_of(schedule.size, 1, lanes);
+  schedule.phases.push_back(
+      {.pattern = std::move(pattern), .size = share, .queue = index, .order = std::move(order)});
+  schedule.lanes.push_back({share, {index}});
+}
+
+Schedule channel_rings(CollectiveKind kind, Bytes size, std::uint32_t root,
+                       const Communicator& group, std::uint32_t segments) {
+  const PatternUse pattern{kind, {Pattern::one_way_ring}, group.members, root, false, segments};
+  Schedule schedule{.kind = kind, .size = size, .grid = {{group.members}}, .root = root};
+  for (const Places& order : group.channels) {
+    add_lane(schedule, pattern, has_root(kind) ? with_root_in_place(*order, root) : order,
+             size32(group.channels));
+  }
+  return schedule;
+}
+
+Estimate estimate_rings(CollectiveKind kind, const Communicator& group, Time endpoint_delay) {
+  const double rounds = (kind == CollectiveKind::all_reduce ? 2.0 : 1.0) * (group.members - 1);
+  const double hop = group.longest_network_latency + to_seconds(endpoint_delay);
+  const double sent = has_root(kind) ? rounds : rounds / group.members;
+  return {rounds * hop, sent / std::min(group.nvlink_rate, group.network_rate), rounds};
+}
+
+}  // namespace astra::nccl

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "collectives/estimate.hpp"
+#include "collectives/nccl/communicator.hpp"
+#include "collectives/schedule.hpp"
+
+// NCCL's way of using every NIC, without its overheads: `auto` borrows it.
+
+namespace astra::nccl {
+
+/// Adds one of `lanes` that run side by side, each in a queue of its own.
+void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_t lanes);
+
+/// Every channel takes its share one way round its own ring.
+[[nodiscard]] Schedule channel_rings(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                     const Communicator& group, std::uint32_t segments);
+
+/// Of those rings across several nodes, on ideal links.
+[[nodiscard]] Estimate estimate_rings(CollectiveKind kind, const Communicator& group,
+                                      Time endpoint_delay);
+
+}  // namespace astra::nccl
