@@ -313,7 +313,8 @@ TEST_F(Sweep, KnowsAModelsFolderAndAPathThatLooksLikeAQuantityForInputs) {
 
 TEST_F(Sweep, WarnsOfRowsThatCannotBeCompared) {
   const std::string model = "--force --workload llama3-8b --cluster dgx-h100 ";
-  EXPECT_THAT(sweep(model + "--vary npus=8,16 --vary micro-batch=1").err, HasSubstr("different batches"));
+  EXPECT_THAT(sweep(model + "--vary npus=8,16 --vary micro-batch=1").err,
+              HasSubstr("different batches"));
   EXPECT_EQ(sweep(model + "--vary npus=8,16 --global-batch 16").err, "");
   EXPECT_THAT(sweep(model + "--npus 8 --vary cluster.network.rail.size=1,2").err,
               HasSubstr("npus overrides cluster.network.rail.size"));

@@ -170,7 +170,8 @@ TEST_F(Synthesize, ExportsADirectAllToAllOfAWholeRack) {
 
 TEST_F(Synthesize, KeepsAServersSwitchThatIsSlowerThanItsNics) {
   const Value result = json_of(
-      "synthesize all-reduce --size 64MiB --cluster dgx-h100 --npus 32 --effort fast --chunks-per-npu 8 "
+      "synthesize all-reduce --size 64MiB --cluster dgx-h100 --npus 32 --effort fast "
+      "--chunks-per-npu 8 "
       "--set cluster.network.nvlink.bandwidth=32GB/s");
   EXPECT_LT(std::stod(result.find("simulated_time_ns")->text),
             std::stod(result.find("best_builtin_time_ns")->text));

@@ -47,7 +47,9 @@ void check_sweep_goal(const Arguments& arguments, const sweep::Digest& digest) {
 }
 
 void warn_of_unequal_steps(const sweep::Digest& digest, Warnings& warnings) {
-  const auto is_batch = [](const std::string& name) { return same_name(name, "global_batch") || same_name(name, "plan.global_batch"); };
+  const auto is_batch = [](const std::string& name) {
+    return same_name(name, "global_batch") || same_name(name, "plan.global_batch");
+  };
   if (!digest.batches_differ || digest.goal.column != sweep::kTimeColumn ||
       std::ranges::any_of(digest.layout.heading.varied, is_batch)) {
     return;

@@ -22,9 +22,9 @@ constexpr double kPoorFit = 0.15;
 bool changes_cluster(const Option& option) {
   if (option.flag != "set") return false;
   const std::span<const SettingKey> keys = settings_table().keys();
-  return std::ranges::any_of(match_keys(keys, parse_set_option(option.text)), [&](const Assignment& one) {
-    return keys[one.row].name.starts_with("cluster.");
-  });
+  return std::ranges::any_of(
+      match_keys(keys, parse_set_option(option.text)),
+      [&](const Assignment& one) { return keys[one.row].name.starts_with("cluster."); });
 }
 
 void refuse_wild_times(std::span<const MeasuredRun> runs, std::span<const Prediction> predictions) {
@@ -45,8 +45,7 @@ Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
   // The cluster as it was given, and not as it was sized or changed for one run.
   std::vector<Option> options = runs.front().options;
   std::erase_if(options, [&](const Option& option) {
-    return changes_cluster(option) &&
-           std::ranges::any_of(runs, [&](const MeasuredRun& run) {
+    return changes_cluster(option) && std::ranges::any_of(runs, [&](const MeasuredRun& run) {
              return std::ranges::find(run.options, option) == run.options.end();
            });
   });
