@@ -56,7 +56,8 @@ Layout ring_layout(const Topology& topology, std::span<const NpuId> npus) {
 Layout node_ring_layout(const Topology& topology, std::span<const NpuId> npus) {
   Layout layout = ring_layout(topology, npus);
   // Only the ring through a graph leaves a node and comes back to it.
-  if (!is_one_cut_graph(topology)) return layout;
+  if (const Axis& outer = topology.axes().back(); outer.dimension > 0 || outer.within_node)
+    return layout;
   std::ranges::sort(layout.npus);
   layout.members = positions(npus, layout.npus);
   return layout;

@@ -23,7 +23,7 @@ struct Layout {
 /// One side, in the order that suits a ring.
 [[nodiscard]] Layout ring_layout(const Topology& topology, std::span<const NpuId> npus);
 
-/// The same, with the NPUs of each group of the innermost axis together, as NCCL's rings have them.
+/// The same, with the NPUs of each node together, as NCCL's rings have them.
 [[nodiscard]] Layout node_ring_layout(const Topology& topology, std::span<const NpuId> npus);
 
 /// A side for each axis that the group spans, if it fills a grid of those axes; else a ring.

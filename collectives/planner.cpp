@@ -131,14 +131,6 @@ PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t r
     auto [schedule, algorithm, channels] = nccl_->plan(kind, size, root, layout);
     return {std::move(schedule), std::move(algorithm), channels};
   }
-  const std::vector<Algorithm>& asked = policy_.kinds[index_of(kind)].algorithms;
-  const auto is_ring = [](const Algorithm& one) { return one.pattern == Pattern::one_way_ring; };
-  if (arrangement == Arrangement::subgroup && asked.size() > 1 &&
-      !std::ranges::all_of(asked, is_ring)) {
-    warnings_.add(
-        "as in ASTRA-sim, a group of some of the ranks runs one ring, and not the algorithm of "
-        "each dimension; --set cluster.collectives.flat_subgroups=false changes that");
-  }
   std::vector<std::uint32_t> order(layout.axes.size());
   std::iota(order.begin(), order.end(), 0U);
   const Request request{kind, size, arrangement, layout,
@@ -150,15 +142,34 @@ PlannedCollective Planner::plan(CollectiveKind kind, Bytes size, std::uint32_t r
   planned.algorithm = describe(topology_, layout, planned.schedule);
   for (const Phase& phase : planned.schedule.phases) {
     planned.chunks = std::max(planned.chunks, choice.chunks * phase.pattern.segments);
-    const std::uint32_t axis = layout.axes[phase.side];
-    if (axis != kNone && topology_.axes()[axis].folds_directions &&
-        phase.pattern.algorithm.pattern == Pattern::ring) {
-      warnings_.add(
-          "ASTRA-sim 1.0 gives one direction of a Ring the bandwidth of all its links, so a ring "
-          "that goes both ways is up to twice too fast; use --algorithm one-way-ring");
-    }
   }
+  warn_of_conventions(request, planned.schedule);
   return planned;
+}
+
+bool Planner::asks_only_for(CollectiveKind kind, Pattern pattern) const {
+  return std::ranges::all_of(policy_.kinds[index_of(kind)].algorithms,
+                             [&](const Algorithm& one) { return one.pattern == pattern; });
+}
+
+// Where ASTRA-sim's conventions give what a user would not expect.
+void Planner::warn_of_conventions(const Request& request, const Schedule& schedule) {
+  if (request.arrangement == Arrangement::subgroup &&
+      policy_.kinds[index_of(request.kind)].algorithms.size() > 1 &&
+      !asks_only_for(request.kind, Pattern::one_way_ring)) {
+    warnings_.add(
+        "as in ASTRA-sim, a group of some of the ranks runs one ring, and not the algorithm of "
+        "each dimension; --set cluster.collectives.flat_subgroups=false changes that");
+  }
+  if (std::ranges::any_of(schedule.phases, [&](const Phase& phase) {
+        const std::uint32_t axis = request.layout.axes[phase.side];
+        return axis != kNone && topology_.axes()[axis].folds_directions &&
+               phase.pattern.algorithm.pattern == Pattern::ring;
+      })) {
+    warnings_.add(
+        "ASTRA-sim 1.0 gives one direction of a Ring the bandwidth of all its links, so a ring "
+        "that goes both ways is up to twice too fast; use --algorithm one-way-ring");
+  }
 }
 
 Algorithm Planner::asked_for(const Request& request, std::uint32_t side) const {
@@ -296,14 +307,13 @@ std::optional<PlannedCollective> Planner::faster_rings(const Request& request, s
   const bool leaves_nics_idle = layout.axes.front() == kNone
                                     ? reduces_or_gathers || sends_whole_buffer(kind)
                                     : layout.axes.size() > 1 && sends_whole_buffer(kind);
-  const bool is_free =
-      arrangement == Arrangement::hierarchical && policy_.chunks == 0 &&
-      std::ranges::all_of(policy_.kinds[index_of(kind)].algorithms,
-                          [](const Algorithm& one) { return one == Algorithm{}; }) &&
-      policy_.reduction_bandwidth == Bandwidth{};
+  const bool is_free = arrangement == Arrangement::hierarchical && policy_.chunks == 0 &&
+                       asks_only_for(kind, Pattern::automatic) &&
+                       policy_.reduction_bandwidth == Bandwidth{};
+  // The rings need nodes that are one axis, and a dimension above them.
   const std::span<const Axis> axes = topology_.axes();
-  if (!leaves_nics_idle || !is_free || axes.size() < 2 || axes[1].dimension == 0)
-    return std::nullopt;
+  const bool has_nodes = axes.size() > 1 && axes[1].dimension > 0;
+  if (!leaves_nics_idle || !is_free || !has_nodes) return std::nullopt;
 
   const auto [entry, is_new] = communicators_.try_emplace(layout.npus);
   if (is_new) entry->second = nccl::set_up(topology_, layout.npus);

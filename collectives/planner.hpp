@@ -58,6 +58,8 @@ class Planner {
     double seconds = 0;
   };
 
+  [[nodiscard]] bool asks_only_for(CollectiveKind kind, Pattern pattern) const;
+  void warn_of_conventions(const Request& request, const Schedule& schedule);
   [[nodiscard]] Algorithm asked_for(const Request& request, std::uint32_t side) const;
   [[nodiscard]] bool switch_can_reduce(const Request& request, std::uint32_t side) const;
   [[nodiscard]] std::vector<Algorithm> choices_for(const Request& request,

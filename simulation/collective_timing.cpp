@@ -76,7 +76,7 @@ std::vector<NpuId> collective_members(const Settings& settings, const Topology& 
   std::vector<NpuId> members{npus.begin(), npus.end()};
   if (members.empty()) {
     const Job job = settings.jobs.empty() ? Job{} : settings.jobs[0];
-    Placer placer{topology, settings.seed};
+    Placer placer{topology, settings.seed, settings.npus};
     members = placer.place(job, placer.npus_for(job));
   }
   check_members(members, topology.npu_count());

@@ -82,7 +82,7 @@ LoadedJob load_job(const Settings& settings, const Job& job, const Topology& top
 
   refuse_keys_of_files(job.workload);
   const Cluster& cluster = settings.cluster;
-  const Machine machine{cluster.npu, npus, std::min(npus_per_node(topology), npus)};
+  const Machine machine{cluster.npu, npus, std::min(npus_per_node(topology.axes()), npus)};
   PlannedModel planned = plan_model(job, machine, settings.shared, warnings);
   planned.accuracy = accuracy_of(settings, job, planned.model, planned.resolved.plan);
   Workload workload = generate_step(planned.model, planned.resolved.plan, cluster.npu);

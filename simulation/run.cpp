@@ -10,7 +10,6 @@
 #include "simulation/analysis/explain.hpp"
 #include "simulation/analysis/link_use.hpp"
 #include "simulation/analysis/stall.hpp"
-#include "simulation/lowering/exchanges.hpp"
 #include "simulation/lowering/fold.hpp"
 #include "simulation/lowering/lockstep.hpp"
 
@@ -83,7 +82,7 @@ std::vector<AxisUse> traffic_of(const Settings& settings, const Topology& topolo
                                 std::span<const PlacedJob> jobs, std::span<const LinkUse> links) {
   std::vector<AxisUse> axes = axis_use(topology, links);
   if (settings.cluster.network.routing == Routing::ecmp) {
-    const auto sprayed = build_sprayed(settings);
+    const auto sprayed = build_sprayed(settings.cluster.network);
     Warnings repeated;
     const Lowered even = lower(settings, *sprayed, jobs, repeated);
     count_collisions(

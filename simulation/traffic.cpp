@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "simulation/analysis/link_use.hpp"
-#include "simulation/lowering/exchanges.hpp"
 #include "simulation/lowering/router.hpp"
 
 namespace astra {
@@ -39,7 +38,7 @@ TrafficResult time_flows(const Settings& settings, const Topology& topology,
   const RoutedFlows routed = route_flows(topology, backend, flows);
   TrafficResult result{std::vector<Time>(flows.size()), axis_use(topology, routed.links)};
   if (settings.cluster.network.routing == Routing::ecmp) {
-    const auto sprayed = build_sprayed(settings);
+    const auto sprayed = build_sprayed(settings.cluster.network);
     count_collisions(routed.links, axis_use(*sprayed, route_flows(*sprayed, backend, flows).links),
                      result.axes);
   }

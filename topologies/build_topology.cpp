@@ -155,6 +155,10 @@ class StackedTopology final : public Topology {
       }
       stride *= dimension.size;
     }
+    for (Axis& axis : axes_) {
+      const bool is_outer_side = axis.logical && dimensions.size() == 1 && &axis != axes_.data();
+      axis.within_node = axis.dimension == 0 && !is_outer_side;
+    }
     if (!own_layers.empty()) stacks.emplace(stacks.begin(), npus_, "", std::move(own_layers));
     return stacks;
   }
@@ -243,6 +247,11 @@ class StackedTopology final : public Topology {
 
 std::shared_ptr<const Topology> build_topology(const NetworkSpec& spec, std::uint64_t seed) {
   return std::make_shared<StackedTopology>(spec, seed);
+}
+
+std::shared_ptr<const Topology> build_sprayed(NetworkSpec spec) {
+  spec.routing = Routing::spray;
+  return build_topology(spec, 0);
 }
 
 }  // namespace astra

@@ -124,6 +124,9 @@ void resize_network(NetworkSpec& spec, std::uint32_t npus);
 [[nodiscard]] std::shared_ptr<const Topology> build_topology(const NetworkSpec& spec,
                                                              std::uint64_t seed);
 
+/// The same with spraying in place of any hashing, so that it needs no seed.
+[[nodiscard]] std::shared_ptr<const Topology> build_sprayed(NetworkSpec spec);
+
 /// Reads ASTRA-sim 2's YAML, ASTRA-sim 1.0's JSON, a link CSV, or an ns-3 or SimAI link list,
 /// which it tells apart by content.
 [[nodiscard]] NetworkSpec read_network(const std::string& path, Warnings& warnings);

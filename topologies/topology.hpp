@@ -42,6 +42,8 @@ struct Axis {
   bool reduces = false;  ///< Its switch can sum what it receives, and copy the result to all.
   bool logical = false;  ///< One of the sides into which the user cut a graph.
   bool folds_directions = false;  ///< As in `DimensionSpec`.
+  /// It is of the first dimension; or, where that is a graph and the only one, its first side.
+  bool within_node = false;
 };
 
 /// NPUs, directed links and routes. Immutable, and safe to share between threads.
@@ -77,16 +79,9 @@ class Topology {
   virtual void order_ring(std::span<NpuId> npus) const = 0;
 };
 
-/// The whole network is a graph with sides, so that only those say where a node ends.
-[[nodiscard]] inline bool is_one_cut_graph(const Topology& topology) {
-  return topology.axes().front().logical && topology.axes().back().dimension == 0;
-}
-
-/// A node is a group of the first dimension, or of such a graph's first side.
-[[nodiscard]] inline std::uint32_t npus_per_node(const Topology& topology) {
-  if (is_one_cut_graph(topology)) return topology.axes().front().size;
+[[nodiscard]] inline std::uint32_t npus_per_node(std::span<const Axis> axes) {
   std::uint32_t npus = 1;
-  for (const Axis& axis : topology.axes()) npus *= axis.dimension == 0 ? axis.size : 1;
+  for (const Axis& axis : axes) npus *= axis.within_node ? axis.size : 1;
   return npus;
 }
 

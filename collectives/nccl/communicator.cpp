@@ -12,10 +12,6 @@ namespace {
 
 using Numbers = std::vector<std::uint32_t>;
 
-bool is_within_node(const Topology& topology, std::uint32_t axis) {
-  return is_one_cut_graph(topology) ? axis == 0 : topology.axes()[axis].dimension == 0;
-}
-
 /// The links that some streams cross, within nodes or between them.
 class Crossings {
  public:
@@ -27,7 +23,7 @@ class Crossings {
     latency_ = std::max(latency_, route_.latency);
     for (const Hop& hop : route_.hops) {
       const Link link = topology_.link(hop.link);
-      if (is_within_node(topology_, link.axis) != within_nodes_) continue;
+      if (topology_.axes()[link.axis].within_node != within_nodes_) continue;
       double& pace = paces_[hop.link];
       pace += share * hop.share / static_cast<double>(link.bandwidth.bytes_per_second);
       slowest_ = std::max(slowest_, pace);
@@ -75,7 +71,7 @@ std::vector<Ring> rings_within(const Topology& topology, std::span<const NpuId> 
 /// Measures the rings of each different node, and gives those of every node.
 std::vector<std::vector<Ring>> survey_nodes(const Topology& topology, std::span<const NpuId> npus,
                                             Communicator& group) {
-  const std::uint32_t per_node = npus_per_node(topology);
+  const std::uint32_t per_node = npus_per_node(topology.axes());
   const Numbers& firsts = *group.first_members;
   std::map<Numbers, std::vector<Ring>> known;
   std::vector<std::vector<Ring>> rings;
@@ -148,7 +144,7 @@ void survey_network(const Topology& topology, std::span<const NpuId> npus, Commu
 }  // namespace
 
 Communicator set_up(const Topology& topology, std::span<const NpuId> npus) {
-  const std::uint32_t per_node = npus_per_node(topology);
+  const std::uint32_t per_node = npus_per_node(topology.axes());
   Numbers firsts;
   Numbers node_of(npus.size());
   for (std::uint32_t member = 0; member < npus.size(); ++member) {

@@ -234,7 +234,7 @@ void remove_delays(CollectivePolicy& policy) {
 
 Model::Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name)
     : topology_{healthy},
-      npus_per_node_{npus_per_node(healthy)},
+      npus_per_node_{npus_per_node(healthy.axes())},
       generation_{generation_of(policy, npu_name)},
       tuning_{policy.nccl ? *policy.nccl : Tuning{}},
       constants_{constants_for(generation_, tuning_)} {}

@@ -15,7 +15,7 @@ Problem pose_problem(const Settings& settings) {
   const Job& job = settings.jobs.front();
   Problem problem{.settings = settings,
                   .topology = build_topology(settings.cluster.network, settings.seed)};
-  Placer placer{*problem.topology, settings.seed};
+  Placer placer{*problem.topology, settings.seed, settings.npus};
   const std::uint32_t npus = placer.npus_for(job);
   Warnings repeated;  // By each simulation.
   if (!is_model(job.workload.path)) {

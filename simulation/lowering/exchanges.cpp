@@ -7,22 +7,17 @@ namespace {
 std::shared_ptr<const Topology> build_healthy(const Settings& settings) {
   const Cluster& cluster = settings.cluster;
   if (cluster.network.faults.empty() || !nccl::runs_any(cluster.collectives)) return nullptr;
-  return build_topology({cluster.network.dimensions}, settings.seed);
+  return build_sprayed({cluster.network.dimensions});
 }
 
 }  // namespace
 
-std::shared_ptr<const Topology> build_sprayed(const Settings& settings) {
-  NetworkSpec network = settings.cluster.network;
-  network.routing = Routing::spray;
-  return build_topology(network, settings.seed);
-}
-
 Exchanges::Exchanges(const Settings& settings, const Topology& topology, ExecutionGraph& graph,
                      Warnings& warnings)
     : sends_by_nccl_{nccl::runs(settings.cluster.collectives, CollectiveKind::all_to_all)},
-      unhashed_{settings.cluster.network.routing == Routing::ecmp ? build_sprayed(settings)
-                                                                  : nullptr},
+      unhashed_{settings.cluster.network.routing == Routing::ecmp
+                    ? build_sprayed(settings.cluster.network)
+                    : nullptr},
       sprayed_{unhashed_ ? *unhashed_ : topology},
       healthy_{build_healthy(settings)},
       nccl_{healthy_ ? *healthy_ : sprayed_, settings.cluster.collectives,

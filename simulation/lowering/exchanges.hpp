@@ -9,9 +9,6 @@
 
 namespace astra {
 
-/// The network of the settings, with spraying in place of any hashing.
-[[nodiscard]] std::shared_ptr<const Topology> build_sprayed(const Settings& settings);
-
 /// Puts collectives and sends on a graph's fabric, as the settings have them run.
 class Exchanges {
  public:

@@ -21,11 +21,16 @@ Preset choose_preset(const Field& name, std::span<const Preset> presets) {
   return presets[choose_name(name, preset_names(presets))];
 }
 
+std::optional<Preset> find_preset(std::string_view name, std::span<const Preset> presets) {
+  for (const Preset& preset : presets) {
+    if (same_name(name, preset.name)) return preset;
+  }
+  return std::nullopt;
+}
+
 std::optional<Preset> preset_unless_file(const Field& name, const std::string& path,
                                          std::span<const Preset> presets) {
-  for (const Preset& preset : presets) {
-    if (same_name(name.text, preset.name)) return preset;
-  }
+  if (const auto preset = find_preset(name.text, presets)) return preset;
   if (std::error_code unreadable; std::filesystem::exists(path, unreadable)) return std::nullopt;
   const std::vector<std::string_view> names = preset_names(presets);
   const std::string_view nearest = near_miss(name.text, names);

@@ -18,6 +18,9 @@ namespace astra {
 
 [[nodiscard]] Preset choose_preset(const Field& name, std::span<const Preset> presets);
 
+[[nodiscard]] std::optional<Preset> find_preset(std::string_view name,
+                                                std::span<const Preset> presets);
+
 /// For what may be either: the preset of that name, or nothing if a file exists at `path`.
 [[nodiscard]] std::optional<Preset> preset_unless_file(const Field& name, const std::string& path,
                                                        std::span<const Preset> presets);

@@ -138,11 +138,6 @@ void check_cluster(const Cluster& cluster, Warnings& warnings) {
   }
 }
 
-/// A job that is alone uses the NPUs that were asked for, however many the cluster rounds up to.
-std::uint32_t implied_job_npus(const Settings& settings) {
-  return settings.jobs.size() == 1 ? settings.npus : 0;
-}
-
 std::string implied_job_name(const Job& job) {
   const std::filesystem::path workload{job.workload.path};
   return (workload.has_filename() ? workload : workload.parent_path()).filename().string();
@@ -182,7 +177,6 @@ void complete_settings(Settings& settings) {
     settings.fill_cluster = false;
   }
   Job& job = settings.jobs.front();
-  if (job.npus == 0) job.npus = implied_job_npus(settings);
   if (job.name.empty()) job.name = implied_job_name(job);
 }
 
@@ -224,10 +218,9 @@ bool is_given(std::span<const Option> options, std::string_view key, SharedInput
 }
 
 Value to_scenario(const Settings& settings) {
-  // Left implied, so that the scenario can be run again with another --npus or --workload.
+  // Left implied, so that the scenario can be run again with another --workload.
   Settings written = settings;
   Job& job = written.jobs.front();
-  if (job.npus == implied_job_npus(written)) job.npus = 0;
   if (job.name == implied_job_name(job)) job.name.clear();
   return settings_table().write(written);
 }

@@ -19,10 +19,8 @@ void take_step_from(const Settings& settings, Scenario& scenario) {
   const std::uint32_t npus = size32(job.ranks);
   const auto per = [&](std::uint32_t parts) { return (npus + parts - 1) / parts; };
   if (training.nodes == 0) {
-    training.nodes =
-        per(training.accelerators != 0
-                ? training.accelerators
-                : npus_per_node(*build_topology(settings.cluster.network, settings.seed)));
+    training.nodes = per(training.accelerators != 0 ? training.accelerators
+                                                    : npus_per_node(result.explanation.axes));
   }
   if (training.accelerators == 0) training.accelerators = per(training.nodes);
   if (per(training.accelerators) != training.nodes) {

@@ -10,15 +10,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-class Calibrate : public BesideExamples {
- protected:
-  static double number(const Value& map, std::string_view key) {
-    return std::stod(map.find(key)->text);
-  }
-  static double first_time_ns(const std::string& flags) {
-    return number(json_of("collective " + flags).find("rows")->children[0], "time_ns");
-  }
-};
+using Calibrate = BesideExamples;
 
 TEST_F(Calibrate, FindsTheLinksBehindTimesFromPaperDespiteAnOutlier) {
   // A one-way ring of 4 on links of 30 GB/s and 3 us takes 6 (3 us + S / 4 / 30 GB/s).

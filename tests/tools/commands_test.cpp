@@ -17,19 +17,7 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-Value json_of(const std::string& line) {
-  const Finished run = astra(line + " --json");
-  EXPECT_EQ(run.status, 0) << line << '\n' << run.err;
-  return parse_json(run.out, "output");
-}
-
-double number_at(const Value& map, std::string_view key) {
-  const Value* value = map.find(key);
-  if (value == nullptr) throw std::out_of_range{std::string{key}};
-  return std::stod(value->text);
-}
-
-double time_ns(const std::string& line) { return number_at(json_of(line), "time_ns"); }
+double time_ns(const std::string& line) { return number(json_of(line), "time_ns"); }
 
 /// Four NPUs on a switch, with 1 byte a nanosecond each and no latency. Each computes for 1 ms and
 /// joins a ring all-reduce of 4 MB, in which it sends 2 * 3/4 * 4 MB for 6 ms.
@@ -56,13 +44,13 @@ class Commands : public BesideExamples {
 TEST_F(Commands, SimulateGivesATimeAndABreakdownThatAddsUpToIt) {
   const Value result = json_of(simulate_);
 
-  EXPECT_EQ(number_at(result, "schema"), 1);
-  EXPECT_EQ(number_at(result, "npus"), 4);
+  EXPECT_EQ(number(result, "schema"), 1);
+  EXPECT_EQ(number(result, "npus"), 4);
   EXPECT_EQ(result.find("backend")->text, "flow");
-  EXPECT_EQ(number_at(result, "time_ns"), 7e6);
-  EXPECT_EQ(number_at(*result.find("breakdown"), "compute_ns"), 1e6);
-  EXPECT_EQ(number_at(*result.find("breakdown"), "exposed_communication_ns"), 6e6);
-  EXPECT_EQ(number_at(*result.find("breakdown"), "idle_ns"), 0);
+  EXPECT_EQ(number(result, "time_ns"), 7e6);
+  EXPECT_EQ(number(*result.find("breakdown"), "compute_ns"), 1e6);
+  EXPECT_EQ(number(*result.find("breakdown"), "exposed_communication_ns"), 6e6);
+  EXPECT_EQ(number(*result.find("breakdown"), "idle_ns"), 0);
 }
 
 TEST_F(Commands, TheSummaryHasUnitsSharesAndWhatWasPicked) {
@@ -122,8 +110,7 @@ TEST_F(Commands, EveryOtherOptionMovesAResult) {
 
 TEST_F(Commands, ShortcutsAndThreadsChangeOnlyTheWorkDone) {
   const auto transfers = [&](const std::string& flags) {
-    return number_at(*json_of(simulate_ + "--grain messages " + flags).find("simulated"),
-                     "transfers");
+    return number(*json_of(simulate_ + "--grain messages " + flags).find("simulated"), "transfers");
   };
   EXPECT_EQ(transfers("--no-shortcuts"), 4 * 6);
   EXPECT_EQ(time_ns(simulate_ + "--no-shortcuts"), 7e6);
@@ -158,9 +145,9 @@ TEST_F(Commands, JobsOnSeparateLinksDoNotSlowEachOther) {
   const Value result = json_of(simulate_ + "--npus 8 --co-run twin.yml");
   const Value& twin = result.find("jobs")->children.at(1);
 
-  EXPECT_EQ(number_at(result, "time_ns"), 7e6);
-  EXPECT_EQ(number_at(twin, "time_ns"), 13e6);
-  EXPECT_EQ(number_at(twin, "slowdown"), 1);
+  EXPECT_EQ(number(result, "time_ns"), 7e6);
+  EXPECT_EQ(number(twin, "time_ns"), 13e6);
+  EXPECT_EQ(number(twin, "slowdown"), 1);
 }
 
 TEST_F(Commands, TheResolvedSettingsReproduceTheRunFromAnotherFolder) {
@@ -175,7 +162,7 @@ TEST_F(Commands, TheResolvedSettingsReproduceTheRunFromAnotherFolder) {
     scratch_.write("elsewhere/again.json",
                    first.substr(start, first.find("\n  }", start) + 4 - start));
     const Value again = json_of("simulate --scenario elsewhere/again.json");
-    EXPECT_EQ(number_at(again, "time_ns"), number_at(parse_json(first, ""), "time_ns")) << flags;
+    EXPECT_EQ(number(again, "time_ns"), number(parse_json(first, ""), "time_ns")) << flags;
   }
 }
 
@@ -230,7 +217,7 @@ TEST_F(Commands, CollectiveTakesTheRangesOfASweep) {
   const std::vector<Value>& rows = result.find("rows")->children;
   std::vector<double> sizes(rows.size());
   std::ranges::transform(rows, sizes.begin(),
-                         [](const Value& row) { return number_at(row, "size_bytes"); });
+                         [](const Value& row) { return number(row, "size_bytes"); });
 
   EXPECT_THAT(sizes, ::testing::ElementsAre(8, 16, 1024, 4096, 16384, 1e6, 3e6));
 }
@@ -240,18 +227,18 @@ TEST_F(Commands, CollectiveDoublesThroughARangeAndCountsAsNcclTestsDoes) {
   const std::vector<Value>& rows = result.find("rows")->children;
 
   ASSERT_EQ(rows.size(), 3);
-  EXPECT_EQ(number_at(rows[2], "size_bytes"), 4e6);
-  EXPECT_EQ(number_at(rows[2], "time_ns"), 6e6);
-  EXPECT_EQ(number_at(rows[2], "lower_bound_ns"), 6e6);
-  EXPECT_NEAR(number_at(rows[2], "algbw_GBps"), 2.0 / 3, 1e-9);
-  EXPECT_NEAR(number_at(rows[2], "busbw_GBps"), 1, 1e-9);
+  EXPECT_EQ(number(rows[2], "size_bytes"), 4e6);
+  EXPECT_EQ(number(rows[2], "time_ns"), 6e6);
+  EXPECT_EQ(number(rows[2], "lower_bound_ns"), 6e6);
+  EXPECT_NEAR(number(rows[2], "algbw_GBps"), 2.0 / 3, 1e-9);
+  EXPECT_NEAR(number(rows[2], "busbw_GBps"), 1, 1e-9);
 }
 
 TEST_F(Commands, CollectiveTakesACountOrAListOfRanks) {
   const std::string collective = "collective all-gather --cluster star.yml --size 6MB --ranks ";
   for (const auto& [ranks, expected] : {std::pair{"3", 4e6}, {"0,2-3", 4e6}, {"0-3:2", 3e6}}) {
     const Value result = json_of(collective + ranks);
-    EXPECT_EQ(number_at(result.find("rows")->children.at(0), "time_ns"), expected) << ranks;
+    EXPECT_EQ(number(result.find("rows")->children.at(0), "time_ns"), expected) << ranks;
   }
   for (const char* ranks : {"5", "0,4", "1,1", "3-1", "0-1-2"}) {
     EXPECT_EQ(astra(collective + ranks).status, 1) << ranks;
@@ -340,13 +327,8 @@ TEST_F(Commands, OutputThatCannotBeWrittenIsAnError) {
 
 TEST_F(Commands, NcclSpreadsItsChannelsOverTheNicsOfAShortServer) {
   // Seven NICs carry what eight would.
-  const auto time_on = [](const std::string& npus) {
-    return number_at(json_of("collective all-gather --size 4GiB --cluster dgx-a100 --npus " + npus)
-                         .find("rows")
-                         ->children[0],
-                     "time_ns");
-  };
-  EXPECT_NEAR(time_on("31") / time_on("32"), 8.0 / 7, 0.02);
+  const std::string line = "all-gather --size 4GiB --cluster dgx-a100 --npus ";
+  EXPECT_NEAR(first_time_ns(line + "31") / first_time_ns(line + "32"), 8.0 / 7, 0.02);
 }
 
 TEST_F(Commands, AJobBesideAnotherLeavesTheSpareNpusIdle) {
@@ -354,7 +336,7 @@ TEST_F(Commands, AJobBesideAnotherLeavesTheSpareNpusIdle) {
   const Value result = json_of(
       "simulate --workload examples/mlp.txt --cluster gb200-nvl72 --npus 16 --job-npus 8 --co-run "
       "other.yml");
-  EXPECT_EQ(number_at(result, "npus"), 16);
+  EXPECT_EQ(number(result, "npus"), 16);
 }
 
 }  // namespace

@@ -34,11 +34,6 @@ class ForeignFiles : public BesideExamples {
     }
     write_chakra(workload, prefix);
   }
-
-  static double first_row_ns(const std::string& line) {
-    return std::stod(
-        json_of("collective all-reduce " + line).find("rows")->children[0].find("time_ns")->text);
-  }
 };
 
 TEST_F(ForeignFiles, NcclTakesALinkListsFirstSideForAServer) {
@@ -50,13 +45,13 @@ TEST_F(ForeignFiles, NcclTakesALinkListsFirstSideForAServer) {
   }
   scratch_.write("links.csv", links);
   scratch_.write("dims.json", R"({"logical-dims": ["4", "2"]})");
-  const std::string line = "--size 1GB --algorithm nccl --network links.csv";
+  const std::string line = "all-reduce --size 1GB --algorithm nccl --network links.csv";
 
   // A server takes in the buffer at least once: 25 ms on four NICs, and 100 ms on one.
-  const double time = first_row_ns(line + " --logical-dims dims.json");
+  const double time = first_time_ns(line + " --logical-dims dims.json");
   EXPECT_GT(time, 25e6);
   EXPECT_LT(time, 60e6);
-  EXPECT_THAT(astra("collective all-reduce " + line).err, HasSubstr("--logical-dims"));
+  EXPECT_THAT(astra("collective " + line).err, HasSubstr("--logical-dims"));
 }
 
 TEST_F(ForeignFiles, ARingOfVersionOneIsForOneWayAlgorithms) {
@@ -77,19 +72,19 @@ TEST_F(ForeignFiles, TheSystemFilesTimingHoldsForEveryJob) {
       "other.yml");
   ASSERT_EQ(result.find("jobs")->children.size(), 2);
   for (const Value& job : result.find("jobs")->children) {
-    EXPECT_NEAR(std::stod(job.find("time_ns")->text), 1e6, 100);
+    EXPECT_NEAR(number(job, "time_ns"), 1e6, 100);
   }
 }
 
 TEST_F(ForeignFiles, ACollectiveIsTimedWhateverAWorkloadsTimingIs) {
   scratch_.write("replay.json", R"({"replay-only": 1})");
   scratch_.write("scaled.yml", "comm_scale: 4");
-  const std::string line = "--size 1GB --network net.yml";
+  const std::string line = "all-reduce --size 1GB --network net.yml";
   scratch_.write("plain.json", R"({"replay-only": 0})");
-  EXPECT_EQ(first_row_ns(line + " --system replay.json"),
-            first_row_ns(line + " --system plain.json"));
-  EXPECT_EQ(first_row_ns(line + " --scenario scaled.yml"), first_row_ns(line));
-  EXPECT_THAT(error_of("collective all-reduce " + line + " --ranks 2 --placement spread"),
+  EXPECT_EQ(first_time_ns(line + " --system replay.json"),
+            first_time_ns(line + " --system plain.json"));
+  EXPECT_EQ(first_time_ns(line + " --scenario scaled.yml"), first_time_ns(line));
+  EXPECT_THAT(error_of("collective " + line + " --ranks 2 --placement spread"),
               HasSubstr("cannot go with --placement"));
 }
 

@@ -22,9 +22,6 @@ class OptimizeOverlay : public BesideExamples {
     return astra("optimize overlay --network row.gml --model-size 12.5MB --compute-time 20ms " +
                  flags);
   }
-  static double number(const Value& map, std::string_view key) {
-    return std::stod(map.find(key)->text);
-  }
 };
 
 TEST_F(OptimizeOverlay, PutsEveryDesignBesideTheStar) {

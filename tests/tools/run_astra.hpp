@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <iomanip>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,17 @@ inline Value json_of(const Finished& run) {
 inline Value json_of(const std::string& line) {
   SCOPED_TRACE(line);
   return json_of(astra(line + " --json"));
+}
+
+inline double number(const Value& map, std::string_view key) {
+  const Value* value = map.find(key);
+  if (value == nullptr) throw std::out_of_range{std::string{key}};
+  return std::stod(value->text);
+}
+
+/// Of the first size of "astra collective" with these words.
+inline double first_time_ns(const std::string& words) {
+  return number(json_of("collective " + words).find("rows")->children[0], "time_ns");
 }
 
 inline std::string error_of(const std::string& line) {

@@ -24,10 +24,6 @@ tiers:
   - {name: pfs, read_bandwidth: 500 MB/s}
 )");
   }
-
-  static double number(const Value& map, std::string_view key) {
-    return parse_number(map.find(key)->field());
-  }
 };
 
 TEST_F(StorageCommand, GivesTotalsEpochsAndTiers) {

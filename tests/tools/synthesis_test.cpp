@@ -154,7 +154,7 @@ TEST_F(Synthesize, KeepsTheServersSwitchesWhereOneServerIsShort) {
   const Value result = json_of(
       "synthesize all-gather --size 256MiB --cluster examples/lab.yml --ranks 28 --compare never "
       "--effort fast");
-  const double time = std::stod(result.find("time_ns")->text);
+  const double time = number(result, "time_ns");
   EXPECT_GT(time, 18.4e6);
   EXPECT_LT(time, 20e6);
 }
@@ -173,8 +173,7 @@ TEST_F(Synthesize, KeepsAServersSwitchThatIsSlowerThanItsNics) {
       "synthesize all-reduce --size 64MiB --cluster dgx-h100 --npus 32 --effort fast "
       "--chunks-per-npu 8 "
       "--set cluster.network.nvlink.bandwidth=32GB/s");
-  EXPECT_LT(std::stod(result.find("simulated_time_ns")->text),
-            std::stod(result.find("best_builtin_time_ns")->text));
+  EXPECT_LT(number(result, "simulated_time_ns"), number(result, "best_builtin_time_ns"));
 }
 
 }  // namespace

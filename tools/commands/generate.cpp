@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "simulation/load_job.hpp"
+#include "simulation/lowering/placement.hpp"
 #include "tools/command.hpp"
 #include "tools/output/model_json.hpp"
 #include "tools/output/model_summary.hpp"
@@ -73,8 +74,9 @@ Output run_generate(const Arguments& arguments) {
   const Job& job = settings.jobs.front();
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   Warnings warnings = settings.warnings;
-  const auto [workload, planned] = load_job(
-      settings, job, *topology, job.npus == 0 ? topology->npu_count() : job.npus, warnings);
+  const auto [workload, planned] =
+      load_job(settings, job, *topology,
+               Placer{*topology, settings.seed, settings.npus}.npus_for(job), warnings);
   if (!planned) {
     throw InputError{{job.workload.path},
                      "this is a trace or a text workload, and only a model can be generated",

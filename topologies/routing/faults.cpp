@@ -152,8 +152,8 @@ FaultyLinks find_faults(const LayerStack& stack, std::span<const LinkFault> faul
   if (faults.empty()) return links;
   for_each_named_link(stack, faults, [&](LinkId id, std::size_t index) {
     // A later speed replaces an earlier one, but mends no link that has failed.
-    const auto [entry, is_new] = links.try_emplace(id, faults[index]);
-    if (entry->second.speed > 0) entry->second = faults[index];
+    LinkFault& known = links.try_emplace(id, faults[index]).first->second;
+    if (known.speed > 0) known = faults[index];
   });
   return links;
 }

@@ -52,8 +52,7 @@ auto in_row(const Location& where, const auto& work) {
 /// The name if it is a preset's, or the path if it is a file's; that is looked for beside the table
 /// first.
 std::optional<std::string> preset_or_file(const Field& name, std::span<const Preset> presets) {
-  const auto is_it = [&](const Preset& preset) { return same_name(preset.name, name.text); };
-  if (std::ranges::any_of(presets, is_it)) return std::string{name.text};
+  if (find_preset(name.text, presets)) return std::string{name.text};
   for (const std::filesystem::path& path :
        {std::filesystem::path{name.where.file}.parent_path() / name.text,
         std::filesystem::path{name.text}}) {

@@ -25,7 +25,9 @@ std::vector<double> expert_loads(const Model& model, const Plan& plan) {
   return {busiest, (plan.ep - busiest) / (plan.ep - 1)};
 }
 
-double exchanges_a_micro_batch(const std::vector<PipelineStage>& stages, const Plan& plan) {
+/// Within the limit, where each stage has `variants` programs.
+double most_micro_batches(const std::vector<PipelineStage>& stages, const Plan& plan,
+                          std::size_t variants) {
   const auto starts = [](const Script& script) {
     return static_cast<double>(
         std::ranges::count(script.actions(), Script::Action::Kind::start, &Script::Action::kind));
@@ -39,18 +41,18 @@ double exchanges_a_micro_batch(const std::vector<PipelineStage>& stages, const P
       }
     }
   }
-  return exchanges;
+  return kMaxStepExchanges / exchanges / static_cast<double>(variants);
 }
 
 void refuse_huge_step(const std::vector<PipelineStage>& stages, const Plan& plan,
                       std::size_t variants) {
-  const double exchanges = exchanges_a_micro_batch(stages, plan) * static_cast<double>(variants);
-  if (exchanges * plan.micro_batches() <= kMaxStepExchanges) return;
+  const double most = most_micro_batches(stages, plan, variants);
+  if (plan.micro_batches() <= most) return;
   throw InputError{
       {},
       fmt::format("a step of {} micro-batches is too long to simulate; this plan allows {}",
                   format_count(plan.micro_batches()),
-                  format_count(static_cast<std::int64_t>(kMaxStepExchanges / exchanges))),
+                  format_count(static_cast<std::int64_t>(most))),
       "lower --global-batch, or raise --micro-batch or --npus"};
 }
 
@@ -82,9 +84,8 @@ class GroupRegister {
 
 bool can_generate(const Model& model, const Plan& plan, const Npu& npu) {
   const ModelBlocks blocks = build_blocks(model, plan, {npu, plan}, 1);
-  return exchanges_a_micro_batch(build_stages(model, plan, blocks), plan) *
-             size32(expert_loads(model, plan)) * plan.micro_batches() <=
-         kMaxStepExchanges;
+  return plan.micro_batches() <= most_micro_batches(build_stages(model, plan, blocks), plan,
+                                                    expert_loads(model, plan).size());
 }
 
 Workload generate_step(const Model& model, const Plan& plan, const Npu& npu) {

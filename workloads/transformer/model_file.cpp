@@ -38,7 +38,8 @@ bool mentions_key(std::string_view text, std::string_view key) {
 bool starts_like_model(const std::string& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;  // A pipe is read only once.
-  std::string head(std::size_t{1} << 18U, '\0');
+  std::string head(std::min(std::filesystem::file_size(path, ignored), std::uintmax_t{1} << 18U),
+                   '\0');
   std::ifstream file{path, std::ios::binary};
   file.read(head.data(), std::ssize(head));
   head.resize(static_cast<std::size_t>(file.gcount()));
