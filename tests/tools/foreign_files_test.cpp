@@ -52,6 +52,12 @@ TEST_F(ForeignFiles, NcclTakesALinkListsFirstSideForAServer) {
   EXPECT_GT(time, 25e6);
   EXPECT_LT(time, 60e6);
   EXPECT_THAT(astra("collective " + line).err, HasSubstr("--logical-dims"));
+  // The input pipeline finds the same two servers.
+  EXPECT_THAT(astra("storage mlperf-bert-v100 --set training.accelerators=auto --set "
+                    "training.epochs=1 --set dataset.samples_per_file=1 "
+                    "--workload examples/mlp.txt --network links.csv --logical-dims dims.json")
+                  .out,
+              HasSubstr("on 2 nodes"));
 }
 
 TEST_F(ForeignFiles, ARingOfVersionOneIsForOneWayAlgorithms) {

@@ -218,5 +218,12 @@ TEST_F(Models, TheChosenPlanUnderZero3RivalsPlainFsdp) {
   EXPECT_LT(figure(json_of(job), {"time_ns"}), 1.25 * plain);
 }
 
+TEST_F(Models, MemoryAdviceKeepsTpWithinANode) {
+  EXPECT_THAT(astra("inspect --workload llama3-70b --cluster dgx-h100 --npus 64 --tp 8 --seq-len "
+                    "131072 --global-batch 8")
+                  .err,
+              AllOf(HasSubstr("does not fit"), ::testing::Not(HasSubstr("--tp"))));
+}
+
 }  // namespace
 }  // namespace astra::testing

@@ -67,5 +67,12 @@ TEST(Plot, TellsTicksApartOnANarrowRange) {
     EXPECT_THAT(chart.markup, HasSubstr(text));
 }
 
+TEST_F(Validate, InventsNoBatchForARun) {
+  scratch_.write(
+      "modern-runs.csv",
+      "run,stack,workload,cluster,npus,seconds_per_step\na,mpt,llama3-8b,dgx-h100,8,1\n");
+  EXPECT_THAT(error_of("validate --measurements ."), HasSubstr("global_batch"));
+}
+
 }  // namespace
 }  // namespace astra::testing

@@ -128,6 +128,8 @@ TEST(RunsSuite, PredictsWithoutTheMeasuredTimesAndTakesDefaultsForUnknownNames) 
   EXPECT_TRUE(quiet.empty());
   EXPECT_THAT(warnings, AllOf(Contains(HasSubstr("homemade")), Contains(HasSubstr("X9"))));
   EXPECT_NE(predicted("selene", "H100-80GB", 1).first, known);
+  EXPECT_EQ(predicted("selene", "NVIDIA A100-SXM4-40GB", 1), predicted("selene", "A100-40GB", 1));
+  EXPECT_NE(predicted("selene", "A100-40GB", 1), predicted("selene", "A100-80GB", 1));
 }
 
 TEST(RunsRefit, WritesOnlyTheMarkedValuesOfThePresetsThatHaveRuns) {
