@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include "astra_core/io/file.hpp"
+#include "simulation/lowering/placement.hpp"
 #include "simulation/settings/codec.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/resolve.hpp"
@@ -168,7 +169,8 @@ TEST_F(SettingsTest, NpusRoundsTheClusterUpAndLeavesTheRestIdle) {
   const Settings settings = resolve({dgx_, {"gpus", "20"}});
 
   EXPECT_EQ(settings.cluster.network.dimensions[1].size, 3);
-  EXPECT_EQ(settings.jobs[0].npus, 20);
+  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  EXPECT_EQ(Placer(*topology, settings.seed, settings.npus).npus_for(settings.jobs[0]), 20);
 }
 
 TEST_F(SettingsTest, FlagsWinOverAScenarioWhichWinsOverFilesInAnyOrder) {
