@@ -19,16 +19,17 @@ Measurements::Measurements(std::string folder) : folder_{std::move(folder)} {
   }
 }
 
-std::optional<CsvTable> Measurements::table(std::string_view name,
-                                            std::initializer_list<std::string_view> columns) const {
+std::optional<CsvTable> Measurements::table(
+    std::string_view name, std::initializer_list<std::string_view> required,
+    std::initializer_list<std::string_view> optional) const {
   const std::string path = std::filesystem::path{folder_} / fmt::format("{}.csv", name);
   if (built_in()) {
     const auto found = std::ranges::find(measured_tables(), name, &Preset::name);
-    return CsvTable{found->text, path, columns};
+    return CsvTable{found->text, path, required, optional};
   }
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) return std::nullopt;
-  return CsvTable{read_text(path), path, columns};
+  return CsvTable{read_text(path), path, required, optional};
 }
 
 double parse_measured(const Field& field) {

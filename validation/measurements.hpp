@@ -17,9 +17,10 @@ class Measurements {
 
   [[nodiscard]] bool built_in() const { return folder_.empty(); }
 
-  /// The table NAME.csv, which must have these columns. Nothing if the folder lacks it.
+  /// The table NAME.csv, as `CsvTable` reads it. Nothing if the folder lacks it.
   [[nodiscard]] std::optional<CsvTable> table(
-      std::string_view name, std::initializer_list<std::string_view> columns) const;
+      std::string_view name, std::initializer_list<std::string_view> required,
+      std::initializer_list<std::string_view> optional = {}) const;
 
  private:
   std::string folder_;

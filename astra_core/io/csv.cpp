@@ -106,14 +106,35 @@ HeaderGuess find_header(std::string_view text, const std::string& file,
                    fmt::format("begin the table with the row \"{}\"", wanted)};
 }
 
+/// Unknown columns are passed over, so a slip in an optional one would silently give its default.
+void refuse_misspelt_columns(std::span<const std::string> header, const Location& where,
+                             std::span<const std::string_view> required,
+                             std::span<const std::string_view> optional) {
+  const auto has = [](const auto& names, std::string_view name) {
+    return std::ranges::any_of(names, [&](std::string_view one) { return same_name(one, name); });
+  };
+  std::vector<std::string_view> absent{optional.begin(), optional.end()};
+  std::erase_if(absent, [&](std::string_view name) { return has(header, name); });
+  for (const std::string& column : header) {
+    if (has(required, column) || has(optional, column)) continue;
+    if (const std::string_view meant = near_miss(column, absent); !meant.empty()) {
+      throw InputError{
+          where, fmt::format("the column {} is not known", excerpt(column)),
+          fmt::format("did you mean \"{}\"? If it is a remark, call it \"note\"", meant)};
+    }
+  }
+}
+
 }  // namespace
 
 CsvTable::CsvTable(std::string_view text, std::string file,
-                   std::span<const std::string_view> required)
+                   std::span<const std::string_view> required,
+                   std::span<const std::string_view> optional)
     : file_{std::move(file)} {
   HeaderGuess header = find_header(text, file_, required);
   header_line_ = header.line;
   header_ = std::move(header.names);
+  refuse_misspelt_columns(header_, {file_, header_line_}, required, optional);
 
   RowScanner& scanner = header.body;
   cells_.reserve(scanner.rest.size());

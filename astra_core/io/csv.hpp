@@ -15,8 +15,10 @@ namespace astra {
 /// case in the header and title lines above it are ignored.
 class CsvTable {
  public:
-  /// The header is the first row that has all the `required` columns.
-  CsvTable(std::string_view text, std::string file, std::span<const std::string_view> required);
+  /// The header is the first row that has all the `required` columns. Others are allowed, but not
+  /// one that looks like a misspelling of an absent `optional` one.
+  CsvTable(std::string_view text, std::string file, std::span<const std::string_view> required,
+           std::span<const std::string_view> optional = {});
 
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
   [[nodiscard]] std::size_t row_count() const { return rows_.size(); }

@@ -313,6 +313,19 @@ TEST(Csv, RefusesATableThatCannotBeTrusted) {
   EXPECT_THAT(refusal_for("src,dst,SRC\n0,1,2\n"), HasSubstr("two columns"));
 }
 
+TEST(Csv, RefusesASlipInAnOptionalColumnAndAllowsRemarks) {
+  const auto refusal_for = [](std::string_view text) {
+    constexpr std::array<std::string_view, 1> kRequired{"rate"};
+    constexpr std::array<std::string_view, 2> kOptional{"latency", "rates"};
+    return refusal([&] { return CsvTable{text, "f", kRequired, kOptional}; });
+  };
+  EXPECT_THAT(refusal_for("title\nrate,latancy\n"),
+              AllOf(HasSubstr("f:2: the column \"latancy\""), HasSubstr("mean \"latency\"?")));
+  for (const char* text : {"rate\n", "Rate,,Latency,colour\n", "rate,latency,latency2\n"}) {
+    EXPECT_EQ(refusal_for(text), "accepted") << text;
+  }
+}
+
 TEST(Csv, WritesTextThatStaysText) {
   EXPECT_EQ(csv_cell("plain"), "plain");
   EXPECT_EQ(csv_cell("a,\"b\""), "\"a,\"\"b\"\"\"");

@@ -118,6 +118,8 @@ TEST_F(Calibrate, SaysWhatIsMissing) {
               HasSubstr("seconds_per_step"));
   EXPECT_THAT(error_of("calibrate zero.csv" + cluster), HasSubstr("zero.csv:2"));
   EXPECT_THAT(error_of("calibrate bare.log" + cluster), HasSubstr("--collective"));
+  scratch_.write("slip.csv", "size_bytes,time_ns,colective\n8,9000,all-gather\n");
+  EXPECT_THAT(error_of("calibrate slip.csv" + cluster), HasSubstr("mean \"collective\""));
   EXPECT_THAT(error_of("calibrate bare.log --collective all-gather" + cluster),
               HasSubstr("--npus"));
   EXPECT_THAT(

@@ -67,6 +67,45 @@ TEST(Plot, TellsTicksApartOnANarrowRange) {
     EXPECT_THAT(chart.markup, HasSubstr(text));
 }
 
+TEST_F(Validate, RefusesASlipInTheMemoryColumn) {
+  scratch_.write("modern-runs.csv",
+                 "run,stack,workload,cluster,npus,global_batch,seconds_per_step,peak_memory_byte\n"
+                 "a,mpt,llama3-8b,dgx-h100,8,8,1,6e10\n");
+  EXPECT_THAT(error_of("validate --measurements ."), HasSubstr("mean \"peak_memory_bytes\""));
+}
+
+class ValidateSystems : public BesideExamples {
+ protected:
+  ValidateSystems() {
+    scratch_.write("collectives.csv",
+                   "dataset,system,nodes,gpus_per_node,collective,size_bytes,time_us\n"
+                   "a,mine,1,8,all_reduce,1000000000,4000\n");
+  }
+
+  /// Describes the system with one more column, and gives the command that scores it.
+  std::string with(const std::string& column, const std::string& cell) {
+    scratch_.write("systems.csv", "system,gpu,gpus_per_node," + column + "\nmine,H100,8," + cell);
+    return "validate collectives --measurements . ";
+  }
+};
+
+TEST_F(ValidateSystems, TakesEverySpellingOfWhetherTheSwitchReduces) {
+  const auto result = [&](const std::string& cell) {
+    return astra(with("nvls", cell) + "--json").out;
+  };
+  EXPECT_NE(result("yes"), result("no"));
+  for (const char* cell : {"1", "ON", "true", "yes (inferred)"}) {
+    EXPECT_EQ(result(cell), result("yes")) << cell;
+  }
+  EXPECT_EQ(result("0"), result("no"));
+}
+
+TEST_F(ValidateSystems, RefusesWhatWouldSilentlyGiveAnotherMachine) {
+  EXPECT_THAT(error_of(with("nvls", "enabled")), HasSubstr("systems.csv:2: nvls \"enabled\""));
+  EXPECT_THAT(error_of(with("nic_per_node", "1")), HasSubstr("mean \"nics_per_node\""));
+  EXPECT_THAT(error_of(with("nvls", "no\nmine,A100,4,no")), HasSubstr("is listed twice"));
+}
+
 TEST_F(Validate, InventsNoBatchForARun) {
   scratch_.write(
       "modern-runs.csv",

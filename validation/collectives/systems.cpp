@@ -42,8 +42,7 @@ void use_cube_mesh(SystemCurve& system) {
 }
 
 /// An empty cell leaves the preset's figure.
-SystemCurve read_system(const CsvTable& table, std::size_t row, Warnings& warnings) {
-  const CsvRow cells{table, row};
+SystemCurve read_system(const CsvRow& cells, Warnings& warnings) {
   const auto number = [&](std::string_view name) {
     return cells[name].text.empty() ? 0 : parse_number(cells[name]);
   };
@@ -58,13 +57,31 @@ SystemCurve read_system(const CsvTable& table, std::size_t row, Warnings& warnin
   if (const double rate = number("nics_per_node") * number("nic_GBps_per_dir"); rate > 0) {
     dimensions.back().bandwidth = rate_of(rate * 1e9 / node.size);
   }
-  if (const std::string nvls = fold_case(cells["nvls"].text); !nvls.empty()) {
-    node.in_network_reduction = nvls.starts_with("yes") || nvls == "1" || nvls == "true";
+  if (Field nvls = cells["nvls"]; !nvls.text.empty()) {
+    nvls.text = nvls.text.substr(0, nvls.text.find('('));  // As in "yes (inferred)".
+    node.in_network_reduction = parse_flag(nvls);
   }
   const std::string links = fold_case(cells["intra_link"].text);
   if (links.starts_with("direct")) node.shape = Shape::fully_connected;
   if (links.find("cube mesh") != std::string::npos && node.size == 8) use_cube_mesh(system);
   return system;
+}
+
+std::map<std::string, SystemCurve> read_systems(SuiteRun& run) {
+  // Nothing reads inter_link, but it must not pass for a slip of intra_link.
+  const auto table =
+      run.measurements.table("systems", {"system", "gpu", "gpus_per_node"},
+                             {"intra_link", "inter_link", "intra_GBps_per_gpu_per_dir",
+                              "nics_per_node", "nic_GBps_per_dir", "nvls", "noisy"});
+  std::map<std::string, SystemCurve> systems;
+  for (std::size_t row = 0; table && row < table->row_count(); ++row) {
+    const CsvRow cells{*table, row};
+    const SystemCurve system = read_system(cells, run.warnings);
+    if (!systems.emplace(system.system, system).second) {
+      cells["system"].refuse("is listed twice", "give each system one row");
+    }
+  }
+  return systems;
 }
 
 void place_on_nodes(Curve& curve, std::uint32_t nodes, const Field& per_node) {
@@ -97,14 +114,7 @@ std::vector<SystemCurve> read_nccl_curves(SuiteRun& run) {
       "collectives",
       {"dataset", "system", "nodes", "gpus_per_node", "collective", "size_bytes", "time_us"});
   if (!table) return {};
-  std::map<std::string, SystemCurve> systems;
-  if (const auto described =
-          run.measurements.table("systems", {"system", "gpu", "gpus_per_node"})) {
-    for (std::size_t row = 0; row < described->row_count(); ++row) {
-      const SystemCurve system = read_system(*described, row, run.warnings);
-      systems.insert_or_assign(system.system, system);
-    }
-  }
+  std::map<std::string, SystemCurve> systems = read_systems(run);
 
   std::vector<SystemCurve> curves;
   std::map<std::string_view, std::pair<std::size_t, std::size_t>> known;  // Curve and first row.

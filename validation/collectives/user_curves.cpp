@@ -30,13 +30,14 @@ struct Reported {
 
 void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& warnings) {
   constexpr std::array<std::string_view, 2> kColumns{"size_bytes", "time_ns"};
-  const CsvTable table{file.text, file.path, kColumns};
+  constexpr std::array<std::string_view, 4> kOptional{"collective", "gpus", "ranks", "npus"};
+  const CsvTable table{file.text, file.path, kColumns, kOptional};
   std::map<std::pair<std::optional<Test>, std::uint32_t>, std::size_t> curves;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     const CsvRow cells{table, row};
     Reported curve{{.where = cells["size_bytes"].where}, 0, true};
     if (!cells["collective"].text.empty()) curve.log.test = parse_test(cells["collective"]);
-    for (const std::string_view column : {"gpus", "ranks", "npus"}) {
+    for (const std::string_view column : std::span{kOptional}.subspan(1)) {
       if (cells[column].text.empty()) continue;
       curve.npus = static_cast<std::uint32_t>(parse_integer(cells[column], 2, kMaxNpus));
     }

@@ -16,6 +16,7 @@ namespace astra::runs {
 namespace {
 
 constexpr std::string_view kDefaultCluster = "dgx-h100";
+constexpr std::string_view kPeakColumn = "peak_memory_bytes";
 
 struct Hardware {
   std::string_view gpu;     ///< A part of its name.
@@ -94,7 +95,7 @@ MeasuredRun measured_run(const CsvRow& row, std::span<const Option> options,
                   .options = {options.begin(), options.end()},
                   .seconds = parse_measured(row[time_column])};
   if (run.name.empty()) run.name = fmt::format("line {}", run.where.line);
-  if (const Field peak = row["peak_memory_bytes"]; !peak.text.empty()) {
+  if (const Field peak = row[kPeakColumn]; !peak.text.empty()) {
     run.peak_bytes = parse_measured(peak);
   }
   run.settings = in_row(run.where, [&] { return resolve_settings(options); });
@@ -155,8 +156,8 @@ std::vector<std::string> setting_columns(const CsvTable& table) {
     if (!key.name.empty() && !key.flag.argument.empty()) names.push_back(key.flag.name);
     if (!key.flag.alias.empty()) names.push_back(key.flag.alias);
   }
-  constexpr std::array<std::string_view, 7> kOthers{
-      "run", "set", "source", "note", "notes", "peak_memory_bytes", kStepTimeColumn};
+  constexpr std::array<std::string_view, 7> kOthers{"run",   "set",       "source",       "note",
+                                                    "notes", kPeakColumn, kStepTimeColumn};
   std::vector<std::string> keys;
   keys.reserve(table.header().size());
   for (const std::string& column : table.header()) {
@@ -207,29 +208,32 @@ std::vector<MeasuredRun> step_times(const CsvTable& table, std::span<const Optio
 }  // namespace
 
 std::vector<MeasuredRun> read_training_runs(const Measurements& measurements, Warnings& warnings) {
-  const auto table = measurements.table("training-runs", {"run",
-                                                          "family",
-                                                          "layers",
-                                                          "hidden",
-                                                          "ffn_hidden",
-                                                          "heads",
-                                                          "vocab",
-                                                          "seq_len",
-                                                          "global_batch",
-                                                          "micro_batch",
-                                                          "tp",
-                                                          "pp",
-                                                          "dp",
-                                                          "interleave",
-                                                          "sequence_parallel",
-                                                          "sharding",
-                                                          "recompute",
-                                                          "flash_attention",
-                                                          "precision",
-                                                          "gpu",
-                                                          "gpus",
-                                                          "gpus_per_node",
-                                                          "seconds_per_iteration"});
+  const auto table = measurements.table(
+      "training-runs",
+      {"run",
+       "family",
+       "layers",
+       "hidden",
+       "ffn_hidden",
+       "heads",
+       "vocab",
+       "seq_len",
+       "global_batch",
+       "micro_batch",
+       "tp",
+       "pp",
+       "dp",
+       "interleave",
+       "sequence_parallel",
+       "sharding",
+       "recompute",
+       "flash_attention",
+       "precision",
+       "gpu",
+       "gpus",
+       "gpus_per_node",
+       "seconds_per_iteration"},
+      {"intra_GBps_per_gpu_per_dir", "inter_GBps_per_node_per_dir", kPeakColumn});
   if (!table) return {};
   std::vector<MeasuredRun> runs;
   runs.reserve(table->row_count());
@@ -241,8 +245,10 @@ std::vector<MeasuredRun> read_training_runs(const Measurements& measurements, Wa
 }
 
 std::vector<MeasuredRun> read_modern_runs(const Measurements& measurements, Warnings& warnings) {
-  const auto table = measurements.table("modern-runs", {"run", "stack", "workload", "cluster",
-                                                        "npus", "global_batch", kStepTimeColumn});
+  const auto table = measurements.table(
+      "modern-runs",
+      {"run", "stack", "workload", "cluster", "npus", "global_batch", kStepTimeColumn},
+      {kPeakColumn});
   if (!table) return {};
   return step_times(*table, {}, [&](const Field& cell) {
     if (same_name(cell.name, "stack"))

@@ -68,22 +68,13 @@ void check_site_count(std::size_t count, const std::string& path) {
                    "give each silo a name or an id of its own"};
 }
 
-/// Other keys are passed over, so a slip in one of ours would silently give another network.
-void refuse_if_misspelt(const Field& key, std::string_view absent) {
-  if (near_miss(key.text, {&absent, 1}).empty()) return;
-  key.refuse("is not known", fmt::format("did you mean \"{}\"?", absent));
-}
-
 SiloNetwork read_site_table(std::string_view text, const std::string& path, Warnings& warnings) {
   constexpr auto kColumns = std::to_array<std::string_view>(
       {"name", "latitude", "longitude", "access_bandwidth", "compute_time"});
-  const CsvTable table{text, path, std::span{kColumns}.first(3)};
+  const CsvTable table{text, path, std::span{kColumns}.first(3), std::span{kColumns}.last(2)};
   for (const std::string& column : table.header()) {
     const auto is_it = [&](std::string_view known) { return same_name(known, column); };
     if (column.empty() || std::ranges::any_of(kColumns, is_it)) continue;
-    for (const std::string_view known : kColumns) {
-      if (!table.find_column(known)) refuse_if_misspelt({column, "column", {path}}, known);
-    }
     warnings.add(fmt::format(
         "{}: the column {} is not used; a site may have an access_bandwidth and a compute_time",
         path, excerpt(column)));
@@ -159,11 +150,14 @@ class GmlNetworkReader {
     return found;
   }
 
-  /// A field that may be left out, and that changes the times.
+  /// A field that may be left out, and that changes the times. Other keys are passed over, so a
+  /// slip in this one would silently give another network.
   [[nodiscard]] std::optional<Field> figure(const GmlEntry& block, std::string_view key) const {
     if (std::optional<Field> found = field(block, key)) return found;
     for (const GmlEntry& entry : block.children) {
-      refuse_if_misspelt({entry.key, "key", {path_, entry.line}}, key);
+      if (near_miss(entry.key, {&key, 1}).empty()) continue;
+      const Field given{entry.key, "key", {path_, entry.line}};
+      given.refuse("is not known", fmt::format("did you mean \"{}\"?", key));
     }
     return std::nullopt;
   }
