@@ -1,5 +1,8 @@
 #include "simulation/storage/scenario.hpp"
 
+#include <algorithm>
+#include <span>
+
 #include <fmt/core.h>
 
 #include "astra_core/text.hpp"
@@ -38,6 +41,14 @@ void complete(Scenario& scenario) {
   }
   for (Tier& tier : scenario.tiers) {
     complete_tier(tier, &tier == &scenario.tiers.back(), scenario.warnings);
+  }
+  const auto local = std::span{scenario.tiers}.first(scenario.pfs());
+  if (scenario.copy_threads != Scenario{}.copy_threads && !local.empty() &&
+      std::ranges::none_of(local, [](const Tier& tier) { return tier.copy_threads == 0; })) {
+    scenario.warnings.add(
+        fmt::format("copy_threads has no effect, since each tier has a pool of its own; set "
+                    "tiers.{}.copy_threads",
+                    local.front().name));
   }
   const Dataset& dataset = scenario.dataset;
   if (dataset.file_sizes.empty() && dataset.size_distribution == SizeDistribution::normal &&

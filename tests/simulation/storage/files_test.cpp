@@ -42,6 +42,13 @@ TEST(StorageScenario, RefusesWhatMakesNoSenseWithTheCause) {
   }
 }
 
+TEST(StorageScenario, WarnsOfASharedPoolThatNoTierUses) {
+  EXPECT_THAT(run(kSsdAndPfs, {"copy_threads=9", "tiers.ssd.copy_threads=2"}).warnings.list(),
+              ElementsAre(HasSubstr("set tiers.ssd.copy_threads")));
+  EXPECT_THAT(run(kSsdAndPfs, {"copy_threads=9"}).warnings.list(), IsEmpty());
+  EXPECT_THAT(run(kSsdAndPfs, {"tiers.ssd.copy_threads=2"}).warnings.list(), IsEmpty());
+}
+
 TEST(StorageScenario, SaysWhichSpeedsItAssumes) {
   const Scenario scenario =
       scenario_of("tiers: {ssd: {quota: 1 GB, read_bandwidth: 3 GB/s}, pfs: }");
