@@ -5,6 +5,7 @@
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/workloads/transformer/fixtures.hpp"
+#include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/planning/throughput.hpp"
 #include "workloads/transformer/roofline.hpp"
 
@@ -227,6 +228,19 @@ TEST(PlanResolution, ChoosesAPlanThatFitsAndUsesTheWholeCluster) {
   }
   EXPECT_EQ(describe_plan(resolve_on(small_gpt(), {.global_batch = 1024}, 8).plan),
             "TP 1 x PP 1 x DP 8, ZeRO 1, bf16");
+}
+
+// Under TP 8 x DP 8, 8,192 micro-batches pass 80 layers of 8 exchanges or more: over 2^22 in all.
+TEST(PlanResolution, PassesOverAPlanThatIsTooLongToSimulateAndSaysSo) {
+  const Model model = preset_model("llama3-70b");
+  const Machine machine = h100_machine(64);
+  Warnings warnings;
+  static_cast<void>(resolve_plan(model, {.global_batch = 4096}, machine, warnings));
+  EXPECT_THAT(warnings.list(), ElementsAre());
+
+  const Plan plan = resolve_plan(model, {.global_batch = 65'536}, machine, warnings).plan;
+  EXPECT_TRUE(can_generate(model, plan, machine.npu));
+  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("too long to simulate")));
 }
 
 TEST(PlanResolution, RefusesTheImpossibleWithTheNearestThatWork) {

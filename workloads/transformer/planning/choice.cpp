@@ -5,7 +5,10 @@
 #include <cmath>
 #include <map>
 #include <tuple>
+#include <utility>
 #include <vector>
+
+#include <fmt/core.h>
 
 #include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/planning/rules.hpp"
@@ -173,17 +176,25 @@ std::vector<PlanCandidate> list_candidates(const Model& model, Plan request,
 
 }  // namespace
 
-Plan choose_degrees(const Model& model, const Plan& request, const Machine& machine) {
+Plan choose_degrees(const Model& model, const Plan& request, const Machine& machine,
+                    Warnings& warnings) {
   std::vector<PlanCandidate> candidates = list_candidates(model, request, machine);
   std::ranges::stable_sort(candidates, std::ranges::greater{}, &PlanCandidate::promise);
   const double usable = kUsableMemory * static_cast<double>(machine.npu.memory.count);
   Plan smallest = request;
   Bytes least{INT64_MAX};
+  bool has_warned = false;
   for (const PlanCandidate& candidate : candidates) {
     const Plan plan = complete_plan(model, candidate.request, machine.npus);
     const Bytes peak = memory_use(model, plan, machine.npu).peak();
     const bool fits = usable == 0 || static_cast<double>(peak.count) <= usable;
     if (fits && can_generate(model, plan, machine.npu)) return candidate.request;
+    if (fits && !std::exchange(has_warned, true)) {
+      warnings.add(
+          fmt::format("the most promising plan ({}) is passed over, since its step is too long to "
+                      "simulate; lower --global-batch, or raise --micro-batch",
+                      describe_plan(plan)));
+    }
     if (peak < least) {
       least = peak;
       smallest = candidate.request;

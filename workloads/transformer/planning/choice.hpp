@@ -10,6 +10,8 @@ constexpr double kUsableMemory = 0.9;
 
 /// Adds degrees, and if need be recomputation, to a request that has no degree: those of the most
 /// promising plan that fits, or else of the one that needs least memory. Simulates nothing.
-[[nodiscard]] Plan choose_degrees(const Model& model, const Plan& request, const Machine& machine);
+/// A plan whose step is too long to simulate is passed over, with a warning.
+[[nodiscard]] Plan choose_degrees(const Model& model, const Plan& request, const Machine& machine,
+                                  Warnings& warnings);
 
 }  // namespace astra

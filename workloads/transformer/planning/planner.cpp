@@ -133,7 +133,8 @@ ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine
   ResolvedPlan resolved;
   resolved.chosen =
       std::max({request.tp, request.pp, request.dp, request.cp, request.ep, request.etp}) == 0;
-  const Plan with_degrees = resolved.chosen ? choose_degrees(model, request, machine) : request;
+  const Plan with_degrees =
+      resolved.chosen ? choose_degrees(model, request, machine, warnings) : request;
   check_plan(model, with_degrees, machine.npus);
   resolved.plan = complete_plan(model, with_degrees, machine.npus);
   resolved.plan.fast_domain = machine.fast_domain;
