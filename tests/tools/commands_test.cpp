@@ -193,6 +193,26 @@ TEST_F(Commands, TheStandInPrintsAFinishLineForEachRank) {
   EXPECT_EQ(astra(flags + "--num-queues-per-dim=3").status, 1);
 }
 
+TEST_F(Commands, TheStandInScalesTheEndpointDelayOfSubgroups) {
+  Workload pairs{.groups = {{"low", {0, 1}}, {"high", {2, 3}}}};
+  for (std::uint32_t rank = 0; rank < 4; ++rank) {
+    ProgramBuilder builder;
+    builder.collective("sum", CollectiveKind::all_reduce, 4_MB, rank / 2, {});
+    builder.add_rank_to(pairs);
+  }
+  write_chakra(pairs, "pairs");
+  scratch_.write("net.yml", "topology: [Switch]\nnpus_count: [4]\nbandwidth: [1]\nlatency: [50]");
+  scratch_.write("sys.json", R"({"all-reduce-implementation": ["ring"], "endpoint-delay": 10})");
+
+  // Two steps send 2 MB at 2^30 bytes a second over two links, for 1,862,745.149 ns each. The
+  // endpoint delay is paid in each, and once at the start.
+  EXPECT_THAT(astra("--workload-configuration=pairs --comm-group-configuration=pairs.json "
+                    "--system-configuration=sys.json --network-configuration=net.yml "
+                    "--injection-scale=5")
+                  .out,
+              HasSubstr("sys[3] finished, 3725640 cycles"));
+}
+
 TEST_F(Commands, TwoQueuesUseBothDirectionsOfARing) {
   // Each chunk sends 6 * 0.5 MB at 2^30 bytes a second, for 2,793,968 ns.
   scratch_.write("net.yml", "topology: [Ring]\nnpus_count: [4]\nbandwidth: [1]\nlatency: [0]");
