@@ -4,12 +4,33 @@
 #include "backends/queueing_network.hpp"
 
 namespace astra {
+namespace {
+
+struct BackendRow {
+  BackendTraits traits;
+  std::unique_ptr<Network> (*make)(const Fabric&);
+};
+
+template <typename Kind, auto... Arguments>
+std::unique_ptr<Network> construct(const Fabric& fabric) {
+  return std::make_unique<Kind>(fabric, Arguments...);
+}
+
+/// By `Backend`.
+constexpr auto kBackendRows = std::to_array<BackendRow>({
+    {{.shares_links = false, .folds = true},
+     construct<FlowNetwork, FlowNetwork::Sharing::within_owner>},
+    {{.whole_messages = true}, construct<QueueingNetwork>},
+    {{.folds = true, .fitted = true}, construct<FlowNetwork, FlowNetwork::Sharing::among_all>},
+});
+static_assert(kBackendRows.size() == kBackends.size());
+
+}  // namespace
+
+const BackendTraits& traits_of(Backend backend) { return kBackendRows[index_of(backend)].traits; }
 
 std::unique_ptr<Network> make_network(Backend backend, const Fabric& fabric) {
-  if (backend == Backend::queueing) return std::make_unique<QueueingNetwork>(fabric);
-  return std::make_unique<FlowNetwork>(fabric, backend == Backend::flow
-                                                   ? FlowNetwork::Sharing::among_all
-                                                   : FlowNetwork::Sharing::within_owner);
+  return kBackendRows[index_of(backend)].make(fabric);
 }
 
 }  // namespace astra

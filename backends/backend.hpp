@@ -21,6 +21,26 @@ constexpr auto kBackends = std::to_array<Named<Backend>>({
     {"flow", Backend::flow},
 });
 
+/// What the rest of the simulator may assume of a backend. Code asks these, never which one it is.
+struct BackendTraits {
+  /// Transfers of different collectives and sends contend for a link.
+  bool shares_links = true;
+  /// Transfers whose footprints have no link in common can still delay each other, as they do
+  /// through acknowledgements, a switch's shared memory and pause frames.
+  bool couples_links = false;
+  /// Parts of a run that are alike take the same time, so one of them may stand for all.
+  bool folds = false;
+  /// It moves each message whole along one path, and so cannot play a phase as one transfer.
+  bool whole_messages = false;
+  /// It forwards between ports, on paths that it chooses as it runs. Its fabric needs a `PortGraph`
+  /// and the streams of each footprint. A footprint's loads are then only an estimate.
+  bool forwards = false;
+  /// The constants of the training stacks were fitted on it.
+  bool fitted = false;
+};
+
+[[nodiscard]] const BackendTraits& traits_of(Backend backend);
+
 /// The fabric must outlive the network, and not change.
 [[nodiscard]] std::unique_ptr<Network> make_network(Backend backend, const Fabric& fabric);
 

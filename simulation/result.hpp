@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -80,6 +81,7 @@ struct Result {
   Grain grain{};  ///< As played: the queueing backend always plays messages.
   std::vector<CollectiveUse> collectives;  ///< Most bytes first.
   std::vector<AxisUse> axes;
+  std::shared_ptr<const NetworkCounters> counters;  ///< Null unless the backend counts.
   Explanation explanation;
 
   // What was simulated, once the shortcuts had their say.

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/engine/engine.hpp"
+#include "simulation/analysis/counted.hpp"
 #include "simulation/analysis/explain.hpp"
 #include "simulation/analysis/link_use.hpp"
 #include "simulation/analysis/stall.hpp"
@@ -22,10 +23,10 @@ constexpr double kMaxTransfers = 3e10;
 constexpr std::int64_t kMaxTasks = 400'000'000;
 
 bool remembers(const Settings& settings) {
-  return settings.shortcuts && settings.backend == Backend::analytical;
+  return settings.shortcuts && !traits_of(settings.backend).shares_links;
 }
 
-Outcome play_graph(const Settings& settings, const ExecutionGraph& graph,
+Outcome play_graph(const Settings& settings, const ExecutionGraph& graph, Result& result,
                    const OnProgress& progress) {
   std::int64_t tasks = 0;
   for (const RankSetup& rank : graph.ranks) tasks += std::ssize(graph.programs[rank.program].tasks);
@@ -40,7 +41,9 @@ Outcome play_graph(const Settings& settings, const ExecutionGraph& graph,
   }
   const auto network = make_network(settings.backend, graph.fabric);
   const auto spare = remembers(settings) ? make_network(settings.backend, graph.fabric) : nullptr;
-  return play(graph, *network, spare.get(), progress);
+  Outcome outcome = play(graph, *network, spare.get(), progress);
+  result.counters = network->counters();
+  return outcome;
 }
 
 /// The folded graph, if shortcuts are on and it can be folded. Otherwise notes in `result` why not.
@@ -50,15 +53,18 @@ std::optional<Folded> try_folding(const Settings& settings, const ExecutionGraph
     result.not_folded_because = "shortcuts are off";
   } else if (result.grain == Grain::messages) {
     result.not_folded_because = "the grain is messages";
+  } else if (!traits_of(settings.backend).folds) {
+    result.not_folded_because = "on this backend, ranks that are alike take different times";
   } else {
-    auto folding = fold(graph, settings.backend == Backend::flow);
+    auto folding = fold(graph, traits_of(settings.backend).shares_links);
     if (auto* folded = std::get_if<Folded>(&folding)) return std::move(*folded);
     result.not_folded_because = std::get<std::string_view>(folding);
   }
   return std::nullopt;
 }
 
-Outcome play_in_full(const Settings& settings, Lowered& lowered, const OnProgress& progress) {
+Outcome play_in_full(const Settings& settings, Lowered& lowered, Result& result,
+                     const OnProgress& progress) {
   double transfers = lowered.transfers;
   if (remembers(settings)) {
     // At the least, each collective that has no stand-in is played once.
@@ -75,7 +81,7 @@ Outcome play_in_full(const Settings& settings, Lowered& lowered, const OnProgres
                                  transfers, kMaxTransfers),
                      "use --grain phases on the flow or the analytical backend, or fewer chunks"};
   }
-  return play_graph(settings, lowered.graph, progress);
+  return play_graph(settings, lowered.graph, result, progress);
 }
 
 std::vector<AxisUse> traffic_of(const Settings& settings, const Topology& topology,
@@ -133,11 +139,11 @@ Result run_jobs(const Settings& settings, const Topology& topology, std::span<co
   result.axes = traffic_of(settings, topology, jobs, links);
 
   std::optional<Folded> folded = try_folding(settings, lowered.graph, result);
-  Outcome outcome = folded ? play_graph(settings, folded->graph, progress)
-                           : play_in_full(settings, lowered, progress);
+  Outcome outcome = folded ? play_graph(settings, folded->graph, result, progress)
+                           : play_in_full(settings, lowered, result, progress);
   if (folded && !outcome.succeeded()) {
     folded.reset();  // So that the failure names real ranks.
-    outcome = play_in_full(settings, lowered, progress);
+    outcome = play_in_full(settings, lowered, result, progress);
   }
   if (!outcome.succeeded()) report_stall(jobs, outcome);
   result.simulated_ranks = size32(outcome.ranks);
@@ -151,6 +157,7 @@ Result run_jobs(const Settings& settings, const Topology& topology, std::span<co
     first_rank += size32(job.npus);
   }
   if (details != nullptr) result.explanation = explain(playback, result, *details);
+  use_counters(result);
   return result;
 }
 

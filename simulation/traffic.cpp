@@ -19,7 +19,7 @@ struct RoutedFlows {
 
 RoutedFlows route_flows(const Topology& topology, Backend backend, std::span<const Flow> flows) {
   RoutedFlows routed;
-  Router router{topology, backend == Backend::queueing, routed.fabric};
+  Router router{topology, traits_of(backend).whole_messages, routed.fabric};
   std::vector<double> bytes;
   for (const Flow& flow : flows) {
     routed.footprints.push_back(router.between(flow.src, flow.dst));

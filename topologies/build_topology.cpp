@@ -52,7 +52,8 @@ class StackedTopology final : public Topology {
       const std::uint32_t group = npus_ / stack.endpoints();
       const Divisor span{group * stack.layers().back().span.value()};
       const auto cables = std::make_shared<const LiveStack>(std::move(stack), spec.faults);
-      sections_.push_back({Divisor{group}, span, cables, pool(cables, spec.faults)});
+      sections_.push_back(
+          {Divisor{group}, span, cables, spec.pooled ? pool(cables, spec.faults) : cables});
       sections_.back().pools->require_connected();
     }
   }
@@ -67,6 +68,16 @@ class StackedTopology final : public Topology {
     const auto [stack, wire] = find(id);
     if (stack == nullptr) return {};
     return {stack->vertex_name(wire.src), stack->vertex_name(wire.dst)};
+  }
+
+  [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> link_vertices(LinkId id) const override {
+    std::uint32_t first = sections_.front().group.value() == 1 ? 0 : npus_;
+    for (const Section& section : sections_) {
+      const LayerStack& stack = section.cables->healthy();
+      if (const auto wire = stack.wire(id)) return {first + wire->src, first + wire->dst};
+      first += stack.vertex_count();
+    }
+    return {kNone, kNone};
   }
 
   [[nodiscard]] Bandwidth injection(NpuId npu) const override {
@@ -96,6 +107,14 @@ class StackedTopology final : public Topology {
     route.latency = {};
     for_each_section(src, dst, [&](const Section& section, auto from, auto to) {
       section.pools->spray(from, to, route);
+    });
+  }
+
+  void next_hops(NpuId src, NpuId dst, Route& route) const override {
+    route.hops.clear();
+    route.latency = {};
+    for_each_section(src, dst, [&](const Section& section, auto from, auto to) {
+      section.cables->spray(from, to, route);
     });
   }
 

@@ -86,7 +86,7 @@ struct DimensionSpec {
   bool folds_directions = false;      ///< Ring: each direction was given the bandwidth of both.
 };
 
-enum class Routing : std::uint8_t { spray, ecmp };
+enum class Routing : std::uint8_t { spray, ecmp, adaptive };
 
 constexpr auto kRoutings = std::to_array<Named<Routing>>({
     {"spray", Routing::spray},
@@ -107,6 +107,8 @@ struct NetworkSpec {
   std::vector<DimensionSpec> dimensions;  ///< Innermost first.
   Routing routing = Routing::spray;
   std::vector<LinkFault> faults;
+  std::uint32_t queue_pairs = 1;  ///< Under ECMP: a message is cut into so many, each hashed alone.
+  bool pooled = true;  ///< Links that spraying loads alike may be one, unless routes are pinned.
 };
 
 /// One line for people: "torus of 4x4x8, 300 GB/s per NPU each way, 1 us per link". A GB is

@@ -58,6 +58,8 @@ class Topology {
   [[nodiscard]] virtual Link link(LinkId id) const = 0;
   /// The link's ends as users name them: "3", "s0", "rail.leaf2".
   [[nodiscard]] virtual std::pair<std::string, std::string> link_ends(LinkId id) const = 0;
+  /// The ends of a single link as numbers: the NPUs have their own, and the rest follow them.
+  [[nodiscard]] virtual std::pair<std::uint32_t, std::uint32_t> link_vertices(LinkId id) const = 0;
   /// The sum of the NPU's outgoing links. An uplink that its group shares counts in full.
   [[nodiscard]] virtual Bandwidth injection(NpuId npu) const = 0;
   /// Every line of NPUs along an axis has the same links: there is no fault, and no logical axis.
@@ -68,6 +70,10 @@ class Topology {
   /// Replaces `route` with the way from `src` to `dst` under the routing setting: sprayed over all
   /// equal paths, or hashed to one of them. It has no hops if the two are one NPU.
   virtual void route(NpuId src, NpuId dst, Route& route) const = 0;
+
+  /// For a network that forwards packets: the route as it would be sprayed, over single links. A
+  /// vertex's next hops are the links of it that leave that vertex.
+  virtual void next_hops(NpuId src, NpuId dst, Route& route) const = 0;
 
   /// For a network that moves whole messages: how many paths they may take in turn (one under
   /// ECMP), and path number `turn` modulo that count, over single links. Neighbouring senders

@@ -6,12 +6,14 @@
 
 namespace astra {
 
-void CollectivePlayer::open(std::uint32_t owner, std::uint32_t collective) {
+void CollectivePlayer::open(std::uint32_t owner, std::uint32_t collective,
+                            std::uint32_t traffic_class) {
   if (owner >= runs_.size()) runs_.resize(owner + 1);
   Run& run = runs_[owner];
   const Plan& plan = graph_.plan_of(collective);
   run.plan = &plan;
   run.routes = graph_.routes_of(collective).data();
+  run.traffic_class = traffic_class;
   run.stages.clear();
   run.steps.clear();
   for (const Plan::Stage& stage : plan.stages) {
@@ -195,7 +197,7 @@ inline void CollectivePlayer::transmit(const Run& run, TransferId id, const Plan
   if (send.rounds > 1) {
     delay = checked_sum(delay, checked_product(graph_.fabric.latency(footprint), send.rounds - 1));
   }
-  network_.start(now_, {id, footprint, send.size, delay, send.rate_cap});
+  network_.start(now_, {id, footprint, send.size, delay, send.rate_cap, run.traffic_class});
   ++transfers_;
 }
 

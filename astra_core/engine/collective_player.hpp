@@ -24,7 +24,7 @@ class CollectivePlayer {
       : graph_{graph}, network_{network} {}
 
   /// Before the first member starts. The owner id is free again once the last has finished.
-  void open(std::uint32_t owner, std::uint32_t collective);
+  void open(std::uint32_t owner, std::uint32_t collective, std::uint32_t traffic_class = 0);
   void start(Time now, std::uint32_t owner, std::uint32_t member);
 
   /// Ignores transfers whose stage is `kNone`, which are not a collective's.
@@ -75,6 +75,7 @@ class CollectivePlayer {
   struct Run {
     const Plan* plan = nullptr;
     const FootprintId* routes = nullptr;
+    std::uint32_t traffic_class = 0;
     std::vector<StageState> stages;
     std::vector<StepState> steps;
     std::vector<Channel> channels;          ///< By lane and route.

@@ -176,9 +176,11 @@ Outcome Engine::run(const OnProgress& progress) {
   std::uint32_t instants = 0;
   for (settle_instant(); !outcome_.disagreement; settle_instant()) {
     if (instants++ % kInstantsPerReport == 0) progress("nodes", tasks_ended_, waits_.size());
-    const std::optional<Time> network_event = network_.next_event();
-    std::optional<Time> next = earlier(network_event, player_.next_event());
+    std::optional<Time> next = player_.next_event();
     if (!events_.empty()) next = earlier(next, events_.next_time());
+    network_.run_ahead(next.value_or(Time::max()));
+    const std::optional<Time> network_event = network_.next_event();
+    next = earlier(network_event, next);
     if (!next) {
       find_stalls();
       break;
@@ -360,7 +362,9 @@ void Engine::send(TaskId id) {
   for (const std::uint32_t rank : {id.rank, box.receiver}) {
     if (rank != kNone) ranks_[rank].activity.begin_transfer(now_, task(id).account);
   }
-  network_.start(now_, {{owner, kNone, 0}, box.footprint, box.size, box.delay, box.rate_cap});
+  network_.start(
+      now_,
+      {{owner, kNone, 0}, box.footprint, box.size, box.delay, box.rate_cap, task(id).account});
   ++outcome_.transfers;
 }
 
@@ -433,7 +437,8 @@ void Engine::launch(std::uint32_t owner) {
                    {Event::Kind::member_ends, owner, member});
     }
   } else {
-    if (!operation.playing) player_.open(owner, operation.collective);
+    if (!operation.playing)
+      player_.open(owner, operation.collective, task(operation.first).account);
     operation.playing = true;
     for (const std::uint32_t member : operation.starting) player_.start(now_, owner, member);
   }

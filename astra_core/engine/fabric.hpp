@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "astra_core/ids.hpp"
 #include "astra_core/units.hpp"
 
 namespace astra {
+
+class PortGraph;
 
 enum class ResourceId : std::uint32_t {};
 enum class FootprintId : std::uint32_t {};
@@ -24,6 +28,15 @@ struct Load {
   ResourceId resource{};
   double weight = 1;
   friend bool operator==(const Load&, const Load&) = default;
+};
+
+/// The ends of one of a footprint's streams, which carries `weight` times a transfer's size.
+struct StreamEnds {
+  NpuId src{};
+  NpuId dst{};
+  double weight = 1;
+  std::uint32_t via = kNone;      ///< A vertex of the port graph that its data must cross,
+  std::uint32_t ack_via = kNone;  ///< and one that its acknowledgements must.
 };
 
 /// All that a network knows: the resources, and the footprints that transfers leave on them.
@@ -53,6 +66,20 @@ class Fabric {
     footprints_[index_of(first)].equal_paths = count;
   }
 
+  /// For a network that forwards between ports. Whoever then adds a footprint gives its streams.
+  void set_ports(std::shared_ptr<const PortGraph> ports) { ports_ = std::move(ports); }
+  /// Adds to the footprint that is added next. The weights of one pair add up, and may cancel.
+  void add_stream(const StreamEnds& stream) {
+    if (!ports_) return;
+    streams_.resize(footprints_.size() + 1);
+    streams_.back().push_back(stream);
+  }
+
+  [[nodiscard]] const PortGraph* ports() const { return ports_.get(); }
+  [[nodiscard]] std::span<const StreamEnds> streams(FootprintId id) const {
+    if (index_of(id) >= streams_.size()) return {};
+    return streams_[index_of(id)];
+  }
   [[nodiscard]] std::span<const Resource> resources() const { return resources_; }
   [[nodiscard]] const Resource& resource(ResourceId id) const { return resources_[index_of(id)]; }
   [[nodiscard]] std::uint32_t footprint_count() const { return size32(footprints_); }
@@ -77,6 +104,8 @@ class Fabric {
   std::vector<Resource> resources_;
   std::vector<Footprint> footprints_;
   std::vector<std::vector<Load>> blocks_;
+  std::shared_ptr<const PortGraph> ports_;
+  std::vector<std::vector<StreamEnds>> streams_;  ///< By footprint; none without ports.
 };
 
 }  // namespace astra

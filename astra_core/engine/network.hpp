@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -8,6 +9,8 @@
 #include "astra_core/units.hpp"
 
 namespace astra {
+
+struct NetworkCounters;
 
 /// The caller's name for a transfer. A network looks only at the owner, and hands the rest back.
 struct TransferId {
@@ -19,10 +22,12 @@ struct TransferId {
 
 struct Transfer {
   TransferId id;
-  FootprintId footprint{};
-  Bytes size;    ///< Of one sender-to-receiver stream; may be zero.
+  FootprintId footprint{};  ///< Gives its links and, to a network that forwards, its ends.
+  Bytes size;               ///< Of one sender-to-receiver stream; may be zero.
   Time delay{};  ///< Follows the last byte, as the footprint's latency does, and holds nothing.
   Bandwidth rate_cap;  ///< Zero for none.
+  /// A small number by which counters tell kinds of traffic apart. The engine gives the account.
+  std::uint32_t traffic_class = 0;
 };
 
 struct Arrival {
@@ -44,11 +49,17 @@ class Network {
 
   /// `now` never goes back, and never passes `next_event()`.
   virtual void start(Time now, const Transfer& transfer) = 0;
+  /// Promises that nothing starts before `until`, unless a transfer is first reported. A network
+  /// with many events of its own can then play them in one go. It may precede `next_event()`.
+  virtual void run_ahead(Time /*until*/) {}
   /// Asked after all the starts of an instant, so a burst costs one solve. It may be that instant.
   [[nodiscard]] virtual std::optional<Time> next_event() = 0;
   /// Called with the answer of `next_event()`. The lists may be empty, and stay valid until the
   /// next call of this function, whatever is started meanwhile.
   [[nodiscard]] virtual Progress advance_to(Time now) = 0;
+
+  /// Asked once, when there are no more events. Null where the footprints say all.
+  [[nodiscard]] virtual std::shared_ptr<const NetworkCounters> counters() { return nullptr; }
 };
 
 }  // namespace astra

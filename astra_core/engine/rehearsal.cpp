@@ -20,6 +20,7 @@ std::vector<Time> Rehearsal::play(std::uint32_t collective) {
   std::vector<Time> times(members);
   std::vector<CollectivePlayer::Finish> finished;
   for (std::size_t left = members; left > 0; left -= finished.size()) {
+    network_.run_ahead(player_.next_event().value_or(Time::max()));
     const std::optional<Time> network_event = network_.next_event();
     const std::optional<Time> next = earlier(network_event, player_.next_event());
     if (!next) throw std::logic_error{"a collective's plan stalls on its own"};

@@ -67,7 +67,7 @@ std::span<const CollectivePlan::Send> sends_of(const CollectivePlan::Phase& phas
 
 ExchangeBounds::ExchangeBounds(const Settings& settings, const Topology& topology)
     : has_phases_{played_grain(settings) == Grain::phases},
-      shares_links_{settings.backend != Backend::analytical},
+      shares_links_{traits_of(settings.backend).shares_links},
       exchanges_{settings, topology, graph_, ignored_} {}
 
 std::uint32_t ExchangeBounds::group(std::vector<NpuId> npus, bool listed) {

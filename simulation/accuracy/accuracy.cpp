@@ -94,7 +94,7 @@ std::string_view unmeasured_condition(const Settings& settings, const Job& job, 
   if (job.timing == Timing::roofline || job.timing == Timing::replay) {
     return "this timing sets aside the model that was fitted";
   }
-  if (settings.backend != Backend::flow || settings.grain != Grain::phases) {
+  if (!traits_of(settings.backend).fitted || settings.grain != Grain::phases) {
     return "the constants were fitted with phases on the flow backend";
   }
   return {};

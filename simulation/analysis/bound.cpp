@@ -16,10 +16,11 @@ bool loads_are_certain(const Fabric& fabric) {
 
 class Bounds {
  public:
-  Bounds(const Playback& playback, Traffic& traffic)
+  Bounds(const Playback& playback, Traffic& traffic, const BackendTraits& backend)
       : playback_{playback},
         traffic_{traffic},
-        certain_{loads_are_certain(playback.lowered.graph.fabric)} {}
+        shares_links_{backend.shares_links},
+        certain_{!backend.forwards && loads_are_certain(playback.lowered.graph.fabric)} {}
 
   /// In seconds, as are the others.
   double busiest_slot() {
@@ -59,8 +60,8 @@ class Bounds {
   }
 
   /// The bytes are those of all jobs, and on the analytical backend they do not share the link.
-  [[nodiscard]] double busiest_link(Backend backend) const {
-    if (!certain_ || backend == Backend::analytical || playback_.jobs.size() > 1) return 0;
+  [[nodiscard]] double busiest_link() const {
+    if (!certain_ || !shares_links_ || playback_.jobs.size() > 1) return 0;
     double most = 0;
     for (const LinkUse& link : playback_.links) most = std::max(most, link.seconds());
     return most;
@@ -87,6 +88,7 @@ class Bounds {
 
   const Playback& playback_;
   Traffic& traffic_;
+  bool shares_links_;
   bool certain_;
   double longest_collective_ = 0;
 };
@@ -96,9 +98,9 @@ class Bounds {
 Time lower_bound(const Playback& playback, Traffic& traffic, Backend backend, std::uint32_t rank) {
   // Summed in floating point, a bound that is met exactly must not come out above the time.
   constexpr double kBelowRounding = 1 - 1e-9;
-  Bounds bounds{playback, traffic};
+  Bounds bounds{playback, traffic, traits_of(backend)};
   return from_seconds(kBelowRounding * std::max({bounds.busiest_slot(), bounds.longest_chain(rank),
-                                                 bounds.busiest_link(backend)}));
+                                                 bounds.busiest_link()}));
 }
 
 }  // namespace astra

@@ -22,7 +22,7 @@ Exchanges::Exchanges(const Settings& settings, const Topology& topology, Executi
       healthy_{build_healthy(settings)},
       nccl_{healthy_ ? *healthy_ : sprayed_, settings.cluster.collectives,
             settings.cluster.npu.name},
-      router_{topology, settings.backend == Backend::queueing, graph.fabric},
+      router_{topology, traits_of(settings.backend).whole_messages, graph.fabric},
       table_{topology,
              sprayed_,
              settings.cluster.collectives,

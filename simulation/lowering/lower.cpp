@@ -183,7 +183,7 @@ class Lowering {
 }  // namespace
 
 Grain played_grain(const Settings& settings) {
-  return settings.backend == Backend::queueing ? Grain::messages : settings.grain;
+  return traits_of(settings.backend).whole_messages ? Grain::messages : settings.grain;
 }
 
 Lowered lower(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,

@@ -32,6 +32,14 @@ FootprintId Router::between(NpuId src, NpuId dst) {
 void Router::add_stream(NpuId src, NpuId dst, double weight) {
   topology_.route(src, dst, route_);
   add_route(weight);
+  fabric_.add_stream({src, dst, weight});
+}
+
+FootprintId Router::along(const Route& route, const StreamEnds& ends) {
+  route_ = route;
+  add_route(ends.weight);
+  fabric_.add_stream(ends);
+  return finish();
 }
 
 void Router::add_route(double weight) {

@@ -19,6 +19,8 @@ class Router {
 
   /// The footprint of one message.
   [[nodiscard]] FootprintId between(NpuId src, NpuId dst);
+  /// The footprint of one message whose route the caller has chosen.
+  [[nodiscard]] FootprintId along(const Route& route, const StreamEnds& ends);
 
   /// Streams that are added move as one transfer, whose footprint `finish` returns.
   void add_stream(NpuId src, NpuId dst, double weight);

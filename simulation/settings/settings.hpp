@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@
 // Everything that decides a simulation, after flags, files and presets have had their say.
 
 namespace astra {
+
+struct TransportSettings;
 
 enum class Grain : std::uint8_t {
   messages,  ///< Every step of every member of a collective.
@@ -108,6 +111,7 @@ struct Settings {
   double speed_spread = 0;
   std::vector<SlowNpu> slow_npus;
   Backend backend = Backend::flow;
+  std::shared_ptr<const TransportSettings> transport;  ///< Null until one of its keys is given.
   Grain grain = Grain::phases;
   bool shortcuts = true;
   std::uint64_t seed = 1;
