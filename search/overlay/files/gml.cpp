@@ -7,7 +7,9 @@
 #include <fmt/core.h>
 #include <pugixml.hpp>
 
+#include "astra_core/error.hpp"
 #include "astra_core/limits.hpp"
+#include "astra_core/quantity.hpp"
 #include "astra_core/text.hpp"
 
 namespace astra::overlay {
