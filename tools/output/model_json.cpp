@@ -26,6 +26,7 @@ Json accuracy_json(const Accuracy& accuracy) {
 Json planned_model_json(const PlannedModel& planned) {
   const auto& [model, resolved, accuracy] = planned;
   return {{"peak_memory_bytes", resolved.memory.peak().count},
+          {"required_memory_bytes", resolved.memory.required.count},
           {"fits_in_memory", resolved.fits},
           {"model",
            {{"name", model.name},
@@ -58,6 +59,8 @@ Json plan_json(const ResolvedPlan& resolved) {
           {"recompute", name_of(plan.recompute, kRecomputations)},
           {"pipeline_schedule", name_of(plan.pipeline_schedule, kPipelineSchedules)},
           {"precision", name_of(plan.precision, kPrecisions)},
+          {"order", describe_order(plan.order)},
+          {"layers_by_chunk", resolved.memory.layers},
           {"stack", plan.stack.name}};
 }
 

@@ -43,7 +43,8 @@ std::string memory_use_text(const ResolvedPlan& resolved, Bytes capacity) {
   if (capacity == Bytes{}) {
     return fmt::format("{} {}; the NPU's memory is not given", format_size(memory.peak()), place);
   }
-  return fmt::format("{} of {} {}: {}", format_size(memory.peak()), format_size(capacity), place,
+  return fmt::format("{} {}, {} of {} with the runtime: {}", format_size(memory.peak()), place,
+                     format_size(memory.required), format_size(capacity),
                      resolved.fits ? "fits" : "DOES NOT FIT");
 }
 

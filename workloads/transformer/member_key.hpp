@@ -72,6 +72,11 @@ struct KeysOf {
     return custom<Member, parse_time, print_time>(name, help);
   }
 
+  template <Bytes T::* Member>
+  static constexpr MemberKey<T> size(std::string_view name, std::string_view help) {
+    return custom<Member, parse_size, print_size>(name, help);
+  }
+
   template <auto Member, const auto& Table>
   static constexpr MemberKey<T> choice(std::string_view name, std::string_view help) {
     return {name, help,
@@ -93,6 +98,7 @@ struct KeysOf {
   static std::string print_plain(V value) {
     return fmt::format("{}", value);
   }
+  static std::string print_size(Bytes value) { return fmt::format("{} B", value.count); }
   /// Unlike `format_time`, it keeps every digit.
   static std::string print_time(Time value) {
     return value >= 1s ? fmt::format("{} s", to_seconds(value))

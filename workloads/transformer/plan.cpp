@@ -49,12 +49,16 @@ AxisOrder parse_axis_order(const Field& field) {
   return order;
 }
 
-std::string print_axis_order(const AxisOrder& order) {
-  std::string text;
-  for (const ParallelAxis axis : order) {
-    text += fmt::format("{}{}", text.empty() ? "" : "-", name_of(axis, kAxisAbbreviations));
-  }
-  return text;
+void set_axis_order(Plan& plan, const Field& field) {
+  const bool open = same_name(field.text, "auto");
+  plan.order = open ? kPipelineOutermost : parse_axis_order(field);
+  plan.default_order_given = !open && plan.order == kPipelineOutermost;
+}
+
+void set_zero_stage(Plan& plan, const Field& field) {
+  const bool open = same_name(field.text, "auto");
+  plan.zero = open ? Zero::optimizer : parse_choice(field, kZeroStages);
+  plan.default_zero_given = !open && plan.zero == Zero::optimizer;
 }
 
 LayerParts parse_layer_parts(const Field& field) {
@@ -72,9 +76,15 @@ std::string print_layer_parts(LayerParts parts) {
   return text;
 }
 
-std::string print_bucket_size(Bytes size) { return fmt::format("{} B", size.count); }
-
 }  // namespace
+
+std::string describe_order(const AxisOrder& order) {
+  std::string text;
+  for (const ParallelAxis axis : order) {
+    text += fmt::format("{}{}", text.empty() ? "" : "-", name_of(axis, kAxisAbbreviations));
+  }
+  return text;
+}
 
 std::span<const MemberKey<Plan>> plan_keys() {
   using K = KeysOf<Plan>;
@@ -96,8 +106,12 @@ std::span<const MemberKey<Plan>> plan_keys() {
       K::custom<&Plan::selective_parts, parse_layer_parts, print_layer_parts>(
           "selective_parts",
           "What is selected: any of attention+norms+activation+projections+feed_forward"),
-      K::choice<&Plan::zero, kZeroStages>(
-          "zero", "Shards nothing (0), optimiser state (1), gradients too (2), or all (3, fsdp)"),
+      MemberKey<Plan>{
+          "zero", "Shards nothing (0), optimiser state (1), gradients too (2), or all (3, fsdp)",
+          set_zero_stage,
+          [](const Plan& plan) {
+            return std::string{plan.gives_zero() ? name_of(plan.zero, kZeroStages) : "auto"};
+          }},
       K::choice<&Plan::precision, kPrecisions>("precision",
                                                "Of the layers' multiplies: bf16, fp16 or fp8"),
       K::choice<&Plan::gradient_precision, kGradientPrecisions>(
@@ -110,6 +124,11 @@ std::span<const MemberKey<Plan>> plan_keys() {
           "first_chunk_layers", "Layers in the pipeline's chunk that has the embedding"),
       K::count_or_auto<&Plan::last_chunk_layers, 0, kMaxLayers, kNone>(
           "last_chunk_layers", "Layers in the pipeline's chunk that has the loss"),
+      K::choice<&Plan::layer_split, kLayerSplits>(
+          "layer_split", "How layers that divide among the chunks are shared: time or even"),
+      K::flag<&Plan::scatter_activations>(
+          "scatter_activations",
+          "Without sequence parallelism, a tensor rank sends only its share to the next stage"),
       K::flag<&Plan::sequence_parallel>("sequence_parallel",
                                         "Tensor parallelism also splits norms and residuals"),
       K::flag<&Plan::flash_attention>("flash_attention", "Attention never stores its scores"),
@@ -119,9 +138,12 @@ std::span<const MemberKey<Plan>> plan_keys() {
           "expert_dispatch", "The copies of a token that are sent: per-expert or per-node"),
       K::number<&Plan::expert_imbalance, parse_share>(
           "expert_imbalance", "How far the busiest rank's experts are above the mean load"),
-      K::custom<&Plan::order, parse_axis_order, print_axis_order>(
-          "order", "The order of the parallel axes over ranks, innermost first"),
-      K::custom<&Plan::bucket_size, parse_size, print_bucket_size>(
+      MemberKey<Plan>{
+          "order", "The order of the parallel axes over ranks, innermost first", set_axis_order,
+          [](const Plan& plan) {
+            return plan.gives_order() ? describe_order(plan.order) : std::string{"auto"};
+          }},
+      K::size<&Plan::bucket_size>(
           "bucket_size",
           "Layers are reduced and gathered together until their gradients fill this"),
       K::count<&Plan::prefetch, 0, kMaxLayers>("prefetch", "Buckets that ZeRO 3 gathers ahead"),

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "astra_core/ids.hpp"
 #include "astra_core/names.hpp"
@@ -68,6 +69,14 @@ constexpr auto kPipelineSchedules = std::to_array<Named<PipelineSchedule>>({
     {"interleaved", PipelineSchedule::interleaved},
 });
 
+/// How layers that divide among a pipeline's chunks are shared. Any others are shared by time.
+enum class LayerSplit : std::uint8_t { time, even };
+
+constexpr auto kLayerSplits = std::to_array<Named<LayerSplit>>({
+    {"time", LayerSplit::time},
+    {"even", LayerSplit::even},
+});
+
 enum class ContextExchange : std::uint8_t { ring, all_to_all };
 
 constexpr auto kContextExchanges = std::to_array<Named<ContextExchange>>({
@@ -104,6 +113,17 @@ constexpr auto kTensorOverlaps = std::to_array<Named<TensorOverlap>>({
 /// The axis along which neighbouring ranks differ comes first.
 using AxisOrder = std::array<ParallelAxis, 5>;
 
+/// Megatron's two orders: its default, and the one that keeps each pipeline together.
+constexpr AxisOrder kPipelineOutermost{ParallelAxis::tensor, ParallelAxis::context,
+                                       ParallelAxis::expert, ParallelAxis::data,
+                                       ParallelAxis::pipeline};
+constexpr AxisOrder kDataOutermost{ParallelAxis::tensor, ParallelAxis::context,
+                                   ParallelAxis::expert, ParallelAxis::pipeline,
+                                   ParallelAxis::data};
+
+/// "tp-cp-ep-dp-pp".
+[[nodiscard]] std::string describe_order(const AxisOrder& order);
+
 /// How a model is trained. `plan_keys()` says what each member means.
 struct Plan {
   // Left at 0, or automatic, these are for `resolve_plan` to settle.
@@ -127,13 +147,14 @@ struct Plan {
   PipelineSchedule pipeline_schedule = PipelineSchedule::one_forward_one_backward;
   std::uint32_t first_chunk_layers = kNone;
   std::uint32_t last_chunk_layers = kNone;
+  LayerSplit layer_split = LayerSplit::time;
   bool sequence_parallel = true;
+  bool scatter_activations = true;
   bool flash_attention = true;
   ContextExchange context_exchange = ContextExchange::ring;
   ExpertDispatch expert_dispatch = ExpertDispatch::per_expert;
   double expert_imbalance = 0;
-  AxisOrder order{ParallelAxis::tensor, ParallelAxis::context, ParallelAxis::expert,
-                  ParallelAxis::data, ParallelAxis::pipeline};
+  AxisOrder order = kPipelineOutermost;
 
   Bytes bucket_size = 128_MiB;
   std::uint32_t prefetch = 1;
@@ -144,8 +165,18 @@ struct Plan {
   bool overlap_pipeline = true;
 
   Stack stack;
+  // These two tell a default that was asked for, which a search must hold, from one left open.
+  bool default_zero_given = false;
+  bool default_order_given = false;
   /// Ranks that share the fastest network. It is no key: `resolve_plan` takes the machine's.
   std::uint32_t fast_domain = 8;
+
+  // Of a request.
+  [[nodiscard]] bool gives_a_degree() const { return (tp | pp | dp | cp | ep | etp) != 0; }
+  [[nodiscard]] bool gives_zero() const { return default_zero_given || zero != Zero::optimizer; }
+  [[nodiscard]] bool gives_order() const {
+    return default_order_given || order != kPipelineOutermost;
+  }
 
   // Of a resolved plan.
   [[nodiscard]] std::uint32_t stage_ranks() const { return tp * cp * dp; }

@@ -30,6 +30,14 @@ std::span<const MemberKey<Stack>> stack_keys() {
           "exchange_traffic", "Bytes of memory traffic that a byte exchanged costs compute"),
       K::time<&Stack::step_overhead>("step_overhead",
                                      "Once a step: for data, the gradient norm and logging"),
+      K::choice<&Stack::framework, kFrameworks>(
+          "framework", "Whose rules say which plans would start: megatron, fsdp or any"),
+      K::size<&Stack::runtime_memory>("runtime_memory",
+                                      "What the driver and the runtime take of an NPU's memory"),
+      K::size<&Stack::group_memory>("group_memory",
+                                    "The communication buffers of each group that a rank is in"),
+      K::number<&Stack::fragmentation, parse_share>(
+          "fragmentation", "Memory that the allocator cannot use, as a share of the tensors"),
   };
   return kKeys;
 }

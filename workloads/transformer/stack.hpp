@@ -1,15 +1,27 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <span>
 #include <string>
 
+#include "astra_core/names.hpp"
 #include "astra_core/units.hpp"
 #include "workloads/transformer/member_key.hpp"
 
 namespace astra {
 
+/// Whose rules say which plans would start.
+enum class Framework : std::uint8_t { any, megatron, fsdp };
+
+constexpr auto kFrameworks = std::to_array<Named<Framework>>({
+    {"any", Framework::any},
+    {"megatron", Framework::megatron},
+    {"fsdp", Framework::fsdp},
+});
+
 /// The constants of the training software. `stack_keys()` says what each means. As they stand here,
-/// the software costs nothing; settings start from a preset instead.
+/// the software costs no time; settings start from a preset instead.
 struct Stack {
   std::string name;
   double kernel_speed = 1;
@@ -17,6 +29,11 @@ struct Stack {
   Time launch_time{};
   double exchange_traffic = 0;
   Time step_overhead{};
+  Framework framework = Framework::any;
+  // docs/models.md has the sources of these three.
+  Bytes runtime_memory = 2_GiB;
+  Bytes group_memory = 600_MiB;
+  double fragmentation = 0.02;
   friend bool operator==(const Stack&, const Stack&) = default;
 };
 

@@ -263,7 +263,7 @@ TEST(PlanResolution, WarnsByHowMuchAPlanDoesNotFitAndWhatWouldHelp) {
   const ResolvedPlan resolved =
       resolve_plan(preset_model("llama3-70b"), {.tp = 4}, h100_machine(256), warnings);
   EXPECT_FALSE(resolved.fits);
-  const Bytes excess{resolved.memory.peak().count - (80_GiB).count};
+  const Bytes excess{resolved.memory.required.count - (80_GiB).count};
   EXPECT_THAT(warnings.list(), ElementsAre(AllOf(HasSubstr(format_size(excess) + " more"),
                                                  HasSubstr("would fit with"))));
 }

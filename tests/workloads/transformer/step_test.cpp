@@ -179,18 +179,6 @@ TEST(GeneratedGroups, FollowTheOrderOfTheAxes) {
   EXPECT_EQ(swapped.ranks[4].program, 1);
 }
 
-TEST(PipelineLayers, ThatDoNotDivideSpareTheChunksAtTheEnds) {
-  const std::vector<std::uint32_t> layers =
-      layers_by_chunk(preset_model("llama3-405b"), {.pp = 16, .vpp = 1});
-  EXPECT_EQ(layers.front(), 7);
-  EXPECT_EQ(layers.back(), 7);
-  EXPECT_THAT(std::span(layers).subspan(1, 14), Each(8));
-  EXPECT_THAT(layers_by_chunk(small_gpt(), {.pp = 5, .vpp = 2}),
-              ElementsAre(0, 1, 1, 1, 1, 1, 1, 1, 1, 0));
-  EXPECT_THAT(layers_by_chunk(small_gpt(), {.pp = 3, .vpp = 1, .last_chunk_layers = 1}),
-              ElementsAre(3, 4, 1));
-}
-
 /// Idle time over busy time, with free communication and layers as the only work.
 double bubble_of(Plan plan, std::uint32_t micro_batches) {
   Model model = small_gpt();

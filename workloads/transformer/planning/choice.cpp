@@ -32,7 +32,7 @@ struct PlanCandidate {
 double stage_balance(const Model& model, const Plan& plan) {
   const double all = flops_per_token(model, plan.seq_len);
   const double logits = 6.0 * model.hidden * model.vocabulary;
-  const std::vector<std::uint32_t> chunks = layers_by_chunk(model, plan);
+  const std::vector<std::uint32_t> chunks = layers_by_chunk(model, plan, {0, 1, 1, 0.5, 0});
   std::vector<double> stages(plan.pp);
   for (std::uint32_t i = 0; i < chunks.size(); ++i) {
     stages[i % plan.pp] += chunks[i] * (all - logits) / model.layers;

@@ -1,6 +1,7 @@
 #include "workloads/transformer/planning/memory.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "workloads/transformer/step/pipeline.hpp"
 
@@ -11,13 +12,16 @@ namespace {
 double most_saved_at_once(const PassOrder& order, const std::vector<double>& saved) {
   double held = 0;
   double most = 0;
-  for (std::uint32_t i = 0, end = order.settled_after(); i < end; ++i) {
+  for (std::uint32_t i = 0, end = order.size(); i < end; ++i) {
     const PipelinePass pass = order[i];
     held += pass.backward ? -saved[pass.chunk] : saved[pass.chunk];
     most = std::max(most, held);
   }
   return most;
 }
+
+/// A weight in fp32, and Adam's two moments.
+constexpr double kOptimizerBytes = 12;
 
 StageMemory stage_memory(const Plan& plan, const PipelineStage& stage, std::uint32_t index) {
   Weights weights;
@@ -49,23 +53,59 @@ StageMemory stage_memory(const Plan& plan, const PipelineStage& stage, std::uint
   const double gathered = 1 + (plan.overlap_parameters ? plan.prefetch : 0);
   return {.weights = whole_bytes(weight_bytes * held(Zero::weights, gathered)),
           .gradients = whole_bytes(plan.gradient_bytes() * held(Zero::gradients, 1)),
-          .optimizer = whole_bytes(12 * held(Zero::optimizer, 0)),  // A weight and two moments.
-          .activations = whole_bytes(most_saved_at_once({plan, index}, saved) + recomputed),
+          .optimizer = whole_bytes(kOptimizerBytes * held(Zero::optimizer, 0)),
+          .activations = whole_bytes(
+              most_saved_at_once(PassOrder{plan, index}.without_repeats(), saved) + recomputed),
           .workspace = whole_bytes(scratch)};
 }
 
 }  // namespace
 
+Bytes required_memory(const Model& model, const Plan& plan, Bytes peak) {
+  const bool has_experts = model.expert_layers() > 0;
+  const std::array sizes{plan.tp,
+                         plan.cp,
+                         plan.pp,
+                         plan.replicas(),
+                         plan.ep,
+                         plan.etp,
+                         has_experts ? plan.expert_replicas() : 1};
+  const auto groups = std::ranges::count_if(sizes, [](std::uint32_t size) { return size > 1; });
+  const Stack& stack = plan.stack;
+  return whole_bytes((static_cast<double>(peak.count) * (1 + stack.fragmentation)) +
+                     static_cast<double>(stack.runtime_memory.count) +
+                     (static_cast<double>(stack.group_memory.count) * static_cast<double>(groups)));
+}
+
 MemoryUse memory_use(const Model& model, const Plan& plan, const Npu& npu) {
-  const ModelBlocks blocks =
-      build_blocks(model, plan, {npu, plan}, busiest_expert_load(model, plan));
-  MemoryUse use;
-  for (const PipelineStage& stage : build_stages(model, plan, blocks)) {
+  return memory_use(model, plan,
+                    build_blocks(model, plan, {npu, plan}, busiest_expert_load(model, plan)));
+}
+
+MemoryUse memory_use(const Model& model, const Plan& plan, const ModelBlocks& blocks) {
+  MemoryUse use{.layers = layers_by_chunk(model, plan, compute_times(blocks))};
+  for (const PipelineStage& stage : build_stages(model, plan, blocks, use.layers)) {
     const std::uint32_t index = size32(use.stages);
     use.stages.push_back(stage_memory(plan, stage, index));
     if (use.stages.back().total() > use.peak()) use.fullest_stage = index;
   }
+  use.required = required_memory(model, plan, use.peak());
   return use;
+}
+
+Bytes least_peak(const Model& model, const Plan& plan, const ModelBlocks& blocks) {
+  const PerBlock counts = block_counts(model);
+  double bytes = 0;
+  for (std::size_t kind = 0; kind < blocks.size(); ++kind) {
+    const Weights& weights = blocks[kind].weights;
+    const auto held = [&](Zero sharded_from) {
+      return plan.zero < sharded_from ? weights.total() : weights.shard(plan);
+    };
+    bytes += counts[kind] *
+             ((2 * held(Zero::weights)) + (plan.gradient_bytes() * held(Zero::gradients)) +
+              (kOptimizerBytes * held(Zero::optimizer)) + blocks[kind].saved_bytes);
+  }
+  return whole_bytes(bytes / plan.pp);
 }
 
 }  // namespace astra

@@ -6,6 +6,7 @@
 #include "workloads/npu.hpp"
 #include "workloads/transformer/model.hpp"
 #include "workloads/transformer/plan.hpp"
+#include "workloads/transformer/step/block.hpp"
 
 namespace astra {
 
@@ -25,11 +26,26 @@ struct StageMemory {
 struct MemoryUse {
   std::vector<StageMemory> stages;
   std::uint32_t fullest_stage = 0;
+  Bytes required;  ///< The peak, with the runtime, communication buffers and fragmentation.
+  std::vector<std::uint32_t> layers;  ///< Of each chunk of the model.
 
   [[nodiscard]] Bytes peak() const { return stages[fullest_stage].total(); }
+  /// Any plan fits if the NPU's memory is unknown.
+  [[nodiscard]] bool fits(const Npu& npu) const {
+    return npu.memory == Bytes{} || required <= npu.memory;
+  }
 };
+
+/// What an NPU must have for a resolved plan whose tensors reach `peak`.
+[[nodiscard]] Bytes required_memory(const Model& model, const Plan& plan, Bytes peak);
 
 /// Of a resolved plan. It is cheap enough to call for thousands of plans.
 [[nodiscard]] MemoryUse memory_use(const Model& model, const Plan& plan, const Npu& npu);
+/// The same from the plan's blocks, at the busiest experts' load.
+[[nodiscard]] MemoryUse memory_use(const Model& model, const Plan& plan, const ModelBlocks& blocks);
+
+/// The peak is at least this, however the layers are split and interleaved: the mean stage with one
+/// micro-batch in flight.
+[[nodiscard]] Bytes least_peak(const Model& model, const Plan& plan, const ModelBlocks& blocks);
 
 }  // namespace astra

@@ -4,6 +4,8 @@
 
 #include "workloads/transformer/planning/choice.hpp"
 #include "workloads/transformer/planning/rules.hpp"
+#include "workloads/transformer/planning/stack_rules.hpp"
+#include "workloads/transformer/step/pipeline.hpp"
 
 namespace astra {
 namespace {
@@ -45,18 +47,19 @@ std::string memory_advice(const Model& model, const Plan& request, const Resolve
   std::string fitting;
   int advised = 0;
   std::string best;
-  Bytes least = resolved.memory.peak();
+  Bytes least = resolved.memory.required;
   for (const auto& [flag, changed] : memory_remedies(request, resolved.plan)) {
     const Plan plan = complete_plan(model, changed, machine.npus);
     const bool widens_tp_past_node = plan.tp > std::max(resolved.plan.tp, machine.fast_domain);
     if (widens_tp_past_node || !is_possible(model, plan, machine.npus)) continue;
-    const Bytes peak = memory_use(model, plan, machine.npu).peak();
-    const std::string text = fmt::format("{} ({})", flag, format_size(peak));
-    if (peak <= machine.npu.memory && advised++ < kMostAdvised) {
+    if (stack_can_run(model, resolved.plan) && !stack_can_run(model, plan)) continue;
+    const Bytes required = memory_use(model, plan, machine.npu).required;
+    const std::string text = fmt::format("{} ({})", flag, format_size(required));
+    if (required <= machine.npu.memory && advised++ < kMostAdvised) {
       fitting += (fitting.empty() ? "" : " or ") + text;
     }
-    if (peak < least) {
-      least = peak;
+    if (required < least) {
+      least = required;
       best = text;
     }
   }
@@ -68,13 +71,15 @@ std::string memory_advice(const Model& model, const Plan& request, const Resolve
 std::string memory_warning(const Model& model, const Plan& request, const ResolvedPlan& resolved,
                            const Machine& machine) {
   const StageMemory& stage = resolved.memory.stages[resolved.memory.fullest_stage];
+  const Bytes required = resolved.memory.required;
   return fmt::format(
       "the plan does not fit in memory: stage {} needs {} an NPU, {} more than its {} (weights {}, "
-      "gradients {}, optimiser {}, activations {}); {}",
-      resolved.memory.fullest_stage, format_size(stage.total()),
-      format_size(Bytes{stage.total().count - machine.npu.memory.count}),
+      "gradients {}, optimiser {}, activations {}, runtime and buffers {}); {}",
+      resolved.memory.fullest_stage, format_size(required),
+      format_size(Bytes{required.count - machine.npu.memory.count}),
       format_size(machine.npu.memory), format_size(stage.weights), format_size(stage.gradients),
       format_size(stage.optimizer), format_size(stage.activations + stage.workspace),
+      format_size(Bytes{required.count - stage.total().count}),
       memory_advice(model, request, resolved, machine));
 }
 
@@ -121,6 +126,27 @@ std::vector<std::string> list_assumptions(const Model& model, const Plan& reques
   if (!resolved.chosen && request.vpp == 0 && plan.vpp > 1) {
     sentences.push_back(fmt::format("A stage interleaves {} model chunks.", plan.vpp));
   }
+  if (!resolved.chosen && request.etp == 0 && plan.tp > 1 && model.expert_layers() > 0) {
+    sentences.push_back(fmt::format(
+        "ETP is 1; Megatron's default is TP, so give --etp {} if your launch leaves it out.",
+        plan.tp));
+  }
+  const std::vector<std::uint32_t>& layers = resolved.memory.layers;
+  if (std::ranges::min(layers) != std::ranges::max(layers)) {
+    const bool could_be_even = model.layers % layers.size() == 0 &&
+                               plan.first_chunk_layers == kNone && plan.last_chunk_layers == kNone;
+    sentences.push_back(fmt::format(
+        "The layers of the {} are {}{}.", plan.vpp > 1 ? "chunks" : "stages",
+        describe_layers(layers),
+        could_be_even ? ", by their time; plan.layer_split=even gives Megatron's default" : ""));
+  }
+  if (plan.vpp > 1 && plan.stack.framework == Framework::megatron &&
+      interleaving_round(plan) > plan.pp) {
+    sentences.push_back(
+        fmt::format("PP does not divide the {} micro-batches, so Megatron needs a "
+                    "microbatch_group_size_per_vp_stage of {}.",
+                    format_count(plan.micro_batches()), format_count(interleaving_round(plan))));
+  }
   if (request.micro_batch == 0) sentences.emplace_back("A micro-batch is one sequence.");
   return sentences;
 }
@@ -140,8 +166,11 @@ ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine
   resolved.plan.fast_domain = machine.fast_domain;
   resolved.idle_npus = machine.npus - resolved.plan.ranks();
   resolved.memory = memory_use(model, resolved.plan, machine.npu);
-  resolved.fits = machine.npu.memory.count == 0 || resolved.memory.peak() <= machine.npu.memory;
+  resolved.fits = resolved.memory.fits(machine.npu);
   resolved.assumptions = list_assumptions(model, request, resolved, machine);
+  for (const std::string& reason : stack_objections(model, resolved.plan)) {
+    warnings.add(fmt::format("{} would not start this plan: {}", resolved.plan.stack.name, reason));
+  }
   if (!resolved.fits) warnings.add(memory_warning(model, with_degrees, resolved, machine));
   return resolved;
 }
@@ -153,6 +182,7 @@ std::string describe_plan(const Plan& plan) {
   std::string text = fmt::format(
       "TP {}{} x PP {} x DP {}{}{}{}", plan.tp, above_one(" x CP", plan.cp), plan.pp, plan.dp,
       above_one(", EP", plan.ep), above_one(", ETP", plan.etp), above_one(", VPP", plan.vpp));
+  if (plan.order != kPipelineOutermost) text += ", order " + describe_order(plan.order);
   if (plan.pipeline_schedule == PipelineSchedule::gpipe) text += ", GPipe";
   if (plan.recompute != Recompute::none) {
     text += fmt::format(", {} recomputation", name_of(plan.recompute, kRecomputations));

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "workloads/transformer/step/pipeline.hpp"
+#include "workloads/transformer/step/layer_split.hpp"
 
 namespace astra {
 namespace {
@@ -108,7 +108,7 @@ constexpr auto kPlanRules = std::to_array<PlanRule>({
        return fmt::format("VPP {} has no pipeline to interleave", p.plan.vpp);
      },
      {kVppKnob, kPpKnob}},
-    {[](const Proposal& p) { return !layers_by_chunk(p.model, p.plan).empty(); },
+    {[](const Proposal& p) { return can_split_layers(p.model, p.plan); },
      [](const Proposal& p) {
        const bool fixed = p.plan.first_chunk_layers != kNone || p.plan.last_chunk_layers != kNone;
        return fmt::format("the model's {} layers cannot be spread over PP {} x VPP {} chunks{}",

@@ -22,43 +22,26 @@ ModelChunk fill_buckets(const std::vector<const Block*>& blocks, const Plan& pla
 
 }  // namespace
 
-std::vector<std::uint32_t> layers_by_chunk(const Model& model, const Plan& plan) {
-  const std::uint32_t chunks = plan.pp * plan.vpp;
-  if (chunks == 1) return {model.layers};
-  if (chunks > model.layers + 2) return {};
-
-  std::vector<std::uint32_t> layers(chunks, kNone);
-  layers.front() = plan.first_chunk_layers;
-  layers.back() = plan.last_chunk_layers;
-  std::int64_t left = model.layers;
-  for (const std::uint32_t given : layers) left -= given == kNone ? 0 : given;
-  if (left < chunks - 2) return {};
-
-  std::int64_t open = std::ranges::count(layers, kNone);
-  for (std::uint32_t turn = 0; turn < chunks; ++turn) {
-    std::uint32_t& count = layers[(turn + chunks - 1) % chunks];
-    if (count != kNone) continue;
-    count = static_cast<std::uint32_t>(left / open--);
-    left -= count;
-  }
-  return left == 0 ? layers : std::vector<std::uint32_t>{};
+std::vector<PipelineStage> build_stages(const Model& model, const Plan& plan,
+                                        const ModelBlocks& blocks) {
+  return build_stages(model, plan, blocks, layers_by_chunk(model, plan, compute_times(blocks)));
 }
 
 std::vector<PipelineStage> build_stages(const Model& model, const Plan& plan,
-                                        const ModelBlocks& blocks) {
+                                        const ModelBlocks& blocks,
+                                        std::span<const std::uint32_t> layers) {
   const auto block = [&](BlockKind kind) { return &blocks[index_of(kind)]; };
   const auto layer = [&](std::uint32_t index) {
     return block(index < model.layers - model.expert_layers() ? BlockKind::dense_layer
                                                               : BlockKind::expert_layer);
   };
-  const std::vector<std::uint32_t> counts = layers_by_chunk(model, plan);
   std::vector<PipelineStage> stages(plan.pp);
   std::uint32_t next_layer = 0;
-  for (std::uint32_t chunk = 0; chunk < counts.size(); ++chunk) {
+  for (std::uint32_t chunk = 0; chunk < layers.size(); ++chunk) {
     std::vector<const Block*> held;
     if (chunk == 0) held.push_back(block(BlockKind::embedding));
-    for (std::uint32_t i = 0; i < counts[chunk]; ++i) held.push_back(layer(next_layer++));
-    if (chunk + 1 == counts.size()) {
+    for (std::uint32_t i = 0; i < layers[chunk]; ++i) held.push_back(layer(next_layer++));
+    if (chunk + 1 == layers.size()) {
       held.push_back(block(BlockKind::output));
       for (std::uint32_t i = 0; i < model.prediction_layers; ++i) {
         held.push_back(layer(model.layers - 1));
@@ -70,16 +53,21 @@ std::vector<PipelineStage> build_stages(const Model& model, const Plan& plan,
   return stages;
 }
 
+std::uint32_t interleaving_round(const Plan& plan) {
+  const std::uint32_t micro_batches = plan.micro_batches();
+  std::uint32_t round = std::min(plan.pp, micro_batches);
+  while (micro_batches % round > 0 && micro_batches % round < plan.pp) ++round;
+  return round;
+}
+
 PassOrder::PassOrder(const Plan& plan, std::uint32_t stage)
-    : chunks_{plan.vpp}, forwards_{plan.micro_batches() * plan.vpp} {
-  const std::uint32_t rounds = std::max(plan.micro_batches() / plan.pp, 1U);
-  round_ = plan.micro_batches() / rounds;
-  long_rounds_ = plan.micro_batches() % rounds;
+    : chunks_{plan.vpp},
+      forwards_{plan.micro_batches() * plan.vpp},
+      round_{plan.vpp == 1 ? 1 : interleaving_round(plan)} {
   const std::uint32_t later_stages = plan.pp - 1 - stage;
-  const std::uint32_t longest = round_ + std::min(long_rounds_, 1U);
   // Interleaving keeps twice as far ahead, so that sends have time to arrive.
   const std::uint32_t ahead =
-      chunks_ == 1 ? later_stages : (2 * later_stages) + ((chunks_ - 1) * longest);
+      chunks_ == 1 ? later_stages : (2 * later_stages) + ((chunks_ - 1) * round_);
   warm_up_ =
       plan.pipeline_schedule == PipelineSchedule::gpipe ? forwards_ : std::min(ahead, forwards_);
 }
@@ -91,20 +79,21 @@ PipelinePass PassOrder::operator[](std::uint32_t index) const {
   return turn % 2 == 0 ? nth(false, warm_up_ + (turn / 2)) : nth(true, turn / 2);
 }
 
-std::uint32_t PassOrder::settled_after() const {
-  return std::min(size(), warm_up_ + (2 * (long_rounds_ + 1) * (round_ + 1) * chunks_));
+PassOrder PassOrder::without_repeats() const {
+  // A whole round of one pass of each in turn shows all that the later whole rounds would.
+  const std::uint32_t period = round_ * chunks_;
+  const std::uint32_t needed = warm_up_ + period + (forwards_ % period);
+  PassOrder shorter = *this;
+  if (forwards_ > needed) shorter.forwards_ -= (forwards_ - needed) / period * period;
+  return shorter;
 }
 
 PipelinePass PassOrder::nth(bool backward, std::uint32_t index) const {
-  std::uint32_t round = round_ + 1;
-  std::uint32_t before = 0;
-  if (index >= long_rounds_ * round * chunks_) {
-    before = long_rounds_ * round--;
-    index -= before * chunks_;
-  }
-  const std::uint32_t chunk = index / round % chunks_;
-  return {backward, backward ? chunks_ - 1 - chunk : chunk,
-          before + (index / round / chunks_ * round) + (index % round)};
+  const std::uint32_t before = index / (round_ * chunks_) * round_;
+  const std::uint32_t round = std::min(round_, (forwards_ / chunks_) - before);
+  index -= before * chunks_;
+  const std::uint32_t chunk = index / round;
+  return {backward, backward ? chunks_ - 1 - chunk : chunk, before + (index % round)};
 }
 
 }  // namespace astra

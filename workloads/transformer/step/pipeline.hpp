@@ -1,20 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "workloads/transformer/model.hpp"
 #include "workloads/transformer/plan.hpp"
 #include "workloads/transformer/step/block.hpp"
+#include "workloads/transformer/step/layer_split.hpp"
 
 // What each stage of a pipeline holds, and in which order it runs it. Chunk c of the model is
 // chunk c / pp of stage c % pp.
 
 namespace astra {
-
-/// For each chunk of the model, or nothing if the plan leaves a chunk without work. Where layers
-/// do not divide, the last chunk gets one fewer, as it has the loss; then the first, second, ...
-[[nodiscard]] std::vector<std::uint32_t> layers_by_chunk(const Model& model, const Plan& plan);
 
 /// Consecutive blocks whose gradients are reduced, and whose weights are gathered, together.
 struct Bucket {
@@ -24,9 +22,18 @@ struct Bucket {
 using ModelChunk = std::vector<Bucket>;
 using PipelineStage = std::vector<ModelChunk>;
 
-/// They point into `blocks`.
+/// They point into `blocks`. `layers` has those of each chunk of the model.
+[[nodiscard]] std::vector<PipelineStage> build_stages(const Model& model, const Plan& plan,
+                                                      const ModelBlocks& blocks,
+                                                      std::span<const std::uint32_t> layers);
+/// The same with the layers shared by the times of these blocks.
 [[nodiscard]] std::vector<PipelineStage> build_stages(const Model& model, const Plan& plan,
                                                       const ModelBlocks& blocks);
+
+/// The micro-batches that go through one chunk of a stage before the next has its turn. A round
+/// smaller than the pipeline would stall it, so this is the least number from PP up that leaves no
+/// such remainder. Megatron calls it `microbatch_group_size_per_vp_stage`.
+[[nodiscard]] std::uint32_t interleaving_round(const Plan& plan);
 
 /// One micro-batch through one chunk of a stage.
 struct PipelinePass {
@@ -43,18 +50,15 @@ class PassOrder {
 
   [[nodiscard]] std::uint32_t size() const { return 2 * forwards_; }
   [[nodiscard]] PipelinePass operator[](std::uint32_t index) const;
-  /// After this many passes, what the stage has in flight only repeats or shrinks.
-  [[nodiscard]] std::uint32_t settled_after() const;
+  /// The same order without the passes that only repeat what the stage has had in flight.
+  [[nodiscard]] PassOrder without_repeats() const;
 
  private:
   [[nodiscard]] PipelinePass nth(bool backward, std::uint32_t index) const;
 
   std::uint32_t chunks_;
   std::uint32_t forwards_;
-  // Micro-batches go through the chunks in rounds. A round smaller than the pipeline would stall
-  // it, so the remainder is spread over the first rounds.
-  std::uint32_t round_;        ///< Micro-batches in a short round.
-  std::uint32_t long_rounds_;  ///< These have one more.
+  std::uint32_t round_;  ///< Micro-batches in each round but the last, which may have fewer.
   std::uint32_t warm_up_;
 };
 

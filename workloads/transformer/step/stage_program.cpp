@@ -219,16 +219,17 @@ class StageStep {
                        bucket.weights, plan_.gradient_bytes(), reductions_);
   }
 
-  /// Between stages, each rank of a tensor group carries its share of the residual stream.
+  /// Between stages, each rank of a tensor group carries the residual stream, or its share of it.
   [[nodiscard]] double boundary_bytes() const {
-    return std::ceil(2.0 * plan_.micro_batch * plan_.seq_len * model_.hidden / plan_.cp / plan_.tp);
+    const double shares = plan_.sequence_parallel || plan_.scatter_activations ? plan_.tp : 1;
+    return std::ceil(2.0 * plan_.micro_batch * plan_.seq_len * model_.hidden / plan_.cp / shares);
   }
 
   void receive(bool backward) {
     out_.exchange({backward ? "receive gradients" : "receive activations",
                    backward ? Partner::gradients_from : Partner::activations_from,
                    boundary_bytes()});
-    if (plan_.sequence_parallel) return;
+    if (plan_.sequence_parallel || !plan_.scatter_activations) return;
     out_.exchange({"tensor all-gather", Partner::tensor_group, boundary_bytes() * plan_.tp,
                    CollectiveKind::all_gather});
   }
@@ -316,6 +317,12 @@ class StageStep {
 StageProgram build_stage_program(const Model& model, const Plan& plan, const Roofline& roofline,
                                  const PipelineStage& stage, std::uint32_t index) {
   return StageStep{model, plan, roofline, stage, index}.write();
+}
+
+StageProgram build_pass_program(const Plan& plan, const Script& pass) {
+  StepWriter writer{plan};
+  writer.play(pass);
+  return writer.close();
 }
 
 }  // namespace astra

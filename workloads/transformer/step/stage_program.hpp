@@ -20,4 +20,7 @@ struct StageProgram {
                                                const Roofline& roofline, const PipelineStage& stage,
                                                std::uint32_t index);
 
+/// One forward or backward pass over one block, with nothing around it.
+[[nodiscard]] StageProgram build_pass_program(const Plan& plan, const Script& pass);
+
 }  // namespace astra

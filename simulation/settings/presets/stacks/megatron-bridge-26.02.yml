@@ -1,5 +1,6 @@
 # NVIDIA Megatron-Bridge 26.02, the default: all dense traffic overlaps, and DeepEP or HybridEP.
 version: 1
+framework: megatron
 kernel_speed: 0.99  # fitted from 1
 launch_time: 54.1 us  # fitted from 60 us
 exchange_traffic: 2.45  # fitted from 2
@@ -8,3 +9,4 @@ plan:
   gradient_precision: bf16
   fp8_parameters: true  # assumed
   expert_dispatch: per-node
+  scatter_activations: false

@@ -1,5 +1,6 @@
 # Megatron-Core as the Megatron-MoE-ModelZoo runs it: overlaps, DeepEP and fp32 gradients.
 version: 1
+framework: megatron
 kernel_speed: 0.982  # fitted from 1
 launch_time: 47.2 us  # fitted from 60 us
 exchange_traffic: 1.73  # fitted from 2
@@ -9,3 +10,5 @@ plan:
   selective_parts: norms+activation
   gradient_precision: fp32
   fp8_parameters: false
+  scatter_activations: false
+  layer_split: even

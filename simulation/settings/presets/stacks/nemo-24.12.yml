@@ -1,5 +1,6 @@
 # NVIDIA NeMo 24.12: tensor, pipeline and data traffic overlap compute.
 version: 1
+framework: megatron
 kernel_speed: 1.02  # fitted from 1
 launch_time: 58.1 us  # fitted from 60 us
 exchange_traffic: 3.42  # fitted from 2
@@ -8,3 +9,5 @@ plan:
   gradient_precision: bf16
   fp8_parameters: false
   expert_dispatch: per-expert
+  scatter_activations: false
+  layer_split: even

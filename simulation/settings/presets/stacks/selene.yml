@@ -1,5 +1,6 @@
 # Megatron-LM of 2022, as on Selene: no FlashAttention or ZeRO, and little overlap.
 version: 1
+framework: megatron
 kernel_speed: 0.974  # fitted from 1
 launch_time: 60.1 us  # fitted from 60 us
 exchange_traffic: 1.84  # fitted from 2
@@ -14,3 +15,5 @@ plan:
   gradient_precision: fp32
   fp8_parameters: false
   expert_dispatch: per-expert
+  layer_split: even
+  scatter_activations: true

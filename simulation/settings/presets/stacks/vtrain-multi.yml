@@ -1,5 +1,6 @@
 # Megatron-DeepSpeed of 2023 on many nodes, as vTrain measured it: no overlap.
 version: 1
+framework: megatron
 kernel_speed: 1.02  # fitted from 1
 launch_time: 61 us  # fitted from 60 us
 exchange_traffic: 2.12  # fitted from 2
@@ -15,3 +16,5 @@ plan:
   overlap_tensor: false
   fp8_parameters: false
   expert_dispatch: per-expert
+  layer_split: even
+  scatter_activations: true

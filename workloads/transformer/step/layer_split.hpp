@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "workloads/transformer/step/block.hpp"
+
+// How a model's layers are shared among the chunks of a pipeline. Chunk c is on stage c % pp. The
+// first chunk also has the embedding, and the last has the loss and any prediction layers.
+
+namespace astra {
+
+/// By `BlockKind`: a count of blocks, or the seconds of a forward and a backward pass over one.
+using PerBlock = std::array<double, std::tuple_size_v<ModelBlocks>>;
+
+[[nodiscard]] PerBlock compute_times(const ModelBlocks& blocks);
+/// The blocks of the whole model.
+[[nodiscard]] PerBlock block_counts(const Model& model);
+/// The blocks of each chunk, given its layers.
+[[nodiscard]] std::vector<PerBlock> block_counts(const Model& model,
+                                                 std::span<const std::uint32_t> layers);
+[[nodiscard]] double total_time(const PerBlock& counts, const PerBlock& times);
+
+/// Whether every chunk but the first and the last can have a layer.
+[[nodiscard]] bool can_split_layers(const Model& model, const Plan& plan);
+
+/// For each chunk, so that the busiest stage takes least time. Layers that divide are shared evenly
+/// if the plan says so, or if that is nearly as good. Needs `can_split_layers`.
+[[nodiscard]] std::vector<std::uint32_t> layers_by_chunk(const Model& model, const Plan& plan,
+                                                         const PerBlock& times);
+
+/// "7, 14 x 8, 7".
+[[nodiscard]] std::string describe_layers(std::span<const std::uint32_t> layers);
+
+}  // namespace astra
