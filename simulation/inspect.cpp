@@ -40,10 +40,11 @@ Inspection inspect(const Settings& settings, ClusterRole role) {
   for (const Job& job : settings.jobs) {
     if (job.workload.path.empty()) continue;
     const std::uint32_t npus = placer.npus_for(job);
-    LoadedJob loaded = load_job(settings, job, *topology, npus, inspection.warnings);
+    LoadedJob loaded = load_job(settings, job, *topology, placer, inspection.warnings);
     check_matching(loaded.workload);
     if (role == ClusterRole::subject) {
-      static_cast<void>(placer.place(job, size32(loaded.workload.ranks)));
+      static_cast<void>(
+          place_job(placer, job, loaded.workload, loaded.planned(), inspection.warnings));
     } else if (depends_on_cluster(loaded, npus)) {
       inspection.warnings.add(fmt::format(
           "no cluster is given, so what the workload leaves open is as on {} NPUs of {}", npus,

@@ -77,16 +77,24 @@ PlannedModel plan_model(const Job& job, const Machine& machine, SharedInputs* sh
 }  // namespace
 
 LoadedJob load_job(const Settings& settings, const Job& job, const Topology& topology,
-                   std::uint32_t npus, Warnings& warnings) {
+                   const Placer& placer, Warnings& warnings) {
+  const std::uint32_t npus = placer.npus_for(job);
   if (!is_model(job.workload.path)) return {read_job(settings, job, topology, npus, warnings)};
 
   refuse_keys_of_files(job.workload);
   const Cluster& cluster = settings.cluster;
   const Machine machine{cluster.npu, npus, std::min(npus_per_node(topology.axes()), npus)};
   PlannedModel planned = plan_model(job, machine, settings.shared, warnings);
+  placer.locate(job, planned.resolved.plan);
   planned.accuracy = accuracy_of(settings, job, planned.model, planned.resolved.plan);
   Workload workload = generate_step(planned.model, planned.resolved.plan, cluster.npu);
   return {std::move(workload), std::move(planned)};
+}
+
+std::vector<NpuId> place_job(Placer& placer, const Job& job, const Workload& workload,
+                             const PlannedModel* model, Warnings& warnings) {
+  return model != nullptr ? placer.place(job, model->resolved.plan, warnings)
+                          : placer.place(job, workload);
 }
 
 }  // namespace astra

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "simulation/lowering/placement.hpp"
 #include "simulation/model_step.hpp"
 #include "simulation/settings/settings.hpp"
 #include "topologies/topology.hpp"
@@ -13,12 +14,18 @@ namespace astra {
 struct LoadedJob {
   Workload workload;
   std::optional<PlannedModel> model;  ///< If the workload was generated from one.
+
+  [[nodiscard]] const PlannedModel* planned() const { return model ? &*model : nullptr; }
 };
 
 /// Reads a job's trace or text workload, or generates the step of its model. `topology` is the
-/// settings' network, of which the job may use `npus`. Refuses settings that do not apply to its
-/// kind of workload.
+/// settings' network, and the job is the next that `placer` will place on it. Refuses settings that
+/// do not apply to its kind of workload.
 [[nodiscard]] LoadedJob load_job(const Settings& settings, const Job& job, const Topology& topology,
-                                 std::uint32_t npus, Warnings& warnings);
+                                 const Placer& placer, Warnings& warnings);
+
+/// The NPU of each rank: by the job's plan if it has a `model`, or else by its workload's groups.
+[[nodiscard]] std::vector<NpuId> place_job(Placer& placer, const Job& job, const Workload& workload,
+                                           const PlannedModel* model, Warnings& warnings);
 
 }  // namespace astra

@@ -17,7 +17,7 @@
 
 namespace astra {
 
-/// One rank's time. The first three parts add up to `finish`.
+/// One rank's time. Compute, exposed communication, idle and host time add up to `finish`.
 struct RankResult {
   Time finish{};
   Time compute{};                ///< Its device computes.
@@ -25,6 +25,7 @@ struct RankResult {
   Time idle{};
   Time in_calls{};  ///< In a collective, a send or a receive, even one that only waits.
   Time computing_in_calls{};
+  Time host{};  ///< Its device waits for the host.
 };
 
 /// Collectives of one kind that were run in one way.
@@ -68,15 +69,28 @@ struct JobResult {
   std::uint32_t busiest_rank = 0;
   AxisTimes busiest;
 
+  std::uint32_t domains = 0;           ///< The fast domains that have any of its ranks.
+  std::uint32_t most_in_a_domain = 0;  ///< Of its ranks.
+
   std::optional<ModelStep> model;  ///< If its workload was generated from one.
 
   [[nodiscard]] Time time() const { return ranks[last_rank].finish; }
+  /// The whole step on the busiest rank, which is idle once it has finished. Summaries and reports
+  /// show this.
+  [[nodiscard]] RankResult breakdown() const {
+    RankResult rank = ranks[busiest_rank];
+    rank.idle += time() - rank.finish;
+    rank.finish = time();
+    return rank;
+  }
 };
 
 struct Result {
   std::vector<JobResult> jobs;  ///< As in the settings.
   std::uint32_t npus = 0;       ///< That have a rank.
   std::uint32_t idle_npus = 0;
+  NetworkSpec
+      network_in_use;  ///< The cluster's, less the racks that have no rank: what is paid for.
   Backend backend{};
   Grain grain{};  ///< As played: the queueing backend always plays messages.
   std::vector<CollectiveUse> collectives;  ///< Most bytes first.

@@ -13,6 +13,7 @@
 #include "simulation/analysis/stall.hpp"
 #include "simulation/lowering/fold.hpp"
 #include "simulation/lowering/lockstep.hpp"
+#include "simulation/lowering/tasks.hpp"
 
 namespace astra {
 namespace {
@@ -104,13 +105,27 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
   };
   const Workload& workload = *placed.workload;
   JobResult job{.name = placed.job->name, .programs = size32(workload.programs)};
+  std::vector<Time> host_waits(workload.programs.size());
+  for (std::size_t index = 0; index < host_waits.size(); ++index) {
+    const Program& program = *workload.programs[index];
+    for (const Node& node : program.nodes)
+      host_waits[index] += host_wait(program, node, *placed.job);
+  }
   job.ranks.reserve(placed.npus.size());
   for (Rank rank = 0; rank < placed.npus.size(); ++rank) {
     const RankTimes& times = times_of(rank);
     const Time exposed = std::accumulate(times.exposed.begin(), times.exposed.end(), Time{});
-    job.ranks.push_back({times.finish, times.compute, exposed,
-                         times.finish - times.compute - exposed, times.in_calls,
-                         times.computing_in_calls});
+    // The engine books a fused node whole to the device.
+    const double slowness = playback.lowered.graph.ranks[first_rank + rank].slowness;
+    const Time host =
+        std::min(scaled(host_waits[workload.ranks[rank].program], slowness), times.compute);
+    job.ranks.push_back({.finish = times.finish,
+                         .compute = times.compute - host,
+                         .exposed_communication = exposed,
+                         .idle = times.finish - times.compute - exposed,
+                         .in_calls = times.in_calls,
+                         .computing_in_calls = times.computing_in_calls,
+                         .host = host});
     if (times.finish > job.time()) job.last_rank = rank;
     job.nodes += std::ssize(workload.programs[workload.ranks[rank].program]->nodes);
   }

@@ -43,8 +43,8 @@ ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const
           axis_spans(*placed.workload, result.busiest_rank, placed.npus, topology.axes())};
 }
 
-/// `workload_for(index, topology, npus, warnings)` gives each job's workload, once the NPUs that
-/// it may use are known.
+/// `workload_for(index, topology, placer, warnings)` gives each job's workload, once the jobs
+/// before it are placed.
 Result place_and_run(const Settings& settings, const Details& details, const OnProgress& progress,
                      const auto& workload_for) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
@@ -53,9 +53,9 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
   std::vector<PlacedJob> jobs;
   std::vector<const PlannedModel*> models;
   for (const Job& job : settings.jobs) {
-    const std::uint32_t npus = placer.npus_for(job);
-    const WorkloadToRun next = workload_for(jobs.size(), *topology, npus, warnings);
-    jobs.push_back({&job, &next.workload, placer.place(job, size32(next.workload.ranks))});
+    const WorkloadToRun next = workload_for(jobs.size(), *topology, placer, warnings);
+    jobs.push_back(
+        {&job, &next.workload, place_job(placer, job, next.workload, next.model, warnings)});
     models.push_back(next.model);
   }
   // A plan says for itself how many NPUs it leaves idle.
@@ -64,11 +64,15 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
   }
 
   Result result = run_jobs(settings, *topology, jobs, &details, progress);
+  result.network_in_use = placer.network_in_use(settings.cluster.network);
   if (details.what_ifs) {
     result.explanation.what_ifs = what_ifs(settings, jobs, progress, result.warnings);
   }
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     JobResult& job = result.jobs[index];
+    const std::vector<std::uint32_t> held = placer.ranks_by_domain(jobs[index].npus);
+    job.domains = size32(held);
+    job.most_in_a_domain = std::ranges::max(held);
     if (jobs.size() > 1) {
       job.time_alone =
           run_jobs(settings, *topology, {&jobs[index], 1}, nullptr, progress).jobs[0].time();
@@ -86,10 +90,10 @@ Result load_and_run(const Settings& settings, const Details& details, const OnPr
   std::deque<LoadedJob> loaded;
   return place_and_run(
       settings, details, progress,
-      [&](std::size_t index, const Topology& topology, std::uint32_t npus, Warnings& warnings) {
-        const LoadedJob& job =
-            loaded.emplace_back(load_job(settings, settings.jobs[index], topology, npus, warnings));
-        return WorkloadToRun{job.workload, job.model ? &*job.model : nullptr};
+      [&](std::size_t index, const Topology& topology, const Placer& placer, Warnings& warnings) {
+        const LoadedJob& job = loaded.emplace_back(
+            load_job(settings, settings.jobs[index], topology, placer, warnings));
+        return WorkloadToRun{job.workload, job.planned()};
       });
 }
 
@@ -112,7 +116,7 @@ Result simulate(const Settings& settings, const Details& details, const OnProgre
 Result simulate(const Settings& settings, std::span<const Workload> workloads,
                 const Details& details) {
   return place_and_run(settings, details, no_progress,
-                       [&](std::size_t index, const Topology&, std::uint32_t, Warnings&) {
+                       [&](std::size_t index, const Topology&, const Placer&, Warnings&) {
                          return WorkloadToRun{workloads[index]};
                        });
 }

@@ -12,18 +12,40 @@
 namespace astra {
 
 std::uint32_t ProgramBuilder::add(Node node, std::string_view name, const After& after) {
+  node.name = this->name(name);
+  return append(node, after);
+}
+
+std::uint32_t ProgramBuilder::fused(Node node, const std::vector<Fusion::Part>& parts,
+                                    const After& after) {
+  const auto [entry, is_new] = fusions_.try_emplace(parts, size32(program_.fusions));
+  if (is_new) {
+    Fusion& fusion = program_.fusions.emplace_back(Fusion{parts});
+    for (const Fusion::Part& part : parts) fusion.host_wait += part.on_host ? part.time : Time{};
+  }
+  node.fusion = entry->second;
+  node.name = std::ranges::max(parts, {}, &Fusion::Part::time).name;
+  node.duration = {};
+  for (const Fusion::Part& part : parts) node.duration = checked_sum(node.duration, part.time);
+  return append(node, after);
+}
+
+std::uint32_t ProgramBuilder::name(std::string_view text) {
+  auto known = names_.find(text);
+  if (known == names_.end()) {
+    known = names_.emplace(text, size32(program_.names)).first;
+    program_.names.emplace_back(text);
+  }
+  return known->second;
+}
+
+std::uint32_t ProgramBuilder::append(const Node& node, const After& after) {
   const std::uint32_t index = size();
   if (index == kMaxNodes) {
     throw InputError{{},
                      fmt::format("a rank's work passes the limit of {} nodes", kMaxNodes),
                      "simulate fewer passes, layers or micro-batches"};
   }
-  auto known = names_.find(name);
-  if (known == names_.end()) {
-    known = names_.emplace(name, size32(program_.names)).first;
-    program_.names.emplace_back(name);
-  }
-  node.name = known->second;
   program_.nodes.push_back(node);
   for (const std::uint32_t before : after) order(before, index);
   return index;

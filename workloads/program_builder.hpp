@@ -27,6 +27,8 @@ class ProgramBuilder {
   /// Sets `node.name`. Its `partner`, if it has one, comes from `group` or `peer`.
   std::uint32_t add(Node node, std::string_view name, const After& after = {});
   std::uint32_t compute(std::string_view name, Time duration, const After& after = {});
+  /// A compute node that is made of `parts`, and named after the longest of them.
+  std::uint32_t fused(Node node, const std::vector<Fusion::Part>& parts, const After& after = {});
   /// `group` is an index in `Workload::groups`.
   std::uint32_t collective(std::string_view name, CollectiveKind kind, Bytes size,
                            std::uint32_t group, const After& after = {});
@@ -35,6 +37,8 @@ class ProgramBuilder {
   /// One more edge, which may point backwards. The caller keeps the graph free of cycles.
   void order(std::uint32_t before, std::uint32_t after);
 
+  /// The number of a name in `Program::names`.
+  [[nodiscard]] std::uint32_t name(std::string_view text);
   /// The program's number for one of `Workload::groups`, or for a peer, by first appearance.
   [[nodiscard]] std::uint32_t group(std::uint32_t index);
   [[nodiscard]] std::uint32_t peer(Peer peer);
@@ -55,10 +59,13 @@ class ProgramBuilder {
     using is_transparent = void;
   };
 
+  std::uint32_t append(const Node& node, const After& after);
+
   Program program_;
   std::vector<Dependencies::Edge> edges_;
   RankBinding binding_;
   std::unordered_map<std::string, std::uint32_t, NameHash, std::equal_to<>> names_;
+  std::map<std::vector<Fusion::Part>, std::uint32_t> fusions_;
   std::map<std::uint32_t, std::uint32_t> groups_;
   std::map<std::pair<Rank, std::int64_t>, std::uint32_t> peers_;
 };

@@ -34,12 +34,25 @@ struct Node {
   std::uint32_t name = 0;  ///< In `Program::names`.
   /// A collective's number in `RankBinding::groups`; a send's or receive's in `RankBinding::peers`.
   std::uint32_t partner = 0;
-  std::uint32_t root = 0;  ///< A position in the group, for the collectives that have one.
-  Time duration{};         ///< As recorded or modelled; zero if there is none.
-  double flops = 0;        ///< For the roofline; zero if unknown.
-  Bytes size;              ///< Communicated, or moved to and from memory.
-  Time host_wait{};        ///< Of a modelled duration: what the device spends waiting for its host.
+  std::uint32_t root = 0;        ///< A position in the group, for the collectives that have one.
+  Time duration{};               ///< As recorded or modelled; zero if there is none.
+  double flops = 0;              ///< For the roofline; zero if unknown.
+  Bytes size;                    ///< Communicated, or moved to and from memory.
+  std::uint32_t fusion = kNone;  ///< In `Program::fusions`, if several operations make it up.
   friend bool operator==(const Node&, const Node&) = default;
+};
+
+/// The operations that were fused into one compute node. Their times add up to its duration.
+struct Fusion {
+  struct Part {
+    std::uint32_t name = 0;  ///< In `Program::names`.
+    bool on_host = false;    ///< The device only waits for its host meanwhile.
+    Time time{};
+    friend auto operator<=>(const Part&, const Part&) = default;
+  };
+  std::vector<Part> parts;
+  Time host_wait{};  ///< The sum of the parts that are on the host.
+  friend bool operator==(const Fusion&, const Fusion&) = default;
 };
 
 [[nodiscard]] constexpr bool has_partner(const Node& node) {
@@ -53,6 +66,7 @@ struct Program {
   std::vector<Node> nodes;  ///< Of two that are ready for one slot, the earlier goes first.
   Dependencies dependencies;
   std::vector<std::string> names;
+  std::vector<Fusion> fusions;  ///< Distinct ones: a layer's recur in every micro-batch.
   friend bool operator==(const Program&, const Program&) = default;
 };
 

@@ -20,7 +20,7 @@ Problem pose_problem(const Settings& settings) {
   Warnings repeated;  // By each simulation.
   if (!is_model(job.workload.path)) {
     // If it is missing or misspelt, that is the fault to name.
-    static_cast<void>(load_job(settings, job, *problem.topology, npus, repeated));
+    static_cast<void>(load_job(settings, job, *problem.topology, placer, repeated));
     throw InputError{{job.workload.path},
                      "a trace or a text workload has its parallelism built in",
                      "give --workload a model such as llama3-70b, or a model file"};
@@ -37,7 +37,7 @@ Problem pose_problem(const Settings& settings) {
   Plan& one = smallest.training.emplace(training).plan;
   one.tp = one.cp = one.pp = one.dp = one.ep = one.etp = one.vpp = 1;
   one.global_batch = one.micro_batch = 1;
-  const PlannedModel loaded = load_job(settings, smallest, *problem.topology, npus, repeated)
+  const PlannedModel loaded = load_job(settings, smallest, *problem.topology, placer, repeated)
                                   .model.value_or(PlannedModel{});
   problem.model = loaded.model;
   problem.machine = {settings.cluster.npu, npus, loaded.resolved.plan.fast_domain};

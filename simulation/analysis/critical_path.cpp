@@ -4,6 +4,9 @@
 #include <map>
 #include <numeric>
 #include <string_view>
+#include <utility>
+
+#include "simulation/lowering/tasks.hpp"
 
 namespace astra {
 namespace {
@@ -39,6 +42,30 @@ void add_by_dimension(const Topology& topology, const Traffic::Profile& profile,
     seconds_left -= seconds;
   }
   totals[last] += length;
+}
+
+/// The time that the path spends in the nodes of one fusion.
+struct FusedTime {
+  Time device{};
+  Time host{};
+};
+
+/// Shares the device's time among the fusion's kernels, and the host's among its waits.
+void add_by_operation(const Program& program, const Fusion& fusion, FusedTime spent,
+                      Totals& totals) {
+  FusedTime modelled{.host = fusion.host_wait};
+  for (const Fusion::Part& part : fusion.parts)
+    modelled.device += part.on_host ? Time{} : part.time;
+  if (modelled.device == Time{}) spent.host += std::exchange(spent.device, {});
+  for (const auto& [name, on_host, time] : fusion.parts) {
+    const auto side = on_host ? &FusedTime::host : &FusedTime::device;
+    const Time share = time == modelled.*side
+                           ? spent.*side
+                           : scaled(spent.*side, to_seconds(time) / to_seconds(modelled.*side));
+    totals[program.names[name]] += share;
+    spent.*side -= share;
+    modelled.*side -= time;
+  }
 }
 
 /// Message by message, a collective need not wait for its last member: a broadcast does not for a
@@ -113,17 +140,27 @@ std::vector<Segment> walk_critical_path(const Playback& playback, Traffic& traff
 
 CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
                                std::span<const Segment> path) {
-  const bool plays_durations = playback.jobs[0].job->timing != Timing::roofline;
   CriticalPath sums;
   Totals kinds;
   Totals groups;
   Totals dimensions;
   Totals operations;
   Time device{};
-  Time host_wait{};
+  Time host_waits{};
+  std::map<std::pair<std::uint32_t, std::uint32_t>, FusedTime> fused;  // By program and fusion.
   for (const auto& [id, length, late] : path) {
     const Node& node = playback.node(id);
-    operations[playback.name(id)] += length;
+    if (node.fusion == kNone) {
+      operations[playback.name(id)] += length;
+    } else if (length > Time{}) {
+      const RankSetup& rank = playback.played().ranks[id.rank];
+      const Time nominal = host_wait(playback.program(id.rank), node, *playback.jobs[0].job);
+      const Time host = std::min(scaled(nominal, rank.slowness), length);
+      FusedTime& spent = fused[{rank.program, node.fusion}];
+      spent.host += host;
+      spent.device += length - host;
+      host_waits += scaled(host, to_seconds(length - late) / to_seconds(length));
+    }
     if (!has_partner(node)) {
       sums.straggler += late;
       Time& part = node.kind == NodeKind::compute ? sums.compute
@@ -131,9 +168,6 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
                                                   : sums.other;
       part += length - late;
       if (node.kind == NodeKind::compute) device += length;
-      if (node.host_wait > Time{} && plays_durations) {
-        host_wait += scaled(length - late, to_seconds(node.host_wait) / to_seconds(node.duration));
-      }
       continue;
     }
     const bool collective = node.kind == NodeKind::collective;
@@ -146,16 +180,22 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
       add_by_dimension(playback.topology, traffic.of(id), length, dimensions);
     }
   }
-  const double host_share =
-      host_wait == Time{} ? 0 : to_seconds(host_wait) / to_seconds(sums.compute);
+  for (const auto& [key, spent] : fused) {
+    const Program& program = *playback.workload().programs[key.first];
+    add_by_operation(program, program.fusions[key.second], spent, operations);
+  }
   if (const auto sends = kinds.find("send"); sends != kinds.end()) {
     sums.pipeline_bubble = bubble_of(playback, sums, device, sends->second);
+    // The bubble takes its share of the waits for the host with it.
+    if (sums.pipeline_bubble > Time{}) {
+      host_waits =
+          scaled(host_waits, 1 - (to_seconds(sums.pipeline_bubble) / to_seconds(sums.compute)));
+    }
     sums.compute -= sums.pipeline_bubble;
   }
-  // The bubble has taken its share of those waits with it.
-  host_wait = std::min(scaled(sums.compute, host_share), sums.compute);
-  sums.host += host_wait;
-  sums.compute -= host_wait;
+  host_waits = std::min(host_waits, sums.compute);
+  sums.host += host_waits;
+  sums.compute -= host_waits;
   sums.by_kind = longest_first(kinds);
   sums.by_group = longest_first(groups);
   sums.by_dimension = longest_first(dimensions);

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
+#include <ranges>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "astra_core/hash.hpp"
 #include "astra_core/io/csv.hpp"
 #include "astra_core/io/file_kind.hpp"
+#include "workloads/transformer/step/rank_layout.hpp"
 
 namespace astra {
 namespace {
@@ -23,6 +27,22 @@ constexpr auto kOrders = std::to_array<Named<Order>>({
     {"spread", Order::spread},
     {"random", Order::random},
 });
+
+constexpr std::array kTreeShapes{Shape::switched, Shape::fat_tree, Shape::rail_optimized,
+                                 Shape::rail_only};
+
+/// Nothing if the job's placement is a file.
+std::optional<Order> order_of(const Job& job) {
+  for (const auto& [name, order] : kOrders) {
+    if (same_name(name, job.placement)) return order;
+  }
+  std::error_code ignored;
+  if (std::filesystem::exists(job.placement, ignored) ||
+      job.placement.find_first_of("./") != std::string::npos) {
+    return std::nullopt;
+  }
+  return parse_choice({job.placement, "--placement", {}}, kOrders);
+}
 
 std::uint64_t place_in(Order order, const Topology& topology, std::uint64_t seed, NpuId npu) {
   if (order == Order::random) return mix(mix(seed, index_of(order)), index_of(npu));
@@ -60,6 +80,16 @@ std::vector<NpuId> read_placement(const std::string& path, std::uint32_t ranks,
 
 }  // namespace
 
+Placer::Placer(const Topology& topology, std::uint64_t seed, std::uint32_t npus)
+    : topology_{topology},
+      seed_{seed},
+      domain_{npus_per_node(topology.axes())},
+      taken_(topology.npu_count()),
+      free_in_(topology.npu_count() / domain_, domain_),
+      domains_by_free_{{domain_, size32(free_in_)}},
+      free_{topology.npu_count()},
+      spare_{npus == 0 || npus > free_ ? 0 : free_ - npus} {}
+
 std::uint32_t Placer::npus_for(const Job& job) const {
   if (free_ == 0 || (job.npus == 0 && free_ <= spare_)) {
     throw InputError{{job.workload.path},
@@ -70,6 +100,88 @@ std::uint32_t Placer::npus_for(const Job& job) const {
 }
 
 std::vector<NpuId> Placer::place(const Job& job, std::uint32_t ranks) {
+  return take(propose(job, {.ranks = ranks}));
+}
+
+std::vector<NpuId> Placer::place(const Job& job, const Workload& workload) {
+  return take(propose(job, spans_of(workload)));
+}
+
+std::vector<NpuId> Placer::place(const Job& job, const Plan& plan, Warnings& warnings) {
+  const GroupSpans spans = spans_of(plan);
+  std::vector<NpuId> npus = propose(job, spans);
+  if (order_of(job) == Order::packed && !keeps_groups(job, plan)) {
+    const std::uint32_t run = domain_ / spans.block(domain_) * spans.block(domain_);
+    warnings.add(fmt::format(
+        "some tensor, context or expert groups straddle two {} domains of {} NPUs, which slows "
+        "them; {} free domains, with {} ranks in each, would keep them whole",
+        topology_.axes().front().name, domain_, format_count(((spans.ranks - 1) / run) + 1), run));
+  }
+  return take(std::move(npus));
+}
+
+void Placer::locate(const Job& job, Plan& plan) const {
+  plan.expert_node_ranks = 0;
+  if (plan.ep == 1) return;
+  const Layout layout = layout_of(job, plan);
+  for (plan.expert_node_ranks = plan.ep; plan.expert_node_ranks > 1; --plan.expert_node_ranks) {
+    if (plan.ep % plan.expert_node_ranks == 0 && keeps(layout, plan, Partner::expert_node_group)) {
+      return;
+    }
+  }
+}
+
+bool Placer::keeps_groups(const Job& job, const Plan& plan) const {
+  const Layout layout = layout_of(job, plan);
+  const std::uint32_t block = spans_of(plan).block(domain_);
+  const RankLayout ranks{plan};
+  return std::ranges::all_of(kTightGroups, [&](Partner group) {
+    return block % ranks.span(group) != 0 || keeps(layout, plan, group);
+  });
+}
+
+std::vector<std::uint32_t> Placer::ranks_by_domain(std::span<const NpuId> npus) const {
+  std::vector<std::uint32_t> ranks(free_in_.size());
+  for (const NpuId npu : npus) ++ranks[index_of(npu) / domain_];
+  std::erase(ranks, 0U);
+  return ranks;
+}
+
+NetworkSpec Placer::network_in_use(NetworkSpec network) const {
+  auto members = size32(free_in_);  // The domains in one member of the dimension.
+  for (DimensionSpec& dimension : network.dimensions | std::views::drop(1) | std::views::reverse) {
+    // A ring, a mesh or a graph needs its idle members too, which carry the others' traffic.
+    if (std::ranges::count(kTreeShapes, dimension.shape) == 0) break;
+    members /= dimension.size;
+    dimension.size = 0;
+    for (auto first = free_in_.begin(); first != free_in_.end(); first += members) {
+      if (*std::min_element(first, first + members) < domain_) ++dimension.size;
+    }
+    if (dimension.size > 1) break;
+  }
+  return network;
+}
+
+Placer::Layout Placer::layout_of(const Job& job, const Plan& plan) const {
+  const GroupSpans spans = spans_of(plan);
+  if (free_ == taken_.size() && order_of(job) == Order::packed) {
+    return {.run = choose_run(spans, domain_, domains_by_free_)};
+  }
+  return {.npus = propose(job, spans)};
+}
+
+bool Placer::keeps(const Layout& layout, const Plan& plan, Partner group) const {
+  const RankLayout ranks{plan};
+  if (layout.npus.empty()) return plan.ranks() <= layout.run || layout.run % ranks.span(group) == 0;
+  const auto domain_of = [&](Rank rank) { return index_of(layout.npus[rank]) / domain_; };
+  for (Rank rank = 0; rank < plan.ranks(); ++rank) {
+    if (domain_of(rank) != domain_of(ranks.leader(rank, group))) return false;
+  }
+  return true;
+}
+
+std::vector<NpuId> Placer::propose(const Job& job, const GroupSpans& spans) const {
+  const std::uint32_t ranks = spans.ranks;
   if (ranks > free_) {
     throw InputError{{job.workload.path},
                      fmt::format("the workload has {} ranks, and the network has {} NPUs{}",
@@ -79,26 +191,31 @@ std::vector<NpuId> Placer::place(const Job& job, std::uint32_t ranks) {
                          ? "use a larger network, or give the first job fewer with --job-npus"
                          : "use a larger network, or size this one with --npus"};
   }
-  const bool named = std::ranges::any_of(
-      kOrders, [&](const Named<Order>& row) { return same_name(row.name, job.placement); });
-  std::error_code ignored;
-  std::vector<NpuId> npus;
-  if (!named && (std::filesystem::exists(job.placement, ignored) ||
-                 job.placement.find_first_of("./") != std::string::npos)) {
-    npus = read_placement(job.placement, ranks, taken_);
-  } else {
-    const Order order = parse_choice({job.placement, "--placement", {}}, kOrders);
-    for (std::uint32_t npu = 0; npu < taken_.size(); ++npu) {
-      if (!taken_[npu]) npus.push_back(NpuId{npu});
-    }
-    if (order != Order::packed) {
-      std::ranges::sort(npus, {},
-                        [&](NpuId npu) { return place_in(order, topology_, seed_, npu); });
-    }
-    npus.resize(ranks);
+  const std::optional<Order> order = order_of(job);
+  if (!order) return read_placement(job.placement, ranks, taken_);
+  if (order == Order::packed) {
+    return pack(ranks, choose_run(spans, domain_, domains_by_free_), free_in_, taken_);
   }
-  for (const NpuId npu : npus) taken_[index_of(npu)] = true;
-  free_ -= ranks;
+  std::vector<std::pair<std::uint64_t, NpuId>> places;
+  places.reserve(free_);
+  for (std::uint32_t npu = 0; npu < taken_.size(); ++npu) {
+    if (!taken_[npu])
+      places.emplace_back(place_in(*order, topology_, seed_, NpuId{npu}), NpuId{npu});
+  }
+  std::ranges::sort(places);
+  std::vector<NpuId> npus(ranks);
+  for (Rank rank = 0; rank < ranks; ++rank) npus[rank] = places[rank].second;
+  return npus;
+}
+
+std::vector<NpuId> Placer::take(std::vector<NpuId> npus) {
+  for (const NpuId npu : npus) {
+    taken_[index_of(npu)] = true;
+    --free_in_[index_of(npu) / domain_];
+  }
+  free_ -= size32(npus);
+  domains_by_free_.clear();
+  for (const std::uint32_t free : free_in_) ++domains_by_free_[free];
   return npus;
 }
 

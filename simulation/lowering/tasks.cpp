@@ -15,6 +15,12 @@ static_assert(index_of(ParallelAxis::unknown) + 1 == kAccounts);
 /// Traces record whole microseconds, so a node of zero duration did take some time.
 constexpr Time kShortestNode = 1ns;
 
+/// The roofline sets a node's duration aside, and the wait for the host with it.
+Time modelled_host_wait(const Program& program, const Node& node, const Job& job) {
+  if (node.fusion == kNone || job.timing == Timing::roofline) return {};
+  return program.fusions[node.fusion].host_wait;
+}
+
 class ProgramLowering {
  public:
   ProgramLowering(const Job& job, const Cluster& cluster) : job_{job}, cluster_{cluster} {}
@@ -24,7 +30,7 @@ class ProgramLowering {
     graph.dependencies = {program, &program->dependencies};
     graph.tasks.reserve(program->nodes.size());
     for (const Node& node : program->nodes) {
-      graph.tasks.push_back(task_for(node, program->names[node.name]));
+      graph.tasks.push_back(task_for(*program, node));
     }
     graph.calls = size32(lowered_.calls);
     graph.ports = size32(lowered_.ports);
@@ -32,16 +38,18 @@ class ProgramLowering {
   }
 
  private:
-  Task task_for(const Node& node, const std::string& name) {
+  Task task_for(const Program& program, const Node& node) {
     using enum NodeKind;
     if (node.kind == wait) return {.duration = node.duration};
     if (node.kind == host) {
       return {.slot = slot(host, 0, 1), .duration = compute_time(node.duration)};
     }
     if (node.kind == compute) {
+      const Time host_part = modelled_host_wait(program, node, job_);
       return {.kind = Task::Kind::compute,
               .slot = slot(compute, 0, 1),
-              .duration = compute_time(device_time(node))};
+              .duration = checked_sum(compute_time(device_time(node) - host_part),
+                                      scaled(host_part, job_.host_scale))};
     }
     Task task{.account = index_of(node.axis), .slot = stream(node)};
     if (job_.timing == Timing::replay) {
@@ -55,7 +63,7 @@ class ProgramLowering {
       task.binding = port(node);
     } else {
       task.kind = Task::Kind::memory;
-      task.duration = remote_time(node, name);
+      task.duration = remote_time(node, program.names[node.name]);
     }
     return task;
   }
@@ -136,6 +144,10 @@ Bytes communicated_size(const Node& node, const Job& job) {
   const double size = std::ceil(static_cast<double>(node.size.count) * job.communication_scale);
   if (size >= 0x1p63) throw_size_overflow();
   return {static_cast<std::int64_t>(size)};
+}
+
+Time host_wait(const Program& program, const Node& node, const Job& job) {
+  return scaled(modelled_host_wait(program, node, job), job.host_scale);
 }
 
 LoweredProgram lower_program(const std::shared_ptr<const Program>& program, const Job& job,

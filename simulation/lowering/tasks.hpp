@@ -39,4 +39,7 @@ struct LoweredProgram {
 [[nodiscard]] LoweredProgram lower_program(const std::shared_ptr<const Program>& program,
                                            const Job& job, const Cluster& cluster);
 
+/// Of a compute node's task at nominal speed: the time in which the device waits for its host.
+[[nodiscard]] Time host_wait(const Program& program, const Node& node, const Job& job);
+
 }  // namespace astra

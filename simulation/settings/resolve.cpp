@@ -1,15 +1,16 @@
 #include "simulation/settings/resolve.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <filesystem>
 #include <map>
 
 #include <fmt/core.h>
 
+#include "astra_core/limits.hpp"
 #include "astra_core/parallel.hpp"
 #include "astra_core/text.hpp"
 #include "collectives/nccl/model.hpp"
+#include "simulation/lowering/packing.hpp"
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/given.hpp"
 #include "simulation/settings/sections/sections.hpp"
@@ -143,25 +144,17 @@ std::string implied_job_name(const Job& job) {
   return (workload.has_filename() ? workload : workload.parent_path()).filename().string();
 }
 
-/// Schedulers give a job an equal segment of each rack, so that its groups do not straddle two. So
-/// where racks of 72 do not divide a model's NPUs and segments of 64 do, the rest is left out.
-void take_rack_segments(Settings& settings) {
-  std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
-  const Job& job = settings.jobs.front();
-  if (settings.jobs.size() > 1 || !job.training || job.placement != "packed" ||
-      dimensions.size() < 2 || dimensions.front().shape != Shape::switched) {
-    return;
+/// The NPUs to size the network for. Jobs that are counted in NPUs get the racks that a scheduler
+/// would give them, though they may leave part of each idle.
+std::uint32_t npus_to_provide(const Settings& settings) {
+  const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
+  const DimensionSpec& rack = dimensions.front();
+  if (settings.jobs.front().workload.path.empty() || dimensions.size() < 2 ||
+      rack.shape != Shape::switched || dimensions.back().shape == Shape::graph ||
+      settings.npus <= rack.size) {
+    return settings.npus;
   }
-  DimensionSpec& rack = dimensions.front();
-  const std::uint32_t segment = std::bit_floor(rack.size);
-  if (settings.npus < rack.size || settings.npus % rack.size == 0 || settings.npus % segment != 0) {
-    return;
-  }
-  settings.warnings.add(fmt::format(
-      "the job takes {} of the {} NPUs of each {} domain, so that no group straddles two; to use "
-      "them all, give --npus a multiple of {}",
-      segment, rack.size, rack.name, rack.size));
-  rack.size = segment;
+  return std::min(domains_for(settings.npus, rack.size), kMaxNpus / rack.size) * rack.size;
 }
 
 /// What follows from the settings together, once each has its final value.
@@ -172,8 +165,7 @@ void complete_settings(Settings& settings) {
       job.training = Training{.plan = default_stack()};
   }
   if (settings.npus != 0) {
-    take_rack_segments(settings);
-    resize_network(settings.cluster.network, settings.npus);
+    resize_network(settings.cluster.network, std::max(settings.npus, npus_to_provide(settings)));
     settings.fill_cluster = false;
   }
   Job& job = settings.jobs.front();
@@ -196,7 +188,9 @@ Settings resolve_settings(std::span<const Option> options, Settings defaults) {
   Reading reading{.shared = settings.shared};
   const std::vector<SettingLayer> layers = gather_layers(options, reading);
   for (const auto& [row, source] : choose_sources(layers)) table.apply(settings, *source, reading);
-  const Job plain_job = settings.jobs.front();
+  // Other jobs share the conventions of the cluster's files, but each has its own stack.
+  Job plain_job = settings.jobs.front();
+  plain_job.training.reset();
   reading.plain_job = &plain_job;
   for (const SettingLayer& layer : layers) {
     for (const Assignment& assignment : layer) {

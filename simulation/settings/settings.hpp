@@ -89,6 +89,7 @@ struct Job {
   WorkloadFiles workload;  ///< Its path may also name a model.
   Timing timing = Timing::automatic;
   double compute_scale = 1;        ///< Multiplies compute times.
+  double host_scale = 1;           ///< Multiplies the host's times.
   double communication_scale = 1;  ///< Multiplies the sizes of collectives and sends.
   /// NPUs that the job is to use, where its workload does not say; 0 for all that are free.
   std::uint32_t npus = 0;

@@ -112,7 +112,7 @@ TEST_F(Explain, JsonHasABoundACriticalPathThatAddsUpAndABottleneck) {
   const Value result = json("");
 
   EXPECT_NEAR(figure_at(result, "lower_bound_ns"), 7e6, 1);
-  EXPECT_EQ(entry_at(result, "breakdown").children.size(), 3);
+  EXPECT_EQ(entry_at(result, "breakdown").children.size(), 4);
   const Value& path = entry_at(result, "critical_path");
   double sum = 0;
   for (const Value& part : path.children)
@@ -147,7 +147,7 @@ TEST_F(Explain, TheSummaryIsShortAndNamesTheBoundAndTheBottleneck) {
   for (const std::string workload : {"examples/mlp.txt", "llama3-8b"}) {
     const Finished large = astra("simulate --cluster dgx-h100 --npus 64 --workload " + workload);
     EXPECT_THAT(large.out, AllOf(HasSubstr("lower bound"), HasSubstr("Bottleneck"))) << large.err;
-    EXPECT_LE(occurrences(large.out, "\n"), 27) << large.out;
+    EXPECT_LE(occurrences(large.out, "\n"), 28) << large.out;
   }
 }
 

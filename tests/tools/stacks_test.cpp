@@ -104,9 +104,9 @@ TEST_F(Stacks, AJobOfAPowerOfTwoTakesSixtyFourNpusOfEachRack) {
   const std::string racks = "--cluster gb200-nvl72 --set model.experts=32 --global-batch 288 ";
 
   const Finished even = step(racks + "--npus 128 --ep 32 --global-batch 64");
-  EXPECT_THAT(even.err, HasSubstr("64 of the 72"));
+  EXPECT_THAT(even.out, HasSubstr("64 of the 72"));
   EXPECT_THAT(even.out, ::testing::ContainsRegex("Expert parallel[^\n]* nvlink\n"));
-  EXPECT_THAT(step(racks + "--npus 144 --ep 8").err, Not(HasSubstr("64 of")));
+  EXPECT_THAT(step(racks + "--npus 144 --ep 8").out, Not(HasSubstr("64 of")));
 }
 
 }  // namespace

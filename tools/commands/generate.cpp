@@ -75,8 +75,7 @@ Output run_generate(const Arguments& arguments) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   Warnings warnings = settings.warnings;
   const auto [workload, planned] =
-      load_job(settings, job, *topology,
-               Placer{*topology, settings.seed, settings.npus}.npus_for(job), warnings);
+      load_job(settings, job, *topology, Placer{*topology, settings.seed, settings.npus}, warnings);
   if (!planned) {
     throw InputError{{job.workload.path},
                      "this is a trace or a text workload, and only a model can be generated",

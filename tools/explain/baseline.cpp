@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include <nlohmann/json.hpp>
 
@@ -39,12 +40,21 @@ std::vector<TimeChange> changes_in(const Value& before, const auto& after, const
   return changes;
 }
 
+/// The first release had no `host_ns` here: a model's was in its compute, and a trace's was idle.
+std::vector<TimeChange> breakdown_changes(const Value& baseline, RankResult last) {
+  static_assert(kRankParts.back().time == &RankResult::host);
+  const Value& before = baseline_entry(baseline, "breakdown");
+  if (before.find(kRankParts.back().key) != nullptr) return changes_in(before, last, kRankParts);
+  (baseline.find("plan") != nullptr ? last.compute : last.idle) += last.host;
+  return changes_in(before, last, std::span{kRankParts}.first(kRankParts.size() - 1));
+}
+
 BaselineChanges compare_times(const Value& baseline, const RankResult& last,
                               const CriticalPath& path) {
   BaselineChanges comparison{
       .file = baseline.where().file,
       .step = {"time_ns", "Step time", baseline_time(baseline, "time_ns"), last.finish},
-      .breakdown = changes_in(baseline_entry(baseline, "breakdown"), last, kRankParts)};
+      .breakdown = breakdown_changes(baseline, last)};
   if (const Value* before = baseline.find("critical_path")) {
     comparison.critical_path = changes_in(*before, path, kPathParts);
   }

@@ -25,6 +25,7 @@ constexpr auto kRankParts = std::to_array<TimePart<RankResult>>({
     {"exposed_communication_ns", "Exposed communication", &RankResult::exposed_communication,
      Hue::orange},
     {"idle_ns", "Idle", &RankResult::idle, Hue::grey},
+    {"host_ns", "Host", &RankResult::host, Hue::purple},
 });
 
 constexpr auto kPathParts = std::to_array<TimePart<CriticalPath>>({
@@ -76,6 +77,12 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
   if (time_ratio(after, before) >= 10) return fmt::format("{:.0f}x", time_ratio(after, before));
   const double change = time_ratio(after - before, before);
   return std::abs(change) < 0.0005 ? "0.0%" : format_signed_share(change);
+}
+
+/// Whose time `JobResult::breakdown` is.
+[[nodiscard]] inline std::string shown_rank(const JobResult& job) {
+  return fmt::format("rank {}, {}", job.busiest_rank,
+                     job.busiest_rank == job.last_rank ? "the last to finish" : "the busiest");
 }
 
 /// "rank 3", or "rank 3 and 127 like it".

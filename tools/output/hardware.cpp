@@ -51,8 +51,10 @@ std::string hardware_table(const Cluster& cluster) {
   return text;
 }
 
-Json hardware_json(const Cluster& cluster) {
-  const Hardware hardware = count_hardware(cluster.network, cluster.prices);
+Json hardware_json(const Cluster& cluster) { return hardware_json(cluster, cluster.network); }
+
+Json hardware_json(const Cluster& cluster, const NetworkSpec& part) {
+  const Hardware hardware = count_hardware(part, cluster.prices);
   Json json = part_counts_json(hardware.counts);
   if (hardware.dollars) {
     json["cost_dollars"] = dollars_json(*hardware.dollars);

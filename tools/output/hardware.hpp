@@ -15,5 +15,7 @@ namespace astra {
 
 /// The value of the key `hardware`.
 [[nodiscard]] nlohmann::ordered_json hardware_json(const Cluster& cluster);
+/// The same for a part of the cluster, at its prices.
+[[nodiscard]] nlohmann::ordered_json hardware_json(const Cluster& cluster, const NetworkSpec& part);
 
 }  // namespace astra

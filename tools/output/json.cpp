@@ -108,6 +108,7 @@ Json job_json(const JobResult& job) {
   json.update({{"ranks", job.ranks.size()},
                {"programs", job.programs},
                {"program_nodes", job.nodes},
+               {"domains", job.domains},
                {"last_rank", job.last_rank},
                {"breakdown", parts_json(job.ranks[job.last_rank], kRankParts)}});
   const auto by_axis = [](const AxisTimes& times) {
@@ -119,7 +120,9 @@ Json job_json(const JobResult& job) {
     return axes;
   };
   json["communication"] = by_axis(job.last);
-  json["busiest"] = {{"rank", job.busiest_rank}, {"communication", by_axis(job.busiest)}};
+  json["busiest"] = {{"rank", job.busiest_rank},
+                     {"breakdown", parts_json(job.breakdown(), kRankParts)},
+                     {"communication", by_axis(job.busiest)}};
   if (job.model) json["mfu"] = job.model->throughput.mfu;
   // A list for each figure is far smaller than an object for each rank.
   const auto by_rank = [&](Time RankResult::* figure) {
@@ -129,7 +132,8 @@ Json job_json(const JobResult& job) {
   json["by_rank"] = {{"finish_ns", by_rank(&RankResult::finish)},
                      {"compute_ns", by_rank(&RankResult::compute)},
                      {"exposed_communication_ns", by_rank(&RankResult::exposed_communication)},
-                     {"idle_ns", by_rank(&RankResult::idle)}};
+                     {"idle_ns", by_rank(&RankResult::idle)},
+                     {"host_ns", by_rank(&RankResult::host)}};
   return json;
 }
 
@@ -160,7 +164,7 @@ std::string simulation_json(const Settings& settings, const Result& result,
                {"breakdown", parts_json(job.ranks[job.last_rank], kRankParts)},
                {"collectives", json_list(result.collectives, use_json)},
                {"dimensions", json_list(result.axes, axis_json)},
-               {"hardware", hardware_json(settings.cluster)},
+               {"hardware", hardware_json(settings.cluster, result.network_in_use)},
                {"simulated",
                 {{"ranks", result.simulated_ranks},
                  {"transfers", result.transfers},

@@ -96,14 +96,14 @@ std::string figure_lines(const Job& job, const ModelStep& step, const Npu& npu) 
 }
 
 std::string axis_breakdown_table(const JobResult& job, const ModelStep& step) {
-  const RankResult& rank = job.ranks[job.busiest_rank];
-  const Time idle = job.time() - rank.compute - rank.exposed_communication;
+  const RankResult rank = job.breakdown();
   std::vector<TableRow> rows{{fmt::format("Where it goes on rank {}", job.busiest_rank), "time",
                               "share", "hidden behind compute", "spans"}};
   const auto add = [&](std::string_view label, Time time) {
     rows.push_back({fmt::format("  {}", label), format_time(time), percent_of(time, job.time())});
   };
   add("Compute", rank.compute);
+  if (rank.host > Time{}) add("Waiting for the host", rank.host);
   for (const auto& [name, axis] : kParallelAxisNames) {
     const std::size_t index = index_of(axis);
     if (job.busiest.exposed[index] + job.busiest.hidden[index] == Time{}) continue;
@@ -113,9 +113,9 @@ std::string axis_breakdown_table(const JobResult& job, const ModelStep& step) {
     rows.back().push_back(step.spans[index]);
   }
   if (step.planned.resolved.plan.pp > 1) {
-    add("Idle (pipeline bubble)", idle);
-  } else if (idle > Time{}) {
-    add("Waiting for other ranks", idle);
+    add("Idle (pipeline bubble)", rank.idle);
+  } else if (rank.idle > Time{}) {
+    add("Waiting for other ranks", rank.idle);
   }
   return format_table(rows, "<>>><");
 }

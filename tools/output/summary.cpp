@@ -30,17 +30,16 @@ std::string cluster_lines(const Cluster& cluster, std::uint32_t npus) {
 }
 
 std::string breakdown_table(const JobResult& job) {
-  const RankResult& rank = job.ranks[job.last_rank];
-  std::vector<TableRow> rows{
-      {fmt::format("Where it goes on rank {}, the last to finish", job.last_rank), "time",
-       "share"}};
+  const RankResult rank = job.breakdown();
+  std::vector<TableRow> rows{{"Where it goes on " + shown_rank(job), "time", "share"}};
   const auto add = [&](std::string_view label, Time time) {
     rows.push_back({fmt::format("  {}", label), format_time(time), percent_of(time, rank.finish)});
   };
   add("Compute", rank.compute);
+  if (rank.host > Time{}) add("Waiting for the host", rank.host);
   add("Exposed communication (not behind compute)", rank.exposed_communication);
   for (const auto& [name, axis] : kParallelAxisNames) {
-    const Time exposed = job.last.exposed[index_of(axis)];
+    const Time exposed = job.busiest.exposed[index_of(axis)];
     if (axis != ParallelAxis::unknown && exposed > Time{})
       add(fmt::format("  {} parallel", name), exposed);
   }
@@ -144,8 +143,18 @@ std::string baseline_lines(const BaselineChanges& comparison) {
   return text;
 }
 
+/// Only where the job leaves gaps in the fast domains that it uses.
+std::string placement_line(const Cluster& cluster, const JobResult& job) {
+  const DimensionSpec& domain = cluster.network.dimensions.front();
+  if (job.domains < 2 || job.most_in_a_domain >= domain.size || domain.graph) return "";
+  const bool is_even = job.ranks.size() == std::size_t{job.domains} * job.most_in_a_domain;
+  return labelled("Placement", fmt::format("{}{} of the {} NPUs in each of {} {} domains",
+                                           is_even ? "" : "up to ", job.most_in_a_domain,
+                                           domain.size, format_count(job.domains), domain.name));
+}
+
 std::string assumption_lines(const Settings& settings, const Result& result) {
-  std::string text;
+  std::string text = placement_line(settings.cluster, result.jobs.front());
   if (result.idle_npus > 0) {
     text +=
         labelled("Idle NPUs", fmt::format("{} of the cluster's {}", format_count(result.idle_npus),

@@ -15,8 +15,8 @@ namespace {
 constexpr double kMaxStepExchanges = 1U << 22U;
 
 /// Indexed by `Partner`.
-constexpr std::array kGroupRoleNames{"tensor", "context",     "expert",   "expert-tensor",
-                                     "data",   "expert-data", "embedding"};
+constexpr std::array kGroupRoleNames{"tensor",        "context", "expert",      "expert-node",
+                                     "expert-tensor", "data",    "expert-data", "embedding"};
 
 /// The loads on the experts of the first rank of an expert group and, if unlike, of the others.
 std::vector<double> expert_loads(const Model& model, const Plan& plan) {

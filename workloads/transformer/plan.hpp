@@ -170,6 +170,9 @@ struct Plan {
   bool default_order_given = false;
   /// Ranks that share the fastest network. It is no key: `resolve_plan` takes the machine's.
   std::uint32_t fast_domain = 8;
+  /// An expert group lies in runs of this many members, each within a fast domain; 0 if it lies in
+  /// one. It divides `ep`. It is no key: `Placer::locate` knows it.
+  std::uint32_t expert_node_ranks = 0;
 
   // Of a request.
   [[nodiscard]] bool gives_a_degree() const { return (tp | pp | dp | cp | ep | etp) != 0; }
@@ -186,6 +189,9 @@ struct Plan {
   /// The ranks that hold the same weights: of the experts, and of all else.
   [[nodiscard]] std::uint32_t expert_replicas() const { return stage_ranks() / ep / etp; }
   [[nodiscard]] std::uint32_t replicas() const { return dp * cp; }
+  [[nodiscard]] std::uint32_t expert_node_size() const {
+    return expert_node_ranks == 0 ? ep : expert_node_ranks;
+  }
   [[nodiscard]] double gradient_bytes() const {
     return gradient_precision == Precision::fp32 ? 4 : 2;
   }

@@ -15,10 +15,11 @@ Testbed::Testbed(Settings settings, std::optional<Workload> first, Warnings& war
   if (first) loaded_.push_back({std::move(*first)});
   for (const Job& job : settings_.jobs) {
     if (loaded_.size() == placed_.size()) {
-      loaded_.push_back(load_job(settings_, job, *topology, placer.npus_for(job), warnings));
+      loaded_.push_back(load_job(settings_, job, *topology, placer, warnings));
     }
     const Workload& workload = loaded_.back().workload;
-    placed_.push_back({&job, &workload, placer.place(job, size32(workload.ranks))});
+    placed_.push_back(
+        {&job, &workload, place_job(placer, job, workload, loaded_.back().planned(), warnings)});
   }
 }
 

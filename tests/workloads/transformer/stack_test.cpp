@@ -99,13 +99,14 @@ TEST(ExpertDispatchByNode, SendsATokenOnceToEachPlaceThatHasOneOfItsExperts) {
   Model model = small_gpt();
   model.experts = 16;
   const auto share = [&](std::uint32_t ep) {
-    Plan plan{.ep = ep, .global_batch = ep};
+    Plan plan{.ep = ep, .global_batch = ep, .expert_node_ranks = std::min(ep, 8U)};
     const double plain = stack_step_bytes(model, plan, ep, ParallelAxis::expert);
     plan.expert_dispatch = ExpertDispatch::per_node;
     return stack_step_bytes(model, plan, ep, ParallelAxis::expert) / plain;
   };
   // The second of two experts is with the first on its node in 7 cases of 15, or its rank in 3.
-  EXPECT_NEAR(share(16), (2 - (7 / 15.0)) / 2, 1e-6);
+  // On two nodes those 7 are forwarded, as 7 in 8 parts of an all-to-all in the node.
+  EXPECT_NEAR(share(16), (2 - (7 / 15.0) + (8 / 15.0)) / 2, 1e-6);
   EXPECT_NEAR(share(4), (2 - (3 / 15.0)) / 2, 1e-6);
 }
 

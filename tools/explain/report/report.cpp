@@ -56,9 +56,9 @@ Html headline(const ReportInput& input) {
                            : fmt::format("{} in {}", plan.fits ? "fits" : "DOES NOT FIT",
                                          format_size(capacity))});
   }
-  const Time exposed = job.ranks[job.last_rank].exposed_communication;
+  const Time exposed = job.breakdown().exposed_communication;
   figures.push_back({"Exposed comm.", format_share(time_ratio(exposed, step)),
-                     fmt::format("{} on rank {}", format_time(exposed), job.last_rank)});
+                     fmt::format("{} on rank {}", format_time(exposed), job.busiest_rank)});
   const auto& axes = input.result.axes;
   const auto busiest = std::ranges::max_element(axes, {}, &AxisUse::busiest_link_time);
   if (busiest != axes.end() && !busiest->busiest_link.empty()) {
@@ -117,8 +117,7 @@ Html time_view(const Result& result) {
   const Time step = job.time();
   std::vector<NamedTime> groups = path.by_group;
   for (NamedTime& group : groups) group.name = group_label(group.name);
-  return panel(fmt::format("On rank {}, the last to finish", job.last_rank),
-               parts_bar(job.ranks[job.last_rank], kRankParts)) +
+  return panel("On " + shown_rank(job), parts_bar(job.breakdown(), kRankParts)) +
          panel(
              "On the critical path: the chain of operations, across ranks, that sets the step time",
              parts_bar(path, kPathParts)) +

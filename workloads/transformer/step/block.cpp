@@ -8,6 +8,9 @@
 namespace astra {
 namespace {
 
+/// Of a token. Any fewer are rounding, as when each token picks a single expert.
+constexpr double kNoCopies = 1e-9;
+
 /// Lists a block's operations in forward order, each with its backward pass.
 ///
 /// An element-wise kernel is priced by the bytes that it reads and writes for each element: a
@@ -72,8 +75,13 @@ class BlockBuilder {
     for (const Script::Action& action : pass.actions()) {
       kernels = kernels + action.work;
       if (action.kind != Script::Action::Kind::start) continue;
+      const Exchange& exchange = action.exchange;
+      if (exchange.with_next) {  // Forwarding has no kernel of its own, and keeps no share back.
+        exchanged += exchange.bytes * (1 - (1.0 / member_count(exchange.partner, plan_)));
+        continue;
+      }
       ++kernels.launches;
-      exchanged += action.exchange.bytes;
+      exchanged += exchange.bytes;
     }
     const Work staging = roofline_.staging(exchanged);
     pass.compute("staging", staging);
@@ -316,18 +324,38 @@ class BlockBuilder {
     row_linear(name, kFeedForward, width);
   }
 
-  /// Of a token, in the all-to-all. Where copies are merged, it gets one for each node that has any
-  /// of its experts, or within a single node one for each such rank. Experts are drawn evenly.
-  [[nodiscard]] double dispatched_copies() const {
-    if (plan_.expert_dispatch == ExpertDispatch::per_expert) return model_.experts_per_token;
-    const double nodes = std::ceil(1.0 * plan_.ep * plan_.etp / plan_.fast_domain);
-    const double places = nodes > 1 ? std::min<double>(nodes, plan_.ep) : plan_.ep;
+  /// How many of `places` equal parts of the experts a token goes to. Experts are drawn evenly.
+  [[nodiscard]] double places_reached(double places) const {
     const double elsewhere = model_.experts * (1 - (1 / places));
     double missed = 1;
     for (std::uint32_t drawn = 0; drawn < model_.experts_per_token; ++drawn) {
       missed *= std::max(elsewhere - drawn, 0.0) / (model_.experts - drawn);
     }
     return places * (1 - missed);
+  }
+
+  /// The all-to-all that takes tokens to their experts, and the forwarding that goes with it.
+  ///
+  /// Where copies are merged, a token crosses once to each node that has any of its experts, and is
+  /// passed on there to the other ranks that have some. In a single node it goes straight to each.
+  [[nodiscard]] std::pair<Exchange, Exchange> dispatch() const {
+    const double node = plan_.expert_node_size();
+    double sent = model_.experts_per_token;
+    double forwarded = 0;
+    if (plan_.expert_dispatch == ExpertDispatch::per_node) {
+      sent = places_reached(node == plan_.ep ? plan_.ep : plan_.ep / node);
+      // Every forwarded copy leaves its rank, where an all-to-all's size includes a share that
+      // stays.
+      if (node > 1) forwarded = (places_reached(plan_.ep) - sent) * node / (node - 1);
+    }
+    // The members of a collective share one size, and the busiest rank's sets the time.
+    const double copy = 2 * own_tokens_ * hidden_ * busiest_expert_load(model_, plan_);
+    return {{"expert all-to-all", Partner::expert_group, sent * copy, CollectiveKind::all_to_all},
+            {.name = "expert forwarding",
+             .partner = Partner::expert_node_group,
+             .bytes = forwarded > kNoCopies ? forwarded * copy : 0,
+             .collective = CollectiveKind::all_to_all,
+             .with_next = true}};
   }
 
   void routed_experts() {
@@ -338,11 +366,7 @@ class BlockBuilder {
     const Linear up = linear(block_.weights.expert, rows / count, hidden_, with_gate(width), count);
     const Linear down = linear(block_.weights.expert, rows / count, width, hidden_, count);
 
-    // The members of a collective share one size, and the busiest rank's sets the time.
-    const Exchange trade{
-        "expert all-to-all", Partner::expert_group,
-        2 * own_tokens_ * dispatched_copies() * hidden_ * busiest_expert_load(model_, plan_),
-        CollectiveKind::all_to_all};
+    const auto [trade, relay] = dispatch();
     const Exchange share{"expert all-gather", Partner::expert_tensor_group, 2 * rows * hidden_,
                          CollectiveKind::all_gather};
     const Exchange merge{"expert reduce-scatter", Partner::expert_tensor_group, share.bytes,
@@ -357,21 +381,22 @@ class BlockBuilder {
         add(kFeedForward, rows * ((hidden_ * operand_bytes()) + (2 * with_gate(width))));
     in.forward.compute("routing", roofline_.routing() + sort);
     cast(in.forward, rows * hidden_, count);
-    in.forward.fed_by({trade, share}, "experts", up.forward, pieces);
+    in.forward.fed_by({relay, trade, share}, "experts", up.forward, pieces);
     cast(in.backward, rows * with_gate(width), count);
-    in.backward.feeding({merge, trade}, "experts", up.input_gradient + up.weight_gradient, pieces);
+    in.backward.feeding({merge, relay, trade}, "experts", up.input_gradient + up.weight_gradient,
+                        pieces);
     in.backward.compute("routing", sort);
 
     activation(rows, width);
 
     Operation& out = add(kFeedForward, 0);
     cast(out.forward, rows * width, count);
-    out.forward.feeding({merge, trade}, "experts", down.forward, pieces);
+    out.forward.feeding({merge, relay, trade}, "experts", down.forward, pieces);
     out.forward.compute("routing", sort);
     out.backward.compute("routing", roofline_.routing() + sort);
     cast(out.backward, rows * hidden_, count);
-    out.backward.fed_by({trade, share}, "experts", down.input_gradient + down.weight_gradient,
-                        pieces);
+    out.backward.fed_by({relay, trade, share}, "experts",
+                        down.input_gradient + down.weight_gradient, pieces);
   }
 
   void layer(bool has_experts) {

@@ -1,6 +1,7 @@
 #include "workloads/transformer/step/rank_layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace astra {
 
@@ -20,11 +21,13 @@ RankLayout::RankLayout(const Plan& plan) : stages_{plan.pp} {
       context_ = next(plan.cp, dense_places);
     } else if (axis == ParallelAxis::expert) {
       expert_ = next(plan.ep, expert_places);
+      expert_node_ = {plan.expert_node_size(), expert_.stride};
     } else if (axis == ParallelAxis::data) {
       data_ = next(plan.dp, dense_places);
       expert_data_ = next(plan.expert_replicas(), expert_places);
     } else {
-      stage_stride_ = dense_places;
+      // The axes of both grids that come before the pipeline's stay among neighbouring ranks.
+      stage_stride_ = std::lcm(dense_places, expert_places);
     }
   }
 }
@@ -37,6 +40,8 @@ std::array<RankLayout::Axis, 2> RankLayout::axes_of(Partner group) const {
       return {context_};
     case Partner::expert_group:
       return {expert_};
+    case Partner::expert_node_group:
+      return {expert_node_};
     case Partner::expert_tensor_group:
       return {expert_tensor_};
     case Partner::data_group:
@@ -66,6 +71,16 @@ std::vector<Rank> RankLayout::members(Rank rank, Partner group) const {
   }
   std::ranges::sort(ranks);
   return ranks;
+}
+
+std::uint32_t RankLayout::span(Partner group) const {
+  if (group == Partner::embedding_group) return stage_stride_ * stages_;
+  std::uint32_t places = 1;
+  for (const Axis& axis : axes_of(group)) {
+    if (axis.size > 1) places = std::max(places, axis.size * axis.stride);
+  }
+  if (stages_ == 1 || stage_stride_ % places == 0) return places;
+  return std::lcm(places, stage_stride_) * stages_;
 }
 
 Peer RankLayout::peer(Rank rank, Partner role) const {

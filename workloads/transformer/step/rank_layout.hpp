@@ -27,6 +27,10 @@ class RankLayout {
   [[nodiscard]] Rank leader(Rank rank, Partner group) const;
   /// All of that group, in ascending order.
   [[nodiscard]] std::vector<Rank> members(Rank rank, Partner group) const;
+  /// The ranks fall into aligned runs of this length, and no group of the role crosses two.
+  [[nodiscard]] std::uint32_t span(Partner group) const;
+  /// The length of the runs of neighbouring ranks that share a stage.
+  [[nodiscard]] std::uint32_t stage_run() const { return stage_stride_; }
   /// The rank that has the same place in another stage.
   [[nodiscard]] Rank in_stage(Rank rank, std::uint32_t stage) const {
     return rank_at(stage, place(rank));
@@ -58,6 +62,7 @@ class RankLayout {
   Axis data_;
   Axis expert_tensor_;
   Axis expert_;
+  Axis expert_node_;
   Axis expert_data_;
 };
 

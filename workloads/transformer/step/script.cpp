@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace astra {
 
@@ -15,6 +16,8 @@ std::uint32_t member_count(Partner partner, const Plan& plan) {
       return plan.cp;
     case Partner::expert_group:
       return plan.ep;
+    case Partner::expert_node_group:
+      return plan.expert_node_size();
     case Partner::expert_tensor_group:
       return plan.etp;
     case Partner::data_group:
@@ -36,8 +39,10 @@ void Script::compute(std::string_view name, Work work) {
 }
 
 void Script::exchange(Exchanges exchanges) {
+  bool started = false;
   for (const Exchange& one : exchanges) {
-    if (start(one)) actions_.push_back({Action::Kind::finish});
+    started = start(one) || started;
+    if (!one.with_next && std::exchange(started, false)) actions_.push_back({Action::Kind::finish});
   }
 }
 
@@ -74,7 +79,7 @@ Work Script::work() const {
 }
 
 bool Script::start(const Exchange& exchange) {
-  if (member_count(exchange.partner, *plan_) == 1) return false;
+  if (exchange.bytes == 0 || member_count(exchange.partner, *plan_) == 1) return false;
   actions_.push_back({Action::Kind::start, exchange.name, {}, exchange});
   return true;
 }

@@ -16,6 +16,7 @@ enum class Partner : std::uint8_t {
   tensor_group,
   context_group,
   expert_group,
+  expert_node_group,  ///< Those of the expert group that share the rank's fast domain.
   expert_tensor_group,
   data_group,
   expert_data_group,
@@ -41,6 +42,7 @@ struct Exchange {
   Partner partner{};
   double bytes = 0;
   CollectiveKind collective{};  ///< If the partner is a group.
+  bool with_next = false;       ///< One kernel pipelines it with the next, so they run together.
 };
 
 /// Ranks that take part, the rank itself included. With one, there is nothing to exchange.

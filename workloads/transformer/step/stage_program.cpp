@@ -1,9 +1,12 @@
 #include "workloads/transformer/step/stage_program.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <map>
 #include <ranges>
 #include <string>
+#include <utility>
 
 #include "workloads/program_builder.hpp"
 
@@ -14,6 +17,7 @@ namespace {
 constexpr auto kPartnerAxes = std::to_array({
     ParallelAxis::tensor,
     ParallelAxis::context,
+    ParallelAxis::expert,
     ParallelAxis::expert,
     ParallelAxis::expert,
     ParallelAxis::data,
@@ -42,7 +46,8 @@ class StepWriter {
   void begin(std::string_view phase) { phase_ = phase; }
 
   void compute(std::string_view name, Work work) {
-    if (work.seconds > longest_.seconds) longest_ = {phase_, name, work.seconds};
+    add_part(name, false, work.seconds - work.host_wait);
+    add_part(name, true, work.host_wait);
     pending_ = pending_ + work;
   }
 
@@ -99,24 +104,25 @@ class StepWriter {
   }
 
  private:
-  /// A fused node is named after this part of it.
-  struct Longest {
-    std::string_view phase;
-    std::string_view name;
-    double seconds = 0;
-  };
+  void add_part(std::string_view name, bool on_host, double seconds) {
+    if (seconds <= 0) return;
+    const auto [entry, is_new] = operations_.try_emplace(
+        {std::bit_cast<std::uintptr_t>(phase_.data()), std::bit_cast<std::uintptr_t>(name.data())});
+    if (is_new) entry->second = builder_.name(std::string{phase_}.append(" ").append(name));
+    auto part = std::ranges::find_if(parts_, [&, number = entry->second](const auto& known) {
+      return known.name == number && known.on_host == on_host;
+    });
+    if (part == parts_.end()) part = parts_.insert(part, {entry->second, on_host});
+    part->time = checked_sum(part->time, from_seconds(seconds));
+  }
 
   void flush() {
-    if (pending_.seconds == 0) return;
-    name_.assign(longest_.phase).append(" ").append(longest_.name);
-    const Node node{.duration = from_seconds(pending_.seconds),
-                    .flops = pending_.flops,
-                    .size = whole_bytes(pending_.bytes),
-                    .host_wait = from_seconds(pending_.host_wait)};
-    frontier_ = {builder_.add(node, name_, frontier_)};
+    if (parts_.empty()) return;
+    const Node node{.flops = pending_.flops, .size = whole_bytes(pending_.bytes)};
+    frontier_ = {builder_.fused(node, parts_, frontier_)};
     frontier_set_at_ = builder_.size();
     pending_ = {};
-    longest_ = {};
+    parts_.clear();
   }
 
   const Plan& plan_;
@@ -125,9 +131,10 @@ class StepWriter {
   std::uint32_t frontier_set_at_ = 0;  ///< The first node that was added since it last changed.
   Nodes started_;
   Work pending_;
-  Longest longest_;
+  std::vector<Fusion::Part> parts_;  ///< Of the pending work.
   std::string_view phase_;
-  std::string name_;
+  /// By a phase and a name, which are literals: their addresses are much quicker to compare.
+  std::map<std::pair<std::uintptr_t, std::uintptr_t>, std::uint32_t> operations_;
 };
 
 /// Puts the pipeline's and data parallelism's traffic around a stage's blocks.
