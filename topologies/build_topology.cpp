@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -44,6 +45,8 @@ class StackedTopology final : public Topology {
  public:
   StackedTopology(const NetworkSpec& spec, std::uint64_t seed)
       : hashed_{spec.routing == Routing::ecmp},
+        adapts_{spec.routing == Routing::adaptive},
+        queue_pairs_{spec.queue_pairs},
         has_faults_{!spec.faults.empty()},
         seed_{mix(0, seed)} {
     std::vector<LayerStack> stacks = lay_stacks(settle_all(spec));
@@ -62,12 +65,22 @@ class StackedTopology final : public Topology {
   [[nodiscard]] std::span<const Axis> axes() const override { return axes_; }
   [[nodiscard]] std::uint64_t link_count() const override { return link_count_; }
 
-  [[nodiscard]] Link link(LinkId id) const override { return find(id).second.link; }
+  [[nodiscard]] Link link(LinkId id) const override {
+    Link link = find(id).second.link;
+    if (is_limit(id)) link.latency = {};
+    return link;
+  }
 
   [[nodiscard]] std::pair<std::string, std::string> link_ends(LinkId id) const override {
     const auto [stack, wire] = find(id);
     if (stack == nullptr) return {};
-    return {stack->vertex_name(wire.src), stack->vertex_name(wire.dst)};
+    std::pair ends{stack->vertex_name(wire.src), stack->vertex_name(wire.dst)};
+    if (index_of(id) >= first_ring_limit()) {
+      ends.second = "either neighbour";
+    } else if (is_limit(id)) {
+      ends.second += " by a detour";
+    }
+    return ends;
   }
 
   [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> link_vertices(LinkId id) const override {
@@ -100,27 +113,54 @@ class StackedTopology final : public Topology {
 
   void route(NpuId src, NpuId dst, Route& route) const override {
     if (hashed_) {
-      path(src, dst, 0, route);
+      hash_queue_pairs(src, dst, route);
       return;
     }
     route.hops.clear();
     route.latency = {};
     for_each_section(src, dst, [&](const Section& section, auto from, auto to) {
-      section.pools->spray(from, to, route);
+      const std::size_t first_hop = route.hops.size();
+      section.pools->spray(from, to, link_count_, route);
+      if (adapts_) section.pools->adapt(first_hop, link_count_, route);
     });
+    add_ring_limits(route);
+  }
+
+  void route_all_pairs(std::span<const NpuId> npus, Route& route) const override {
+    if (!hashed_) {
+      spray_all_pairs(npus, route);
+      const auto is_broken = [&](const Section& section) {
+        return adapts_ ? section.pools->meets_fault(route.hops) : section.pools->meets_failure(route.hops);
+      };
+      if (std::ranges::none_of(sections_, is_broken)) {
+        add_ring_limits(route);
+        return;
+      }
+    }
+    RouteSum sum;
+    // By receiver, since a graph keeps the paths to its last destination.
+    for (const NpuId dst : npus) {
+      for (const NpuId src : npus) {
+        this->route(src, dst, route);
+        sum.add(route.hops);
+        sum.latency = std::max(sum.latency, route.latency);
+      }
+    }
+    sum.write(route);
   }
 
   void next_hops(NpuId src, NpuId dst, Route& route) const override {
     route.hops.clear();
     route.latency = {};
     for_each_section(src, dst, [&](const Section& section, auto from, auto to) {
-      section.cables->spray(from, to, route);
+      section.cables->spray(from, to, link_count_, route);
     });
+    std::erase_if(route.hops, [&](const Hop& hop) { return is_limit(hop.link); });
   }
 
   [[nodiscard]] std::uint32_t path_count(NpuId src, NpuId dst) const override {
     std::uint32_t count = 1;
-    if (hashed_) return count;
+    if (hashed_) return queue_pairs_;
     for_each_section(src, dst, [&](const Section& section, auto from, auto to) {
       count = common_period(count, section.cables->path_count(from, to));
     });
@@ -128,14 +168,15 @@ class StackedTopology final : public Topology {
   }
 
   void path(NpuId src, NpuId dst, std::uint32_t turn, Route& route) const override {
-    Pick pick = hashed_ ? Pick{mix(mix(seed_, index_of(src)), index_of(dst)), true}
-                        : Pick{turn == 0 ? 0 : turn % path_count(src, dst)};
+    if (turn > 0) turn %= path_count(src, dst);
+    Pick pick = hashed_ ? Pick{mix(mix(seed_ + turn, index_of(src)), index_of(dst)), true} : Pick{turn};
     route.hops.clear();
     route.latency = {};
     for_each_section(src, dst, [&](const Section& section, auto from, auto to) {
-      section.cables->path(from, to, pick, route);
+      section.cables->path(from, to, pick, link_count_, route);
       pick = pick.shifted(0);  // A hash is drawn anew.
     });
+    add_ring_limits(route);
   }
 
   void order_ring(std::span<NpuId> npus) const override {
@@ -166,6 +207,9 @@ class StackedTopology final : public Topology {
       Layer layer = make_layer(dimension, stride / group, npus_ / group);
       layer.first_axis = first_axis;
       claim_links(layer, npus_ / group);
+      if (dimension.folds_directions && dimension.shape == Shape::ring && dimension.size > 2) {
+        folded_rings_.emplace_back(layer.first_link, link_count_);
+      }
       levels_.push_back({layer.wiring, Divisor{stride}, Divisor{dimension.size}});
       if (group == 1) {
         own_layers.push_back(std::move(layer));
@@ -210,11 +254,68 @@ class StackedTopology final : public Topology {
         LayerStack{stack.endpoints(), stack.endpoint_prefix(), std::move(layers)}, faults);
   }
 
-  /// The link and the stack that names its ends, which is null for a gap.
+  /// Limits of detours follow the links, and those of rings follow them, each in its link's place.
+  [[nodiscard]] std::uint64_t first_ring_limit() const { return 2 * link_count_; }
+
+  /// A member of a ring has two links, the first of which gives its number to their limit.
+  void add_ring_limits(Route& route) const {
+    if (folded_rings_.empty()) return;
+    std::map<std::uint64_t, double> shares;
+    for (const Hop& hop : route.hops) {
+      const std::uint64_t link = index_of(hop.link);
+      for (const auto& [first, end] : folded_rings_) {
+        if (link >= first && link < end) shares[link - ((link - first) % 2)] += hop.share;
+      }
+    }
+    for (const auto& [link, share] : shares) Trail{&route, first_ring_limit()}.add(link, share);
+  }
+
+  /// Each queue pair takes an equal part of the message along a path of its own.
+  void hash_queue_pairs(NpuId src, NpuId dst, Route& route) const {
+    path(src, dst, 0, route);
+    if (queue_pairs_ == 1) return;
+    Route next;
+    for (std::uint32_t pair = 1; pair < queue_pairs_; ++pair) {
+      path(src, dst, pair, next);
+      route.latency = std::max(route.latency, next.latency);
+      for (const Hop& hop : next.hops) {
+        const auto known = std::ranges::find(route.hops, hop.link, &Hop::link);
+        if (known == route.hops.end()) {
+          route.hops.push_back(hop);
+        } else {
+          known->share += hop.share;
+        }
+      }
+    }
+    for (Hop& hop : route.hops) hop.share /= queue_pairs_;
+  }
+
+  /// As if no link had failed.
+  void spray_all_pairs(std::span<const NpuId> npus, Route& route) const {
+    std::vector<Party> members;
+    members.reserve(npus.size());
+    for (const NpuId npu : npus) members.push_back({index_of(npu)});
+    merge_parties(members);
+    RouteSum sum;
+    for (const Section& section : sections_) {
+      const auto sender_of = [&](std::uint32_t npu) { return section.group.quotient(npu); };
+      const auto receiver_of = [&](std::uint32_t npu) {
+        return sender_of(section.span.remainder(npu));
+      };
+      section.pools->healthy().spray_all(regrouped(members, sender_of),
+                                         regrouped(members, receiver_of), sum);
+    }
+    sum.write(route);
+  }
+
+  /// The link and the stack that names its ends, which is null for a gap. For a limit, the link
+  /// that it is for, at its nominal speed.
   [[nodiscard]] std::pair<const LayerStack*, Wire> find(LinkId id) const {
     for (const Section& section : sections_) {
       for (const LiveStack* stack : {section.pools.get(), section.cables.get()}) {
-        if (const auto wire = stack->wire(id)) return {&stack->healthy(), *wire};
+        const auto wire = is_limit(id) ? stack->healthy().wire(LinkId{index_of(id) % link_count_})
+                                       : stack->wire(id);
+        if (wire) return {&stack->healthy(), *wire};
       }
     }
     return {};
@@ -253,6 +354,8 @@ class StackedTopology final : public Topology {
   }
 
   bool hashed_;
+  bool adapts_;
+  std::uint32_t queue_pairs_;
   bool has_faults_;
   std::uint64_t seed_;
   std::uint32_t npus_ = 1;
@@ -260,6 +363,7 @@ class StackedTopology final : public Topology {
   std::vector<Axis> axes_;
   std::vector<Level> levels_;
   std::vector<Section> sections_;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> folded_rings_;  ///< Ranges of links.
 };
 
 }  // namespace

@@ -83,7 +83,7 @@ struct DimensionSpec {
   PartPrices prices;
   Location where;
   bool in_network_reduction = false;  ///< Switch: it can sum what it receives, and copy the result.
-  bool folds_directions = false;      ///< Ring: each direction was given the bandwidth of both.
+  bool folds_directions = false;      ///< Ring: an NPU's two links share the bandwidth of one.
 };
 
 enum class Routing : std::uint8_t { spray, ecmp, adaptive };

@@ -11,8 +11,8 @@
 
 namespace astra {
 
-/// Below `Topology::link_count()`. The numbering may have gaps, which no route names and which
-/// have no bandwidth. A failed link is one.
+/// Cables and pools are below `Topology::link_count()`. The numbering may have gaps, which no route
+/// names and which have no bandwidth. A failed link is one. Limits follow; see `is_limit`.
 enum class LinkId : std::uint64_t {};
 
 /// A directed link, or a pool of parallel ones that spraying loads evenly.
@@ -56,6 +56,10 @@ class Topology {
   [[nodiscard]] virtual std::span<const Axis> axes() const = 0;
   [[nodiscard]] virtual std::uint64_t link_count() const = 0;
   [[nodiscard]] virtual Link link(LinkId id) const = 0;
+  /// A limit is a link that is no cable: it has a bandwidth that routes share, and no latency. One
+  /// keeps detours from being faster than the link that they replace, and one holds the two
+  /// directions of a ring to a common rate. Routes list limits after the cables that they are for.
+  [[nodiscard]] bool is_limit(LinkId id) const { return index_of(id) >= link_count(); }
   /// The link's ends as users name them: "3", "s0", "rail.leaf2".
   [[nodiscard]] virtual std::pair<std::string, std::string> link_ends(LinkId id) const = 0;
   /// The ends of a single link as numbers: the NPUs have their own, and the rest follow them.
@@ -70,13 +74,17 @@ class Topology {
   /// Replaces `route` with the way from `src` to `dst` under the routing setting: sprayed over all
   /// equal paths, or hashed to one of them. It has no hops if the two are one NPU.
   virtual void route(NpuId src, NpuId dst, Route& route) const = 0;
+  /// Replaces `route` with the sum of the routes from each of these distinct NPUs to each other, so
+  /// that a share counts pairs. The latency adds up the longest of each dimension. The work follows
+  /// the links that are loaded, except under ECMP and across failed links, where it is per pair.
+  virtual void route_all_pairs(std::span<const NpuId> npus, Route& route) const = 0;
 
   /// For a network that forwards packets: the route as it would be sprayed, over single links. A
   /// vertex's next hops are the links of it that leave that vertex.
   virtual void next_hops(NpuId src, NpuId dst, Route& route) const = 0;
 
-  /// For a network that moves whole messages: how many paths they may take in turn (one under
-  /// ECMP), and path number `turn` modulo that count, over single links. Neighbouring senders
+  /// For a network that moves whole messages: how many paths they may take in turn (the queue
+  /// pairs under ECMP), and path number `turn` modulo that count, over single links. Neighbouring senders
   /// start on different paths.
   [[nodiscard]] virtual std::uint32_t path_count(NpuId src, NpuId dst) const = 0;
   virtual void path(NpuId src, NpuId dst, std::uint32_t turn, Route& route) const = 0;

@@ -32,7 +32,7 @@ FootprintId Router::between(NpuId src, NpuId dst) {
 void Router::add_stream(NpuId src, NpuId dst, double weight) {
   topology_.route(src, dst, route_);
   add_route(weight);
-  fabric_.add_stream({src, dst, weight});
+  note_stream({src, dst, weight});
 }
 
 FootprintId Router::along(const Route& route, const StreamEnds& ends) {
@@ -40,6 +40,26 @@ FootprintId Router::along(const Route& route, const StreamEnds& ends) {
   add_route(ends.weight);
   fabric_.add_stream(ends);
   return finish();
+}
+
+void Router::add_all_pairs(std::span<const NpuId> npus, double weight) {
+  if (fabric_.ports() == nullptr) {
+    topology_.route_all_pairs(npus, route_);
+    add_route(weight);
+    return;
+  }
+  for (const NpuId src : npus) {
+    for (const NpuId dst : npus) {
+      if (src != dst) add_stream(src, dst, weight);
+    }
+  }
+}
+
+void Router::note_stream(const StreamEnds& ends) {
+  if (fabric_.ports() == nullptr) return;
+  streams_.push_back({ends, std::ranges::all_of(route_.hops, [&](const Hop& hop) {
+                        return is_within_node_[numbers_.number(hop.link)];
+                      })});
 }
 
 void Router::add_route(double weight) {
@@ -50,6 +70,7 @@ void Router::add_route(double weight) {
       const Link link = topology_.link(hop.link);
       fabric_.add_resource({link.bandwidth, link.latency});
       place_in_loads_.push_back(kNone);
+      is_within_node_.push_back(topology_.axes()[link.axis].within_node);
     }
     std::uint32_t& place = place_in_loads_[resource];
     if (place == kNone) {
@@ -60,9 +81,17 @@ void Router::add_route(double weight) {
   }
 }
 
-FootprintId Router::finish() {
+FootprintId Router::finish(double within_node, double between_nodes) {
+  for (Load& load : loads_) {
+    place_in_loads_[index_of(load.resource)] = kNone;
+    load.weight *= is_within_node_[index_of(load.resource)] ? within_node : between_nodes;
+  }
+  for (auto [ends, stays_in_node] : streams_) {
+    ends.weight *= stays_in_node ? within_node : between_nodes;
+    fabric_.add_stream(ends);
+  }
+  streams_.clear();
   const FootprintId footprint = fabric_.add_footprint(loads_, latency_);
-  for (const Load& load : loads_) place_in_loads_[index_of(load.resource)] = kNone;
   loads_.clear();
   latency_ = {};
   return footprint;

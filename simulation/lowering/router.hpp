@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "astra_core/engine/fabric.hpp"
-#include "collectives/link_numbers.hpp"
+#include "topologies/link_numbers.hpp"
 #include "topologies/topology.hpp"
 
 namespace astra {
@@ -24,23 +25,35 @@ class Router {
 
   /// Streams that are added move as one transfer, whose footprint `finish` returns.
   void add_stream(NpuId src, NpuId dst, double weight);
-  [[nodiscard]] FootprintId finish();
+  /// A stream from each of the NPUs to each other.
+  void add_all_pairs(std::span<const NpuId> npus, double weight);
+  /// The weights on links within a node, and on the others, are multiplied by these.
+  [[nodiscard]] FootprintId finish(double within_node = 1, double between_nodes = 1);
 
   /// By resource.
   [[nodiscard]] const std::vector<LinkId>& links() const { return numbers_.links(); }
 
  private:
+  struct NotedStream {
+    StreamEnds ends;
+    bool stays_in_node;
+  };
+
   void add_route(double weight);
+  /// For a fabric with ports, once the stream's route has been added.
+  void note_stream(const StreamEnds& ends);
 
   const Topology& topology_;
   bool whole_messages_;
   Fabric& fabric_;
   LinkNumbers numbers_;
   std::unordered_map<std::uint64_t, FootprintId> messages_;
+  std::vector<bool> is_within_node_;  ///< By resource.
   Route route_;
   // The footprint in the making.
   std::vector<Load> loads_;
   std::vector<std::uint32_t> place_in_loads_;  ///< By resource.
+  std::vector<NotedStream> streams_;
   Time latency_{};
 };
 

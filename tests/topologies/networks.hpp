@@ -66,9 +66,15 @@ inline LinkGraph railed_servers(std::uint32_t servers) {
   return graph;
 }
 
+inline void drop_limits(const Topology& topology, Route& route) {
+  std::erase_if(route.hops, [&](const Hop& hop) { return topology.is_limit(hop.link); });
+}
+
+/// Its cables and pools.
 inline Route route_of(const Topology& topology, std::uint32_t src, std::uint32_t dst) {
   Route route;
   topology.route(NpuId{src}, NpuId{dst}, route);
+  drop_limits(topology, route);
   return route;
 }
 

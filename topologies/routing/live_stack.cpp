@@ -40,7 +40,7 @@ LiveStack::LiveStack(LayerStack stack, std::span<const LinkFault> faults)
 void LiveStack::require_connected() const {
   if (failed_.empty()) return;
   const std::string split =
-      detours().find_split(stack_.endpoints(), stack_.layers().back().span.value(),
+      detours().graph().find_split(stack_.layers().back().span.value(),
                            [&](std::uint32_t vertex) { return stack_.vertex_name(vertex); });
   if (split.empty()) return;
   throw InputError{{faults_.at(failed_.front()).where.file},
@@ -68,13 +68,70 @@ Bandwidth LiveStack::injection(std::uint32_t endpoint) const {
   return sum;
 }
 
-void LiveStack::spray(std::uint32_t src, std::uint32_t dst, Route& route) const {
+/// The hop that sets a lone message's rate at nominal speeds, and its seconds a byte.
+std::pair<Hop, double> LiveStack::tightest(std::span<const Hop> hops) const {
+  std::pair<Hop, double> tightest{};
+  for (const Hop& hop : hops) {
+    const double pace =
+        hop.share / static_cast<double>(stack_.wire(hop.link)->link.bandwidth.bytes_per_second);
+    if (pace > tightest.second) tightest = {hop, pace};
+  }
+  return tightest;
+}
+
+/// `add_other` is given the usual hops if one of them has failed, and says whether it took a detour.
+void LiveStack::reroute(std::uint64_t first_limit, Route& route, const auto& add_usual,
+                        const auto& add_other) const {
   const RouteEnd end{route};
-  stack_.spray(src, dst, route);
+  add_usual();
   if (!meets_failure(end.appended())) return;
   const std::vector<Hop> usual{end.appended().begin(), end.appended().end()};
+  const Time usual_latency = route.latency;
   end.restore();
-  if (!spray_survivors(usual, {&route})) detours().spray(src, dst, {&route});
+  const bool is_detour = add_other(usual);
+  route.latency = std::max(route.latency, usual_latency);
+
+  const auto [usual_tightest, usual_pace] = tightest(usual);
+  const bool is_faster = tightest(end.appended()).second < usual_pace * (1 - 1e-12);
+  for (const Hop& hop : usual) {
+    if ((is_detour && has_failed(hop.link)) || (is_faster && hop.link == usual_tightest.link)) {
+      Trail{&route, first_limit}.add(index_of(hop.link), hop.share);
+    }
+  }
+}
+
+void LiveStack::spray(std::uint32_t src, std::uint32_t dst, std::uint64_t first_limit,
+                      Route& route) const {
+  reroute(
+      first_limit, route, [&] { stack_.spray(src, dst, route); },
+      [&](std::span<const Hop> usual) {
+        if (spray_survivors(usual, {&route})) return false;
+        detours().spray(src, dst, {&route});
+        return true;
+      });
+}
+
+void LiveStack::adapt(std::size_t first_hop, std::uint64_t first_limit, Route& route) const {
+  if (!meets_fault(std::span{route.hops}.subspan(first_hop))) return;
+  std::map<std::uint32_t, std::uint32_t> numbers;
+  const auto number = [&](std::uint32_t vertex) {
+    return numbers.try_emplace(vertex, size32(numbers)).first->second;
+  };
+  std::vector<NumberedWire> wires;
+  std::vector<Hop> limits;
+  for (const Hop& hop : std::span{route.hops}.subspan(first_hop)) {
+    if (index_of(hop.link) >= first_limit) {
+      limits.push_back(hop);
+      continue;
+    }
+    const Wire crossed = *wire(hop.link);
+    wires.push_back({index_of(hop.link), {number(crossed.src), number(crossed.dst), crossed.link}});
+  }
+  const Time latency = route.latency;
+  route.hops.resize(first_hop);
+  ShortestPaths{size32(numbers), 0, wires}.spray(0, wires.back().wire.dst, {&route});
+  route.hops.insert(route.hops.end(), limits.begin(), limits.end());
+  route.latency = latency;
 }
 
 std::uint32_t LiveStack::path_count(std::uint32_t src, std::uint32_t dst) const {
@@ -83,11 +140,21 @@ std::uint32_t LiveStack::path_count(std::uint32_t src, std::uint32_t dst) const 
                                                                 : detours().path_count(src, dst);
 }
 
-void LiveStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
-  if (!find_survivor(src, dst, pick, route)) detours().path(src, dst, pick, {&route});
+void LiveStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, std::uint64_t first_limit, Route& route) const {
+  reroute(
+      first_limit, route, [&] { stack_.path(src, dst, pick, route); },
+      [&](std::span<const Hop>) {
+        if (find_survivor(src, dst, pick, route)) return false;
+        detours().path(src, dst, pick, {&route});
+        return true;
+      });
 }
 
 bool LiveStack::has_failed(LinkId id) const { return std::ranges::binary_search(failed_, id); }
+
+bool LiveStack::meets_fault(std::span<const Hop> hops) const {
+  return std::ranges::any_of(hops, [&](const Hop& hop) { return faults_.contains(hop.link); });
+}
 
 bool LiveStack::meets_failure(std::span<const Hop> hops) const {
   return !failed_.empty() &&
@@ -154,11 +221,11 @@ bool LiveStack::find_survivor(std::uint32_t src, std::uint32_t dst, Pick pick, R
 /// Over nominal speeds, since a slow link changes no route.
 const ShortestPaths& LiveStack::detours() const {
   std::call_once(detours_built_, [&] {
-    std::vector<ShortestPaths::Edge> edges;
+    std::vector<NumberedWire> edges;
     stack_.for_each_link([&](LinkId id, const Wire& link) {
       if (!has_failed(id)) edges.push_back({index_of(id), link});
     });
-    detours_ = std::make_unique<ShortestPaths>(stack_.vertex_count(), edges);
+    detours_ = std::make_unique<ShortestPaths>(stack_.vertex_count(), stack_.endpoints(), edges);
   });
   return *detours_;
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "topologies/routing/faults.hpp"
@@ -13,6 +14,10 @@ namespace astra {
 
 /// A stack with its faults. A route that meets no failed link stays as it was. One that does keeps
 /// to those of its paths that survive, and if none does, takes the shortest that are left.
+///
+/// A new route is never better than the healthy one. Its latency is no lower, and it also loads the
+/// limits of the links that it replaces, each of which has its link's nominal bandwidth. The limit
+/// of a link is numbered `first_limit` higher than the link.
 class LiveStack {
  public:
   LiveStack(LayerStack stack, std::span<const LinkFault> faults);
@@ -26,13 +31,21 @@ class LiveStack {
   [[nodiscard]] std::optional<Wire> wire(LinkId id) const;
   [[nodiscard]] Bandwidth injection(std::uint32_t endpoint) const;
 
-  void spray(std::uint32_t src, std::uint32_t dst, Route& route) const;
+  [[nodiscard]] bool meets_fault(std::span<const Hop> hops) const;
+  [[nodiscard]] bool meets_failure(std::span<const Hop> hops) const;
+
+  void spray(std::uint32_t src, std::uint32_t dst, std::uint64_t first_limit, Route& route) const;
+  /// If the sprayed hops from `first_hop` on meet a slow link, divides the message anew among their
+  /// paths, by what each can carry at present speeds.
+  void adapt(std::size_t first_hop, std::uint64_t first_limit, Route& route) const;
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const;
-  void path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const;
+  void path(std::uint32_t src, std::uint32_t dst, Pick pick, std::uint64_t first_limit, Route& route) const;
 
  private:
   [[nodiscard]] bool has_failed(LinkId id) const;
-  [[nodiscard]] bool meets_failure(std::span<const Hop> hops) const;
+  void reroute(std::uint64_t first_limit, Route& route, const auto& add_usual,
+               const auto& add_other) const;
+  [[nodiscard]] std::pair<Hop, double> tightest(std::span<const Hop> hops) const;
   bool spray_survivors(std::span<const Hop> hops, Trail trail) const;
   bool find_survivor(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const;
   [[nodiscard]] const ShortestPaths& detours() const;

@@ -1,48 +1,48 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <memory>
+#include <mutex>
 #include <span>
-#include <string>
 #include <vector>
 
+#include "topologies/routing/arc_graph.hpp"
+#include "topologies/routing/path_finder.hpp"
 #include "topologies/shapes/wiring.hpp"
 
 namespace astra {
 
-/// Routes on any directed graph. The best paths have the fewest links, and among those the least
-/// sum of 1 / bandwidth. A vertex divides its traffic evenly among the cables that lie on one.
-/// Safe to share between threads. Routes are asked for only between vertices that are connected.
+/// Routes on any directed graph, along the paths that a `PathFinder` gives. Safe to share between
+/// threads. Routes are asked for only between vertices that are connected.
 class ShortestPaths {
  public:
-  struct Edge {
-    std::uint64_t id = 0;  ///< What routes call it.
-    Wire wire;
-  };
+  ShortestPaths(std::uint32_t vertices, std::uint32_t endpoints,
+                std::span<const NumberedWire> wires);
 
-  ShortestPaths(std::uint32_t vertices, std::span<const Edge> edges);
-  ~ShortestPaths();
+  [[nodiscard]] const ArcGraph& graph() const { return graph_; }
 
   void spray(std::uint32_t src, std::uint32_t dst, Trail trail) const;
+  /// As `Wiring::spray_all`. Many senders cost one pass over the graph for each receiver.
+  void spray_all(Parties senders, Parties receivers, Trail trail) const;
   /// The turns after which `path` has loaded the links as `spray` does, within a limit.
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const;
   void path(std::uint32_t src, std::uint32_t dst, Pick pick, Trail trail) const;
 
-  /// The links on a best path, plus a tiny fraction that grows with the sum of 1 / bandwidth.
+  /// The links on a best path, plus a tiny fraction that grows as the paths get narrower.
   [[nodiscard]] double distance(std::uint32_t src, std::uint32_t dst) const;
-  /// The links on the longest route among the first `endpoints` vertices.
-  [[nodiscard]] std::uint32_t diameter(std::uint32_t endpoints) const;
-
-  /// Takes the first `endpoints` vertices in runs of `block`, each of which should be strongly
-  /// connected. Names the two sides of the first run that is not; empty if all are.
-  [[nodiscard]] std::string find_split(
-      std::uint32_t endpoints, std::uint32_t block,
-      const std::function<std::string(std::uint32_t)>& name_of) const;
 
  private:
-  class Search;
-  std::unique_ptr<Search> search_;
+  /// Calls `cross(vertex, step)` for each link of the paths that are ready, nearest to `src` first,
+  /// once `amounts_` has `first` for `src` and zero for the other vertices.
+  void walk(std::uint32_t src, double first, const auto& cross) const;
+
+  ArcGraph graph_;
+  double widest_ = 0;  ///< The capacity of a link.
+
+  mutable std::mutex mutex_;  ///< Guards what follows, which is kept so that a route allocates nothing.
+  mutable PathFinder finder_;
+  mutable std::vector<double> amounts_;  ///< By vertex; zero between calls.
+  mutable std::vector<double> loads_;    ///< By arc; zero between calls.
+  mutable std::vector<std::uint32_t> reached_;
 };
 
 }  // namespace astra

@@ -1,9 +1,69 @@
 #include "topologies/routing/stack.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <utility>
 
 namespace astra {
+namespace {
+
+/// Adds `times` the load of one copy of the layer's shape, and gives its longest latency.
+Time add_copy(const Layer& layer, std::uint32_t copy, Parties senders, Parties receivers,
+              double times, RouteSum& sum) {
+  Route route;
+  layer.wiring->spray_all(senders, receivers,
+                          {&route, layer.first_link + (copy * layer.links_per_copy)});
+  sum.add(route.hops, times);
+  return route.latency;
+}
+
+/// A message enters the layer in its sender's group, at its receiver's place in that group.
+Time cross_by_lines(const Layer& layer, Parties senders, Parties receivers, RouteSum& sum) {
+  const std::uint32_t below = layer.below.value();
+  const std::uint32_t size = layer.below.quotient(layer.span.value());
+  const std::vector<Party> sources =
+      regrouped(senders, [&](std::uint32_t endpoint) { return layer.below.quotient(endpoint); });
+  const std::vector<Party> targets = regrouped(receivers, [&](std::uint32_t endpoint) {
+    return (layer.below.remainder(endpoint) * size) +
+           layer.below.quotient(layer.span.remainder(endpoint));
+  });
+  Time longest{};
+  for_each_block(sources, size, [&](std::uint32_t group, Parties from) {
+    for_each_block(targets, size, [&](std::uint32_t line, Parties to) {
+      const auto member_of = [&](std::uint32_t number) {
+        return layer.spacing.quotient((number % size * below) + line);
+      };
+      const std::uint32_t copy = (group * layer.spacing.value()) + layer.spacing.remainder(line);
+      longest = std::max(longest, add_copy(layer, copy, regrouped(from, member_of),
+                                           regrouped(to, member_of), 1, sum));
+    });
+  });
+  return longest;
+}
+
+/// The layer carries all the pairs, less those within one group below.
+Time cross_directly(const Layer& layer, Parties senders, Parties receivers, RouteSum& sum) {
+  const std::uint32_t below = layer.below.value();
+  const auto member_of = [&](std::uint32_t endpoint) { return layer.span.remainder(endpoint); };
+  const std::vector<Party> to = regrouped(receivers, member_of);
+  Time longest{};
+  for_each_block(senders, layer.span.value(), [&](std::uint32_t copy, Parties endpoints) {
+    const std::vector<Party> from = regrouped(endpoints, member_of);
+    if (to.empty() || std::min(from.front().member, to.front().member) / below ==
+                          std::max(from.back().member, to.back().member) / below) {
+      return;
+    }
+    longest = std::max(longest, add_copy(layer, copy, from, to, 1, sum));
+    if (below == 1) return;
+    for_each_block(from, below, [&](std::uint32_t group, Parties near) {
+      add_copy(layer, copy, near, parties_between(to, group * below, (group + 1) * below), -1, sum);
+    });
+  });
+  return longest;
+}
+
+}  // namespace
 
 LayerStack::LayerStack(std::uint32_t endpoints, std::string endpoint_prefix,
                        std::vector<Layer> layers)
@@ -114,6 +174,30 @@ void LayerStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& ro
     wiring.path(from, to, pick, {&route, first_link});
     pick = pick.shifted(0);  // A hash is drawn anew.
   });
+}
+
+void LayerStack::spray_all(Parties senders, Parties receivers, RouteSum& sum) const {
+  Time longest{};
+  for (const Layer& layer : layers_) {
+    // Pairs that differ in a direct layer further out never enter this one.
+    const auto outer_place = [&](std::uint32_t endpoint) {
+      std::uint32_t place = 0;
+      for (const Layer& outer : std::span{&layer + 1, layers_.data() + layers_.size()}) {
+        if (outer.direct) place += outer.span.remainder(endpoint) - outer.below.remainder(endpoint);
+      }
+      return place;
+    };
+    std::map<std::uint32_t, std::array<std::vector<Party>, 2>> by_place;
+    for (const Party& party : senders) by_place[outer_place(party.member)][0].push_back(party);
+    for (const Party& party : receivers) by_place[outer_place(party.member)][1].push_back(party);
+    Time own{};
+    for (const auto& [place, parties] : by_place) {
+      const auto cross = layer.direct ? cross_directly : cross_by_lines;
+      own = std::max(own, cross(layer, parties[0], parties[1], sum));
+    }
+    longest = layer.direct ? std::max(longest, own) : checked_sum(longest, own);
+  }
+  sum.latency = checked_sum(sum.latency, longest);
 }
 
 }  // namespace astra

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "topologies/routing/route_sum.hpp"
 #include "topologies/shapes/divisor.hpp"
 #include "topologies/shapes/wiring.hpp"
 
@@ -62,6 +63,8 @@ class LayerStack {
   void spray(std::uint32_t src, std::uint32_t dst, Route& route) const;
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const;
   void path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const;
+  /// From each sender to each receiver. Receivers stand for their place within the outermost span.
+  void spray_all(Parties senders, Parties receivers, RouteSum& sum) const;
 
  private:
   [[nodiscard]] static std::optional<Wire> wire(const Layer& layer, std::uint64_t link);

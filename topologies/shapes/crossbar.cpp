@@ -36,6 +36,18 @@ class OneSwitch final : public Wiring {
     trail.wait(link_.latency, 2);
   }
 
+  void spray_all(Parties senders, Parties receivers, Trail trail) const override {
+    std::int64_t links = 0;
+    for_each_with_others(senders, receivers, [&](std::uint32_t src, double pairs) {
+      trail.add(2ULL * src, pairs);
+      links = 2;
+    });
+    for_each_with_others(receivers, senders, [&](std::uint32_t dst, double pairs) {
+      trail.add((2ULL * dst) + 1, pairs);
+    });
+    trail.wait(link_.latency, links);
+  }
+
  private:
   std::string name_;
   std::uint32_t members_;
@@ -72,12 +84,28 @@ class FullyConnected final : public Wiring {
   }
 
   void path(std::uint32_t src, std::uint32_t dst, Pick, Trail trail) const override {
-    const std::uint32_t ahead = dst > src ? dst - src : dst + members_ - src;
-    trail.add((std::uint64_t{ahead - 1} * members_) + src);
+    trail.add(link_between(src, dst));
     trail.wait(link_.latency);
   }
 
+  void spray_all(Parties senders, Parties receivers, Trail trail) const override {
+    std::int64_t links = 0;
+    for (const Party& src : senders) {
+      for (const Party& dst : receivers) {
+        if (src.member == dst.member) continue;
+        trail.add(link_between(src.member, dst.member), src.count * dst.count);
+        links = 1;
+      }
+    }
+    trail.wait(link_.latency, links);
+  }
+
  private:
+  [[nodiscard]] std::uint64_t link_between(std::uint32_t src, std::uint32_t dst) const {
+    const std::uint32_t ahead = dst > src ? dst - src : dst + members_ - src;
+    return (std::uint64_t{ahead - 1} * members_) + src;
+  }
+
   std::uint32_t members_;
   Link link_;
 };

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <vector>
+
 #include <fmt/core.h>
 
 #include "topologies/shapes/divisor.hpp"
@@ -68,8 +71,7 @@ class Dragonfly final : public Wiring {
       trail.wait(link_.latency);
     };
     const auto cross_group = [&](std::uint32_t from, std::uint32_t to) {
-      if (from == to) return;
-      cross(first_local_ + (std::uint64_t{from} * per_group_.value()) + per_group_.remainder(to));
+      if (from != to) cross(local_link(from, to));
     };
     std::uint32_t router = per_router_.quotient(src);
     const std::uint32_t last = per_router_.quotient(dst);
@@ -78,14 +80,86 @@ class Dragonfly final : public Wiring {
     cross(2ULL * src);
     if (from != to) {
       cross_group(router, gateway(from, to));
-      cross(first_global_ + (std::uint64_t{from} * groups_) + to);
+      cross(global_link(from, to));
       router = gateway(to, from);
     }
     cross_group(router, last);
     cross((2ULL * dst) + 1);
   }
 
+  void spray_all(Parties senders, Parties receivers, Trail trail) const override {
+    std::int64_t links = 0;
+    for_each_with_others(senders, receivers, [&](std::uint32_t src, double pairs) {
+      trail.add(2ULL * src, pairs);
+      links = 2;
+    });
+    for_each_with_others(receivers, senders, [&](std::uint32_t dst, double pairs) {
+      trail.add((2ULL * dst) + 1, pairs);
+    });
+    const auto router_of = [&](std::uint32_t member) { return per_router_.quotient(member); };
+    links += spray_between_routers(regrouped(senders, router_of), regrouped(receivers, router_of),
+                                   trail);
+    trail.wait(link_.latency, links);
+  }
+
  private:
+  /// Gives the links on the longest route.
+  [[nodiscard]] std::int64_t spray_between_routers(Parties senders, Parties receivers,
+                                                   Trail trail) const {
+    std::int64_t longest = 0;
+    const auto group_of = [&](std::uint32_t router) { return per_group_.quotient(router); };
+    const auto within = [&](Parties routers, std::uint32_t group) {
+      return parties_between(routers, group * per_group_.value(), (group + 1) * per_group_.value());
+    };
+    // Says whether any of the pairs needs a link.
+    const auto cross_group = [&](Parties sources, Parties targets) {
+      bool crossed = false;
+      for (const Party& src : sources) {
+        for (const Party& dst : targets) {
+          if (src.member == dst.member) continue;
+          trail.add(local_link(src.member, dst.member), src.count * dst.count);
+          crossed = true;
+        }
+      }
+      return crossed;
+    };
+    const auto has_other = [](Parties routers, std::uint32_t router) {
+      return routers.size() > 1 || routers.front().member != router ? 1 : 0;
+    };
+    const std::vector<Party> sending = regrouped(senders, group_of);
+    const std::vector<Party> receiving = regrouped(receivers, group_of);
+    // To a group, the other groups are parties at its gateways.
+    const auto at_gateways = [&](std::uint32_t group, Parties groups) {
+      std::vector<Party> gateways;
+      for (const auto& [other, count] : groups) {
+        if (other != group) gateways.push_back({gateway(group, other), count});
+      }
+      merge_parties(gateways);
+      return gateways;
+    };
+    for (const auto& [from, sent] : sending) {
+      const Parties sources = within(senders, from);
+      if (cross_group(sources, within(receivers, from))) longest = std::max<std::int64_t>(longest, 1);
+      cross_group(sources, at_gateways(from, receiving));
+      for (const auto& [to, received] : receiving) {
+        if (from == to) continue;
+        trail.add(global_link(from, to), sent * received);
+        longest = std::max<std::int64_t>(longest, 1 + has_other(sources, gateway(from, to)) +
+                                        has_other(within(receivers, to), gateway(to, from)));
+      }
+    }
+    for (const Party& to : receiving) {
+      cross_group(at_gateways(to.member, sending), within(receivers, to.member));
+    }
+    return longest;
+  }
+
+  [[nodiscard]] std::uint64_t local_link(std::uint32_t from, std::uint32_t to) const {
+    return first_local_ + (std::uint64_t{from} * per_group_.value()) + per_group_.remainder(to);
+  }
+  [[nodiscard]] std::uint64_t global_link(std::uint32_t from, std::uint32_t to) const {
+    return first_global_ + (std::uint64_t{from} * groups_) + to;
+  }
   [[nodiscard]] std::uint32_t routers() const { return per_group_.value() * groups_; }
 
   /// The router of `group` that has the cable to `other`. The groups ahead are dealt out in turn.

@@ -212,6 +212,34 @@ class FatTree final : public Wiring {
     });
   }
 
+  /// What leaves a subtree is what its senders have for the receivers outside it.
+  void spray_all(Parties senders, Parties receivers, Trail trail) const override {
+    std::int64_t links = 0;
+    for (const bool down : {false, true}) {
+      const Parties own = down ? receivers : senders;
+      const Parties others = down ? senders : receivers;
+      for_each_with_others(own, others, [&](std::uint32_t member, double pairs) {
+        trail.add((2ULL * member) + (down ? 1 : 0), pairs);
+        links = std::max<std::int64_t>(links, 2);
+      });
+      for (std::uint32_t level = 1; level < tiers_.size(); ++level) {
+        const TreeTier& tier = tiers_[level];
+        const auto subtree_of = [&](std::uint32_t member) {
+          return tiers_[level - 1].subtree(place_of(member));
+        };
+        const auto cross = [&](std::uint32_t subtree, double pairs) {
+          for (std::uint32_t plane = 0; plane < tier.planes.size(); ++plane) {
+            trail.add(tier.uplink(subtree, plane) + (down ? 1 : 0),
+                      pairs * tier.planes[plane].share);
+          }
+          links = std::max(links, 2 * (std::int64_t{level} + 1));
+        };
+        for_each_with_others(regrouped(own, subtree_of), regrouped(others, subtree_of), cross);
+      }
+    }
+    trail.wait(link_.latency, links);
+  }
+
   [[nodiscard]] std::shared_ptr<const Wiring> pooled(
       std::span<const std::uint64_t> apart) const override {
     if (tiers_.back().switches == 1) return nullptr;

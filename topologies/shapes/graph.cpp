@@ -10,6 +10,7 @@
 #include "topologies/routing/ring_search.hpp"
 #include "topologies/routing/shortest_paths.hpp"
 #include "topologies/shapes/shapes.hpp"
+#include "topologies/shapes/twin_switches.hpp"
 
 namespace astra {
 namespace {
@@ -30,7 +31,7 @@ std::uint32_t axis_between(std::span<const std::uint32_t> sides, std::uint32_t f
 
 /// A switch lies on the outermost axis along which its NPUs differ, or on the last if it has none.
 /// A link lies on the outermost axis of its ends.
-std::vector<ShortestPaths::Edge> edges_on_axes(const LinkGraph& graph,
+std::vector<NumberedWire> edges_on_axes(const LinkGraph& graph,
                                                std::span<const std::uint32_t> sides) {
   const std::uint32_t npus = graph.npus;
   std::vector<std::uint32_t> first_npu(npus + graph.switches.size(), kNone);
@@ -44,7 +45,7 @@ std::vector<ShortestPaths::Edge> edges_on_axes(const LinkGraph& graph,
     }
     axes[edge.dst] = std::max(axes[edge.dst], axis_between(sides, first_npu[edge.dst], edge.src));
   }
-  std::vector<ShortestPaths::Edge> edges;
+  std::vector<NumberedWire> edges;
   edges.reserve(graph.edges.size());
   for (const auto& [src, dst, bandwidth, latency] : graph.edges) {
     const std::uint32_t axis =
@@ -56,45 +57,46 @@ std::vector<ShortestPaths::Edge> edges_on_axes(const LinkGraph& graph,
 
 class AnyGraph final : public Wiring {
  public:
-  AnyGraph(const DimensionSpec& spec, bool one_copy)
-      : name_{spec.name},
+  AnyGraph(std::string name, bool one_copy, WiredGraph graph)
+      : name_{std::move(name)},
         one_copy_{one_copy},
-        graph_{spec.graph},
-        edges_{edges_on_axes(*graph_, spec.sides)},
-        paths_{graph_->npus + size32(graph_->switches), edges_},
-        injection_(graph_->npus) {
-    const std::string split = paths_.find_split(
-        graph_->npus, graph_->npus, [](std::uint32_t npu) { return std::to_string(npu); });
-    if (!split.empty()) {
-      throw InputError{spec.where, "the links do not join all the NPUs both ways: " + split,
-                       "add links between the two sides; a link CSV has a row for each direction"};
-    }
-    for (const LinkGraph::Edge& edge : graph_->edges) {
-      if (edge.src >= graph_->npus) continue;
-      injection_[edge.src] = rate_sum(injection_[edge.src], edge.bandwidth);
+        graph_{std::move(graph)},
+        paths_{graph_.npus + size32(graph_.switches), graph_.npus, graph_.links},
+        injection_(graph_.npus) {
+    for (const auto& [id, wire] : graph_.links) {
+      if (wire.src >= graph_.npus) continue;
+      injection_[wire.src] = rate_sum(injection_[wire.src], wire.link.bandwidth);
     }
   }
 
-  [[nodiscard]] std::uint32_t switch_count() const override { return size32(graph_->switches); }
+  void require_connected(const Location& where) const {
+    const std::string split = paths_.graph().find_split(
+        graph_.npus, [](std::uint32_t npu) { return std::to_string(npu); });
+    if (split.empty()) return;
+    throw InputError{where, "the links do not join all the NPUs both ways: " + split,
+                     "add links between the two sides; a link CSV has a row for each direction"};
+  }
+
+  [[nodiscard]] std::uint32_t switch_count() const override { return size32(graph_.switches); }
   [[nodiscard]] std::string switch_name(std::uint32_t copy, std::uint32_t index) const override {
-    const std::string& name = graph_->switches[index];
+    const std::string& name = graph_.switches[index];
     return one_copy_ ? name : fmt::format("{}.{}.{}", name_, copy, name);
   }
-  [[nodiscard]] std::uint64_t link_count() const override { return edges_.size(); }
+  [[nodiscard]] std::uint64_t link_count() const override { return graph_.links.size(); }
   [[nodiscard]] std::optional<Wire> wire(std::uint64_t link) const override {
-    return edges_[link].wire;
+    return graph_.links[link].wire;
   }
   [[nodiscard]] Bandwidth injection(std::uint32_t member) const override {
     return injection_[member];
   }
-  [[nodiscard]] std::uint32_t diameter() const override { return paths_.diameter(graph_->npus); }
+  [[nodiscard]] std::uint32_t diameter() const override { return paths_.graph().diameter(); }
 
   /// Links that run opposite ways between two vertices pair up as cables, the fastest first. A
   /// cable has the rate of its faster link.
   [[nodiscard]] Inventory inventory() const override {
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::array<std::vector<Bandwidth>, 2>> links;
-    for (const LinkGraph::Edge& edge : graph_->edges) {
-      links[std::minmax(edge.src, edge.dst)][edge.src < edge.dst ? 0 : 1].push_back(edge.bandwidth);
+    for (const auto& [id, wire] : graph_.links) {
+      links[std::minmax(wire.src, wire.dst)][wire.src < wire.dst ? 0 : 1].push_back(wire.link.bandwidth);
     }
     Inventory parts{.switches = switch_count()};
     for (auto& [ends, ways] : links) {
@@ -105,7 +107,7 @@ class AnyGraph final : public Wiring {
       }
       for (std::size_t cable = 0; cable < cables; ++cable) {
         for (const std::uint32_t end : {ends.first, ends.second}) {
-          (end < graph_->npus ? parts.on_members : parts.on_switches)
+          (end < graph_.npus ? parts.on_members : parts.on_switches)
               .add(1, std::max(ways[0][cable], ways[1][cable]));
         }
       }
@@ -122,10 +124,19 @@ class AnyGraph final : public Wiring {
   void spray(std::uint32_t src, std::uint32_t dst, Trail trail) const override {
     paths_.spray(src, dst, trail);
   }
+  void spray_all(Parties senders, Parties receivers, Trail trail) const override {
+    paths_.spray_all(senders, receivers, trail);
+  }
+
+  [[nodiscard]] std::shared_ptr<const Wiring> pooled(
+      std::span<const std::uint64_t> apart) const override {
+    std::optional<WiredGraph> pools = pool_twin_switches(graph_, apart);
+    return pools ? std::make_shared<AnyGraph>(name_, one_copy_, std::move(*pools)) : nullptr;
+  }
 
   void order_ring(std::span<std::uint32_t> positions) const override {
     const std::size_t count = positions.size();
-    if (count < 3 || graph_->npus > kMostNpusToOrder) return;
+    if (count < 3 || graph_.npus > kMostNpusToOrder) return;
     std::vector<double> costs(count * count);
     for (std::size_t to = 0; to < count; ++to) {
       for (std::size_t from = 0; from < count; ++from) {
@@ -140,8 +151,7 @@ class AnyGraph final : public Wiring {
  private:
   std::string name_;
   bool one_copy_;
-  std::shared_ptr<const LinkGraph> graph_;
-  std::vector<ShortestPaths::Edge> edges_;
+  WiredGraph graph_;
   ShortestPaths paths_;
   std::vector<Bandwidth> injection_;
 };
@@ -149,7 +159,12 @@ class AnyGraph final : public Wiring {
 }  // namespace
 
 std::shared_ptr<const Wiring> wire_graph(const DimensionSpec& dimension, bool one_copy) {
-  return std::make_shared<AnyGraph>(dimension, one_copy);
+  const LinkGraph& graph = *dimension.graph;
+  const auto wiring = std::make_shared<const AnyGraph>(
+      dimension.name, one_copy,
+      WiredGraph{graph.npus, graph.switches, edges_on_axes(graph, dimension.sides)});
+  wiring->require_connected(dimension.where);
+  return wiring;
 }
 
 }  // namespace astra

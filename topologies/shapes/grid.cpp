@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "topologies/shapes/divisor.hpp"
+#include "topologies/shapes/line_load.hpp"
 #include "topologies/shapes/shapes.hpp"
 
 namespace astra {
@@ -97,6 +98,30 @@ class Grid final : public Wiring {
       if (run.tie) walk(run, !run.up, 0.5, trail);
       trail.wait(latency_, run.steps);
     });
+  }
+
+  /// Along a side, a message is on the line with its receiver's lower coordinates and its sender's
+  /// higher ones.
+  void spray_all(Parties senders, Parties receivers, Trail trail) const override {
+    for (const Side& side : sides_) {
+      const std::uint32_t size = side.size.value();
+      // Both are numbered so that those of a line are together: the line, then the coordinate.
+      const std::vector<Party> sources =
+          regrouped(senders, [&](std::uint32_t member) { return member / side.stride; });
+      const std::vector<Party> targets = regrouped(receivers, [&](std::uint32_t member) {
+        return (member % side.stride * size) + side.coordinate(member);
+      });
+      std::uint32_t steps = 0;
+      for_each_block(sources, size, [&](std::uint32_t higher, Parties from) {
+        for_each_block(targets, size, [&](std::uint32_t lower, Parties to) {
+          const std::uint32_t origin = (higher * size * side.stride) + lower;
+          for (const bool up : {true, false}) {
+            steps = std::max(steps, spray_along(side, origin, up, from, to, trail));
+          }
+        });
+      });
+      trail.wait(latency_, steps);
+    }
   }
 
   /// A comb over the box that the members span: it snakes through the rows, leaving their first
@@ -204,6 +229,25 @@ class Grid final : public Wiring {
       at += up ? 1 : size - 1;
       if (at >= size) at -= size;
     }
+  }
+
+  /// Loads the links of one line that lead one way. Gives the links on the longest route.
+  [[nodiscard]] std::uint32_t spray_along(const Side& side, std::uint32_t origin, bool up,
+                                          Parties senders, Parties receivers, Trail trail) const {
+    const std::uint32_t size = side.size.value();
+    if (size == 2 && !up) return 0;
+    // Places count in the direction of travel.
+    const auto place_of = [&](std::uint32_t number) {
+      const std::uint32_t coordinate = side.size.remainder(number);
+      return up ? coordinate : size - 1 - coordinate;
+    };
+    const LineLoad line = load_line(size, wraps_ || size == 2, regrouped(senders, place_of),
+                                    regrouped(receivers, place_of));
+    for (const auto& [place, pairs] : line.links) {
+      const std::uint32_t member = origin + (place_of(place) * side.stride);
+      trail.add((std::uint64_t{member} * ports_) + side.first_port + (up ? 0 : 1), pairs);
+    }
+    return line.longest;
   }
 
   std::uint32_t members_;

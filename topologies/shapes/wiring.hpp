@@ -10,6 +10,7 @@
 #include <string>
 
 #include "astra_core/hash.hpp"
+#include "topologies/shapes/parties.hpp"
 #include "topologies/topology.hpp"
 
 // What every shape provides, so that stacking, faults and names are written once.
@@ -117,6 +118,9 @@ class Wiring {
   virtual void spray(std::uint32_t src, std::uint32_t dst, Trail trail) const {
     path(src, dst, {}, trail);
   }
+  /// Sprays from each sender to each other member among the receivers, as often as their counts
+  /// multiply to, and waits for the longest route. A link may be added more than once.
+  virtual void spray_all(Parties senders, Parties receivers, Trail trail) const = 0;
 
   /// Reorders distinct positions along the dimension, which come in ascending order.
   virtual void order_ring(std::span<std::uint32_t> /*positions*/) const {}
