@@ -130,7 +130,8 @@ class StackedTopology final : public Topology {
     if (!hashed_) {
       spray_all_pairs(npus, route);
       const auto is_broken = [&](const Section& section) {
-        return adapts_ ? section.pools->meets_fault(route.hops) : section.pools->meets_failure(route.hops);
+        return adapts_ ? section.pools->meets_fault(route.hops)
+                       : section.pools->meets_failure(route.hops);
       };
       if (std::ranges::none_of(sections_, is_broken)) {
         add_ring_limits(route);
@@ -169,7 +170,8 @@ class StackedTopology final : public Topology {
 
   void path(NpuId src, NpuId dst, std::uint32_t turn, Route& route) const override {
     if (turn > 0) turn %= path_count(src, dst);
-    Pick pick = hashed_ ? Pick{mix(mix(seed_ + turn, index_of(src)), index_of(dst)), true} : Pick{turn};
+    Pick pick =
+        hashed_ ? Pick{mix(mix(seed_ + turn, index_of(src)), index_of(dst)), true} : Pick{turn};
     route.hops.clear();
     route.latency = {};
     for_each_section(src, dst, [&](const Section& section, auto from, auto to) {

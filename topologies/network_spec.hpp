@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "astra_core/names.hpp"
@@ -62,6 +63,9 @@ struct LinkGraph {
   std::uint32_t npus = 0;
   std::vector<std::string> switches;
   std::vector<Edge> edges;
+  // Where its file names the servers, as SimAI's does.
+  std::uint32_t npus_per_server = 0;
+  std::vector<std::uint32_t> server_switches;  ///< The vertices of the NVSwitches.
 };
 
 struct DimensionSpec {
@@ -129,8 +133,11 @@ void resize_network(NetworkSpec& spec, std::uint32_t npus);
 /// The same with spraying in place of any hashing, so that it needs no seed.
 [[nodiscard]] std::shared_ptr<const Topology> build_sprayed(NetworkSpec spec);
 
-/// Reads ASTRA-sim 2's YAML, ASTRA-sim 1.0's JSON, a link CSV, or an ns-3 or SimAI link list,
-/// which it tells apart by content.
+/// Reads ASTRA-sim 2's YAML, ASTRA-sim 1.0's JSON, a link CSV, an ns-3 or SimAI link list, the
+/// list that an ns-3 configuration names, or htsim's topology, which it tells apart by content.
 [[nodiscard]] NetworkSpec read_network(const std::string& path, Warnings& warnings);
+
+/// Whether this is the text of a configuration of ns-3's RDMA model: lines such as `CC_MODE 1`.
+[[nodiscard]] bool is_ns3_configuration(std::string_view text);
 
 }  // namespace astra

@@ -84,8 +84,8 @@ class Topology {
   virtual void next_hops(NpuId src, NpuId dst, Route& route) const = 0;
 
   /// For a network that moves whole messages: how many paths they may take in turn (the queue
-  /// pairs under ECMP), and path number `turn` modulo that count, over single links. Neighbouring senders
-  /// start on different paths.
+  /// pairs under ECMP), and path number `turn` modulo that count, over single links. Neighbouring
+  /// senders start on different paths.
   [[nodiscard]] virtual std::uint32_t path_count(NpuId src, NpuId dst) const = 0;
   virtual void path(NpuId src, NpuId dst, std::uint32_t turn, Route& route) const = 0;
 

@@ -47,6 +47,9 @@ void examine_network(const NetworkSpec& spec) {
     if (topology->link(hop.link).bandwidth == Bandwidth{}) throw std::logic_error{"a dead link"};
   }
   static_cast<void>(topology->diameter());
+  std::vector<NpuId> npus;
+  for (std::uint32_t npu = 0; npu < topology->npu_count(); npu += 3) npus.push_back(NpuId{npu});
+  topology->route_all_pairs(npus, route);
 }
 
 /// The first half is rank 0 and the second rank 1, so that files are compared and matched too.
@@ -63,6 +66,9 @@ void fuzz_text(std::string_view input, const Scratch& scratch) {
 }
 
 void fuzz_network(std::string_view input, const Scratch& scratch) {
+  // An ns-3 configuration names another file, and the search must stay in its folder.
+  if (is_ns3_configuration(input) && input.find('/') != std::string_view::npos) return;
+  scratch.write("links", "2 0 1\n0 1 400Gbps 1us 0\n");
   Warnings warnings;
   examine_network(read_network(scratch.write("network", input), warnings));
 }

@@ -60,12 +60,15 @@ TEST_F(ForeignFiles, NcclTakesALinkListsFirstSideForAServer) {
               HasSubstr("on 2 nodes"));
 }
 
-TEST_F(ForeignFiles, ARingOfVersionOneIsForOneWayAlgorithms) {
+TEST_F(ForeignFiles, ARingOfVersionOneHasItsLinksOnceWhicheverWayItIsUsed) {
   scratch_.write("ring.json", R"({"topologies-per-dim": ["Ring"], "units-count": [4],
       "links-count": [2], "link-bandwidth": [50], "link-latency": [1]})");
-  const std::string line = "collective all-reduce --size 1GB --network ring.json";
-  EXPECT_THAT(astra(line).err, HasSubstr("twice too fast"));
-  EXPECT_THAT(astra(line + " --algorithm one-way-ring").err, IsEmpty());
+  // Each NPU sends 2 x 3/4 GB over two links of 50 GiB/s.
+  const std::string line = "all-reduce --size 1GB --network ring.json";
+  for (const char* algorithm : {"auto", "ring", "one-way-ring"}) {
+    EXPECT_NEAR(first_time_ns(line + " --algorithm " + algorithm), 13'969'839, 1000) << algorithm;
+  }
+  EXPECT_THAT(astra("collective " + line).err, IsEmpty());
 }
 
 TEST_F(ForeignFiles, TheSystemFilesTimingHoldsForEveryJob) {

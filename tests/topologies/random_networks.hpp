@@ -137,8 +137,8 @@ class CableList {
 
 /// Discards the case if the faults split the network.
 inline std::shared_ptr<const Topology> unsplit(const std::vector<DimensionSpec>& dimensions,
-                                        const std::vector<LinkFault>& faults,
-                                        Routing routing = Routing::spray) {
+                                               const std::vector<LinkFault>& faults,
+                                               Routing routing = Routing::spray) {
   std::shared_ptr<const Topology> topology;
   const std::string said = refusal([&] { return topology = network(dimensions, faults, routing); });
   RC_PRE(said.find("split") == std::string::npos);

@@ -1,8 +1,12 @@
+#include <filesystem>
+#include <string>
+
 #include <gmock/gmock.h>
 
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/topologies/networks.hpp"
+#include "topologies/shapes/servers.hpp"
 
 namespace astra::testing {
 namespace {
@@ -137,9 +141,9 @@ TEST_F(NetworkFile, AsALinkListCountsBitsAndBothDirections) {
 TEST_F(NetworkFile, AsALinkListWarnsOfWhatItDropsOrAssumes) {
   const auto topology =
       build("3 1 3\n0\n0 1 8Gbps 1us 0.01\n0 2 8Gbps 1us 0\n2 0 8Gbps 1us 0\nnotes\n");
-  EXPECT_EQ(spell(*topology, 0, 1), "0>s0 s0>1:50 s0>1:50");
+  EXPECT_EQ(spell(*topology, 0, 1), "0>s0 s0>1");
   EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("net:6"), HasSubstr("numbered from 0"),
-                                           HasSubstr("error rates"), HasSubstr("parallel")));
+                                           HasSubstr("error rates"), HasSubstr("one cable")));
 }
 
 TEST_F(NetworkFile, AsALinkListIsNotBelievedBeyondWhatItHolds) {
@@ -171,8 +175,105 @@ TEST_F(NetworkFile, OfLinksCountsBitsWhereItsHeaderSaysSo) {
   EXPECT_EQ(rate_under("src,dst,bandwidth_Gbps,latency_ns"), 50_GBps);
   EXPECT_EQ(rate_under("src,dst,bandwidth_GBps,latency_ns"), 400_GBps);
   EXPECT_THAT(warnings.list(), IsEmpty());
-  EXPECT_EQ(rate_under("Src,Dst,Bandwidth_Gbps,Latency_Ns"), 400_GBps);
-  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("read as gigabytes")));
+  for (const std::string header :
+       {"Src,Dst,Bandwidth_Gbps,Latency_Ns", "src,dst,bandwidth_gbps,latency_ns",
+        "SRC,DST,BANDWIDTH_GBPS,LATENCY_NS"}) {
+    EXPECT_THAT(refused(header + "\n0,1,400,0\n1,0,400,0\n"), HasSubstr("gigabits or gigabytes"));
+  }
+}
+
+TEST_F(NetworkFile, AsCsvIsRefusedWhereASpreadsheetHasSpoiltIt) {
+  const std::string commas = "src,dst,bandwidth_GBps,latency_ns\n0,1,1,1\n1,0,1,1.000\n";
+  EXPECT_EQ(route_of(*build(commas), 1, 0).latency, 1ns);
+  EXPECT_THAT(refused(commas + "#N/A,1,1,1\n1,#N/A,1,1\n"), HasSubstr("net:4: src \"#N/A\""));
+  EXPECT_THAT(refused(commas + "1,NaN,1,1\nNaN,1,1,1\n"), HasSubstr("has no value"));
+  EXPECT_THAT(refused(commas + "0,tor,1,1\ntor,1,1,1\n1,tro,1,1\n"),
+              HasSubstr("net:6: dst \"tro\" has links in, but none out"));
+  const std::string semicolons = "src;dst;bandwidth_GBps;latency_ns\n0;1;0.125;1000.000\n";
+  EXPECT_THAT(refused(semicolons + "1;0;1;1.000\n"), HasSubstr("write 1000 or 1.0000"));
+  EXPECT_EQ(route_of(*build(semicolons + "1;0;1;1.5\n"), 1, 0).latency, Time{1500});
+}
+
+TEST_F(NetworkFile, AsALinkListHasOneCableForAPairAsItsLastLineGivesIt) {
+  const auto topology = build("2 0 2\n0 1 80Gbps 1us 0\n1 0 160Gbps 2us 0\n");
+  EXPECT_EQ(topology->injection(NpuId{0}), 20_GBps);
+  EXPECT_EQ(route_of(*topology, 0, 1).latency, 2us);
+  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("with another rate or delay")));
+}
+
+TEST_F(NetworkFile, OfSimAiIsCutIntoItsServers) {
+  std::string links = " 2 1 8 H100\n4 5 6\n";
+  for (int gpu = 0; gpu < 4; ++gpu) {
+    links += std::to_string(gpu) + (gpu < 2 ? " 4" : " 5") + " 2880Gbps 25ns 0\n" +
+             std::to_string(gpu) + " 6 400Gbps 1us 0\n";
+  }
+  EXPECT_THAT(read("7 2" + links).dimensions[0].sides, ElementsAre(2, 2));
+  EXPECT_EQ(npus_per_node(build("7 2" + links)->axes()), 2);
+  EXPECT_THAT(read("7 8" + links).dimensions[0].sides, IsEmpty());
+  EXPECT_THAT(refused("7 3" + links), HasSubstr("4 GPUs do not fill servers of 3"));
+}
+
+TEST(Graphs, ShowTheirServersByTheirFastSwitches) {
+  LinkGraph graph = railed_servers(3);
+  EXPECT_THAT(server_sides(graph), ElementsAre(4, 3));
+  add_cable(graph, 3, graph.npus + 6, 400_GBps);  // NPU 3 is now in two servers.
+  EXPECT_THAT(server_sides(graph), IsEmpty());
+}
+
+TEST_F(NetworkFile, AsAnNs3ConfigurationLeadsToItsLinkList) {
+  std::filesystem::create_directories(scratch.path("scratch/config"));
+  std::filesystem::create_directories(scratch.path("scratch/topology"));
+  scratch.write("scratch/topology/two.txt", "2 0 1\n0 1 400Gbps 1us 0\n");
+  const auto follow = [&](const std::string& line) {
+    return read_network(scratch.write("scratch/config/config.txt", "ENABLE_QCN 1\r\n" + line),
+                        warnings);
+  };
+  EXPECT_EQ(follow("TOPOLOGY_FILE ../topology/two.txt\r\n").dimensions[0].size, 2);
+  // As ASTRA-sim writes it, from the folder in which its program runs.
+  EXPECT_EQ(follow("TOPOLOGY_FILE ../../../scratch/topology/two.txt").dimensions[0].size, 2);
+  EXPECT_THAT(warnings.list(), IsEmpty());
+  EXPECT_THAT(refusal([&] { return follow("TOPOLOGY_FILE lost.txt"); }),
+              HasSubstr("config.txt:2: TOPOLOGY_FILE \"lost.txt\""));
+  EXPECT_THAT(refusal([&] { return follow("CC_MODE 1"); }), HasSubstr("no TOPOLOGY_FILE"));
+  EXPECT_THAT(refusal([&] { return follow("TOPOLOGY_FILE config.txt"); }),
+              HasSubstr("a link list starts with"));
+}
+
+const std::string kHtsimLeaves =
+    "Tier 0\nDownlink_speed_Gbps 400\nRadix_Down 4\nRadix_Up 2\nDownlink_Latency_ns 100\n";
+
+TEST_F(NetworkFile, OfHtsimIsAFatTreeWithBundlesAndSwitchDelays) {
+  const auto topology =
+      build("# Two pods\nNodes 16\nTiers 3\nPodsize 8\n\n" + kHtsimLeaves +
+            "Oversubscribed 2\nSwitch_Latency_ns 7\n"
+            "TIER 1\ndownlink_speed_gbps 400\nradix_down 2\nradix_up 2\ndownlink_latency_ns 200\n"
+            "Tier 2\nDownlink_speed_Gbps 100\nRadix_Down 4\nBundle 2\nDownlink_Latency_ns 1000\n");
+  EXPECT_EQ(topology->npu_count(), 16);
+  EXPECT_EQ(topology->injection(NpuId{5}), 50_GBps);
+  EXPECT_EQ(route_of(*topology, 0, 1).latency, 100ns + 7ns + 100ns);
+  EXPECT_EQ(route_of(*topology, 0, 8).latency, 2 * (100ns + 7ns + 200ns + 1000ns));
+  EXPECT_EQ(spell(*topology, 0, 4),
+            "0>leaf0 leaf0>spine0:50 leaf0>spine1:50 spine0>leaf1:50 spine1>leaf1:50 leaf1>4");
+  EXPECT_THAT(spell(*topology, 0, 8), HasSubstr("spine1>core1:25 spine1>core1:25"));
+  EXPECT_THAT(warnings.list(), IsEmpty());
+}
+
+TEST_F(NetworkFile, OfHtsimIsRefusedWhereItsTiersDoNotFit) {
+  const std::string start = "Nodes 8\nTiers 2\nPodsize 8\n" + kHtsimLeaves;
+  const std::string spines = "Tier 1\nDownlink_speed_Gbps 400\nDownlink_Latency_ns 100\n";
+  EXPECT_EQ(build(start + spines + "Radix_Down 2\nQueue_Down 9\n")->npu_count(), 8);
+  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("Queue_Down")));
+  EXPECT_THAT(refused(start), HasSubstr("no \"Tier 1\""));
+  EXPECT_THAT(refused(start + spines), HasSubstr("net:9: tier 1 has no Radix_Down"));
+  EXPECT_THAT(refused(start + spines + "Radix_Down 3\n"), HasSubstr("should be 2"));
+  EXPECT_THAT(refused(start + spines + "Radix_Dwn 2\n"), HasSubstr("\"Radix_Down\"?"));
+  EXPECT_THAT(refused(start + spines + "Radix_Down"), HasSubstr("net:12"));
+  EXPECT_THAT(refused(start + "Oversubscribed 3\n" + spines + "Radix_Down 2\n"),
+              HasSubstr("give 2:1"));
+  EXPECT_THAT(refused("Nodes 4000000\nTiers 2\nTier 0\nDownlink_speed_Gbps 1\nRadix_Down 4000\n"
+                      "Radix_Up 60000\nDownlink_Latency_ns 1\n" +
+                      spines + "Radix_Down 1000\n"),
+              HasSubstr("limit"));
 }
 
 }  // namespace

@@ -260,12 +260,12 @@ TEST(Graph, SpraysOverParallelLinksAndEqualPaths) {
   add_cable(graph, 3, 2);
   graph.edges[4].latency = 5us;
   const auto topology = network({graph_dimension(graph)});
-  EXPECT_EQ(spell(*topology, 0, 2), "0>1:33 0>1:33 0>s:33 1>2:66 s>2:33");
+  EXPECT_EQ(spell(*topology, 0, 2), "0>1:25 0>1:25 0>s:50 1>2:50 s>2:50");
   EXPECT_EQ(route_of(*topology, 0, 2).latency, 6us);
-  EXPECT_EQ(topology->path_count(NpuId{0}, NpuId{2}), 3);
+  EXPECT_EQ(topology->path_count(NpuId{0}, NpuId{2}), 4);
 }
 
-TEST(Graph, PrefersFastLinksAmongPathsOfEqualLength) {
+TEST(Graph, PrefersLinksInsideServersAmongPathsOfEqualLength) {
   // The way over the spine has four links too, but all of them slow.
   EXPECT_EQ(spell(*network({graph_dimension(railed_servers(2))}), 0, 5),
             "0>nv0:50 0>leaf0:50 nv0>1:50 leaf0>4:50 1>leaf1:50 4>nv1:50 leaf1>5:50 nv1>5:50");

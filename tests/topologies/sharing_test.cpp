@@ -35,7 +35,8 @@ LinkGraph leaves_and_spines(std::uint32_t leaves, std::uint32_t spines) {
   for (std::uint32_t index = 0; index < leaves + spines; ++index) {
     graph.switches.push_back("s" + std::to_string(index));
   }
-  for (std::uint32_t npu = 0; npu < graph.npus; ++npu) add_cable(graph, npu, graph.npus + (npu / 2));
+  for (std::uint32_t npu = 0; npu < graph.npus; ++npu)
+    add_cable(graph, npu, graph.npus + (npu / 2));
   for (std::uint32_t leaf = 0; leaf < leaves; ++leaf) {
     for (std::uint32_t spine = 0; spine < spines; ++spine) {
       add_cable(graph, graph.npus + leaf, graph.npus + leaves + spine, 10_GBps);
@@ -144,7 +145,8 @@ TEST(TwinSwitches, AreOnePoolExceptWhereAFaultSinglesOneOut) {
 TEST(Detours, TogetherCarryNoMoreThanTheCableThatFailed) {
   DimensionSpec node = dimension("nv", Shape::switched, 4);
   node.bandwidth = 900_GBps;
-  const auto topology = network({node, dimension("net", Shape::switched, 3)}, {{"0", "net.switch0"}});
+  const auto topology =
+      network({node, dimension("net", Shape::switched, 3)}, {{"0", "net.switch0"}});
   EXPECT_NEAR(lone_rate(*topology, 0, 4), 100, 1e-9);
   // The other three adapters of NPU 0's server could carry its two messages at 150 GB/s each.
   Route route;
@@ -192,8 +194,10 @@ RC_GTEST_PROP(Faults, NeverSpeedALoneMessage, ()) {
 
 RC_GTEST_PROP(AllPairs, LoadEachLinkAsTheirRoutesDo, ()) {
   const auto dimensions = random_network_of_any_kind();
-  const auto faults = draw(0, 3) == 0 ? CableList{dimensions}.random_faults() : std::vector<LinkFault>{};
-  const auto topology = unsplit(dimensions, faults, draw(0, 5) == 0 ? Routing::ecmp : Routing::spray);
+  const auto faults =
+      draw(0, 3) == 0 ? CableList{dimensions}.random_faults() : std::vector<LinkFault>{};
+  const auto topology =
+      unsplit(dimensions, faults, draw(0, 5) == 0 ? Routing::ecmp : Routing::spray);
   const std::uint32_t spacing = draw(1, 3) + (topology->npu_count() / 40);
   std::vector<NpuId> group;
   for (std::uint32_t npu = topology->npu_count(); npu-- > 0;) {

@@ -7,12 +7,14 @@
 
 #include "astra_core/io/file_kind.hpp"
 #include "topologies/readers/readers.hpp"
+#include "topologies/shapes/servers.hpp"
 
 namespace astra {
 namespace {
 
 constexpr std::string_view kNetworkFileKinds =
-    "--network takes ASTRA-sim's network YAML or JSON, an ns-3 or SimAI link list, or a CSV with "
+    "--network takes ASTRA-sim's network YAML or JSON, an ns-3 or SimAI link list, an ns-3 "
+    "configuration, htsim's .topo, or a CSV with "
     "the columns src,dst,bandwidth_GBps,latency_ns";
 
 /// The first lines that are neither blank nor comments, without their indentation.
@@ -34,11 +36,25 @@ bool is_link_csv_header(std::string_view line) {
          (boost::icontains(line, "src") || boost::icontains(line, "bandwidth"));
 }
 
+bool opens_htsim_topology(std::string_view line) {
+  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  return boost::iequals(word, "nodes") || boost::iequals(word, "tiers") ||
+         boost::iequals(word, "podsize");
+}
+
+bool opens_link_list(std::string_view line) {
+  return std::isdigit(static_cast<unsigned char>(line.front())) != 0 &&
+         line.find_first_of(",:") >= line.find('#');
+}
+
 NetworkSpec graph_network(LinkGraph graph, const std::string& path) {
   const std::uint32_t npus = graph.npus;
+  std::vector<std::uint32_t> sides;
+  if (graph.npus_per_server > 0) sides = server_sides(graph);
   return {.dimensions = {{.name = "dim0",
                           .shape = Shape::graph,
                           .size = npus,
+                          .sides = std::move(sides),
                           .graph = std::make_shared<const LinkGraph>(std::move(graph)),
                           .where = {path}}}};
 }
@@ -68,9 +84,13 @@ NetworkSpec read_network(const std::string& path, Warnings& warnings) {
   if (std::ranges::any_of(lines, is_link_csv_header)) {
     return graph_network(read_link_csv(text, path, warnings), path);
   }
-  if (std::isdigit(static_cast<unsigned char>(first.front())) != 0 &&
-      first.find_first_of(",:") >= first.find('#')) {
-    return graph_network(read_link_list(text, path, warnings), path);
+  if (opens_link_list(first)) return graph_network(read_link_list(text, path, warnings), path);
+  if (opens_htsim_topology(first)) {
+    return graph_network(read_htsim_topology(text, path, warnings), path);
+  }
+  if (is_ns3_configuration(text)) {
+    const std::string list = find_ns3_link_list(text, path);
+    return graph_network(read_link_list(read_text(list, FileKind::network), list, warnings), list);
   }
   return read_network_document(parse_yaml(text, path), path, warnings);
 }

@@ -1,7 +1,6 @@
 #include "topologies/routing/arc_graph.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -26,44 +25,11 @@ std::string list_vertices(std::span<const std::uint32_t> vertices, const auto& n
   return text;
 }
 
-/// By vertex, whether it is a switch inside a server, as an NVSwitch is: it joins some of the
-/// endpoints and nothing else, by cables at least twice as fast as an endpoint's slowest.
-std::vector<bool> find_scale_up_switches(std::uint32_t vertices, std::uint32_t endpoints,
-                                         std::span<const NumberedWire> wires) {
-  const auto cable_rate = [](const Wire& wire) {
-    return static_cast<double>(wire.link.bandwidth.bytes_per_second) / wire.width;
-  };
-  double slowest = std::numeric_limits<double>::infinity();
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> attached;
-  for (const auto& [id, wire] : wires) {
-    if (wire.src >= endpoints) continue;
-    slowest = std::min(slowest, cable_rate(wire));
-    if (wire.dst >= endpoints) attached.emplace_back(wire.dst, wire.src);
-  }
-  std::ranges::sort(attached);
-  attached.erase(std::unique(attached.begin(), attached.end()), attached.end());
-  std::vector<std::uint32_t> joined(vertices);
-  for (const auto& [vertex, endpoint] : attached) ++joined[vertex];
-
-  std::vector<bool> is_scale_up(vertices);
-  for (std::uint32_t vertex = endpoints; vertex < vertices; ++vertex) {
-    is_scale_up[vertex] = joined[vertex] < endpoints;
-  }
-  for (const auto& [id, wire] : wires) {
-    if (std::min(wire.src, wire.dst) >= endpoints || cable_rate(wire) < 2 * slowest) {
-      is_scale_up[wire.src] = false;
-      is_scale_up[wire.dst] = false;
-    }
-  }
-  return is_scale_up;
-}
-
 }  // namespace
 
 ArcGraph::ArcGraph(std::uint32_t vertices, std::uint32_t endpoints,
                    std::span<const NumberedWire> wires)
     : endpoints_{endpoints} {
-  const std::vector<bool> is_scale_up = find_scale_up_switches(vertices, endpoints, wires);
   arcs_.reserve(wires.size());
   for (const auto& [id, wire] : wires) {
     arcs_.push_back({.src = wire.src,
@@ -71,14 +37,14 @@ ArcGraph::ArcGraph(std::uint32_t vertices, std::uint32_t endpoints,
                      .id = id,
                      .capacity = static_cast<double>(wire.link.bandwidth.bytes_per_second),
                      .latency = wire.link.latency,
-                     .is_scale_up = is_scale_up[std::max(wire.src, wire.dst)]});
+                     .is_scale_up = wire.is_scale_up});
   }
   out_ = adjacency(vertices, &Arc::src, &Arc::dst);
   in_ = adjacency(vertices, &Arc::dst, &Arc::src);
 }
 
-ArcGraph::Adjacency ArcGraph::adjacency(std::uint32_t vertices, std::uint32_t Arc::*own,
-                                        std::uint32_t Arc::*other) const {
+ArcGraph::Adjacency ArcGraph::adjacency(std::uint32_t vertices, std::uint32_t Arc::* own,
+                                        std::uint32_t Arc::* other) const {
   Adjacency lists{std::vector<std::uint32_t>(vertices + 1), std::vector<Neighbour>(arcs_.size())};
   for (const Arc& arc : arcs_) ++lists.first[arc.*own];
   std::inclusive_scan(lists.first.begin(), lists.first.end(), lists.first.begin());

@@ -25,7 +25,7 @@ class ArcGraph {
     std::uint64_t id;
     double capacity;
     Time latency;
-    bool is_scale_up;  ///< It is on a switch inside a server.
+    bool is_scale_up;
   };
   /// An arc as one of its ends sees it.
   struct Neighbour {
@@ -61,8 +61,8 @@ class ArcGraph {
     }
   };
 
-  [[nodiscard]] Adjacency adjacency(std::uint32_t vertices, std::uint32_t Arc::*own,
-                                    std::uint32_t Arc::*other) const;
+  [[nodiscard]] Adjacency adjacency(std::uint32_t vertices, std::uint32_t Arc::* own,
+                                    std::uint32_t Arc::* other) const;
 
   std::uint32_t endpoints_;
   std::vector<Arc> arcs_;

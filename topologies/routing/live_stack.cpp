@@ -39,9 +39,9 @@ LiveStack::LiveStack(LayerStack stack, std::span<const LinkFault> faults)
 
 void LiveStack::require_connected() const {
   if (failed_.empty()) return;
-  const std::string split =
-      detours().graph().find_split(stack_.layers().back().span.value(),
-                           [&](std::uint32_t vertex) { return stack_.vertex_name(vertex); });
+  const std::string split = detours().graph().find_split(
+      stack_.layers().back().span.value(),
+      [&](std::uint32_t vertex) { return stack_.vertex_name(vertex); });
   if (split.empty()) return;
   throw InputError{{faults_.at(failed_.front()).where.file},
                    "the failed links split the network: " + split,
@@ -79,7 +79,8 @@ std::pair<Hop, double> LiveStack::tightest(std::span<const Hop> hops) const {
   return tightest;
 }
 
-/// `add_other` is given the usual hops if one of them has failed, and says whether it took a detour.
+/// `add_other` is given the usual hops if one of them has failed, and says whether it took a
+/// detour.
 void LiveStack::reroute(std::uint64_t first_limit, Route& route, const auto& add_usual,
                         const auto& add_other) const {
   const RouteEnd end{route};
@@ -140,7 +141,8 @@ std::uint32_t LiveStack::path_count(std::uint32_t src, std::uint32_t dst) const 
                                                                 : detours().path_count(src, dst);
 }
 
-void LiveStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, std::uint64_t first_limit, Route& route) const {
+void LiveStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, std::uint64_t first_limit,
+                     Route& route) const {
   reroute(
       first_limit, route, [&] { stack_.path(src, dst, pick, route); },
       [&](std::span<const Hop>) {
@@ -222,7 +224,8 @@ bool LiveStack::find_survivor(std::uint32_t src, std::uint32_t dst, Pick pick, R
 const ShortestPaths& LiveStack::detours() const {
   std::call_once(detours_built_, [&] {
     std::vector<NumberedWire> edges;
-    stack_.for_each_link([&](LinkId id, const Wire& link) {
+    stack_.for_each_link([&](LinkId id, Wire link) {
+      if (stack_.layers().size() > 1) link.is_scale_up = stack_.layers().front().has(id);
       if (!has_failed(id)) edges.push_back({index_of(id), link});
     });
     detours_ = std::make_unique<ShortestPaths>(stack_.vertex_count(), stack_.endpoints(), edges);

@@ -39,7 +39,8 @@ class LiveStack {
   /// paths, by what each can carry at present speeds.
   void adapt(std::size_t first_hop, std::uint64_t first_limit, Route& route) const;
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const;
-  void path(std::uint32_t src, std::uint32_t dst, Pick pick, std::uint64_t first_limit, Route& route) const;
+  void path(std::uint32_t src, std::uint32_t dst, Pick pick, std::uint64_t first_limit,
+            Route& route) const;
 
  private:
   [[nodiscard]] bool has_failed(LinkId id) const;

@@ -83,15 +83,15 @@ std::span<const std::uint32_t> PathFinder::find_all(std::uint32_t dst) {
   return to_dst_.found;
 }
 
-// Advances the cheaper wave until the two touch. The destination's wave then goes on to `src`, along
-// the arcs by which the other came.
+// Advances the cheaper wave until the two touch. The destination's wave then goes on to `src`,
+// along the arcs by which the other came.
 void PathFinder::meet(std::uint32_t src, std::uint32_t dst) {
   const auto successors = [&](std::uint32_t vertex) { return graph_.successors(vertex); };
   const auto predecessors = [&](std::uint32_t vertex) { return graph_.predecessors(vertex); };
   const auto has_touched = [](const Wave& wave, const Wave& other) {
-    return std::ranges::any_of(std::span{wave.found}.subspan(wave.front), [&](std::uint32_t vertex) {
-      return other.marks[vertex].level != kNone;
-    });
+    return std::ranges::any_of(
+        std::span{wave.found}.subspan(wave.front),
+        [&](std::uint32_t vertex) { return other.marks[vertex].level != kNone; });
   };
   from_src_.restart(src);
   to_dst_.restart(dst);

@@ -24,8 +24,8 @@ class PathFinder {
   /// What lies between a vertex and the destination.
   struct Junction {
     std::uint32_t links = kNone;
-    std::uint32_t outside = 0;   ///< Those of the links that are not inside a server.
-    std::uint32_t meeting = 0;   ///< The next vertex that all its paths cross.
+    std::uint32_t outside = 0;  ///< Those of the links that are not inside a server.
+    std::uint32_t meeting = 0;  ///< The next vertex that all its paths cross.
     std::uint32_t first_step = 0;
     std::uint32_t step_count = 0;
     double capacity = 0;  ///< Of all its paths, as far as the meeting.
@@ -76,7 +76,7 @@ class PathFinder {
   std::vector<Junction> junctions_;
   std::vector<Step> steps_;
   std::uint32_t dst_ = kNone;
-  bool is_complete_ = false;     ///< The paths from everywhere to `dst_` are ready.
+  bool is_complete_ = false;       ///< The paths from everywhere to `dst_` are ready.
   std::size_t arcs_searched_ = 0;  ///< Since the destination last changed.
 
   // Kept between calls, so that a route allocates nothing.

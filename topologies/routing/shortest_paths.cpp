@@ -50,7 +50,10 @@ const PathFinder::Step& choose_step(Steps steps, Pick& pick) {
 
 ShortestPaths::ShortestPaths(std::uint32_t vertices, std::uint32_t endpoints,
                              std::span<const NumberedWire> wires)
-    : graph_{vertices, endpoints, wires}, finder_{graph_}, amounts_(vertices), loads_(wires.size()) {
+    : graph_{vertices, endpoints, wires},
+      finder_{graph_},
+      amounts_(vertices),
+      loads_(wires.size()) {
   for (const ArcGraph::Arc& arc : graph_.arcs()) widest_ = std::max(widest_, arc.capacity);
 }
 

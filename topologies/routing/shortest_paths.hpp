@@ -38,7 +38,8 @@ class ShortestPaths {
   ArcGraph graph_;
   double widest_ = 0;  ///< The capacity of a link.
 
-  mutable std::mutex mutex_;  ///< Guards what follows, which is kept so that a route allocates nothing.
+  mutable std::mutex
+      mutex_;  ///< Guards what follows, which is kept so that a route allocates nothing.
   mutable PathFinder finder_;
   mutable std::vector<double> amounts_;  ///< By vertex; zero between calls.
   mutable std::vector<double> loads_;    ///< By arc; zero between calls.

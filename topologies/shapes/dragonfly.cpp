@@ -139,13 +139,15 @@ class Dragonfly final : public Wiring {
     };
     for (const auto& [from, sent] : sending) {
       const Parties sources = within(senders, from);
-      if (cross_group(sources, within(receivers, from))) longest = std::max<std::int64_t>(longest, 1);
+      if (cross_group(sources, within(receivers, from)))
+        longest = std::max<std::int64_t>(longest, 1);
       cross_group(sources, at_gateways(from, receiving));
       for (const auto& [to, received] : receiving) {
         if (from == to) continue;
         trail.add(global_link(from, to), sent * received);
-        longest = std::max<std::int64_t>(longest, 1 + has_other(sources, gateway(from, to)) +
-                                        has_other(within(receivers, to), gateway(to, from)));
+        longest = std::max<std::int64_t>(longest,
+                                         1 + has_other(sources, gateway(from, to)) +
+                                             has_other(within(receivers, to), gateway(to, from)));
       }
     }
     for (const Party& to : receiving) {

@@ -9,6 +9,7 @@
 
 #include "topologies/routing/ring_search.hpp"
 #include "topologies/routing/shortest_paths.hpp"
+#include "topologies/shapes/servers.hpp"
 #include "topologies/shapes/shapes.hpp"
 #include "topologies/shapes/twin_switches.hpp"
 
@@ -32,7 +33,7 @@ std::uint32_t axis_between(std::span<const std::uint32_t> sides, std::uint32_t f
 /// A switch lies on the outermost axis along which its NPUs differ, or on the last if it has none.
 /// A link lies on the outermost axis of its ends.
 std::vector<NumberedWire> edges_on_axes(const LinkGraph& graph,
-                                               std::span<const std::uint32_t> sides) {
+                                        std::span<const std::uint32_t> sides) {
   const std::uint32_t npus = graph.npus;
   std::vector<std::uint32_t> first_npu(npus + graph.switches.size(), kNone);
   std::vector<std::uint32_t> axes(npus);
@@ -45,12 +46,14 @@ std::vector<NumberedWire> edges_on_axes(const LinkGraph& graph,
     }
     axes[edge.dst] = std::max(axes[edge.dst], axis_between(sides, first_npu[edge.dst], edge.src));
   }
+  const std::vector<bool> is_scale_up = find_scale_up_switches(graph);
   std::vector<NumberedWire> edges;
   edges.reserve(graph.edges.size());
   for (const auto& [src, dst, bandwidth, latency] : graph.edges) {
     const std::uint32_t axis =
         std::max(src, dst) < npus ? axis_between(sides, src, dst) : std::max(axes[src], axes[dst]);
-    edges.push_back({edges.size(), {src, dst, {bandwidth, latency, axis}}});
+    edges.push_back(
+        {edges.size(), {src, dst, {bandwidth, latency, axis}, 1, is_scale_up[std::max(src, dst)]}});
   }
   return edges;
 }
@@ -96,7 +99,8 @@ class AnyGraph final : public Wiring {
   [[nodiscard]] Inventory inventory() const override {
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::array<std::vector<Bandwidth>, 2>> links;
     for (const auto& [id, wire] : graph_.links) {
-      links[std::minmax(wire.src, wire.dst)][wire.src < wire.dst ? 0 : 1].push_back(wire.link.bandwidth);
+      links[std::minmax(wire.src, wire.dst)][wire.src < wire.dst ? 0 : 1].push_back(
+          wire.link.bandwidth);
     }
     Inventory parts{.switches = switch_count()};
     for (auto& [ends, ways] : links) {

@@ -17,14 +17,16 @@ constexpr std::size_t kFewestTwins = 8;
 /// Sets of switches, by their place in the graph's list.
 std::vector<std::vector<std::uint32_t>> find_twins(const WiredGraph& graph,
                                                    std::span<const std::uint64_t> apart) {
-  using Port = std::tuple<std::uint32_t, bool, Bandwidth, Time, std::uint32_t>;
+  using Port = std::tuple<std::uint32_t, bool, Bandwidth, Time, std::uint32_t, bool>;
   std::vector<std::vector<Port>> ports(graph.switches.size());
   for (const auto& [id, wire] : graph.links) {
     const auto [rate, latency, axis] = wire.link;
     if (wire.src >= graph.npus)
-      ports[wire.src - graph.npus].emplace_back(wire.dst, true, rate, latency, axis);
+      ports[wire.src - graph.npus].emplace_back(wire.dst, true, rate, latency, axis,
+                                                wire.is_scale_up);
     if (wire.dst >= graph.npus)
-      ports[wire.dst - graph.npus].emplace_back(wire.src, false, rate, latency, axis);
+      ports[wire.dst - graph.npus].emplace_back(wire.src, false, rate, latency, axis,
+                                                wire.is_scale_up);
   }
   for (const std::uint64_t link : apart) {
     for (const std::uint32_t end : {graph.links[link].wire.src, graph.links[link].wire.dst}) {
@@ -47,7 +49,8 @@ std::vector<std::vector<std::uint32_t>> find_twins(const WiredGraph& graph,
 std::string pool_name(const WiredGraph& graph, const std::vector<std::uint32_t>& twins) {
   std::string name =
       fmt::format("{}..{}", graph.switches[twins.front()], graph.switches[twins.back()]);
-  if (twins.back() - twins.front() >= twins.size()) name += fmt::format(" ({} of them)", twins.size());
+  if (twins.back() - twins.front() >= twins.size())
+    name += fmt::format(" ({} of them)", twins.size());
   return name;
 }
 
@@ -76,7 +79,7 @@ std::optional<WiredGraph> pool_twin_switches(const WiredGraph& graph,
   for (const auto& [id, wire] : graph.links) {
     const std::uint32_t width = stands_for[wire.src] * stands_for[wire.dst];
     if (width == 0) continue;
-    Wire pool{numbers[wire.src], numbers[wire.dst], wire.link, width};
+    Wire pool{numbers[wire.src], numbers[wire.dst], wire.link, width, wire.is_scale_up};
     if (width > 1) pool.link.bandwidth = scaled_rate(wire.link.bandwidth, width);
     pooled.links.push_back({pooled.links.size(), pool});
   }

@@ -22,7 +22,8 @@ struct Wire {
   std::uint32_t src = 0;
   std::uint32_t dst = 0;
   Link link;
-  std::uint32_t width = 1;  ///< Cables in the pool.
+  std::uint32_t width = 1;   ///< Cables in the pool.
+  bool is_scale_up = false;  ///< It lies inside a server, as NVLink does.
 };
 
 /// Rounds to a rate that is never zero, and never so large that the sum of two overflows.

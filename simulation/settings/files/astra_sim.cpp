@@ -51,7 +51,9 @@ void read_astra_sim_network(const std::string& path, Settings& settings, Reading
   };
   settings.jobs.front().timing = Timing::recorded;
   settings.jobs.front().workload.in_program_order = false;
-  settings.fill_cluster = true;
+  // ASTRA-sim has a rank on every NPU. SimAI, whose lists alone name their servers, need not.
+  const auto& graph = settings.cluster.network.dimensions.front().graph;
+  settings.fill_cluster = !graph || graph->npus_per_server == 0;
   settings.grain = Grain::messages;
   reading.ring_is_one_way = true;
 }

@@ -42,9 +42,11 @@ void set_graph(DimensionSpec& dimension, std::shared_ptr<const LinkGraph> graph)
 void read_graph_file(DimensionSpec& dimension, const Value& value, Reading& reading) {
   const NetworkSpec network = read_network_input(codec::path.parse(value), reading);
   if (network.dimensions.size() != 1 || !network.dimensions.front().graph) {
-    value.field().refuse("does not list links", "give a link CSV, or an ns-3 or SimAI link list");
+    value.field().refuse("does not list links",
+                         "give a link CSV, an ns-3 or SimAI link list, or htsim's .topo");
   }
   set_graph(dimension, network.dimensions.front().graph);
+  if (dimension.sides.empty()) dimension.sides = network.dimensions.front().sides;
 }
 
 void read_switches(DimensionSpec& dimension, const Value& value, Reading& /*reading*/) {
@@ -122,7 +124,8 @@ Value write_links(const DimensionSpec& dimension) {
 }  // namespace
 
 void add_graph_keys(Section<DimensionSpec>& section) {
-  section.add({"file", "Graph: a link CSV, or an ns-3 or SimAI link list"}, read_graph_file);
+  section.add({"file", "Graph: a link CSV, an ns-3 or SimAI link list, or htsim's .topo"},
+              read_graph_file);
   section.add({"switches", "Graph: the names of the switches that its links join"}, read_switches,
               write_switches);
   section.add({"links", "Graph: a list of maps of ends, one_way, bandwidth and latency"},

@@ -1,0 +1,86 @@
+#include "topologies/shapes/servers.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+namespace astra {
+namespace {
+
+/// The NPUs that have a link to a switch, and the sum of those links' rates.
+struct SwitchReach {
+  std::vector<std::uint32_t> npus;  ///< In ascending order.
+  double rate = 0;
+  bool meets_switches = false;
+};
+
+std::vector<SwitchReach> reach_of_switches(const LinkGraph& graph) {
+  std::vector<SwitchReach> switches(graph.switches.size());
+  for (const LinkGraph::Edge& edge : graph.edges) {
+    if (edge.dst < graph.npus) continue;
+    SwitchReach& reach = switches[edge.dst - graph.npus];
+    if (edge.src < graph.npus) {
+      reach.npus.push_back(edge.src);
+      reach.rate += static_cast<double>(edge.bandwidth.bytes_per_second);
+    } else {
+      reach.meets_switches = true;
+      switches[edge.src - graph.npus].meets_switches = true;
+    }
+  }
+  for (SwitchReach& reach : switches) {
+    std::ranges::sort(reach.npus);
+    reach.npus.erase(std::unique(reach.npus.begin(), reach.npus.end()), reach.npus.end());
+  }
+  return switches;
+}
+
+/// Zero unless the switches inside servers join runs of one length, and leave no NPU out.
+std::uint32_t server_size_by_switches(const LinkGraph& graph) {
+  const std::vector<bool> is_scale_up = find_scale_up_switches(graph);
+  const std::vector<SwitchReach> switches = reach_of_switches(graph);
+  std::vector<bool> is_served(graph.npus);
+  std::uint32_t size = 0;
+  for (std::uint32_t index = 0; index < switches.size(); ++index) {
+    const std::vector<std::uint32_t>& npus = switches[index].npus;
+    if (!is_scale_up[graph.npus + index] || npus.empty()) continue;
+    if (size == 0) size = size32(npus);
+    if (npus.size() != size || npus.front() / size != npus.back() / size) return 0;
+    for (const std::uint32_t npu : npus) is_served[npu] = true;
+  }
+  return std::find(is_served.begin(), is_served.end(), false) == is_served.end() ? size : 0;
+}
+
+}  // namespace
+
+std::vector<bool> find_scale_up_switches(const LinkGraph& graph) {
+  std::vector<bool> is_scale_up(graph.npus + graph.switches.size());
+  if (graph.npus_per_server > 0) {
+    for (const std::uint32_t vertex : graph.server_switches) is_scale_up[vertex] = true;
+    return is_scale_up;
+  }
+  double slowest = std::numeric_limits<double>::infinity();
+  for (const LinkGraph::Edge& edge : graph.edges) {
+    if (edge.src >= graph.npus) continue;
+    slowest = std::min(slowest, static_cast<double>(edge.bandwidth.bytes_per_second));
+  }
+  const std::vector<SwitchReach> switches = reach_of_switches(graph);
+  std::map<std::vector<std::uint32_t>, double> rates;
+  for (const SwitchReach& reach : switches) {
+    if (!reach.meets_switches) rates[reach.npus] += reach.rate;
+  }
+  for (std::uint32_t index = 0; index < switches.size(); ++index) {
+    const SwitchReach& reach = switches[index];
+    is_scale_up[graph.npus + index] = !reach.meets_switches && reach.npus.size() < graph.npus &&
+                                      rates.at(reach.npus) >= 2 * slowest * size32(reach.npus);
+  }
+  return is_scale_up;
+}
+
+std::vector<std::uint32_t> server_sides(const LinkGraph& graph) {
+  const std::uint32_t size =
+      graph.npus_per_server > 0 ? graph.npus_per_server : server_size_by_switches(graph);
+  if (size < 2 || size >= graph.npus) return {};
+  return {size, graph.npus / size};
+}
+
+}  // namespace astra
