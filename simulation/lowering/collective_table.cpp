@@ -28,6 +28,13 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
   const std::uint32_t collective = size32(graph_.collectives);
   const std::uint32_t members = size32(communicator.npus);
   runs_.push_back(0);
+  if (request.recorded) {
+    graph_.collectives.push_back({size32(graph_.plans)});
+    graph_.plans.push_back(std::make_shared<const CollectivePlan>(plan_delay(*request.recorded)));
+    wirings_.emplace_back();
+    planned_for_.push_back(nullptr);
+    return {collective};
+  }
   if (members == 1) {
     graph_.collectives.push_back({plan_for({})});
     planned_for_.push_back(nullptr);
@@ -59,7 +66,8 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
 
 CollectiveTable::Planned& CollectiveTable::plan_script(const synthesis::Script& script,
                                                        const CollectiveRequest& request) {
-  const auto& [kind, size, root] = request;
+  const CollectiveKind kind = request.kind;
+  const Bytes size = request.size;
   const auto [entry, is_new] = scripted_.try_emplace({script.collective.steps, size});
   if (is_new) {
     Schedule schedule = script.collective.schedule(size);

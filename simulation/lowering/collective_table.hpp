@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -16,11 +17,16 @@
 
 namespace astra {
 
+struct Splits;
+
 /// A collective as a program asks for it.
 struct CollectiveRequest {
   CollectiveKind kind{};
   Bytes size;
   std::uint32_t root = 0;  ///< A seat.
+  /// If given, the members meet and then take this time, and the network carries nothing.
+  std::optional<Time> recorded;
+  const Splits* splits = nullptr;  ///< Of an uneven all-to-all, as shares of `size`.
   friend auto operator<=>(const CollectiveRequest&, const CollectiveRequest&) = default;
 };
 

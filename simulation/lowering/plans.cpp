@@ -337,4 +337,11 @@ CollectivePlan plan_nothing() {
   return {.joint = true, .members = 1, .phases = {{.first_step = {0, 0}}}, .stages = {{}}};
 }
 
+CollectivePlan plan_delay(Time time) {
+  return {.joint = true,
+          .members = 1,
+          .phases = {{.steps = {{time}}, .first_step = {0, 1}, .order = {1, {}}}},
+          .stages = {{}}};
+}
+
 }  // namespace astra

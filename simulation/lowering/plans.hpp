@@ -37,4 +37,7 @@ struct Bundle {
 /// For a group of one: takes no time.
 [[nodiscard]] CollectivePlan plan_nothing();
 
+/// A joint plan that sends nothing, and ends `time` after its last member has come.
+[[nodiscard]] CollectivePlan plan_delay(Time time);
+
 }  // namespace astra
