@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <utility>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -7,6 +8,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/io/deferred_signals.hpp"
 #include "astra_core/io/descriptor.hpp"
+#include "astra_core/io/draft.hpp"
 #include "astra_core/io/file.hpp"
 #include "astra_core/io/write_pieces.hpp"
 
@@ -40,30 +42,50 @@ std::filesystem::path link_target(std::filesystem::path path) {
   }
 }
 
-/// Writes beside the target and then renames, which is atomic. `old` is null for a new file.
-void replace_file(const std::string& path, const NextPiece& next, const struct stat* old) {
-  const std::filesystem::path target = link_target(path);
+void replace_file(const std::string& path, const NextPiece& next) {
   const DeferredSignals deferred;  // So that no draft outlives the program.
-  for (int attempt = 0;; ++attempt) {
-    const std::filesystem::path draft =
-        target.parent_path() / fmt::format(".astra-{}-{}.tmp", ::getpid(), attempt);
-    Descriptor file{::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
+  Draft{path, next}.commit();
+}
+
+}  // namespace
+
+Draft::Draft(std::string path, const NextPiece& next) : path_{std::move(path)} {
+  struct stat old{};
+  const bool exists = ::stat(path_.c_str(), &old) == 0;
+  if (exists ? ::access(path_.c_str(), W_OK) != 0 : errno != ENOENT) throw write_failure(path_);
+  const std::filesystem::path target = link_target(path_);
+  target_ = target;
+  // Starting from the name's hash keeps thousands of drafts in one folder from trying each other's.
+  for (std::size_t number = std::hash<std::string>{}(target_);; ++number) {
+    draft_ = target.parent_path() / fmt::format(".astra-{}-{:x}.tmp", ::getpid(), number);
+    Descriptor file{::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
     if (!file.is_open() && errno == EEXIST) continue;
-    if (!file.is_open()) throw write_failure(path);
+    if (!file.is_open()) throw write_failure(path_);
     // Some file systems have no permissions to keep, so a failure here is no reason to stop.
-    if (old != nullptr) ::fchmod(file.number(), old->st_mode & ACCESSPERMS);
+    if (exists) ::fchmod(file.number(), old.st_mode & ACCESSPERMS);
     try {
-      write_all(file.number(), next, path);
-      if (!file.close() || ::rename(draft.c_str(), target.c_str()) != 0) throw write_failure(path);
+      write_all(file.number(), next, path_);
+      if (!file.close()) throw write_failure(path_);
       return;
     } catch (...) {
-      ::unlink(draft.c_str());
+      ::unlink(draft_.c_str());
       throw;
     }
   }
 }
 
-}  // namespace
+Draft::~Draft() {
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+void Draft::remove_old() const {
+  if (::unlink(target_.c_str()) != 0 && errno != ENOENT) throw write_failure(path_);
+}
+
+void Draft::commit() {
+  if (::rename(draft_.c_str(), target_.c_str()) != 0) throw write_failure(path_);
+  draft_.clear();
+}
 
 void write_bytes(int descriptor, std::string_view bytes, const std::string& path) {
   while (!bytes.empty()) {
@@ -81,7 +103,7 @@ void write_pieces(const std::string& path, const NextPiece& next) {
   struct stat old{};
   if (::stat(path.c_str(), &old) != 0) {
     if (errno != ENOENT) throw write_failure(path);
-    replace_file(path, next, nullptr);
+    replace_file(path, next);
     return;
   }
   // /dev/stdout may lead to a plain file, which must stay the one that the shell has opened.
@@ -95,7 +117,7 @@ void write_pieces(const std::string& path, const NextPiece& next) {
   Descriptor file{::open(path.c_str(), O_WRONLY | O_CLOEXEC)};
   if (!file.is_open()) throw write_failure(path);
   if (S_ISREG(old.st_mode)) {
-    replace_file(path, next, &old);
+    replace_file(path, next);
     return;
   }
   write_all(file.number(), next, path);

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <vector>
 
 #include <fmt/format.h>
 #include <google/protobuf/io/coded_stream.h>
 
-#include "astra_core/io/file.hpp"
+#include "workloads/chakra/replace_trace.hpp"
 #include "workloads/chakra/trace.pb.h"
 #include "workloads/chakra/vocabulary.hpp"
 
@@ -154,31 +153,9 @@ std::string encode_groups(const std::vector<Group>& groups) {
 
 }  // namespace
 
-// Rank 0 goes first and comes last, so a set that was interrupted is never taken for a whole one.
 void write_chakra(const Workload& workload, const std::string& prefix) {
-  const auto path_of = [&](Rank rank) { return fmt::format("{}.{}.et", prefix, rank); };
-  const auto remove = [](const std::string& path) {
-    std::error_code ignored;
-    return std::filesystem::is_regular_file(path, ignored) &&
-           std::filesystem::remove(path, ignored);
-  };
-  std::vector<std::string> written;
-  const auto write = [&](const std::string& path, const std::string& content) {
-    write_file(path, content);
-    written.push_back(path);
-  };
-  try {
-    write(prefix + ".json", encode_groups(workload.groups));
-    remove(path_of(0));
-    // The upper ranks of a larger trace that this replaces would be read as its own.
-    for (Rank stale = size32(workload.ranks); remove(path_of(stale));) ++stale;
-    for (Rank rank = size32(workload.ranks); rank-- > 0;) {
-      write(path_of(rank), encode_rank(workload, rank));
-    }
-  } catch (...) {
-    std::ranges::for_each(written, remove);
-    throw;
-  }
+  replace_trace(prefix, encode_groups(workload.groups), size32(workload.ranks),
+                [&](Rank rank) { return encode_rank(workload, rank); });
 }
 
 }  // namespace astra
