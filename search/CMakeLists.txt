@@ -1,1 +1,4 @@
-astra_library(astra_search PUBLIC astra_simulation PRIVATE Boost::headers Eigen3::Eigen pugixml::pugixml ${CMAKE_DL_LIBS})
+find_package(Boost 1.74 REQUIRED COMPONENTS graph)
+astra_library(astra_search PUBLIC astra_simulation PRIVATE Boost::graph Eigen3::Eigen pugixml::pugixml ${CMAKE_DL_LIBS})
+# A sweep's fingerprint tells builds apart by it.
+target_link_options(astra_search INTERFACE LINKER:--build-id)

@@ -21,6 +21,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The lengths of a fingerprint's two parts.
+constexpr std::size_t kStudyLetters = 17;
+constexpr std::size_t kBuildLetters = 9;
+
 bool is_plain_file(const std::string& path) {
   std::error_code absent;
   return fs::is_regular_file(path, absent);
@@ -155,8 +159,8 @@ std::vector<std::string> find_inputs(std::span<const Given> givens) {
 }
 
 std::string fingerprint(const Study& study, std::span<const std::string> inputs,
-                        std::string_view version, unsigned threads) {
-  std::uint64_t hash = mix_bytes(0, version);
+                        std::string_view build, unsigned threads) {
+  std::uint64_t hash = 0;
   for (const std::string& word : study.command) hash = mix_bytes(hash, word);
   hash = mix_givens(hash, study.fixed);
   for (const Axis& axis : study.axes) {
@@ -173,7 +177,15 @@ std::string fingerprint(const Study& study, std::span<const std::string> inputs,
   parallel_for(inputs.size(), threads,
                [&](std::size_t at) { contents[at] = mix_file(inputs[at]); });
   for (const std::uint64_t content : contents) hash = mix(hash, content);
-  return fmt::format("s{:016x}", hash);
+  return fmt::format("m{:016x}-{:08x}", hash, mix_bytes(0, build) >> 32U);
+}
+
+bool is_whole_fingerprint(std::string_view cell) {
+  return cell.size() == kStudyLetters + (cell.starts_with('s') ? 0 : kBuildLetters);
+}
+
+std::string_view build_of(std::string_view fingerprint) {
+  return fingerprint.substr(std::min(kStudyLetters, fingerprint.size()));
 }
 
 }  // namespace astra::sweep

@@ -18,11 +18,15 @@ namespace astra::sweep {
 /// It needs to know no command, and may find a file that is not read. Refuses a pipe.
 [[nodiscard]] std::vector<std::string> find_inputs(std::span<const Given> givens);
 
-constexpr std::size_t kFingerprintLength = 17;
-
-/// Of the study, the content of its inputs, and the version of the program. It starts with a
-/// letter, so that no spreadsheet takes it for a number.
+/// "m", a hash of the study and the content of its inputs, "-", and a hash of the `build`. It
+/// starts with a letter, so that no spreadsheet takes it for a number.
 [[nodiscard]] std::string fingerprint(const Study& study, std::span<const std::string> inputs,
-                                      std::string_view version, unsigned threads);
+                                      std::string_view build, unsigned threads);
+
+/// Whether a cell has all of a fingerprint. Those of release 0.1 are "s" and one hash.
+[[nodiscard]] bool is_whole_fingerprint(std::string_view cell);
+
+/// The part of a whole fingerprint that stands for the build. It is empty for release 0.1.
+[[nodiscard]] std::string_view build_of(std::string_view fingerprint);
 
 }  // namespace astra::sweep

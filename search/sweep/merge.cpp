@@ -28,9 +28,10 @@ Heading common_heading(std::span<const std::string> paths) {
     if (heading.study.empty()) continue;
     if (first.empty()) std::tie(first, common) = std::tie(path, heading);
     if (heading == common) continue;
-    throw InputError{{path},
-                     fmt::format("this is of another study than {}, or of other inputs", first),
-                     "run every part with the same flags and files"};
+    throw InputError{
+        {path},
+        fmt::format("beside {}, this part is {}", first, heading.difference_from(common)),
+        "run every part with the same program, flags and files"};
   }
   if (first.empty()) {
     throw InputError{{"--merge"}, "the tables have no rows", "run the parts first"};
@@ -42,9 +43,10 @@ void merge_into(Table& table, const std::string& path) {
   RowReader reader{path};
   while (const std::optional<Row> row = reader.next()) {
     if (reader.layout().heading != table.heading()) {
-      throw TableError{{path},
-                       "this part is of another study, or an input has changed since it was begun",
-                       "give --output another name, or add --force to discard the part"};
+      throw TableError{
+          {path},
+          fmt::format("this part is {}", reader.layout().heading.difference_from(table.heading())),
+          "give --output another name, or add --force to discard the part"};
     }
     if (!table.is_done(row->point)) {
       table.add(*row);

@@ -36,6 +36,16 @@ void append_cell(std::string& line, std::string_view text) {
   line.append(csv_cell(cell)).append(",");
 }
 
+/// Undoes the apostrophe that keeps a spreadsheet from taking "+rails" for a formula.
+std::optional<std::vector<std::string>> split_table_line(std::string_view line, char separator) {
+  auto cells = split_csv_row(line, separator);
+  if (!cells) return cells;
+  for (std::string& cell : *cells) {
+    if (cell.starts_with('\'') && csv_cell(cell.substr(1)) == csv_cell(cell)) cell.erase(0, 1);
+  }
+  return cells;
+}
+
 template <typename Number>
 std::optional<Number> whole_cell_as(std::string_view cell) {
   Number number{};
@@ -47,7 +57,7 @@ std::optional<Number> whole_cell_as(std::string_view cell) {
 std::optional<Layout> parse_header(std::string_view line) {
   if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
   for (const char separator : {',', ';', '\t'}) {
-    auto names = split_csv_row(line, separator).value_or(std::vector<std::string>{});
+    auto names = split_table_line(line, separator).value_or(std::vector<std::string>{});
     for (std::string& name : names) {
       if (is_standing_column(fold_case(name))) name = fold_case(name);
     }
@@ -65,6 +75,16 @@ bool is_standing_column(std::string_view name) {
   return name == kStatusColumn || name == kTimeColumn || name == kReasonColumn ||
          name == kWarningsColumn ||
          std::ranges::find(kClosingColumns, name) != kClosingColumns.end();
+}
+
+bool Heading::has_columns_of(const Heading& other) const {
+  return varied == other.varied || Layout{*this}.header_line() == Layout{other}.header_line();
+}
+
+std::string_view Heading::difference_from(const Heading& other) const {
+  return !study.empty() && build_of(study) != build_of(other.study)
+             ? "from another build of astra, whose models and presets may give other results"
+             : "of another study, or an input has changed since it was begun";
 }
 
 std::string_view Row::text(std::string_view column) const {
@@ -112,9 +132,9 @@ std::string Layout::line_of(const Row& row) const {
 }
 
 std::optional<Row> Layout::parse(std::string_view line, Heading& whose) const {
-  auto cells = split_csv_row(line, separator);
+  auto cells = split_table_line(line, separator);
   const std::size_t count = heading.varied.size() + 1 + results.size() + kClosingColumns.size();
-  if (!cells || cells->size() != count || cells->back().size() != kFingerprintLength ||
+  if (!cells || cells->size() != count || !is_whole_fingerprint(cells->back()) ||
       line.find('\0') != std::string_view::npos) {
     return std::nullopt;
   }

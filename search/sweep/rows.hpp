@@ -38,7 +38,14 @@ struct Heading {
   std::vector<std::string> varied;
   std::uint64_t points = 0;
   std::string study;  ///< Its fingerprint.
-  friend bool operator==(const Heading&, const Heading&) = default;
+
+  /// Whether the varied names make the same cells, which is all that a table keeps of them.
+  [[nodiscard]] bool has_columns_of(const Heading& other) const;
+  [[nodiscard]] bool operator==(const Heading& other) const {
+    return study == other.study && points == other.points && has_columns_of(other);
+  }
+  /// Why its rows cannot stand beside those of another heading, as in "this table is ...".
+  [[nodiscard]] std::string_view difference_from(const Heading& other) const;
 };
 
 struct Row {

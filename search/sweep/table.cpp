@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -86,11 +87,11 @@ bool Table::load() {
   const Layout& found = reader->layout();
   const auto refuse_other = [&] {
     throw TableError{{path_},
-                     "this table is of another study, or an input has changed since it was begun",
-                     kForeignHint};
+                     fmt::format("this table is {}", found.heading.difference_from(heading_)),
+                     fmt::format("{}; --merge still reads it as it is", kForeignHint)};
   };
   layout_ = {heading_, found.results, found.separator};
-  if (!found.results.empty() && found.heading.varied != heading_.varied) refuse_other();
+  if (!found.results.empty() && !found.heading.has_columns_of(heading_)) refuse_other();
 
   bool is_tidy = reader->line() == layout_.widened({}).header_line() && reader->offset() == 0;
   size_ = reader->line().size();

@@ -315,6 +315,9 @@ TEST_F(Sweep, WarnsOfRowsThatCannotBeCompared) {
   const std::string model = "--force --workload llama3-8b --cluster dgx-h100 ";
   EXPECT_THAT(sweep(model + "--vary npus=8,16 --vary micro-batch=1").err,
               HasSubstr("different batches"));
+  // Twice the NPUs take a little longer over twice the batch, and so train more in a second.
+  const Value ranked = json_of(sweep(model + "--vary npus=8,16 --vary micro-batch=1 --json"));
+  EXPECT_EQ(number(ranked.find("best_points")->children.front(), "npus"), 16);
   EXPECT_EQ(sweep(model + "--vary npus=8,16 --global-batch 16").err, "");
   EXPECT_THAT(sweep(model + "--npus 8 --vary cluster.network.rail.size=1,2").err,
               HasSubstr("npus overrides cluster.network.rail.size"));

@@ -46,17 +46,26 @@ void check_sweep_goal(const Arguments& arguments, const sweep::Digest& digest) {
           : fmt::format("the table is saved; did you mean {}?", nearest));
 }
 
-void warn_of_unequal_steps(const sweep::Digest& digest, Warnings& warnings) {
+/// A default batch grows with the cluster, and the step times of different batches do not compare.
+/// So unless the user has chosen the goal or varied the batch, such points go by their throughput.
+sweep::Digest rank_points(const Arguments& arguments, const std::string& table,
+                          const sweep::Goal& goal, Warnings& warnings) {
+  constexpr std::string_view kThroughput = "tokens_per_second";
+  sweep::Digest digest = sweep::digest_table(table, goal);
   const auto is_batch = [](const std::string& name) {
     return same_name(name, "global_batch") || same_name(name, "plan.global_batch");
   };
-  if (!digest.batches_differ || digest.goal.column != sweep::kTimeColumn ||
+  if (!digest.batches_differ || goal.column != sweep::kTimeColumn ||
       std::ranges::any_of(digest.layout.heading.varied, is_batch)) {
-    return;
+    return digest;
   }
-  warnings.add(
-      "the points train different batches, so their step times do not compare; give "
-      "--global-batch, or --maximize tokens_per_second");
+  const bool is_free = !arguments.has("minimize") && !arguments.has("maximize") &&
+                       std::ranges::count(digest.layout.results, kThroughput) > 0;
+  warnings.add(fmt::format(
+      "the points train different batches, so their step times do not compare{}; --global-batch "
+      "gives them all one",
+      is_free ? ", and they are ranked by tokens_per_second" : ""));
+  return is_free ? sweep::digest_table(table, {std::string{kThroughput}, true}) : digest;
 }
 
 std::string sweep_failure(const sweep::Outcome& outcome) {
@@ -81,14 +90,13 @@ Output run_sweep(const Arguments& arguments) {
   sweep::Outcome outcome = arguments.has("merge")
                                ? sweep::merge_parts(arguments, table)
                                : sweep::run_study(arguments, table, output.warnings);
-  outcome.digest = sweep::digest_table(table, goal);
+  outcome.digest = rank_points(arguments, table, goal, output.warnings);
   if (!outcome.submission) {
     check_sweep_goal(arguments, outcome.digest);
     outcome.report = arguments.find("report").value_or("");
     if (!outcome.report.empty())
       write_file(outcome.report, sweep::report_page(table, outcome.digest));
     sweep::add_point_warnings(outcome.digest, output.warnings);
-    warn_of_unequal_steps(outcome.digest, output.warnings);
     output.failure = sweep_failure(outcome);
   }
   output.text = arguments.has("json") ? sweep::outcome_json(outcome, output.warnings)
@@ -114,7 +122,8 @@ Command sweep_command() {
                 {"output", "FILE.csv",
                  "The table, with a row for each point. If it exists, only what it lacks is run",
                  CommandFlag::Role::output},
-                {"force", "", "Replaces a table that is of another study or of changed inputs"},
+                {"force", "",
+                 "Replaces a table that is of another study, other inputs or another build"},
                 kReportFlag,
                 {"minimize", "COLUMN",
                  "Ranks and draws the points by this result (default: time_ns)"},
@@ -125,7 +134,7 @@ Command sweep_command() {
                 {"slurm", "",
                  "Submits the parts that are missing as a job array, and a job to merge them"},
                 {"parts", "N",
-                 "The parts for --slurm (default: 64, or MaxArraySize if that is less)"},
+                 "The parts for --slurm (default: 64, or as many as one job array may have)"},
                 {"sbatch", "OPTION", "An option for sbatch, such as partition=short",
                  CommandFlag::Role::repeatable},
                 kThreadsFlag,

@@ -7,6 +7,7 @@
 #include <malloc.h>
 
 #include "astra_core/text.hpp"
+#include "search/sweep/build_id.hpp"
 #include "search/sweep/inputs.hpp"
 #include "search/sweep/merge.hpp"
 #include "tools/output_files.hpp"
@@ -59,11 +60,11 @@ Outcome run_study(const Arguments& arguments, const std::string& output, Warning
   PointRunner runner{subject, threads, warnings};
 
   std::vector<std::string> inputs = runner.inputs();
-  Outcome outcome{.table = output,
-                  .heading = {study.columns(), study.points(),
-                              fingerprint(study, inputs, ASTRA_VERSION, threads)},
-                  .part = arguments.find("part").value_or(""),
-                  .expected = part.size(study.points())};
+  Outcome outcome{
+      .table = output,
+      .heading = {study.columns(), study.points(), fingerprint(study, inputs, build_id(), threads)},
+      .part = arguments.find("part").value_or(""),
+      .expected = part.size(study.points())};
   if (const auto file = arguments.find("study")) inputs.push_back(*file);
   check_outputs(arguments, inputs);
   if (arguments.has("slurm")) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // Slurm's commands. Each failure is an InputError that gives what Slurm said.
@@ -13,14 +15,23 @@ namespace astra::sweep {
 /// Refuses those that would replace the job array.
 [[nodiscard]] std::vector<std::string> sbatch_words(const std::string& text);
 
-/// An array's indices must be below it.
-[[nodiscard]] std::uint64_t max_array_size();
+/// The most tasks that one array may have, with indices from 0, on every cluster that these words
+/// for sbatch may send it to.
+[[nodiscard]] std::uint64_t max_array_size(std::span<const std::string> words);
 
-/// Those of the jobs that are still pending or running.
-[[nodiscard]] std::vector<std::string> jobs_in_queue(std::span<const std::string> jobs);
+struct SlurmJob {
+  std::string id;
+  std::string cluster;  ///< Empty for the local one.
 
-/// Returns the job's id.
-[[nodiscard]] std::string sbatch(std::vector<std::string> words);
+  /// From "ID" or "ID;CLUSTER", as sbatch prints it.
+  [[nodiscard]] static std::optional<SlurmJob> parse(std::string_view text);
+  [[nodiscard]] std::string text() const { return cluster.empty() ? id : id + ';' + cluster; }
+};
+
+/// Those of the jobs that are still pending or running. All are on one cluster.
+[[nodiscard]] std::vector<SlurmJob> jobs_in_queue(std::span<const SlurmJob> jobs);
+
+[[nodiscard]] SlurmJob sbatch(std::vector<std::string> words);
 
 /// One job array: its task I runs the part `offset` + I.
 struct TaskArray {

@@ -31,12 +31,19 @@ std::string part_path(const fs::path& folder, Part part) {
 
 void refuse_if_queued(const fs::path& folder) {
   std::ifstream file{folder / "jobs"};
-  const Words queued = jobs_in_queue(Words{std::istream_iterator<std::string>{file}, {}});
+  std::vector<SlurmJob> jobs;
+  for (std::string line; file >> line;) {
+    if (const std::optional<SlurmJob> job = SlurmJob::parse(line)) jobs.push_back(*job);
+  }
+  Words queued;
+  for (const SlurmJob& job : jobs_in_queue(jobs)) queued.push_back(job.id);
   if (queued.empty()) return;
+  const std::string& cluster = jobs.front().cluster;
   throw InputError{
       {folder},
       fmt::format("Slurm still has jobs of this sweep: {}", fmt::join(queued, ", ")),
-      fmt::format("wait until they end, or run \"scancel {}\"", fmt::join(queued, " "))};
+      fmt::format("wait until they end, or run \"scancel {}{}\"",
+                  cluster.empty() ? "" : "--clusters=" + cluster + ' ', fmt::join(queued, " "))};
 }
 
 void gather_parts(const fs::path& folder, Table& table, bool force) {
@@ -95,14 +102,18 @@ void submit_jobs(const Arguments& arguments, const Words& users, std::span<const
                  Submission& submission) {
   const fs::path folder = fs::absolute(submission.folder);
   std::string ids;
+  std::string cluster;
   // The user's options win over our `defaults`, but not over the `rest`.
   const auto submit = [&](Words defaults, const Words& rest) {
     defaults.push_back("--chdir=" + folder.string());
     defaults.insert(defaults.end(), users.begin(), users.end());
+    // Of several clusters sbatch picks one each time, but a job can wait only for those of its own.
+    if (!cluster.empty()) defaults.push_back("--clusters=" + cluster);
     defaults.insert(defaults.end(), rest.begin(), rest.end());
-    std::string id = sbatch(std::move(defaults));
-    write_file(folder / "jobs", ids += id + '\n');
-    return id;
+    const SlurmJob job = sbatch(std::move(defaults));
+    cluster = job.cluster;
+    write_file(folder / "jobs", ids += job.text() + '\n');
+    return job.id;
   };
   const std::string part_script = write_part_script(arguments, folder, submission.parts);
   const std::string merge_script =
@@ -134,7 +145,7 @@ std::optional<Submission> submit_missing(const Arguments& arguments, const std::
   const auto asked = arguments.find("parts");
   const auto wanted =
       asked ? static_cast<std::uint64_t>(parse_integer({*asked, "--parts"}, 1, kMostParts)) : 0;
-  const std::uint64_t max_size = max_array_size();
+  const std::uint64_t max_size = max_array_size(users);
   Submission submission{
       .parts = std::min(asked ? wanted : std::min(kUsualParts, max_size), heading.points),
       .folder = output + ".parts"};

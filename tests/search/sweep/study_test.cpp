@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "search/sweep/build_id.hpp"
 #include "search/sweep/inputs.hpp"
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
@@ -134,6 +135,13 @@ TEST(SweepFingerprint, FollowsFilesThatOtherFilesName) {
   const std::string before = now();
   scratch.write("notes.txt", "no input");
   EXPECT_EQ(now(), before);
+}
+
+TEST(SweepFingerprint, CoversTheBuild) {
+  EXPECT_GE(build_id().size(), 8);
+  const std::string ours = fingerprint({}, {}, build_id(), 1);
+  EXPECT_TRUE(is_whole_fingerprint(ours));
+  EXPECT_NE(build_of(ours), build_of(fingerprint({}, {}, "another", 1)));
 }
 
 TEST(SweepFingerprint, IgnoresTheOrderOfFlagsUnlessOneIsRepeated) {

@@ -1,6 +1,7 @@
 #include "search/sweep/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 
 #include <gmock/gmock.h>
@@ -64,6 +65,39 @@ class SweepTable : public ::testing::Test {
 TEST_F(SweepTable, HasARowForEachPointOnAnyThreads) {
   EXPECT_EQ(sweep(path_), kWholeTable);
   EXPECT_EQ(sweep(scratch_.path("u.csv"), {}, 4), kWholeTable);
+}
+
+TEST_F(SweepTable, ReadsItsOwnColumnsWhateverTheirNames) {
+  for (const char* name : {"+rails", "'=x", "-a,\"b\"", "@two\nlines", " padded; "}) {
+    heading_.varied.front() = name;
+    const std::string path = scratch_.path("names.csv");
+    sweep(path, {0, 2}, 1, true);
+    runs_ = 0;
+    sweep(path);
+    EXPECT_EQ(runs_, 2) << name;
+  }
+  heading_.varied.front() = "+rails";
+  sweep(path_);
+  EXPECT_EQ(common_heading(std::array{path_}).varied.front(), "+rails");
+}
+
+TEST_F(SweepTable, NeverMixesTheRowsOfTwoBuildsButMergesThoseOfAnyOne) {
+  const std::string first_release = scratch_.path("old.csv");
+  sweep(first_release, {0, 2});
+  const std::string before = bytes_of(first_release);
+  heading_.study = "m0123456789abcdef-00000001";
+  EXPECT_THAT(testing::refusal([&] { return sweep(first_release); }), HasSubstr("another build"));
+  EXPECT_EQ(bytes_of(first_release), before);
+  EXPECT_EQ(common_heading(std::array{first_release}).study, "s0123456789abcdef");
+
+  const std::string whole = sweep(path_);
+  EXPECT_THAT(testing::refusal([&] { return common_heading(std::array{path_, first_release}); }),
+              HasSubstr("another build"));
+  // Cut to the length of the first release's fingerprint, the last row is still a torn one.
+  scratch_.write("t.csv", whole.substr(0, whole.size() - 10));
+  EXPECT_EQ(sweep(path_), whole);
+  heading_.study = "m0123456789abcdef-00000002";
+  EXPECT_THAT(testing::refusal([&] { return sweep(path_); }), HasSubstr("another build"));
 }
 
 TEST_F(SweepTable, CutAtAnyByteItRunsOnlyWhatIsMissing) {
