@@ -1,6 +1,7 @@
 #include "astra_core/names.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <ranges>
 
@@ -20,6 +21,37 @@ std::string essence(std::string_view name) {
     if (counts_in_name(c)) letters += fold_case(c);
   }
   return letters;
+}
+
+/// What tells the members of a series apart: "dgx-h100" has the digits "001" and the letter "h".
+/// Both are sorted, so that a swap of neighbours is still a slip.
+struct ModelNumber {
+  std::string digits;
+  std::string letters;  ///< Of the words of one or two letters that touch a digit.
+
+  explicit ModelNumber(std::string_view name) {
+    constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
+    const std::string text = ' ' + fold_case(name) + ' ';
+    const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+    std::ranges::copy_if(text, std::back_inserter(digits), is_digit);
+    for (auto from = text.find_first_of(kLetters); from != std::string::npos;) {
+      const auto end = text.find_first_not_of(kLetters, from);
+      if (end - from <= 2 && (is_digit(text[from - 1]) || is_digit(text[end]))) {
+        letters.append(text, from, end - from);
+      }
+      from = text.find_first_of(kLetters, end);
+    }
+    std::ranges::sort(digits);
+    std::ranges::sort(letters);
+  }
+};
+
+/// "llama2-70b" and "dgx-h200" are no slips for "llama3-70b" and "dgx-h100", but other things.
+bool is_other_model(std::string_view name, std::string_view known) {
+  const ModelNumber typed{name};
+  const ModelNumber meant{known};
+  return !typed.digits.empty() && !meant.digits.empty() &&
+         (typed.digits != meant.digits || !std::ranges::includes(meant.letters, typed.letters));
 }
 
 /// The fewest insertions, deletions, replacements and swaps of neighbours between two words.
@@ -61,7 +93,8 @@ std::string_view near_miss(std::string_view name, std::span<const std::string_vi
   for (const std::string_view candidate : known) {
     const std::string meant = essence(candidate);
     if (typed.size() >= meant.size() + too_far) continue;
-    if (const std::size_t distance = edit_distance(typed, meant); distance < too_far) {
+    if (const std::size_t distance = edit_distance(typed, meant);
+        distance < too_far && (distance == 0 || !is_other_model(name, candidate))) {
       too_far = distance;
       nearest = candidate;
     }

@@ -13,3 +13,4 @@ target_link_libraries(astra_chakra_schema PUBLIC ${ASTRA_PROTOBUF_LITE} Threads:
 
 astra_library(astra_workloads PUBLIC astra_core PRIVATE astra_chakra_schema Boost::headers)
 astra_presets(astra_workloads model_presets transformer/presets)
+astra_presets(astra_workloads model_families transformer/families)

@@ -2,25 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "workloads/transformer/family.hpp"
 
 namespace astra {
 namespace {
 
-enum class ModelFamily : std::uint8_t { llama_like, gpt };
-
-constexpr auto kModelFamilies = std::to_array<Named<ModelFamily>>({
-    {"llama", ModelFamily::llama_like},
-    {"mistral", ModelFamily::llama_like},
-    {"mixtral", ModelFamily::llama_like},
-    {"qwen2", ModelFamily::llama_like},
-    {"qwen3", ModelFamily::llama_like},
-    {"qwen3_moe", ModelFamily::llama_like},
-    {"deepseek_v2", ModelFamily::llama_like},
-    {"deepseek_v3", ModelFamily::llama_like},
-    {"gpt2", ModelFamily::gpt},
-});
-
-/// Their keys, and ours. Of two for one of ours, the later wins.
+/// Their keys, and ours. A family has at most one for each of ours.
 constexpr auto kConfigKeys = std::to_array<Named<std::string_view>>({
     {"num_hidden_layers", "layers"},
     {"n_layer", "layers"},
@@ -49,74 +41,104 @@ constexpr auto kConfigKeys = std::to_array<Named<std::string_view>>({
     {"n_positions", "seq_len"},
 });
 
-/// Null stands for the default in these files.
-const Value* config_entry(const Value& config, std::string_view key) {
-  const Value* entry = config.find(key);
-  return entry != nullptr && entry->kind != Value::Kind::null ? entry : nullptr;
-}
-
 constexpr std::string_view kLayoutHint =
     "only leading dense layers are modelled; write a model file";
 
-void read_dense_layers(const Value& config, Model& model) {
-  const Value* dense = config_entry(config, "mlp_only_layers");
+void read_dense_layers(const FamilyConfig& config, Model& model) {
+  // A model that is cut short for a test may end before its experts begin.
+  model.dense_layers = std::min(model.dense_layers, model.layers);
+  const Value* dense = config.find("mlp_only_layers");
   if (dense == nullptr) return;
-  std::uint32_t count = 0;
   for (const Value* layer : dense->items()) {
-    if (parse_number(layer->field()) == count++) continue;
+    if (parse_number(layer->field()) == model.dense_layers++) continue;
     throw InputError{dense->where(), "mlp_only_layers puts experts in some layers only",
                      kLayoutHint};
   }
-  model.dense_layers = std::max(model.dense_layers, count);
 }
 
-void refuse_other_layouts(const Value& config, const Model& model) {
+/// One wide expert that every token uses has the weights and the arithmetic of several narrow ones.
+void read_shared_expert(const FamilyConfig& config, Model& model) {
+  const Value* width = config.find("shared_expert_intermediate_size");
+  if (width == nullptr || model.expert_width() == 0) return;
+  const double experts = parse_number(width->field()) / model.expert_width();
+  if (experts != std::floor(experts)) {
+    width->field().refuse("is no multiple of moe_intermediate_size",
+                          "write a model file with the nearest count of shared_experts");
+  }
+  set_key(model, model_keys(), "shared_experts",
+          {fmt::format("{}", experts), "the count of shared experts", width->where()});
+}
+
+void refuse_other_layouts(const FamilyConfig& config, const Model& model, const Location& where) {
   for (const char* key : {"decoder_sparse_step", "moe_layer_freq"}) {
-    const Value* step = config_entry(config, key);
+    const Value* step = config.find(key);
     if (step != nullptr && parse_number(step->field()) != 1) {
       step->field().refuse("puts experts in some layers only", kLayoutHint);
     }
   }
-  if (const Value* size = config_entry(config, "v_head_dim");
+  if (const Value* size = config.find("v_head_dim");
       size != nullptr && parse_number(size->field()) != model.head_size) {
-    size->field().refuse("differs from qk_nope_head_dim", "write a model file with one head_size");
+    throw InputError{where,
+                     fmt::format("v_head_dim is {} and qk_nope_head_dim is {}, and they must agree",
+                                 size->text, model.head_size),
+                     "write a model file with one head_size"};
+  }
+  if (model.experts > 0 && config.find("num_experts_per_tok") == nullptr) {
+    throw InputError{where,
+                     "the model has experts, and its family no default for how many a token uses",
+                     "add num_experts_per_tok"};
   }
 }
 
-void warn_of_omissions(const Value& config, Warnings& warnings) {
-  if (const Value* extra = config_entry(config, "num_nextn_predict_layers");
-      extra != nullptr && parse_number(extra->field()) > 0) {
+void warn_of_omissions(const FamilyConfig& config, const Model& model, const Location& where,
+                       Warnings& warnings) {
+  if (const Value* extra = config.find("num_nextn_predict_layers");
+      extra != nullptr && config.gives("num_nextn_predict_layers") &&
+      parse_number(extra->field()) > 0) {
     warnings.add(fmt::format(
         "{}: multi-token prediction is left out; --set model.prediction_layers={} trains it too",
         to_string(extra->where()), extra->text));
   }
-  const Value* used = config_entry(config, "use_sliding_window");
-  if (const Value* window = config_entry(config, "sliding_window");
-      window != nullptr && (used == nullptr || parse_flag(used->field()))) {
-    warnings.add(fmt::format("{}: the sliding window is ignored; attention spans the sequence",
-                             to_string(window->where())));
+  const Value* used = config.find("use_sliding_window");
+  if (const Value* window = config.find("sliding_window");
+      window != nullptr && (used == nullptr || parse_flag(used->field())) &&
+      parse_number(window->field()) < model.seq_len) {
+    warnings.add(fmt::format(
+        "{}: the sliding window is ignored, so attention costs too much on sequences of more than "
+        "{} tokens",
+        to_string(where), window->text));
   }
 }
 
 }  // namespace
 
-Model model_from_hugging_face(const Value& config, Warnings& warnings) {
+Model model_from_hugging_face(const Value& document, Warnings& warnings) {
+  const FamilyConfig config{document, warnings};
+  const Location where{document.where().file};
   Model model;
   const std::uint32_t usual_length = model.seq_len;
-  if (parse_choice(config.find("model_type")->field(), kModelFamilies) == ModelFamily::gpt) {
-    model.tied_embeddings = model.dropout = true;
-    model.gated = model.rotary = false;
+  for (const Value& entry : config.fixed_keys()) {
+    set_key(model, model_keys(), entry.key, entry.field());
   }
+  std::vector<std::string> defaults;
   for (const auto& [theirs, ours] : kConfigKeys) {
-    if (const Value* entry = config_entry(config, theirs)) {
-      set_key(model, model_keys(), ours, entry->field());
+    const Value* entry = config.find(theirs);
+    if (entry == nullptr) continue;
+    set_key(model, model_keys(), ours, entry->field());
+    if (!config.gives(theirs) && ours != "seq_len" && ours != "tied_embeddings") {
+      defaults.push_back(fmt::format("{} {}", theirs, entry->text));
     }
   }
+  if (!defaults.empty()) {
+    warnings.add(fmt::format("{}: these keys are absent, and have their family's defaults: {}",
+                             where.file, fmt::join(defaults, ", ")));
+  }
+  read_dense_layers(config, model);
+  read_shared_expert(config, model);
+  refuse_other_layouts(config, model, where);
+  warn_of_omissions(config, model, where, warnings);
   // The file gives the longest context, which is reached only at the end of training.
   model.seq_len = std::min(model.seq_len, usual_length);
-  read_dense_layers(config, model);
-  refuse_other_layouts(config, model);
-  warn_of_omissions(config, warnings);
   return model;
 }
 

@@ -8,6 +8,6 @@ namespace astra {
 
 /// From a config.json that has a `model_type`. A family that we do not know is refused, since its
 /// keys may not mean what they seem to.
-[[nodiscard]] Model model_from_hugging_face(const Value& config, Warnings& warnings);
+[[nodiscard]] Model model_from_hugging_face(const Value& document, Warnings& warnings);
 
 }  // namespace astra

@@ -97,7 +97,7 @@ Model read_model(const std::string& workload, Warnings& warnings) {
   if (!names_a_path(workload)) return model_from_preset({workload, "model", {}});
 
   const std::string text = read_text(workload, FileKind::model);
-  const bool is_json = trim_space(text).starts_with('{') && mentions_key(text, "\"model_type");
+  const bool is_json = looks_like_json(text) && mentions_key(text, "\"model_type");
   const Value document = is_json ? parse_json(text, workload) : parse_yaml(text, workload);
   Model model = document.find("model_type") != nullptr ? model_from_hugging_face(document, warnings)
                                                        : model_from_document(document);

@@ -210,7 +210,7 @@ TEST_F(SettingsTest, PathsAreRelativeToTheFileThatNamesThem) {
 }
 
 TEST_F(SettingsTest, AMisspeltKeyOrNameIsRefusedWithTheNearest) {
-  EXPECT_THAT(refused({{"cluster", "dgx-h10"}}), HasSubstr("did you mean \"dgx-h100\""));
+  EXPECT_THAT(refused({{"cluster", "dxg-h100"}}), HasSubstr("did you mean \"dgx-h100\""));
   EXPECT_THAT(refused({dgx_, {"set", "cluster.netwrk.rail.size=2"}}),
               HasSubstr("did you mean \"cluster.network\""));
   EXPECT_THAT(refused({dgx_, {"set", "cluster.network.rial.size=2"}}),

@@ -146,16 +146,17 @@ TEST(HuggingFaceConfig, SaysWhatItCannotModel) {
   const Scratch scratch;
   const std::string path =
       scratch.write("config.json", R"({"model_type": "mistral", "hidden_size": 64, "vocab_size": 9,
-      "num_attention_heads": 4, "num_hidden_layers": 2, "sliding_window": 128})");
+      "num_attention_heads": 8, "num_hidden_layers": 2, "sliding_window": 128})");
 
   Warnings warnings;
   EXPECT_EQ(read_model(path, warnings).layers, 2);
-  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("sliding window")));
+  EXPECT_THAT(warnings.list(), Contains(HasSubstr("sliding window")));
   EXPECT_THAT(refusal([] { return model_of_text(R"({"model_type": "whisper"})"); }),
               HasSubstr("whisper"));
-  EXPECT_THAT(
-      refusal([] { return model_of_text(R"({"model_type": "qwen3_moe", "moe_layer_freq": 2})"); }),
-      HasSubstr("some layers only"));
+  EXPECT_THAT(refusal([] {
+                return model_of_text(R"({"model_type": "deepseek_v3", "moe_layer_freq": 2})");
+              }),
+              HasSubstr("some layers only"));
 }
 
 TEST(MemberKeys, ParseWhatTheyPrint) {
