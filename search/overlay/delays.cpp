@@ -14,7 +14,9 @@ double seconds_to_send(Bytes size, Bandwidth rate) {
 DelayModel::DelayModel(const SiloNetwork& network, const Conditions& conditions)
     : network_{&network},
       conditions_{conditions},
-      core_{seconds_to_send(conditions.model_size, conditions.core_bandwidth)} {
+      uses_own_speeds_{network.has_speeds() && !conditions.core_bandwidth},
+      core_{seconds_to_send(conditions.model_size,
+                            conditions.core_bandwidth.value_or(kUsualCoreBandwidth))} {
   compute_.reserve(network.size());
   access_.reserve(network.size());
   for (const Site& site : network.sites()) {
@@ -34,6 +36,11 @@ DelayModel DelayModel::with_faster_access(double factor) const {
   DelayModel changed = *this;
   for (double& time : changed.access_) time /= factor;
   return changed;
+}
+
+double DelayModel::core_link(Arc link) const {
+  return uses_own_speeds_ ? seconds_to_send(conditions_.model_size, network_->speed_of(link))
+                          : core_;
 }
 
 std::vector<double> DelayModel::delays(std::span<const Arc> arcs) const {

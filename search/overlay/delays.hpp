@@ -13,12 +13,15 @@
 
 namespace astra::overlay {
 
+constexpr Bandwidth kUsualCoreBandwidth{125'000'000};
+
 /// What holds for every silo whose site does not say otherwise.
 struct Conditions {
   Bytes model_size;
   std::optional<Time> compute_time;  ///< Of one local step.
   std::uint32_t local_steps = 1;
-  Bandwidth core_bandwidth{125'000'000};
+  /// Of every link. Without it, links have their own speeds, or else `kUsualCoreBandwidth`.
+  std::optional<Bandwidth> core_bandwidth;
   Bandwidth access_bandwidth{1'250'000'000};  ///< Up, and again down.
 };
 
@@ -39,14 +42,21 @@ class DelayModel {
   [[nodiscard]] double longest_compute() const { return std::ranges::max(compute_); }
   /// The time of one model on the silo's access link.
   [[nodiscard]] double access(Silo silo) const { return access_[silo]; }
-  /// The time of one model on one link of the core.
-  [[nodiscard]] double core_link() const { return core_; }
+  [[nodiscard]] bool uses_own_speeds() const { return uses_own_speeds_; }
+  /// The time of one model on this link of the core.
+  [[nodiscard]] double core_link(Arc link) const;
   [[nodiscard]] double latency(Arc arc) const {
-    return kLatencyPerRoute + (kLatencyPerKm * network_->route(arc.src, arc.dst).km);
+    const double length = network_->route(arc.src, arc.dst).length;
+    return network_->has_measured_latencies() ? length
+                                              : kLatencyPerRoute + (kLatencyPerKm * length);
   }
-  /// The time of one model in the core, where a route of h links gets 1/h of a link's rate.
+  /// The time of one model in the core, which is the sum of its times on the route's links. So h
+  /// equal links give 1/h of a link's rate, as in the paper.
   [[nodiscard]] double core(Arc arc) const {
-    return core_ * network_->route(arc.src, arc.dst).links;
+    const Route& route = network_->route(arc.src, arc.dst);
+    return uses_own_speeds_
+               ? static_cast<double>(conditions_.model_size.count) * route.seconds_per_byte
+               : core_ * route.links;
   }
 
   /// The time that the model takes to send, if its sender has `out` arcs and its receiver `in`.
@@ -70,7 +80,8 @@ class DelayModel {
 
   const SiloNetwork* network_;
   Conditions conditions_;
-  double core_;
+  bool uses_own_speeds_;
+  double core_;  ///< The time of one model on a link, unless each has its own speed.
   std::vector<double> compute_;
   std::vector<double> access_;
 };

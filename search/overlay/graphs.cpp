@@ -9,6 +9,7 @@
 #include <boost/graph/bellman_ford_shortest_paths.hpp>
 #include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/graph/connected_components.hpp>
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
 #include <boost/graph/edge_coloring.hpp>
 #include <boost/graph/howard_cycle_ratio.hpp>
@@ -47,9 +48,10 @@ Silo first_unreached(Silo silos, const Overlay& arcs) {
 /// A route's length. Counting the routes as they are found makes every tie go to the earlier,
 /// whatever the heap does with equal keys.
 struct RouteLength {
-  double km = 0;
+  double length = 0;
   std::uint64_t found = 0;
   std::uint32_t links = 0;
+  double seconds_per_byte = 0;
   friend auto operator<=>(const RouteLength&, const RouteLength&) = default;
 };
 
@@ -99,18 +101,28 @@ std::optional<Arc> find_unreachable(Silo silos, const Overlay& arcs) {
   return std::nullopt;
 }
 
+std::vector<std::uint32_t> connected_parts(Silo nodes, std::span<const CoreLink> links) {
+  PairGraph graph{nodes};
+  for (const CoreLink& link : links) add_edge(link.ends.src, link.ends.dst, graph);
+  std::vector<std::uint32_t> parts(nodes);
+  boost::connected_components(graph, parts.data());
+  return parts;
+}
+
 std::vector<Route> shortest_routes(Silo silos, std::span<const CoreLink> links) {
   std::vector<CoreLink> directed;
   directed.reserve(2 * links.size());
-  for (const auto& [ends, km] : links) {
-    directed.insert(directed.end(), {{ends, km}, {{ends.dst, ends.src}, km}});
+  for (const CoreLink& link : links) {
+    directed.insert(directed.end(), 2, link);
+    directed.back().ends = {link.ends.dst, link.ends.src};
   }
   std::ranges::stable_sort(directed, {}, [](const CoreLink& link) { return link.ends.src; });
   std::vector<Arc> arcs(directed.size());
   std::ranges::transform(directed, arcs.begin(), &CoreLink::ends);
   std::vector<RouteLength> steps(directed.size());
-  std::ranges::transform(directed, steps.begin(),
-                         [](const CoreLink& link) { return RouteLength{link.km, 0, 1}; });
+  std::ranges::transform(directed, steps.begin(), [](const CoreLink& link) {
+    return RouteLength{link.length, 0, 1, seconds_per_byte(link)};
+  });
   const Digraph graph = digraph_of(silos, arcs);
 
   std::vector<Route> routes;
@@ -119,7 +131,8 @@ std::vector<Route> shortest_routes(Silo silos, std::span<const CoreLink> links) 
   std::vector<Silo> before(silos);
   std::uint64_t found = 0;
   const auto extend = [&found](const RouteLength& route, const RouteLength& step) {
-    return RouteLength{route.km + step.km, ++found, route.links + step.links};
+    return RouteLength{route.length + step.length, ++found, route.links + step.links,
+                       route.seconds_per_byte + step.seconds_per_byte};
   };
   for (Silo origin = 0; origin < silos; ++origin) {
     boost::dijkstra_shortest_paths_no_color_map(
@@ -129,7 +142,8 @@ std::vector<Route> shortest_routes(Silo silos, std::span<const CoreLink> links) 
         RouteLength{std::numeric_limits<double>::infinity()}, RouteLength{},
         boost::default_dijkstra_visitor{});
     for (Silo end = 0; end < silos; ++end) {
-      routes.push_back({lengths[end].km, lengths[end].links, before[end]});
+      routes.push_back(
+          {lengths[end].length, lengths[end].seconds_per_byte, lengths[end].links, before[end]});
     }
   }
   return routes;

@@ -14,6 +14,10 @@ namespace astra::overlay {
 /// Two silos with no way from the first to the second, if there are such.
 [[nodiscard]] std::optional<Arc> find_unreachable(Silo silos, const Overlay& arcs);
 
+/// For each node, the number of its connected part. Parts are numbered by their first node.
+[[nodiscard]] std::vector<std::uint32_t> connected_parts(Silo nodes,
+                                                         std::span<const CoreLink> links);
+
 /// By origin and end, over links that connect all silos. Of routes that are equally long, the one
 /// that is found first stays, with links tried in their order.
 [[nodiscard]] std::vector<Route> shortest_routes(Silo silos, std::span<const CoreLink> links);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -46,6 +48,15 @@ double great_circle_km(Coordinates from, Coordinates to) {
   return 2 * kEarthRadiusKm * std::asin(std::sqrt(std::min(haversine, 1.0)));
 }
 
+double seconds_per_byte(const CoreLink& link) {
+  return link.bandwidth ? 1 / static_cast<double>(link.bandwidth->bytes_per_second) : 0;
+}
+
+Bandwidth parallel_speed(Bandwidth first, Bandwidth second) {
+  return {first.bytes_per_second +
+          std::min(second.bytes_per_second, INT64_MAX - first.bytes_per_second)};
+}
+
 std::string describe(const Site& site) {
   return site.name == site.id ? "silo " + excerpt(site.id)
                               : fmt::format("silo {} ({})", site.id, excerpt(site.name));
@@ -53,34 +64,94 @@ std::string describe(const Site& site) {
 
 SiloNetwork::SiloNetwork(std::vector<Site> sites)
     : sites_{std::move(sites)},
+      nodes_{size()},
       linked_pairs_{all_pairs(size())},
       routes_(sites_.size() * sites_.size()) {
   for (Silo origin = 0; origin < size(); ++origin) {
     for (Silo end = 0; end < origin; ++end) {
       routes_[at(origin, end)] = {
-          great_circle_km(*sites_[origin].coordinates, *sites_[end].coordinates), 1, origin};
+          .length = great_circle_km(*sites_[origin].coordinates, *sites_[end].coordinates),
+          .links = 1,
+          .before = origin};
     }
   }
 }
 
-SiloNetwork::SiloNetwork(std::vector<Site> sites, std::span<const CoreLink> links)
-    : sites_{std::move(sites)} {
-  for (const auto& [ends, km] : links) {
-    if (ends.src == ends.dst) continue;
-    linked_pairs_.push_back({std::min(ends.src, ends.dst), std::max(ends.src, ends.dst)});
+SiloNetwork::SiloNetwork(std::vector<Site> sites, std::span<const CoreLink> links,
+                         std::optional<MeasuredCore> measured)
+    : sites_{std::move(sites)},
+      measured_{measured},
+      nodes_{size() + (measured ? measured->switches : 0)} {
+  merge_links(links);
+  assume_missing_speeds();
+  // Ties between routes go by the order of the file, so the links are routed as it lists them.
+  std::vector<CoreLink> listed;
+  for (const CoreLink& link : links) {
+    if (link.ends.src == link.ends.dst) continue;
+    listed.push_back(link);
+    if (has_speeds()) listed.back().bandwidth = speed_of(link.ends);
   }
-  std::ranges::sort(linked_pairs_);
-  linked_pairs_.erase(std::ranges::unique(linked_pairs_).begin(), linked_pairs_.end());
-  if (const auto gap = find_unreachable(size(), both_ways(linked_pairs_))) {
-    throw InputError{sites_[gap->dst].where,
-                     fmt::format("the network is not connected: no links lead from {} to {}",
-                                 describe(sites_[gap->src]), describe(sites_[gap->dst])),
-                     "add an edge that joins the parts, or remove the silos that are cut off"};
+  routes_ = shortest_routes(nodes_, listed);
+  if (measured_) {
+    // The Internet does not relay through a third site, even where that would be quicker. `before`
+    // stays, since other routes may lead through here.
+    for (const CoreLink& link : links_) {
+      Route& route = routes_[at(link.ends.dst, link.ends.src)];
+      route = {link.length, seconds_per_byte(link), 1, route.before};
+    }
   }
-  routes_ = shortest_routes(size(), links);
+  find_linked_pairs();
+}
+
+void SiloNetwork::merge_links(std::span<const CoreLink> links) {
+  std::map<Arc, CoreLink> merged;
+  for (const CoreLink& link : links) {
+    if (link.ends.src == link.ends.dst) continue;
+    const Arc pair = pair_of(link.ends);
+    CoreLink& sum = merged.try_emplace(pair, CoreLink{pair, link.length}).first->second;
+    sum.length = std::min(sum.length, link.length);
+    if (!link.bandwidth) continue;
+    sum.bandwidth = parallel_speed(sum.bandwidth.value_or(Bandwidth{}), *link.bandwidth);
+  }
+  links_.reserve(merged.size());
+  for (const auto& [pair, link] : merged) links_.push_back(link);
+}
+
+void SiloNetwork::assume_missing_speeds() {
+  std::vector<Bandwidth> speeds;
+  for (const CoreLink& link : links_) {
+    if (link.bandwidth) speeds.push_back(*link.bandwidth);
+  }
+  if (speeds.empty()) return;
+  std::ranges::sort(speeds);
+  median_speed_ = speeds[(speeds.size() - 1) / 2];
+  assumed_speeds_ = size32(links_) - size32(speeds);
+  for (CoreLink& link : links_) {
+    if (!link.bandwidth) link.bandwidth = median_speed_;
+  }
+}
+
+void SiloNetwork::find_linked_pairs() {
+  std::set<Arc> pairs;
+  for (const CoreLink& link : links_) {
+    if (link.ends.dst < size()) pairs.insert(link.ends);
+  }
+  for (const Arc ends : all_pairs(nodes_ > size() ? size() : 1)) {
+    std::vector<Silo> silos = path(ends.src, ends.dst);
+    std::erase_if(silos, [&](Silo node) { return node >= size(); });
+    for (std::size_t step = 1; step < silos.size(); ++step) {
+      pairs.insert(pair_of({silos[step - 1], silos[step]}));
+    }
+  }
+  linked_pairs_.assign(pairs.begin(), pairs.end());
+}
+
+Bandwidth SiloNetwork::speed_of(Arc link) const {
+  return std::ranges::lower_bound(links_, pair_of(link), {}, &CoreLink::ends)->bandwidth.value();
 }
 
 std::vector<Silo> SiloNetwork::path(Silo src, Silo dst) const {
+  if (route(src, dst).links == 1) return {src, dst};
   const Silo origin = std::max(src, dst);
   std::vector silos{std::min(src, dst)};
   while (silos.back() != origin) silos.push_back(routes_[at(origin, silos.back())].before);

@@ -57,43 +57,81 @@ struct Site {
 /// It carries traffic both ways.
 struct CoreLink {
   Arc ends;
-  double km = 0;
+  double length = 0;  ///< In km, or in seconds if the network's latencies are measured.
+  std::optional<Bandwidth> bandwidth;
 };
 
+/// Zero for a link without a speed.
+[[nodiscard]] double seconds_per_byte(const CoreLink& link);
+/// Of two links side by side.
+[[nodiscard]] Bandwidth parallel_speed(Bandwidth first, Bandwidth second);
+
 struct Route {
-  double km = 0;
+  double length = 0;
+  double seconds_per_byte = 0;  ///< Summed over its links, if they have speeds.
   std::uint32_t links = 0;
-  Silo before = kNone;  ///< The last silo but one on the way.
+  Silo before = kNone;  ///< The last node but one on the way.
+};
+
+/// What a table of links has, and a map of sites has not.
+struct MeasuredCore {
+  std::uint32_t switches = 0;  ///< They only forward, and are numbered after the silos.
 };
 
 class SiloNetwork {
  public:
   /// Every site has a link to every other, along the great circle. All need coordinates.
   explicit SiloNetwork(std::vector<Site> sites);
-  /// Refuses a network that is not connected.
-  SiloNetwork(std::vector<Site> sites, std::span<const CoreLink> links);
+  /// The links connect all nodes. Parallel ones add their speeds, and a pair without a speed gets
+  /// the median of the others'.
+  SiloNetwork(std::vector<Site> sites, std::span<const CoreLink> links,
+              std::optional<MeasuredCore> measured = {});
 
   [[nodiscard]] Silo size() const { return size32(sites_); }
   [[nodiscard]] std::span<const Site> sites() const { return sites_; }
-  /// The pairs that have a link, sorted, each with its earlier silo first.
+  /// The pairs that a link or switches join, sorted, each with its earlier silo first.
   [[nodiscard]] std::span<const Arc> linked_pairs() const { return linked_pairs_; }
+  [[nodiscard]] bool has_measured_latencies() const { return measured_.has_value(); }
 
-  /// The shortest by km. Both directions take the one that is found first from the later silo.
+  /// One for each pair of nodes that has a link, sorted. Empty for sites that are all linked.
+  [[nodiscard]] std::span<const CoreLink> links() const { return links_; }
+  /// If so, all of `links` have a bandwidth.
+  [[nodiscard]] bool has_speeds() const { return median_speed_.has_value(); }
+  [[nodiscard]] Bandwidth speed_of(Arc link) const;
+  /// How many links were given `median_speed`, for want of their own.
+  [[nodiscard]] std::uint32_t assumed_speeds() const { return assumed_speeds_; }
+  [[nodiscard]] Bandwidth median_speed() const { return median_speed_.value(); }
+
+  /// The shortest, or a pair's own link if that was measured. Both directions take the one that is
+  /// found first from the later silo.
   [[nodiscard]] const Route& route(Silo src, Silo dst) const {
     return routes_[src > dst ? at(src, dst) : at(dst, src)];
   }
-  /// The silos on that route, with both ends.
+  /// The nodes on that route, with both ends.
   [[nodiscard]] std::vector<Silo> path(Silo src, Silo dst) const;
 
  private:
   [[nodiscard]] std::size_t at(Silo origin, Silo end) const {
-    return (origin * sites_.size()) + end;
+    return (std::size_t{origin} * nodes_) + end;
   }
+  void merge_links(std::span<const CoreLink> links);
+  void assume_missing_speeds();
+  void find_linked_pairs();
 
   std::vector<Site> sites_;
+  std::optional<MeasuredCore> measured_;
+  std::uint32_t nodes_;  ///< Silos and switches.
+  std::vector<CoreLink> links_;
+  std::optional<Bandwidth> median_speed_;
+  std::uint32_t assumed_speeds_ = 0;
   std::vector<Arc> linked_pairs_;
   std::vector<Route> routes_;  ///< By origin and end.
 };
+
+/// With the earlier node first.
+[[nodiscard]] constexpr Arc pair_of(Arc arc) {
+  return arc.src < arc.dst ? arc : Arc{arc.dst, arc.src};
+}
 
 /// Each with its earlier silo first.
 [[nodiscard]] std::vector<Arc> all_pairs(Silo silos);

@@ -11,6 +11,8 @@
 namespace astra::overlay {
 namespace {
 
+constexpr double kSameRound = 1e-9;
+
 /// Those that follow from the delays without a search. For any other it gives `otherwise`.
 Scheme redesign(const DelayModel& model, Design design, const Scheme& otherwise) {
   switch (design) {
@@ -35,27 +37,41 @@ Scheme make_scheme(const DelayModel& model, Design design, const Overlay& given)
   return redesign(model, design, given);
 }
 
-Overlay fastest_simulated(const DelayModel& model, const std::vector<Overlay>& candidates,
-                          const StudyRequest& request) {
+/// The rivals have been played already. The star and MATCHA do not use all their arcs in every
+/// round, so they are no candidates, and yet one of them may be the fastest.
+Scheme fastest_simulated(const DelayModel& model, const std::vector<Overlay>& candidates,
+                         std::span<const Assessment> rivals, const StudyRequest& request) {
   std::vector<double> times(candidates.size());
   parallel_for(candidates.size(), request.search.threads, request.search.progress, "candidates",
                [&](std::size_t index) {
                  const Overlay& arcs = candidates[index];
-                 times[index] = simulate_rounds(model, arcs, critical_cycle(model, arcs),
-                                                request.backend, request.search.seed);
+                 const auto played = std::ranges::find_if(rivals, [&](const Assessment& rival) {
+                   const auto* own = std::get_if<Overlay>(&rival.scheme);
+                   return own != nullptr && *own == arcs;
+                 });
+                 times[index] = played != rivals.end()
+                                    ? played->simulated_round
+                                    : simulate_rounds(model, arcs, critical_cycle(model, arcs),
+                                                      request.backend, request.search.seed);
                });
-  return candidates[std::ranges::min_element(times) - times.begin()];
+  // Of those that only rounding sets apart, the first is the fastest by the formula.
+  const double least = std::ranges::min(times);
+  const auto fastest =
+      std::ranges::find_if(times, [&](double time) { return time <= least * (1 + kSameRound); });
+  const Assessment& rival = *std::ranges::min_element(rivals, {}, &Assessment::simulated_round);
+  if (rival.simulated_round * (1 + kSameRound) < *fastest) return rival.scheme;
+  return candidates[fastest - times.begin()];
 }
 
-Overlay find_best(const DelayModel& model, std::span<const Assessment> rivals,
-                  const StudyRequest& request) {
+Scheme find_best(const DelayModel& model, std::span<const Assessment> rivals,
+                 const StudyRequest& request) {
   std::vector<Overlay> known;
   for (const Assessment& rival : rivals) {
     if (!rival.is_random()) known.push_back(arcs_of(rival.scheme, model.size()));
   }
   const std::vector<Overlay> candidates = search_overlays(model, std::move(known), request.search);
-  return request.ranking == Ranking::formula ? candidates.front()
-                                             : fastest_simulated(model, candidates, request);
+  if (request.ranking == Ranking::formula) return candidates.front();
+  return fastest_simulated(model, candidates, rivals, request);
 }
 
 Assessment assess(const DelayModel& model, Design design, Scheme scheme,

@@ -24,7 +24,7 @@ struct StudyRequest {
   Design design = Design::best;
   Overlay given;  ///< For that design.
   SearchOptions search;
-  Ranking ranking = Ranking::formula;  ///< Of the search's candidates.
+  Ranking ranking = Ranking::simulation;  ///< Of the search's candidates.
   Backend backend = Backend::flow;
   double target_loss = 0.01;
 };

@@ -21,7 +21,7 @@ SiloNetwork spread_silos(Silo count, bool backbone) {
       offers[other] = {{silo, other}, great_circle_km(place, *sites[other].coordinates)};
     }
     const auto nearest = offers.begin() + std::min(silo, 2U);
-    std::ranges::partial_sort(offers, nearest, {}, &CoreLink::km);
+    std::ranges::partial_sort(offers, nearest, {}, &CoreLink::length);
     links.insert(links.end(), offers.begin(), nearest);
   }
   return backbone ? SiloNetwork{std::move(sites), links} : SiloNetwork{std::move(sites)};

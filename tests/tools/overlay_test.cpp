@@ -60,19 +60,34 @@ TEST_F(OptimizeOverlay, GivesTheDesignThatIsAskedFor) {
   EXPECT_GT(number(json_of(on_row("--design matcha --json")), "cycle_time_ns"), 160e6);
 }
 
-TEST_F(OptimizeOverlay, SuggestsRankingBySimulationWhereAnotherDesignSimulatesFaster) {
+TEST_F(OptimizeOverlay, RanksBySimulationAndSaysWhereTheFormulaChoosesWorse) {
   // A tree pays the long link's 85 ms in full. A ring's way back runs at the links' whole rate.
   scratch_.write("far.gml", R"(graph [ node [ id 1 ] node [ id 2 ] node [ id 3 ]
       edge [ source 1 target 2 distance 0 ] edge [ source 2 target 3 distance 10000 ] ])");
   const std::string far =
       "optimize overlay --network far.gml --model-size 12.5MB --compute-time 0s";
-  EXPECT_THAT(astra(far).out, HasSubstr("since ring has a shorter simulated round"));
-  EXPECT_NEAR(
-      number(json_of(astra(far + " --rank-by simulation --json")), "simulated_cycle_time_ns"),
-      104e6 + (170e6 / 3), 1);
+  EXPECT_THAT(astra(far + " --rank-by formula").out,
+              HasSubstr("since ring has a shorter simulated round"));
+  // MATCHA leaves the long link out of some rounds, and so is faster still.
+  const auto round_of = [&](const std::string& design) {
+    return number(json_of(far + " --design " + design), "simulated_cycle_time_ns");
+  };
+  EXPECT_NEAR(round_of("ring"), 104e6 + (170e6 / 3), 1);
+  EXPECT_LT(round_of("best"), round_of("ring"));
+  EXPECT_EQ(round_of("best"), std::min(round_of("matcha"), round_of("matcha+")));
   EXPECT_THAT(on_row("").out, Not(HasSubstr("--rank-by")));
   EXPECT_THAT(on_row("--design ring --effort high").err, HasSubstr("does not run"));
   EXPECT_THAT(on_row("--output arcs.csv").out, Not(HasSubstr("Next")));
+}
+
+TEST_F(OptimizeOverlay, PlaysMeasuredLinksAtTheirOwnSpeedsUnlessTheFlagGivesOne) {
+  scratch_.write("links.csv", "src,dst,latency_ms,bandwidth_Mbps\na,b,30,100\n");
+  const std::string line =
+      "optimize overlay --network links.csv --model-size 10MB --compute-time 5ms --design ring";
+  for (const char* key : {"cycle_time_ns", "simulated_cycle_time_ns"}) {
+    EXPECT_NEAR(number(json_of(line), key), (5 + 30 + 800) * 1e6, 10);
+    EXPECT_NEAR(number(json_of(line + " --core-bandwidth 1Gb/s"), key), (5 + 30 + 80) * 1e6, 10);
+  }
 }
 
 TEST_F(OptimizeOverlay, ScoresTheArcsThatItWroteAsItDidBefore) {

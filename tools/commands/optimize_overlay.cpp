@@ -33,8 +33,9 @@ void write_overlay_arcs(const std::string& path, const overlay::Findings& findin
 Output run_optimize_overlay(const Arguments& arguments) {
   const std::optional<std::string> network_path = arguments.find("network");
   if (!network_path) {
-    throw UsageError{"no network is given",
-                     "add --network with a GML file or a CSV of sites, such as examples/sites.csv"};
+    throw UsageError{
+        "no network is given",
+        "add --network with GML, GraphML or a CSV of sites or links, such as examples/sites.csv"};
   }
   const Settings settings = overlay::overlay_settings(arguments);
   overlay::StudyRequest request = overlay::read_request(arguments, settings);

@@ -40,18 +40,19 @@ void fill_from_workload(const Settings& settings, Conditions& conditions, Warnin
 
 std::vector<CommandFlag> overlay_flags() {
   return {
-      {"network", "FILE", "The silos: GML, or a CSV of sites with name,latitude,longitude"},
+      {"network", "FILE", "The silos: GML, GraphML, or a CSV of sites or of measured links"},
       {"model-size", "SIZE",
        "What a silo sends in a round (default: 2 bytes a parameter of --workload)"},
       {"compute-time", "TIME", "One local step (default: a step of --workload on --cluster)"},
       {"local-steps", "N", "Steps that a silo takes in each round (default: 1)"},
-      {"core-bandwidth", "RATE", "Of each link between silos (default: 1Gb/s)"},
+      {"core-bandwidth", "RATE",
+       "Of every link between silos (default: its own speed, or else 1Gb/s)"},
       {"access-bandwidth", "RATE", "Of each silo, up and again down (default: 10Gb/s)"},
       {"design", "NAME", "star, mst, mbst, ring, matcha, matcha+ or best (default: best)"},
       {"overlay", "FILE", "Scores the overlay in these rows of src,dst instead"},
       {"effort", "LEVEL", "The search's work: fast, normal or high (default: normal)"},
       {"rank-by", "NAME",
-       "What chooses among the search's overlays: formula or simulation (default: formula)"},
+       "What chooses among the search's overlays: formula or simulation (default: simulation)"},
       {"target-loss", "SHARE",
        "Training ends at this share of its first excess loss (default: 1%)"},
       {"output", "FILE", "Writes the overlay's arcs as rows of src,dst", CommandFlag::Role::output},
@@ -126,6 +127,14 @@ Conditions read_conditions(const Arguments& arguments, const Settings& settings,
            [&](const Field& field) { conditions.access_bandwidth = parse_bandwidth(field); });
   warn_if_overridden(arguments, "compute-time", network, &Site::compute_time, warnings);
   warn_if_overridden(arguments, "access-bandwidth", network, &Site::access_bandwidth, warnings);
+
+  if (!conditions.core_bandwidth && network.assumed_speeds() > 0) {
+    warnings.add(
+        fmt::format("{} of the {} links have no speed, and get the median of the others, {} Mb/s; "
+                    "--core-bandwidth gives all links one",
+                    network.assumed_speeds(), network.links().size(),
+                    static_cast<double>(network.median_speed().bytes_per_second) * 8 / 1e6));
+  }
 
   const bool has_workload = !settings.jobs.front().workload.path.empty();
   if (has_workload) fill_from_workload(settings, conditions, warnings);

@@ -15,12 +15,26 @@ std::string format_bit_rate(double bytes_per_second) {
                           : fmt::format("{:.4g} Gb/s", megabits / 1e3);
 }
 
-/// "10 Gb/s", or "1 Gb/s to 10 Gb/s" where the silos differ.
-std::string range_over_silos(Silo silos, const auto& value, const auto& format) {
-  std::vector<double> values(silos);
-  for (Silo silo = 0; silo < silos; ++silo) values[silo] = value(silo);
+/// "10 Gb/s", or "1 Gb/s to 10 Gb/s" where the silos or the links differ.
+std::string range_of(std::uint32_t count, const auto& value, const auto& format) {
+  std::vector<double> values(count);
+  for (std::uint32_t index = 0; index < count; ++index) values[index] = value(index);
   const auto [least, most] = std::ranges::minmax(values);
   return least == most ? format(least) : format(least) + " to " + format(most);
+}
+
+std::string describe_core(const DelayModel& model) {
+  const SiloNetwork& network = model.network();
+  const std::span<const CoreLink> links = network.links();
+  const auto speed = [&](std::uint32_t link) {
+    return static_cast<double>(model.conditions().model_size.count) /
+           model.core_link(links.empty() ? Arc{} : links[link].ends);
+  };
+  return fmt::format(
+      "{} of {}{}",
+      counted(links.empty() ? std::ssize(network.linked_pairs()) : std::ssize(links), "core link"),
+      range_of(model.uses_own_speeds() ? size32(links) : 1, speed, format_bit_rate),
+      network.has_measured_latencies() ? ", with measured latencies" : "");
 }
 
 std::string describe_bound(const Study& study) {
@@ -88,7 +102,7 @@ std::string describe_limit(const Findings& findings) {
   const std::vector<Silo>& cycle = chosen.formula.silos;
   if (chosen.is_random()) return "the slowest arc of each round's matchings";
   if (cycle.size() == 1) return "the compute of " + name(cycle[0]);
-  if (chosen.design == Design::star) {
+  if (std::holds_alternative<Star>(chosen.scheme)) {
     return fmt::format("the way from {} to the hub, {}, and back", name(cycle[1]), name(cycle[0]));
   }
   std::string text = fmt::format("a cycle of {} silos: ", cycle.size());
@@ -104,15 +118,12 @@ std::vector<TableRow> setting_rows(const DelayModel& model) {
     return static_cast<double>(given.model_size.count) / model.access(silo);
   };
   const auto step = [&](Silo silo) { return model.compute(silo) / given.local_steps; };
-  return {{"Network",
-           fmt::format("{} of {}; access links of {}",
-                       counted(std::ssize(model.network().linked_pairs()), "core link"),
-                       format_bit_rate(static_cast<double>(given.core_bandwidth.bytes_per_second)),
-                       range_over_silos(model.size(), access, format_bit_rate))},
-          {"Each round",
-           fmt::format("{} of {}, then a model of {}", counted(given.local_steps, "local step"),
-                       range_over_silos(model.size(), step, format_seconds),
-                       format_size(given.model_size))}};
+  return {
+      {"Network", fmt::format("{}; access links of {}", describe_core(model),
+                              range_of(model.size(), access, format_bit_rate))},
+      {"Each round",
+       fmt::format("{} of {}, then a model of {}", counted(given.local_steps, "local step"),
+                   range_of(model.size(), step, format_seconds), format_size(given.model_size))}};
 }
 
 std::vector<TableRow> verdict_rows(const Findings& findings) {

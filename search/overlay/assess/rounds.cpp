@@ -28,7 +28,8 @@ void for_each_link(const DelayModel& model, Arc arc, const auto& visit) {
   visit(Arc{arc.src, kNone}, model.access(arc.src));
   const std::vector<Silo> path = model.network().path(arc.src, arc.dst);
   for (std::size_t at = 1; at < path.size(); ++at) {
-    visit(Arc{path[at - 1], path[at]}, model.core_link());
+    const Arc link{path[at - 1], path[at]};
+    visit(link, model.core_link(link));
   }
   visit(Arc{kNone, arc.dst}, model.access(arc.dst));
 }

@@ -7,7 +7,7 @@
 
 namespace astra::overlay {
 
-/// Reads GML or a CSV of sites, which it tells apart by content.
+/// Reads GML, GraphML, or a CSV of sites or of links, which it tells apart by content.
 [[nodiscard]] SiloNetwork read_silo_network(const std::string& path, Warnings& warnings);
 
 /// Reads rows of src,dst. Refuses an overlay in which some silo's model never reaches another.

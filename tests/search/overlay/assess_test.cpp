@@ -144,14 +144,15 @@ TEST(OverlayStudy, HasABestThatNoFixedDesignBeatsByEitherRanking) {
         model,
         {.search = {Effort::fast}, .ranking = by_formula ? Ranking::formula : Ranking::simulation});
     ASSERT_EQ(study.designs.size(), 7);
-    EXPECT_GE(study.optimality_gap().value(), 0);
+    EXPECT_GE(study.optimality_gap().value_or(0), 0);
     for (const Assessment& design : study.designs) {
+      if (!by_formula) {
+        EXPECT_LE(study.chosen().simulated_round, design.simulated_round * (1 + 1e-8)) << seed;
+      }
       if (design.is_random()) continue;
       EXPECT_LE(study.lower_bound, design.formula.mean);
       if (by_formula) {
         EXPECT_LE(study.chosen().formula.mean, design.formula.mean) << seed;
-      } else {
-        EXPECT_LE(study.chosen().simulated_round, design.simulated_round) << seed;
       }
     }
   }

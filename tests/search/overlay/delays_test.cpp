@@ -12,7 +12,7 @@ using ::testing::Pointwise;
 TEST(OverlayRoutes, TakeTheFewestKilometresAndNotTheFewestLinks) {
   const SiloNetwork network{numbered_sites(3),
                             std::vector<CoreLink>{{{0, 2}, 500}, {{0, 1}, 100}, {{1, 2}, 300}}};
-  EXPECT_EQ(network.route(0, 2).km, 400);
+  EXPECT_EQ(network.route(0, 2).length, 400);
   EXPECT_EQ(network.route(0, 2).links, 2);
   EXPECT_THAT(network.path(0, 2), ElementsAre(0, 1, 2));
   EXPECT_THAT(network.path(2, 0), ElementsAre(2, 1, 0));
