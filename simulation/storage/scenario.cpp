@@ -31,6 +31,29 @@ void complete_tier(Tier& tier, bool is_last, Warnings& warnings) {
   }
 }
 
+/// An open file has one request at a time here. Threads that share an indexed file each have their
+/// own descriptor and their own part of it, which is the same as each having a smaller file.
+void share_indexed_files(Scenario& scenario) {
+  Dataset& dataset = scenario.dataset;
+  if (!dataset.indexed || !dataset.file_sizes.empty()) return;
+  const TrainingLoop& training = scenario.training;
+  const std::int64_t threads =
+      std::int64_t{scenario.reader.threads} * training.node_accelerators() * training.node_count();
+  const auto parts = static_cast<std::uint32_t>(
+      std::min<std::int64_t>({(threads + dataset.files - 1) / dataset.files,
+                              dataset.samples_per_file, kMaxFiles / dataset.files}));
+  if (parts < 2) return;
+  const std::uint32_t samples = dataset.samples_per_file / parts;
+  for (Bytes* size : {&dataset.file_size, &dataset.size_deviation}) {
+    *size = share_of(*size, samples, dataset.samples_per_file);
+  }
+  scenario.warnings.add(fmt::format(
+      "{} threads share the dataset's files, so each file is simulated and counted as {} parts",
+      format_count(threads), format_count(parts)));
+  dataset.files *= parts;
+  dataset.samples_per_file = samples;
+}
+
 }  // namespace
 
 void complete(Scenario& scenario) {
@@ -50,6 +73,7 @@ void complete(Scenario& scenario) {
                     "tiers.{}.copy_threads",
                     local.front().name));
   }
+  share_indexed_files(scenario);
   const Dataset& dataset = scenario.dataset;
   if (dataset.file_sizes.empty() && dataset.size_distribution == SizeDistribution::normal &&
       dataset.size_deviation > dataset.file_size) {
@@ -61,7 +85,7 @@ void complete(Scenario& scenario) {
         where,
         fmt::format("there are more nodes ({}) than files ({}), and a node reads whole files",
                     format_count(scenario.training.nodes), format_count(dataset.file_count())),
-        "raise dataset.files, or lower training.nodes"};
+        "raise dataset.files, lower training.nodes, or set dataset.indexed if nodes share a file"};
   }
   const Reader& reader = scenario.reader;
   if (reader.interleave != 0 && reader.interleave < reader.threads) {

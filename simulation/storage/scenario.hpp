@@ -33,6 +33,7 @@ struct Dataset {
   SizeDistribution size_distribution = SizeDistribution::normal;
   std::vector<Bytes> file_sizes;  ///< If there are any, they stand for the four above.
   std::uint32_t samples_per_file = 1;
+  bool indexed = false;  ///< A sample can be read without those before it, so readers share a file.
 
   [[nodiscard]] std::uint32_t file_count() const {
     return file_sizes.empty() ? files : static_cast<std::uint32_t>(file_sizes.size());
@@ -63,6 +64,7 @@ struct Reader {
   std::uint32_t threads = 1;     ///< For each accelerator.
   std::uint32_t interleave = 0;  ///< Open files for each accelerator; zero for one a thread.
   std::uint32_t read_ahead = 0;  ///< In batches.
+  Time preprocess_time{};        ///< Of a sample, on the thread that has read it.
   Shuffle shuffle = Shuffle::none;
   Access access = Access::read;
 };
@@ -70,6 +72,7 @@ struct Reader {
 /// A count of zero is left open: it is 1 unless a simulated workload says otherwise.
 struct TrainingLoop {
   std::uint32_t epochs = 3;
+  std::uint32_t max_steps = 0;  ///< Of an epoch; zero for all that the dataset has.
   std::uint32_t nodes = 0;
   std::uint32_t accelerators = 0;  ///< Of each node.
   std::uint32_t batch = 0;         ///< Samples that each accelerator takes in a step.

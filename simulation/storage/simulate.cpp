@@ -54,6 +54,7 @@ void check_work(const Scenario& scenario, Bytes dataset_size) {
   Bytes call = std::ranges::min(scenario.tiers, {}, &Tier::block_size).block_size;
   if (scenario.reader.request_size != Bytes{}) call = std::min(call, scenario.reader.request_size);
   const double reads =
+      share_read(scenario) *
       std::max(static_cast<double>(dataset_size.count) / static_cast<double>(call.count),
                static_cast<double>(scenario.dataset.file_count()));
   const double batches = static_cast<double>(steps_an_epoch(scenario)) * training.node_count();

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "simulation/storage/play/play.hpp"
 #include "tools/html/charts.hpp"
 
 namespace astra::storage {
@@ -131,7 +132,8 @@ std::string describe_step(const Scenario& scenario, const StorageResult& result)
                   format_time(training.compute_per_batch));
   if (!scenario.step_source.empty()) text += fmt::format(" ({})", scenario.step_source);
   text += fmt::format(", {} an epoch", counted(epoch.steps, "step"));
-  const double demand = static_cast<double>(result.dataset_size.count) / to_seconds(epoch.compute);
+  const double demand = share_read(scenario) * static_cast<double>(result.dataset_size.count) /
+                        to_seconds(epoch.compute);
   if (demand < 0x1p63) {
     text += fmt::format("; the job asks for {}",
                         format_bandwidth(Bandwidth{static_cast<std::int64_t>(demand)}));

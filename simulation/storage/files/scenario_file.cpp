@@ -1,14 +1,17 @@
 #include "simulation/storage/files/scenario_file.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 
 #include <fmt/core.h>
 
+#include "astra_core/io/file.hpp"
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
 #include "simulation/settings/set_option.hpp"
+#include "simulation/storage/files/dlio_workload.hpp"
 #include "simulation/storage/files/monarch_config.hpp"
 #include "simulation/storage/files/tiers.hpp"
 
@@ -77,6 +80,8 @@ Section<Dataset> make_dataset_section() {
                &Dataset::size_distribution, codec::kChoice<kSizeDistributions>);
   section.add({"samples_per_file", "They are equal parts of it"}, &Dataset::samples_per_file,
               codec::kCount<INT32_MAX>);
+  section.add({"indexed", "Samples are read by their index, so several threads can share a file"},
+              &Dataset::indexed, codec::boolean);
   return section;
 }
 
@@ -90,6 +95,8 @@ Section<Reader> make_reader_section() {
               &Reader::interleave, codec::kCountOrAuto<kMaxThreads>);
   section.add({"read_ahead", "Batches that are read beyond the one in use"}, &Reader::read_ahead,
               codec::kInteger<std::uint32_t, 0, 1 << 20>);
+  section.add({"preprocess_time", "Of a sample, on the thread that has read it"},
+              &Reader::preprocess_time, codec::time);
   section.add({"shuffle", "Of the files in each epoch: none, local (within a node) or global"},
               &Reader::shuffle, codec::kChoice<kShuffles>);
   section.add({"access", "read or mmap"}, &Reader::access, codec::kChoice<kAccesses>);
@@ -99,6 +106,8 @@ Section<Reader> make_reader_section() {
 Section<TrainingLoop> make_training_loop_section() {
   Section<TrainingLoop> section;
   section.add({"epochs", "Passes over the dataset"}, &TrainingLoop::epochs, codec::kCount<100'000>);
+  section.add({"max_steps", "Ends each epoch after so many; auto reads all of the dataset"},
+              &TrainingLoop::max_steps, codec::kCountOrAuto<INT32_MAX>);
   section.add({"nodes", "Data-parallel; auto is 1, or as many as --workload runs on"},
               &TrainingLoop::nodes, codec::kCountOrAuto<kMaxReadingNodes>);
   section.add({"accelerators", "Of each node; auto is 1, or as --cluster has them"},
@@ -137,6 +146,12 @@ Section<Scenario> make_scenario_section() {
     const Preset preset = choose_preset(value.field(), storage_presets());
     scenario_section().read(scenario, parse_yaml(preset.text, std::string{preset.name}), reading);
   });
+  section.add({"dlio", "A workload file of DLIO, which sets the dataset, the reader and training"},
+              [](Scenario& scenario, const Value& value, Reading& reading) {
+                const std::string path = codec::path.parse(value);
+                reading.inputs.push_back(path);
+                apply_dlio_workload(parse_yaml(read_text(path), path), scenario, reading.warnings);
+              });
   section.nest("dataset.", make_dataset_section(), &Scenario::dataset);
   section.nest("reader.", make_reader_section(), &Scenario::reader);
   section.nest("training.", make_training_loop_section(), &Scenario::training);
@@ -171,16 +186,49 @@ const Section<Scenario>& scenario_section() {
   return section;
 }
 
+/// DLIO's file has no storage, so it gets that of the presets of MLPerf Storage, which runs DLIO.
+void assume_stand_in_pfs(Scenario& scenario, Warnings& warnings) {
+  if (scenario.tiers.empty() || scenario.tiers.back().read_bandwidth != Bandwidth{}) return;
+  Tier& pfs = scenario.tiers.back();
+  pfs.read_bandwidth = 10_GBps;
+  warnings.add(fmt::format(
+      "DLIO's file does not describe the storage, so {} is assumed; give yours with --set "
+      "tiers.{}.read_bandwidth",
+      format_bandwidth(pfs.read_bandwidth), pfs.name));
+}
+
+/// Hydra saves DLIO's file under the key "workload", by which it would be taken for a job.
+std::string read_scenario_text(const std::string& path) {
+  try {
+    return read_text(path, FileKind::storage);
+  } catch (const InputError&) {
+    std::string bytes;
+    if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) {
+      read_bytes(path, bytes);
+    }
+    if (bytes.find("num_files_train") == std::string::npos) throw;
+    return decode_text(std::move(bytes), path);
+  }
+}
+
 }  // namespace
 
 Scenario parse_scenario(std::string_view text, const std::string& name,
                         std::span<const std::string> changes) {
   Scenario scenario{.name = name};
   Reading reading;
-  scenario_section().read(scenario, parse_yaml(text, name), reading);
+  const Value document = parse_yaml(text, name);
+  const bool is_dlio = is_dlio_workload(document);
+  if (is_dlio) {
+    apply_dlio_workload(document, scenario, reading.warnings);
+    scenario.tiers = {{.name = "pfs", .where = {name}}};
+  } else {
+    scenario_section().read(scenario, document, reading);
+  }
   for (const std::string& change : changes) {
     scenario_section().read(scenario, parse_set_option(change), reading);
   }
+  if (is_dlio) assume_stand_in_pfs(scenario, reading.warnings);
   scenario.inputs = std::move(reading.inputs);
   scenario.warnings = std::move(reading.warnings);
   return scenario;
@@ -190,7 +238,7 @@ Scenario read_scenario(const std::string& name, std::span<const std::string> cha
   if (const auto preset = preset_unless_file({name, "scenario"}, name, storage_presets())) {
     return parse_scenario(preset->text, std::string{preset->name}, changes);
   }
-  Scenario scenario = parse_scenario(read_text(name, FileKind::storage), name, changes);
+  Scenario scenario = parse_scenario(read_scenario_text(name), name, changes);
   scenario.inputs.push_back(name);
   return scenario;
 }

@@ -71,6 +71,10 @@ class Player {
       if (step == 0 && steps > 1) steady_from = devices_.now();
       on_step();
     }
+    if (steps == scenario_.training.max_steps) {
+      while (!readers_.are_idle()) play_instant();
+      readers_.end_epoch();
+    }
     return {.time = devices_.now() - start,
             .compute = step_time * steps,
             .steps = steps,
@@ -161,7 +165,17 @@ std::int64_t steps_an_epoch(const Scenario& scenario) {
   const std::int64_t nodes = scenario.training.node_count();
   const std::int64_t most_files = (scenario.dataset.file_count() + nodes - 1) / nodes;
   const std::int64_t batch = scenario.training.step_samples();
-  return ((most_files * nodes * scenario.dataset.samples_per_file) + batch - 1) / batch;
+  const std::int64_t steps =
+      ((most_files * nodes * scenario.dataset.samples_per_file) + batch - 1) / batch;
+  const std::int64_t most = scenario.training.max_steps;
+  return most == 0 ? steps : std::min(steps, most);
+}
+
+double share_read(const Scenario& scenario) {
+  const double samples = 1.0 * scenario.dataset.file_count() * scenario.dataset.samples_per_file;
+  return std::min(static_cast<double>(steps_an_epoch(scenario)) *
+                      static_cast<double>(scenario.training.step_samples()) / samples,
+                  1.0);
 }
 
 StorageResult play(const Scenario& scenario, std::span<const Bytes> sizes, std::uint32_t run,

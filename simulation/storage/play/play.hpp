@@ -13,6 +13,8 @@ namespace astra::storage {
 using OnStep = std::function<void()>;
 
 [[nodiscard]] std::int64_t steps_an_epoch(const Scenario& scenario);
+/// The share of the dataset that an epoch reads, which only `max_steps` makes less than 1.
+[[nodiscard]] double share_read(const Scenario& scenario);
 
 /// One run of a complete scenario over files of these sizes. `run` numbers its shuffles and loads.
 [[nodiscard]] StorageResult play(const Scenario& scenario, std::span<const Bytes> sizes,

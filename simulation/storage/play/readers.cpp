@@ -45,11 +45,33 @@ void Readers::begin_epoch(const Deal& deal) {
 
 void Readers::ask_for(std::int64_t step) {
   const std::int64_t needed = scenario_.training.node_samples(step + 1);
-  allowed_ = scenario_.training.node_samples(step + 1 + scenario_.reader.read_ahead);
+  const std::int64_t ahead = step + 1 + scenario_.reader.read_ahead;
+  const std::int64_t most = scenario_.training.max_steps;
+  allowed_ = scenario_.training.node_samples(most == 0 ? ahead : std::min(ahead, most));
   for (Node& node : nodes_) {
     node.needed = std::min(needed, node.samples);
     if (node.delivered < node.needed) ++nodes_short_;
     dispatch(node);
+  }
+}
+
+bool Readers::are_idle() const {
+  const std::int64_t threads =
+      std::int64_t{scenario_.reader.threads} * scenario_.training.node_accelerators();
+  return std::ranges::all_of(nodes_,
+                             [&](const Node& node) { return node.idle_threads == threads; });
+}
+
+void Readers::end_epoch() {
+  for (Cursor& cursor : cursors_) {
+    if (cursor.holding != kNone) close(cursor);
+  }
+  // `take_file` acquires a run of files at once, and the rest of it will not be opened.
+  for (const Node& node : nodes_) {
+    for (std::size_t file = node.files_opened;
+         file % node.upcoming.size() != 0 && file < node.files.size(); ++file) {
+      holdings_.release(node.upcoming[file % node.upcoming.size()]);
+    }
   }
 }
 
@@ -126,7 +148,7 @@ inline bool Readers::receive(Cursor& cursor) {
 }
 
 Time Readers::close(Cursor& cursor) {
-  holdings_.cache(cursor.holding);
+  if (cursor.samples == scenario_.dataset.samples_per_file) holdings_.cache(cursor.holding);
   holdings_.release(cursor.holding);
   cursor.holding = kNone;
   Time closed = devices_.now();
@@ -140,6 +162,12 @@ Time Readers::close(Cursor& cursor) {
 bool Readers::work(std::uint32_t id) {
   const Actor actor{Actor::Kind::reader, id};
   Cursor& cursor = cursors_[id];
+  if (cursor.next == Step::preprocess) {
+    cursor.next = Step::receive;
+    const Time busy =
+        checked_product(scenario_.reader.preprocess_time, cursor.coming - cursor.samples);
+    if (devices_.waits_until(checked_sum(devices_.now(), busy), actor)) return false;
+  }
   if (cursor.next == Step::receive) {
     cursor.next = receive(cursor) ? Step::rest : Step::open;
     const bool is_read = cursor.samples == scenario_.dataset.samples_per_file;
@@ -157,7 +185,7 @@ bool Readers::work(std::uint32_t id) {
   }
   devices_.read(actor, {cursor.node, cursor.tier}, cursor.size,
                 holdings_[cursor.holding].is_cached);
-  cursor.next = Step::receive;
+  cursor.next = scenario_.reader.preprocess_time > Time{} ? Step::preprocess : Step::receive;
   return false;
 }
 

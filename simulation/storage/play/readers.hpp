@@ -21,18 +21,24 @@ class Readers {
  public:
   Readers(const Scenario& scenario, Devices& devices, Holdings& holdings, Copier& copier);
 
-  /// All of the last epoch's samples have come. `deal` must stay as it is until this one's have.
+  /// `deal` must stay as it is until the epoch ends.
   void begin_epoch(const Deal& deal);
   /// Asks for the batch of this step of the epoch, and lets the threads read ahead of it.
   void ask_for(std::int64_t step);
   /// Whether every node has that batch, or has run out of files.
   [[nodiscard]] bool all_have_batch() const { return nodes_short_ == 0; }
 
+  /// Whether no thread is at work. Past the last batch, each only ends the sample that it has
+  /// begun.
+  [[nodiscard]] bool are_idle() const;
+  /// Closes what `max_steps` has left open. The threads are idle.
+  void end_epoch();
+
   /// Takes a thread on from the call that it waited for.
   void resume(std::uint32_t id);
 
  private:
-  enum class Step : std::uint8_t { open, request, receive, rest, retired };
+  enum class Step : std::uint8_t { open, request, preprocess, receive, rest, retired };
   /// A slot for an open file.
   struct Cursor {
     std::uint32_t node = 0;
@@ -68,7 +74,8 @@ class Readers {
   void plan_request(Cursor& cursor);
   /// Gives whether there was a whole sample.
   bool receive(Cursor& cursor);
-  [[nodiscard]] Time close(Cursor& cursor);
+  /// Gives when the last of its descriptors is closed.
+  Time close(Cursor& cursor);
 
   const Scenario& scenario_;
   Devices& devices_;
