@@ -110,6 +110,25 @@ class TextReader : public ::testing::Test {
   Warnings warnings;
 };
 
+TEST_F(TextReader, RunsAicbsInferenceForwardOnly) {
+  const std::string header =
+      "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 4 pp: 2 ga: 1 pp_comm: 8 mode: ";
+  // Two stages of three layers, and for training their 230 ns each on the way back.
+  EXPECT_EQ(longest_path_ending(read(header + "0" + silent_rows)), 7380ns);
+  const Workload inference = read(header + "1" + silent_rows);
+  EXPECT_THAT(warnings.list(), IsEmpty());
+  EXPECT_EQ(longest_path_ending(inference), 6000ns);
+  EXPECT_EQ(work_of(inference, 0).nodes.size(), 4);  // It sends, and waits for no gradient.
+  EXPECT_THAT(refusal(header + "2" + silent_rows), HasSubstr("mode"));
+}
+
+TEST_F(TextReader, TakesAicbsOlderNameForTheExpertGroup) {
+  const Workload workload =
+      read("HYBRID_TRANSFORMER model_parallel_NPU_group: 2 expert_parallel_npu_group: 2" +
+           repeated_rows("1 ALLTOALL_EP 8 0 NONE 0 0 NONE 0 0", 1));
+  EXPECT_THAT(first(workload, 0, CollectiveKind::all_to_all), is(8_B, {0, 2}));
+}
+
 TEST_F(TextReader, ComputesForAsLongAsAstraSimOneDoesInEachType) {
   const std::vector<std::pair<std::string, Time>> measured{
       {"DATA", 3490ns},

@@ -91,6 +91,19 @@ void warn_of_no_gain(const Calibration& calibration, Warnings& warnings) {
   }
 }
 
+/// Empty if the fit is near enough to be used. Further off, the cluster is not the one that was
+/// measured, and its constants have been bent to hide that.
+std::string far_fit_failure(const Calibration& calibration) {
+  constexpr double kMostError = 0.25;
+  const double error = score_of("", calibration.after).mean;
+  if (error <= kMostError) return {};
+  return fmt::format(
+      "the fit is still {:.0f}% off, so no cluster file is written\n  hint: check that --cluster, "
+      "the collective and the unit of time are those that were measured; --report shows where it "
+      "misses",
+      100 * error);
+}
+
 Output run_calibrate(const Arguments& arguments) {
   const std::vector<curves::MeasuredFile> files = calibrate_inputs(arguments);
   Warnings warnings;
@@ -98,14 +111,15 @@ Output run_calibrate(const Arguments& arguments) {
                                       ? calibrate_to_steps(arguments, files, warnings)
                                       : calibrate_to_curves(arguments, files, warnings);
   warn_of_no_gain(calibration, warnings);
-  const auto output = arguments.find("output");
+  const std::string failure = far_fit_failure(calibration);
+  const auto output = failure.empty() ? arguments.find("output") : std::nullopt;
   if (output) {
     write_file(*output, "# Fitted by astra calibrate.\n" + cluster_file(calibration.cluster));
   }
   if (const auto path = arguments.find("report")) write_file(*path, calibrate::report(calibration));
   return {arguments.has("json") ? calibrate::json(calibration, warnings)
                                 : calibrate::summary(calibration, output),
-          warnings};
+          warnings, arguments.has("output") ? failure : ""};
 }
 
 }  // namespace

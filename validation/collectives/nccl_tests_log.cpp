@@ -67,6 +67,11 @@ class LogReader {
       read_comment(words, line);
       return;
     }
+    // Older logs do not name their test, but a job's output often has the command above it.
+    if (line.find("alltoallv_perf") != std::string_view::npos) {
+      if (has_rows_) end_test();
+      name_ = "alltoallv";
+    }
     const auto type = std::ranges::find_if(words, [](std::string_view word) {
       return std::ranges::count(kDataTypes, fold_case(word)) > 0;
     });
@@ -77,12 +82,26 @@ class LogReader {
 
   std::vector<LoggedTest> finish() {
     end_test();
+    if (tests_.empty() && !left_out_.empty()) refuse_unmodelled();
     return std::move(tests_);
   }
 
  private:
   void warn(std::string_view problem) {
     warnings_.add(fmt::format("{}: {}", where_.file, problem));
+  }
+
+  [[noreturn]] void refuse_unmodelled() const {
+    if (same_name(left_out_, "alltoallv")) {
+      throw InputError{{where_.file},
+                       "this is a log of nccl-tests' alltoallv, whose rows do not say what each "
+                       "pair of ranks sends",
+                       "run alltoall_perf, which measures the same links, and give its log"};
+    }
+    throw InputError{
+        {where_.file},
+        fmt::format("this is a log of nccl-tests' {}, which is not modelled", excerpt(left_out_)),
+        "give the log of all_reduce_perf, all_gather_perf or alltoall_perf"};
   }
 
   void read_comment(Words words, std::string_view line) {
@@ -182,6 +201,7 @@ class LogReader {
                        });
     if (!name_.empty() && !known) {
       warn(fmt::format("the test {} is not modelled, and is left out", excerpt(name_)));
+      left_out_ = name_;
     } else if (!test_.samples.empty()) {
       test_.test = known ? std::optional{parse_test({name_})} : test_by_columns();
       for (auto& [number, rank] : ranks_) test_.ranks.push_back(std::move(rank));
@@ -197,6 +217,7 @@ class LogReader {
   Location where_;
   Warnings& warnings_;
   std::vector<LoggedTest> tests_;
+  std::string left_out_;  ///< The last test that is not modelled.
 
   // The test that is being read.
   LoggedTest test_;

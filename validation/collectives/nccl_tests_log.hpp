@@ -31,7 +31,8 @@ struct LoggedTest {
 
 /// Empty if the text has no rows of nccl-tests. Lines may have a launcher's prefix, and NCCL's
 /// debug output may break a row. Rows of size 0 are skipped; so, with a warning, are those that
-/// were never finished or whose data came out wrong.
+/// were never finished or whose data came out wrong. Refuses a log that has only tests which are
+/// not modelled.
 [[nodiscard]] std::vector<LoggedTest> read_nccl_tests_log(std::string_view text,
                                                           const std::string& path,
                                                           Warnings& warnings);

@@ -10,6 +10,7 @@
 #include "astra_core/io/csv.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
+#include "simulation/settings/files/other_tools.hpp"
 #include "validation/collectives/nccl_tests_log.hpp"
 #include "validation/collectives/systems.hpp"
 
@@ -66,6 +67,7 @@ std::vector<Reported> read_files(std::span<const MeasuredFile> files, Warnings& 
       read_table(file, all, warnings);
     }
     if (all.size() == before) {
+      refuse_other_tools_file(file.path, file.text);
       throw InputError{{file.path},
                        "has no measured times",
                        "give the output of nccl-tests, a table with the columns size_bytes and "
@@ -73,6 +75,13 @@ std::vector<Reported> read_files(std::span<const MeasuredFile> files, Warnings& 
     }
   }
   return all;
+}
+
+/// A GB200 has the GPUs of a DGX B200, but its NVLink joins a whole rack.
+std::string_view preset_for_gpu(std::string_view gpu, nccl::Generation generation) {
+  const std::string name = fold_case(gpu);
+  const bool is_rack = name.find("gb200") < name.size() || name.find("gb300") < name.size();
+  return is_rack ? "gb200-nvl72" : preset_with(generation);
 }
 
 void choose_cluster(std::span<const Reported> all, std::vector<Option>& options,
@@ -83,7 +92,8 @@ void choose_cluster(std::span<const Reported> all, std::vector<Option>& options,
   if (std::ranges::any_of(options, names_one)) return;
   for (const Reported& curve : all) {
     if (const auto generation = nccl::generation_named(curve.log.gpu)) {
-      options.insert(options.begin(), {"cluster", std::string{preset_with(*generation)}});
+      options.insert(options.begin(),
+                     {"cluster", std::string{preset_for_gpu(curve.log.gpu, *generation)}});
       warnings.add(fmt::format("no cluster is given, so the fit starts from {}, for the log's {}",
                                options.front().text, excerpt(curve.log.gpu)));
       return;

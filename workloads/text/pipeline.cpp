@@ -95,6 +95,7 @@ void run_stage(const TextFile& file, const PipelineRows& rows, std::uint32_t sta
     if (!is_last) transfer(NodeKind::send, stage + 1, "send activations");
   };
   const auto backward = [&](LayerRange layers) {
+    if (!file.has_backward_pass) return;
     if (!is_last) transfer(NodeKind::receive, stage + 1, "receive gradients");
     loop.backward(layers);
     if (!is_first) transfer(NodeKind::send, stage - 1, "send gradients");

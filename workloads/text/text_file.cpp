@@ -10,6 +10,7 @@
 
 #include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
+#include "astra_core/text.hpp"
 
 namespace astra {
 namespace {
@@ -53,10 +54,11 @@ constexpr std::string_view kModelGroupKey = "model_parallel_NPU_group";
 constexpr std::string_view kCheckpointsKey = "checkpoints";
 constexpr std::string_view kInitiatorsKey = "checkpoint_initiates";
 constexpr std::string_view kBottomLayerKey = "DLRM_LAST_BOTTOM_LAYER";
+constexpr std::string_view kOlderExpertKey = "expert_parallel_npu_group";
 /// Only SimAI's headers have those after the first four.
-constexpr std::array<std::string_view, 10> kHeaderKeys{
-    kModelGroupKey, kCheckpointsKey, kInitiatorsKey, kBottomLayerKey, "ep",
-    "pp",           "vpp",           "ga",           "all_gpus",      "pp_comm"};
+constexpr std::array<std::string_view, 12> kHeaderKeys{
+    kModelGroupKey, kCheckpointsKey, kInitiatorsKey, kBottomLayerKey, "ep",           "pp", "vpp",
+    "ga",           "all_gpus",      "pp_comm",      "mode",          kOlderExpertKey};
 
 using TextWords = std::vector<std::string_view>;
 
@@ -226,6 +228,21 @@ TextDialect dialect_of(const TextFile& file, const TextHeader& header, Warnings&
   return TextDialect::early_aicb;
 }
 
+/// AICB writes one beside each workload for SimAI, under a line or two that name its ranks.
+void refuse_aicb_table(std::string_view text, const std::string& path) {
+  const std::string start = fold_case(text.substr(0, std::size_t{1} << 16U));
+  constexpr std::array kColumns{"comm_type", "comm_group", "msg_size"};
+  if (!std::ranges::all_of(kColumns, [&](auto name) { return start.find(name) < start.size(); })) {
+    return;
+  }
+  throw InputError{
+      {path},
+      "this is AICB's CSV of collectives, which it replays on real GPUs, and has no "
+      "compute times or ranks for its groups",
+      "write the same job for SimAI with AICB's scripts/megatron_workload_with_aiob.sh, "
+      "and give the .txt file"};
+}
+
 }  // namespace
 
 TextFile parse_text_workload(std::string_view text, const std::string& path, Warnings& warnings) {
@@ -233,6 +250,8 @@ TextFile parse_text_workload(std::string_view text, const std::string& path, War
   lines.next(" \t;:");
   const TextWords first = lines.words();
   if (first.empty()) throw InputError{{path}, "the file is blank", "copy or write it again"};
+  const auto is_first = [&](const auto& type) { return same_name(type.name, first.front()); };
+  if (std::ranges::none_of(kTextTypes, is_first)) refuse_aicb_table(text, path);
   TextFile file{.header = lines.where()};
   file.type = parse_choice({first.front(), "workload type", file.header}, kTextTypes);
   const TextHeader header{first, file.header, warnings};
@@ -252,10 +271,12 @@ TextFile parse_text_workload(std::string_view text, const std::string& path, War
     }
   }
   file.ranks = header.count("all_gpus", 0);
-  file.expert_group = header.count("ep", 1);
+  file.expert_group = header.count("ep", header.count(kOlderExpertKey, 1));
   file.stages = header.count("pp", 1);
   file.virtual_stages = header.count("vpp", 1);
   file.micro_batches = header.count("ga", 1);
+  file.has_backward_pass = file.type != TextType::micro && file.type != TextType::inference &&
+                           !(header.has("mode") && parse_integer(header.field("mode"), 0, 1) == 1);
   if (header.has("pp_comm")) file.stage_message = bytes_in(header.field("pp_comm"));
   if (file.stages > 1 && !is_transformer) {
     header.field("pp").refuse("is above 1", "only the transformer types have pipeline stages");

@@ -77,6 +77,7 @@ struct TextFile {
   std::uint32_t stages = 1;
   std::uint32_t virtual_stages = 1;
   std::uint32_t micro_batches = 1;
+  bool has_backward_pass = true;  ///< AICB marks inference with "mode: 1", under a training type.
   std::optional<Bytes> stage_message;
   std::uint32_t last_bottom_layer = 0;  ///< Of the DLRM types. A top layer follows it.
   /// For each layer, the first of the layers that run forward again before its backward pass.

@@ -36,7 +36,7 @@ void TrainingLoop::forward(LayerRange layers) {
 }
 
 void TrainingLoop::backward(LayerRange layers) {
-  if (file_->type == TextType::micro || file_->type == TextType::inference) return;
+  if (!file_->has_backward_pass) return;
   for (std::uint32_t layer = layers.end; layer-- > layers.first;) {
     if (file_->type == TextType::data || is_dlrm()) {
       backward_weights_first(layer);

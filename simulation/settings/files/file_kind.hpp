@@ -4,6 +4,7 @@
 
 #include "astra_core/io/file_kind.hpp"
 #include "astra_core/io/shared_inputs.hpp"
+#include "simulation/settings/files/other_tools.hpp"
 #include "simulation/settings/section.hpp"
 #include "topologies/network_spec.hpp"
 
@@ -15,8 +16,11 @@ namespace astra {
                                             Reading& reading) {
   reading.inputs.push_back(path);
   const std::string key = std::to_string(static_cast<int>(wanted)) + ' ' + path;
-  return *read_once(reading.shared, key, kSmallInputsKept, reading.warnings,
-                    [&](Warnings&) { return read_text(path, wanted); });
+  return *read_once(reading.shared, key, kSmallInputsKept, reading.warnings, [&](Warnings&) {
+    std::string text = read_text(path, wanted);
+    refuse_other_tools_file(path, text);
+    return text;
+  });
 }
 
 /// `parse_yaml` for a file or a preset, which takes longer than a small simulation does.
@@ -29,8 +33,10 @@ namespace astra {
 
 [[nodiscard]] inline NetworkSpec read_network_input(const std::string& path, Reading& reading) {
   reading.inputs.push_back(path);
-  return *read_once(reading.shared, path, kSmallInputsKept, reading.warnings,
-                    [&](Warnings& own) { return read_network(path, own); });
+  return *read_once(reading.shared, path, kSmallInputsKept, reading.warnings, [&](Warnings& own) {
+    refuse_other_tools_file(path);
+    return read_network(path, own);
+  });
 }
 
 }  // namespace astra
