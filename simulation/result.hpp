@@ -73,6 +73,7 @@ struct JobResult {
   std::uint32_t most_in_a_domain = 0;  ///< Of its ranks.
 
   std::optional<ModelStep> model;  ///< If its workload was generated from one.
+  bool has_given_compute = false;  ///< Otherwise, whether it states its own compute times.
 
   [[nodiscard]] Time time() const { return ranks[last_rank].finish; }
   /// The whole step on the busiest rank, which is idle once it has finished. Summaries and reports
@@ -89,8 +90,7 @@ struct Result {
   std::vector<JobResult> jobs;  ///< As in the settings.
   std::uint32_t npus = 0;       ///< That have a rank.
   std::uint32_t idle_npus = 0;
-  NetworkSpec
-      network_in_use;  ///< The cluster's, less the racks that have no rank: what is paid for.
+  NetworkSpec network_in_use;  ///< What is paid for: the racks that have a rank.
   Backend backend{};
   Grain grain{};  ///< As played: the queueing backend always plays messages.
   std::vector<CollectiveUse> collectives;  ///< Most bytes first.

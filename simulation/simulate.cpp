@@ -43,6 +43,17 @@ ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const
           axis_spans(*placed.workload, result.busiest_rank, placed.npus, topology.axes())};
 }
 
+bool has_given_compute(const PlacedJob& placed) {
+  const bool by_roofline = placed.job->timing == Timing::roofline;
+  const auto is_given = [&](const Node& node) {
+    return node.kind == NodeKind::compute && node.duration > Time{} &&
+           !(by_roofline && (node.flops > 0 || node.size > Bytes{}));
+  };
+  return std::ranges::any_of(placed.workload->programs, [&](const auto& program) {
+    return std::ranges::any_of(program->nodes, is_given);
+  });
+}
+
 /// `workload_for(index, topology, placer, warnings)` gives each job's workload, once the jobs
 /// before it are placed.
 Result place_and_run(const Settings& settings, const Details& details, const OnProgress& progress,
@@ -64,6 +75,12 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
   }
 
   Result result = run_jobs(settings, *topology, jobs, &details, progress);
+  for (const SlowNpu& slow : settings.slow_npus) {
+    if (!placer.is_free(slow.npu)) continue;
+    warnings.add(fmt::format(
+        "NPU {} has no rank, so its speed changes nothing; --rank-table says where the ranks lie",
+        index_of(slow.npu)));
+  }
   result.network_in_use = placer.network_in_use(settings.cluster.network);
   if (details.what_ifs) {
     result.explanation.what_ifs = what_ifs(settings, jobs, progress, result.warnings);
@@ -79,6 +96,8 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
     }
     if (models[index] != nullptr) {
       job.model = model_step(*models[index], jobs[index], job, settings.cluster.npu, *topology);
+    } else {
+      job.has_given_compute = has_given_compute(jobs[index]);
     }
   }
   warnings.add(result.warnings);

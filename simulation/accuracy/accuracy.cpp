@@ -1,8 +1,10 @@
 #include "simulation/accuracy/accuracy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -20,6 +22,10 @@ namespace {
 
 /// Measured runs speak for jobs of up to this many times the NPUs of the largest.
 constexpr std::uint32_t kValidatedGrowth = 2;
+/// And for nodes and bandwidths within this factor of theirs.
+constexpr double kValidatedRange = 2;
+/// Their latencies are assumed, and those of real fabrics of their kind are within this factor.
+constexpr double kValidatedLatency = 5;
 
 std::vector<RunError> read_run_errors() {
   const CsvTable table{accuracy_tables().front().text, "run-errors.csv", {}};
@@ -27,10 +33,15 @@ std::vector<RunError> read_run_errors() {
   errors.reserve(table.row_count());
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     const CsvRow cells{table, row};
-    errors.push_back({std::string{cells["run"].text}, std::string{cells["stack"].text},
-                      std::string{cells["npu"].text}, parse_flag(cells["experts"]),
+    errors.push_back({std::string{cells["run"].text},
+                      std::string{cells["stack"].text},
+                      std::string{cells["npu"].text},
+                      parse_flag(cells["experts"]),
                       static_cast<std::uint32_t>(parse_integer(cells["npus"], 1, kMaxNpus)),
-                      parse_number(cells["ratio"]) - 1, parse_number(cells["left_out_ratio"]) - 1});
+                      parse_number(cells["ratio"]) - 1,
+                      parse_number(cells["left_out_ratio"]) - 1,
+                      {parse_number(cells["node_npus"]), parse_number(cells["node_GBps"]),
+                       parse_number(cells["network_GBps"]), parse_number(cells["latency_us"])}});
   }
   return errors;
 }
@@ -100,7 +111,46 @@ std::string_view unmeasured_condition(const Settings& settings, const Job& job, 
   return {};
 }
 
+/// How the network differs from all that were measured with this NPU; or nothing.
+std::string unmeasured_network(const NetworkFigures& network, std::string_view npu) {
+  struct Figure {
+    double NetworkFigures::* value;
+    std::string_view unit;
+    double below;  ///< Times the least measured value, and the next times the greatest.
+    double above;
+  };
+  constexpr std::array kFigures{
+      Figure{&NetworkFigures::node_npus, "NPUs in a node", 1 / kValidatedRange, kValidatedRange},
+      Figure{&NetworkFigures::node_gigabytes, "GB/s an NPU within a node", 1 / kValidatedRange,
+             kValidatedRange},
+      Figure{&NetworkFigures::network_gigabytes, "GB/s an NPU between nodes", 1 / kValidatedRange,
+             kValidatedRange},
+      Figure{&NetworkFigures::latency_us, "us of latency a link", 0, kValidatedLatency}};
+  for (const auto& [value, unit, below, above] : kFigures) {
+    if (network.*value == 0) continue;
+    std::vector<double> measured;
+    for (const RunError& run : run_errors()) {
+      if (run.npu == npu && run.network.*value > 0) measured.push_back(run.network.*value);
+    }
+    if (measured.empty()) return "all measured runs on this NPU were within one node";
+    const auto [least, most] = std::ranges::minmax(measured);
+    if (network.*value >= below * least && network.*value <= above * most) continue;
+    return fmt::format("the network has {:g} {}, and the measured runs had {:g}{}", network.*value,
+                       unit, least, least == most ? "" : fmt::format(" to {:g}", most));
+  }
+  return {};
+}
+
 }  // namespace
+
+NetworkFigures figures_of(const NetworkSpec& network, std::uint32_t ranks) {
+  const DimensionSpec& node = network.dimensions.front();
+  const DimensionSpec& outermost = ranks > node.size ? network.dimensions.back() : node;
+  return {.node_npus = static_cast<double>(node.size),
+          .node_gigabytes = gigabytes_per_second(node.bandwidth),
+          .network_gigabytes = ranks > node.size ? gigabytes_per_second(outermost.bandwidth) : 0,
+          .latency_us = to_nanoseconds(std::max(node.latency, outermost.latency)) / 1e3};
+}
 
 std::span<const RunError> run_errors() {
   static const std::vector<RunError> errors = read_run_errors();
@@ -108,10 +158,14 @@ std::span<const RunError> run_errors() {
 }
 
 std::string run_errors_table(std::span<const RunError> errors) {
-  std::string text = "run,stack,npu,experts,npus,ratio,left_out_ratio\n";
+  std::string text =
+      "run,stack,npu,experts,npus,ratio,left_out_ratio,node_npus,node_GBps,network_GBps,latency_"
+      "us\n";
   for (const RunError& one : errors) {
-    text += fmt::format("{},{},{},{:d},{},{:.4f},{:.4f}\n", csv_cell(one.run), one.stack, one.npu,
-                        one.experts, one.npus, 1 + one.error, 1 + one.left_out_error);
+    text += fmt::format("{},{},{},{:d},{},{:.4f},{:.4f},{:g},{:g},{:g},{:g}\n", csv_cell(one.run),
+                        one.stack, one.npu, one.experts, one.npus, 1 + one.error,
+                        1 + one.left_out_error, one.network.node_npus, one.network.node_gigabytes,
+                        one.network.network_gigabytes, one.network.latency_us);
   }
   return text;
 }
@@ -152,6 +206,8 @@ Accuracy accuracy_of(const Settings& settings, const Job& job, const Model& mode
     return outside(fmt::format("the largest measured run of {} had {} NPUs", accuracy.kind,
                                format_count(largest)));
   }
+  std::string unlike = unmeasured_network(figures_of(settings.cluster.network, plan.ranks()), npu);
+  if (!unlike.empty()) return outside(std::move(unlike));
   accuracy.fit_error /= accuracy.runs;
   accuracy.left_out_error /= accuracy.runs;
   return accuracy;

@@ -141,7 +141,7 @@ std::string compute_remedy(const Playback& playback) {
     if (seconds(rank) > seconds(busiest)) busiest = rank;
     mean += seconds(rank) * playback.ranks_like(rank) / size32(playback.jobs[0].npus);
   }
-  if (seconds(busiest) <= kUneven * mean) return "; only faster NPUs or less work would help much.";
+  if (seconds(busiest) <= kUneven * mean) return ", so a faster network would help little.";
   return fmt::format(
       ". Rank {} has {:.1f} times the mean rank's; even out the work or the stages' layers.",
       playback.real_rank(busiest), seconds(busiest) / mean);

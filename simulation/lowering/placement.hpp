@@ -19,6 +19,7 @@ class Placer {
   Placer(const Topology& topology, std::uint64_t seed, std::uint32_t npus = 0);
 
   [[nodiscard]] std::uint32_t free_npus() const { return free_; }
+  [[nodiscard]] bool is_free(NpuId npu) const { return !taken_[index_of(npu)]; }
 
   /// How many the job may use, where its workload leaves that open.
   [[nodiscard]] std::uint32_t npus_for(const Job& job) const;

@@ -144,6 +144,17 @@ std::string implied_job_name(const Job& job) {
   return (workload.has_filename() ? workload : workload.parent_path()).filename().string();
 }
 
+/// The job's size, where its settings give that; and at most `most`.
+std::uint32_t stated_npus(const Job& job, std::uint32_t most) {
+  if (!job.training || job.training->plan.dp == 0) return std::min(job.npus, most);
+  const Plan& plan = job.training->plan;
+  std::uint64_t npus = 1;
+  for (const std::uint32_t degree : {plan.tp, plan.cp, plan.pp, plan.dp}) {
+    npus = std::min<std::uint64_t>(npus * std::max(degree, 1U), most);
+  }
+  return static_cast<std::uint32_t>(npus);
+}
+
 /// The NPUs to size the network for. Jobs that are counted in NPUs get the racks that a scheduler
 /// would give them, though they may leave part of each idle.
 std::uint32_t npus_to_provide(const Settings& settings) {
@@ -154,7 +165,14 @@ std::uint32_t npus_to_provide(const Settings& settings) {
       settings.npus <= rack.size) {
     return settings.npus;
   }
-  return std::min(domains_for(settings.npus, rack.size), kMaxNpus / rack.size) * rack.size;
+  // Spare NPUs that happen to fill whole racks must not cost a job the racks that it would have
+  // had.
+  std::uint32_t racks = domains_for(settings.npus, rack.size);
+  for (const Job& job : settings.jobs) {
+    const std::uint32_t npus = stated_npus(job, settings.npus);
+    racks = std::max(racks, domains_for(npus, rack.size));
+  }
+  return std::min(racks, kMaxNpus / rack.size) * rack.size;
 }
 
 /// What follows from the settings together, once each has its final value.

@@ -142,6 +142,26 @@ TEST_F(Explain, WhatIfsAreRankedByTheirGain) {
   EXPECT_THAT(output("--what-if"), ContainsRegex("twice the bandwidth on hub +4 ms +-42.9%"));
 }
 
+TEST_F(Explain, AWorkloadThatStatesItsTimesSaysThatTheyIgnoreTheNpu) {
+  const std::string run = "simulate --cluster dgx-h100 --npus 8 --workload ";
+  const auto note = HasSubstr("ignores the cluster's NPU (H100)");
+
+  EXPECT_THAT(astra(run + "examples/mlp.txt").out, note);
+  EXPECT_THAT(astra(run + "examples/mlp.txt --json").out, note);
+  EXPECT_THAT(astra(run + "llama3-8b --tp 2 --global-batch 4").out, ::testing::Not(note));
+}
+
+TEST_F(Explain, TheSummaryTheTilesAndTheBarsShowOneRank) {
+  // The first stage ends the step, but the last has nearly all the layers.
+  const Finished run = astra(
+      "simulate --workload llama3-8b --set model.layers=8 --cluster dgx-h100 --npus 2 --pp 2 "
+      "--global-batch 8 --set plan.first_chunk_layers=1 --report step.html");
+
+  EXPECT_THAT(run.out, HasSubstr("Where it goes on rank 1 "));
+  EXPECT_THAT(page_at("step.html"),
+              AllOf(HasSubstr("s on rank 1<"), HasSubstr("On rank 1, the busiest")));
+}
+
 TEST_F(Explain, TheSummaryIsShortAndNamesTheBoundAndTheBottleneck) {
   EXPECT_THAT(output(""), AllOf(HasSubstr("lower bound 7 ms"), HasSubstr("bandwidth of hub")));
   for (const std::string workload : {"examples/mlp.txt", "llama3-8b"}) {

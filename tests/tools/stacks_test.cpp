@@ -100,6 +100,29 @@ TEST_F(Stacks, WhatNoMeasuredRunSpeaksForIsSaidToBeOutside) {
   EXPECT_EQ(why_outside("--stack nemo-24.12"), "");
 }
 
+TEST_F(Stacks, ANetworkFarFromTheMeasuredOnesIsOutsideIfTheJobUsesIt) {
+  const std::string two_nodes = "--npus 16 --global-batch 8 --set cluster.network.";
+  EXPECT_THAT(why_outside(two_nodes + "rail.bandwidth=80Gb/s"),
+              HasSubstr("10 GB/s an NPU between"));
+  EXPECT_THAT(why_outside(two_nodes + "rail.latency=50us"), HasSubstr("50 us of latency"));
+  EXPECT_THAT(why_outside(two_nodes + "nvlink.bandwidth=32GB/s"), HasSubstr("had 450"));
+  EXPECT_THAT(why_outside(two_nodes + "nvlink.size=2"), HasSubstr("2 NPUs in a node"));
+  EXPECT_EQ(why_outside(two_nodes + "rail.bandwidth=200Gb/s"), "");
+  EXPECT_EQ(why_outside("--set cluster.network.rail.bandwidth=1Gb/s"), "");
+}
+
+TEST_F(Stacks, OneBelongsToItsOwnJob) {
+  scratch_.write("model.yml",
+                 "workload: llama3-8b\nmodel: {layers: 2}\nplan: {tp: 2, global_batch: 4}\n");
+  const auto beside = [](const std::string& flags) {
+    return json("--npus 16 --job-npus 8 " + flags).find("jobs")->children.at(1);
+  };
+
+  EXPECT_EQ(number(beside("--co-run model.yml --stack nemo-24.12"), "time_alone_ns"),
+            number(json(""), "time_ns"));
+  EXPECT_GT(number(beside("--co-run examples/neighbour.yml --stack nemo-24.12"), "time_ns"), 0);
+}
+
 TEST_F(Stacks, AJobOfAPowerOfTwoTakesSixtyFourNpusOfEachRack) {
   const std::string racks = "--cluster gb200-nvl72 --set model.experts=32 --global-batch 288 ";
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "simulation/result.hpp"
@@ -77,6 +79,16 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
   if (time_ratio(after, before) >= 10) return fmt::format("{:.0f}x", time_ratio(after, before));
   const double change = time_ratio(after - before, before);
   return std::abs(change) < 0.0005 ? "0.0%" : format_signed_share(change);
+}
+
+/// What to say of a workload that states its compute times, on a cluster that describes its NPU.
+[[nodiscard]] inline std::optional<std::string> given_compute_note(const JobResult& job,
+                                                                   const Npu& npu) {
+  if (!job.has_given_compute || npu.peak_bf16 == 0) return std::nullopt;
+  return fmt::format(
+      "Compute takes its recorded times, and ignores the cluster's NPU{}; --compute-scale stands "
+      "in for another.",
+      npu.name.empty() ? "" : fmt::format(" ({})", npu.name));
 }
 
 /// Whose time `JobResult::breakdown` is.

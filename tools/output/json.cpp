@@ -155,6 +155,9 @@ std::string simulation_json(const Settings& settings, const Result& result,
   const JobResult& job = result.jobs.front();
   Json body{{"time_ns", to_nanoseconds(job.time())}};
   if (job.model) body.update(model_step_json(*job.model));
+  if (const auto note = given_compute_note(job, settings.cluster.npu)) {
+    body["assumptions"].push_back(*note);
+  }
   body.update(explanation_json(result.explanation, job.time()));
   if (comparison) body["baseline"] = baseline_json(*comparison);
   body.update({{"npus", result.npus},

@@ -113,7 +113,7 @@ std::string axis_breakdown_table(const JobResult& job, const ModelStep& step) {
     rows.back().push_back(step.spans[index]);
   }
   if (step.planned.resolved.plan.pp > 1) {
-    add("Idle (pipeline bubble)", rank.idle);
+    add("Waiting for other stages", rank.idle);
   } else if (rank.idle > Time{}) {
     add("Waiting for other ranks", rank.idle);
   }

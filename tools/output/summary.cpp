@@ -154,7 +154,11 @@ std::string placement_line(const Cluster& cluster, const JobResult& job) {
 }
 
 std::string assumption_lines(const Settings& settings, const Result& result) {
-  std::string text = placement_line(settings.cluster, result.jobs.front());
+  std::string text;
+  if (const auto note = given_compute_note(result.jobs.front(), settings.cluster.npu)) {
+    text += labelled_paragraph("Assumed", *note);
+  }
+  text += placement_line(settings.cluster, result.jobs.front());
   if (result.idle_npus > 0) {
     text +=
         labelled("Idle NPUs", fmt::format("{} of the cluster's {}", format_count(result.idle_npus),

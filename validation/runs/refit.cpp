@@ -161,6 +161,7 @@ Refit refit_presets(SuiteRun& run) {
     const auto& [seconds, planned] = fitted.predictions[index];
     errors[index].experts = planned.model.expert_layers() > 0;
     errors[index].npus = planned.resolved.plan.ranks();
+    errors[index].network = figures_of(runs[index].settings.cluster.network, errors[index].npus);
     errors[index].error = (seconds / runs[index].seconds) - 1;
     errors[index].left_out_error = (fitted.left_out[index] / runs[index].seconds) - 1;
   }

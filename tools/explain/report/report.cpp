@@ -208,6 +208,9 @@ Html inputs_view(const ReportInput& input) {
                               counted(result.npus + result.idle_npus, "NPU"),
                               cluster.npu.name.empty() ? "" : " (" + cluster.npu.name + ")",
                               format_count(result.idle_npus))});
+  if (const auto assumed = given_compute_note(result.jobs.front(), cluster.npu)) {
+    rows.push_back({"Assumed", *assumed});
+  }
   for (const DimensionSpec& dimension : cluster.network.dimensions) {
     rows.push_back({"Dimension " + dimension.name, describe(dimension)});
   }
