@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -129,12 +130,38 @@ struct Timeline {
   std::vector<std::vector<double>> load;
 };
 
+/// A profile's recorded times beside the simulated ones, which shows how far to trust the rest.
+struct RecordedTimes {
+  struct Pair {
+    Time recorded{};
+    Time simulated{};
+  };
+  struct Step {
+    std::string name;
+    Pair time;
+  };
+  /// The collectives of one kind on groups of one size, each from its last member's start.
+  struct Collectives {
+    CollectiveKind kind{};
+    std::uint32_t members = 0;
+    std::int64_t count = 0;
+    Bytes size;  ///< Of them all, as is the time.
+    Pair time;
+  };
+
+  std::shared_ptr<const Recording> recording;
+  Pair time;
+  std::vector<Step> steps;
+  std::vector<Collectives> collectives;  ///< Most recorded time first.
+};
+
 struct Explanation {
   CriticalPath critical_path;
   Time lower_bound{};
   Bottleneck bottleneck;
   std::vector<Axis> axes;
-  std::vector<NpuId> npus;  ///< By rank.
+  std::vector<NpuId> npus;                ///< By rank.
+  std::optional<RecordedTimes> recorded;  ///< Of a profile.
 
   // As `Details` asks.
   std::vector<WhatIf> what_ifs;  ///< Fastest first.

@@ -20,6 +20,7 @@ constexpr auto kNodeKinds = std::to_array<Named<NodeKind>>({
     {"load", NodeKind::load},
     {"store", NodeKind::store},
     {"wait", NodeKind::wait},
+    {"transfer", NodeKind::transfer},
 });
 
 /// The collectives of one kind on one group. Each counts once, not once for each member.

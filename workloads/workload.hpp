@@ -12,25 +12,39 @@
 
 namespace astra {
 
+struct Recording;
+struct Splits;
+
 enum class NodeKind : std::uint8_t {
   compute,  ///< On the device.
   host,     ///< On the CPU.
   collective,
   send,
   receive,
-  load,   ///< From remote memory.
-  store,  ///< To remote memory.
-  wait,   ///< Takes its duration, which may be zero, and holds nothing.
+  load,      ///< From remote memory.
+  store,     ///< To remote memory.
+  wait,      ///< Takes its duration, which may be zero, and holds nothing.
+  transfer,  ///< Communication whose other ends are unknown. It takes its duration, on no link.
 };
 
 /// The kind of parallelism that communication serves. Where several are exposed at once, the time
 /// goes to the first.
 enum class ParallelAxis : std::uint8_t { tensor, context, expert, pipeline, data, unknown };
 
+/// What a collective's recorded duration stands for.
+enum class Replay : std::uint8_t {
+  alone,          ///< It includes the wait for other members, so a replay meets nobody.
+  after_meeting,  ///< It is the transfer alone, which a replay starts with the last member.
+  always,         ///< The same, and since the size is unknown it is replayed under any timing.
+};
+
 struct Node {
   NodeKind kind = NodeKind::compute;
   CollectiveKind collective = CollectiveKind::all_reduce;
   ParallelAxis axis = ParallelAxis::unknown;
+  /// Compute or host work that holds no slot, since it ran on a stream or a thread of its own.
+  bool concurrent : 1 = false;
+  Replay replay : 2 = Replay::alone;
   std::uint32_t name = 0;  ///< In `Program::names`.
   /// A collective's number in `RankBinding::groups`; a send's or receive's in `RankBinding::peers`.
   std::uint32_t partner = 0;
@@ -39,6 +53,7 @@ struct Node {
   double flops = 0;              ///< For the roofline; zero if unknown.
   Bytes size;                    ///< Communicated, or moved to and from memory.
   std::uint32_t fusion = kNone;  ///< In `Program::fusions`, if several operations make it up.
+  std::uint32_t splits = kNone;  ///< In `Program::splits`, for an uneven all-to-all.
   friend bool operator==(const Node&, const Node&) = default;
 };
 
@@ -67,6 +82,7 @@ struct Program {
   Dependencies dependencies;
   std::vector<std::string> names;
   std::vector<Fusion> fusions;  ///< Distinct ones: a layer's recur in every micro-batch.
+  std::vector<std::shared_ptr<const Splits>> splits;  ///< The members of each share it.
   friend bool operator==(const Program&, const Program&) = default;
 };
 
@@ -90,7 +106,7 @@ struct RankBinding {
 };
 
 /// Where a workload came from. Formats differ in what they mean by an all-gather's size.
-enum class WorkloadFormat : std::uint8_t { generated, chakra, astra_sim_text, simai_text };
+enum class WorkloadFormat : std::uint8_t { generated, chakra, astra_sim_text, simai_text, profile };
 
 /// What every reader and the generator produce. Memory grows with programs, not with ranks.
 struct Workload {
@@ -99,6 +115,7 @@ struct Workload {
   std::vector<RankBinding> ranks;
   std::vector<Group> groups;
   WorkloadFormat format = WorkloadFormat::generated;
+  std::shared_ptr<const Recording> recording;  ///< Of a profile: the times that it measured.
 };
 
 }  // namespace astra

@@ -161,6 +161,11 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
       spent.device += length - host;
       host_waits += scaled(host, to_seconds(length - late) / to_seconds(length));
     }
+    if (node.kind == NodeKind::transfer) {
+      sums.communication += length;
+      for (Totals* totals : {&kinds, &groups, &dimensions}) (*totals)["replayed"] += length;
+      continue;
+    }
     if (!has_partner(node)) {
       sums.straggler += late;
       Time& part = node.kind == NodeKind::compute ? sums.compute
@@ -174,7 +179,7 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
     sums.communication += length;
     kinds[collective ? name_of(node.collective, kCollectiveKinds) : "send"] += length;
     groups[collective ? std::string_view{playback.group(id).name} : "point to point"] += length;
-    if (playback.task(id).kind == Task::Kind::delay) {
+    if (node.replay == Replay::always || playback.jobs[0].job->timing == Timing::replay) {
       dimensions["replayed"] += length;
     } else {
       add_by_dimension(playback.topology, traffic.of(id), length, dimensions);

@@ -49,7 +49,7 @@ void lay_out_tracks(RankTimeline& rank) {
     std::vector<Time> free_from;
     for (Span& span : rank.spans) {
       const bool streams = span.kind == NodeKind::send || span.kind == NodeKind::load ||
-                           span.kind == NodeKind::store;
+                           span.kind == NodeKind::store || span.kind == NodeKind::transfer;
       if ((streams ? NodeKind::collective : span.kind) != sort) continue;
       auto track = std::ranges::find_if(free_from, [&](Time from) { return from <= span.start; });
       if (track == free_from.end()) track = free_from.insert(track, Time{});
@@ -59,7 +59,7 @@ void lay_out_tracks(RankTimeline& rank) {
     const std::string_view name =
         sort == NodeKind::collective ? "stream" : name_of(sort, kNodeKinds);
     for (std::size_t track = 1; track <= free_from.size(); ++track) {
-      const bool single = sort == NodeKind::compute || sort == NodeKind::host;
+      const bool single = track == 1 && (sort == NodeKind::compute || sort == NodeKind::host);
       rank.tracks.push_back(single ? std::string{name} : fmt::format("{} {}", name, track));
     }
   }

@@ -41,9 +41,14 @@ class ProgramLowering {
   Task task_for(const Program& program, const Node& node) {
     using enum NodeKind;
     if (node.kind == wait) return {.duration = node.duration};
-    if (node.kind == host) {
-      return {.slot = slot(host, 0, 1), .duration = compute_time(node.duration)};
+    if (node.kind == transfer) {
+      return {.account = index_of(node.axis), .duration = recorded_transfer(node)};
     }
+    if (node.kind == host) {
+      return {.slot = node.concurrent ? kNone : slot(host, 0, 1),
+              .duration = std::max(scaled(node.duration, job_.host_scale), kShortestNode)};
+    }
+    if (node.kind == compute && node.concurrent) return {.duration = compute_time(node.duration)};
     if (node.kind == compute) {
       const Time host_part = modelled_host_wait(program, node, job_);
       return {.kind = Task::Kind::compute,
@@ -52,12 +57,12 @@ class ProgramLowering {
                                       scaled(host_part, job_.host_scale))};
     }
     Task task{.account = index_of(node.axis), .slot = stream(node)};
-    if (job_.timing == Timing::replay) {
+    if (job_.timing == Timing::replay && node.replay == Replay::alone) {
       if (node.duration == 0s) ++lowered_.untimed;
       task.duration = std::max(node.duration, kShortestNode);
     } else if (node.kind == collective) {
       task.kind = Task::Kind::collective;
-      task.binding = call_site(node);
+      task.binding = call_site(program, node);
     } else if (node.kind == send || node.kind == receive) {
       task.kind = node.kind == send ? Task::Kind::send : Task::Kind::receive;
       task.binding = port(node);
@@ -70,6 +75,11 @@ class ProgramLowering {
 
   [[nodiscard]] Time compute_time(Time time) const {
     return std::max(scaled(time, job_.compute_scale), kShortestNode);
+  }
+
+  /// A recorded time has no size to scale, so it is taken to be in proportion to its size.
+  [[nodiscard]] Time recorded_transfer(const Node& node) const {
+    return scaled(node.duration, job_.communication_scale);
   }
 
   Time device_time(const Node& node) {
@@ -108,10 +118,14 @@ class ProgramLowering {
     return entry->second;
   }
 
-  std::uint32_t call_site(const Node& node) {
+  std::uint32_t call_site(const Program& program, const Node& node) {
     const Bytes size = communicated_size(node, job_);
-    const CollectiveRequest request{node.collective, size,
-                                    has_root(node.collective) ? node.root : 0};
+    CollectiveRequest request{node.collective, size, has_root(node.collective) ? node.root : 0};
+    if (job_.timing == Timing::replay || node.replay == Replay::always) {
+      request.recorded = recorded_transfer(node);
+    } else if (node.splits != kNone) {
+      request.splits = program.splits[node.splits].get();
+    }
     const auto [entry, is_new] = calls_.try_emplace({node.partner, request}, size32(calls_));
     if (is_new) lowered_.calls.push_back({node.partner, request});
     ++lowered_.calls[entry->second].times;

@@ -91,6 +91,7 @@ void encode_node(chakra::Node& message, Node node, const Workload& workload, Ran
     case NodeKind::compute:
     case NodeKind::host:
     case NodeKind::wait:
+    case NodeKind::transfer:
       encode_compute(message, node);
       break;
     case NodeKind::collective:
