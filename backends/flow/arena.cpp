@@ -4,20 +4,16 @@
 
 namespace astra {
 
-inline void Arena::revoke(Claim& claim) {
-  claim.is_whole = false;
-  if (claim.transfer == kNone) return;
-  solver_.add(fabric_.loads(claim.footprint), claim.cap, std::exchange(claim.transfer, kNone));
-}
-
-bool Arena::renew(std::uint32_t id) {
+bool Arena::renew(std::uint32_t id, std::vector<std::uint32_t>& met) {
   Claim& claim = claims_[id];
   bool is_idle = true;
   for (const Load& load : fabric_.loads(claim.footprint)) {
     const std::uint32_t last = std::exchange(claim_of_resource_[index_of(load.resource)], id);
     if (last == kNone) continue;
-    revoke(claims_[last]);
-    is_idle = is_idle && !solver_.is_used(load.resource);
+    Claim& other = claims_[last];
+    other.is_whole = false;
+    is_idle = is_idle && other.transfer == kNone && !shared_.is_used(load.resource);
+    if (other.transfer != kNone) met.push_back(std::exchange(other.transfer, kNone));
   }
   claim.is_whole = is_idle;
   return is_idle;

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "astra_core/engine/fabric.hpp"
 #include "backends/flow/id_map.hpp"
-#include "backends/flow/max_min.hpp"
+#include "backends/flow/shared_flows.hpp"
 
 namespace astra {
 
@@ -21,30 +20,25 @@ class Arena {
       : fabric_{fabric},
         claim_of_footprint_{fabric.footprint_count()},
         claim_of_resource_{size32(fabric.resources())},
-        solver_{fabric.resources()} {}
+        shared_{fabric.resources()} {}
 
-  /// If the transfer is alone on its resources, gives its claim. If not, gives `kNone`, and the
-  /// next solve has a flow tagged `transfer` for it, and one for each transfer that was alone until
-  /// now.
-  [[nodiscard]] std::uint32_t enter(std::uint32_t transfer, FootprintId footprint, Bandwidth cap) {
+  /// If the transfer is alone on its resources, gives its claim. If not, gives `kNone`, and appends
+  /// to `met` the transfers there that were alone until now. The caller adds all to `shared()`.
+  [[nodiscard]] std::uint32_t enter(std::uint32_t transfer, FootprintId footprint,
+                                    std::vector<std::uint32_t>& met) {
     std::uint32_t& id = claim_of_footprint_[index_of(footprint)];
     if (id == kNone) {
       id = size32(claims_);
       claims_.push_back({.footprint = footprint});
     }
     Claim& claim = claims_[id];
-    if ((!claim.is_whole || claim.transfer != kNone) && !renew(id)) {
-      solver_.add(fabric_.loads(footprint), cap, transfer);
-      return kNone;
-    }
+    if ((!claim.is_whole || claim.transfer != kNone) && !renew(id, met)) return kNone;
     claim.transfer = transfer;
-    claim.cap = cap;
     return id;
   }
 
   void leave_alone(std::uint32_t claim) { claims_[claim].transfer = kNone; }
-  void leave_shared(std::uint32_t flow) { solver_.remove(flow); }
-  [[nodiscard]] std::span<const MaxMinSolver::Change> solve() { return solver_.solve(); }
+  [[nodiscard]] SharedFlows& shared() { return shared_; }
 
   /// A measure of its memory, in table entries.
   [[nodiscard]] std::size_t size() const {
@@ -53,22 +47,19 @@ class Arena {
 
  private:
   struct Claim {
-    Bandwidth cap;
     FootprintId footprint{};
     std::uint32_t transfer = kNone;  ///< The one that is alone on the footprint now.
     bool is_whole = false;  ///< No other transfer has been on its resources since it took them.
   };
 
   /// Claims the footprint's resources, and says whether they were all idle.
-  bool renew(std::uint32_t id);
-  /// Hands the transfer that is alone there, if there is one, to the solver.
-  void revoke(Claim& claim);
+  bool renew(std::uint32_t id, std::vector<std::uint32_t>& met);
 
   const Fabric& fabric_;
   IdMap claim_of_footprint_;
   IdMap claim_of_resource_;
   std::vector<Claim> claims_;
-  MaxMinSolver solver_;
+  SharedFlows shared_;
 };
 
 }  // namespace astra

@@ -53,13 +53,30 @@ inline void FlowNetwork::note_unsolved(std::uint32_t group) {
   if (!std::exchange(groups_[group].is_unsolved, true)) unsolved_.push_back(group);
 }
 
+inline void FlowNetwork::share(Arena& arena, std::uint32_t slot) {
+  Active& transfer = transfers_[slot];
+  transfer.claim = kNone;
+  transfer.is_shared = true;
+  auto bytes = static_cast<double>(transfer.size.count);
+  if (now_ > transfer.start) {
+    bytes -= rate_alone(transfer) * static_cast<double>((now_ - transfer.start).count()) / 1e12;
+  }
+  arena.shared().add(fabric_.loads(transfer.footprint), transfer.cap,
+                     {slot, bytes, transfer.earliest});
+}
+
 void FlowNetwork::enter_arena(std::uint32_t group, std::uint32_t slot) {
   std::unique_ptr<Arena>& arena = groups_[group].arena;
   if (!arena) arena = std::make_unique<Arena>(fabric_);
   Active& transfer = transfers_[slot];
   const std::size_t size_before = arena->size();
-  transfer.claim = arena->enter(slot, transfer.footprint, transfer.cap);
-  if (transfer.claim == kNone) note_unsolved(group);
+  transfer.claim = arena->enter(slot, transfer.footprint, met_);
+  if (transfer.claim == kNone) {
+    for (const std::uint32_t other : met_) share(*arena, other);
+    met_.clear();
+    share(*arena, slot);
+    note_unsolved(group);
+  }
   arena_growth_ += arena->size() - size_before;
   if (arena_growth_ > arena_allowance_) drop_idle_arenas();
 }
@@ -86,8 +103,8 @@ void FlowNetwork::start(Time now, const Transfer& transfer) {
             .cap = transfer.rate_cap,
             .lag = checked_sum(fabric_.latency(transfer.footprint), transfer.delay),
             .earliest = checked_sum(now, time),
-            .since = now,
-            .bytes_left = static_cast<double>(transfer.size.count)};
+            .start = now,
+            .size = transfer.size};
 
   const std::uint32_t number = group_of(transfer.id);
   if (number >= groups_.size()) groups_.resize(std::size_t{number} + 1);
@@ -100,30 +117,18 @@ void FlowNetwork::start(Time now, const Transfer& transfer) {
   } else {
     if (group.sole != kNone) enter_arena(number, std::exchange(group.sole, kNone));
     enter_arena(number, slot);
-    if (active.claim == kNone) return;
+    if (active.is_shared) return;
   }
   lone_finishes_.push(active.earliest, slot);
-}
-
-inline void FlowNetwork::set_rate(const MaxMinSolver::Change& change) {
-  Active& transfer = transfers_[change.tag];
-  if (transfer.flow == kNone) transfer.rate = rate_alone(transfer);
-  transfer.flow = change.flow;
-  transfer.bytes_left -=
-      transfer.rate * static_cast<double>((now_ - transfer.since).count()) / 1e12;
-  transfer.since = now_;
-  transfer.rate = change.rate;
-  // A finish past the end of time is no error yet, since the rate may still rise.
-  const Time time =
-      std::min(whole_picoseconds(transfer.bytes_left * 1e12 / change.rate), Time::max() - now_);
-  shared_finishes_.set(change.tag, std::max(now_ + time, transfer.earliest));
 }
 
 inline void FlowNetwork::update_rates() {
   for (const std::uint32_t number : unsolved_) {
     Group& group = groups_[number];
     group.is_unsolved = false;
-    for (const MaxMinSolver::Change& change : group.arena->solve()) set_rate(change);
+    SharedFlows& shared = group.arena->shared();
+    shared.update(now_);
+    if (!shared.empty()) shared_finishes_.set(number, shared.next_finish());
   }
   unsolved_.clear();
 }
@@ -141,10 +146,7 @@ inline void FlowNetwork::finish(std::uint32_t slot) {
   const Active& transfer = transfers_[slot];
   Group& group = groups_[group_of(transfer.id)];
   --group.active;
-  if (transfer.flow != kNone) {
-    group.arena->leave_shared(transfer.flow);
-    note_unsolved(group_of(transfer.id));
-  } else if (transfer.claim != kNone) {
+  if (transfer.claim != kNone) {
     group.arena->leave_alone(transfer.claim);
   } else if (group.sole == slot) {
     group.sole = kNone;
@@ -162,11 +164,15 @@ Progress FlowNetwork::advance_to(Time now) {
   if (!lone_finishes_.empty() && lone_finishes_.next_time() == now) {
     lone_finishes_.pop_instant(due_);
     for (const std::uint32_t slot : due_) {
-      if (transfers_[slot].flow == kNone) finish(slot);
+      if (!transfers_[slot].is_shared) finish(slot);
     }
   }
   while (!shared_finishes_.empty() && shared_finishes_.next_time() == now) {
-    finish(shared_finishes_.pop());
+    const std::uint32_t group = shared_finishes_.pop();
+    due_.clear();
+    groups_[group].arena->shared().end_due(due_);
+    note_unsolved(group);
+    for (const std::uint32_t slot : due_) finish(slot);
   }
   return {sent_, arrivals_};
 }

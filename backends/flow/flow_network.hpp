@@ -16,7 +16,7 @@ namespace astra {
 /// Transfers as fluids that share resources max-min fairly.
 ///
 /// A transfer is first timed as if alone, in integers. Only if it meets another does it get a rate
-/// from a solver, and then its progress is worked out only when that rate changes.
+/// from a solver.
 class FlowNetwork final : public Network {
  public:
   enum class Sharing : std::uint8_t { among_all, within_owner };
@@ -41,13 +41,12 @@ class FlowNetwork final : public Network {
     TransferId id;
     FootprintId footprint{};
     std::uint32_t claim = kNone;  ///< In its arena, while it is alone there.
-    std::uint32_t flow = kNone;   ///< In its arena's solver, once it has met another.
+    bool is_shared = false;       ///< It has met another.
     Bandwidth cap;
     Time lag{};       ///< From its last byte to its arrival.
     Time earliest{};  ///< When its last byte would leave if it stayed alone.
-    Time since{};
-    double bytes_left = 0;  ///< At `since`.
-    double rate = 0;        ///< Bytes a second, from `since` on. Not set while it is alone.
+    Time start{};
+    Bytes size;
   };
   /// Transfers that share resources with one another.
   struct Group {
@@ -64,10 +63,10 @@ class FlowNetwork final : public Network {
   [[nodiscard]] Time time_alone(FootprintId footprint, Bytes size);
   [[nodiscard]] double rate_alone(const Active& transfer) const;
   void enter_arena(std::uint32_t group, std::uint32_t slot);
+  void share(Arena& arena, std::uint32_t slot);
   void drop_idle_arenas();
   void note_unsolved(std::uint32_t group);
   void update_rates();
-  void set_rate(const MaxMinSolver::Change& change);
   void finish(std::uint32_t slot);
 
   std::optional<Fabric> essential_;
@@ -83,8 +82,9 @@ class FlowNetwork final : public Network {
 
   /// A transfer that meets another leaves its entry here, which comes up no later than its finish.
   EventQueue<std::uint32_t> lone_finishes_;
-  FinishHeap<> shared_finishes_;
+  FinishHeap<> shared_finishes_;  ///< The first of each group.
 
+  std::vector<std::uint32_t> met_;
   std::vector<std::uint32_t> due_;
   std::vector<TransferId> sent_;
   std::vector<Arrival> arrivals_;

@@ -5,103 +5,57 @@
 #include <vector>
 
 #include "astra_core/engine/fabric.hpp"
-#include "backends/flow/id_map.hpp"
+#include "backends/flow/cohorts.hpp"
+#include "backends/flow/finish_heap.hpp"
 
 namespace astra {
 
 /// Keeps the rates of a changing set of flows max-min fair. It knows nothing of time or sizes.
 ///
 /// A flow at rate r takes weight * r of each of its resources. Rates are fair if and only if every
-/// flow is at its cap or has a bottleneck: a full resource on which no flow is faster. A solve
-/// refills a working set while the other flows are held, widens the set by the flows that this
-/// leaves without a bottleneck, and repeats. It refills everything once that is cheaper.
+/// flow is at its cap or has a bottleneck: a full resource on which no flow is faster. Flows with
+/// the same bottleneck have the same rate, so the solver works on such cohorts and not on flows.
+///
+/// A solve is progressive filling that visits only the links whose load has changed, lowest rate
+/// first. Each gives its cohort the rate that fills it, and takes over any flow that is faster.
+/// What that changes lies at higher rates, so all below the rate at hand is final.
 class MaxMinSolver {
  public:
-  struct Change {
-    std::uint32_t flow;
-    std::uint32_t tag;
-    double rate;  ///< Bytes a second. Infinite for a flow with no load and no cap.
-  };
-
   /// The resources must outlive the solver. It holds state only for those in use.
-  explicit MaxMinSolver(std::span<const Resource> resources);
+  explicit MaxMinSolver(std::span<const Resource> resources) : cohorts_{resources} {}
 
-  /// Gives the flow's id. `loads` name each resource once; a `cap` of zero is none; `tag` is the
-  /// caller's own name for the flow.
-  std::uint32_t add(std::span<const Load> loads, Bandwidth cap, std::uint32_t tag);
-  void remove(std::uint32_t flow);
-  [[nodiscard]] bool is_used(ResourceId resource) {
-    return load_count_ > 0 && link_of_[index_of(resource)] != kNone;
-  }
+  /// Gives the flow's id. `loads` name each resource once, and a `cap` of zero is none. A flow must
+  /// have a load or a cap.
+  std::uint32_t add(std::span<const Load> loads, Bandwidth cap);
+  /// Of a flow that a solve has seen.
+  void remove(std::uint32_t flow) { cohorts_.remove_flow(flow); }
+  [[nodiscard]] bool is_used(ResourceId resource) { return cohorts_.is_used(resource); }
 
-  /// The new flows, and those whose rate has moved. Valid until the next solve.
-  [[nodiscard]] std::span<const Change> solve();
+  /// Valid until the next solve. Either list may name one twice, and a cohort that has since ended.
+  struct Changes {
+    std::span<const std::uint32_t> flows;    ///< They are new, or may be in another cohort.
+    std::span<const std::uint32_t> cohorts;  ///< They are new, or may have another rate.
+  };
+  Changes solve();
+
+  /// Cohorts have small numbers, which are reused.
+  [[nodiscard]] std::uint32_t cohort_of(std::uint32_t flow) const { return cohorts_.of(flow); }
+  /// In bytes a second.
+  [[nodiscard]] double cohort_rate(std::uint32_t cohort) const { return cohorts_.rate(cohort); }
+  [[nodiscard]] double rate(std::uint32_t flow) const { return cohort_rate(cohort_of(flow)); }
 
  private:
-  enum class State : std::uint8_t {
-    absent,
-    held,     ///< Outside the working set.
-    rising,   ///< In it, and still being filled.
-    stopped,  ///< In it, with a rate.
-  };
-  struct Use {
-    std::uint32_t link;
-    double weight;
-  };
-  struct Flow {
-    std::vector<Use> uses;
-    double rate = 0;
-    double reported = 0;
-    double cap = 0;
-    std::uint32_t bottleneck = kNone;  ///< None if its cap holds it.
-    std::uint32_t tag = 0;
-  };
-  /// A resource while it has flows.
-  struct Link {
-    double spare = 0;  ///< Capacity that no flow takes.
-    double rising_weight = 0;
-    std::uint32_t rising = 0;   ///< Its flows that are still being filled.
-    std::uint32_t working = 0;  ///< Its flows in the working set.
-    double capacity = 0;
-    double weight = 0;
-    std::uint32_t count = 0;
-    ResourceId resource{};
-    std::vector<std::uint32_t> flows;  ///< Keeps removed ones until the next solve.
-  };
-  /// The rate at which the rising flows meet a link's capacity or one flow's cap. Stopping other
-  /// flows only raises it, so a stale entry is a lower bound.
-  struct Ceiling {
-    double rate;
-    std::uint32_t link;
-    std::uint32_t flow;
-  };
+  void place(std::uint32_t flow);
+  void queue_disturbed_links();
+  [[nodiscard]] double filling_rate(std::uint32_t link);
+  void fill(std::uint32_t link, double rate);
 
-  std::uint32_t open_link(ResourceId resource);
-  void forget_removed_flows();
-  void enlist(std::uint32_t flow);
-  [[nodiscard]] bool repair();
-  [[nodiscard]] std::size_t release_working_set();
-  void release_everything();
-  void fill();
-  void rebuild_ceilings();
-  void stop(std::uint32_t flow, double rate, std::uint32_t bottleneck);
-  void enlist_wronged_flows(std::uint32_t link);
-
-  std::span<const Resource> resources_;
-  IdMap link_of_;
-  std::vector<Link> links_;
-  std::vector<Flow> flows_;
-  std::vector<State> states_;  ///< Apart from the flows, since scans look at little else.
-  std::vector<std::uint32_t> free_links_;
-  std::vector<std::uint32_t> free_flows_;
-  std::size_t load_count_ = 0;
-
-  std::vector<std::uint32_t> removed_;   ///< Their ids are free after the next solve.
-  std::vector<std::uint32_t> loosened_;  ///< Links that have lost a flow.
-  std::vector<std::uint32_t> working_;
-  std::vector<std::uint32_t> touched_;  ///< The links of the working set.
-  std::vector<Ceiling> ceilings_;       ///< A heap, lowest first.
-  std::vector<Change> changes_;
+  Cohorts cohorts_;
+  std::vector<std::uint32_t> unplaced_;
+  FinishHeap<double> queue_;  ///< Links, each under a rate below which it changes nothing.
+  std::vector<std::uint32_t> faster_;
+  std::vector<std::uint32_t> moved_flows_;
+  std::vector<std::uint32_t> changed_cohorts_;
 };
 
 }  // namespace astra

@@ -16,7 +16,6 @@ namespace {
 using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::Pair;
 
 /// Two senders and one receiver on a switch, at 100 GB/s.
 struct Incast {
@@ -202,24 +201,39 @@ TEST(MaxMinSolver, RaisesAFlowThatAnotherWouldOvertakeOnItsBottleneck) {
   constexpr Load kElsewhere{ResourceId{3}};
   const std::vector<Resource> resources{{90_GBps}, {60_GBps}, {50_GBps}, {1_GBps}};
   MaxMinSolver solver{resources};
-  const auto add = [&](const std::vector<Load>& loads, std::uint32_t tag) {
-    return solver.add(loads, {}, tag);
+  const auto add = [&](const std::vector<Load>& loads) { return solver.add(loads, {}); };
+  const std::uint32_t bystander = add({kElsewhere});
+  const std::uint32_t a = add({kLeft, kMiddle});
+  const std::uint32_t b = add({kMiddle});
+  const std::uint32_t c = add({kMiddle, kRight});
+  const std::vector leaving{add({kLeft}), add({kRight})};
+  const auto rates = [&] {
+    return std::vector{solver.rate(a) / 1e9, solver.rate(b) / 1e9, solver.rate(c) / 1e9};
   };
-  // So many bystanders make a local repair the cheaper way.
-  for (int count = 0; count < 100; ++count) add({kElsewhere}, '-');
-  add({kLeft, kMiddle}, 'a');
-  add({kMiddle}, 'b');
-  add({kMiddle, kRight}, 'c');
-  const std::vector leaving{add({kLeft}, '-'), add({kRight}, '-')};
-  ASSERT_EQ(solver.solve().size(), 105);
+  solver.solve();
+  EXPECT_THAT(rates(), ElementsAre(30, 35, 25));
 
-  // The rates of a, b and c were 30, 35 and 25. Now c could take all that a gives up, and pass b.
+  // Now c could take all that a gives up, and pass b.
   for (const std::uint32_t flow : leaving) solver.remove(flow);
-  add({{kLeft.resource, 3}}, 'd');
-  std::map<char, double> moved;
-  for (const MaxMinSolver::Change& change : solver.solve())
-    moved[static_cast<char>(change.tag)] = change.rate / 1e9;
-  EXPECT_THAT(moved, ElementsAre(Pair('a', 15), Pair('b', 37.5), Pair('c', 37.5), Pair('d', 15)));
+  add({{kLeft.resource, 3}});
+  const MaxMinSolver::Changes changes = solver.solve();
+  EXPECT_THAT(rates(), ElementsAre(15, 37.5, 37.5));
+  EXPECT_EQ(std::ranges::count(changes.cohorts, solver.cohort_of(bystander)), 0);
+}
+
+TEST(MaxMinSolver, VisitsNoFlowWhenOnlyTheRateOfItsBottleneckMoves) {
+  const std::vector<Resource> resources(1001, {100_GBps});
+  MaxMinSolver solver{resources};
+  std::vector<std::uint32_t> flows;
+  for (std::uint32_t own = 1; own <= 1000; ++own) {
+    flows.push_back(solver.add(std::vector<Load>{{ResourceId{own}}, {ResourceId{0}}}, {}));
+  }
+  solver.solve();
+  solver.remove(flows.back());
+  const MaxMinSolver::Changes changes = solver.solve();
+  EXPECT_EQ(changes.flows.size(), 0);
+  EXPECT_EQ(changes.cohorts.size(), 1);
+  EXPECT_DOUBLE_EQ(solver.rate(flows.front()), 100e9 / 999);
 }
 
 }  // namespace

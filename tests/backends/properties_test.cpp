@@ -135,28 +135,32 @@ std::vector<double> plain_finishes(const Fabric& fabric, const std::vector<Strea
 
 TEST(MaxMinSolver, GivesProgressiveFillingsRatesAfterAnyChanges) {
   EXPECT_TRUE(rc::check([] {
-    // Sparse cases are repaired locally, and dense ones refilled whole.
     const Fabric fabric = random_fabric(pick(1, 80), 60, true);
     MaxMinSolver solver{fabric.resources()};
     std::vector<Stream> streams;
     std::vector<std::uint32_t> flows;
+    std::map<std::uint32_t, std::uint32_t> cohorts;
     std::map<std::uint32_t, double> rates;
     for (int round = 0; round < 12; ++round) {
-      for (std::uint32_t left = round == 0 ? 50 : pick(0, 2); left > 0; --left) {
-        streams.push_back(random_stream(fabric));
-        flows.push_back(solver.add(fabric.loads(streams.back().footprint), streams.back().cap, 0));
-      }
-      for (std::uint32_t left = pick(0, 2); left > 0; --left) {
+      for (std::uint32_t left = round == 0 ? 0 : pick(0, 3); left > 0; --left) {
         const std::uint32_t gone = pick(0, size32(flows) - 1);
         solver.remove(flows[gone]);
         flows.erase(flows.begin() + gone);
         streams.erase(streams.begin() + gone);
       }
-      for (const MaxMinSolver::Change& change : solver.solve()) rates[change.flow] = change.rate;
+      for (std::uint32_t left = round == 0 ? 50 : pick(0, 2); left > 0; --left) {
+        streams.push_back(random_stream(fabric));
+        flows.push_back(solver.add(fabric.loads(streams.back().footprint), streams.back().cap));
+      }
+      // Only what the solver reports is believed.
+      const MaxMinSolver::Changes changes = solver.solve();
+      for (const std::uint32_t flow : changes.flows) cohorts[flow] = solver.cohort_of(flow);
+      for (const std::uint32_t cohort : changes.cohorts) rates[cohort] = solver.cohort_rate(cohort);
       const std::vector<double> expected = plain_rates(fabric, streams);
       double worst = 0;
       for (std::size_t index = 0; index < flows.size(); ++index) {
-        worst = std::max(worst, std::abs((rates.at(flows[index]) / expected[index]) - 1));
+        worst =
+            std::max(worst, std::abs((rates.at(cohorts.at(flows[index])) / expected[index]) - 1));
       }
       RC_ASSERT(worst < 1e-9);
     }

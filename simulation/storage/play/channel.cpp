@@ -131,10 +131,11 @@ void Channel::ask_solver() {
     Class& group = classes_[number];
     const std::array loads{Load{ResourceId{0}, static_cast<double>(group.streams)},
                            Load{ResourceId{++resource}, static_cast<double>(number)}};
-    group.flow = solver_.add(loads, limits_.stream, number);
+    group.flow = solver_.add(loads, limits_.stream);
   }
-  for (const MaxMinSolver::Change& change : solver_.solve()) {
-    classes_[change.tag].rate = change.rate;
+  solver_.solve();
+  for (const std::uint32_t number : busy_) {
+    classes_[number].rate = solver_.rate(classes_[number].flow);
   }
   for (const std::uint32_t number : busy_) solver_.remove(classes_[number].flow);
 }
