@@ -32,7 +32,7 @@ void check_all_pairs(std::uint32_t members) {
                    fmt::format("a phase in which all pairs of {} ranks exchange data passes the "
                                "limit of {}",
                                format_count(members), format_count(kMaxAllPairsMembers)),
-                   "use a smaller group, or a network whose dimensions are each below the limit"};
+                   "use a smaller group, or --algorithm direct or nccl at --grain phases"};
 }
 
 /// Runs data that spreads out backwards, so that it comes together.
@@ -112,20 +112,19 @@ RoundList direct(const PatternUse& use, std::uint32_t senders, bool receivers_bl
           }};
 }
 
-/// Pairs exchange all that they hold. Where the count is not a power of two, Bruck's rotation
-/// does the same in as few rounds and bytes.
+/// Members pass on all that they hold, over half the distance in each round, so that the longest
+/// messages go the shortest way. Where the count is a power of two they do so in pairs. Otherwise
+/// each block goes down a binomial tree of its own, in as few rounds and bytes.
 RoundList doubling_all_gather(std::uint32_t members) {
   return {doublings(members), [=](std::uint32_t index) {
             Round round{std::vector<Message>(members)};
-            const std::uint32_t held = 1U << index;
-            const std::uint32_t period = members / held;
+            const std::int64_t distance = std::bit_floor(members - 1) >> index;
+            const std::int64_t held = (members + distance - 1) / (2 * distance);
             const bool pairs = std::has_single_bit(members);
             for (std::uint32_t from = 0; from < members; ++from) {
-              round.messages[from] =
-                  pairs ? Message{from, from ^ (period / 2), {from & (period - 1), held, period}}
-                        : Message{from,
-                                  (from + members - held) % members,
-                                  {from, std::min(held, members - held)}};
+              const auto to =
+                  static_cast<std::uint32_t>(pairs ? from ^ distance : (from + distance) % members);
+              round.messages[from] = {from, to, {from, held, -2 * distance}};
             }
             return round;
           }};
@@ -296,10 +295,18 @@ Algorithm suited_to(CollectiveKind kind, Algorithm algorithm) {
 }
 
 bool pipelines(CollectiveKind kind, Pattern pattern) {
-  if (kind == Kind::broadcast || kind == Kind::reduce) {
-    return is_ring(pattern) || pattern == Pattern::tree;
-  }
+  if (sends_whole_buffer(kind)) return is_ring(pattern) || pattern == Pattern::tree;
   return pattern == Pattern::tree && (kind == Kind::all_reduce || kind == Kind::barrier);
+}
+
+std::vector<bool> all_pairs_rounds(const PatternUse& use) {
+  const std::uint32_t window = use.algorithm.window;
+  if (!is_direct(use.algorithm.pattern) || use.runs || has_root(use.kind) ||
+      (window != 0 && window < use.members - 1)) {
+    return {};
+  }
+  if (use.kind == Kind::all_reduce || use.kind == Kind::barrier) return {true, false};
+  return {use.kind == Kind::reduce_scatter};
 }
 
 double link_load(const PatternUse& use) {
@@ -311,8 +318,7 @@ double link_load(const PatternUse& use) {
 
 Rounds expand(const PatternUse& use) {
   const Pattern pattern = use.algorithm.pattern;
-  const bool owns_blocks = use.kind != Kind::broadcast && use.kind != Kind::reduce &&
-                           pattern != Pattern::tree && !use.runs;
+  const bool owns_blocks = !sends_whole_buffer(use.kind) && pattern != Pattern::tree && !use.runs;
   Rounds result{use.members, owns_blocks ? use.members : use.segments, has_root(use.kind),
                 generate(use)};
   if (use.segments > 1) result.rounds = segmented(result.rounds, use.segments);

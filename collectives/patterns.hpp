@@ -68,6 +68,16 @@ struct PatternUse {
 /// The pattern passes the whole buffer from member to member, so that it gains from segments.
 [[nodiscard]] bool pipelines(CollectiveKind kind, Pattern pattern);
 
+/// A broadcast or a reduce, in which no member has only a share of the buffer.
+[[nodiscard]] constexpr bool sends_whole_buffer(CollectiveKind kind) {
+  return kind == CollectiveKind::broadcast || kind == CollectiveKind::reduce;
+}
+
+/// If each round of the pattern is one block from every member to every other, an entry for each
+/// round that says whether its receivers reduce. Empty for other patterns. It lists no messages,
+/// and so has no limit on the members.
+[[nodiscard]] std::vector<bool> all_pairs_rounds(const PatternUse& use);
+
 /// What a member's links carry for each byte of the pattern's messages. It is 1 unless a switch
 /// merges them: an all-reduce of S then puts (1 + 1/p) S on each, and not 2 (1 - 1/p) S.
 [[nodiscard]] double link_load(const PatternUse& use);

@@ -1,29 +1,51 @@
 #pragma once
 
-#include <array>
 #include <map>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "astra_core/warnings.hpp"
-#include "collectives/estimate.hpp"
 #include "collectives/layout.hpp"
 #include "collectives/nccl/model.hpp"
 #include "collectives/schedule.hpp"
 
 namespace astra {
 
-/// How a group's members are arranged for a kind of collective.
+struct Splits;
+
+namespace synthesis {
+struct Script;
+}
+
+/// A collective as a program asks for it.
+struct CollectiveRequest {
+  CollectiveKind kind{};
+  Bytes size;
+  std::uint32_t root = 0;  ///< A position in the group as listed.
+  /// If given, the members meet and then take this time, and the network carries nothing.
+  std::optional<Time> recorded;
+  const Splits* splits = nullptr;  ///< Of an uneven all-to-all, as shares of `size`.
+  friend auto operator<=>(const CollectiveRequest&, const CollectiveRequest&) = default;
+};
+
+/// How a group's members are arranged for a collective.
 enum class Arrangement : std::uint8_t {
-  hierarchical,
-  ring,      ///< One phase, in an order that suits the network.
-  listed,    ///< One phase, in the group's own order.
-  subgroup,  ///< The same, under the policy's rules for flat subgroups.
-  custom,    ///< The same, with imported steps.
-  nccl,      ///< In the order of a ring, from which NCCL's model makes its own.
+  hierarchical,  ///< A phase for each dimension.
+  ring,          ///< One phase, in an order that suits the network.
+  listed,        ///< One phase, in the group's own order.
+  subgroup,      ///< The same, under the policy's rules for flat subgroups.
+  nic_rings,     ///< Rings side by side, each of which enters the nodes at another NIC.
+  nccl,          ///< In the order of a ring, from which NCCL's model makes its own.
+};
+
+/// One way to run a collective. A candidate has only the first two members.
+struct Decision {
+  Arrangement arrangement{};
+  const synthesis::Script* script = nullptr;  ///< Explicit steps, in place of any algorithm.
+  Choice choice;
+  nccl::Selection selection;
 };
 
 struct PlannedCollective {
@@ -32,57 +54,60 @@ struct PlannedCollective {
   std::uint32_t chunks = 1;
 };
 
-/// Turns the user's policy into a schedule for each collective, and settles what it leaves open.
+/// Lists the ways in which the user's policy lets a collective run, and makes the schedule of any
+/// of them. It compares none: that takes the engine, and is done in `simulation/cost`.
 class Planner {
  public:
-  /// Reads and checks the policy's custom collectives. Without a model of NCCL, `auto` chooses in
-  /// its place.
-  Planner(const Topology& topology, const CollectivePolicy& policy, Warnings& warnings,
-          nccl::Model* nccl = nullptr);
+  /// `lists_pairs` says that a phase among all pairs costs work for each pair, as it does when
+  /// messages are played or hashed one by one.
+  Planner(const Topology& topology, const CollectivePolicy& policy, nccl::Model& nccl,
+          bool lists_pairs, Warnings& warnings);
 
-  /// `listed` says that the user listed the group, and that it leaves out some of the job's ranks.
-  [[nodiscard]] Arrangement arrangement(CollectiveKind kind, std::uint32_t members, bool listed);
+  [[nodiscard]] const CollectivePolicy& policy() const { return policy_; }
+
+  /// The simplest first. `listed` says that the user listed the group, and that it leaves out some
+  /// of the job's ranks. `script` is the group's explicit schedule, if it has one.
+  [[nodiscard]] std::vector<Decision> candidates(CollectiveKind kind, std::uint32_t members,
+                                                 bool listed,
+                                                 const synthesis::Script* script) const;
+  /// Whether phases by dimension leave NICs idle that rings through each would use.
+  [[nodiscard]] bool leaves_nics_idle(CollectiveKind kind, const Layout& hierarchical) const;
+  /// Those that one side may run, the simplest first.
+  [[nodiscard]] std::vector<Algorithm> algorithms(CollectiveKind kind, Arrangement arrangement,
+                                                  const Layout& layout, std::uint32_t side) const;
+  /// These sides in so many chunks, with all else as the policy has it.
+  [[nodiscard]] Choice choice(CollectiveKind kind, Arrangement arrangement,
+                              std::vector<Choice::Side> sides, std::uint32_t chunks) const;
+  [[nodiscard]] nccl::Selection nccl_selection(const CollectiveRequest& request,
+                                               const Layout& layout);
+
   [[nodiscard]] Layout layout(Arrangement arrangement, std::span<const NpuId> npus) const;
-
-  /// Groups with the same number are given the same plans.
+  /// Groups with the same number have the same links.
   [[nodiscard]] std::uint32_t shape(Arrangement arrangement, const Layout& layout);
 
-  /// `root` is a member of the layout's grid.
-  [[nodiscard]] PlannedCollective plan(CollectiveKind kind, Bytes size, std::uint32_t root,
-                                       Arrangement arrangement, const Layout& layout);
+  [[nodiscard]] Schedule schedule(const CollectiveRequest& request, const Decision& decision,
+                                  const Layout& layout);
+  /// The schedule with its description, for a collective that is to run.
+  [[nodiscard]] PlannedCollective plan(const CollectiveRequest& request, const Decision& decision,
+                                       const Layout& layout);
 
  private:
-  struct Request;
-  struct SideCost {
-    Choice::Side side;
-    double seconds = 0;
-  };
-
-  [[nodiscard]] bool asks_only_for(CollectiveKind kind, Pattern pattern) const;
-  void warn_of_conventions(const Request& request, const Schedule& schedule);
-  [[nodiscard]] Algorithm asked_for(const Request& request, std::uint32_t side) const;
-  [[nodiscard]] bool switch_can_reduce(const Request& request, std::uint32_t side) const;
-  [[nodiscard]] std::vector<Algorithm> choices_for(const Request& request,
-                                                   std::uint32_t side) const;
-  [[nodiscard]] const Estimate& estimate_for(const Request& request, std::uint32_t side,
-                                             CollectiveKind kind, Algorithm algorithm);
-  [[nodiscard]] SideCost cost_of(const Request& request, std::uint32_t side, Algorithm algorithm,
-                                 std::uint32_t chunks);
-  [[nodiscard]] std::pair<Choice, double> best_with(const Request& request, std::uint32_t chunks);
-  /// With its estimated time, in seconds.
-  [[nodiscard]] std::pair<Choice, double> choose(const Request& request);
-  [[nodiscard]] std::optional<PlannedCollective> faster_rings(const Request& request,
-                                                              std::uint32_t root, double seconds);
+  [[nodiscard]] bool is_automatic(CollectiveKind kind) const;
+  [[nodiscard]] bool can_join_all_pairs(std::uint32_t members) const;
+  [[nodiscard]] Algorithm asked_for(CollectiveKind kind, Arrangement arrangement,
+                                    std::uint32_t axis) const;
+  [[nodiscard]] std::string describe(const Layout& layout, const Schedule& schedule) const;
+  void warn_of_conventions(CollectiveKind kind, Arrangement arrangement);
 
   const Topology& topology_;
   const CollectivePolicy& policy_;
+  nccl::Model& nccl_;
+  bool lists_pairs_;
   Warnings& warnings_;
-  nccl::Model* nccl_;
-  std::array<std::shared_ptr<const StepGraph>, kCollectiveKinds.size()> custom_;
   std::map<std::vector<std::uint32_t>, std::uint32_t> shapes_;
-  std::map<std::vector<NpuId>, nccl::Communicator> communicators_;
-  /// By the NPUs of a line.
-  std::map<std::vector<NpuId>, std::map<std::pair<CollectiveKind, Algorithm>, Estimate>> estimates_;
 };
+
+/// How many members lie in each node that the layout enters, in its order.
+[[nodiscard]] std::vector<std::uint32_t> node_sizes(const Topology& topology, const Layout& layout);
 
 }  // namespace astra

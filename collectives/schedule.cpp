@@ -54,25 +54,14 @@ std::uint32_t intern(std::vector<Phase>& phases, const Phase& phase) {
   return size32(phases) - 1;
 }
 
-}  // namespace
+/// What one chunk does along one side. Its size is that of the chunk over `divisor`.
+struct Leg {
+  CollectiveKind kind;
+  std::uint32_t side;
+  std::uint32_t divisor;
+};
 
-std::uint32_t Grid::stride(std::uint32_t side) const {
-  return std::accumulate(sides.begin(), sides.begin() + side, 1U, std::multiplies{});
-}
-
-std::vector<std::uint32_t> Schedule::lines(const Phase& phase) const {
-  const std::uint32_t stride = grid.stride(phase.side);
-  const std::uint32_t span = stride * grid.sides[phase.side];
-  const std::uint32_t members = grid.members();
-  std::vector<std::uint32_t> firsts;
-  for (std::uint32_t above = 0; above < members; above += span) {
-    for (std::uint32_t below = 0; below < stride; ++below) {
-      if (!has_root(kind) || below == root % stride) firsts.push_back(above + below);
-    }
-  }
-  return firsts;
-}
-
+/// A chunk's way through the sides, which it scatters along in the given order.
 std::vector<Leg> legs_of(CollectiveKind kind, const Grid& grid, Hierarchy hierarchy,
                          const std::vector<std::uint32_t>& order) {
   using enum CollectiveKind;
@@ -99,6 +88,41 @@ std::vector<Leg> legs_of(CollectiveKind kind, const Grid& grid, Hierarchy hierar
   }
   if (kind == all_gather || kind == broadcast || kind == scatter) std::ranges::reverse(legs);
   return legs;
+}
+
+}  // namespace
+
+std::uint32_t Grid::stride(std::uint32_t side) const {
+  return std::accumulate(sides.begin(), sides.begin() + side, 1U, std::multiplies{});
+}
+
+std::vector<std::uint32_t> Schedule::lines(const Phase& phase) const {
+  const std::uint32_t stride = grid.stride(phase.side);
+  const std::uint32_t span = stride * grid.sides[phase.side];
+  const std::uint32_t members = grid.members();
+  std::vector<std::uint32_t> firsts;
+  for (std::uint32_t above = 0; above < members; above += span) {
+    for (std::uint32_t below = 0; below < stride; ++below) {
+      if (!has_root(kind) || below == root % stride) firsts.push_back(above + below);
+    }
+  }
+  return firsts;
+}
+
+Time Schedule::reduction_time(const Phase& phase, Bytes traffic, Bandwidth memory) const {
+  const bool in_switch = phase.pattern.algorithm.pattern == Pattern::in_network;
+  return in_switch || transport || memory == Bandwidth{} ? Time{} : traffic / memory;
+}
+
+Schedule only_side(const Schedule& schedule, std::uint32_t side) {
+  Schedule part = schedule;
+  part.phases.clear();
+  for (Lane& lane : part.lanes) {
+    std::erase_if(lane.phases,
+                  [&](std::uint32_t phase) { return schedule.phases[phase].side != side; });
+    for (std::uint32_t& phase : lane.phases) phase = intern(part.phases, schedule.phases[phase]);
+  }
+  return part;
 }
 
 Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid, std::uint32_t root,

@@ -36,6 +36,13 @@ struct Phase {
   /// On a grid of one side: the member at each place of the pattern. Null if they are the same.
   std::shared_ptr<const std::vector<std::uint32_t>> order;
   friend auto operator<=>(const Phase&, const Phase&) = default;
+
+  /// From a line's first member to the member at a place of the pattern.
+  [[nodiscard]] std::uint32_t offset(std::uint32_t stride, std::uint32_t place) const {
+    return order ? (*order)[place] : place * stride;
+  }
+  /// The size of which its messages are shares, once a switch has merged them.
+  [[nodiscard]] Bytes merged_size() const { return scaled_size(size, link_load(pattern)); }
 };
 
 /// A share of the buffer, and the phases that it goes through.
@@ -62,6 +69,9 @@ struct Schedule {
   /// The first member of each line that runs the phase. Data to or from a root is only on the
   /// lines that share the root's place on the sides below.
   [[nodiscard]] std::vector<std::uint32_t> lines(const Phase& phase) const;
+  /// For a member to move `traffic` through a memory of this rate, which is zero if that is free.
+  /// It is free too where a switch reduces, and where a transport's own times cover it.
+  [[nodiscard]] Time reduction_time(const Phase& phase, Bytes traffic, Bandwidth memory) const;
 };
 
 /// What was decided for one collective, by the user or by `auto`.
@@ -80,19 +90,11 @@ struct Choice {
   Time endpoint_delay{};
 };
 
-/// What one chunk does along one side. Its size is that of the chunk over `divisor`.
-struct Leg {
-  CollectiveKind kind;
-  std::uint32_t side;
-  std::uint32_t divisor;
-};
-
-/// A chunk's way through the sides, which it scatters along in the given order.
-[[nodiscard]] std::vector<Leg> legs_of(CollectiveKind kind, const Grid& grid, Hierarchy hierarchy,
-                                       const std::vector<std::uint32_t>& order);
-
 [[nodiscard]] Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid,
                                      std::uint32_t root, const Choice& choice);
+
+/// What a schedule does along one side, without its other phases.
+[[nodiscard]] Schedule only_side(const Schedule& schedule, std::uint32_t side);
 
 /// One phase of explicit steps over all the members.
 [[nodiscard]] Schedule make_schedule(CollectiveKind kind, Bytes size,

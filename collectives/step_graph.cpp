@@ -1,12 +1,8 @@
 #include "collectives/step_graph.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
-#include <tuple>
 #include <utility>
-
-#include <fmt/core.h>
 
 namespace astra {
 namespace {
@@ -52,62 +48,6 @@ StepGraph to_steps(const Rounds& pattern) {
       graph.steps[step(message.from)].sends.push_back(send);
     }
   }
-  graph.order = {size32(graph.steps), edges};
-  return graph;
-}
-
-StepGraph to_steps(const Workload& custom, CollectiveKind kind) {
-  StepGraph graph{size32(custom.ranks), 1, true};
-  std::vector<Dependencies::Edge> edges;
-  struct Ends {
-    std::vector<std::uint32_t> sends;
-    std::vector<std::uint32_t> receives;
-  };
-  std::map<std::tuple<Rank, Rank, std::int64_t, Bytes>, Ends> mail;
-  Bytes sent;
-  for (Rank rank = 0; rank < graph.members; ++rank) {
-    const Program& program = *custom.programs[custom.ranks[rank].program];
-    const std::uint32_t first = size32(graph.steps);
-    graph.steps.resize(first + program.nodes.size(), {.member = rank, .acknowledged = true});
-    for (const std::uint32_t index : program.dependencies.order()) {
-      const Node& node = program.nodes[index];
-      for (const std::uint32_t next : program.dependencies.successors(index)) {
-        edges.push_back({first + index, first + next});
-      }
-      if (node.kind == NodeKind::send) {
-        const Peer& peer = custom.ranks[rank].peers[node.partner];
-        mail[{rank, peer.rank, peer.tag, node.size}].sends.push_back(first + index);
-        sent = sent + node.size;
-      } else if (node.kind == NodeKind::receive) {
-        const Peer& peer = custom.ranks[rank].peers[node.partner];
-        mail[{peer.rank, rank, peer.tag, node.size}].receives.push_back(first + index);
-      } else {
-        graph.steps[first + index].compute = std::max<Time>(node.duration, 1ns);
-      }
-    }
-  }
-  for (const auto& [key, ends] : mail) {
-    const auto& [from, to, tag, size] = key;
-    if (ends.sends.size() != ends.receives.size()) {
-      throw InputError{
-          {custom.source},
-          fmt::format("rank {} sends rank {} {} messages of {} bytes with tag {}, and "
-                      "it receives {}",
-                      from, to, ends.sends.size(), size.count, tag, ends.receives.size()),
-          "give each send of a custom collective a receive of the same size and tag"};
-    }
-    for (std::size_t index = 0; index < ends.sends.size(); ++index) {
-      graph.steps[ends.sends[index]].sends.push_back({ends.receives[index], {0, size.count}});
-    }
-  }
-  if (sent.count == 0 || graph.members < 2) {
-    throw InputError{{custom.source},
-                     "this custom collective sends no data",
-                     "name the prefix of a set of traces with sends and receives"};
-  }
-  // In a ring, all members together send the buffer p - 1 times, and twice that to all-reduce it.
-  const std::int64_t passes = kind == CollectiveKind::all_reduce ? 2 : 1;
-  graph.blocks = share_of(sent, 1, passes * (graph.members - 1)).count;
   graph.order = {size32(graph.steps), edges};
   return graph;
 }

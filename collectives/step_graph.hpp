@@ -6,7 +6,6 @@
 
 #include "astra_core/engine/dependencies.hpp"
 #include "collectives/patterns.hpp"
-#include "workloads/workload.hpp"
 
 namespace astra {
 
@@ -60,9 +59,5 @@ struct StepGraph {
 
 /// A step for each round in which a member has a part.
 [[nodiscard]] StepGraph to_steps(const Rounds& pattern);
-
-/// One of ASTRA-sim's custom collectives. It is taken as written for the size at which the mean
-/// member sends what it would in a ring, so that its messages scale with the size asked for.
-[[nodiscard]] StepGraph to_steps(const Workload& custom, CollectiveKind kind);
 
 }  // namespace astra

@@ -14,8 +14,9 @@ namespace astra {
 /// slices, so that all the schedule's phases are under way at once.
 struct Transport {
   struct Hop {
-    Time delay{};     ///< Follows each message, as its route's latency does.
-    double load = 1;  ///< What a link carries for each byte that is sent.
+    Time delay{};       ///< Follows each message, as its route's latency does.
+    double load = 1;    ///< The link's time that a byte takes: 1 over its efficiency.
+    double merged = 1;  ///< The share of the messages' bytes that is left where a switch merges.
     friend auto operator<=>(const Hop&, const Hop&) = default;
   };
 

@@ -21,37 +21,6 @@ Workload one_collective(CollectiveKind kind, Bytes size, std::uint32_t ranks) {
   return workload;
 }
 
-/// The time that the bytes which must leave the members take on all the links that they have.
-/// Where a switch reduces, each member of an all-reduce need only send its buffer once.
-Time bandwidth_bound(CollectiveKind kind, Bytes size, const std::vector<double>& injection,
-                     bool switch_reduces) {
-  const auto bytes = static_cast<double>(size.count);
-  const auto members = static_cast<double>(injection.size());
-  const double all = std::accumulate(injection.begin(), injection.end(), 0.0);
-  const double weakest = std::ranges::min(injection);
-  const double weakest_leaf = *std::min_element(injection.begin() + 1, injection.end());
-  switch (kind) {
-    case CollectiveKind::all_reduce:
-      return from_seconds((switch_reduces ? members : 2 * (members - 1)) * bytes / all);
-    case CollectiveKind::all_gather:
-      return from_seconds((members - 1) * bytes / all);
-    case CollectiveKind::reduce_scatter:
-    case CollectiveKind::all_to_all:
-      return from_seconds((members - 1) / members * bytes / weakest);
-    case CollectiveKind::broadcast:
-      return from_seconds(bytes / injection[0]);
-    case CollectiveKind::scatter:
-      return from_seconds((members - 1) / members * bytes / injection[0]);
-    case CollectiveKind::reduce:
-      return from_seconds(bytes / weakest_leaf);
-    case CollectiveKind::gather:
-      return from_seconds(bytes / members / weakest_leaf);
-    case CollectiveKind::barrier:
-      break;
-  }
-  return {};
-}
-
 void check_members(std::vector<NpuId> npus, std::uint32_t npu_count) {
   if (npus.size() < 2) {
     throw InputError{
@@ -83,19 +52,48 @@ std::vector<NpuId> collective_members(const Settings& settings, const Topology& 
   return members;
 }
 
+// Where a switch reduces, each member of an all-reduce need only send its buffer once.
+Time injection_bound(const Topology& topology, CollectiveKind kind, Bytes size,
+                     std::span<const NpuId> npus) {
+  std::vector<double> injection;
+  injection.reserve(npus.size());
+  for (const NpuId npu : npus) {
+    injection.push_back(static_cast<double>(topology.injection(npu).bytes_per_second));
+  }
+  const bool switch_reduces = std::ranges::any_of(topology.axes(), &Axis::reduces);
+  const auto bytes = static_cast<double>(size.count);
+  const auto members = static_cast<double>(injection.size());
+  const double all = std::accumulate(injection.begin(), injection.end(), 0.0);
+  const double weakest = std::ranges::min(injection);
+  const double weakest_leaf = *std::min_element(injection.begin() + 1, injection.end());
+  switch (kind) {
+    case CollectiveKind::all_reduce:
+      return from_seconds((switch_reduces ? members : 2 * (members - 1)) * bytes / all);
+    case CollectiveKind::all_gather:
+      return from_seconds((members - 1) * bytes / all);
+    case CollectiveKind::reduce_scatter:
+    case CollectiveKind::all_to_all:
+      return from_seconds((members - 1) / members * bytes / weakest);
+    case CollectiveKind::broadcast:
+      return from_seconds(bytes / injection[0]);
+    case CollectiveKind::scatter:
+      return from_seconds((members - 1) / members * bytes / injection[0]);
+    case CollectiveKind::reduce:
+      return from_seconds(bytes / weakest_leaf);
+    case CollectiveKind::gather:
+      return from_seconds(bytes / members / weakest_leaf);
+    case CollectiveKind::barrier:
+      break;
+  }
+  return {};
+}
+
 CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
                                   std::span<const Bytes> sizes, std::span<const NpuId> npus,
                                   const synthesis::Script* script, const OnProgress& progress) {
   const auto topology = build_topology(settings.cluster.network, settings.seed);
   const Job job;  // A workload's timing and scales have no say in a collective of a given size.
   PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus), script};
-  std::vector<double> injection;
-  injection.reserve(placed.npus.size());
-  for (const NpuId npu : placed.npus) {
-    injection.push_back(static_cast<double>(topology->injection(npu).bytes_per_second));
-  }
-
-  const bool switch_reduces = std::ranges::any_of(topology->axes(), &Axis::reduces);
   CollectiveTimings timings{{}, size32(placed.npus), played_grain(settings), settings.warnings};
   for (const Bytes asked : sizes) {
     progress("sizes", timings.rows.size(), sizes.size());
@@ -105,8 +103,9 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
     Result result = run_jobs(settings, *topology, {&placed, 1});
     const Time time = result.jobs[0].time();
     const double rate = time == Time{} ? 0 : static_cast<double>(size.count) / to_seconds(time);
-    timings.rows.push_back({size, time, rate, rate * bus_factor(kind, timings.members),
-                            bandwidth_bound(kind, size, injection, switch_reduces),
+    timings.rows.push_back({size, time, result.sent_bytes, rate,
+                            rate * bus_factor(kind, timings.members),
+                            injection_bound(*topology, kind, size, placed.npus),
                             result.collectives[0], std::move(result.axes)});
     timings.warnings.add(result.warnings);
   }

@@ -15,6 +15,7 @@ struct Script;
 struct CollectiveTiming {
   Bytes size;
   Time time{};
+  double sent_bytes = 0;           ///< The payload, over all members.
   double algorithm_bandwidth = 0;  ///< Size over time, in bytes a second.
   double bus_bandwidth = 0;        ///< That, times nccl-tests' factor for the kind.
   Time bound{};  ///< No algorithm can be faster, given the members' bandwidth; zero if unknown.
@@ -34,6 +35,11 @@ struct CollectiveTimings {
 [[nodiscard]] std::vector<NpuId> collective_members(const Settings& settings,
                                                     const Topology& topology,
                                                     std::span<const NpuId> npus);
+
+/// The time that the bytes which must leave the members take on all the links that they have. A
+/// root is the first of them.
+[[nodiscard]] Time injection_bound(const Topology& topology, CollectiveKind kind, Bytes size,
+                                   std::span<const NpuId> npus);
 
 /// Times one collective alone among those members, at each size. A `script` takes the place of the
 /// settings' algorithm.

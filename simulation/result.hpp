@@ -43,9 +43,9 @@ struct CollectiveUse {
 /// The traffic along one axis of the network.
 struct AxisUse {
   std::string name;
-  double bytes = 0;             ///< Summed over its links.
+  double bytes = 0;             ///< Of payload, summed over its links.
   std::string busiest_link;     ///< "3 -> s0"; empty if there was no traffic.
-  Time busiest_link_time{};     ///< That link's bytes over its bandwidth.
+  Time busiest_link_time{};     ///< What that link's bytes take, with overheads.
   std::int64_t collisions = 0;  ///< Under ECMP: links that are busier than any is under spraying.
 };
 
@@ -94,6 +94,7 @@ struct Result {
   Backend backend{};
   Grain grain{};  ///< As played: the queueing backend always plays messages.
   std::vector<CollectiveUse> collectives;  ///< Most bytes first.
+  double sent_bytes = 0;                   ///< The payload that the ranks of all jobs send.
   std::vector<AxisUse> axes;
   std::shared_ptr<const NetworkCounters> counters;  ///< Null unless the backend counts.
   Explanation explanation;

@@ -150,7 +150,8 @@ Result run_jobs(const Settings& settings, const Topology& topology, std::span<co
   result.collectives = lowered.collectives;
   std::ranges::stable_sort(result.collectives, std::greater{}, &CollectiveUse::bytes);
   const std::vector<LinkUse> links =
-      link_use(topology, lowered.graph.fabric, lowered.links, lowered.bytes);
+      link_use(topology, lowered.graph.fabric, lowered.links, lowered.bytes, lowered.payload);
+  result.sent_bytes = lowered.sent_bytes;
   result.axes = traffic_of(settings, topology, jobs, links);
 
   std::optional<Folded> folded = try_folding(settings, lowered.graph, result);

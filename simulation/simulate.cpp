@@ -83,7 +83,7 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
   }
   result.network_in_use = placer.network_in_use(settings.cluster.network);
   if (details.what_ifs) {
-    result.explanation.what_ifs = what_ifs(settings, jobs, progress, result.warnings);
+    result.explanation.what_ifs = what_ifs(settings, jobs, result, progress, result.warnings);
   }
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     JobResult& job = result.jobs[index];

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/synthesis/cut_bound.hpp"
 #include "collectives/synthesis/library.hpp"
 #include "simulation/collective_timing.hpp"
 
@@ -100,6 +101,13 @@ Answer synthesize_on(Settings settings, Question question) {
     answer.warnings.add("--unwind changes nothing: links join these NPUs directly");
   }
   answer.made = synthesize(peers, request);
+  std::vector<NpuId> from_root = npus;
+  std::ranges::rotate(from_root, from_root.begin() + request.root);
+  answer.lower_bound = cut_bound(settings.cluster.network, request.kind, request.size, from_root);
+  if (const Time sending = injection_bound(*topology, request.kind, request.size, from_root);
+      sending > answer.lower_bound.time) {
+    answer.lower_bound = {sending, "the links out of the NPUs"};
+  }
   const bool is_quick = npus.size() <= kMostMembersCompared &&
                         answer.made.solution.timetable.moves.size() <= kMostMovesCompared;
   if (question.compare.value_or(is_quick)) {

@@ -34,6 +34,7 @@ struct Comparison {
 struct Answer {
   Synthesized made;
   Bytes size;
+  Bound lower_bound;        ///< On any algorithm, in any chunks, as simulated or in the link model.
   std::vector<NpuId> npus;  ///< By member.
   std::optional<Comparison> comparison;
   Warnings warnings;

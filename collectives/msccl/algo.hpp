@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "collectives/nccl/constants.hpp"
 #include "collectives/synthesis/to_schedule.hpp"
 
 // An MSCCL algorithm as its XML has it: for each GPU, thread blocks that run their steps in order.
@@ -102,6 +104,10 @@ struct Algo {
   std::int32_t chunks = 0;  ///< In the larger of the input and the output.
   bool in_place = true;
   std::vector<Gpu> gpus;
+  std::optional<nccl::Protocol> protocol;
+  /// The sizes of the calls that it serves; both ends count.
+  Bytes smallest;
+  Bytes largest;
 };
 
 /// Refuses what a runtime would not load, and an address or a step that is not there.

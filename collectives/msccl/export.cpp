@@ -25,8 +25,8 @@ struct Limits {
   std::string_view reduce_scatter;
 };
 
-/// In the order in which they are tried. RCCL's are the lowest, so the others load its files too.
-constexpr auto kRuntimes = std::to_array<Limits>({
+/// By runtime.
+constexpr auto kLimits = std::to_array<Limits>({
     {"RCCL", 64, 64, 64, "reducescatter"},
     {"MSCCL", 256, 216, 128, "reduce_scatter"},
     {"Azure's runtime", 64, 1024, 128, "reducescatter"},
@@ -206,8 +206,7 @@ class Exporter {
 };
 
 // By hand, since the runtimes' parser refuses the space that an XML library puts before "/>".
-std::string xml_of(const Algo& algo, const Limits& limits) {
-  constexpr std::int64_t kAnySize = std::int64_t{1} << 40U;
+std::string xml_of(const Algo& algo, const Limits& limits, Bytes most) {
   std::string text;
   const auto out = std::back_inserter(text);
   std::int32_t channels = 1;
@@ -241,26 +240,31 @@ std::string xml_of(const Algo& algo, const Limits& limits) {
       "\n{}</algo>\n",
       algo.name, channels, algo.chunks, algo.gpus.size(),
       scatters ? limits.reduce_scatter : name_of(algo.kind, kCollectives), algo.in_place,
-      !algo.in_place, kAnySize, text);
+      !algo.in_place, most.count, text);
 }
 
 }  // namespace
 
-bool suits_every_runtime(const Timetable& timetable) {
+bool keeps_to_limits(const Timetable& timetable, Runtime runtime) {
   try {
-    static_cast<void>(Exporter{timetable, kRuntimes.front()}.build());
+    static_cast<void>(Exporter{timetable, kLimits[index_of(runtime)]}.build());
     return true;
   } catch (const OverLimit&) {
     return false;
   }
 }
 
-std::string export_xml(const Timetable& timetable, const std::string& file, Warnings& warnings) {
+std::string export_xml(const Timetable& timetable, Bytes size, std::optional<Runtime> runtime,
+                       const std::string& file, Warnings& warnings) {
+  // A runtime sets scratch memory aside for the largest call, and MSCCL serves only smaller ones.
+  const Bytes most = size * 2;
   std::string needs;
-  for (const Limits& limits : kRuntimes) {
+  for (const auto& [name, tried] : kRuntimes) {
+    if (runtime.value_or(tried) != tried) continue;
+    const Limits& limits = kLimits[index_of(tried)];
     std::string text;
     try {
-      text = xml_of(Exporter{timetable, limits}.build(), limits);
+      text = xml_of(Exporter{timetable, limits}.build(), limits, most);
       static_cast<void>(verify(read_algo(text, file)));
     } catch (const OverLimit& over) {
       needs += fmt::format("{}{} for {}", needs.empty() ? "" : "; ", over.what(), limits.runtime);
@@ -272,10 +276,17 @@ std::string export_xml(const Timetable& timetable, const std::string& file, Warn
       warnings.add(
           fmt::format("{} keeps to the limits of {}, and needs {}", file, limits.runtime, needs));
     }
+    if (!runtime && timetable.task.kind == CollectiveKind::reduce_scatter) {
+      warnings.add(fmt::format(
+          "{} is for {}, which calls this collective \"{}\"; MSCCL's name differs from that of "
+          "RCCL and Azure, so name your runtime with --runtime",
+          file, limits.runtime, limits.reduce_scatter));
+    }
     return text;
   }
   throw InputError{{file},
-                   fmt::format("no MSCCL runtime can load this schedule: it needs {}", needs),
+                   fmt::format("{} load this schedule: it needs {}",
+                               runtime ? "that runtime cannot" : "no MSCCL runtime can", needs),
                    "use fewer chunks or NPUs or a lower --unwind, or write a .csv file"};
 }
 

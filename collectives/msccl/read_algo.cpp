@@ -44,6 +44,10 @@ class AlgoReader {
           .refuse(fmt::format("cannot be spread over {} GPUs", gpus_),
                   "make it a multiple of ngpus");
     }
+    if (!root.attribute("proto").empty()) {
+      algo_.protocol = parse_choice(field(root, "proto"), nccl::kProtocols);
+    }
+    read_sizes(root);
     for (const pugi::xml_node gpu : numbered(root, "gpu", gpus_)) read_gpu(gpu);
     return std::move(algo_);
   }
@@ -104,6 +108,22 @@ class AlgoReader {
       place = child;
     }
     return sorted;
+  }
+
+  /// RCCL and Azure's runtime, which need `outofplace`, serve `maxBytes` too. MSCCL stops short of
+  /// it. Zero would serve no call there, so it has RCCL's meaning of no limit.
+  void read_sizes(pugi::xml_node root) {
+    const auto bytes = [&](const char* name, Bytes otherwise) {
+      if (root.attribute(name).empty()) return otherwise;
+      return Bytes{parse_integer(field(root, name), 0, INT64_MAX)};
+    };
+    algo_.smallest = bytes("minBytes", 0_B);
+    const std::int64_t most = bytes("maxBytes", 128_MiB).count;
+    algo_.largest = {most == 0 ? INT64_MAX : most - (root.attribute("outofplace").empty() ? 1 : 0)};
+    if (algo_.largest < algo_.smallest) {
+      refuse(root, "minBytes and maxBytes leave no size for this algorithm to serve",
+             "raise maxBytes, which is 128 MiB if it is not given");
+    }
   }
 
   void read_gpu(pugi::xml_node element) {

@@ -48,6 +48,7 @@ Constants shipped_constants(Generation generation) {
     constants.ll_rate *= 2;
     constants.copy_rate *= 2;
     constants.p2p_channel_rate *= 2;
+    constants.nvls_efficiency *= kBlackwellNvlsFactor;
     return constants;
   }
   Constants constants = prior_constants(generation);

@@ -22,12 +22,13 @@ constexpr auto kGenerations = std::to_array<Named<Generation>>({
 });
 
 /// What NCCL calls an algorithm.
-enum class Method : std::uint8_t { ring, tree, nvls };
+enum class Method : std::uint8_t { ring, tree, nvls, pat };
 
 constexpr auto kMethods = std::to_array<Named<Method>>({
     {"ring", Method::ring},
     {"tree", Method::tree},
     {"NVLS", Method::nvls},
+    {"PAT", Method::pat},
 });
 
 enum class Protocol : std::uint8_t { ll, ll128, simple };
@@ -62,6 +63,8 @@ struct Constants {
   double pipeline_fill;
   double nvls_efficiency;
   double nvls_delay;
+  double pat_efficiency;
+  double pat_rank_delay;
   double p2p_efficiency;
   double p2p_channel_rate;
   double peer_delay;
@@ -124,6 +127,10 @@ constexpr auto kConstants = [] {
       {"nvls_efficiency", &C::nvls_efficiency, share, all, 0.85,
        "Multiplies nvlink_efficiency where the switch reduces"},
       {"nvls_delay", &C::nvls_delay, time, all, 15e-6, "For the GPUs to meet at the switch"},
+      {"pat_efficiency", &C::pat_efficiency, share, all, 0.75,
+       "Multiplies network_efficiency under PAT"},
+      {"pat_rank_delay", &C::pat_rank_delay, time, all, 2.8e-6,
+       "For each rank of a PAT collective, to work out and post its steps"},
       {"p2p_efficiency", &C::p2p_efficiency, share, all, 0.95,
        "Multiplies both efficiencies in an all-to-all, a gather or a scatter"},
       {"p2p_channel_rate", &C::p2p_channel_rate, rate, all, 20e9,
@@ -145,6 +152,9 @@ struct Tuning {
 
 /// By the name of an NPU, such as "A100 SXM4 80GB". Nothing if it names no known GPU.
 [[nodiscard]] std::optional<Generation> generation_named(std::string_view npu);
+
+/// The share of its links' rate that NCCL counts on for NVLS on Blackwell, over that on Hopper.
+constexpr double kBlackwellNvlsFactor = 0.74 / 0.85;
 
 /// The constants of a generation before any fit.
 [[nodiscard]] Constants prior_constants(Generation generation);

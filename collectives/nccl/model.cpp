@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include "collectives/nccl/rings.hpp"
-#include "collectives/nccl/selection.hpp"
 
 namespace astra::nccl {
 namespace {
@@ -22,10 +21,6 @@ constexpr double kMostSegments = 64;
 constexpr std::uint32_t kSendChannels = 32;
 constexpr std::uint32_t kLeastSendChannels = 4;
 constexpr Bytes kMostOnSendChannel = 16_MiB;
-
-bool is_point_to_point(Kind kind) {
-  return kind == Kind::all_to_all || kind == Kind::gather || kind == Kind::scatter;
-}
 
 /// What an algorithm asks of the GPUs and the links, in hops and in buffers.
 struct Demand {
@@ -53,10 +48,8 @@ class Builder {
         node_{static_cast<double>(group.largest_node)},
         levels_{static_cast<double>(std::bit_width(group.nodes() - 1))} {}
 
-  /// Every channel takes its share round its own ring.
-  [[nodiscard]] Schedule ring(Protocol protocol) const {
-    const double laps = kind_ == Kind::all_reduce || kind_ == Kind::barrier ? 2 : 1;
-    const double hops = laps * (members_ - 1);
+  [[nodiscard]] Transport ring_transport(Protocol protocol) const {
+    const double hops = ring_hops();
     const double between = nodes_ > 1 ? hops * nodes_ / members_ : 0;
     const double sent = has_root(kind_) ? 1 : hops / members_;
     Transport transport = transport_for(protocol);
@@ -64,10 +57,21 @@ class Builder {
       transport.inside.delay += from_seconds(constants_.proxy_delay * hop_factor(protocol));
     }
     const double copied = protocol == Protocol::ll || has_root(kind_) ? 0 : 1 / members_;
-    price({hops - between, between, sent, sent, sent, copied, has_root(kind_)}, protocol,
-          transport);
+    price({.hops_inside = hops - between,
+           .hops_between = between,
+           .on_nvlink = sent,
+           .on_network = sent,
+           .sent = sent,
+           .copied = copied,
+           .fills = has_root(kind_)},
+          protocol, transport);
+    return transport;
+  }
 
-    const std::uint32_t segments = has_root(kind_) ? segments_for(transport, hops) : 1;
+  /// Every channel takes its share round its own ring.
+  [[nodiscard]] Schedule ring(Protocol protocol) const {
+    Transport transport = ring_transport(protocol);
+    const std::uint32_t segments = has_root(kind_) ? segments_for(transport, ring_hops()) : 1;
     Schedule schedule = channel_rings(kind_, size_, root_, group_, segments);
     schedule.transport = std::move(transport);
     return schedule;
@@ -82,18 +86,33 @@ class Builder {
   [[nodiscard]] Schedule nvls() const {
     Transport transport = transport_for(Protocol::simple);
     const double merged = link_load({kind_, {Pattern::in_network}, group_.largest_node});
-    transport.inside = {{}, transport.inside.load * merged / constants_.nvls_efficiency};
+    transport.inside = {.load = transport.inside.load / constants_.nvls_efficiency,
+                        .merged = merged};
     transport.launch += from_seconds(constants_.nvls_delay);
     if (nodes_ > 1) return trees(Pattern::in_network, 1, Protocol::simple, std::move(transport));
 
-    price({2, 0, 2 * (node_ - 1) / node_}, Protocol::simple, transport);
+    price({.hops_inside = 2, .on_nvlink = 2 * (node_ - 1) / node_}, Protocol::simple, transport);
     Schedule schedule = empty_schedule(std::move(transport));
     add_lane(schedule, {kind_, {Pattern::direct}, group_.members}, nullptr, 1);
     return schedule;
   }
 
-  /// A send to each peer, all at once. One to another node first moves to the GPU on its rail.
-  [[nodiscard]] Schedule point_to_point() const {
+  /// Parallel aggregated trees: each rank's share goes down a binomial tree of its own, and the
+  /// trees' messages to one peer travel together.
+  [[nodiscard]] Schedule pat() const {
+    Transport transport = transport_for(Protocol::simple);
+    transport.between.load /= constants_.pat_efficiency;
+    transport.launch += from_seconds(members_ * constants_.pat_rank_delay);
+    price(
+        {.hops_between = levels_, .on_network = (members_ - 1) / members_, .copied = 1 / members_},
+        Protocol::simple, transport);
+    Schedule schedule = empty_schedule(std::move(transport));
+    add_lane(schedule, {kind_, {Pattern::halving_doubling}, group_.members}, nullptr, 1);
+    return schedule;
+  }
+
+  /// A send to another node first moves to the GPU on its rail.
+  [[nodiscard]] Transport send_transport() const {
     Transport transport = transport_for(Protocol::ll);
     transport.inside.load /= constants_.p2p_efficiency;
     transport.between.load /= constants_.p2p_efficiency;
@@ -102,16 +121,27 @@ class Builder {
     transport.launch += from_seconds(((node_ - 1) * constants_.peer_delay) +
                                      (remote * constants_.network_peer_delay));
     const double receivers = has_root(kind_) ? 1 : group_.smallest_node;
-    price({nodes_ > 1 ? 0. : 1., nodes_ > 1 ? 1. : 0., (members_ - nodes_) / members_,
-           receivers * remote / members_, 0, 1 / members_},
+    price({.hops_inside = nodes_ > 1 ? 0. : 1.,
+           .hops_between = nodes_ > 1 ? 1. : 0.,
+           .on_nvlink = (members_ - nodes_) / members_,
+           .on_network = receivers * remote / members_,
+           .copied = 1 / members_},
           Protocol::simple, transport);
+    return transport;
+  }
 
-    Schedule schedule = empty_schedule(std::move(transport));
+  /// A send to each peer, all at once.
+  [[nodiscard]] Schedule point_to_point() const {
+    Schedule schedule = empty_schedule(send_transport());
     add_lane(schedule, {kind_, {Pattern::direct}, group_.members, root_}, nullptr, 1);
     return schedule;
   }
 
  private:
+  [[nodiscard]] double ring_hops() const {
+    return (kind_ == Kind::all_reduce || kind_ == Kind::barrier ? 2 : 1) * (members_ - 1);
+  }
+
   [[nodiscard]] double hop_factor(Protocol protocol) const {
     return std::array{1., constants_.ll128_hop_factor,
                       constants_.simple_hop_factor}[index_of(protocol)];
@@ -123,8 +153,13 @@ class Builder {
                                Transport transport) const {
     // An inner node of one tree is a leaf of the other, so it takes in four halves of the buffer.
     const double taken_in = std::min(nodes_ - 1, 2.0);
-    price({2 * hops, 2 * levels_, 2 * (node_ - 1) / node_, taken_in, 2, 0, true}, protocol,
-          transport);
+    price({.hops_inside = 2 * hops,
+           .hops_between = 2 * levels_,
+           .on_nvlink = 2 * (node_ - 1) / node_,
+           .on_network = taken_in,
+           .sent = 2,
+           .fills = true},
+          protocol, transport);
     const std::uint32_t segments = segments_for(transport, 2 * (hops + levels_));
     const std::uint32_t count = nodes_ > 1 ? 2 : 1;
     Schedule schedule = empty_schedule(std::move(transport));
@@ -156,7 +191,8 @@ class Builder {
   void price(const Demand& demand, Protocol protocol, Transport& transport) const {
     const auto bytes = static_cast<double>(size_.count);
     const double on_wire = bytes * transport.wire;
-    const double nvlink = on_wire * demand.on_nvlink * transport.inside.load / group_.nvlink_rate;
+    const double nvlink = on_wire * demand.on_nvlink * transport.inside.merged *
+                          transport.inside.load / group_.nvlink_rate;
     const double network =
         on_wire * demand.on_network * transport.between.load / group_.network_rate;
 
@@ -211,11 +247,16 @@ class Builder {
 
 bool runs(const CollectivePolicy& policy, CollectiveKind kind) {
   const std::vector<Algorithm>& algorithms = policy.kinds[index_of(kind)].algorithms;
-  return !algorithms.empty() && algorithms.front().pattern == Pattern::nccl;
+  return !algorithms.empty() && algorithms.back().pattern == Pattern::nccl;
 }
 
 bool runs_any(const CollectivePolicy& policy) {
   return std::ranges::any_of(kCollectiveKinds,
+                             [&](const auto& kind) { return runs(policy, kind.value); });
+}
+
+bool runs_all(const CollectivePolicy& policy) {
+  return std::ranges::all_of(kCollectiveKinds,
                              [&](const auto& kind) { return runs(policy, kind.value); });
 }
 
@@ -232,34 +273,82 @@ void remove_delays(CollectivePolicy& policy) {
   policy.nccl = std::make_shared<const Tuning>(tuning);
 }
 
-Model::Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name)
+bool is_point_to_point(CollectiveKind kind) {
+  return kind == Kind::all_to_all || kind == Kind::gather || kind == Kind::scatter;
+}
+
+std::string describe(CollectiveKind kind, Selection selection, const Communicator& group) {
+  if (is_point_to_point(kind)) return "NCCL sends";
+  if (selection.method == Method::pat) return "NCCL PAT";
+  if (selection.method == Method::nvls) return group.nodes() == 1 ? "NCCL NVLS" : "NCCL NVLS tree";
+  return fmt::format("NCCL {} {}", name_of(selection.method, kMethods),
+                     name_of(selection.protocol, kProtocols));
+}
+
+Model::Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name,
+             double framing)
     : topology_{healthy},
       npus_per_node_{npus_per_node(healthy.axes())},
       generation_{generation_of(policy, npu_name)},
       tuning_{policy.nccl ? *policy.nccl : Tuning{}},
-      constants_{constants_for(generation_, tuning_)} {}
+      constants_{constants_for(generation_, tuning_)} {
+  constants_.network_efficiency = std::min(constants_.network_efficiency / framing, 1.0);
+}
 
-Planned Model::plan(CollectiveKind kind, Bytes size, std::uint32_t root, const Layout& layout) {
-  const auto [entry, is_new] = communicators_.try_emplace(layout.npus);
+Places Model::shared(Places list) {
+  const std::vector<std::uint32_t>& numbers = *list;
+  return lists_.try_emplace(numbers, std::move(list)).first->second;
+}
+
+const Communicator& Model::communicator(const std::vector<NpuId>& npus) {
+  const auto [entry, is_new] = communicators_.try_emplace(npus);
   if (is_new) {
-    Communicator& fresh = entry->second = set_up(topology_, layout.npus);
-    const auto share = [&](Places& list) { list = lists_.try_emplace(*list, list).first->second; };
-    share(fresh.first_members);
-    share(fresh.node_of);
-    std::ranges::for_each(fresh.channels, share);
+    Communicator& fresh = entry->second = set_up(topology_, npus);
+    fresh.first_members = shared(fresh.first_members);
+    fresh.node_of = shared(fresh.node_of);
+    for (Places& channel : fresh.channels) channel = shared(channel);
   }
-  const Communicator& group = entry->second;
-  const Builder builder{kind, size, root, group, constants_};
-  if (is_point_to_point(kind)) return {builder.point_to_point(), "NCCL sends"};
+  return entry->second;
+}
 
-  const auto [method, protocol] = select(kind, size, group, generation_, tuning_);
-  if (method == Method::nvls) {
-    return {builder.nvls(), group.nodes() == 1 ? "NCCL NVLS" : "NCCL NVLS tree",
-            size32(group.channels)};
+Selection Model::select(CollectiveKind kind, Bytes size, const std::vector<NpuId>& npus) {
+  if (is_point_to_point(kind)) return {};
+  return nccl::select(kind, size, communicator(npus), generation_, tuning_);
+}
+
+Schedule Model::schedule(CollectiveKind kind, Bytes size, std::uint32_t root,
+                         const std::vector<NpuId>& npus, Selection selection) {
+  const Builder builder{kind, size, root, communicator(npus), constants_};
+  if (is_point_to_point(kind)) return builder.point_to_point();
+  switch (selection.method) {
+    case Method::tree:
+      return builder.tree(selection.protocol);
+    case Method::nvls:
+      return builder.nvls();
+    case Method::pat:
+      return builder.pat();
+    case Method::ring:
+      break;
   }
-  return {method == Method::ring ? builder.ring(protocol) : builder.tree(protocol),
-          fmt::format("NCCL {} {}", name_of(method, kMethods), name_of(protocol, kProtocols)),
-          size32(group.channels)};
+  return builder.ring(selection.protocol);
+}
+
+Transport Model::script_transport(CollectiveKind kind, Bytes size, std::span<const NpuId> npus,
+                                  std::optional<Protocol> protocol) {
+  const Layout ring = node_ring_layout(topology_, npus);
+  const Communicator& group = communicator(ring.npus);
+  const Builder builder{kind, size, 0, group, constants_};
+  const Tuning as_ring{.method = Method::ring, .protocol = protocol ? protocol : tuning_.protocol};
+  Transport transport =
+      is_point_to_point(kind)
+          ? builder.send_transport()
+          : builder.ring_transport(nccl::select(kind, size, group, generation_, as_ring).protocol);
+  std::vector<std::uint32_t> node_of;
+  node_of.reserve(npus.size());
+  for (const std::uint32_t member : ring.members) node_of.push_back((*group.node_of)[member]);
+  transport.node_of =
+      shared(std::make_shared<const std::vector<std::uint32_t>>(std::move(node_of)));
+  return transport;
 }
 
 Send Model::send(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) const {

@@ -2,19 +2,22 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "collectives/layout.hpp"
 #include "collectives/nccl/communicator.hpp"
-#include "collectives/nccl/constants.hpp"
+#include "collectives/nccl/selection.hpp"
 
 namespace astra::nccl {
 
 /// Whether this kind of collective is left to NCCL. Sends go as its all-to-all does.
 [[nodiscard]] bool runs(const CollectivePolicy& policy, CollectiveKind kind);
 [[nodiscard]] bool runs_any(const CollectivePolicy& policy);
+[[nodiscard]] bool runs_all(const CollectivePolicy& policy);
 
 /// As the policy says, or else as the NPU's name does. Any other NPU is taken for a Hopper.
 [[nodiscard]] Generation generation_of(const CollectivePolicy& policy, std::string_view npu_name);
@@ -22,11 +25,12 @@ namespace astra::nccl {
 /// Sets the model's delays to zero, and leaves its rates.
 void remove_delays(CollectivePolicy& policy);
 
-struct Planned {
-  Schedule schedule;
-  std::string algorithm;  ///< For people: "NCCL ring, LL128".
-  std::uint32_t channels = 1;
-};
+/// An all-to-all, a gather or a scatter, which NCCL runs as sends.
+[[nodiscard]] bool is_point_to_point(CollectiveKind kind);
+
+/// For people: "NCCL ring LL128".
+[[nodiscard]] std::string describe(CollectiveKind kind, Selection selection,
+                                   const Communicator& group);
 
 /// A send as it is put on the network.
 struct Send {
@@ -38,19 +42,32 @@ struct Send {
 /// What NCCL runs for a collective, and at what cost beside that of the links.
 class Model {
  public:
-  /// NCCL plans for nominal links, so `healthy` is the network without its faults.
-  Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name);
+  /// NCCL plans for nominal links, so `healthy` is the network without its faults. `framing` is
+  /// the share of a packet that is payload, where the backend itself adds the headers between
+  /// nodes; the model then leaves that part of the links' overhead to it.
+  Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name,
+        double framing = 1);
 
   [[nodiscard]] const Topology& topology() const { return topology_; }
 
-  /// The layout is one side, in the order of a ring. `root` is one of its members.
-  [[nodiscard]] Planned plan(CollectiveKind kind, Bytes size, std::uint32_t root,
-                             const Layout& layout);
+  // In these three, `npus` are in the order of a ring, and `root` is a position among them.
+  [[nodiscard]] const Communicator& communicator(const std::vector<NpuId>& npus);
+  [[nodiscard]] Selection select(CollectiveKind kind, Bytes size, const std::vector<NpuId>& npus);
+  [[nodiscard]] Schedule schedule(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                  const std::vector<NpuId>& npus, Selection selection);
+
+  /// What NCCL adds to an explicit schedule among `npus`, in any order: the same as to its own
+  /// ring, or to its sends. Without a `protocol`, it has the one that NCCL would give that ring.
+  [[nodiscard]] Transport script_transport(CollectiveKind kind, Bytes size,
+                                           std::span<const NpuId> npus,
+                                           std::optional<Protocol> protocol);
 
   /// `ranks` are those of the sender's job.
   [[nodiscard]] Send send(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) const;
 
  private:
+  [[nodiscard]] Places shared(Places list);
+
   const Topology& topology_;
   std::uint32_t npus_per_node_;
   Generation generation_;

@@ -33,11 +33,4 @@ Schedule channel_rings(CollectiveKind kind, Bytes size, std::uint32_t root,
   return schedule;
 }
 
-Estimate estimate_rings(CollectiveKind kind, const Communicator& group, Time endpoint_delay) {
-  const double rounds = (kind == CollectiveKind::all_reduce ? 2.0 : 1.0) * (group.members - 1);
-  const double hop = group.longest_network_latency + to_seconds(endpoint_delay);
-  const double sent = has_root(kind) ? rounds : rounds / group.members;
-  return {rounds * hop, sent / std::min(group.nvlink_rate, group.network_rate), rounds};
-}
-
 }  // namespace astra::nccl

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "collectives/estimate.hpp"
 #include "collectives/nccl/communicator.hpp"
 #include "collectives/schedule.hpp"
 
@@ -14,9 +13,5 @@ void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_
 /// Every channel takes its share one way round its own ring.
 [[nodiscard]] Schedule channel_rings(CollectiveKind kind, Bytes size, std::uint32_t root,
                                      const Communicator& group, std::uint32_t segments);
-
-/// Of those rings across several nodes, on ideal links.
-[[nodiscard]] Estimate estimate_rings(CollectiveKind kind, const Communicator& group,
-                                      Time endpoint_delay);
 
 }  // namespace astra::nccl

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-// The figures are those of NCCL 2.27's tuning, in microseconds and GB/s. They only rank the
+// The figures are those of NCCL 2.30's tuning, in microseconds and GB/s. They only rank the
 // choices.
 
 namespace astra::nccl {
@@ -22,13 +22,14 @@ struct Caps {
   ByNodes tree_ll128;
   double posting;  ///< The host's time to post a send. A100 nodes have AMD hosts, which are slower.
   double plateau;  ///< Multiplies the latency of a Simple ring's all-reduce across nodes.
+  double nvls = 1;  ///< Multiplies the rate through a switch that reduces.
 };
 
 constexpr std::array<Caps, kGenerations.size()> kCaps{{
     {6, 39, 20, {26.5, 18.5, 10}, {20, 20, 20}, 1, 1.9},
     {12, 87.7, 20, {24, 23.6, 17.8}, {20, 20, 20}, 2, 1.4},
     {12, 141, 36.7, {38.7, 41.4, 36}, {36.7, 36.7, 29}, 1, 1.4},
-    {12, 282, 73.4, {77.4, 82.8, 72}, {73.4, 73.4, 58}, 1, 1.4},
+    {16, 282, 40, {70, 42.8, 24}, {55.6, 31.67, 20}, 1, 1.4, kBlackwellNvlsFactor},
 }};
 
 constexpr ByProtocol kRingBase{6.6, 14, 8.4};
@@ -38,6 +39,10 @@ constexpr ByProtocol kTreeBase{6.8, 14, 8.4};
 constexpr ByProtocol kTreeInside{0.6, 1.25, 4};
 constexpr ByProtocol kTreeBetween{5, 8.5, 14};
 constexpr double kNvlsBase = 25;
+constexpr double kPatBase = 8;
+constexpr double kPatLevel = 4;
+constexpr double kPatRank = 2.8;
+constexpr double kPatShare = 0.75;
 
 /// A tree's share of its rate at 512 B and less, at 1 KiB, at 2 KiB, and so on.
 constexpr std::array<std::array<double, 21>, kProtocols.size()> kTreeDerating{{
@@ -71,6 +76,10 @@ class CostTable {
 
   [[nodiscard]] bool allows(Method method) const {
     if (method == Method::ring) return true;
+    if (method == Method::pat) {
+      return group_.largest_node == 1 &&
+             (kind_ == CollectiveKind::all_gather || kind_ == CollectiveKind::reduce_scatter);
+    }
     if (!reduces_everywhere()) return false;
     return method == Method::tree || (group_.switch_reduces && group_.smallest_node > 2 &&
                                       group_.smallest_node == group_.largest_node);
@@ -78,6 +87,7 @@ class CostTable {
 
   [[nodiscard]] double cost(Selection selection) const {
     if (selection.method == Method::nvls) return nvls();
+    if (selection.method == Method::pat) return pat();
     return selection.method == Method::ring ? ring(selection.protocol) : tree(selection.protocol);
   }
 
@@ -89,6 +99,15 @@ class CostTable {
   }
   [[nodiscard]] double at_rate(double rate) const {
     return static_cast<double>(size_.count) / 1e3 / rate;
+  }
+
+  /// NCCL counts on pipelining to hide all hops but one, if all its channels take the same ring.
+  [[nodiscard]] double chain_latency(Protocol protocol) const {
+    const std::size_t row = index_of(protocol);
+    const double hop = (span_ == 0 ? kRingInside : kRingBetween)[row];
+    if (group_.channels.size() == 1) return kRingBase[row] + hop;
+    const double tree_hop = (span_ == 0 ? kTreeInside : kTreeBetween)[row];
+    return kRingBase[row] + (members_ * (protocol == Protocol::simple ? tree_hop : hop));
   }
 
   [[nodiscard]] double ring(Protocol protocol) const {
@@ -107,7 +126,8 @@ class CostTable {
     const double rate = std::min(nvlink_, network_);
     const ByProtocol bus{std::min(rate / 2, ll_cap_),
                          std::min(0.92 * rate, channels_ * caps_.ring_ll128), rate};
-    return latency + (at_rate(bus[row]) * (has_root(kind_) ? 1 : laps * (members_ - 1) / members_));
+    if (has_root(kind_)) return chain_latency(protocol) + at_rate(bus[row]);
+    return latency + (at_rate(bus[row]) * laps * (members_ - 1) / members_);
   }
 
   [[nodiscard]] double tree(Protocol protocol) const {
@@ -129,9 +149,14 @@ class CostTable {
 
   [[nodiscard]] double nvls() const {
     const double node = group_.largest_node;
-    const double rate = std::min(kNvlsShare * group_.nvlink_rate / 1e9 * node / (node + 1),
-                                 span_ == 2 ? network_ / 2 : network_);
+    const double rate =
+        std::min(kNvlsShare * caps_.nvls * group_.nvlink_rate / 1e9 * node / (node + 1),
+                 span_ == 2 ? network_ / 2 : network_);
     return kNvlsBase + (2 * levels_ * kTreeBetween.back()) + at_rate(rate * 5 / 6);
+  }
+
+  [[nodiscard]] double pat() const {
+    return kPatBase + (levels_ * kPatLevel) + (members_ * kPatRank) + at_rate(kPatShare * network_);
   }
 
   CollectiveKind kind_;
@@ -160,8 +185,9 @@ Selection select(CollectiveKind kind, Bytes size, const Communicator& group, Gen
       continue;
     }
     for (const Named<Protocol>& protocol : kProtocols) {
+      const bool only_simple = method.value == Method::nvls || method.value == Method::pat;
       if (tuning.protocol.value_or(protocol.value) != protocol.value ||
-          (method.value == Method::nvls && protocol.value != Protocol::simple)) {
+          (only_simple && protocol.value != Protocol::simple)) {
         continue;
       }
       const Selection selection{method.value, protocol.value};

@@ -9,10 +9,12 @@
 
 #include "astra_core/io/file.hpp"
 #include "astra_core/text.hpp"
+#include "collectives/custom.hpp"
 #include "collectives/msccl/algo.hpp"
 #include "collectives/msccl/export.hpp"
 #include "collectives/synthesis/files/timetable_csv.hpp"
 #include "collectives/synthesis/synthesize.hpp"
+#include "workloads/chakra/custom_collective.hpp"
 
 namespace astra::synthesis {
 namespace {
@@ -31,6 +33,11 @@ bool asks_for(const CollectivePolicy& policy, CollectiveKind kind, Pattern patte
   return std::ranges::count(asked, pattern, &Algorithm::pattern) > 0;
 }
 
+bool same_call(const ExplicitCollective& one, const ExplicitCollective& other) {
+  return one.kind == other.kind && one.root == other.root &&
+         one.steps->members == other.steps->members;
+}
+
 std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs_in(const StepGraph& graph) {
   std::set<std::pair<std::uint32_t, std::uint32_t>> pairs;
   for (const StepGraph::Step& step : graph.steps) {
@@ -47,7 +54,34 @@ Library::Library(const Topology& topology, const CollectivePolicy& policy, std::
                  Warnings& warnings)
     : topology_{topology}, policy_{policy}, seed_{seed}, warnings_{warnings} {
   files_.reserve(policy.schedule_files.size());
-  for (const std::string& path : policy.schedule_files) files_.push_back(read_file(path));
+  for (const std::string& path : policy.schedule_files) {
+    File file = read_file(path);
+    for (const File& earlier : files_) {
+      if (!same_call(earlier.script.collective, file.script.collective) ||
+          earlier.smallest < file.smallest || earlier.largest > file.largest) {
+        continue;
+      }
+      const auto& [kind, root, steps] = earlier.script.collective;
+      throw InputError{{earlier.path},
+                       fmt::format("a later file is also for the {}, at all of this one's sizes",
+                                   describe_call(kind, steps->members, root)),
+                       "give one of the two, or give each its own minBytes and maxBytes"};
+    }
+    files_.push_back(std::move(file));
+  }
+  for (const auto& [name, kind] : kCollectiveKinds) {
+    const std::string& prefix = policy.kinds[index_of(kind)].custom;
+    if (prefix.empty()) continue;
+    const ExplicitCollective custom{
+        kind, 0,
+        std::make_shared<const StepGraph>(custom_steps(read_custom_collective(prefix), kind))};
+    if (const auto fault = custom.fault()) {
+      throw InputError{{prefix},
+                       fmt::format("this custom {} cannot finish: {}", name, *fault),
+                       "check the dependencies of its sends and receives"};
+    }
+    custom_[index_of(kind)] = Script{custom, "custom"};
+  }
 }
 
 Library::File Library::read_file(const std::string& path) {
@@ -59,6 +93,9 @@ Library::File Library::read_file(const std::string& path) {
     const msccl::Algo algo = msccl::read_algo(text, path);
     collective = msccl::verify(algo);
     follows_links = algo.name == msccl::kExportName;
+    file.script.protocol = algo.protocol;
+    file.smallest = algo.smallest;
+    file.largest = algo.largest;
   } else {
     collective = to_explicit(read_timetable(text, path));
     if (const auto fault = collective.fault()) {
@@ -77,9 +114,20 @@ Library::File Library::read_file(const std::string& path) {
 
 const Script* Library::find(CollectiveKind kind, Bytes size, std::uint32_t root,
                             std::span<const NpuId> npus) {
-  if (const Script* saved = find_file(kind, root, npus)) return saved;
+  if (const Script* saved = find_file(kind, size, root, npus)) return saved;
   const bool wanted = asks_for(policy_, kind, Pattern::synthesized);
-  return wanted && !name_of(kind, kKinds).empty() ? make(kind, size, root, npus) : nullptr;
+  if (wanted && !name_of(kind, kKinds).empty()) return make(kind, size, root, npus);
+  return find_custom(kind, size32(npus));
+}
+
+const Script* Library::find_custom(CollectiveKind kind, std::uint32_t members) {
+  const std::optional<Script>& custom = custom_[index_of(kind)];
+  if (!custom) return nullptr;
+  if (custom->collective.steps->members == members) return &*custom;
+  warnings_.add(fmt::format("{} is written for {} ranks, so a group of {} uses the built-in {}",
+                            policy_.kinds[index_of(kind)].custom, custom->collective.steps->members,
+                            members, name_of(kind, kCollectiveKinds)));
+  return nullptr;
 }
 
 Library::Group& Library::group_of(std::span<const NpuId> npus) {
@@ -90,32 +138,45 @@ Library::Group& Library::group_of(std::span<const NpuId> npus) {
   return groups_.emplace(std::move(key), Group{{*sockets_, npus}}).first->second;
 }
 
-const Script* Library::find_file(CollectiveKind kind, std::uint32_t root,
-                                 std::span<const NpuId> npus) {
-  if (!files_.empty()) asked_[{kind, size32(npus)}] = root;
-  const auto file = std::find_if(files_.rbegin(), files_.rend(), [&](const File& candidate) {
-    const ExplicitCollective& collective = candidate.script.collective;
-    return collective.kind == kind && collective.steps->members == npus.size() &&
-           collective.root == root;
-  });
-  if (file == files_.rend()) return nullptr;
-  const Peers* peers = file->links.empty() ? nullptr : &group_of(npus).peers;
-  for (const auto& [src, dst] : file->links) {
-    if (peers->joins(src, dst)) continue;
-    throw InputError{{file->path},
+void Library::check_links(const File& file, std::span<const NpuId> npus) {
+  if (file.links.empty()) return;
+  const Peers& peers = group_of(npus).peers;
+  for (const auto& [src, dst] : file.links) {
+    if (peers.joins(src, dst)) continue;
+    throw InputError{{file.path},
                      fmt::format("this schedule is for another topology: it sends from NPU {} to "
                                  "NPU {}, and no link or switch joins them here",
                                  index_of(npus[src]), index_of(npus[dst])),
                      "synthesise it again for this network, or use --algorithm synthesized"};
   }
-  if (asks_for(policy_, kind, Pattern::nccl)) {
-    warnings_.add(
-        fmt::format("{} runs on ideal links, without the NCCL model's overheads; compare it with "
-                    "--algorithm auto",
-                    file->path));
+}
+
+// Where the sizes of two files overlap, the later one serves.
+const Script* Library::find_file(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                 std::span<const NpuId> npus) {
+  if (!files_.empty()) asked_[{kind, size32(npus)}] = root;
+  const File* serving = nullptr;
+  bool any_fits = false;
+  for (File& file : files_) {
+    const ExplicitCollective& collective = file.script.collective;
+    if (collective.kind != kind || collective.steps->members != npus.size() ||
+        collective.root != root) {
+      continue;
+    }
+    any_fits = file.fits_a_group = true;
+    if (file.smallest <= size && size <= file.largest) serving = &file;
   }
-  file->used = true;
-  return &file->script;
+  if (serving != nullptr) {
+    check_links(*serving, npus);
+    return &serving->script;
+  }
+  if (any_fits) {
+    warnings_.add(fmt::format(
+        "the {} keeps its built-in algorithm at sizes outside the minBytes and maxBytes of its "
+        "schedule files, as it would in an MSCCL runtime",
+        describe_call(kind, size32(npus), root)));
+  }
+  return nullptr;
 }
 
 const Script* Library::make(CollectiveKind kind, Bytes size, std::uint32_t root,
@@ -147,16 +208,9 @@ const Script* Library::make(CollectiveKind kind, Bytes size, std::uint32_t root,
 }
 
 void Library::refuse_unused_files() const {
-  const auto unused = std::ranges::find(files_, false, &File::used);
+  const auto unused = std::ranges::find(files_, false, &File::fits_a_group);
   if (unused == files_.end()) return;
   const auto& [kind, root, steps] = unused->script.collective;
-  const auto same = asked_.find({kind, steps->members});
-  if (same != asked_.end() && same->second == root) {
-    throw InputError{
-        {unused->path},
-        fmt::format("a later file is also for the {}", describe_call(kind, steps->members, root)),
-        "give one of the two"};
-  }
   std::vector<std::string> calls;
   calls.reserve(asked_.size());
   for (const auto& [call, last_root] : asked_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <span>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "astra_core/warnings.hpp"
+#include "collectives/nccl/constants.hpp"
 #include "collectives/policy.hpp"
 #include "collectives/synthesis/peers.hpp"
 #include "collectives/synthesis/to_schedule.hpp"
@@ -19,9 +21,11 @@ struct Script {
   ExplicitCollective collective;
   std::string name;  ///< For people: "synthesized", or its file's.
   std::uint32_t chunks = 1;
+  std::optional<nccl::Protocol> protocol;  ///< If its file names one.
 };
 
-/// The schedules of one run: those in the policy's files, and those that it has had synthesised.
+/// The schedules of one run: those in the policy's files and custom traces, and those that it has
+/// had synthesised.
 class Library {
  public:
   /// Reads and verifies the files.
@@ -42,7 +46,9 @@ class Library {
     Script script;
     /// Sender and receiver of its messages, if each is meant to take one link.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> links;
-    bool used = false;
+    Bytes smallest;  ///< Of the calls that it serves.
+    Bytes largest{INT64_MAX};
+    bool fits_a_group = false;  ///< The run has its kind, members and root, at some size.
   };
   struct Group {
     Peers peers;
@@ -51,7 +57,9 @@ class Library {
 
   [[nodiscard]] static File read_file(const std::string& path);
   [[nodiscard]] Group& group_of(std::span<const NpuId> npus);
-  [[nodiscard]] const Script* find_file(CollectiveKind kind, std::uint32_t root,
+  void check_links(const File& file, std::span<const NpuId> npus);
+  [[nodiscard]] const Script* find_custom(CollectiveKind kind, std::uint32_t members);
+  [[nodiscard]] const Script* find_file(CollectiveKind kind, Bytes size, std::uint32_t root,
                                         std::span<const NpuId> npus);
   [[nodiscard]] const Script* make(CollectiveKind kind, Bytes size, std::uint32_t root,
                                    std::span<const NpuId> npus);
@@ -61,6 +69,7 @@ class Library {
   std::uint64_t seed_;
   Warnings& warnings_;
   std::vector<File> files_;
+  std::array<std::optional<Script>, kCollectiveKinds.size()> custom_;
   std::map<std::pair<CollectiveKind, std::uint32_t>, std::uint32_t> asked_;  ///< Its last root.
   std::optional<Sockets> sockets_;
   std::map<std::vector<NpuId>, Group> groups_;

@@ -71,15 +71,23 @@ Sockets::Sockets(const Topology& whole)
   }
 }
 
-NetworkSpec without_npus(NetworkSpec network, std::span<const NpuId> failed) {
+LinkGraph single_links(NetworkSpec network) {
+  network.routing = Routing::ecmp;  // Which pools nothing.
+  return list_links(*build_topology(network, 0)).graph;
+}
+
+bool has_shared_uplink(const NetworkSpec& network) {
+  return std::ranges::count(network.dimensions, BandwidthOf::group, &DimensionSpec::bandwidth_of) >
+         0;
+}
+
+NetworkSpec without_npus(const NetworkSpec& network, std::span<const NpuId> failed) {
   const Location flag{"--fail-npu"};
-  if (std::ranges::count(network.dimensions, BandwidthOf::group, &DimensionSpec::bandwidth_of) >
-      0) {
+  if (has_shared_uplink(network)) {
     throw InputError{flag, "an NPU cannot be taken out of a network with a shared uplink",
                      "leave it out of the group with --ranks"};
   }
-  const Routing routing = std::exchange(network.routing, Routing::ecmp);  // Which pools nothing.
-  const LinkGraph whole = list_links(*build_topology(network, 0)).graph;
+  const LinkGraph whole = single_links(network);
   std::vector<std::uint32_t> numbers(whole.npus + whole.switches.size());
   for (const NpuId npu : failed) {
     if (index_of(npu) >= whole.npus) {
@@ -102,7 +110,7 @@ NetworkSpec without_npus(NetworkSpec network, std::span<const NpuId> failed) {
   DimensionSpec dimension{.name = "links", .shape = Shape::graph, .size = left.npus};
   dimension.graph = std::make_shared<const LinkGraph>(std::move(left));
   dimension.where = {.file = flag.file, .place = "with the NPUs that are left numbered from 0"};
-  return {{dimension}, routing};
+  return {{dimension}, network.routing};
 }
 
 }  // namespace astra::synthesis

@@ -25,7 +25,13 @@ struct Sockets {
   std::vector<std::vector<std::uint32_t>> fabrics;
 };
 
+/// Every single link that works, with no pools.
+[[nodiscard]] LinkGraph single_links(NetworkSpec network);
+
+/// Its groups of NPUs share an uplink, which no link joins to them.
+[[nodiscard]] bool has_shared_uplink(const NetworkSpec& network);
+
 /// The network as one graph without these NPUs and their links. The others close ranks.
-[[nodiscard]] NetworkSpec without_npus(NetworkSpec network, std::span<const NpuId> failed);
+[[nodiscard]] NetworkSpec without_npus(const NetworkSpec& network, std::span<const NpuId> failed);
 
 }  // namespace astra::synthesis

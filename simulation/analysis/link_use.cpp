@@ -1,21 +1,35 @@
 #include "simulation/analysis/link_use.hpp"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 namespace astra {
 
 std::vector<LinkUse> link_use(const Topology& topology, const Fabric& fabric,
-                              std::span<const LinkId> links, std::span<const double> bytes) {
+                              std::span<const LinkId> links, std::span<const double> bytes,
+                              std::span<const Payload> payload) {
   std::vector<LinkUse> uses;
   uses.reserve(links.size());
   for (const LinkId id : links) {
     const Link link = topology.link(id);
     uses.push_back({id, link.axis, link.bandwidth});
   }
+  LinkLoad load{fabric};
   for (std::uint32_t footprint = 0; footprint < bytes.size(); ++footprint) {
+    load.add(FootprintId{footprint}, bytes[footprint]);
+  }
+  load.take([&](ResourceId resource, double carried, double seconds) {
+    uses[index_of(resource)].bytes = payload.empty() ? carried : 0;
+    uses[index_of(resource)].busy = seconds;
+  });
+  const std::span<const Axis> axes = topology.axes();
+  for (std::uint32_t footprint = 0; footprint < payload.size(); ++footprint) {
     if (bytes[footprint] == 0) continue;
+    const Payload& each = payload[footprint];
     for_each_load(fabric, FootprintId{footprint}, [&](ResourceId resource, double weight) {
-      uses[index_of(resource)].bytes += bytes[footprint] * weight;
+      LinkUse& use = uses[index_of(resource)];
+      use.bytes += weight * (axes[use.axis].within_node ? each.within_node : each.between_nodes);
     });
   }
   return uses;
@@ -26,11 +40,12 @@ std::vector<AxisUse> axis_use(const Topology& topology, std::span<const LinkUse>
   for (const Axis& axis : topology.axes()) axes.push_back({axis.name});
   std::vector<const LinkUse*> busiest(axes.size());
   for (const LinkUse& use : links) {
-    axes[use.axis].bytes += use.bytes;
+    if (!topology.is_limit(use.link)) axes[use.axis].bytes += use.bytes;
     const LinkUse*& most = busiest[use.axis];
     if (use.seconds() > (most == nullptr ? 0 : most->seconds())) most = &use;
   }
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    axes[axis].bytes = std::round(axes[axis].bytes);
     if (busiest[axis] == nullptr) continue;
     const auto [src, dst] = topology.link_ends(busiest[axis]->link);
     axes[axis].busiest_link = fmt::format("{} -> {}", src, dst);

@@ -3,37 +3,28 @@
 #include <span>
 #include <vector>
 
-#include "astra_core/engine/fabric.hpp"
+#include "simulation/cost/link_load.hpp"
 #include "simulation/result.hpp"
 
 namespace astra {
 
-/// The bytes that cross a link. They follow from what is sent, whenever that is.
+/// What crosses a link in a whole run.
 struct LinkUse {
   LinkId link{};
   std::uint32_t axis = 0;
   Bandwidth bandwidth;
-  double bytes = 0;
+  double bytes = 0;  ///< Of payload.
+  double busy = 0;   ///< The seconds that they take, with their overheads.
 
-  [[nodiscard]] double seconds() const {
-    return bytes / static_cast<double>(bandwidth.bytes_per_second);
-  }
+  [[nodiscard]] double seconds() const { return busy; }
 };
 
-/// Calls `visit(resource, weight)` for what a footprint loads. Equal paths carry equal shares.
-void for_each_load(const Fabric& fabric, FootprintId footprint, const auto& visit) {
-  const std::uint32_t paths = fabric.equal_paths(footprint);
-  for (std::uint32_t path = 0; path < paths; ++path) {
-    for (const Load& load : fabric.loads(FootprintId{index_of(footprint) + path})) {
-      visit(load.resource, load.weight / paths);
-    }
-  }
-}
-
-/// By resource, as `links` are. `bytes` are by footprint.
+/// By resource, as `links` are. `bytes` are what each footprint carries, and `payload` is how much
+/// of that is no overhead; if it is empty, all is.
 [[nodiscard]] std::vector<LinkUse> link_use(const Topology& topology, const Fabric& fabric,
                                             std::span<const LinkId> links,
-                                            std::span<const double> bytes);
+                                            std::span<const double> bytes,
+                                            std::span<const Payload> payload = {});
 
 [[nodiscard]] std::vector<AxisUse> axis_use(const Topology& topology,
                                             std::span<const LinkUse> links);

@@ -1,7 +1,6 @@
 #include "simulation/analysis/playback.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace astra {
 
@@ -33,25 +32,15 @@ const Traffic::Profile& Traffic::of(TaskId id) {
 
 Traffic::Profile Traffic::measure(std::span<const FootprintId> routes,
                                   std::span<const double> bytes) {
-  const Fabric& fabric = playback_.lowered.graph.fabric;
-  bytes_.resize(fabric.resources().size());
-  std::vector<ResourceId> used;
-  for (std::size_t route = 0; route < routes.size(); ++route) {
-    for_each_load(fabric, routes[route], [&](ResourceId resource, double weight) {
-      if (bytes_[index_of(resource)] == 0) used.push_back(resource);
-      bytes_[index_of(resource)] += bytes[route] * weight;
-    });
-  }
   Profile profile{std::vector<OnAxis>(playback_.topology.axes().size())};
-  for (const ResourceId resource : used) {
-    const double carried = std::exchange(bytes_[index_of(resource)], 0);
-    OnAxis& axis = profile.axes[playback_.links[index_of(resource)].axis];
-    axis.bytes += carried;
-    axis.seconds = std::max(
-        axis.seconds,
-        carried / static_cast<double>(fabric.resource(resource).capacity.bytes_per_second));
-    profile.seconds = std::max(profile.seconds, axis.seconds);
-  }
+  load_.add(routes, bytes);
+  load_.take([&](ResourceId resource, double carried, double seconds) {
+    const LinkUse& link = playback_.links[index_of(resource)];
+    OnAxis& axis = profile.axes[link.axis];
+    if (!playback_.topology.is_limit(link.link)) axis.bytes += carried;
+    axis.seconds = std::max(axis.seconds, seconds);
+    profile.seconds = std::max(profile.seconds, seconds);
+  });
   return profile;
 }
 

@@ -60,7 +60,7 @@ struct Playback {
 class Traffic {
  public:
   struct OnAxis {
-    double bytes = 0;
+    double bytes = 0;    ///< With their overheads.
     double seconds = 0;  ///< The bytes on its busiest link, over that link's bandwidth.
   };
   struct Profile {
@@ -69,7 +69,8 @@ class Traffic {
     std::uint32_t copies = 1;  ///< That ran beside it, itself included, and were folded into it.
   };
 
-  explicit Traffic(const Playback& playback) : playback_{playback} {}
+  explicit Traffic(const Playback& playback)
+      : playback_{playback}, load_{playback.lowered.graph.fabric} {}
 
   /// The task is a collective, a send or a receive.
   [[nodiscard]] const Profile& of(TaskId id);
@@ -80,7 +81,7 @@ class Traffic {
   const Playback& playback_;
   std::unordered_map<std::uint32_t, Profile> collectives_;
   std::unordered_map<std::uint32_t, Profile> mailboxes_;
-  std::vector<double> bytes_;  ///< By resource; zero between uses.
+  LinkLoad load_;
 };
 
 }  // namespace astra

@@ -1,6 +1,8 @@
 #include "simulation/analysis/what_if.hpp"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -21,20 +23,49 @@ void remove_latency(Settings& settings) {
   nccl::remove_delays(settings.cluster.collectives);
 }
 
+/// How the collectives of a run were played, in an order that does not depend on their sizes.
+auto ways_of(std::span<const CollectiveUse> uses) {
+  std::set<std::tuple<CollectiveKind, std::uint32_t, std::string, std::uint32_t, std::int64_t>>
+      ways;
+  for (const CollectiveUse& use : uses) {
+    ways.emplace(use.kind, use.members, use.algorithm, use.chunks, use.count);
+  }
+  return ways;
+}
+
 /// Nothing if the ranks fall out of order.
-std::optional<Time> time_with(const Settings& settings, std::span<const PlacedJob> jobs) {
+std::optional<Result> run_with(const Settings& settings, const Topology& topology,
+                               std::span<const PlacedJob> jobs) {
   std::vector<PlacedJob> changed{jobs.begin(), jobs.end()};
   for (std::size_t job = 0; job < changed.size(); ++job) changed[job].job = &settings.jobs[job];
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
   try {
-    return run_jobs(settings, *topology, changed).jobs[0].time();
+    return run_jobs(settings, topology, changed);
   } catch (const OrderError&) {
     return std::nullopt;
   }
 }
 
+/// An algorithm that suits a collective alone on the changed network may slow the step, so the
+/// choices of the base run are kept unless the new ones are faster.
+std::optional<Time> time_with(Settings settings, std::span<const PlacedJob> jobs,
+                              const Cluster& base, std::span<const CollectiveUse> base_uses) {
+  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  std::optional<Time> time;
+  if (const auto anew = run_with(settings, *topology, jobs)) {
+    time = anew->jobs[0].time();
+    const bool sends_nothing = settings.jobs[0].communication_scale == 0;
+    if (sends_nothing || ways_of(anew->collectives) == ways_of(base_uses)) return time;
+  }
+  settings.collectives_chosen_for = std::make_shared<const Cluster>(base);
+  if (const auto kept = run_with(settings, *topology, jobs)) {
+    time = std::min(time.value_or(Time::max()), kept->jobs[0].time());
+  }
+  return time;
+}
+
 /// Each change by its name, with the settings that it gives.
-std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& settings) {
+std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& settings,
+                                                             bool waits_for_host) {
   std::vector<std::pair<std::string, Settings>> changes;
   const auto add = [&](std::string name) -> Settings& {
     return changes.emplace_back(std::move(name), settings).second;
@@ -49,6 +80,7 @@ std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& set
   }
   remove_latency(add("no latency"));
   add("compute twice as fast").jobs[0].compute_scale /= 2;
+  if (waits_for_host) add("no wait for the host").jobs[0].host_scale = 0;
   Settings& free = add("a free network");
   remove_latency(free);
   for (Job& job : free.jobs) job.communication_scale = 0;
@@ -58,11 +90,12 @@ std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& set
 }  // namespace
 
 std::vector<WhatIf> what_ifs(const Settings& settings, std::span<const PlacedJob> jobs,
-                             const OnProgress& progress, Warnings& warnings) {
-  const auto changes = changes_to_try(settings);
+                             const Result& base, const OnProgress& progress, Warnings& warnings) {
+  const auto changes = changes_to_try(settings, base.jobs[0].breakdown().host > Time{});
   std::vector<std::optional<Time>> times(changes.size());
-  parallel_for(changes.size(), settings.threads, progress, "what-ifs",
-               [&](std::size_t index) { times[index] = time_with(changes[index].second, jobs); });
+  parallel_for(changes.size(), settings.threads, progress, "what-ifs", [&](std::size_t index) {
+    times[index] = time_with(changes[index].second, jobs, settings.cluster, base.collectives);
+  });
   std::vector<WhatIf> results;
   for (std::size_t index = 0; index < changes.size(); ++index) {
     const std::string& name = changes[index].first;

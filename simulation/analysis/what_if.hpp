@@ -9,10 +9,12 @@
 namespace astra {
 
 /// The first job's time with each dimension's bandwidth doubled, with no latency, with compute
-/// twice as fast, and with a free network. The jobs keep their workloads and places. Fastest first.
-/// A change under which the ranks fall out of order is left out, with a warning.
+/// twice as fast, with no wait for the host if there is any, and with a free network. The jobs keep
+/// their workloads and places, and their collectives run as in the `base` run unless choosing anew
+/// is faster. Fastest first. A change under which the ranks fall out of order is left out, with a
+/// warning.
 [[nodiscard]] std::vector<WhatIf> what_ifs(const Settings& settings,
-                                           std::span<const PlacedJob> jobs,
+                                           std::span<const PlacedJob> jobs, const Result& base,
                                            const OnProgress& progress, Warnings& warnings);
 
 }  // namespace astra

@@ -1,14 +1,84 @@
 #include "simulation/lowering/collective_table.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "simulation/cost/link_load.hpp"
+#include "simulation/lowering/cohorts.hpp"
 
 namespace astra {
+namespace {
+
+/// Hashing each pair of so many takes some tens of seconds.
+constexpr std::uint32_t kMostHashedInAllPairs = 16'384;
+
+std::vector<NpuId> npus_of_group(const PlacedJob& job, std::uint32_t group) {
+  const std::vector<Rank>& ranks = job.workload->groups[group].ranks;
+  std::vector<NpuId> npus;
+  npus.reserve(ranks.size());
+  for (const Rank rank : ranks) npus.push_back(job.npus[rank]);
+  return npus;
+}
+
+std::optional<PlanningView> view_of_choices(const Settings& settings, Warnings& warnings) {
+  if (!settings.collectives_chosen_for) return std::nullopt;
+  return std::make_optional<PlanningView>(settings, *settings.collectives_chosen_for, nullptr,
+                                          warnings);
+}
+
+}  // namespace
+
+CollectiveTable::CollectiveTable(const Settings& settings, PlanningView& view, Router& router,
+                                 ExecutionGraph& graph, Warnings& warnings)
+    : grain_{played_grain(settings)},
+      hashes_routes_{&view.routed() != &view.sprayed()},
+      cohorts_matter_{traits_of(settings.backend).shares_links &&
+                      !nccl::runs_all(settings.cluster.collectives)},
+      planner_{view.planner()},
+      chosen_for_{view_of_choices(settings, warnings)},
+      phase_plans_{settings.cluster.collectives.reduction_bandwidth},
+      chooser_{chosen_for_ ? *chosen_for_ : view, phase_plans_, settings.seed, warnings},
+      router_{router},
+      graph_{graph} {}
+
+std::uint32_t CollectiveTable::add_cohort(const std::vector<std::vector<NpuId>>& groups) {
+  const bool matters = cohorts_matter_ && groups.size() > 1 && groups.front().size() > 1;
+  return matters ? chooser_.add_cohort(groups) : kNone;
+}
 
 std::uint32_t CollectiveTable::add_communicator(std::vector<NpuId> npus, bool listed,
-                                                const synthesis::Script* script) {
+                                                std::uint32_t cohort) {
   graph_.seats.push_back(size32(npus));
-  communicators_.push_back({std::move(npus), listed, script});
+  communicators_.push_back({std::move(npus), listed, cohort});
   return size32(communicators_) - 1;
+}
+
+std::uint32_t CollectiveTable::add_communicator(const PlacedJob& job, std::uint32_t group) {
+  std::uint32_t cohort = kNone;
+  if (cohorts_matter_) {
+    const auto [entry, is_new] = cohorts_.try_emplace(job.npus.front());
+    if (is_new) entry->second = cohorts_of(job);
+    cohort = entry->second[group];
+  }
+  const Group& ranks = job.workload->groups[group];
+  const bool listed = !ranks.follows_dimensions && ranks.ranks.size() < job.npus.size();
+  const std::uint32_t number = add_communicator(npus_of_group(job, group), listed, cohort);
+  communicators_.back().script = job.script;
+  return number;
+}
+
+std::vector<std::uint32_t> CollectiveTable::cohorts_of(const PlacedJob& job) {
+  std::vector<std::uint32_t> cohorts(job.workload->groups.size(), kNone);
+  for (const std::vector<std::uint32_t>& groups : find_cohorts(*job.workload)) {
+    std::vector<std::vector<NpuId>> npus;
+    npus.reserve(groups.size());
+    for (const std::uint32_t group : groups) npus.push_back(npus_of_group(job, group));
+    const std::uint32_t cohort = add_cohort(npus);
+    for (const std::uint32_t group : groups) cohorts[group] = cohort;
+  }
+  return cohorts;
 }
 
 Call CollectiveTable::call(std::uint32_t communicator, std::uint32_t seat,
@@ -28,31 +98,21 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
   const std::uint32_t collective = size32(graph_.collectives);
   const std::uint32_t members = size32(communicator.npus);
   runs_.push_back(0);
-  if (request.recorded) {
-    graph_.collectives.push_back({size32(graph_.plans)});
-    graph_.plans.push_back(std::make_shared<const CollectivePlan>(plan_delay(*request.recorded)));
-    wirings_.emplace_back();
-    planned_for_.push_back(nullptr);
-    return {collective};
-  }
-  if (members == 1) {
-    graph_.collectives.push_back({plan_for({})});
+  if (request.recorded || members == 1) {
+    graph_.collectives.push_back(
+        {request.recorded ? add_plan(plan_delay(*request.recorded)) : plan_for({})});
     planned_for_.push_back(nullptr);
     return {collective};
   }
 
-  const synthesis::Script* script =
-      communicator.script != nullptr
-          ? communicator.script
-          : library_.find(request.kind, request.size, has_root(request.kind) ? request.root : 0,
-                          communicator.npus);
-  const Arrangement arrangement =
-      script != nullptr ? Arrangement::listed
-                        : planner_.arrangement(request.kind, members, communicator.listed);
-  Arranged& arranged = arrange(communicator, arrangement);
+  const std::vector<Decision> candidates =
+      chooser_.candidates(request, communicator.npus, communicator.listed, communicator.script);
+  const Arranged& first = arrange(communicator, candidates.front().arrangement);
+  const Decision& decision = chooser_.decide(
+      request, candidates, {communicator.npus, first.layout, first.shape, communicator.cohort});
+  Arranged& arranged = arrange(communicator, decision.arrangement);
   const Layout& layout = arranged.layout;
-  Planned& planned = script != nullptr ? plan_script(*script, request)
-                                       : plan_built_in(arrangement, arranged, request);
+  Planned& planned = plan_decided(decision, arranged, request);
   planned_for_.push_back(&planned);
   graph_.collectives.push_back({planned.plan, size32(graph_.routes)});
   for (const Stream& pair : wirings_[planned.plan].pairs) {
@@ -64,30 +124,14 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
   return {collective, graph_.plans[planned.plan]->joint ? nullptr : &arranged};
 }
 
-CollectiveTable::Planned& CollectiveTable::plan_script(const synthesis::Script& script,
-                                                       const CollectiveRequest& request) {
-  const CollectiveKind kind = request.kind;
-  const Bytes size = request.size;
-  const auto [entry, is_new] = scripted_.try_emplace({script.collective.steps, size});
-  if (is_new) {
-    Schedule schedule = script.collective.schedule(size);
-    schedule.endpoint_delay = policy_.endpoint_delay;
-    entry->second = {plan_for(schedule),
-                     {kind, schedule.grid.members(), script.name, script.chunks, 0, size, size}};
-  }
-  return entry->second;
-}
-
-CollectiveTable::Planned& CollectiveTable::plan_built_in(Arrangement arrangement,
-                                                         const Arranged& arranged,
-                                                         const CollectiveRequest& request) {
+CollectiveTable::Planned& CollectiveTable::plan_decided(const Decision& decision,
+                                                        const Arranged& arranged,
+                                                        const CollectiveRequest& request) {
   const Layout& layout = arranged.layout;
   const std::uint32_t root = has_root(request.kind) ? layout.members[request.root] : 0;
-  const auto [entry, is_new] =
-      planned_.try_emplace({arranged.shape, arrangement, {request.kind, request.size, root}});
+  const auto [entry, is_new] = planned_.try_emplace({&decision, arranged.shape, root});
   if (is_new) {
-    const auto [schedule, algorithm, chunks] =
-        planner_.plan(request.kind, request.size, root, arrangement, layout);
+    const auto [schedule, algorithm, chunks] = planner_.plan(request, decision, layout);
     entry->second = {
         plan_for(schedule),
         {request.kind, size32(layout.npus), algorithm, chunks, 0, request.size, request.size}};
@@ -109,58 +153,60 @@ CollectiveTable::Arranged& CollectiveTable::arrange(Communicator& communicator,
 std::uint32_t CollectiveTable::plan_for(const Schedule& schedule) {
   const auto [entry, is_new] = plans_.try_emplace(schedule, size32(graph_.plans));
   if (!is_new) return entry->second;
-  Wiring& wiring = wirings_.emplace_back();
   const auto is_explicit = [](const Phase& phase) { return phase.steps != nullptr; };
-  CollectivePlan plan;
-  if (schedule.phases.empty()) {
-    plan = plan_nothing();
-  } else if (grain_ == Grain::messages || std::ranges::any_of(schedule.phases, is_explicit)) {
-    plan = plan_messages(schedule, policy_.reduction_bandwidth, wiring.pairs);
-  } else {
-    std::vector<Bundle> bundles;
-    plan = plan_phases(schedule, policy_.reduction_bandwidth, bundles);
-    for (Bundle& bundle : bundles) {
-      wiring.bundles.push_back(&*bundles_.insert(std::move(bundle)).first);
-    }
+  if (schedule.phases.empty()) return add_plan(plan_nothing());
+  if (grain_ == Grain::messages || std::ranges::any_of(schedule.phases, is_explicit)) {
+    return add_plan(plan_messages(schedule, planner_.policy().reduction_bandwidth));
   }
-  graph_.plans.push_back(std::make_shared<const CollectivePlan>(std::move(plan)));
-  return entry->second;
+  return add_plan(phase_plans_.plan(schedule));
+}
+
+std::uint32_t CollectiveTable::add_plan(WiredPlan wired) {
+  graph_.plans.push_back(wired.plan);
+  wirings_.push_back(std::move(wired));
+  return size32(graph_.plans) - 1;
 }
 
 FootprintId CollectiveTable::footprint_of(Arranged& arranged, const Bundle* bundle) {
   const auto [entry, is_new] = arranged.footprints.try_emplace(bundle);
   if (!is_new) return entry->second;
-  const std::vector<NpuId>& npus = arranged.layout.npus;
-  for (const std::uint32_t line : bundle->lines) {
-    for (const Stream& stream : bundle->streams) {
-      router_.add_stream(npus[line + stream.from], npus[line + stream.to], stream.weight);
-    }
+  if (hashes_routes_ && bundle->all_pairs.members > kMostHashedInAllPairs) {
+    throw InputError{
+        {},
+        fmt::format("ECMP hashes each pair of the {} ranks that all exchange data "
+                    "here, and the limit is {}",
+                    format_count(bundle->all_pairs.members), format_count(kMostHashedInAllPairs)),
+        "use --routing spray, which loads the links as so many hashes would"};
   }
-  return entry->second = router_.finish();
+  add_streams(*bundle, arranged.layout.npus, router_);
+  return entry->second = router_.finish(bundle->load_within, bundle->load_between);
 }
 
 void CollectiveTable::add_traffic(Lowered& lowered) const {
-  for (const auto& plan : graph_.plans) {
-    std::vector<double> lanes(plan->phases.size());
-    for (const CollectivePlan::Stage& stage : plan->stages) ++lanes[stage.phase];
-    std::vector<double>& carried = lowered.route_bytes.emplace_back(plan->routes);
-    double& transfers = lowered.plan_transfers.emplace_back();
-    for (std::size_t index = 0; index < lanes.size(); ++index) {
-      const CollectivePlan::Phase& phase = plan->phases[index];
-      for (const CollectivePlan::Send& send : phase.sends) {
-        const double times = lanes[index] * phase.steps[send.step].repeat;
-        carried[send.route] += times * static_cast<double>(send.size.count);
-        transfers += times;
-      }
+  std::vector<double> sent;  // By plan.
+  for (const WiredPlan& wired : wirings_) {
+    lowered.route_bytes.push_back(route_bytes(*wired.plan));
+    lowered.plan_transfers.push_back(transfer_count(*wired.plan));
+    double& sum = sent.emplace_back();
+    for (std::size_t route = 0; route < wired.payload.size(); ++route) {
+      sum +=
+          wired.payload[route] * (wired.bundles.empty() ? 1 : wired.bundles[route]->total_weight());
     }
   }
   for (std::uint32_t collective = 0; collective < runs_.size(); ++collective) {
     const std::uint32_t plan = graph_.collectives[collective].plan;
+    const WiredPlan& wired = wirings_[plan];
     const auto runs = static_cast<double>(runs_[collective]);
     lowered.transfers += runs * lowered.plan_transfers[plan];
+    lowered.sent_bytes += runs * sent[plan];
     const auto routes = graph_.routes_of(collective);
     for (std::size_t route = 0; route < routes.size(); ++route) {
       lowered.bytes[index_of(routes[route])] += runs * lowered.route_bytes[plan][route];
+      const Bundle* bundle = wired.bundles.empty() ? nullptr : wired.bundles[route];
+      const double bytes = runs * wired.payload[route];
+      Payload& payload = lowered.payload[index_of(routes[route])];
+      payload.within_node += bytes / (bundle == nullptr ? 1 : bundle->load_within);
+      payload.between_nodes += bytes / (bundle == nullptr ? 1 : bundle->load_between);
     }
   }
 }

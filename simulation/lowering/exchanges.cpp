@@ -1,41 +1,41 @@
 #include "simulation/lowering/exchanges.hpp"
 
+#include <cmath>
+
 namespace astra {
-namespace {
-
-/// The network without its faults, if NCCL is to plan for it. Null if it has none.
-std::shared_ptr<const Topology> build_healthy(const Settings& settings) {
-  const Cluster& cluster = settings.cluster;
-  if (cluster.network.faults.empty() || !nccl::runs_any(cluster.collectives)) return nullptr;
-  return build_sprayed({cluster.network.dimensions});
-}
-
-}  // namespace
 
 Exchanges::Exchanges(const Settings& settings, const Topology& topology, ExecutionGraph& graph,
                      Warnings& warnings)
     : sends_by_nccl_{nccl::runs(settings.cluster.collectives, CollectiveKind::all_to_all)},
-      unhashed_{settings.cluster.network.routing == Routing::ecmp
-                    ? build_sprayed(settings.cluster.network)
-                    : nullptr},
-      sprayed_{unhashed_ ? *unhashed_ : topology},
-      healthy_{build_healthy(settings)},
-      nccl_{healthy_ ? *healthy_ : sprayed_, settings.cluster.collectives,
-            settings.cluster.npu.name},
+      graph_{graph},
+      view_{settings, settings.cluster, &topology, warnings},
       router_{topology, traits_of(settings.backend).whole_messages, graph.fabric},
-      table_{topology,
-             sprayed_,
-             settings.cluster.collectives,
-             played_grain(settings),
-             settings.seed,
-             nccl_,
-             router_,
-             graph,
-             warnings} {}
+      table_{settings, view_, router_, graph, warnings} {}
 
 Mailbox Exchanges::mailbox(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) {
-  const nccl::Send send = sends_by_nccl_ ? nccl_.send(src, dst, size, ranks) : nccl::Send{size};
+  const nccl::Send send =
+      sends_by_nccl_ ? view_.nccl().send(src, dst, size, ranks) : nccl::Send{size};
+  payloads_.push_back(size);
   return {router_.between(src, dst), send.size, kNone, send.delay, send.rate_cap};
+}
+
+void Exchanges::add_traffic(Lowered& lowered, std::span<const std::int64_t> sends) const {
+  lowered.links = router_.links();
+  lowered.bytes.resize(graph_.fabric.footprint_count());
+  lowered.payload.resize(graph_.fabric.footprint_count());
+  table_.add_traffic(lowered);
+  table_.add_uses(lowered);
+  for (std::size_t index = 0; index < sends.size(); ++index) {
+    const Mailbox& box = graph_.mailboxes[index];
+    const auto times = static_cast<double>(sends[index]);
+    const double bytes = times * static_cast<double>(payloads_[index].count);
+    lowered.bytes[index_of(box.footprint)] += times * static_cast<double>(box.size.count);
+    lowered.payload[index_of(box.footprint)].within_node += bytes;
+    lowered.payload[index_of(box.footprint)].between_nodes += bytes;
+    lowered.sent_bytes += bytes;
+    lowered.transfers += times;
+  }
+  lowered.sent_bytes = std::round(lowered.sent_bytes);
 }
 
 }  // namespace astra

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <span>
 #include <vector>
 
 #include "simulation/lowering/collective_table.hpp"
@@ -21,17 +21,18 @@ class Exchanges {
   [[nodiscard]] CollectiveTable& collectives() { return table_; }
   /// Without its receiver. `ranks` are those of the sender's job.
   [[nodiscard]] Mailbox mailbox(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks);
-  /// By resource.
-  [[nodiscard]] const std::vector<LinkId>& links() const { return router_.links(); }
+
+  /// Notes what all the calls and sends put on the links. The graph's mailboxes are those that were
+  /// made here, in that order, and `sends` counts the messages of each.
+  void add_traffic(Lowered& lowered, std::span<const std::int64_t> sends) const;
 
  private:
   bool sends_by_nccl_;
-  std::shared_ptr<const Topology> unhashed_;  ///< Null unless routes are hashed.
-  const Topology& sprayed_;
-  std::shared_ptr<const Topology> healthy_;
-  nccl::Model nccl_;
+  const ExecutionGraph& graph_;
+  PlanningView view_;
   Router router_;
   CollectiveTable table_;
+  std::vector<Bytes> payloads_;  ///< By mailbox.
 };
 
 }  // namespace astra

@@ -73,7 +73,7 @@ class Lowering {
       for (const LoweredProgram::CallSite& site : program.calls) {
         const std::uint32_t group = binding.groups[site.group];
         if (communicators[group] == kNone) {
-          communicators[group] = add_communicator(placed, workload.groups[group]);
+          communicators[group] = exchanges_.collectives().add_communicator(placed, group);
         }
         graph_.calls.push_back(exchanges_.collectives().call(
             communicators[group], seats.of(rank, group), site.request, site.times));
@@ -86,29 +86,13 @@ class Lowering {
   /// A job that runs alone, without the others, need not use their schedules.
   Lowered finish(bool has_all_jobs) {
     if (has_all_jobs) exchanges_.collectives().refuse_unused_schedules();
-    Lowered lowered{.links = exchanges_.links(),
-                    .bytes = std::vector<double>(graph_.fabric.footprint_count())};
-    exchanges_.collectives().add_traffic(lowered);
-    exchanges_.collectives().add_uses(lowered);
-    for (std::size_t index = 0; index < sends_.size(); ++index) {
-      const Mailbox& mailbox = graph_.mailboxes[index];
-      const auto sends = static_cast<double>(sends_[index]);
-      lowered.bytes[index_of(mailbox.footprint)] += sends * static_cast<double>(mailbox.size.count);
-      lowered.transfers += sends;
-    }
+    Lowered lowered;
+    exchanges_.add_traffic(lowered, sends_);
     lowered.graph = std::move(graph_);
     return lowered;
   }
 
  private:
-  std::uint32_t add_communicator(const PlacedJob& placed, const Group& group) {
-    std::vector<NpuId> npus;
-    npus.reserve(group.ranks.size());
-    for (const Rank rank : group.ranks) npus.push_back(placed.npus[rank]);
-    const bool listed = !group.follows_dimensions && npus.size() < placed.npus.size();
-    return exchanges_.collectives().add_communicator(std::move(npus), listed, placed.script);
-  }
-
   std::uint32_t memory_of(NpuId npu) {
     const RemoteMemory& memory = settings_.cluster.remote_memory;
     std::uint32_t index = 0;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "astra_core/engine/execution_graph.hpp"
+#include "simulation/cost/link_load.hpp"
 #include "simulation/result.hpp"
 #include "workloads/workload.hpp"
 
@@ -25,6 +26,8 @@ struct Lowered {
   ExecutionGraph graph;       ///< Its ranks are those of the jobs, one job after another.
   std::vector<LinkId> links;  ///< By resource.
   std::vector<double> bytes;  ///< By footprint: what its transfers carry, for each unit of weight.
+  std::vector<Payload> payload;  ///< By footprint: the same without overheads.
+  double sent_bytes = 0;         ///< The payload that all ranks send.
   double transfers = 0;
   std::vector<double> plan_transfers;  ///< In one run of each plan.
   std::vector<std::vector<double>>

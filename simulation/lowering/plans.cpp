@@ -1,27 +1,13 @@
 #include "simulation/lowering/plans.hpp"
 
 #include <algorithm>
-#include <array>
-#include <map>
-#include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/core.h>
 
 namespace astra {
 namespace {
-
-/// The lanes and queues of a schedule, without its phases.
-CollectivePlan outline(const Schedule& schedule) {
-  CollectivePlan plan{.active = schedule.active};
-  for (std::uint32_t lane = 0; lane < schedule.lanes.size(); ++lane) {
-    for (const std::uint32_t phase : schedule.lanes[lane].phases) {
-      plan.stages.push_back({phase, lane});
-      plan.queues = std::max(plan.queues, schedule.phases[phase].queue + 1);
-    }
-  }
-  return plan;
-}
 
 /// While a collective runs, each of its lanes has state for every step and every route.
 void check_state(const CollectivePlan& plan) {
@@ -37,39 +23,21 @@ void check_state(const CollectivePlan& plan) {
       "use fewer chunks, or --grain phases on the flow or the analytical backend"};
 }
 
-Time reduction_time(Bytes traffic, Bandwidth memory) {
-  return memory.bytes_per_second == 0 ? Time{} : traffic / memory;
-}
-
-/// Reducing is free where a switch does it, and where a transport's own times cover it.
-Bandwidth reduction_rate(const Schedule& schedule, const Phase& phase, Bandwidth memory) {
-  const bool in_switch = phase.pattern.algorithm.pattern == Pattern::in_network;
-  return in_switch || schedule.transport ? Bandwidth{} : memory;
-}
-
-/// The size of which a phase's messages are shares, as the links carry them.
-Bytes carried_size(const Phase& phase) { return scaled_size(phase.size, link_load(phase.pattern)); }
-
-/// From a line's first member to the member at a place of the phase's pattern.
-std::uint32_t offset_of(const Phase& phase, std::uint32_t stride, std::uint32_t place) {
-  return phase.order ? (*phase.order)[place] : place * stride;
-}
-
 /// Lays one pattern's steps along every line of a phase.
 class MessagePhases {
  public:
-  MessagePhases(const Schedule& schedule, Bandwidth reduction_bandwidth,
-                std::vector<Stream>& routes)
-      : schedule_{schedule}, reduction_bandwidth_{reduction_bandwidth}, routes_{routes} {}
+  MessagePhases(const Schedule& schedule, Bandwidth reduction_bandwidth, WiredPlan& wired)
+      : schedule_{schedule}, reduction_bandwidth_{reduction_bandwidth}, wired_{wired} {}
 
-  CollectivePlan::Phase lower(const Phase& phase, const StepGraph& graph) {
+  /// `runs` are the lanes that go through the phase.
+  CollectivePlan::Phase lower(const Phase& phase, const StepGraph& graph, double runs) {
     const Grid& grid = schedule_.grid;
     const std::uint32_t members = grid.members();
     const std::uint32_t stride = grid.stride(phase.side);
     const Time delay = graph.imported ? Time{} : schedule_.endpoint_delay;
     const Time lead_delay = checked_sum(delay, launch_delay());
     const std::uint32_t lead = lead_delay > Time{} ? 1 : 0;  // A step that only pays that.
-    const Bytes carried = carried_size(phase);
+    const Bytes carried = phase.merged_size();
 
     std::vector<std::uint32_t> first_of(graph.members + 1);
     for (std::uint32_t step = 0; step < graph.steps.size(); ++step) {
@@ -82,8 +50,8 @@ class MessagePhases {
     std::vector<std::uint32_t> place_of(members);
     for (const std::uint32_t line : schedule_.lines(phase)) {
       for (std::uint32_t place = 0; place < graph.members; ++place) {
-        line_of[line + offset_of(phase, stride, place)] = line;
-        place_of[line + offset_of(phase, stride, place)] = place;
+        line_of[line + phase.offset(stride, place)] = line;
+        place_of[line + phase.offset(stride, place)] = place;
       }
     }
 
@@ -101,7 +69,7 @@ class MessagePhases {
     for (std::uint32_t member = 0; member < members; ++member) {
       if (line_of[member] == kNone) continue;
       const auto member_of = [&](std::uint32_t step) {
-        return line_of[member] + offset_of(phase, stride, graph.steps[step].member);
+        return line_of[member] + phase.offset(stride, graph.steps[step].member);
       };
       const auto index_of_step = [&](std::uint32_t step) {
         return lowered.first_step[member_of(step)] + lead + step -
@@ -117,15 +85,14 @@ class MessagePhases {
         target.first_send = size32(lowered.sends);
         target.send_count = size32(source.sends);
         target.repeat = source.repeat;
-        target.delay =
-            checked_sum(source.compute,
-                        reduction_time(share_of(phase.size, source.reduction_traffic, graph.blocks),
-                                       reduction_rate(schedule_, phase, reduction_bandwidth_)));
+        const Bytes reduced = share_of(phase.size, source.reduction_traffic, graph.blocks);
+        target.delay = checked_sum(source.compute,
+                                   schedule_.reduction_time(phase, reduced, reduction_bandwidth_));
         for (const StepGraph::Send& send : source.sends) {
           lowered.sends.push_back({share_of(carried, send.blocks.count, graph.blocks),
                                    route(member, member_of(send.step)), index_of_step(send.step), 1,
                                    source.acknowledged ? index : kNone});
-          add_transport(lowered.sends.back(), member, member_of(send.step));
+          add_transport(lowered.sends.back(), member, member_of(send.step), runs * source.repeat);
         }
         if (lead == 1 && graph.order.waits()[step] == 0) {
           edges.push_back({lowered.first_step[member], index});
@@ -150,10 +117,14 @@ class MessagePhases {
                        std::max(transport->kernel_time - transport->link_time, Time{}));
   }
 
-  void add_transport(CollectivePlan::Send& send, std::uint32_t from, std::uint32_t to) const {
-    if (!schedule_.transport) return;
-    const Transport::Hop& hop = schedule_.transport->hop(from, to);
-    send.size = scaled_size(send.size, schedule_.transport->wire * hop.load);
+  /// Counts the payload of a message that is sent so many times, and then adds its overheads.
+  void add_transport(CollectivePlan::Send& send, std::uint32_t from, std::uint32_t to,
+                     double times) {
+    const auto& transport = schedule_.transport;
+    const Transport::Hop hop = transport ? transport->hop(from, to) : Transport::Hop{};
+    wired_.payload[send.route] += times * hop.merged * static_cast<double>(send.size.count);
+    if (!transport) return;
+    send.size = scaled_size(send.size, hop.merged * transport->wire * hop.load);
     send.delay = hop.delay;
   }
 
@@ -170,178 +141,63 @@ class MessagePhases {
 
   std::uint32_t route(std::uint32_t from, std::uint32_t to) {
     const auto [entry, is_new] =
-        numbers_.try_emplace((std::uint64_t{from} << 32U) | to, size32(routes_));
-    if (is_new) routes_.push_back({from, to});
+        numbers_.try_emplace((std::uint64_t{from} << 32U) | to, size32(wired_.pairs));
+    if (is_new) {
+      wired_.pairs.push_back({from, to});
+      wired_.payload.push_back(0);
+    }
     return entry->second;
   }
 
   const Schedule& schedule_;
   Bandwidth reduction_bandwidth_;
-  std::vector<Stream>& routes_;
+  WiredPlan& wired_;
   std::unordered_map<std::uint64_t, std::uint32_t> numbers_;
 };
 
-std::int64_t largest_message(const Round& round) {
-  return std::ranges::max(round.messages, {},
-                          [](const Message& message) { return message.blocks.count; })
-      .blocks.count;
-}
-
-Bundle bundle_of(const Schedule& schedule, const Phase& phase, const Round& round) {
-  Bundle bundle{schedule.lines(phase)};
-  const std::uint32_t stride = schedule.grid.stride(phase.side);
-  const auto largest = static_cast<double>(largest_message(round));
-  bundle.streams.reserve(round.messages.size());
-  for (const Message& message : round.messages) {
-    bundle.streams.push_back({offset_of(phase, stride, message.from),
-                              offset_of(phase, stride, message.to),
-                              static_cast<double>(message.blocks.count) / largest});
-  }
-  // In one order, so that rounds over the same links share a footprint.
-  if (!std::ranges::is_sorted(bundle.streams))
-    std::sort(bundle.streams.begin(), bundle.streams.end());
-  return bundle;
-}
-
-/// One stream for each pair, in order of sender.
-std::vector<Stream> sum_by_pair(const std::vector<Stream>& streams, std::uint32_t members) {
-  std::vector<std::size_t> ends(members + 1);
-  for (const Stream& stream : streams) ++ends[stream.from + 1];
-  std::inclusive_scan(ends.begin(), ends.end(), ends.begin());
-  std::vector<Stream> by_sender(streams.size());
-  for (const Stream& stream : streams) by_sender[ends[stream.from]++] = stream;
-
-  std::vector<Stream> sums;
-  std::vector<std::uint32_t> last_to(members, kNone);
-  for (const Stream& stream : by_sender) {
-    std::uint32_t& last = last_to[stream.to];
-    if (last != kNone && sums[last].from == stream.from) {
-      sums[last].weight += stream.weight;
-    } else {
-      last = size32(sums);
-      sums.push_back(stream);
-    }
-  }
-  return sums;
-}
-
-/// What each pair of members exchanges in all of the schedule, as a share of its buffer. It does
-/// not depend on the size, so that a group's collectives share the footprint.
-Bundle all_streams(const Schedule& schedule) {
-  const std::uint32_t members = schedule.grid.members();
-  std::vector<Stream> streams;
-  std::size_t summed = 0;
-  for (const Phase& phase : schedule.phases) {
-    // Lanes mostly repeat the pairs of earlier ones, so summing as it doubles keeps the list short.
-    if (streams.size() > 2 * summed) {
-      streams = sum_by_pair(streams, members);
-      summed = streams.size();
-    }
-    PatternUse whole = phase.pattern;
-    whole.segments = 1;
-    const Rounds pattern = expand(whole);
-    const double block = 1 / static_cast<double>(pattern.blocks * std::ssize(schedule.lanes));
-    for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
-      const Round round = pattern.rounds.at(index);
-      for (const Message& message : round.messages) {
-        streams.push_back({offset_of(phase, 1, message.from), offset_of(phase, 1, message.to),
-                           block * round.repeat * static_cast<double>(message.blocks.count)});
-      }
-    }
-  }
-  Bundle bundle{{0}, sum_by_pair(streams, members)};
-  for (Stream& stream : bundle.streams) {
-    stream.weight *= schedule.transport->hop(stream.from, stream.to).load;
-  }
-  return bundle;
-}
-
-/// All the lanes as one transfer, which its busiest link paces. Each is one phase of all members.
-CollectivePlan plan_pipeline(const Schedule& schedule, std::vector<Bundle>& routes) {
-  const Transport& transport = *schedule.transport;
-  CollectivePlan::Send send{.size = scaled_size(schedule.size, transport.wire), .step = 1};
-  if (transport.kernel_time > Time{}) {
-    send.rate_cap =
-        rate_of(static_cast<double>(send.size.count) / to_seconds(transport.kernel_time));
-  }
-  routes.push_back(all_streams(schedule));
-  const std::array<Dependencies::Edge, 1> edges{{{0, 1}}};
-  return {.joint = true,
-          .members = 1,
-          .routes = 1,
-          .phases = {{.steps = {{transport.launch}, {transport.pipeline_delay, 0, 0, 1, 1}},
-                      .first_step = {0, 2},
-                      .order = {2, edges},
-                      .sends = {send}}},
-          .stages = {{}}};
-}
-
 }  // namespace
 
-CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth,
-                             std::vector<Stream>& routes) {
-  CollectivePlan plan = outline(schedule);
-  MessagePhases phases{schedule, reduction_bandwidth, routes};
-  for (const Phase& phase : schedule.phases) {
-    plan.phases.push_back(phase.steps ? phases.lower(phase, *phase.steps)
-                                      : phases.lower(phase, to_steps(expand(phase.pattern))));
+CollectivePlan lanes_and_queues(const Schedule& schedule) {
+  CollectivePlan plan{.active = schedule.active};
+  for (std::uint32_t lane = 0; lane < schedule.lanes.size(); ++lane) {
+    for (const std::uint32_t phase : schedule.lanes[lane].phases) {
+      plan.stages.push_back({phase, lane});
+      plan.queues = std::max(plan.queues, schedule.phases[phase].queue + 1);
+    }
+  }
+  return plan;
+}
+
+WiredPlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth) {
+  CollectivePlan plan = lanes_and_queues(schedule);
+  std::vector<double> runs(schedule.phases.size());
+  for (const CollectivePlan::Stage& stage : plan.stages) ++runs[stage.phase];
+  WiredPlan wired;
+  MessagePhases phases{schedule, reduction_bandwidth, wired};
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const Phase& phase = schedule.phases[index];
+    plan.phases.push_back(phase.steps
+                              ? phases.lower(phase, *phase.steps, runs[index])
+                              : phases.lower(phase, to_steps(expand(phase.pattern)), runs[index]));
   }
   plan.members = schedule.grid.members();
-  plan.routes = size32(routes);
+  plan.routes = size32(wired.pairs);
   check_state(plan);
-  return plan;
+  wired.plan = std::make_shared<const CollectivePlan>(std::move(plan));
+  return wired;
 }
 
-CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwidth,
-                           std::vector<Bundle>& routes) {
-  if (schedule.transport) return plan_pipeline(schedule, routes);
-  CollectivePlan plan = outline(schedule);
-  std::map<Bundle, std::uint32_t> numbers;
-  for (const Phase& phase : schedule.phases) {
-    const Rounds pattern = expand(phase.pattern);
-    CollectivePlan::Phase lowered{
-        .steps = {{schedule.endpoint_delay}}, .queue = phase.queue, .priority = phase.priority};
-    std::vector<Dependencies::Edge> edges;
-    for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
-      const Round round = pattern.rounds.at(index);
-      const std::uint32_t step = size32(lowered.steps);
-      const Bandwidth memory = reduction_rate(schedule, phase, reduction_bandwidth);
-      const std::int64_t traffic = memory == Bandwidth{} ? 0 : most_reduction_traffic(round);
-      const Bytes reduced = share_of(phase.size, traffic, pattern.blocks);
-      const Time delay = checked_sum(schedule.endpoint_delay, reduction_time(reduced, memory));
-      lowered.steps.push_back(
-          {checked_product(delay, round.repeat), 0, size32(lowered.sends), 1, 1});
-      const std::uint32_t route =
-          numbers.try_emplace(bundle_of(schedule, phase, round), size32(numbers)).first->second;
-      lowered.sends.push_back(
-          {share_of(carried_size(phase), largest_message(round), pattern.blocks) * round.repeat,
-           route, step, round.repeat});
-      edges.push_back({step - 1, step});
-    }
-    lowered.first_step = {0, size32(lowered.steps)};
-    lowered.order = {size32(lowered.steps), edges};
-    plan.phases.push_back(std::move(lowered));
-  }
-  routes.resize(numbers.size());
-  while (!numbers.empty()) {
-    auto entry = numbers.extract(numbers.begin());
-    routes[entry.mapped()] = std::move(entry.key());
-  }
-  plan.joint = true;
-  plan.members = 1;
-  plan.routes = size32(routes);
-  return plan;
+WiredPlan plan_nothing() {
+  return {std::make_shared<const CollectivePlan>(CollectivePlan{
+      .joint = true, .members = 1, .phases = {{.first_step = {0, 0}}}, .stages = {{}}})};
 }
 
-CollectivePlan plan_nothing() {
-  return {.joint = true, .members = 1, .phases = {{.first_step = {0, 0}}}, .stages = {{}}};
-}
-
-CollectivePlan plan_delay(Time time) {
-  return {.joint = true,
-          .members = 1,
-          .phases = {{.steps = {{time}}, .first_step = {0, 1}, .order = {1, {}}}},
-          .stages = {{}}};
+WiredPlan plan_delay(Time time) {
+  return {std::make_shared<const CollectivePlan>(
+      CollectivePlan{.joint = true,
+                     .members = 1,
+                     .phases = {{.steps = {{time}}, .first_step = {0, 1}, .order = {1, {}}}},
+                     .stages = {{}}})};
 }
 
 }  // namespace astra

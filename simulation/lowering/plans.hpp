@@ -1,14 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "astra_core/engine/collective_plan.hpp"
 #include "collectives/schedule.hpp"
 
-// A schedule at each of the two grains.
+// A schedule as the engine plays it message by message. `phase_plans.hpp` has the other grain.
 
 namespace astra {
+
+struct Bundle;
 
 struct Stream {
   std::uint32_t from = 0;
@@ -17,27 +20,24 @@ struct Stream {
   friend auto operator<=>(const Stream&, const Stream&) = default;
 };
 
-/// The same streams on parallel lines of a grid. Their ends are offsets from a line's first member.
-struct Bundle {
-  std::vector<std::uint32_t> lines;
-  std::vector<Stream> streams;
-  friend auto operator<=>(const Bundle&, const Bundle&) = default;
+/// A plan, and what each of its routes stands for.
+struct WiredPlan {
+  std::shared_ptr<const CollectivePlan> plan;
+  std::vector<Stream> pairs;           ///< By route, at the messages grain.
+  std::vector<const Bundle*> bundles;  ///< Or at the phases grain.
+  std::vector<double> payload;  ///< By route: the sizes of one run's transfers, without overheads.
 };
 
-/// Every step of every member. Appends to `routes` the two members that each route joins.
-[[nodiscard]] CollectivePlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth,
-                                           std::vector<Stream>& routes);
+/// A plan with the schedule's lanes and queues, and no phases yet.
+[[nodiscard]] CollectivePlan lanes_and_queues(const Schedule& schedule);
 
-/// A joint plan, in which each round of a pattern is one transfer with all its repetitions; or the
-/// whole schedule is, if it has a transport.
-/// Appends to `routes` what each route carries. The schedule has no explicit steps.
-[[nodiscard]] CollectivePlan plan_phases(const Schedule& schedule, Bandwidth reduction_bandwidth,
-                                         std::vector<Bundle>& routes);
+/// Every step of every member.
+[[nodiscard]] WiredPlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth);
 
 /// For a group of one: takes no time.
-[[nodiscard]] CollectivePlan plan_nothing();
+[[nodiscard]] WiredPlan plan_nothing();
 
 /// A joint plan that sends nothing, and ends `time` after its last member has come.
-[[nodiscard]] CollectivePlan plan_delay(Time time);
+[[nodiscard]] WiredPlan plan_delay(Time time);
 
 }  // namespace astra

@@ -105,6 +105,8 @@ struct SlowNpu {
 
 struct Settings {
   Cluster cluster;
+  /// If set, collectives keep the algorithms that they would have on this other cluster.
+  std::shared_ptr<const Cluster> collectives_chosen_for;
   std::vector<Job> jobs;   ///< The first is the one asked about; the others run beside it.
   std::uint32_t npus = 0;  ///< The count that the cluster was sized for; 0 if it kept its own.
   /// The jobs must have a rank for every NPU, as ASTRA-sim's files imply unless `--npus` is given.

@@ -26,11 +26,23 @@ std::vector<NpuId> first_npus(std::uint32_t count) {
   return npus;
 }
 
+struct Planned {
+  Schedule schedule;
+  std::string algorithm;
+};
+
+Planned plan_for(const Topology& topology, const std::vector<NpuId>& npus, CollectiveKind kind,
+                 Bytes size, const Tuning& tuning = {}, std::uint32_t root = 0) {
+  const CollectivePolicy policy{.nccl = std::make_shared<const Tuning>(tuning)};
+  Model model{topology, policy, "H100"};
+  const Selection selection = model.select(kind, size, npus);
+  return {model.schedule(kind, size, root, npus, selection),
+          describe(kind, selection, model.communicator(npus))};
+}
+
 Planned plan_on(const Topology& topology, std::uint32_t npus, CollectiveKind kind, Bytes size,
                 const Tuning& tuning = {}, std::uint32_t root = 0) {
-  const CollectivePolicy policy{.nccl = std::make_shared<const Tuning>(tuning)};
-  return Model{topology, policy, "H100"}.plan(kind, size, root,
-                                              ring_layout(topology, first_npus(npus)));
+  return plan_for(topology, first_npus(npus), kind, size, tuning, root);
 }
 
 TEST(NcclSchedules, AreProvedOnSymbolicDataForEvenAndUnevenNodes) {
@@ -92,6 +104,33 @@ TEST(NcclSelection, TakesATreeForASmallAllReduceOnManyNodesAndOnlyRingsForAGathe
   const Tuning tree{.method = Method::tree, .protocol = Protocol::ll128};
   EXPECT_EQ(plan_on(*cluster, 128, CollectiveKind::all_gather, 1_KiB, tree).algorithm,
             "NCCL ring LL128");
+}
+
+// On 16 nodes of one GPU, PAT costs 8 + 4 x 4 + 16 x 2.8 = 68.8 us + S / 36 GB/s. The best ring, by
+// LL128 on two channels, costs 14 + 15 x 8.5 = 141.5 us + 15/16 S / 44.16 GB/s. They cross at 11.1
+// MB.
+TEST(NcclSelection, TakesPatForASmallGatherOnlyWithOneGpuOnEachNode) {
+  using enum CollectiveKind;
+  const auto cluster = nodes_of(8, 16);
+  std::vector<NpuId> rail;
+  for (std::uint32_t node = 0; node < 16; ++node) rail.push_back(NpuId{8 * node});
+  EXPECT_EQ(plan_for(*cluster, rail, all_gather, 11_MB).algorithm, "NCCL PAT");
+  EXPECT_EQ(plan_for(*cluster, rail, reduce_scatter, 1_KiB).algorithm, "NCCL PAT");
+  EXPECT_EQ(plan_for(*cluster, rail, all_gather, 12_MB).algorithm, "NCCL ring LL128");
+  EXPECT_EQ(plan_for(*cluster, rail, all_reduce, 1_KiB).algorithm, "NCCL tree LL");
+  EXPECT_EQ(plan_on(*cluster, 128, all_gather, 1_KiB).algorithm, "NCCL ring LL");
+  rail.resize(11);
+  for (const CollectiveKind kind : {all_gather, reduce_scatter}) {
+    EXPECT_EQ(find_fault(plan_for(*cluster, rail, kind, 1_KiB).schedule), std::nullopt);
+  }
+}
+
+// On one node, a broadcast pays one hop: LL costs 7.2 us + S / 141 GB/s and Simple 11.8 us +
+// S / 360, which cross at 1.07 MB. With seven hops they would cross at 5 MB.
+TEST(NcclSelection, CountsOneHopForABroadcastOnOneRing) {
+  const auto node = nodes_of(8, 1);
+  EXPECT_EQ(plan_on(*node, 8, CollectiveKind::broadcast, 1_MB).algorithm, "NCCL ring LL");
+  EXPECT_EQ(plan_on(*node, 8, CollectiveKind::broadcast, 1100_KiB).algorithm, "NCCL ring Simple");
 }
 
 TEST(NcclConstants, FollowTheGpuAndGiveWayToWhatIsSet) {

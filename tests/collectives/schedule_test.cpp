@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "astra_core/hash.hpp"
+#include "collectives/custom.hpp"
 #include "collectives/verifier.hpp"
 #include "tests/support/refusal.hpp"
 #include "workloads/program_builder.hpp"
@@ -91,6 +92,17 @@ TEST(Patterns, HalvingDoublingSendsNoMoreThanARingOnAnyNumberOfRanks) {
   EXPECT_EQ(blocks_sent_by(pattern, 5), 2 * 12);
 }
 
+TEST(Patterns, HalvingDoublingSendsItsLongestMessagesTheShortestWay) {
+  // Among 13, the rounds go 8, 4, 2 and 1 members on, with 1, 2, 3 and 6 of the 12 blocks.
+  std::vector<std::pair<std::uint32_t, std::int64_t>> first;
+  for (const Round& round :
+       all_rounds(expand({CollectiveKind::all_gather, {Pattern::halving_doubling}, 13}))) {
+    first.emplace_back(round.messages[0].to, round.messages[0].blocks.count);
+  }
+  using ::testing::Pair;
+  EXPECT_THAT(first, ::testing::ElementsAre(Pair(8, 1), Pair(4, 2), Pair(2, 3), Pair(1, 6)));
+}
+
 TEST(Patterns, ALeafOfOneTreeIsAnInnerMemberOfTheOther) {
   const Rounds first = expand({CollectiveKind::all_reduce, {Pattern::tree}, 16});
   const Rounds second = expand({CollectiveKind::all_reduce, {Pattern::tree}, 16, 0, true});
@@ -155,7 +167,7 @@ TEST(Verifier, FindsAnImportInWhichBothRanksReceiveFirst) {
     rank.add_rank_to(custom);
   }
   const auto steps =
-      std::make_shared<const StepGraph>(to_steps(custom, CollectiveKind::all_reduce));
+      std::make_shared<const StepGraph>(custom_steps(custom, CollectiveKind::all_reduce));
   EXPECT_THAT(find_fault(make_schedule(CollectiveKind::all_reduce, 1_KiB, steps)),
               Optional(HasSubstr("never sent")));
 }

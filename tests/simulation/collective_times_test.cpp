@@ -76,6 +76,17 @@ TEST(Tree, ReducesOnTheWayUpOnly) {
   expect_everywhere(clique({Pattern::tree}), all_reduce, 8000_B, 10 + (6 * 8110) + 880);
 }
 
+TEST(Tree, PipelinesItsChunks) {
+  // Each of the two trees takes 32 chunks of 125 bytes through 6 levels, in 37 rounds. A round
+  // takes 235 ns, or 360 where both trees use one link.
+  Settings settings = clique({Pattern::tree});
+  settings.cluster.collectives.reduction_bandwidth = {};
+  settings.cluster.collectives.chunks = 64;
+  settings.grain = Grain::phases;
+  EXPECT_THAT(time_ns(settings, all_reduce, 8000_B),
+              ::testing::AllOf(::testing::Ge(10 + (37 * 235)), ::testing::Le(10 + (37 * 360))));
+}
+
 TEST(Broadcast, PipelinesItsChunksDownTheRing) {
   Settings settings = clique({Pattern::one_way_ring});
   settings.cluster.collectives.chunks = 8;
@@ -165,33 +176,45 @@ TEST(CustomCollectives, ScaleFromTheSizeThatTheyWereWrittenFor) {
   expect_everywhere(settings, all_reduce, 5000_B, 5000 + 2000);
 }
 
-std::string picked(const Settings& settings, CollectiveKind kind, Bytes size) {
-  return run(settings, lone_collective(kind, size, npus_of(settings))).collectives[0].algorithm;
+/// The payload that four ranks send in a custom collective, whose traces `build` writes.
+double custom_bytes(CollectiveKind kind, Bytes size, const auto& build) {
+  const Scratch scratch;
+  write_chakra(workload_of(4, {}, build), scratch.path("custom"));
+  Settings settings = cluster_of({dimension(Shape::switched, 4)});
+  settings.cluster.collectives.kinds[index_of(kind)].custom = scratch.path("custom");
+  return run(settings, lone_collective(kind, size, 4)).sent_bytes;
 }
 
-TEST(Auto, PicksFewStepsForSmallSizesAndBothDirectionsOfARingForLargeOnes) {
-  const Settings fabric = cluster_of({dimension(Shape::switched, 64, 50_GBps, 1us)}, {});
-  EXPECT_EQ(picked(fabric, all_reduce, 1_KiB), "halving-doubling");
-  const Settings ring = cluster_of({dimension(Shape::ring, 64, 50_GBps, 1us)}, {});
-  EXPECT_EQ(picked(ring, all_reduce, 1_GiB), "ring");
+TEST(CustomCollectives, KeepTheBytesOfAnAllToAllThatForwards) {
+  // Round a ring, each rank passes on 3, 2 and then 1 of its four shares.
+  const auto ring = [](ProgramBuilder& rank, Rank index) {
+    std::uint32_t last = kNone;
+    for (std::int64_t shares = 3; shares > 0; --shares) {
+      rank.send("out", {(index + 1) % 4}, 100_B * shares, {last});
+      last = rank.receive("in", {(index + 3) % 4}, 100_B * shares, {last});
+    }
+  };
+  EXPECT_EQ(custom_bytes(all_to_all, 400_B, ring), 4 * 600);
+  EXPECT_EQ(custom_bytes(all_to_all, 4000_B, ring), 4 * 6000);
 }
 
-TEST(Auto, GoesHierarchicalAndCutsALargeCollectiveIntoChunks) {
-  // Either dimension needs 15 ms for 80 MB, which is 30 ms one after the other.
-  const Settings settings = cluster_of(
-      {dimension(Shape::switched, 4, 8_GBps), dimension(Shape::switched, 4, 2_GBps)}, {});
-  EXPECT_EQ(picked(settings, all_reduce, 80_MB), "one-way-ring on dim0, one-way-ring on dim1");
-  EXPECT_LT(time_ns(settings, all_reduce, 80_MB), 17e6);
-}
-
-TEST(Auto, UsesEveryNicForARootOrAGroupThatFillsNoGrid) {
-  const Settings settings = cluster_of(
-      {dimension(Shape::switched, 4, 100_GBps), dimension(Shape::switched, 3, 1_GBps)}, {});
-  // Four NICs bring 4 MB into a node in 1 ms. Through 11 hops in 64 pieces, that is 74 / 64 as
-  // long.
-  EXPECT_LE(time_ns(settings, broadcast, 4_MB), 1.001e6 * 74 / 64);
-  // The node with two of ten ranks takes in 2 * 9 / 10 of the buffer, on two NICs.
-  EXPECT_NEAR(time_ns(settings, lone_collective(all_reduce, 4_MB, 10)), 3.6e6, 4e4);
+TEST(CustomCollectives, KeepTheBytesOfRecursiveDoublingAndOfARing) {
+  const auto doubling = [](ProgramBuilder& rank, Rank index) {
+    std::uint32_t last = kNone;
+    for (const Rank bit : {1U, 2U}) {
+      rank.send("out", {index ^ bit}, 100_B, {last});
+      last = rank.receive("in", {index ^ bit}, 100_B, {last});
+    }
+  };
+  EXPECT_EQ(custom_bytes(all_reduce, 1000_B, doubling), 4 * 2 * 1000);
+  const auto ring = [](ProgramBuilder& rank, Rank index) {
+    std::uint32_t last = kNone;
+    for (std::int64_t step = 0; step < 6; ++step) {
+      rank.send("out", {(index + 1) % 4, step}, 100_B, {last});
+      last = rank.receive("in", {(index + 3) % 4, step}, 100_B, {last});
+    }
+  };
+  EXPECT_EQ(custom_bytes(all_reduce, 1000_B, ring), 4 * 6 * 250);
 }
 
 TEST(CollectiveTiming, GivesBusBandwidthAsNcclTestsDoes) {

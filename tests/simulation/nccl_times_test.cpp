@@ -84,6 +84,51 @@ TEST(NcclTimes, ARingPaysTheNetworksDelayOnlyWhereItLeavesANode) {
   EXPECT_NEAR(time_ns(settings, all_gather, 0_B), 36'000, 1);
 }
 
+TEST(NcclTimes, BytesArePayloadAndTheLinksTimeHasTheOverheads) {
+  for (const Grain grain : {Grain::phases, Grain::messages}) {
+    Settings settings = nccl_for_free(2, nccl::Method::ring, nccl::Protocol::ll);
+    settings.grain = grain;
+    nccl_set(settings, &nccl::Constants::nvlink_efficiency, 0.8);
+    nccl_set(settings, &nccl::Constants::network_efficiency, 0.5);
+    // Each of 8 ranks sends 7 MB. A quarter of the hops leave a node, over two links of the fabric.
+    const Result result = run(settings, lone_collective(all_gather, 8_MB, 8));
+    EXPECT_EQ(result.sent_bytes, 56e6);
+    EXPECT_EQ(result.axes[1].bytes, 2 * 14e6);
+    // A NIC's 1.75 MB have as many bytes of flags, and go at half of its rate.
+    EXPECT_NEAR(to_nanoseconds(result.axes[1].busiest_link_time), 7e6, 1);
+
+    const Result sent = run(settings, workload_of(8, {}, [](ProgramBuilder& builder, Rank rank) {
+                              if (rank == 0) builder.send("it", {4}, 1_MB);
+                              if (rank == 4) builder.receive("it", {0}, 1_MB);
+                            }));
+    EXPECT_EQ(sent.sent_bytes, 1e6);
+    EXPECT_EQ(sent.axes[1].bytes, 2e6);
+    EXPECT_EQ(sent.jobs[0].time(), 2ms);
+  }
+}
+
+TEST(NcclTimes, PatPaysAHopForEachDoublingAndADelayForEachRank) {
+  Settings settings = nccl_for_free(8, nccl::Method::pat);
+  settings.cluster.network.dimensions[0].size = 1;
+  nccl_set(settings, &nccl::Constants::network_delay, 10e-6);
+  nccl_set(settings, &nccl::Constants::pat_rank_delay, 1e-6);
+  nccl_set(settings, &nccl::Constants::pat_efficiency, 0.5);
+  for (const Grain grain : {Grain::phases, Grain::messages}) {
+    settings.grain = grain;
+    EXPECT_NEAR(time_ns(settings, all_gather, 8_MB), 8000 + 30'000 + (7e6 / 0.5), 1);
+  }
+}
+
+TEST(NcclTimes, AnAllToAllHasOneModelAtEverySize) {
+  // A NIC sends its shares for all but the four ranks of its node, after 1 us for each of them.
+  for (const std::uint32_t nodes : {2U, 256U, 257U, 1100U}) {
+    Settings settings = nccl_for_free(nodes);
+    nccl_set(settings, &nccl::Constants::network_peer_delay, 1e-6);
+    const double remote = 4.0 * (nodes - 1);
+    EXPECT_NEAR(time_ns(settings, all_to_all, 1_KiB * 4 * nodes), remote * (1000 + 1024), 1);
+  }
+}
+
 TEST(NcclTimes, TwoCollectivesShareTheLinks) {
   Settings settings = nccl_for_free(2);
   settings.cluster.streams = 0;

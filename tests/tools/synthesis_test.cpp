@@ -38,7 +38,8 @@ TEST_F(Synthesize, TheSimulatorHidesLatencyThatTheLinkModelPays) {
   scratch_.write("ring.csv", "src,dst,bandwidth_GBps,latency_ns\n0,1,1,1000\n1,0,1,1000\n");
   const std::string line = "synthesize all-gather --chunks-per-npu 6 --chunk-size 1MB" + on_ring_;
   EXPECT_EQ(figure(line, "time_ns"), 6 * 1'001'000);
-  EXPECT_EQ(figure(line, "lower_bound_ns"), 6 * 1'001'000);
+  EXPECT_EQ(figure(line, "link_model_bound_ns"), 6 * 1'001'000);
+  EXPECT_NEAR(figure(line, "lower_bound_ns"), 6'000'000, 0.001);
   // The next chunk is on the link while one is in flight, so only the last latency shows.
   EXPECT_EQ(figure(line, "simulated_time_ns"), 6'001'000);
 }
@@ -105,12 +106,75 @@ TEST_F(Synthesize, SchedulesOfTwoJobsMeetOnTheLinks) {
   EXPECT_NEAR(figure(line, "time_ns"), 16e6, 1e4);
 }
 
-TEST_F(Synthesize, AFileBesideTheNcclModelIsSaidToRunOnIdealLinks) {
-  const std::string call = " all-gather --size 8MB --cluster dgx-h100 --npus 8";
-  ASSERT_EQ(astra("synthesize" + call + " --output a.csv").status, 0);
-  const std::string line = "collective" + call + " --collective-schedule a.csv";
-  EXPECT_THAT(error(line, 0), HasSubstr("a.csv runs on ideal links"));
-  EXPECT_EQ(error(line + " --algorithm auto", 0), "");
+TEST_F(Synthesize, AFileHasTheOverheadsOfTheAlgorithmThatItReplaces) {
+  // On one switch, one chunk each and a degree of 1 give a ring, which NCCL runs too.
+  const std::string call = " all-gather --size 64MB --cluster dgx-h100 --npus 8";
+  ASSERT_EQ(astra("synthesize" + call + " --chunks-per-npu 1 --unwind 1 --output a.csv").status, 0);
+  for (const std::string policy : {" --algorithm nccl", " --algorithm one-way-ring"}) {
+    const double ring = figure("collective" + call + policy, "time_ns");
+    EXPECT_NEAR(figure("collective" + call + policy + " --collective-schedule a.csv", "time_ns"),
+                ring, 1e-4 * ring);
+  }
+  const std::string line = "collective" + call + " --algorithm synthesized";
+  EXPECT_GT(figure(line + ",nccl", "time_ns"), 1.2 * figure(line, "time_ns"));
+  EXPECT_EQ(error(line + ",nccl", 0), "");
+}
+
+TEST_F(Synthesize, XmlFilesServeTheirOwnSizesTogether) {
+  const std::string make = "synthesize all-reduce --chunks-per-npu 1" + on_ring_;
+  ASSERT_EQ(astra(make + " --size 1MB --output small.xml").status, 0);
+  ASSERT_EQ(astra(make + " --size 40MB --output large.xml").status, 0);
+  const std::string line =
+      "collective all-reduce --size 2MB,3MB,81MB --algorithm direct" + on_ring_;
+  const Finished run =
+      astra(line + " --json --collective-schedule large.xml --collective-schedule small.xml");
+  std::vector<std::string> algorithms;
+  const Value result = json_of(run);
+  for (const Value& row : result.find("rows")->children) {
+    algorithms.push_back(row.find("algorithm")->text);
+  }
+  EXPECT_THAT(algorithms, ::testing::ElementsAre("small.xml", "large.xml", "direct"));
+  EXPECT_THAT(run.out, HasSubstr("outside the minBytes and maxBytes"));
+  EXPECT_THAT(error(line + " --collective-schedule small.xml --collective-schedule large.xml"),
+              AllOf(HasSubstr("small.xml"), HasSubstr("a later file")));
+}
+
+TEST_F(Synthesize, AnExportHasItsRuntimesNameAndAFewSizes) {
+  const std::string make = "synthesize reduce-scatter --size 4MB --chunks-per-npu 1" + on_ring_;
+  for (const auto& [runtime, name] :
+       {std::pair{"msccl", "reduce_scatter"}, {"rccl", "reducescatter"}}) {
+    EXPECT_EQ(error(make + " --output a.xml --runtime " + runtime, 0), "");
+    EXPECT_THAT((std::ostringstream{} << std::ifstream{"a.xml"}.rdbuf()).str(),
+                AllOf(HasSubstr(name), HasSubstr(R"(maxBytes="8000000")")));
+  }
+  EXPECT_THAT(error(make + " --output a.xml", 0), HasSubstr("--runtime"));
+  EXPECT_THAT(error(make + " --output a.csv --runtime msccl", 2), HasSubstr("none is written"));
+}
+
+TEST_F(Synthesize, NoSimulatedTimeIsBelowItsLowerBound) {
+  for (const std::string network :
+       {"--cluster examples/mesh.yml --ranks 12 --fail-link 5:6",
+        "--cluster examples/lab.yml --ranks 12", "--cluster dgx-h100 --npus 8"}) {
+    for (const std::string kind :
+         {"all-gather", "reduce-scatter", "all-reduce", "all-to-all", "broadcast"}) {
+      const Value result = json_of("synthesize " + kind +
+                                   " --size 24MB --chunks-per-npu 2 --effort fast " + network);
+      const double bound = number(result, "lower_bound_ns");
+      EXPECT_GT(bound, 0);
+      for (const char* key : {"time_ns", "simulated_time_ns", "best_builtin_time_ns"}) {
+        EXPECT_LE(bound, number(result, key)) << kind << " " << network << " " << key;
+      }
+    }
+  }
+}
+
+TEST_F(Synthesize, TheLowerBoundFindsAThinLinkBetweenTwoSites) {
+  scratch_.write("sites.csv",
+                 "src,dst,bandwidth_GBps,latency_ns\n0,2,9,0\n2,0,9,0\n1,3,9,0\n3,1,9,0\n"
+                 "0,1,1,0\n1,0,1,0\n");
+  // Four of the twelve pairs cross it each way, with 1 MB each.
+  EXPECT_NEAR(figure("synthesize all-to-all --size 4MB --network sites.csv", "lower_bound_ns"), 4e6,
+              0.01);
 }
 
 TEST_F(Synthesize, KindsThatItCannotMakeFallBackToAuto) {

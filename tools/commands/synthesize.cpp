@@ -67,7 +67,12 @@ synthesis::Question synthesis_question(const Arguments& arguments) {
 Output run_synthesize(const Arguments& arguments) {
   synthesis::Question question = synthesis_question(arguments);
   const Settings settings = settings_of(arguments);
-  const synthesis::ScheduleFiles files{arguments.all("output"), arguments.find("report"), settings};
+  std::optional<msccl::Runtime> runtime;
+  if (const auto name = arguments.find("runtime")) {
+    runtime = parse_choice({*name, "--runtime"}, msccl::kRuntimes);
+  }
+  const synthesis::ScheduleFiles files{arguments.all("output"), arguments.find("report"), runtime,
+                                       settings};
   files.constrain(question.request);
   question.request.search.seed = settings.seed;
   question.request.search.threads = settings.threads;
@@ -111,6 +116,8 @@ Command synthesize_command() {
                  "Writes the transfers (.csv), MSCCL's XML (.xml) or ASTRA-sim's traces (.et) "
                  "(repeatable)",
                  CommandFlag::Role::output},
+                {"runtime", "NAME",
+                 "What is to load the XML: rccl, msccl or azure (default: the first with room)"},
                 kReportFlag,
                 kJsonFlag},
       .topics = {Topic::cluster, Topic::simulation},

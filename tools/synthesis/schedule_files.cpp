@@ -7,7 +7,6 @@
 
 #include "astra_core/io/file.hpp"
 #include "astra_core/text.hpp"
-#include "collectives/msccl/export.hpp"
 #include "collectives/synthesis/files/custom_traces.hpp"
 #include "collectives/synthesis/files/timetable_csv.hpp"
 #include "tools/output_files.hpp"
@@ -16,8 +15,9 @@
 namespace astra::synthesis {
 
 ScheduleFiles::ScheduleFiles(const std::vector<std::string>& paths,
-                             const std::optional<std::string>& report, const Settings& settings)
-    : inputs_{input_files(settings)} {
+                             const std::optional<std::string>& report,
+                             std::optional<msccl::Runtime> runtime, const Settings& settings)
+    : runtime_{runtime}, inputs_{input_files(settings)} {
   std::vector<Option> outputs;
   if (report) outputs.push_back({"report", *report});
   for (const std::string& path : paths) {
@@ -33,6 +33,10 @@ ScheduleFiles::ScheduleFiles(const std::vector<std::string>& paths,
                        "end it in .csv for the transfers, .xml for MSCCL, or .et for ASTRA-sim"};
     }
   }
+  if (runtime && std::ranges::count(files_, Format::msccl, &File::format) == 0) {
+    throw UsageError{"--runtime is for an MSCCL file, and none is written",
+                     "add --output schedule.xml"};
+  }
   check_outputs(outputs, inputs_);
 }
 
@@ -46,7 +50,9 @@ void ScheduleFiles::check_traces(const std::string& prefix, std::uint32_t ranks)
 
 void ScheduleFiles::constrain(Request& request) const {
   if (std::ranges::count(files_, Format::msccl, &File::format) > 0) {
-    request.accepts = msccl::suits_every_runtime;
+    request.accepts = [runtime = runtime_.value_or(msccl::Runtime::rccl)](const Timetable& made) {
+      return msccl::keeps_to_limits(made, runtime);
+    };
   }
 }
 
@@ -55,7 +61,10 @@ std::vector<std::string> ScheduleFiles::write(const Synthesized& made, Warnings&
   const std::uint32_t members = timetable.task.members;
   std::string xml;
   for (const auto& [path, format] : files_) {
-    if (format == Format::msccl) xml = msccl::export_xml(timetable, path, warnings);
+    if (format == Format::msccl) {
+      xml = msccl::export_xml(timetable, made.chunk * timetable.task.blocks(), runtime_, path,
+                              warnings);
+    }
     if (format == Format::traces) check_traces(path, members);
   }
   std::vector<std::string> names;
@@ -63,14 +72,6 @@ std::vector<std::string> ScheduleFiles::write(const Synthesized& made, Warnings&
   for (const auto& [path, format] : files_) {
     if (format == Format::traces) {
       write_chakra(custom_traces(timetable, made.chunk), path);
-      if (timetable.task.kind == CollectiveKind::all_to_all &&
-          std::ssize(timetable.moves) >
-              std::int64_t{members} * (members - 1) * timetable.task.chunks_each) {
-        warnings.add(fmt::format(
-            "{} forwards chunks, so astra would scale it too small as a custom collective; give "
-            "--collective-schedule a .csv or .xml file instead",
-            path));
-      }
       names.push_back(fmt::format("{0}.0.et to {0}.{1}.et", path, members - 1));
     } else {
       write_file(path, format == Format::csv ? timetable_csv(timetable) : xml);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "collectives/msccl/export.hpp"
 #include "simulation/settings/resolve.hpp"
 #include "simulation/synthesis.hpp"
 
@@ -15,7 +16,7 @@ class ScheduleFiles {
  public:
   /// Refuses an unknown ending, and a file that cannot or must not be written.
   ScheduleFiles(const std::vector<std::string>& paths, const std::optional<std::string>& report,
-                const Settings& settings);
+                std::optional<msccl::Runtime> runtime, const Settings& settings);
 
   /// Lets the request choose only what the formats can hold.
   void constrain(Request& request) const;
@@ -33,6 +34,7 @@ class ScheduleFiles {
   void check_traces(const std::string& prefix, std::uint32_t ranks) const;
 
   std::vector<File> files_;
+  std::optional<msccl::Runtime> runtime_;
   std::vector<std::string> inputs_;
 };
 

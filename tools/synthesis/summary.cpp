@@ -58,9 +58,11 @@ std::string summary_text(const Settings& settings, const Answer& answer,
       answer.made.degree == 0 ? "" : fmt::format(", unwound at degree {}", answer.made.degree);
   std::string text =
       title_of(settings, answer) + "\n\n" +
-      labelled("Time", fmt::format("{}, {}", format_time(solution.time), verdict_of(solution))) +
-      labelled("Lower bound", fmt::format("{}, from {}", format_time(solution.bound.time),
-                                          solution.bound.reason)) +
+      labelled("Time", fmt::format("{} in the link model, {}", format_time(solution.time),
+                                   verdict_of(solution))) +
+      labelled("Lower bound",
+               fmt::format("{} for any algorithm, from {}", format_time(answer.lower_bound.time),
+                           answer.lower_bound.reason)) +
       labelled("Chunks", chunks_of(answer.made)) +
       labelled("Schedule",
                fmt::format("{} on {}{}; verified",

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "search/bandwidth/simulated/scaling.hpp"
-#include "simulation/analysis/link_use.hpp"
+#include "simulation/cost/link_load.hpp"
 
 namespace astra::bandwidth {
 namespace {
@@ -18,7 +19,8 @@ class TrafficMeter {
       : topology_{build_topology(testbed.settings().cluster.network, testbed.settings().seed)},
         lowered_{lower(testbed.settings(), *topology_, {&testbed.first_job(), 1}, repeated_)},
         split_{split_of(testbed.settings().cluster.network)},
-        links_{link_use(*topology_, lowered_.graph.fabric, lowered_.links, {})} {}
+        dimensions_{dimensions_of_links()},
+        load_{lowered_.graph.fabric} {}
 
   std::vector<std::vector<Amount>> measure() {
     std::map<std::uint32_t, std::vector<std::uint32_t>> ranks_by_program;
@@ -63,7 +65,7 @@ class TrafficMeter {
   std::vector<double> of_sends(std::span<const std::uint32_t> ranks, std::uint32_t port) {
     for (const std::uint32_t rank : ranks) {
       const Mailbox& mailbox = graph().mailboxes[graph().ports_of(rank)[port]];
-      load(mailbox.footprint, static_cast<double>(mailbox.size.count));
+      load_.add(mailbox.footprint, static_cast<double>(mailbox.size.count));
     }
     return read_busiest();
   }
@@ -79,29 +81,28 @@ class TrafficMeter {
     const auto [entry, is_new] = known_.try_emplace(collectives);
     if (!is_new) return entry->second;
     for (const std::uint32_t collective : collectives) {
-      const auto routes = graph().routes_of(collective);
-      const std::vector<double>& bytes = lowered_.route_bytes[graph().collectives[collective].plan];
-      for (std::size_t route = 0; route < routes.size(); ++route) load(routes[route], bytes[route]);
+      load_.add(graph().routes_of(collective),
+                lowered_.route_bytes[graph().collectives[collective].plan]);
     }
     return entry->second = read_busiest();
   }
 
-  void load(FootprintId footprint, double bytes) {
-    for_each_load(graph().fabric, footprint, [&](ResourceId resource, double weight) {
-      LinkUse& link = links_[index_of(resource)];
-      if (link.bytes == 0) loaded_.push_back(&link);
-      link.bytes += bytes * weight;
-    });
+  [[nodiscard]] std::vector<std::uint32_t> dimensions_of_links() const {
+    std::vector<std::uint32_t> dimensions;
+    dimensions.reserve(lowered_.links.size());
+    for (const LinkId link : lowered_.links) {
+      dimensions.push_back(topology_->axes()[topology_->link(link).axis].dimension);
+    }
+    return dimensions;
   }
 
   /// It clears the links.
   std::vector<double> read_busiest() {
     std::vector<double> bytes(split_.size());
-    for (LinkUse* link : std::exchange(loaded_, {})) {
-      const std::uint32_t dimension = topology_->axes()[link->axis].dimension;
-      bytes[dimension] = std::max(bytes[dimension], link->seconds() * 1e9 * split_[dimension]);
-      link->bytes = 0;
-    }
+    load_.take([&](ResourceId resource, double, double seconds) {
+      const std::uint32_t dimension = dimensions_[index_of(resource)];
+      bytes[dimension] = std::max(bytes[dimension], seconds * 1e9 * split_[dimension]);
+    });
     return bytes;
   }
 
@@ -109,8 +110,8 @@ class TrafficMeter {
   std::shared_ptr<const Topology> topology_;
   Lowered lowered_;
   Split split_;
-  std::vector<LinkUse> links_;  ///< By resource.
-  std::vector<LinkUse*> loaded_;
+  std::vector<std::uint32_t> dimensions_;  ///< By resource.
+  LinkLoad load_;
   std::map<std::vector<std::uint32_t>, std::vector<double>> known_;
 };
 

@@ -12,6 +12,10 @@ namespace {
 std::vector<Algorithm> read_algorithms(const Value& value, const Reading& reading) {
   std::vector<Algorithm> algorithms;
   for (const Value& name : split_items(value)) algorithms.push_back(read_algorithm(name, reading));
+  // NCCL then runs the synthesised schedules, as the MSCCL runtimes do, and all else too.
+  if (algorithms == std::vector<Algorithm>{{Pattern::synthesized}, {Pattern::nccl}}) {
+    return algorithms;
+  }
   if (algorithms.size() > 1 && std::ranges::count(algorithms, Algorithm{Pattern::nccl}) > 0) {
     throw InputError{value.where(), "nccl cannot be the algorithm of one dimension",
                      "give nccl alone: it chooses for all of them"};
@@ -19,7 +23,7 @@ std::vector<Algorithm> read_algorithms(const Value& value, const Reading& readin
   if (algorithms.size() > 1 &&
       std::ranges::count(algorithms, Algorithm{Pattern::synthesized}) > 0) {
     throw InputError{value.where(), "a synthesised collective spans all the dimensions",
-                     "give synthesized alone"};
+                     "give synthesized alone, or synthesized,nccl to run it with NCCL's overheads"};
   }
   if (algorithms == std::vector{Algorithm{}}) algorithms.clear();
   return algorithms;

@@ -48,7 +48,7 @@ void add_nccl_keys(Section<CollectivePolicy>& section) {
       "Whose constants NCCL has: volta, ampere, hopper or blackwell; by default the NPU's",
       &nccl::Tuning::generation);
   add_nccl_choice<nccl::kMethods>(section, "algorithm",
-                                  "As NCCL_ALGO: ring, tree or nvls; by default NCCL's choice",
+                                  "As NCCL_ALGO: ring, tree, nvls or pat; by default NCCL's choice",
                                   &nccl::Tuning::method);
   add_nccl_choice<nccl::kProtocols>(section, "protocol",
                                     "As NCCL_PROTO: ll, ll128 or simple; by default NCCL's choice",

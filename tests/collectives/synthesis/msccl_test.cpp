@@ -131,8 +131,8 @@ TEST(MscclExport, EveryKindOnRandomGraphsReadsBackAsItself) {
     const std::uint32_t root = has_root(kind) ? random.below(npus) : 0;
     const Bench bench{random_graph(random, npus, npus)};
     Warnings warnings;
-    const std::string xml =
-        export_xml(bench.make(kind, 2, {Effort::fast}, root).solution.timetable, "a.xml", warnings);
+    const std::string xml = export_xml(bench.make(kind, 2, {Effort::fast}, root).solution.timetable,
+                                       1_MiB, Runtime::rccl, "a.xml", warnings);
     const synthesis::ExplicitCollective read = verify(read_algo(xml, "a.xml"));
     EXPECT_EQ(read.kind, kind);
     EXPECT_EQ(read.root, root);
@@ -143,7 +143,8 @@ TEST(MscclExport, EveryKindOnRandomGraphsReadsBackAsItself) {
 TEST(MscclExport, SpreadsALongLinkOverChannelsOf64Steps) {
   Warnings warnings;
   const auto made = Bench{one_way_ring(3)}.make(CollectiveKind::all_reduce, 40);
-  const Algo algo = read_algo(export_xml(made.solution.timetable, "a.xml", warnings), "a.xml");
+  const Algo algo = read_algo(
+      export_xml(made.solution.timetable, 1_MiB, Runtime::rccl, "a.xml", warnings), "a.xml");
   // 160 sends and as many receives, in three thread blocks each.
   ASSERT_EQ(algo.gpus[0].blocks.size(), 6);
   for (const ThreadBlock& thread_block : algo.gpus[0].blocks)
@@ -154,8 +155,9 @@ TEST(MscclExport, SpreadsALongLinkOverChannelsOf64Steps) {
 TEST(MscclExport, RefusesWhatNoRuntimeHasRoomFor) {
   Warnings warnings;
   const auto made = Bench{one_way_ring(2)}.make(CollectiveKind::all_gather, 2100);
-  EXPECT_THAT(astra::testing::refusal(
-                  [&] { return export_xml(made.solution.timetable, "a.xml", warnings); }),
+  EXPECT_THAT(astra::testing::refusal([&] {
+                return export_xml(made.solution.timetable, 1_MiB, Runtime::rccl, "a.xml", warnings);
+              }),
               HasSubstr("more than 4,096 elements"));
 }
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "topologies/link_numbers.hpp"

@@ -1,0 +1,155 @@
+#include "simulation/cost/chooser.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "simulation/cost/fastest.hpp"
+#include "simulation/lowering/fingerprint.hpp"
+
+namespace astra {
+
+Chooser::Chooser(PlanningView& view, PhasePlans& plans, std::uint64_t seed, Warnings& warnings)
+    : view_{view},
+      plans_{plans},
+      library_{view.routed(), view.planner().policy(), seed, warnings} {}
+
+std::uint32_t Chooser::add_cohort(std::vector<std::vector<NpuId>> groups) {
+  cohorts_.emplace_back().groups = std::move(groups);
+  return size32(cohorts_) - 1;
+}
+
+std::vector<Decision> Chooser::candidates(const CollectiveRequest& request,
+                                          std::span<const NpuId> npus, bool listed,
+                                          const synthesis::Script* script) {
+  if (script == nullptr) {
+    script =
+        library_.find(request.kind, request.size, has_root(request.kind) ? request.root : 0, npus);
+  }
+  return view_.planner().candidates(request.kind, size32(npus), listed, script);
+}
+
+const Decision& Chooser::decide(const CollectiveRequest& request,
+                                std::span<const Decision> candidates, const Caller& caller) {
+  const Decision& first = candidates.front();
+  const std::uint32_t root = has_root(request.kind) ? caller.layout.members[request.root] : 0;
+  const Call call{request.kind, request.size, root, first.arrangement};
+  if (first.script != nullptr || first.arrangement == Arrangement::nccl) {
+    const auto [entry, is_new] = prescribed_.try_emplace({caller.shape, first.script, call}, first);
+    if (is_new && first.script == nullptr) {
+      entry->second.selection = view_.planner().nccl_selection(request, caller.layout);
+    }
+    return entry->second;
+  }
+  Kin& kin = kin_of(first.arrangement, caller);
+  const auto known = searched_.find({&kin, call});
+  if (known != searched_.end()) return known->second;
+  return searched_[{&kin, call}] = search(request, root, candidates, kin);
+}
+
+/// Equal for groups that have one grid, and lie in one copy of the outermost dimension that they
+/// span. Rings through each NIC also depend on how many members each node has.
+Chooser::Numbers Chooser::likeness(const Layout& layout) const {
+  Numbers numbers = layout.grid.sides;
+  numbers.insert(numbers.end(), layout.axes.begin(), layout.axes.end());
+  if (layout.axes.back() == kNone) {
+    const Numbers nodes = node_sizes(view_.sprayed(), layout);
+    if (std::ranges::min(nodes) > 1) numbers.insert(numbers.end(), nodes.begin(), nodes.end());
+    return numbers;
+  }
+  const std::span<const Axis> axes = view_.sprayed().axes();
+  const auto above =
+      std::ranges::upper_bound(axes, axes[layout.axes.back()].dimension, {}, &Axis::dimension);
+  if (above != axes.end()) numbers.push_back(index_of(layout.npus.front()) / above->stride);
+  return numbers;
+}
+
+std::uint64_t Chooser::links_fingerprint(const Layout& layout) const {
+  const Topology& topology = view_.sprayed();
+  std::uint64_t fingerprint = 0;
+  for (const std::uint32_t axis : layout.axes) fingerprint = mix(fingerprint, axis);
+  if (topology.is_uniform() || layout.axes.back() == kNone) {
+    for (const std::uint32_t number : shape_of(topology, layout)) {
+      fingerprint = mix(fingerprint, number);
+    }
+    return fingerprint;
+  }
+  for (const std::uint32_t side : layout.grid.sides) fingerprint = mix(fingerprint, side);
+  Route all;
+  topology.route_all_pairs(layout.npus, all);
+  for (const Hop& hop : all.hops) {
+    const Link link = topology.link(hop.link);
+    fingerprint = mix_count(mix_weight(fingerprint, hop.share), link.bandwidth.bytes_per_second);
+    fingerprint = mix_count(fingerprint, link.latency.count());
+  }
+  return fingerprint;
+}
+
+Chooser::Kin& Chooser::kin_of(Arrangement arrangement, const Caller& caller) {
+  const auto intern = [&](std::uint64_t fingerprint, std::vector<std::vector<NpuId>> groups) {
+    Kin& kin = kins_[{arrangement, fingerprint}];
+    if (kin.groups.empty()) kin.groups = std::move(groups);
+    return &kin;
+  };
+  if (caller.cohort == kNone) {
+    Kin*& kin = lone_[{arrangement, caller.shape}];
+    if (kin == nullptr) {
+      kin = intern(mix(0, links_fingerprint(caller.layout)),
+                   {{caller.npus.begin(), caller.npus.end()}});
+    }
+    return *kin;
+  }
+  Cohort& cohort = cohorts_[caller.cohort];
+  std::map<Numbers, Kin*>& kins = cohort.kins[arrangement];
+  if (kins.empty()) {
+    std::map<Numbers, std::pair<std::uint64_t, std::vector<std::vector<NpuId>>>> alike;
+    for (const std::vector<NpuId>& npus : cohort.groups) {
+      const Layout layout = view_.planner().layout(arrangement, npus);
+      auto& [fingerprint, groups] = alike[likeness(layout)];
+      fingerprint = mix(fingerprint, links_fingerprint(layout));
+      groups.push_back(npus);
+    }
+    for (auto& [key, kin] : alike) kins[key] = intern(kin.first, std::move(kin.second));
+  }
+  return *kins.at(likeness(caller.layout));
+}
+
+Trial& Chooser::trial_of(Kin& kin, const Topology& topology, Arrangement arrangement) {
+  const std::pair key{&topology, arrangement};
+  if (const auto known = kin.trials.find(key); known != kin.trials.end()) return known->second;
+  std::vector<Layout> layouts;
+  for (const std::vector<NpuId>& npus : kin.groups) {
+    Layout layout = view_.planner().layout(arrangement, npus);
+    if (layouts.empty() || layout.grid == layouts.front().grid)
+      layouts.push_back(std::move(layout));
+  }
+  return kin.trials.try_emplace(key, topology, plans_, std::move(layouts)).first->second;
+}
+
+Decision Chooser::search(CollectiveRequest request, std::uint32_t root,
+                         std::span<const Decision> candidates, Kin& kin) {
+  Planner& planner = view_.planner();
+  const Topology& sprayed = view_.sprayed();
+  const Numbers& members = trial_of(kin, sprayed, candidates.front().arrangement).layout().members;
+  request.root = static_cast<std::uint32_t>(std::ranges::find(members, root) - members.begin());
+  const auto fastest_on = [&](const Topology& topology, std::uint32_t most_chunks) {
+    return fastest(
+        planner, request, candidates,
+        [&](Arrangement arrangement) -> Trial& { return trial_of(kin, topology, arrangement); },
+        most_chunks);
+  };
+  const auto time_on = [&](const Topology& topology, const Decision& decision) {
+    Trial& trial = trial_of(kin, topology, decision.arrangement);
+    return trial.time(planner.schedule(request, decision, trial.layout()));
+  };
+
+  Decision best = fastest_on(sprayed, kMostAutoChunks);
+  const Topology& healthy = view_.healthy();
+  if (&healthy == &sprayed || best.choice.chunks == 1 || planner.policy().chunks > 0) return best;
+  // A fault can make more chunks worthwhile, whose last small gain the healthy network went
+  // without. The fault must not seem to speed the collective up.
+  const Decision usual = fastest_on(healthy, kMostAutoChunks);
+  if (time_on(sprayed, best) >= time_on(healthy, usual)) return best;
+  return fastest_on(sprayed, usual.choice.chunks);
+}
+
+}  // namespace astra

@@ -1,0 +1,235 @@
+#include "simulation/lowering/phase_plans.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "simulation/cost/link_load.hpp"
+
+namespace astra {
+namespace {
+
+std::int64_t largest_message(const Round& round) {
+  return std::ranges::max(round.messages, {},
+                          [](const Message& message) { return message.blocks.count; })
+      .blocks.count;
+}
+
+Bundle bundle_of(const Schedule& schedule, const Phase& phase, const Round& round) {
+  Bundle bundle{schedule.lines(phase)};
+  const std::uint32_t stride = schedule.grid.stride(phase.side);
+  const auto largest = static_cast<double>(largest_message(round));
+  bundle.streams.reserve(round.messages.size());
+  for (const Message& message : round.messages) {
+    bundle.streams.push_back({phase.offset(stride, message.from), phase.offset(stride, message.to),
+                              static_cast<double>(message.blocks.count) / largest});
+  }
+  // In one order, so that rounds over the same links share a footprint.
+  if (!std::ranges::is_sorted(bundle.streams))
+    std::sort(bundle.streams.begin(), bundle.streams.end());
+  return bundle;
+}
+
+/// One stream for each pair, in order of sender.
+std::vector<Stream> sum_by_pair(const std::vector<Stream>& streams, std::uint32_t members) {
+  std::vector<std::size_t> ends(members + 1);
+  for (const Stream& stream : streams) ++ends[stream.from + 1];
+  std::inclusive_scan(ends.begin(), ends.end(), ends.begin());
+  std::vector<Stream> by_sender(streams.size());
+  for (const Stream& stream : streams) by_sender[ends[stream.from]++] = stream;
+
+  std::vector<Stream> sums;
+  std::vector<std::uint32_t> last_to(members, kNone);
+  for (const Stream& stream : by_sender) {
+    std::uint32_t& last = last_to[stream.to];
+    if (last != kNone && sums[last].from == stream.from) {
+      sums[last].weight += stream.weight;
+    } else {
+      last = size32(sums);
+      sums.push_back(stream);
+    }
+  }
+  return sums;
+}
+
+PatternUse in_one_segment(PatternUse use) {
+  use.segments = 1;
+  return use;
+}
+
+/// What each pair of members exchanges in all of the schedule, as a share of its buffer. It does
+/// not depend on the size, so that a group's collectives share the footprint.
+Bundle all_streams(const Schedule& schedule) {
+  const Transport& transport = *schedule.transport;
+  const std::uint32_t members = schedule.grid.members();
+  Bundle bundle{
+      .lines = {0}, .load_within = transport.inside.load, .load_between = transport.between.load};
+  const std::vector<bool> rounds = all_pairs_rounds(schedule.phases.front().pattern);
+  if (!rounds.empty()) {
+    // Such a schedule has one lane, and is within one node if a switch merges its messages.
+    bundle.all_pairs = {members, 1, transport.inside.merged * size32(rounds) / members};
+    return bundle;
+  }
+  std::vector<Stream> streams;
+  std::size_t summed = 0;
+  for (const Phase& phase : schedule.phases) {
+    // Lanes mostly repeat the pairs of earlier ones, so summing as it doubles keeps the list short.
+    if (streams.size() > 2 * summed) {
+      streams = sum_by_pair(streams, members);
+      summed = streams.size();
+    }
+    const Rounds pattern = expand(in_one_segment(phase.pattern));
+    const double block = 1 / static_cast<double>(pattern.blocks * std::ssize(schedule.lanes));
+    for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
+      const Round round = pattern.rounds.at(index);
+      for (const Message& message : round.messages) {
+        streams.push_back({phase.offset(1, message.from), phase.offset(1, message.to),
+                           block * round.repeat * static_cast<double>(message.blocks.count)});
+      }
+    }
+  }
+  bundle.streams = sum_by_pair(streams, members);
+  for (Stream& stream : bundle.streams) {
+    stream.weight *= transport.hop(stream.from, stream.to).merged;
+  }
+  return bundle;
+}
+
+}  // namespace
+
+double Bundle::total_weight() const {
+  double sum = all_pairs.weight * all_pairs.members * (all_pairs.members - 1.0);
+  for (const Stream& stream : streams) sum += stream.weight;
+  return sum * size32(lines);
+}
+
+void add_streams(const Bundle& bundle, std::span<const NpuId> npus, Router& router) {
+  std::vector<NpuId> everyone(bundle.all_pairs.members);
+  for (const std::uint32_t line : bundle.lines) {
+    for (const Stream& stream : bundle.streams) {
+      router.add_stream(npus[line + stream.from], npus[line + stream.to], stream.weight);
+    }
+    if (everyone.empty()) continue;
+    for (std::size_t place = 0; place < everyone.size(); ++place) {
+      everyone[place] = npus[line + (place * bundle.all_pairs.stride)];
+    }
+    router.add_all_pairs(everyone, bundle.all_pairs.weight);
+  }
+}
+
+const Bundle* PhasePlans::intern(Bundle bundle) {
+  return &*bundles_.insert(std::move(bundle)).first;
+}
+
+PhasePlans::PhaseOutline PhasePlans::expand_outline(const Schedule& schedule, const Phase& phase,
+                                                    const PatternUse& use) {
+  PhaseOutline outline{use.members};
+  for (const bool reduces : all_pairs_rounds(use)) {
+    const Bundle* bundle = intern({.lines = schedule.lines(phase),
+                                   .all_pairs = {use.members, schedule.grid.stride(phase.side)}});
+    // A member reads the block of each of the others, and reads and writes its own.
+    outline.rounds.push_back({bundle, 1, reduces ? use.members + 1 : 0});
+  }
+  if (!outline.rounds.empty()) return outline;
+  const Rounds pattern = expand(use);
+  outline.blocks = pattern.blocks;
+  for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
+    const Round round = pattern.rounds.at(index);
+    outline.rounds.push_back(
+        {intern(bundle_of(schedule, phase, round)), largest_message(round),
+         reduction_bandwidth_ == Bandwidth{} ? 0 : most_reduction_traffic(round), round.repeat});
+  }
+  return outline;
+}
+
+// Once a pipeline is full, each further segment only repeats the round in which all of it works.
+PhasePlans::PhaseOutline PhasePlans::outline_of(const Schedule& schedule, const Phase& phase) {
+  PatternUse use = phase.pattern;
+  if (use.segments > 1) {
+    use.segments = std::min(use.segments, expand(in_one_segment(use)).rounds.count);
+  }
+  const std::tuple key{schedule.grid, phase.side, schedule.root, use, phase.order};
+  auto known = outlines_.find(key);
+  if (known == outlines_.end()) {
+    known = outlines_.emplace(key, expand_outline(schedule, phase, use)).first;
+  }
+  PhaseOutline outline = known->second;
+  if (use.segments < phase.pattern.segments) {
+    outline.blocks = phase.pattern.segments;
+    outline.rounds[use.segments - 1].repeat += phase.pattern.segments - use.segments;
+  }
+  return outline;
+}
+
+/// All the lanes as one transfer, which its busiest link paces. Each is one phase of all members.
+WiredPlan PhasePlans::plan_pipeline(const Schedule& schedule) {
+  const Transport& transport = *schedule.transport;
+  std::vector<std::pair<PatternUse, Order>> lanes;
+  lanes.reserve(schedule.phases.size());
+  for (const Phase& phase : schedule.phases) {
+    lanes.emplace_back(in_one_segment(phase.pattern), phase.order);
+  }
+  const Bundle*& bundle = pipelines_[{std::move(lanes), transport.node_of, transport.inside.load,
+                                      transport.between.load}];
+  if (bundle == nullptr) bundle = intern(all_streams(schedule));
+
+  CollectivePlan::Send send{.size = scaled_size(schedule.size, transport.wire), .step = 1};
+  if (transport.kernel_time > Time{}) {
+    send.rate_cap =
+        rate_of(static_cast<double>(send.size.count) / to_seconds(transport.kernel_time));
+  }
+  const std::array<Dependencies::Edge, 1> edges{{{0, 1}}};
+  const CollectivePlan::Step sending{
+      .delay = transport.pipeline_delay, .send_count = 1, .arrivals = 1};
+  CollectivePlan plan{.joint = true,
+                      .members = 1,
+                      .routes = 1,
+                      .phases = {{.steps = {{transport.launch}, sending},
+                                  .first_step = {0, 2},
+                                  .order = {2, edges},
+                                  .sends = {send}}},
+                      .stages = {{}}};
+  return {.plan = std::make_shared<const CollectivePlan>(std::move(plan)),
+          .bundles = {bundle},
+          .payload = {static_cast<double>(schedule.size.count)}};
+}
+
+WiredPlan PhasePlans::plan(const Schedule& schedule) {
+  if (schedule.transport) return plan_pipeline(schedule);
+  CollectivePlan plan = lanes_and_queues(schedule);
+  WiredPlan wired;
+  std::map<const Bundle*, std::uint32_t> routes;
+  for (const Phase& phase : schedule.phases) {
+    const PhaseOutline outline = outline_of(schedule, phase);
+    CollectivePlan::Phase lowered{
+        .steps = {{schedule.endpoint_delay}}, .queue = phase.queue, .priority = phase.priority};
+    std::vector<Dependencies::Edge> edges;
+    for (const RoundOutline& round : outline.rounds) {
+      const std::uint32_t step = size32(lowered.steps);
+      const Bytes reduced = share_of(phase.size, round.reduction_traffic, outline.blocks);
+      const Time delay = checked_sum(schedule.endpoint_delay,
+                                     schedule.reduction_time(phase, reduced, reduction_bandwidth_));
+      lowered.steps.push_back({.delay = checked_product(delay, round.repeat),
+                               .first_send = size32(lowered.sends),
+                               .send_count = 1,
+                               .arrivals = 1});
+      const auto [route, is_new] = routes.try_emplace(round.bundle, size32(routes));
+      if (is_new) wired.bundles.push_back(round.bundle);
+      const Bytes message = share_of(phase.merged_size(), round.largest_message, outline.blocks);
+      lowered.sends.push_back({message * round.repeat, route->second, step, round.repeat});
+      edges.push_back({step - 1, step});
+    }
+    lowered.first_step = {0, size32(lowered.steps)};
+    lowered.order = {size32(lowered.steps), edges};
+    plan.phases.push_back(std::move(lowered));
+  }
+  plan.joint = true;
+  plan.members = 1;
+  plan.routes = size32(routes);
+  wired.payload = route_bytes(plan);
+  wired.plan = std::make_shared<const CollectivePlan>(std::move(plan));
+  return wired;
+}
+
+}  // namespace astra

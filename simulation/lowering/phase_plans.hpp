@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "simulation/lowering/plans.hpp"
+#include "simulation/lowering/router.hpp"
+
+namespace astra {
+
+/// Streams that move as one transfer, the same on parallel lines of a grid. Their ends are offsets
+/// from a line's first member, and their weights count payload.
+struct Bundle {
+  /// A stream between each two of a line's members, which are not listed.
+  struct AllPairs {
+    std::uint32_t members = 0;
+    std::uint32_t stride = 1;
+    double weight = 1;
+    friend auto operator<=>(const AllPairs&, const AllPairs&) = default;
+  };
+
+  std::vector<std::uint32_t> lines;
+  std::vector<Stream> streams;
+  AllPairs all_pairs;
+  /// The time that a byte takes on a link within a node and on any other: 1 over its efficiency.
+  double load_within = 1;
+  double load_between = 1;
+  friend auto operator<=>(const Bundle&, const Bundle&) = default;
+
+  /// Of all its streams on all its lines.
+  [[nodiscard]] double total_weight() const;
+};
+
+/// Adds the bundle's streams among `npus`, which are by member, to the router's next footprint.
+void add_streams(const Bundle& bundle, std::span<const NpuId> npus, Router& router);
+
+/// Makes joint plans, in which each round of a pattern is one transfer with all its repetitions; or
+/// the whole schedule is, if it has a transport. Each pattern is expanded once, for all sizes.
+class PhasePlans {
+ public:
+  explicit PhasePlans(Bandwidth reduction_bandwidth) : reduction_bandwidth_{reduction_bandwidth} {}
+
+  /// The schedule has no explicit steps. Equal bundles have one address, as long as this lives.
+  [[nodiscard]] WiredPlan plan(const Schedule& schedule);
+
+ private:
+  /// Sizes are in blocks.
+  struct RoundOutline {
+    const Bundle* bundle = nullptr;
+    std::int64_t largest_message = 1;
+    std::int64_t reduction_traffic = 0;
+    std::uint32_t repeat = 1;
+  };
+  struct PhaseOutline {
+    std::int64_t blocks = 1;
+    std::vector<RoundOutline> rounds;
+  };
+  using Order = std::shared_ptr<const std::vector<std::uint32_t>>;
+
+  [[nodiscard]] const Bundle* intern(Bundle bundle);
+  [[nodiscard]] PhaseOutline outline_of(const Schedule& schedule, const Phase& phase);
+  [[nodiscard]] PhaseOutline expand_outline(const Schedule& schedule, const Phase& phase,
+                                            const PatternUse& use);
+  [[nodiscard]] WiredPlan plan_pipeline(const Schedule& schedule);
+
+  Bandwidth reduction_bandwidth_;
+  std::set<Bundle> bundles_;
+  /// By grid, side, root, pattern and order.
+  std::map<std::tuple<Grid, std::uint32_t, std::uint32_t, PatternUse, Order>, PhaseOutline>
+      outlines_;
+  /// By the lanes' patterns, the nodes, and the two loads.
+  std::map<std::tuple<std::vector<std::pair<PatternUse, Order>>, Order, double, double>,
+           const Bundle*>
+      pipelines_;
+};
+
+}  // namespace astra
