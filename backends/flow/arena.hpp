@@ -42,7 +42,9 @@ class Arena {
 
   /// A measure of its memory, in table entries.
   [[nodiscard]] std::size_t size() const {
-    return claim_of_footprint_.capacity() + claim_of_resource_.capacity();
+    constexpr std::size_t kEntriesOfALink = 16;
+    return claim_of_footprint_.capacity() + claim_of_resource_.capacity() +
+           (kEntriesOfALink * shared_.resources_met());
   }
 
  private:

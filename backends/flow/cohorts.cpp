@@ -1,6 +1,7 @@
 #include "backends/flow/cohorts.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace astra {
@@ -11,17 +12,20 @@ namespace {
 constexpr double kHeadroom = 1.2;
 constexpr double kMostHeadroom = 1.5;
 constexpr double kRoomyBelow = 0.5;
+/// A link wakes when demand passes its capacity, and is quiet again below this share of it.
+constexpr double kQuietBelow = 0.8;
+
+double as_bytes_a_second(Bandwidth rate) { return static_cast<double>(rate.bytes_per_second); }
 
 }  // namespace
 
 Cohorts::Cohorts(std::span<const Resource> resources)
     : resources_{resources}, link_of_{size32(resources)} {}
 
-inline std::uint32_t Cohorts::open_link(std::uint32_t resource, Bandwidth capacity) {
+inline std::uint32_t Cohorts::open_link(Bandwidth capacity) {
   const std::uint32_t id = links_.acquire();
-  Link& link = links_[id];
-  link.resource = resource;
-  link.capacity = static_cast<double>(capacity.bytes_per_second);
+  if (id == batches_.size()) batches_.emplace_back();
+  links_[id].capacity = as_bytes_a_second(capacity);
   return id;
 }
 
@@ -39,8 +43,9 @@ inline void Cohorts::disturb(std::uint32_t id, bool is_heavier) {
 inline void Cohorts::swap_holdings(Cohort& cohort, std::uint32_t first, std::uint32_t second) {
   if (first == second) return;
   std::swap(cohort.holdings[first], cohort.holdings[second]);
-  shares_[cohort.holdings[first].share].place_in_cohort = first;
-  shares_[cohort.holdings[second].share].place_in_cohort = second;
+  for (const std::uint32_t place : {first, second}) {
+    links_[cohort.holdings[place].link].tenants[cohort.holdings[place].place].place = place;
+  }
 }
 
 void Cohorts::set_tight(std::uint32_t id, bool is_tight) {
@@ -49,166 +54,244 @@ void Cohorts::set_tight(std::uint32_t id, bool is_tight) {
   link.load = 0;
   for (const Tenant& tenant : link.tenants) {
     Cohort& cohort = cohorts_[tenant.cohort];
-    swap_holdings(cohort, shares_[tenant.share].place_in_cohort,
-                  is_tight ? cohort.tight++ : --cohort.tight);
+    swap_holdings(cohort, tenant.place, is_tight ? cohort.tight++ : --cohort.tight);
     link.load += tenant.weight * (is_tight ? rates_[tenant.cohort] : cohort.ceiling);
   }
 }
 
-inline std::uint32_t Cohorts::find_share(std::uint32_t cohort, std::uint32_t id) const {
-  const Link& link = links_[id];
-  if (link.cohort == cohort) return link.own_share;
+/// Its place among the link's tenants, or none.
+inline std::uint32_t Cohorts::find_tenant(std::uint32_t cohort, std::uint32_t link) const {
+  const std::vector<Tenant>& tenants = links_[link].tenants;
   const std::vector<Holding>& holdings = cohorts_[cohort].holdings;
-  if (holdings.size() < link.tenants.size()) {
-    const auto found = std::ranges::find(holdings, id, &Holding::link);
-    return found == holdings.end() ? kNone : found->share;
+  if (holdings.size() < tenants.size()) {
+    for (const Holding& holding : holdings) {
+      if (holding.link == link) return holding.place;
+    }
+    return kNone;
   }
-  const auto found = std::ranges::find(link.tenants, cohort, &Tenant::cohort);
-  return found == link.tenants.end() ? kNone : found->share;
+  for (std::uint32_t place = size32(tenants); place-- > 0;) {
+    if (tenants[place].cohort == cohort) return place;
+  }
+  return kNone;
 }
 
-inline std::uint32_t Cohorts::open_share(std::uint32_t cohort_id, std::uint32_t link_id) {
-  const std::uint32_t id = shares_.acquire();
+inline void Cohorts::book(Link& link, Tenant& tenant, double weight) {
+  Cohort& cohort = cohorts_[tenant.cohort];
+  tenant.weight += weight;
+  cohort.holdings[tenant.place].weight = tenant.weight;
+  if (tenant.cohort == link.cohort) link.own_weight = tenant.weight;
+  link.load += weight * (link.is_tight ? rates_[tenant.cohort] : cohort.ceiling);
+}
+
+inline void Cohorts::join(std::uint32_t cohort_id, std::uint32_t link_id, Batch batch) {
   Link& link = links_[link_id];
   Cohort& cohort = cohorts_[cohort_id];
-  shares_[id] = {.link = link_id,
-                 .cohort = cohort_id,
-                 .place_in_link = size32(link.tenants),
-                 .place_in_cohort = size32(cohort.holdings)};
-  link.tenants.push_back({0, cohort_id, id});
-  cohort.holdings.push_back({0, link_id, id});
-  if (link.is_tight) swap_holdings(cohort, size32(cohort.holdings) - 1, cohort.tight++);
-  if (link.cohort == cohort_id) link.own_share = id;
-  return id;
-}
-
-inline void Cohorts::close_share(std::uint32_t id) {
-  const Share& share = shares_[id];
-  Link& link = links_[share.link];
-  Cohort& cohort = cohorts_[share.cohort];
-  shares_[link.tenants.back().share].place_in_link = share.place_in_link;
-  link.tenants[share.place_in_link] = link.tenants.back();
-  link.tenants.pop_back();
-  if (link.is_tight) swap_holdings(cohort, share.place_in_cohort, --cohort.tight);
-  shares_[cohort.holdings.back().share].place_in_cohort = share.place_in_cohort;
-  cohort.holdings[share.place_in_cohort] = cohort.holdings.back();
-  cohort.holdings.pop_back();
-  shares_.release(id);
-}
-
-inline void Cohorts::add_weight(Share& share, double weight) {
-  Link& link = links_[share.link];
-  Cohort& cohort = cohorts_[share.cohort];
-  share.weight += weight;
-  link.tenants[share.place_in_link].weight = share.weight;
-  cohort.holdings[share.place_in_cohort].weight = share.weight;
-  link.load += weight * (link.is_tight ? rates_[share.cohort] : cohort.ceiling);
-}
-
-/// `share_id` is the cohort's share of the link, or none if it has none yet.
-inline void Cohorts::attach(UseId id, std::uint32_t cohort, std::uint32_t share_id) {
-  Use& use = flows_[id.flow].uses[id.index];
-  use.share = share_id != kNone ? share_id : open_share(cohort, use.link);
-  Share& share = shares_[use.share];
-  use.previous = {};
-  use.next = std::exchange(share.first, id);
-  if (share.flows++ > 0) flows_[use.next.flow].uses[use.next.index].previous = id;
-  add_weight(share, use.weight);
-}
-
-inline void Cohorts::detach(const Use& use) {
-  Share& share = shares_[use.share];
-  add_weight(share, -use.weight);
-  if (--share.flows == 0) {
-    close_share(use.share);
-    return;
+  std::uint32_t place = cohort.birth > link.youngest ? kNone : find_tenant(cohort_id, link_id);
+  if (place == kNone) {
+    place = size32(link.tenants);
+    link.youngest = std::max(link.youngest, cohort.birth);
+    link.tenants.push_back({0, cohort_id, 0, size32(cohort.holdings)});
+    cohort.holdings.push_back({0, link_id, place});
+    if (link.is_tight) swap_holdings(cohort, size32(cohort.holdings) - 1, cohort.tight++);
   }
-  const auto [previous, next] = std::pair{use.previous, use.next};
-  (previous.flow == kNone ? share.first : flows_[previous.flow].uses[previous.index].next) = next;
-  if (next.flow != kNone) flows_[next.flow].uses[next.index].previous = previous;
+  link.tenants[place].flows += batch.flows;
+  book(link, link.tenants[place], batch.weight);
 }
 
-inline void Cohorts::leave_cohort(std::uint32_t id) {
-  if (--cohorts_[id].flows > 0) return;
+/// Its cohort's holding is left to the caller.
+inline void Cohorts::drop_tenant(Link& link, std::uint32_t place) {
+  if (place + 1 < link.tenants.size()) {
+    const Tenant& last = link.tenants[place] = link.tenants.back();
+    cohorts_[last.cohort].holdings[last.place].place = place;
+  }
+  link.tenants.pop_back();
+}
+
+inline void Cohorts::close_tenant(Link& link, std::uint32_t place) {
+  Tenant& tenant = link.tenants[place];
+  Cohort& cohort = cohorts_[tenant.cohort];
+  if (link.is_tight) swap_holdings(cohort, tenant.place, --cohort.tight);
+  const Holding last = cohort.holdings.back();
+  cohort.holdings[tenant.place] = last;
+  links_[last.link].tenants[last.place].place = tenant.place;
+  cohort.holdings.pop_back();
+  drop_tenant(link, place);
+}
+
+inline void Cohorts::part(std::uint32_t cohort, std::uint32_t link_id, Batch batch) {
+  Link& link = links_[link_id];
+  const std::uint32_t place = find_tenant(cohort, link_id);
+  book(link, link.tenants[place], -batch.weight);
+  link.tenants[place].flows -= batch.flows;
+  if (link.tenants[place].flows == 0) close_tenant(link, place);
+}
+
+inline void Cohorts::leave_cohort(std::uint32_t id, std::uint32_t flows) {
+  cohorts_[id].flows -= flows;
+  if (cohorts_[id].flows > 0) return;
   links_[cohorts_[id].link].cohort = kNone;
   cohorts_.release(id);
 }
 
+void Cohorts::wake(std::uint32_t id) {
+  Link& link = links_[id];
+  link.is_quiet = false;
+  for (const auto [flow, place] : link.users) {
+    const double weight = flows_[flow].uses[place].weight;
+    link.weight += weight;
+    if (cohort_of_[flow] == kNone) {
+      link.unplaced_weight += weight;
+    } else {
+      join(cohort_of_[flow], id, {weight, 1});
+    }
+  }
+}
+
+/// Of a link that has no cohort.
+void Cohorts::quieten(std::uint32_t id) {
+  Link& link = links_[id];
+  while (!link.tenants.empty()) close_tenant(link, size32(link.tenants) - 1);
+  link.is_quiet = true;
+  link.is_tight = link.is_disturbed = false;
+  link.load = link.weight = link.unplaced_weight = 0;
+}
+
 std::uint32_t Cohorts::add_flow(std::span<const Load> loads, Bandwidth cap) {
   const std::uint32_t id = flows_.acquire();
-  std::vector<Use>& uses = flows_[id].uses;
-  uses.clear();
-  uses.reserve(loads.size() + (cap == Bandwidth{} ? 0 : 1));
-  const auto add_use = [&](std::uint32_t link_id, double weight) {
-    Link& link = links_[link_id];
-    ++link.flows;
-    link.weight += weight;
-    link.unplaced_weight += weight;
-    uses.push_back({weight, link_id});
-  };
-  bool cap_binds = cap != Bandwidth{};
+  if (id == cohort_of_.size()) cohort_of_.emplace_back();
+  cohort_of_[id] = kNone;
+  Flow& flow = flows_[id];
+  flow.uses.clear();
+  flow.uses.reserve(loads.size() + (cap == Bandwidth{} ? 0 : 1));
+  double highest = std::numeric_limits<double>::infinity();
+  std::uint32_t narrowest = kNone;
   for (const auto [resource, weight] : loads) {
     if (weight == 0) continue;
     std::uint32_t& link = link_of_[index_of(resource)];
-    if (link == kNone)
-      link = open_link(index_of(resource), resources_[index_of(resource)].capacity);
-    add_use(link, weight);
-    cap_binds =
-        cap_binds && weight * static_cast<double>(cap.bytes_per_second) < links_[link].capacity;
+    if (link == kNone) {
+      link = open_link({});
+      ++resources_met_;
+    }
+    const double capacity = as_bytes_a_second(resources_[index_of(resource)].capacity);
+    links_[link].capacity = capacity;
+    flow.uses.push_back({weight, link, 0});
+    if (capacity < weight * highest) {
+      highest = capacity / weight;
+      narrowest = link;
+    }
   }
-  if (cap_binds) add_use(open_link(kNone, cap), 1);
+  flow.has_cap_link = cap != Bandwidth{} && as_bytes_a_second(cap) < highest;
+  if (flow.has_cap_link) {
+    highest = as_bytes_a_second(cap);
+    narrowest = open_link(cap);
+    flow.uses.push_back({1, narrowest, 0});
+  }
+  flow.highest_rate = highest;
+
+  // Quiet links rely on the highest rate, so one of the links that set it must be awake.
+  bool is_held = false;
+  std::uint32_t place = 0;
+  for (Use& use : flow.uses) {
+    Link& link = links_[use.link];
+    use.place = size32(link.users);
+    link.users.push_back({id, place++});
+    link.demand += use.weight * highest;
+    if (!link.is_quiet) {
+      link.weight += use.weight;
+      link.unplaced_weight += use.weight;
+    } else if (link.demand > link.capacity && use.place > 0) {
+      wake(use.link);
+    } else {
+      continue;
+    }
+    is_held = is_held || use.link == narrowest || link.capacity / use.weight <= highest;
+  }
+  if (!is_held) wake(narrowest);
   ++flow_count_;
   return id;
 }
 
 void Cohorts::place_flow(std::uint32_t id, std::uint32_t cohort) {
-  Flow& flow = flows_[id];
-  flow.cohort = cohort;
-  const bool is_first = cohorts_[cohort].flows++ == 0;
-  for (std::uint32_t index = 0; index < flow.uses.size(); ++index) {
-    const Use& use = flow.uses[index];
-    attach({id, index}, cohort, is_first ? kNone : find_share(cohort, use.link));
+  cohort_of_[id] = cohort;
+  ++cohorts_[cohort].flows;
+  for (const Use& use : flows_[id].uses) {
+    if (links_[use.link].is_quiet) continue;
+    join(cohort, use.link, {use.weight, 1});
     links_[use.link].unplaced_weight -= use.weight;
     disturb(use.link, true);
   }
 }
 
-void Cohorts::remove_flow(std::uint32_t id) {
+inline void Cohorts::drop_uses(std::uint32_t id) {
   const Flow& flow = flows_[id];
-  leave_cohort(flow.cohort);
   for (const Use& use : flow.uses) {
-    detach(use);
     Link& link = links_[use.link];
-    link.weight -= use.weight;
-    if (--link.flows > 0) {
-      disturb(use.link, false);
+    const User last = link.users.back();
+    link.users[use.place] = last;
+    flows_[last.flow].uses[last.place].place = use.place;
+    link.users.pop_back();
+    link.demand = link.users.empty() ? 0 : link.demand - (use.weight * flow.highest_rate);
+    if (link.is_quiet) continue;
+    if (link.users.empty()) {
+      quieten(use.link);
       continue;
     }
-    if (link.resource != kNone) link_of_[link.resource] = kNone;
-    link.load = link.weight = link.unplaced_weight = 0;
-    link.is_tight = link.is_disturbed = false;
-    links_.release(use.link);
+    link.weight -= use.weight;
+    disturb(use.link, false);
+    if (link.demand < kQuietBelow * link.capacity) roomy_.push_back(use.link);
   }
+  if (flow.has_cap_link) links_.release(flow.uses.back().link);
   flows_.release(id);
   --flow_count_;
 }
 
-void Cohorts::move_flows(std::uint32_t share, std::uint32_t cohort,
-                         std::vector<std::uint32_t>& moved) {
-  for (UseId at = shares_[share].first; at.flow != kNone;) {
-    const std::uint32_t id = at.flow;
-    Flow& flow = flows_[id];
-    at = flow.uses[at.index].next;
-    leave_cohort(std::exchange(flow.cohort, cohort));
-    const bool is_first = cohorts_[cohort].flows++ == 0;
-    for (std::uint32_t index = 0; index < flow.uses.size(); ++index) {
-      const Use& use = flow.uses[index];
-      detach(use);
-      attach({id, index}, cohort, is_first ? kNone : find_share(cohort, use.link));
-      disturb(use.link, false);
+void Cohorts::remove_flows(std::span<const std::uint32_t> flows) {
+  const std::uint32_t id = cohort_of_[flows.front()];
+  leave_cohort(id, size32(flows));
+  if (Cohort& cohort = cohorts_[id]; cohort.flows == 0) {
+    for (const Holding& holding : cohort.holdings) {
+      Link& link = links_[holding.link];
+      link.load -= holding.weight * (link.is_tight ? rates_[id] : cohort.ceiling);
+      drop_tenant(link, holding.place);
     }
-    moved.push_back(id);
+    cohort.holdings.clear();
+    cohort.tight = 0;
+  } else {
+    for (const std::uint32_t flow : flows) {
+      for (const Use& use : flows_[flow].uses) {
+        if (!links_[use.link].is_quiet) part(id, use.link, {use.weight, 1});
+      }
+    }
   }
+  for (const std::uint32_t flow : flows) drop_uses(flow);
+}
+
+// The flows' weights are summed by link first, since flows that meet on one link meet on others.
+void Cohorts::take_flows(std::uint32_t id, std::uint32_t faster,
+                         std::vector<std::uint32_t>& moved) {
+  const Link& link = links_[id];
+  const std::uint32_t flows = link.tenants[find_tenant(faster, id)].flows;
+  const std::size_t end = moved.size() + flows;
+  for (auto user = link.users.begin(); moved.size() < end; ++user) {
+    if (cohort_of_[user->flow] != faster) continue;
+    cohort_of_[user->flow] = link.cohort;
+    moved.push_back(user->flow);
+    for (const Use& use : flows_[user->flow].uses) {
+      Batch& batch = batches_[use.link];
+      if (batch.flows++ == 0) batched_.push_back(use.link);
+      batch.weight += use.weight;
+    }
+  }
+  leave_cohort(faster, flows);
+  cohorts_[link.cohort].flows += flows;
+  for (const std::uint32_t other : batched_) {
+    const Batch batch = std::exchange(batches_[other], {});
+    if (links_[other].is_quiet) continue;
+    part(faster, other, batch);
+    join(link.cohort, other, batch);
+    disturb(other, false);
+  }
+  batched_.clear();
 }
 
 std::uint32_t Cohorts::open_cohort(std::uint32_t link, double rate) {
@@ -217,16 +300,16 @@ std::uint32_t Cohorts::open_cohort(std::uint32_t link, double rate) {
   if (id == rates_.size()) rates_.emplace_back();
   rates_[id] = rate;
   cohorts_[id].ceiling = kHeadroom * rate;
+  cohorts_[id].birth = ++births_;
   cohorts_[id].link = link;
   links_[link].cohort = id;
   return id;
 }
 
-void Cohorts::adopt(std::uint32_t id) {
-  const Share& share = shares_[id];
-  links_[std::exchange(cohorts_[share.cohort].link, share.link)].cohort = kNone;
-  links_[share.link].cohort = share.cohort;
-  links_[share.link].own_share = id;
+void Cohorts::adopt(std::uint32_t link, const Tenant& tenant) {
+  links_[std::exchange(cohorts_[tenant.cohort].link, link)].cohort = kNone;
+  links_[link].cohort = tenant.cohort;
+  links_[link].own_weight = tenant.weight;
 }
 
 void Cohorts::set_rate(std::uint32_t id, double rate) {
@@ -252,7 +335,10 @@ void Cohorts::set_rate(std::uint32_t id, double rate) {
 void Cohorts::relax_links() {
   for (const std::uint32_t id : roomy_) {
     const Link& link = links_[id];
-    if (link.is_tight && link.cohort == kNone && link.load < kRoomyBelow * link.capacity) {
+    if (link.is_quiet || link.cohort != kNone) continue;
+    if (link.demand < kQuietBelow * link.capacity) {
+      quieten(id);
+    } else if (link.is_tight && link.load < kRoomyBelow * link.capacity) {
       set_tight(id, false);
     }
   }

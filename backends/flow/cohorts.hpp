@@ -13,54 +13,47 @@ namespace astra {
 /// Flows grouped by their bottleneck, and the load that these cohorts put on each link. It keeps
 /// the books for `MaxMinSolver`, which decides the rates.
 ///
-/// Most links are never a bottleneck. Such a link counts each cohort at a ceiling a little above
-/// its rate, and so hears nothing of a rate that moves under its ceiling. A link that cannot carry
-/// the ceilings becomes tight, and counts the rates themselves.
+/// Most links are never a bottleneck, so a link follows its flows only as closely as it must. It is
+/// quiet while it could carry each flow at that flow's highest rate, and then knows nothing of
+/// cohorts. Otherwise it counts each cohort at a ceiling a little above its rate, and hears nothing
+/// of a rate that moves under its ceiling. A link that cannot carry the ceilings is tight, and
+/// counts the rates themselves.
 class Cohorts {
  public:
-  /// A cohort on a link, with the weight of those of its flows that are there.
-  struct Tenant {
-    double weight;
-    std::uint32_t cohort;
-    std::uint32_t share;
-  };
-  /// A resource while it has flows, or the cap of one flow.
-  struct Link {
-    double capacity = 0;
-    double load = 0;  ///< At the cohorts' rates if it is tight, and at their ceilings if not.
-    std::uint32_t cohort = kNone;     ///< Whose bottleneck it is. Then it is tight.
-    std::uint32_t own_share = kNone;  ///< That cohort's.
-    bool is_tight = false;
-    bool is_disturbed = false;
-    bool is_heavier = false;  ///< Its load has risen while it was disturbed.
-    std::uint32_t flows = 0;
-    double weight = 0;           ///< Of all its flows,
-    double unplaced_weight = 0;  ///< and of those that have no cohort yet.
-    std::uint32_t resource = kNone;
-    std::vector<Tenant> tenants;
-  };
-  /// Names one of a flow's uses.
-  struct UseId {
-    std::uint32_t flow = kNone;
-    std::uint32_t index = 0;
-  };
-  /// A flow on a link. The uses of a share form a list.
+  /// A flow on a link, as the flow sees it.
   struct Use {
     double weight;
     std::uint32_t link;
-    std::uint32_t share = kNone;
-    UseId previous;
-    UseId next;
+    std::uint32_t place;  ///< Among the link's users.
   };
-  /// The flows of one cohort on one link.
-  struct Share {
-    double weight = 0;
-    std::uint32_t link = 0;
-    std::uint32_t cohort = 0;
-    std::uint32_t flows = 0;
-    std::uint32_t place_in_link = 0;
-    std::uint32_t place_in_cohort = 0;
-    UseId first;
+  /// The same, as the link sees it.
+  struct User {
+    std::uint32_t flow;
+    std::uint32_t place;  ///< Among the flow's uses.
+  };
+  /// Those of a cohort's flows that are on a link, as the link sees them.
+  struct Tenant {
+    double weight;
+    std::uint32_t cohort;
+    std::uint32_t flows;
+    std::uint32_t place;  ///< Among the cohort's holdings.
+  };
+  /// A resource that has had flows, or the cap of one flow.
+  struct Link {
+    double capacity = 0;
+    double demand = 0;  ///< The load if each flow had its highest rate.
+    std::vector<User> users;
+    bool is_quiet = true;  ///< What follows holds only while it is not.
+    bool is_tight = false;
+    bool is_disturbed = false;
+    bool is_heavier = false;       ///< Its load has risen while it was disturbed.
+    std::uint32_t cohort = kNone;  ///< Whose bottleneck it is. Then it is tight.
+    double load = 0;        ///< At the cohorts' rates if it is tight, and else at their ceilings.
+    double weight = 0;      ///< Of all its flows,
+    double own_weight = 0;  ///< of those in its cohort,
+    double unplaced_weight = 0;  ///< and of those that have no cohort yet.
+    std::vector<Tenant> tenants;
+    std::uint64_t youngest = 0;  ///< No cohort that was opened after this one is a tenant.
   };
 
   explicit Cohorts(std::span<const Resource> resources);
@@ -68,14 +61,16 @@ class Cohorts {
   /// The flow loads no link until it is placed.
   std::uint32_t add_flow(std::span<const Load> loads, Bandwidth cap);
   void place_flow(std::uint32_t flow, std::uint32_t cohort);
-  void remove_flow(std::uint32_t flow);
-  /// Moves a share's flows to a cohort that is no faster, and appends them to `moved`.
-  void move_flows(std::uint32_t share, std::uint32_t cohort, std::vector<std::uint32_t>& moved);
+  /// Some or all of one cohort's.
+  void remove_flows(std::span<const std::uint32_t> flows);
+  /// Moves the flows that a faster cohort has on a link to the link's own, and appends them to
+  /// `moved`.
+  void take_flows(std::uint32_t link, std::uint32_t faster, std::vector<std::uint32_t>& moved);
 
   /// The cohort ends when its last flow leaves, so it must be given one.
   std::uint32_t open_cohort(std::uint32_t link, double rate);
-  /// Makes the share's link, which has no cohort, the bottleneck of the share's.
-  void adopt(std::uint32_t share);
+  /// Makes a link that has no cohort the bottleneck of one whose flows are all on it.
+  void adopt(std::uint32_t link, const Tenant& tenant);
   void set_rate(std::uint32_t cohort, double rate);
 
   /// Calls `visit(link, is_heavier)` for each link that is full or a bottleneck, and whose load has
@@ -93,48 +88,61 @@ class Cohorts {
   void mark_settled(std::uint32_t link) { links_[link].is_disturbed = false; }
   /// Sheds the rounding errors of a running sum.
   void correct_load(std::uint32_t link, double load) { links_[link].load = load; }
-  /// Tight links that have been seen with much room go back to counting ceilings.
+  /// Links that have been seen with much room follow their flows less closely. All must be placed.
   void relax_links();
 
   [[nodiscard]] bool is_used(ResourceId resource) {
-    return flow_count_ > 0 && link_of_[index_of(resource)] != kNone;
+    if (flow_count_ == 0) return false;
+    const std::uint32_t link = link_of_[index_of(resource)];
+    return link != kNone && !links_[link].users.empty();
   }
+  [[nodiscard]] std::uint32_t resources_met() const { return resources_met_; }
   [[nodiscard]] const Link& link(std::uint32_t id) const { return links_[id]; }
-  [[nodiscard]] const Share& share(std::uint32_t id) const { return shares_[id]; }
-  [[nodiscard]] bool is_whole_cohort(std::uint32_t share) const {
-    return shares_[share].flows == cohorts_[shares_[share].cohort].flows;
+  [[nodiscard]] bool is_whole(const Tenant& tenant) const {
+    return tenant.flows == cohorts_[tenant.cohort].flows;
   }
   [[nodiscard]] std::span<const Use> uses(std::uint32_t flow) const { return flows_[flow].uses; }
-  [[nodiscard]] std::uint32_t of(std::uint32_t flow) const { return flows_[flow].cohort; }
+  [[nodiscard]] std::uint32_t of(std::uint32_t flow) const { return cohort_of_[flow]; }
   [[nodiscard]] double rate(std::uint32_t cohort) const { return rates_[cohort]; }
 
  private:
   struct Flow {
     std::vector<Use> uses;
-    std::uint32_t cohort = kNone;
+    double highest_rate = 0;    ///< What its cap and its narrowest link allow.
+    bool has_cap_link = false;  ///< Its last use is of its cap.
   };
-  /// A share as its cohort sees it.
+  /// A tenant, as its cohort sees it.
   struct Holding {
     double weight;
     std::uint32_t link;
-    std::uint32_t share;
+    std::uint32_t place;  ///< Among the link's tenants.
   };
   struct Cohort {
     double ceiling = 0;
+    std::uint64_t birth = 0;  ///< Counts the cohorts that have been opened.
     std::uint32_t link = 0;
     std::uint32_t flows = 0;
     std::uint32_t tight = 0;  ///< How many of its holdings are on tight links. They come first.
     std::vector<Holding> holdings;
   };
 
-  std::uint32_t open_link(std::uint32_t resource, Bandwidth capacity);
-  [[nodiscard]] std::uint32_t find_share(std::uint32_t cohort, std::uint32_t link) const;
-  std::uint32_t open_share(std::uint32_t cohort, std::uint32_t link);
-  void close_share(std::uint32_t share);
-  void add_weight(Share& share, double weight);
-  void attach(UseId id, std::uint32_t cohort, std::uint32_t share);
-  void detach(const Use& use);
-  void leave_cohort(std::uint32_t cohort);
+  /// Some flows on one link.
+  struct Batch {
+    double weight = 0;
+    std::uint32_t flows = 0;
+  };
+
+  std::uint32_t open_link(Bandwidth capacity);
+  void drop_uses(std::uint32_t flow);
+  void wake(std::uint32_t link);
+  void quieten(std::uint32_t link);
+  [[nodiscard]] std::uint32_t find_tenant(std::uint32_t cohort, std::uint32_t link) const;
+  void book(Link& link, Tenant& tenant, double weight);
+  void join(std::uint32_t cohort, std::uint32_t link, Batch batch);
+  void part(std::uint32_t cohort, std::uint32_t link, Batch batch);
+  void drop_tenant(Link& link, std::uint32_t place);
+  void close_tenant(Link& link, std::uint32_t place);
+  void leave_cohort(std::uint32_t cohort, std::uint32_t flows);
   void swap_holdings(Cohort& cohort, std::uint32_t first, std::uint32_t second);
   void set_tight(std::uint32_t link, bool is_tight);
   void disturb(std::uint32_t link, bool is_heavier);
@@ -143,12 +151,17 @@ class Cohorts {
   IdMap link_of_;
   Pool<Link> links_;
   Pool<Flow> flows_;
-  Pool<Share> shares_;
   Pool<Cohort> cohorts_;
-  std::vector<double> rates_;  ///< By cohort; apart, since a look at a link needs nothing else.
+  // These are apart from their records, since a look at a link needs nothing else.
+  std::vector<double> rates_;
+  std::vector<std::uint32_t> cohort_of_;  ///< By flow; none until it is placed.
+  std::uint64_t births_ = 0;
   std::uint32_t flow_count_ = 0;
+  std::uint32_t resources_met_ = 0;
   std::vector<std::uint32_t> disturbed_;
   std::vector<std::uint32_t> roomy_;
+  std::vector<Batch> batches_;  ///< By link; empty between calls.
+  std::vector<std::uint32_t> batched_;
 };
 
 }  // namespace astra

@@ -1,5 +1,6 @@
 #include "backends/flow/essential_fabric.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <unordered_map>
 #include <vector>
@@ -30,10 +31,32 @@ std::vector<bool> find_essential_resources(const Fabric& fabric) {
   return is_essential;
 }
 
+/// However many transfers have one footprint, together they get no more than one would alone.
+void drop_resources_with_room(const Fabric& fabric, std::vector<bool>& is_essential) {
+  const auto capacity = [&](std::uint32_t id) {
+    return static_cast<double>(fabric.resources()[id].capacity.bytes_per_second);
+  };
+  std::vector<double> demands(is_essential.size());
+  for (std::uint32_t footprint = 0; footprint < fabric.footprint_count(); ++footprint) {
+    const std::span<const Load> loads = fabric.loads(FootprintId{footprint});
+    double pace = 0;
+    for (const auto [resource, weight] : loads) {
+      pace = std::max(pace, weight / capacity(index_of(resource)));
+    }
+    if (pace == 0) continue;
+    for (const auto [resource, weight] : loads) demands[index_of(resource)] += weight / pace;
+  }
+  // The margin keeps the resources that set those rates, whatever the rounding.
+  for (std::uint32_t id = 0; id < demands.size(); ++id) {
+    if (demands[id] < 0.999 * capacity(id)) is_essential[id] = false;
+  }
+}
+
 }  // namespace
 
 std::optional<Fabric> essential_fabric(const Fabric& fabric) {
-  const std::vector<bool> is_essential = find_essential_resources(fabric);
+  std::vector<bool> is_essential = find_essential_resources(fabric);
+  drop_resources_with_room(fabric, is_essential);
   std::size_t all = 0;
   std::size_t kept = 0;
   for (std::uint32_t footprint = 0; footprint < fabric.footprint_count(); ++footprint) {
@@ -42,7 +65,7 @@ std::optional<Fabric> essential_fabric(const Fabric& fabric) {
       kept += is_essential[index_of(load.resource)] ? 1 : 0;
     }
   }
-  if (2 * kept > all) return std::nullopt;
+  if (4 * kept > 3 * all) return std::nullopt;
 
   Fabric smaller;
   std::vector<ResourceId> new_ids(is_essential.size());

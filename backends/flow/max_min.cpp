@@ -52,12 +52,12 @@ inline void MaxMinSolver::place(std::uint32_t flow) {
   double lowest = kUnbounded;
   for (const Cohorts::Use& use : cohorts_.uses(flow)) {
     const Cohorts::Link& link = cohorts_.link(use.link);
+    if (link.is_quiet) continue;
     double room = link.capacity - link.load;
     double rising = std::max(link.unplaced_weight, use.weight);
     if (link.cohort != kNone) {
-      const double own = cohorts_.share(link.own_share).weight;
-      room += own * cohorts_.rate(link.cohort);
-      rising += own;
+      room += link.own_weight * cohorts_.rate(link.cohort);
+      rising += link.own_weight;
     }
     if (room >= lowest * rising || link.capacity >= lowest * link.weight) continue;
     lowest = std::max(room / rising, link.capacity / link.weight);
@@ -77,7 +77,7 @@ inline void MaxMinSolver::queue_disturbed_links() {
       rate = cohorts_.rate(link.cohort);
       if (is_heavier && link.load > link.capacity) {
         // The cohort could give up the whole excess; and no flow gets less than an even share.
-        const double excess = (link.load - link.capacity) / cohorts_.share(link.own_share).weight;
+        const double excess = (link.load - link.capacity) / link.own_weight;
         rate = std::min(rate, std::max(rate - excess, link.capacity / link.weight));
       }
     } else if (is_heavier && is_faster(link.load, link.capacity)) {
@@ -129,28 +129,23 @@ inline void MaxMinSolver::fill(std::uint32_t id, double rate) {
   const Cohorts::Link& link = cohorts_.link(id);
   faster_.clear();
   for (const Cohorts::Tenant& tenant : link.tenants) {
-    if (tenant.cohort != link.cohort && is_faster(cohorts_.rate(tenant.cohort), rate)) {
-      faster_.push_back(tenant.share);
+    if (tenant.cohort == link.cohort || !is_faster(cohorts_.rate(tenant.cohort), rate)) continue;
+    if (link.cohort == kNone && cohorts_.is_whole(tenant)) {
+      cohorts_.adopt(id, tenant);  // No flow has to move.
+    } else {
+      faster_.push_back(tenant.cohort);
     }
   }
   if (link.cohort == kNone) {
     if (faster_.empty()) return;
-    // A cohort whose flows are all on this link changes its bottleneck, and no flow has to move.
-    const auto whole = std::ranges::find_if(
-        faster_, [&](std::uint32_t share) { return cohorts_.is_whole_cohort(share); });
-    if (whole == faster_.end()) {
-      changed_cohorts_.push_back(cohorts_.open_cohort(id, rate));
-    } else {
-      cohorts_.adopt(*whole);
-      faster_.erase(whole);
-    }
+    changed_cohorts_.push_back(cohorts_.open_cohort(id, rate));
   }
   const double before = cohorts_.rate(link.cohort);
   if (is_faster(rate, before) || is_faster(before, rate)) {
     cohorts_.set_rate(link.cohort, rate);
     changed_cohorts_.push_back(link.cohort);
   }
-  for (const std::uint32_t share : faster_) cohorts_.move_flows(share, link.cohort, moved_flows_);
+  for (const std::uint32_t cohort : faster_) cohorts_.take_flows(id, cohort, moved_flows_);
   cohorts_.mark_settled(id);
 }
 

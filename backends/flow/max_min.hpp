@@ -21,15 +21,19 @@ namespace astra {
 /// What that changes lies at higher rates, so all below the rate at hand is final.
 class MaxMinSolver {
  public:
-  /// The resources must outlive the solver. It holds state only for those in use.
+  /// The resources must outlive the solver. It holds state only for those that it has met.
   explicit MaxMinSolver(std::span<const Resource> resources) : cohorts_{resources} {}
 
   /// Gives the flow's id. `loads` name each resource once, and a `cap` of zero is none. A flow must
   /// have a load or a cap.
   std::uint32_t add(std::span<const Load> loads, Bandwidth cap);
   /// Of a flow that a solve has seen.
-  void remove(std::uint32_t flow) { cohorts_.remove_flow(flow); }
+  void remove(std::uint32_t flow) { remove({&flow, 1}); }
+  /// The same for one or more flows of one cohort.
+  void remove(std::span<const std::uint32_t> flows) { cohorts_.remove_flows(flows); }
   [[nodiscard]] bool is_used(ResourceId resource) { return cohorts_.is_used(resource); }
+  /// For how many resources it has state.
+  [[nodiscard]] std::uint32_t resources_met() const { return cohorts_.resources_met(); }
 
   /// Valid until the next solve. Either list may name one twice, and a cohort that has since ended.
   struct Changes {

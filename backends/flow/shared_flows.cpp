@@ -76,9 +76,11 @@ void SharedFlows::end_due(std::vector<std::uint32_t>& tags) {
     while (!meter.goals.empty() && first_finish(meter) <= now) {
       const std::uint32_t flow = meter.goals.first_id();
       meter.goals.remove(flow, places_);
-      solver_.remove(flow);
+      due_.push_back(flow);
       tags.push_back(members_[flow].tag);
     }
+    solver_.remove(due_);
+    due_.clear();
   }
 }
 

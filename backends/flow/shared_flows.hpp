@@ -25,6 +25,7 @@ class SharedFlows {
 
   void add(std::span<const Load> loads, Bandwidth cap, const Entrant& entrant);
   [[nodiscard]] bool is_used(ResourceId resource) { return solver_.is_used(resource); }
+  [[nodiscard]] std::uint32_t resources_met() const { return solver_.resources_met(); }
 
   /// Sets the rates from `now` on, after flows have been added or have ended.
   void update(Time now);
@@ -62,6 +63,7 @@ class SharedFlows {
   std::vector<std::uint32_t> places_;  ///< By flow: in its cohort's heap.
   std::vector<Meter> meters_;          ///< By cohort.
   std::vector<std::uint32_t> stale_;
+  std::vector<std::uint32_t> due_;
   FinishHeap<> finishes_;  ///< The first of each cohort.
 };
 

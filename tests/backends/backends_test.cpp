@@ -194,6 +194,19 @@ TEST(EssentialFabric, KeepsTheNarrowestOfResourcesThatAreAlwaysLoadedAlike) {
   EXPECT_EQ(smaller->latency(all), 4us);
 }
 
+TEST(EssentialFabric, DropsAResourceWithRoomForAllItsFootprintsAtOnce) {
+  Fabric fabric;
+  const Load wide{fabric.add_resource({21_GBps})};
+  const auto add_pair = [&] { add_route(fabric, {{fabric.add_resource({10_GBps})}, wide}); };
+  add_pair();
+  add_pair();
+  const std::optional<Fabric> smaller = essential_fabric(fabric);
+  ASSERT_TRUE(smaller);
+  EXPECT_EQ(smaller->resources().size(), 2);
+  add_pair();
+  EXPECT_FALSE(essential_fabric(fabric));
+}
+
 TEST(MaxMinSolver, RaisesAFlowThatAnotherWouldOvertakeOnItsBottleneck) {
   constexpr Load kMiddle{ResourceId{0}};
   constexpr Load kLeft{ResourceId{1}};

@@ -9,6 +9,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "astra_core/hash.hpp"
 #include "backends/flow/max_min.hpp"
 #include "tests/backends/streams.hpp"
 
@@ -180,6 +181,43 @@ TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoes) {
                 played.sent[index] + fabric.latency(streams[index].footprint));
     }
   }));
+}
+
+// Hundreds of flows on a few trunks, so that cohorts are large, pass one another, and hand flows to
+// the NPUs' own links as they thin out.
+TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesUnderHeavySharing) {
+  std::uint64_t state = 0;
+  const auto next = [&](std::uint32_t least, std::uint32_t most) {
+    return least + static_cast<std::uint32_t>(mix(1, ++state) % (most - least + 1));
+  };
+  for (int round = 0; round < 5; ++round) {
+    constexpr std::uint32_t kLeafNpus = 6;
+    const std::uint32_t leaves = next(2, 3);
+    Fabric fabric;
+    for (std::uint32_t link = 0; link < 2 * leaves * kLeafNpus; ++link)
+      fabric.add_resource({50_GBps});
+    const Bandwidth trunk{next(1, 6) * 50'000'000'000};
+    for (std::uint32_t link = 0; link < 2 * leaves; ++link) fabric.add_resource({trunk});
+    std::vector<Stream> streams(120);
+    Time start{};
+    for (Stream& stream : streams) {
+      const std::uint32_t src = next(0, (leaves * kLeafNpus) - 1);
+      const std::uint32_t dst = next(0, (leaves * kLeafNpus) - 1);
+      const auto trunk_of = [&](std::uint32_t npu) {
+        return (leaves * kLeafNpus) + (npu / kLeafNpus);
+      };
+      const FootprintId footprint = add_route(fabric, {{ResourceId{2 * src}},
+                                                       {ResourceId{2 * trunk_of(src)}},
+                                                       {ResourceId{(2 * trunk_of(dst)) + 1}},
+                                                       {ResourceId{(2 * dst) + 1}}});
+      stream = {footprint, Bytes{next(1, 1'000'000)}, start += next(0, 1) * Time{1us}};
+    }
+    const std::vector<double> expected = plain_finishes(fabric, streams);
+    const Played played = play(Backend::flow, fabric, streams);
+    for (std::size_t index = 0; index < streams.size(); ++index) {
+      ASSERT_NEAR(to_seconds(played.sent[index]), expected[index], 1e-10);
+    }
+  }
 }
 
 TEST(AnalyticalBackend, GivesEachOwnerItsTimesOnAnEmptyFlowNetwork) {
