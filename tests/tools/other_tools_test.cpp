@@ -47,6 +47,19 @@ TEST_F(OtherTools, FilesAreNamedWithWhatToDoInstead) {
               AllOf(HasSubstr("alltoallv"), HasSubstr("alltoall_perf")));
 }
 
+TEST_F(OtherTools, AConfigsSlidingWindowShortensTheStepOnlyOnLongerSequences) {
+  scratch_.write("config.json", R"({"model_type": "mistral", "num_hidden_layers": 1})");
+  const auto time = [](int length, int window) {
+    return number(json_of(fmt::format("simulate --workload config.json --cluster dgx-h100 --npus 1 "
+                                      "--global-batch 1 --seq-len {} --set model.window={}",
+                                      length, window)),
+                  "time_ns");
+  };
+  EXPECT_EQ(time(4096, 4096), time(4096, 0));
+  // The window saves 49/64 of 3.5 x 32,768^2 x 8,192 operations: 23.8 ms even at 989 TFLOP/s.
+  EXPECT_GT(time(32'768, 0) - time(32'768, 4096), 23.8e6);
+}
+
 TEST_F(OtherTools, AGb200sLogStartsFromItsRack) {
   write_log("all_reduce", "GB200");
   EXPECT_EQ(astra("calibrate run.log --output fit.yml").status, 0);

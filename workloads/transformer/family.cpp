@@ -28,7 +28,8 @@ constexpr auto kDetailWords = std::to_array<std::string_view>(
      "jitter", "loss",       "method",  "multiplier", "norm",        "output",         "pdrop",
      "rope",   "scalar",     "scale",   "scaling",    "softcapping", "token",          "upcast"});
 
-/// They say in which layers a window applies, or among which experts a token chooses.
+/// Files of families that do not use them have the first two. The others say among which experts a
+/// token chooses.
 constexpr auto kDetailKeys = std::to_array<std::string_view>(
     {"max_window_layers", "sliding_window_pattern", "topk_group", "n_group"});
 

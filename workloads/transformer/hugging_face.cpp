@@ -90,24 +90,43 @@ void refuse_other_layouts(const FamilyConfig& config, const Model& model, const 
   }
 }
 
-void warn_of_omissions(const FamilyConfig& config, const Model& model, const Location& where,
-                       Warnings& warnings) {
-  if (const Value* extra = config.find("num_nextn_predict_layers");
-      extra != nullptr && config.gives("num_nextn_predict_layers") &&
-      parse_number(extra->field()) > 0) {
-    warnings.add(fmt::format(
-        "{}: multi-token prediction is left out; --set model.prediction_layers={} trains it too",
-        to_string(extra->where()), extra->text));
+/// The list of `layer_types` repeats if it is short, which is how a family's default gives a
+/// pattern.
+std::uint32_t count_full_attention_layers(const FamilyConfig& config, std::uint32_t layers) {
+  const Value* types = config.find("layer_types");
+  if (types == nullptr || types->children.empty()) {
+    const Value* first = config.find("max_window_layers");
+    if (first == nullptr) return 0;
+    return static_cast<std::uint32_t>(parse_integer(first->field(), 0, kMaxLayers));
   }
+  std::uint32_t count = 0;
+  for (std::uint32_t layer = 0; layer < layers; ++layer) {
+    const Field type = types->children[layer % types->children.size()].field();
+    if (type.text == "full_attention") {
+      ++count;
+    } else if (type.text != "sliding_attention") {
+      type.refuse("is not modelled", "only full_attention and sliding_attention are");
+    }
+  }
+  return count;
+}
+
+void read_window(const FamilyConfig& config, Model& model) {
+  const std::uint32_t full_layers = count_full_attention_layers(config, model.layers);
   const Value* used = config.find("use_sliding_window");
-  if (const Value* window = config.find("sliding_window");
-      window != nullptr && (used == nullptr || parse_flag(used->field())) &&
-      parse_number(window->field()) < model.seq_len) {
-    warnings.add(fmt::format(
-        "{}: the sliding window is ignored, so attention costs too much on sequences of more than "
-        "{} tokens",
-        to_string(where), window->text));
-  }
+  const Value* window = config.find("sliding_window");
+  if (window == nullptr || (used != nullptr && !parse_flag(used->field()))) return;
+  set_key(model, model_keys(), "window", window->field());
+  model.full_attention_layers = full_layers;
+}
+
+void warn_of_prediction_layers(const FamilyConfig& config, Warnings& warnings) {
+  constexpr std::string_view kKey = "num_nextn_predict_layers";
+  const Value* extra = config.find(kKey);
+  if (extra == nullptr || !config.gives(kKey) || parse_number(extra->field()) == 0) return;
+  warnings.add(fmt::format(
+      "{}: multi-token prediction is left out; --set model.prediction_layers={} trains it too",
+      to_string(extra->where()), extra->text));
 }
 
 }  // namespace
@@ -135,8 +154,9 @@ Model model_from_hugging_face(const Value& document, Warnings& warnings) {
   }
   read_dense_layers(config, model);
   read_shared_expert(config, model);
+  read_window(config, model);
   refuse_other_layouts(config, model, where);
-  warn_of_omissions(config, model, where, warnings);
+  warn_of_prediction_layers(config, warnings);
   // The file gives the longest context, which is reached only at the end of training.
   model.seq_len = std::min(model.seq_len, usual_length);
   return model;

@@ -1,5 +1,6 @@
 #include "workloads/transformer/model.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -68,6 +69,10 @@ std::span<const MemberKey<Model>> model_keys() {
       K::count_or_auto<&Model::head_size, 1, kMaxWidth>(
           "head_size", "The width of a head; auto is hidden / heads"),
       K::flag<&Model::rotary>("rotary", "Positions rotate queries and keys"),
+      K::count<&Model::window, 0, kMaxSequence>(
+          "window", "The keys that a query sees, up to its own; 0 for the whole sequence"),
+      K::count<&Model::full_attention_layers, 0, kMaxLayers>("full_attention_layers",
+                                                             "Layers that have no window"),
       K::count<&Model::kv_rank, 0, kMaxWidth>(
           "kv_rank", "Latent attention's rank for keys and values; 0 for ordinary attention"),
       K::count<&Model::query_rank, 0, kMaxWidth>(
@@ -141,11 +146,20 @@ double active_parameters(const Model& model) {
   return parameters_with(model, model.experts_per_token);
 }
 
+double attended_share(const Model& model, std::uint32_t seq_len) {
+  if (model.window == 0 || model.window >= seq_len) return 1;
+  // The window cuts a similar triangle off that of the causal mask.
+  const double side = 1 - (1.0 * model.window / seq_len);
+  const double windowed = model.layers - std::min(model.full_attention_layers, model.layers);
+  return 1 - (side * side * windowed / model.layers);
+}
+
 double flops_per_token(const Model& model, std::uint32_t seq_len) {
   const double outputs = (1.0 + model.prediction_layers) * model.hidden * model.vocabulary;
   // A token meets half of the sequence on average, once for scores and once for values.
   const double attention = 0.5 * seq_len * model.heads * (model.key_size() + model.value_size()) *
-                           (model.layers + model.prediction_layers);
+                           (model.layers + model.prediction_layers) *
+                           attended_share(model, seq_len);
   return 6 * (layer_weights(model, model.experts_per_token) + outputs + attention);
 }
 

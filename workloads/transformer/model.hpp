@@ -27,6 +27,8 @@ struct Model {
   std::uint32_t kv_heads = 0;   ///< 0 for as many as `heads`.
   std::uint32_t head_size = 0;  ///< 0 for `hidden` / `heads`.
   bool rotary = true;
+  std::uint32_t window = 0;  ///< 0 for attention over the whole sequence.
+  std::uint32_t full_attention_layers = 0;
   std::uint32_t kv_rank = 0;  ///< Above 0 for latent attention.
   std::uint32_t query_rank = 0;
   std::uint32_t position_size = 0;
@@ -76,6 +78,8 @@ void check_model(const Model& model, const Location& where);
 [[nodiscard]] double total_parameters(const Model& model);
 /// Those that one token uses: without the experts that it is not sent to.
 [[nodiscard]] double active_parameters(const Model& model);
+/// The share of causal attention's scores that the window leaves, as a mean over the layers.
+[[nodiscard]] double attended_share(const Model& model, std::uint32_t seq_len);
 /// Forward and backward, with causal attention and without recomputation.
 [[nodiscard]] double flops_per_token(const Model& model, std::uint32_t seq_len);
 

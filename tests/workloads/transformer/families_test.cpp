@@ -62,6 +62,24 @@ TEST_F(ModelFamilies, TellNullFromAnAbsentKey) {
   EXPECT_EQ(read("qwen3", R"(, "hidden_size": 1024)").value_size(), 128);
 }
 
+TEST_F(ModelFamilies, HaveTheirWindowsInTheLayersThatTransformersGivesThem) {
+  // At four windows' length, a windowed layer has 1 - (3/4)^2 of the scores.
+  const auto share = [&](std::string_view type, std::string_view keys = "") {
+    return attended_share(read(type, keys), 4 * 4096);
+  };
+  constexpr double kWindowed = 7.0 / 16;
+  EXPECT_DOUBLE_EQ(share("mistral"), kWindowed);
+  EXPECT_DOUBLE_EQ(share("mistral", R"(, "sliding_window": null)"), 1);
+  EXPECT_DOUBLE_EQ(share("gemma2"), (1 + kWindowed) / 2);
+  EXPECT_DOUBLE_EQ(share("qwen2"), 1);
+  EXPECT_DOUBLE_EQ(share("qwen2", R"(, "use_sliding_window": true)"), (28 + (4 * kWindowed)) / 32);
+  // A token then meets 3,584 keys and not 8,192, in 32 layers of width 4,096, for scores and
+  // values.
+  EXPECT_DOUBLE_EQ(flops_per_token(read("mistral", R"(, "sliding_window": null)"), 4 * 4096) -
+                       flops_per_token(read("mistral"), 4 * 4096),
+                   6.0 * (8192 - 3584) * 32 * 4096 * 2);
+}
+
 TEST_F(ModelFamilies, ObeyOnlyTheirOwnKeysUnderAnyOfTheirNames) {
   EXPECT_EQ(read("llama", R"(, "num_local_experts": 8)").experts, 0);
   EXPECT_THAT(warnings_.list(), Contains(HasSubstr("has no num_local_experts")));

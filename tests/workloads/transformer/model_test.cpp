@@ -149,8 +149,8 @@ TEST(HuggingFaceConfig, SaysWhatItCannotModel) {
       "num_attention_heads": 8, "num_hidden_layers": 2, "sliding_window": 128})");
 
   Warnings warnings;
-  EXPECT_EQ(read_model(path, warnings).layers, 2);
-  EXPECT_THAT(warnings.list(), Contains(HasSubstr("sliding window")));
+  EXPECT_EQ(read_model(path, warnings).window, 128);
+  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("num_key_value_heads 8")));
   EXPECT_THAT(refusal([] { return model_of_text(R"({"model_type": "whisper"})"); }),
               HasSubstr("whisper"));
   EXPECT_THAT(refusal([] {

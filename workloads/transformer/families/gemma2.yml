@@ -10,4 +10,5 @@ keys:
   head_dim: 256
   intermediate_size: 9216
   sliding_window: 4096
+  layer_types: [sliding_attention, full_attention]
 derived: [sliding_window_size]

@@ -11,6 +11,7 @@ keys:
   intermediate_size: 5632
   use_sliding_window: false
   sliding_window: 4096
+  layer_types: [sliding_attention, full_attention]
   num_experts: 60
   num_experts_per_tok: 4
   moe_intermediate_size: 1408

@@ -11,3 +11,5 @@ keys:
   intermediate_size: 22016
   use_sliding_window: false
   sliding_window: 4096
+  max_window_layers: 28
+  layer_types: null

@@ -246,7 +246,7 @@ class BlockBuilder {
     const double scores = heads_ * tokens_ * plan_.seq_len / parts;
     if (plan_.flash_attention) {
       // The mask skips half of the scores. The backward pass has five multiplies to these two.
-      const double flops = scores * (key + value);
+      const double flops = scores * (key + value) * attended_share(model_, plan_.seq_len);
       const double bytes = 2 * tokens_ * (heads_ + kv_heads_) * (key + value);
       return {roofline_.attention(flops, bytes, length),
               roofline_.attention(2.5 * flops, 2 * bytes, length)};
