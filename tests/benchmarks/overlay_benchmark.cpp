@@ -33,7 +33,7 @@ void overlay_search_120(benchmark::State& state, bool backbone) {
     const SiloNetwork network = spread_silos(120, backbone);
     const Study study = run_study(DelayModel{network, kPaperConditions}, {});
     state.counters["cycle_ms"] = 1e3 * study.chosen().formula.mean;
-    state.counters["gap"] = study.optimality_gap().value();
+    state.counters["gap"] = study.optimality_gap().value_or(0);
   }
 }
 

@@ -18,6 +18,7 @@
 #include "tests/support/scratch.hpp"
 #include "validation/collectives/nccl_tests_log.hpp"
 #include "workloads/census.hpp"
+#include "workloads/transformer/model_file.hpp"
 
 namespace astra {
 namespace {
@@ -47,9 +48,9 @@ void examine_network(const NetworkSpec& spec) {
     if (topology->link(hop.link).bandwidth == Bandwidth{}) throw std::logic_error{"a dead link"};
   }
   static_cast<void>(topology->diameter());
-  std::vector<NpuId> npus;
-  for (std::uint32_t npu = 0; npu < topology->npu_count(); npu += 3) npus.push_back(NpuId{npu});
-  topology->route_all_pairs(npus, route);
+  std::vector<NpuId> group;
+  for (std::uint32_t npu = 0; npu < topology->npu_count(); npu += 3) group.push_back(NpuId{npu});
+  topology->route_all_pairs(group, route);
 }
 
 /// The first half is rank 0 and the second rank 1, so that files are compared and matched too.
@@ -150,6 +151,11 @@ void fuzz_storage(std::string_view input, const Scratch& scratch) {
   static_cast<void>(storage::parse_scenario(input, scratch.path("scenario")));
 }
 
+void fuzz_model(std::string_view input, const Scratch& scratch) {
+  Warnings warnings;
+  static_cast<void>(flops_per_token(read_model(scratch.write("config.json", input), warnings), 64));
+}
+
 using FuzzTarget = void (*)(std::string_view, const Scratch&);
 
 constexpr auto kFuzzTargets = std::to_array<Named<FuzzTarget>>({
@@ -163,6 +169,7 @@ constexpr auto kFuzzTargets = std::to_array<Named<FuzzTarget>>({
     {"expression", fuzz_expression},
     {"msccl", fuzz_msccl},
     {"storage", fuzz_storage},
+    {"model", fuzz_model},
 });
 
 FuzzTarget chosen_target() {

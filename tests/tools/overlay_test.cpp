@@ -84,7 +84,7 @@ TEST_F(OptimizeOverlay, PlaysMeasuredLinksAtTheirOwnSpeedsUnlessTheFlagGivesOne)
   scratch_.write("links.csv", "src,dst,latency_ms,bandwidth_Mbps\na,b,30,100\n");
   const std::string line =
       "optimize overlay --network links.csv --model-size 10MB --compute-time 5ms --design ring";
-  for (const char* key : {"cycle_time_ns", "simulated_cycle_time_ns"}) {
+  for (const char* key : {"cycle_time_ns", "simulated_cycle_time_ns", "time_ns"}) {
     EXPECT_NEAR(number(json_of(line), key), (5 + 30 + 800) * 1e6, 10);
     EXPECT_NEAR(number(json_of(line + " --core-bandwidth 1Gb/s"), key), (5 + 30 + 80) * 1e6, 10);
   }

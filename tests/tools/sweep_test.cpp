@@ -115,7 +115,7 @@ TEST_F(Sweep, EveryOtherCommandGivesTheTimeThatItGivesAlone) {
         {"synthesize all-gather --cluster examples/mesh.yml --effort fast", "size", "1MiB",
          "time_ns"},
         {"storage examples/storage/imagenet.yml --set training.epochs=1", "seed", "2", "time_ns"},
-        {overlay, "design", "mst", "cycle_time_ns"},
+        {overlay, "design", "mst", "simulated_cycle_time_ns"},
         {bandwidth, "effort", "fast", "time_ns"}}) {
     ASSERT_EQ(sweep(fmt::format("{} --vary {}={} --force", command, flag, value)).status, 0)
         << command;

@@ -47,7 +47,8 @@ std::string overlay_json(const Findings& findings, const Warnings& warnings) {
   const Conditions& conditions = findings.model.conditions();
   const std::span<const Site> sites = findings.model.network().sites();
   Json body = design_figures(findings, study.chosen());
-  body.update({{"lower_bound_ns", study.lower_bound * kNanoseconds},
+  body.update({{"time_ns", study.chosen().simulated_round * kNanoseconds},
+               {"lower_bound_ns", study.lower_bound * kNanoseconds},
                {"optimality_gap", or_null(study.optimality_gap())},
                {"silos", sites.size()},
                {"model_size_bytes", conditions.model_size.count},

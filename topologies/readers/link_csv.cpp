@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/csv.hpp"
+#include "astra_core/io/semicolons.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 #include "topologies/readers/readers.hpp"
@@ -41,16 +42,6 @@ Bandwidth bandwidth_unit(std::string_view bandwidth_column, std::string_view lat
       "latency_ns"};
 }
 
-/// Whether semicolons part the columns of the header.
-bool has_semicolons(std::string_view text) {
-  while (!text.empty()) {
-    const std::string line = fold_case(text.substr(0, text.find('\n')));
-    if (line.find("latency_ns") != std::string::npos) return line.find(';') != std::string::npos;
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-  }
-  return false;
-}
-
 /// A name that is no number would otherwise become a switch.
 void refuse_formula_error(const Field& field) {
   constexpr auto kNoValue = std::to_array<std::string_view>({"n/a", "na", "nan", "null", "none"});
@@ -59,18 +50,6 @@ void refuse_formula_error(const Field& field) {
       std::ranges::count(kNoValue, text) > 0) {
     field.refuse("is what a spreadsheet or a script writes where it has no value",
                  "mend what computes this cell, and save the values again");
-  }
-}
-
-/// Where lists are parted by semicolons, a spreadsheet writes one thousand as 1.000.
-void refuse_point_of_thousands(const Field& field) {
-  const std::string_view text = field.text;
-  const std::size_t point = text.find('.');
-  if (point >= 1 && point <= 3 && text.size() == point + 4 && text.front() != '0' &&
-      text.find_first_not_of("0123456789.") == std::string_view::npos) {
-    field.refuse("may have a decimal point or a thousands separator, in a file with semicolons",
-                 fmt::format("write {}{} or {}0, whichever is meant", text.substr(0, point),
-                             text.substr(point + 1), text));
   }
 }
 
@@ -109,7 +88,7 @@ LinkGraph read_link_csv(std::string_view text, const std::string& path, Warnings
 
   const Bandwidth unit =
       bandwidth_unit(table.header()[columns[2]], table.header()[columns[3]], path);
-  const bool semicolons = has_semicolons(text);
+  const bool semicolons = has_semicolons(text, "latency_ns");
   const auto cell = [&](std::size_t row, std::size_t column) {
     Field field = table.field(row, columns[column]);
     refuse_formula_error(field);

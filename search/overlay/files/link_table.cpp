@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/csv.hpp"
+#include "astra_core/io/semicolons.hpp"
 #include "astra_core/names.hpp"
 #include "astra_core/text.hpp"
 #include "search/overlay/files/readers.hpp"
@@ -39,20 +40,12 @@ std::optional<MeasureColumn> find_measure(const CsvTable& table, std::string_vie
   return found;
 }
 
-/// Calls `parse` on the cell with its column's unit behind it.
-auto parse_measure(Field cell, const MeasureColumn& column, const auto& parse) {
-  if (column.unit.empty()) return parse(cell);
-  static_cast<void>(parse_number(cell));
-  const std::string text = fmt::format("{} {}", cell.text, column.unit);
-  cell.text = text;
-  return parse(cell);
-}
-
 class LinkTableReader {
  public:
   LinkTableReader(std::string_view text, const std::string& path)
       : table_{text, path, std::to_array<std::string_view>({"src", "dst"})},
         path_{path},
+        has_semicolons_{has_semicolons(text, "dst")},
         latency_{find_measure(table_, "latency", path)},
         round_trip_{find_measure(table_, "rtt", path)},
         bandwidth_{find_measure(table_, "bandwidth", path)} {
@@ -72,6 +65,7 @@ class LinkTableReader {
     warn_of_other_columns(warnings);
     number_nodes();
     for (std::size_t row = 0; row < table_.row_count(); ++row) add_direction(row, warnings);
+    warn_of_misspelt_names(warnings);
     for (const auto& [ends, link] : directions_) {
       const auto back = directions_.find({ends.dst, ends.src});
       if (back == directions_.end()) {
@@ -85,6 +79,37 @@ class LinkTableReader {
   }
 
  private:
+  /// Calls `parse` on the cell with its column's unit behind it.
+  template <typename T>
+  T measure_at(std::size_t row, const MeasureColumn& column, T (*parse)(const Field&)) const {
+    Field cell = table_.field(row, column.index);
+    if (has_semicolons_) refuse_point_of_thousands(cell);
+    if (column.unit.empty()) return parse(cell);
+    static_cast<void>(parse_number(cell));
+    const std::string text = fmt::format("{} {}", cell.text, column.unit);
+    cell.text = text;
+    return parse(cell);
+  }
+
+  /// A misspelt name would make one more silo without a word.
+  void warn_of_misspelt_names(Warnings& warnings) const {
+    std::vector<std::size_t> rows(nodes_.size());
+    for (const auto& [ends, link] : directions_) {
+      ++rows[ends.src];
+      ++rows[ends.dst];
+    }
+    std::vector<std::string_view> usual;
+    for (const auto& [name, node] : nodes_) {
+      if (rows[node] > 1) usual.push_back(name);
+    }
+    for (const auto& [name, node] : nodes_) {
+      const std::string_view meant = rows[node] == 1 ? near_miss(name, usual) : "";
+      if (meant.empty()) continue;
+      warnings.add(fmt::format("{}: {} is in one row only, and is taken for another place than {}",
+                               path_, excerpt(name), excerpt(meant)));
+    }
+  }
+
   void warn_of_other_columns(Warnings& warnings) const {
     const std::size_t times = (latency_ ? latency_ : round_trip_)->index;
     for (std::size_t index = 0; index < table_.header().size(); ++index) {
@@ -132,11 +157,9 @@ class LinkTableReader {
     CoreLink link{{node("src"), node("dst")}};
     if (link.ends.src == link.ends.dst) return;  // The diagonal of a matrix of measurements.
     const MeasureColumn& times = latency_ ? *latency_ : *round_trip_;
-    link.length = to_seconds(parse_measure(table_.field(row, times.index), times, parse_time)) /
-                  (latency_ ? 1 : 2);
+    link.length = to_seconds(measure_at(row, times, parse_time)) / (latency_ ? 1 : 2);
     if (bandwidth_ && !trim_space(table_.field(row, bandwidth_->index).text).empty()) {
-      link.bandwidth =
-          parse_measure(table_.field(row, bandwidth_->index), *bandwidth_, parse_bandwidth);
+      link.bandwidth = measure_at(row, *bandwidth_, parse_bandwidth);
     }
     const auto [entry, is_new] = directions_.emplace(link.ends, link);
     if (is_new) return;
@@ -164,6 +187,7 @@ class LinkTableReader {
 
   CsvTable table_;
   const std::string& path_;
+  bool has_semicolons_;
   std::optional<MeasureColumn> latency_;
   std::optional<MeasureColumn> round_trip_;
   std::optional<MeasureColumn> bandwidth_;

@@ -209,6 +209,9 @@ TEST_F(OverlayFiles, RefuseABadLinkTableWithTheCause) {
   EXPECT_THAT(network_refusal("src,dst\na,b"), HasSubstr("one column of latencies"));
   EXPECT_THAT(network_refusal("src,dst,latency\na,b,5"), HasSubstr("net:2: latency \"5\" has no"));
   EXPECT_THAT(network_refusal("src,dst,latency_ms\na,b"), HasSubstr("net:2: latency_ms"));
+  EXPECT_THAT(network_refusal("src;dst;latency_ns\na;b;1.000"), HasSubstr("thousands separator"));
+  EXPECT_EQ(network("src,dst,rtt_ms\nOslo,Rome,1\nOslo,Lima,1\nOlso,Rome,1").size(), 4);
+  EXPECT_THAT(warnings_.list(), ElementsAre(HasSubstr("\"olso\" is in one row only")));
   EXPECT_THAT(network_refusal("src,dst,latency_ms\na,#N/A,1"), HasSubstr("#N/A"));
   EXPECT_THAT(network_refusal("src,dst,latency_ms,bandwidth_gbps\na,b,1,1"),
               HasSubstr("bits or bytes"));
