@@ -144,11 +144,17 @@ Decision Chooser::search(CollectiveRequest request, std::uint32_t root,
 
   Decision best = fastest_on(sprayed, kMostAutoChunks);
   const Topology& healthy = view_.healthy();
-  if (&healthy == &sprayed || best.choice.chunks == 1 || planner.policy().chunks > 0) return best;
-  // A fault can make more chunks worthwhile, whose last small gain the healthy network went
+  const bool has_pieces =
+      best.choice.chunks > 1 ||
+      std::ranges::max(best.choice.sides, {}, &Choice::Side::segments).segments > 1;
+  if (&healthy == &sprayed || !has_pieces || planner.policy().chunks > 0) return best;
+  // A fault can make more pieces worthwhile, whose last small gain the healthy network went
   // without. The fault must not seem to speed the collective up.
-  const Decision usual = fastest_on(healthy, kMostAutoChunks);
-  if (time_on(sprayed, best) >= time_on(healthy, usual)) return best;
+  Decision usual = fastest_on(healthy, kMostAutoChunks);
+  const Time least = time_on(sprayed, best);
+  if (least >= time_on(healthy, usual)) return best;
+  constexpr double kNearlyAsFast = 1.02;
+  if (time_on(sprayed, usual) <= scaled(least, kNearlyAsFast)) return usual;
   return fastest_on(sprayed, usual.choice.chunks);
 }
 

@@ -13,6 +13,9 @@ constexpr double kClearlyFaster = 0.999;
 /// More pieces cost more to run and to simulate, so they must take less than this share.
 constexpr double kWorthMorePieces = 0.99;
 
+/// A pipeline's first few segments may all share a link, and gain nothing until there are more.
+constexpr int kSegmentPatience = 3;
+
 /// The algorithms that each side may take.
 using SideOptions = std::vector<std::vector<Algorithm>>;
 
@@ -179,7 +182,8 @@ class PhaseSearch {
         const std::uint32_t most =
             most_segments(trial_.layout().grid.sides[side], algorithm.pattern);
         const auto make = [&](std::uint32_t count) { return Choice::Side{algorithm, count}; };
-        choice = segments > 0 ? make(segments) : at_best_count(most, 1, make, time_of);
+        choice =
+            segments > 0 ? make(segments) : at_best_count(most, kSegmentPatience, make, time_of);
       }
       if (!best || time_of(choice) < kClearlyFaster * time_of(*best)) best = choice;
     }
@@ -240,7 +244,8 @@ class Contest {
     const Schedule empty = planner_.schedule({kind, 0_B, request_.root}, make(1), trial.layout());
     if (!may_win(to_seconds(trial.time(empty)))) return;
     const std::uint32_t members = trial.layout().grid.members();
-    offer(at_best_count(has_root(kind) ? most_segments(members, Pattern::one_way_ring) : 1, 1, make,
+    offer(at_best_count(has_root(kind) ? most_segments(members, Pattern::one_way_ring) : 1,
+                        kSegmentPatience, make,
                         [&](const Decision& decision) { return seconds(decision); }));
   }
 

@@ -26,8 +26,11 @@ class Trial {
   [[nodiscard]] double busiest_link(const Schedule& schedule);
 
  private:
+  [[nodiscard]] std::uint32_t block_size(const Bundle& bundle) const;
+  [[nodiscard]] FootprintId route(const Bundle& bundle);
   [[nodiscard]] std::vector<FootprintId> routes_of(const WiredPlan& wired);
 
+  const Topology& topology_;
   PhasePlans& plans_;
   std::vector<Layout> groups_;
   Fabric fabric_;

@@ -16,14 +16,17 @@ std::int64_t largest_message(const Round& round) {
       .blocks.count;
 }
 
-Bundle bundle_of(const Schedule& schedule, const Phase& phase, const Round& round) {
-  Bundle bundle{schedule.lines(phase)};
-  const std::uint32_t stride = schedule.grid.stride(phase.side);
+Bundle bundle_of(const Schedule& schedule, std::span<const Phase> phases, const Round& round) {
+  Bundle bundle{schedule.lines(phases.front())};
+  const std::uint32_t stride = schedule.grid.stride(phases.front().side);
   const auto largest = static_cast<double>(largest_message(round));
-  bundle.streams.reserve(round.messages.size());
-  for (const Message& message : round.messages) {
-    bundle.streams.push_back({phase.offset(stride, message.from), phase.offset(stride, message.to),
-                              static_cast<double>(message.blocks.count) / largest});
+  bundle.streams.reserve(phases.size() * round.messages.size());
+  for (const Phase& phase : phases) {
+    for (const Message& message : round.messages) {
+      bundle.streams.push_back({phase.offset(stride, message.from),
+                                phase.offset(stride, message.to),
+                                static_cast<double>(message.blocks.count) / largest});
+    }
   }
   // In one order, so that rounds over the same links share a footprint.
   if (!std::ranges::is_sorted(bundle.streams))
@@ -104,26 +107,30 @@ double Bundle::total_weight() const {
   return sum * size32(lines);
 }
 
-void add_streams(const Bundle& bundle, std::span<const NpuId> npus, Router& router) {
-  std::vector<NpuId> everyone(bundle.all_pairs.members);
-  for (const std::uint32_t line : bundle.lines) {
-    for (const Stream& stream : bundle.streams) {
-      router.add_stream(npus[line + stream.from], npus[line + stream.to], stream.weight);
-    }
-    if (everyone.empty()) continue;
-    for (std::size_t place = 0; place < everyone.size(); ++place) {
-      everyone[place] = npus[line + (place * bundle.all_pairs.stride)];
-    }
-    router.add_all_pairs(everyone, bundle.all_pairs.weight);
+void add_line(const Bundle& bundle, std::span<const NpuId> npus, Router& router) {
+  for (const Stream& stream : bundle.streams) {
+    router.add_stream(npus[stream.from], npus[stream.to], stream.weight);
   }
+  if (bundle.all_pairs.members == 0) return;
+  std::vector<NpuId> everyone(bundle.all_pairs.members);
+  for (std::size_t place = 0; place < everyone.size(); ++place) {
+    everyone[place] = npus[place * bundle.all_pairs.stride];
+  }
+  router.add_all_pairs(everyone, bundle.all_pairs.weight);
+}
+
+void add_streams(const Bundle& bundle, std::span<const NpuId> npus, Router& router) {
+  for (const std::uint32_t line : bundle.lines) add_line(bundle, npus.subspan(line), router);
 }
 
 const Bundle* PhasePlans::intern(Bundle bundle) {
   return &*bundles_.insert(std::move(bundle)).first;
 }
 
-PhasePlans::PhaseOutline PhasePlans::expand_outline(const Schedule& schedule, const Phase& phase,
+PhasePlans::PhaseOutline PhasePlans::expand_outline(const Schedule& schedule,
+                                                    std::span<const Phase> phases,
                                                     const PatternUse& use) {
+  const Phase& phase = phases.front();
   PhaseOutline outline{use.members};
   for (const bool reduces : all_pairs_rounds(use)) {
     const Bundle* bundle = intern({.lines = schedule.lines(phase),
@@ -137,22 +144,27 @@ PhasePlans::PhaseOutline PhasePlans::expand_outline(const Schedule& schedule, co
   for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
     const Round round = pattern.rounds.at(index);
     outline.rounds.push_back(
-        {intern(bundle_of(schedule, phase, round)), largest_message(round),
+        {intern(bundle_of(schedule, phases, round)), largest_message(round),
          reduction_bandwidth_ == Bandwidth{} ? 0 : most_reduction_traffic(round), round.repeat});
   }
   return outline;
 }
 
 // Once a pipeline is full, each further segment only repeats the round in which all of it works.
-PhasePlans::PhaseOutline PhasePlans::outline_of(const Schedule& schedule, const Phase& phase) {
+PhasePlans::PhaseOutline PhasePlans::outline_of(const Schedule& schedule,
+                                                std::span<const Phase> phases) {
+  const Phase& phase = phases.front();
+  std::vector<Order> orders;
+  orders.reserve(phases.size());
+  for (const Phase& each : phases) orders.push_back(each.order);
   PatternUse use = phase.pattern;
   if (use.segments > 1) {
     use.segments = std::min(use.segments, expand(in_one_segment(use)).rounds.count);
   }
-  const std::tuple key{schedule.grid, phase.side, schedule.root, use, phase.order};
+  const std::tuple key{schedule.grid, phase.side, schedule.root, use, std::move(orders)};
   auto known = outlines_.find(key);
   if (known == outlines_.end()) {
-    known = outlines_.emplace(key, expand_outline(schedule, phase, use)).first;
+    known = outlines_.emplace(key, expand_outline(schedule, phases, use)).first;
   }
   PhaseOutline outline = known->second;
   if (use.segments < phase.pattern.segments) {
@@ -200,8 +212,14 @@ WiredPlan PhasePlans::plan(const Schedule& schedule) {
   CollectivePlan plan = lanes_and_queues(schedule);
   WiredPlan wired;
   std::map<const Bundle*, std::uint32_t> routes;
-  for (const Phase& phase : schedule.phases) {
-    const PhaseOutline outline = outline_of(schedule, phase);
+  // Channels, which run one pattern in their own orders, keep in step as one lane. Apart, a slow
+  // link could shift them so that they hid each other's latency, and speed the collective up.
+  const std::size_t together = schedule.phases.front().order ? schedule.phases.size() : 1;
+  if (together > 1) plan.stages.resize(1);
+  for (std::size_t first = 0; first < schedule.phases.size(); first += together) {
+    const Phase& phase = schedule.phases[first];
+    const PhaseOutline outline =
+        outline_of(schedule, std::span{schedule.phases}.subspan(first, together));
     CollectivePlan::Phase lowered{
         .steps = {{schedule.endpoint_delay}}, .queue = phase.queue, .priority = phase.priority};
     std::vector<Dependencies::Edge> edges;

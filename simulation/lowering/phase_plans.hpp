@@ -34,6 +34,9 @@ struct Bundle {
   [[nodiscard]] double total_weight() const;
 };
 
+/// Adds the streams of one line, whose first member is the first of `npus`, to the router's next
+/// footprint.
+void add_line(const Bundle& bundle, std::span<const NpuId> npus, Router& router);
 /// Adds the bundle's streams among `npus`, which are by member, to the router's next footprint.
 void add_streams(const Bundle& bundle, std::span<const NpuId> npus, Router& router);
 
@@ -61,15 +64,17 @@ class PhasePlans {
   using Order = std::shared_ptr<const std::vector<std::uint32_t>>;
 
   [[nodiscard]] const Bundle* intern(Bundle bundle);
-  [[nodiscard]] PhaseOutline outline_of(const Schedule& schedule, const Phase& phase);
-  [[nodiscard]] PhaseOutline expand_outline(const Schedule& schedule, const Phase& phase,
+  /// The phases differ only in their orders, and their rounds move together.
+  [[nodiscard]] PhaseOutline outline_of(const Schedule& schedule, std::span<const Phase> phases);
+  [[nodiscard]] PhaseOutline expand_outline(const Schedule& schedule, std::span<const Phase> phases,
                                             const PatternUse& use);
   [[nodiscard]] WiredPlan plan_pipeline(const Schedule& schedule);
 
   Bandwidth reduction_bandwidth_;
   std::set<Bundle> bundles_;
-  /// By grid, side, root, pattern and order.
-  std::map<std::tuple<Grid, std::uint32_t, std::uint32_t, PatternUse, Order>, PhaseOutline>
+  /// By grid, side, root, pattern and orders.
+  std::map<std::tuple<Grid, std::uint32_t, std::uint32_t, PatternUse, std::vector<Order>>,
+           PhaseOutline>
       outlines_;
   /// By the lanes' patterns, the nodes, and the two loads.
   std::map<std::tuple<std::vector<std::pair<PatternUse, Order>>, Order, double, double>,
