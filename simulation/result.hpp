@@ -100,6 +100,7 @@ struct Result {
   Explanation explanation;
 
   // What was simulated, once the shortcuts had their say.
+  std::int64_t simulated_nodes = 0;  ///< A region counts as one for each member.
   std::int64_t transfers = 0;
   std::int64_t remembered_collectives = 0;
   std::uint32_t simulated_ranks = 0;

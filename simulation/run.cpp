@@ -4,86 +4,16 @@
 #include <numeric>
 #include <utility>
 
-#include <fmt/core.h>
-
-#include "astra_core/engine/engine.hpp"
 #include "simulation/analysis/counted.hpp"
 #include "simulation/analysis/explain.hpp"
-#include "simulation/analysis/link_use.hpp"
 #include "simulation/analysis/stall.hpp"
-#include "simulation/lowering/fold.hpp"
-#include "simulation/lowering/lockstep.hpp"
 #include "simulation/lowering/tasks.hpp"
+#include "simulation/reduce.hpp"
+#include "simulation/run_limits.hpp"
+#include "workloads/loops.hpp"
 
 namespace astra {
 namespace {
-
-/// About an hour's work.
-constexpr double kMaxTransfers = 3e10;
-/// About 10 GB of the engine's records.
-constexpr std::int64_t kMaxTasks = 400'000'000;
-
-bool remembers(const Settings& settings) {
-  return settings.shortcuts && !traits_of(settings.backend).shares_links;
-}
-
-Outcome play_graph(const Settings& settings, const ExecutionGraph& graph, Result& result,
-                   const OnProgress& progress) {
-  std::int64_t tasks = 0;
-  for (const RankSetup& rank : graph.ranks) tasks += std::ssize(graph.programs[rank.program].tasks);
-  if (tasks > kMaxTasks) {
-    throw InputError{
-        {},
-        fmt::format("this run has {} nodes to play, and the limit is {}", format_count(tasks),
-                    format_count(kMaxTasks)),
-        "give a model a smaller --global-batch; or let ranks that are alike be folded: "
-        "use --grain phases on the flow or the analytical backend, without "
-        "--no-shortcuts or --speed-spread"};
-  }
-  const auto network = make_network(settings.backend, graph.fabric);
-  const auto spare = remembers(settings) ? make_network(settings.backend, graph.fabric) : nullptr;
-  Outcome outcome = play(graph, *network, spare.get(), progress);
-  result.counters = network->counters();
-  return outcome;
-}
-
-/// The folded graph, if shortcuts are on and it can be folded. Otherwise notes in `result` why not.
-std::optional<Folded> try_folding(const Settings& settings, const ExecutionGraph& graph,
-                                  Result& result) {
-  if (!settings.shortcuts) {
-    result.not_folded_because = "shortcuts are off";
-  } else if (result.grain == Grain::messages) {
-    result.not_folded_because = "the grain is messages";
-  } else if (!traits_of(settings.backend).folds) {
-    result.not_folded_because = "on this backend, ranks that are alike take different times";
-  } else {
-    auto folding = fold(graph, traits_of(settings.backend).shares_links);
-    if (auto* folded = std::get_if<Folded>(&folding)) return std::move(*folded);
-    result.not_folded_because = std::get<std::string_view>(folding);
-  }
-  return std::nullopt;
-}
-
-Outcome play_in_full(const Settings& settings, Lowered& lowered, Result& result,
-                     const OnProgress& progress) {
-  double transfers = lowered.transfers;
-  if (remembers(settings)) {
-    // At the least, each collective that has no stand-in is played once.
-    const std::size_t collectives = lowered.graph.collectives.size();
-    add_stand_ins(lowered.graph);
-    transfers = 0;
-    for (const Collective& collective : std::span{lowered.graph.collectives}.first(collectives)) {
-      if (collective.stand_in == kNone) transfers += lowered.plan_transfers[collective.plan];
-    }
-  }
-  if (transfers > kMaxTransfers) {
-    throw InputError{{},
-                     fmt::format("this run has {:.2g} transfers, and the limit is {:.0g}",
-                                 transfers, kMaxTransfers),
-                     "use --grain phases on the flow or the analytical backend, or fewer chunks"};
-  }
-  return play_graph(settings, lowered.graph, result, progress);
-}
 
 std::vector<AxisUse> traffic_of(const Settings& settings, const Topology& topology,
                                 std::span<const PlacedJob> jobs, std::span<const LinkUse> links) {
@@ -105,11 +35,16 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
   };
   const Workload& workload = *placed.workload;
   JobResult job{.name = placed.job->name, .programs = size32(workload.programs)};
-  std::vector<Time> host_waits(workload.programs.size());
-  for (std::size_t index = 0; index < host_waits.size(); ++index) {
-    const Program& program = *workload.programs[index];
-    for (const Node& node : program.nodes)
-      host_waits[index] += host_wait(program, node, *placed.job);
+  std::vector<Time> host_waits;
+  std::vector<std::int64_t> nodes;
+  for (const auto& program : workload.programs) {
+    Time& waits = host_waits.emplace_back();
+    for (std::uint32_t node = 0; node < program->nodes.size() && !program->fusions.empty();
+         ++node) {
+      waits +=
+          program->dependencies.runs(node) * host_wait(*program, program->nodes[node], *placed.job);
+    }
+    nodes.push_back(node_count(*program));
   }
   job.ranks.reserve(placed.npus.size());
   for (Rank rank = 0; rank < placed.npus.size(); ++rank) {
@@ -122,12 +57,12 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
     job.ranks.push_back({.finish = times.finish,
                          .compute = times.compute - host,
                          .exposed_communication = exposed,
-                         .idle = times.finish - times.compute - exposed,
+                         .idle = times.finish - times.compute - exposed - times.host,
                          .in_calls = times.in_calls,
                          .computing_in_calls = times.computing_in_calls,
-                         .host = host});
+                         .host = host + times.host});
     if (times.finish > job.time()) job.last_rank = rank;
-    job.nodes += std::ssize(workload.programs[workload.ranks[rank].program]->nodes);
+    job.nodes += nodes[workload.ranks[rank].program];
   }
   const auto busy = [](const RankResult& rank) { return rank.finish - rank.idle; };
   const auto busiest = std::ranges::max_element(job.ranks, {}, busy);
@@ -139,42 +74,85 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
   return job;
 }
 
+/// Message by message, a collective with a root need not wait for its last member. It has, only if
+/// its bytes had the time to cross its busiest link since.
+void set_least_waits(Lowered& lowered) {
+  ExecutionGraph& graph = lowered.graph;
+  LinkLoad load{graph.fabric};
+  for (std::uint32_t index = 0; index < lowered.use_of.size(); ++index) {
+    if (graph.plan_of(index).joint || !has_root(lowered.collectives[lowered.use_of[index]].kind)) {
+      continue;
+    }
+    Collective& collective = graph.collectives[index];
+    load.add(graph.routes_of(index), lowered.route_bytes[collective.plan]);
+    collective.least_wait = from_seconds(load.take_busiest()) - 1ns;
+  }
+}
+
 }  // namespace
 
-Result run_jobs(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,
-                const Details* details, const OnProgress& progress) {
-  Result result{.backend = settings.backend, .grain = played_grain(settings)};
-  Lowered lowered = lower(settings, topology, jobs, result.warnings);
-  result.npus = size32(lowered.graph.ranks);
-  result.idle_npus = topology.npu_count() - result.npus;
-  result.collectives = lowered.collectives;
-  std::ranges::stable_sort(result.collectives, std::greater{}, &CollectiveUse::bytes);
-  const std::vector<LinkUse> links =
-      link_use(topology, lowered.graph.fabric, lowered.links, lowered.bytes, lowered.payload);
-  result.sent_bytes = lowered.sent_bytes;
-  result.axes = traffic_of(settings, topology, jobs, links);
+PreparedRun::PreparedRun(const Settings& settings, const Topology& topology,
+                         std::span<const PlacedJob> jobs)
+    : settings_{settings},
+      topology_{topology},
+      jobs_{jobs},
+      known_{.backend = settings.backend, .grain = played_grain(settings)} {
+  refuse_too_large(jobs);
+  lowered_ = lower(settings, topology, jobs, known_.warnings);
+  known_.npus = size32(lowered_.graph.ranks);
+  known_.idle_npus = topology.npu_count() - known_.npus;
+  known_.collectives = lowered_.collectives;
+  std::ranges::stable_sort(known_.collectives, std::greater{}, &CollectiveUse::bytes);
+  links_ =
+      link_use(topology, lowered_.graph.fabric, lowered_.links, lowered_.bytes, lowered_.payload);
+  known_.sent_bytes = lowered_.sent_bytes;
+  known_.axes = traffic_of(settings, topology, jobs, links_);
+  set_least_waits(lowered_);
+  add_collective_shortcuts(settings, lowered_);
+}
 
-  std::optional<Folded> folded = try_folding(settings, lowered.graph, result);
-  Outcome outcome = folded ? play_graph(settings, folded->graph, result, progress)
-                           : play_in_full(settings, lowered, result, progress);
-  if (folded && !outcome.succeeded()) {
-    folded.reset();  // So that the failure names real ranks.
-    outcome = play_in_full(settings, lowered, result, progress);
+void PreparedRun::set_speeds(std::span<const double> speeds) {
+  auto rank = lowered_.graph.ranks.begin();
+  for (const PlacedJob& job : jobs_) {
+    for (const NpuId npu : job.npus) rank++->slowness = 1 / speeds[index_of(npu)];
   }
-  if (!outcome.succeeded()) report_stall(jobs, outcome);
+}
+
+Result PreparedRun::play(const Details* details, const OnProgress& progress) const {
+  const ReducedRun run{settings_, lowered_.graph, settings_.shortcuts};
+  refuse_too_long(settings_, lowered_, run);
+  CollectiveTimes collective_times{run.graph()};
+  PlayOptions options{.keeps_paths = details != nullptr};
+  if (details != nullptr && details->collectives) options.observers.push_back(&collective_times);
+  const auto [outcome, counters] = run.play(options, progress);
+  if (!outcome.succeeded()) {
+    // Without shortcuts, the failure names real ranks and their nodes.
+    report_stall(jobs_, ReducedRun{settings_, lowered_.graph, false}.play({}, progress).outcome);
+  }
+
+  Result result = known_;
+  result.counters = counters;
+  result.not_folded_because = run.not_folded_because();
   result.simulated_ranks = size32(outcome.ranks);
+  result.simulated_nodes = outcome.tasks;
   result.transfers = outcome.transfers;
   result.remembered_collectives = outcome.remembered_collectives;
-
-  const Playback playback{topology, jobs, lowered, links, folded ? &*folded : nullptr, outcome};
+  const Playback playback{topology_, jobs_, lowered_, links_, run, outcome};
   std::uint32_t first_rank = 0;
-  for (const PlacedJob& job : jobs) {
+  for (const PlacedJob& job : jobs_) {
     result.jobs.push_back(result_of(job, first_rank, playback));
     first_rank += size32(job.npus);
   }
-  if (details != nullptr) result.explanation = explain(playback, result, *details);
+  if (details != nullptr) {
+    result.explanation = explain(playback, result, collective_times, *details, progress);
+  }
   use_counters(result);
   return result;
+}
+
+Result run_jobs(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,
+                const Details* details, const OnProgress& progress) {
+  return PreparedRun{settings, topology, jobs}.play(details, progress);
 }
 
 }  // namespace astra

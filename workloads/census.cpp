@@ -3,6 +3,8 @@
 #include <map>
 #include <utility>
 
+#include "workloads/loops.hpp"
+
 namespace astra {
 
 Census take_census(const Workload& workload) {
@@ -14,13 +16,17 @@ Census take_census(const Workload& workload) {
   using Tallies = std::map<std::pair<std::uint32_t, CollectiveKind>, CollectiveTally>;
   std::vector<Tallies> of_program(workload.programs.size());
   for (std::size_t program = 0; program < workload.programs.size(); ++program) {
-    for (const Node& node : workload.programs[program]->nodes) {
-      census.nodes[index_of(node.kind)] += users[program];
-      if (node.kind == NodeKind::send) census.sent = census.sent + node.size * users[program];
+    const Program& work = *workload.programs[program];
+    for (std::uint32_t index = 0; index < work.nodes.size(); ++index) {
+      const Node& node = work.nodes[index];
+      const std::int64_t runs = runs_of(work, index);
+      census.nodes[index_of(node.kind)] += runs * users[program];
+      if (node.kind == NodeKind::send)
+        census.sent = census.sent + node.size * runs * users[program];
       if (node.kind != NodeKind::collective) continue;
       CollectiveTally& tally = of_program[program][{node.partner, node.collective}];
-      ++tally.count;
-      tally.size = tally.size + node.size;
+      tally.count += runs;
+      tally.size = tally.size + node.size * runs;
     }
   }
 

@@ -75,6 +75,12 @@ void ProgramBuilder::order(std::uint32_t before, std::uint32_t after) {
   if (before != kNone && after != kNone) edges_.push_back({before, after});
 }
 
+std::uint32_t ProgramBuilder::close_loop(std::uint32_t first, std::uint32_t times,
+                                         const After& after) {
+  loops_.push_back({first, add({.kind = NodeKind::wait}, "loop", after), times});
+  return loops_.back().last;
+}
+
 std::uint32_t ProgramBuilder::group(std::uint32_t index) {
   const auto [entry, is_new] = groups_.try_emplace(index, size32(binding_.groups));
   if (is_new) binding_.groups.push_back(index);
@@ -88,7 +94,7 @@ std::uint32_t ProgramBuilder::peer(Peer peer) {
 }
 
 Program ProgramBuilder::finish() {
-  program_.dependencies = Dependencies{size(), edges_};
+  program_.dependencies = Dependencies{size(), edges_, std::move(loops_)};
   return std::move(program_);
 }
 

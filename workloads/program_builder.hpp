@@ -37,6 +37,10 @@ class ProgramBuilder {
   /// One more edge, which may point backwards. The caller keeps the graph free of cycles.
   void order(std::uint32_t before, std::uint32_t after);
 
+  /// Makes the nodes from `first` on a loop, which must be as `Dependencies::Loop` says. Each round
+  /// ends when `after` have. Returns the node that marks that end.
+  std::uint32_t close_loop(std::uint32_t first, std::uint32_t times, const After& after);
+
   /// The number of a name in `Program::names`.
   [[nodiscard]] std::uint32_t name(std::string_view text);
   /// The program's number for one of `Workload::groups`, or for a peer, by first appearance.
@@ -63,6 +67,7 @@ class ProgramBuilder {
 
   Program program_;
   std::vector<Dependencies::Edge> edges_;
+  std::vector<Dependencies::Loop> loops_;
   RankBinding binding_;
   std::unordered_map<std::string, std::uint32_t, NameHash, std::equal_to<>> names_;
   std::map<std::vector<Fusion::Part>, std::uint32_t> fusions_;

@@ -75,8 +75,8 @@ struct Fusion {
          node.kind == NodeKind::receive;
 }
 
-/// One rank's work, without a cycle. Groups and peers are numbered by first appearance, so that
-/// ranks which differ only in whom they talk to share a program.
+/// One rank's work. It has no cycle, but may have loops. Groups and peers are numbered by first
+/// appearance, so that ranks which differ only in whom they talk to share a program.
 struct Program {
   std::vector<Node> nodes;  ///< Of two that are ready for one slot, the earlier goes first.
   Dependencies dependencies;

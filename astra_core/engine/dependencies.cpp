@@ -2,11 +2,17 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace astra {
 
-Dependencies::Dependencies(std::uint32_t node_count, std::span<const Edge> edges)
-    : first_(node_count + 1), successors_(edges.size()), waits_(node_count) {
+Dependencies::Dependencies(std::uint32_t node_count, std::span<const Edge> edges,
+                           std::vector<Loop> loops)
+    : first_(node_count + 1),
+      successors_(edges.size()),
+      waits_(node_count),
+      loops_{std::move(loops)},
+      total_runs_{node_count} {
   for (const Edge& edge : edges) {
     ++first_[edge.before];
     ++waits_[edge.after];
@@ -15,11 +21,43 @@ Dependencies::Dependencies(std::uint32_t node_count, std::span<const Edge> edges
   for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
     successors_[--first_[edge->before]] = edge->after;
   }
+  if (loops_.empty()) return;
+  nest_loops();
+  for (const auto& [before, after] : edges) {
+    std::uint32_t rounds = 1;
+    for (std::uint32_t loop = loop_of_[before]; loop != kNone && loops_[loop].last < after;
+         loop = loop_around(loop)) {
+      if (loops_[loop].last != before) rounds *= loops_[loop].times;
+    }
+    waits_[after] += rounds - 1;
+  }
+}
+
+// From the end, a loop comes before those that it holds.
+void Dependencies::nest_loops() {
+  nests_.resize(loops_.size());
+  loop_of_.resize(waits_.size());
+  total_runs_ = 0;
+  std::uint32_t unseen = size32(loops_);
+  std::uint32_t loop = kNone;
+  for (std::uint32_t node = size32(waits_); node-- > 0;) {
+    while (loop != kNone && loops_[loop].first > node) loop = loop_around(loop);
+    if (unseen > 0 && loops_[unseen - 1].last == node) {
+      const std::int64_t times = loops_[--unseen].times;
+      nests_[unseen] = loop == kNone ? Nest{kNone, 0, times}
+                                     : Nest{loop, depth(loop) + 1, nests_[loop].runs * times};
+      loop = unseen;
+    }
+    loop_of_[node] = loop;
+    total_runs_ += runs(node);
+  }
 }
 
 std::vector<std::uint32_t> Dependencies::order() const {
-  std::vector<std::uint32_t> waits = waits_;
+  std::vector<std::uint32_t> waits(waits_.size());
+  for (const std::uint32_t node : successors_) ++waits[node];
   std::vector<std::uint32_t> ready;
+  ready.reserve(waits.size());
   for (std::uint32_t node = 0; node < waits.size(); ++node) {
     if (waits[node] == 0) ready.push_back(node);
   }

@@ -16,15 +16,41 @@ class Dependencies {
     std::uint32_t after;
   };
 
+  /// The nodes from `first` to `last` run `times` times, each round after the `last` of the one
+  /// before. Every one of them descends from `first`, and only `first` waits for a node outside.
+  /// A node outside that waits for one of them waits for all its rounds. One that is no ancestor of
+  /// `last` has no successor in the loop. No two loops have the same `last`.
+  struct Loop {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+    std::uint32_t times = 1;
+    friend bool operator==(const Loop&, const Loop&) = default;
+  };
+
   Dependencies() = default;
-  /// An edge may repeat; it then counts twice on both sides.
-  Dependencies(std::uint32_t node_count, std::span<const Edge> edges);
+  /// An edge may repeat; it then counts twice on both sides. `loops` are in order of their `last`.
+  /// With loops, every edge leads to a later node.
+  Dependencies(std::uint32_t node_count, std::span<const Edge> edges, std::vector<Loop> loops = {});
 
   [[nodiscard]] std::span<const std::uint32_t> successors(std::uint32_t node) const {
     return {successors_.data() + first_[node], successors_.data() + first_[node + 1]};
   }
-  /// For each node, how many it waits for.
+  /// For each node, how many ends it waits for. Of a loop's `last`, only the final round counts.
   [[nodiscard]] std::span<const std::uint32_t> waits() const { return waits_; }
+
+  [[nodiscard]] std::span<const Loop> loops() const { return loops_; }
+  /// The innermost loop that a node is in, or that a loop is in; `kNone` if there is none.
+  [[nodiscard]] std::uint32_t loop_of(std::uint32_t node) const {
+    return loops_.empty() ? kNone : loop_of_[node];
+  }
+  [[nodiscard]] std::uint32_t loop_around(std::uint32_t loop) const { return nests_[loop].around; }
+  /// How many loops lie around a loop.
+  [[nodiscard]] std::uint32_t depth(std::uint32_t loop) const { return nests_[loop].depth; }
+  /// How often a node runs, and all of them together.
+  [[nodiscard]] std::int64_t runs(std::uint32_t node) const {
+    return loop_of(node) == kNone ? 1 : nests_[loop_of_[node]].runs;
+  }
+  [[nodiscard]] std::int64_t total_runs() const { return total_runs_; }
 
   /// The nodes, each after all that it waits for. Those that a cycle holds up are left out.
   [[nodiscard]] std::vector<std::uint32_t> order() const;
@@ -34,9 +60,22 @@ class Dependencies {
   friend bool operator==(const Dependencies&, const Dependencies&) = default;
 
  private:
+  struct Nest {
+    std::uint32_t around = kNone;
+    std::uint32_t depth = 0;
+    std::int64_t runs = 1;  ///< Of each node in it.
+    friend bool operator==(const Nest&, const Nest&) = default;
+  };
+
+  void nest_loops();
+
   std::vector<std::uint32_t> first_;
   std::vector<std::uint32_t> successors_;
   std::vector<std::uint32_t> waits_;
+  std::vector<Loop> loops_;
+  std::vector<Nest> nests_;             ///< By loop.
+  std::vector<std::uint32_t> loop_of_;  ///< By node; empty without loops.
+  std::int64_t total_runs_ = 0;
 };
 
 }  // namespace astra

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <stdexcept>
 #include <vector>
 
 #include "astra_core/ids.hpp"
@@ -10,94 +12,101 @@
 
 namespace astra {
 
-/// Events in order of time, then of insertion.
+/// Events in order of time, then of insertion. None may be earlier than the last that was taken.
 ///
-/// Ranks that move in step put thousands of events on one instant, so all but the first share a
-/// bin, which is one entry of the heap. A small cache finds an instant's newest bin; a miss only
-/// gives it more entries.
+/// This is a radix heap. An event lies in the bucket of the highest digit in which its time differs
+/// from the last time taken. Taking an instant spreads the rest of its bucket over lower digits, so
+/// an event is moved two or three times, and never compared with others in a tree.
 template <typename Event>
 class EventQueue {
  public:
-  [[nodiscard]] bool empty() const { return heap_.empty(); }
-  [[nodiscard]] Time next_time() const { return heap_.front().time; }
+  [[nodiscard]] bool empty() const { return levels_ == 0; }
+  /// `Time::max()` if there is no event.
+  [[nodiscard]] Time next_time() const { return next_; }
 
   void push(Time time, const Event& event) {
-    Recent& recent = recent_[cache_line(time)];
-    if (recent.time != time) {
-      recent = {time, kNone};
-      add_entry(time, event, kNone);
-    } else if (recent.bin == kNone) {
-      recent.bin = open_bin();
-      add_entry(time, event, recent.bin);
+    if (time < last_) throw std::logic_error{"an event lies in the past"};
+    std::uint32_t cell = free_;
+    if (cell == kNone) {
+      cell = size32(cells_);
+      cells_.push_back({time, event, kNone});
     } else {
-      bins_[recent.bin].push_back(event);
+      free_ = cells_[cell].next;
+      cells_[cell] = {time, event, kNone};
     }
+    file(cell, time);
+    next_ = std::min(next_, time);
   }
 
   /// Replaces `events` with all those of the earliest instant.
   void pop_instant(std::vector<Event>& events) {
-    const Time time = next_time();
-    if (Recent& recent = recent_[cache_line(time)]; recent.time == time) recent = {};
     events.clear();
-    while (!heap_.empty() && next_time() == time) {
-      std::ranges::pop_heap(heap_, Later{});
-      events.push_back(heap_.back().first);
-      if (heap_.back().bin != kNone) empty_bin(heap_.back().bin, events);
-      heap_.pop_back();
+    const unsigned level = std::countr_zero(levels_);
+    std::uint32_t cell = first_bucket().head;
+    digits_[level] &= digits_[level] - 1;
+    if (digits_[level] == 0) levels_ &= levels_ - 1;
+    const Time now = last_ = next_;
+    while (cell != kNone) {
+      Cell& entry = cells_[cell];
+      const std::uint32_t following = entry.next;
+      if (entry.time == now) {
+        events.push_back(entry.event);
+        entry.next = free_;
+        free_ = cell;
+      } else {
+        entry.next = kNone;
+        file(cell, entry.time);
+      }
+      cell = following;
     }
+    next_ = empty() ? Time::max() : first_bucket().earliest;
   }
 
  private:
-  struct Entry {
+  static constexpr unsigned kDigitBits = 6;
+  static constexpr unsigned kDigits = 1U << kDigitBits;
+  static constexpr unsigned kLevels = (64 + kDigitBits - 1) / kDigitBits;
+
+  struct Cell {
     Time time;
-    std::uint64_t order;
-    Event first;
-    std::uint32_t bin;  ///< Holds the events after the first, if there may be any.
+    Event event;
+    std::uint32_t next;
   };
-  struct Later {
-    bool operator()(const Entry& first, const Entry& second) const {
-      return first.time != second.time ? first.time > second.time : first.order > second.order;
+  struct Bucket {
+    Time earliest;
+    std::uint32_t head;
+    std::uint32_t tail;
+  };
+
+  [[nodiscard]] const Bucket& first_bucket() const {
+    const unsigned level = std::countr_zero(levels_);
+    return buckets_[level][std::countr_zero(digits_[level])];
+  }
+
+  void file(std::uint32_t cell, Time time) {
+    const auto bits = static_cast<std::uint64_t>(time.count());
+    const std::uint64_t differing = (bits ^ static_cast<std::uint64_t>(last_.count())) | 1U;
+    const auto level = static_cast<unsigned>(63 - std::countl_zero(differing)) / kDigitBits;
+    const std::uint64_t digit = (bits >> (level * kDigitBits)) % kDigits;
+    Bucket& bucket = buckets_[level][digit];
+    if (((digits_[level] >> digit) & 1U) == 0) {
+      digits_[level] |= std::uint64_t{1} << digit;
+      levels_ |= 1U << level;
+      bucket = {time, cell, cell};
+    } else {
+      cells_[bucket.tail].next = cell;
+      bucket.tail = cell;
+      bucket.earliest = std::min(bucket.earliest, time);
     }
-  };
-  struct Recent {
-    Time time{-1};
-    std::uint32_t bin = kNone;
-  };
-  static constexpr unsigned kCacheBits = 8;
-
-  static std::size_t cache_line(Time time) {
-    return (static_cast<std::uint64_t>(time.count()) * 0x9e3779b97f4a7c15ULL) >> (64 - kCacheBits);
   }
 
-  void add_entry(Time time, const Event& first, std::uint32_t bin) {
-    heap_.push_back({time, entered_++, first, bin});
-    std::ranges::push_heap(heap_, Later{});
-  }
-
-  std::uint32_t open_bin() {
-    if (free_.empty()) {
-      free_.push_back(size32(bins_));
-      bins_.emplace_back();
-    }
-    const std::uint32_t bin = free_.back();
-    free_.pop_back();
-    return bin;
-  }
-
-  void empty_bin(std::uint32_t number, std::vector<Event>& events) {
-    std::vector<Event>& bin = bins_[number];
-    events.insert(events.end(), bin.begin(), bin.end());
-    // A bin keeps its storage, unless that would let many small instants hoard large buffers.
-    if (bin.capacity() > 1024 && bin.capacity() > 16 * bin.size()) bin = std::vector<Event>{};
-    bin.clear();
-    free_.push_back(number);
-  }
-
-  std::vector<Entry> heap_;
-  std::vector<std::vector<Event>> bins_;
-  std::vector<std::uint32_t> free_;
-  std::array<Recent, 1U << kCacheBits> recent_{};
-  std::uint64_t entered_ = 0;
+  std::vector<Cell> cells_;
+  std::uint32_t free_ = kNone;  ///< The first of a list of unused cells.
+  unsigned levels_ = 0;         ///< A bit for each level that has an event.
+  Time last_{};
+  Time next_ = Time::max();
+  std::array<std::uint64_t, kLevels> digits_{};  ///< By level, a bit for each bucket in use.
+  std::array<std::array<Bucket, kDigits>, kLevels> buckets_{};
 };
 
 }  // namespace astra

@@ -8,6 +8,7 @@
 #include "astra_core/engine/collective_plan.hpp"
 #include "astra_core/engine/dependencies.hpp"
 #include "astra_core/engine/fabric.hpp"
+#include "astra_core/engine/fixed_rounds.hpp"
 
 namespace astra {
 
@@ -18,7 +19,9 @@ constexpr std::uint8_t kNoAccount = kAccounts;
 struct Task {
   enum class Kind : std::uint8_t {
     compute,  ///< Keeps the device busy, at the rank's speed. These share one slot.
+    host,     ///< A delay in which the rank's CPU works.
     delay,
+    repeat,  ///< The last task of a loop. It takes no time, and begins the next round.
     memory,  ///< Holds the rank's remote memory for its duration.
     collective,
     send,
@@ -27,13 +30,20 @@ struct Task {
 
   Kind kind = Kind::delay;
   std::uint8_t account = kNoAccount;  ///< Every task that communicates has one.
-  std::uint32_t slot =
-      kNone;                  ///< It holds a place there while it runs; without one it never waits.
+  /// The task holds a place there while it runs. Without a slot it never waits.
+  std::uint32_t slot = kNone;
   std::uint32_t binding = 0;  ///< Its number among the rank's calls, or among its ports.
   Time duration{};
 };
 
-/// A program as the engine plays it. A free slot takes its ready task with the lowest index.
+/// A run of a task: in a loop, the same id comes up in each round.
+struct TaskId {
+  std::uint32_t rank = kNone;
+  std::uint32_t task = kNone;
+};
+
+/// A program as the engine plays it. A free slot takes its ready task with the lowest index, but
+/// those of an earlier round of a loop first.
 struct TaskGraph {
   std::vector<Task> tasks;
   std::shared_ptr<const Dependencies> dependencies;
@@ -46,8 +56,13 @@ struct TaskGraph {
 struct Collective {
   std::uint32_t plan = 0;
   std::uint32_t first_route = 0;  ///< In `ExecutionGraph::routes`.
-  /// A joint collective that takes the same time if all members start together and it is alone.
+  /// Another collective, with a joint plan, that takes the same time as this one does if its
+  /// members start together and it is alone.
   std::uint32_t stand_in = kNone;
+  std::uint32_t rounds = kNone;  ///< In `ExecutionGraph::rounds`, if its messages never meet.
+  /// A member that ends sooner than this after the last one's start did not wait for it, as in a
+  /// broadcast with a late receiver. It matters only to the critical path.
+  Time least_wait{};
 };
 
 /// A rank's part in a collective. The n-th call from each seat of a communicator meet.
@@ -85,11 +100,15 @@ struct ExecutionGraph {
   std::vector<std::uint32_t> seats;  ///< How many each communicator has.
   std::vector<Collective> collectives;
   std::vector<std::shared_ptr<const CollectivePlan>> plans;
+  std::vector<FixedRounds> rounds;
   std::vector<FootprintId> routes;
   Fabric fabric;
   std::uint32_t memories = 0;
   double overlap_loss = 0;  ///< The share of its speed that compute loses beside a collective.
 
+  [[nodiscard]] const TaskGraph& program_of(std::uint32_t rank) const {
+    return programs[ranks[rank].program];
+  }
   [[nodiscard]] std::span<const Call> calls_of(std::uint32_t rank) const {
     return {calls.data() + ranks[rank].first_call, programs[ranks[rank].program].calls};
   }

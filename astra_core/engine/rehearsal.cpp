@@ -13,6 +13,11 @@ Time Rehearsal::duration(std::uint32_t collective, std::uint32_t member) {
 
 std::vector<Time> Rehearsal::play(std::uint32_t collective) {
   const std::uint32_t members = graph_.plan_of(collective).members;
+  if (const std::uint32_t rounds = graph_.collectives[collective].rounds; rounds != kNone) {
+    std::vector<Time> clocks(members);
+    play_rounds(graph_.rounds[rounds], clocks, scratch_);
+    return clocks;
+  }
   const Time start = now_;
   player_.open(0, collective);
   for (std::uint32_t member = 0; member < members; ++member) player_.start(start, 0, member);

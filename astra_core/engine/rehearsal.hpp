@@ -26,6 +26,7 @@ class Rehearsal {
   CollectivePlayer player_;
   Time now_{};  ///< Rehearsals follow one another, since a network's clock never goes back.
   std::vector<std::vector<Time>> times_;
+  std::vector<Time> scratch_;
 };
 
 }  // namespace astra

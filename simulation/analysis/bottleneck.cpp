@@ -94,9 +94,10 @@ Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<c
   Segment longest;
   for (const Segment& segment : path) {
     if (!has_partner(playback.node(segment.id))) continue;
-    if (segment.length > longest.length) longest = segment;
+    if (segment.length / segment.runs > longest.length / longest.runs) longest = segment;
     if (axis == axes.size()) continue;
-    busy += std::min(traffic.of(segment.id).axes[axis].seconds, to_seconds(segment.length));
+    busy += std::min(static_cast<double>(segment.runs) * traffic.of(segment.id).axes[axis].seconds,
+                     to_seconds(segment.length));
   }
   for (const LinkUse& link : playback.links) {
     if (link.axis == axis) busy = std::max(busy, link.seconds());

@@ -38,7 +38,8 @@ class Bounds {
       for (std::uint32_t task = 0; task < graph.tasks.size(); ++task) {
         const std::uint32_t slot = graph.tasks[task].slot;
         if (slot == kNone) continue;
-        work[slot] += least_time({rank, task}) / graph.slot_places[slot];
+        work[slot] += static_cast<double>(graph.dependencies->runs(task)) *
+                      least_time({rank, task}) / graph.slot_places[slot];
         most = std::max(most, work[slot]);
       }
     }
@@ -50,7 +51,11 @@ class Bounds {
     std::vector<double> starts(dependencies.waits().size());
     double longest = 0;
     for (const std::uint32_t task : dependencies.order()) {
-      const double end = starts[task] + least_time({rank, task});
+      double end = starts[task] + least_time({rank, task});
+      if (playback_.task({rank, task}).kind == Task::Kind::repeat) {
+        const Dependencies::Loop& loop = dependencies.loops()[dependencies.loop_of(task)];
+        end += (loop.times - 1) * (end - starts[loop.first]);
+      }
       longest = std::max(longest, end);
       for (const std::uint32_t next : dependencies.successors(task)) {
         starts[next] = std::max(starts[next], end);

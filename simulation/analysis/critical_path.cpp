@@ -68,15 +68,65 @@ void add_by_operation(const Program& program, const Fusion& fusion, FusedTime sp
   }
 }
 
-/// Message by message, a collective need not wait for its last member: a broadcast does not for a
-/// late receiver. Then it ends sooner after that member's start than its bytes would allow.
-bool waited_for_last(const Playback& playback, Traffic& traffic, TaskId id,
-                     const Meeting& meeting) {
-  const ExecutionGraph& graph = playback.played();
-  const Time since = playback.outcome.record(id).end - playback.outcome.start(meeting.last);
-  return graph.plan_of(graph.calls_of(id.rank)[playback.task(id).binding].collective).joint ||
-         to_seconds(since + 1ns) >= traffic.of(id).seconds;
-}
+/// Lists a path's segments from its end back, and lays each collective's lateness on the work that
+/// led up to it, back to the transfer before.
+class PathWalk {
+ public:
+  explicit PathWalk(const Playback& playback) : playback_{playback} {}
+
+  /// `lateness` is that of one run.
+  void add(TaskId id, Time length, Time lateness, std::int64_t runs) {
+    Segment& segment = path_.emplace_back(Segment{id, length, {}, runs});
+    if (has_partner(playback_.node(id))) {
+      late_ = length > Time{} ? lateness : std::max(late_, lateness);
+      return;
+    }
+    const Time each = std::min(late_, length / runs);
+    late_ -= each;
+    segment.late = each * runs;
+    if (const double slowness = playback_.played().ranks[id.rank].slowness;
+        playback_.task(id).kind == Task::Kind::compute && slowness > 1) {
+      segment.late = std::max(segment.late, scaled(length, 1 - (1 / slowness)));
+    }
+  }
+
+  /// The engine knows where a path enters and leaves a region. Its way through is worked out again,
+  /// with the other members starting as early as the first of them did.
+  void add_region(const PathStep& step, const Region& region, std::uint32_t leaving, Time length) {
+    const Regions& regions = playback_.run.regions();
+    const Regions::Group& group = regions.groups()[regions.group_of(leaving)];
+    std::vector<RegionPlayer::Entry> entries;
+    entries.reserve(group.ranks.size());
+    for (const std::uint32_t rank : group.ranks) {
+      entries.push_back(
+          {rank == step.id.rank ? step.lateness : Time{}, playback_.played().ranks[rank].slowness});
+    }
+    const auto member = std::ranges::find(group.ranks, leaving) - group.ranks.begin();
+    const auto pieces =
+        player_.trace(region, entries, group.durations, static_cast<std::uint32_t>(member));
+    double left = 0;
+    for (const auto& piece : pieces) left += static_cast<double>(piece.runs) * piece.length;
+    // Each takes its share of what is left, so that rounding never changes the sum.
+    for (const auto& piece : pieces) {
+      const double own = static_cast<double>(piece.runs) * piece.length;
+      const Time part = &piece == &pieces.back() || own >= left
+                            ? length
+                            : std::min(length, scaled(length, own / left));
+      add({group.ranks[piece.member], piece.task}, part, from_picoseconds(piece.lateness),
+          piece.runs);
+      length -= part;
+      left -= own;
+    }
+  }
+
+  [[nodiscard]] std::vector<Segment> finish() { return std::move(path_); }
+
+ private:
+  const Playback& playback_;
+  RegionPlayer player_;
+  std::vector<Segment> path_;
+  Time late_{};
+};
 
 /// Two lower estimates of the bubble: the compute on the path beyond all that any rank has, and the
 /// idle time of the least idle rank that nothing else on the path accounts for. The first misses
@@ -100,42 +150,20 @@ Time bubble_of(const Playback& playback, const CriticalPath& sums, Time device, 
 
 }  // namespace
 
-std::vector<Segment> walk_critical_path(const Playback& playback, Traffic& traffic,
-                                        std::uint32_t rank) {
+std::vector<Segment> walk_critical_path(const Playback& playback, std::uint32_t rank) {
   const Outcome& outcome = playback.outcome;
-  std::vector<Segment> path;
-  Time late{};
-  for (TaskId id{rank, outcome.last_task[rank]}; id.task != kNone;) {
-    const TaskRecord& record = outcome.record(id);
-    const Task::Kind kind = playback.task(id).kind;
-    TaskId starter = id;
-    Time lateness{};
-    if (record.meeting != kNone) {
-      const Meeting& meeting = outcome.meetings[record.meeting];
-      if (kind == Task::Kind::collective) {
-        if (waited_for_last(playback, traffic, id, meeting)) {
-          starter = meeting.last;
-          lateness = outcome.start(starter) - meeting.first_start;
-        }
-      } else if (meeting.end > outcome.start(id)) {
-        starter = meeting.last;
-      }
-    }
-    Segment& segment = path.emplace_back(Segment{starter, record.end - outcome.start(starter)});
-    // The lateness is laid on the work that led up to the collective, back to the transfer before.
-    if (has_partner(playback.node(id))) {
-      late = segment.length > Time{} ? lateness : std::max(late, lateness);
+  PathWalk walk{playback};
+  Time end = outcome.ranks[rank].finish;
+  for (const PathStep& step : outcome.paths.steps(outcome.path_to_finish[rank])) {
+    if (const Region* region = playback.run.regions().at(step.id)) {
+      walk.add_region(step, *region, rank, end - step.start);
     } else {
-      segment.late = std::min(late, segment.length);
-      late -= segment.late;
-      if (const double slowness = playback.played().ranks[id.rank].slowness;
-          kind == Task::Kind::compute && slowness > 1) {
-        segment.late = std::max(segment.late, scaled(segment.length, 1 - (1 / slowness)));
-      }
+      walk.add(step.id, end - step.start, step.lateness, 1);
     }
-    id = {starter.rank, outcome.record(starter).cause};
+    end = step.start;
+    rank = step.id.rank;
   }
-  return path;
+  return walk.finish();
 }
 
 CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
@@ -148,14 +176,14 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
   Time device{};
   Time host_waits{};
   std::map<std::pair<std::uint32_t, std::uint32_t>, FusedTime> fused;  // By program and fusion.
-  for (const auto& [id, length, late] : path) {
+  for (const auto& [id, length, late, runs] : path) {
     const Node& node = playback.node(id);
     if (node.fusion == kNone) {
       operations[playback.name(id)] += length;
     } else if (length > Time{}) {
       const RankSetup& rank = playback.played().ranks[id.rank];
       const Time nominal = host_wait(playback.program(id.rank), node, *playback.jobs[0].job);
-      const Time host = std::min(scaled(nominal, rank.slowness), length);
+      const Time host = std::min(scaled(nominal * runs, rank.slowness), length);
       FusedTime& spent = fused[{rank.program, node.fusion}];
       spent.host += host;
       spent.device += length - host;

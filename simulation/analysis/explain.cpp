@@ -25,25 +25,6 @@ std::vector<LinkRow> link_rows(const Playback& playback) {
   return rows;
 }
 
-/// The runs of one collective of the graph that was played.
-struct Runs {
-  std::int64_t count = 0;
-  Time total{};
-  std::optional<Time> alone;
-};
-
-std::vector<Runs> runs_by_collective(const Playback& playback) {
-  std::vector<Runs> runs(playback.played().collectives.size());
-  for (const Meeting& meeting : playback.outcome.meetings) {
-    const Task& task = playback.task(meeting.last);
-    if (task.kind != Task::Kind::collective) continue;
-    Runs& those = runs[playback.played().calls_of(meeting.last.rank)[task.binding].collective];
-    ++those.count;
-    those.total = checked_sum(those.total, meeting.end - playback.outcome.start(meeting.last));
-  }
-  return runs;
-}
-
 /// For each of a program's calls, its first task.
 std::vector<std::uint32_t> first_callers(const TaskGraph& program) {
   std::vector<std::uint32_t> tasks;
@@ -54,10 +35,11 @@ std::vector<std::uint32_t> first_callers(const TaskGraph& program) {
   return tasks;
 }
 
-std::vector<CollectiveRow> collective_rows(const Playback& playback, Backend backend) {
+std::vector<CollectiveRow> collective_rows(const Playback& playback, const CollectiveTimes& times,
+                                           Backend backend) {
   const ExecutionGraph& graph = playback.lowered.graph;
   const Workload& workload = playback.workload();
-  std::vector<Runs> runs = runs_by_collective(playback);
+  std::vector<std::optional<Time>> times_alone(playback.played().collectives.size());
   const auto idle_network = make_network(backend, graph.fabric);
   Rehearsal rehearsal{graph, *idle_network};
   std::vector<std::vector<std::uint32_t>> callers;
@@ -71,11 +53,13 @@ std::vector<CollectiveRow> collective_rows(const Playback& playback, Backend bac
       const Call& call = graph.calls_of(rank)[index];
       const std::uint32_t use = playback.lowered.use_of[call.collective];
       if (call.seat != 0 || use == kNone) continue;
-      Runs& those = runs[playback.played().calls_of(played)[index].collective];
-      if (!those.alone) {
-        those.alone = Time{};
+      const std::uint32_t collective = playback.played().calls_of(played)[index].collective;
+      const CollectiveTimes::Runs& those = times.of(collective);
+      std::optional<Time>& alone = times_alone[collective];
+      if (!alone) {
+        alone = Time{};
         for (std::uint32_t member = 0; member < graph.plan_of(call.collective).members; ++member) {
-          those.alone = std::max(*those.alone, rehearsal.duration(call.collective, member));
+          alone = std::max(*alone, rehearsal.duration(call.collective, member));
         }
       }
       const TaskId id{played, callers[graph.ranks[rank].program][index]};
@@ -86,7 +70,7 @@ std::vector<CollectiveRow> collective_rows(const Playback& playback, Backend bac
       const double bus_bytes =
           static_cast<double>(size.count) * bus_factor(node.collective, size32(group.ranks));
       rows.push_back({group.name, playback.name(id), node.collective, size32(group.ranks), size,
-                      playback.lowered.collectives[use].algorithm, those.count, mean, *those.alone,
+                      playback.lowered.collectives[use].algorithm, those.count, mean, *alone,
                       mean == Time{} ? 0 : bus_bytes / to_seconds(mean)});
     }
   }
@@ -97,11 +81,21 @@ std::vector<CollectiveRow> collective_rows(const Playback& playback, Backend bac
 
 }  // namespace
 
-Explanation explain(const Playback& playback, const Result& result, const Details& details) {
+void CollectiveTimes::exchanges_ended(const ExchangeRuns& runs) {
+  const Task& task = graph_.program_of(runs.id.rank).tasks[runs.id.task];
+  if (task.kind != Task::Kind::collective) return;
+  runs_.resize(graph_.collectives.size());
+  Runs& those = runs_[graph_.calls_of(runs.id.rank)[task.binding].collective];
+  those.count += runs.count;
+  those.total = checked_sum(those.total, runs.in_flight);
+}
+
+Explanation explain(const Playback& playback, const Result& result, const CollectiveTimes& times,
+                    const Details& details, const OnProgress& progress) {
   const JobResult& job = result.jobs[0];
   const std::uint32_t last = playback.played_rank(job.last_rank);
   Traffic traffic{playback};
-  const std::vector<Segment> path = walk_critical_path(playback, traffic, last);
+  const std::vector<Segment> path = walk_critical_path(playback, last);
   Explanation explanation{
       .critical_path = sum_critical_path(playback, traffic, path),
       .lower_bound = lower_bound(playback, traffic, result.backend, last),
@@ -111,8 +105,10 @@ Explanation explain(const Playback& playback, const Result& result, const Detail
   explanation.bottleneck =
       find_bottleneck(playback, traffic, path, explanation.critical_path, job.time());
   if (details.links) explanation.links = link_rows(playback);
-  if (details.collectives) explanation.collectives = collective_rows(playback, result.backend);
-  if (details.timeline) explanation.timeline = make_timeline(playback, traffic, path, job, details);
+  if (details.collectives)
+    explanation.collectives = collective_rows(playback, times, result.backend);
+  if (details.timeline)
+    explanation.timeline = make_timeline(playback, traffic, job, details, progress);
   return explanation;
 }
 

@@ -4,8 +4,27 @@
 
 namespace astra {
 
-/// All of the first job's explanation but its what-ifs, which need runs of their own.
+/// Adds up the runs of each collective of a graph, from the last member's start to the last end.
+class CollectiveTimes final : public Observer {
+ public:
+  struct Runs {
+    std::int64_t count = 0;
+    Time total{};
+  };
+
+  explicit CollectiveTimes(const ExecutionGraph& graph) : graph_{graph} {}
+  void exchanges_ended(const ExchangeRuns& runs) override;
+  [[nodiscard]] const Runs& of(std::uint32_t collective) const { return runs_[collective]; }
+
+ private:
+  const ExecutionGraph& graph_;
+  std::vector<Runs> runs_;
+};
+
+/// All but the what-ifs. `result` has its jobs' times. `times` are needed for the table of
+/// collectives.
 [[nodiscard]] Explanation explain(const Playback& playback, const Result& result,
-                                  const Details& details);
+                                  const CollectiveTimes& times, const Details& details,
+                                  const OnProgress& progress);
 
 }  // namespace astra

@@ -4,10 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "astra_core/engine/engine.hpp"
 #include "simulation/analysis/link_use.hpp"
-#include "simulation/lowering/fold.hpp"
-#include "simulation/lowering/lower.hpp"
+#include "simulation/reduce.hpp"
 
 namespace astra {
 
@@ -18,12 +16,11 @@ struct Playback {
   std::span<const PlacedJob> jobs;
   const Lowered& lowered;
   std::span<const LinkUse> links;
-  const Folded* folded;  ///< Null if the lowered graph itself was played.
+  const ReducedRun& run;
   const Outcome& outcome;
+  const Folded* folded = run.folded();  ///< Null if the lowered graph itself was played.
 
-  [[nodiscard]] const ExecutionGraph& played() const {
-    return folded == nullptr ? lowered.graph : folded->graph;
-  }
+  [[nodiscard]] const ExecutionGraph& played() const { return run.graph(); }
   [[nodiscard]] std::uint32_t played_rank(Rank rank) const {
     return folded == nullptr ? rank : folded->symmetry.ranks.of[rank];
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -28,7 +28,8 @@ std::vector<Rank> ranks_to_show(const Playback& playback, const JobResult& job,
     std::size_t spans = 0;
     std::set<std::uint32_t> programs;
     const auto show = [&](std::uint32_t rank) {
-      const std::size_t more = playback.tasks(rank).tasks.size();
+      const std::size_t more =
+          static_cast<std::size_t>(playback.tasks(rank).dependencies->total_runs());
       if (!shown.empty() && spans + more > details.most_spans) return;
       if (shown.insert(playback.real_rank(rank)).second) spans += more;
       programs.insert(playback.played().ranks[rank].program);
@@ -65,72 +66,99 @@ void lay_out_tracks(RankTimeline& rank) {
   }
 }
 
-std::vector<std::vector<double>> axis_load(const Playback& playback, Traffic& traffic, Time step) {
-  std::vector load(playback.topology.axes().size(), std::vector<double>(kLoadSlices));
-  if (step == Time{}) return load;
-  const double slice = to_seconds(step) / kLoadSlices;
-  std::vector<double> room(load.size());  // The bytes that fit in a slice.
-  for (const LinkUse& link : playback.links) {
-    if (link.bytes > 0)
-      room[link.axis] += static_cast<double>(link.bandwidth.bytes_per_second) * slice;
+/// Spreads the bytes of each collective and message evenly over its time.
+class AxisLoad final : public Observer {
+ public:
+  AxisLoad(const Playback& playback, Traffic& traffic, Time step)
+      : traffic_{traffic},
+        slice_{to_seconds(step) / kLoadSlices},
+        load_(playback.topology.axes().size(), std::vector<double>(kLoadSlices)),
+        room_(load_.size()) {
+    for (const LinkUse& link : playback.links) {
+      if (link.bytes == 0) continue;
+      room_[link.axis] += static_cast<double>(link.bandwidth.bytes_per_second) * slice_;
+    }
   }
-  for (const Meeting& meeting : playback.outcome.meetings) {
-    const double from = to_seconds(playback.outcome.start(meeting.last)) / slice;
-    const double to = to_seconds(meeting.end) / slice;
-    const Traffic::Profile& profile = traffic.of(meeting.last);
+
+  void exchanges_ended(const ExchangeRuns& runs) override {
+    if (slice_ == 0) return;
+    const double from = to_seconds(runs.from) / slice_;
+    const double to = to_seconds(runs.to) / slice_;
+    const Traffic::Profile& profile = traffic_.of(runs.id);
+    const auto copies = static_cast<double>(runs.count * profile.copies);
     for (double at = std::floor(from); from < to && at < std::min<double>(to, kLoadSlices); ++at) {
       const double share = (std::min(to, at + 1) - std::max(from, at)) / (to - from);
-      for (std::size_t axis = 0; axis < load.size(); ++axis) {
-        if (room[axis] == 0) continue;
-        load[axis][static_cast<std::size_t>(at)] +=
-            share * profile.copies * profile.axes[axis].bytes / room[axis];
+      for (std::size_t axis = 0; axis < load_.size(); ++axis) {
+        if (room_[axis] == 0) continue;
+        load_[axis][static_cast<std::size_t>(at)] +=
+            share * copies * profile.axes[axis].bytes / room_[axis];
       }
     }
   }
-  return load;
-}
+
+  [[nodiscard]] std::vector<std::vector<double>> finish() { return std::move(load_); }
+
+ private:
+  Traffic& traffic_;
+  double slice_;  ///< In seconds.
+  std::vector<std::vector<double>> load_;
+  std::vector<double> room_;  ///< By axis: the bytes that fit in a slice.
+};
 
 }  // namespace
 
-Timeline make_timeline(const Playback& playback, Traffic& traffic, std::span<const Segment> path,
-                       const JobResult& job, const Details& details) {
-  const Outcome& outcome = playback.outcome;
-  std::set<std::pair<std::uint32_t, std::uint32_t>> critical;
-  for (const Segment& segment : path) critical.emplace(segment.id.rank, segment.id.task);
+Timeline make_timeline(const Playback& playback, Traffic& traffic, const JobResult& job,
+                       const Details& details, const OnProgress& progress) {
+  const std::vector<Rank> real_ranks = ranks_to_show(playback, job, details);
+  std::vector<std::uint32_t> played_ranks;
+  Regions regions = playback.run.regions();
+  for (const Rank real : real_ranks) {
+    played_ranks.push_back(playback.played_rank(real));
+    regions.exclude(played_ranks.back());
+  }
+  TaskLog log{size32(playback.played().ranks), played_ranks};
+  AxisLoad load{playback, traffic, job.time()};
+  const Outcome outcome =
+      playback.run
+          .play({.regions = &regions, .observers = {&log, &load}, .keeps_paths = true}, progress)
+          .outcome;
+  std::set<std::tuple<std::uint32_t, std::uint32_t, Time>> critical;
+  for (const auto& [id, start, lateness] :
+       outcome.paths.steps(outcome.path_to_finish[playback.played_rank(job.last_rank)])) {
+    critical.emplace(id.rank, id.task, start);
+  }
 
-  Timeline timeline{.load = axis_load(playback, traffic, job.time())};
+  Timeline timeline{.load = load.finish()};
   std::map<std::string_view, std::uint32_t> names;
-  std::map<std::uint32_t, Arrow> arrows;  // By meeting.
+  std::map<std::int64_t, Arrow> arrows;  // By message.
   std::size_t covered = 0;
-  for (const Rank real : ranks_to_show(playback, job, details)) {
+  for (const Rank real : real_ranks) {
     const std::uint32_t rank = playback.played_rank(real);
     RankTimeline shown{real, details.ranks.empty() ? playback.ranks_like(rank) : 1};
     covered += shown.stands_for;
-    std::vector<std::uint32_t> tasks(playback.tasks(rank).tasks.size());
-    std::iota(tasks.begin(), tasks.end(), 0U);
-    std::ranges::stable_sort(tasks, {}, [&](std::uint32_t task) {
-      return std::pair{outcome.start({rank, task}), outcome.record({rank, task}).end};
-    });
-    for (const std::uint32_t task : tasks) {
-      const TaskId id{rank, task};
+    std::vector<TaskRun> runs{log.of(rank).begin(), log.of(rank).end()};
+    std::ranges::stable_sort(
+        runs, {}, [](const TaskRun& run) { return std::tuple{run.start, run.end, run.id.task}; });
+    for (const TaskRun& run : runs) {
+      const TaskId id = run.id;
       const Node& node = playback.node(id);
-      const TaskRecord& record = outcome.record(id);
       if (node.kind == NodeKind::wait && node.duration == Time{}) continue;
-      if (record.meeting != kNone && node.kind != NodeKind::collective) {
-        Arrow& arrow = arrows.try_emplace(record.meeting, Arrow{kNone, 0, kNone, 0}).first->second;
+      if (run.message >= 0) {
+        Arrow& arrow = arrows.try_emplace(run.message, Arrow{kNone, 0, kNone, 0}).first->second;
         const bool sends = node.kind == NodeKind::send;
         (sends ? arrow.from_rank : arrow.to_rank) = size32(timeline.ranks);
         (sends ? arrow.from_span : arrow.to_span) = size32(shown.spans);
       }
       const auto [name, is_new] = names.try_emplace(playback.name(id), size32(names));
       if (is_new) timeline.names.emplace_back(name->first);
-      shown.spans.push_back({name->second, 0, node.kind, critical.contains({rank, task}),
-                             outcome.start(id), record.end, node.size});
+      shown.spans.push_back({name->second, 0, node.kind,
+                             critical.contains({rank, id.task, run.start}), run.start, run.end,
+                             node.size});
     }
     lay_out_tracks(shown);
     timeline.ranks.push_back(std::move(shown));
   }
-  for (const auto& [meeting, arrow] : arrows) {
+  for (const auto& [message, arrow] : arrows) {
     if (arrow.from_rank != kNone && arrow.to_rank != kNone) timeline.arrows.push_back(arrow);
   }
   timeline.complete = covered == job.ranks.size();

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "simulation/analysis/critical_path.hpp"
+#include "simulation/analysis/playback.hpp"
 
 namespace astra {
 
+/// Plays the run again, now that it is known which ranks are worth showing, and records only them.
 [[nodiscard]] Timeline make_timeline(const Playback& playback, Traffic& traffic,
-                                     std::span<const Segment> path, const JobResult& job,
-                                     const Details& details);
+                                     const JobResult& job, const Details& details,
+                                     const OnProgress& progress);
 
 }  // namespace astra

@@ -1,5 +1,6 @@
 #include "simulation/lowering/lockstep.hpp"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -129,6 +130,14 @@ void add_stand_ins(ExecutionGraph& graph) {
     users[graph.collectives[index].plan].push_back(index);
   }
   for (std::size_t plan = 0; plan < users.size(); ++plan) {
+    // Fixed rounds with few repetitions take no longer to work out than a stand-in does to find.
+    std::erase_if(users[plan], [&](std::uint32_t index) {
+      const std::uint32_t rounds = graph.collectives[index].rounds;
+      return rounds != kNone &&
+             std::ranges::all_of(graph.rounds[rounds].rounds,
+                                 [](const FixedRounds::Round& round) { return round.repeat < 32; });
+    });
+    if (users[plan].empty()) continue;
     const std::optional<Lockstep> lockstep = merge_members(*graph.plans[plan]);
     if (!lockstep) continue;
     graph.plans.push_back(lockstep->plan);

@@ -30,7 +30,11 @@ class ProgramLowering {
     graph.dependencies = {program, &program->dependencies};
     graph.tasks.reserve(program->nodes.size());
     for (const Node& node : program->nodes) {
+      runs_ = program->dependencies.runs(size32(graph.tasks));
       graph.tasks.push_back(task_for(*program, node));
+    }
+    for (const Dependencies::Loop& loop : program->dependencies.loops()) {
+      graph.tasks[loop.last].kind = Task::Kind::repeat;
     }
     graph.calls = size32(lowered_.calls);
     graph.ports = size32(lowered_.ports);
@@ -45,7 +49,8 @@ class ProgramLowering {
       return {.account = index_of(node.axis), .duration = recorded_transfer(node)};
     }
     if (node.kind == host) {
-      return {.slot = node.concurrent ? kNone : slot(host, 0, 1),
+      return {.kind = Task::Kind::host,
+              .slot = node.concurrent ? kNone : slot(host, 0, 1),
               .duration = std::max(scaled(node.duration, job_.host_scale), kShortestNode)};
     }
     if (node.kind == compute && node.concurrent) return {.duration = compute_time(node.duration)};
@@ -58,7 +63,7 @@ class ProgramLowering {
     }
     Task task{.account = index_of(node.axis), .slot = stream(node)};
     if (job_.timing == Timing::replay && node.replay == Replay::alone) {
-      if (node.duration == 0s) ++lowered_.untimed;
+      if (node.duration == 0s) lowered_.untimed += runs_;
       task.duration = std::max(node.duration, kShortestNode);
     } else if (node.kind == collective) {
       task.kind = Task::Kind::collective;
@@ -87,7 +92,7 @@ class ProgramLowering {
     const bool wanted = job_.timing == Timing::roofline ||
                         (job_.timing == Timing::automatic && node.duration == 0s);
     if (!wanted || npu.peak_bf16 == 0 || (node.flops == 0 && node.size == 0_B)) {
-      if (node.duration == 0s) ++lowered_.untimed;
+      if (node.duration == 0s) lowered_.untimed += runs_;
       return node.duration;
     }
     const Time memory =
@@ -128,7 +133,7 @@ class ProgramLowering {
     }
     const auto [entry, is_new] = calls_.try_emplace({node.partner, request}, size32(calls_));
     if (is_new) lowered_.calls.push_back({node.partner, request});
-    ++lowered_.calls[entry->second].times;
+    lowered_.calls[entry->second].times += runs_;
     return entry->second;
   }
 
@@ -138,13 +143,14 @@ class ProgramLowering {
         ports_.try_emplace({node.partner, sends, node.size}, size32(ports_));
     if (is_new)
       lowered_.ports.push_back({node.partner, sends, node.size, communicated_size(node, job_)});
-    ++lowered_.ports[entry->second].times;
+    lowered_.ports[entry->second].times += runs_;
     return entry->second;
   }
 
   const Job& job_;
   const Cluster& cluster_;
   LoweredProgram lowered_;
+  std::int64_t runs_ = 1;  ///< Of the node that is being lowered.
   std::map<std::pair<NodeKind, std::uint32_t>, std::uint32_t> slots_;
   std::map<std::pair<std::uint32_t, CollectiveRequest>, std::uint32_t> calls_;
   std::map<std::tuple<std::uint32_t, bool, Bytes>, std::uint32_t> ports_;

@@ -10,6 +10,7 @@
 #include "tools/text/layout.hpp"
 #include "workloads/chakra/trace_files.hpp"
 #include "workloads/chakra/writer.hpp"
+#include "workloads/loops.hpp"
 
 namespace astra {
 namespace {
@@ -20,10 +21,11 @@ constexpr Bytes kMostTraceBytes = 2_GiB;
 constexpr std::int64_t kTraceNodeBytes = 120;
 
 std::int64_t nodes_of_all_ranks(const Workload& workload) {
+  std::vector<std::int64_t> by_program;
+  by_program.reserve(workload.programs.size());
+  for (const auto& program : workload.programs) by_program.push_back(node_count(*program));
   std::int64_t nodes = 0;
-  for (const RankBinding& rank : workload.ranks) {
-    nodes += std::ssize(workload.programs[rank.program]->nodes);
-  }
+  for (const RankBinding& rank : workload.ranks) nodes += by_program[rank.program];
   return nodes;
 }
 
@@ -87,7 +89,7 @@ Output run_generate(const Arguments& arguments) {
   std::error_code reported_by_the_writer;
   std::filesystem::create_directories(std::filesystem::path{prefix}.parent_path(),
                                       reported_by_the_writer);
-  write_chakra(workload, prefix);
+  write_chakra(unrolled(workload), prefix);
 
   if (arguments.has("json")) return {generation_json(*planned, prefix, nodes, warnings), warnings};
   return {fmt::format("{}: one step on {}, {}\n{}{}{}{}", planned->model.name,

@@ -172,6 +172,7 @@ std::string simulation_json(const Settings& settings, const Result& result,
                {"hardware", hardware_json(settings.cluster, result.network_in_use)},
                {"simulated",
                 {{"ranks", result.simulated_ranks},
+                 {"nodes", result.simulated_nodes},
                  {"transfers", result.transfers},
                  {"remembered_collectives", result.remembered_collectives},
                  {"not_folded_because", result.not_folded_because}}}});

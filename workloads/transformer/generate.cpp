@@ -11,8 +11,10 @@
 namespace astra {
 namespace {
 
-/// Over all the programs. Each makes about two nodes, so this is under a gigabyte.
-constexpr double kMaxStepExchanges = 1U << 22U;
+/// Over all the programs. Where every pass gathers weights, none is in a loop, and each exchange
+/// makes about two nodes: under a gigabyte.
+constexpr double kMaxWrittenExchanges = 1U << 22U;
+constexpr double kMaxLoopedExchanges = 1U << 29U;
 
 /// Indexed by `Partner`.
 constexpr std::array kGroupRoleNames{"tensor",        "context", "expert",      "expert-node",
@@ -41,7 +43,8 @@ double most_micro_batches(const std::vector<PipelineStage>& stages, const Plan& 
       }
     }
   }
-  return kMaxStepExchanges / exchanges / static_cast<double>(variants);
+  return (plan.zero == Zero::weights ? kMaxWrittenExchanges : kMaxLoopedExchanges) / exchanges /
+         static_cast<double>(variants);
 }
 
 void refuse_huge_step(const std::vector<PipelineStage>& stages, const Plan& plan,
@@ -92,10 +95,12 @@ Workload generate_step(const Model& model, const Plan& plan, const Npu& npu) {
   const Roofline roofline{npu, plan};
   const std::vector<double> loads = expert_loads(model, plan);
   Workload workload{.source = model.name};
-  std::vector<StageProgram> roles;  // By load, then by stage.
+  std::vector<StageProgram> roles;    // By load, then by stage.
+  std::vector<std::uint32_t> layers;  // By chunk, as suits the busiest load, which is the first.
   for (const double load : loads) {
     const ModelBlocks blocks = build_blocks(model, plan, roofline, load);
-    const std::vector<PipelineStage> stages = build_stages(model, plan, blocks);
+    if (layers.empty()) layers = layers_by_chunk(model, plan, compute_times(blocks));
+    const std::vector<PipelineStage> stages = build_stages(model, plan, blocks, layers);
     refuse_huge_step(stages, plan, loads.size());
     for (std::uint32_t stage = 0; stage < plan.pp; ++stage) {
       roles.push_back(build_stage_program(model, plan, roofline, stages[stage], stage));

@@ -74,15 +74,17 @@ class RoundPlayer {
       graph.ports.insert(graph.ports.end(), ports[silo].begin(), ports[silo].end());
       graph.programs.push_back(program_of(silo, arcs, ports[silo], rounds, silo == hub));
     }
-    const Outcome outcome = play(graph, *make_network(backend_, graph.fabric));
+    TaskLog log{model_.size()};
+    const Outcome outcome =
+        play(graph, *make_network(backend_, graph.fabric), {.observers = {&log}});
     if (!outcome.succeeded()) throw std::logic_error{"the rounds of an overlay stalled"};
 
     RoundEnds ends(rounds, std::vector<double>(model_.size()));
     for (Silo silo = 0; silo < model_.size(); ++silo) {
       const std::uint32_t tasks_per_round = size32(graph.programs[silo].tasks) / rounds;
-      for (std::uint32_t round = 0; round < rounds; ++round) {
-        ends[round][silo] =
-            speed_ * to_seconds(outcome.record({silo, round * tasks_per_round}).end);
+      for (const TaskRun& run : log.of(silo)) {
+        if (run.id.task % tasks_per_round != 0) continue;
+        ends[run.id.task / tasks_per_round][silo] = speed_ * to_seconds(run.end);
       }
     }
     return ends;

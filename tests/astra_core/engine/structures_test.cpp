@@ -12,7 +12,7 @@
 namespace astra {
 namespace {
 
-// Far more instants are open than the queue's cache has lines, so instants get several bins.
+// Delays range from nothing to days, so that events pass through every level.
 TEST(EventQueue, GivesEventsInOrderOfTimeAndThenOfInsertion) {
   EventQueue<int> queue;
   std::map<Time, std::vector<int>> expected;
@@ -21,7 +21,8 @@ TEST(EventQueue, GivesEventsInOrderOfTimeAndThenOfInsertion) {
   for (int event = 0; event < 20'000 || !expected.empty(); ++event) {
     const std::uint64_t draw = mix(1, event);
     if (event < 20'000 && draw % 16 != 0) {
-      const Time time = now + Time{static_cast<std::int64_t>((draw >> 8U) % 2000)};
+      const Time time =
+          now + Time{static_cast<std::int64_t>((draw >> 8U) % 2000) << (mix(2, event) % 8 * 6)};
       queue.push(time, event);
       expected[time].push_back(event);
     } else if (!expected.empty()) {

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/workloads/transformer/fixtures.hpp"
+#include "workloads/loops.hpp"
 #include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/roofline.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 double stack_step_sum(const Model& model, const Plan& request, std::uint32_t npus,
                       const auto& value_of) {
   const Workload step =
-      generate_step(model, resolve_on(model, request, npus).plan, h100_machine(npus).npu);
+      unrolled(generate_step(model, resolve_on(model, request, npus).plan, h100_machine(npus).npu));
   double sum = 0;
   for (const Node& node : step.programs[0]->nodes) sum += value_of(node);
   return sum;

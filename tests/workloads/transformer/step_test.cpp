@@ -8,6 +8,7 @@
 #include "tests/support/refusal.hpp"
 #include "tests/workloads/transformer/fixtures.hpp"
 #include "tests/workloads/transformer/list_scheduler.hpp"
+#include "workloads/loops.hpp"
 #include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/planning/rules.hpp"
 #include "workloads/transformer/step/pipeline.hpp"
@@ -24,7 +25,8 @@ constexpr double kStream = 2 * 512 * 1024;
 constexpr double kSmallWeights = (8 * 12 * 1024 * 1024) + (2 * 4096 * 1024) + (17 * 1024);
 
 Workload step_on(const Model& model, const Plan& request, std::uint32_t npus) {
-  return generate_step(model, resolve_on(model, request, npus).plan, h100_machine(npus).npu);
+  return unrolled(
+      generate_step(model, resolve_on(model, request, npus).plan, h100_machine(npus).npu));
 }
 
 const Program& program_at(const Workload& step, Rank rank) {
@@ -301,7 +303,7 @@ TEST(GeneratedStep, NeverDeadlocksWithOneStreamOrMany) {
     const Model model = any_model();
     const Plan plan = complete_plan(model, any_plan(model), 24);
     RC_PRE(is_possible(model, plan, 24));
-    const Workload step = generate_step(model, plan, h100_machine(24).npu);
+    const Workload step = unrolled(generate_step(model, plan, h100_machine(24).npu));
     for (const Group& group : step.groups) RC_ASSERT(group.ranks.size() > 1U);
     RC_ASSERT(finishes_at_random_speeds(step, any_switch(), any_count(0, 1000)));
   }));

@@ -148,11 +148,6 @@ std::vector<std::uint32_t> layers_by_chunk(const Model& model, const Plan& plan,
                                            const PerBlock& times) {
   const std::uint32_t chunks = plan.pp * plan.vpp;
   if (chunks == 1) return {model.layers};
-  // The two programs of a stage have unlike times, and must agree on their layers.
-  constexpr PerBlock kTypical{0.01, 1, 1, 0.5, 0.5};
-  if (busiest_expert_load(model, plan) > 1 && times != kTypical) {
-    return layers_by_chunk(model, plan, kTypical);
-  }
   if (model.layers % chunks != 0 || plan.first_chunk_layers != kNone ||
       plan.last_chunk_layers != kNone) {
     return split_by_time(model, plan, times);

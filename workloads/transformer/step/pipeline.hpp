@@ -50,6 +50,9 @@ class PassOrder {
 
   [[nodiscard]] std::uint32_t size() const { return 2 * forwards_; }
   [[nodiscard]] PipelinePass operator[](std::uint32_t index) const;
+  /// The passes of a round of micro-batches, after which the order repeats while the pipeline is
+  /// full.
+  [[nodiscard]] std::uint32_t period() const { return 2 * round_ * chunks_; }
   /// The same order without the passes that only repeat what the stage has had in flight.
   [[nodiscard]] PassOrder without_repeats() const;
 

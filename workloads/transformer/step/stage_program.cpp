@@ -1,141 +1,16 @@
 #include "workloads/transformer/step/stage_program.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <map>
+#include <functional>
 #include <ranges>
-#include <string>
+#include <span>
 #include <utility>
 
-#include "workloads/program_builder.hpp"
+#include "workloads/transformer/step/step_writer.hpp"
 
 namespace astra {
 namespace {
-
-/// Indexed by `Partner`.
-constexpr auto kPartnerAxes = std::to_array({
-    ParallelAxis::tensor,
-    ParallelAxis::context,
-    ParallelAxis::expert,
-    ParallelAxis::expert,
-    ParallelAxis::expert,
-    ParallelAxis::data,
-    ParallelAxis::data,
-    ParallelAxis::pipeline,
-    ParallelAxis::pipeline,
-    ParallelAxis::pipeline,
-    ParallelAxis::pipeline,
-    ParallelAxis::pipeline,
-    ParallelAxis::context,
-    ParallelAxis::context,
-});
-
-/// Turns code that is issued in order into a graph, and fuses compute between two exchanges.
-///
-/// Every node waits for the frontier: the last compute node, and the exchanges awaited since. So
-/// no exchange becomes ready before an earlier one, and every rank issues them in the order of
-/// their indices, whatever its speed and its number of streams. That is what rules out deadlock.
-class StepWriter {
- public:
-  using Nodes = ProgramBuilder::After;
-
-  explicit StepWriter(const Plan& plan) : plan_{plan} {}
-
-  /// Names the compute that follows.
-  void begin(std::string_view phase) { phase_ = phase; }
-
-  void compute(std::string_view name, Work work) {
-    add_part(name, false, work.seconds - work.host_wait);
-    add_part(name, true, work.host_wait);
-    pending_ = pending_ + work;
-  }
-
-  /// Adds its node to `started`, if it has a partner and something to carry.
-  void start(const Exchange& exchange, Nodes& started) {
-    if (exchange.bytes == 0 || member_count(exchange.partner, plan_) == 1) return;
-    flush();
-    // The builder numbers roles here. Real groups and peers are bound rank by rank.
-    const std::uint32_t role = index_of(exchange.partner);
-    const NodeKind kind = kind_of(exchange.partner);
-    const Node node{
-        .kind = kind,
-        .collective = exchange.collective,
-        .axis = kPartnerAxes[role],
-        .partner = kind == NodeKind::collective ? builder_.group(role) : builder_.peer({role}),
-        .size = whole_bytes(exchange.bytes)};
-    started.push_back(builder_.add(node, exchange.name, frontier_));
-  }
-
-  /// What follows waits for the nodes, which are taken from the list.
-  void finish(Nodes& started) {
-    if (started.empty()) return;
-    flush();
-    if (started.back() >= frontier_set_at_) frontier_.clear();  // It already waits for all that.
-    frontier_.insert(frontier_.end(), started.begin(), started.end());
-    frontier_set_at_ = builder_.size();
-    started.clear();
-  }
-
-  void exchange(const Exchange& exchange) {
-    start(exchange, started_);
-    finish(started_);
-  }
-
-  void play(const Script& script) {
-    using Kind = Script::Action::Kind;
-    for (const Script::Action& action : script.actions()) {
-      if (action.kind == Kind::compute) compute(action.name, action.work);
-      if (action.kind == Kind::start) start(action.exchange, started_);
-      if (action.kind == Kind::finish) finish(started_);
-    }
-  }
-
-  StageProgram close() {
-    flush();
-    StageProgram result{builder_.finish()};
-    for (const std::uint32_t role : builder_.binding().groups) {
-      result.groups.push_back(static_cast<Partner>(role));
-    }
-    for (const Peer& role : builder_.binding().peers) {
-      result.peers.push_back(static_cast<Partner>(role.rank));
-    }
-    return result;
-  }
-
- private:
-  void add_part(std::string_view name, bool on_host, double seconds) {
-    if (seconds <= 0) return;
-    const auto [entry, is_new] = operations_.try_emplace(
-        {std::bit_cast<std::uintptr_t>(phase_.data()), std::bit_cast<std::uintptr_t>(name.data())});
-    if (is_new) entry->second = builder_.name(std::string{phase_}.append(" ").append(name));
-    auto part = std::ranges::find_if(parts_, [&, number = entry->second](const auto& known) {
-      return known.name == number && known.on_host == on_host;
-    });
-    if (part == parts_.end()) part = parts_.insert(part, {entry->second, on_host});
-    part->time = checked_sum(part->time, from_seconds(seconds));
-  }
-
-  void flush() {
-    if (parts_.empty()) return;
-    const Node node{.flops = pending_.flops, .size = whole_bytes(pending_.bytes)};
-    frontier_ = {builder_.fused(node, parts_, frontier_)};
-    frontier_set_at_ = builder_.size();
-    pending_ = {};
-    parts_.clear();
-  }
-
-  const Plan& plan_;
-  ProgramBuilder builder_;
-  Nodes frontier_;
-  std::uint32_t frontier_set_at_ = 0;  ///< The first node that was added since it last changed.
-  Nodes started_;
-  Work pending_;
-  std::vector<Fusion::Part> parts_;  ///< Of the pending work.
-  std::string_view phase_;
-  /// By a phase and a name, which are literals: their addresses are much quicker to compare.
-  std::map<std::pair<std::uintptr_t, std::uintptr_t>, std::uint32_t> operations_;
-};
 
 /// Puts the pipeline's and data parallelism's traffic around a stage's blocks.
 class StageStep {
@@ -157,7 +32,7 @@ class StageStep {
     }
     // These gathers really follow the step before, and so need not wait for the first input.
     if (plan_.overlap_parameters) start_gathers(gathers_ahead());
-    for (std::uint32_t i = 0; i < order_.size(); ++i) run(order_[i]);
+    run_passes(0, order_.size(), order_.period());
     optimize();
     return out_.close();
   }
@@ -249,25 +124,74 @@ class StageStep {
     if (!plan_.overlap_pipeline) out_.finish(started);
   }
 
+  /// Whether two passes are written alike. Each gather of weights is awaited at its own place.
+  [[nodiscard]] bool are_alike(PipelinePass first, PipelinePass second) const {
+    return first.backward == second.backward && first.chunk == second.chunk &&
+           reduces_gradients(first) == reduces_gradients(second) && !gathers_weights(first) &&
+           !gathers_weights(second);
+  }
+
+  /// The passes from `begin` to `end`, with a loop where a stretch of them recurs: one pass, one of
+  /// each direction, or all those of a round of micro-batches if `round` is not zero.
+  void run_passes(std::uint32_t begin, std::uint32_t end, std::uint32_t round) {
+    while (begin < end) {
+      std::uint32_t period = 1;
+      std::uint32_t times = 1;
+      for (const std::uint32_t length : {1U, 2U, round / 2, round}) {
+        if (length == 0 || length > end - begin) continue;
+        std::uint32_t until = begin + length;
+        while (until < end && are_alike(order_[until - length], order_[until])) ++until;
+        const std::uint32_t count = (until - begin) / length;
+        if (count < 3 || count * length <= times * period) continue;
+        period = length;
+        times = count;
+      }
+      out_.repeat(times, [&] {
+        if (period == 1) {
+          run(order_[begin]);
+        } else {
+          run_passes(begin, begin + period, 0);
+        }
+      });
+      begin += times * period;
+    }
+  }
+
+  /// Calls `write(item)` for each, in the pass's direction, with a loop over those that are equal.
+  template <typename Item>
+  void run_each(std::span<const Item> items, bool backward, const auto& equal, const auto& write) {
+    const auto at = [&](std::size_t i) -> const Item& {
+      return items[backward ? items.size() - 1 - i : i];
+    };
+    for (std::size_t i = 0; i < items.size();) {
+      std::uint32_t times = 1;
+      while (i + times < items.size() && equal(at(i), at(i + times))) ++times;
+      out_.repeat(times, [&] { write(at(i)); });
+      i += times;
+    }
+  }
+
   void run(PipelinePass pass) {
     const bool first = index_ == 0 && pass.chunk == 0;
     const bool last = index_ + 1 == plan_.pp && pass.chunk + 1 == plan_.vpp;
+    const bool sends = !(pass.backward ? first : last);
     const Bucket* const final_bucket =
         pass.backward ? &stage_[pass.chunk].front() : &stage_[pass.chunk].back();
     out_.begin(pass.backward ? "backward" : "forward");
     if (!(pass.backward ? last : first)) receive(pass.backward);
-    for_each_bucket(pass, [&](const Bucket& bucket) {
+    const auto are_equal = [&](const Bucket& one, const Bucket& next) {
+      return one.blocks == next.blocks && !gathers_weights(pass) && &next != final_bucket;
+    };
+    run_each<Bucket>(stage_[pass.chunk], pass.backward, are_equal, [&](const Bucket& bucket) {
       if (gathers_weights(pass)) {
         start_gathers(gathers_used_ + 1 + gathers_ahead());
         out_.finish(gathers_[gathers_used_++].nodes);
       }
-      if (pass.backward) {
-        for (const Block* block : std::views::reverse(bucket.blocks)) out_.play(block->backward);
-      } else {
-        for (const Block* block : bucket.blocks) out_.play(block->forward);
-      }
+      run_each<const Block*>(
+          bucket.blocks, pass.backward, std::equal_to{},
+          [&](const Block* block) { out_.play(pass.backward ? block->backward : block->forward); });
       // The next stage waits for the send, so it goes ahead of the last bucket's reduction.
-      if (&bucket == final_bucket && !(pass.backward ? first : last)) send(pass.backward);
+      if (&bucket == final_bucket && sends) send(pass.backward);
       if (reduces_gradients(pass)) {
         start_reduction(bucket);
         if (!plan_.overlap_gradients) out_.finish(reductions_);

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "astra_core/engine/collective_player.hpp"
+#include "astra_core/engine/engine.hpp"
+#include "astra_core/engine/event_queue.hpp"
+#include "astra_core/engine/join_counters.hpp"
+#include "astra_core/engine/pool.hpp"
+#include "astra_core/engine/regions.hpp"
+#include "astra_core/engine/rehearsal.hpp"
+#include "astra_core/engine/slots.hpp"
+
+namespace astra {
+
+/// One run of `play`. engine.cpp takes each rank through its program, and meetings.cpp has what
+/// ranks do together: messages, collectives and regions.
+class Engine {
+ public:
+  Engine(const ExecutionGraph& graph, Network& network, const PlayOptions& options);
+  Outcome run(const OnProgress& progress);
+
+ private:
+  struct RankState {
+    const TaskGraph* program = nullptr;
+    const ProgramRegions* regions = nullptr;
+    std::int64_t tasks_left = 0;
+    std::uint32_t first_slot = 0;
+    std::uint32_t round = 0;
+    std::uint32_t collectives_in_flight = 0;
+    bool computing = false;
+    Running on_device;  ///< A compute task, or the first task of a region.
+    Time compute_end{};
+    JoinCounters joins;
+    Activity activity;
+  };
+  struct Message {
+    Running send;
+    std::int64_t number = 0;
+  };
+  struct MailboxState {
+    FifoLists<Message>::List sends;     ///< They have arrived, and no receive has taken them.
+    FifoLists<Running>::List receives;  ///< They wait for a send to arrive.
+  };
+  struct Communicator {
+    std::uint32_t first_seat = 0;
+    std::uint32_t complete = 0;       ///< Collectives that every seat has joined.
+    std::vector<std::uint32_t> open;  ///< The operations of those after them.
+  };
+  /// A collective in progress.
+  struct Operation {
+    TaskId first;
+    Running last;  ///< The last member to join, once it has. This copy holds the path too.
+    Time first_start{};
+    std::uint32_t collective = 0;
+    std::uint32_t joined = 0;
+    std::uint32_t unfinished = 0;
+    bool playing = false;
+    std::vector<Running> members;         ///< By seat if the plan is joint. No rank once ended.
+    std::vector<std::uint32_t> starting;  ///< Members that have joined and not been launched.
+  };
+  struct RegionEnd {
+    RegionTimes times;
+    std::uint32_t path = kNone;
+  };
+  struct Event {
+    enum class Kind : std::uint8_t {
+      task_ends,
+      compute_ends,
+      region_ends,
+      send_arrives,
+      member_ends
+    };
+    Kind kind;
+    std::uint32_t whose;      ///< In `timed_`, a rank, in `messages_`, or an operation.
+    std::uint32_t which = 0;  ///< In `region_ends_`, or a member.
+  };
+
+  [[nodiscard]] const Task& task(TaskId id) const {
+    return ranks_[id.rank].program->tasks[id.task];
+  }
+  [[nodiscard]] std::uint32_t mailbox(TaskId id) const {
+    return graph_.ports[graph_.ranks[id.rank].first_port + task(id).binding];
+  }
+
+  // engine.cpp
+  void settle_instant();
+  void handle(const Event& event);
+  void make_ready(TaskId id, std::uint32_t cause);
+  void begin(const Running& run);
+  void end_at(Time time, const Message& timed);
+  void compute_for(std::uint32_t rank, Time time);
+  /// The path through a task that waited for no other rank. Takes over the task's hold.
+  [[nodiscard]] std::uint32_t own_path(const Running& run) {
+    return outcome_.paths.extend(run.cause, {run.id, run.start});
+  }
+  /// `path` leads to this end. The caller's hold on it, and none of the task's, is given up.
+  void end(const TaskRun& run, std::uint32_t path);
+  void go_on(TaskId ended, std::int64_t tasks, std::uint32_t path, bool starts_round);
+
+  // meetings.cpp
+  void send(const Running& run);
+  void receive(const Running& run);
+  void deliver(std::uint32_t index);
+  void join(const Running& run);
+  void launch(std::uint32_t number);
+  void end_member(std::uint32_t number, std::uint32_t member);
+  void set_in_flight(TaskId id, bool in_flight);
+  void enter_region(const Running& run, const Region& region);
+  void leave_region(std::uint32_t rank, std::uint32_t index);
+  void find_stalls();
+
+  const ExecutionGraph& graph_;
+  Network& network_;
+  const PlayOptions& options_;
+  CollectivePlayer player_;
+  std::optional<Rehearsal> rehearsal_;
+  Outcome outcome_;
+  Time now_{};
+  EventQueue<Event> events_;
+  std::vector<RankState> ranks_;
+  Slots slots_{outcome_.paths};
+  std::uint32_t loop_depth_ = 0;
+  std::vector<std::uint32_t> loop_rounds_;  ///< By rank and depth: the rounds that have ended.
+  Pool<Message> timed_;                     ///< Tasks that only wait for their end.
+  std::vector<Time> memory_free_;
+  std::int64_t tasks_to_play_ = 0;
+
+  Pool<Message> messages_;  ///< In flight.
+  std::vector<MailboxState> mailboxes_;
+  FifoLists<Message> arrived_;
+  FifoLists<Running> receiving_;
+  std::vector<Communicator> communicators_;
+  std::vector<std::uint32_t> calls_made_;  ///< By communicator and seat.
+  Pool<Operation> operations_;
+  RegionPlayer region_player_;
+  std::vector<std::uint32_t> in_region_;  ///< By group: the members that wait for the rest.
+  Pool<RegionEnd> region_ends_;
+
+  // The work of the current instant.
+  std::vector<Event> due_;
+  std::vector<CollectivePlayer::Finish> finished_members_;
+  std::vector<std::uint32_t> to_launch_;
+  std::vector<RegionPlayer::Entry> entries_;
+  std::vector<Time> clocks_;
+  std::vector<Time> scratch_;
+};
+
+/// Collectives and messages are numbered apart, and a network knows both as owners.
+[[nodiscard]] constexpr std::uint32_t collective_owner(std::uint32_t number) { return 2 * number; }
+[[nodiscard]] constexpr std::uint32_t message_owner(std::uint32_t number) {
+  return (2 * number) + 1;
+}
+[[nodiscard]] constexpr std::uint32_t number_of_owner(std::uint32_t owner) { return owner / 2; }
+
+}  // namespace astra

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "astra_core/ids.hpp"
+
+namespace astra {
+
+/// For the tasks of one rank that have seen some but not all of the ends that they wait for, how
+/// many are missing. It is a hash table with linear probing, so it grows with those tasks alone.
+class JoinCounters {
+ public:
+  /// Notes one of the `waits` ends that a task waits for, and says whether it was the last.
+  [[nodiscard]] bool arrive(std::uint32_t task, std::uint32_t waits) {
+    if (waits == 1) return true;
+    if (2 * used_ >= cells_.size()) grow();
+    const std::size_t place = find(task);
+    Cell& cell = cells_[place];
+    if (cell.task == kNone) {
+      cell = {task, waits - 1};
+      ++used_;
+      return false;
+    }
+    if (--cell.missing > 0) return false;
+    erase(place);
+    return true;
+  }
+
+ private:
+  struct Cell {
+    std::uint32_t task = kNone;
+    std::uint32_t missing = 0;
+  };
+
+  [[nodiscard]] std::size_t wrapped(std::size_t place) const { return place & (cells_.size() - 1); }
+  [[nodiscard]] std::size_t home(std::uint32_t task) const {
+    return wrapped((task * 0x9e3779b97f4a7c15ULL) >> 32U);
+  }
+  [[nodiscard]] std::size_t find(std::uint32_t task) const {
+    std::size_t place = home(task);
+    while (cells_[place].task != kNone && cells_[place].task != task) place = wrapped(place + 1);
+    return place;
+  }
+
+  /// Moves later cells of the run into the hole, so that none is cut off from its home.
+  void erase(std::size_t hole) {
+    for (std::size_t place = wrapped(hole + 1); cells_[place].task != kNone;
+         place = wrapped(place + 1)) {
+      if (wrapped(place - home(cells_[place].task)) < wrapped(place - hole)) continue;
+      cells_[hole] = cells_[place];
+      hole = place;
+    }
+    cells_[hole] = {};
+    --used_;
+  }
+
+  void grow() {
+    const std::size_t size = cells_.empty() ? 4 : 2 * cells_.size();
+    for (const Cell& cell : std::exchange(cells_, std::vector<Cell>(size))) {
+      if (cell.task != kNone) cells_[find(cell.task)] = cell;
+    }
+  }
+
+  std::vector<Cell> cells_;  ///< A power of two of them.
+  std::size_t used_ = 0;
+};
+
+}  // namespace astra

@@ -1,0 +1,247 @@
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "astra_core/engine/engine_state.hpp"
+
+// What ranks do together: messages, collectives and regions.
+
+namespace astra {
+
+void Engine::send(const Running& run) {
+  const Mailbox& box = graph_.mailboxes[mailbox(run.id)];
+  const std::uint8_t account = task(run.id).account;
+  const std::uint32_t index = messages_.acquire();
+  messages_[index] = {run, outcome_.transfers++};
+  for (const std::uint32_t rank : {run.id.rank, box.receiver}) {
+    if (rank != kNone) ranks_[rank].activity.begin_transfer(now_, account);
+  }
+  network_.start(now_, {.id = {message_owner(index), kNone, 0},
+                        .footprint = box.footprint,
+                        .size = box.size,
+                        .delay = box.delay,
+                        .rate_cap = box.rate_cap,
+                        .traffic_class = account});
+}
+
+void Engine::receive(const Running& run) {
+  if (MailboxState& box = mailboxes_[mailbox(run.id)]; box.sends.empty()) {
+    receiving_.push(box.receives, run);
+  } else {
+    end_at(now_, {run, arrived_.pop(box.sends).number});
+  }
+}
+
+void Engine::deliver(std::uint32_t index) {
+  const Message message = messages_[index];
+  const Running& sent = message.send;
+  messages_.release(index);
+  const std::uint32_t box_number = mailbox(sent.id);
+  for (const std::uint32_t rank : {sent.id.rank, graph_.mailboxes[box_number].receiver}) {
+    if (rank != kNone) ranks_[rank].activity.end_transfer(now_, task(sent.id).account);
+  }
+  for (Observer* observer : options_.observers) {
+    observer->exchanges_ended({sent.id, 1, sent.start, now_, now_ - sent.start});
+  }
+  PathTree& paths = outcome_.paths;
+  const std::uint32_t path = own_path(sent);
+  if (MailboxState& box = mailboxes_[box_number]; box.receives.empty()) {
+    arrived_.push(box.sends, message);
+  } else {
+    const Running taker = receiving_.pop(box.receives);
+    const bool waited = taker.start < now_;
+    if (waited) paths.release(taker.cause);
+    end({taker.id, taker.start, now_, sent.start, message.number},
+        waited ? paths.hold(path) : own_path(taker));
+  }
+  end({sent.id, sent.start, now_, sent.start, message.number}, path);
+}
+
+void Engine::join(const Running& run) {
+  const Call& made = graph_.calls[graph_.ranks[run.id.rank].first_call + task(run.id).binding];
+  const std::uint32_t seats = graph_.seats[made.communicator];
+  Communicator& communicator = communicators_[made.communicator];
+  const std::uint32_t position =
+      calls_made_[communicator.first_seat + made.seat]++ - communicator.complete;
+  if (position == communicator.open.size()) {
+    communicator.open.push_back(operations_.acquire());
+    Operation& fresh = operations_[communicator.open.back()];
+    fresh.first = run.id;
+    fresh.first_start = now_;
+    fresh.collective = made.collective;
+    fresh.joined = 0;
+    fresh.unfinished = seats;
+    fresh.playing = false;
+    fresh.members.assign(seats, {});
+  }
+  const std::uint32_t number = communicator.open[position];
+  Operation& operation = operations_[number];
+  if (operation.collective != made.collective) {
+    if (!outcome_.disagreement) outcome_.disagreement.emplace(operation.first, run.id);
+    return;
+  }
+
+  const bool joint = graph_.plan_of(made.collective).joint;
+  operation.members[joint ? made.seat : made.member] = run;
+  const bool complete = ++operation.joined == seats;
+  const bool waits_for_all =
+      joint || (rehearsal_ && graph_.collectives[made.collective].rounds != kNone);
+  if (!waits_for_all || complete) {
+    if (operation.starting.empty()) to_launch_.push_back(number);
+    operation.starting.push_back(made.member);
+  }
+  if (!complete) return;
+  operation.last = run;
+  outcome_.paths.hold(run.cause);
+  ++communicator.complete;
+  communicator.open.erase(communicator.open.begin());
+  // Until now its members have waited for a straggler, and not for the network.
+  for (const Running& member : operation.members) {
+    if (member.id.rank != kNone) set_in_flight(member.id, true);
+  }
+}
+
+void Engine::launch(std::uint32_t number) {
+  Operation& operation = operations_[number];
+  const std::uint32_t members = graph_.plan_of(operation.collective).members;
+  const std::uint32_t rounds = graph_.collectives[operation.collective].rounds;
+  if (rehearsal_ && (rounds != kNone || operation.starting.size() == members)) {
+    ++outcome_.remembered_collectives;
+    const bool staggered = rounds != kNone && operation.first_start < now_;
+    clocks_.resize(members);
+    for (std::uint32_t member = 0; member < members; ++member) {
+      clocks_[member] = staggered
+                            ? operation.members[member].start
+                            : checked_sum(now_, rehearsal_->duration(operation.collective, member));
+    }
+    if (staggered) play_rounds(graph_.rounds[rounds], clocks_, scratch_);
+    for (std::uint32_t member = 0; member < members; ++member) {
+      events_.push(clocks_[member], {Event::Kind::member_ends, number, member});
+    }
+  } else {
+    const std::uint32_t owner = collective_owner(number);
+    if (!std::exchange(operation.playing, true)) {
+      player_.open(owner, operation.collective, task(operation.first).account);
+    }
+    for (const std::uint32_t member : operation.starting) player_.start(now_, owner, member);
+  }
+  operation.starting.clear();
+}
+
+void Engine::end_member(std::uint32_t number, std::uint32_t member) {
+  // Ending a task may begin another collective, and so move the operations.
+  const auto operation = [&]() -> Operation& { return operations_[number]; };
+  const std::uint32_t collective = operation().collective;
+  const std::uint32_t seats = size32(operation().members);
+  const bool joint = graph_.plan_of(collective).joint;
+  const bool in_flight = operation().joined == seats;
+  const Running last = operation().last;
+  const bool waited = in_flight && now_ - last.start >= graph_.collectives[collective].least_wait;
+  PathTree& paths = outcome_.paths;
+  const std::uint32_t through_last =
+      waited ? paths.extend(paths.hold(last.cause),
+                            {last.id, last.start, last.start - operation().first_start})
+             : kNone;
+  for (std::uint32_t place = joint ? 0 : member; place < (joint ? seats : member + 1); ++place) {
+    const Running run = std::exchange(operation().members[place], {});
+    --operation().unfinished;
+    if (in_flight) set_in_flight(run.id, false);
+    if (waited) paths.release(run.cause);
+    end({run.id, run.start, now_, in_flight ? last.start : run.start},
+        waited ? paths.hold(through_last) : own_path(run));
+  }
+  paths.release(through_last);
+  if (operation().unfinished > 0) return;
+  for (Observer* observer : options_.observers) {
+    observer->exchanges_ended({last.id, 1, last.start, now_, now_ - last.start});
+  }
+  paths.release(last.cause);
+  operations_.release(number);
+}
+
+void Engine::set_in_flight(TaskId id, bool in_flight) {
+  RankState& rank = ranks_[id.rank];
+  if (in_flight) {
+    rank.activity.begin_transfer(now_, task(id).account);
+  } else {
+    rank.activity.end_transfer(now_, task(id).account);
+  }
+  const bool speed_changes =
+      in_flight ? rank.collectives_in_flight++ == 0 : --rank.collectives_in_flight == 0;
+  if (speed_changes && rank.computing && graph_.overlap_loss > 0) {
+    const double speed = 1 - graph_.overlap_loss;
+    compute_for(id.rank, scaled(rank.compute_end - now_, in_flight ? 1 / speed : speed));
+  }
+}
+
+// Every member waits for a collective that the last one joins, so none ends before that one enters.
+void Engine::enter_region(const Running& run, const Region& region) {
+  ranks_[run.id.rank].on_device = run;
+  ranks_[run.id.rank].activity.enter_region(now_);
+  const std::uint32_t number = options_.regions->group_of(run.id.rank);
+  const Regions::Group& group = options_.regions->groups()[number];
+  if (++in_region_[number] < group.ranks.size()) return;
+  in_region_[number] = 0;
+
+  entries_.clear();
+  Time first_start = now_;
+  for (const std::uint32_t rank : group.ranks) {
+    entries_.push_back({ranks_[rank].on_device.start, graph_.ranks[rank].slowness});
+    first_start = std::min(first_start, entries_.back().start);
+  }
+  const auto exits = region_player_.play(region, entries_, group.durations);
+  PathTree& paths = outcome_.paths;
+  std::uint32_t path = kNone;
+  for (std::size_t member = 0; member < exits.size(); ++member) {
+    const auto& [end, origin, times] = exits[member];
+    if (member > 0 && origin == exits[member - 1].origin) {
+      paths.hold(path);
+    } else {
+      const Running& from = ranks_[group.ranks[origin]].on_device;
+      path = paths.extend(paths.hold(from.cause), {from.id, from.start, from.start - first_start});
+    }
+    const std::uint32_t index = region_ends_.acquire();
+    region_ends_[index] = {times, path};
+    events_.push(std::max(end, now_), {Event::Kind::region_ends, group.ranks[member], index});
+  }
+  for (const std::uint32_t rank : group.ranks) paths.release(ranks_[rank].on_device.cause);
+  for (const auto& [task, binding, count] : region.calls) {
+    outcome_.remembered_collectives += count;
+    for (Observer* observer : options_.observers) {
+      observer->exchanges_ended(
+          {{run.id.rank, task}, count, now_, exits[0].end, count * group.durations[binding]});
+    }
+  }
+}
+
+void Engine::leave_region(std::uint32_t rank, std::uint32_t index) {
+  const RegionEnd ending = region_ends_[index];
+  region_ends_.release(index);
+  RankState& state = ranks_[rank];
+  const Region& region = *state.regions->at(state.on_device.id.task);
+  state.activity.leave_region(now_, now_ - state.on_device.start, region.account, ending.times);
+  go_on({rank, region.last}, region.tasks, ending.path, false);
+}
+
+void Engine::find_stalls() {
+  for (const Communicator& communicator : communicators_) {
+    if (communicator.open.empty()) continue;
+    std::uint32_t absent = 0;
+    while (calls_made_[communicator.first_seat + absent] > communicator.complete) ++absent;
+    for (const std::uint32_t number : communicator.open) {
+      for (const Running& member : operations_[number].members) {
+        if (member.id.rank != kNone) outcome_.stalls.push_back({member.id, absent});
+      }
+    }
+  }
+  for (const MailboxState& box : mailboxes_) {
+    if (!box.receives.empty()) outcome_.stalls.push_back({receiving_.front(box.receives).id});
+    if (!box.sends.empty()) outcome_.stalls.push_back({arrived_.front(box.sends).send.id});
+  }
+  const auto unfinished = [](const RankState& rank) { return rank.tasks_left > 0; };
+  if (outcome_.stalls.empty() && std::ranges::any_of(ranks_, unfinished)) {
+    throw std::logic_error{"a rank has work left, and waits for nobody"};
+  }
+}
+
+}  // namespace astra

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "astra_core/engine/execution_graph.hpp"
+
+namespace astra {
+
+/// One run of a task.
+struct TaskRun {
+  TaskId id;
+  Time start{};
+  Time end{};
+  /// Of a collective: when its last member came, or its own start if it ended before that.
+  Time in_flight_from{};
+  std::int64_t message = -1;  ///< A send and its receive have the same number.
+};
+
+/// Runs of one collective or message, as a whole. In a region, several are told together.
+struct ExchangeRuns {
+  TaskId id;  ///< The last member to join, or the send.
+  std::int64_t count = 1;
+  Time from{};
+  Time to{};
+  Time in_flight{};  ///< Summed over the runs.
+};
+
+/// Hears of what ends, as it ends. The engine itself keeps no record.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  /// Not called for the tasks of a region.
+  virtual void task_ended(const TaskRun& /*run*/) {}
+  virtual void exchanges_ended(const ExchangeRuns& /*runs*/) {}
+};
+
+/// Keeps the runs of some ranks' tasks, each rank's in the order of their ends.
+class TaskLog final : public Observer {
+ public:
+  /// For ranks 0 to `ranks` - 1.
+  explicit TaskLog(std::uint32_t ranks) : runs_(ranks), kept_(ranks, true) {}
+  /// For the `kept` among them.
+  TaskLog(std::uint32_t ranks, std::span<const std::uint32_t> kept) : runs_(ranks), kept_(ranks) {
+    for (const std::uint32_t rank : kept) kept_[rank] = true;
+  }
+
+  void task_ended(const TaskRun& run) override {
+    if (run.id.rank < kept_.size() && kept_[run.id.rank]) runs_[run.id.rank].push_back(run);
+  }
+  [[nodiscard]] std::span<const TaskRun> of(std::uint32_t rank) const { return runs_[rank]; }
+
+ private:
+  std::vector<std::vector<TaskRun>> runs_;
+  std::vector<bool> kept_;
+};
+
+}  // namespace astra

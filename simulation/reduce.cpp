@@ -1,0 +1,62 @@
+#include "simulation/reduce.hpp"
+
+#include <utility>
+
+#include "simulation/lowering/find_rounds.hpp"
+#include "simulation/lowering/lockstep.hpp"
+
+namespace astra {
+
+bool times_collectives_alone(const Settings& settings) {
+  return settings.shortcuts && !traits_of(settings.backend).shares_links;
+}
+
+void add_collective_shortcuts(const Settings& settings, Lowered& lowered) {
+  if (!times_collectives_alone(settings)) return;
+  add_fixed_rounds(lowered);
+  add_stand_ins(lowered.graph);
+}
+
+ReducedRun::ReducedRun(const Settings& settings, const ExecutionGraph& graph, bool reduce)
+    : settings_{settings}, whole_{graph} {
+  const BackendTraits& traits = traits_of(settings.backend);
+  if (!reduce) {
+    not_folded_because_ = "shortcuts are off";
+  } else if (played_grain(settings) == Grain::messages) {
+    not_folded_because_ = "the grain is messages";
+  } else if (!traits.folds) {
+    not_folded_because_ = "on this backend, ranks that are alike take different times";
+  } else if (auto folding = fold(graph, traits.shares_links);
+             auto* folded = std::get_if<Folded>(&folding)) {
+    folded_ = std::move(*folded);
+  } else {
+    not_folded_because_ = std::get<std::string_view>(folding);
+  }
+  if (!reduce || traits.couples_links || traits.whole_messages) return;
+  regions_ = Regions{this->graph(), traits.shares_links,
+                     [&] { return make_network(settings.backend, this->graph().fabric); }};
+}
+
+double ReducedRun::tasks() const {
+  double tasks = 0;
+  for (std::uint32_t rank = 0; rank < graph().ranks.size(); ++rank) {
+    const std::uint32_t group = regions_.group_of(rank);
+    tasks +=
+        static_cast<double>(graph().program_of(rank).dependencies->total_runs() -
+                            (group == kNone ? 0 : regions_.groups()[group].program->tasks_saved));
+  }
+  return tasks;
+}
+
+ReducedRun::Played ReducedRun::play(PlayOptions options, const OnProgress& progress) const {
+  const auto network = make_network(settings_.backend, graph().fabric);
+  const auto spare = times_collectives_alone(settings_)
+                         ? make_network(settings_.backend, graph().fabric)
+                         : nullptr;
+  options.spare = spare.get();
+  if (options.regions == nullptr) options.regions = &regions_;
+  Outcome outcome = astra::play(graph(), *network, options, progress);
+  return {std::move(outcome), network->counters()};
+}
+
+}  // namespace astra

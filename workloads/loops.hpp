@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "workloads/workload.hpp"
+
+// A generated program has loops. The last node of each is a wait of no time that only marks its
+// end, and so may its first be.
+
+namespace astra {
+
+/// How often a node does its work: never, if it only marks a loop.
+[[nodiscard]] std::int64_t runs_of(const Program& program, std::uint32_t node);
+/// The sum of those.
+[[nodiscard]] std::int64_t node_count(const Program& program);
+
+/// The same work without loops, for formats that have none.
+[[nodiscard]] Program unrolled(const Program& program);
+[[nodiscard]] Workload unrolled(Workload workload);
+
+}  // namespace astra
