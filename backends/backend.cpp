@@ -1,6 +1,7 @@
 #include "backends/backend.hpp"
 
 #include "backends/flow/flow_network.hpp"
+#include "backends/packet/packet_network.hpp"
 #include "backends/queueing_network.hpp"
 
 namespace astra {
@@ -22,6 +23,7 @@ constexpr auto kBackendRows = std::to_array<BackendRow>({
      construct<FlowNetwork, FlowNetwork::Sharing::within_owner>},
     {{.whole_messages = true}, construct<QueueingNetwork>},
     {{.folds = true, .fitted = true}, construct<FlowNetwork, FlowNetwork::Sharing::among_all>},
+    {{.couples_links = true, .forwards = true}, make_packet_network},
 });
 static_assert(kBackendRows.size() == kBackends.size());
 

@@ -13,12 +13,14 @@ enum class Backend : std::uint8_t {
   analytical,  ///< As `flow`, but each collective or send has the network to itself.
   queueing,    ///< Each link serves one message at a time, first come first served.
   flow,        ///< Transfers share resources max-min fairly.
+  packet,      ///< Packets cross switches with finite buffers, under a transport.
 };
 
 constexpr auto kBackends = std::to_array<Named<Backend>>({
     {"analytical", Backend::analytical},
     {"queueing", Backend::queueing},
     {"flow", Backend::flow},
+    {"packet", Backend::packet},
 });
 
 /// What the rest of the simulator may assume of a backend. Code asks these, never which one it is.

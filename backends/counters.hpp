@@ -1,30 +1,79 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "astra_core/units.hpp"
 
+// What a backend that chooses its own paths has counted in a run.
+
 namespace astra {
 
-/// What crossed one direction of a cable.
+/// What crossed one direction of a cable, and what happened in the queue before it.
 struct LinkCounters {
   std::string src;
   std::string dst;
   std::uint32_t axis = 0;
   Bandwidth bandwidth;
-  double payload_bytes = 0;
-  double wire_bytes = 0;  ///< With headers and acknowledgements.
+  bool fluid = false;        ///< Its dimension was not played packet by packet.
+  double payload_bytes = 0;  ///< With what was sent again.
+  double wire_bytes = 0;     ///< With headers, acknowledgements and pause frames.
+  std::int64_t marks = 0;
+  std::int64_t trims = 0;
+  std::int64_t drops = 0;
+  std::int64_t pauses = 0;
+  Time paused{};
+  Bytes deepest_queue;
+  /// The deepest sample in each `NetworkCounters::slice` from time 0, up to the last that had one.
+  std::vector<float> queue_bytes;
 
   [[nodiscard]] Time busy() const {
     return from_seconds(wire_bytes / static_cast<double>(bandwidth.bytes_per_second));
   }
 };
 
-/// What a backend that chooses its own paths has counted in a run.
+/// One connection, which carries one message or a queue pair's share of one.
+struct FlowRecord {
+  std::uint32_t src = 0;
+  std::uint32_t dst = 0;
+  Bytes size;
+  Time start{};
+  Time finish{};        ///< The receiver has every byte.
+  Time acknowledged{};  ///< The sender knows so.
+  Time alone{};         ///< Until it would be acknowledged on an idle network.
+};
+
+/// Packets of one traffic class waited, and another's filled the queue that held them up.
+struct Interference {
+  std::uint32_t victim = 0;
+  std::uint32_t culprit = 0;
+  std::uint32_t link = 0;      ///< Where most of it was caused, in `NetworkCounters::links`.
+  Time mean_wait{};            ///< Over all of the victim's packets.
+  double share_by_pauses = 0;  ///< Of that wait: spent upstream, in ports that were paused.
+};
+
+struct PacketTotals {
+  std::int64_t data = 0;     ///< That hosts sent, with those that they sent again.
+  std::int64_t control = 0;  ///< ACKs and NACKs.
+  std::int64_t resent = 0;
+  std::int64_t timeouts = 0;
+  std::int64_t skipped = 0;  ///< Data packets that a shortcut spared, which are not in `data`.
+  Bytes delivered;           ///< Payload that receivers accepted, or that a shortcut credited.
+};
+
+constexpr std::array kFlowPercentiles{50, 90, 99, 100};
+
 struct NetworkCounters {
   std::vector<LinkCounters> links;  ///< Those that carried something.
+  Time slice{};
+  PacketTotals packets;
+  std::int64_t flow_count = 0;
+  Time mean_flow_time{};
+  std::array<Time, kFlowPercentiles.size()> flow_times{};  ///< From start to finish.
+  std::vector<Interference> interference;                  ///< Longest wait first.
+  std::vector<FlowRecord> flows;  ///< By acknowledgement; only if a file of them is asked for.
 };
 
 }  // namespace astra

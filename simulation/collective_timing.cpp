@@ -106,7 +106,7 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
     timings.rows.push_back({size, time, result.sent_bytes, rate,
                             rate * bus_factor(kind, timings.members),
                             injection_bound(*topology, kind, size, placed.npus),
-                            result.collectives[0], std::move(result.axes)});
+                            result.collectives[0], std::move(result.axes), result.counters});
     timings.warnings.add(result.warnings);
   }
   return timings;

@@ -21,6 +21,7 @@ struct CollectiveTiming {
   Time bound{};  ///< No algorithm can be faster, given the members' bandwidth; zero if unknown.
   CollectiveUse use;
   std::vector<AxisUse> axes;
+  std::shared_ptr<const NetworkCounters> counters;  ///< Null unless the backend counts.
 };
 
 struct CollectiveTimings {

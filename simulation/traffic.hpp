@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,14 +14,22 @@ struct Flow {
   NpuId dst{};
   Bytes size;
   Time start{};
+  /// Vertices on a best path that its data, and its acknowledgements, must cross.
+  std::uint32_t via = kNone;
+  std::uint32_t ack_via = kNone;
 };
 
 struct TrafficResult {
   std::vector<Time> finishes;  ///< When each flow's last byte arrives.
   std::vector<AxisUse> axes;
+  double sent_bytes = 0;
+  std::uint32_t incast = 0;  ///< The most NPUs that were sending to one at a time.
+  /// Null unless the backend counts. A flow's traffic class is its receiver.
+  std::shared_ptr<const NetworkCounters> counters;
 };
 
-/// Times independent point-to-point flows, whose ends are NPUs of `topology`, the settings' own.
+/// Times independent point-to-point flows, whose ends are NPUs of `topology`, the settings' own. If
+/// a flow has a `via`, those must not pool their links.
 [[nodiscard]] TrafficResult time_flows(const Settings& settings, const Topology& topology,
                                        std::span<const Flow> flows,
                                        const OnProgress& progress = no_progress);

@@ -95,6 +95,7 @@ enum class Routing : std::uint8_t { spray, ecmp, adaptive };
 constexpr auto kRoutings = std::to_array<Named<Routing>>({
     {"spray", Routing::spray},
     {"ecmp", Routing::ecmp},
+    {"adaptive", Routing::adaptive},
 });
 
 /// The cable between two NPUs or switches, named as `Topology::link_ends` does, in both directions.
@@ -105,6 +106,13 @@ struct LinkFault {
   Location where;
 };
 
+/// A fault that holds only from `start` until `end`. It is no part of the topology.
+struct TimedFault {
+  LinkFault fault;
+  Time start{};
+  Time end = Time::max();
+};
+
 constexpr std::size_t kMaxDimensions = 64;
 
 struct NetworkSpec {
@@ -113,6 +121,7 @@ struct NetworkSpec {
   std::vector<LinkFault> faults;
   std::uint32_t queue_pairs = 1;  ///< Under ECMP: a message is cut into so many, each hashed alone.
   bool pooled = true;  ///< Links that spraying loads alike may be one, unless routes are pinned.
+  std::vector<TimedFault> timed_faults;
 };
 
 /// One line for people: "torus of 4x4x8, 300 GB/s per NPU each way, 1 us per link". A GB is

@@ -10,6 +10,8 @@ void use_counters(const NetworkCounters& counters, std::span<AxisUse> axes) {
   for (AxisUse& axis : axes) {
     axis.busiest_link.clear();
     axis.busiest_link_time = {};
+    axis.collisions =
+        0;  // Those were of the fluid's hash. The links' queues tell of the real ones.
   }
   for (const LinkCounters& link : counters.links) {
     AxisUse& axis = axes[link.axis];

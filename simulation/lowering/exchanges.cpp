@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "simulation/lowering/ports.hpp"
+
 namespace astra {
 
 Exchanges::Exchanges(const Settings& settings, const Topology& topology, ExecutionGraph& graph,
@@ -10,7 +12,9 @@ Exchanges::Exchanges(const Settings& settings, const Topology& topology, Executi
       graph_{graph},
       view_{settings, settings.cluster, &topology, warnings},
       router_{topology, traits_of(settings.backend).whole_messages, graph.fabric},
-      table_{settings, view_, router_, graph, warnings} {}
+      table_{settings, view_, router_, graph, warnings} {
+  attach_ports(settings, graph.fabric);
+}
 
 Mailbox Exchanges::mailbox(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) {
   const nccl::Send send =

@@ -1,12 +1,10 @@
 #include "simulation/lowering/planning_view.hpp"
 
 #include "simulation/lowering/lower.hpp"
+#include "simulation/lowering/ports.hpp"
 
 namespace astra {
 namespace {
-
-/// The share of a packet that is payload, where the backend adds the headers itself.
-double framing_share(const Settings& /*settings*/) { return 1; }
 
 bool hashes_routes(const Cluster& cluster) { return cluster.network.routing == Routing::ecmp; }
 
@@ -20,7 +18,7 @@ PlanningView::PlanningView(const Settings& settings, const Cluster& cluster, con
                                                 : build_sprayed({cluster.network.dimensions})},
       routed_{routed == nullptr ? *built_ : *routed},
       sprayed_{unhashed_ ? *unhashed_ : routed_},
-      nccl_{healthy(), cluster.collectives, cluster.npu.name, framing_share(settings)},
+      nccl_{healthy(), cluster.collectives, cluster.npu.name, payload_share(settings)},
       planner_{sprayed_, cluster.collectives, nccl_,
                hashes_routes(cluster) || played_grain(settings) == Grain::messages, warnings} {}
 

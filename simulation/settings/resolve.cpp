@@ -14,6 +14,7 @@
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/given.hpp"
 #include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/sections/transport.hpp"
 #include "simulation/settings/set_option.hpp"
 #include "simulation/settings/stacks.hpp"
 #include "workloads/transformer/model_file.hpp"
@@ -178,6 +179,7 @@ std::uint32_t npus_to_provide(const Settings& settings) {
 /// What follows from the settings together, once each has its final value.
 void complete_settings(Settings& settings) {
   check_cluster(settings.cluster, settings.warnings);
+  check_transport(settings);
   for (Job& job : settings.jobs) {
     if (!job.training && is_model(job.workload.path))
       job.training = Training{.plan = default_stack()};

@@ -140,7 +140,7 @@ class EveryBackend : public ::testing::TestWithParam<Named<Backend>> {
   Fabric fabric;
 };
 
-INSTANTIATE_TEST_SUITE_P(Backends, EveryBackend, ::testing::ValuesIn(kBackends),
+INSTANTIATE_TEST_SUITE_P(Backends, EveryBackend, ::testing::ValuesIn(backends_without_ports()),
                          [](const auto& row) { return std::string{row.param.name}; });
 
 TEST_P(EveryBackend, TakesTheNarrowestLinksTimeThenLatencyAndDelay) {

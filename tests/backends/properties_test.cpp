@@ -250,7 +250,7 @@ TEST(Backends, AgreeToThePicosecondWithoutContention) {
 
 class AnyBackend : public ::testing::TestWithParam<Named<Backend>> {};
 
-INSTANTIATE_TEST_SUITE_P(Backends, AnyBackend, ::testing::ValuesIn(kBackends),
+INSTANTIATE_TEST_SUITE_P(Backends, AnyBackend, ::testing::ValuesIn(backends_without_ports()),
                          [](const auto& row) { return std::string{row.param.name}; });
 
 TEST_P(AnyBackend, NeverPutsMoreThroughAResourceThanItsCapacityAllows) {

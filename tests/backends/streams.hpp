@@ -9,6 +9,13 @@
 
 namespace astra::testing {
 
+/// Those that play a fabric of footprints alone.
+inline std::vector<Named<Backend>> backends_without_ports() {
+  std::vector<Named<Backend>> rows{kBackends.begin(), kBackends.end()};
+  std::erase_if(rows, [](const auto& row) { return traits_of(row.value).forwards; });
+  return rows;
+}
+
 struct Stream {
   FootprintId footprint{};
   Bytes size;

@@ -20,9 +20,10 @@ Settings clique(Algorithm algorithm) {
   return settings;
 }
 
-/// On every backend, at both grains, with and without shortcuts.
+/// On every backend without headers, at both grains, with and without shortcuts.
 void expect_everywhere(Settings settings, CollectiveKind kind, Bytes size, double expected_ns) {
   for (const auto& [backend_name, backend] : kBackends) {
+    if (traits_of(backend).forwards) continue;
     for (const auto& [grain_name, grain] : kGrains) {
       for (const bool shortcuts : {false, true}) {
         settings.backend = backend;
@@ -157,6 +158,7 @@ TEST(ALateMember, SendsWhatItOwesInOrderAndOneAtATime) {
     rank.collective("it", all_gather, 4000_B, 0, {index == 0 ? rank.compute("late", 10us) : kNone});
   });
   for (const auto& [name, backend] : kBackends) {
+    if (traits_of(backend).forwards) continue;
     settings.backend = backend;
     EXPECT_EQ(time_ns(settings, workload), 13'000) << name;
   }

@@ -86,6 +86,7 @@ TEST(OneSlowLink, SetsThePaceOfARing) {
   Settings settings = cluster_of({dimension(Shape::ring, 8)});
   settings.cluster.network.faults = {{"2", "3", 0.25}};
   for (const auto& [name, backend] : kBackends) {
+    if (traits_of(backend).forwards) continue;
     for (const Grain grain : {Grain::messages, Grain::phases}) {
       settings.backend = backend;
       settings.grain = grain;

@@ -2,6 +2,7 @@
 
 #include "tools/command.hpp"
 #include "tools/explain/request.hpp"
+#include "tools/output/flow_file.hpp"
 #include "tools/output/json.hpp"
 #include "tools/output/summary.hpp"
 
@@ -9,14 +10,16 @@ namespace astra {
 namespace {
 
 Output run_simulate(const Arguments& arguments) {
-  const Settings settings = settings_of(arguments);
+  Settings settings = settings_of(arguments);
   if (settings.jobs.front().workload.path.empty()) {
     throw UsageError{"no workload is given",
                      "add --workload with a model such as llama3-70b, a Chakra prefix, folder or "
                      "file, or a text workload"};
   }
+  prepare_flow_file(arguments, settings);
   const ExplainRequest request = read_explain_request(arguments, settings);
   Result result = simulate(settings, request.details, arguments.progress);
+  write_flow_file(settings, result.counters.get());
   std::optional<BaselineChanges> comparison;
   if (request.baseline) comparison = compare(*request.baseline, settings, result);
   write_explanation(request, settings, result, comparison);
@@ -29,6 +32,7 @@ Output run_simulate(const Arguments& arguments) {
 
 Command simulate_command() {
   std::vector<CommandFlag> flags = explain_flags();
+  flags.push_back(kFctFlag);
   flags.push_back(kJsonFlag);
   return {
       .name = "simulate",

@@ -10,6 +10,7 @@
 #include "astra_core/io/file.hpp"
 #include "simulation/simulate.hpp"
 #include "tools/command.hpp"
+#include "tools/output/flow_file.hpp"
 #include "tools/output_files.hpp"
 
 namespace astra {
@@ -115,10 +116,12 @@ void write_logs(const std::filesystem::path& folder, const Output& output) {
 
 Output run_stand_in(const Arguments& arguments) {
   refuse_unsupported(arguments);
-  const Settings settings = stand_in_settings(arguments);
+  Settings settings = stand_in_settings(arguments);
+  prepare_flow_file(arguments, settings);
   const std::optional<std::string> log_folder = named_file(arguments, "logging-folder");
   if (log_folder) prepare_log_folder(*log_folder, settings);
   const Result result = simulate(settings, {}, arguments.progress);
+  write_flow_file(settings, result.counters.get());
   Output output{finish_lines(result.jobs.front()), result.warnings};
   if (log_folder) write_logs(*log_folder, output);
   return output;
@@ -131,7 +134,9 @@ Command stand_in_command() {
       .summary =
           "Takes ASTRA-sim's flags and prints its finish line for each rank, so that scripts run "
           "as\n"
-          "they are. The backend is analytical unless --backend is given. \"empty\" means no file",
+          "they are. The backend is analytical, or packet for an ns-3 configuration, unless "
+          "--backend\n"
+          "is given. \"empty\" means no file",
       .example =
           "--workload-configuration=examples/trace/step "
           "--system-configuration=examples/astra-sim/system.json "
@@ -147,7 +152,8 @@ Command stand_in_command() {
                 {"injection-scale", "FACTOR", "Multiplies the endpoint delay"},
                 {"logging-folder", "DIR", "Gets the output as log.log, and warnings as err.log"},
                 {"logging-configuration", "empty", "Any file is refused"},
-                {"rendezvous-protocol", "false", "True is refused"}},
+                {"rendezvous-protocol", "false", "True is refused"},
+                kFctFlag},
       .topics = {Topic::workload, Topic::trace, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_stand_in,

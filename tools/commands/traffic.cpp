@@ -1,13 +1,18 @@
 #include "simulation/traffic.hpp"
 
+#include <algorithm>
 #include <array>
+#include <optional>
 
 #include <fmt/core.h>
 
 #include "astra_core/io/csv.hpp"
 #include "astra_core/io/file.hpp"
 #include "astra_core/io/file_kind.hpp"
+#include "simulation/lowering/via.hpp"
 #include "tools/command.hpp"
+#include "tools/explain/report/packets_view.hpp"
+#include "tools/output/flow_file.hpp"
 #include "tools/output/json.hpp"
 #include "tools/output/summary.hpp"
 #include "tools/output_files.hpp"
@@ -16,6 +21,34 @@ namespace astra {
 namespace {
 
 constexpr auto kFlowColumns = std::to_array<std::string_view>({"src", "dst", "bytes", "start_ns"});
+constexpr auto kViaColumns = std::to_array<std::string_view>({"via", "ack_via"});
+
+bool pins_routes(const CsvTable& table) {
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const auto is_given = [&](auto name) { return !CsvRow{table, row}[name].text.empty(); };
+    if (std::ranges::any_of(kViaColumns, is_given)) return true;
+  }
+  return false;
+}
+
+void read_vias(const CsvTable& table, const Topology& topology, std::span<Flow> flows) {
+  const VertexNames names{topology};
+  const auto vertex = [&](const Field& name, NpuId src, NpuId dst) {
+    if (name.text.empty()) return kNone;
+    const std::uint32_t found = names.find(name);
+    Route route;
+    topology.next_hops(src, dst, route);
+    if (keep_paths_through(topology, found, route)) return found;
+    name.refuse(
+        fmt::format("is on none of the best paths from {} to {}", index_of(src), index_of(dst)),
+        "name a switch that is, or leave the cell empty");
+  };
+  for (std::size_t row = 0; row < flows.size(); ++row) {
+    Flow& flow = flows[row];
+    flow.via = vertex(CsvRow{table, row}["via"], flow.src, flow.dst);
+    flow.ack_via = vertex(CsvRow{table, row}["ack_via"], flow.dst, flow.src);
+  }
+}
 
 std::vector<Flow> read_flows(const CsvTable& table, std::uint32_t npus) {
   const std::size_t src = table.column("src");
@@ -58,14 +91,29 @@ Output run_traffic(const Arguments& arguments) {
   const std::string& path = arguments.operand;
   settings.inputs.push_back(path);
   check_outputs(arguments, settings.inputs);
+  prepare_flow_file(arguments, settings);
+  if (arguments.has("report") && !traits_of(settings.backend).forwards) {
+    throw UsageError{"--report shows queues, which only the packet backend has",
+                     "add --backend packet"};
+  }
 
-  const CsvTable table{read_text(path, FileKind::flows), path, kFlowColumns};
+  const CsvTable table{read_text(path, FileKind::flows), path, kFlowColumns, kViaColumns};
   if (table.row_count() == 0) {
     throw InputError{{path}, "there are no flows", "add rows such as 0,1,1000000,0"};
   }
+  const bool is_pinned = pins_routes(table);
+  settings.cluster.network.pooled = !is_pinned;
   const auto topology = build_topology(settings.cluster.network, settings.seed);
-  const TrafficResult result =
-      time_flows(settings, *topology, read_flows(table, topology->npu_count()), arguments.progress);
+  std::vector<Flow> flows = read_flows(table, topology->npu_count());
+  if (is_pinned) read_vias(table, *topology, flows);
+  const TrafficResult result = time_flows(settings, *topology, flows, arguments.progress);
+  write_flow_file(settings, result.counters.get());
+  if (const auto report = arguments.find("report")) {
+    write_file(*report,
+               html_page(fmt::format("{} on {}", counted(std::ssize(flows), "flow"),
+                                     settings.cluster.name),
+                         packets_view(settings, result.counters.get(), ClassMeaning::receiver)));
+  }
   if (const auto output = arguments.find("output"))
     write_file(*output, with_finishes(table, result.finishes));
   return {(arguments.has("json") ? traffic_json : traffic_summary)(settings, result),
@@ -82,6 +130,8 @@ Command traffic_command() {
       .example = "traffic examples/flows.csv --cluster examples/cluster.yml --output finishes.csv",
       .flags = {{"output", "FILE", "Writes the same rows in the same order, with finish_ns",
                  CommandFlag::Role::output},
+                kFctFlag,
+                kReportFlag,
                 kJsonFlag},
       .topics = {Topic::cluster, Topic::simulation},
       .run = run_traffic,

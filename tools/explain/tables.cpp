@@ -1,6 +1,7 @@
 #include "tools/explain/tables.hpp"
 
 #include "astra_core/io/csv.hpp"
+#include "backends/counters.hpp"
 #include "tools/explain/parts.hpp"
 #include "tools/text/printable.hpp"
 
@@ -13,12 +14,20 @@ std::string text_cell(std::string_view text) { return csv_cell(printable(text));
 
 std::string link_csv(const Result& result) {
   const Time run = whole_run(result);
-  std::string text = "src,dst,bandwidth_GBps,bytes,dimension,in_use_ns,in_use_share\n";
-  for (const LinkRow& link : result.explanation.links) {
-    text += fmt::format("{},{},{},{:.15g},{},{},{:.6g}\n", text_cell(link.src), text_cell(link.dst),
+  std::string text = "src,dst,bandwidth_GBps,bytes,dimension,in_use_ns,in_use_share";
+  text += result.counters ? ",deepest_queue_bytes,marks,trims,drops,pauses,paused_ns\n" : "\n";
+  for (std::size_t row = 0; row < result.explanation.links.size(); ++row) {
+    const LinkRow& link = result.explanation.links[row];
+    text += fmt::format("{},{},{},{:.15g},{},{},{:.6g}", text_cell(link.src), text_cell(link.dst),
                         gigabytes_per_second(link.bandwidth), link.bytes,
                         text_cell(result.explanation.axes[link.axis].name), csv_time(link.busy),
                         time_ratio(link.busy, run));
+    if (result.counters) {  // The rows are then the counters' own.
+      const LinkCounters& counts = result.counters->links[row];
+      text += fmt::format(",{},{},{},{},{},{}", counts.deepest_queue.count, counts.marks,
+                          counts.trims, counts.drops, counts.pauses, csv_time(counts.paused));
+    }
+    text += '\n';
   }
   return text;
 }

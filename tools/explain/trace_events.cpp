@@ -2,6 +2,7 @@
 
 #include "tools/explain/parts.hpp"
 #include "tools/output/json.hpp"
+#include "tools/output/packets.hpp"
 #include "workloads/census.hpp"
 
 namespace astra {
@@ -36,6 +37,19 @@ class EventWriter {
         add(R"("ph":"C","pid":{},"ts":{},"name":{},"args":{{"% in use":{:.2f}}})", kNetwork,
             as_microseconds(whole_nanoseconds(at)), name,
             slice < load.size() ? 100 * load[slice] : 0.0);
+      }
+    }
+  }
+
+  void add_queues(const NetworkCounters& counters) {
+    constexpr std::size_t kMostQueues = 16;
+    for (const LinkCounters* link : congested_links(counters, kMostQueues)) {
+      const std::string name = json_string("queue " + link_name(*link));
+      const std::vector<float>& depths = link->queue_bytes;
+      for (std::size_t slice = 0; slice <= depths.size(); ++slice) {
+        add(R"("ph":"C","pid":{},"ts":{},"name":{},"args":{{"bytes":{:.0f}}})", kNetwork,
+            as_microseconds(whole_nanoseconds(counters.slice * static_cast<std::int64_t>(slice))),
+            name, slice < depths.size() ? depths[slice] : 0.0F);
       }
     }
   }
@@ -126,6 +140,7 @@ std::string trace_events(const Result& result) {
   const JobResult& job = result.jobs.front();
   EventWriter writer{timeline};
   writer.add_loads(result.explanation.axes, job.time());
+  if (result.counters) writer.add_queues(*result.counters);
   for (std::uint32_t rank = 0; rank < timeline.ranks.size(); ++rank) writer.add_rank(rank);
   for (std::size_t id = 0; id < timeline.arrows.size(); ++id) {
     writer.add_arrow(id + 1, timeline.arrows[id]);

@@ -5,8 +5,10 @@
 #include <fmt/core.h>
 
 #include "astra_core/text.hpp"
+#include "simulation/analysis/packet_caveat.hpp"
 #include "tools/explain/parts.hpp"
 #include "tools/output/model_summary.hpp"
+#include "tools/output/packets.hpp"
 #include "tools/output/parallel_axes.hpp"
 #include "tools/text/layout.hpp"
 
@@ -81,7 +83,8 @@ std::string jobs_table(std::span<const JobResult> jobs) {
 }
 
 std::string ecmp_line(const Settings& settings, std::span<const AxisUse> axes) {
-  if (settings.cluster.network.routing != Routing::ecmp) return "";
+  if (settings.cluster.network.routing != Routing::ecmp || traits_of(settings.backend).forwards)
+    return "";
   std::int64_t collisions = 0;
   for (const AxisUse& axis : axes) collisions += axis.collisions;
   return labelled("ECMP", fmt::format("collisions make {} busier than any is under even spraying",
@@ -207,6 +210,8 @@ std::string simulation_summary(const Settings& settings, const Result& result,
   text += critical_path_lines(explanation.critical_path, job.time());
   text += step ? ecmp_line(settings, result.axes) + caveat_lines(step->planned)
                : link_lines(settings, result.axes, whole_run(result));
+  text += packet_lines(settings, result.counters.get(), ClassMeaning::parallel_axis,
+                       packet_caveat(settings, result.collectives, result.axes, whole_run(result)));
   text += assumption_lines(settings, result);
   if (explanation.what_ifs.empty()) text += labelled("Next", "--what-if, --report step.html");
   return text;
@@ -240,18 +245,23 @@ std::string collective_summary(const Settings& settings, CollectiveKind kind,
       "bound: the least time that the members' bandwidth allows, as a share of the time taken\n"
       "busy: the bytes on a dimension's busiest link over its bandwidth, as the same share\n\n{}{}",
       name_of(kind, kCollectiveKinds), cluster_lines(settings.cluster, timings.members),
-      format_table(rows, alignment), link_lines(settings, last.axes, last.time),
+      format_table(rows, alignment),
+      link_lines(settings, last.axes, last.time) +
+          packet_lines(settings, last.counters.get(), ClassMeaning::parallel_axis,
+                       packet_caveat(settings, {&last.use, 1}, last.axes, last.time)),
       labelled("Simulated", fmt::format("as {} on the {} backend", name_of(timings.grain, kGrains),
                                         name_of(settings.backend, kBackends))));
 }
 
 std::string traffic_summary(const Settings& settings, const TrafficResult& result) {
   const Time last = std::ranges::max(result.finishes);
-  return fmt::format(
-      "{} on {}\n\n{}{}{}", counted(std::ssize(result.finishes), "flow"), settings.cluster.name,
-      labelled("Last finish", format_time(last)), link_lines(settings, result.axes, last),
-      labelled("Simulated",
-               fmt::format("on the {} backend", name_of(settings.backend, kBackends))));
+  return fmt::format("{} on {}\n\n{}{}{}", counted(std::ssize(result.finishes), "flow"),
+                     settings.cluster.name, labelled("Last finish", format_time(last)),
+                     link_lines(settings, result.axes, last) +
+                         packet_lines(settings, result.counters.get(), ClassMeaning::receiver,
+                                      packet_caveat(settings, result)),
+                     labelled("Simulated", fmt::format("on the {} backend",
+                                                       name_of(settings.backend, kBackends))));
 }
 
 }  // namespace astra

@@ -88,6 +88,10 @@ StudyRequest read_request(const Arguments& arguments, const Settings& settings) 
   StudyRequest request;
   request.search = {
       .seed = settings.seed, .threads = settings.threads, .progress = arguments.progress};
+  if (traits_of(settings.backend).forwards) {
+    throw UsageError{"an overlay's links have no switches, which the packet backend needs",
+                     "use --backend flow"};
+  }
   request.backend = settings.backend;
   if_given(arguments, "design", [&](const Field& field) {
     if (arguments.has("overlay")) {

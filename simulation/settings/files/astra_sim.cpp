@@ -10,6 +10,7 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/ns3_transport.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
 namespace astra {
@@ -56,6 +57,7 @@ void read_astra_sim_network(const std::string& path, Settings& settings, Reading
   settings.fill_cluster = !graph || graph->npus_per_server == 0;
   settings.grain = Grain::messages;
   reading.ring_is_one_way = true;
+  read_transport_of_network(path, settings, reading);
 }
 
 void read_logical_dims(const std::string& path, Settings& settings, Reading& reading) {

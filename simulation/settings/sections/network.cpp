@@ -118,9 +118,19 @@ Section<NetworkSpec> make_network_section() {
                 return list;
               });
   section.add({"routing",
-               "Over equal paths: spray evenly, or hash each pair to one with ecmp",
+               "Over equal paths: spray evenly, hash to one with ecmp, or be adaptive",
                {"routing", "NAME", Topic::cluster}},
               &NetworkSpec::routing, codec::kChoice<kRoutings>);
+  section.add(
+      {"queue_pairs",
+       "Under ecmp, cuts each message into so many parts, each hashed alone",
+       {"queue-pairs", "N", Topic::cluster}},
+      [](NetworkSpec& network, const Value& value, Reading&) {
+        network.queue_pairs = codec::kCount<128>.parse(value);
+      },
+      [](const NetworkSpec& network) {
+        return network.queue_pairs == 1 ? Value{} : scalar(std::to_string(network.queue_pairs));
+      });
   add_faults(
       section,
       {"slow_links",

@@ -9,7 +9,9 @@
 #include "astra_core/limits.hpp"
 #include "simulation/settings/files/astra_sim.hpp"
 #include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/ns3_transport.hpp"
 #include "simulation/settings/sections/sections.hpp"
+#include "simulation/settings/sections/transport.hpp"
 
 namespace astra {
 namespace {
@@ -86,6 +88,9 @@ void add_sources(Section<Settings>& table) {
            {"system", "FILE", Topic::collectives}, read_astra_sim_system);
   add_file("remote_memory", "ASTRA-sim's remote-memory file",
            {"remote-memory", "FILE", Topic::trace}, read_remote_memory);
+  add_file("transport_config",
+           "ASTRA-sim's or SimAI's ns-3 configuration, for its transport; it chooses packets",
+           {"transport-config", "FILE", Topic::simulation}, read_ns3_transport);
 }
 
 void add_what_ifs(Section<Settings>& table) {
@@ -128,10 +133,11 @@ Section<Settings> make_settings_table() {
             &Settings::npus, codec::kCountOrAuto<kMaxNpus>);
   table.add({"fill_cluster", "Refuses to leave an NPU idle, unless npus is given"},
             &Settings::fill_cluster, codec::boolean);
+  add_transport_keys(table);
   table.nest("cluster.", cluster_section(), &Settings::cluster);
   add_what_ifs(table);
   table.add({"backend",
-             "How transfers share links: analytical, queueing or flow",
+             "How transfers share links: analytical, queueing, flow or packet",
              {"backend", "NAME", Topic::simulation}},
             &Settings::backend, codec::kChoice<kBackends>);
   table.add({"grain",
@@ -139,8 +145,8 @@ Section<Settings> make_settings_table() {
              {"grain", "NAME", Topic::collectives}},
             &Settings::grain, codec::kChoice<kGrains>);
   table.add({"shortcuts",
-             "Without shortcuts, every rank and every transfer is simulated",
-             {.name = "no-shortcuts", .topic = Topic::collectives, .implies = "false"}},
+             "Without shortcuts, every rank, transfer and packet is simulated",
+             {.name = "no-shortcuts", .topic = Topic::simulation, .implies = "false"}},
             &Settings::shortcuts, codec::boolean);
   table.add({"seed", "Governs all randomness", {"seed", "N", Topic::simulation}}, &Settings::seed,
             codec::kInteger<std::uint64_t, 0, std::numeric_limits<std::int64_t>::max()>);

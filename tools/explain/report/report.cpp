@@ -5,6 +5,7 @@
 
 #include "tools/explain/parts.hpp"
 #include "tools/explain/report/network_view.hpp"
+#include "tools/explain/report/packets_view.hpp"
 #include "tools/explain/report/timeline_view.hpp"
 #include "tools/output/model_summary.hpp"
 
@@ -242,6 +243,8 @@ std::string report_page(const ReportInput& input) {
           section("Where the time goes", time_view(result)) +
           section("What would help", what_if_view(result)) +
           section("Timeline", timeline_view(result)) + section("Network", network_view(result)) +
+          section("Packets", packets_view(input.settings, result.counters.get(),
+                                          ClassMeaning::parallel_axis)) +
           section("The costliest collectives", collectives_view(result.explanation.collectives)) +
           section("Ranks", ranks_view(job)) + section("Inputs", inputs_view(input)));
 }

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "backends/counters.hpp"
+#include "backends/packet/plane/data_plane.hpp"
+
+namespace astra {
+
+/// Keeps what explains a run: the flows' times, and samples of the queues and of who is in them.
+/// Sampling costs a packet nothing, and is spaced to take a small share of the run.
+class PacketMonitor {
+ public:
+  explicit PacketMonitor(const DataPlane& plane);
+
+  /// The network has been idle until now.
+  void resume() { sampled_at_ = plane_.now; }
+  /// Called often. The queues as they are stand for all the time since the last sample.
+  void sample();
+  void add_flow(const FlowRecord& flow, std::uint32_t traffic_class);
+
+  /// `fluid_bytes` are by port.
+  [[nodiscard]] NetworkCounters finish(const std::vector<double>& fluid_bytes);
+
+ private:
+  struct Blame {
+    double waited = 0;  ///< In seconds, summed over packets.
+    double paused = 0;
+  };
+  using Census = std::map<std::uint32_t, std::int64_t>;  ///< Packets by traffic class.
+
+  void record_depth(std::uint32_t port);
+  void assign_blame(const std::vector<std::uint32_t>& deep_ports);
+  [[nodiscard]] std::vector<Interference> interference(
+      const std::vector<std::uint32_t>& link_of) const;
+
+  const DataPlane& plane_;
+  std::vector<std::uint32_t> used_ports_;
+  Time sampled_at_{};
+  // In events played. Each starts with credit, so that a short run is seen in full.
+  std::int64_t next_sample_ = -4'000'000;
+  std::int64_t next_census_ = -20'000'000;
+  Time unblamed_{};  ///< Sampled since the last census.
+  Time slice_;
+  std::vector<std::vector<float>> depths_;  ///< By port and slice.
+  /// By victim, culprit and the port at the root.
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, Blame> blame_;
+  Census packets_;
+  std::vector<Time> flow_times_;
+  std::vector<FlowRecord> flows_;
+};
+
+}  // namespace astra

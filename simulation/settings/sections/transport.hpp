@@ -1,0 +1,19 @@
+#pragma once
+
+#include "backends/packet/transport_settings.hpp"
+#include "simulation/settings/sections/sections.hpp"
+
+namespace astra {
+
+[[nodiscard]] const Section<TransportSettings>& transport_section();
+
+/// The rows `transport.*`. They come before the cluster's, since a transport has its usual routing.
+void add_transport_keys(Section<Settings>& table);
+
+/// Makes it the settings' transport. RoCE brings ECMP in place of the default routing.
+void use_transport(Settings& settings, TransportSettings transport);
+
+/// Warns of what the packet backend is told, and will not follow.
+void check_transport(Settings& settings);
+
+}  // namespace astra
