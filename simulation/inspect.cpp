@@ -24,6 +24,7 @@ ClusterFacts cluster_facts(const Topology& topology, std::uint32_t idle_npus) {
 /// state its own ranks.
 bool depends_on_cluster(const LoadedJob& job, std::uint32_t npus) {
   const Workload& workload = job.workload;
+  if (workload.format == WorkloadFormat::profile) return false;
   if (workload.format != WorkloadFormat::chakra) return job.model || workload.ranks.size() == npus;
   return std::ranges::any_of(workload.groups, [&](const Group& group) {
     return group.follows_dimensions && group.ranks.size() < workload.ranks.size();

@@ -6,20 +6,12 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/descriptor.hpp"
-#include "workloads/chakra/trace_files.hpp"
+#include "workloads/recorded_files.hpp"
 
 namespace astra {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<std::string> trace_paths(const std::string& workload) {
-  try {
-    return find_trace_files(trace_prefix_of(workload).value_or(workload)).paths;
-  } catch (const InputError&) {
-    return {};  // Not a trace, or a broken one, which its reader will report.
-  }
-}
 
 /// The file that writing to the output would make or replace; empty for a device or a pipe.
 fs::path written_file(const Option& output) {
@@ -55,7 +47,7 @@ fs::path written_file(const Option& output) {
 std::vector<std::string> input_files(const Settings& settings) {
   std::vector<std::string> files = settings.inputs;
   for (const Job& job : settings.jobs) {
-    const std::vector<std::string> trace = trace_paths(job.workload.path);
+    const std::vector<std::string> trace = recorded_files(job.workload.path);
     files.insert(files.end(), trace.begin(), trace.end());
     files.insert(files.end(), {job.workload.path, job.workload.groups, job.placement});
   }

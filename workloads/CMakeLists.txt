@@ -11,6 +11,7 @@ target_include_directories(astra_chakra_schema SYSTEM PUBLIC ${Protobuf_INCLUDE_
 target_compile_definitions(astra_chakra_schema PUBLIC NDEBUG)
 target_link_libraries(astra_chakra_schema PUBLIC ${ASTRA_PROTOBUF_LITE} Threads::Threads)
 
-astra_library(astra_workloads PUBLIC astra_core PRIVATE astra_chakra_schema Boost::headers)
+astra_library(astra_workloads PUBLIC astra_core
+              PRIVATE astra_chakra_schema Boost::headers simdjson::simdjson)
 astra_presets(astra_workloads model_presets transformer/presets)
 astra_presets(astra_workloads model_families transformer/families)

@@ -27,9 +27,6 @@ struct KindOfFile {
 };
 
 constexpr std::string_view kToWorkload = "give it to --workload";
-constexpr std::string_view kToChakra =
-    "join the run's profiler trace and execution trace with chakra_trace_link, convert the result "
-    "with `chakra_converter PyTorch`, and give the .et files to --workload";
 
 /// In the order of `FileKind`.
 constexpr auto kKindsOfFile = std::to_array<KindOfFile>({
@@ -50,8 +47,9 @@ constexpr auto kKindsOfFile = std::to_array<KindOfFile>({
      "name it in a storage scenario as \"monarch: FILE\", beside the dataset and the tiers' "
      "speeds"},
     {"a Chakra trace", kToWorkload},
-    {"a PyTorch profiler (Kineto) trace", kToChakra},
-    {"a PyTorch execution trace in JSON", kToChakra},
+    {"a PyTorch profiler (Kineto) trace", kToWorkload},
+    {"a PyTorch execution trace in JSON",
+     "it has no times; give --workload the run's profile, as torch.profiler exports it"},
 });
 
 /// A key at the top of a document.

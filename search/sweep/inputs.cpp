@@ -13,7 +13,7 @@
 #include "astra_core/io/file.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/parallel.hpp"
-#include "workloads/chakra/trace_files.hpp"
+#include "workloads/recorded_files.hpp"
 #include "workloads/transformer/model_file.hpp"
 
 namespace astra::sweep {
@@ -28,25 +28,6 @@ constexpr std::size_t kBuildLetters = 9;
 bool is_plain_file(const std::string& path) {
   std::error_code absent;
   return fs::is_regular_file(path, absent);
-}
-
-/// Of a prefix, a folder, or one rank's file. None if the trace is broken, as its reader will say.
-std::vector<std::string> trace_files_at(const std::string& path) {
-  const std::string prefix = trace_prefix_of(path).value_or(path);
-  // Most words are no trace, and listing a folder for each of them would be slow.
-  const auto has_rank_zero = [&](const char* ending) {
-    return is_plain_file(prefix + (prefix.ends_with('.') ? "0" : ".0") + ending);
-  };
-  std::error_code absent;
-  if (!fs::is_directory(prefix, absent) &&
-      std::ranges::none_of(std::array{".et", ".et.gz", ".eg", ".eg.gz"}, has_rank_zero)) {
-    return {};
-  }
-  try {
-    return find_trace_files(prefix).paths;
-  } catch (const InputError&) {
-    return {};
-  }
 }
 
 /// Null if the text is not YAML or JSON. If it should be, its reader will say so.
@@ -65,7 +46,7 @@ class InputFinder {
  public:
   void follow(const std::string& path) {
     if (!tried_.insert(path).second) return;
-    const std::vector<std::string> trace = trace_files_at(path);
+    const std::vector<std::string> trace = recorded_files(path);
     files.insert(trace.begin(), trace.end());
     if (std::error_code absent; fs::is_directory(path, absent)) {
       // A model's folder stands for this file.
@@ -138,7 +119,7 @@ std::uint64_t mix_givens(std::uint64_t seed, std::vector<Given> givens) {
 }  // namespace
 
 bool names_files(const std::string& path) {
-  return is_plain_file(path) || !trace_files_at(path).empty();
+  return is_plain_file(path) || !recorded_files(path).empty();
 }
 
 std::vector<std::string> find_inputs(std::span<const Given> givens) {

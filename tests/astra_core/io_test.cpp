@@ -64,7 +64,7 @@ TEST(FileKinds, EachIsTakenWhereItBelongsAndNamedEverywhereElse) {
       {FileKind::flows, "src,dst,bytes,start_ns\n0,1,1,0", "astra traffic"},
       {FileKind::placement, "rank,npu\n0,1", "--placement"},
       {FileKind::workload, "hybrid_transformer model_parallel_NPU_group: 2\n1\n", "--workload"},
-      {FileKind::profiler_json, R"({"traceEvents": []})", "chakra_converter"},
+      {FileKind::execution_json, R"({"schema": "1.1.1", "nodes": []})", "torch.profiler"},
   };
   const Scratch scratch;
   for (const Sample& given : samples) {

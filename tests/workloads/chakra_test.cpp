@@ -130,7 +130,7 @@ TEST_F(ChakraReader, NamesFilesOfAnotherKind) {
   EXPECT_THAT(refusal_of(wire::framed(wire::text(1, wire::text(1, "schema")))),
               HasSubstr("0.0.2 or 0.0.3"));
   EXPECT_THAT(refusal_of(R"({"schemaVersion": 1, "traceEvents": []})"),
-              AllOf(HasSubstr("PyTorch profiler"), HasSubstr("chakra_converter")));
+              HasSubstr("no work on a CUDA or ROCm device"));
   EXPECT_THAT(refusal_of(R"({"schema": "1.1.1", "nodes": []})"),
               HasSubstr("PyTorch execution trace"));
   EXPECT_THAT(refusal_of(R"({"1": [0, 1]})"), HasSubstr("--groups"));
@@ -262,7 +262,8 @@ TEST_F(ChakraReader, ReplicatesOneRankAndRepeatsItsGroups) {
   const Workload workload = read();
   EXPECT_EQ(workload.programs.size(), 1U);
   EXPECT_THAT(group_at(workload, 7, 1).ranks, ElementsAre(5, 7));
-  EXPECT_EQ(work_of(workload, 7).nodes[2].size, 64_B);
+  // Four shards were gathered, and a larger job has smaller ones.
+  EXPECT_EQ(work_of(workload, 7).nodes[2].size, 32_B);
   EXPECT_THAT(warnings.list(), ::testing::Contains(HasSubstr("replicated over 8")));
   files.replicate = 6;
   EXPECT_THAT(refusal(), HasSubstr("cannot be repeated over 6 ranks"));
@@ -299,7 +300,7 @@ TEST_F(ChakraReader, FindsAMissingPeerInAGroupOfTwoAndOtherwiseReplaysTheNode) {
   define(R"({"1": [0, 2], "2": [1, 3]})");
   const Workload workload = read();
   EXPECT_EQ(workload.ranks[1].peers.at(0).rank, 3U);
-  EXPECT_EQ(work_of(workload, 1).nodes[1].kind, NodeKind::wait);
+  EXPECT_EQ(work_of(workload, 1).nodes[1].kind, NodeKind::transfer);
   EXPECT_EQ(work_of(workload, 1).nodes[1].duration, 40us);
   EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("4 times"), HasSubstr("4 times")));
 }

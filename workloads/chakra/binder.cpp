@@ -60,7 +60,10 @@ RankBinder::Fate RankBinder::bind_group(Rank rank, const Address& address, const
   auto& groups = workload_->ranks[rank].groups;
   const auto [number, is_new] = group_numbers_.try_emplace(index, size32(groups));
   if (is_new) groups.push_back(index);
-  return {number->second, use.has_shards ? size : 1};
+  if (!use.has_shards) return {number->second};
+  // What is gathered stays the same when a group grows, and each shard shrinks.
+  const std::uint32_t recorded = groups_->recorded_size(address, rank);
+  return {number->second, recorded > 0 ? recorded : size};
 }
 
 RankBinder::Fate RankBinder::bind_peer(Rank rank, const Address& address, NodeKind kind,
@@ -115,7 +118,7 @@ void RankBinder::finish(bool may_take_drafts) {
       if (is_sized_by_shard(node)) node.size = node.size * fate.shards;
       node.partner = fate.partner;
       if (fate.partner == kNone) {
-        node = {.kind = NodeKind::wait, .name = node.name, .duration = node.duration};
+        node = {.kind = NodeKind::transfer, .axis = node.axis, .name = node.name, .duration = node.duration};
       }
     }
     const std::shared_ptr<Program> shared = pool.intern(std::move(program));

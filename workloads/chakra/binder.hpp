@@ -34,7 +34,7 @@ class RankBinder {
   };
   /// What becomes of the nodes with one address.
   struct Fate {
-    std::uint32_t partner = kNone;  ///< `kNone` turns them into waits.
+    std::uint32_t partner = kNone;  ///< `kNone` keeps them at their recorded time.
     std::uint32_t shards = 1;
     friend auto operator<=>(const Fate&, const Fate&) = default;
   };

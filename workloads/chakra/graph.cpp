@@ -32,6 +32,7 @@ void sort_by_id(TraceGraph& graph) {
   for (std::uint32_t node = 0; node < order.size(); ++node) place[order[node]] = node;
   for (auto& parent : graph.data_parents) parent.child = place[parent.child];
   for (auto& parent : graph.control_parents) parent.child = place[parent.child];
+  for (StreamNode& each : graph.on_streams) each.node = place[each.node];
 }
 
 std::uint32_t position_of_id(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
@@ -113,8 +114,21 @@ LinkedGraph link_graph(TraceGraph graph, const std::string& file) {
       refuse_cycle(graph, cycle, file);
     }
   }
-  return {{std::move(graph.nodes), std::move(dependencies), std::move(graph.names)},
-          std::ssize(graph.control_parents) - (std::ssize(edges) - data_edges)};
+  const std::ptrdiff_t given_edges = std::ssize(edges);
+  if (!graph.on_streams.empty()) {
+    std::ranges::copy(order_streams(std::move(graph.on_streams), graph.nodes),
+                      std::back_inserter(edges));
+    dependencies = Dependencies{count, edges};
+    if (!dependencies.find_cycle().empty()) {
+      drop_edges_on_cycles(edges, given_edges, count);
+      dependencies = Dependencies{count, edges};
+    }
+  }
+  return {{.nodes = std::move(graph.nodes),
+           .dependencies = std::move(dependencies),
+           .names = std::move(graph.names),
+           .splits = std::move(graph.splits)},
+          std::ssize(graph.control_parents) - (given_edges - data_edges)};
 }
 
 }  // namespace astra

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "workloads/chakra/stream_order.hpp"
 #include "workloads/workload.hpp"
 
 namespace astra {
@@ -20,6 +22,8 @@ struct TraceGraph {
   std::vector<std::string> names;
   std::vector<Parent> data_parents;
   std::vector<Parent> control_parents;
+  std::vector<StreamNode> on_streams;
+  std::vector<std::shared_ptr<const Splits>> splits;
 
   [[nodiscard]] const std::string& name_of(std::uint32_t node) const {
     return names[nodes[node].name];
@@ -32,7 +36,8 @@ struct LinkedGraph {
 };
 
 /// Orders the nodes by id and links them. A fault in the data edges is an error. A control edge is
-/// dropped if it names no node or lies on a cycle, as many in PyTorch's traces do.
+/// dropped if it names no node or lies on a cycle, as many in PyTorch's traces do. Nodes on
+/// the device's streams are then put in order.
 [[nodiscard]] LinkedGraph link_graph(TraceGraph graph, const std::string& file);
 
 }  // namespace astra

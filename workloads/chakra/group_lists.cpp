@@ -45,16 +45,28 @@ GroupLists read_group_file(const std::string& path) {
   return groups;
 }
 
-void add_recorded_groups(std::string_view inputs, const Location& node, GroupLists& groups) {
+bool add_recorded_groups(std::string_view inputs, const Location& node, GroupLists& groups) {
   // The JSON is a string in a list, as Python prints it.
-  if (!inputs.starts_with("['") || !inputs.substr(2).ends_with("']")) return;
-  const Value document = parse_json(inputs.substr(2, inputs.size() - 4), to_string(node));
+  if (!inputs.starts_with("['") || !inputs.substr(2).ends_with("']")) return true;
+  std::string list{inputs.substr(2, inputs.size() - 4)};
+  const bool is_whole = !list.starts_with("[{") || list.ends_with("}]");
+  if (!is_whole) {
+    const std::size_t last = list.rfind('}');
+    if (last == std::string::npos) return false;
+    list.replace(last + 1, std::string::npos, "]");
+  }
+  const Value document = parse_json(list, to_string(node));
   for (const Value* entry : document.items()) {
     const Value* const name = entry->find("pg_name");
     const Value* const members = entry->find("ranks");
     if (name == nullptr || members == nullptr) continue;
-    groups[name->text] = group_list_of(*members, name->text, node);
+    GroupList& group = groups[name->text] = group_list_of(*members, name->text, node);
+    if (const Value* size = entry->find("group_size"); size != nullptr && group.ranks.empty()) {
+      group.size =
+          static_cast<std::uint32_t>(parse_integer({size->text, "group_size", node}, 0, kMaxNpus));
+    }
   }
+  return is_whole;
 }
 
 }  // namespace astra

@@ -7,12 +7,24 @@
 
 namespace astra {
 
+std::uint32_t stated_job_size(std::span<const RankTrace> traces) {
+  for (const RankTrace& trace : traces) {
+    if (!trace.recorded_groups) continue;
+    for (const auto& [name, list] : *trace.recorded_groups) {
+      if (list.size > 0) return list.size;
+    }
+  }
+  return 0;
+}
+
 GroupResolver::GroupResolver(GroupLists listed, std::span<const RankTrace> traces,
                              std::uint32_t ranks, std::vector<std::uint32_t> sides,
                              std::vector<Group>& groups, Warnings& warnings)
     : listed_{std::move(listed)},
       traces_{traces},
       ranks_{ranks},
+      stated_ranks_{stated_job_size(traces)},
+      recorded_ranks_{stated_ranks_},
       groups_{&groups},
       warnings_{&warnings},
       grid_{groups, ranks, std::move(sides)} {
@@ -59,15 +71,17 @@ std::uint32_t GroupResolver::resolve(const Address& address, Rank rank) {
   const GroupList* const list = name.empty() ? nullptr : find(name, rank);
   if (list == nullptr) {
     if (name.empty() || name == "0") return by_dimensions(address, rank);
-    if (traces_.size() > 1) {
-      throw RecordFault{fmt::format("is on group \"{}\", which nothing defines", name),
-                        listed_.empty() ? "give the trace's comm-group file with --groups"
-                                        : "add the group to the comm-group file"};
+    if (ranks_ > 1) {
+      throw RecordFault{
+          fmt::format("is on group \"{}\", which nothing defines{}", name,
+                      traces_[rank % traces_.size()].has_cut_groups
+                          ? ", since PyTorch cut its list of groups short"
+                          : ""),
+          listed_.empty() ? "give the trace's comm-group file with --groups"
+                          : "add the group to the comm-group file"};
     }
-    if (rank == 0) {
-      warnings_->add(
-          fmt::format("nothing defines group \"{}\", so it is taken as all ranks", name));
-    }
+    warnings_->add(fmt::format(
+        "nothing defines group \"{}\", and with one rank its collectives cost nothing", name));
     return grid_.strided(rank, ranks_, 1, name);
   }
   // PyTorch's default group is "0", with an empty list.
@@ -120,10 +134,13 @@ std::uint32_t GroupResolver::by_dimensions(const Address& address, Rank rank) {
 
 std::uint32_t GroupResolver::by_repeating(const std::string& name, const GroupList& list,
                                           Rank rank) {
-  // The whole of the recorded job grows into the whole of the new one. A part of it is repeated.
+  // The whole of the recorded job grows into the whole of the new one, and so does a group that
+  // strides across it, as a data-parallel one does. Any other part of it is repeated.
   const bool is_whole = list.ranks.size() == recorded_ranks_;
-  const std::uint32_t size = is_whole ? ranks_ : size32(list.ranks);
-  const std::uint32_t stride = is_whole || size == 1 ? 1 : list.ranks[1] - list.ranks[0];
+  const std::uint32_t stride =
+      is_whole || list.ranks.size() == 1 ? 1 : list.ranks[1] - list.ranks[0];
+  const bool grows = is_whole || list.ranks.size() * stride == stated_ranks_;
+  const std::uint32_t size = grows ? std::max(ranks_ / stride, 1U) : size32(list.ranks);
   if (rank == 0) {
     const auto is_uneven = [&](Rank first, Rank next) { return next - first != stride; };
     if (!is_whole && (std::ranges::adjacent_find(list.ranks, is_uneven) != list.ranks.end() ||
@@ -139,6 +156,11 @@ std::uint32_t GroupResolver::by_repeating(const std::string& name, const GroupLi
   const std::uint32_t index = grid_.strided(rank, size, stride, name);
   (*groups_)[index].follows_dimensions = size == ranks_;
   return index;
+}
+
+std::uint32_t GroupResolver::recorded_size(const Address& address, Rank rank) const {
+  const GroupList* const list = find(address.group, rank);
+  return list == nullptr ? 0 : list->ranks.empty() ? list->size : size32(list->ranks);
 }
 
 Rank GroupResolver::only_other_member(const Address& address, Rank rank) const {

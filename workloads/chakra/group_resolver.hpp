@@ -13,6 +13,9 @@
 
 namespace astra {
 
+/// The size of the job that was recorded, as PyTorch's list of groups gives it; 0 if none does.
+[[nodiscard]] std::uint32_t stated_job_size(std::span<const RankTrace> traces);
+
 /// Decides which ranks an address means, and appends each group to a workload's on first use.
 class GroupResolver {
  public:
@@ -23,6 +26,9 @@ class GroupResolver {
 
   /// The index of the group, of which `rank` is a member. Throws a RecordFault if there is none.
   [[nodiscard]] std::uint32_t resolve(const Address& address, Rank rank);
+
+  /// The size that the address's group had when it was recorded; 0 if that is not known.
+  [[nodiscard]] std::uint32_t recorded_size(const Address& address, Rank rank) const;
 
   /// The other member, if the address means a group of two; otherwise `kNone`.
   [[nodiscard]] Rank only_other_member(const Address& address, Rank rank) const;
@@ -47,7 +53,8 @@ class GroupResolver {
   /// The first definition in any trace, for the ranks that recorded none of their own.
   std::map<std::string, const GroupList*, std::less<>> recorded_;
   std::uint32_t ranks_;
-  std::uint32_t recorded_ranks_ = 0;  ///< One more than the highest rank that any list names.
+  std::uint32_t stated_ranks_;  ///< Of the recorded job; 0 if the traces do not say.
+  std::uint32_t recorded_ranks_;  ///< That, or one more than the highest rank that any list names.
   std::vector<Group>* groups_;
   Warnings* warnings_;
   GridGroups grid_;

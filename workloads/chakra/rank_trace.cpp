@@ -9,18 +9,23 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/file.hpp"
+#include "workloads/chakra/json_graph.hpp"
+#include "workloads/splits.hpp"
 
 namespace astra {
 namespace {
 
-/// If no node waits for any collective, the number of those that compute comes after.
+/// If no other work waits for any collective, the number of those that compute comes after.
 std::int64_t count_unawaited_collectives(const Program& program) {
   std::int64_t collectives = 0;
   std::int64_t before_compute = 0;
   for (std::uint32_t node = 0; node < program.nodes.size(); ++node) {
     if (program.nodes[node].kind == NodeKind::compute) before_compute = collectives;
     if (program.nodes[node].kind != NodeKind::collective) continue;
-    if (!program.dependencies.successors(node).empty()) return 0;
+    const auto is_other_work = [&](std::uint32_t next) {
+      return program.nodes[next].kind != NodeKind::collective;
+    };
+    if (std::ranges::any_of(program.dependencies.successors(node), is_other_work)) return 0;
     ++collectives;
   }
   return before_compute;
@@ -41,6 +46,14 @@ class GraphCollector {
     graph_.ids.push_back(record.id);
     graph_.nodes.emplace_back(record.node).name =
         record.name.empty() ? number_of(fmt::format("node {}", record.id)) : number_of(record.name);
+    const WorkAttributes& work = record.attributes->work;
+    if (work.stream && !work.on_cpu && record.node.kind != NodeKind::wait) {
+      graph_.on_streams.push_back({position, *work.stream, record.start_micros});
+    }
+    if (!work.sent.empty() && record.node.kind == NodeKind::collective) {
+      graph_.nodes.back().splits = size32(graph_.splits);
+      graph_.splits.push_back(std::make_shared<const Splits>(Splits{{{record.node.size, work.sent}}}));
+    }
     for (const std::uint64_t id : record.data_parents)
       graph_.data_parents.push_back({id, position});
     for (const std::uint64_t id : record.control_parents) {
@@ -74,6 +87,8 @@ class GraphCollector {
 
 RankTrace RankTraceReader::read(const std::string& path, bool is_last) {
   read_bytes(path, current_->bytes);
+  current_->was_json = looks_like_json_graph(current_->bytes);
+  if (current_->was_json) current_->bytes = records_of_json_graph(current_->bytes, path);
   split_records(current_->bytes, path, current_->records);
   if (!follow_previous()) {
     TraceGraph graph = decode(path, !is_last);
@@ -149,21 +164,28 @@ TraceGraph RankTraceReader::decode(const std::string& path, bool is_outlined) {
           trace_.addresses.push_back(address);
         }
         record.node.partner = known->second;
+        // As in "mb0.block.0.out@0_X1COMM". STAGE's header does not always say who wrote it.
+        if (record.name.ends_with("COMM") && record.name.find('@') != std::string_view::npos) {
+          ++remarks.sized_in_elements;
+        }
         if (is_outlined) {
           if (works_.empty() || works_.back() != work) works_.push_back(work);
           outlines_[index] = {record.head_size, known->second, size32(works_) - 1};
         }
       }
       if (record.name.starts_with("## process_group:init ##")) {
-        add_recorded_groups(record.inputs, {path, 0, fmt::format("node {}", record.id)}, groups);
+        const Location where{path, 0, fmt::format("node {}", record.id)};
+        if (!add_recorded_groups(record.inputs, where, groups)) trace_.has_cut_groups = true;
       }
+      remarks.lost_collectives += record.is_lost_collective ? 1 : 0;
       remarks.launches += record.is_launch ? 1 : 0;
       remarks.invalid_nodes += record.is_invalid ? 1 : 0;
       graph.add(record);
     }
   } catch (const RecordFault& fault) {
     const std::ptrdiff_t offset = records[index].data() - current_->bytes.data();
-    throw InputError{{path, 0, fmt::format("byte {}", offset)}, fault.problem, fault.hint};
+    const std::string place = current_->was_json ? "" : fmt::format("byte {}", offset);
+    throw InputError{{path, 0, place}, fault.problem, fault.hint};
   }
   if (!groups.empty()) trace_.recorded_groups = std::make_shared<GroupLists>(std::move(groups));
   return graph.finish();

@@ -19,6 +19,8 @@ struct TraceRemarks {
   std::int64_t launches = 0;
   std::int64_t invalid_nodes = 0;
   std::int64_t unawaited_collectives = 0;
+  std::int64_t lost_collectives = 0;
+  std::int64_t sized_in_elements = 0;
   std::int64_t converted_files = 0;
   std::int64_t files_without_nodes = 0;
 };
@@ -29,6 +31,7 @@ struct RankTrace {
   std::shared_ptr<Program> draft;
   std::vector<Address> addresses;  ///< Each serves one kind of node. Two may be equal.
   std::shared_ptr<const GroupLists> recorded_groups;  ///< May be null.
+  bool has_cut_groups = false;  ///< PyTorch recorded only the start of its list of groups.
   TraceRemarks remarks;
 };
 
@@ -47,6 +50,7 @@ class RankTraceReader {
   struct File {
     std::string bytes;
     std::vector<std::string_view> records;
+    bool was_json = false;
   };
   /// What a record has in common with its counterpart in each file of the same work.
   struct Outline {

@@ -8,6 +8,7 @@
 
 #include "astra_core/io/shared_inputs.hpp"
 #include "astra_core/limits.hpp"
+#include "workloads/chakra/all_to_all.hpp"
 #include "workloads/chakra/binder.hpp"
 
 namespace astra {
@@ -58,9 +59,16 @@ void report_remarks(const std::vector<RankTrace>& traces, Warnings& warnings) {
          "ctrl_deps that name an absent node or lie on a cycle are dropped");
   report(&TraceRemarks::launches,
          "communication nodes on the CPU without a kind or size are taken as CPU work");
+  report(&TraceRemarks::lost_collectives,
+         "NCCL kernels that were converted to compute nodes keep their recorded time, whatever the "
+         "network; give the PyTorch profile itself instead");
+  report(&TraceRemarks::sized_in_elements,
+         "the trace comes from STAGE, whose sizes count elements and are read as bytes; "
+         "--comm-scale 2 gives the traffic of a 16-bit type");
   report(&TraceRemarks::invalid_nodes, "nodes of type INVALID take no time");
   report(&TraceRemarks::unawaited_collectives,
-         "no node waits for the trace's collectives, so the network cannot delay its compute");
+         "no node waits for the trace's collectives, so the network cannot delay its compute; if "
+         "it was converted from PyTorch, give the profile itself instead");
   report(&TraceRemarks::files_without_nodes, "a rank's file has no nodes, so the rank stays idle");
 }
 
@@ -69,13 +77,12 @@ void report_remarks(const std::vector<RankTrace>& traces, Warnings& warnings) {
 Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, const RankGrid& grid,
                      unsigned threads, Warnings& warnings, SharedInputs* shared) {
   const std::uint32_t recorded = size32(files.paths);
-  const std::uint32_t ranks = options.replicate == 0 ? recorded : options.replicate;
-  if (ranks > kMaxNpus) {
+  if (options.replicate > kMaxNpus) {
     throw InputError{{"--replicate"},
-                     fmt::format("{} ranks pass the limit of {}", ranks, kMaxNpus),
+                     fmt::format("{} ranks pass the limit of {}", options.replicate, kMaxNpus),
                      "ask for fewer"};
   }
-  if (ranks != recorded && recorded > 1) {
+  if (options.replicate != 0 && options.replicate != recorded && recorded > 1) {
     throw InputError{{files.prefix},
                      fmt::format("only one rank can be replicated, and the trace has {}", recorded),
                      fmt::format("give one of its files, such as {}", files.paths.front())};
@@ -89,6 +96,14 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
   if (std::ranges::all_of(traces, [](const auto& trace) { return trace.draft->nodes.empty(); })) {
     throw InputError{{files.paths.front()}, "the trace has no nodes", "record or convert it again"};
   }
+  const std::uint32_t stated = stated_job_size(traces);
+  if (recorded > 1 && stated != 0 && stated != recorded) {
+    throw InputError{
+        {files.prefix},
+        fmt::format("the trace has {} ranks' files, and says that its job had {}", recorded, stated),
+        fmt::format("add the missing files, or give one of them with --replicate {}", stated)};
+  }
+  const std::uint32_t ranks = options.replicate != 0 ? options.replicate : std::max(recorded, stated);
   report_remarks(traces, warnings);
   if (ranks != recorded) {
     warnings.add(fmt::format("one recorded rank is replicated over {} ranks", ranks));
@@ -103,6 +118,7 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
     binder.bind(rank, traces[rank % recorded], files.paths[rank % recorded]);
   }
   binder.finish(shared == nullptr);
+  join_uneven_all_to_alls(workload);
   return workload;
 }
 

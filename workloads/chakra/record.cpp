@@ -4,6 +4,7 @@
 #include <bitset>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include <fmt/core.h>
@@ -44,7 +45,7 @@ std::optional<__int128_t> any_integer(const chakra::Attribute& attribute) {
 
 bool has_a_value(const chakra::Attribute& attribute) {
   return any_integer(attribute) || attribute.has_string_val() || attribute.has_bool_list() ||
-         attribute.has_double_val() || attribute.has_float_val();
+         attribute.has_double_val() || attribute.has_float_val() || attribute.has_int64_list();
 }
 
 std::int64_t in_range(__int128_t value, std::string_view name, std::int64_t least,
@@ -151,6 +152,25 @@ void take_attribute(Attributes& into, TraceAttribute which, const chakra::Attrib
     case TraceAttribute::follows_dimensions:
       address.follows_dimensions = integer_in(attribute) != 0;
       break;
+    case TraceAttribute::stream:
+      if (any_integer(attribute)) work.stream = integer_in(attribute, INT64_MIN);
+      break;
+    case TraceAttribute::transfer:
+      work.is_transfer = integer_in(attribute) != 0;
+      break;
+    case TraceAttribute::concurrent:
+      work.concurrent = integer_in(attribute) != 0;
+      break;
+    case TraceAttribute::replay:
+      for (const auto& [name, replay] : kTraceReplays) {
+        if (name == attribute.string_val()) work.replay = replay;
+      }
+      break;
+    case TraceAttribute::sent_bytes:
+      for (const std::int64_t size : attribute.int64_list().values()) {
+        work.sent.push_back({in_range(size, attribute.name(), 0, INT64_MAX)});
+      }
+      break;
   }
 }
 
@@ -182,6 +202,11 @@ void interpret(NodeRecord& record, TraceNodeType type, Time duration) {
       return;
     case TraceNodeType::compute:
       node.kind = work.is_wait ? NodeKind::wait : work.on_cpu ? NodeKind::host : NodeKind::compute;
+      record.is_lost_collective = node.kind == NodeKind::compute && !work.is_transfer &&
+                                  (record.name.starts_with("ncclKernel") ||
+                                   record.name.starts_with("ncclDevKernel"));
+      if (work.is_transfer || record.is_lost_collective) node.kind = NodeKind::transfer;
+      node.concurrent = work.concurrent;
       node.flops = work.flops;
       node.size = work.tensor_size.value_or(Bytes{});
       return;
@@ -203,10 +228,19 @@ void interpret(NodeRecord& record, TraceNodeType type, Time duration) {
     node.kind = NodeKind::collective;
     node.collective = *work.collective;
     node.root = has_root(node.collective) ? work.root : 0;
+    node.replay = work.replay;
   } else {
     node.kind = type == TraceNodeType::send ? NodeKind::send : NodeKind::receive;
   }
   if (!is_barrier) node.size = required_size(work.size, "comm_size");
+  if (work.sent.empty()) return;
+  // Each part may have been rounded up.
+  const Bytes sum = std::accumulate(work.sent.begin(), work.sent.end(), Bytes{});
+  if (work.collective != CollectiveKind::all_to_all || sum < node.size ||
+      sum.count - node.size.count >= std::ssize(work.sent)) {
+    throw RecordFault{"astra_sent_bytes is not the comm_size of an all-to-all, in parts",
+                      kMendProducer};
+  }
 }
 
 Attributes attributes_of(const chakra::FirstNode& message) {
@@ -325,6 +359,7 @@ NodeRecord RecordDecoder::node(std::string_view bytes, TraceLayout layout) {
   });
   record.data_parents = ids_in(message.data_deps());
   record.control_parents = ids_in(message.ctrl_deps());
+  record.start_micros = message.start_time_micros();
   record.inputs = message.inputs().values();
   return record;
 }

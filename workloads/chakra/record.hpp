@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "workloads/chakra/framing.hpp"
 #include "workloads/workload.hpp"
@@ -30,6 +31,9 @@ struct Address {
 struct WorkAttributes {
   bool on_cpu = false;
   bool is_wait = false;
+  bool is_transfer = false;
+  bool concurrent = false;
+  Replay replay = Replay::alone;
   ParallelAxis axis = ParallelAxis::unknown;
   std::uint32_t root = 0;
   double flops = 0;
@@ -37,6 +41,8 @@ struct WorkAttributes {
   std::optional<Bytes> size;
   std::optional<Bytes> tensor_size;
   std::optional<Time> exact_duration;
+  std::optional<std::int64_t> stream;
+  std::vector<Bytes> sent;  ///< What an all-to-all sends to each member; empty if it does not say.
   friend bool operator==(const WorkAttributes&, const WorkAttributes&) = default;
 };
 
@@ -59,11 +65,13 @@ struct NodeRecord {
   std::span<const std::uint64_t> data_parents;
   std::span<const std::uint64_t> control_parents;
   std::string_view inputs;
+  std::uint64_t start_micros = 0;
   Node node;  ///< Without name and partner. A gather's size is still one shard.
   const Attributes* attributes = nullptr;
   std::uint32_t head_size = kNone;  ///< The bytes before the attributes, if those stand alone.
   bool is_invalid = false;          ///< Typed INVALID_NODE.
   bool is_launch = false;           ///< Typed as communication, but only its launch on the CPU.
+  bool is_lost_collective = false;  ///< Typed as compute, but a kernel of NCCL.
 };
 
 /// Decodes records into reused messages. Each function may throw a RecordFault.

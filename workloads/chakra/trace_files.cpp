@@ -11,18 +11,23 @@
 #include <fmt/core.h>
 
 #include "astra_core/error.hpp"
+#include "astra_core/io/file_stream.hpp"
 #include "astra_core/limits.hpp"
+#include "workloads/chakra/json_graph.hpp"
 
 namespace astra {
 namespace {
 
 /// Where a rank has several files, the earlier ending wins.
-constexpr std::array<std::string_view, 4> kTraceEndings{".et", ".et.gz", ".eg", ".eg.gz"};
+constexpr auto kTraceEndings =
+    std::to_array<std::string_view>({".et", ".et.gz", ".eg", ".eg.gz", ".json", ".json.gz"});
+constexpr std::uint32_t kBinaryEndings = 4;
 
 struct RankFile {
   Rank rank = 0;
   std::uint32_t ending = 0;
   friend auto operator<=>(const RankFile&, const RankFile&) = default;
+  [[nodiscard]] bool is_json() const { return ending >= kBinaryEndings; }
 };
 
 struct TraceName {
@@ -48,6 +53,27 @@ std::optional<TraceName> parse_trace_name(std::string_view name) {
 
 using TracesByStem = std::map<std::string, std::vector<RankFile>, std::less<>>;
 
+/// Groups, profiles and models are JSON too, so a name alone does not make a trace of that form.
+void drop_other_json(const std::string& folder, TracesByStem& traces) {
+  for (auto& [stem, files] : traces) {
+    bool is_graph = std::ranges::all_of(files, &RankFile::is_json);
+    if (is_graph) {
+      const RankFile first = std::ranges::min(files);
+      std::string head(std::size_t{64} << 10U, '\0');
+      const std::string path =
+          fmt::format("{}{}.{}{}", folder, stem, first.rank, kTraceEndings[first.ending]);
+      try {
+        head.resize(FileStream{path}.read(head));
+        is_graph = looks_like_json_graph(head);
+      } catch (const InputError&) {
+        is_graph = false;  // It may have nothing to do with the trace that is looked for.
+      }
+    }
+    if (!is_graph) std::erase_if(files, [](const RankFile& file) { return file.is_json(); });
+  }
+  std::erase_if(traces, [](const auto& trace) { return trace.second.empty(); });
+}
+
 /// Empty if the folder cannot be read. std::filesystem would build a path for each of the entries.
 TracesByStem traces_in(const std::string& folder) {
   TracesByStem traces;
@@ -64,6 +90,7 @@ TracesByStem traces_in(const std::string& folder) {
     if (known == traces.end()) known = traces.try_emplace(std::string{name->stem}).first;
     known->second.push_back(name->file);
   }
+  drop_other_json(folder, traces);
   return traces;
 }
 
@@ -106,7 +133,17 @@ std::string some_prefixes(const std::string& folder, const TracesByStem& traces)
 
 std::optional<std::string> trace_prefix_of(std::string_view path) {
   const auto name = parse_trace_name(path);
-  return name ? std::optional{std::string{name->stem}} : std::nullopt;
+  return name && !name->file.is_json() ? std::optional{std::string{name->stem}} : std::nullopt;
+}
+
+std::optional<std::string> graph_prefix_of(std::string_view path) {
+  const auto name = parse_trace_name(path);
+  return name && name->file.is_json() ? std::optional{std::string{name->stem}} : std::nullopt;
+}
+
+bool names_trace(const std::string& path) {
+  const std::string parent = path.substr(0, path.rfind('/') + 1);
+  return traces_in(parent).contains(path.substr(parent.size())) || !traces_in(path + '/').empty();
 }
 
 TraceFiles find_trace_files(const std::string& path) {
@@ -131,8 +168,9 @@ TraceFiles find_trace_files(const std::string& path) {
   TracesByStem inside = traces_in(folder);
   if (inside.empty()) {
     throw InputError{{path},
-                     "the folder holds no Chakra trace that can be read",
-                     "a trace is the files PREFIX.0.et, PREFIX.1.et and so on"};
+                     "the folder holds no Chakra trace or PyTorch profile that can be read",
+                     "a trace is the files PREFIX.0.et, PREFIX.1.et and so on, and profiles end in "
+                     ".json or .json.gz; folders inside this one are not searched"};
   }
   if (inside.size() > 1) {
     throw InputError{{path},

@@ -18,6 +18,12 @@ struct TraceFiles {
 /// The prefix of a path such as "run/w.3.et", or nothing if it is not named so.
 [[nodiscard]] std::optional<std::string> trace_prefix_of(std::string_view path);
 
+/// The same for a file of the JSON form, such as "run/w.3.json".
+[[nodiscard]] std::optional<std::string> graph_prefix_of(std::string_view path);
+
+/// Whether the path is a trace's prefix, or a folder with a trace in it.
+[[nodiscard]] bool names_trace(const std::string& path);
+
 /// Takes a prefix, or a folder that holds one trace. A gap in the ranks is an error.
 [[nodiscard]] TraceFiles find_trace_files(const std::string& path);
 

@@ -46,6 +46,7 @@ enum class TraceAttribute : std::uint8_t {
   source,
   destination,
   tag,
+  stream,
   // Ours, for what Chakra cannot say.
   exact_duration,
   exact_operations,
@@ -53,6 +54,10 @@ enum class TraceAttribute : std::uint8_t {
   axis,
   root,
   follows_dimensions,
+  transfer,
+  concurrent,
+  replay,
+  sent_bytes,
 };
 
 constexpr auto kTraceAttributes = std::to_array<Named<TraceAttribute>>({
@@ -67,12 +72,23 @@ constexpr auto kTraceAttributes = std::to_array<Named<TraceAttribute>>({
     {"comm_src", TraceAttribute::source},
     {"comm_dst", TraceAttribute::destination},
     {"comm_tag", TraceAttribute::tag},
+    {"stream", TraceAttribute::stream},
     {"astra_duration_ps", TraceAttribute::exact_duration},
     {"astra_flops", TraceAttribute::exact_operations},
     {"astra_wait", TraceAttribute::wait},
     {"astra_axis", TraceAttribute::axis},
     {"astra_root", TraceAttribute::root},
     {"astra_follows_dimensions", TraceAttribute::follows_dimensions},
+    {"astra_transfer", TraceAttribute::transfer},
+    {"astra_concurrent", TraceAttribute::concurrent},
+    {"astra_replay", TraceAttribute::replay},
+    {"astra_sent_bytes", TraceAttribute::sent_bytes},
+});
+
+/// The values of `astra_replay`.
+constexpr auto kTraceReplays = std::to_array<Named<Replay>>({
+    {"after-meeting", Replay::after_meeting},
+    {"always", Replay::always},
 });
 
 /// The values of `astra_axis`.

@@ -2,25 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
-#include <google/protobuf/io/coded_stream.h>
 
+#include "workloads/chakra/append_record.hpp"
 #include "workloads/chakra/replace_trace.hpp"
 #include "workloads/chakra/trace.pb.h"
 #include "workloads/chakra/vocabulary.hpp"
+#include "workloads/splits.hpp"
 
 namespace astra {
 namespace {
-
-void append_record(std::string& bytes, const google::protobuf::MessageLite& message) {
-  std::array<std::uint8_t, 10> length{};
-  auto* const end = google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
-      message.ByteSizeLong(), length.data());
-  bytes.append(length.data(), end);
-  message.AppendPartialToString(&bytes);
-}
 
 chakra::Attribute& add_attribute(chakra::Node& message, TraceAttribute which) {
   chakra::Attribute& attribute = *message.add_attr();
@@ -33,6 +27,10 @@ void set_type(chakra::Node& message, TraceNodeType type) { message.set_type(inde
 void encode_compute(chakra::Node& message, const Node& node) {
   set_type(message, TraceNodeType::compute);
   if (node.kind == NodeKind::wait) add_attribute(message, TraceAttribute::wait).set_bool_val(true);
+  if (node.kind == NodeKind::transfer) {
+    add_attribute(message, TraceAttribute::transfer).set_bool_val(true);
+  }
+  if (node.concurrent) add_attribute(message, TraceAttribute::concurrent).set_bool_val(true);
   if (node.flops == 0 && node.size == Bytes{}) return;
   const std::int64_t operations = std::llround(std::min(node.flops, 0x1p62));
   add_attribute(message, TraceAttribute::operations).set_int64_val(operations);
@@ -53,6 +51,11 @@ void encode_collective(chakra::Node& message, const Node& node, const Group& gro
   add_attribute(message, TraceAttribute::size).set_int64_val(share_of(node.size, 1, shards).count);
   add_attribute(message, TraceAttribute::group).set_string_val(std::to_string(index + 1));
   if (node.root != 0) add_attribute(message, TraceAttribute::root).set_uint32_val(node.root);
+  if (node.replay != Replay::alone) {
+    add_attribute(message, TraceAttribute::replay)
+        .mutable_string_val()
+        ->assign(name_of(node.replay, kTraceReplays));
+  }
   if (group.follows_dimensions) {
     add_attribute(message, TraceAttribute::follows_dimensions).set_bool_val(true);
   }
@@ -66,7 +69,23 @@ void encode_message(chakra::Node& message, const Node& node, Rank self, Peer pee
       .set_int32_val(static_cast<std::int32_t>(is_send ? self : peer.rank));
   add_attribute(message, TraceAttribute::destination)
       .set_int32_val(static_cast<std::int32_t>(is_send ? peer.rank : self));
-  add_attribute(message, TraceAttribute::tag).set_int64_val(peer.tag);
+  // Chakra's C++ feeder reads a tag only as an int32. One that does not fit must still differ.
+  chakra::Attribute& tag = add_attribute(message, TraceAttribute::tag);
+  if (std::in_range<std::int32_t>(peer.tag)) {
+    tag.set_int32_val(static_cast<std::int32_t>(peer.tag));
+  } else {
+    tag.set_int64_val(peer.tag);
+  }
+}
+
+/// Each rank of an uneven all-to-all writes what it sends itself, which this returns.
+Bytes encode_splits(chakra::Node& message, const Splits& splits, const Group& group, Rank rank) {
+  const auto seat = std::ranges::find(group.ranks, rank) - group.ranks.begin();
+  const auto& [total, parts] = splits.members[static_cast<std::size_t>(seat)];
+  if (parts.empty()) return total;
+  auto& list = *add_attribute(message, TraceAttribute::sent_bytes).mutable_int64_list();
+  for (const Bytes part : parts) list.add_values(part.count);
+  return total;
 }
 
 void encode_node(chakra::Node& message, Node node, const Workload& workload, Rank rank) {
@@ -95,6 +114,10 @@ void encode_node(chakra::Node& message, Node node, const Workload& workload, Ran
       encode_compute(message, node);
       break;
     case NodeKind::collective:
+      if (node.splits != kNone) {
+        node.size = encode_splits(message, *workload.programs[binding.program]->splits[node.splits],
+                                  workload.groups[binding.groups[node.partner]], rank);
+      }
       encode_collective(message, node, workload.groups[binding.groups[node.partner]],
                         binding.groups[node.partner]);
       break;

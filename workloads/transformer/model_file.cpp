@@ -46,6 +46,8 @@ bool starts_like_model(const std::string& path) {
   // A binary trace may hold any text in its names, but has control bytes too.
   const auto is_control = [](char letter) { return static_cast<unsigned char>(letter) < '\t'; };
   if (std::ranges::any_of(head, is_control)) return false;
+  // A profile or a graph may have any keys in its metadata.
+  if (mentions_key(head, "traceEvents") || mentions_key(head, "workload_graph")) return false;
   head = fold_case(head);
   constexpr std::array kSigns{"layers", "hidden", "heads", "base", "model_type"};
   return std::ranges::any_of(kSigns, [&](const char* key) { return mentions_key(head, key); });

@@ -56,14 +56,14 @@ Section<WorkloadFiles> make_workload_section() {
   Section<WorkloadFiles> section;
   section.add({"workload",
                "A model: a preset such as llama3-70b, a file or a config.json. To simulate or "
-               "inspect, also a Chakra prefix, folder or file, or a text workload",
+               "inspect, also a PyTorch profile, a Chakra trace or a text workload",
                {"workload", "MODEL|PATH", Topic::workload}},
               &WorkloadFiles::path, kWorkload);
   section.add({"groups", "ASTRA-sim's file of groups", {"groups", "FILE", Topic::trace}},
               &WorkloadFiles::groups, codec::path);
   section.add(
       {"replicate",
-       "Runs a single recorded rank on this many ranks",
+       "Runs a profile, or one rank of a trace, on this many ranks",
        {"replicate", "N", Topic::trace}},
       [](WorkloadFiles& files, const Value& value, Reading&) {
         files.replicate = codec::kCount<kMaxNpus>.parse(value);
@@ -99,8 +99,10 @@ Section<Job> make_job_section() {
                {"timing", "NAME", Topic::trace}},
               &Job::timing, codec::kChoice<kTimings>);
   section.add(
-      {"compute_scale", "Multiplies compute times", {"compute-scale", "FACTOR", Topic::workload}},
+      {"compute_scale", "Multiplies the device's compute times", {"compute-scale", "FACTOR", Topic::workload}},
       &Job::compute_scale, codec::factor);
+  section.add({"host_scale", "Multiplies the host's times", {"host-scale", "FACTOR", Topic::workload}},
+              &Job::host_scale, codec::factor);
   section.add({"comm_scale",
                "Multiplies the sizes of collectives and sends",
                {"comm-scale", "FACTOR", Topic::workload}},
