@@ -43,7 +43,7 @@ void refuse_passes(const WorkloadFiles& files) {
 }
 
 Workload read_any_format(const WorkloadFiles& files, const RankGrid& grid, unsigned threads,
-                            Warnings& warnings, SharedInputs* shared) {
+                         Warnings& warnings, SharedInputs* shared) {
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(files.path, ignored);
   // A folder may keep the profiles that its trace was converted from, or was written for.

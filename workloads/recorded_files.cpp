@@ -22,7 +22,8 @@ std::vector<std::string> recorded_files(const std::string& path) {
   constexpr std::array kEndings{".et", ".et.gz", ".eg", ".eg.gz", ".json", ".json.gz"};
   if (!is_folder && std::ranges::none_of(kEndings, has_rank_zero)) return {};
   try {
-    return is_folder && !names_trace(prefix) ? find_profiles(prefix) : find_trace_files(prefix).paths;
+    return is_folder && !names_trace(prefix) ? find_profiles(prefix)
+                                             : find_trace_files(prefix).paths;
   } catch (const InputError&) {
     return {};
   }

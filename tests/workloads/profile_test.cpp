@@ -16,11 +16,11 @@ namespace astra {
 namespace {
 
 using ::testing::AllOf;
+using testing::comm_args;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using testing::comm_args;
 using testing::ProfileText;
 
 class ProfileFiles : public ::testing::Test {
@@ -98,7 +98,8 @@ TEST_F(ProfileFiles, LosesNoEventBetweenBatches) {
 TEST_F(ProfileFiles, RefusesAFileThatIsCutAnywhere) {
   const std::string text = one_kernel().text();
   for (std::size_t size = text.find("\"rank"); size + 2 < text.size(); size += 3) {
-    EXPECT_THAT(refusal_of(text.substr(0, size)), AllOf(HasSubstr("p.json"), HasSubstr("cut short")))
+    EXPECT_THAT(refusal_of(text.substr(0, size)),
+                AllOf(HasSubstr("p.json"), HasSubstr("cut short")))
         << size;
   }
 }
@@ -136,8 +137,9 @@ TEST_F(ProfileFiles, ReadsAMergedFileAsItsRanks) {
   std::string events;
   for (int rank = 0; rank < 2; ++rank) {
     const std::string own = ProfileText{}.kernel(0, 7, 10, 110 + rank).events();
-    events += (rank == 0 ? "" : ",") +
-              boost::replace_all_copy(own, "\"args\": {", fmt::format(R"("args": {{"rank": {}, )", rank));
+    events +=
+        (rank == 0 ? "" : ",") +
+        boost::replace_all_copy(own, "\"args\": {", fmt::format(R"("args": {{"rank": {}, )", rank));
   }
   const Workload workload = read_text("{\"traceEvents\": [" + events + "]}");
   EXPECT_EQ(nodes_of(workload, NodeKind::compute, 1).at(0).duration, 101us);
@@ -165,7 +167,8 @@ TEST_F(ProfileFiles, TakesSizesFromShapesAndGroupsFromTheUser) {
   EXPECT_EQ(nodes_of(read(path), NodeKind::transfer).at(0).duration, 45us);
   EXPECT_THAT(warnings_.list(), ElementsAre(HasSubstr(R"("stream 84" in --groups)")));
 
-  const Workload workload = read(path, 0, scratch_.write("g.json", R"({"stream 84": [0, 1, 2, 3]})"));
+  const Workload workload =
+      read(path, 0, scratch_.write("g.json", R"({"stream 84": [0, 1, 2, 3]})"));
   EXPECT_EQ(nodes_of(workload, NodeKind::collective).at(0).size, Bytes{10 * 5 * 2 * 4});
   EXPECT_THAT(group_of(workload, 5, 0), ElementsAre(4, 5, 6, 7));
 }
@@ -217,8 +220,9 @@ TEST_F(ProfileFiles, GrowsAPipelineWithinEachStage) {
                comm_args(is_first ? "send" : "recv", 64, 64, rank % 2 == 0 ? "1" : "2",
                          rank % 2 == 0 ? "[0, 2]" : "[1, 3]", 2));
     profile.nccl(10, 20, 20, 50);
-    profile.nccl(60, 21, 70, 90,
-                 comm_args("allreduce", 8, 8, is_first ? "3" : "4", is_first ? "[0, 1]" : "[2, 3]", 2));
+    profile.nccl(
+        60, 21, 70, 90,
+        comm_args("allreduce", 8, 8, is_first ? "3" : "4", is_first ? "[0, 1]" : "[2, 3]", 2));
     write(rank, profile);
   }
   const Workload workload = read(scratch_.folder(), 8);
@@ -248,17 +252,25 @@ TEST(ProfileNames, CompleteAnAbridgedListOnlyIfItRisesEvenly) {
 }
 
 TEST(ProfileNames, GiveTheSizeOfEachSpellingOfAType) {
-  for (const auto& [type, bytes] : std::initializer_list<std::pair<std::string_view, int>>{
-           {"Float", 4}, {"c10::BFloat16", 2}, {"long int", 8}, {"short int", 2}, {"Half", 2},
-           {"unsigned char", 1}, {"Float8_e4m3fn", 1}, {"Int", 4}, {"ComplexFloat", 8},
-           {"TensorList", -1}}) {
+  for (const auto& [type, bytes] :
+       std::initializer_list<std::pair<std::string_view, int>>{{"Float", 4},
+                                                               {"c10::BFloat16", 2},
+                                                               {"long int", 8},
+                                                               {"short int", 2},
+                                                               {"Half", 2},
+                                                               {"unsigned char", 1},
+                                                               {"Float8_e4m3fn", 1},
+                                                               {"Int", 4},
+                                                               {"ComplexFloat", 8},
+                                                               {"TensorList", -1}}) {
     EXPECT_EQ(kineto::element_bytes_of(type), bytes) << type;
   }
 }
 
 TEST(ProfileNames, TellKernelsThatCommunicateFromThoseThatCompute) {
   using enum kineto::OpKind;
-  for (const auto& [name, kind] : std::initializer_list<std::pair<std::string_view, kineto::OpKind>>{
+  for (const auto& [name, kind] :
+       std::initializer_list<std::pair<std::string_view, kineto::OpKind>>{
            {"ncclKernel_AllReduce_RING_LL_Sum_float(ncclWorkElem)", nccl},
            {"ncclAllReduceRingLLKernel_sum_f32(ncclColl)", nccl},
            {"void rcclGenericKernel<1, false>(ncclDevKernelArgsStorage<4096ul>)", nccl},

@@ -47,9 +47,11 @@ class ProfileText {
   /// Launched in the 10 us from `launch`.
   ProfileText& kernel(double launch, int stream, double start, double end,
                       std::string_view name = "gemm", std::string_view args = "") {
-    return call("cudaLaunchKernel", launch, launch + 10).work("kernel", name, stream, start, end, args);
+    return call("cudaLaunchKernel", launch, launch + 10)
+        .work("kernel", name, stream, start, end, args);
   }
-  ProfileText& nccl(double launch, int stream, double start, double end, std::string_view args = "") {
+  ProfileText& nccl(double launch, int stream, double start, double end,
+                    std::string_view args = "") {
     return kernel(launch, stream, start, end, "ncclDevKernel_Generic(ncclDevComm*)", args);
   }
 

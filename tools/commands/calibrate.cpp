@@ -10,6 +10,7 @@
 #include "tools/command.hpp"
 #include "tools/output_files.hpp"
 #include "validation/collectives/calibrate_curves.hpp"
+#include "workloads/kineto/reader.hpp"
 
 namespace astra {
 namespace {
@@ -17,9 +18,23 @@ namespace {
 using MeasuredFiles = std::span<const curves::MeasuredFile>;
 
 std::vector<curves::MeasuredFile> calibrate_inputs(const Arguments& arguments) {
-  std::vector<curves::MeasuredFile> files{{arguments.operand, read_text(arguments.operand)}};
-  files.reserve(1 + arguments.more_operands.size());
-  for (const std::string& path : arguments.more_operands) files.push_back({path, read_text(path)});
+  std::vector<std::string> paths{arguments.operand};
+  paths.insert(paths.end(), arguments.more_operands.begin(), arguments.more_operands.end());
+  std::vector<curves::MeasuredFile> files;
+  // The files of profiles that are named one by one are the ranks of one run.
+  curves::MeasuredFile ranks;
+  for (const std::string& path : paths) {
+    std::vector<std::string> profiles = find_profiles(path);
+    if (profiles.empty()) {
+      files.push_back({path, read_text(path)});
+    } else if (profiles.front() != path) {
+      files.push_back({path, "", std::move(profiles)});
+    } else {
+      if (ranks.profiles.empty()) ranks.path = path;
+      ranks.profiles.push_back(path);
+    }
+  }
+  if (!ranks.profiles.empty()) files.push_back(std::move(ranks));
   return files;
 }
 
@@ -27,7 +42,10 @@ void check_calibrate_outputs(const Arguments& arguments, const Settings& setting
                              MeasuredFiles files) {
   std::vector<std::string> inputs = input_files(settings);
   inputs.reserve(inputs.size() + files.size());
-  for (const curves::MeasuredFile& file : files) inputs.push_back(file.path);
+  for (const curves::MeasuredFile& file : files) {
+    inputs.push_back(file.path);
+    inputs.insert(inputs.end(), file.profiles.begin(), file.profiles.end());
+  }
   check_outputs(arguments, inputs);
 }
 
@@ -128,8 +146,7 @@ Command calibrate_command() {
   return {
       .name = "calibrate",
       .operand = "FILE...",
-      .summary =
-          "Fits a cluster file to nccl-tests logs, or to measured times of collectives or steps",
+      .summary = "Fits a cluster file to nccl-tests logs, PyTorch profiles, or measured steps",
       .example = "calibrate examples/all-reduce.csv --cluster dgx-h100 --npus 16 --output mine.yml",
       .flags = {{"collective", "KIND",
                  "What was measured, where a file does not say: all-reduce, all-gather, sendrecv "

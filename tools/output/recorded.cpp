@@ -15,9 +15,10 @@ constexpr std::size_t kRecordedStepsShown = 10;
 TableRow with_times(TableRow row, RecordedTimes::Pair time) {
   row.push_back(format_time(time.recorded));
   row.push_back(format_time(time.simulated));
-  row.push_back(time.recorded == Time{}
-                    ? "-"
-                    : format_signed_share((to_seconds(time.simulated) / to_seconds(time.recorded)) - 1));
+  row.push_back(
+      time.recorded == Time{}
+          ? "-"
+          : format_signed_share((to_seconds(time.simulated) / to_seconds(time.recorded)) - 1));
   return row;
 }
 
@@ -51,10 +52,9 @@ std::vector<TableRow> recorded_collective_rows(const RecordedTimes& times) {
 std::string recording_note(const RecordedTimes& times, std::size_t ranks) {
   const Recording& recording = *times.recording;
   const bool is_whole = recording.ranks.size() == recording.job_ranks;
-  std::string note =
-      is_whole ? counted(recording.job_ranks, "rank")
-               : fmt::format("{} of {}", format_count(std::ssize(recording.ranks)),
-                             counted(recording.job_ranks, "rank"));
+  std::string note = is_whole ? counted(recording.job_ranks, "rank")
+                              : fmt::format("{} of {}", format_count(std::ssize(recording.ranks)),
+                                            counted(recording.job_ranks, "rank"));
   if (!recording.device.empty()) note += " on " + recording.device;
   if (recording.ranks.size() != ranks) {
     note += ", standing for " + format_count(static_cast<std::int64_t>(ranks));
@@ -72,7 +72,8 @@ std::string recording_note(const RecordedTimes& times, std::size_t ranks) {
 std::string recorded_tables(const RecordedTimes& times, std::size_t ranks) {
   std::string text = labelled_paragraph("Recorded", recording_note(times, ranks)) + "\n" +
                      format_table(recorded_step_rows(times), "<>");
-  if (!times.collectives.empty()) text += "\n" + format_table(recorded_collective_rows(times), "<>");
+  if (!times.collectives.empty())
+    text += "\n" + format_table(recorded_collective_rows(times), "<>");
   return text;
 }
 

@@ -12,6 +12,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/other_tools.hpp"
 #include "validation/collectives/nccl_tests_log.hpp"
+#include "validation/collectives/profile_curves.hpp"
 #include "validation/collectives/systems.hpp"
 
 namespace astra::curves {
@@ -27,6 +28,7 @@ struct Reported {
   LoggedTest log;
   std::uint32_t npus = 0;  ///< Of a table's curve; 0 if it does not say.
   bool is_table = false;
+  std::vector<Rank> group;  ///< Of a profile's curve: its ranks in the job.
 };
 
 void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& warnings) {
@@ -54,9 +56,24 @@ void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& 
   }
 }
 
+void read_profiles(const MeasuredFile& file, std::vector<Reported>& all, Warnings& warnings) {
+  ProfileCurves profile = read_profile_curves(file.profiles, file.path, warnings);
+  for (auto& [kind, ranks, samples] : profile.curves) {
+    Reported& curve = all.emplace_back(Reported{.group = std::move(ranks)});
+    curve.log.where = {file.path};
+    curve.log.test = Test{kind};
+    curve.log.gpu = profile.gpu;
+    curve.log.samples = std::move(samples);
+  }
+}
+
 std::vector<Reported> read_files(std::span<const MeasuredFile> files, Warnings& warnings) {
   std::vector<Reported> all;
   for (const MeasuredFile& file : files) {
+    if (!file.profiles.empty()) {
+      read_profiles(file, all, warnings);
+      continue;
+    }
     const std::size_t before = all.size();
     for (LoggedTest& log : read_nccl_tests_log(file.text, file.path, warnings)) {
       all.push_back({std::move(log)});
@@ -68,10 +85,11 @@ std::vector<Reported> read_files(std::span<const MeasuredFile> files, Warnings& 
     }
     if (all.size() == before) {
       refuse_other_tools_file(file.path, file.text);
-      throw InputError{{file.path},
-                       "has no measured times",
-                       "give the output of nccl-tests, a table with the columns size_bytes and "
-                       "time_ns, or one of training runs with a column seconds_per_step"};
+      throw InputError{
+          {file.path},
+          "has no measured times",
+          "give a PyTorch profile, the output of nccl-tests, a table with the columns "
+          "size_bytes and time_ns, or one of training runs with a column seconds_per_step"};
     }
   }
   return all;
@@ -141,6 +159,11 @@ std::vector<NpuId> npus_of_hosts(const LoggedTest& log, std::uint32_t node_size)
 std::vector<NpuId> npus_of(const Reported& curve, Test test, const Settings& settings) {
   const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
   const LoggedTest& log = curve.log;
+  if (!curve.group.empty()) {
+    std::vector<NpuId> npus(curve.group.size());
+    std::ranges::transform(curve.group, npus.begin(), [](Rank rank) { return NpuId{rank}; });
+    return npus;
+  }
   if (!log.ranks.empty() && dimensions.size() > 1 && dimensions.front().size <= kMostNpusOfHost) {
     return npus_of_hosts(log, dimensions.front().size);
   }

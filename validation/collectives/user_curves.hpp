@@ -13,6 +13,7 @@ namespace astra::curves {
 struct MeasuredFile {
   std::string path;
   std::string text;
+  std::vector<std::string> profiles;  ///< If it stands for PyTorch profiles, and so has no text.
 };
 
 /// A user's curves, and the cluster that they were measured on.
@@ -22,7 +23,7 @@ struct UserCurves {
   std::vector<Curve> curves;  ///< Each has those settings, on a network of its own size.
 };
 
-/// Reads nccl-tests logs and tables of `size_bytes` and `time_ns`, which it tells apart by content.
+/// Reads profiles, nccl-tests logs, and tables of `size_bytes` and `time_ns`.
 /// If `options` name no cluster, it is the preset with a log's GPUs. Their count of NPUs, and
 /// `test`, are for curves that do not say.
 [[nodiscard]] UserCurves read_user_curves(std::span<const MeasuredFile> files,

@@ -118,7 +118,10 @@ void RankBinder::finish(bool may_take_drafts) {
       if (is_sized_by_shard(node)) node.size = node.size * fate.shards;
       node.partner = fate.partner;
       if (fate.partner == kNone) {
-        node = {.kind = NodeKind::transfer, .axis = node.axis, .name = node.name, .duration = node.duration};
+        node = {.kind = NodeKind::transfer,
+                .axis = node.axis,
+                .name = node.name,
+                .duration = node.duration};
       }
     }
     const std::shared_ptr<Program> shared = pool.intern(std::move(program));

@@ -72,13 +72,12 @@ std::uint32_t GroupResolver::resolve(const Address& address, Rank rank) {
   if (list == nullptr) {
     if (name.empty() || name == "0") return by_dimensions(address, rank);
     if (ranks_ > 1) {
-      throw RecordFault{
-          fmt::format("is on group \"{}\", which nothing defines{}", name,
-                      traces_[rank % traces_.size()].has_cut_groups
-                          ? ", since PyTorch cut its list of groups short"
-                          : ""),
-          listed_.empty() ? "give the trace's comm-group file with --groups"
-                          : "add the group to the comm-group file"};
+      throw RecordFault{fmt::format("is on group \"{}\", which nothing defines{}", name,
+                                    traces_[rank % traces_.size()].has_cut_groups
+                                        ? ", since PyTorch cut its list of groups short"
+                                        : ""),
+                        listed_.empty() ? "give the trace's comm-group file with --groups"
+                                        : "add the group to the comm-group file"};
     }
     warnings_->add(fmt::format(
         "nothing defines group \"{}\", and with one rank its collectives cost nothing", name));

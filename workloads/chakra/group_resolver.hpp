@@ -53,7 +53,7 @@ class GroupResolver {
   /// The first definition in any trace, for the ranks that recorded none of their own.
   std::map<std::string, const GroupList*, std::less<>> recorded_;
   std::uint32_t ranks_;
-  std::uint32_t stated_ranks_;  ///< Of the recorded job; 0 if the traces do not say.
+  std::uint32_t stated_ranks_;    ///< Of the recorded job; 0 if the traces do not say.
   std::uint32_t recorded_ranks_;  ///< That, or one more than the highest rank that any list names.
   std::vector<Group>* groups_;
   Warnings* warnings_;

@@ -52,7 +52,8 @@ class GraphCollector {
     }
     if (!work.sent.empty() && record.node.kind == NodeKind::collective) {
       graph_.nodes.back().splits = size32(graph_.splits);
-      graph_.splits.push_back(std::make_shared<const Splits>(Splits{{{record.node.size, work.sent}}}));
+      graph_.splits.push_back(
+          std::make_shared<const Splits>(Splits{{{record.node.size, work.sent}}}));
     }
     for (const std::uint64_t id : record.data_parents)
       graph_.data_parents.push_back({id, position});

@@ -100,10 +100,12 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
   if (recorded > 1 && stated != 0 && stated != recorded) {
     throw InputError{
         {files.prefix},
-        fmt::format("the trace has {} ranks' files, and says that its job had {}", recorded, stated),
+        fmt::format("the trace has {} ranks' files, and says that its job had {}", recorded,
+                    stated),
         fmt::format("add the missing files, or give one of them with --replicate {}", stated)};
   }
-  const std::uint32_t ranks = options.replicate != 0 ? options.replicate : std::max(recorded, stated);
+  const std::uint32_t ranks =
+      options.replicate != 0 ? options.replicate : std::max(recorded, stated);
   report_remarks(traces, warnings);
   if (ranks != recorded) {
     warnings.add(fmt::format("one recorded rank is replicated over {} ranks", ranks));

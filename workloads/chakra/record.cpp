@@ -202,9 +202,9 @@ void interpret(NodeRecord& record, TraceNodeType type, Time duration) {
       return;
     case TraceNodeType::compute:
       node.kind = work.is_wait ? NodeKind::wait : work.on_cpu ? NodeKind::host : NodeKind::compute;
-      record.is_lost_collective = node.kind == NodeKind::compute && !work.is_transfer &&
-                                  (record.name.starts_with("ncclKernel") ||
-                                   record.name.starts_with("ncclDevKernel"));
+      record.is_lost_collective =
+          node.kind == NodeKind::compute && !work.is_transfer &&
+          (record.name.starts_with("ncclKernel") || record.name.starts_with("ncclDevKernel"));
       if (work.is_transfer || record.is_lost_collective) node.kind = NodeKind::transfer;
       node.concurrent = work.concurrent;
       node.flops = work.flops;

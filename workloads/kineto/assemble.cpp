@@ -196,8 +196,8 @@ class Assembly {
     }
     const auto warn = [&](std::int64_t count, std::string_view what, std::string_view remedy) {
       if (count == 0) return;
-      warnings.add(
-          fmt::format("{} keep their recorded time, whatever the network{}", what, remedy), count);
+      warnings.add(fmt::format("{} keep their recorded time, whatever the network{}", what, remedy),
+                   count);
     };
     warn(sizeless, "NCCL kernels without a size",
          "; profile with CPU activity and record_shapes=True, outside CUDA graphs");

@@ -20,7 +20,8 @@ class CallFinder {
     std::vector<Sources> sources(events_.calls.size());
     for (std::uint32_t call = 0; call < events_.calls.size(); ++call) {
       const std::uint32_t op = timeline_.first_op[call];
-      if (op == kNone || timeline_.links[op].in_graph || events_.ops[op].kind != OpKind::nccl) continue;
+      if (op == kNone || timeline_.links[op].in_graph || events_.ops[op].kind != OpKind::nccl)
+        continue;
       sources[call] = sources_of(events_.calls[call]);
     }
     for (std::uint32_t op = 0; op < events_.ops.size(); ++op) {
@@ -82,7 +83,8 @@ class CallFinder {
     } else {
       for (const CommSpan* span : sources) calls.push_back(call_from(op, arguments_of(*span)));
     }
-    // NCCL spreads a long list of tensors over several kernels, each of which has all the arguments.
+    // NCCL spreads a long list of tensors over several kernels, each of which has all the
+    // arguments.
     if (sources.size() == 1) {
       for (std::optional<Bytes>* size : {&calls[0].input, &calls[0].output}) {
         if (*size) *size = share_of(**size, 1, kernels_[sources[0]]);
@@ -103,8 +105,8 @@ class CallFinder {
     for (const CommCall& call : std::span{calls}.first(calls.size() - 1)) {
       if (call.operation != sum.operation || call.group != sum.group) sum.operation = {};
       for (const auto size : {&CommCall::input, &CommCall::output}) {
-        sum.*size = sum.*size && call.*size ? std::optional{*(sum.*size) + *(call.*size)}
-                                            : std::nullopt;
+        sum.*size =
+            sum.*size && call.*size ? std::optional{*(sum.*size) + *(call.*size)} : std::nullopt;
       }
     }
     return sum;

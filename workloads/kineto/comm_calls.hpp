@@ -30,7 +30,8 @@ struct RankCalls {
   std::vector<GroupFacts> groups;
 };
 
-/// Gathers what is known of each NCCL kernel from its arguments, and from the spans around its launch.
+/// Gathers what is known of each NCCL kernel from its arguments, and from the spans around its
+/// launch.
 [[nodiscard]] RankCalls find_comm_calls(const Timeline& timeline, const ProfileFile& file);
 
 /// The numbers of a list such as "[0, 8, 16]", as far as it goes before any "...".

@@ -96,8 +96,8 @@ class WaitFinder {
     const std::uint32_t last = timeline_.last_queued(stream, time);
     const std::vector<StreamWait>& waits = stream_waits_[stream];
     const auto next = std::ranges::lower_bound(waits, time, {}, &StreamWait::time);
-    const bool has_waited = next != waits.begin() &&
-                            (last == kNone || next[-1].time > timeline_.links[last].queued);
+    const bool has_waited =
+        next != waits.begin() && (last == kNone || next[-1].time > timeline_.links[last].queued);
     if (has_waited) return next[-1].awaited;
     return last == kNone ? OpList{} : OpList{last};
   }
@@ -176,7 +176,8 @@ class WaitFinder {
       if (record != nullptr && record->stream != kNone) return frontier(record->stream, call.start);
       if (last != kNone) return frontier(op_at(last).stream, call.start);
     } else if (call.kind == CallKind::event_sync) {
-      if (record != nullptr && record->awaited_stream != kNone) return event_frontier(*record, call);
+      if (record != nullptr && record->awaited_stream != kNone)
+        return event_frontier(*record, call);
     } else if (const std::uint32_t op = timeline_.first_op[index]; op != kNone) {
       const OpKind kind = op_at(op).kind;
       if (kind == OpKind::pageable_copy ||

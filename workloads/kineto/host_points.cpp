@@ -33,8 +33,8 @@ std::vector<Stamp> stamps_of(const Timeline& timeline, const DeviceWaits& waits)
     const bool launches_first =
         op != kNone && awaited != nullptr &&
         (timeline.links[op].released < call.end || std::ranges::count(*awaited, op) > 0);
-    stamps.push_back({call.start, call.thread, launches_first ? index : kNone, kNone,
-                      awaited != nullptr});
+    stamps.push_back(
+        {call.start, call.thread, launches_first ? index : kNone, kNone, awaited != nullptr});
     if (op != kNone && awaited == nullptr) {
       stamps.push_back({timeline.links[op].released, call.thread, index, kNone, true, true});
     }

@@ -12,10 +12,10 @@ namespace astra::kineto {
 struct HostPoint {
   Nanos time = 0;
   std::uint32_t thread = 0;
-  std::uint32_t launch = kNone;        ///< The call whose ops may start from here.
-  const OpList* awaited = nullptr;     ///< Ops that the thread was blocked on.
-  std::vector<std::uint32_t> wakers;   ///< Earlier points of the threads that it took over from.
-  std::uint32_t mark = kNone;          ///< 0 at the start of the first step, and k after the k-th.
+  std::uint32_t launch = kNone;       ///< The call whose ops may start from here.
+  const OpList* awaited = nullptr;    ///< Ops that the thread was blocked on.
+  std::vector<std::uint32_t> wakers;  ///< Earlier points of the threads that it took over from.
+  std::uint32_t mark = kNone;         ///< 0 at the start of the first step, and k after the k-th.
 };
 
 /// In order of time. Threads that do no work have none.

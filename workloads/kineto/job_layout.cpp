@@ -74,7 +74,8 @@ bool JobLayout::resizes(const Channel& channel) const {
 }
 
 Rank JobLayout::counterpart(Rank rank, Rank other) const {
-  const Rank in_stage = (rank % stage_ / recorded_stage_ * recorded_stage_) + (other % recorded_stage_);
+  const Rank in_stage =
+      (rank % stage_ / recorded_stage_ * recorded_stage_) + (other % recorded_stage_);
   if (in_stage >= stage_) refuse_count(recorded_);
   return (other / recorded_stage_ * stage_) + in_stage;
 }
@@ -87,9 +88,11 @@ std::uint32_t JobLayout::group_of(Rank rank, const Channel& channel, std::uint32
   if (!is_new) return entry->second;
   std::vector<Rank> members(tiling ? tiling->size : channel.members.size());
   for (std::uint32_t seat = 0; seat < members.size(); ++seat) {
-    members[seat] = tiling ? first + (seat * tiling->stride) : counterpart(rank, channel.members[seat]);
+    members[seat] =
+        tiling ? first + (seat * tiling->stride) : counterpart(rank, channel.members[seat]);
   }
-  std::string name = channel.is_pair ? fmt::format("{} to {}", members[0], members[1]) : channel.name;
+  std::string name =
+      channel.is_pair ? fmt::format("{} to {}", members[0], members[1]) : channel.name;
   if (!channel.is_pair && members.size() < ranks_ && members != channel.members) {
     name += fmt::format(" from rank {}", first);
   }

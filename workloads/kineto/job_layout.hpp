@@ -39,7 +39,7 @@ class JobLayout {
   std::uint32_t recorded_stage_;  ///< Ranks in a stage, as is the next.
   std::uint32_t stage_;
   std::vector<Group>* groups_;
-  std::vector<std::optional<Tiling>> tilings_;                   ///< By channel.
+  std::vector<std::optional<Tiling>> tilings_;                    ///< By channel.
   std::map<std::pair<std::uint32_t, Rank>, std::uint32_t> made_;  ///< By channel and first member.
 };
 

@@ -58,12 +58,12 @@ class RankMatcher {
         (std::ranges::max(members) < job_ranks_ && std::ranges::count(members, draft.rank) == 1)) {
       return members;
     }
-    throw InputError{
-        is_listed ? listed->second.where : Location{draft.path},
-        fmt::format("rank {} of {} communicates on group \"{}\", which {}", draft.rank, job_ranks_,
-                    group.name,
-                    std::ranges::max(members) < job_ranks_ ? "does not list it" : "lists higher ranks"),
-        "check that all the files, and any --groups, are of one run"};
+    throw InputError{is_listed ? listed->second.where : Location{draft.path},
+                     fmt::format("rank {} of {} communicates on group \"{}\", which {}", draft.rank,
+                                 job_ranks_, group.name,
+                                 std::ranges::max(members) < job_ranks_ ? "does not list it"
+                                                                        : "lists higher ranks"),
+                     "check that all the files, and any --groups, are of one run"};
   }
 
   Channel::Seat& seat_in(const Key& key, const Channel& fresh, std::uint32_t draft) {
@@ -101,9 +101,8 @@ class RankMatcher {
         likeness = tiling ? std::vector{tiling->size, tiling->stride} : std::vector<Rank>{};
       }
       if (name.empty()) ordinal = alike[likeness]++;
-      const Channel fresh{.name = facts.name,
-                          .members = members[group],
-                          .axis = axis_described(facts.description)};
+      const Channel fresh{
+          .name = facts.name, .members = members[group], .axis = axis_described(facts.description)};
       seat_in(key, fresh, number).calls = std::move(collectives[group]);
     }
   }
@@ -123,10 +122,8 @@ class RankMatcher {
     if (!is_whole()) return;
     const GroupFacts& facts = draft.groups[made.group];
     const std::string name = is_named(facts) ? facts.name : "";
-    const Channel fresh{.name = name,
-                        .members = ends,
-                        .is_pair = true,
-                        .axis = axis_described(facts.description)};
+    const Channel fresh{
+        .name = name, .members = ends, .is_pair = true, .axis = axis_described(facts.description)};
     seat_in({name, kNone, ends}, fresh, number).calls.push_back(index);
   }
 
@@ -166,7 +163,8 @@ class RankMatcher {
   }
 
   /// How many calls `seat` has ahead of the first of `lead`, since recordings start at different
-  /// points. Of the shifts at which their calls agree, it is the one that brings them nearest in time.
+  /// points. Of the shifts at which their calls agree, it is the one that brings them nearest in
+  /// time.
   [[nodiscard]] std::optional<std::ptrdiff_t> shift_between(const Channel& channel,
                                                             const Channel::Seat& lead,
                                                             const Channel::Seat& seat) const {
@@ -199,7 +197,8 @@ class RankMatcher {
     return std::nullopt;
   }
 
-  /// Leaves each seat the calls that all have. Returns false, and changes nothing, if they disagree.
+  /// Leaves each seat the calls that all have. Returns false, and changes nothing, if they
+  /// disagree.
   bool line_up(Channel& channel) const {
     std::vector<std::ptrdiff_t> shifts;
     std::ptrdiff_t first = 0;
@@ -246,7 +245,7 @@ class RankMatcher {
     std::vector<Interval> shared(lead.calls.size(), {INT64_MIN, INT64_MAX});
     for (const Channel::Seat& seat : channel.seats) {
       const Nanos offset = clock_lead(lead, seat);
-      for (std::ptrdiff_t index = 0; Interval& all : shared) {
+      for (std::ptrdiff_t index = 0; Interval & all : shared) {
         const CommCall& made = call(seat, index++);
         if (has_root(made.operation.kind)) continue;
         all = {std::max(all.start, made.start + offset), std::min(all.end, made.end + offset)};
@@ -303,8 +302,9 @@ class RankMatcher {
     const auto size = size_of(made, members);
     const Operation operation = made.operation;
     return fmt::format("{}{}",
-                       operation.verb == Verb::collective ? name_of(operation.kind, kCollectiveKinds)
-                                                          : "a message",
+                       operation.verb == Verb::collective
+                           ? name_of(operation.kind, kCollectiveKinds)
+                           : "a message",
                        size ? " of " + format_size(*size) : "");
   }
 
@@ -326,11 +326,11 @@ class RankMatcher {
   [[noreturn]] void refuse_absence(const Channel& channel) const {
     std::uint32_t absent = 0;
     while (absent < channel.seats.size() && channel.seats[absent].draft == absent) ++absent;
-    throw InputError{{drafts_[absent].path},
-                     fmt::format("rank {} has collectives on group \"{}\", and rank {} has none like them",
-                                 drafts_[channel.seats[0].draft].rank, channel.name,
-                                 drafts_[absent].rank),
-                     hint()};
+    throw InputError{
+        {drafts_[absent].path},
+        fmt::format("rank {} has collectives on group \"{}\", and rank {} has none like them",
+                    drafts_[channel.seats[0].draft].rank, channel.name, drafts_[absent].rank),
+        hint()};
   }
 
   std::span<const RankDraft> drafts_;
@@ -347,7 +347,7 @@ std::vector<Rank> strided_ranks(std::int64_t first, std::int64_t stride, std::in
     return {};
   }
   std::vector<Rank> ranks(static_cast<std::size_t>(size));
-  for (std::int64_t rank = first; Rank& member : ranks) {
+  for (std::int64_t rank = first; Rank & member : ranks) {
     member = static_cast<Rank>(std::exchange(rank, rank + stride));
   }
   return ranks;
@@ -403,7 +403,8 @@ std::vector<Rank> members_of(const GroupFacts& group, std::uint32_t job_ranks) {
   if (!is_sound || listed.size() < 2) return strided_ranks(group.first, group.stride, group.size);
   std::vector<Rank> members = strided_ranks(listed[0], listed[1] - listed[0], group.size);
   const auto last = leading_numbers(std::string_view{group.ranks}.substr(dots + 3));
-  if (members.size() < listed.size() || !std::equal(listed.begin(), listed.end(), members.begin()) ||
+  if (members.size() < listed.size() ||
+      !std::equal(listed.begin(), listed.end(), members.begin()) ||
       (!last.empty() && last.back() != members.back())) {
     return {};
   }

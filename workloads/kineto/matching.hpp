@@ -8,7 +8,8 @@
 #include "workloads/chakra/group_lists.hpp"
 #include "workloads/kineto/rank_draft.hpp"
 
-// Which calls of the recorded ranks were one collective or one message, and how their clocks relate.
+// Which calls of the recorded ranks were one collective or one message, and how their clocks
+// relate.
 
 namespace astra::kineto {
 
@@ -30,7 +31,7 @@ struct Channel {
 
 struct MatchedJob {
   std::vector<Channel> channels;
-  std::vector<Nanos> clock_offsets;  ///< By draft: what to add to its times.
+  std::vector<Nanos> clock_offsets;               ///< By draft: what to add to its times.
   std::vector<std::pair<Rank, Rank>> neighbours;  ///< Ranks that send to each other.
 };
 

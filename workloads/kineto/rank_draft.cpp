@@ -11,7 +11,8 @@ namespace {
 /// A launch or a hand-over between streams takes less. A longer gap has a cause that is not known.
 constexpr Nanos kUsualGap = 50'000;
 
-/// Adds points and ops in order of time. Edges only lead to the node being added, so there is no cycle.
+/// Adds points and ops in order of time. Edges only lead to the node being added, so there is no
+/// cycle.
 class DraftWriter {
  public:
   DraftWriter(const Timeline& timeline, const ProfileFile& file)
@@ -42,7 +43,8 @@ class DraftWriter {
     for (std::size_t mark = 0; mark < step_points_.size(); ++mark) {
       draft.marks.push_back(add_mark(mark == 0 ? "first step" : draft.steps[mark - 1], mark));
     }
-    for (auto& [op, calls] : calls_.by_op) std::ranges::move(calls, std::back_inserter(draft.calls));
+    for (auto& [op, calls] : calls_.by_op)
+      std::ranges::move(calls, std::back_inserter(draft.calls));
     draft.groups = std::move(calls_.groups);
     draft.unexplained = unexplained_;
     draft.program = builder_.finish();
@@ -90,8 +92,9 @@ class DraftWriter {
     const Nanos length = std::max<Nanos>(point.time - latest_cause().time, 0);
     Done done{causes_[0].node, point.time};
     if (length > 0) {
-      done.node = add_node({.kind = NodeKind::host, .concurrent = true, .duration = to_time(length)},
-                           operator_at(point));
+      done.node =
+          add_node({.kind = NodeKind::host, .concurrent = true, .duration = to_time(length)},
+                   operator_at(point));
     } else if (causes_.size() > 1) {
       done.node = add_node({.kind = NodeKind::wait}, "join");
     }
@@ -132,7 +135,8 @@ class DraftWriter {
     const Node node{.kind = is_launch ? NodeKind::host : NodeKind::wait,
                     .concurrent = is_launch,
                     .duration = to_time(gap)};
-    cause.node = builder_.add(node, is_launch ? "launch latency" : "gap on the device", {cause.node});
+    cause.node =
+        builder_.add(node, is_launch ? "launch latency" : "gap on the device", {cause.node});
   }
 
   /// Kernels of different streams share the device. The time in which one ran beside an earlier
@@ -147,7 +151,8 @@ class DraftWriter {
       follow({beside});
     }
     // Older profiles count whole microseconds, and a node of no duration would be taken as untimed.
-    return add_node({.duration = to_time(std::max<Nanos>(op.end - alone_from, 1))}, names_[op.name]);
+    return add_node({.duration = to_time(std::max<Nanos>(op.end - alone_from, 1))},
+                    names_[op.name]);
   }
 
   std::uint32_t add_other(const DeviceOp& op) {
@@ -202,9 +207,9 @@ class DraftWriter {
   std::vector<Done> threads_;   ///< The last point of each.
   std::vector<Done> launches_;  ///< By call.
   std::vector<Done> last_in_group_;
-  std::vector<Done> step_points_;                       ///< By mark.
+  std::vector<Done> step_points_;                        ///< By mark.
   std::vector<std::vector<const HostSpan*>> operators_;  ///< By thread.
-  std::vector<Done> reached_;                           ///< By point.
+  std::vector<Done> reached_;                            ///< By point.
   std::vector<Done> ops_;
   std::vector<Done> causes_;  ///< Of the next node.
   Nanos busy_until_ = INT64_MIN;
@@ -227,7 +232,9 @@ RankDraft draft_rank(RankEvents events, const ProfileFile& file) {
   draft.span = timeline.span;
   const std::vector<DeviceOp>& ops = timeline.events.ops;
   draft.foreign_kernels = std::ranges::count(ops, OpKind::other_communication, &DeviceOp::kind);
-  const auto device_of = [&](const DeviceOp& op) { return timeline.events.streams[op.stream].first; };
+  const auto device_of = [&](const DeviceOp& op) {
+    return timeline.events.streams[op.stream].first;
+  };
   draft.has_several_devices = std::ranges::any_of(
       ops, [&](const DeviceOp& op) { return device_of(op) != device_of(ops.front()); });
   // Some versions give a base though their times count from 1970.

@@ -56,7 +56,7 @@ std::string printed(MaybeValue value) {
 MaybeValue member(MaybeValue object, std::string_view key) {
   dom::element value;
   return object && (*object)[key].get(value) == simdjson::SUCCESS ? MaybeValue{value}
-                                                                   : std::nullopt;
+                                                                  : std::nullopt;
 }
 
 std::vector<dom::element> items_of(MaybeValue value) {
@@ -236,8 +236,9 @@ class EventCollector {
     const auto start = nanos_of(event.start, kLatestMicros);
     const auto duration = nanos_of(event.duration, kLongestMicros);
     if (!start || !duration) {
-      refuse(fmt::format("the event {} has no usable {}", excerpt(event.name), start ? "dur" : "ts"),
-             "ts and dur are numbers of microseconds; if a tool rewrote the file, use the original");
+      refuse(
+          fmt::format("the event {} has no usable {}", excerpt(event.name), start ? "dur" : "ts"),
+          "ts and dur are numbers of microseconds; if a tool rewrote the file, use the original");
     }
     // Older profilers give an event that had not ended a negative duration.
     return {*start, *start + std::max<Nanos>(*duration, 0)};

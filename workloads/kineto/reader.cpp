@@ -52,7 +52,8 @@ Rank rank_in_name(const std::string& path) {
   for (const std::string_view word : {"rank", "worker"}) {
     const std::size_t at = name.find(word);
     if (at == std::string::npos) continue;
-    const std::size_t digits = std::min(name.find_first_not_of("-_", at + word.size()), name.size());
+    const std::size_t digits =
+        std::min(name.find_first_not_of("-_", at + word.size()), name.size());
     Rank rank = kNone;
     std::from_chars(name.data() + digits, name.data() + name.size(), rank);
     if (rank < kMaxNpus) return rank;
@@ -75,9 +76,8 @@ void number_ranks(std::vector<RankDraft>& drafts, Warnings& warnings) {
 
 /// A schedule that repeats writes a file for each rank and cycle. The last is the best warmed up.
 void keep_last_cycle(std::vector<RankDraft>& drafts, Warnings& warnings) {
-  std::ranges::stable_sort(drafts, {}, [](const RankDraft& draft) {
-    return std::pair{draft.rank, -draft.span.start};
-  });
+  std::ranges::stable_sort(
+      drafts, {}, [](const RankDraft& draft) { return std::pair{draft.rank, -draft.span.start}; });
   const auto earlier = std::ranges::unique(drafts, {}, &RankDraft::rank);
   if (earlier.empty()) return;
   warnings.add(fmt::format(
@@ -147,7 +147,8 @@ std::vector<std::string> find_profiles(const std::string& path) {
   }
   std::vector<std::string> paths;
   for (const std::string& file : files) {
-    const bool was_unpacked = file.ends_with(".gz") && files.contains(file.substr(0, file.size() - 3));
+    const bool was_unpacked =
+        file.ends_with(".gz") && files.contains(file.substr(0, file.size() - 3));
     if (!was_unpacked && starts_like_profile(file)) paths.push_back(file);
   }
   return paths;

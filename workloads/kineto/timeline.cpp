@@ -34,7 +34,8 @@ void keep_outermost(std::vector<HostSpan>& operators, std::uint32_t threads) {
 }
 
 /// Some profilers number a thread one way for operators, and another for calls. A thread that
-/// launches work and has no operators is taken for the one, without calls, whose operators it is in.
+/// launches work and has no operators is taken for the one, without calls, whose operators it is
+/// in.
 void join_split_threads(Timeline& timeline) {
   RankEvents& events = timeline.events;
   std::vector<bool> has_operators(events.threads);
@@ -112,7 +113,8 @@ void link_streams(Timeline& timeline) {
     if (link.call != kNone) {
       const ApiCall& call = events.calls[link.call];
       link.queued = call.start;
-      link.released = std::clamp(events.ops[timeline.first_op[link.call]].start, call.start, call.end);
+      link.released =
+          std::clamp(events.ops[timeline.first_op[link.call]].start, call.start, call.end);
     }
     std::vector<std::uint32_t>& stream = timeline.by_stream[op.stream];
     if (!stream.empty()) {
@@ -169,7 +171,8 @@ Interval span_of(const RankEvents& events, const std::vector<bool>& threads) {
 
 std::uint32_t Timeline::last_queued(std::uint32_t stream, Nanos time) const {
   const std::vector<std::uint32_t>& ops = by_stream[stream];
-  const auto next = std::ranges::lower_bound(ops, time, {}, [&](auto op) { return links[op].queued; });
+  const auto next =
+      std::ranges::lower_bound(ops, time, {}, [&](auto op) { return links[op].queued; });
   return next == ops.begin() ? kNone : next[-1];
 }
 
@@ -190,13 +193,15 @@ std::uint32_t Timeline::last_ended(Interval ends, Nanos launched_before,
 Timeline make_timeline(RankEvents given, const std::string& path) {
   Timeline timeline{std::move(given)};
   RankEvents& events = timeline.events;
-  const bool drops_zero = std::ranges::max(events.ops, {}, &DeviceOp::start).start > kLongestProfile;
+  const bool drops_zero =
+      std::ranges::max(events.ops, {}, &DeviceOp::start).start > kLongestProfile;
   sort_by_time(events.operators, drops_zero);
   sort_by_time(events.steps, drops_zero);
   sort_by_time(events.calls, drops_zero);
   sort_by_time(events.ops, drops_zero);
   sort_by_time(events.comm_spans, drops_zero);
-  if (const Interval span = span_of(events, std::vector(events.threads, true)); span.end - span.start > kLongestProfile) {
+  if (const Interval span = span_of(events, std::vector(events.threads, true));
+      span.end - span.start > kLongestProfile) {
     refuse_scattered_times(path);
   }
   keep_outermost(events.operators, events.threads);

@@ -8,7 +8,8 @@
 
 namespace astra::kineto {
 
-/// Host and device clocks agree only roughly, so an end may seem this much later than what it caused.
+/// Host and device clocks agree only roughly, so an end may seem this much later than what it
+/// caused.
 constexpr Nanos kClockSlack = 5'000;
 
 /// One rank's events in order of time, with each op tied to its launch and its stream.
@@ -25,7 +26,7 @@ struct Timeline {
   RankEvents events;  ///< Sorted by start. Only the outermost operators are left.
   /// By thread. One that only polls, as NCCL's watchdog does, holds nothing up.
   std::vector<bool> works;
-  Interval span;  ///< Of all that is work.
+  Interval span;                                      ///< Of all that is work.
   std::vector<Link> links;                            ///< By op.
   std::vector<std::uint32_t> first_op;                ///< By call; `kNone` if it launched nothing.
   std::vector<std::vector<std::uint32_t>> by_stream;  ///< Ops.

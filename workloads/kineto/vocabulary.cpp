@@ -86,11 +86,26 @@ OpKind op_named(Category category, std::string_view name) {
 std::int64_t element_bytes_of(std::string_view type) {
   // The first that is part of the name counts. PyTorch writes its own names and those of C++.
   static constexpr auto kTypes = std::to_array<Named<std::int64_t>>({
-      {"list", kUnknown}, {"complexdouble", 16}, {"complex<double", 16}, {"complexhalf", 4},
-      {"complex", 8},     {"float8", 1},         {"float4", 1},          {"float16", 2},
-      {"half", 2},        {"float", 4},          {"double", 8},          {"long", 8},
-      {"int64", 8},       {"short", 2},          {"int16", 2},           {"int8", 1},
-      {"int", 4},         {"char", 1},           {"byte", 1},            {"bool", 1},
+      {"list", kUnknown},
+      {"complexdouble", 16},
+      {"complex<double", 16},
+      {"complexhalf", 4},
+      {"complex", 8},
+      {"float8", 1},
+      {"float4", 1},
+      {"float16", 2},
+      {"half", 2},
+      {"float", 4},
+      {"double", 8},
+      {"long", 8},
+      {"int64", 8},
+      {"short", 2},
+      {"int16", 2},
+      {"int8", 1},
+      {"int", 4},
+      {"char", 1},
+      {"byte", 1},
+      {"bool", 1},
   });
   const std::string name = fold_case(type);
   for (const auto& [part, bytes] : kTypes) {

@@ -98,11 +98,13 @@ Section<Job> make_job_section() {
                "Where a trace's times come from: auto, roofline, recorded or replay",
                {"timing", "NAME", Topic::trace}},
               &Job::timing, codec::kChoice<kTimings>);
+  section.add({"compute_scale",
+               "Multiplies the device's compute times",
+               {"compute-scale", "FACTOR", Topic::workload}},
+              &Job::compute_scale, codec::factor);
   section.add(
-      {"compute_scale", "Multiplies the device's compute times", {"compute-scale", "FACTOR", Topic::workload}},
-      &Job::compute_scale, codec::factor);
-  section.add({"host_scale", "Multiplies the host's times", {"host-scale", "FACTOR", Topic::workload}},
-              &Job::host_scale, codec::factor);
+      {"host_scale", "Multiplies the host's times", {"host-scale", "FACTOR", Topic::workload}},
+      &Job::host_scale, codec::factor);
   section.add({"comm_scale",
                "Multiplies the sizes of collectives and sends",
                {"comm-scale", "FACTOR", Topic::workload}},

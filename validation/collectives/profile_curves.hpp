@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "astra_core/collective_kind.hpp"
+#include "astra_core/warnings.hpp"
+#include "validation/comparison.hpp"
+
+namespace astra::curves {
+
+/// The times of one kind of collective on groups of one shape, by rising size.
+struct ProfileCurve {
+  CollectiveKind kind{};
+  std::vector<Rank> ranks;  ///< Of the first such group.
+  std::vector<Sample> samples;
+};
+
+struct ProfileCurves {
+  std::string gpu;  ///< Empty if the profile does not name it.
+  std::vector<ProfileCurve> curves;
+};
+
+/// `paths` are the PyTorch profiles of one run. Refuses those that measured no collective.
+[[nodiscard]] ProfileCurves read_profile_curves(const std::vector<std::string>& paths,
+                                                const std::string& name, Warnings& warnings);
+
+}  // namespace astra::curves
