@@ -143,7 +143,7 @@ class StudyLoader {
     demand.stretches.reserve(layers.size());
     for (LayerPasses& layer : layers) {
       for (LayerPass& pass : layer) {
-        pass.compute *= job.compute_scale;
+        pass.compute *= job.device_factor();
         pass.bytes *= job.communication_scale;
       }
       demand.stretches.push_back({amounts_of(layer, communicator, network)});

@@ -101,7 +101,7 @@ std::string_view unmeasured_condition(const Settings& settings, const Job& job, 
   if (settings.speed_spread > 0 || !settings.slow_npus.empty() || plan.expert_imbalance > 0) {
     return "the constants were fitted with NPUs of equal speed and load";
   }
-  if (job.compute_scale != 1 || job.host_scale != 1 || job.communication_scale != 1)
+  if (job.device_factor() != 1 || job.host_factor() != 1 || job.communication_scale != 1)
     return "times or sizes are scaled";
   if (job.timing == Timing::roofline || job.timing == Timing::replay) {
     return "this timing sets aside the model that was fitted";

@@ -79,7 +79,7 @@ std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& set
     });
   }
   remove_latency(add("no latency"));
-  add("compute twice as fast").jobs[0].compute_scale /= 2;
+  add("compute twice as fast").jobs[0].device_scale /= 2;
   if (waits_for_host) add("no wait for the host").jobs[0].host_scale = 0;
   Settings& free = add("a free network");
   remove_latency(free);

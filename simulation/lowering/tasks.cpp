@@ -51,7 +51,7 @@ class ProgramLowering {
     if (node.kind == host) {
       return {.kind = Task::Kind::host,
               .slot = node.concurrent ? kNone : slot(host, 0, 1),
-              .duration = std::max(scaled(node.duration, job_.host_scale), kShortestNode)};
+              .duration = std::max(scaled(node.duration, job_.host_factor()), kShortestNode)};
     }
     if (node.kind == compute && node.concurrent) return {.duration = compute_time(node.duration)};
     if (node.kind == compute) {
@@ -59,7 +59,7 @@ class ProgramLowering {
       return {.kind = Task::Kind::compute,
               .slot = slot(compute, 0, 1),
               .duration = checked_sum(compute_time(device_time(node) - host_part),
-                                      scaled(host_part, job_.host_scale))};
+                                      scaled(host_part, job_.host_factor()))};
     }
     Task task{.account = index_of(node.axis), .slot = stream(node)};
     if (job_.timing == Timing::replay && node.replay == Replay::alone) {
@@ -79,7 +79,7 @@ class ProgramLowering {
   }
 
   [[nodiscard]] Time compute_time(Time time) const {
-    return std::max(scaled(time, job_.compute_scale), kShortestNode);
+    return std::max(scaled(time, job_.device_factor()), kShortestNode);
   }
 
   /// A recorded time has no size to scale, so it is taken to be in proportion to its size.
@@ -167,7 +167,7 @@ Bytes communicated_size(const Node& node, const Job& job) {
 }
 
 Time host_wait(const Program& program, const Node& node, const Job& job) {
-  return scaled(modelled_host_wait(program, node, job), job.host_scale);
+  return scaled(modelled_host_wait(program, node, job), job.host_factor());
 }
 
 LoweredProgram lower_program(const std::shared_ptr<const Program>& program, const Job& job,

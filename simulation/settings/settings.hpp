@@ -88,14 +88,18 @@ struct Job {
   std::string name;
   WorkloadFiles workload;  ///< Its path may also name a model.
   Timing timing = Timing::automatic;
-  double compute_scale = 1;        ///< Multiplies compute times.
-  double host_scale = 1;           ///< Multiplies the host's times.
+  double compute_scale = 1;        ///< Multiplies the times of device and host alike.
+  double device_scale = 1;         ///< Multiplies the device's alone, as another GPU would.
+  double host_scale = 1;           ///< Multiplies the host's alone.
   double communication_scale = 1;  ///< Multiplies the sizes of collectives and sends.
   /// NPUs that the job is to use, where its workload does not say; 0 for all that are free.
   std::uint32_t npus = 0;
   /// "packed", "spread", "random", or a file that lists an NPU for each rank.
   std::string placement = "packed";
   std::optional<Training> training;  ///< For a model. With any other workload it is refused.
+
+  [[nodiscard]] double device_factor() const { return compute_scale * device_scale; }
+  [[nodiscard]] double host_factor() const { return compute_scale * host_scale; }
 };
 
 struct SlowNpu {

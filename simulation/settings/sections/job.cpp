@@ -99,12 +99,17 @@ Section<Job> make_job_section() {
                {"timing", "NAME", Topic::trace}},
               &Job::timing, codec::kChoice<kTimings>);
   section.add({"compute_scale",
-               "Multiplies the device's compute times",
+               "Multiplies compute times, on device and host alike",
                {"compute-scale", "FACTOR", Topic::workload}},
               &Job::compute_scale, codec::factor);
-  section.add(
-      {"host_scale", "Multiplies the host's times", {"host-scale", "FACTOR", Topic::workload}},
-      &Job::host_scale, codec::factor);
+  section.add({"device_scale",
+               "Multiplies the device's compute times alone: 0.5 for a GPU twice as fast",
+               {"device-scale", "FACTOR", Topic::workload}},
+              &Job::device_scale, codec::factor);
+  section.add({"host_scale",
+               "Multiplies the host's times alone",
+               {"host-scale", "FACTOR", Topic::workload}},
+              &Job::host_scale, codec::factor);
   section.add({"comm_scale",
                "Multiplies the sizes of collectives and sends",
                {"comm-scale", "FACTOR", Topic::workload}},
