@@ -13,6 +13,9 @@ std::string to_string(const Location& where) {
 
 InputError::InputError(const Location& where, std::string_view problem, std::string_view hint)
     : std::runtime_error{fmt::format("{}{}{}\n  hint: {}", to_string(where),
-                                     to_string(where).empty() ? "" : ": ", problem, hint)} {}
+                                     to_string(where).empty() ? "" : ": ", problem, hint)},
+      where_{where},
+      problem_{problem},
+      hint_{hint} {}
 
 }  // namespace astra

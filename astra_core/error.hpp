@@ -22,6 +22,19 @@ class InputError : public std::runtime_error {
  public:
   /// Reads "cluster.yml:7: bandwidth "400" has no unit\n  hint: write ...".
   InputError(const Location& where, std::string_view problem, std::string_view hint);
+
+  [[nodiscard]] const Location& where() const { return where_; }
+  [[nodiscard]] const std::string& problem() const { return problem_; }
+  [[nodiscard]] const std::string& hint() const { return hint_; }
+
+ private:
+  Location where_;
+  std::string problem_;
+  std::string hint_;
 };
+
+/// Unwinds a run that its caller no longer wants. It is no std::exception, so that code which
+/// records a failure and goes on, as a sweep does, lets it pass.
+struct Cancelled {};
 
 }  // namespace astra
