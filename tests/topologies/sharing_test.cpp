@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
+#include <set>
 #include <vector>
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include "tests/topologies/random_networks.hpp"
+#include "topologies/routing/rotations.hpp"
 
 // How parallel paths share a message, what faults do to its rate, and the load of all pairs.
 
@@ -192,6 +195,62 @@ RC_GTEST_PROP(Faults, NeverSpeedALoneMessage, ()) {
   }
 }
 
+/// Gives the longest latency.
+Time add_pair_by_pair(const Topology& topology, const std::vector<NpuId>& group,
+                      std::map<LinkId, double>& loads) {
+  Time longest{};
+  Route route;
+  for (const NpuId dst : group) {
+    for (const NpuId src : group) {
+      topology.route(src, dst, route);
+      longest = std::max(longest, route.latency);
+      for (const Hop& hop : route.hops) loads[hop.link] += hop.share;
+    }
+  }
+  return longest;
+}
+
+TEST(AllPairs, OfALargeGraphLoadEachLinkAsTheirRoutesDoWhateverItsSymmetries) {
+  LinkGraph dented = railed_servers(18);
+  dented.edges[4].bandwidth = 30_GBps;
+  LinkGraph torus{72};
+  for (std::uint32_t npu = 0; npu < 72; ++npu) {
+    add_cable(torus, npu, npu - (npu % 6) + ((npu + 1) % 6));
+    add_cable(torus, npu, (npu + 6) % 72);
+  }
+  LinkGraph chorded = torus;
+  add_cable(chorded, 0, 40);
+  for (const LinkGraph& graph :
+       {railed_servers(18), leaves_and_spines(37, 3), dented, torus, chorded}) {
+    const auto topology = network({graph_dimension(graph)});
+    std::vector<NpuId> group;
+    for (std::uint32_t npu = 0; npu < 72; ++npu) group.push_back(NpuId{npu});
+    std::map<LinkId, double> expected;
+    const Time longest = add_pair_by_pair(*topology, group, expected);
+    Route route;
+    topology->route_all_pairs(group, route);
+    EXPECT_EQ(route.latency, longest);
+    EXPECT_EQ(route.hops.size(), expected.size());
+    for (const Hop& hop : route.hops) ASSERT_NEAR(hop.share, expected[hop.link], 1e-8);
+  }
+}
+
+TEST(Rotations, ShowThatAllTheGpusOfEqualServersAreAlike) {
+  const LinkGraph servers = railed_servers(6);
+  std::vector<NumberedWire> wires;
+  wires.reserve(servers.edges.size());
+  for (const LinkGraph::Edge& edge : servers.edges) {
+    wires.push_back({wires.size(), {edge.src, edge.dst, {edge.bandwidth}}});
+  }
+  std::vector<std::uint32_t> npus(servers.npus);
+  std::iota(npus.begin(), npus.end(), 0U);
+  const GraphOrbits orbits =
+      orbits_under_rotations({servers.npus + size32(servers.switches), servers.npus, wires}, npus);
+  EXPECT_EQ(std::set(orbits.of_member.begin(), orbits.of_member.end()).size(), 1);
+  // Up and down: NVLink, the adapters, and the links to the spine.
+  EXPECT_EQ(std::set(orbits.of_arc.begin(), orbits.of_arc.end()).size(), 6);
+}
+
 RC_GTEST_PROP(AllPairs, LoadEachLinkAsTheirRoutesDo, ()) {
   const auto dimensions = random_network_of_any_kind();
   const auto faults =
@@ -204,15 +263,8 @@ RC_GTEST_PROP(AllPairs, LoadEachLinkAsTheirRoutesDo, ()) {
     if (draw(1, spacing) == 1) group.push_back(NpuId{npu});
   }
   std::map<LinkId, double> expected;
-  Time longest{};
+  const Time longest = add_pair_by_pair(*topology, group, expected);
   Route route;
-  for (const NpuId src : group) {
-    for (const NpuId dst : group) {
-      topology->route(src, dst, route);
-      longest = std::max(longest, route.latency);
-      for (const Hop& hop : route.hops) expected[hop.link] += hop.share;
-    }
-  }
   topology->route_all_pairs(group, route);
   RC_ASSERT(route.hops.size() == expected.size());
   for (const Hop& hop : route.hops) RC_ASSERT(std::abs(expected[hop.link] - hop.share) < 1e-9);

@@ -36,6 +36,7 @@ class ArcGraph {
   ArcGraph(std::uint32_t vertices, std::uint32_t endpoints, std::span<const NumberedWire> wires);
 
   [[nodiscard]] std::uint32_t vertex_count() const { return size32(out_.first) - 1; }
+  [[nodiscard]] std::uint32_t endpoints() const { return endpoints_; }
   [[nodiscard]] std::span<const Arc> arcs() const { return arcs_; }
   [[nodiscard]] std::span<const Neighbour> successors(std::uint32_t vertex) const {
     return out_.of(vertex);

@@ -6,12 +6,16 @@
 #include <numeric>
 #include <utility>
 
+#include "topologies/routing/rotations.hpp"
+
 namespace astra {
 namespace {
 
 constexpr std::uint32_t kMostGraphPaths = 1024;
 /// About what a search between two vertices looks at.
 constexpr std::size_t kArcsOfAPair = 128;
+/// The search for symmetries costs about as much as this many passes over the graph.
+constexpr std::size_t kPassesOfSymmetry = 64;
 
 using Steps = std::span<const PathFinder::Step>;
 
@@ -83,6 +87,47 @@ void ShortestPaths::spray(std::uint32_t src, std::uint32_t dst, Trail trail) con
 }
 
 void ShortestPaths::spray_all(Parties senders, Parties receivers, Trail trail) const {
+  const auto is_same = [&](const Party& sender, const Party& receiver) {
+    return sender.member == receiver.member && sender.count == senders.front().count &&
+           receiver.count == sender.count;
+  };
+  const std::size_t pair_by_pair = senders.size() * receivers.size() * kArcsOfAPair;
+  const bool seeks_symmetry = receivers.size() > kPassesOfSymmetry &&
+                              pair_by_pair > kPassesOfSymmetry * graph_.arcs().size() &&
+                              std::ranges::equal(senders, receivers, is_same);
+  std::vector<ArcLoad> arcs;
+  trail.wait(seeks_symmetry ? load_arcs_by_symmetry(senders, arcs)
+                            : load_arcs(senders, receivers, arcs));
+  for (const auto& [arc, pairs] : arcs) trail.add(graph_.arcs()[arc].id, pairs);
+}
+
+// The load is the same on all the arcs of an orbit. So it is the mean there of what the receivers
+// put on them, and like receivers have the same mean.
+Time ShortestPaths::load_arcs_by_symmetry(Parties parties, std::vector<ArcLoad>& arcs) const {
+  std::vector<std::uint32_t> members;
+  members.reserve(parties.size());
+  for (const Party& party : parties) members.push_back(party.member);
+  const GraphOrbits orbits = orbits_under_rotations(graph_, members);
+  std::vector<Party> receivers;
+  receivers.reserve(parties.size());
+  for (const std::uint32_t place : orbits.of_member) receivers.push_back(parties[place]);
+  merge_parties(receivers);
+
+  std::vector<ArcLoad> uneven;
+  const Time longest = load_arcs(parties, receivers, uneven);
+  std::vector<double> sums(orbits.of_arc.size());
+  std::vector<double> sizes(sums.size());
+  for (const auto& [arc, pairs] : uneven) sums[orbits.of_arc[arc]] += pairs;
+  for (const std::uint32_t orbit : orbits.of_arc) ++sizes[orbit];
+  for (std::uint32_t arc = 0; arc < sums.size(); ++arc) {
+    const std::uint32_t orbit = orbits.of_arc[arc];
+    if (sums[orbit] > 0) arcs.push_back({arc, sums[orbit] / sizes[orbit]});
+  }
+  return longest;
+}
+
+Time ShortestPaths::load_arcs(Parties senders, Parties receivers,
+                              std::vector<ArcLoad>& arcs) const {
   const std::scoped_lock lock{mutex_};
   std::vector<std::uint32_t> loaded;
   const auto cross = [&](std::uint32_t vertex, const PathFinder::Step& step) {
@@ -113,10 +158,8 @@ void ShortestPaths::spray_all(Parties senders, Parties receivers, Trail trail) c
       amounts_[*vertex] = 0;
     }
   }
-  for (const std::uint32_t arc : loaded) {
-    trail.add(graph_.arcs()[arc].id, std::exchange(loads_[arc], 0));
-  }
-  trail.wait(longest);
+  for (const std::uint32_t arc : loaded) arcs.push_back({arc, std::exchange(loads_[arc], 0)});
+  return longest;
 }
 
 // A path comes round once in the product of the turns at the vertices along it.

@@ -21,7 +21,8 @@ class ShortestPaths {
   [[nodiscard]] const ArcGraph& graph() const { return graph_; }
 
   void spray(std::uint32_t src, std::uint32_t dst, Trail trail) const;
-  /// As `Wiring::spray_all`. Many senders cost one pass over the graph for each receiver.
+  /// As `Wiring::spray_all`. Many senders cost one pass over the graph for each receiver, or for
+  /// each set of receivers that its symmetries make alike.
   void spray_all(Parties senders, Parties receivers, Trail trail) const;
   /// The turns after which `path` has loaded the links as `spray` does, within a limit.
   [[nodiscard]] std::uint32_t path_count(std::uint32_t src, std::uint32_t dst) const;
@@ -31,9 +32,19 @@ class ShortestPaths {
   [[nodiscard]] double distance(std::uint32_t src, std::uint32_t dst) const;
 
  private:
+  struct ArcLoad {
+    std::uint32_t arc;
+    double pairs;
+  };
+
   /// Calls `cross(vertex, step)` for each link of the paths that are ready, nearest to `src` first,
   /// once `amounts_` has `first` for `src` and zero for the other vertices.
   void walk(std::uint32_t src, double first, const auto& cross) const;
+
+  /// Appends the arcs that it loads, by their place in the graph. Gives the longest latency.
+  Time load_arcs(Parties senders, Parties receivers, std::vector<ArcLoad>& arcs) const;
+  /// The same from each of the parties, which have one count, to each other.
+  Time load_arcs_by_symmetry(Parties parties, std::vector<ArcLoad>& arcs) const;
 
   ArcGraph graph_;
   double widest_ = 0;  ///< The capacity of a link.

@@ -34,20 +34,31 @@ std::vector<SwitchReach> reach_of_switches(const LinkGraph& graph) {
   return switches;
 }
 
-/// Zero unless the switches inside servers join runs of one length, and leave no NPU out.
-std::uint32_t server_size_by_switches(const LinkGraph& graph) {
+/// Zero unless direct links and the switches inside servers cut the NPUs into runs of one length.
+std::uint32_t server_size_by_links(const LinkGraph& graph) {
+  std::vector<std::uint32_t> last_joined(graph.npus);
+  const auto join = [&](std::uint32_t first, std::uint32_t last) {
+    last_joined[first] = std::max(last_joined[first], last);
+  };
+  for (const LinkGraph::Edge& edge : graph.edges) {
+    const auto [first, last] = std::minmax(edge.src, edge.dst);
+    if (last < graph.npus) join(first, last);
+  }
   const std::vector<bool> is_scale_up = find_scale_up_switches(graph);
   const std::vector<SwitchReach> switches = reach_of_switches(graph);
-  std::vector<bool> is_served(graph.npus);
-  std::uint32_t size = 0;
   for (std::uint32_t index = 0; index < switches.size(); ++index) {
     const std::vector<std::uint32_t>& npus = switches[index].npus;
-    if (!is_scale_up[graph.npus + index] || npus.empty()) continue;
-    if (size == 0) size = size32(npus);
-    if (npus.size() != size || npus.front() / size != npus.back() / size) return 0;
-    for (const std::uint32_t npu : npus) is_served[npu] = true;
+    if (is_scale_up[graph.npus + index] && !npus.empty()) join(npus.front(), npus.back());
   }
-  return std::find(is_served.begin(), is_served.end(), false) == is_served.end() ? size : 0;
+  std::uint32_t size = 0;
+  std::uint32_t last = 0;
+  for (std::uint32_t npu = 0; npu < graph.npus; ++npu) {
+    last = std::max(last, last_joined[npu]);
+    const bool ends_run = last <= npu;
+    if (size == 0 && ends_run) size = npu + 1;
+    if (size > 0 && ends_run != ((npu + 1) % size == 0)) return 0;
+  }
+  return size;
 }
 
 }  // namespace
@@ -78,7 +89,7 @@ std::vector<bool> find_scale_up_switches(const LinkGraph& graph) {
 
 std::vector<std::uint32_t> server_sides(const LinkGraph& graph) {
   const std::uint32_t size =
-      graph.npus_per_server > 0 ? graph.npus_per_server : server_size_by_switches(graph);
+      graph.npus_per_server > 0 ? graph.npus_per_server : server_size_by_links(graph);
   if (size < 2 || size >= graph.npus) return {};
   return {size, graph.npus / size};
 }

@@ -16,6 +16,10 @@
 namespace astra {
 namespace {
 
+/// Messages reproduce ASTRA-sim's analytical backends, which read no link list. A collective's
+/// messages grow as the square of its members, so a larger list is played as phases.
+constexpr std::uint32_t kMostNpusByMessage = 256;
+
 constexpr auto kMemoryTypes = std::to_array<Named<MemorySharing>>({
     {"NO_MEMORY_EXPANSION", MemorySharing::none},
     {"PER_NPU_MEMORY_EXPANSION", MemorySharing::per_npu},
@@ -55,7 +59,7 @@ void read_astra_sim_network(const std::string& path, Settings& settings, Reading
   // ASTRA-sim has a rank on every NPU. SimAI, whose lists alone name their servers, need not.
   const auto& graph = settings.cluster.network.dimensions.front().graph;
   settings.fill_cluster = !graph || graph->npus_per_server == 0;
-  settings.grain = Grain::messages;
+  settings.grain = graph && graph->npus > kMostNpusByMessage ? Grain::phases : Grain::messages;
   reading.ring_is_one_way = true;
   read_transport_of_network(path, settings, reading);
 }
