@@ -60,6 +60,7 @@ struct JobResult {
   std::vector<RankResult> ranks;
   std::uint32_t last_rank = 0;     ///< The last to finish; the lowest of them on a tie.
   std::optional<Time> time_alone;  ///< Where other jobs ran beside it.
+  std::uint32_t steps = 1;         ///< That it took beside the first job. Its figures are of one.
   std::uint32_t programs = 0;      ///< Distinct ones.
   std::int64_t nodes = 0;          ///< Over all ranks.
 

@@ -7,9 +7,9 @@
 
 #include "simulation/analysis/stall.hpp"
 #include "simulation/analysis/what_if.hpp"
+#include "simulation/co_run.hpp"
 #include "simulation/load_job.hpp"
 #include "simulation/lowering/placement.hpp"
-#include "simulation/run.hpp"
 
 namespace astra {
 namespace {
@@ -74,7 +74,8 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
     refuse_unfilled_cluster(jobs[0], topology->npu_count());
   }
 
-  Result result = run_jobs(settings, *topology, jobs, &details, progress);
+  CoRun together{settings, *topology, jobs};
+  Result result = together.run(details, progress);
   for (const SlowNpu& slow : settings.slow_npus) {
     if (!placer.is_free(slow.npu)) continue;
     warnings.add(fmt::format(
@@ -83,17 +84,14 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
   }
   result.network_in_use = placer.network_in_use(settings.cluster.network);
   if (details.what_ifs) {
-    result.explanation.what_ifs = what_ifs(settings, jobs, result, progress, result.warnings);
+    result.explanation.what_ifs =
+        what_ifs(settings, together.jobs(), result, progress, result.warnings);
   }
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     JobResult& job = result.jobs[index];
     const std::vector<std::uint32_t> held = placer.ranks_by_domain(jobs[index].npus);
     job.domains = size32(held);
     job.most_in_a_domain = std::ranges::max(held);
-    if (jobs.size() > 1) {
-      job.time_alone =
-          run_jobs(settings, *topology, {&jobs[index], 1}, nullptr, progress).jobs[0].time();
-    }
     if (models[index] != nullptr) {
       job.model = model_step(*models[index], jobs[index], job, settings.cluster.npu, *topology);
     } else {

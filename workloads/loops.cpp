@@ -12,6 +12,29 @@ bool marks_loop(const Program& program, std::uint32_t node) {
   return node == first || node == last;
 }
 
+Program in_a_loop(Program program, std::uint32_t times) {
+  const Dependencies& order = program.dependencies;
+  const std::uint32_t last = size32(program.nodes) + 1;
+  std::vector<Dependencies::Edge> edges{{0, last}};
+  for (std::uint32_t node = 0; node < program.nodes.size(); ++node) {
+    if (order.waits()[node] == 0) edges.push_back({0, node + 1});
+    if (order.successors(node).empty()) edges.push_back({node + 1, last});
+    for (const std::uint32_t next : order.successors(node)) edges.push_back({node + 1, next + 1});
+  }
+  std::vector<Dependencies::Loop> loops;
+  loops.reserve(order.loops().size() + 1);
+  for (const Dependencies::Loop& loop : order.loops()) {
+    loops.push_back({loop.first + 1, loop.last + 1, loop.times});
+  }
+  loops.push_back({0, last, times});
+  const Node mark{.kind = NodeKind::wait, .name = size32(program.names)};
+  program.names.emplace_back("step");
+  program.nodes.insert(program.nodes.begin(), mark);
+  program.nodes.push_back(mark);
+  program.dependencies = {last + 1, edges, std::move(loops)};
+  return program;
+}
+
 }  // namespace
 
 std::int64_t runs_of(const Program& program, std::uint32_t node) {
@@ -61,6 +84,13 @@ Workload unrolled(Workload workload) {
   for (auto& program : workload.programs) {
     if (program->dependencies.loops().empty()) continue;
     program = std::make_shared<const Program>(unrolled(*program));
+  }
+  return workload;
+}
+
+Workload repeated(Workload workload, std::uint32_t times) {
+  for (auto& program : workload.programs) {
+    program = std::make_shared<const Program>(in_a_loop(*program, times));
   }
   return workload;
 }

@@ -18,4 +18,8 @@ namespace astra {
 [[nodiscard]] Program unrolled(const Program& program);
 [[nodiscard]] Workload unrolled(Workload workload);
 
+/// Each rank does its work `times` times, one round after another. Every edge of its program leads
+/// to a later node, as in a generated one.
+[[nodiscard]] Workload repeated(Workload workload, std::uint32_t times);
+
 }  // namespace astra

@@ -124,8 +124,11 @@ void check_cluster(const Cluster& cluster, Warnings& warnings) {
   check_nccl_on_graph(cluster, warnings);
   const std::size_t dimensions = logical_dimensions(cluster.network);
   std::size_t listed = 0;
-  for (const KindPolicy& kind : cluster.collectives.kinds)
+  for (const KindPolicy& kind : cluster.collectives.kinds) {
+    // "synthesized,nccl" is one choice for all the dimensions.
+    if (std::ranges::count(kind.algorithms, Algorithm{Pattern::nccl}) > 0) continue;
     listed = std::max(listed, kind.algorithms.size());
+  }
   // A list may also have one entry for each side of a mesh or torus.
   if (listed > dimensions && listed != build_topology(cluster.network, 1)->axes().size()) {
     warnings.add(fmt::format(

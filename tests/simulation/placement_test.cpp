@@ -218,6 +218,31 @@ TEST(AGivenPlan, IsNotMovedOrSlowedByAJobElsewhere) {
   }));
 }
 
+TEST(AModelBesideALongerJob, TakesStepAfterStep) {
+  const Scratch scratch;
+  const std::string plan =
+      "plan.tp=2 plan.pp=2 plan.dp=2 plan.vpp=1 plan.micro_batch=1 npus=16 job_npus=8 ";
+  const std::string both =
+      plan + "plan.global_batch=64 co_run=" +
+      scratch.write(
+          "short.yml",
+          "workload: llama3-8b\nmodel: {layers: 2, vocabulary: 8192}\nplan: {seq_len: 2048, "
+          "tp: 2, pp: 2, dp: 2, vpp: 1, micro_batch: 1, global_batch: 8}\n");
+  const Result first = model_run(plan + "plan.global_batch=64");
+  const Result second = model_run(plan + "plan.global_batch=8");
+  const Time step = second.jobs[0].time();
+
+  for (const std::string shortcuts : {" shortcuts=true", " shortcuts=false"}) {
+    const Result result = model_run(both + shortcuts);
+    const JobResult& neighbour = result.jobs[1];
+
+    EXPECT_GT(neighbour.steps, 2);
+    EXPECT_NEAR(neighbour.steps, to_seconds(first.jobs[0].time()) / to_seconds(step), 1);
+    EXPECT_NEAR(to_seconds(neighbour.time()) / to_seconds(step), 1, 0.02);
+    EXPECT_NEAR(result.sent_bytes, first.sent_bytes + (neighbour.steps * second.sent_bytes), 1e3);
+  }
+}
+
 TEST(AGivenPlan, IsNotSlowedByALargerFastDomain) {
   EXPECT_TRUE(rc::check([] {
     const auto [job, ranks] = draw_job();

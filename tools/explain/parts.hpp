@@ -69,7 +69,7 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
 /// Until the last job ends. Links carry the bytes of all jobs, so their load is a share of this.
 [[nodiscard]] inline Time whole_run(const Result& result) {
   Time last{};
-  for (const JobResult& job : result.jobs) last = std::max(last, job.time());
+  for (const JobResult& job : result.jobs) last = std::max(last, job.steps * job.time());
   return last;
 }
 
@@ -86,7 +86,7 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
                                                                    const Npu& npu) {
   if (!job.has_given_compute || npu.peak_bf16 == 0) return std::nullopt;
   return fmt::format(
-      "Compute takes its recorded times, and ignores the cluster's NPU{}; --compute-scale stands "
+      "Compute takes its recorded times, and ignores the cluster's NPU{}; --device-scale stands "
       "in for another.",
       npu.name.empty() ? "" : fmt::format(" ({})", npu.name));
 }

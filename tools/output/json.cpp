@@ -101,6 +101,7 @@ Json baseline_json(const BaselineChanges& comparison) {
 Json job_json(const JobResult& job) {
   Json json{{"name", job.name}, {"time_ns", to_nanoseconds(job.time())}};
   if (job.time_alone) {
+    json["steps"] = job.steps;
     json["time_alone_ns"] = to_nanoseconds(*job.time_alone);
     json["slowdown"] =
         *job.time_alone == Time{} ? 1 : to_seconds(job.time()) / to_seconds(*job.time_alone);

@@ -73,7 +73,9 @@ std::string jobs_table(std::span<const JobResult> jobs) {
   if (jobs.size() < 2) return "";
   std::vector<TableRow> rows{{"Jobs", "ranks", "time", "alone", "slowdown"}};
   for (const JobResult& job : jobs) {
-    rows.push_back({"  " + job.name, format_count(std::ssize(job.ranks)), format_time(job.time())});
+    const std::string steps = job.steps > 1 ? fmt::format(" (mean of {} steps)", job.steps) : "";
+    rows.push_back(
+        {"  " + job.name + steps, format_count(std::ssize(job.ranks)), format_time(job.time())});
     if (job.time_alone.value_or(Time{}) == Time{}) continue;
     rows.back().push_back(format_time(*job.time_alone));
     rows.back().push_back(

@@ -1,0 +1,74 @@
+#include "simulation/co_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "workloads/loops.hpp"
+
+namespace astra {
+namespace {
+
+/// A neighbour that lasts for this share of the first job's step takes no further step.
+constexpr double kEnoughCover = 0.95;
+constexpr double kMostNeighbourSteps = 1000;
+
+std::uint32_t steps_to_cover(Time first, Time step) {
+  if (step == Time{}) return 1;
+  const double steps = std::ceil(kEnoughCover * to_seconds(first) / to_seconds(step));
+  return static_cast<std::uint32_t>(std::clamp(steps, 1.0, kMostNeighbourSteps));
+}
+
+void take_mean_step(JobResult& job, std::uint32_t steps) {
+  job.steps = steps;
+  job.nodes /= steps;
+  for (RankResult& rank : job.ranks) {
+    for (Time* time : {&rank.finish, &rank.compute, &rank.exposed_communication, &rank.host,
+                       &rank.in_calls, &rank.computing_in_calls}) {
+      *time /= steps;
+    }
+    rank.idle = rank.finish - rank.compute - rank.exposed_communication - rank.host;
+  }
+  for (auto* times :
+       {&job.last.exposed, &job.last.hidden, &job.busiest.exposed, &job.busiest.hidden}) {
+    for (Time& time : *times) time /= steps;
+  }
+}
+
+}  // namespace
+
+Result CoRun::run(const Details& details, const OnProgress& progress) {
+  if (jobs_.size() == 1) return run_jobs(settings_, topology_, jobs_, &details, progress);
+  const std::vector<PlacedJob> once = jobs_;
+  std::vector<Time> alone;
+  alone.reserve(once.size());
+  for (const PlacedJob& job : once) {
+    alone.push_back(run_jobs(settings_, topology_, {&job, 1}, nullptr, progress).jobs[0].time());
+  }
+
+  std::vector<std::uint32_t> steps(once.size(), 1);
+  // Gives each model the steps that it needs at these times, and says whether any needed more.
+  const auto lengthen = [&](const auto& step_time) {
+    bool grew = false;
+    for (std::size_t job = 1; job < once.size(); ++job) {
+      const std::uint32_t needed = steps_to_cover(step_time(0), step_time(job));
+      if (!once[job].job->training || needed <= steps[job]) continue;
+      steps[job] = needed;
+      jobs_[job].workload = &repeated_.emplace_back(repeated(*once[job].workload, needed));
+      grew = true;
+    }
+    return grew;
+  };
+  lengthen([&](std::size_t job) { return alone[job]; });
+  Result result;
+  do {  // Contention may stretch the first job by more than its neighbours.
+    result = run_jobs(settings_, topology_, jobs_, &details, progress);
+    for (std::size_t job = 0; job < once.size(); ++job) {
+      result.jobs[job].time_alone = alone[job];
+      if (steps[job] > 1) take_mean_step(result.jobs[job], steps[job]);
+    }
+  } while (lengthen([&](std::size_t job) { return result.jobs[job].time(); }));
+  return result;
+}
+
+}  // namespace astra

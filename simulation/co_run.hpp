@@ -1,0 +1,35 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "simulation/result.hpp"
+#include "simulation/run.hpp"
+
+namespace astra {
+
+/// Jobs on one network. A model beside the first job trains step after step, so it disturbs all of
+/// that job's step, however short its own are. Other workloads run once, as they are written.
+class CoRun {
+ public:
+  /// The settings, the topology and the jobs' workloads must outlive it.
+  CoRun(const Settings& settings, const Topology& topology, std::vector<PlacedJob> jobs)
+      : settings_{settings}, topology_{topology}, jobs_{std::move(jobs)} {}
+
+  /// Runs them together, and each alone if there are several. The times of a job that takes several
+  /// steps are those of its mean step. Call it once.
+  [[nodiscard]] Result run(const Details& details, const OnProgress& progress);
+
+  /// As they ran, with all their steps.
+  [[nodiscard]] std::span<const PlacedJob> jobs() const { return jobs_; }
+
+ private:
+  const Settings& settings_;
+  const Topology& topology_;
+  std::vector<PlacedJob> jobs_;
+  std::deque<Workload> repeated_;
+};
+
+}  // namespace astra
