@@ -22,6 +22,14 @@ struct OutputPort {
   bool fluid = false;  ///< Its dimension is not played packet by packet.
 };
 
+/// A port's state from a time on.
+struct PortChange {
+  Time time{};
+  std::uint32_t port = 0;
+  Bandwidth rate;
+  Time down_until{};  ///< It sends nothing before then.
+};
+
 struct PortShare {
   std::uint32_t port = 0;
   double share = 1;  ///< Of the route's traffic.
@@ -47,6 +55,7 @@ class PortGraph {
   [[nodiscard]] virtual std::pair<std::string, std::string> end_names(std::uint32_t port) const = 0;
 
   std::vector<OutputPort> ports;
+  std::vector<PortChange> changes;  ///< In order of time.
   std::uint32_t npus = 0;
   std::uint32_t vertices = 0;
   TransportSettings transport;

@@ -8,6 +8,7 @@
 
 #include "backends/backend.hpp"
 #include "backends/packet/connections.hpp"
+#include "backends/packet/link_changes.hpp"
 #include "backends/packet/monitor.hpp"
 #include "backends/packet/nscc/nscc.hpp"
 #include "backends/packet/roce/roce.hpp"
@@ -25,12 +26,13 @@ class PacketNetwork final : public Network {
         transport_{
             (plane_.graph.transport.kind == TransportKind::roce ? make_roce : make_nscc)(plane_)},
         fluid_{make_network(Backend::flow, routes_.fluid)},
+        changes_{plane_},
         monitor_{plane_},
         fluid_sizes_(routes_.footprints.size()),
         look_interval_{std::max<Time>(plane_.network_round_trip / 4, 100ns)} {
     if (!plane_.graph.shortcuts) return;
     skipper_.emplace(plane_, *transport_);
-    memory_.emplace(plane_, *transport_, routes_);
+    if (plane_.graph.changes.empty()) memory_.emplace(plane_, *transport_, routes_);
   }
 
   void start(Time now, const Transfer& transfer) override {
@@ -172,6 +174,9 @@ class PacketNetwork final : public Network {
     for (const auto& [kind, subject, detail] : plane_.reports) {
       if (kind == Kind::skip_end) {
         skipper_->end_skip(subject, detail);
+      } else if (kind == Kind::link_change) {
+        if (skipper_) skipper_->dissolve_all();
+        changes_.apply(subject);
       } else if (kind == Kind::recalled) {
         if (transfers_[subject].serial == detail) go_on_recalling(subject);
       } else {
@@ -293,6 +298,7 @@ class PacketNetwork final : public Network {
   DataPlane plane_;
   std::unique_ptr<PacketTransport> transport_;
   std::unique_ptr<Network> fluid_;
+  LinkChanges changes_;
   PacketMonitor monitor_;
   std::optional<SteadySkipper> skipper_;
   std::optional<TransferMemory> memory_;

@@ -76,8 +76,8 @@ std::uint32_t VertexNames::find(const Field& name) const {
   known.reserve(vertices_.size());
   for (const auto& entry : vertices_) known.emplace_back(entry.first);
   const std::string_view nearest = near_miss(wanted, known);
-  name.refuse("is no switch of this network",
-              nearest.empty() ? "name it as the table of --links does, or leave the cell empty"
+  name.refuse("is no switch or NPU of this network",
+              nearest.empty() ? "name it as the table of --links does"
                               : fmt::format("did you mean \"{}\"?", nearest));
 }
 

@@ -255,6 +255,36 @@ TEST(Packets, QueuePairsAndAdaptiveRoutingSpreadWhatOneHashCollides) {
   }
 }
 
+TEST(Packets, WaitForALinkThatIsDownAndSlowWithOneThatIsSlow) {
+  TransportSettings transport{TransportKind::roce, 4964};  // A packet takes 100 ns.
+  Settings settings = with_packets({at_400_gbps(Shape::switched, 2)}, transport);
+  const std::vector<Flow> flow{{NpuId{0}, NpuId{1}, Bytes{4964} * 10'000}};
+  std::vector<TimedFault>& faults = settings.cluster.network.timed_faults;
+  for (const bool shortcuts : {true, false}) {
+    settings.shortcuts = shortcuts;
+    faults = {{{"0", "dim0.switch0", 0}, 200us, 400us}, {{"dim0.switch0", "0", 0}, 300us, 500us}};
+    EXPECT_NEAR(last_us(settings, flow), 1002.1 + 300, 2);
+    faults = {{{"0", "dim0.switch0", 0.5}, 200us, 400us}};
+    EXPECT_NEAR(last_us(settings, flow), 1002.1 + 100, 2);
+  }
+}
+
+TEST(Packets, GoRoundALinkThatFlapsWhereTheyHaveAnotherPath) {
+  for (const TransportKind kind : kBothTransports) {
+    Settings settings = with_packets({at_400_gbps(Shape::fat_tree, 16)}, {kind, 4000});
+    settings.cluster.network.routing = Routing::spray;
+    const std::vector<Flow> flow{{NpuId{0}, NpuId{15}, 10_MB}};
+    const double healthy = last_us(settings, flow);
+    // The sender's leaf must know of it, though it is the far link of the path.
+    settings.cluster.network.timed_faults = {{{"dim0.leaf3", "dim0.spine1", 0}, 0us, 5ms}};
+    EXPECT_LT(last_us(settings, flow), 1.02 * healthy);
+    // NSCC sends again what was on its way there, and RoCE waits for it.
+    settings.cluster.network.timed_faults[0].start = 50us;
+    const double disturbed = last_us(settings, flow);
+    EXPECT_NEAR(disturbed, kind == TransportKind::nscc ? healthy + 40 : 5000, 41);
+  }
+}
+
 TEST(PacketShortcuts, SkipSteadyFlowsWithinOnePerCent) {
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
     SCOPED_TRACE(seed);

@@ -31,16 +31,25 @@ DataPlane::DataPlane(const PortGraph& port_graph, RouteTable& table)
       longest_route{table.longest_route()},
       network_round_trip{round_trip(longest_route)},
       grades_(is_adaptive ? graph.ports.size() : 0) {
-  std::map<std::tuple<Bandwidth, Bandwidth, Time>, std::uint32_t> numbers;
-  for (std::uint32_t port = 0; port < ports.size(); ++port) {
-    const OutputPort& cable = graph.ports[port];
+  std::map<std::tuple<Bandwidth, Bandwidth, Time, Time>, std::uint32_t> numbers;
+  const auto class_for = [&](const OutputPort& cable, Bandwidth rate, Time down_until) {
     const auto [entry, is_new] =
-        numbers.try_emplace({cable.rate, cable.nominal, cable.latency}, size32(classes));
+        numbers.try_emplace({rate, cable.nominal, cable.latency, down_until}, size32(classes));
     if (is_new) {
-      classes.push_back({.rate = cable.rate, .nominal = cable.nominal, .latency = cable.latency});
+      classes.push_back({.rate = rate,
+                         .nominal = cable.nominal,
+                         .latency = cable.latency,
+                         .down_until = down_until});
       classes.back().rounds = keeps_whole_nanoseconds(graph.transport, classes.back());
     }
-    ports[port].port_class = entry->second;
+    return entry->second;
+  };
+  for (std::uint32_t port = 0; port < ports.size(); ++port) {
+    ports[port].port_class = class_for(graph.ports[port], graph.ports[port].rate, {});
+  }
+  for (const auto& [time, port, rate, down_until] : graph.changes) {
+    changed_classes.push_back(
+        class_for(graph.ports[port], rate, down_until > time ? down_until : Time{}));
   }
   choose_lanes();
 }
@@ -66,12 +75,13 @@ void DataPlane::choose_lanes() {
   events = EventLanes{std::move(delays)};
   for (PortClass& kind : classes) {
     kind.sending = {sending_offset(kind, sizes.ack), sending_offset(kind, sizes.full())};
+    if (kind.down_until == Time{}) kind.usual_sizes = {sizes.ack, sizes.full()};
     kind.wire = events.offset(kind.latency, Kind::arrival);
   }
 }
 
 EventLanes::Offset DataPlane::sending_offset(const PortClass& kind, std::uint32_t size) const {
-  return events.offset(kind.time_of(size, kind.rate), PacketEventKind::departure);
+  return events.offset(kind.time_to_leave(size, now), PacketEventKind::departure);
 }
 
 void DataPlane::schedule(Time time, PacketEventKind kind, std::uint32_t subject,
@@ -86,7 +96,7 @@ void DataPlane::report(PlaneReport::Kind kind, std::uint32_t subject, std::uint3
 void DataPlane::note_last_packet(std::uint32_t connection) {
   const Connection& flow = connections[connection];
   const PortClass& kind = class_of(flow.port);
-  schedule(now + kind.time_of(flow.last_payload + sizes.header, kind.rate), PacketEventKind::sent,
+  schedule(now + kind.time_to_leave(flow.last_payload + sizes.header, now), PacketEventKind::sent,
            connection);
 }
 

@@ -16,10 +16,12 @@ namespace astra {
 /// What ports of one rate and latency have in common.
 struct PortClass {
   std::array<EventLanes::Offset, 2> sending{};  ///< The times of an ACK and of a full packet.
+  std::array<std::uint32_t, 2> usual_sizes{};  ///< For which those hold; none while it is down.
   EventLanes::Offset wire{};                    ///< The latency.
   Bandwidth rate;
   Bandwidth nominal;
   Time latency{};
+  Time down_until{};
   bool rounds = false;  ///< Times on the port are whole nanoseconds.
 
   /// Of `bytes` at `pace`, on this port's clock.
@@ -27,6 +29,10 @@ struct PortClass {
     const std::int64_t picobytes = std::int64_t{bytes} * Time::period::den;
     const Time exact{(picobytes + pace.bytes_per_second - 1) / pace.bytes_per_second};
     return rounds ? std::max<Time>((exact + Time{500}) / 1ns * 1ns, 1ns) : exact;
+  }
+  /// From `now`, when a packet reaches the head of the port.
+  [[nodiscard]] Time time_to_leave(std::uint32_t bytes, Time now) const {
+    return std::max(down_until - now, Time{}) + time_of(bytes, rate);
   }
 };
 
@@ -95,6 +101,7 @@ struct PlaneReport {
     closed,  ///< Nothing names the connection any more.
     skip_end,
     recalled,
+    link_change,
   };
   Kind kind;
   std::uint32_t subject;
@@ -164,7 +171,7 @@ struct DataPlane {
     state.payload_bytes += packet.payload;
     // By index, since a branch on the kind of packet could not be predicted.
     const std::size_t usual = packet.payload == 0 ? 0 : 1;
-    const EventLanes::Offset offset = packet.size == usual_sizes_[usual]
+    const EventLanes::Offset offset = packet.size == kind.usual_sizes[usual]
                                           ? kind.sending[usual]
                                           : sending_offset(kind, packet.size);
     events.push(now, offset, PacketEventKind::departure, port, id);
@@ -207,6 +214,7 @@ struct DataPlane {
   PacketPool packets;
   std::vector<PortState> ports;
   std::vector<PortClass> classes;
+  std::vector<std::uint32_t> changed_classes;  ///< By change of the port graph.
   Pool<Connection> connections;
   std::vector<PlaneReport> reports;
   Random random;
@@ -229,7 +237,6 @@ struct DataPlane {
   [[nodiscard]] std::uint32_t grade(std::uint32_t port);
   [[nodiscard]] std::uint32_t least_loaded(NextHops hops);
 
-  const std::array<std::uint32_t, 2> usual_sizes_{sizes.ack, sizes.full()};
   std::vector<Grade> grades_;  ///< By port.
   std::vector<std::uint32_t> best_hops_;
 };

@@ -19,6 +19,7 @@ enum class PacketEventKind : std::uint8_t {
   sent,       ///< The last byte of the connection `subject` leaves its host.
   skip_end,   ///< Of the partition `subject`, if its serial number is still `detail`.
   recalled,   ///< A remembered transfer is sent or arrives; likewise.
+  link_change,  ///< The port graph's change number `subject` takes effect.
 };
 
 /// Events in order of time, and then of scheduling.

@@ -84,6 +84,7 @@ NextHops RouteTable::store_choice(std::span<const PortShare> choices) {
   const NextHops fresh{size32(hops_), size32(choice_)};
   hops_.insert(hops_.end(), choice_.begin(), choice_.end());
   stored_.emplace(hash, fresh);
+  sets_.push_back(fresh);
   return fresh;
 }
 
@@ -134,6 +135,26 @@ PacketRoute RouteTable::add(std::uint32_t src, std::uint32_t dst, std::uint32_t 
   const std::span<const Stretch> back = packet_stretches();
   route.back = store(back.empty() ? stretches_ : back);
   return route;
+}
+
+void RouteTable::avoid(const std::vector<bool>& is_down) {
+  if (usual_hops_.empty()) usual_hops_ = hops_;
+  hops_ = usual_hops_;
+  std::vector<bool> is_cut_off(hops_.size());  // By the first hop of a set.
+  const auto is_dead = [&](const NextHop& hop) {
+    return is_down[hop.port] || is_cut_off[hop.onward.first];
+  };
+  for (const NextHops set : sets_) {
+    const std::span slots = std::span{hops_}.subspan(set.first, set.count);
+    choice_.assign(slots.begin(), slots.end());
+    std::erase_if(choice_, is_dead);
+    is_cut_off[set.first] = choice_.empty();
+    if (choice_.empty()) continue;
+    std::size_t turn = mix(0, set.first) % choice_.size();
+    for (NextHop& slot : slots) {
+      if (is_dead(slot)) slot = choice_[turn++ % choice_.size()];
+    }
+  }
 }
 
 std::vector<std::uint32_t> RouteTable::path(NextHops from, std::uint32_t hash) const {

@@ -51,6 +51,10 @@ class RouteTable {
   [[nodiscard]] PacketRoute add(std::uint32_t src, std::uint32_t dst, std::uint32_t via,
                                 std::uint32_t ack_via, std::vector<PortShare>& fluid);
 
+  /// Where a set has next hops that do not lead to a port that is down, they take the others' slots.
+  /// No route may be added afterwards.
+  void avoid(const std::vector<bool>& is_down);
+
   [[nodiscard]] const NextHop& operator[](std::uint32_t hop) const { return hops_[hop]; }
   [[nodiscard]] std::span<const NextHop> all() const { return std::span{hops_}.subspan(1); }
   /// The ports of the path that a hash takes.
@@ -74,6 +78,8 @@ class RouteTable {
 
   const PortGraph& graph_;
   std::vector<NextHop> hops_{{}};
+  std::vector<NextHops> sets_;       ///< Each comes after those that it leads to.
+  std::vector<NextHop> usual_hops_;  ///< As `hops_` was before anything was avoided.
   std::unordered_multimap<std::uint64_t, NextHops> stored_;  ///< By a hash of their content.
   std::vector<std::uint32_t> visits_;                        ///< By hop: the last walk to reach it.
   std::uint32_t walks_ = 0;

@@ -35,6 +35,13 @@ class PacketTransport {
   virtual void put_off_port(std::uint32_t /*port*/, Time /*time*/) {}
 };
 
+/// Of an event that is not the transport's.
+[[nodiscard]] inline PlaneReport::Kind report_of(PacketEventKind kind) {
+  if (kind == PacketEventKind::sent) return PlaneReport::Kind::sent;
+  if (kind == PacketEventKind::skip_end) return PlaneReport::Kind::skip_end;
+  return kind == PacketEventKind::recalled ? PlaneReport::Kind::recalled : PlaneReport::Kind::link_change;
+}
+
 /// The loop behind `play`, as a template so that a transport's handlers are inlined in it.
 template <typename Handler>
 void play_events(DataPlane& plane, Handler& handler, Time until) {
@@ -86,11 +93,7 @@ void play_events(DataPlane& plane, Handler& handler, Time until) {
     } else if (item.kind == Kind::timer) {
       handler.expire(subject, detail);
     } else {
-      using Report = PlaneReport::Kind;
-      plane.report(item.kind == Kind::sent       ? Report::sent
-                   : item.kind == Kind::skip_end ? Report::skip_end
-                                                 : Report::recalled,
-                   subject, detail);
+      plane.report(report_of(item.kind), subject, detail);
     }
   }
   plane.events_played += played;

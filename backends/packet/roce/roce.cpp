@@ -28,7 +28,7 @@ class RoceTransport final : public PacketTransport {
     const double window = std::max(window_over(plane_.path_of(common)),
                                    settings_.global_t ? window_over(plane_.longest_route) : 0);
     flows_[connection] = {.window = settings_.has_win ? window : kNoWindow,
-                          .control = Dcqcn{plane_.class_of(common.port).rate}};
+                          .control = Dcqcn{plane_.class_of(common.port).nominal}};
     host_of(common.port).flows.push_back(connection);
     serve(common.port);
   }
@@ -181,7 +181,7 @@ class RoceTransport final : public PacketTransport {
     Flow& flow = flows_[connection];
     double window = flow.window;
     const Bandwidth rate = flow.control.rate(plane_.now, settings_);
-    const Bandwidth line_rate = plane_.class_of(common.port).rate;
+    const Bandwidth line_rate = plane_.class_of(common.port).nominal;
     if (rate != line_rate && settings_.var_win) {
       window *= static_cast<double>(rate.bytes_per_second) /
                 static_cast<double>(line_rate.bytes_per_second);
@@ -201,7 +201,7 @@ class RoceTransport final : public PacketTransport {
     if (sprays_) packet.hash = static_cast<std::uint32_t>(mix(packet.hash, packet.number));
     const PortClass& kind = plane_.class_of(common.port);
     const Bandwidth rate = flow.control.rate(plane_.now, settings_);
-    if (rate != kind.rate && settings_.rate_bound) {
+    if (rate != kind.nominal && settings_.rate_bound) {
       flow.free_at = plane_.now + kind.time_of(packet.size, rate);
     }
     plane_.transmit(common.port, id);

@@ -99,6 +99,10 @@ void SteadySkipper::dissolve(std::uint32_t partition) {
   partitions_.release(partition);
 }
 
+void SteadySkipper::dissolve_all() {
+  while (!live_.empty()) dissolve(live_.back());
+}
+
 // A loose flow shares no port with a partition, since its start would have dissolved that.
 void SteadySkipper::form_partitions() {
   boost::disjoint_sets_with_storage<> sets{by_flow_.size()};

@@ -20,6 +20,8 @@ class SteadySkipper {
   /// Before the connection sends anything.
   void note_open(std::uint32_t connection);
   void note_close(std::uint32_t connection);
+  /// Before a port changes.
+  void dissolve_all();
   /// Called several times a round trip.
   void look();
   void end_skip(std::uint32_t partition, std::uint32_t serial);

@@ -45,7 +45,7 @@ struct FixedNs3Key {
 };
 constexpr auto kFixedNs3Keys = std::to_array<FixedNs3Key>({
     {"ERROR_RATE_PER_LINK", 0, "loses packets at random"},
-    {"LINK_DOWN", 0, "fails a link during the run (--fail-link fails one from the start)"},
+    {"LINK_DOWN", 0, "fails a link for the rest of the run (see --fail-link)"},
     {"NIC_TOTAL_PAUSE_TIME", 0, "has receivers pause their switches"},
     {"L2_ACK_INTERVAL", 1, "leaves packets unacknowledged"},
     {"ENABLE_PFC", 1, "lets switches drop packets"},

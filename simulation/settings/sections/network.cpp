@@ -86,22 +86,52 @@ LinkFault read_fault(const Value& item, bool failed) {
   return {ends[0].text, ends[1].text, failed ? 0 : parse_speed(parts[1]), item.where()};
 }
 
+/// "2ms..4ms", or "2ms" for a link that stays slow.
+TimedFault read_times(LinkFault fault, const Value& times) {
+  const std::size_t dots = times.text.find("..");
+  const auto time_in = [&](std::size_t first, std::size_t count) {
+    return parse_time({std::string_view{times.text}.substr(first, count), times.key, times.where()});
+  };
+  TimedFault timed{std::move(fault), time_in(0, dots)};
+  if (dots != std::string::npos) timed.end = time_in(dots + 2, std::string::npos);
+  if (timed.end <= timed.start) times.field().refuse("ends no later than it starts", "write it as 2ms..4ms");
+  if (timed.fault.speed == 0 && timed.end == Time::max()) {
+    times.field().refuse("has no end, and a link that fails for good during a run is not modelled",
+                         "give an end, as in 2ms..4ms, or no times to fail it from the start");
+  }
+  return timed;
+}
+
+std::string fault_text(const LinkFault& fault) {
+  return fault.first + ":" + fault.second + (fault.speed == 0 ? "" : fmt::format("={}", fault.speed));
+}
+
 void add_faults(Section<NetworkSpec>& section, SettingKey key, bool failed) {
   const auto is_listed = [failed](const LinkFault& fault) { return (fault.speed == 0) == failed; };
   section.add(
       std::move(key),
       [=](NetworkSpec& network, const Value& value, Reading&) {
         std::erase_if(network.faults, is_listed);
+        std::erase_if(network.timed_faults, [&](auto& timed) { return is_listed(timed.fault); });
         for (const Value& item : split_items(value)) {
-          network.faults.push_back(read_fault(item, failed));
+          const std::vector<Value> parts = split_items(item, "@");
+          if (parts.size() == 2) {
+            network.timed_faults.push_back(read_times(read_fault(parts[0], failed), parts[1]));
+          } else {
+            network.faults.push_back(read_fault(item, failed));
+          }
         }
       },
       [=](const NetworkSpec& network) {
         Value list = list_of({});
         for (const LinkFault& fault : network.faults) {
+          if (is_listed(fault)) list.children.push_back(scalar(fault_text(fault)));
+        }
+        for (const auto& [fault, start, end] : network.timed_faults) {
           if (!is_listed(fault)) continue;
-          const std::string speed = failed ? "" : fmt::format("={}", fault.speed);
-          list.children.push_back(scalar(fault.first + ":" + fault.second + speed));
+          const std::string until = end == Time::max() ? "" : ".." + codec::time.print(end).text;
+          list.children.push_back(scalar(
+              fmt::format("{}@{}{}", fault_text(fault), codec::time.print(start).text, until)));
         }
         return list;
       });
@@ -140,7 +170,7 @@ Section<NetworkSpec> make_network_section() {
   add_faults(
       section,
       {"failed_links",
-       "A link that is down, such as 3:4; traffic goes round it",
+       "A link that is down, such as 3:4, or with packets 3:4@2ms..4ms; traffic goes round it",
        {.name = "fail-link", .argument = "A:B", .topic = Topic::cluster, .repeatable = true}},
       true);
   return section;

@@ -242,7 +242,12 @@ void check_transport(Settings& settings) {
   if (network.queue_pairs > 1 && network.routing != Routing::ecmp) {
     settings.warnings.add("--queue-pairs has an effect only under --routing ecmp");
   }
-  if (!traits_of(settings.backend).forwards) return;
+  if (!traits_of(settings.backend).forwards) {
+    if (network.timed_faults.empty()) return;
+    throw InputError{network.timed_faults.front().fault.where,
+                     "only on the packet backend can a link change during a run",
+                     "add --backend packet, or leave out the times"};
+  }
   if (std::ranges::any_of(network.dimensions, &DimensionSpec::folds_directions)) {
     settings.warnings.add(
         "on the packet backend each direction of a ring has the whole bandwidth, which ASTRA-sim's "

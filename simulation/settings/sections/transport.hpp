@@ -13,7 +13,7 @@ void add_transport_keys(Section<Settings>& table);
 /// Makes it the settings' transport. RoCE brings ECMP in place of the default routing.
 void use_transport(Settings& settings, TransportSettings transport);
 
-/// Warns of what the packet backend is told, and will not follow.
+/// Warns of settings that the backend will not follow, and refuses those that it cannot.
 void check_transport(Settings& settings);
 
 }  // namespace astra
