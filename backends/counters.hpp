@@ -13,6 +13,7 @@ namespace astra {
 
 /// What crossed one direction of a cable, and what happened in the queue before it.
 struct LinkCounters {
+  std::uint64_t link = 0;  ///< The topology's number for it. Links are in that order.
   std::string src;
   std::string dst;
   std::uint32_t axis = 0;

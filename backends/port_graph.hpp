@@ -19,7 +19,8 @@ struct OutputPort {
   Bandwidth nominal;  ///< Above `rate` where the cable has been slowed.
   Time latency{};
   std::uint32_t axis = 0;
-  bool fluid = false;  ///< Its dimension is not played packet by packet.
+  bool fluid = false;      ///< Its dimension is not played packet by packet.
+  std::uint64_t link = 0;  ///< The topology's number for it.
 };
 
 /// A port's state from a time on.

@@ -137,7 +137,10 @@ Result PreparedRun::play(const Details* details, const OnProgress& progress) con
   result.simulated_nodes = outcome.tasks;
   result.transfers = outcome.transfers;
   result.remembered_collectives = outcome.remembered_collectives;
-  const Playback playback{topology_, jobs_, lowered_, links_, run, outcome};
+  const std::vector<LinkUse> counted =
+      counters ? use_counters(*counters, result.axes) : std::vector<LinkUse>{};
+  const Playback playback{topology_, jobs_,  lowered_, links_, counters ? counted : links_,
+                          run,       outcome};
   std::uint32_t first_rank = 0;
   for (const PlacedJob& job : jobs_) {
     result.jobs.push_back(result_of(job, first_rank, playback));
@@ -146,7 +149,6 @@ Result PreparedRun::play(const Details* details, const OnProgress& progress) con
   if (details != nullptr) {
     result.explanation = explain(playback, result, collective_times, *details, progress);
   }
-  use_counters(result);
   return result;
 }
 

@@ -125,7 +125,7 @@ TrafficResult time_flows(const Settings& settings, const Topology& topology,
                      result.axes);
   }
   result.counters = network->counters();
-  if (result.counters) use_counters(*result.counters, result.axes);
+  if (result.counters) static_cast<void>(use_counters(*result.counters, result.axes));
   return result;
 }
 

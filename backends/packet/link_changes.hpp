@@ -9,8 +9,8 @@ namespace astra {
 
 /// Slows, stops and restores ports at the times that the port graph gives.
 ///
-/// A port that is down holds its packets until it is back. Switches learn of it at once, and keep to
-/// those of their next hops that still lead to the destination, if they have any.
+/// A port that is down holds its packets until it is back. Switches learn of it at once, and keep
+/// to those of their next hops that still lead to the destination, if they have any.
 class LinkChanges {
  public:
   /// Schedules an event for each change.

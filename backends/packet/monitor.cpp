@@ -129,11 +129,11 @@ NetworkCounters PacketMonitor::finish(const std::vector<double>& fluid_bytes) {
     const PortTally& tally = plane_.tallies[port];
     auto [src, dst] = plane_.graph.end_names(port);
     link_of[port] = size32(counters.links);
-    counters.links.push_back({std::move(src), std::move(dst), link.axis, link.rate, link.fluid,
-                              static_cast<double>(state.payload_bytes) + fluid_bytes[port],
-                              static_cast<double>(state.wire_bytes) + fluid_bytes[port],
-                              tally.marks, tally.trims, tally.drops, tally.pauses, tally.paused,
-                              Bytes{state.deepest}, std::move(depths_[port])});
+    counters.links.push_back(
+        {link.link, std::move(src), std::move(dst), link.axis, link.rate, link.fluid,
+         static_cast<double>(state.payload_bytes) + fluid_bytes[port],
+         static_cast<double>(state.wire_bytes) + fluid_bytes[port], tally.marks, tally.trims,
+         tally.drops, tally.pauses, tally.paused, Bytes{state.deepest}, std::move(depths_[port])});
   }
   counters.interference = interference(link_of);
   counters.flow_count = std::ssize(flow_times_);

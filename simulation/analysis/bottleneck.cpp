@@ -99,7 +99,7 @@ Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<c
     busy += std::min(static_cast<double>(segment.runs) * traffic.of(segment.id).axes[axis].seconds,
                      to_seconds(segment.length));
   }
-  for (const LinkUse& link : playback.links) {
+  for (const LinkUse& link : playback.carried) {
     if (link.axis == axis) busy = std::max(busy, link.seconds());
   }
   if (axis == axes.size() ||
@@ -107,7 +107,7 @@ Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<c
     return {Cause::latency,
             lead + ". Latency and reductions outweigh its bytes, so bandwidth would help little."};
   }
-  if (const LinkUse* link = lone_hot_link(playback.links, axis)) {
+  if (const LinkUse* link = lone_hot_link(playback.carried, axis)) {
     const auto [src, dst] = playback.topology.link_ends(link->link);
     return {Cause::link,
             fmt::format("{}. The link {} -> {} ({}) holds it up: it is far busier than "

@@ -6,31 +6,29 @@
 
 namespace astra {
 
-void use_counters(const NetworkCounters& counters, std::span<AxisUse> axes) {
+std::vector<LinkUse> use_counters(const NetworkCounters& counters, std::span<AxisUse> axes) {
   for (AxisUse& axis : axes) {
     axis.busiest_link.clear();
     axis.busiest_link_time = {};
     axis.collisions =
         0;  // Those were of the fluid's hash. The links' queues tell of the real ones.
   }
+  std::vector<double> counted(axes.size());
+  for (const LinkCounters& link : counters.links) counted[link.axis] += link.payload_bytes;
+
+  std::vector<LinkUse> uses;
   for (const LinkCounters& link : counters.links) {
+    // To a port, a library's overhead and a packet that is sent again are payload too. The axis's
+    // true payload is known, and the counts say how it was spread.
     AxisUse& axis = axes[link.axis];
+    const double share = link.payload_bytes == 0 ? 0 : link.payload_bytes / counted[link.axis];
+    uses.push_back({LinkId{link.link}, link.axis, link.bandwidth, share * axis.bytes,
+                    to_seconds(link.busy())});
     if (link.busy() <= axis.busiest_link_time) continue;
     axis.busiest_link = fmt::format("{} -> {}", link.src, link.dst);
     axis.busiest_link_time = link.busy();
   }
-}
-
-void use_counters(Result& result) {
-  if (!result.counters) return;
-  use_counters(*result.counters, result.axes);
-  std::vector<LinkRow>& rows = result.explanation.links;
-  if (rows.empty()) return;
-  rows.clear();
-  for (const LinkCounters& link : result.counters->links) {
-    rows.push_back(
-        {link.src, link.dst, link.axis, link.bandwidth, link.payload_bytes, link.busy()});
-  }
+  return uses;
 }
 
 }  // namespace astra

@@ -1,17 +1,15 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
-#include "simulation/result.hpp"
-
-// Where a backend has counted what its links carried, that replaces what the footprints predict.
+#include "simulation/analysis/link_use.hpp"
 
 namespace astra {
 
-/// Sets the busiest link of each axis.
-void use_counters(const NetworkCounters& counters, std::span<AxisUse> axes);
-
-/// Does the same for a result that has counters, and corrects its explanation.
-void use_counters(Result& result);
+/// Where a backend has counted what its links carried, that replaces what the footprints predict.
+/// This gives a use for each of the counters' links, in their order, and sets each axis's busiest.
+[[nodiscard]] std::vector<LinkUse> use_counters(const NetworkCounters& counters,
+                                                std::span<AxisUse> axes);
 
 }  // namespace astra

@@ -13,11 +13,11 @@ namespace astra {
 namespace {
 
 std::vector<LinkRow> link_rows(const Playback& playback) {
-  std::vector<LinkUse> links{playback.links.begin(), playback.links.end()};
+  std::vector<LinkUse> links{playback.carried.begin(), playback.carried.end()};
   std::ranges::sort(links, {}, &LinkUse::link);
   std::vector<LinkRow> rows;
   for (const LinkUse& link : links) {
-    if (link.bytes == 0) continue;
+    if (link.seconds() == 0) continue;
     auto [src, dst] = playback.topology.link_ends(link.link);
     rows.push_back({std::move(src), std::move(dst), link.axis, link.bandwidth, link.bytes,
                     from_seconds(link.seconds())});

@@ -15,7 +15,8 @@ struct Playback {
   const Topology& topology;
   std::span<const PlacedJob> jobs;
   const Lowered& lowered;
-  std::span<const LinkUse> links;
+  std::span<const LinkUse> links;    ///< By resource, as the footprints predict.
+  std::span<const LinkUse> carried;  ///< The same, unless the backend has counted.
   const ReducedRun& run;
   const Outcome& outcome;
   const Folded* folded = run.folded();  ///< Null if the lowered graph itself was played.

@@ -88,7 +88,7 @@ class TopologyPorts final : public PortGraph {
   }
 
   [[nodiscard]] std::pair<std::string, std::string> end_names(std::uint32_t port) const override {
-    return nominal_->link_ends(links_[port]);
+    return nominal_->link_ends(LinkId{ports[port].link});
   }
 
  private:
@@ -108,16 +108,14 @@ class TopologyPorts final : public PortGraph {
       if (link.bandwidth == Bandwidth{}) continue;
       const auto [from, to] = slowed.link_vertices(id);
       port_of_[number] = size32(ports);
-      links_.push_back(id);
       ports.push_back({from, to, link.bandwidth, nominal_->link(id).bandwidth, link.latency,
-                       link.axis, is_fluid[link.axis]});
+                       link.axis, is_fluid[link.axis], number});
       vertices = std::max({vertices, from + 1, to + 1});
     }
   }
 
   std::shared_ptr<const Topology> nominal_;
   std::vector<std::uint32_t> port_of_;  ///< By link.
-  std::vector<LinkId> links_;           ///< By port.
 };
 
 }  // namespace

@@ -16,7 +16,7 @@ namespace astra {
 /// What ports of one rate and latency have in common.
 struct PortClass {
   std::array<EventLanes::Offset, 2> sending{};  ///< The times of an ACK and of a full packet.
-  std::array<std::uint32_t, 2> usual_sizes{};  ///< For which those hold; none while it is down.
+  std::array<std::uint32_t, 2> usual_sizes{};   ///< For which those hold; none while it is down.
   EventLanes::Offset wire{};                    ///< The latency.
   Bandwidth rate;
   Bandwidth nominal;

@@ -12,13 +12,13 @@
 namespace astra {
 
 enum class PacketEventKind : std::uint8_t {
-  arrival,    ///< The packet `subject` reaches the vertex where it takes the hop `detail`.
-  departure,  ///< The last bit of the packet `detail` leaves the port `subject`.
-  wake,       ///< A paced flow of the port `subject` may send.
-  timer,      ///< Of the connection `subject`, if its serial number is still `detail`.
-  sent,       ///< The last byte of the connection `subject` leaves its host.
-  skip_end,   ///< Of the partition `subject`, if its serial number is still `detail`.
-  recalled,   ///< A remembered transfer is sent or arrives; likewise.
+  arrival,      ///< The packet `subject` reaches the vertex where it takes the hop `detail`.
+  departure,    ///< The last bit of the packet `detail` leaves the port `subject`.
+  wake,         ///< A paced flow of the port `subject` may send.
+  timer,        ///< Of the connection `subject`, if its serial number is still `detail`.
+  sent,         ///< The last byte of the connection `subject` leaves its host.
+  skip_end,     ///< Of the partition `subject`, if its serial number is still `detail`.
+  recalled,     ///< A remembered transfer is sent or arrives; likewise.
   link_change,  ///< The port graph's change number `subject` takes effect.
 };
 

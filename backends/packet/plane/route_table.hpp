@@ -51,8 +51,8 @@ class RouteTable {
   [[nodiscard]] PacketRoute add(std::uint32_t src, std::uint32_t dst, std::uint32_t via,
                                 std::uint32_t ack_via, std::vector<PortShare>& fluid);
 
-  /// Where a set has next hops that do not lead to a port that is down, they take the others' slots.
-  /// No route may be added afterwards.
+  /// Where a set has next hops that do not lead to a port that is down, they take the others'
+  /// slots. No route may be added afterwards.
   void avoid(const std::vector<bool>& is_down);
 
   [[nodiscard]] const NextHop& operator[](std::uint32_t hop) const { return hops_[hop]; }

@@ -39,7 +39,8 @@ class PacketTransport {
 [[nodiscard]] inline PlaneReport::Kind report_of(PacketEventKind kind) {
   if (kind == PacketEventKind::sent) return PlaneReport::Kind::sent;
   if (kind == PacketEventKind::skip_end) return PlaneReport::Kind::skip_end;
-  return kind == PacketEventKind::recalled ? PlaneReport::Kind::recalled : PlaneReport::Kind::link_change;
+  return kind == PacketEventKind::recalled ? PlaneReport::Kind::recalled
+                                           : PlaneReport::Kind::link_change;
 }
 
 /// The loop behind `play`, as a template so that a transport's handlers are inlined in it.

@@ -90,11 +90,13 @@ LinkFault read_fault(const Value& item, bool failed) {
 TimedFault read_times(LinkFault fault, const Value& times) {
   const std::size_t dots = times.text.find("..");
   const auto time_in = [&](std::size_t first, std::size_t count) {
-    return parse_time({std::string_view{times.text}.substr(first, count), times.key, times.where()});
+    return parse_time(
+        {std::string_view{times.text}.substr(first, count), times.key, times.where()});
   };
   TimedFault timed{std::move(fault), time_in(0, dots)};
   if (dots != std::string::npos) timed.end = time_in(dots + 2, std::string::npos);
-  if (timed.end <= timed.start) times.field().refuse("ends no later than it starts", "write it as 2ms..4ms");
+  if (timed.end <= timed.start)
+    times.field().refuse("ends no later than it starts", "write it as 2ms..4ms");
   if (timed.fault.speed == 0 && timed.end == Time::max()) {
     times.field().refuse("has no end, and a link that fails for good during a run is not modelled",
                          "give an end, as in 2ms..4ms, or no times to fail it from the start");
@@ -103,7 +105,8 @@ TimedFault read_times(LinkFault fault, const Value& times) {
 }
 
 std::string fault_text(const LinkFault& fault) {
-  return fault.first + ":" + fault.second + (fault.speed == 0 ? "" : fmt::format("={}", fault.speed));
+  return fault.first + ":" + fault.second +
+         (fault.speed == 0 ? "" : fmt::format("={}", fault.speed));
 }
 
 void add_faults(Section<NetworkSpec>& section, SettingKey key, bool failed) {
