@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "collectives/uneven.hpp"
 #include "simulation/cost/link_load.hpp"
 #include "simulation/lowering/cohorts.hpp"
 
@@ -104,6 +105,7 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
     planned_for_.push_back(nullptr);
     return {collective};
   }
+  if (request.splits != nullptr) return add_uneven(communicator, request);
 
   const std::vector<Decision> candidates =
       chooser_.candidates(request, communicator.npus, communicator.listed, communicator.script);
@@ -111,8 +113,34 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
   const Decision& decision = chooser_.decide(
       request, candidates, {communicator.npus, first.layout, first.shape, communicator.cohort});
   Arranged& arranged = arrange(communicator, decision.arrangement);
+  return wire(plan_decided(decision, arranged, request), arranged);
+}
+
+// No algorithm is chosen, since none but the direct one takes a size for each pair.
+CollectiveTable::Known CollectiveTable::add_uneven(Communicator& communicator,
+                                                   const CollectiveRequest& request) {
+  const std::uint32_t members = size32(communicator.npus);
+  Decision usual = planner_.candidates(request.kind, members, communicator.listed, nullptr).front();
+  const bool by_nccl = usual.arrangement == Arrangement::nccl;
+  Arranged& arranged = arrange(communicator, by_nccl ? Arrangement::nccl : Arrangement::listed);
+  Schedule schedule = uneven_all_to_all(*request.splits, request.size, arranged.layout.members);
+  if (by_nccl) {
+    usual.selection = planner_.nccl_selection(request, arranged.layout);
+    schedule.transport = planner_.schedule(request, usual, arranged.layout).transport;
+  } else {
+    schedule.endpoint_delay = planner_.policy().endpoint_delay;
+  }
+  const std::uint32_t plan =
+      add_plan(grain_ == Grain::messages ? plan_messages(schedule, {})
+                                         : phase_plans_.plan_at_once(schedule));
+  const char* const algorithm = by_nccl ? "NCCL sends of unlike sizes" : "direct, of unlike sizes";
+  uneven_.push_back({plan, {request.kind, members, algorithm, 1, 0, request.size, request.size}});
+  return wire(uneven_.back(), arranged);
+}
+
+CollectiveTable::Known CollectiveTable::wire(Planned& planned, Arranged& arranged) {
+  const std::uint32_t collective = size32(graph_.collectives);
   const Layout& layout = arranged.layout;
-  Planned& planned = plan_decided(decision, arranged, request);
   planned_for_.push_back(&planned);
   graph_.collectives.push_back({planned.plan, size32(graph_.routes)});
   for (const Stream& pair : wirings_[planned.plan].pairs) {

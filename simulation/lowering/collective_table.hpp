@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -67,6 +68,9 @@ class CollectiveTable {
   Known add_collective(Communicator& communicator, const CollectiveRequest& request);
   Planned& plan_decided(const Decision& decision, const Arranged& arranged,
                         const CollectiveRequest& request);
+  Known add_uneven(Communicator& communicator, const CollectiveRequest& request);
+  /// Appends the collective that runs a plan on a communicator's links.
+  Known wire(Planned& planned, Arranged& arranged);
   Arranged& arrange(Communicator& communicator, Arrangement arrangement);
   std::uint32_t plan_for(const Schedule& schedule);
   std::uint32_t add_plan(WiredPlan wired);
@@ -85,6 +89,7 @@ class CollectiveTable {
   std::vector<Communicator> communicators_;
   /// By decision, shape and root.
   std::map<std::tuple<const Decision*, std::uint32_t, std::uint32_t>, Planned> planned_;
+  std::deque<Planned> uneven_;
   std::map<Schedule, std::uint32_t> plans_;
   std::vector<WiredPlan> wirings_;     ///< By plan.
   std::vector<Planned*> planned_for_;  ///< By collective; null for a group of one.

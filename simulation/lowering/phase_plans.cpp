@@ -99,6 +99,28 @@ Bundle all_streams(const Schedule& schedule) {
   return bundle;
 }
 
+WiredPlan plan_one_transfer(Bytes size, const Transport& transport, const Bundle* bundle) {
+  CollectivePlan::Send send{.size = scaled_size(size, transport.wire), .step = 1};
+  if (transport.kernel_time > Time{}) {
+    send.rate_cap =
+        rate_of(static_cast<double>(send.size.count) / to_seconds(transport.kernel_time));
+  }
+  const std::array<Dependencies::Edge, 1> edges{{{0, 1}}};
+  const CollectivePlan::Step sending{
+      .delay = transport.pipeline_delay, .send_count = 1, .arrivals = 1};
+  CollectivePlan plan{.joint = true,
+                      .members = 1,
+                      .routes = 1,
+                      .phases = {{.steps = {{transport.launch}, sending},
+                                  .first_step = {0, 2},
+                                  .order = {2, edges},
+                                  .sends = {send}}},
+                      .stages = {{}}};
+  return {.plan = std::make_shared<const CollectivePlan>(std::move(plan)),
+          .bundles = {bundle},
+          .payload = {static_cast<double>(size.count)}};
+}
+
 }  // namespace
 
 double Bundle::total_weight() const {
@@ -186,25 +208,24 @@ WiredPlan PhasePlans::plan_pipeline(const Schedule& schedule) {
                                       transport.between.load}];
   if (bundle == nullptr) bundle = intern(all_streams(schedule));
 
-  CollectivePlan::Send send{.size = scaled_size(schedule.size, transport.wire), .step = 1};
-  if (transport.kernel_time > Time{}) {
-    send.rate_cap =
-        rate_of(static_cast<double>(send.size.count) / to_seconds(transport.kernel_time));
+  return plan_one_transfer(schedule.size, transport, bundle);
+}
+
+WiredPlan PhasePlans::plan_at_once(const Schedule& schedule) {
+  const Transport transport = schedule.transport.value_or(
+      Transport{.launch = schedule.endpoint_delay, .pipeline_delay = schedule.endpoint_delay});
+  Bundle bundle{
+      .lines = {0}, .load_within = transport.inside.load, .load_between = transport.between.load};
+  const StepGraph& graph = *schedule.phases.front().steps;
+  for (const StepGraph::Step& step : graph.steps) {
+    for (const StepGraph::Send& send : step.sends) {
+      bundle.streams.push_back(
+          {step.member, graph.steps[send.step].member,
+           static_cast<double>(send.blocks.count) / static_cast<double>(graph.blocks)});
+    }
   }
-  const std::array<Dependencies::Edge, 1> edges{{{0, 1}}};
-  const CollectivePlan::Step sending{
-      .delay = transport.pipeline_delay, .send_count = 1, .arrivals = 1};
-  CollectivePlan plan{.joint = true,
-                      .members = 1,
-                      .routes = 1,
-                      .phases = {{.steps = {{transport.launch}, sending},
-                                  .first_step = {0, 2},
-                                  .order = {2, edges},
-                                  .sends = {send}}},
-                      .stages = {{}}};
-  return {.plan = std::make_shared<const CollectivePlan>(std::move(plan)),
-          .bundles = {bundle},
-          .payload = {static_cast<double>(schedule.size.count)}};
+  if (bundle.streams.empty()) return plan_delay(transport.launch);
+  return plan_one_transfer(schedule.size, transport, intern(std::move(bundle)));
 }
 
 WiredPlan PhasePlans::plan(const Schedule& schedule) {

@@ -48,6 +48,8 @@ class PhasePlans {
 
   /// The schedule has no explicit steps. Equal bundles have one address, as long as this lives.
   [[nodiscard]] WiredPlan plan(const Schedule& schedule);
+  /// The messages of one phase of explicit steps, which all start together, as one transfer.
+  [[nodiscard]] WiredPlan plan_at_once(const Schedule& schedule);
 
  private:
   /// Sizes are in blocks.
