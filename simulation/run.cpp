@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "simulation/analysis/counted.hpp"
 #include "simulation/analysis/explain.hpp"
+#include "simulation/analysis/recorded.hpp"
 #include "simulation/analysis/stall.hpp"
 #include "simulation/lowering/tasks.hpp"
 #include "simulation/reduce.hpp"
@@ -124,6 +126,10 @@ Result PreparedRun::play(const Details* details, const OnProgress& progress) con
   CollectiveTimes collective_times{run.graph()};
   PlayOptions options{.keeps_paths = details != nullptr};
   if (details != nullptr && details->collectives) options.observers.push_back(&collective_times);
+  std::optional<RecordingWatch> watch;
+  if (details != nullptr && jobs_[0].workload->recording) {
+    options.observers.push_back(&watch.emplace(*jobs_[0].workload, run));
+  }
   const auto [outcome, counters] = run.play(options, progress);
   if (!outcome.succeeded()) {
     // Without shortcuts, the failure names real ranks and their nodes.
@@ -148,6 +154,7 @@ Result PreparedRun::play(const Details* details, const OnProgress& progress) con
   }
   if (details != nullptr) {
     result.explanation = explain(playback, result, collective_times, *details, progress);
+    if (watch) result.explanation.recorded = watch->compare(result.jobs[0].time());
   }
   return result;
 }

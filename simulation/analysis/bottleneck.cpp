@@ -89,6 +89,13 @@ Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<c
     return {Cause::dimension, lead + ", at its recorded times."};
   }
 
+  if (dimension.name == "replayed") {
+    return {Cause::dimension,
+            fmt::format("Communication is {} of the critical path, and most of it keeps its "
+                        "recorded time.",
+                        percent_of(sums.communication, step))};
+  }
+
   // How long bytes keep the axis busy: those of the path alone, or all that contend with them.
   double busy = 0;
   Segment longest;
@@ -180,7 +187,11 @@ Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
                         share)};
   }
   return {Cause::memory,
-          fmt::format("Remote memory and stated delays are {} of the critical path.", share)};
+          fmt::format("{} are {} of the critical path.",
+                      playback.workload().recording
+                          ? "Copies to and from the host, late starts and gaps on the device"
+                          : "Remote memory and stated delays",
+                      share)};
 }
 
 }  // namespace astra

@@ -62,6 +62,19 @@ void fuzz_chakra(std::string_view input, const Scratch& scratch) {
   examine_workload({scratch.path("w"), groups});
 }
 
+/// What follows a zero byte is a second rank, so that ranks are matched too.
+void fuzz_profile(std::string_view input, const Scratch& scratch) {
+  const std::size_t cut = std::min(input.find('\0'), input.size());
+  const std::string first = scratch.write("rank0.json", input.substr(0, cut));
+  scratch.write("rank1.json", input.substr(std::min(cut + 1, input.size())));
+  refusal([&] { examine_workload({.path = first, .replicate = 8}); });
+  examine_workload({scratch.folder()});
+}
+
+void fuzz_graph(std::string_view input, const Scratch& scratch) {
+  examine_workload({.path = scratch.write("graph.json", input), .replicate = 2});
+}
+
 void fuzz_text(std::string_view input, const Scratch& scratch) {
   examine_workload({.path = scratch.write("w.txt", input), .passes = 2});
 }
@@ -160,6 +173,8 @@ using FuzzTarget = void (*)(std::string_view, const Scratch&);
 
 constexpr auto kFuzzTargets = std::to_array<Named<FuzzTarget>>({
     {"chakra", fuzz_chakra},
+    {"profile", fuzz_profile},
+    {"graph", fuzz_graph},
     {"text", fuzz_text},
     {"network", fuzz_network},
     {"settings", fuzz_settings},

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 #include "tools/text/layout.hpp"
 #include "workloads/chakra/trace_files.hpp"
 #include "workloads/chakra/writer.hpp"
+#include "workloads/kineto/reader.hpp"
 #include "workloads/loops.hpp"
 
 namespace astra {
@@ -42,7 +44,8 @@ void refuse_huge_trace(const std::string& prefix, std::int64_t ranks, std::int64
 
 void refuse_prefix_of_inputs(const std::string& prefix, const Settings& settings) {
   std::vector<std::string> inputs = settings.inputs;
-  inputs.push_back(settings.jobs.front().workload.path);
+  const WorkloadFiles& files = settings.jobs.front().workload;
+  inputs.insert(inputs.end(), {files.path, files.groups});
   for (const std::string& input : inputs) {
     // If it is named like some trace's file, this is that file of ours.
     const std::size_t stem = trace_prefix_of(input).value_or(input).size();
@@ -57,7 +60,16 @@ void refuse_prefix_of_inputs(const std::string& prefix, const Settings& settings
 
 Settings settings_to_generate(const Arguments& arguments) {
   std::vector<Option> options = arguments.settings;
-  if (const auto model = arguments.find("workload")) options.push_back({"workload", *model});
+  if (const auto path = arguments.find("workload")) {
+    // A profile is the same on every cluster, so any will do unless one is given.
+    const auto names_cluster = [](const Option& option) {
+      return option.flag == "cluster" || option.flag == "network" || option.flag == "scenario";
+    };
+    if (std::ranges::none_of(options, names_cluster) && !find_profiles(*path).empty()) {
+      options.insert(options.begin(), {"cluster", "dgx-h100"});
+    }
+    options.push_back({"workload", *path});
+  }
   Settings settings = resolve_settings(options);
   if (settings.jobs.front().workload.path.empty()) {
     throw UsageError{"no model is given", "add --workload with a preset such as llama3-8b"};
@@ -78,10 +90,12 @@ Output run_generate(const Arguments& arguments) {
   Warnings warnings = settings.warnings;
   const auto [workload, planned] =
       load_job(settings, job, *topology, Placer{*topology, settings.seed, settings.npus}, warnings);
-  if (!planned) {
-    throw InputError{{job.workload.path},
-                     "this is a trace or a text workload, and only a model can be generated",
-                     "give a model file, a config.json, or a preset such as llama3-8b"};
+  if (!planned && !workload.recording) {
+    throw InputError{
+        {job.workload.path},
+        "this is a trace or a text workload, and only a model or a profile can be written",
+        "give a PyTorch profile, a model file, a config.json, or a preset such as "
+        "llama3-8b"};
   }
   const std::int64_t ranks = std::ssize(workload.ranks);
   const std::int64_t nodes = nodes_of_all_ranks(workload);
@@ -91,11 +105,18 @@ Output run_generate(const Arguments& arguments) {
                                       reported_by_the_writer);
   write_chakra(unrolled(workload), prefix);
 
-  if (arguments.has("json")) return {generation_json(*planned, prefix, nodes, warnings), warnings};
-  return {fmt::format("{}: one step on {}, {}\n{}{}{}{}", planned->model.name,
-                      counted(ranks, "rank"), counted(nodes, "node"), plan_lines(job, *planned),
-                      labelled("Traces", fmt::format("{0}.0.et to {0}.{1}.et", prefix, ranks - 1)),
-                      labelled("Groups", prefix + ".json"), caveat_lines(*planned)),
+  if (arguments.has("json")) {
+    return {generation_json(planned ? &*planned : nullptr, prefix, ranks, nodes, warnings),
+            warnings};
+  }
+  const std::string size = counted(ranks, "rank") + ", " + counted(nodes, "node");
+  const std::string files =
+      labelled("Traces", fmt::format("{0}.0.et to {0}.{1}.et", prefix, ranks - 1)) +
+      labelled("Groups", prefix + ".json");
+  if (!planned)
+    return {fmt::format("{}: all that was recorded, on {}\n{}", job.name, size, files), warnings};
+  return {fmt::format("{}: one step on {}\n{}{}{}", planned->model.name, size,
+                      plan_lines(job, *planned), files, caveat_lines(*planned)),
           warnings};
 }
 
@@ -104,15 +125,16 @@ Output run_generate(const Arguments& arguments) {
 Command generate_command() {
   return {
       .name = "generate",
-      .summary = "Writes a model's training step as Chakra traces",
+      .summary = "Writes a model's training step, or a PyTorch profile, as Chakra traces",
       .example =
           "generate --workload llama3-8b --cluster dgx-h100 --npus 8 --global-batch 8 "
           "--output step",
-      .flags = {{"workload", "MODEL", "A model preset, a model file, or a config.json"},
+      .flags = {{"workload", "MODEL|PATH",
+                 "A model preset, a model file, a config.json, or a profile"},
                 {"output", "PREFIX", "Writes PREFIX.RANK.et, and the groups as PREFIX.json",
                  CommandFlag::Role::output},
                 kJsonFlag},
-      .topics = {Topic::plan, Topic::cluster, Topic::simulation},
+      .topics = {Topic::trace, Topic::plan, Topic::cluster, Topic::simulation},
       .run = run_generate,
   };
 }

@@ -8,6 +8,7 @@
 #include "tools/output/json_document.hpp"
 #include "tools/output/model_json.hpp"
 #include "tools/output/parallel_axes.hpp"
+#include "tools/output/recorded_json.hpp"
 
 namespace astra {
 namespace {
@@ -73,6 +74,7 @@ Json explanation_json(const Explanation& explanation, Time step) {
              {{"cause", name_of(explanation.bottleneck.cause, kCauseNames)},
               {"sentence", explanation.bottleneck.sentence}}},
             {"critical_path", critical_path_json(explanation.critical_path)}};
+  if (const auto& times = explanation.recorded) json["profile"] = recorded_json(*times);
   for (const auto& [change, time] : explanation.what_ifs) {
     json["what_ifs"].push_back({{"change", change},
                                 {"time_ns", to_nanoseconds(time)},

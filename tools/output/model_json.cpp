@@ -87,10 +87,10 @@ Json model_step_json(const ModelStep& step) {
   return json;
 }
 
-std::string generation_json(const PlannedModel& planned, const std::string& prefix,
-                            std::int64_t nodes, const Warnings& warnings) {
-  Json body{{"prefix", prefix}, {"ranks", planned.resolved.plan.ranks()}, {"program_nodes", nodes}};
-  body.update(planned_model_json(planned));
+std::string generation_json(const PlannedModel* planned, const std::string& prefix,
+                            std::int64_t ranks, std::int64_t nodes, const Warnings& warnings) {
+  Json body{{"prefix", prefix}, {"ranks", ranks}, {"program_nodes", nodes}};
+  if (planned != nullptr) body.update(planned_model_json(*planned));
   return json_document(body, warnings);
 }
 

@@ -16,8 +16,9 @@ namespace astra {
 /// The throughput, the length of the run, the model, its plan and memory, and what was assumed.
 [[nodiscard]] nlohmann::ordered_json model_step_json(const ModelStep& step);
 
-/// The whole output of `generate`.
-[[nodiscard]] std::string generation_json(const PlannedModel& planned, const std::string& prefix,
-                                          std::int64_t nodes, const Warnings& warnings);
+/// The whole output of `generate`. `planned` is null for a profile.
+[[nodiscard]] std::string generation_json(const PlannedModel* planned, const std::string& prefix,
+                                          std::int64_t ranks, std::int64_t nodes,
+                                          const Warnings& warnings);
 
 }  // namespace astra

@@ -10,6 +10,7 @@
 #include "tools/output/model_summary.hpp"
 #include "tools/output/packets.hpp"
 #include "tools/output/parallel_axes.hpp"
+#include "tools/output/recorded.hpp"
 #include "tools/text/layout.hpp"
 
 namespace astra {
@@ -171,7 +172,7 @@ std::string assumption_lines(const Settings& settings, const Result& result) {
   }
   for (const Job& job : settings.jobs) {
     if (job.workload.replicate == 0) continue;
-    text += labelled("Replicated", fmt::format("the one recorded rank of {} runs as {}", job.name,
+    text += labelled("Replicated", fmt::format("{} runs as {}", job.name,
                                                counted(job.workload.replicate, "rank")));
   }
   std::string played =
@@ -199,10 +200,13 @@ std::string simulation_summary(const Settings& settings, const Result& result,
 
   std::string text = fmt::format("{} on {}", step ? step->planned.model.name : job.name,
                                  cluster_lines(settings.cluster, size32(job.ranks)));
+  const bool many_steps = explanation.recorded && explanation.recorded->steps.size() > 1;
   if (step) text += plan_lines(asked, step->planned);
-  text += "\n" + labelled("Step time", fmt::format("{}   (lower bound {})", format_time(job.time()),
-                                                   format_time(explanation.lower_bound)));
+  text += "\n" + labelled(many_steps ? "Time of all" : "Step time",
+                          fmt::format("{}   (lower bound {})", format_time(job.time()),
+                                      format_time(explanation.lower_bound)));
   if (comparison) text += baseline_lines(*comparison);
+  if (explanation.recorded) text += recorded_tables(*explanation.recorded, job.ranks.size());
   if (step) text += figure_lines(asked, *step, settings.cluster.npu);
   text += "\n" + (step ? axis_breakdown_table(job, *step) : breakdown_table(job));
   text += jobs_table(result.jobs);

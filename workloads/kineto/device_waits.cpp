@@ -211,7 +211,7 @@ class WaitFinder {
       explained = std::max(explained, op_at(op).end);
     }
     // A wait that is left over ended with whatever ended last.
-    const bool can_block = call.kind != CallKind::other && call.kind != CallKind::stream_wait;
+    const bool can_block = call.kind >= CallKind::device_sync;
     const bool is_copy = timeline_.first_op[index] != kNone &&
                          op_at(timeline_.first_op[index]).kind == OpKind::pageable_copy;
     if (call.end - explained > kReaction && (can_block || is_copy || has_long_queue(call))) {

@@ -33,8 +33,9 @@ struct HostSpan : Interval {
 
 enum class CallKind : std::uint8_t {
   other,  ///< Launches among them, which are known by the work that has their correlation.
+  graph_launch,
   stream_wait,
-  device_sync,
+  device_sync,  ///< This and those after it block their thread.
   stream_sync,
   event_sync,
   blocking_copy,

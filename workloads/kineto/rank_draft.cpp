@@ -30,6 +30,9 @@ class DraftWriter {
         step_points_(events_.steps.empty() ? 0 : events_.steps.size() + 1),
         operators_(events_.threads) {
     for (const HostSpan& span : events_.operators) operators_[span.thread].push_back(&span);
+    for (const ApiCall& call : events_.calls) {
+      if (call.kind == CallKind::graph_launch) graph_launches_.push_back(call.start);
+    }
   }
 
   void write(RankDraft& draft) {
@@ -47,6 +50,7 @@ class DraftWriter {
       std::ranges::move(calls, std::back_inserter(draft.calls));
     draft.groups = std::move(calls_.groups);
     draft.unexplained = unexplained_;
+    draft.untraced = untraced_;
     draft.program = builder_.finish();
   }
 
@@ -117,19 +121,37 @@ class DraftWriter {
       const Done before = last_in_group_[call.group];
       if (call.operation.verb != Verb::send && call.operation.verb != Verb::receive) follow(before);
     }
-    add_gap(op, launch);
-    const std::uint32_t node = op.kind == OpKind::compute ? add_compute(op)
+    add_gap(index, launch);
+    const std::uint32_t node = op.kind == OpKind::compute ? add_compute(op, names_[op.name])
                                : op.kind == OpKind::nccl  ? add_nccl(index)
                                                           : add_other(op);
     ops_.push_back({node, op.end});
   }
 
+  /// Whether a graph was launched with the op, or since the one before it on its stream. Profilers
+  /// lose kernels of graphs, so a gap there is most likely work.
+  [[nodiscard]] bool follows_graph(std::uint32_t index) const {
+    const Timeline::Link& link = timeline_.links[index];
+    if (link.previous == kNone || events_.ops[index].kind == OpKind::nccl) return false;
+    const auto graph =
+        std::ranges::lower_bound(graph_launches_, timeline_.links[link.previous].queued);
+    return graph != graph_launches_.end() && *graph <= link.queued &&
+           events_.ops[link.previous].end > link.released;
+  }
+
   /// The delay after an op's last cause belongs to that cause: where another comes later in a
   /// what-if, the delay is hidden.
-  void add_gap(const DeviceOp& op, Done launch) {
+  void add_gap(std::uint32_t index, Done launch) {
+    const DeviceOp& op = events_.ops[index];
     Done& cause = latest_cause();
     const Nanos gap = op.start - cause.time;
     if (gap <= 0) return;
+    if (gap > kUsualGap && follows_graph(index)) {
+      // It is work of the stream, so it comes after all the causes.
+      untraced_ += gap;
+      follow({add_compute({cause.time, op.start}, "untraced kernels of a graph"), op.start});
+      return;
+    }
     const bool is_launch = cause.node == launch.node && launch.node != origin_.node;
     if (gap > kUsualGap && cause.node != origin_.node) unexplained_ += gap;
     const Node node{.kind = is_launch ? NodeKind::host : NodeKind::wait,
@@ -141,18 +163,17 @@ class DraftWriter {
 
   /// Kernels of different streams share the device. The time in which one ran beside an earlier
   /// one does not hold the device again, so a rank's compute is the time that its device was busy.
-  std::uint32_t add_compute(const DeviceOp& op) {
+  std::uint32_t add_compute(Interval op, std::string_view name) {
     const Nanos alone_from = std::clamp(busy_until_, op.start, op.end);
     busy_until_ = std::max(busy_until_, op.end);
     if (alone_from > op.start) {
-      const std::uint32_t beside = add_node(
-          {.concurrent = true, .duration = to_time(alone_from - op.start)}, names_[op.name]);
+      const std::uint32_t beside =
+          add_node({.concurrent = true, .duration = to_time(alone_from - op.start)}, name);
       if (alone_from == op.end) return beside;
       follow({beside});
     }
     // Older profiles count whole microseconds, and a node of no duration would be taken as untimed.
-    return add_node({.duration = to_time(std::max<Nanos>(op.end - alone_from, 1))},
-                    names_[op.name]);
+    return add_node({.duration = to_time(std::max<Nanos>(op.end - alone_from, 1))}, name);
   }
 
   std::uint32_t add_other(const DeviceOp& op) {
@@ -213,7 +234,9 @@ class DraftWriter {
   std::vector<Done> ops_;
   std::vector<Done> causes_;  ///< Of the next node.
   Nanos busy_until_ = INT64_MIN;
+  std::vector<Nanos> graph_launches_;
   Nanos unexplained_ = 0;
+  Nanos untraced_ = 0;
 };
 
 void move_to_wall_clock(RankDraft& draft, Nanos base) {

@@ -31,6 +31,7 @@ struct RankDraft {
   std::vector<std::string> steps;
   std::vector<Mark> marks;  ///< As in Recording.
   Nanos unexplained = 0;
+  Nanos untraced = 0;                ///< Gaps in CUDA graphs that were taken for compute.
   std::int64_t foreign_kernels = 0;  ///< They communicate, but not through NCCL.
   bool has_several_devices = false;
 };

@@ -12,6 +12,7 @@
 #include "astra_core/io/shared_inputs.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/parallel.hpp"
+#include "astra_core/quantity.hpp"
 #include "astra_core/text.hpp"
 #include "workloads/kineto/assemble.hpp"
 #include "workloads/kineto/matching.hpp"
@@ -97,6 +98,13 @@ std::vector<RankDraft> draft_files(const std::vector<std::string>& paths, unsign
   keep_last_cycle(drafts, warnings);
   if (std::ranges::any_of(drafts, &RankDraft::has_several_devices)) {
     warnings.add("a process of the profile drives several GPUs, which are simulated as one NPU");
+  }
+  const RankDraft& worst = *std::ranges::max_element(drafts, {}, &RankDraft::untraced);
+  if (worst.untraced > (worst.span.end - worst.span.start) / 100) {
+    warnings.add(
+        fmt::format("the profile lacks kernels of its CUDA graphs, so {} of gaps in them "
+                    "are taken for compute",
+                    format_time(kineto::to_time(worst.untraced))));
   }
   return drafts;
 }

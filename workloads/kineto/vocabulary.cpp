@@ -49,6 +49,7 @@ Category category_named(std::string_view name) {
 }
 
 CallKind call_named(std::string_view name) {
+  if (has_part(name, "GraphLaunch")) return CallKind::graph_launch;
   if (has_part(name, "StreamWaitEvent")) return CallKind::stream_wait;
   if (has_part(name, "StreamSynchronize")) return CallKind::stream_sync;
   if (has_part(name, "EventSynchronize")) return CallKind::event_sync;

@@ -8,6 +8,7 @@
 #include "tools/explain/report/packets_view.hpp"
 #include "tools/explain/report/timeline_view.hpp"
 #include "tools/output/model_summary.hpp"
+#include "tools/output/recorded.hpp"
 
 namespace astra {
 namespace {
@@ -191,6 +192,14 @@ Html ranks_view(const JobResult& job) {
          strips;
 }
 
+Html recorded_view(const Result& result) {
+  const auto& times = result.explanation.recorded;
+  if (!times) return {};
+  Html view = html_table(recorded_step_rows(*times), "<>");
+  if (!times->collectives.empty()) view += html_table(recorded_collective_rows(*times), "<>");
+  return view + note("Recorded: " + recording_note(*times, result.jobs.front().ranks.size()));
+}
+
 Html inputs_view(const ReportInput& input) {
   const Result& result = input.result;
   const Cluster& cluster = input.settings.cluster;
@@ -240,6 +249,7 @@ std::string report_page(const ReportInput& input) {
       fmt::format("{} on {} of {}", job.model ? job.model->planned.model.name : job.name,
                   counted(std::ssize(job.ranks), "NPU"), input.settings.cluster.name),
       headline(input) + changes_view(input.comparison) +
+          section("Beside the recording", recorded_view(result)) +
           section("Where the time goes", time_view(result)) +
           section("What would help", what_if_view(result)) +
           section("Timeline", timeline_view(result)) + section("Network", network_view(result)) +

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "astra_core/engine/observer.hpp"
+#include "simulation/explanation.hpp"
+#include "simulation/reduce.hpp"
+#include "workloads/recording.hpp"
+
+namespace astra {
+
+/// Watches a run for the times that the first job's profile measured.
+class RecordingWatch final : public Observer {
+ public:
+  /// The workload has a `recording`. Keeps references to both.
+  RecordingWatch(const Workload& workload, const ReducedRun& run);
+
+  void task_ended(const TaskRun& run) override;
+
+  /// Once the run has succeeded. `time` is the job's.
+  [[nodiscard]] RecordedTimes compare(Time time) const;
+
+ private:
+  [[nodiscard]] std::uint32_t played_rank(Rank rank) const;
+
+  const Workload& workload_;
+  const ReducedRun& run_;
+  std::vector<MeasuredCollective> collectives_;
+  /// By program and node: whether it is a mark, or one of those collectives.
+  std::vector<std::vector<bool>> watched_;
+  std::vector<Time> marks_;
+  /// By played rank and node: from the start of the last member, as a recorded transfer is counted.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Time> transfers_;
+};
+
+}  // namespace astra
