@@ -253,8 +253,9 @@ TEST_F(ProfileTimes, CalibrationFindsTheBandwidthBehindAProfile) {
 
 TEST_F(ProfileTimes, AnOutputNeverReplacesAProfile) {
   write(ProfileText{}.kernel(0, 7, 10, 20));
-  EXPECT_THAT(testing::error_of("simulate --cluster switch.yml --workload p --timeline p/rank0.json"),
-              HasSubstr("input"));
+  EXPECT_THAT(
+      testing::error_of("simulate --cluster switch.yml --workload p --timeline p/rank0.json"),
+      HasSubstr("input"));
   EXPECT_THAT(testing::error_of("generate --workload p --output p/rank0"), HasSubstr("rank0.json"));
 }
 
