@@ -43,8 +43,8 @@ struct Node {
   CollectiveKind collective = CollectiveKind::all_reduce;
   ParallelAxis axis = ParallelAxis::unknown;
   /// Compute or host work that holds no slot, since it ran on a stream or a thread of its own.
-  bool concurrent : 1 = false;
-  Replay replay : 2 = Replay::alone;
+  bool concurrent = false;
+  Replay replay = Replay::alone;
   std::uint32_t name = 0;  ///< In `Program::names`.
   /// A collective's number in `RankBinding::groups`; a send's or receive's in `RankBinding::peers`.
   std::uint32_t partner = 0;

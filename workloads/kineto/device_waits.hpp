@@ -4,13 +4,11 @@
 #include <map>
 #include <vector>
 
-#include <boost/container/small_vector.hpp>
-
 #include "workloads/kineto/timeline.hpp"
 
 namespace astra::kineto {
 
-using OpList = boost::container::small_vector<std::uint32_t, 2>;
+using OpList = std::vector<std::uint32_t>;
 
 /// What waits for the device, beyond the order of each stream.
 struct DeviceWaits {
