@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/shared_inputs.hpp"
+#include "simulation/planning/default_plan.hpp"
 #include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/model_file.hpp"
 
@@ -53,21 +54,25 @@ void refuse_keys_of_files(const WorkloadFiles& files) {
   }
 }
 
-PlannedModel plan_model(const Job& job, const Machine& machine, SharedInputs* shared,
-                        Warnings& warnings) {
+PlannedModel plan_model(const Settings& settings, const Job& job, const Topology& topology,
+                        const Placer& placer, Warnings& warnings) {
   const Training training = job.training.value_or(Training{});
-  Model model = *read_once(shared, job.workload.path, kSmallInputsKept, warnings,
-                           [&](Warnings& own) { return read_model(job.workload.path, own); });
-  std::string changes;
-  for (const auto& [key, text] : training.model_changes) {
-    set_key(model, model_keys(), key, {text, key, {}});
-    changes += fmt::format("{}{} = {}", changes.empty() ? "" : ", ", key, text);
-  }
+  Model model = load_model(job, settings.shared, warnings);
   if (const TrainingRun& run = training.run;
       run.failure_rate == 0 && run != TrainingRun{.tokens = run.tokens}) {
     warnings.add("checkpoint and restart times have no effect without --failure-rate");
   }
-  ResolvedPlan resolved = resolve_plan(model, training.plan, machine, warnings);
+  std::optional<PlanChoice> choice;
+  if (!training.plan.gives_a_degree()) {
+    choice = parallelism::choose_plan(settings, job, topology, placer, model, warnings);
+  }
+  ResolvedPlan resolved =
+      resolve_plan(model, training.plan, parallelism::machine_for(settings, job, topology, placer),
+                   warnings, choice, [&](Plan& plan) { placer.locate(job, plan); });
+  std::string changes;
+  for (const auto& [key, text] : training.model_changes) {
+    changes += fmt::format("{}{} = {}", changes.empty() ? "" : ", ", key, text);
+  }
   if (!changes.empty()) {
     resolved.assumptions.push_back(fmt::format("The model is changed to {}.", changes));
   }
@@ -76,18 +81,27 @@ PlannedModel plan_model(const Job& job, const Machine& machine, SharedInputs* sh
 
 }  // namespace
 
+Model load_model(const Job& job, SharedInputs* shared, Warnings& warnings) {
+  refuse_keys_of_files(job.workload);
+  Model model = *read_once(shared, job.workload.path, kSmallInputsKept, warnings,
+                           [&](Warnings& own) { return read_model(job.workload.path, own); });
+  if (job.training) {
+    for (const auto& [key, text] : job.training->model_changes) {
+      set_key(model, model_keys(), key, {text, key, {}});
+    }
+  }
+  check_model(model, {.file = model.name});
+  return model;
+}
+
 LoadedJob load_job(const Settings& settings, const Job& job, const Topology& topology,
                    const Placer& placer, Warnings& warnings) {
   const std::uint32_t npus = placer.npus_for(job);
   if (!is_model(job.workload.path)) return {read_job(settings, job, topology, npus, warnings)};
 
-  refuse_keys_of_files(job.workload);
-  const Cluster& cluster = settings.cluster;
-  const Machine machine{cluster.npu, npus, std::min(npus_per_node(topology.axes()), npus)};
-  PlannedModel planned = plan_model(job, machine, settings.shared, warnings);
-  placer.locate(job, planned.resolved.plan);
+  PlannedModel planned = plan_model(settings, job, topology, placer, warnings);
   planned.accuracy = accuracy_of(settings, job, planned.model, planned.resolved.plan);
-  Workload workload = generate_step(planned.model, planned.resolved.plan, cluster.npu);
+  Workload workload = generate_step(planned.model, planned.resolved.plan, settings.cluster.npu);
   return {std::move(workload), std::move(planned)};
 }
 

@@ -18,6 +18,9 @@ struct LoadedJob {
   [[nodiscard]] const PlannedModel* planned() const { return model ? &*model : nullptr; }
 };
 
+/// The model that the job's workload names, with the job's changes, checked.
+[[nodiscard]] Model load_model(const Job& job, SharedInputs* shared, Warnings& warnings);
+
 /// Reads a job's trace or text workload, or generates the step of its model. `topology` is the
 /// settings' network, and the job is the next that `placer` will place on it. Refuses settings that
 /// do not apply to its kind of workload.

@@ -219,19 +219,6 @@ TEST_F(Models, TheChosenPlanUnderZero3RivalsPlainFsdp) {
   EXPECT_LT(figure(json_of(job), {"time_ns"}), 1.25 * plain);
 }
 
-TEST_F(Models, TheChosenTpStaysWithinTheFirstSideOfALinkList) {
-  std::string links = "src,dst,bandwidth_GBps,latency_ns\n";
-  for (int npu = 0; npu < 16; ++npu)
-    links += fmt::format("{0},hub,100,500\nhub,{0},100,500\n", npu);
-  scratch_.write("links.csv", links);
-  const auto chosen_tp = [&](const std::string& more) {
-    scratch_.write("hub.yml", "npu: h100-sxm\nnetwork: [{file: links.csv" + more + "}]\n");
-    return figure(json_of("simulate --workload llama3-70b --cluster hub.yml"), {"plan", "tp"});
-  };
-  EXPECT_GT(chosen_tp(""), 2);
-  EXPECT_LE(chosen_tp(", sides: 2x8"), 2);
-}
-
 TEST_F(Models, MemoryAdviceKeepsTpWithinANode) {
   EXPECT_THAT(astra("inspect --workload llama3-70b --cluster dgx-h100 --npus 64 --tp 8 --seq-len "
                     "131072 --global-batch 8")

@@ -44,13 +44,42 @@ TEST_F(PlanSearch, ZeroIsHeldWhereverItIsGivenEvenAsItsDefault) {
   scratch_.write("held.yml", "zero: 1\n");
   const auto searched = [](const std::string& more) {
     return std::stoi(
-        json_of(search("--tp 1 --cp 1 --pp 1 --json " + more)).find("plans_searched")->text);
+        json_of(search("--tp 1 --cp 1 --pp 1 --dp 8 --json " + more)).find("plans_searched")->text);
   };
   // DP 8 leaves one sequence a replica, and so only the three recomputations.
   EXPECT_EQ(searched(""), 3 * 4);
   for (const char* held : {"--zero 1", "--set plan.zero=1", "--scenario held.yml"}) {
     EXPECT_EQ(searched(held), 3) << held;
   }
+}
+
+TEST_F(PlanSearch, ALimitOnWorkGivesTheBestSoFarAndItsGap) {
+  const auto figure = [](const Value& found, const char* key) {
+    return std::stod(found.find(key)->text);
+  };
+  const Value whole = json_of(search("--top 1 --json"));
+  EXPECT_EQ(whole.find("finished")->text, "true");
+  EXPECT_EQ(figure(whole, "optimality_gap"), 0);
+
+  const Value part = json_of(search("--top 1 --work-limit 1e-9 --json"));
+  EXPECT_EQ(part.find("finished")->text, "false");
+  EXPECT_LE(figure(part, "lower_bound_ns"), figure(whole, "time_ns"));
+  EXPECT_GE(figure(part, "time_ns"), figure(whole, "time_ns"));
+  EXPECT_THAT(search("--work-limit 1e-9").out, HasSubstr("stopped at its --work-limit"));
+  EXPECT_THAT(search("--work-limit 0").err, HasSubstr("allows no work"));
+}
+
+TEST_F(PlanSearch, ACommandKeepsTheOrderThatWasChosen) {
+  const Value found =
+      json_of(search("--tp 2 --cp 1 --pp 2 --dp 2 --vpp 1 --zero 1 --top 20 --json"));
+  int reordered = 0;
+  for (const Value& plan : found.find("plans")->children) {
+    if (plan.find("order")->text != "tp-cp-ep-pp-dp") continue;
+    ++reordered;
+    EXPECT_THAT(plan.find("command")->children,
+                ::testing::Contains(::testing::Field(&Value::text, "plan.order=tp-cp-ep-pp-dp")));
+  }
+  EXPECT_GT(reordered, 0);
 }
 
 TEST_F(PlanSearch, NamesStayTextAndThreadsChangeNoByte) {
@@ -96,8 +125,9 @@ TEST_F(PricedCluster, EveryCommandGivesTheSameHardware) {
   // 256 NICs, and 512 cables with 768 ends on switches.
   constexpr int kNetwork = (768 * 800) + (256 * 900) + (512 * 50);
   for (const std::string command :
-       {"inspect", "collective all-reduce --size 1MiB", R"(simulate --workload "it's <b>.yml")",
-        R"(optimize parallelism --workload "it's <b>.yml" --tp 1 --cp 1 --pp 1)"}) {
+       {"inspect", "collective all-reduce --size 1MiB",
+        R"(simulate --workload "it's <b>.yml" --dp 256)",
+        R"(optimize parallelism --workload "it's <b>.yml" --tp 1 --cp 1 --dp 256)"}) {
     const Value hardware =
         *json_of(astra(command +
                        " --cluster priced.yml --set cluster.network.rail.prices.nic=900USD --json"))

@@ -4,7 +4,6 @@
 #include "astra_core/io/shared_inputs.hpp"
 #include "search/parallelism/search.hpp"
 #include "simulation/settings/codec.hpp"
-#include "simulation/settings/given.hpp"
 #include "tools/command.hpp"
 #include "tools/output_files.hpp"
 #include "tools/parallelism/output.hpp"
@@ -12,17 +11,20 @@
 namespace astra {
 namespace {
 
-parallelism::SearchOptions read_plan_search(const Arguments& arguments, const Plan& request) {
-  parallelism::SearchOptions options{
-      .hold_zero = is_given(arguments.settings, "plan.zero", arguments.shared)};
-  // A stack may set it too.
-  options.hold_zero = options.hold_zero || request.zero != Plan{}.zero;
+parallelism::SearchOptions read_plan_search(const Arguments& arguments) {
+  parallelism::SearchOptions options;
   if (const auto top = arguments.find("top")) {
     options.wanted = static_cast<std::uint32_t>(parse_integer({*top, "--top"}, 1, 100));
   }
   if (const auto reserve = arguments.find("memory-reserve")) {
-    options.usable_memory =
-        1 - codec::share.parse({Value::Kind::scalar, "--memory-reserve", *reserve});
+    options.memory_reserve =
+        codec::share.parse({Value::Kind::scalar, "--memory-reserve", *reserve});
+  }
+  if (const auto limit = arguments.find("work-limit")) {
+    const Field field{*limit, "--work-limit"};
+    options.work_limit = parse_number(field);
+    if (options.work_limit <= 0)
+      field.refuse("allows no work", "give a number above 0, such as 60");
   }
   return options;
 }
@@ -37,8 +39,7 @@ Output run_optimize_parallelism(const Arguments& given) {
     throw UsageError{"no model is given",
                      "add --workload with a preset such as llama3-70b, or a model file"};
   }
-  parallelism::SearchOptions options =
-      read_plan_search(arguments, settings.jobs.front().training.value_or(Training{}).plan);
+  parallelism::SearchOptions options = read_plan_search(arguments);
   // A sweep's table has room for the best alone, and that is quicker to find.
   if (given.shared != nullptr && !arguments.has("top")) options.wanted = 1;
   check_outputs(arguments, input_files(settings));
@@ -62,7 +63,10 @@ Command optimize_parallelism_command() {
           "--global-batch 8",
       .flags = {{"top", "N", "How many plans to give; fewer are quicker to find (default: 5)"},
                 {"memory-reserve", "SHARE",
-                 "The share of an NPU's memory that a plan must leave free (default: 10%)"},
+                 "The share of an NPU's memory that tensors must leave free, if the runtime's is "
+                 "too little"},
+                {"work-limit", "N",
+                 "Stops after about N CPU seconds of work, with the best so far (default: 10)"},
                 kReportFlag,
                 kJsonFlag},
       .topics = {Topic::workload, Topic::plan, Topic::run, Topic::cluster, Topic::collectives,

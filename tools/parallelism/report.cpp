@@ -20,7 +20,7 @@ std::string short_name(const Choices& choices) {
        {std::pair{"EP", split.ep}, {"ETP", split.etp}, {"VPP", choices.vpp}}) {
     if (degree > 1) name += fmt::format(", {} {}", label, degree);
   }
-  return name;
+  return choices.data_outermost ? name + ", DP outermost" : name;
 }
 
 Html plan_headline(const Found& found) {
@@ -35,7 +35,7 @@ Html plan_headline(const Found& found) {
                           format_count(plan.seq_len))},
              {"Memory", format_size(trial.peak_memory), "on the fullest NPU"},
              {"Plans searched", format_count(found.plans),
-              format_count(std::ssize(found.contenders)) + " simulated"},
+              format_count(std::ssize(found.search.tried)) + " simulated"},
          }));
 }
 
@@ -44,18 +44,17 @@ Html breakdowns(const Found& found) {
   std::size_t place = 0;
   for (const auto& [plan, trial] : found.best) {
     panels += panel(fmt::format("{}. {}", ++place, short_name(trial.choices)),
-                    parts_bar(trial.last_rank, kRankParts));
+                    parts_bar(trial.breakdown, kRankParts));
   }
-  return columns(panels) +
-         note("On the last rank to finish. Idle time is mostly the pipeline's bubble.");
+  return columns(panels) + note("On the busiest rank. Idle time is mostly the pipeline's bubble.");
 }
 
 Html contenders_view(const Found& found) {
-  if (found.contenders.size() < 2) return {};
+  if (found.search.tried.size() < 2) return {};
   const auto scatter = [&](const PlotAxis& across, const auto& value) {
     std::vector<Series> series{{"Others that were simulated", {}, Hue::grey, Series::Style::dots},
                                {"The best plans", {}, Hue::blue, Series::Style::dots}};
-    for (const Trial& trial : found.contenders) {
+    for (const TriedPlan& trial : found.search.tried) {
       const bool leads = std::ranges::any_of(
           found.best, [&](const auto& entry) { return entry.second.choices == trial.choices; });
       series[leads ? 1 : 0].points.push_back(
@@ -68,14 +67,15 @@ Html contenders_view(const Found& found) {
     }
     return plot(across, {"Step time", PlotAxis::Unit::seconds}, series);
   };
-  return columns(panel("Time against memory",
-                       scatter({"Memory of the fullest NPU", PlotAxis::Unit::bytes},
-                               [](const Trial& trial) {
-                                 return static_cast<double>(trial.peak_memory.count);
-                               })) +
-                 panel("Time against its lower bound",
-                       scatter({"Lower bound", PlotAxis::Unit::seconds},
-                               [](const Trial& trial) { return to_seconds(trial.lower_bound); }))) +
+  return columns(
+             panel("Time against memory",
+                   scatter({"Memory of the fullest NPU", PlotAxis::Unit::bytes},
+                           [](const TriedPlan& trial) {
+                             return static_cast<double>(trial.peak_memory.count);
+                           })) +
+             panel("Time against its lower bound",
+                   scatter({"Lower bound", PlotAxis::Unit::seconds},
+                           [](const TriedPlan& trial) { return to_seconds(trial.lower_bound); }))) +
          note(search_sentence(found));
 }
 

@@ -28,7 +28,7 @@ std::vector<TableRow> plan_rows(const Found& found) {
       rows[row].push_back(text(found.best[row - 1]));
   };
   const auto member = [](std::uint32_t Plan::* value) {
-    return [value](const Plan& plan, const Trial&) { return plan.*value; };
+    return [value](const Plan& plan, const TriedPlan&) { return plan.*value; };
   };
   for (std::size_t row = 0; row < rows.size(); ++row)
     rows[row].push_back(row == 0 ? "" : std::to_string(row));
@@ -42,44 +42,57 @@ std::vector<TableRow> plan_rows(const Found& found) {
   add("micro-batch", member(&Plan::micro_batch));
   add(
       "recompute",
-      [](const Plan& plan, const Trial&) { return name_of(plan.recompute, kRecomputations); },
+      [](const Plan& plan, const TriedPlan&) { return name_of(plan.recompute, kRecomputations); },
       "none");
-  add("ZeRO", [](const Plan& plan, const Trial&) { return name_of(plan.zero, kZeroStages); });
+  add("ZeRO", [](const Plan& plan, const TriedPlan&) { return name_of(plan.zero, kZeroStages); });
+  add(
+      "order", [](const Plan& plan, const TriedPlan&) { return describe_order(plan.order); },
+      describe_order(kPipelineOutermost));
   add(
       "idle NPUs",
-      [&](const Plan& plan, const Trial&) {
+      [&](const Plan& plan, const TriedPlan&) {
         return format_count(found.machine.npus - plan.ranks());
       },
       "0");
-  add("step time", [](const Plan&, const Trial& trial) { return format_time(trial.time); });
-  add("", [&](const Plan&, const Trial& trial) {
-    const Trial& best = found.best.front().second;
+  add("step time", [](const Plan&, const TriedPlan& trial) { return format_time(trial.time); });
+  add("", [&](const Plan&, const TriedPlan& trial) {
+    const TriedPlan& best = found.best.front().second;
     return &trial == &best ? "" : format_change(best.time, trial.time);
   });
-  add("MFU", [](const Plan&, const Trial& trial) { return format_share(trial.throughput.mfu); });
-  add("memory", [](const Plan&, const Trial& trial) { return format_size(trial.peak_memory); });
+  add("MFU",
+      [](const Plan&, const TriedPlan& trial) { return format_share(trial.throughput.mfu); });
+  add("memory", [](const Plan&, const TriedPlan& trial) { return format_size(trial.peak_memory); });
   return rows;
 }
 
 std::string search_sentence(const Found& found) {
-  const std::int64_t simulated = std::ssize(found.contenders);
+  const SearchOutcome& search = found.search;
+  const std::int64_t simulated = std::ssize(search.tried);
   std::string all = fmt::format("{}, of which {} had to be simulated.",
                                 counted(found.plans, "plan"), format_count(simulated));
   if (simulated == found.plans) return all;
-  if (found.usable_memory == Bytes{}) return all + " Lower bounds rule out the others.";
-  return fmt::format("{} The others need more than {} an NPU, or lower bounds rule them out.", all,
-                     format_size(found.usable_memory));
+  if (search.finished) {
+    return all + " The others would not start or do not fit, or lower bounds rule them out.";
+  }
+  if (search.gap() == 0) {
+    return all + " No other beats the first, but --work-limit cut short the search for the rest.";
+  }
+  return fmt::format(
+      "{} The search stopped at its --work-limit. No plan takes less than {}, so the first is "
+      "within {} of the best.",
+      all, format_time(search.lower_bound), format_share(search.gap()));
 }
 
 std::vector<std::string> simulate_arguments(const Answer& answer, const Plan& plan) {
   std::vector<Option> chosen{{"global-batch", std::to_string(plan.global_batch)}};
+  const bool has_experts = answer.found.model.expert_layers() > 0;
   // Any other degree is 1 unless it is given, and a given one is held.
   for (const auto& [flag, value, always] : {std::tuple{"tp", plan.tp, true},
                                             {"cp", plan.cp, false},
                                             {"pp", plan.pp, true},
                                             {"dp", plan.dp, true},
                                             {"ep", plan.ep, false},
-                                            {"etp", plan.etp, false},
+                                            {"etp", plan.etp, has_experts && plan.tp > 1},
                                             {"vpp", plan.vpp, false},
                                             {"micro-batch", plan.micro_batch, true}}) {
     if (always || value > 1) chosen.push_back({flag, std::to_string(value)});
@@ -94,6 +107,9 @@ std::vector<std::string> simulate_arguments(const Answer& answer, const Plan& pl
     return std::ranges::find(chosen, option.flag, &Option::flag) != chosen.end();
   });
   options.insert(options.end(), chosen.begin(), chosen.end());
+  if (plan.order == kDataOutermost && !answer.found.gives_order) {
+    options.push_back({"set", "plan.order=" + describe_order(plan.order)});
+  }
   return words_to_repeat(options);
 }
 

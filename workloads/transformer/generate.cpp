@@ -85,12 +85,6 @@ class GroupRegister {
 
 }  // namespace
 
-bool can_generate(const Model& model, const Plan& plan, const Npu& npu) {
-  const ModelBlocks blocks = build_blocks(model, plan, {npu, plan}, 1);
-  return plan.micro_batches() <= most_micro_batches(build_stages(model, plan, blocks), plan,
-                                                    expert_loads(model, plan).size());
-}
-
 Workload generate_step(const Model& model, const Plan& plan, const Npu& npu) {
   const Roofline roofline{npu, plan};
   const std::vector<double> loads = expert_loads(model, plan);

@@ -11,7 +11,4 @@ namespace astra {
 /// pipeline stage share one program, or two if their experts' loads differ.
 [[nodiscard]] Workload generate_step(const Model& model, const Plan& plan, const Npu& npu);
 
-/// Whether the step is within the limit on its length.
-[[nodiscard]] bool can_generate(const Model& model, const Plan& plan, const Npu& npu);
-
 }  // namespace astra

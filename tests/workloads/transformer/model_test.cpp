@@ -5,7 +5,6 @@
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/workloads/transformer/fixtures.hpp"
-#include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/planning/throughput.hpp"
 #include "workloads/transformer/roofline.hpp"
 
@@ -218,30 +217,6 @@ TEST(PlanResolution, FillsTheClusterWithReplicasAndLeavesTheRestIdle) {
   EXPECT_EQ(resolve_on(preset_model("mixtral-8x7b"), {.ep = 8}, 20).plan.dp, 16);
   const Plan interleaved{.pp = 2, .pipeline_schedule = PipelineSchedule::interleaved};
   EXPECT_EQ(resolve_on(small_gpt(), interleaved, 2).plan.vpp, 2);
-}
-
-TEST(PlanResolution, ChoosesAPlanThatFitsAndUsesTheWholeCluster) {
-  for (const Preset& preset : model_presets()) {
-    const ResolvedPlan resolved = resolve_on(preset_model(std::string{preset.name}), {}, 2048);
-    EXPECT_TRUE(resolved.chosen && resolved.fits) << preset.name;
-    EXPECT_EQ(resolved.idle_npus, 0) << preset.name;
-    EXPECT_THAT(resolved.assumptions, Contains(HasSubstr(describe_plan(resolved.plan))));
-  }
-  EXPECT_EQ(describe_plan(resolve_on(small_gpt(), {.global_batch = 1024}, 8).plan),
-            "TP 1 x PP 1 x DP 8, ZeRO 1, bf16");
-}
-
-// Under TP 8 x DP 8, 8,192 micro-batches pass 80 layers of 8 exchanges or more: over 2^22 in all.
-TEST(PlanResolution, PassesOverAPlanThatIsTooLongToSimulateAndSaysSo) {
-  const Model model = preset_model("llama3-70b");
-  const Machine machine = h100_machine(64);
-  Warnings warnings;
-  static_cast<void>(resolve_plan(model, {.global_batch = 4096}, machine, warnings));
-  EXPECT_THAT(warnings.list(), ElementsAre());
-
-  const Plan plan = resolve_plan(model, {.global_batch = 65'536}, machine, warnings).plan;
-  EXPECT_TRUE(can_generate(model, plan, machine.npu));
-  EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("too long to simulate")));
 }
 
 TEST(PlanResolution, RefusesTheImpossibleWithTheNearestThatWork) {

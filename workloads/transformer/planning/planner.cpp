@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "workloads/transformer/planning/choice.hpp"
 #include "workloads/transformer/planning/rules.hpp"
 #include "workloads/transformer/planning/stack_rules.hpp"
 #include "workloads/transformer/step/pipeline.hpp"
@@ -83,24 +82,11 @@ std::string memory_warning(const Model& model, const Plan& request, const Resolv
       memory_advice(model, request, resolved, machine));
 }
 
-std::string reason_for_choice(const ResolvedPlan& resolved, Bytes memory) {
-  if (memory.count == 0) return "the NPU's memory is unknown, so it is taken to fit";
-  const double share =
-      static_cast<double>(resolved.memory.peak().count) / static_cast<double>(memory.count);
-  if (share > kUsableMemory) return "no plan fits with room to spare, and it needs least memory";
-  return fmt::format("by a rule of thumb it is the fastest that fits in {:.0f}% of memory",
-                     100 * kUsableMemory);
-}
-
 std::vector<std::string> list_assumptions(const Model& model, const Plan& request,
                                           const ResolvedPlan& resolved, const Machine& machine) {
   const Plan& plan = resolved.plan;
   std::vector<std::string> sentences;
-  if (resolved.chosen) {
-    sentences.push_back(fmt::format("No degree was given, so the plan is {}: {}.",
-                                    describe_plan(plan),
-                                    reason_for_choice(resolved, machine.npu.memory)));
-  } else if (request.dp == 0) {
+  if (!resolved.chosen && request.dp == 0) {
     sentences.push_back(
         fmt::format("DP is {}, the most that {} NPUs allow.", plan.dp, format_count(machine.npus)));
   }
@@ -147,27 +133,33 @@ std::vector<std::string> list_assumptions(const Model& model, const Plan& reques
                     "microbatch_group_size_per_vp_stage of {}.",
                     format_count(plan.micro_batches()), format_count(interleaving_round(plan))));
   }
-  if (request.micro_batch == 0) sentences.emplace_back("A micro-batch is one sequence.");
+  if (!resolved.chosen && request.micro_batch == 0) {
+    sentences.emplace_back("A micro-batch is one sequence.");
+  }
   return sentences;
 }
 
 }  // namespace
 
 ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine& machine,
-                          Warnings& warnings) {
+                          Warnings& warnings, const std::optional<PlanChoice>& choice,
+                          const std::function<void(Plan&)>& locate) {
   check_model(model, {.file = model.name});
-  ResolvedPlan resolved;
-  resolved.chosen =
-      std::max({request.tp, request.pp, request.dp, request.cp, request.ep, request.etp}) == 0;
-  const Plan with_degrees =
-      resolved.chosen ? choose_degrees(model, request, machine, warnings) : request;
+  ResolvedPlan resolved{.chosen = choice.has_value()};
+  const Plan& with_degrees = choice ? choice->plan : request;
   check_plan(model, with_degrees, machine.npus);
   resolved.plan = complete_plan(model, with_degrees, machine.npus);
   resolved.plan.fast_domain = machine.fast_domain;
+  if (locate) locate(resolved.plan);
   resolved.idle_npus = machine.npus - resolved.plan.ranks();
   resolved.memory = memory_use(model, resolved.plan, machine.npu);
   resolved.fits = resolved.memory.fits(machine.npu);
   resolved.assumptions = list_assumptions(model, request, resolved, machine);
+  if (choice) {
+    resolved.assumptions.insert(resolved.assumptions.begin(),
+                                fmt::format("No degree was given, so the plan is {}: {}.",
+                                            describe_plan(resolved.plan), choice->reason));
+  }
   for (const std::string& reason : stack_objections(model, resolved.plan)) {
     warnings.add(fmt::format("{} would not start this plan: {}", resolved.plan.stack.name, reason));
   }

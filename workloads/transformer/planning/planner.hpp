@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,10 +30,19 @@ struct ResolvedPlan {
   std::vector<std::string> assumptions;  ///< A sentence for each thing that was filled in.
 };
 
-/// Checks the model, settles what the request leaves open, and refuses an impossible plan with
-/// the nearest that work. A plan that does not fit gets a warning that says what would help.
+/// The plan that was found for a request which gave no degree.
+struct PlanChoice {
+  Plan plan;
+  std::string reason;  ///< It completes "the plan is this: ...".
+};
+
+/// Checks the model, settles what the request leaves open unless `choice` does, and refuses an
+/// impossible plan with the nearest that work. A plan that does not fit gets a warning that says
+/// what would help. `locate` tells the settled plan where its ranks lie.
 [[nodiscard]] ResolvedPlan resolve_plan(const Model& model, const Plan& request,
-                                        const Machine& machine, Warnings& warnings);
+                                        const Machine& machine, Warnings& warnings,
+                                        const std::optional<PlanChoice>& choice = {},
+                                        const std::function<void(Plan&)>& locate = {});
 
 /// "TP 8 x PP 4 x DP 32, VPP 5, ZeRO 1, bf16", of a resolved plan.
 [[nodiscard]] std::string describe_plan(const Plan& plan);

@@ -188,16 +188,6 @@ std::uint32_t default_batch(const Model& model, std::uint32_t npus) {
   return std::min(model.global_batch, kMostSequencesAnNpu * npus);
 }
 
-std::uint32_t widest_dp(const Plan& request, std::uint32_t npus) {
-  const std::uint32_t unit = replicas_for_experts(request);
-  const std::uint32_t batches = request.global_batch / std::max(request.micro_batch, 1U);
-  std::uint32_t dp = npus / request.tp / request.cp / request.pp;
-  if (request.global_batch > 0) dp = std::min(dp, batches);
-  dp -= dp % unit;
-  while (dp > 0 && batches % dp != 0) dp -= unit;
-  return dp;
-}
-
 Plan complete_plan(const Model& model, const Plan& request, std::uint32_t npus) {
   Plan plan = request;
   if (plan.vpp == 0 && plan.pipeline_schedule == PipelineSchedule::interleaved) plan.vpp = 2;

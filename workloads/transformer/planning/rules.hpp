@@ -16,10 +16,6 @@ constexpr std::uint32_t kMostSequencesAnNpu = 8;
 /// It does not depend on the degrees, so that plans for one cluster can be compared.
 [[nodiscard]] std::uint32_t default_batch(const Model& model, std::uint32_t npus);
 
-/// For a request with tp, cp and pp: the largest dp that the NPUs allow, and its batch and its
-/// groups of experts if it gives those; 0 if there is none.
-[[nodiscard]] std::uint32_t widest_dp(const Plan& request, std::uint32_t npus);
-
 /// Fills in what a request leaves open: dp takes the NPUs that it can, the other degrees are 1,
 /// and the default batch moves to the nearest that divides. The result may be impossible.
 [[nodiscard]] Plan complete_plan(const Model& model, const Plan& request, std::uint32_t npus);

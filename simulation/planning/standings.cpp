@@ -1,4 +1,4 @@
-#include "search/parallelism/standings.hpp"
+#include "simulation/planning/standings.hpp"
 
 #include <algorithm>
 #include <set>
@@ -6,12 +6,12 @@
 
 namespace astra::parallelism {
 
-void Standings::add(Trial trial) {
+void Standings::add(TriedPlan trial) {
   if (one_a_split_) {
     Time& best = split_limits_.try_emplace(trial.choices.split, trial.time).first->second;
     best = std::min(best, trial.time);
   }
-  const auto rank = [](const Trial& one) {
+  const auto rank = [](const TriedPlan& one) {
     return std::tie(one.time, one.peak_memory, one.choices);
   };
   const auto place = std::ranges::lower_bound(trials_, rank(trial), {}, rank);
@@ -25,10 +25,10 @@ bool Standings::admits(const Split& split, Time bound) const {
   return own == split_limits_.end() || bound <= own->second;
 }
 
-std::vector<const Trial*> Standings::leaders() const {
-  std::vector<const Trial*> ahead;
+std::vector<const TriedPlan*> Standings::leaders() const {
+  std::vector<const TriedPlan*> ahead;
   std::set<Split> seen;
-  for (const Trial& trial : trials_) {
+  for (const TriedPlan& trial : trials_) {
     if (ahead.size() == places_) break;
     if (seen.insert(trial.choices.split).second || !one_a_split_) ahead.push_back(&trial);
   }

@@ -1,0 +1,145 @@
+#include "simulation/planning/branches.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+namespace astra::parallelism {
+
+bool Brancher::fits(Bytes peak, Bytes required) const {
+  const Bytes memory = problem_.machine.npu.memory;
+  return required <= memory &&
+         static_cast<double>(peak.count) <= (1 - reserve_) * static_cast<double>(memory.count);
+}
+
+bool Brancher::fits(const Choices& choices) {
+  if (problem_.machine.npu.memory == Bytes{}) return true;
+  const MemoryUse use = bounds_.memory(choices);
+  return fits(use.peak(), use.required);
+}
+
+bool Brancher::recomputes_needlessly(Choices choices) {
+  const std::vector<Recompute>& all = space_.recomputations();
+  if (exact_ || choices.recompute == all.front()) return false;
+  choices.recompute = *(std::ranges::lower_bound(all, choices.recompute) - 1);
+  return fits(choices);
+}
+
+bool Brancher::may_fit(const Choices& choices) {
+  if (problem_.machine.npu.memory == Bytes{}) return true;
+  const Bytes peak = bounds_.least_peak(choices);
+  // A plan of one rank has no group, and so needs the least beside its tensors.
+  return fits(peak, required_memory(problem_.model, space_.plan({}), peak));
+}
+
+std::vector<Branch> Brancher::grow(const Branch& branch) {
+  using enum Branch::Step;
+  Choices choices = branch.choices;
+  std::vector<Branch> twigs;
+  const auto add = [&](double bound, Branch::Step next, double estimate = 0) {
+    bound = std::max(bound, branch.bound);
+    twigs.push_back({std::max(estimate, bound), bound, choices, next});
+  };
+  // For a bound that knows only the best place for a layer.
+  const auto add_unplaced = [&](double bound, Branch::Step next) {
+    add(bound, next, bound * bounds_.likely_ratio(choices));
+  };
+  switch (branch.next) {
+    case bound_compute:
+      add(bounds_.compute(choices), bound_shape);
+      break;
+    case bound_shape:
+      add_unplaced(bounds_.shape(choices), choose_stages);
+      break;
+    case choose_stages:
+      for (const std::uint32_t pp : space_.pps()) {
+        choices.split.pp = pp;
+        choices.split.dp = space_.next_dp(choices);
+        if (choices.split.dp > 0) add_unplaced(bounds_.mean_stage(choices), choose_replicas);
+      }
+      break;
+    case choose_replicas:
+      if (space_.can_run(space_.plainest(choices)) && !may_fit(space_.thriftiest(choices))) break;
+      for (const bool data_outermost : space_.orders(choices)) {
+        choices.data_outermost = data_outermost;
+        if (space_.can_run(space_.plainest(choices))) add(0, choose_recompute, branch.estimate);
+      }
+      choices.data_outermost = false;
+      choices.split.dp = space_.next_dp(choices, choices.split.dp);
+      if (choices.split.dp > 0) add_unplaced(bounds_.mean_stage(choices), choose_replicas);
+      break;
+    case choose_recompute: {
+      Choices sharded = space_.thriftiest(choices);
+      sharded.recompute = choices.recompute;
+      if (may_fit(sharded)) add(0, choose_vpp, branch.estimate);
+      const std::vector<Recompute>& all = space_.recomputations();
+      const auto more = std::ranges::upper_bound(all, choices.recompute);
+      if (more == all.end()) break;
+      choices.recompute = *more;
+      add_unplaced(bounds_.mean_stage(choices), choose_recompute);
+      break;
+    }
+    case choose_vpp:
+      choices = space_.plainest(choices);
+      for (const std::uint32_t vpp : space_.vpps(choices)) {
+        choices.vpp = vpp;
+        if (space_.can_run(choices)) add_unplaced(bounds_.pipeline(choices), choose_zero);
+      }
+      break;
+    case choose_zero: {
+      const std::vector<Zero> zeros = space_.zeros(choices);
+      for (const Zero zero : std::views::reverse(zeros)) {
+        choices.zero = zero;
+        if (!space_.can_run(choices)) continue;
+        if (recomputes_needlessly(choices)) continue;
+        if (!fits(choices)) break;
+        add(0, bound_stages, branch.estimate);
+      }
+      break;
+    }
+    case bound_stages:
+      add(bounds_.placed_pipeline(choices), bound_traffic);
+      break;
+    case bound_traffic:
+      add(bounds_.traffic(choices), play_column);
+      break;
+    case play_column: {
+      const double bound = bounds_.column(choices);
+      add(bound, simulate, bounds_.estimate(choices));
+      break;
+    }
+    case simulate:
+      break;
+  }
+  return twigs;
+}
+
+std::optional<Choices> Brancher::smallest() {
+  std::vector<std::pair<Bytes, Choices>> floors;
+  for (Choices choices : space_.shapes()) {
+    if (choices.micro_batch > space_.shapes().front().micro_batch) continue;
+    for (const std::uint32_t pp : space_.pps()) {
+      choices.split.pp = pp;
+      choices.split.dp = space_.next_dp(choices);
+      while (choices.split.dp > 0 && !space_.can_run(space_.plainest(choices))) {
+        choices.split.dp = space_.next_dp(choices, choices.split.dp);
+      }
+      if (choices.split.dp == 0) continue;
+      const Choices thrifty = space_.thriftiest(choices);
+      floors.emplace_back(bounds_.least_peak(thrifty), thrifty);
+    }
+  }
+  std::ranges::sort(floors);
+  std::optional<Choices> best;
+  Bytes least{INT64_MAX};
+  for (const auto& [floor, choices] : floors) {
+    if (required_memory(problem_.model, space_.plan(choices), floor) >= least) continue;
+    const Bytes required = bounds_.memory(choices).required;
+    if (required >= least) continue;
+    least = required;
+    best = choices;
+  }
+  return best;
+}
+
+}  // namespace astra::parallelism

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "simulation/planning/step_bounds.hpp"
+
+namespace astra::parallelism {
+
+/// Plans that share some choices. Each step settles more of them, or tightens the bound, and costs
+/// more than the one before.
+struct Branch {
+  enum class Step : std::uint8_t {
+    bound_compute,  ///< Only the shape is settled.
+    bound_shape,
+    choose_stages,
+    choose_replicas,   ///< So is PP. DP is at most that of the choices.
+    choose_recompute,  ///< So are DP and the order. Recomputation is at least that of the choices.
+    choose_vpp,
+    choose_zero,
+    bound_stages,  ///< It is one plan, which can run and fits.
+    bound_traffic,
+    play_column,
+    simulate,
+  };
+
+  double estimate = 0;  ///< Seconds that its best plan may well take. At least `bound`.
+  double bound = 0;     ///< Seconds that none of its plans can beat.
+  Choices choices;
+  Step next = Step::bound_compute;
+  double handicap = 1;  ///< Multiplies the estimate where branches are put in order.
+  friend auto operator<=>(const Branch&, const Branch&) = default;
+};
+
+/// Takes the steps before a simulation. For one thread.
+class Brancher {
+ public:
+  /// A plan's tensors must leave the share `reserve` of an NPU's memory free, whatever the runtime
+  /// needs. Unless `exact`, a plan is left out if it fits with less recomputation, which is all but
+  /// sure to be faster. Keeps references to the others.
+  Brancher(const Problem& problem, const Space& space, double reserve, bool exact, WorkMeter& meter)
+      : problem_{problem},
+        space_{space},
+        reserve_{reserve},
+        exact_{exact},
+        bounds_{problem, space, meter} {}
+
+  /// Branches that between them have all of its plans which can run and fit.
+  [[nodiscard]] std::vector<Branch> grow(const Branch& branch);
+
+  /// Of the plans that can run, one that needs least memory.
+  [[nodiscard]] std::optional<Choices> smallest();
+
+ private:
+  [[nodiscard]] bool fits(Bytes peak, Bytes required) const;
+  [[nodiscard]] bool fits(const Choices& choices);
+  [[nodiscard]] bool recomputes_needlessly(Choices choices);
+  /// False only if it fits with no order, no VPP and no smaller DP.
+  [[nodiscard]] bool may_fit(const Choices& choices);
+
+  const Problem& problem_;
+  const Space& space_;
+  double reserve_;
+  bool exact_;
+  StepBounds bounds_;
+};
+
+}  // namespace astra::parallelism

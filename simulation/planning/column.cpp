@@ -1,0 +1,141 @@
+#include "simulation/planning/column.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "astra_core/hash.hpp"
+#include "simulation/lowering/lower.hpp"
+#include "workloads/transformer/step/block.hpp"
+
+namespace astra::parallelism {
+namespace {
+
+/// Between two of the values to which a slowness is rounded.
+constexpr double kSlownessRatio = 1.01;
+
+/// Whether NPUs of different nodes may have to share a link.
+bool has_shared_links(const NetworkSpec& network) {
+  return std::any_of(
+      network.dimensions.begin() + 1, network.dimensions.end(), [](const DimensionSpec& dimension) {
+        const Shape shape = dimension.shape;
+        const bool is_tree = shape == Shape::switched || shape == Shape::fat_tree ||
+                             shape == Shape::rail_optimized || shape == Shape::rail_only;
+        return !is_tree || dimension.oversubscription > 1 ||
+               dimension.bandwidth_of == BandwidthOf::group;
+      });
+}
+
+}  // namespace
+
+RankPlaces::RankPlaces(const Problem& problem, const Plan& plan) {
+  Warnings repeated;  // By a simulation.
+  npus = Placer{problem.placer}.place(problem.job(), plan, repeated);
+  const bool has_faults = !problem.settings.cluster.network.faults.empty();
+  const auto weakness = [&](NpuId npu) {
+    return std::pair{problem.slowness[index_of(npu)],
+                     has_faults ? -problem.topology.injection(npu).bytes_per_second : 0};
+  };
+  weakest = static_cast<Rank>(std::ranges::max_element(npus, {}, weakness) - npus.begin());
+  const double most = problem.slowness[index_of(npus[weakest])];
+  equal_speeds =
+      std::ranges::all_of(npus, [&](NpuId npu) { return problem.slowness[index_of(npu)] == most; });
+}
+
+Column::Column(const Problem& problem, Plan plan, std::shared_ptr<const RankPlaces> places,
+               Crowds& crowds, Pick pick)
+    : problem_{problem},
+      plan_{std::move(plan)},
+      places_{std::move(places)},
+      crowds_{crowds},
+      layout_{plan_},
+      pick_{pick},
+      has_phases_{played_grain(problem.settings) == Grain::phases},
+      stages_share_links_{plan_.pp > 1 && layout_.stage_run() < plan_.stage_ranks() &&
+                          has_shared_links(problem.settings.cluster.network)} {
+  if (pick == Pick::best) return;
+  anchor_ = places_->weakest > 0 || !places_->equal_speeds ? places_->weakest : most_divided_rank();
+  if (busiest_expert_load(problem.model, plan_) > 1) {
+    anchor_ = layout_.leader(anchor_, Partner::expert_group);
+  } else if (!places_->equal_speeds) {
+    most_slowness_.resize(plan_.pp);
+    for (Rank rank = 0; rank < plan_.ranks(); ++rank) {
+      double& most = most_slowness_[layout_.stage(rank)];
+      most = std::max(most, problem.slowness[index_of(places_->npus[rank])]);
+    }
+  }
+}
+
+/// Of the ranks that start a fast domain, the one whose groups the boundary cuts most evenly.
+Rank Column::most_divided_rank() const {
+  constexpr std::uint32_t kBoundariesTried = 9;
+  const std::uint32_t run = problem_.packed ? problem_.placer.key(plan_) : 0;
+  Rank worst = 0;
+  double most = 0;
+  for (Rank rank = run; rank > 0 && rank < std::min(plan_.ranks(), kBoundariesTried * run);
+       rank += run) {
+    double divided = 0;
+    for (const Partner role : kTightGroups) {
+      const std::uint32_t span = layout_.span(role);
+      if (span < run) divided += 1.0 * std::min(rank % span, span - (rank % span)) / span;
+    }
+    if (divided > most) worst = rank;
+    most = std::max(most, divided);
+  }
+  return worst;
+}
+
+double Column::slowness(std::uint32_t stage) const {
+  if (pick_ == Pick::best) return problem_.least_slowness;
+  const double own = problem_.slowness[index_of(places_->npus[layout_.in_stage(anchor_, stage)])];
+  const double most = problem_.slowness[index_of(places_->npus[places_->weakest])];
+  if (own == most || own == problem_.least_slowness) return own;
+  const double steps = std::ceil(std::log(most / own) / std::log(kSlownessRatio));
+  return std::max(most / std::pow(kSlownessRatio, steps), problem_.least_slowness);
+}
+
+double Column::most_slowness(std::uint32_t stage) const {
+  return most_slowness_.empty() ? slowness(stage) : most_slowness_[stage];
+}
+
+Peer Column::peer(std::uint32_t stage, Partner role) const {
+  const Peer other = layout_.peer(layout_.in_stage(anchor_, stage), role);
+  return {layout_.stage(other.rank), other.tag};
+}
+
+bool Column::has_estimates() const { return !runs_in_step() || stages_share_links_; }
+
+CrowdMember Column::member(std::uint32_t stage, Partner role, Outlook outlook) const {
+  // Stages reduce their gradients at much the same time, though not in step.
+  const bool is_data = role == Partner::data_group || role == Partner::expert_data_group;
+  return {.plan = plan_,
+          .layout = layout_,
+          .npus = places_->npus,
+          .rank = layout_.in_stage(anchor_, stage),
+          .role = role,
+          .all_stages = outlook == Outlook::likely && stages_share_links_ && is_data};
+}
+
+std::uint64_t Column::fingerprint_of(const CrowdMember& member) {
+  const auto [entry, is_new] =
+      fingerprints_.try_emplace({member.rank, member.role, member.all_stages});
+  if (is_new) entry->second = crowds_.fingerprint(member);
+  return entry->second;
+}
+
+std::uint64_t Column::fingerprint(std::uint32_t stage, Partner role, Outlook outlook) {
+  const bool is_crowded = outlook == Outlook::likely || runs_in_step();
+  return mix(fingerprint_of(member(stage, role, outlook)), is_crowded ? 1 : 0);
+}
+
+double Column::seconds(std::uint32_t stage, Partner role, const CollectiveRequest& request,
+                       Outlook outlook) {
+  const bool is_crowded = outlook == Outlook::likely || runs_in_step();
+  // Message by message, a late member may find that all it needs has arrived.
+  if (!is_crowded && !has_phases_ && kind_of(role) == NodeKind::collective) return 0;
+  const CrowdMember own = member(stage, role, outlook);
+  const ExchangeSeconds times = crowds_.seconds(own, fingerprint_of(own), request);
+  return is_crowded ? times.crowded : times.alone;
+}
+
+}  // namespace astra::parallelism

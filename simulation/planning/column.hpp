@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "simulation/planning/crowds.hpp"
+
+namespace astra::parallelism {
+
+/// Where the ranks of some plans lie.
+struct RankPlaces {
+  RankPlaces(const Problem& problem, const Plan& plan);
+
+  std::vector<NpuId> npus;  ///< By rank.
+  /// The rank on the slowest NPU, or of those the one with the least bandwidth.
+  Rank weakest = 0;
+  bool equal_speeds = true;
+};
+
+/// Which times to give exchanges.
+enum class Outlook : std::uint8_t {
+  least,   ///< For a lower bound.
+  likely,  ///< For an estimate.
+};
+
+/// One rank of each stage of a plan: those that pass micro-batches to each other. A step cannot end
+/// before they do, so a bound on them is a bound on all. It serves for all the plans that have the
+/// same split and order.
+class Column {
+ public:
+  enum class Pick : std::uint8_t {
+    /// That of the weakest rank, or of one whose groups lie worst; or the nearest to that whose
+    /// experts have the busiest load.
+    worst,
+    best,  ///< The first, as if it had the fastest NPUs.
+  };
+
+  /// `plan` knows where its ranks lie. Keeps references to `problem` and `crowds`.
+  Column(const Problem& problem, Plan plan, std::shared_ptr<const RankPlaces> places,
+         Crowds& crowds, Pick pick);
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  /// That of the stage's rank, rounded down so that few values occur.
+  [[nodiscard]] double slowness(std::uint32_t stage) const;
+  /// That of the slowest rank that runs the same program.
+  [[nodiscard]] double most_slowness(std::uint32_t stage) const;
+  /// The other end of a send or a receive, with its stage in place of its rank.
+  [[nodiscard]] Peer peer(std::uint32_t stage, Partner role) const;
+
+  /// Whether the two outlooks differ.
+  [[nodiscard]] bool has_estimates() const;
+  /// Of a collective or a send on the stage's rank.
+  [[nodiscard]] double seconds(std::uint32_t stage, Partner role, const CollectiveRequest& request,
+                               Outlook outlook);
+  /// Where two columns have one fingerprint for a role, they have the same `seconds` for it.
+  [[nodiscard]] std::uint64_t fingerprint(std::uint32_t stage, Partner role, Outlook outlook);
+
+ private:
+  [[nodiscard]] CrowdMember member(std::uint32_t stage, Partner role, Outlook outlook) const;
+  [[nodiscard]] std::uint64_t fingerprint_of(const CrowdMember& member);
+  /// Ranks of one speed run a stage's program in step, and so load their links at the same time.
+  [[nodiscard]] bool runs_in_step() const {
+    return has_phases_ && (pick_ == Pick::best ? problem_.equal_speeds : places_->equal_speeds);
+  }
+  [[nodiscard]] Rank most_divided_rank() const;
+
+  const Problem& problem_;
+  Plan plan_;
+  std::shared_ptr<const RankPlaces> places_;
+  Crowds& crowds_;
+  RankLayout layout_;
+  Pick pick_;
+  Rank anchor_ = 0;
+  bool has_phases_;
+  bool stages_share_links_;
+  std::vector<double> most_slowness_;  ///< By stage; empty if it is that of the column's ranks.
+  std::map<std::tuple<Rank, Partner, bool>, std::uint64_t> fingerprints_;
+};
+
+}  // namespace astra::parallelism

@@ -1,0 +1,283 @@
+#include "simulation/planning/plan_search.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <limits>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "simulation/planning/frontier.hpp"
+#include "simulation/planning/simulation_cost.hpp"
+
+namespace astra::parallelism {
+namespace {
+
+/// So many refusals before any plan has run show a fault of the settings, and not of the plans.
+constexpr std::size_t kMostRefusalsAtFirst = 32;
+/// Simulations run side by side in batches, which grow with the search and not with the threads.
+constexpr std::size_t kLargestBatch = 16;
+/// After this share of its work, a search turns from proving bounds to finding plans.
+constexpr double kShareForProof = 0.6;
+/// A plan that was not simulated is taken to be this much slower than its estimate.
+constexpr double kDoubt = 1.05;
+/// The same for an irregular plan that is many times too much work, whose estimate is much less
+/// sure, and whose simulation would keep a user waiting for minutes.
+constexpr double kDoubtIfIrregular = 1.2;
+/// About 100 days. A longer step is beyond a `Time`.
+constexpr double kLongestStep = 9e6;
+
+class TooMuchWork : public std::exception {};
+
+struct Refusal {
+  Branch branch;
+  std::exception_ptr error;
+  std::string problem;
+};
+
+/// How a simulation went. With neither a trial nor a refusal, it was abandoned.
+struct Attempt {
+  Branch leaf;
+  double work = 0;
+  double needed = 0;  ///< To finish it, if it got so far as to know.
+  std::optional<TriedPlan> trial;
+  std::optional<Refusal> refusal;
+};
+
+Time as_time(double seconds) { return from_seconds(std::min(seconds, kLongestStep)); }
+
+/// To be called while the error is being handled.
+Refusal refusal_of(const Branch& branch, const InputError& error) {
+  return {branch, std::current_exception(), std::string{error.problem()}};
+}
+
+class Search {
+ public:
+  Search(const Problem& problem, const Space& space, const SearchOptions& options,
+         const PlanSimulator& simulator)
+      : problem_{problem},
+        space_{space},
+        options_{options},
+        simulator_{simulator},
+        brancher_{problem, space, options.memory_reserve, options.tolerance == 0, meter_},
+        standings_{options.wanted, options.wanted > 1 && space.has_splits(options.wanted)} {
+    for (const Choices& shape : space.shapes()) open_.push({.choices = shape});
+  }
+
+  void run(const OnProgress& progress) {
+    while (!open_.empty() || !leaves_.empty()) {
+      if (standings_.trials().empty()) {
+        if (refusals_.size() >= kMostRefusalsAtFirst) return;
+      } else if (meter_.spent() >= options_.work_limit) {
+        return;
+      }
+      if (is_time_to_simulate()) {
+        simulate_batch();
+        const std::size_t done = standings_.trials().size();
+        progress("plans", done, done + leaves_.size() + (open_.empty() ? 0 : 1));
+      } else if (is_late()) {
+        dive(open_.pop());
+      } else {
+        for (const Branch& twig : grow(open_.pop())) keep(twig);
+      }
+    }
+  }
+
+  SearchOutcome report() {
+    std::erase_if(refusals_, [&](const Refusal& refusal) { return !may_lead(refusal.branch, 0); });
+    std::ranges::sort(refusals_, {}, &Refusal::branch);
+    SearchOutcome outcome{.tried = standings_.trials(), .work = meter_.spent()};
+    if (outcome.tried.empty()) {
+      if (!refusals_.empty()) std::rethrow_exception(refusals_[0].error);
+      outcome.smallest = brancher_.smallest();
+      return outcome;
+    }
+    for (const TriedPlan* trial : standings_.leaders()) outcome.best.push_back(*trial);
+    for (Frontier* left : {&open_, &leaves_, &abandoned_}) {
+      left->erase_if([&](const Branch& branch) {
+        if (is_worth_a_step(branch)) outcome.finished = false;
+        least_unseen_ = std::min(least_unseen_, branch.bound);
+        return true;
+      });
+    }
+    outcome.lower_bound = std::min(as_time(least_unseen_), outcome.best.front().time);
+    if (refusals_.empty()) return outcome;
+    outcome.warnings.add(
+        WarningCode::incomplete,
+        fmt::format("some plans that might be among the best cannot be simulated and are left out, "
+                    "such as {}: {}",
+                    describe_plan(space_.plan(refusals_[0].branch.choices)), refusals_[0].problem));
+    return outcome;
+  }
+
+ private:
+  [[nodiscard]] bool may_lead(const Branch& branch, double tolerance) const {
+    const bool is_doubted = options_.trusts_estimates && branch.handicap == kDoubtIfIrregular;
+    const Time bound = as_time(branch.bound * (is_doubted ? branch.handicap : 1 + tolerance));
+    // Until its DP is settled, a branch has plans of several splits.
+    return branch.next <= Branch::Step::choose_replicas
+               ? standings_.admits(bound)
+               : standings_.admits(branch.choices.split, bound);
+  }
+
+  /// If it is not, its bound still counts against the proof.
+  bool is_worth_a_step(const Branch& branch) {
+    if (may_lead(branch, options_.tolerance)) return true;
+    least_unseen_ = std::min(least_unseen_, branch.bound);
+    return false;
+  }
+
+  [[nodiscard]] bool is_late() const {
+    return meter_.spent() >= kShareForProof * options_.work_limit;
+  }
+
+  bool is_time_to_simulate() {
+    if (leaves_.empty() || open_.empty()) return open_.empty();
+    const double promise = leaves_.promise();
+    return promise <= open_.promise() * (1 + options_.tolerance) ||
+           (is_late() && standings_.admits(as_time(promise * (1 + options_.tolerance))));
+  }
+
+  /// With estimates to fall back on, no single simulation is worth most of the work.
+  [[nodiscard]] double most_work_a_plan() const { return options_.work_limit / 3; }
+
+  /// Of two plans that seem alike, the one that is quicker to simulate can be confirmed.
+  [[nodiscard]] double handicap_of(const Branch& branch) const {
+    if (branch.next < Branch::Step::choose_recompute) return 1;
+    const double work = likely_work(problem_, branch.choices);
+    if (work > 2 * options_.work_limit && is_irregular(problem_, branch.choices)) {
+      return kDoubtIfIrregular;
+    }
+    if (!options_.trusts_estimates) return 1;
+    return 1 + ((kDoubt - 1) * std::min(work / most_work_a_plan(), 1.0));
+  }
+
+  void keep(const Branch& branch) {
+    if (!is_worth_a_step(branch)) return;
+    (branch.next == Branch::Step::simulate ? leaves_ : open_).push(branch);
+  }
+
+  std::vector<Branch> grow(const Branch& branch) {
+    if (!is_worth_a_step(branch)) return {};
+    try {
+      std::vector<Branch> twigs = brancher_.grow(branch);
+      meter_.add(WorkMeter::kBranch, 1 + (twigs.size() / 4));
+      for (Branch& twig : twigs) twig.handicap = handicap_of(twig);
+      if (!twigs.empty()) open_.learn(branch, twigs.front().estimate);
+      return twigs;
+    } catch (const InputError& error) {
+      refusals_.push_back(refusal_of(branch, error));
+      return {};
+    }
+  }
+
+  /// Follows the most promising twig of each step, down to a plan.
+  void dive(Branch branch) {
+    while (branch.next != Branch::Step::simulate) {
+      std::vector<Branch> twigs = grow(branch);
+      if (twigs.empty()) return;
+      // Of twigs that tie, one that has come further ends the dive sooner.
+      std::ranges::sort(twigs, {}, [](const Branch& twig) {
+        return std::tuple{-twig.estimate * twig.handicap, twig.next, twig.choices};
+      });
+      branch = twigs.back();
+      twigs.pop_back();
+      for (const Branch& twig : twigs) keep(twig);
+    }
+    keep(branch);
+  }
+
+  /// Abandons a simulation as soon as it is known to be more than `allowed` work.
+  void attempt(Attempt& attempt, double allowed) const {
+    const Plan plan = space_.plan(attempt.leaf.choices);
+    const double lowering = WorkMeter::kLoweredRank * plan.ranks();
+    if (lowering > allowed) return;
+    attempt.work = lowering;
+    try {
+      attempt.trial = simulator_(plan, [&](std::string_view, std::size_t, std::size_t tasks) {
+        const double work = lowering + (WorkMeter::kSimulatedTask * static_cast<double>(tasks));
+        attempt.needed = work;
+        if (work > allowed) throw TooMuchWork{};
+        attempt.work = std::max(attempt.work, work);
+      });
+    } catch (const TooMuchWork&) {
+      attempt.trial.reset();
+    } catch (const InputError& error) {
+      attempt.refusal = refusal_of(attempt.leaf, error);
+    }
+  }
+
+  void simulate_batch() {
+    const std::size_t size =
+        std::clamp<std::size_t>(standings_.trials().size() / 8, 1, kLargestBatch);
+    std::vector<Attempt> batch;
+    while (batch.size() < size && !leaves_.empty()) {
+      const Branch leaf = leaves_.pop();
+      if (is_worth_a_step(leaf)) batch.push_back({leaf});
+    }
+    const bool must_finish = standings_.trials().empty() && !options_.trusts_estimates;
+    const double left = must_finish ? std::numeric_limits<double>::infinity()
+                                    : options_.work_limit - meter_.spent();
+    const double allowed = options_.trusts_estimates ? std::min(left, most_work_a_plan()) : left;
+    parallel_for(batch.size(), problem_.settings.threads,
+                 [&](std::size_t index) { attempt(batch[index], allowed); });
+    for (Attempt& done : batch) record(std::move(done));
+    for (Frontier* waiting : {&open_, &leaves_}) {
+      meter_.add(WorkMeter::kRank, waiting->size());
+      waiting->erase_if([&](const Branch& branch) { return !is_worth_a_step(branch); });
+    }
+  }
+
+  void record(Attempt attempt) {
+    const Branch& leaf = attempt.leaf;
+    meter_.add(attempt.work);
+    if (attempt.refusal) {
+      refusals_.push_back(std::move(*attempt.refusal));
+      return;
+    }
+    if (!attempt.trial) {
+      abandoned_.push(leaf);
+      if (!options_.trusts_estimates) return;
+      const double doubt = attempt.needed > 2 * options_.work_limit && problem_.equal_speeds
+                               ? kDoubtIfIrregular
+                               : std::max(kDoubt, leaf.handicap);
+      attempt.trial =
+          TriedPlan{.time = as_time(doubt * optimism_ * leaf.estimate), .estimated = true};
+    } else if (attempt.trial->time < best_simulated_ && leaf.estimate > 0) {
+      best_simulated_ = attempt.trial->time;
+      optimism_ = std::max(to_seconds(best_simulated_) / leaf.estimate, 1.0);
+    }
+    attempt.trial->choices = leaf.choices;
+    attempt.trial->lower_bound = as_time(leaf.bound);
+    leaves_.learn(leaf, to_seconds(attempt.trial->time));
+    standings_.add(std::move(*attempt.trial));
+  }
+
+  const Problem& problem_;
+  const Space& space_;
+  const SearchOptions& options_;
+  const PlanSimulator& simulator_;
+  WorkMeter meter_;
+  Brancher brancher_;
+  Standings standings_;
+  Frontier open_;
+  Frontier leaves_;  ///< Single plans, whose next step is a simulation.
+  Frontier abandoned_;
+  std::vector<Refusal> refusals_;
+  Time best_simulated_ = Time::max();
+  double optimism_ = 1;                 ///< That plan's time over its estimate.
+  double least_unseen_ = kLongestStep;  ///< The least bound of a branch that was dropped.
+};
+
+}  // namespace
+
+SearchOutcome search_plans(const Problem& problem, const Space& space, const SearchOptions& options,
+                           const PlanSimulator& simulator, const OnProgress& progress) {
+  Search search{problem, space, options, simulator};
+  search.run(progress);
+  return search.report();
+}
+
+}  // namespace astra::parallelism

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "simulation/lowering/placement.hpp"
+#include "simulation/settings/settings.hpp"
+#include "workloads/transformer/planning/planner.hpp"
+
+namespace astra::parallelism {
+
+/// What all the plans of one search have in common. Immutable, and shared between threads.
+struct Problem {
+  /// `placer` is as the jobs before this one leave it. Keeps a reference to the topology.
+  Problem(const Settings& all, const Job& job, const Topology& network, Placer free, Model trained);
+
+  Settings settings;  ///< Its first job trains the model.
+  const Topology& topology;
+  Placer placer;
+  Model model;
+  Machine machine;
+  Plan request;                  ///< The job's plan, with its batch and sequence length settled.
+  std::vector<double> slowness;  ///< By NPU: what multiplies its compute times.
+  double least_slowness = 1;
+  bool equal_speeds = true;
+  bool packed = true;      ///< Ranks fill a cluster that has no other job, in their order.
+  bool must_fill = false;  ///< A file gives the NPU of each rank, so a plan has just so many.
+
+  [[nodiscard]] const Job& job() const { return settings.jobs.front(); }
+};
+
+/// What the next job of `placer` may use.
+[[nodiscard]] Machine machine_for(const Settings& settings, const Job& job,
+                                  const Topology& topology, const Placer& placer);
+
+}  // namespace astra::parallelism

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "simulation/planning/block_times.hpp"
+#include "simulation/planning/space.hpp"
+
+namespace astra::parallelism {
+
+/// Lower bounds on a step's time in seconds, the quickest to work out first, and on its memory.
+/// The first ones add up the generator's blocks, and the last are the engine on a simpler network.
+/// For one thread.
+class StepBounds {
+ public:
+  /// Keeps references to all three.
+  StepBounds(const Problem& problem, const Space& space, WorkMeter& meter);
+
+  /// The model's compute, shared evenly among all the NPUs. It holds for any plan of the shape.
+  [[nodiscard]] double compute(const Choices& choices);
+
+  // The next three take each block's passes, with their tensor, context and expert traffic, where
+  // they are fastest: at the start of the cluster. Where the network may have faster places, they
+  // take only the compute, and `likely_ratio` is what the traffic would multiply that by.
+  /// As `compute`.
+  [[nodiscard]] double shape(const Choices& choices);
+  /// It holds for any order, VPP and ZeRO, for more recomputation, and for a smaller DP.
+  [[nodiscard]] double mean_stage(const Choices& choices);
+  /// For any ZeRO: the wait for a stage's first input, its passes, and the way back of its last
+  /// gradient.
+  [[nodiscard]] double pipeline(const Choices& choices);
+  [[nodiscard]] double likely_ratio(const Choices& choices);
+
+  /// As `pipeline`, with each stage's passes where its ranks lie.
+  [[nodiscard]] double placed_pipeline(const Choices& choices);
+  /// What the middle stage exchanges with one data group or one neighbour, one after another.
+  [[nodiscard]] double traffic(const Choices& choices);
+  /// One rank of each stage, as played together.
+  [[nodiscard]] double column(const Choices& choices);
+  /// The same with the contention that is likely but not certain. It is no bound. It is zero if it
+  /// would be no more than `column`.
+  [[nodiscard]] double estimate(const Choices& choices);
+
+  /// For any order and VPP, and for a smaller DP, less recomputation or less ZeRO.
+  [[nodiscard]] Bytes least_peak(const Choices& choices);
+  [[nodiscard]] MemoryUse memory(const Choices& choices);
+
+ private:
+  struct BestPasses {
+    PerBlock least{};
+    double likely_ratio = 1;
+  };
+
+  /// With the batch and all else of the choices.
+  [[nodiscard]] Plan located(const Choices& choices);
+  [[nodiscard]] std::shared_ptr<const RankPlaces> places_of(const Plan& plan);
+  [[nodiscard]] Column& column_of(const Choices& choices);
+  /// `node_ranks` is the plan's `expert_node_ranks`.
+  [[nodiscard]] BlockTimes& blocks_of(const Choices& choices, std::uint32_t node_ranks);
+  [[nodiscard]] PerBlock least_compute(const Choices& choices);
+  [[nodiscard]] const BestPasses& best_passes(const Choices& choices);
+  [[nodiscard]] double micro_batches(const Choices& choices) const;
+  /// With what every step adds once, and less what rounding could take.
+  [[nodiscard]] double as_step(double passes) const;
+  [[nodiscard]] double shared_by_all(const Choices& choices, const PerBlock& times) const;
+  [[nodiscard]] double pipeline_of(const Choices& choices, Column* column);
+  [[nodiscard]] double play(const Choices& choices, Outlook outlook);
+
+  const Problem& problem_;
+  const Space& space_;
+  WorkMeter& meter_;
+  PerBlock model_blocks_;
+  Crowds crowds_;
+  // Each is keyed by choices in which all that it does not depend on has its default.
+  std::map<Choices, BestPasses> best_passes_;
+  std::map<Choices, std::uint32_t> expert_node_ranks_;
+  std::map<std::pair<Choices, std::uint32_t>, BlockTimes> blocks_;
+  std::map<Choices, Column> columns_;
+  /// By the count of ranks and the placer's key.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::shared_ptr<const RankPlaces>> places_;
+  std::size_t placed_ranks_ = 0;
+};
+
+}  // namespace astra::parallelism

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <initializer_list>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "astra_core/random.hpp"
+#include "search/parallelism/search.hpp"
+#include "simulation/load_job.hpp"
+#include "simulation/settings/resolve.hpp"
+#include "simulation/simulate.hpp"
+
+// Small models on small clusters, for the tests of the plan search.
+
+namespace astra::parallelism {
+
+constexpr std::string_view kTinyDense =
+    "workload=gpt3-175b model.layers=4 model.hidden=1024 model.feed_forward=4096 model.heads=4 "
+    "model.vocabulary=4096 plan.seq_len=512 ";
+constexpr std::string_view kTinyExperts =
+    "workload=mixtral-8x7b model.layers=3 model.hidden=1024 model.feed_forward=2048 model.heads=4 "
+    "model.kv_heads=2 model.experts=4 model.vocabulary=4096 plan.seq_len=512 ";
+/// The host and the runtime would hide all else that so small a model does.
+constexpr std::string_view kLeanStack =
+    "stack.step_overhead=100us stack.launch_time=2us stack.runtime_memory=1MiB "
+    "stack.group_memory=1MiB ";
+
+/// On DGX H100 nodes, from words of the form KEY=VALUE.
+inline Settings plan_settings(std::string_view model, const std::string& more) {
+  std::vector<Option> options{{"cluster", "dgx-h100"}, {"threads", "1"}};
+  std::istringstream words{std::string{model}.append(kLeanStack) + more};
+  for (std::string word; words >> word;) options.push_back({"set", word});
+  return resolve_settings(options);
+}
+
+inline JobResult simulate_with(Settings settings, const Plan& plan) {
+  settings.jobs[0].training->plan = plan;
+  return simulate(settings).jobs[0];
+}
+
+/// One of each list.
+inline std::string draw_settings(Random& random,
+                                 std::initializer_list<std::vector<std::string_view>> lists) {
+  std::string drawn;
+  for (const auto& list : lists) drawn.append(list[random.below(size32(list))]).append(" ");
+  return drawn;
+}
+
+/// The first job's problem and space.
+struct PosedSearch {
+  explicit PosedSearch(const Settings& settings)
+      : topology{build_topology(settings.cluster.network, settings.seed)},
+        problem{settings, settings.jobs[0], *topology,
+                Placer{*topology, settings.seed, settings.npus},
+                load_model(settings.jobs[0], nullptr, warnings)},
+        space{problem} {}
+
+  /// All that can run.
+  [[nodiscard]] std::vector<Choices> plans() const {
+    std::vector<Choices> all;
+    space.for_each_split([&](const Choices& split) {
+      for (const bool order : space.orders(split)) {
+        for (const Recompute recompute : space.recomputations()) {
+          for (const std::uint32_t vpp : space.vpps(split)) {
+            for (const Zero zero : space.zeros(split)) {
+              const Choices choices{split.split, split.micro_batch, recompute, vpp, zero, order};
+              if (space.can_run(choices)) all.push_back(choices);
+            }
+          }
+        }
+      }
+    });
+    return all;
+  }
+
+  Warnings warnings;
+  std::shared_ptr<const Topology> topology;
+  Problem problem;
+  Space space;
+};
+
+}  // namespace astra::parallelism
