@@ -194,16 +194,21 @@ TEST(EssentialFabric, KeepsTheNarrowestOfResourcesThatAreAlwaysLoadedAlike) {
   EXPECT_EQ(smaller->latency(all), 4us);
 }
 
-TEST(EssentialFabric, DropsAResourceWithRoomForAllItsFootprintsAtOnce) {
+TEST(EssentialFabric, DropsAResourceWithRoomForAllThatItsGatesLetThrough) {
   Fabric fabric;
-  const Load wide{fabric.add_resource({21_GBps})};
-  const auto add_pair = [&] { add_route(fabric, {{fabric.add_resource({10_GBps})}, wide}); };
-  add_pair();
-  add_pair();
+  const Load trunk{fabric.add_resource({20_GBps})};
+  const auto add_sender = [&] {
+    const Load adapter{fabric.add_resource({10_GBps})};
+    for (const double streams : {1.0, 2.0, 3.0}) {
+      add_route(fabric, {{adapter.resource, streams}, {trunk.resource, streams}});
+    }
+  };
+  add_sender();
+  add_sender();
   const std::optional<Fabric> smaller = essential_fabric(fabric);
   ASSERT_TRUE(smaller);
   EXPECT_EQ(smaller->resources().size(), 2);
-  add_pair();
+  add_sender();
   EXPECT_FALSE(essential_fabric(fabric));
 }
 

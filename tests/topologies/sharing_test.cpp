@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
-#include <set>
+#include <span>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -223,8 +222,9 @@ TEST(AllPairs, OfALargeGraphLoadEachLinkAsTheirRoutesDoWhateverItsSymmetries) {
   for (const LinkGraph& graph :
        {railed_servers(18), leaves_and_spines(37, 3), dented, torus, chorded}) {
     const auto topology = network({graph_dimension(graph)});
+    for (const auto& [end, gap] : {std::pair{72U, 1U}, {72U, 4U}, {24U, 1U}, {29U, 1U}}) {
     std::vector<NpuId> group;
-    for (std::uint32_t npu = 0; npu < 72; ++npu) group.push_back(NpuId{npu});
+    for (std::uint32_t npu = 0; npu < end; npu += gap) group.push_back(NpuId{npu});
     std::map<LinkId, double> expected;
     const Time longest = add_pair_by_pair(*topology, group, expected);
     Route route;
@@ -232,6 +232,7 @@ TEST(AllPairs, OfALargeGraphLoadEachLinkAsTheirRoutesDoWhateverItsSymmetries) {
     EXPECT_EQ(route.latency, longest);
     EXPECT_EQ(route.hops.size(), expected.size());
     for (const Hop& hop : route.hops) ASSERT_NEAR(hop.share, expected[hop.link], 1e-8);
+    }
   }
 }
 
@@ -242,13 +243,14 @@ TEST(Rotations, ShowThatAllTheGpusOfEqualServersAreAlike) {
   for (const LinkGraph::Edge& edge : servers.edges) {
     wires.push_back({wires.size(), {edge.src, edge.dst, {edge.bandwidth}}});
   }
-  std::vector<std::uint32_t> npus(servers.npus);
-  std::iota(npus.begin(), npus.end(), 0U);
-  const GraphOrbits orbits =
-      orbits_under_rotations({servers.npus + size32(servers.switches), servers.npus, wires}, npus);
-  EXPECT_EQ(std::set(orbits.of_member.begin(), orbits.of_member.end()).size(), 1);
-  // Up and down: NVLink, the adapters, and the links to the spine.
-  EXPECT_EQ(std::set(orbits.of_arc.begin(), orbits.of_arc.end()).size(), 6);
+  const auto rotations = find_rotations({servers.npus + size32(servers.switches), servers.npus, wires});
+  std::vector<std::span<const std::uint32_t>> maps;
+  maps.reserve(rotations.size());
+  for (const GraphSymmetry& rotation : rotations) maps.emplace_back(rotation.vertices);
+  std::vector<bool> seen(servers.npus);
+  std::vector<std::uint32_t> orbit;
+  trace_orbit(0, maps, seen, orbit);
+  EXPECT_EQ(orbit.size(), 4 * 6);
 }
 
 RC_GTEST_PROP(AllPairs, LoadEachLinkAsTheirRoutesDo, ()) {

@@ -6,9 +6,6 @@
 #include <tuple>
 #include <utility>
 
-#include <boost/pending/disjoint_sets.hpp>
-#include <boost/property_map/vector_property_map.hpp>
-
 #include "astra_core/hash.hpp"
 
 namespace astra {
@@ -40,9 +37,9 @@ class SymmetryTest {
     return vertices;
   }
 
-  /// The image of each arc; empty if the map is no symmetry. A switch goes to the one that is above
+  /// Fills in the switches, and gives the image of each arc; empty if the map is no symmetry. A switch goes to the one that is above
   /// the images of its endpoints, and switches above the same endpoints keep their order.
-  [[nodiscard]] Map map_arcs(Map vertices) const {
+  [[nodiscard]] Map map_arcs(Map& vertices) const {
     const auto switches = signed_switches(vertices);
     for (std::size_t index = 0; index < switches.size(); ++index) {
       if (switches[index].first != switches_[index].first) return {};
@@ -98,53 +95,46 @@ class SymmetryTest {
   std::vector<std::pair<ArcKey, std::uint32_t>> arcs_;
 };
 
-using OrbitMap = boost::vector_property_map<std::size_t>;
-using OrbitSets = boost::disjoint_sets<OrbitMap, OrbitMap>;
-
-OrbitSets single_orbits(std::size_t count) {
-  OrbitSets sets{OrbitMap{}, OrbitMap{}};
-  for (std::size_t index = 0; index < count; ++index) sets.make_set(index);
-  return sets;
-}
-
-std::vector<std::uint32_t> representatives(OrbitSets& sets, std::size_t count) {
-  std::vector<std::uint32_t> numbers(count);
-  for (std::size_t index = 0; index < count; ++index) {
-    numbers[index] = static_cast<std::uint32_t>(sets.find_set(index));
-  }
-  return numbers;
-}
-
 }  // namespace
 
-GraphOrbits orbits_under_rotations(const ArcGraph& graph, std::span<const std::uint32_t> members) {
-  const std::uint32_t count = size32(members);
+std::vector<GraphSymmetry> find_rotations(const ArcGraph& graph) {
+  const std::uint32_t count = graph.endpoints();
   const SymmetryTest test{graph};
-  OrbitSets like_members = single_orbits(count);
-  OrbitSets like_arcs = single_orbits(graph.arcs().size());
+  std::vector<GraphSymmetry> found;
   const auto try_rotation = [&](std::uint32_t stride, std::uint32_t block) {
-    const auto next = [&](std::size_t place) {
-      return place - (place % block) + ((place + stride) % block);
-    };
-    SymmetryTest::Map vertices = test.identity();
-    for (std::size_t place = 0; place < count; ++place) {
-      vertices[members[place]] = members[next(place)];
+    GraphSymmetry rotation{test.identity()};
+    for (std::uint32_t vertex = 0; vertex < count; ++vertex) {
+      rotation.vertices[vertex] = vertex - (vertex % block) + ((vertex + stride) % block);
     }
-    const SymmetryTest::Map images = test.map_arcs(std::move(vertices));
-    if (images.empty()) return false;
-    for (std::size_t place = 0; place < count; ++place) like_members.union_set(place, next(place));
-    for (std::size_t arc = 0; arc < images.size(); ++arc) {
-      like_arcs.union_set(arc, std::size_t{images[arc]});
-    }
+    rotation.arcs = test.map_arcs(rotation.vertices);
+    if (rotation.arcs.empty()) return false;
+    found.push_back(std::move(rotation));
     return true;
   };
-  // Each block that turns is the stride of the next.
-  for (std::uint32_t stride = 1; stride < count;) {
-    std::uint32_t block = count % stride == 0 ? count : stride;
-    while (block > stride && (count % block != 0 || !try_rotation(stride, block))) block -= stride;
-    stride = block > stride ? block : stride + 1;
+  // Each block that turns is the stride of the next. A graph with no symmetry would try them all.
+  constexpr std::uint32_t kMostTries = 128;
+  std::uint32_t tries = 0;
+  for (std::uint32_t stride = 1; stride < count; ++stride) {
+    for (std::uint32_t block = 2 * stride; block <= count && count % stride == 0; block += stride) {
+      if (count % block != 0) continue;
+      if (++tries > kMostTries) return found;
+      if (try_rotation(stride, block)) stride = block;
+    }
   }
-  return {representatives(like_members, count), representatives(like_arcs, graph.arcs().size())};
+  return found;
+}
+
+void trace_orbit(std::uint32_t first, std::span<const std::span<const std::uint32_t>> maps,
+                 std::vector<bool>& seen, std::vector<std::uint32_t>& orbit) {
+  orbit.assign(1, first);
+  seen[first] = true;
+  for (std::size_t index = 0; index < orbit.size(); ++index) {
+    for (const std::span<const std::uint32_t> map : maps) {
+      const std::uint32_t image = map[orbit[index]];
+      if (!seen[image]) orbit.push_back(image);
+      seen[image] = true;
+    }
+  }
 }
 
 }  // namespace astra

@@ -8,17 +8,19 @@
 
 namespace astra {
 
-/// Members, and arcs, that some symmetries of a graph map onto one another. Each has the number of
-/// one of its orbit.
-struct GraphOrbits {
-  std::vector<std::uint32_t> of_member;  ///< By place in the list of members.
-  std::vector<std::uint32_t> of_arc;
+/// A map of a graph onto itself that takes every arc to a like one.
+struct GraphSymmetry {
+  std::vector<std::uint32_t> vertices;
+  std::vector<std::uint32_t> arcs;
 };
 
 /// Generated networks are numbered in nested blocks: the GPUs of a server, the servers of a leaf.
-/// This tries rotating the members within blocks of each size, and keeps the rotations that map
-/// every arc onto a like one. It may miss a symmetry, but takes nothing on trust.
-[[nodiscard]] GraphOrbits orbits_under_rotations(const ArcGraph& graph,
-                                                 std::span<const std::uint32_t> members);
+/// This tries rotating the endpoints within blocks of each size, smallest first, and keeps the
+/// rotations that are symmetries. It may miss one, but takes nothing on trust.
+[[nodiscard]] std::vector<GraphSymmetry> find_rotations(const ArcGraph& graph);
+
+/// Replaces `orbit` with all that the maps can take `first` to, and marks them as seen.
+void trace_orbit(std::uint32_t first, std::span<const std::span<const std::uint32_t>> maps,
+                 std::vector<bool>& seen, std::vector<std::uint32_t>& orbit);
 
 }  // namespace astra

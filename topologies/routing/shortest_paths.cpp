@@ -6,16 +6,14 @@
 #include <numeric>
 #include <utility>
 
-#include "topologies/routing/rotations.hpp"
-
 namespace astra {
 namespace {
 
 constexpr std::uint32_t kMostGraphPaths = 1024;
 /// About what a search between two vertices looks at.
 constexpr std::size_t kArcsOfAPair = 128;
-/// The search for symmetries costs about as much as this many passes over the graph.
-constexpr std::size_t kPassesOfSymmetry = 64;
+/// A smaller group is not worth the search for symmetries.
+constexpr std::size_t kFewestToRotate = 17;
 
 using Steps = std::span<const PathFinder::Step>;
 
@@ -91,10 +89,9 @@ void ShortestPaths::spray_all(Parties senders, Parties receivers, Trail trail) c
     return sender.member == receiver.member && sender.count == senders.front().count &&
            receiver.count == sender.count;
   };
-  const std::size_t pair_by_pair = senders.size() * receivers.size() * kArcsOfAPair;
-  const bool seeks_symmetry = receivers.size() > kPassesOfSymmetry &&
-                              pair_by_pair > kPassesOfSymmetry * graph_.arcs().size() &&
-                              std::ranges::equal(senders, receivers, is_same);
+  const bool seeks_symmetry =
+      receivers.size() >= kFewestToRotate && std::ranges::equal(senders, receivers, is_same);
+  const std::scoped_lock lock{mutex_};
   std::vector<ArcLoad> arcs;
   trail.wait(seeks_symmetry ? load_arcs_by_symmetry(senders, arcs)
                             : load_arcs(senders, receivers, arcs));
@@ -104,31 +101,42 @@ void ShortestPaths::spray_all(Parties senders, Parties receivers, Trail trail) c
 // The load is the same on all the arcs of an orbit. So it is the mean there of what the receivers
 // put on them, and like receivers have the same mean.
 Time ShortestPaths::load_arcs_by_symmetry(Parties parties, std::vector<ArcLoad>& arcs) const {
-  std::vector<std::uint32_t> members;
-  members.reserve(parties.size());
-  for (const Party& party : parties) members.push_back(party.member);
-  const GraphOrbits orbits = orbits_under_rotations(graph_, members);
-  std::vector<Party> receivers;
-  receivers.reserve(parties.size());
-  for (const std::uint32_t place : orbits.of_member) receivers.push_back(parties[place]);
-  merge_parties(receivers);
+  if (!rotations_) rotations_ = find_rotations(graph_);
+  std::vector<std::span<const std::uint32_t>> vertex_maps;
+  std::vector<std::span<const std::uint32_t>> arc_maps;
+  for (const GraphSymmetry& rotation : *rotations_) {
+    const auto stays = [&](const Party& party) {
+      return std::ranges::binary_search(parties, rotation.vertices[party.member], {}, &Party::member);
+    };
+    if (!std::ranges::all_of(parties, stays)) continue;
+    vertex_maps.emplace_back(rotation.vertices);
+    arc_maps.emplace_back(rotation.arcs);
+  }
 
+  std::vector<bool> seen(graph_.endpoints());
+  std::vector<std::uint32_t> orbit;
+  std::vector<Party> receivers;
+  for (const auto& [member, count] : parties) {
+    if (seen[member]) continue;
+    trace_orbit(member, vertex_maps, seen, orbit);
+    receivers.push_back({member, count * size32(orbit)});
+  }
   std::vector<ArcLoad> uneven;
   const Time longest = load_arcs(parties, receivers, uneven);
-  std::vector<double> sums(orbits.of_arc.size());
-  std::vector<double> sizes(sums.size());
-  for (const auto& [arc, pairs] : uneven) sums[orbits.of_arc[arc]] += pairs;
-  for (const std::uint32_t orbit : orbits.of_arc) ++sizes[orbit];
-  for (std::uint32_t arc = 0; arc < sums.size(); ++arc) {
-    const std::uint32_t orbit = orbits.of_arc[arc];
-    if (sums[orbit] > 0) arcs.push_back({arc, sums[orbit] / sizes[orbit]});
+
+  for (const auto& [arc, pairs] : uneven) loads_[arc] = pairs;
+  seen.assign(graph_.arcs().size(), false);
+  for (const ArcLoad& load : uneven) {
+    if (seen[load.arc]) continue;
+    trace_orbit(load.arc, arc_maps, seen, orbit);
+    double sum = 0;
+    for (const std::uint32_t arc : orbit) sum += std::exchange(loads_[arc], 0);
+    for (const std::uint32_t arc : orbit) arcs.push_back({arc, sum / size32(orbit)});
   }
   return longest;
 }
 
-Time ShortestPaths::load_arcs(Parties senders, Parties receivers,
-                              std::vector<ArcLoad>& arcs) const {
-  const std::scoped_lock lock{mutex_};
+Time ShortestPaths::load_arcs(Parties senders, Parties receivers, std::vector<ArcLoad>& arcs) const {
   std::vector<std::uint32_t> loaded;
   const auto cross = [&](std::uint32_t vertex, const PathFinder::Step& step) {
     const double pairs = amounts_[vertex] * step.share;

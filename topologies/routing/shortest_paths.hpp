@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "topologies/routing/arc_graph.hpp"
 #include "topologies/routing/path_finder.hpp"
+#include "topologies/routing/rotations.hpp"
 #include "topologies/shapes/wiring.hpp"
 
 namespace astra {
@@ -41,9 +43,9 @@ class ShortestPaths {
   /// once `amounts_` has `first` for `src` and zero for the other vertices.
   void walk(std::uint32_t src, double first, const auto& cross) const;
 
-  /// Appends the arcs that it loads, by their place in the graph. Gives the longest latency.
+  // These two append the arcs that they load, and give the longest latency. The mutex is held.
   Time load_arcs(Parties senders, Parties receivers, std::vector<ArcLoad>& arcs) const;
-  /// The same from each of the parties, which have one count, to each other.
+  /// From each of the parties, which have one count, to each other.
   Time load_arcs_by_symmetry(Parties parties, std::vector<ArcLoad>& arcs) const;
 
   ArcGraph graph_;
@@ -51,6 +53,7 @@ class ShortestPaths {
 
   mutable std::mutex
       mutex_;  ///< Guards what follows, which is kept so that a route allocates nothing.
+  mutable std::optional<std::vector<GraphSymmetry>> rotations_;  ///< Once they are needed.
   mutable PathFinder finder_;
   mutable std::vector<double> amounts_;  ///< By vertex; zero between calls.
   mutable std::vector<double> loads_;    ///< By arc; zero between calls.

@@ -16,8 +16,10 @@
 namespace astra {
 namespace {
 
-/// The search for a ring needs the distance between every two NPUs.
+/// The search for a ring needs the distance between every two NPUs. Where all links end at
+/// switches, it has little to gain over the order of their numbers.
 constexpr std::uint32_t kMostNpusToOrder = 2048;
+constexpr std::uint32_t kMostSwitchedNpusToOrder = 256;
 
 /// The outermost logical axis along which two NPUs differ.
 std::uint32_t axis_between(std::span<const std::uint32_t> sides, std::uint32_t first,
@@ -69,6 +71,7 @@ class AnyGraph final : public Wiring {
     for (const auto& [id, wire] : graph_.links) {
       if (wire.src >= graph_.npus) continue;
       injection_[wire.src] = rate_sum(injection_[wire.src], wire.link.bandwidth);
+      has_direct_links_ = has_direct_links_ || wire.dst < graph_.npus;
     }
   }
 
@@ -140,7 +143,7 @@ class AnyGraph final : public Wiring {
 
   void order_ring(std::span<std::uint32_t> positions) const override {
     const std::size_t count = positions.size();
-    if (count < 3 || graph_.npus > kMostNpusToOrder) return;
+    if (count < 3 || graph_.npus > (has_direct_links_ ? kMostNpusToOrder : kMostSwitchedNpusToOrder)) return;
     std::vector<double> costs(count * count);
     for (std::size_t to = 0; to < count; ++to) {
       for (std::size_t from = 0; from < count; ++from) {
@@ -158,6 +161,7 @@ class AnyGraph final : public Wiring {
   WiredGraph graph_;
   ShortestPaths paths_;
   std::vector<Bandwidth> injection_;
+  bool has_direct_links_ = false;
 };
 
 }  // namespace
