@@ -41,7 +41,8 @@ double capacity_of(const Fabric& fabric, std::uint32_t resource) {
 }
 
 /// Replaces `gates` with the places of the loads that set the footprint's rate when it is alone.
-void find_gates(const Fabric& fabric, std::span<const Load> loads, std::vector<std::uint32_t>& gates) {
+void find_gates(const Fabric& fabric, std::span<const Load> loads,
+                std::vector<std::uint32_t>& gates) {
   gates.clear();
   double slowest = 0;
   for (std::uint32_t place = 0; place < loads.size(); ++place) {
@@ -59,7 +60,8 @@ struct GatedLoad {
 };
 
 /// The most that these loads can put on their resource: what passes one gate is bounded by that
-/// gate's capacity, however many footprints bring it. `ratios` is by resource, and zero between calls.
+/// gate's capacity, however many footprints bring it. `ratios` is by resource, and zero between
+/// calls.
 double most_behind_gates(const Fabric& fabric, std::span<const GatedLoad> loads, std::size_t side,
                          std::vector<double>& ratios) {
   for (const GatedLoad& load : loads) {

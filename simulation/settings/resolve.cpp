@@ -17,6 +17,7 @@
 #include "simulation/settings/sections/transport.hpp"
 #include "simulation/settings/set_option.hpp"
 #include "simulation/settings/stacks.hpp"
+#include "topologies/shapes/servers.hpp"
 #include "workloads/transformer/model_file.hpp"
 
 namespace astra {
@@ -106,14 +107,26 @@ std::map<std::size_t, const Assignment*> choose_sources(const std::vector<Settin
   return sources;
 }
 
-void check_nccl_on_graph(const Cluster& cluster, Warnings& warnings) {
-  const std::vector<DimensionSpec>& dimensions = cluster.network.dimensions;
-  const DimensionSpec& first = dimensions.front();
-  if (nccl::runs_any(cluster.collectives) && dimensions.size() == 1 && first.graph &&
-      first.graph->switches.size() > 1 && first.sides.size() < 2) {
+/// A network that is one graph gets its servers as sides, unless the user has cut it, or has named
+/// an algorithm for all of it.
+void cut_graph_into_servers(Cluster& cluster, Warnings& warnings) {
+  DimensionSpec& first = cluster.network.dimensions.front();
+  if (cluster.network.dimensions.size() > 1 || !first.graph || !first.sides.empty()) return;
+  const bool runs_nccl = nccl::runs_any(cluster.collectives);
+  const auto is_open = [](const KindPolicy& kind) {
+    return std::ranges::all_of(kind.algorithms, [](Algorithm one) { return one == Algorithm{}; });
+  };
+  if (!runs_nccl && !std::ranges::all_of(cluster.collectives.kinds, is_open)) return;
+  const LinkGraph& graph = *first.graph;
+  first.sides = server_sides(graph);
+  const auto joins_switches = [&](const LinkGraph::Edge& edge) {
+    return std::min(edge.src, edge.dst) >= graph.npus;
+  };
+  if (runs_nccl && first.sides.empty() && graph.npus_per_server == 0 &&
+      std::ranges::any_of(graph.edges, joins_switches)) {
     warnings.add(
-        "the NCCL model takes the whole graph for one server; if it has several, say how they are "
-        "cut, with --logical-dims or the dimension's sides");
+        "the links show no servers, so the NCCL model takes the whole graph for one; if it has "
+        "several, say how they are cut, with --logical-dims or the dimension's sides");
   }
 }
 
@@ -121,7 +134,6 @@ void check_cluster(const Cluster& cluster, Warnings& warnings) {
   for (const DimensionSpec& dimension : cluster.network.dimensions) {
     check_dimension(dimension, warnings);
   }
-  check_nccl_on_graph(cluster, warnings);
   const std::size_t dimensions = logical_dimensions(cluster.network);
   std::size_t listed = 0;
   for (const KindPolicy& kind : cluster.collectives.kinds) {
@@ -181,6 +193,7 @@ std::uint32_t npus_to_provide(const Settings& settings) {
 
 /// What follows from the settings together, once each has its final value.
 void complete_settings(Settings& settings) {
+  cut_graph_into_servers(settings.cluster, settings.warnings);
   check_cluster(settings.cluster, settings.warnings);
   check_transport(settings);
   for (Job& job : settings.jobs) {

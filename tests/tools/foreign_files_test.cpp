@@ -51,7 +51,9 @@ TEST_F(ForeignFiles, NcclTakesALinkListsFirstSideForAServer) {
   const double time = first_time_ns(line + " --logical-dims dims.json");
   EXPECT_GT(time, 25e6);
   EXPECT_LT(time, 60e6);
-  EXPECT_THAT(astra("collective " + line).err, HasSubstr("--logical-dims"));
+  // The links alone show the same servers.
+  EXPECT_EQ(first_time_ns(line), time);
+  EXPECT_THAT(astra("collective " + line).err, IsEmpty());
   // The input pipeline finds the same two servers.
   EXPECT_THAT(astra("storage mlperf-bert-v100 --set training.accelerators=auto --set "
                     "training.epochs=1 --set dataset.samples_per_file=1 "

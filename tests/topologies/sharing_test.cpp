@@ -223,15 +223,15 @@ TEST(AllPairs, OfALargeGraphLoadEachLinkAsTheirRoutesDoWhateverItsSymmetries) {
        {railed_servers(18), leaves_and_spines(37, 3), dented, torus, chorded}) {
     const auto topology = network({graph_dimension(graph)});
     for (const auto& [end, gap] : {std::pair{72U, 1U}, {72U, 4U}, {24U, 1U}, {29U, 1U}}) {
-    std::vector<NpuId> group;
-    for (std::uint32_t npu = 0; npu < end; npu += gap) group.push_back(NpuId{npu});
-    std::map<LinkId, double> expected;
-    const Time longest = add_pair_by_pair(*topology, group, expected);
-    Route route;
-    topology->route_all_pairs(group, route);
-    EXPECT_EQ(route.latency, longest);
-    EXPECT_EQ(route.hops.size(), expected.size());
-    for (const Hop& hop : route.hops) ASSERT_NEAR(hop.share, expected[hop.link], 1e-8);
+      std::vector<NpuId> group;
+      for (std::uint32_t npu = 0; npu < end; npu += gap) group.push_back(NpuId{npu});
+      std::map<LinkId, double> expected;
+      const Time longest = add_pair_by_pair(*topology, group, expected);
+      Route route;
+      topology->route_all_pairs(group, route);
+      EXPECT_EQ(route.latency, longest);
+      EXPECT_EQ(route.hops.size(), expected.size());
+      for (const Hop& hop : route.hops) ASSERT_NEAR(hop.share, expected[hop.link], 1e-8);
     }
   }
 }
@@ -243,7 +243,8 @@ TEST(Rotations, ShowThatAllTheGpusOfEqualServersAreAlike) {
   for (const LinkGraph::Edge& edge : servers.edges) {
     wires.push_back({wires.size(), {edge.src, edge.dst, {edge.bandwidth}}});
   }
-  const auto rotations = find_rotations({servers.npus + size32(servers.switches), servers.npus, wires});
+  const auto rotations =
+      find_rotations({servers.npus + size32(servers.switches), servers.npus, wires});
   std::vector<std::span<const std::uint32_t>> maps;
   maps.reserve(rotations.size());
   for (const GraphSymmetry& rotation : rotations) maps.emplace_back(rotation.vertices);

@@ -37,8 +37,9 @@ class SymmetryTest {
     return vertices;
   }
 
-  /// Fills in the switches, and gives the image of each arc; empty if the map is no symmetry. A switch goes to the one that is above
-  /// the images of its endpoints, and switches above the same endpoints keep their order.
+  /// Fills in the switches, and gives the image of each arc; empty if the map is no symmetry. A
+  /// switch goes to the one that is above the images of its endpoints, and switches above the same
+  /// endpoints keep their order.
   [[nodiscard]] Map map_arcs(Map& vertices) const {
     const auto switches = signed_switches(vertices);
     for (std::size_t index = 0; index < switches.size(); ++index) {

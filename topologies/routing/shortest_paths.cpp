@@ -106,7 +106,8 @@ Time ShortestPaths::load_arcs_by_symmetry(Parties parties, std::vector<ArcLoad>&
   std::vector<std::span<const std::uint32_t>> arc_maps;
   for (const GraphSymmetry& rotation : *rotations_) {
     const auto stays = [&](const Party& party) {
-      return std::ranges::binary_search(parties, rotation.vertices[party.member], {}, &Party::member);
+      return std::ranges::binary_search(parties, rotation.vertices[party.member], {},
+                                        &Party::member);
     };
     if (!std::ranges::all_of(parties, stays)) continue;
     vertex_maps.emplace_back(rotation.vertices);
@@ -136,7 +137,8 @@ Time ShortestPaths::load_arcs_by_symmetry(Parties parties, std::vector<ArcLoad>&
   return longest;
 }
 
-Time ShortestPaths::load_arcs(Parties senders, Parties receivers, std::vector<ArcLoad>& arcs) const {
+Time ShortestPaths::load_arcs(Parties senders, Parties receivers,
+                              std::vector<ArcLoad>& arcs) const {
   std::vector<std::uint32_t> loaded;
   const auto cross = [&](std::uint32_t vertex, const PathFinder::Step& step) {
     const double pairs = amounts_[vertex] * step.share;

@@ -143,7 +143,9 @@ class AnyGraph final : public Wiring {
 
   void order_ring(std::span<std::uint32_t> positions) const override {
     const std::size_t count = positions.size();
-    if (count < 3 || graph_.npus > (has_direct_links_ ? kMostNpusToOrder : kMostSwitchedNpusToOrder)) return;
+    if (count < 3 ||
+        graph_.npus > (has_direct_links_ ? kMostNpusToOrder : kMostSwitchedNpusToOrder))
+      return;
     std::vector<double> costs(count * count);
     for (std::size_t to = 0; to < count; ++to) {
       for (std::size_t from = 0; from < count; ++from) {

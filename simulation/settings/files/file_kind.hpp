@@ -33,10 +33,15 @@ namespace astra {
 
 [[nodiscard]] inline NetworkSpec read_network_input(const std::string& path, Reading& reading) {
   reading.inputs.push_back(path);
-  return *read_once(reading.shared, path, kSmallInputsKept, reading.warnings, [&](Warnings& own) {
-    refuse_other_tools_file(path);
-    return read_network(path, own);
-  });
+  NetworkSpec network =
+      *read_once(reading.shared, path, kSmallInputsKept, reading.warnings, [&](Warnings& own) {
+        refuse_other_tools_file(path);
+        return read_network(path, own);
+      });
+  // An ns-3 configuration names the file that has the links.
+  const std::string& links = network.dimensions.front().where.file;
+  if (links != path) reading.inputs.push_back(links);
+  return network;
 }
 
 }  // namespace astra
