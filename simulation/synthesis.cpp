@@ -65,6 +65,17 @@ Comparison compare(Settings settings, const Answer& answer, const std::vector<Np
   return comparison;
 }
 
+/// A simulation hides latency that the link model pays for each chunk, and may so beat its bound.
+Bound bound_for_given_chunks(const Answer& answer) {
+  Bound bound = answer.made.solution.bound;
+  if (const auto& comparison = answer.comparison) {
+    const Time fastest = std::min(comparison->synthesized, comparison->best.time);
+    if (fastest < bound.time)
+      bound = {fastest, "the link model, lowered to the fastest simulation"};
+  }
+  return bound;
+}
+
 }  // namespace
 
 Answer synthesize_on(Settings settings, Question question) {
@@ -103,16 +114,18 @@ Answer synthesize_on(Settings settings, Question question) {
   answer.made = synthesize(peers, request);
   std::vector<NpuId> from_root = npus;
   std::ranges::rotate(from_root, from_root.begin() + request.root);
-  answer.lower_bound = cut_bound(settings.cluster.network, request.kind, request.size, from_root);
+  answer.network_bound = cut_bound(settings.cluster.network, request.kind, request.size, from_root);
   if (const Time sending = injection_bound(*topology, request.kind, request.size, from_root);
-      sending > answer.lower_bound.time) {
-    answer.lower_bound = {sending, "the links out of the NPUs"};
+      sending > answer.network_bound.time) {
+    answer.network_bound = {sending, "the links out of the NPUs"};
   }
   const bool is_quick = npus.size() <= kMostMembersCompared &&
                         answer.made.solution.timetable.moves.size() <= kMostMovesCompared;
   if (question.compare.value_or(is_quick)) {
     answer.comparison = compare(std::move(settings), answer, npus, request.search.progress);
   }
+  answer.lower_bound =
+      request.chunks_each > 0 ? bound_for_given_chunks(answer) : answer.network_bound;
   return answer;
 }
 

@@ -34,7 +34,10 @@ struct Comparison {
 struct Answer {
   Synthesized made;
   Bytes size;
-  Bound lower_bound;        ///< On any algorithm, in any chunks, as simulated or in the link model.
+  Bound network_bound;  ///< On any algorithm, in any chunks, as simulated or in the link model.
+  /// The same, unless the question gave the chunks: then on schedules of those in the link model.
+  /// It is never above a time of the comparison.
+  Bound lower_bound;
   std::vector<NpuId> npus;  ///< By member.
   std::optional<Comparison> comparison;
   Warnings warnings;

@@ -39,7 +39,8 @@ TEST_F(Synthesize, TheSimulatorHidesLatencyThatTheLinkModelPays) {
   const std::string line = "synthesize all-gather --chunks-per-npu 6 --chunk-size 1MB" + on_ring_;
   EXPECT_EQ(figure(line, "time_ns"), 6 * 1'001'000);
   EXPECT_EQ(figure(line, "link_model_bound_ns"), 6 * 1'001'000);
-  EXPECT_NEAR(figure(line, "lower_bound_ns"), 6'000'000, 0.001);
+  EXPECT_NEAR(figure(line, "network_bound_ns"), 6'000'000, 0.001);
+  EXPECT_EQ(figure(line, "lower_bound_ns"), 6'001'000);
   // The next chunk is on the link while one is in flight, so only the last latency shows.
   EXPECT_EQ(figure(line, "simulated_time_ns"), 6'001'000);
 }
@@ -159,7 +160,9 @@ TEST_F(Synthesize, NoSimulatedTimeIsBelowItsLowerBound) {
          {"all-gather", "reduce-scatter", "all-reduce", "all-to-all", "broadcast"}) {
       const Value result = json_of("synthesize " + kind +
                                    " --size 24MB --chunks-per-npu 2 --effort fast " + network);
-      const double bound = number(result, "lower_bound_ns");
+      const double bound = number(result, "network_bound_ns");
+      EXPECT_LE(bound, number(result, "lower_bound_ns"));
+      EXPECT_LE(number(result, "lower_bound_ns"), number(result, "simulated_time_ns"));
       EXPECT_GT(bound, 0);
       for (const char* key : {"time_ns", "simulated_time_ns", "best_builtin_time_ns"}) {
         EXPECT_LE(bound, number(result, key)) << kind << " " << network << " " << key;

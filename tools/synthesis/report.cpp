@@ -119,8 +119,8 @@ std::string report_page(const Settings& settings, const Answer& answer) {
   const Solution& solution = answer.made.solution;
   const std::array figures{
       Tile{"Time", format_time(solution.time), verdict_of(solution)},
-      Tile{"Lower bound", format_time(answer.lower_bound.time),
-           fmt::format("for any algorithm, from {}", answer.lower_bound.reason)},
+      Tile{"Lower bound", format_time(answer.network_bound.time),
+           fmt::format("for any algorithm, from {}", answer.network_bound.reason)},
       Tile{"Chunks", format_count(solution.timetable.task.blocks()), chunks_of(answer.made)},
       Tile{"Transfers", format_count(std::ssize(solution.timetable.moves)),
            "on " + counted(std::ssize(solution.timetable.links), "link")}};

@@ -61,8 +61,8 @@ std::string summary_text(const Settings& settings, const Answer& answer,
       labelled("Time", fmt::format("{} in the link model, {}", format_time(solution.time),
                                    verdict_of(solution))) +
       labelled("Lower bound",
-               fmt::format("{} for any algorithm, from {}", format_time(answer.lower_bound.time),
-                           answer.lower_bound.reason)) +
+               fmt::format("{} for any algorithm, from {}", format_time(answer.network_bound.time),
+                           answer.network_bound.reason)) +
       labelled("Chunks", chunks_of(answer.made)) +
       labelled("Schedule",
                fmt::format("{} on {}{}; verified",
