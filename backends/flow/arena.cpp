@@ -12,10 +12,15 @@ bool Arena::renew(std::uint32_t id, std::vector<std::uint32_t>& met) {
     if (last == kNone) continue;
     Claim& other = claims_[last];
     other.is_whole = false;
-    is_idle = is_idle && other.transfer == kNone && !shared_.is_used(load.resource);
-    if (other.transfer != kNone) met.push_back(std::exchange(other.transfer, kNone));
+    if (other.transfer != kNone) {
+      met.push_back(std::exchange(other.transfer, kNone));
+      other.has_met = true;
+      is_idle = false;
+    }
+    is_idle = is_idle && !(other.has_met && shared_.is_used(load.resource));
   }
   claim.is_whole = is_idle;
+  claim.has_met = !is_idle;
   return is_idle;
 }
 

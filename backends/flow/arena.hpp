@@ -52,6 +52,8 @@ class Arena {
     FootprintId footprint{};
     std::uint32_t transfer = kNone;  ///< The one that is alone on the footprint now.
     bool is_whole = false;  ///< No other transfer has been on its resources since it took them.
+    /// Its last transfer went to the solver. If not, the solver has none on what it still holds.
+    bool has_met = false;
   };
 
   /// Claims the footprint's resources, and says whether they were all idle.
