@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "simulation/cost/link_load.hpp"
+
 namespace astra {
 namespace {
 
@@ -59,19 +61,16 @@ bool waits_more_than_it_sends(const Playback& playback, TaskId id) {
   if (playback.task(id).kind != Task::Kind::collective) return true;
   const ExecutionGraph& graph = playback.played();
   const std::uint32_t collective = graph.calls_of(id.rank)[playback.task(id).binding].collective;
+  LinkLoad load{graph.fabric};
   double balance = 0;
   for (const CollectivePlan::Phase& phase : graph.plan_of(collective).phases) {
     for (const CollectivePlan::Send& send : phase.sends) {
       const FootprintId route = graph.routes_of(collective)[send.route];
-      double pace = 0;
-      for (const Load& load : graph.fabric.loads(route)) {
-        const Bandwidth rate = graph.fabric.resource(load.resource).capacity;
-        pace = std::max(pace, load.weight / static_cast<double>(rate.bytes_per_second));
-      }
+      load.add(route, static_cast<double>(send.size.count));
       const CollectivePlan::Step& step = phase.steps[send.step];
       const double waiting = (send.rounds * to_seconds(graph.fabric.latency(route))) +
                              to_seconds(step.delay + send.delay);
-      balance += step.repeat * (waiting - (static_cast<double>(send.size.count) * pace));
+      balance += step.repeat * (waiting - load.take_busiest());
     }
   }
   return balance > 0;
