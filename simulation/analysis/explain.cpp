@@ -15,6 +15,7 @@ namespace {
 std::vector<LinkRow> link_rows(const Playback& playback) {
   std::vector<LinkUse> links{playback.carried.begin(), playback.carried.end()};
   std::ranges::sort(links, {}, &LinkUse::link);
+  std::erase_if(links, [&](const LinkUse& use) { return playback.topology.is_limit(use.link); });
   std::vector<LinkRow> rows;
   for (const LinkUse& link : links) {
     if (link.seconds() == 0) continue;
