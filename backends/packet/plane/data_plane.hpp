@@ -64,6 +64,9 @@ struct PortTally {
   std::int64_t drops = 0;
   std::int64_t pauses = 0;
   Time paused{};
+
+  /// What tells a sender of congestion.
+  [[nodiscard]] std::int64_t signals() const { return marks + trims + drops; }
 };
 
 /// All the counts of a port at one time, or their growth between two.

@@ -24,6 +24,12 @@ constexpr double kMostStretch = 10;
 /// Events that are played for each port that the forming of partitions visits.
 constexpr std::int64_t kEventsPerVisit = 4;
 
+std::int64_t signals_of(std::span<const PortCounts> ports) {
+  std::int64_t signals = 0;
+  for (const PortCounts& port : ports) signals += port.tally.signals();
+  return signals;
+}
+
 }  // namespace
 
 SteadySkipper::SteadySkipper(DataPlane& plane, PacketTransport& transport)
@@ -225,7 +231,11 @@ Time SteadySkipper::plan_skip(Partition& partition) {
   const auto period = static_cast<double>(partition.period.count());
   if (fit(measured[1]) < period || !queues_are_level(partition)) return {};
 
-  std::optional<std::vector<double>> rates = steady_rates(measured[0], measured[1]);
+  // Marks and trims are random, and rates that they steer agree in two periods only by chance.
+  std::optional<std::vector<double>> rates;
+  if (signals_of(samples.front().ports) == signals_of(samples.back().ports)) {
+    rates = steady_rates(measured[0], measured[1]);
+  }
   if (!rates) {
     const auto watched = static_cast<double>((plane_.now - samples.front().time).count());
     length = std::min(length, kMostStretch * watched);

@@ -61,7 +61,7 @@ void TransferMemory::remember(std::uint32_t slot, Play play) {
   // Two plays that met congestion may agree by chance.
   bool is_calm = true;
   for (const PortCounts& counts : play.ports) {
-    is_calm = is_calm && counts.tally.marks + counts.tally.trims + counts.tally.drops == 0;
+    is_calm = is_calm && counts.tally.signals() == 0;
   }
   const auto [entry, is_new] = plays_.try_emplace(guest.key);
   Play& known = entry->second;
