@@ -1,5 +1,7 @@
 #include "simulation/analysis/counted.hpp"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include "backends/counters.hpp"
@@ -22,7 +24,7 @@ std::vector<LinkUse> use_counters(const NetworkCounters& counters, std::span<Axi
     // true payload is known, and the counts say how it was spread.
     AxisUse& axis = axes[link.axis];
     const double share = link.payload_bytes == 0 ? 0 : link.payload_bytes / counted[link.axis];
-    uses.push_back({LinkId{link.link}, link.axis, link.bandwidth, share * axis.bytes,
+    uses.push_back({LinkId{link.link}, link.axis, link.bandwidth, std::round(share * axis.bytes),
                     to_seconds(link.busy())});
     if (link.busy() <= axis.busiest_link_time) continue;
     axis.busiest_link = fmt::format("{} -> {}", link.src, link.dst);

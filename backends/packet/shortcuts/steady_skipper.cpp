@@ -21,6 +21,8 @@ constexpr std::int64_t kSamplingTrips = 3;
 constexpr std::int64_t kMostGrowth = 16;
 /// Where rates wander, it is at most so many times the two periods for which they were watched.
 constexpr double kMostStretch = 10;
+/// A flow that sends fewer in a period has had too few ACKs for its window to settle.
+constexpr double kLeastWanderingPackets = 100;
 /// Events that are played for each port that the forming of partitions visits.
 constexpr std::int64_t kEventsPerVisit = 4;
 
@@ -237,6 +239,7 @@ Time SteadySkipper::plan_skip(Partition& partition) {
     rates = steady_rates(measured[0], measured[1]);
   }
   if (!rates) {
+    if (std::ranges::max(measured[1]) * period < kLeastWanderingPackets) return {};
     const auto watched = static_cast<double>((plane_.now - samples.front().time).count());
     length = std::min(length, kMostStretch * watched);
     if (partition.kinds.empty()) partition.kinds = kinds_of(partition);
