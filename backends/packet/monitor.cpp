@@ -26,7 +26,7 @@ PacketMonitor::PacketMonitor(const DataPlane& plane)
   }
 }
 
-void PacketMonitor::sample() {
+void PacketMonitor::sample(std::uint32_t connections) {
   if (plane_.events_played < next_sample_) return;
   next_sample_ += kEventsPerPort * std::ssize(used_ports_);
   while (plane_.now / slice_ >= kQueueSlices) {
@@ -47,7 +47,7 @@ void PacketMonitor::sample() {
     record_depth(port);
   }
   unblamed_ += plane_.now - std::exchange(sampled_at_, plane_.now);
-  if (plane_.events_played >= next_census_) assign_blame(deep_ports);
+  if (plane_.events_played >= next_census_) assign_blame(deep_ports, connections);
 }
 
 void PacketMonitor::record_depth(std::uint32_t port) {
@@ -60,11 +60,12 @@ void PacketMonitor::record_depth(std::uint32_t port) {
 
 // A queue's wait is charged to the class that has the most packets in it. A paused port is held up
 // by the queue in which most of what it sent now lies, and so on, down to one that is moving.
-void PacketMonitor::assign_blame(const std::vector<std::uint32_t>& deep_ports) {
+void PacketMonitor::assign_blame(const std::vector<std::uint32_t>& deep_ports,
+                                 std::uint32_t connections) {
   const auto largest = [](const Census& census) {
     return std::ranges::max_element(census, {}, &Census::value_type::second)->first;
   };
-  std::unordered_map<std::uint32_t, Census> classes;  // By port.
+  std::map<std::uint32_t, Census> classes;            // By port.
   std::unordered_map<std::uint32_t, Census> holders;  // By paused port: where its packets lie.
   std::int64_t walked = 0;
   for (const std::uint32_t port : deep_ports) {
@@ -75,16 +76,21 @@ void PacketMonitor::assign_blame(const std::vector<std::uint32_t>& deep_ports) {
       id = packet.next;
     }
   }
+  // A host makes packets only as it sends them, so a pause there holds up all that a flow has left.
+  for (std::uint32_t id = 0; id < connections && !holders.empty(); ++id, ++walked) {
+    const Connection& flow = plane_.connections[id];
+    if (flow.next == flow.packets || !holders.contains(flow.port)) continue;
+    classes[flow.port][flow.traffic_class] += flow.packets - flow.next;
+  }
   next_census_ += kEventsPerPacket * walked;
   const double seconds = to_seconds(std::exchange(unblamed_, Time{}));
-  for (const std::uint32_t port : deep_ports) {
-    if (!classes.contains(port)) continue;
+  for (const auto& [port, waiting] : classes) {
     std::uint32_t root = port;
     for (std::size_t steps = 0; steps < holders.size() && holders.contains(root); ++steps) {
       root = largest(holders[root]);
     }
-    const std::uint32_t culprit = largest(classes[classes.contains(root) ? root : port]);
-    for (const auto& [victim, count] : classes[port]) {
+    const std::uint32_t culprit = largest(classes.contains(root) ? classes.at(root) : waiting);
+    for (const auto& [victim, count] : waiting) {
       Blame& blame = blame_[{victim, culprit, root}];
       blame.waited += seconds * static_cast<double>(count);
       blame.paused += root == port ? 0 : seconds * static_cast<double>(count);

@@ -19,7 +19,8 @@ class PacketMonitor {
   /// The network has been idle until now.
   void resume() { sampled_at_ = plane_.now; }
   /// Called often. The queues as they are stand for all the time since the last sample.
-  void sample();
+  /// `connections` are how many records the plane has for them.
+  void sample(std::uint32_t connections);
   void add_flow(const FlowRecord& flow, std::uint32_t traffic_class);
 
   /// `fluid_bytes` are by port.
@@ -33,7 +34,7 @@ class PacketMonitor {
   using Census = std::map<std::uint32_t, std::int64_t>;  ///< Packets by traffic class.
 
   void record_depth(std::uint32_t port);
-  void assign_blame(const std::vector<std::uint32_t>& deep_ports);
+  void assign_blame(const std::vector<std::uint32_t>& deep_ports, std::uint32_t connections);
   [[nodiscard]] std::vector<Interference> interference(
       const std::vector<std::uint32_t>& link_of) const;
 

@@ -146,7 +146,7 @@ class PacketNetwork final : public Network {
     if (next >= next_look_) {
       plane_.now = next;
       next_look_ = next + look_interval_;
-      monitor_.sample();
+      monitor_.sample(size32(flows_));
       if (skipper_) skipper_->look();
     }
     transport_->play(std::min(until, next_look_));

@@ -2,9 +2,15 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "astra_core/error.hpp"
+
 namespace astra {
 namespace {
 
+/// Its flows are all open at once, and take about 4 GB.
+constexpr std::size_t kMostInPacketAllToAll = 2048;
 /// A pair takes turns on at most this many paths. Other pairs start elsewhere and cover the rest.
 constexpr std::uint32_t kMostTurns = 16;
 
@@ -47,6 +53,13 @@ void Router::add_all_pairs(std::span<const NpuId> npus, double weight) {
     topology_.route_all_pairs(npus, route_);
     add_route(weight);
     return;
+  }
+  if (npus.size() > kMostInPacketAllToAll) {
+    throw InputError{{},
+                     fmt::format("an all-to-all of {} ranks has too many flows for the packet "
+                                 "backend, whose limit is {} ranks",
+                                 npus.size(), kMostInPacketAllToAll),
+                     "use fewer NPUs, or --backend flow"};
   }
   for (const NpuId src : npus) {
     for (const NpuId dst : npus) {

@@ -183,6 +183,12 @@ TEST(Packets, PausesKeepAnIncastWithinTheSwitchsMemoryAndHoldUpABystander) {
   // As a fluid, the bystander has five sixths of its link.
   EXPECT_NEAR(to_nanoseconds(played(as_fluid(settings), flows).finishes.back()), 50'000, 1);
   EXPECT_GT(result.finishes.back(), 150us);
+  // Its packets never queue, and it waits at its host.
+  const std::vector<Interference>& waits = result.counters->interference;
+  const auto bystander = std::ranges::find(waits, 7U, &Interference::victim);
+  ASSERT_NE(bystander, waits.end());
+  EXPECT_EQ(bystander->culprit, 0U);
+  EXPECT_EQ(bystander->share_by_pauses, 1);
 }
 
 TEST(Packets, NameWhoWaitedBehindWhom) {
