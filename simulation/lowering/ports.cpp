@@ -32,6 +32,18 @@ void refuse_unmodelled(const TransportSettings& transport) {
   if (roce.unmodelled) throw InputError{*roce.unmodelled};
 }
 
+void refuse_folded_rings(const NetworkSpec& network) {
+  for (const DimensionSpec& dimension : network.dimensions) {
+    if (!dimension.folds_directions) continue;
+    throw InputError{
+        dimension.where,
+        fmt::format("the two directions of the ring {} share one bandwidth, which the "
+                    "packet backend does not model",
+                    dimension.name),
+        "describe the ring in a cluster file with its link_bandwidth, or use --backend flow"};
+  }
+}
+
 /// By axis. Unless they are named, the fluid ones are the links inside a server.
 std::vector<bool> fluid_axes(const TransportSettings& transport, const NetworkSpec& network,
                              std::span<const Axis> axes) {
@@ -62,6 +74,7 @@ class TopologyPorts final : public PortGraph {
     NetworkSpec network = settings.cluster.network;
     if (settings.transport) transport = *settings.transport;
     refuse_unmodelled(transport);
+    refuse_folded_rings(network);
     forwarding = network.routing == Routing::ecmp       ? Forwarding::by_flow
                  : network.routing == Routing::adaptive ? Forwarding::adaptive
                                                         : Forwarding::by_packet;
