@@ -322,7 +322,8 @@ TEST(ATokensCopies, FollowWhereTheRanksLie) {
     std::vector<std::pair<std::uint32_t, double>> copies;  // By the size of the group.
     for (const CollectiveUse& use : result.collectives) {
       if (use.kind != CollectiveKind::all_to_all) continue;
-      const double each = static_cast<double>(use.largest.count) / (2 * 2048 * 4096);
+      // Each of the 4 ranks trades its tokens twice in each pass of 2 layers.
+      const double each = use.bytes / (4 * 8) / (2 * 2048 * 4096);
       copies.emplace_back(use.members, std::round(15 * each) / 15);
     }
     return copies;

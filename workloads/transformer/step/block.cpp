@@ -10,6 +10,8 @@ namespace {
 
 /// Of a token. Any fewer are rounding, as when each token picks a single expert.
 constexpr double kNoCopies = 1e-9;
+/// The share of a dispatch that arrives before forwarding begins. It is assumed.
+constexpr double kFirstChunk = 1.0 / 6;
 
 /// Lists a block's operations in forward order, each with its backward pass.
 ///
@@ -76,7 +78,9 @@ class BlockBuilder {
       kernels = kernels + action.work;
       if (action.kind != Script::Action::Kind::start) continue;
       const Exchange& exchange = action.exchange;
-      if (exchange.with_next) {  // Forwarding has no kernel of its own, and keeps no share back.
+      if (exchange.with_next) {
+        // Forwarding keeps no share back, and is one kernel with both parts of its all-to-all.
+        --kernels.launches;
         exchanged += exchange.bytes * (1 - (1.0 / member_count(exchange.partner, plan_)));
         continue;
       }
@@ -334,11 +338,16 @@ class BlockBuilder {
     return places * (1 - missed);
   }
 
-  /// The all-to-all that takes tokens to their experts, and the forwarding that goes with it.
-  ///
+  /// The all-to-all that takes tokens to their experts. Without forwarding, it is all `trade`.
+  struct Dispatch {
+    Exchange first;  ///< Its first chunk, before which there is nothing to forward.
+    Exchange relay;
+    Exchange trade;
+  };
+
   /// Where copies are merged, a token crosses once to each node that has any of its experts, and is
   /// passed on there to the other ranks that have some. In a single node it goes straight to each.
-  [[nodiscard]] std::pair<Exchange, Exchange> dispatch() const {
+  [[nodiscard]] Dispatch dispatch() const {
     const double node = plan_.expert_node_size();
     double sent = model_.experts_per_token;
     double forwarded = 0;
@@ -350,12 +359,18 @@ class BlockBuilder {
     }
     // The members of a collective share one size, and the busiest rank's sets the time.
     const double copy = 2 * own_tokens_ * hidden_ * busiest_expert_load(model_, plan_);
-    return {{"expert all-to-all", Partner::expert_group, sent * copy, CollectiveKind::all_to_all},
+    const bool forwards = forwarded > kNoCopies;
+    const auto part = [&](double share) {
+      return Exchange{"expert all-to-all", Partner::expert_group, share * sent * copy,
+                      CollectiveKind::all_to_all};
+    };
+    return {part(forwards ? kFirstChunk : 0),
             {.name = "expert forwarding",
              .partner = Partner::expert_node_group,
-             .bytes = forwarded > kNoCopies ? forwarded * copy : 0,
+             .bytes = forwards ? forwarded * copy : 0,
              .collective = CollectiveKind::all_to_all,
-             .with_next = true}};
+             .with_next = true},
+            part(forwards ? 1 - kFirstChunk : 1)};
   }
 
   void routed_experts() {
@@ -366,7 +381,7 @@ class BlockBuilder {
     const Linear up = linear(block_.weights.expert, rows / count, hidden_, with_gate(width), count);
     const Linear down = linear(block_.weights.expert, rows / count, width, hidden_, count);
 
-    const auto [trade, relay] = dispatch();
+    const auto [first, relay, trade] = dispatch();
     const Exchange share{"expert all-gather", Partner::expert_tensor_group, 2 * rows * hidden_,
                          CollectiveKind::all_gather};
     const Exchange merge{"expert reduce-scatter", Partner::expert_tensor_group, share.bytes,
@@ -381,21 +396,21 @@ class BlockBuilder {
         add(kFeedForward, rows * ((hidden_ * operand_bytes()) + (2 * with_gate(width))));
     in.forward.compute("routing", roofline_.routing() + sort);
     cast(in.forward, rows * hidden_, count);
-    in.forward.fed_by({relay, trade, share}, "experts", up.forward, pieces);
+    in.forward.fed_by({first, relay, trade, share}, "experts", up.forward, pieces);
     cast(in.backward, rows * with_gate(width), count);
-    in.backward.feeding({merge, relay, trade}, "experts", up.input_gradient + up.weight_gradient,
-                        pieces);
+    in.backward.feeding({merge, relay, trade, first}, "experts",
+                        up.input_gradient + up.weight_gradient, pieces);
     in.backward.compute("routing", sort);
 
     activation(rows, width);
 
     Operation& out = add(kFeedForward, 0);
     cast(out.forward, rows * width, count);
-    out.forward.feeding({merge, relay, trade}, "experts", down.forward, pieces);
+    out.forward.feeding({merge, relay, trade, first}, "experts", down.forward, pieces);
     out.forward.compute("routing", sort);
     out.backward.compute("routing", roofline_.routing() + sort);
     cast(out.backward, rows * hidden_, count);
-    out.backward.fed_by({relay, trade, share}, "experts",
+    out.backward.fed_by({first, relay, trade, share}, "experts",
                         down.input_gradient + down.weight_gradient, pieces);
   }
 
