@@ -58,28 +58,28 @@ void PacketMonitor::record_depth(std::uint32_t port) {
   }
 }
 
-// A queue's wait is charged to the class that has the most packets in it. A paused port is held up
-// by the queue in which most of what it sent now lies, and so on, down to one that is moving.
+// A queue's wait is charged to the class that has the most packets in it. A port that gets paused
+// is held up, between pauses too, by the queue in which most of what it sent now lies, and so on.
 void PacketMonitor::assign_blame(const std::vector<std::uint32_t>& deep_ports,
                                  std::uint32_t connections) {
   const auto largest = [](const Census& census) {
     return std::ranges::max_element(census, {}, &Census::value_type::second)->first;
   };
   std::map<std::uint32_t, Census> classes;            // By port.
-  std::unordered_map<std::uint32_t, Census> holders;  // By paused port: where its packets lie.
+  std::unordered_map<std::uint32_t, Census> holders;  // By such a port: where its packets lie.
   std::int64_t walked = 0;
   for (const std::uint32_t port : deep_ports) {
     for (std::uint32_t id = plane_.ports[port].data.head; id != kNone; ++walked) {
       const Packet& packet = plane_.packets[id];
       if (packet.payload > 0) ++classes[port][plane_.connections[packet.connection].traffic_class];
-      if (plane_.ports[packet.came_by].paused) ++holders[packet.came_by][port];
+      if (plane_.tallies[packet.came_by].pauses > 0) ++holders[packet.came_by][port];
       id = packet.next;
     }
   }
   // A host makes packets only as it sends them, so a pause there holds up all that a flow has left.
   for (std::uint32_t id = 0; id < connections && !holders.empty(); ++id, ++walked) {
     const Connection& flow = plane_.connections[id];
-    if (flow.next == flow.packets || !holders.contains(flow.port)) continue;
+    if (flow.next == flow.packets || !plane_.ports[flow.port].paused) continue;
     classes[flow.port][flow.traffic_class] += flow.packets - flow.next;
   }
   next_census_ += kEventsPerPacket * walked;
