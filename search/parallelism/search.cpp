@@ -12,6 +12,9 @@
 namespace astra::parallelism {
 namespace {
 
+/// A smaller gap is within the model's own error.
+constexpr double kNotableGap = 0.03;
+
 Model model_to_plan(const Settings& settings, const Topology& topology, const Placer& placer) {
   const Job& job = settings.jobs.front();
   Warnings repeated;  // By each simulation.
@@ -106,6 +109,13 @@ Found find_plans(const Settings& settings, const SearchOptions& options,
   if (problem.machine.npu.memory == Bytes{}) {
     found.warnings.add(WarningCode::assumed,
                        "the NPU's memory is not given, so every plan is taken to fit");
+  }
+  if (found.search.gap() > kNotableGap) {
+    found.warnings.add(
+        WarningCode::incomplete,
+        fmt::format("the search stopped at its limit on work, and a plan that it has not ruled out "
+                    "may take as little as {}; raise --work-limit from {}",
+                    format_time(found.search.lower_bound), options.work_limit));
   }
   found.warnings.add(found.search.warnings);
   found.warnings.add(found.best.front().second.warnings);

@@ -151,7 +151,7 @@ ExchangeSeconds Crowds::seconds(const CrowdMember& member, std::uint64_t fingerp
 }
 
 ExchangeSeconds Crowds::time_send(Routed& routed, Crowd& crowd, const CrowdMember& member,
-                                  const CollectiveRequest& request) {
+                                  const CollectiveRequest& request) const {
   bool& contends = crowd.contends.try_emplace(request.kind, true).first->second;
   std::vector<RepeatedSend> sends;
   for (const Npus& pair : list(member, contends))
@@ -166,7 +166,7 @@ ExchangeSeconds Crowds::time_send(Routed& routed, Crowd& crowd, const CrowdMembe
 
 ExchangeSeconds Crowds::time_collective(Routed& routed, Crowd& crowd, const CrowdMember& member,
                                         std::uint64_t fingerprint,
-                                        const CollectiveRequest& request) {
+                                        const CollectiveRequest& request) const {
   std::vector<std::uint32_t>& groups = routed.groups[fingerprint];
   if (groups.empty()) groups = routed.costs.siblings(list(member, true), is_listed(member));
   const double alone = routed.costs.collective(groups.front(), request);

@@ -65,11 +65,11 @@ class Crowds {
   /// The member's own group or pair, and then the others.
   [[nodiscard]] std::vector<Npus> list(const CrowdMember& member, bool with_others) const;
   [[nodiscard]] ExchangeSeconds time_send(Routed& routed, Crowd& crowd, const CrowdMember& member,
-                                          const CollectiveRequest& request);
+                                          const CollectiveRequest& request) const;
   [[nodiscard]] ExchangeSeconds time_collective(Routed& routed, Crowd& crowd,
                                                 const CrowdMember& member,
                                                 std::uint64_t fingerprint,
-                                                const CollectiveRequest& request);
+                                                const CollectiveRequest& request) const;
 
   const Problem& problem_;
   WorkMeter& meter_;

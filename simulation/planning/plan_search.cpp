@@ -240,9 +240,11 @@ class Search {
     if (!attempt.trial) {
       abandoned_.push(leaf);
       if (!options_.trusts_estimates) return;
-      const double doubt = attempt.needed > 2 * options_.work_limit && problem_.equal_speeds
-                               ? kDoubtIfIrregular
-                               : std::max(kDoubt, leaf.handicap);
+      // With equal speeds, only an irregular layout makes a run far longer than was guessed.
+      const double guess = likely_work(problem_, leaf.choices);
+      const bool hardly_folds =
+          problem_.equal_speeds && attempt.needed > 2 * std::max(options_.work_limit, guess);
+      const double doubt = hardly_folds ? kDoubtIfIrregular : std::max(kDoubt, leaf.handicap);
       attempt.trial =
           TriedPlan{.time = as_time(doubt * optimism_ * leaf.estimate), .estimated = true};
     } else if (attempt.trial->time < best_simulated_ && leaf.estimate > 0) {

@@ -11,7 +11,7 @@ namespace {
 /// A simulation rounds each time to a picosecond, and sums them in another order.
 constexpr double kBelowRounding = 1 - 1e-7;
 /// With more passes than this, the sum of the blocks is as tight as a play, and far quicker.
-constexpr double kMostPlayedPasses = 400'000;
+constexpr double kMostPlayedPasses = 100'000;
 
 // Each is some tens of megabytes.
 constexpr std::size_t kMostBlocksKept = 2'000;
@@ -95,7 +95,7 @@ BlockTimes& StepBounds::blocks_of(const Choices& choices, std::uint32_t node_ran
   return blocks_.try_emplace({key, node_ranks}, problem_, std::move(plan), meter_).first->second;
 }
 
-PerBlock StepBounds::least_compute(const Choices& choices) {
+PerBlock StepBounds::least_compute(const Choices& choices) const {
   Plan plan = space_.plan(shape_of(choices));
   // What experts exchange depends on where their ranks lie, which is not yet known.
   if (plan.ep > 1) plan.stack.exchange_traffic = 0;
@@ -254,7 +254,9 @@ double StepBounds::play(const Choices& choices, Outlook outlook) {
   const Plan plan = located(choices);
   BlockTimes& blocks = blocks_of(choices, plan.expert_node_ranks);
   const double scale = problem_.job().device_factor();
-  if (scale == 0 || micro_batches(choices) * plan.vpp * plan.pp > kMostPlayedPasses) return 0;
+  // From ZeRO 2 on, each layer's pass has exchanges of its own.
+  const double pieces = plan.zero >= Zero::gradients ? problem_.model.layers : plan.vpp * plan.pp;
+  if (scale == 0 || micro_batches(choices) * pieces > kMostPlayedPasses) return 0;
 
   ModelBlocks brief = without_passes(blocks.blocks(), plan);
   const std::vector<PipelineStage> stages = build_stages(

@@ -59,7 +59,7 @@ class StepBounds {
   [[nodiscard]] Column& column_of(const Choices& choices);
   /// `node_ranks` is the plan's `expert_node_ranks`.
   [[nodiscard]] BlockTimes& blocks_of(const Choices& choices, std::uint32_t node_ranks);
-  [[nodiscard]] PerBlock least_compute(const Choices& choices);
+  [[nodiscard]] PerBlock least_compute(const Choices& choices) const;
   [[nodiscard]] const BestPasses& best_passes(const Choices& choices);
   [[nodiscard]] double micro_batches(const Choices& choices) const;
   /// With what every step adds once, and less what rounding could take.

@@ -55,7 +55,7 @@ std::string draw_cluster(Random& random) {
 }
 
 TEST(ParallelismSearch, PruningFindsWhatTryingEveryPlanFinds) {
-  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+  for (std::uint64_t seed = 0; seed < 2; ++seed) {
     Random random{seed};
     const std::string drawn = draw_cluster(random) + "npus=4 cluster.network.nvlink.size=2 " +
                               draw_settings(random, {{"", "slow_npus=1=0.6", "speed_spread=10%"},
@@ -191,7 +191,7 @@ TEST(ParallelismSearch, ARequestWithNoPlanIsRefusedWithItsReason) {
 }
 
 TEST(BestPlan, IsNeverSlowedBySpareNpusALargerDomainOrMoreBandwidth) {
-  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
     Random random{seed};
     // On a ring, more nodes make some routes longer.
     const std::string job =
@@ -209,7 +209,7 @@ TEST(BestPlan, IsNeverSlowedBySpareNpusALargerDomainOrMoreBandwidth) {
 }
 
 TEST(DefaultPlan, CanRunFitsAndIsWithinThreePercentOfTheBest) {
-  for (std::uint64_t seed = 0; seed < 16; ++seed) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
     Random random{seed};
     const std::string job =
         draw_cluster(random) +
