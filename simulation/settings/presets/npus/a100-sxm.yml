@@ -6,7 +6,7 @@ peak_flops:
 memory: 80 GiB               # nominal
 memory_bandwidth: 2039 GB/s  # nominal
 efficiency:
-  matmul: 0.81  # fitted from 0.8
-  attention: 0.638  # fitted from 0.6
-  memory: 0.722  # fitted from 0.8
+  matmul: 0.812  # fitted from 0.8
+  attention: 0.642  # fitted from 0.6
+  memory: 0.721  # fitted from 0.8
   launch_scale: 1.03  # fitted from 1

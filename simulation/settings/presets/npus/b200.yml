@@ -7,8 +7,8 @@ peak_flops:
 memory: 180 GiB              # nominal
 memory_bandwidth: 7700 GB/s  # nominal
 efficiency:
-  matmul: 0.485  # fitted from 0.5
-  fp8_matmul: 0.511  # fitted from 0.5
-  attention: 0.394  # fitted from 0.45
-  launch_scale: 0.927  # fitted from 1
+  matmul: 0.483  # fitted from 0.5
+  fp8_matmul: 0.513  # fitted from 0.5
+  attention: 0.393  # fitted from 0.45
+  launch_scale: 0.931  # fitted from 1
   memory: 0.67  # assumed: as SimuMax has it for a B200

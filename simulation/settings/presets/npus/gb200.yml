@@ -7,8 +7,8 @@ peak_flops:
 memory: 186 GiB              # nominal
 memory_bandwidth: 8000 GB/s  # nominal
 efficiency:
-  matmul: 0.607  # fitted from 0.55
+  matmul: 0.601  # fitted from 0.55
   fp8_matmul: 0.506  # fitted from 0.5
-  attention: 0.495  # fitted from 0.45
-  launch_scale: 0.809  # fitted from 1
+  attention: 0.493  # fitted from 0.45
+  launch_scale: 0.814  # fitted from 1
   memory: 0.67  # assumed: as SimuMax has it for a B200

@@ -7,8 +7,8 @@ peak_flops:
 memory: 80 GiB               # nominal
 memory_bandwidth: 3350 GB/s  # nominal
 efficiency:
-  matmul: 0.653  # fitted from 0.7
-  fp8_matmul: 0.606  # fitted from 0.6
-  attention: 0.418  # fitted from 0.5
-  launch_scale: 1.36  # fitted from 1
+  matmul: 0.656  # fitted from 0.7
+  fp8_matmul: 0.608  # fitted from 0.6
+  attention: 0.42  # fitted from 0.5
+  launch_scale: 1.33  # fitted from 1
   memory: 0.8  # assumed

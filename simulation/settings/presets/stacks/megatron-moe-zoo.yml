@@ -1,10 +1,10 @@
 # Megatron-Core as the Megatron-MoE-ModelZoo runs it: overlaps, DeepEP and fp32 gradients.
 version: 1
 framework: megatron
-kernel_speed: 0.982  # fitted from 1
-launch_time: 47.2 us  # fitted from 60 us
-exchange_traffic: 1.73  # fitted from 2
-step_overhead: 63.5 ms  # fitted from 50 ms
+kernel_speed: 0.977  # fitted from 1
+launch_time: 47.9 us  # fitted from 60 us
+exchange_traffic: 1.7  # fitted from 2
+step_overhead: 63.2 ms  # fitted from 50 ms
 plan:
   expert_dispatch: per-node
   selective_parts: norms+activation

@@ -1,9 +1,9 @@
 # NVIDIA NeMo 25.02: the same overlaps, and weights kept in fp8.
 version: 1
 framework: megatron
-kernel_speed: 0.97  # fitted from 1
-launch_time: 61.2 us  # fitted from 60 us
-exchange_traffic: 2  # fitted from 2
+kernel_speed: 0.967  # fitted from 1
+launch_time: 61 us  # fitted from 60 us
+exchange_traffic: 2.02  # fitted from 2
 step_overhead: 106 ms  # fitted from 50 ms
 plan:
   gradient_precision: bf16

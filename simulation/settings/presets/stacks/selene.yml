@@ -1,10 +1,10 @@
 # Megatron-LM of 2022, as on Selene: no FlashAttention or ZeRO, and little overlap.
 version: 1
 framework: megatron
-kernel_speed: 0.974  # fitted from 1
+kernel_speed: 0.972  # fitted from 1
 launch_time: 60.1 us  # fitted from 60 us
 exchange_traffic: 1.84  # fitted from 2
-step_overhead: 31.1 ms  # fitted from 50 ms
+step_overhead: 31 ms  # fitted from 50 ms
 plan:
   zero: 0
   flash_attention: false

@@ -2,9 +2,9 @@
 version: 1
 framework: megatron
 kernel_speed: 1.02  # fitted from 1
-launch_time: 61 us  # fitted from 60 us
+launch_time: 60.9 us  # fitted from 60 us
 exchange_traffic: 2.12  # fitted from 2
-step_overhead: 307 ms  # fitted from 50 ms
+step_overhead: 308 ms  # fitted from 50 ms
 plan:
   zero: 0
   flash_attention: false

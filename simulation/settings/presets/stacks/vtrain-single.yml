@@ -1,10 +1,10 @@
 # Megatron-DeepSpeed of 2023 on one node, as vTrain measured it: no overlap.
 version: 1
 framework: megatron
-kernel_speed: 1.11  # fitted from 1
+kernel_speed: 1.1  # fitted from 1
 launch_time: 60.6 us  # fitted from 60 us
 exchange_traffic: 1.88  # fitted from 2
-step_overhead: 25.2 ms  # fitted from 50 ms
+step_overhead: 25.3 ms  # fitted from 50 ms
 plan:
   zero: 0
   flash_attention: false
