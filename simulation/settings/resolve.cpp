@@ -12,7 +12,6 @@
 #include "collectives/nccl/model.hpp"
 #include "simulation/lowering/packing.hpp"
 #include "simulation/settings/files/file_kind.hpp"
-#include "simulation/settings/given.hpp"
 #include "simulation/settings/sections/sections.hpp"
 #include "simulation/settings/sections/transport.hpp"
 #include "simulation/settings/set_option.hpp"
@@ -238,13 +237,6 @@ Settings resolve_settings(std::span<const Option> options, Settings defaults) {
   settings.warnings = std::move(reading.warnings);
   complete_settings(settings);
   return settings;
-}
-
-bool is_given(std::span<const Option> options, std::string_view key, SharedInputs* shared) {
-  Reading reading{.shared = shared};
-  return std::ranges::any_of(gather_layers(options, reading), [&](const SettingLayer& layer) {
-    return std::ranges::find(layer, row_named(key), &Assignment::row) != layer.end();
-  });
 }
 
 Value to_scenario(const Settings& settings) {
