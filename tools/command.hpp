@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,9 @@
 
 namespace astra {
 
-/// A command line, sorted out.
+struct Report;
+
+/// What a command is asked: a command line, sorted out.
 struct Arguments {
   std::vector<Option> settings;  ///< The flags that come from the table of settings, in order.
   std::vector<Option> own;       ///< The command's own.
@@ -21,6 +24,11 @@ struct Arguments {
   std::vector<std::string> more_operands;  ///< Of a command whose operand ends in "...".
   std::vector<std::string> passed_on;      ///< The words that are for another command, in order.
   OnProgress progress = no_progress;
+  std::stop_token
+      stop;  ///< Once it is set, the run throws `Cancelled` at its next word of progress.
+  /// The words that start astra in another process; empty if this process is the program.
+  std::vector<std::string> program;
+  std::string call;  ///< How the run was asked for, if not on a command line.
   SharedInputs* shared =
       nullptr;  ///< Not null if this run is one of many that read the same files.
 
@@ -29,13 +37,6 @@ struct Arguments {
   /// The texts of all of them.
   [[nodiscard]] std::vector<std::string> all(std::string_view flag) const;
   [[nodiscard]] bool has(std::string_view flag) const { return find(flag).has_value(); }
-};
-
-/// Commands return what is to be printed, so that a failure prints no part of a result.
-struct Output {
-  std::string text;
-  Warnings warnings;
-  std::string failure;  ///< If not empty, the text is printed and the command still fails.
 };
 
 struct CommandFlag {
@@ -52,8 +53,14 @@ struct CommandFlag {
 };
 
 constexpr CommandFlag kJsonFlag{"json", "", "Prints one JSON object instead of the summary"};
-constexpr CommandFlag kReportFlag{"report", "FILE", "Draws the result on one HTML page",
-                                  CommandFlag::Role::output};
+constexpr CommandFlag kReportFlag{
+    "report", "FILE",
+    "Draws the result on one HTML page; FILE.svg gets a chart, and FILE.csv the main table",
+    CommandFlag::Role::output};
+/// Every command that has --report gets this too.
+constexpr CommandFlag kChartFlag{
+    "chart", "WHICH",
+    "The chart for --report FILE.svg: its number, or words of its title (default: 1)"};
 
 /// Things that the user's files name, and whose keys are a prefix, that name, a dot and more.
 struct NamedItems {
@@ -69,8 +76,11 @@ struct Command {
   std::string_view summary;
   std::string_view example;  ///< The words after "astra". It runs from the project's root.
   std::vector<CommandFlag> flags;
-  std::vector<Topic> topics;  ///< It also takes the settings' flags on these.
-  Output (*run)(const Arguments&) = nullptr;
+  std::vector<Topic> topics;                  ///< It also takes the settings' flags on these.
+  Report (*run)(const Arguments&) = nullptr;  ///< Called through `run_command`.
+  std::string_view main_table;  ///< The key of the table that a CSV of its report holds.
+  std::string_view accuracy;    ///< How far to trust it, where a report knows no better.
+  bool needs_output = false;    ///< It does not run without --output.
   /// Refuses a key that its --set does not know. Null if its keys are those of the settings.
   void (*check_key)(std::string_view key) = nullptr;
   std::vector<NamedItems> items;  ///< Those that its own keys reach.
@@ -98,6 +108,12 @@ struct Command {
 
 /// Takes a command's name off the front of `words`, or throws a UsageError that suggests one.
 [[nodiscard]] Command take_command(std::span<const std::string>& words);
+
+/// Runs it, and writes the file of --report.
+[[nodiscard]] Report run_command(const Command& command, Arguments arguments);
+
+/// Passes progress on, or throws `Cancelled` once `stop` is set.
+[[nodiscard]] OnProgress cancellable(OnProgress progress, std::stop_token stop);
 
 /// The settings' flags that the command takes. One of its own hides a setting's of the same name.
 [[nodiscard]] std::vector<KeyDescription> settings_flags(const Command& command);

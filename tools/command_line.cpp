@@ -8,6 +8,7 @@
 #include "astra_core/text.hpp"
 #include "tools/command.hpp"
 #include "tools/help/help.hpp"
+#include "tools/report/writers.hpp"
 #include "tools/text/printable.hpp"
 #include "tools/text/progress_line.hpp"
 
@@ -30,41 +31,56 @@ std::string help_on(std::span<const std::string> subject) {
   return command_help(take_command(subject));
 }
 
+/// What is to be printed, and in which form.
+struct Printout {
+  Report report;
+  bool as_json = false;
+};
+
 /// `terminal` is null if progress is not to be shown.
-Output dispatch(std::span<const std::string> words, std::ostream* terminal) {
+Printout dispatch(std::span<const std::string> words, std::ostream* terminal,
+                  std::span<const std::string> program) {
   if (words.empty()) throw UsageError{"no command is given", "\"astra help\" lists the commands"};
   const std::string& first = words.front();
-  if (first == "--version") return {"astra " ASTRA_VERSION "\n"};
-  if (first == "help" || first == "--help" || first == "-h") return {help_on(words.subspan(1))};
+  if (first == "--version") return {{.summary = "astra " ASTRA_VERSION "\n"}};
+  if (first == "help" || first == "--help" || first == "-h")
+    return {{.summary = help_on(words.subspan(1))}};
+
   const Command command = first.starts_with('-') ? stand_in_command() : take_command(words);
   Arguments arguments = parse_arguments(command, words);
-  if (arguments.has("help")) return {command_help(command)};
+  if (arguments.has("help")) return {{.summary = command_help(command)}};
+  arguments.program.assign(program.begin(), program.end());
   std::optional<ProgressLine> line;
   if (terminal != nullptr) {
     line.emplace(*terminal);
     arguments.progress = [&](auto... how_far) { line->note(how_far...); };
   }
-  return command.run(arguments);
+  return {run_command(command, arguments), arguments.has(kJsonFlag.name)};
 }
 
 }  // namespace
 
 int run_command_line(std::span<const std::string> words, std::ostream& out, std::ostream& err,
-                     bool show_progress) {
+                     bool show_progress, std::span<const std::string> program) {
   const auto fail = [&](ExitStatus status, std::string_view message) {
     err << "error: " << printable(message) << '\n';
     return status;
   };
   try {
-    const Output output = dispatch(words, show_progress ? &err : nullptr);
-    for (const std::string& warning : output.warnings.list()) {
+    const auto [report, as_json] = dispatch(words, show_progress ? &err : nullptr, program);
+    for (const std::string& warning : report.warnings.list()) {
       err << "warning: " << printable(warning) << '\n';
     }
-    if (!(out << printable(output.text) << std::flush)) {
+    if (as_json) {
+      write_json(report, out);
+    } else {
+      out << printable(report.summary);
+    }
+    if (!out.flush()) {
       return fail(bad_input,
                   "the output could not be written: the pipe is closed or the disk full");
     }
-    return output.failure.empty() ? success : fail(bad_input, output.failure);
+    return report.failure.empty() ? success : fail(bad_input, report.failure);
   } catch (const UsageError& error) {
     return fail(wrong_usage, error.what());
   } catch (const InputError& error) {

@@ -7,8 +7,10 @@
 namespace astra {
 
 /// The whole program, given the words after its name. Returns the exit status: 0 for success, 1 for
-/// bad input or a run that cannot finish, 2 for wrong usage, and 70 for a bug of ours.
+/// bad input or a run that cannot finish, 2 for wrong usage, and 70 for a bug of ours. `program` is
+/// as in `Arguments`.
 [[nodiscard]] int run_command_line(std::span<const std::string> words, std::ostream& out,
-                                   std::ostream& err, bool show_progress = false);
+                                   std::ostream& err, bool show_progress = false,
+                                   std::span<const std::string> program = {});
 
 }  // namespace astra

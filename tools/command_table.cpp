@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "astra_core/text.hpp"
@@ -6,7 +8,7 @@
 namespace astra {
 
 std::vector<Command> all_commands() {
-  return {
+  std::vector<Command> commands{
       simulate_command(),
       collective_command(),
       traffic_command(),
@@ -21,6 +23,11 @@ std::vector<Command> all_commands() {
       validate_command(),
       calibrate_command(),
   };
+  for (Command& command : commands) {
+    const auto report = std::ranges::find(command.flags, kReportFlag.name, &CommandFlag::name);
+    if (report != command.flags.end()) command.flags.insert(report + 1, kChartFlag);
+  }
+  return commands;
 }
 
 Command take_command(std::span<const std::string>& words) {

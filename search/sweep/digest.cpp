@@ -1,6 +1,7 @@
 #include "search/sweep/digest.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "search/pareto.hpp"
@@ -42,8 +43,12 @@ void keep_front(std::vector<Design>& designs) {
 void keep_if_among_best(std::vector<Row>& best, const Goal& goal, const Row& row) {
   const std::optional<double> score = goal.score(row);
   if (!score) return;
-  const auto beaten = std::ranges::find_if(
-      best, [&](const Row& other) { return goal.prefers(*score, goal.score(other).value_or(0)); });
+  // Of two that score alike, the cheaper is the better.
+  const auto cost = [](const Row& one) { return one.number(kCostColumn).value_or(HUGE_VAL); };
+  const auto beaten = std::ranges::find_if(best, [&](const Row& other) {
+    const double others = goal.score(other).value_or(0);
+    return *score == others ? cost(row) < cost(other) : goal.prefers(*score, others);
+  });
   if (beaten == best.end() && best.size() == kBestKept) return;
   best.insert(beaten, row);
   if (best.size() > kBestKept) best.pop_back();

@@ -347,7 +347,7 @@ TEST(Report, StaysUnderFiveMegabytesWhateverTheRanksLinksAndNames) {
   }
   explanation.timeline = std::move(timeline);
 
-  const std::string page = report_page({Settings{}, result, std::nullopt, ""});
+  const std::string page = html_document(simulation_page({Settings{}, result, std::nullopt}));
 
   EXPECT_LT(page.size(), 5'000'000);
   EXPECT_THAT(page, AllOf(HasSubstr("131,072 links"), HasSubstr("are drawn as one")));

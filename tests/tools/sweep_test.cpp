@@ -275,12 +275,13 @@ vary:
 
 TEST(SweepResults, AreTheScalarsOfAnyCommand) {
   using ::testing::Pair;
-  EXPECT_THAT(
-      sweep::results_of(
-          R"({"schema": 1, "warnings": ["a", "b"], "cycle_time_ns": 2.5e3, "none": null,
+  Report report{.data = Json::parse(R"({"cycle_time_ns": 2.5e3, "none": null,
       "best": {"tp": 8, "command": ["--cluster", "a b"]}, "rates_GBps": [1, 2], "tiers": [{"reads": 1}],
-      "status": "fine", "settings": {"seed": 1}})",
-          std::vector<std::string>{"tp"}),
+      "status": "fine", "settings": {"seed": 1}})")};
+  report.warnings.add(WarningCode::other, "a");
+  report.warnings.add(WarningCode::other, "b");
+  EXPECT_THAT(
+      sweep::results_of(report, std::vector<std::string>{"tp"}),
       ElementsAre(Pair("command", "astra simulate --cluster 'a b'"), Pair("cycle_time_ns", "2500"),
                   Pair("rates_GBps.1", "1"), Pair("rates_GBps.2", "2"),
                   Pair("result.status", "fine"), Pair("result.tp", "8"), Pair("time_ns", "2500"),

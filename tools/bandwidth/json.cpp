@@ -1,5 +1,5 @@
 #include "tools/bandwidth/output.hpp"
-#include "tools/output/json_document.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra::bandwidth {
 namespace {
@@ -36,8 +36,7 @@ Json result_json(const Allocation& allocation) {
 
 }  // namespace
 
-std::string json_of(const Study& study, std::span<const Allocation> allocations,
-                    const Warnings& warnings) {
+Json json_of(const Study& study, std::span<const Allocation> allocations) {
   const Allocation& last = allocations.back();
   const Split& split = last.best().split;
   Json json = result_json(last);
@@ -68,7 +67,7 @@ std::string json_of(const Study& study, std::span<const Allocation> allocations,
                 {"slack", row.binds(split) ? 0 : row.limit - dot(row.factors, split)}};
   });
   json["curve"] = json_list(allocations, result_json);
-  return json_document(json, warnings);
+  return json;
 }
 
 }  // namespace astra::bandwidth

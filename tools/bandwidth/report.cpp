@@ -32,20 +32,9 @@ Html split_bars(const Problem& problem, const Split& split) {
   return bar_chart(bars);
 }
 
-/// Dollars are shown in millions once there are that many.
-struct DollarAxis {
-  DollarAxis(std::string_view what, double most)
-      : unit{most >= 1e6 ? 1e6 : 1},
-        label{fmt::format("{}, in {}dollars", what, unit > 1 ? "millions of " : "")} {}
-
-  double unit;
-  std::string label;
-};
-
 /// Against cost, or without prices against the total bandwidth.
 Html time_curve(std::span<const Allocation> allocations) {
   const Allocation& last = allocations.back();
-  const DollarAxis cost{"Cost", last.equal.dollars.value_or(0)};
   std::vector<Series> series{{"equal split", {}, Hue::grey}, {"optimum", {}, Hue::blue}};
   if (last.refined) series.push_back({"refined", {}, Hue::green});
   for (const Allocation& allocation : allocations) {
@@ -53,7 +42,7 @@ Html time_curve(std::span<const Allocation> allocations) {
     for (std::size_t index = 0; index < series.size(); ++index) {
       const Design& design = *designs[index];
       series[index].points.push_back(
-          {design.dollars.value_or(design.total()) / cost.unit, design.nanoseconds() / 1e9,
+          {design.dollars.value_or(design.total()), design.nanoseconds() / 1e9,
            fmt::format("Budget {}: {}{}", to_string(*allocation.budget),
                        format_nanoseconds(design.nanoseconds()),
                        design.dollars ? ", " + format_price(*design.dollars) : "")});
@@ -61,7 +50,8 @@ Html time_curve(std::span<const Allocation> allocations) {
   }
   return panel(
       last.equal.dollars ? "Time against cost" : "Time against bandwidth",
-      plot({.label = last.equal.dollars ? cost.label : "GB/s for each NPU"},
+      plot(last.equal.dollars ? PlotAxis{"Cost", PlotAxis::Unit::dollars}
+                              : PlotAxis{"GB/s for each NPU"},
            {last.refined ? "Simulated time" : "Time by the formula", PlotAxis::Unit::seconds},
            series));
 }
@@ -69,24 +59,23 @@ Html time_curve(std::span<const Allocation> allocations) {
 Html split_curves(const Problem& problem, std::span<const Allocation> allocations) {
   const Quantity most = *allocations.back().budget;
   const bool in_dollars = most.unit == Quantity::Unit::dollars;
-  const DollarAxis dollars{"Budget", in_dollars ? most.value : 0};
   std::vector<Series> series;
   series.reserve(problem.size());
   for (std::size_t index = 0; index < problem.size(); ++index) {
     series.push_back({problem.label(index), {}, nth_hue(index)});
     for (const Allocation& allocation : allocations) {
-      series.back().points.push_back(
-          {allocation.budget->value / dollars.unit, allocation.best().split[index]});
+      series.back().points.push_back({allocation.budget->value, allocation.best().split[index]});
     }
   }
-  return panel("Where the bandwidth goes",
-               plot({in_dollars ? dollars.label : "Budget, in GB/s"},
-                    {.label = "GB/s for each NPU", .from_zero = true}, series));
+  return panel(
+      "Where the bandwidth goes",
+      plot(in_dollars ? PlotAxis{"Budget", PlotAxis::Unit::dollars} : PlotAxis{"Budget, in GB/s"},
+           {.label = "GB/s for each NPU", .from_zero = true}, series));
 }
 
 }  // namespace
 
-std::string report_of(const Study& study, std::span<const Allocation> allocations) {
+Page page_of(const Study& study, std::span<const Allocation> allocations) {
   const Allocation& last = allocations.back();
   const std::string budget = last.budget ? ", at a budget of " + to_string(*last.budget) : "";
   Html body = note(fmt::format("Goal: {}{}.", describe_goal(study), budget)) + headline(last);
@@ -105,7 +94,7 @@ std::string report_of(const Study& study, std::span<const Allocation> allocation
   body += section("What limits it",
                   columns(panel("Communication", html_table(phase_table(study, last), "<><")) +
                           panel("Limits", html_table(constraint_table(last), "<"))));
-  return html_page("Bandwidth for " + describe_study(study), body);
+  return {"Bandwidth for " + describe_study(study), body};
 }
 
 }  // namespace astra::bandwidth

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tools/html/plot.hpp"
-#include "tools/output/json_document.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 
 namespace astra::calibrate {
@@ -108,7 +108,7 @@ std::string summary(const Calibration& calibration, const std::optional<std::str
               : labelled("Next", "--output FILE writes the fitted cluster"));
 }
 
-std::string json(const Calibration& calibration, const Warnings& warnings) {
+Json json(const Calibration& calibration) {
   Json body = errors_json(errors_of(calibration, 0, calibration.after.size()));
   body["changes"] = json_list(calibration.changes, [](const Calibration::Change& change) {
     return Json{{"key", change.key}, {"before", change.before}, {"after", change.after}};
@@ -127,19 +127,19 @@ std::string json(const Calibration& calibration, const Warnings& warnings) {
     }
     body["measurements"].push_back(std::move(set));
   }
-  return json_document(body, warnings);
+  return body;
 }
 
-std::string report(const Calibration& calibration) {
+Page page(const Calibration& calibration) {
   Html panels = calibration.curves ? Html{} : runs_panel(calibration);
   for (std::size_t index = 0; calibration.curves && index < calibration.after.size(); ++index) {
     panels += error_panel(calibration.before[index], calibration.after[index]);
   }
-  return html_page(
+  return {
       fmt::format("Calibration of {}", calibration.cluster.name),
       section("Errors", html_table(error_rows(calibration), "<>") + note(meaning(calibration))) +
           section("Before and after", columns(panels)) +
-          section("Constants", html_table(change_rows(calibration), "<>")));
+          section("Constants", html_table(change_rows(calibration), "<>"))};
 }
 
 }  // namespace astra::calibrate

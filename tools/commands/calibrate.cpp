@@ -9,6 +9,7 @@
 #include "tools/calibrate/output.hpp"
 #include "tools/command.hpp"
 #include "tools/output_files.hpp"
+#include "tools/report/report.hpp"
 #include "validation/collectives/calibrate_curves.hpp"
 #include "workloads/kineto/reader.hpp"
 
@@ -104,6 +105,7 @@ void warn_of_no_gain(const Calibration& calibration, Warnings& warnings) {
   if (score_of("", calibration.left_out).mean >
       score_of("", calibration.before).mean + kNoticeable) {
     warnings.add(
+        WarningCode::poor_fit,
         "the fit predicts what it leaves out worse than the cluster did before; keep that cluster, "
         "or measure more");
   }
@@ -122,7 +124,7 @@ std::string far_fit_failure(const Calibration& calibration) {
       100 * error);
 }
 
-Output run_calibrate(const Arguments& arguments) {
+Report run_calibrate(const Arguments& arguments) {
   const std::vector<curves::MeasuredFile> files = calibrate_inputs(arguments);
   Warnings warnings;
   const Calibration calibration = std::ranges::any_of(files, has_step_times)
@@ -134,10 +136,11 @@ Output run_calibrate(const Arguments& arguments) {
   if (output) {
     write_file(*output, "# Fitted by astra calibrate.\n" + cluster_file(calibration.cluster));
   }
-  if (const auto path = arguments.find("report")) write_file(*path, calibrate::report(calibration));
-  return {arguments.has("json") ? calibrate::json(calibration, warnings)
-                                : calibrate::summary(calibration, output),
-          warnings, arguments.has("output") ? failure : ""};
+  return {.data = calibrate::json(calibration),
+          .summary = calibrate::summary(calibration, output),
+          .warnings = warnings,
+          .draw = [calibration](const OnProgress&) { return calibrate::page(calibration); },
+          .failure = arguments.has("output") ? failure : ""};
 }
 
 }  // namespace
@@ -157,6 +160,10 @@ Command calibrate_command() {
       .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_calibrate,
+      .main_table = "measurements",
+      .accuracy =
+          "The errors after calibration are those of a fit. Only an error with each measurement "
+          "left out is that of a prediction.",
   };
 }
 

@@ -3,10 +3,13 @@
 #include "search/sweep/values.hpp"
 #include "simulation/collective_timing.hpp"
 #include "simulation/settings/codec.hpp"
+#include "tools/collective/page.hpp"
 #include "tools/command.hpp"
 #include "tools/number_list.hpp"
 #include "tools/output/json.hpp"
 #include "tools/output/summary.hpp"
+#include "tools/output_files.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 namespace {
@@ -32,7 +35,7 @@ std::vector<Bytes> parse_sizes(const std::string& list) {
   return sizes;
 }
 
-Output run_collective(const Arguments& arguments) {
+Report run_collective(const Arguments& arguments) {
   const CollectiveKind kind = parse_choice({arguments.operand, "collective"}, kCollectiveKinds);
   if (kind != CollectiveKind::barrier && !arguments.has("size")) {
     throw UsageError{"no size is given", "add --size 64MiB, or a range such as --size 8B..8GiB"};
@@ -40,10 +43,16 @@ Output run_collective(const Arguments& arguments) {
   const std::vector<Bytes> sizes = parse_sizes(arguments.find("size").value_or("0"));
   const Settings settings = settings_of(arguments);
   const std::vector<NpuId> members = named_members(arguments);
-  const CollectiveTimings timings =
-      time_collective(settings, kind, sizes, members, nullptr, arguments.progress);
-  return {(arguments.has("json") ? collective_json : collective_summary)(settings, kind, timings),
-          timings.warnings};
+  check_outputs(arguments, settings.inputs);
+  const auto timings =
+      kept(time_collective(settings, kind, sizes, members, nullptr, arguments.progress));
+  Report report{.data = collective_json(settings, kind, *timings),
+                .summary = collective_summary(settings, kind, *timings),
+                .warnings = timings->warnings};
+  report.draw = [summary = report.summary, timings](const OnProgress&) {
+    return collective_page(summary, *timings);
+  };
+  return report;
 }
 
 }  // namespace
@@ -60,9 +69,14 @@ Command collective_command() {
                 {"ranks", "NPUS",
                  "The NPUs that take part: a count, or a list such as 0-3,8 or 0-63:8 (every "
                  "eighth)"},
+                kReportFlag,
                 kJsonFlag},
       .topics = {Topic::cluster, Topic::collectives, Topic::simulation},
       .run = run_collective,
+      .main_table = "rows",
+      .accuracy =
+          "A prediction. \"astra validate collectives\" gives the errors of the presets against "
+          "measured collectives, and \"astra calibrate\" fits a cluster to yours.",
   };
 }
 

@@ -8,6 +8,7 @@
 #include "tools/command.hpp"
 #include "tools/output/model_json.hpp"
 #include "tools/output/model_summary.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 #include "workloads/chakra/trace_files.hpp"
 #include "workloads/chakra/writer.hpp"
@@ -77,7 +78,7 @@ Settings settings_to_generate(const Arguments& arguments) {
   return settings;
 }
 
-Output run_generate(const Arguments& arguments) {
+Report run_generate(const Arguments& arguments) {
   const std::string prefix = arguments.find("output").value_or("");
   if (std::filesystem::path{prefix}.filename().empty()) {
     throw UsageError{"no prefix for the files is given", "add one, as in --output traces/step"};
@@ -105,19 +106,17 @@ Output run_generate(const Arguments& arguments) {
                                       reported_by_the_writer);
   write_chakra(unrolled(workload), prefix);
 
-  if (arguments.has("json")) {
-    return {generation_json(planned ? &*planned : nullptr, prefix, ranks, nodes, warnings),
-            warnings};
-  }
   const std::string size = counted(ranks, "rank") + ", " + counted(nodes, "node");
   const std::string files =
       labelled("Traces", fmt::format("{0}.0.et to {0}.{1}.et", prefix, ranks - 1)) +
       labelled("Groups", prefix + ".json");
-  if (!planned)
-    return {fmt::format("{}: all that was recorded, on {}\n{}", job.name, size, files), warnings};
-  return {fmt::format("{}: one step on {}\n{}{}{}", planned->model.name, size,
-                      plan_lines(job, *planned), files, caveat_lines(*planned)),
-          warnings};
+  return {.data = generation_json(planned ? &*planned : nullptr, prefix, ranks, nodes),
+          .summary =
+              planned ? fmt::format("{}: one step on {}\n{}{}{}", planned->model.name, size,
+                                    plan_lines(job, *planned), files, caveat_lines(*planned))
+                      : fmt::format("{}: all that was recorded, on {}\n{}", job.name, size, files),
+          .warnings = warnings,
+          .accuracy = planned ? accuracy_text(planned->accuracy) : ""};
 }
 
 }  // namespace
@@ -136,6 +135,7 @@ Command generate_command() {
                 kJsonFlag},
       .topics = {Topic::trace, Topic::plan, Topic::cluster, Topic::simulation},
       .run = run_generate,
+      .needs_output = true,
   };
 }
 

@@ -8,6 +8,7 @@
 #include "tools/command.hpp"
 #include "tools/output/inspection.hpp"
 #include "tools/output/json.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 #include "workloads/transformer/model_file.hpp"
 
@@ -28,7 +29,7 @@ std::vector<PresetEntry> all_presets() {
   return entries;
 }
 
-Output show_presets(const Arguments& arguments) {
+Report show_presets(const Arguments& arguments) {
   const std::optional<std::string> name = arguments.find("preset");
   std::vector<PresetEntry> entries = all_presets();
   if (name) {
@@ -37,8 +38,7 @@ Output show_presets(const Arguments& arguments) {
     for (const PresetEntry& entry : entries) names.push_back(entry.name);
     entries = {entries[choose_name({*name, "--preset"}, names)]};
   }
-  if (arguments.has("json")) return {presets_json(entries)};
-  if (name) return {std::string{entries.front().text}};
+  if (name) return {.data = presets_json(entries), .summary = std::string{entries.front().text}};
 
   std::vector<TableRow> rows;
   rows.reserve(entries.size());
@@ -46,10 +46,10 @@ Output show_presets(const Arguments& arguments) {
     rows.push_back(
         {std::string{entry.kind}, std::string{entry.name}, std::string{entry.description}});
   }
-  return {format_table(rows, "<")};
+  return {.data = presets_json(entries), .summary = format_table(rows, "<")};
 }
 
-Output run_inspect(const Arguments& arguments) {
+Report run_inspect(const Arguments& arguments) {
   const std::array asked{arguments.has("presets"), arguments.has("preset"),
                          !arguments.settings.empty()};
   if (std::ranges::count(asked, true) != 1) {
@@ -70,9 +70,9 @@ Output run_inspect(const Arguments& arguments) {
   }
   const Inspection inspection =
       inspect(settings, has_cluster ? ClusterRole::subject : ClusterRole::stand_in);
-  return {
-      (arguments.has("json") ? inspection_json : inspection_summary)(settings.cluster, inspection),
-      inspection.warnings};
+  return {.data = inspection_json(settings.cluster, inspection),
+          .summary = inspection_summary(settings.cluster, inspection),
+          .warnings = inspection.warnings};
 }
 
 }  // namespace

@@ -4,36 +4,37 @@
 #include "tools/bandwidth/request.hpp"
 #include "tools/command.hpp"
 #include "tools/output_files.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 namespace {
 
-Output answer_bandwidth(const Arguments& arguments, Warnings warnings) {
-  const bandwidth::Study study = bandwidth::load_study(bandwidth::read_request(arguments));
+Report answer_bandwidth(const Arguments& arguments, Warnings warnings) {
+  bandwidth::Study study = bandwidth::load_study(bandwidth::read_request(arguments));
   for (const Settings& source : study.sources) check_outputs(arguments, input_files(source));
   warnings.add(study.warnings);
-  const std::vector<bandwidth::Allocation> allocations =
+  std::vector<bandwidth::Allocation> allocations =
       bandwidth::allocate(study, arguments.progress, warnings);
   if (const auto path = arguments.find("output")) {
     write_file(*path, bandwidth::cluster_file_of(study, allocations));
   }
-  if (const auto path = arguments.find("report")) {
-    write_file(*path, bandwidth::report_of(study, allocations));
-  }
-  return {arguments.has("json") ? bandwidth::json_of(study, allocations, warnings)
-                                : bandwidth::summary_of(study, allocations),
-          warnings};
+  Report report{.data = bandwidth::json_of(study, allocations),
+                .summary = bandwidth::summary_of(study, allocations),
+                .warnings = std::move(warnings)};
+  report.draw = [study = kept(std::move(study)), allocations = kept(std::move(allocations))](
+                    const OnProgress&) { return bandwidth::page_of(*study, *allocations); };
+  return report;
 }
 
 /// A text workload may stall at any split, and all splits must be timed in one order.
-Output run_optimize_bandwidth(const Arguments& arguments) {
+Report run_optimize_bandwidth(const Arguments& arguments) {
   try {
     return answer_bandwidth(arguments, {});
   } catch (const OrderError&) {
     Arguments ordered = arguments;
     ordered.settings.push_back({"set", "in_program_order=true"});
     Warnings warnings;
-    warnings.add(std::string{kProgramOrderWarning});
+    warnings.add(WarningCode::assumed, std::string{kProgramOrderWarning});
     return answer_bandwidth(ordered, std::move(warnings));
   }
 }
@@ -76,6 +77,10 @@ Command optimize_bandwidth_command() {
       .topics = {Topic::workload, Topic::trace, Topic::plan, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_optimize_bandwidth,
+      .main_table = "curve",
+      .accuracy =
+          "The proof holds for the formula, which is simpler than the simulation. No split was "
+          "measured on hardware, and costs follow the prices that were given.",
   };
 }
 

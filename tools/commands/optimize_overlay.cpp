@@ -6,6 +6,7 @@
 #include "tools/output_files.hpp"
 #include "tools/overlay/findings.hpp"
 #include "tools/overlay/inputs.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 namespace {
@@ -24,13 +25,14 @@ void write_overlay_arcs(const std::string& path, const overlay::Findings& findin
   const overlay::SiloNetwork& network = findings.model.network();
   write_file(path, overlay_csv(overlay::arcs_of(chosen.scheme, network.size()), network));
   if (std::holds_alternative<overlay::Overlay>(chosen.scheme)) return;
-  warnings.add(fmt::format(
-      "{} has every arc of {}, which does not use them all at once; --overlay would, and so gives "
-      "another time",
-      path, design_name(chosen.design)));
+  warnings.add(WarningCode::simplified,
+               fmt::format("{} has every arc of {}, which does not use them all at once; --overlay "
+                           "would, and so gives "
+                           "another time",
+                           path, design_name(chosen.design)));
 }
 
-Output run_optimize_overlay(const Arguments& arguments) {
+Report run_optimize_overlay(const Arguments& arguments) {
   const std::optional<std::string> network_path = arguments.find("network");
   if (!network_path) {
     throw UsageError{
@@ -44,23 +46,28 @@ Output run_optimize_overlay(const Arguments& arguments) {
   Warnings warnings;
   if (request.design != overlay::Design::best &&
       (arguments.has("effort") || arguments.has("rank-by"))) {
-    warnings.add("--effort and --rank-by steer the search for the design best, which does not run");
+    warnings.add(WarningCode::ignored,
+                 "--effort and --rank-by steer the search for the design best, which does not run");
   }
-  const overlay::SiloNetwork network = overlay::read_silo_network(*network_path, warnings);
+  const auto network = kept(overlay::read_silo_network(*network_path, warnings));
   if (const auto path = arguments.find("overlay")) {
-    request.given = read_overlay(*path, network, warnings);
+    request.given = read_overlay(*path, *network, warnings);
   }
-  const overlay::DelayModel model{network, read_conditions(arguments, settings, network, warnings)};
-  const overlay::Study study = run_study(model, request);
-  const overlay::Findings findings{model, request, study};
+  const auto model = std::make_shared<const overlay::DelayModel>(
+      *network, read_conditions(arguments, settings, *network, warnings));
+  const auto study = kept(run_study(*model, request));
+  const overlay::Findings findings{*model, request, *study};
   if (const auto path = arguments.find("output")) write_overlay_arcs(*path, findings, warnings);
-  if (const auto path = arguments.find("report")) {
-    write_file(*path, overlay_report(findings, vary_access(model, study, request.search)));
-  }
-  const bool wrote_files = arguments.has("output") || arguments.has("report");
-  return {arguments.has("json") ? overlay_json(findings, warnings)
-                                : overlay_summary(findings, wrote_files),
-          warnings};
+  // The model refers to the network.
+  const auto draw = [network, model, study, request](const OnProgress& progress) {
+    auto search = request.search;
+    search.progress = progress;
+    return overlay_page({*model, request, *study}, vary_access(*model, *study, search));
+  };
+  return {.data = overlay_json(findings),
+          .summary = overlay_summary(findings, arguments.has("output") || arguments.has("report")),
+          .warnings = warnings,
+          .draw = draw};
 }
 
 }  // namespace
@@ -74,6 +81,10 @@ Command optimize_overlay_command() {
       .flags = overlay::overlay_flags(),
       .topics = {Topic::workload, Topic::trace, Topic::plan, Topic::cluster, Topic::simulation},
       .run = run_optimize_overlay,
+      .main_table = "designs",
+      .accuracy =
+          "Round times come from a model of delays, and are not checked against measured training. "
+          "Rounds to a target come from a small stand-in problem.",
   };
 }
 

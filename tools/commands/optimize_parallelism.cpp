@@ -1,12 +1,12 @@
 #include <array>
 
-#include "astra_core/io/file.hpp"
 #include "astra_core/io/shared_inputs.hpp"
 #include "search/parallelism/search.hpp"
 #include "simulation/settings/codec.hpp"
 #include "tools/command.hpp"
 #include "tools/output_files.hpp"
 #include "tools/parallelism/output.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 namespace {
@@ -29,7 +29,7 @@ parallelism::SearchOptions read_plan_search(const Arguments& arguments) {
   return options;
 }
 
-Output run_optimize_parallelism(const Arguments& given) {
+Report run_optimize_parallelism(const Arguments& given) {
   // A scenario and a model are each asked for many times, and may come through a pipe.
   SharedInputs inputs{1};
   Arguments arguments = given;
@@ -44,12 +44,16 @@ Output run_optimize_parallelism(const Arguments& given) {
   if (given.shared != nullptr && !arguments.has("top")) options.wanted = 1;
   check_outputs(arguments, input_files(settings));
 
-  const parallelism::Found found = parallelism::find_plans(settings, options, arguments.progress);
-  const parallelism::Answer answer{arguments.settings, settings.cluster, found};
-  if (const auto report = arguments.find("report"))
-    write_file(*report, parallelism::report_page(answer));
-  return {(arguments.has("json") ? parallelism::answer_json : parallelism::answer_summary)(answer),
-          found.warnings};
+  const auto found = kept(parallelism::find_plans(settings, options, arguments.progress));
+  const parallelism::Answer answer{arguments.settings, settings.cluster, *found};
+  const auto draw = [flags = arguments.settings, cluster = settings.cluster,
+                     found](const OnProgress&) {
+    return parallelism::answer_page({flags, cluster, *found});
+  };
+  return {.data = parallelism::answer_json(answer),
+          .summary = parallelism::answer_summary(answer),
+          .warnings = found->warnings,
+          .draw = draw};
 }
 
 }  // namespace
@@ -72,6 +76,11 @@ Command optimize_parallelism_command() {
       .topics = {Topic::workload, Topic::plan, Topic::run, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_optimize_parallelism,
+      .main_table = "plans",
+      .accuracy =
+          "Each time is a simulated step. A plan's own simulate command gives the error of such "
+          "steps against measured runs; plans that are closer than that may rank otherwise on "
+          "hardware.",
   };
 }
 

@@ -12,6 +12,7 @@
 #include "tools/command.hpp"
 #include "tools/output/flow_file.hpp"
 #include "tools/output_files.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 namespace {
@@ -107,14 +108,14 @@ void prepare_log_folder(const std::filesystem::path& folder, const Settings& set
                 input_files(settings));
 }
 
-void write_logs(const std::filesystem::path& folder, const Output& output) {
+void write_logs(const std::filesystem::path& folder, const Report& report) {
   std::string warnings;
-  for (const std::string& warning : output.warnings.list()) warnings.append(warning).append("\n");
-  write_file(folder / "log.log", output.text);
+  for (const std::string& warning : report.warnings.list()) warnings.append(warning).append("\n");
+  write_file(folder / "log.log", report.summary);
   write_file(folder / "err.log", warnings);
 }
 
-Output run_stand_in(const Arguments& arguments) {
+Report run_stand_in(const Arguments& arguments) {
   refuse_unsupported(arguments);
   Settings settings = stand_in_settings(arguments);
   prepare_flow_file(arguments, settings);
@@ -122,9 +123,9 @@ Output run_stand_in(const Arguments& arguments) {
   if (log_folder) prepare_log_folder(*log_folder, settings);
   const Result result = simulate(settings, {}, arguments.progress);
   write_flow_file(settings, result.counters.get());
-  Output output{finish_lines(result.jobs.front()), result.warnings};
-  if (log_folder) write_logs(*log_folder, output);
-  return output;
+  Report report{.summary = finish_lines(result.jobs.front()), .warnings = result.warnings};
+  if (log_folder) write_logs(*log_folder, report);
+  return report;
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 
-#include "astra_core/io/file.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/sections/sections.hpp"
 #include "simulation/settings/set_option.hpp"
@@ -10,6 +9,7 @@
 #include "simulation/storage/step_time.hpp"
 #include "tools/command.hpp"
 #include "tools/output_files.hpp"
+#include "tools/report/report.hpp"
 #include "tools/storage/output.hpp"
 
 namespace astra {
@@ -70,25 +70,27 @@ std::vector<std::string> tier_names(const Arguments& arguments) {
   return names;
 }
 
-Output run_storage(const Arguments& arguments) {
-  if (arguments.has("keys")) return {storage::key_list()};
+Report run_storage(const Arguments& arguments) {
+  if (arguments.has("keys")) return {.data = storage::keys_json(), .summary = storage::key_list()};
   storage::Scenario scenario = storage_scenario(arguments);
   if (arguments.has("seed")) scenario.seed = seed_of(arguments);
   const std::optional<Settings> step = storage_step_settings(arguments, scenario.seed);
 
-  const std::optional<std::string> report = arguments.find("report");
-  if (report) {
+  if (arguments.has("report")) {
     std::vector<std::string> inputs = step ? input_files(*step) : std::vector<std::string>{};
     inputs.insert(inputs.end(), scenario.inputs.begin(), scenario.inputs.end());
     check_outputs(arguments, inputs);
   }
   if (step) storage::take_step_from(*step, scenario);
   storage::complete(scenario);
-  const storage::StorageResult result =
-      storage::simulate(scenario, threads_of(arguments), arguments.progress);
-  if (report) write_file(*report, storage::report(scenario, result));
-  return {(arguments.has("json") ? storage::json : storage::summary)(scenario, result),
-          result.warnings};
+  const auto result = kept(storage::simulate(scenario, threads_of(arguments), arguments.progress));
+  Report report{.data = storage::json(scenario, *result),
+                .summary = storage::summary(scenario, *result),
+                .warnings = result->warnings};
+  report.draw = [scenario = kept(std::move(scenario)), result](const OnProgress&) {
+    return storage::page(*scenario, *result);
+  };
+  return report;
 }
 
 }  // namespace
@@ -109,6 +111,10 @@ Command storage_command() {
       .topics = {Topic::workload, Topic::trace, Topic::plan, Topic::cluster, Topic::collectives,
                  Topic::simulation},
       .run = run_storage,
+      .main_table = "epochs",
+      .accuracy =
+          "A prediction from the rates of the tiers. \"astra validate storage\" gives the errors "
+          "against measured runs.",
       .check_key = check_storage_key,
       .items = {{"tier", "tiers.", tier_names}},
   };

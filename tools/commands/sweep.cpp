@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "astra_core/io/file.hpp"
 #include "tools/command.hpp"
+#include "tools/report/report.hpp"
 #include "tools/sweep/modes.hpp"
 #include "tools/sweep/report.hpp"
 #include "tools/sweep/request.hpp"
@@ -61,10 +61,11 @@ sweep::Digest rank_points(const Arguments& arguments, const std::string& table,
   }
   const bool is_free = !arguments.has("minimize") && !arguments.has("maximize") &&
                        std::ranges::count(digest.layout.results, kThroughput) > 0;
-  warnings.add(fmt::format(
-      "the points train different batches, so their step times do not compare{}; --global-batch "
-      "gives them all one",
-      is_free ? ", and they are ranked by tokens_per_second" : ""));
+  warnings.add(WarningCode::suspect,
+               fmt::format("the points train different batches, so their step times do not "
+                           "compare{}; --global-batch "
+                           "gives them all one",
+                           is_free ? ", and they are ranked by tokens_per_second" : ""));
   return is_free ? sweep::digest_table(table, {std::string{kThroughput}, true}) : digest;
 }
 
@@ -82,26 +83,28 @@ std::string sweep_failure(const sweep::Outcome& outcome) {
       outcome.table);
 }
 
-Output run_sweep(const Arguments& arguments) {
+Report run_sweep(const Arguments& arguments) {
   check_sweep_flags(arguments);
   const std::string table = arguments.find("output").value_or("");
   const sweep::Goal goal = sweep::goal_of(arguments);
-  Output output;
+  Report report;
   sweep::Outcome outcome = arguments.has("merge")
                                ? sweep::merge_parts(arguments, table)
-                               : sweep::run_study(arguments, table, output.warnings);
-  outcome.digest = rank_points(arguments, table, goal, output.warnings);
-  if (!outcome.submission) {
+                               : sweep::run_study(arguments, table, report.warnings);
+  outcome.digest = rank_points(arguments, table, goal, report.warnings);
+  report.is_pending = outcome.submission.has_value();
+  if (!report.is_pending) {
     check_sweep_goal(arguments, outcome.digest);
     outcome.report = arguments.find("report").value_or("");
-    if (!outcome.report.empty())
-      write_file(outcome.report, sweep::report_page(table, outcome.digest));
-    sweep::add_point_warnings(outcome.digest, output.warnings);
-    output.failure = sweep_failure(outcome);
+    sweep::add_point_warnings(outcome.digest, report.warnings);
+    report.failure = sweep_failure(outcome);
+    report.draw = [table, digest = outcome.digest,
+                   has_goal = arguments.has("minimize") || arguments.has("maximize")](
+                      const OnProgress&) { return sweep::table_page(table, digest, has_goal); };
   }
-  output.text = arguments.has("json") ? sweep::outcome_json(outcome, output.warnings)
-                                      : sweep::outcome_summary(outcome);
-  return output;
+  report.data = sweep::outcome_json(outcome);
+  report.summary = sweep::outcome_summary(outcome);
+  return report;
 }
 
 }  // namespace
@@ -140,6 +143,11 @@ Command sweep_command() {
                 kThreadsFlag,
                 kJsonFlag},
       .run = run_sweep,
+      .main_table = "best_points",
+      .accuracy =
+          "Each point is as accurate as its command run alone. For a model, the table's accuracy "
+          "columns give the error of such steps against measured runs.",
+      .needs_output = true,
       .passes_on = true,
   };
 }

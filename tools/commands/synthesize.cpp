@@ -1,7 +1,7 @@
-#include "astra_core/io/file.hpp"
 #include "astra_core/limits.hpp"
 #include "tools/command.hpp"
 #include "tools/number_list.hpp"
+#include "tools/report/report.hpp"
 #include "tools/synthesis/schedule_files.hpp"
 #include "tools/synthesis/views.hpp"
 
@@ -64,7 +64,7 @@ synthesis::Question synthesis_question(const Arguments& arguments) {
   return question;
 }
 
-Output run_synthesize(const Arguments& arguments) {
+Report run_synthesize(const Arguments& arguments) {
   synthesis::Question question = synthesis_question(arguments);
   const Settings settings = settings_of(arguments);
   std::optional<msccl::Runtime> runtime;
@@ -80,13 +80,14 @@ Output run_synthesize(const Arguments& arguments) {
 
   synthesis::Answer answer = synthesis::synthesize_on(settings, std::move(question));
   std::vector<std::string> written = files.write(answer.made, answer.warnings);
-  if (const auto report = arguments.find("report")) {
-    write_file(*report, synthesis::report_page(settings, answer));
-    written.push_back(*report);
-  }
-  return {arguments.has("json") ? synthesis::json_text(settings, answer)
-                                : synthesis::summary_text(settings, answer, written),
-          answer.warnings};
+  if (const auto page = arguments.find("report")) written.push_back(*page);
+  Report report{.data = synthesis::answer_json(settings, answer),
+                .summary = synthesis::summary_text(settings, answer, written),
+                .warnings = answer.warnings};
+  report.draw = [settings = kept(settings), answer = kept(std::move(answer))](const OnProgress&) {
+    return synthesis::answer_page(*settings, *answer);
+  };
+  return report;
 }
 
 }  // namespace
@@ -122,6 +123,9 @@ Command synthesize_command() {
                 kJsonFlag},
       .topics = {Topic::cluster, Topic::simulation},
       .run = run_synthesize,
+      .accuracy =
+          "The schedule is verified on symbolic data, and its bounds are proved for the link "
+          "model. No exported schedule has been timed on a GPU.",
   };
 }
 

@@ -16,6 +16,7 @@
 #include "tools/output/json.hpp"
 #include "tools/output/summary.hpp"
 #include "tools/output_files.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 namespace {
@@ -86,7 +87,7 @@ std::string with_finishes(const CsvTable& table, std::span<const Time> finishes)
   return text;
 }
 
-Output run_traffic(const Arguments& arguments) {
+Report run_traffic(const Arguments& arguments) {
   Settings settings = settings_of(arguments);
   const std::string& path = arguments.operand;
   settings.inputs.push_back(path);
@@ -108,16 +109,18 @@ Output run_traffic(const Arguments& arguments) {
   if (is_pinned) read_vias(table, *topology, flows);
   const TrafficResult result = time_flows(settings, *topology, flows, arguments.progress);
   write_flow_file(settings, result.counters.get());
-  if (const auto report = arguments.find("report")) {
-    write_file(*report,
-               html_page(fmt::format("{} on {}", counted(std::ssize(flows), "flow"),
-                                     settings.cluster.name),
-                         packets_view(settings, result.counters.get(), ClassMeaning::receiver)));
-  }
   if (const auto output = arguments.find("output"))
     write_file(*output, with_finishes(table, result.finishes));
-  return {(arguments.has("json") ? traffic_json : traffic_summary)(settings, result),
-          settings.warnings};
+  Report report{.data = traffic_json(settings, result),
+                .summary = traffic_summary(settings, result),
+                .warnings = settings.warnings};
+  if (!result.counters) return report;
+  report.draw = [settings, counters = result.counters,
+                 count = std::ssize(flows)](const OnProgress&) {
+    return Page{fmt::format("{} on {}", counted(count, "flow"), settings.cluster.name),
+                packets_view(settings, counters.get(), ClassMeaning::receiver)};
+  };
+  return report;
 }
 
 }  // namespace
@@ -135,6 +138,9 @@ Command traffic_command() {
                 kJsonFlag},
       .topics = {Topic::cluster, Topic::simulation},
       .run = run_traffic,
+      .main_table = "dimensions",
+      .accuracy =
+          "A prediction from the links' rates and latencies, with no overheads of the hosts.",
   };
 }
 

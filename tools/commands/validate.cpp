@@ -6,6 +6,7 @@
 #include "astra_core/io/file.hpp"
 #include "tools/command.hpp"
 #include "tools/output_files.hpp"
+#include "tools/report/report.hpp"
 #include "tools/validate/output.hpp"
 
 namespace astra {
@@ -43,7 +44,7 @@ std::string missed_limits(std::span<const Comparison> comparisons) {
       fmt::join(missed, "; "));
 }
 
-Output run_comparisons(const Arguments& arguments, SuiteRun& run) {
+Report run_comparisons(const Arguments& arguments, SuiteRun& run) {
   if (arguments.has("output")) {
     throw UsageError{"--output is for the constants of --refit", "add --refit, or use --report"};
   }
@@ -60,14 +61,14 @@ Output run_comparisons(const Arguments& arguments, SuiteRun& run) {
                      "name the tables as astra's own are, such as collectives.csv beside "
                      "systems.csv, or modern-runs.csv"};
   }
-  if (const auto report = arguments.find("report"))
-    write_file(*report, validate::report(comparisons));
-  return {arguments.has("json") ? validate::json(comparisons, run.warnings)
-                                : validate::summary(comparisons),
-          run.warnings, missed_limits(comparisons)};
+  return {.data = validate::json(comparisons),
+          .summary = validate::summary(comparisons),
+          .warnings = run.warnings,
+          .draw = [comparisons](const OnProgress&) { return validate::page(comparisons); },
+          .failure = missed_limits(comparisons)};
 }
 
-Output run_refit(const Arguments& arguments, SuiteRun& run) {
+Report run_refit(const Arguments& arguments, SuiteRun& run) {
   if (arguments.has("report")) {
     throw UsageError{"--refit draws no report", "build with its constants, and then validate"};
   }
@@ -87,12 +88,12 @@ Output run_refit(const Arguments& arguments, SuiteRun& run) {
   if (tree) {
     for (const auto& [path, text] : refit.files) write_file(*tree + '/' + path, text);
   }
-  return {arguments.has("json") ? validate::json(refit, run.warnings)
-                                : validate::summary(refit, tree.has_value()),
-          run.warnings};
+  return {.data = validate::json(refit),
+          .summary = validate::summary(refit, tree.has_value()),
+          .warnings = run.warnings};
 }
 
-Output run_validate(const Arguments& arguments) {
+Report run_validate(const Arguments& arguments) {
   SuiteRun run{.threads = threads_of(arguments), .progress = arguments.progress};
   if (const auto folder = arguments.find("measurements")) run.measurements = Measurements{*folder};
   return (arguments.has("refit") ? run_refit : run_comparisons)(arguments, run);
@@ -116,6 +117,9 @@ Command validate_command() {
                 kThreadsFlag,
                 kJsonFlag},
       .run = run_validate,
+      .accuracy =
+          "Where the shipped constants were fitted to these measurements, the errors are those of "
+          "a fit; --refit gives them with each measurement left out.",
   };
 }
 

@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "astra_core/io/file.hpp"
-#include "tools/explain/report/report.hpp"
 #include "tools/explain/tables.hpp"
 #include "tools/explain/trace_events.hpp"
 #include "tools/number_list.hpp"
 #include "tools/output_files.hpp"
 #include "tools/text/layout.hpp"
-#include "tools/text/shell.hpp"
 
 namespace astra {
 namespace {
@@ -17,37 +15,28 @@ namespace {
 struct OutputFile {
   CommandFlag flag;
   std::vector<bool Details::*> needs;
-  std::string (*content)(const ReportInput&);
+  std::string (*content)(const Result&);
 };
-
-template <std::string (*Content)(const Result&)>
-std::string of_result(const ReportInput& input) {
-  return Content(input.result);
-}
 
 std::vector<OutputFile> output_table() {
   return {
-      {{"report", "FILE", "Writes one HTML page that explains the result, with the what-ifs",
-        CommandFlag::Role::output},
-       {&Details::links, &Details::collectives, &Details::what_ifs, &Details::timeline},
-       report_page},
       {{"links", "FILE", "Writes a CSV row for each link: its bytes and its time in use",
         CommandFlag::Role::output},
        {&Details::links},
-       of_result<link_csv>},
+       link_csv},
       {{"rank-table", "FILE", "Writes a CSV row for each rank: where its time goes",
         CommandFlag::Role::output},
        {},
-       of_result<rank_csv>},
+       rank_csv},
       {{"collective-table", "FILE",
         "Writes a CSV row for each collective: its algorithm, time and slowdown from contention",
         CommandFlag::Role::output},
        {&Details::collectives},
-       of_result<collective_csv>},
+       collective_csv},
       {{"timeline", "FILE", "Writes a timeline as Trace Event JSON, for Perfetto",
         CommandFlag::Role::output},
        {&Details::timeline},
-       of_result<trace_events>},
+       trace_events},
   };
 }
 
@@ -58,7 +47,11 @@ std::vector<CommandFlag> explain_flags() {
       {"what-if", "",
        "Simulates again with more bandwidth, no latency, faster compute and a free "
        "network, and ranks the gains"},
-      {"baseline", "RESULT.json", "Shows what changed since an earlier run with --json"}};
+      {"baseline", "RESULT.json", "Shows what changed since an earlier run with --json"},
+      {kReportFlag.name, "FILE",
+       "Writes one HTML page that explains the result, with the what-ifs; FILE.svg gets a chart, "
+       "and FILE.csv the figures",
+       CommandFlag::Role::output}};
   for (const OutputFile& output : output_table()) flags.push_back(output.flag);
   flags.push_back({"timeline-ranks", "LIST",
                    "The ranks that the timeline and the report show, such as 0,8-15 or 0-63:8"});
@@ -66,9 +59,11 @@ std::vector<CommandFlag> explain_flags() {
 }
 
 ExplainRequest read_explain_request(const Arguments& arguments, const Settings& settings) {
-  ExplainRequest request{
-      .details = {.what_ifs = arguments.has("what-if")},
-      .command = "astra simulate " + shell_line(words_to_repeat(arguments.settings))};
+  ExplainRequest request{.details = {.what_ifs = arguments.has("what-if")}};
+  if (const auto path = arguments.find(kReportFlag.name)) {
+    request.outputs.push_back({std::string{kReportFlag.name}, *path});
+    request.details = page_details(request.details);
+  }
   for (const OutputFile& output : output_table()) {
     const auto path = arguments.find(output.flag.name);
     if (!path) continue;
@@ -91,18 +86,23 @@ ExplainRequest read_explain_request(const Arguments& arguments, const Settings& 
   return request;
 }
 
-void write_explanation(const ExplainRequest& request, const Settings& settings, Result& result,
-                       const std::optional<BaselineChanges>& comparison) {
-  const ReportInput input{settings, result, comparison, request.command};
+Details page_details(Details request) {
+  request.links = request.collectives = request.what_ifs = request.timeline = true;
+  return request;
+}
+
+void write_explanation(const ExplainRequest& request, Result& result) {
   for (const OutputFile& output : output_table()) {
     const auto asked = std::ranges::find(request.outputs, output.flag.name, &Option::flag);
-    if (asked != request.outputs.end()) write_file(asked->text, output.content(input));
+    if (asked != request.outputs.end()) write_file(asked->text, output.content(result));
   }
   const std::optional<Timeline>& timeline = result.explanation.timeline;
   if (timeline && !timeline->complete && request.details.ranks.empty()) {
-    result.warnings.add(fmt::format(
-        "the timeline shows {} of {}, to keep it small; --timeline-ranks names others",
-        timeline->ranks.size(), counted(std::ssize(result.jobs.front().ranks), "rank")));
+    result.warnings.add(
+        WarningCode::incomplete,
+        fmt::format("the timeline shows {} of {}, to keep it small; --timeline-ranks names others",
+                    timeline->ranks.size(),
+                    counted(std::ssize(result.jobs.front().ranks), "rank")));
   }
 }
 

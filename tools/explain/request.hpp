@@ -15,7 +15,6 @@ struct ExplainRequest {
   Details details;              ///< What the simulation has to work out.
   std::vector<Option> outputs;  ///< Each a flag and its path.
   std::optional<Value> baseline;
-  std::string command;  ///< Gives the same figures again, in a shell.
 };
 
 [[nodiscard]] std::vector<CommandFlag> explain_flags();
@@ -24,8 +23,10 @@ struct ExplainRequest {
 [[nodiscard]] ExplainRequest read_explain_request(const Arguments& arguments,
                                                   const Settings& settings);
 
-/// Writes the files, and adds to the result's warnings what they leave out.
-void write_explanation(const ExplainRequest& request, const Settings& settings, Result& result,
-                       const std::optional<BaselineChanges>& comparison);
+/// Writes the tables and the timeline, and warns of what a timeline leaves out.
+void write_explanation(const ExplainRequest& request, Result& result);
+
+/// Those of `request`, and all that a page shows.
+[[nodiscard]] Details page_details(Details request);
 
 }  // namespace astra

@@ -1,8 +1,8 @@
 #include "tools/explain/trace_events.hpp"
 
 #include "tools/explain/parts.hpp"
-#include "tools/output/json.hpp"
 #include "tools/output/packets.hpp"
+#include "tools/report/writers.hpp"
 #include "workloads/census.hpp"
 
 namespace astra {

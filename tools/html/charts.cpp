@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "astra_core/ids.hpp"
+#include "tools/html/svg.hpp"
 
 namespace astra {
 namespace {
@@ -14,6 +15,27 @@ constexpr std::size_t kStripCells = 128;
 constexpr std::size_t kLongestUnwrapped = 20;
 constexpr auto kHueClasses =
     std::to_array<std::string_view>({"blue", "orange", "green", "purple", "red", "grey"});
+
+Chart bars_as_svg(std::span<const Bar> bars, double longest) {
+  constexpr double kLine = 20;
+  constexpr double kStart = 210;
+  constexpr double kLength = 190;
+  constexpr std::size_t kMostLetters = 36;
+  Html drawing;
+  double y = kLine / 2;
+  for (const Bar& bar : bars) {
+    const double length = longest > 0 ? kLength * bar.value / longest : 0.0;
+    const bool is_long = bar.label.size() > kMostLetters;
+    drawing +=
+        html(R"(<text class="end" x="{0}" y="{1}">{2}</text>)"
+             R"(<rect class="mark {3}" x="{4}" y="{5}" width="{6:.1f}" height="12"/>)"
+             R"(<text class="start" x="{7:.1f}" y="{1}">{8}</text>)",
+             kStart - 8, y, is_long ? bar.label.substr(0, kMostLetters - 3) + "..." : bar.label,
+             hue_class(bar.hue), kStart, y - 6, length, kStart + length + 6, bar.text);
+    y += kLine;
+  }
+  return make_chart(drawing, y, {});
+}
 
 }  // namespace
 
@@ -56,6 +78,7 @@ Html bar_chart(std::span<const Bar> bars) {
         "<b>{3}</b>\n",
         bar.label, hue_class(bar.hue), longest > 0 ? 100 * bar.value / longest : 0.0, bar.text);
   }
+  rows.charts.push_back(bars_as_svg(bars, longest));
   return html("<div class=\"bars\">\n{}</div>\n", rows);
 }
 
@@ -64,6 +87,8 @@ Html stacked_bar(std::span<const Bar> parts) {
   for (const Bar& part : parts) whole += part.value;
   Html pieces;
   Html key;
+  Html drawing;
+  std::vector<KeyEntry> names;
   double left = 0;
   for (const Bar& part : parts) {
     if (part.value <= 0) continue;
@@ -73,8 +98,13 @@ Html stacked_bar(std::span<const Bar> parts) {
                    hue_class(part.hue), 100 * left, 100 * share, part.label, part.text);
     key += html(R"(<span><i class="{}"></i>{} <b>{}</b> {}</span>)", hue_class(part.hue),
                 part.label, part.text, format_share(share));
+    drawing += html(R"(<rect class="mark {}" x="{:.1f}" width="{:.1f}" height="24"/>)",
+                    hue_class(part.hue), kChartWidth * left, kChartWidth * share);
+    names.push_back(
+        {fmt::format("{} {} ({})", part.label, part.text, format_share(share)), part.hue});
     left += share;
   }
+  pieces.charts.push_back(make_chart(drawing, 30, names));
   return html("<svg class=\"stack\" aria-hidden=\"true\">{}</svg>\n<div class=\"key\">{}</div>\n",
               pieces, key);
 }

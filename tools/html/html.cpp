@@ -20,6 +20,13 @@ Html each_within(std::string_view tag, std::span<const Preset> files) {
   return all;
 }
 
+Html with_chart_titles(Html part, std::string_view heading) {
+  for (Chart& chart : part.charts) {
+    if (chart.title.empty()) chart.title = heading;
+  }
+  return part;
+}
+
 }  // namespace
 
 std::string as_markup(std::string_view text) {
@@ -40,7 +47,7 @@ std::string as_markup(std::string_view text) {
   return escaped;
 }
 
-std::string html_page(std::string_view title, const Html& body) {
+std::string html_document(const Page& page) {
   return html(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -58,19 +65,21 @@ std::string html_page(std::string_view title, const Html& body) {
 {4}</body>
 </html>
 )",
-              title, each_within("style", page_styles()), body, std::string_view{ASTRA_VERSION},
-              each_within("script", page_scripts()))
+              page.title, each_within("style", page_styles()), page.body,
+              std::string_view{ASTRA_VERSION}, each_within("script", page_scripts()))
       .markup;
 }
 
 Html section(std::string_view heading, const Html& content) {
   if (content.markup.empty()) return {};
-  return html("<section>\n<h2>{}</h2>\n{}</section>\n", heading, content);
+  return with_chart_titles(html("<section>\n<h2>{}</h2>\n{}</section>\n", heading, content),
+                           heading);
 }
 
 Html panel(std::string_view heading, const Html& content) {
   if (content.markup.empty()) return {};
-  return html("<div class=\"panel\">\n<h3>{}</h3>\n{}</div>\n", heading, content);
+  return with_chart_titles(html("<div class=\"panel\">\n<h3>{}</h3>\n{}</div>\n", heading, content),
+                           heading);
 }
 
 Html columns(const Html& panels) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <concepts>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -10,11 +12,20 @@
 
 namespace astra {
 
+/// A chart as SVG that can stand without the page.
+struct Chart {
+  std::string title;  ///< That of the panel or section around it.
+  double height = 0;
+  std::shared_ptr<const std::string> markup;
+};
+
 struct Html {
   std::string markup;
+  std::vector<Chart> charts;  ///< Those in the markup, in order.
 
   Html& operator+=(const Html& more) {
     markup += more.markup;
+    charts.insert(charts.end(), more.charts.begin(), more.charts.end());
     return *this;
   }
   friend Html operator+(Html first, const Html& second) {
@@ -33,11 +44,23 @@ struct Html {
 template <typename... Parts>
 [[nodiscard]] Html html(fmt::format_string<decltype(as_markup(std::declval<Parts>()))...> pattern,
                         const Parts&... parts) {
-  return {fmt::format(pattern, as_markup(parts)...)};
+  Html whole{fmt::format(pattern, as_markup(parts)...)};
+  [[maybe_unused]] const auto take_charts = [&]<typename Part>([[maybe_unused]] const Part& part) {
+    if constexpr (std::same_as<Part, Html>) {
+      whole.charts.insert(whole.charts.end(), part.charts.begin(), part.charts.end());
+    }
+  };
+  (take_charts(parts), ...);
+  return whole;
 }
 
+struct Page {
+  std::string title;
+  Html body;
+};
+
 /// A whole document with its style and scripts, which loads nothing from elsewhere.
-[[nodiscard]] std::string html_page(std::string_view title, const Html& body);
+[[nodiscard]] std::string html_document(const Page& page);
 
 /// Each of these three is empty if its content is.
 [[nodiscard]] Html section(std::string_view heading, const Html& content);

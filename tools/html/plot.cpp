@@ -7,11 +7,12 @@
 
 #include "astra_core/ids.hpp"
 #include "astra_core/quantity.hpp"
+#include "tools/html/svg.hpp"
 
 namespace astra {
 namespace {
 
-constexpr double kPlotWidth = 520;
+constexpr double kPlotWidth = kChartWidth;
 constexpr double kPlotHeight = 310;
 constexpr double kPlotLeft = 74;
 constexpr double kPlotRight = kPlotWidth - 26;
@@ -19,8 +20,9 @@ constexpr double kPlotTop = 10;
 constexpr double kPlotBottom = kPlotHeight - 44;
 constexpr double kMostTicks = 6;
 
-std::string with_prefix(double value) {
-  for (const auto& [scale, prefix] : {std::pair{1e12, "T"}, {1e9, "G"}, {1e6, "M"}}) {
+std::string with_prefix(double value, const char* billions = "G") {
+  for (const auto& [scale, prefix] :
+       {std::pair<double, const char*>{1e12, "T"}, {1e9, billions}, {1e6, "M"}}) {
     if (std::abs(value) >= scale) return fmt::format("{:.6g}{}", value / scale, prefix);
   }
   if (std::abs(value) >= 1e5) return fmt::format("{:.6g}k", value / 1e3);
@@ -30,6 +32,7 @@ std::string with_prefix(double value) {
 std::string tick_text(const PlotAxis& axis, double value) {
   if (!axis.categories.empty()) return axis.categories.at(std::lround(value));
   if (value == 0) return "0";
+  if (axis.unit == PlotAxis::Unit::dollars) return '$' + with_prefix(value, "B");
   if (axis.unit == PlotAxis::Unit::share) return fmt::format("{:.6g}%", 100 * value);
   if (axis.unit == PlotAxis::Unit::bytes && value >= 1 && value < 0x1p62) {
     return format_size(Bytes{std::llround(value)});
@@ -184,6 +187,50 @@ Html plot_series(const PlotFrame& frame, const Series& series) {
   return html("<g class=\"series {}\">{}</g>\n", hue_class(series.hue), marks);
 }
 
+/// Each label takes the first corner of its point in which it covers no dot and no other label.
+Html plot_labels(const PlotFrame& frame, const std::vector<Series>& series) {
+  struct Box {
+    double left, right, middle;
+  };
+  constexpr double kLetterWidth = 5.8;
+  constexpr double kLine = 11;
+  std::vector<Box> taken;
+  std::vector<const PlotPoint*> points;
+  for (const Series& one : series) {
+    for (const PlotPoint& point : one.points) {
+      if (point.label.empty() || !frame.shows(point)) continue;
+      const double x = frame.x.place(point.x);
+      taken.push_back({x - 2, x + 2, frame.y.place(point.y)});
+      points.push_back(&point);
+    }
+  }
+  const auto is_free = [&](const Box& box) {
+    return box.left >= kPlotLeft && box.right <= kPlotWidth && box.middle >= kPlotTop / 2 &&
+           box.middle <= kPlotBottom && std::ranges::none_of(taken, [&](const Box& other) {
+             return box.left < other.right && other.left < box.right &&
+                    std::abs(box.middle - other.middle) < kLine;
+           });
+  };
+  Html labels;
+  for (const PlotPoint* point : points) {
+    const double x = frame.x.place(point->x);
+    const double y = frame.y.place(point->y);
+    const double width = kLetterWidth * static_cast<double>(point->label.size());
+    const double right = x + 5;
+    const double left = x - 5 - width;
+    for (const auto& [start, middle] :
+         {std::pair{right, y - 7}, {left, y + 7}, {right, y + 7}, {left, y - 7}}) {
+      if (!is_free({start, start + width, middle})) continue;
+      taken.push_back({start, start + width, middle});
+      labels += html(R"(<text class="{}" x="{:.1f}" y="{:.1f}">{}</text>)",
+                     std::string_view{start > x ? "start" : "end"},
+                     start > x ? start : start + width, middle, point->label);
+      break;
+    }
+  }
+  return labels;
+}
+
 }  // namespace
 
 Hue nth_hue(std::size_t index) { return static_cast<Hue>(index % (index_of(Hue::grey) + 1)); }
@@ -204,12 +251,16 @@ Html plot(const PlotAxis& across, const PlotAxis& up, const std::vector<Series>&
       std::to_array<std::string_view>({"line", "dashes", "line", "dot", ""});
   Html drawing = plot_axes(frame);
   Html key;
+  std::vector<KeyEntry> names;
   for (const Series& one : series) {
     drawing += plot_series(frame, one);
     if (one.name.empty()) continue;
     key += html(R"(<span><i class="{} {}"></i>{}</span>)", hue_class(one.hue),
                 kKeyShapes[index_of(one.style)], one.name);
+    names.push_back({one.name, one.hue});
   }
+  drawing += plot_labels(frame, series);
+  drawing.charts.push_back(make_chart(drawing, kPlotHeight, names));
   return html(
       "<svg class=\"plot\" viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{} against {}\">\n"
       "{}</svg>\n<div class=\"key\">{}</div>\n",

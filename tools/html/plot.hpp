@@ -11,7 +11,7 @@
 namespace astra {
 
 struct PlotAxis {
-  enum class Unit : std::uint8_t { plain, seconds, bytes, share };
+  enum class Unit : std::uint8_t { plain, seconds, bytes, share, dollars };
 
   std::string label;
   Unit unit = Unit::plain;  ///< Ticks are written in it; a plain axis names its unit in the label.
@@ -23,7 +23,8 @@ struct PlotAxis {
 struct PlotPoint {
   double x = 0;
   double y = 0;
-  std::string tip;  ///< Shown under the pointer; the two values if empty.
+  std::string tip;    ///< Shown under the pointer; the two values if empty.
+  std::string label;  ///< Written beside it, if there is room.
 };
 
 struct Series {

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "astra_core/quantity.hpp"
-#include "tools/output/json_document.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 #include "topologies/hardware.hpp"
 

@@ -2,9 +2,8 @@
 
 #include <string>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "simulation/settings/settings.hpp"
+#include "tools/report/report.hpp"
 
 // A cluster's parts and their cost.
 
@@ -14,8 +13,8 @@ namespace astra {
 [[nodiscard]] std::string hardware_table(const Cluster& cluster);
 
 /// The value of the key `hardware`.
-[[nodiscard]] nlohmann::ordered_json hardware_json(const Cluster& cluster);
+[[nodiscard]] Json hardware_json(const Cluster& cluster);
 /// The same for a part of the cluster, at its prices.
-[[nodiscard]] nlohmann::ordered_json hardware_json(const Cluster& cluster, const NetworkSpec& part);
+[[nodiscard]] Json hardware_json(const Cluster& cluster, const NetworkSpec& part);
 
 }  // namespace astra

@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 
 #include "tools/output/hardware.hpp"
-#include "tools/output/json_document.hpp"
 #include "tools/output/model_json.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 
 namespace astra {
@@ -203,14 +203,14 @@ std::string inspection_summary(const Cluster& cluster, const Inspection& inspect
   return text;
 }
 
-std::string inspection_json(const Cluster& cluster, const Inspection& inspection) {
+Json inspection_json(const Cluster& cluster, const Inspection& inspection) {
   Json body = Json::object();
   if (inspection.cluster) {
     body["cluster"] = cluster_facts_json(cluster, *inspection.cluster);
     body["hardware"] = hardware_json(cluster);
   }
   body["jobs"] = json_list(inspection.jobs, job_facts_json);
-  return json_document(body, inspection.warnings);
+  return body;
 }
 
 }  // namespace astra

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "simulation/analysis/packet_caveat.hpp"
 #include "simulation/settings/resolve.hpp"
 #include "tools/explain/parts.hpp"
 #include "tools/output/hardware.hpp"
-#include "tools/output/json_document.hpp"
 #include "tools/output/model_json.hpp"
+#include "tools/output/packets_json.hpp"
 #include "tools/output/parallel_axes.hpp"
 #include "tools/output/recorded_json.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 namespace {
@@ -100,7 +102,7 @@ Json baseline_json(const BaselineChanges& comparison) {
           {"changed_settings", json_list(comparison.settings, changed)}};
 }
 
-Json job_json(const JobResult& job) {
+Json job_json(const JobResult& job, const std::shared_ptr<const Result>& owner, Report& report) {
   Json json{{"name", job.name}, {"time_ns", to_nanoseconds(job.time())}};
   if (job.time_alone) {
     json["steps"] = job.steps;
@@ -129,8 +131,10 @@ Json job_json(const JobResult& job) {
   if (job.model) json["mfu"] = job.model->throughput.mfu;
   // A list for each figure is far smaller than an object for each rank.
   const auto by_rank = [&](Time RankResult::* figure) {
-    return json_list(job.ranks,
-                     [&](const RankResult& rank) { return to_nanoseconds(rank.*figure); });
+    const auto at = [owner, ranks = job.ranks.data(), figure](std::size_t rank) {
+      return to_nanoseconds(ranks[rank].*figure);
+    };
+    return report.add_array({job.ranks.size(), at});
   };
   json["by_rank"] = {{"finish_ns", by_rank(&RankResult::finish)},
                      {"compute_ns", by_rank(&RankResult::compute)},
@@ -141,21 +145,25 @@ Json job_json(const JobResult& job) {
 }
 
 Json timing_json(const CollectiveTiming& row) {
-  return {{"size_bytes", row.size.count},
-          {"time_ns", to_nanoseconds(row.time)},
-          {"sent_bytes", row.sent_bytes},
-          {"algbw_GBps", row.algorithm_bandwidth / 1e9},
-          {"busbw_GBps", row.bus_bandwidth / 1e9},
-          {"lower_bound_ns", to_nanoseconds(row.bound)},
-          {"algorithm", row.use.algorithm},
-          {"chunks", row.use.chunks},
-          {"dimensions", json_list(row.axes, axis_json)}};
+  Json json{{"size_bytes", row.size.count},
+            {"time_ns", to_nanoseconds(row.time)},
+            {"sent_bytes", row.sent_bytes},
+            {"algbw_GBps", row.algorithm_bandwidth / 1e9},
+            {"busbw_GBps", row.bus_bandwidth / 1e9},
+            {"lower_bound_ns", to_nanoseconds(row.bound)},
+            {"algorithm", row.use.algorithm},
+            {"chunks", row.use.chunks},
+            {"dimensions", json_list(row.axes, axis_json)}};
+  add_packets_json(json, row.counters.get(), ClassMeaning::parallel_axis, "");
+  return json;
 }
 
 }  // namespace
 
-std::string simulation_json(const Settings& settings, const Result& result,
-                            const std::optional<BaselineChanges>& comparison) {
+void add_simulation_data(Report& report, const Settings& settings,
+                         const std::shared_ptr<const Result>& kept_result,
+                         const std::optional<BaselineChanges>& comparison) {
+  const Result& result = *kept_result;
   const JobResult& job = result.jobs.front();
   Json body{{"time_ns", to_nanoseconds(job.time())}};
   if (job.model) body.update(model_step_json(*job.model));
@@ -179,46 +187,48 @@ std::string simulation_json(const Settings& settings, const Result& result,
                  {"transfers", result.transfers},
                  {"remembered_collectives", result.remembered_collectives},
                  {"not_folded_because", result.not_folded_because}}}});
-  // One run among many is read only for its scalars, and the lists by rank are most of the text.
+  add_packets_json(body, result.counters.get(), ClassMeaning::parallel_axis,
+                   packet_caveat(settings, result.collectives, result.axes, whole_run(result)));
+  // A sweep's table has no use for these, and writing the settings out takes longer than a small
+  // run.
   if (settings.shared == nullptr) {
-    body.update({{"settings", setting_json(to_scenario(settings))},
-                 {"jobs", json_list(result.jobs, job_json)}});
+    body["settings"] = setting_json(to_scenario(settings));
+    body["jobs"] = json_list(
+        result.jobs, [&](const JobResult& each) { return job_json(each, kept_result, report); });
   }
-  return json_document(body, result.warnings);
+  report.data = std::move(body);
 }
 
-std::string collective_json(const Settings& settings, CollectiveKind kind,
-                            const CollectiveTimings& timings) {
-  return json_document({{"kind", name_of(kind, kCollectiveKinds)},
-                        {"npus", timings.members},
-                        {"backend", name_of(settings.backend, kBackends)},
-                        {"grain", name_of(timings.grain, kGrains)},
-                        {"hardware", hardware_json(settings.cluster)},
-                        {"rows", json_list(timings.rows, timing_json)}},
-                       timings.warnings);
+Json collective_json(const Settings& settings, CollectiveKind kind,
+                     const CollectiveTimings& timings) {
+  return {{"kind", name_of(kind, kCollectiveKinds)},
+          {"npus", timings.members},
+          {"backend", name_of(settings.backend, kBackends)},
+          {"grain", name_of(timings.grain, kGrains)},
+          {"hardware", hardware_json(settings.cluster)},
+          {"rows", json_list(timings.rows, timing_json)}};
 }
 
-std::string traffic_json(const Settings& settings, const TrafficResult& result) {
-  return json_document({{"time_ns", to_nanoseconds(std::ranges::max(result.finishes))},
-                        {"flows", result.finishes.size()},
-                        {"backend", name_of(settings.backend, kBackends)},
-                        {"dimensions", json_list(result.axes, axis_json)},
-                        {"hardware", hardware_json(settings.cluster)}},
-                       settings.warnings);
+Json traffic_json(const Settings& settings, const TrafficResult& result) {
+  Json body{{"time_ns", to_nanoseconds(std::ranges::max(result.finishes))},
+            {"flows", result.finishes.size()},
+            {"sent_bytes", result.sent_bytes},
+            {"backend", name_of(settings.backend, kBackends)},
+            {"dimensions", json_list(result.axes, axis_json)},
+            {"hardware", hardware_json(settings.cluster)}};
+  add_packets_json(body, result.counters.get(), ClassMeaning::receiver,
+                   packet_caveat(settings, result));
+  return body;
 }
 
-std::string presets_json(std::span<const PresetEntry> presets) {
+Json presets_json(std::span<const PresetEntry> presets) {
   const auto entry_json = [](const PresetEntry& preset) {
     return Json{{"kind", preset.kind},
                 {"name", preset.name},
                 {"description", preset.description},
                 {"yaml", preset.text}};
   };
-  return json_document({{"presets", json_list(presets, entry_json)}}, {});
-}
-
-std::string json_string(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return {{"presets", json_list(presets, entry_json)}};
 }
 
 }  // namespace astra

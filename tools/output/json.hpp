@@ -6,16 +6,19 @@
 #include "simulation/result.hpp"
 #include "simulation/traffic.hpp"
 #include "tools/explain/baseline.hpp"
+#include "tools/report/report.hpp"
 
-// Results for a program. A key ends in its unit, and stays as it is once released.
+// Results as the data of a report.
 
 namespace astra {
 
-[[nodiscard]] std::string simulation_json(const Settings& settings, const Result& result,
-                                          const std::optional<BaselineChanges>& comparison);
-[[nodiscard]] std::string collective_json(const Settings& settings, CollectiveKind kind,
-                                          const CollectiveTimings& timings);
-[[nodiscard]] std::string traffic_json(const Settings& settings, const TrafficResult& result);
+/// The report's arrays by rank keep the result.
+void add_simulation_data(Report& report, const Settings& settings,
+                         const std::shared_ptr<const Result>& kept_result,
+                         const std::optional<BaselineChanges>& comparison);
+[[nodiscard]] Json collective_json(const Settings& settings, CollectiveKind kind,
+                                   const CollectiveTimings& timings);
+[[nodiscard]] Json traffic_json(const Settings& settings, const TrafficResult& result);
 
 struct PresetEntry {
   std::string_view kind;
@@ -23,9 +26,6 @@ struct PresetEntry {
   std::string_view description;
   std::string_view text;
 };
-[[nodiscard]] std::string presets_json(std::span<const PresetEntry> presets);
-
-/// One JSON string, for documents too large to build as a tree. Bad UTF-8 becomes U+FFFD.
-[[nodiscard]] std::string json_string(std::string_view text);
+[[nodiscard]] Json presets_json(std::span<const PresetEntry> presets);
 
 }  // namespace astra

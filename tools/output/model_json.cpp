@@ -1,6 +1,6 @@
 #include "tools/output/model_json.hpp"
 
-#include "tools/output/json_document.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 namespace {
@@ -87,11 +87,11 @@ Json model_step_json(const ModelStep& step) {
   return json;
 }
 
-std::string generation_json(const PlannedModel* planned, const std::string& prefix,
-                            std::int64_t ranks, std::int64_t nodes, const Warnings& warnings) {
+Json generation_json(const PlannedModel* planned, const std::string& prefix, std::int64_t ranks,
+                     std::int64_t nodes) {
   Json body{{"prefix", prefix}, {"ranks", ranks}, {"program_nodes", nodes}};
   if (planned != nullptr) body.update(planned_model_json(*planned));
-  return json_document(body, warnings);
+  return body;
 }
 
 }  // namespace astra

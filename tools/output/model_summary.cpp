@@ -64,13 +64,6 @@ std::string run_lines(const TrainingRun& run, const RunEstimate& estimate) {
   return text;
 }
 
-std::string accuracy_text(const Accuracy& accuracy) {
-  if (accuracy.runs == 0) return "outside what was validated: " + accuracy.outside_because;
-  return fmt::format("{} mean error on {} of this kind ({}), each left out of the fit; {} at worst",
-                     format_share(accuracy.left_out_error), counted(accuracy.runs, "measured run"),
-                     accuracy.kind, format_share(accuracy.worst_left_out_error));
-}
-
 }  // namespace
 
 std::string plan_lines(const Job& job, const PlannedModel& planned) {
@@ -118,6 +111,13 @@ std::string axis_breakdown_table(const JobResult& job, const ModelStep& step) {
     add("Waiting for other ranks", rank.idle);
   }
   return format_table(rows, "<>>><");
+}
+
+std::string accuracy_text(const Accuracy& accuracy) {
+  if (accuracy.runs == 0) return "outside what was validated: " + accuracy.outside_because;
+  return fmt::format("{} mean error on {} of this kind ({}), each left out of the fit; {} at worst",
+                     format_share(accuracy.left_out_error), counted(accuracy.runs, "measured run"),
+                     accuracy.kind, format_share(accuracy.worst_left_out_error));
 }
 
 std::string caveat_lines(const PlannedModel& planned) {

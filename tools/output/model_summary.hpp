@@ -16,5 +16,7 @@ namespace astra {
 [[nodiscard]] std::string axis_breakdown_table(const JobResult& job, const ModelStep& step);
 /// What was filled in, and how far to trust the result.
 [[nodiscard]] std::string caveat_lines(const PlannedModel& planned);
+/// How near such steps came to measured ones.
+[[nodiscard]] std::string accuracy_text(const Accuracy& accuracy);
 
 }  // namespace astra

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tools/output/json_document.hpp"
 #include "tools/output/packets.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "simulation/explanation.hpp"
-#include "tools/output/json_document.hpp"
+#include "tools/report/report.hpp"
 #include "workloads/recording.hpp"
 
 namespace astra {

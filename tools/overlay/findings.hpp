@@ -3,8 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "astra_core/warnings.hpp"
 #include "search/overlay/study.hpp"
+#include "tools/html/html.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 
 // A study for people and for programs.
@@ -18,9 +19,8 @@ struct Findings {
 };
 
 [[nodiscard]] std::string overlay_summary(const Findings& findings, bool wrote_files);
-[[nodiscard]] std::string overlay_json(const Findings& findings, const Warnings& warnings);
-[[nodiscard]] std::string overlay_report(const Findings& findings,
-                                         const std::vector<AccessPoint>& access);
+[[nodiscard]] Json overlay_json(const Findings& findings);
+[[nodiscard]] Page overlay_page(const Findings& findings, const std::vector<AccessPoint>& access);
 
 // What the summary and the report both say.
 

@@ -1,5 +1,5 @@
-#include "tools/output/json_document.hpp"
 #include "tools/overlay/findings.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra::overlay {
 namespace {
@@ -42,7 +42,7 @@ Json design_parts(std::span<const Site> sites, const Assessment& design) {
 
 }  // namespace
 
-std::string overlay_json(const Findings& findings, const Warnings& warnings) {
+Json overlay_json(const Findings& findings) {
   const Study& study = findings.study;
   const Conditions& conditions = findings.model.conditions();
   const std::span<const Site> sites = findings.model.network().sites();
@@ -61,7 +61,7 @@ std::string overlay_json(const Findings& findings, const Warnings& warnings) {
     entry["losses"] = design.training.losses;
     return entry;
   });
-  return json_document(body, warnings);
+  return body;
 }
 
 }  // namespace astra::overlay

@@ -102,19 +102,19 @@ Html access_plot(const Findings& findings, const std::vector<AccessPoint>& acces
 
 }  // namespace
 
-std::string overlay_report(const Findings& findings, const std::vector<AccessPoint>& access) {
+Page overlay_page(const Findings& findings, const std::vector<AccessPoint>& access) {
   std::vector<TableRow> facts{{"", ""}};
   std::ranges::move(setting_rows(findings.model), std::back_inserter(facts));
   std::ranges::move(verdict_rows(findings), std::back_inserter(facts));
-  return html_page("Overlays for the " + describe_silos(findings.model.network()),
-                   overlay_tiles(findings) +
-                       section("Designs", html_table(design_rows(findings), "<>") +
-                                              note(design_key(findings)) + html_table(facts, "<")) +
-                       section("Training and bandwidth",
-                               columns(panel("Loss against time", loss_plot(findings)) +
-                                       panel("Round time against access bandwidth",
-                                             access_plot(findings, access)))) +
-                       section("Who sends to whom", overlay_maps(findings)));
+  return {"Overlays for the " + describe_silos(findings.model.network()),
+          overlay_tiles(findings) +
+              section("Designs", html_table(design_rows(findings), "<>") +
+                                     note(design_key(findings)) + html_table(facts, "<")) +
+              section("Training and bandwidth",
+                      columns(panel("Loss against time", loss_plot(findings)) +
+                              panel("Round time against access bandwidth",
+                                    access_plot(findings, access)))) +
+              section("Who sends to whom", overlay_maps(findings))};
 }
 
 }  // namespace astra::overlay

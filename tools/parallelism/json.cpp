@@ -2,9 +2,9 @@
 
 #include "tools/explain/parts.hpp"
 #include "tools/output/hardware.hpp"
-#include "tools/output/json_document.hpp"
 #include "tools/output/model_json.hpp"
 #include "tools/parallelism/output.hpp"
+#include "tools/report/report.hpp"
 
 namespace astra::parallelism {
 namespace {
@@ -44,7 +44,7 @@ Json entry_json(const Answer& answer, const Plan& plan, const TriedPlan& trial) 
 
 }  // namespace
 
-std::string answer_json(const Answer& answer) {
+Json answer_json(const Answer& answer) {
   const Found& found = answer.found;
   const auto& [plan, trial] = found.best.front();
   const Json plans = json_list(
@@ -61,7 +61,7 @@ std::string answer_json(const Answer& answer) {
                {"best", plans.front()},
                {"plans", plans},
                {"hardware", hardware_json(answer.cluster, trial.network_in_use)}});
-  return json_document(body, found.warnings);
+  return body;
 }
 
 }  // namespace astra::parallelism

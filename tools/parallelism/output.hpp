@@ -6,6 +6,8 @@
 
 #include "search/parallelism/search.hpp"
 #include "simulation/settings/resolve.hpp"
+#include "tools/html/html.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 
 // The result of `optimize parallelism`, for people and for programs.
@@ -19,8 +21,8 @@ struct Answer {
 };
 
 [[nodiscard]] std::string answer_summary(const Answer& answer);
-[[nodiscard]] std::string answer_json(const Answer& answer);
-[[nodiscard]] std::string report_page(const Answer& answer);
+[[nodiscard]] Json answer_json(const Answer& answer);
+[[nodiscard]] Page answer_page(const Answer& answer);
 
 // Parts that they share.
 

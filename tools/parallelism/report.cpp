@@ -81,21 +81,17 @@ Html contenders_view(const Found& found) {
 
 }  // namespace
 
-std::string report_page(const Answer& answer) {
+Page answer_page(const Answer& answer) {
   const Found& found = answer.found;
   Html commands;
   for (const auto& [plan, trial] : found.best)
     commands += html("<pre>{}</pre>\n", simulate_line(answer, plan));
-  std::vector<TableRow> warnings{{"Warnings"}};
-  for (const std::string& warning : found.warnings.list()) warnings.push_back({warning});
-  return html_page(
-      "Plans for " + title(answer),
-      plan_headline(found) + section("The best plans", html_table(plan_rows(found), ">")) +
-          section("Where the time goes", breakdowns(found)) +
-          section("Close contenders", contenders_view(found)) +
-          section("To simulate them", commands) +
-          section("The cluster", html("<pre>{}</pre>\n", hardware_table(answer.cluster)) +
-                                     html_table(warnings, "<")));
+  return {"Plans for " + title(answer),
+          plan_headline(found) + section("The best plans", html_table(plan_rows(found), ">")) +
+              section("Where the time goes", breakdowns(found)) +
+              section("Close contenders", contenders_view(found)) +
+              section("To simulate them", commands) +
+              section("The cluster", html("<pre>{}</pre>\n", hardware_table(answer.cluster)))};
 }
 
 }  // namespace astra::parallelism

@@ -1,4 +1,5 @@
-#include "tools/output/json_document.hpp"
+#include "simulation/storage/files/scenario_file.hpp"
+#include "tools/report/report.hpp"
 #include "tools/storage/output.hpp"
 
 namespace astra::storage {
@@ -48,7 +49,7 @@ Json spread_json(const Spread& spread) {
 
 }  // namespace
 
-std::string json(const Scenario& scenario, const StorageResult& result) {
+Json json(const Scenario& scenario, const StorageResult& result) {
   const TrainingLoop& training = scenario.training;
   Json body = period_json(result.total);
   body["startup_ns"] = to_nanoseconds(result.startup.time);
@@ -78,7 +79,15 @@ std::string json(const Scenario& scenario, const StorageResult& result) {
                                 {"fullest_node_bytes", content.fullest.count},
                                 {"evictions", content.evictions}});
   }
-  return json_document(body, result.warnings);
+  return body;
+}
+
+Json keys_json() {
+  const auto entry = [](const auto& known) {
+    return Json{
+        {"key", known.key.name}, {"meaning", known.key.help}, {"default", known.default_value}};
+  };
+  return {{"keys", json_list(describe_keys(), entry)}};
 }
 
 }  // namespace astra::storage

@@ -121,7 +121,7 @@ Html epoch_times(const StorageResult& result) {
 
 }  // namespace
 
-std::string report(const Scenario& scenario, const StorageResult& result) {
+Page page(const Scenario& scenario, const StorageResult& result) {
   const Period& total = result.total;
   const TierUse& pfs = total.tiers.back();
   const std::array figures{
@@ -141,9 +141,7 @@ std::string report(const Scenario& scenario, const StorageResult& result) {
   body += section("Where the readers' bytes came from", source_bar(scenario, total));
   body += section("Tiers", html_table(tier_table(scenario, result), "<>"));
   body += section("Spread of the times", html_table(spread_table(scenario, result), "<>"));
-  Html warnings;
-  for (const std::string& warning : result.warnings.list()) warnings += note(warning);
-  return html_page(headline(scenario, result), body + section("Warnings", warnings));
+  return {headline(scenario, result), body};
 }
 
 }  // namespace astra::storage

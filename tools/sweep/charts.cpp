@@ -15,6 +15,7 @@ constexpr std::size_t kMostChartsOfFactor = 2;
 constexpr std::size_t kMostLabelledTicks = 8;
 constexpr std::size_t kMostDots = 32;
 constexpr std::size_t kMostBars = 24;
+constexpr std::size_t kMostLabelledPoints = 24;
 constexpr std::size_t kMostHeatRows = 16;
 constexpr std::size_t kMostHeatColumns = 12;
 constexpr std::size_t kMostHeatColumnsInPanel = 6;
@@ -95,10 +96,11 @@ std::optional<Placing> place_levels(const Factor& factor) {
 
 PlotAxis result_axis(std::string_view column, const Extent& extent) {
   using enum PlotAxis::Unit;
-  const PlotAxis::Unit unit = column.ends_with("_ns")      ? seconds
-                              : column.ends_with("_bytes") ? bytes
-                              : column == "mfu"            ? share
-                                                           : plain;
+  const PlotAxis::Unit unit = column.ends_with("_ns")        ? seconds
+                              : column.ends_with("_bytes")   ? bytes
+                              : column.ends_with("_dollars") ? dollars
+                              : column == "mfu"              ? share
+                                                             : plain;
   return {unit == plain ? std::string{column} : column_label(column), unit, extent.is_wide()};
 }
 
@@ -288,10 +290,27 @@ Html cost_chart(const Digest& digest, const Slices& slices) {
   for (const std::string& name : names) {
     all.push_back({name, {}, nth_hue(all.size()), Series::Style::dots});
   }
+  // A label has the values that the dot's colour does not tell.
+  const auto label_of = [&](const Design& design) {
+    std::string label;
+    for (const Factor& factor : slices.factors) {
+      if (&factor == colouring && slices.factors.size() > 1) continue;
+      label += fmt::format("{}{}={}", label.empty() ? "" : ", ", short_name(factor.name),
+                           design.values[factor.column]);
+    }
+    return label;
+  };
+  const auto is_labelled = [&](const Design& design) {
+    return slices.designs.size() <= kMostLabelledPoints ||
+           (digest.front.size() <= kMostLabelledPoints &&
+            std::ranges::count(digest.front, design.point, &Design::point) > 0);
+  };
   const auto add_dot = [&](const Design& design) {
+    PlotPoint dot = dot_of(design);
+    if (is_labelled(design)) dot.label = label_of(design);
     const auto level =
         colouring ? std::ranges::find(names, design.values[colouring->column]) - names.begin() : 0;
-    all.at(static_cast<std::size_t>(level)).points.push_back(dot_of(design));
+    all.at(static_cast<std::size_t>(level)).points.push_back(std::move(dot));
   };
   for (const Design& design : slices.designs) add_dot(design);
   const bool is_sampled = slices.designs.size() < digest.priced;
@@ -308,10 +327,9 @@ Html cost_chart(const Digest& digest, const Slices& slices) {
     }
   }
   all.insert(all.begin(), std::move(front));
-  Html chart = plot({"cost (dollars)", PlotAxis::Unit::plain, costs.is_wide()},
-                    result_axis(kTimeColumn, times), all);
+  Html chart = plot(result_axis(kCostColumn, costs), result_axis(kTimeColumn, times), all);
   if (is_sampled) chart += note("The front is of all points; the other dots are a sample.");
-  return panel("Each point", chart);
+  return panel("Time and cost of each point", chart);
 }
 
 }  // namespace astra::sweep

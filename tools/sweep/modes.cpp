@@ -80,7 +80,8 @@ Outcome run_study(const Arguments& arguments, const std::string& output, Warning
   const auto each = static_cast<unsigned>(
       std::max<std::uint64_t>(threads / std::max<std::uint64_t>(count_undone(table, part), 1), 1));
   const RunTally tally = run_points(
-      study, part, table, [&](std::uint64_t point) { return runner.run(point, each); }, threads,
+      study, part, table,
+      [&](std::uint64_t point) { return runner.run(point, each, arguments.stop); }, threads,
       arguments.progress);
   table.finish();
   if (tally.misuse) {

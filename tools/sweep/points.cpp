@@ -88,7 +88,8 @@ void PointRunner::check_axes(Warnings& warnings) const {
     }
     for (const Given& fixed : study_.fixed) {
       if (!axis.cases.empty() || !own.contains(routes_.at(fixed.name).id)) continue;
-      warnings.add(fmt::format("{} is varied, so its fixed value {} is not used", fixed.name,
+      warnings.add(WarningCode::ignored,
+                   fmt::format("{} is varied, so its fixed value {} is not used", fixed.name,
                                excerpt(fixed.text)));
     }
   }
@@ -116,7 +117,8 @@ void PointRunner::warn_of_overrides(Warnings& warnings) {
     if (matters_without("").value_or(true)) continue;
     for (const Given& fixed : study_.fixed) {
       if (!matters_without(fixed.name).value_or(false)) continue;
-      warnings.add(fmt::format("{} overrides {}, so varying that changes nothing", fixed.name,
+      warnings.add(WarningCode::ignored,
+                   fmt::format("{} overrides {}, so varying that changes nothing", fixed.name,
                                axis.variables.front().name));
     }
   }
@@ -165,19 +167,19 @@ Arguments PointRunner::arguments_of(const std::vector<Given>& givens) {
   return arguments;
 }
 
-Results PointRunner::run(std::uint64_t point, unsigned threads) {
+Results PointRunner::run(std::uint64_t point, unsigned threads, const std::stop_token& stop) {
   std::vector<Given> givens = study_.givens_at(point);
   for (Given& given : givens) {
     if (routes_.at(given.name).writes) given.text = numbered_path(given.text, point);
   }
   Arguments arguments = arguments_of(givens);
-  arguments.own.push_back({std::string{kJsonFlag.name}, ""});
+  arguments.stop = stop;
   // A command looks only for those of its own flags that it has.
   (takes_threads_ ? arguments.settings : arguments.own)
       .push_back({std::string{kThreadsFlag.name}, std::to_string(threads)});
-  const Output output = command_.run(arguments);
-  if (!output.failure.empty()) throw InputError{{}, output.failure, "run it alone to see more"};
-  return results_of(output.text, columns_);
+  const Report report = run_command(command_, std::move(arguments));
+  if (!report.failure.empty()) throw InputError{{}, report.failure, "run it alone to see more"};
+  return results_of(report, columns_);
 }
 
 }  // namespace astra::sweep

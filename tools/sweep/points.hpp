@@ -20,7 +20,7 @@ class PointRunner {
   /// The files that its points may read.
   [[nodiscard]] std::vector<std::string> inputs() const;
   /// It may be called on several threads at once. `threads` are this point's own.
-  [[nodiscard]] Results run(std::uint64_t point, unsigned threads);
+  [[nodiscard]] Results run(std::uint64_t point, unsigned threads, const std::stop_token& stop);
 
  private:
   void check_axes(Warnings& warnings) const;

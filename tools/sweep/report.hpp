@@ -3,10 +3,11 @@
 #include <string>
 
 #include "search/sweep/digest.hpp"
+#include "tools/html/html.hpp"
 
 namespace astra::sweep {
 
-/// One HTML page. It depends on the table alone, however that was made.
-[[nodiscard]] std::string report_page(const std::string& table, const Digest& digest);
+/// Reads the table again, for its charts. `has_goal` says that the user chose what to rank by.
+[[nodiscard]] Page table_page(const std::string& table, const Digest& digest, bool has_goal);
 
 }  // namespace astra::sweep

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <fmt/core.h>
 
 #include "simulation/settings/resolve.hpp"
-#include "tools/output/json_document.hpp"
+#include "tools/report/report.hpp"
+#include "tools/text/printable.hpp"
 #include "tools/text/shell.hpp"
 
 namespace astra::sweep {
@@ -14,8 +16,8 @@ namespace {
 
 /// They say what was asked or how it was worked out, and would make every row several times longer.
 constexpr auto kLeftOut =
-    std::to_array<std::string_view>({"schema", "warnings", "settings", "simulated", "model",
-                                     "critical_path", "bottleneck.sentence", "members", "splits"});
+    std::to_array<std::string_view>({"settings", "simulated", "model", "critical_path",
+                                     "bottleneck.sentence", "members", "splits"});
 /// Their keys are results in their own right, and get no prefix.
 constexpr auto kOpened = std::to_array<std::string_view>({"best", "hardware", "rows", "breakdown"});
 constexpr std::size_t kLongestList = 16;
@@ -25,10 +27,12 @@ bool is_among(std::string_view name, const auto& names) {
   return std::ranges::find(names, name) != names.end();
 }
 
+/// A table is valid UTF-8, whatever a user's files are called.
 std::string scalar_text(const Json& value) {
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_number_float()) return fmt::format("{}", value.get<double>());
-  return value.is_null() ? "" : value.dump();
+  if (value.is_string()) return printable(value.get_ref<const std::string&>());
+  if (value.is_number_float())
+    return std::isfinite(value.get<double>()) ? fmt::format("{}", value.get<double>()) : "";
+  return value.is_null() || value.is_binary() ? "" : value.dump();
 }
 
 void flatten(const Json& value, const std::string& name, Results& results);
@@ -64,12 +68,12 @@ void flatten(const Json& value, const std::string& name, Results& results) {
   }
 }
 
-std::string joined_warnings(const Json& warnings) {
+std::string joined_warnings(const Warnings& warnings) {
   std::string text;
-  for (const Json& warning : warnings) {
+  for (const std::string& warning : warnings.list()) {
     if (!text.empty()) text += kBetweenWarnings;
     if (text.size() > kLongestWarnings) return text + "and more";
-    text += warning.get<std::string>();
+    text += printable(warning);
   }
   return text;
 }
@@ -90,12 +94,11 @@ Json point_json(const Heading& heading, std::uint64_t point,
 
 }  // namespace
 
-Results results_of(std::string_view json, std::span<const std::string> varied) {
-  const Json document = Json::parse(json);
+Results results_of(const Report& report, std::span<const std::string> varied) {
   Results flat;
-  flatten(document, "", flat);
+  flatten(report.data, "", flat);
   // Every table has time_ns: a command may call its time something longer, such as cycle_time_ns.
-  for (const auto& [key, value] : document.items()) {
+  for (const auto& [key, value] : report.data.items()) {
     if (key.ends_with(kTimeColumn) && value.is_number())
       flat.emplace(kTimeColumn, scalar_text(value));
   }
@@ -105,13 +108,13 @@ Results results_of(std::string_view json, std::span<const std::string> varied) {
         is_among(name, varied) || (is_standing_column(name) && name != kTimeColumn);
     results.emplace(is_taken ? "result." + name : name, std::move(text));
   }
-  if (std::string text = joined_warnings(document.at("warnings")); !text.empty()) {
+  if (std::string text = joined_warnings(report.warnings); !text.empty()) {
     results.emplace(kWarningsColumn, std::move(text));
   }
   return results;
 }
 
-std::string outcome_json(const Outcome& outcome, const Warnings& warnings) {
+Json outcome_json(const Outcome& outcome) {
   const Digest& digest = outcome.digest;
   const auto row_json = [&](const Row& row) {
     Json json = point_json(outcome.heading, row.point, row.values);
@@ -141,7 +144,7 @@ std::string outcome_json(const Outcome& outcome, const Warnings& warnings) {
                      {"merge_job", submission->merge},
                      {"folder", submission->folder}};
   }
-  return json_document(body, warnings);
+  return body;
 }
 
 }  // namespace astra::sweep

@@ -73,7 +73,10 @@ void seed_part(const Table& table, const std::string& path, Part part) {
 /// The program with the sweep's own flags of these names. A script runs from a copy elsewhere.
 Words sweep_words(const Arguments& arguments, Words first,
                   std::initializer_list<std::string_view> flags) {
-  first.insert(first.begin(), {fs::read_symlink("/proc/self/exe"), "sweep"});
+  Words program = arguments.program;
+  if (program.empty()) program.push_back(fs::read_symlink("/proc/self/exe"));
+  program.emplace_back("sweep");
+  first.insert(first.begin(), program.begin(), program.end());
   for (const auto& [flag, text] : arguments.own) {
     if (std::ranges::count(flags, flag) > 0) first.push_back(fmt::format("--{}={}", flag, text));
   }
@@ -116,10 +119,10 @@ void submit_jobs(const Arguments& arguments, const Words& users, std::span<const
     return job.id;
   };
   const std::string part_script = write_part_script(arguments, folder, submission.parts);
-  const std::string merge_script =
-      write_script(folder / "merge.sh",
-                   "exec " + shell_line(sweep_words(arguments, {"--merge", folder},
-                                                    {"output", "report", "minimize", "maximize"})));
+  const std::string merge_script = write_script(
+      folder / "merge.sh",
+      "exec " + shell_line(sweep_words(arguments, {"--merge", folder},
+                                       {"output", "report", "chart", "minimize", "maximize"})));
   Words defaults{"--job-name=astra-sweep", "--output=part-%A_%a.log"};
   if (arguments.has("threads")) {
     defaults.push_back(fmt::format("--cpus-per-task={}", threads_of(arguments)));

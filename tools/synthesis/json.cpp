@@ -1,10 +1,10 @@
 #include "tools/output/hardware.hpp"
-#include "tools/output/json_document.hpp"
+#include "tools/report/report.hpp"
 #include "tools/synthesis/views.hpp"
 
 namespace astra::synthesis {
 
-std::string json_text(const Settings& settings, const Answer& answer) {
+Json answer_json(const Settings& settings, const Answer& answer) {
   const Solution& solution = answer.made.solution;
   const Task& task = solution.timetable.task;
   const double rate = static_cast<double>(answer.size.count) / to_nanoseconds(solution.time);
@@ -35,7 +35,7 @@ std::string json_text(const Settings& settings, const Answer& answer) {
   }
   body["members"] = json_list(answer.npus, [](NpuId npu) { return index_of(npu); });
   body["hardware"] = hardware_json(settings.cluster);
-  return json_document(body, answer.warnings);
+  return body;
 }
 
 }  // namespace astra::synthesis

@@ -115,7 +115,7 @@ Html rivals_chart(const Settings& settings, const Comparison& comparison) {
 
 }  // namespace
 
-std::string report_page(const Settings& settings, const Answer& answer) {
+Page answer_page(const Settings& settings, const Answer& answer) {
   const Solution& solution = answer.made.solution;
   const std::array figures{
       Tile{"Time", format_time(solution.time), verdict_of(solution)},
@@ -125,13 +125,13 @@ std::string report_page(const Settings& settings, const Answer& answer) {
       Tile{"Transfers", format_count(std::ssize(solution.timetable.moves)),
            "on " + counted(std::ssize(solution.timetable.links), "link")}};
   const Html rivals = answer.comparison ? rivals_chart(settings, *answer.comparison) : Html{};
-  return html_page("Synthesised " + title_of(settings, answer),
-                   note("Verified on symbolic data.") + tiles(figures) +
-                       section("How well it uses the network",
-                               columns(panel("Links in use over time", use_over_time(solution)) +
-                                       panel("Beside the built-in algorithms", rivals))) +
-                       section("The way of one chunk", chunk_drawings(answer)) +
-                       section("Each link over time", link_strips(answer)));
+  return {"Synthesised " + title_of(settings, answer),
+          note("Verified on symbolic data.") + tiles(figures) +
+              section("How well it uses the network",
+                      columns(panel("Links in use over time", use_over_time(solution)) +
+                              panel("Beside the built-in algorithms", rivals))) +
+              section("The way of one chunk", chunk_drawings(answer)) +
+              section("Each link over time", link_strips(answer))};
 }
 
 }  // namespace astra::synthesis

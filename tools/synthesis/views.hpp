@@ -5,6 +5,7 @@
 
 #include "simulation/synthesis.hpp"
 #include "tools/html/html.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 
 // A synthesised collective, for people and for programs.
@@ -13,8 +14,8 @@ namespace astra::synthesis {
 
 [[nodiscard]] std::string summary_text(const Settings& settings, const Answer& answer,
                                        std::span<const std::string> written);
-[[nodiscard]] std::string json_text(const Settings& settings, const Answer& answer);
-[[nodiscard]] std::string report_page(const Settings& settings, const Answer& answer);
+[[nodiscard]] Json answer_json(const Settings& settings, const Answer& answer);
+[[nodiscard]] Page answer_page(const Settings& settings, const Answer& answer);
 
 /// The way of one chunk, on a drawing of the links. Empty if there are too many NPUs to draw.
 [[nodiscard]] Html chunk_drawings(const Answer& answer);

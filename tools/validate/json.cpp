@@ -1,4 +1,4 @@
-#include "tools/output/json_document.hpp"
+#include "tools/report/report.hpp"
 #include "tools/validate/output.hpp"
 
 namespace astra::validate {
@@ -40,7 +40,7 @@ Json samples_json(const Comparison& comparison) {
 
 }  // namespace
 
-std::string json(std::span<const Comparison> comparisons, const Warnings& warnings) {
+Json json(std::span<const Comparison> comparisons) {
   Json body{{"holds", true}, {"scores", Json::object()}};
   for (const Comparison& comparison : comparisons) {
     Json scores{{"sets", json_list(comparison.sets,
@@ -55,13 +55,13 @@ std::string json(std::span<const Comparison> comparisons, const Warnings& warnin
       if (!total.holds()) body["holds"] = false;
     }
   }
-  return json_document(body, warnings);
+  return body;
 }
 
-std::string json(const Refit& refit, const Warnings& warnings) {
+Json json(const Refit& refit) {
   Json files = Json::object();
   for (const auto& [path, text] : refit.files) files[path] = text;
-  return json_document({{"fits", json_list(refit.scores, score_json)}, {"files", files}}, warnings);
+  return {{"fits", json_list(refit.scores, score_json)}, {"files", files}};
 }
 
 }  // namespace astra::validate

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/html/html.hpp"
+#include "tools/report/report.hpp"
 #include "tools/text/layout.hpp"
 #include "validation/suite.hpp"
 
@@ -15,11 +17,11 @@ namespace astra::validate {
 [[nodiscard]] std::vector<TableRow> total_rows(std::span<const Comparison> comparisons);
 
 [[nodiscard]] std::string summary(std::span<const Comparison> comparisons);
-[[nodiscard]] std::string json(std::span<const Comparison> comparisons, const Warnings& warnings);
-[[nodiscard]] std::string report(std::span<const Comparison> comparisons);
+[[nodiscard]] Json json(std::span<const Comparison> comparisons);
+[[nodiscard]] Page page(std::span<const Comparison> comparisons);
 
 /// `written` says that its files were stored, and need not be printed.
 [[nodiscard]] std::string summary(const Refit& refit, bool written);
-[[nodiscard]] std::string json(const Refit& refit, const Warnings& warnings);
+[[nodiscard]] Json json(const Refit& refit);
 
 }  // namespace astra::validate

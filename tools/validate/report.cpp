@@ -73,13 +73,13 @@ Html comparison_section(const Comparison& comparison) {
 
 }  // namespace
 
-std::string report(std::span<const Comparison> comparisons) {
+Page page(std::span<const Comparison> comparisons) {
   Html body =
       section("Errors and their limits", note("An error is |predicted / measured - 1|. Where it "
                                               "has a sign, + means predicted too high.") +
                                              html_table(total_rows(comparisons), "<>>><"));
   for (const Comparison& comparison : comparisons) body += comparison_section(comparison);
-  return html_page("astra against measured hardware", body);
+  return {"astra against measured hardware", body};
 }
 
 }  // namespace astra::validate

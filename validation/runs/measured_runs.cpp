@@ -43,10 +43,8 @@ auto in_row(const Location& where, const auto& work) {
   try {
     return work();
   } catch (const InputError& error) {
-    constexpr std::string_view kHint = "\n  hint: ";
-    const std::string_view message = error.what();
-    const std::size_t hint = message.rfind(kHint);
-    throw InputError{where, message.substr(0, hint), message.substr(hint + kHint.size())};
+    const std::string place = to_string(error.where());
+    throw InputError{where, place + (place.empty() ? "" : ": ") + error.problem(), error.hint()};
   }
 }
 

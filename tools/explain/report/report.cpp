@@ -228,24 +228,21 @@ Html inputs_view(const ReportInput& input) {
       {"Simulated",
        fmt::format("as {} on the {} backend, with seed {}", name_of(result.grain, kGrains),
                    name_of(result.backend, kBackends), input.settings.seed)});
-  std::vector<TableRow> warnings{{"Warnings"}};
-  for (const std::string& warning : result.warnings.list()) warnings.push_back({warning});
   Html model_lines;
   if (const auto& model = result.jobs.front().model) {
     const Job& job = input.settings.jobs.front();
     model_lines = html("<pre>{}{}{}</pre>\n", plan_lines(job, model->planned),
                        figure_lines(job, *model, cluster.npu), caveat_lines(model->planned));
   }
-  return html("<pre>{}</pre>\n", input.command) + html_table(rows, "<") + model_lines +
-         short_table(warnings, "<", "--json");
+  return html_table(rows, "<") + model_lines;
 }
 
 }  // namespace
 
-std::string report_page(const ReportInput& input) {
+Page simulation_page(const ReportInput& input) {
   const Result& result = input.result;
   const JobResult& job = result.jobs.front();
-  return html_page(
+  return {
       fmt::format("{} on {} of {}", job.model ? job.model->planned.model.name : job.name,
                   counted(std::ssize(job.ranks), "NPU"), input.settings.cluster.name),
       headline(input) + changes_view(input.comparison) +
@@ -256,7 +253,7 @@ std::string report_page(const ReportInput& input) {
           section("Packets", packets_view(input.settings, result.counters.get(),
                                           ClassMeaning::parallel_axis)) +
           section("The costliest collectives", collectives_view(result.explanation.collectives)) +
-          section("Ranks", ranks_view(job)) + section("Inputs", inputs_view(input)));
+          section("Ranks", ranks_view(job)) + section("Inputs", inputs_view(input))};
 }
 
 }  // namespace astra

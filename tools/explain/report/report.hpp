@@ -1,10 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <string_view>
 
 #include "tools/explain/baseline.hpp"
+#include "tools/html/html.hpp"
 
 namespace astra {
 
@@ -12,10 +11,9 @@ struct ReportInput {
   const Settings& settings;
   const Result& result;  ///< With all of its details.
   const std::optional<BaselineChanges>& comparison;
-  std::string_view command;
 };
 
-/// One HTML page that needs no other file, and stays small however large the run.
-[[nodiscard]] std::string report_page(const ReportInput& input);
+/// A page that stays small however large the run.
+[[nodiscard]] Page simulation_page(const ReportInput& input);
 
 }  // namespace astra

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "tools/explain/parts.hpp"
-#include "tools/output/json.hpp"
+#include "tools/report/writers.hpp"
 #include "workloads/census.hpp"
 
 namespace astra {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+#include "tools/report/report.hpp"
+
+// A report in each of its forms.
+
+namespace astra {
+
+/// What comes before a report's data in any form for programs: `schema`, `warnings` and
+/// `warning_codes`.
+[[nodiscard]] Json report_head(const Report& report);
+
+/// One object, with the keys of the head and then those of the data.
+void write_json(const Report& report, std::ostream& out);
+/// One JSON string, for documents too large to build as a tree. Bad UTF-8 becomes U+FFFD.
+[[nodiscard]] std::string json_string(std::string_view text);
+
+/// The main table, or else the facts as one row. Nested keys are joined by dots.
+[[nodiscard]] std::string report_csv(const Report& report);
+
+/// Its warnings, its accuracy and its command, and then what it draws.
+[[nodiscard]] Page report_page(const Report& report, const OnProgress& progress);
+
+/// A chart if the path ends in .svg, the main table for .csv, and otherwise the page.
+void write_report_file(const Report& report, const std::string& path, std::string_view chart,
+                       const OnProgress& progress);
+
+}  // namespace astra
