@@ -35,12 +35,13 @@ std::vector<std::uint32_t> node_sizes(const Topology& topology, const Layout& la
 }
 
 Planner::Planner(const Topology& topology, const CollectivePolicy& policy, nccl::Model& nccl,
-                 bool lists_pairs, Warnings& warnings)
+                 bool lists_pairs, Warnings& warnings, std::span<const DimensionSpec> dimensions)
     : topology_{topology},
       policy_{policy},
       nccl_{nccl},
       lists_pairs_{lists_pairs},
-      warnings_{warnings} {
+      warnings_{warnings},
+      own_phases_{dimensions} {
   if (nccl::runs_all(policy) && (policy.chunks > 0 || policy.hierarchy != Hierarchy::scatter)) {
     warnings.add("chunks and hierarchy have no effect on NCCL's collectives; add --algorithm auto");
   }
@@ -236,9 +237,24 @@ PlannedCollective Planner::plan(const CollectiveRequest& request, const Decision
     for (const Phase& phase : planned.schedule.phases) {
       planned.chunks = std::max(planned.chunks, decision.choice.chunks * phase.pattern.segments);
     }
+    planned.algorithm += use_own_phases(layout, planned.schedule);
     warn_of_conventions(request.kind, decision.arrangement);
   }
   return planned;
+}
+
+std::string Planner::use_own_phases(const Layout& layout, Schedule& schedule) {
+  std::string text;
+  for (Phase& phase : schedule.phases) {
+    if (layout.axes[phase.side] == kNone) continue;
+    const Axis& axis = topology_.axes()[layout.axes[phase.side]];
+    const std::string name = own_phases_.fill(phase, axis.dimension);
+    if (name.empty()) continue;
+    const std::string clause = fmt::format(
+        ", {} for the {} on {}", name, name_of(phase.pattern.kind, kCollectiveKinds), axis.name);
+    if (text.find(clause) == std::string::npos) text += clause;
+  }
+  return text;
 }
 
 std::string Planner::describe(const Layout& layout, const Schedule& schedule) const {

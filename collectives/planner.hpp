@@ -10,6 +10,7 @@
 #include "collectives/layout.hpp"
 #include "collectives/nccl/model.hpp"
 #include "collectives/schedule.hpp"
+#include "collectives/synthesis/own_phases.hpp"
 
 namespace astra {
 
@@ -59,9 +60,9 @@ struct PlannedCollective {
 class Planner {
  public:
   /// `lists_pairs` says that a phase among all pairs costs work for each pair, as it does when
-  /// messages are played or hashed one by one.
+  /// messages are played or hashed one by one. `dimensions` may have schedules for their phases.
   Planner(const Topology& topology, const CollectivePolicy& policy, nccl::Model& nccl,
-          bool lists_pairs, Warnings& warnings);
+          bool lists_pairs, Warnings& warnings, std::span<const DimensionSpec> dimensions = {});
 
   [[nodiscard]] const CollectivePolicy& policy() const { return policy_; }
 
@@ -90,12 +91,15 @@ class Planner {
   /// The schedule with its description, for a collective that is to run.
   [[nodiscard]] PlannedCollective plan(const CollectiveRequest& request, const Decision& decision,
                                        const Layout& layout);
+  void refuse_unused_phases() const { own_phases_.refuse_unused(); }
 
  private:
   [[nodiscard]] bool is_automatic(CollectiveKind kind) const;
   [[nodiscard]] bool can_join_all_pairs(std::uint32_t members) const;
   [[nodiscard]] Algorithm asked_for(CollectiveKind kind, Arrangement arrangement,
                                     std::uint32_t axis) const;
+  /// Returns what to add to the description.
+  [[nodiscard]] std::string use_own_phases(const Layout& layout, Schedule& schedule);
   [[nodiscard]] std::string describe(const Layout& layout, const Schedule& schedule) const;
   void warn_of_conventions(CollectiveKind kind, Arrangement arrangement);
 
@@ -104,6 +108,7 @@ class Planner {
   nccl::Model& nccl_;
   bool lists_pairs_;
   Warnings& warnings_;
+  synthesis::OwnPhases own_phases_;
   std::map<std::vector<std::uint32_t>, std::uint32_t> shapes_;
 };
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
+#include "simulation/analysis/message_timeline.hpp"
 #include "simulation/lowering/placement.hpp"
 #include "simulation/run.hpp"
 #include "workloads/program_builder.hpp"
@@ -96,11 +98,15 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
   PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus), script};
   CollectiveTimings timings{{}, size32(placed.npus), played_grain(settings), settings.warnings};
   for (const Bytes asked : sizes) {
+    const OnProgress by_size = [&](auto...) {
+      progress("sizes", timings.rows.size(), sizes.size());
+    };
     progress("sizes", timings.rows.size(), sizes.size());
     const Bytes size = kind == CollectiveKind::barrier ? Bytes{} : asked;
     const Workload workload = one_collective(kind, size, timings.members);
     placed.workload = &workload;
-    Result result = run_jobs(settings, *topology, {&placed, 1});
+    Result result = run_jobs(settings, *topology, {&placed, 1}, nullptr,
+                             sizes.size() == 1 ? progress : by_size);
     const Time time = result.jobs[0].time();
     const double rate = time == Time{} ? 0 : static_cast<double>(size.count) / to_seconds(time);
     timings.rows.push_back({size, time, result.sent_bytes, rate,
@@ -110,6 +116,20 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
     timings.warnings.add(result.warnings);
   }
   return timings;
+}
+
+Result explain_collective(const Settings& settings, CollectiveKind kind, Bytes size,
+                          std::span<const NpuId> npus, Details details) {
+  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const Job job;
+  PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus)};
+  const Workload workload = one_collective(kind, size, size32(placed.npus));
+  placed.workload = &workload;
+  const bool has_timeline = std::exchange(details.timeline, false);
+  Result result = run_jobs(settings, *topology, {&placed, 1}, &details);
+  if (has_timeline)
+    result.explanation.timeline = message_timeline(settings, *topology, placed, details.ranks);
+  return result;
 }
 
 }  // namespace astra

@@ -50,4 +50,8 @@ struct CollectiveTimings {
                                                 const synthesis::Script* script = nullptr,
                                                 const OnProgress& progress = no_progress);
 
+/// The run of one such collective, with `details.links` if asked. Its timeline has each message.
+[[nodiscard]] Result explain_collective(const Settings& settings, CollectiveKind kind, Bytes size,
+                                        std::span<const NpuId> npus, Details details);
+
 }  // namespace astra

@@ -8,6 +8,7 @@
 
 #include "topologies/layers.hpp"
 #include "topologies/network_spec.hpp"
+#include "topologies/routing/given_routes.hpp"
 #include "topologies/routing/live_stack.hpp"
 
 namespace astra {
@@ -371,7 +372,17 @@ class StackedTopology final : public Topology {
 }  // namespace
 
 std::shared_ptr<const Topology> build_topology(const NetworkSpec& spec, std::uint64_t seed) {
-  return std::make_shared<StackedTopology>(spec, seed);
+  const auto routed = std::ranges::find_if(spec.dimensions, [](const DimensionSpec& dimension) {
+    return dimension.graph && !dimension.graph->routes.empty();
+  });
+  if (routed == spec.dimensions.end()) return std::make_shared<StackedTopology>(spec, seed);
+  if (spec.dimensions.size() > 1) {
+    throw InputError{routed->where, "a graph with routes is one of several dimensions",
+                     "list all of the network's links in that graph, or leave the routes out"};
+  }
+  NetworkSpec single = spec;
+  single.pooled = false;
+  return with_given_routes(std::make_shared<StackedTopology>(single, seed), *routed);
 }
 
 std::shared_ptr<const Topology> build_sprayed(NetworkSpec spec) {

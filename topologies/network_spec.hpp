@@ -66,6 +66,8 @@ struct LinkGraph {
   // Where its file names the servers, as SimAI's does.
   std::uint32_t npus_per_server = 0;
   std::vector<std::uint32_t> server_switches;  ///< The vertices of the NVSwitches.
+  /// Each the vertices from one NPU to another. A pair that has any takes no other path.
+  std::vector<std::vector<std::uint32_t>> routes;
 };
 
 struct DimensionSpec {
@@ -88,6 +90,7 @@ struct DimensionSpec {
   Location where;
   bool in_network_reduction = false;  ///< Switch: it can sum what it receives, and copy the result.
   bool folds_directions = false;      ///< Ring: an NPU's two links share the bandwidth of one.
+  std::vector<std::string> schedule_files;  ///< For its phases of hierarchical collectives.
 };
 
 enum class Routing : std::uint8_t { spray, ecmp, adaptive };

@@ -37,6 +37,11 @@ class Library {
   [[nodiscard]] const Script* find(CollectiveKind kind, Bytes size, std::uint32_t root,
                                    std::span<const NpuId> npus);
 
+  /// Reads and verifies one file.
+  [[nodiscard]] static Script read_script(const std::string& path) {
+    return read_file(path).script;
+  }
+
   /// A file that no call could use was made for another job or another topology.
   void refuse_unused_files() const;
 

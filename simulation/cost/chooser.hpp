@@ -38,7 +38,10 @@ class Chooser {
   [[nodiscard]] const Decision& decide(const CollectiveRequest& request,
                                        std::span<const Decision> candidates, const Caller& caller);
 
-  void refuse_unused_schedules() const { library_.refuse_unused_files(); }
+  void refuse_unused_schedules() const {
+    library_.refuse_unused_files();
+    view_.planner().refuse_unused_phases();
+  }
 
  private:
   using Numbers = std::vector<std::uint32_t>;

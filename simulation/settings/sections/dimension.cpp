@@ -90,6 +90,25 @@ void add_bandwidth(Section<DimensionSpec>& section, SettingKey key, BandwidthOf 
       });
 }
 
+void add_phase_schedules(Section<DimensionSpec>& section) {
+  section.add(
+      {"schedules", "Schedule files that run its phases of hierarchical collectives"},
+      [](DimensionSpec& dimension, const Value& value, Reading& reading) {
+        dimension.schedule_files.clear();
+        for (const Value& item :
+             value.kind == Value::Kind::list ? value.children : std::vector{value}) {
+          dimension.schedule_files.push_back(codec::path.parse(item));
+          reading.inputs.push_back(dimension.schedule_files.back());
+        }
+      },
+      [](const DimensionSpec& dimension) {
+        Value list = list_of({});
+        for (const std::string& path : dimension.schedule_files)
+          list.children.push_back(codec::path.print(path));
+        return list.children.empty() ? Value{} : list;
+      });
+}
+
 Section<DimensionSpec> make_dimension_section() {
   Section<DimensionSpec> section;
   section.add({"name", "By default dim0, dim1 and so on"}, &DimensionSpec::name, kDimensionName);
@@ -114,6 +133,7 @@ Section<DimensionSpec> make_dimension_section() {
   section.add(
       {"in_network_reduction", "Switch: it sums an all-reduce's data, as NVLS and SHARP do"},
       &DimensionSpec::in_network_reduction, codec::boolean);
+  add_phase_schedules(section);
   return section;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "astra_core/limits.hpp"
 #include "simulation/settings/files/file_kind.hpp"
@@ -94,6 +95,52 @@ void read_links(DimensionSpec& dimension, const Value& value, Reading& reading) 
   set_graph(dimension, std::make_shared<const LinkGraph>(std::move(graph)));
 }
 
+void read_routes(DimensionSpec& dimension, const Value& value, Reading& /*reading*/) {
+  constexpr std::string_view kHint = "write routes as [[0, s1, 2], [2, s0, 0]], after the links";
+  if (!dimension.graph || value.kind != Value::Kind::list) {
+    throw InputError{value.where(), "routes are a list of paths through a graph's links", kHint};
+  }
+  LinkGraph graph = *dimension.graph;
+  std::map<std::string, std::uint32_t> switches;
+  for (std::uint32_t at = 0; at < graph.switches.size(); ++at) switches[graph.switches[at]] = at;
+  graph.routes.clear();
+  for (const Value& path : value.children) {
+    std::vector<std::uint32_t>& route = graph.routes.emplace_back();
+    for (const Value& step : split_items(path)) {
+      if (const auto found = switches.find(step.text); found != switches.end()) {
+        route.push_back(graph.npus + found->second);
+      } else if (step.text.find_first_not_of("0123456789") == std::string::npos) {
+        route.push_back(static_cast<std::uint32_t>(
+            parse_integer(step.field(), 0, std::int64_t{graph.npus} - 1)));
+      } else {
+        step.field().refuse("is neither an NPU's number nor a switch", "name an end of a link");
+      }
+    }
+    if (route.size() < 2 || route.front() >= graph.npus || route.back() >= graph.npus) {
+      throw InputError{path.where(), "a route does not lead from one NPU to another", kHint};
+    }
+    if (std::set<std::uint32_t>{route.begin(), route.end()}.size() < route.size()) {
+      throw InputError{path.where(), "a route comes to one place twice", "take the loop out"};
+    }
+  }
+  dimension.graph = std::make_shared<const LinkGraph>(std::move(graph));
+}
+
+Value vertex_value(const LinkGraph& graph, std::uint32_t vertex) {
+  return scalar(vertex < graph.npus ? std::to_string(vertex) : graph.switches[vertex - graph.npus]);
+}
+
+Value write_routes(const DimensionSpec& dimension) {
+  if (!dimension.graph || dimension.graph->routes.empty()) return {};
+  Value list = list_of({});
+  for (const std::vector<std::uint32_t>& route : dimension.graph->routes) {
+    Value& path = list.children.emplace_back(list_of({}));
+    for (const std::uint32_t vertex : route)
+      path.children.push_back(vertex_value(*dimension.graph, vertex));
+  }
+  return list;
+}
+
 Value write_switches(const DimensionSpec& dimension) {
   if (!dimension.graph) return {};
   Value list = list_of({});
@@ -104,10 +151,7 @@ Value write_switches(const DimensionSpec& dimension) {
 Value write_links(const DimensionSpec& dimension) {
   if (!dimension.graph) return {};
   const LinkGraph& graph = *dimension.graph;
-  const auto name = [&](std::uint32_t vertex) {
-    return scalar(vertex < graph.npus ? std::to_string(vertex)
-                                      : graph.switches[vertex - graph.npus]);
-  };
+  const auto name = [&](std::uint32_t vertex) { return vertex_value(graph, vertex); };
   Value list = list_of({});
   for (auto edge = graph.edges.begin(); edge != graph.edges.end(); ++edge) {
     const auto next = edge + 1;
@@ -130,6 +174,10 @@ void add_graph_keys(Section<DimensionSpec>& section) {
               write_switches);
   section.add({"links", "Graph: a list of maps of ends, one_way, bandwidth and latency"},
               read_links, write_links);
+  section.add(
+      {"routes",
+       "Graph: paths such as [0, s1, 2], which their two NPUs take in place of the shortest"},
+      read_routes, write_routes);
 }
 
 }  // namespace astra

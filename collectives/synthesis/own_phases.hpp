@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "collectives/schedule.hpp"
+#include "topologies/network_spec.hpp"
+
+namespace astra::synthesis {
+
+/// The schedules that dimensions bring, for their phases of hierarchical collectives.
+class OwnPhases {
+ public:
+  /// Reads and verifies the files.
+  explicit OwnPhases(std::span<const DimensionSpec> dimensions);
+
+  /// Gives the phase the steps of the dimension's schedule of its kind and size, and returns that
+  /// one's name. Empty if there is none.
+  [[nodiscard]] std::string fill(Phase& phase, std::uint32_t dimension);
+
+  /// A file that no phase used would otherwise be taken for the cause of the time.
+  void refuse_unused() const;
+
+ private:
+  struct File {
+    std::string path;
+    std::string name;
+    std::uint32_t dimension = 0;
+    CollectiveKind kind{};
+    std::shared_ptr<const StepGraph> steps;
+    bool is_used = false;
+  };
+
+  std::vector<File> files_;
+};
+
+}  // namespace astra::synthesis
