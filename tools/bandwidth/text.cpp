@@ -1,7 +1,7 @@
-#include "astra_core/io/yaml_writer.hpp"
 #include "search/bandwidth/simulated/scaling.hpp"
 #include "tools/bandwidth/output.hpp"
 #include "tools/bandwidth/tables.hpp"
+#include "validation/calibration.hpp"
 
 namespace astra::bandwidth {
 
@@ -21,12 +21,9 @@ std::string summary_of(const Study& study, std::span<const Allocation> allocatio
 }
 
 std::string cluster_file_of(const Study& study, std::span<const Allocation> allocations) {
-  Settings settings = study.settings;
-  settings.cluster.network = with_split(settings.cluster.network, allocations.back().best().split);
-  Value cluster = *to_scenario(settings).find("cluster");
-  // It is another cluster now, and takes its file's name.
-  std::erase_if(cluster.children, [](const Value& entry) { return entry.key == "name"; });
-  return "# Written by astra optimize bandwidth.\n" + format_yaml(cluster);
+  Cluster cluster = study.settings.cluster;
+  cluster.network = with_split(cluster.network, allocations.back().best().split);
+  return "# Written by astra optimize bandwidth.\n" + cluster_file(cluster);
 }
 
 }  // namespace astra::bandwidth

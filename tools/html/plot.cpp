@@ -32,7 +32,11 @@ std::string with_prefix(double value, const char* billions = "G") {
 std::string tick_text(const PlotAxis& axis, double value) {
   if (!axis.categories.empty()) return axis.categories.at(std::lround(value));
   if (value == 0) return "0";
-  if (axis.unit == PlotAxis::Unit::dollars) return '$' + with_prefix(value, "B");
+  if (axis.unit == PlotAxis::Unit::dollars) {
+    const bool is_whole =
+        value >= 1000 && value < 1e6 && std::abs(value - std::round(value)) < 1e-6;
+    return '$' + (is_whole ? format_count(std::llround(value)) : with_prefix(value, "B"));
+  }
   if (axis.unit == PlotAxis::Unit::share) return fmt::format("{:.6g}%", 100 * value);
   if (axis.unit == PlotAxis::Unit::bytes && value >= 1 && value < 0x1p62) {
     return format_size(Bytes{std::llround(value)});
