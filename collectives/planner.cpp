@@ -43,7 +43,8 @@ Planner::Planner(const Topology& topology, const CollectivePolicy& policy, nccl:
       warnings_{warnings},
       own_phases_{dimensions} {
   if (nccl::runs_all(policy) && (policy.chunks > 0 || policy.hierarchy != Hierarchy::scatter)) {
-    warnings.add("chunks and hierarchy have no effect on NCCL's collectives; add --algorithm auto");
+    warnings.add(WarningCode::ignored,
+                 "chunks and hierarchy have no effect on NCCL's collectives; add --algorithm auto");
   }
 }
 
@@ -275,6 +276,7 @@ void Planner::warn_of_conventions(CollectiveKind kind, Arrangement arrangement) 
   if (arrangement == Arrangement::subgroup && asked.size() > 1 && !is_automatic(kind) &&
       std::ranges::count(asked, Pattern::one_way_ring, &Algorithm::pattern) < std::ssize(asked)) {
     warnings_.add(
+        WarningCode::simplified,
         "as in ASTRA-sim, a group of some of the ranks runs one ring, and not the algorithm of "
         "each dimension; --set cluster.collectives.flat_subgroups=false changes that");
   }

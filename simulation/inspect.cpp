@@ -47,9 +47,11 @@ Inspection inspect(const Settings& settings, ClusterRole role) {
       static_cast<void>(
           place_job(placer, job, loaded.workload, loaded.planned(), inspection.warnings));
     } else if (depends_on_cluster(loaded, npus)) {
-      inspection.warnings.add(fmt::format(
-          "no cluster is given, so what the workload leaves open is as on {} NPUs of {}", npus,
-          settings.cluster.name));
+      inspection.warnings.add(
+          WarningCode::assumed,
+          fmt::format(
+              "no cluster is given, so what the workload leaves open is as on {} NPUs of {}", npus,
+              settings.cluster.name));
     }
     Census census = take_census(loaded.workload);
     inspection.jobs.push_back({job.name, std::move(loaded), std::move(census)});
@@ -57,6 +59,7 @@ Inspection inspect(const Settings& settings, ClusterRole role) {
   if (settings.fill_cluster && inspection.jobs.size() == 1 && !inspection.jobs[0].loaded.model &&
       placer.free_npus() > 0) {
     inspection.warnings.add(
+        WarningCode::suspect,
         "the workload does not fill the network, so a simulation needs --npus or --replicate");
   }
   if (role == ClusterRole::subject) {

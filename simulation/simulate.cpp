@@ -78,9 +78,9 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
   Result result = together.run(details, progress);
   for (const SlowNpu& slow : settings.slow_npus) {
     if (!placer.is_free(slow.npu)) continue;
-    warnings.add(fmt::format(
-        "NPU {} has no rank, so its speed changes nothing; --rank-table says where the ranks lie",
-        index_of(slow.npu)));
+    warnings.add(WarningCode::ignored, fmt::format("NPU {} has no rank, so its speed changes "
+                                                   "nothing; --rank-table says where the ranks lie",
+                                                   index_of(slow.npu)));
   }
   result.network_in_use = placer.network_in_use(settings.cluster.network);
   if (details.what_ifs) {
@@ -126,7 +126,7 @@ Result simulate(const Settings& settings, const Details& details, const OnProgre
   // Only a text workload's order can be changed; a trace fails again in the same way.
   Settings ordered = settings;
   for (Job& job : ordered.jobs) job.workload.in_program_order = true;
-  ordered.warnings.add(std::string{kProgramOrderWarning});
+  ordered.warnings.add(WarningCode::assumed, std::string{kProgramOrderWarning});
   return load_and_run(ordered, details, progress);
 }
 

@@ -30,7 +30,8 @@ TraceFiles trace_around(const WorkloadFiles& files, Warnings& warnings) {
   if (!prefix || files.replicate > 0) return {files.path, {files.path}};
   TraceFiles trace = find_trace_files(*prefix);
   if (trace.paths.size() == 1) return {*prefix, {files.path}};
-  warnings.add(fmt::format("{} is one of the {} ranks of {}, and all of them are read", files.path,
+  warnings.add(WarningCode::assumed,
+               fmt::format("{} is one of the {} ranks of {}, and all of them are read", files.path,
                            trace.paths.size(), *prefix));
   return trace;
 }

@@ -15,7 +15,8 @@ void pass_over_key(const Value& entry, std::span<const std::string_view> known,
   if (const std::string_view nearest = near_miss(entry.key, known); !nearest.empty()) {
     throw InputError{entry.where(), problem, fmt::format("did you mean \"{}\"?", nearest)};
   }
-  warnings.add(fmt::format("{}: {} is ignored", to_string(entry.where()), problem));
+  warnings.add(WarningCode::ignored,
+               fmt::format("{}: {} is ignored", to_string(entry.where()), problem));
 }
 
 void pass_over_other_keys(const Value& map, std::span<const std::string_view> known,

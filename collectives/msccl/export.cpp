@@ -274,13 +274,16 @@ std::string export_xml(const Timetable& timetable, Bytes size, std::optional<Run
     }
     if (!needs.empty()) {
       warnings.add(
+          WarningCode::infeasible,
           fmt::format("{} keeps to the limits of {}, and needs {}", file, limits.runtime, needs));
     }
     if (!runtime && timetable.task.kind == CollectiveKind::reduce_scatter) {
-      warnings.add(fmt::format(
-          "{} is for {}, which calls this collective \"{}\"; MSCCL's name differs from that of "
-          "RCCL and Azure, so name your runtime with --runtime",
-          file, limits.runtime, limits.reduce_scatter));
+      warnings.add(
+          WarningCode::infeasible,
+          fmt::format(
+              "{} is for {}, which calls this collective \"{}\"; MSCCL's name differs from that of "
+              "RCCL and Azure, so name your runtime with --runtime",
+              file, limits.runtime, limits.reduce_scatter));
     }
     return text;
   }

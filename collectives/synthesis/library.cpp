@@ -124,7 +124,8 @@ const Script* Library::find_custom(CollectiveKind kind, std::uint32_t members) {
   const std::optional<Script>& custom = custom_[index_of(kind)];
   if (!custom) return nullptr;
   if (custom->collective.steps->members == members) return &*custom;
-  warnings_.add(fmt::format("{} is written for {} ranks, so a group of {} uses the built-in {}",
+  warnings_.add(WarningCode::simplified,
+                fmt::format("{} is written for {} ranks, so a group of {} uses the built-in {}",
                             policy_.kinds[index_of(kind)].custom, custom->collective.steps->members,
                             members, name_of(kind, kCollectiveKinds)));
   return nullptr;
@@ -171,10 +172,12 @@ const Script* Library::find_file(CollectiveKind kind, Bytes size, std::uint32_t 
     return &serving->script;
   }
   if (any_fits) {
-    warnings_.add(fmt::format(
-        "the {} keeps its built-in algorithm at sizes outside the minBytes and maxBytes of its "
-        "schedule files, as it would in an MSCCL runtime",
-        describe_call(kind, size32(npus), root)));
+    warnings_.add(
+        WarningCode::simplified,
+        fmt::format(
+            "the {} keeps its built-in algorithm at sizes outside the minBytes and maxBytes of its "
+            "schedule files, as it would in an MSCCL runtime",
+            describe_call(kind, size32(npus), root)));
   }
   return nullptr;
 }
@@ -184,7 +187,8 @@ const Script* Library::make(CollectiveKind kind, Bytes size, std::uint32_t root,
   const std::uint32_t most =
       kind == CollectiveKind::all_to_all ? kMostAllToAllMembersInRun : kMostMembersInRun;
   if (npus.size() > most) {
-    warnings_.add(fmt::format("the {} uses a built-in algorithm: a run synthesises for up to {}",
+    warnings_.add(WarningCode::simplified,
+                  fmt::format("the {} uses a built-in algorithm: a run synthesises for up to {}",
                               describe_call(kind, size32(npus), root), format_count(most)));
     return nullptr;
   }

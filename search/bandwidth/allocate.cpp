@@ -156,6 +156,7 @@ std::vector<Allocation> allocate(const Study& study, const OnProgress& progress,
   Warnings simulated;
   if (study.settings.jobs.size() > 1) {
     warnings.add(
+        WarningCode::simplified,
         "only the first job's traffic and time count, so the split may starve those that run "
         "beside it; a --constraint can keep bandwidth for them");
   }
@@ -165,8 +166,8 @@ std::vector<Allocation> allocate(const Study& study, const OnProgress& progress,
       allocations.push_back(solve_budget(study, problem, budgets[index]));
     } catch (const InputError& error) {
       if (allocations.empty() && index + 1 == budgets.size()) throw;
-      warnings.add(
-          fmt::format("the budget {} is left out: {}", to_string(*budgets[index]), error.what()));
+      warnings.add(WarningCode::incomplete, fmt::format("the budget {} is left out: {}",
+                                                        to_string(*budgets[index]), error.what()));
       continue;
     }
     add_remarks(problem, allocations.back(), remarks);
@@ -174,7 +175,7 @@ std::vector<Allocation> allocate(const Study& study, const OnProgress& progress,
     simulate_and_refine(study, problem, allocations.back(),
                         is_range ? OnProgress{no_progress} : progress, simulated);
   }
-  for (const std::string& remark : remarks) warnings.add(remark);
+  for (const std::string& remark : remarks) warnings.add(WarningCode::suspect, remark);
   warnings.add(simulated);
   return allocations;
 }

@@ -102,9 +102,10 @@ std::vector<WhatIf> what_ifs(const Settings& settings, std::span<const PlacedJob
     if (times[index]) {
       results.push_back({name, *times[index]});
     } else {
-      warnings.add(fmt::format(
-          "the what-if \"{}\" is left out: ranks then start their collectives in different orders",
-          name));
+      warnings.add(WarningCode::incomplete,
+                   fmt::format("the what-if \"{}\" is left out: ranks then start their collectives "
+                               "in different orders",
+                               name));
     }
   }
   std::ranges::stable_sort(results, {}, &WhatIf::time);

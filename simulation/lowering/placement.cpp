@@ -112,10 +112,13 @@ std::vector<NpuId> Placer::place(const Job& job, const Plan& plan, Warnings& war
   std::vector<NpuId> npus = propose(job, spans);
   if (order_of(job) == Order::packed && !keeps_groups(job, plan)) {
     const std::uint32_t run = domain_ / spans.block(domain_) * spans.block(domain_);
-    warnings.add(fmt::format(
-        "some tensor, context or expert groups straddle two {} domains of {} NPUs, which slows "
-        "them; {} free domains, with {} ranks in each, would keep them whole",
-        topology_.axes().front().name, domain_, format_count(((spans.ranks - 1) / run) + 1), run));
+    warnings.add(
+        WarningCode::suspect,
+        fmt::format(
+            "some tensor, context or expert groups straddle two {} domains of {} NPUs, which slows "
+            "them; {} free domains, with {} ranks in each, would keep them whole",
+            topology_.axes().front().name, domain_, format_count(((spans.ranks - 1) / run) + 1),
+            run));
   }
   return take(std::move(npus));
 }

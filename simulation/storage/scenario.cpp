@@ -18,7 +18,8 @@ void complete_tier(Tier& tier, bool is_last, Warnings& warnings) {
   const auto assume = [&](Bandwidth& rate, std::string_view key, Bandwidth usual) {
     if (rate != Bandwidth{}) return;
     rate = usual;
-    warnings.add(fmt::format("tier {} has no {}; {} is assumed", excerpt(tier.name), key,
+    warnings.add(WarningCode::assumed,
+                 fmt::format("tier {} has no {}; {} is assumed", excerpt(tier.name), key,
                              format_bandwidth(usual)));
   };
   assume(tier.read_bandwidth, "read_bandwidth", is_last ? kUsualPfsRead : kUsualLocalRead);
@@ -47,9 +48,11 @@ void share_indexed_files(Scenario& scenario) {
   for (Bytes* size : {&dataset.file_size, &dataset.size_deviation}) {
     *size = share_of(*size, samples, dataset.samples_per_file);
   }
-  scenario.warnings.add(fmt::format(
-      "{} threads share the dataset's files, so each file is simulated and counted as {} parts",
-      format_count(threads), format_count(parts)));
+  scenario.warnings.add(
+      WarningCode::simplified,
+      fmt::format(
+          "{} threads share the dataset's files, so each file is simulated and counted as {} parts",
+          format_count(threads), format_count(parts)));
   dataset.files *= parts;
   dataset.samples_per_file = samples;
 }
@@ -69,6 +72,7 @@ void complete(Scenario& scenario) {
   if (scenario.copy_threads != Scenario{}.copy_threads && !local.empty() &&
       std::ranges::none_of(local, [](const Tier& tier) { return tier.copy_threads == 0; })) {
     scenario.warnings.add(
+        WarningCode::ignored,
         fmt::format("copy_threads has no effect, since each tier has a pool of its own; set "
                     "tiers.{}.copy_threads",
                     local.front().name));
@@ -90,6 +94,7 @@ void complete(Scenario& scenario) {
   const Reader& reader = scenario.reader;
   if (reader.interleave != 0 && reader.interleave < reader.threads) {
     scenario.warnings.add(
+        WarningCode::simplified,
         fmt::format("an open file has one request at a time, so only {} of the {} threads read",
                     reader.interleave, reader.threads));
   }

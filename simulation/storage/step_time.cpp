@@ -25,6 +25,7 @@ void take_step_from(const Settings& settings, Scenario& scenario) {
   if (training.accelerators == 0) training.accelerators = per(training.nodes);
   if (per(training.accelerators) != training.nodes) {
     scenario.warnings.add(
+        WarningCode::suspect,
         fmt::format("the step was simulated on {} NPUs, but the scenario has {} nodes of {}",
                     format_count(npus), format_count(training.nodes), training.accelerators));
   }
@@ -33,6 +34,7 @@ void take_step_from(const Settings& settings, Scenario& scenario) {
   training.global_batch = job.model->planned.resolved.plan.global_batch;
   if (training.batch != 0 && std::int64_t{training.batch} * npus != training.global_batch) {
     scenario.warnings.add(
+        WarningCode::ignored,
         fmt::format("training.batch is not used: a step takes the model's {} sequences",
                     format_count(training.global_batch)));
   }

@@ -21,7 +21,8 @@ void warn_if_overridden(const Arguments& arguments, std::string_view flag,
                         const SiloNetwork& network, const auto& member, Warnings& warnings) {
   const auto has_its_own = [&](const Site& site) { return (site.*member).has_value(); };
   if (arguments.has(flag) && std::ranges::all_of(network.sites(), has_its_own)) {
-    warnings.add(fmt::format("--{} is not used: the network gives every silo its own", flag));
+    warnings.add(WarningCode::ignored,
+                 fmt::format("--{} is not used: the network gives every silo its own", flag));
   }
 }
 
@@ -134,6 +135,7 @@ Conditions read_conditions(const Arguments& arguments, const Settings& settings,
 
   if (!conditions.core_bandwidth && network.assumed_speeds() > 0) {
     warnings.add(
+        WarningCode::assumed,
         fmt::format("{} of the {} links have no speed, and get the median of the others, {} Mb/s; "
                     "--core-bandwidth gives all links one",
                     network.assumed_speeds(), network.links().size(),

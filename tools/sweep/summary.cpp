@@ -208,7 +208,8 @@ void add_point_warnings(const Digest& digest, Warnings& warnings) {
   for (std::size_t at = 0; at < std::min(digest.warnings.size(), kRemarksPrinted); ++at) {
     warnings.add(points_of(digest.warnings[at]) + ": " + digest.warnings[at].text);
   }
-  if (digest.warnings.size() > kRemarksPrinted) warnings.add("the table has more warnings");
+  if (digest.warnings.size() > kRemarksPrinted)
+    warnings.add(WarningCode::incomplete, "the table has more warnings");
 }
 
 std::string outcome_summary(const Outcome& outcome) {

@@ -107,7 +107,8 @@ void apply_memory_limit(const DimensionLists& lists, std::size_t index, Dimensio
   if (latency <= dimension.latency && rate >= dimension.bandwidth) return;
   dimension.latency = std::max(dimension.latency, latency);
   dimension.bandwidth = std::min(dimension.bandwidth, rate);
-  warnings.add(fmt::format("{}: hbm-scale makes memory a limit in {}, so its links get {} and {}",
+  warnings.add(WarningCode::simplified,
+               fmt::format("{}: hbm-scale makes memory a limit in {}, so its links get {} and {}",
                            to_string(scale_field.where), dimension.name,
                            format_bandwidth(dimension.bandwidth), format_time(dimension.latency)));
 }

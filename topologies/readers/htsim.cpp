@@ -54,8 +54,8 @@ std::map<std::int64_t, HtsimSection> read_htsim_sections(std::string_view text,
       if (const std::string_view meant = near_miss(word.text, kHtsimKeys); !meant.empty()) {
         word.refuse("is not known", fmt::format("did you mean \"{}\"?", meant));
       }
-      warnings.add(
-          fmt::format("{}: unknown key {} is ignored", to_string(word.where), excerpt(word.text)));
+      warnings.add(WarningCode::ignored, fmt::format("{}: unknown key {} is ignored",
+                                                     to_string(word.where), excerpt(word.text)));
       continue;
     }
     if (lines.size() != 2) word.refuse("needs one value", "write a line such as \"Radix_Down 8\"");

@@ -124,7 +124,8 @@ LinkGraph read_link_csv(std::string_view text, const std::string& path, Warnings
   require_linked_npus(graph, path);
   refuse_one_way_node(graph, table, {columns[0], columns[1]});
   if (const std::int64_t repeated = count_repeated_links(graph); repeated > 0) {
-    warnings.add(fmt::format("{}: {} row(s) repeat the ends of another, and are parallel links",
+    warnings.add(WarningCode::suspect,
+                 fmt::format("{}: {} row(s) repeat the ends of another, and are parallel links",
                              path, repeated));
   }
   return graph;

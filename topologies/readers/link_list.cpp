@@ -113,20 +113,25 @@ LinkGraph read_link_list(std::string_view text, const std::string& path, Warning
   require_linked_npus(graph, path);
 
   if (lines.next()) {
-    warnings.add(fmt::format("{}: this line and the rest are ignored: the file declares {} links",
+    warnings.add(WarningCode::ignored,
+                 fmt::format("{}: this line and the rest are ignored: the file declares {} links",
                              to_string(lines.where()), header.links));
   }
   if (renumbered) {
-    warnings.add(path +
-                 ": some switches have lower ids than NPUs, so the NPUs are numbered from 0 "
-                 "in the order of their ids, and switch N is called sN");
+    warnings.add(WarningCode::suspect,
+                 path +
+                     ": some switches have lower ids than NPUs, so the NPUs are numbered from 0 "
+                     "in the order of their ids, and switch N is called sN");
   }
-  if (lossy) warnings.add(path + ": error rates are ignored, since packet loss is not modelled");
+  if (lossy)
+    warnings.add(WarningCode::simplified,
+                 path + ": error rates are ignored, since packet loss is not modelled");
   if (const std::int64_t repeated = header.links - std::ssize(cables); repeated > 0) {
-    warnings.add(fmt::format(
-        "{}: {} line(s) repeat the ends of another{}; as in ns-3, a pair has one cable, which its "
-        "last line gives",
-        path, repeated, replaced > 0 ? ", with another rate or delay" : ""));
+    warnings.add(WarningCode::suspect,
+                 fmt::format("{}: {} line(s) repeat the ends of another{}; as in ns-3, a pair has "
+                             "one cable, which its "
+                             "last line gives",
+                             path, repeated, replaced > 0 ? ", with another rate or delay" : ""));
   }
   if (graph.npus_per_server > 0 && graph.npus > graph.npus_per_server &&
       graph.npus % graph.npus_per_server != 0) {

@@ -142,14 +142,17 @@ void warn_of_misfit(const Calibration& calibration, bool at_limit, Warnings& war
     const Sample largest = std::ranges::max(curve.samples, {}, &Sample::size);
     const double error = score_of(curve.name, curve.samples).mean;
     if (at_limit && largest.size >= 64_MiB && largest.predicted > 1.1 * largest.measured) {
-      warnings.add(fmt::format(
-          "{} is faster than the fitted cluster allows; check the bandwidths of its network, and "
-          "the number of ranks",
-          curve.name));
+      warnings.add(WarningCode::poor_fit,
+                   fmt::format("{} is faster than the fitted cluster allows; check the bandwidths "
+                               "of its network, and "
+                               "the number of ranks",
+                               curve.name));
     } else if (error > kPoorFit) {
-      warnings.add(fmt::format(
-          "{} is still {:.0f}% off; check the cluster, the collective and the unit of time",
-          curve.name, 100 * error));
+      warnings.add(
+          WarningCode::poor_fit,
+          fmt::format(
+              "{} is still {:.0f}% off; check the cluster, the collective and the unit of time",
+              curve.name, 100 * error));
     }
   }
 }
@@ -180,6 +183,7 @@ Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnin
         {knob.key, knob.format(knob.parameter.prior), knob.format(value)});
     if (is_blind_delay(knob, value, user.curves)) {
       warnings.add(
+          WarningCode::poor_fit,
           fmt::format("{} grew to fit large sizes alone, so small collectives may now be far off; "
                       "measure from 8 B",
                       knob.key));

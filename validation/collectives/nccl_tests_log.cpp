@@ -88,7 +88,7 @@ class LogReader {
 
  private:
   void warn(std::string_view problem) {
-    warnings_.add(fmt::format("{}: {}", where_.file, problem));
+    warnings_.add(WarningCode::suspect, fmt::format("{}: {}", where_.file, problem));
   }
 
   [[noreturn]] void refuse_unmodelled() const {

@@ -61,6 +61,7 @@ ProfileCurves read_profile_curves(const std::vector<std::string>& paths, const s
   const bool is_whole = recording.ranks.size() == recording.job_ranks;
   if (!is_whole) {
     warnings.add(
+        WarningCode::suspect,
         "not every rank was recorded, so a time may include a wait for the others; the least of "
         "each size is fitted");
   }

@@ -145,10 +145,10 @@ class Refitting {
       const SystemCurve& one = curves_[index];
       if (one.noisy) continue;
       if (const double miss = miss_at_largest(one.curve); miss > kMostExplained) {
-        run_.warnings.add(
-            fmt::format("{} is {:.1f} times off at its largest size, so it is scored "
-                        "but not fitted",
-                        one.curve.measured.name, miss));
+        run_.warnings.add(WarningCode::poor_fit,
+                          fmt::format("{} is {:.1f} times off at its largest size, so it is scored "
+                                      "but not fitted",
+                                      one.curve.measured.name, miss));
         continue;
       }
       stage.add_curve(index, one);

@@ -24,8 +24,10 @@ Settings preset_settings(std::string_view name) {
 SystemCurve system_named(std::string_view name, std::string_view gpu, Warnings& warnings) {
   const std::optional<Generation> known = nccl::generation_named(gpu);
   if (!known) {
-    warnings.add(fmt::format(
-        "the GPU of system {} is not a known one, so it has Hopper's constants", excerpt(name)));
+    warnings.add(
+        WarningCode::assumed,
+        fmt::format("the GPU of system {} is not a known one, so it has Hopper's constants",
+                    excerpt(name)));
   }
   SystemCurve system{.system = std::string{name}, .generation = known.value_or(Generation::hopper)};
   system.curve.settings =
@@ -124,7 +126,8 @@ std::vector<SystemCurve> read_nccl_curves(SuiteRun& run) {
     if (is_new) {
       const std::string name{cells["system"].text};
       if (!systems.contains(name)) {
-        run.warnings.add(fmt::format("systems.csv lacks {}, so it is a preset", excerpt(name)));
+        run.warnings.add(WarningCode::assumed,
+                         fmt::format("systems.csv lacks {}, so it is a preset", excerpt(name)));
         systems.emplace(name, system_named(name, name, run.warnings));
       }
       SystemCurve& added = curves.emplace_back(systems.at(name));

@@ -47,7 +47,7 @@ void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& 
     const Sample sample{.size = parse_size(cells["size_bytes"]),
                         .measured = 1e-9 * parse_measured(cells["time_ns"])};
     if (sample.size == Bytes{}) {
-      warnings.add(fmt::format("{}: a row of size 0 is left out", file.path));
+      warnings.add(WarningCode::ignored, fmt::format("{}: a row of size 0 is left out", file.path));
       continue;
     }
     const auto [entry, is_new] = curves.try_emplace({curve.log.test, curve.npus}, all.size());
@@ -112,7 +112,8 @@ void choose_cluster(std::span<const Reported> all, std::vector<Option>& options,
     if (const auto generation = nccl::generation_named(curve.log.gpu)) {
       options.insert(options.begin(),
                      {"cluster", std::string{preset_for_gpu(curve.log.gpu, *generation)}});
-      warnings.add(fmt::format("no cluster is given, so the fit starts from {}, for the log's {}",
+      warnings.add(WarningCode::assumed,
+                   fmt::format("no cluster is given, so the fit starts from {}, for the log's {}",
                                options.front().text, excerpt(curve.log.gpu)));
       return;
     }
@@ -121,7 +122,8 @@ void choose_cluster(std::span<const Reported> all, std::vector<Option>& options,
 
 Test test_of(const Reported& curve, std::optional<Test> given, Warnings& warnings) {
   if (curve.log.test && given && given != curve.log.test) {
-    warnings.add(fmt::format("{} says that it measured {}, so --collective is not used for it",
+    warnings.add(WarningCode::ignored,
+                 fmt::format("{} says that it measured {}, so --collective is not used for it",
                              curve.log.where.file, name_of_test(*curve.log.test)));
   }
   if (curve.log.test) return *curve.log.test;
@@ -130,7 +132,8 @@ Test test_of(const Reported& curve, std::optional<Test> given, Warnings& warning
     throw InputError{curve.log.where, "the log does not say which collective this is",
                      "name it, as in --collective all-gather"};
   }
-  warnings.add(fmt::format("{} is taken for an all-reduce; --collective names another",
+  warnings.add(WarningCode::assumed,
+               fmt::format("{} is taken for an all-reduce; --collective names another",
                            curve.log.where.file));
   return {CollectiveKind::all_reduce};
 }

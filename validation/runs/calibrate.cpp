@@ -93,12 +93,13 @@ Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
     if (runs.size() > 1) result.left_out.push_back(sample(fitted.left_out[run]));
     warnings.add(runs[run].settings.warnings);
     if (before[run].planned.resolved.chosen) {
-      warnings.add("a run gives no parallel degree, so it is fitted with a chosen plan");
+      warnings.add(WarningCode::assumed,
+                   "a run gives no parallel degree, so it is fitted with a chosen plan");
     }
     if (std::abs((fitted.predictions[run].seconds / runs[run].seconds) - 1) > kPoorFit) {
-      warnings.add(fmt::format(
-          "{}: the NPU's efficiency does not explain this run; check its plan, stack and network",
-          to_string(runs[run].where)));
+      warnings.add(WarningCode::poor_fit, fmt::format("{}: the NPU's efficiency does not explain "
+                                                      "this run; check its plan, stack and network",
+                                                      to_string(runs[run].where)));
     }
   }
   return result;

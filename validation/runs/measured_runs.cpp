@@ -65,7 +65,8 @@ std::optional<std::string> preset_or_file(const Field& name, std::span<const Pre
 std::string known_or(const Field& name, std::span<const Preset> presets, std::string_view otherwise,
                      Warnings& warnings) {
   if (auto known = preset_or_file(name, presets)) return std::move(*known);
-  warnings.add(fmt::format("{}: {} {} is not known, so its runs are predicted as {}",
+  warnings.add(WarningCode::assumed,
+               fmt::format("{}: {} {} is not known, so its runs are predicted as {}",
                            name.where.file, name.name, excerpt(name.text), otherwise));
   return std::string{otherwise};
 }
@@ -79,7 +80,8 @@ Hardware hardware_of(const Field& gpu, Warnings& warnings) {
       found = hardware;
   }
   if (!found) {
-    warnings.add(fmt::format("{}: gpu {} is not known, so its runs are predicted as {}",
+    warnings.add(WarningCode::assumed,
+                 fmt::format("{}: gpu {} is not known, so its runs are predicted as {}",
                              gpu.where.file, excerpt(gpu.text), kHardware.front().npu));
   }
   return found.value_or(kHardware.front());

@@ -60,6 +60,7 @@ std::vector<Prediction> predict_and_check(std::span<const MeasuredRun> runs, Sui
     const double error = (predictions[index].seconds / runs[index].seconds) - 1;
     if (noted == run_errors().end() || std::abs(error - noted->error) > 0.005) {
       run.warnings.add(
+          WarningCode::poor_fit,
           "a run's error has moved since the constants were fitted; \"astra validate runs --refit "
           "--output .\" renews them, and the errors that summaries quote");
     }

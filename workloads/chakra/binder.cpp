@@ -75,11 +75,13 @@ RankBinder::Fate RankBinder::bind_peer(Rank rank, const Address& address, NodeKi
     other = groups_->only_other_member(address, rank);
     if (other == kNone) {
       warnings_->add(
+          WarningCode::simplified,
           "sends and receives that name no peer take their recorded time and load no link",
           use.nodes);
       return {};
     }
     warnings_->add(
+        WarningCode::assumed,
         "sends and receives that name no peer go to the other rank of their group of two",
         use.nodes);
   }

@@ -79,8 +79,10 @@ std::uint32_t GroupResolver::resolve(const Address& address, Rank rank) {
                         listed_.empty() ? "give the trace's comm-group file with --groups"
                                         : "add the group to the comm-group file"};
     }
-    warnings_->add(fmt::format(
-        "nothing defines group \"{}\", and with one rank its collectives cost nothing", name));
+    warnings_->add(
+        WarningCode::suspect,
+        fmt::format("nothing defines group \"{}\", and with one rank its collectives cost nothing",
+                    name));
     return grid_.strided(rank, ranks_, 1, name);
   }
   // PyTorch's default group is "0", with an empty list.
@@ -117,15 +119,18 @@ const GroupResolver::Made& GroupResolver::make(const std::string& name, const Gr
 std::uint32_t GroupResolver::by_dimensions(const Address& address, Rank rank) {
   const bool leaves_none_out = std::popcount(address.involved) == address.listed;
   if (address.listed > 0 && address.listed < grid_.sides().size() && rank == 0) {
-    warnings_->add(fmt::format(
-        "involved_dim lists {} of the network's {} dimensions; the others are taken {}",
-        address.listed, grid_.sides().size(),
-        leaves_none_out ? "to be involved too" : "not to be, since the list leaves one out"));
+    warnings_->add(
+        WarningCode::assumed,
+        fmt::format(
+            "involved_dim lists {} of the network's {} dimensions; the others are taken {}",
+            address.listed, grid_.sides().size(),
+            leaves_none_out ? "to be involved too" : "not to be, since the list leaves one out"));
   }
   if (leaves_none_out) return grid_.all();
   const std::uint32_t index = grid_.along(rank, address.involved);
   if (rank == 0 && ranks_ > 1 && (*groups_)[index].ranks.size() == 1) {
     warnings_->add(
+        WarningCode::assumed,
         "involved_dim names no dimension of this network, so those collectives are free");
   }
   return index;
@@ -148,7 +153,8 @@ std::uint32_t GroupResolver::by_repeating(const std::string& name, const GroupLi
           list.where, fmt::format("group \"{}\" cannot be repeated over {} ranks", name, ranks_),
           "its ranks must rise in equal steps, and its size times the step must divide the ranks"};
     }
-    warnings_->add(is_whole ? fmt::format("group \"{}\" is taken as all {} ranks", name, ranks_)
+    warnings_->add(WarningCode::assumed,
+                   is_whole ? fmt::format("group \"{}\" is taken as all {} ranks", name, ranks_)
                             : fmt::format("group \"{}\" is repeated as groups of {} at stride {}",
                                           name, size, stride));
   }

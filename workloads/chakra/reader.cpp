@@ -50,7 +50,7 @@ void report_remarks(const std::vector<RankTrace>& traces, Warnings& warnings) {
   const auto report = [&](std::int64_t TraceRemarks::* count, const char* text) {
     std::int64_t total = 0;
     for (const RankTrace& trace : traces) total += trace.remarks.*count;
-    if (total > 0) warnings.add(text, total);
+    if (total > 0) warnings.add(WarningCode::assumed, text, total);
   };
   report(&TraceRemarks::converted_files,
          "the trace comes from Chakra's text converter, which stores nanoseconds as microseconds "
@@ -108,7 +108,8 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
       options.replicate != 0 ? options.replicate : std::max(recorded, stated);
   report_remarks(traces, warnings);
   if (ranks != recorded) {
-    warnings.add(fmt::format("one recorded rank is replicated over {} ranks", ranks));
+    warnings.add(WarningCode::simplified,
+                 fmt::format("one recorded rank is replicated over {} ranks", ranks));
   }
 
   Workload workload{.source = files.prefix,

@@ -196,7 +196,8 @@ class Assembly {
     }
     const auto warn = [&](std::int64_t count, std::string_view what, std::string_view remedy) {
       if (count == 0) return;
-      warnings.add(fmt::format("{} keep their recorded time, whatever the network{}", what, remedy),
+      warnings.add(WarningCode::simplified,
+                   fmt::format("{} keep their recorded time, whatever the network{}", what, remedy),
                    count);
     };
     warn(sizeless, "NCCL kernels without a size",
@@ -213,18 +214,20 @@ class Assembly {
 
   void warn_of_groups(Warnings& warnings) const {
     if (std::ranges::any_of(job_.channels, &Channel::is_guessed)) {
-      warnings.add(fmt::format(
-          "the profile names no groups, which PyTorch does from 2.3; collectives that all {} ranks "
-          "were in at once are taken to span them all",
-          job_ranks_));
+      warnings.add(WarningCode::assumed, fmt::format("the profile names no groups, which PyTorch "
+                                                     "does from 2.3; collectives that all {} ranks "
+                                                     "were in at once are taken to span them all",
+                                                     job_ranks_));
     }
     if (workload_.ranks.size() == job_ranks_) return;
     const auto resizes = [&](const Channel& channel) { return layout_.resizes(channel); };
     if (std::ranges::none_of(job_.channels, resizes)) {
-      warnings.add(fmt::format(
-          "the profile has no data-parallel group of known size, so going from {} to {} ranks "
-          "changes no collective",
-          job_ranks_, workload_.ranks.size()));
+      warnings.add(
+          WarningCode::assumed,
+          fmt::format(
+              "the profile has no data-parallel group of known size, so going from {} to {} ranks "
+              "changes no collective",
+              job_ranks_, workload_.ranks.size()));
     }
   }
 

@@ -71,7 +71,8 @@ void number_ranks(std::vector<RankDraft>& drafts, Warnings& warnings) {
     draft.rank = processes.try_emplace(draft.process, size32(processes)).first->second;
   }
   if (processes.size() > 1) {
-    warnings.add("the profiles do not say their ranks, so they are numbered in order of file name");
+    warnings.add(WarningCode::assumed,
+                 "the profiles do not say their ranks, so they are numbered in order of file name");
   }
 }
 
@@ -81,9 +82,11 @@ void keep_last_cycle(std::vector<RankDraft>& drafts, Warnings& warnings) {
       drafts, {}, [](const RankDraft& draft) { return std::pair{draft.rank, -draft.span.start}; });
   const auto earlier = std::ranges::unique(drafts, {}, &RankDraft::rank);
   if (earlier.empty()) return;
-  warnings.add(fmt::format(
-      "ranks have several profiles, so the latest of each is used, such as {}; {} are left out",
-      drafts.front().path, earlier.size()));
+  warnings.add(
+      WarningCode::ignored,
+      fmt::format(
+          "ranks have several profiles, so the latest of each is used, such as {}; {} are left out",
+          drafts.front().path, earlier.size()));
   drafts.erase(earlier.begin(), earlier.end());
 }
 
@@ -97,7 +100,8 @@ std::vector<RankDraft> draft_files(const std::vector<std::string>& paths, unsign
   number_ranks(drafts, warnings);
   keep_last_cycle(drafts, warnings);
   if (std::ranges::any_of(drafts, &RankDraft::has_several_devices)) {
-    warnings.add("a process of the profile drives several GPUs, which are simulated as one NPU");
+    warnings.add(WarningCode::simplified,
+                 "a process of the profile drives several GPUs, which are simulated as one NPU");
   }
   const RankDraft& worst = *std::ranges::max_element(drafts, {}, &RankDraft::untraced);
   if (worst.untraced > (worst.span.end - worst.span.start) / 100) {

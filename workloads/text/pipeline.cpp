@@ -59,10 +59,10 @@ PipelineRows find_micro_batches(const TextFile& file, Warnings& warnings) {
     repeats = find_repeats(file.layers, period, times);
   }
   if (repeats.end == 0) {
-    warnings.add(
-        fmt::format("the rows of {} do not repeat, so they are cut evenly into {} "
-                    "micro-batches",
-                    file.header.file, times));
+    warnings.add(WarningCode::assumed,
+                 fmt::format("the rows of {} do not repeat, so they are cut evenly into {} "
+                             "micro-batches",
+                             file.header.file, times));
     repeats = {0, rows};
   }
   PipelineRows result{{0, repeats.first}, {}, {repeats.end, rows}};

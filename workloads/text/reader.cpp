@@ -36,13 +36,14 @@ void check_text_options(const TextFile& file, const WorkloadFiles& options) {
 PipelineRows pipeline_rows(const TextFile& file, Warnings& warnings) {
   if (file.stages == 1) return {.micro_batches = {{0, size32(file.layers)}}};
   if (!file.stage_message) {
-    warnings.add("the workload has no pp_comm, so the messages between its stages are empty");
+    warnings.add(WarningCode::suspect,
+                 "the workload has no pp_comm, so the messages between its stages are empty");
   }
   if (file.virtual_stages > 1) {
-    warnings.add(
-        fmt::format("vpp {} is not applied, since AICB writes its layer count there: the "
-                    "stages run 1F1B without interleaving",
-                    file.virtual_stages));
+    warnings.add(WarningCode::simplified,
+                 fmt::format("vpp {} is not applied, since AICB writes its layer count there: the "
+                             "stages run 1F1B without interleaving",
+                             file.virtual_stages));
   }
   return find_micro_batches(file, warnings);
 }
@@ -75,11 +76,13 @@ Workload read_text_workload(std::string_view text, const WorkloadFiles& options,
       run_stage(file, rows, stage, loop, stream);
     }
     if (stage == 0 && loop.lone_collectives() > 0) {
-      warnings.add("collectives whose group is a single rank here are left out",
+      warnings.add(WarningCode::ignored,
+                   "collectives whose group is a single rank here are left out",
                    loop.lone_collectives());
     }
     if (stage == 0 && loop.unused_collectives() > 0) {
-      warnings.add("collectives in a column that this type of workload does not run are left out",
+      warnings.add(WarningCode::ignored,
+                   "collectives in a column that this type of workload does not run are left out",
                    loop.unused_collectives());
     }
     // Deep stages with few micro-batches do the same work.

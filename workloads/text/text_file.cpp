@@ -91,7 +91,8 @@ class TextHeader {
       if (const std::string_view meant = near_miss(word, kHeaderKeys); !meant.empty()) {
         Field{word, "key", where_}.refuse("is not known", fmt::format("did you mean {}?", meant));
       }
-      warnings.add(fmt::format("{}: \"{}\" is not known, and is ignored", to_string(where_), word));
+      warnings.add(WarningCode::ignored,
+                   fmt::format("{}: \"{}\" is not known, and is ignored", to_string(where_), word));
       values = &ignored;
     }
     if (values_[kBottomLayerKey].empty()) values_.erase(kBottomLayerKey);
@@ -221,10 +222,10 @@ TextDialect dialect_of(const TextFile& file, const TextHeader& header, Warnings&
     }
   }
   if (sign.empty()) return TextDialect::astra_sim;
-  warnings.add(
-      fmt::format("{} is read as AICB's, where an all-gather's size is the gathered total "
-                  "and not a shard: {}",
-                  file.header.file, sign));
+  warnings.add(WarningCode::assumed,
+               fmt::format("{} is read as AICB's, where an all-gather's size is the gathered total "
+                           "and not a shard: {}",
+                           file.header.file, sign));
   return TextDialect::early_aicb;
 }
 

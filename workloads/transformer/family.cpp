@@ -126,7 +126,8 @@ void FamilyConfig::check_other_keys(Warnings& warnings) const {
     }
     if (is_turned_off(entry)) continue;
     if (is_foreign && !has_own_code) {
-      warnings.add(fmt::format("{}: a {} model has no {}, so it is not obeyed",
+      warnings.add(WarningCode::ignored,
+                   fmt::format("{}: a {} model has no {}, so it is not obeyed",
                                to_string(entry.where()), type_, entry.key));
     } else if (is_foreign || (has_word_among(entry.key, kShapeWords) &&
                               !has_word_among(entry.key, kDetailWords))) {

@@ -124,9 +124,11 @@ void warn_of_prediction_layers(const FamilyConfig& config, Warnings& warnings) {
   constexpr std::string_view kKey = "num_nextn_predict_layers";
   const Value* extra = config.find(kKey);
   if (extra == nullptr || !config.gives(kKey) || parse_number(extra->field()) == 0) return;
-  warnings.add(fmt::format(
-      "{}: multi-token prediction is left out; --set model.prediction_layers={} trains it too",
-      to_string(extra->where()), extra->text));
+  warnings.add(
+      WarningCode::simplified,
+      fmt::format(
+          "{}: multi-token prediction is left out; --set model.prediction_layers={} trains it too",
+          to_string(extra->where()), extra->text));
 }
 
 }  // namespace
@@ -149,7 +151,8 @@ Model model_from_hugging_face(const Value& document, Warnings& warnings) {
     }
   }
   if (!defaults.empty()) {
-    warnings.add(fmt::format("{}: these keys are absent, and have their family's defaults: {}",
+    warnings.add(WarningCode::assumed,
+                 fmt::format("{}: these keys are absent, and have their family's defaults: {}",
                              where.file, fmt::join(defaults, ", ")));
   }
   read_dense_layers(config, model);

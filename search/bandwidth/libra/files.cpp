@@ -97,9 +97,10 @@ std::uint32_t read_group_size(const Value& value, const DimensionSpec& dimension
                     dimension.size));
   }
   if (dimension.size % size != 0) {
-    warnings.add(fmt::format("{}: {}'s groups of {} do not fill dimension {}, whose size is {}",
-                             to_string(field.where), field.name, size, dimension.name,
-                             dimension.size));
+    warnings.add(
+        WarningCode::suspect,
+        fmt::format("{}: {}'s groups of {} do not fill dimension {}, whose size is {}",
+                    to_string(field.where), field.name, size, dimension.name, dimension.size));
   }
   return size;
 }

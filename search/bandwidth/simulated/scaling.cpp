@@ -79,16 +79,18 @@ std::optional<Linear> cost_of(const Cluster& cluster, Warnings& warnings) {
     cost.factors[index] = growth / split[index];
     cost.fixed -= growth;
     if (growth > 0) continue;
-    warnings.add(fmt::format(
-        "no price of {} grows with its bandwidth, so more of it is free; write prices such as "
-        "\"700 USD per 400 Gb/s\"",
-        own.dimensions[index].name));
+    warnings.add(
+        WarningCode::suspect,
+        fmt::format(
+            "no price of {} grows with its bandwidth, so more of it is free; write prices such as "
+            "\"700 USD per 400 Gb/s\"",
+            own.dimensions[index].name));
   }
   // What is left of rounding is no fixed cost.
   if (cost.fixed < 1e-7 * *own.dollars) cost.fixed = 0;
   if (!own.unpriced.empty()) {
-    warnings.add(
-        fmt::format("the cost leaves out what has no price: {}", fmt::join(own.unpriced, ", ")));
+    warnings.add(WarningCode::incomplete, fmt::format("the cost leaves out what has no price: {}",
+                                                      fmt::join(own.unpriced, ", ")));
   }
   return cost;
 }

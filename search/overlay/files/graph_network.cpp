@@ -27,7 +27,8 @@ class GraphReader {
                        "put all nodes and edges in one \"graph [ ... ]\""};
     }
     if (const auto directed = field(*graphs[0], "directed"); directed && parse_flag(*directed)) {
-      warnings.add(path_ + ": the graph is directed, but each edge is taken as a two-way link");
+      warnings.add(WarningCode::assumed,
+                   path_ + ": the graph is directed, but each edge is taken as a two-way link");
     }
     const std::vector<const GmlEntry*> nodes = blocks(*graphs[0], "node");
     check_site_count(nodes.size(), path_);
@@ -147,10 +148,11 @@ class GraphReader {
             "give some nodes a Latitude and a Longitude, or the edges a distance in km"};
       }
       place_by_neighbours(network_);
-      warnings.add(fmt::format(
-          "{}: {} of the {} silos have no coordinates, and are placed among their neighbours; a "
-          "link that leads further out is longer than that makes it",
-          path_, std::ssize(sites) - placed, sites.size()));
+      warnings.add(WarningCode::assumed,
+                   fmt::format("{}: {} of the {} silos have no coordinates, and are placed among "
+                               "their neighbours; a "
+                               "link that leads further out is longer than that makes it",
+                               path_, std::ssize(sites) - placed, sites.size()));
     }
     for (CoreLink& link : network_.links) {
       if (link.length != kNoDistance) continue;

@@ -105,7 +105,8 @@ class LinkTableReader {
     for (const auto& [name, node] : nodes_) {
       const std::string_view meant = rows[node] == 1 ? near_miss(name, usual) : "";
       if (meant.empty()) continue;
-      warnings.add(fmt::format("{}: {} is in one row only, and is taken for another place than {}",
+      warnings.add(WarningCode::suspect,
+                   fmt::format("{}: {} is in one row only, and is taken for another place than {}",
                                path_, excerpt(name), excerpt(meant)));
     }
   }
@@ -119,6 +120,7 @@ class LinkTableReader {
         continue;
       }
       warnings.add(
+          WarningCode::ignored,
           fmt::format("{}: the column {} is not used; a link has a latency and a bandwidth", path_,
                       excerpt(name)));
     }
@@ -163,7 +165,8 @@ class LinkTableReader {
     }
     const auto [entry, is_new] = directions_.emplace(link.ends, link);
     if (is_new) return;
-    warnings.add(path_ + ": a link that is listed again is a second one beside the first");
+    warnings.add(WarningCode::suspect,
+                 path_ + ": a link that is listed again is a second one beside the first");
     CoreLink& sum = entry->second;
     sum.length = std::min(sum.length, link.length);
     if (!link.bandwidth) return;
@@ -176,9 +179,11 @@ class LinkTableReader {
     };
     if (differ(link.length, back.length) ||
         differ(seconds_per_byte(link), seconds_per_byte(back))) {
-      warnings.add(path_ +
-                   ": a link's two directions differ, and both get the mean latency and the lower "
-                   "bandwidth");
+      warnings.add(
+          WarningCode::assumed,
+          path_ +
+              ": a link's two directions differ, and both get the mean latency and the lower "
+              "bandwidth");
     }
     link.length = (link.length + back.length) / 2;
     if (seconds_per_byte(back) > seconds_per_byte(link)) link.bandwidth = back.bandwidth;

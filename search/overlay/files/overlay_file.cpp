@@ -64,7 +64,8 @@ Overlay read_overlay(const std::string& path, const SiloNetwork& network, Warnin
   }
   std::ranges::sort(arcs);
   if (const auto repeats = std::ranges::unique(arcs); !repeats.empty()) {
-    warnings.add(path + ": an arc that is listed again counts once", std::ssize(repeats));
+    warnings.add(WarningCode::suspect, path + ": an arc that is listed again counts once",
+                 std::ssize(repeats));
     arcs.erase(repeats.begin(), repeats.end());
   }
   if (const std::optional<Arc> gap = find_unreachable(network.size(), arcs)) {

@@ -19,9 +19,11 @@ SiloNetwork read_site_table(std::string_view text, const std::string& path, Warn
   for (const std::string& column : table.header()) {
     const auto is_it = [&](std::string_view known) { return same_name(known, column); };
     if (column.empty() || std::ranges::any_of(kColumns, is_it)) continue;
-    warnings.add(fmt::format(
-        "{}: the column {} is not used; a site may have an access_bandwidth and a compute_time",
-        path, excerpt(column)));
+    warnings.add(
+        WarningCode::ignored,
+        fmt::format(
+            "{}: the column {} is not used; a site may have an access_bandwidth and a compute_time",
+            path, excerpt(column)));
   }
   check_site_count(table.row_count(), path);
   std::vector<Site> sites(table.row_count());

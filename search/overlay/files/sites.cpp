@@ -95,10 +95,12 @@ void keep_largest_part(LinkedSites& network, const std::string& path, Warnings& 
     if (link.ends.src != kNone) kept.links.push_back(link);
   }
   if (!dropped.empty()) {
-    warnings.add(fmt::format(
-        "{}: the network is not connected, so only its largest part is used, with {} of the {} "
-        "silos; this leaves out {}",
-        path, kept.sites.size(), silos, fmt::join(dropped, ", ")));
+    warnings.add(
+        WarningCode::incomplete,
+        fmt::format(
+            "{}: the network is not connected, so only its largest part is used, with {} of the {} "
+            "silos; this leaves out {}",
+            path, kept.sites.size(), silos, fmt::join(dropped, ", ")));
   }
   network = std::move(kept);
 }

@@ -100,9 +100,11 @@ void read_remote_memory(const std::string& path, Settings& settings, Reading& re
   double npus = 1;
   for (const DimensionSpec& dimension : settings.cluster.network.dimensions) npus *= dimension.size;
   if (static_cast<double>(codec::kCount<kMaxNpus>.parse(*nodes)) * memory.npus_per_node < npus) {
-    reading.warnings.add(fmt::format(
-        "{}: \"num-nodes\" is too few for the network's {} NPUs; every node is given a memory",
-        to_string(nodes->where()), npus));
+    reading.warnings.add(
+        WarningCode::assumed,
+        fmt::format(
+            "{}: \"num-nodes\" is too few for the network's {} NPUs; every node is given a memory",
+            to_string(nodes->where()), npus));
   }
 }
 

@@ -73,9 +73,10 @@ class Ns3TransportReader {
       transport_.roce.global_t = true;  // SimAI reads it as 1, whatever is written.
     }
     if (!unwritten_.empty()) {
-      reading_.warnings.add(fmt::format(
-          "{}: these are not written: {}; --links, --timeline and --report show pauses and queues",
-          *file_, fmt::join(unwritten_, ", ")));
+      reading_.warnings.add(WarningCode::incomplete,
+                            fmt::format("{}: these are not written: {}; --links, --timeline and "
+                                        "--report show pauses and queues",
+                                        *file_, fmt::join(unwritten_, ", ")));
     }
     return std::move(transport_);
   }
@@ -122,10 +123,11 @@ class Ns3TransportReader {
       transport_.fct_output_file = entry.text;
       return;
     }
-    reading_.warnings.add(fmt::format(
-        "{}: the folder of FCT_OUTPUT_FILE is not there, so that file is not written; --fct-output "
-        "names another",
-        to_string(entry.where())));
+    reading_.warnings.add(WarningCode::incomplete,
+                          fmt::format("{}: the folder of FCT_OUTPUT_FILE is not there, so that "
+                                      "file is not written; --fct-output "
+                                      "names another",
+                                      to_string(entry.where())));
   }
 
   std::shared_ptr<const std::string> file_;

@@ -132,7 +132,8 @@ Value parse_system_text(const std::string& text, const std::string& path) {
 }
 
 void warn_unmodelled(const Value& value, std::string_view instead, Reading& reading) {
-  reading.warnings.add(fmt::format("{}: {} \"{}\" is not modelled; {}", to_string(value.where()),
+  reading.warnings.add(WarningCode::simplified,
+                       fmt::format("{}: {} \"{}\" is not modelled; {}", to_string(value.where()),
                                    value.key, value.text, instead));
 }
 
@@ -149,6 +150,7 @@ KindPolicy read_implementation(const Value& list, std::size_t dimensions, Readin
   }
   if (!kind.flat && !names.empty() && names.size() < dimensions) {
     reading.warnings.add(
+        WarningCode::assumed,
         fmt::format("{}: {} names {} of the {} dimensions; its last entry is used for the rest",
                     to_string(list.where()), list.key, names.size(), dimensions));
   }
@@ -205,6 +207,7 @@ void read_scheduling(const Value& map, Settings& settings, Reading& reading) {
     const DimensionOrder order = parse_choice(value->field(), kDimensionOrders);
     if (order.themis && policy.hierarchy == Hierarchy::repeat) {
       reading.warnings.add(
+          WarningCode::simplified,
           fmt::format("{}: Themis scatters and gathers an all-reduce, so collective-optimization "
                       "is taken as localBWAware",
                       to_string(value->where())));

@@ -179,7 +179,8 @@ void check_dimension(const DimensionSpec& dimension, Warnings& warnings) {
                      "give it \"links\", or a \"file\" that lists them"};
   }
   if (dimension.cabling == Cabling::built_in && has_any(dimension.prices)) {
-    warnings.add(fmt::format("prices have no effect on dimension {}, whose cabling is built-in",
+    warnings.add(WarningCode::ignored,
+                 fmt::format("prices have no effect on dimension {}, whose cabling is built-in",
                              excerpt(dimension.name)));
   }
   const Section<DimensionSpec>& section = dimension_section();
@@ -191,7 +192,8 @@ void check_dimension(const DimensionSpec& dimension, Warnings& warnings) {
     if (value.kind == Value::Kind::null || (value.kind == usual.kind && value.text == usual.text)) {
       continue;
     }
-    warnings.add(fmt::format("{} has no effect on dimension {}, whose topology is {}", key,
+    warnings.add(WarningCode::ignored,
+                 fmt::format("{} has no effect on dimension {}, whose topology is {}", key,
                              excerpt(dimension.name), name_of(dimension.shape, kShapes)));
   }
 }

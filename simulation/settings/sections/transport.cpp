@@ -240,7 +240,8 @@ void add_transport_keys(Section<Settings>& table) {
 void check_transport(Settings& settings) {
   const NetworkSpec& network = settings.cluster.network;
   if (network.queue_pairs > 1 && network.routing != Routing::ecmp) {
-    settings.warnings.add("--queue-pairs has an effect only under --routing ecmp");
+    settings.warnings.add(WarningCode::ignored,
+                          "--queue-pairs has an effect only under --routing ecmp");
   }
   if (!traits_of(settings.backend).forwards) {
     if (network.timed_faults.empty()) return;
@@ -250,6 +251,7 @@ void check_transport(Settings& settings) {
   }
   if (std::ranges::any_of(network.dimensions, &DimensionSpec::folds_directions)) {
     settings.warnings.add(
+        WarningCode::simplified,
         "on the packet backend each direction of a ring has the whole bandwidth, which ASTRA-sim's "
         "network file means the two to share");
   }
@@ -258,7 +260,8 @@ void check_transport(Settings& settings) {
   for (const std::string& key : transport.kind == TransportKind::roce
                                     ? changed_keys(nscc_section(), transport.nscc)
                                     : changed_keys(roce_section(), transport.roce)) {
-    settings.warnings.add(fmt::format("{} has no effect under --transport {}", key,
+    settings.warnings.add(WarningCode::ignored,
+                          fmt::format("{} has no effect under --transport {}", key,
                                       name_of(transport.kind, kTransportKinds)));
   }
 }

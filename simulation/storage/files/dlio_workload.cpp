@@ -154,10 +154,10 @@ Time mean_sleep(const DlioSection& section, std::string_view key, Warnings& warn
   const std::string type = draw.word("type", "normal");
   if (type != "normal" || draw.number({"stdev"}, 0) > 0 ||
       section.number({fmt::format("{}_stdev", key)}, 0) > 0) {
-    warnings.add(
-        fmt::format("{}: {} varies, and its mean is simulated; accelerators that wait for "
-                    "the slowest of them take longer",
-                    to_string(value->where()), key));
+    warnings.add(WarningCode::simplified,
+                 fmt::format("{}: {} varies, and its mean is simulated; accelerators that wait for "
+                             "the slowest of them take longer",
+                             to_string(value->where()), key));
   }
   if (!is_drawn) return parse_time_in(value->field(), 1s);
   const auto parameter = [&](std::string_view name) {
@@ -254,8 +254,10 @@ void check_dlio_workflow(const DlioSection& workflow, const Location& where, War
   }
   for (const char* part : {"checkpoint", "evaluation"}) {
     if (!workflow.flag(part, false)) continue;
-    warnings.add(fmt::format(
-        "{}: the {} phase is not simulated, so the times are of training alone", where.file, part));
+    warnings.add(
+        WarningCode::incomplete,
+        fmt::format("{}: the {} phase is not simulated, so the times are of training alone",
+                    where.file, part));
   }
 }
 
@@ -290,7 +292,8 @@ void apply_dlio_workload(const Value& document, Scenario& scenario, Warnings& wa
   training.batch = loader.count("batch_size", 1, 1, 1U << 24U);
   training.compute_per_batch = mean_sleep(train, "computation_time", warnings);
   if (training.compute_per_batch == Time{}) {
-    warnings.add(where.file + ": there is no computation_time, so steps take no time");
+    warnings.add(WarningCode::suspect,
+                 where.file + ": there is no computation_time, so steps take no time");
   }
   if (!train.word("total_training_steps", "-1").starts_with('-')) {
     training.max_steps = train.count("total_training_steps", 0, 0, INT32_MAX);

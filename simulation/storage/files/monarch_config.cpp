@@ -93,10 +93,12 @@ void check_handlers(const MonarchKeys& keys, const Location& where, Warnings& wa
     }
   }
   if (keys.is_off("dedicated_thread_pool")) {
-    warnings.add(fmt::format(
-        "{}: simulated with a dedicated_thread_pool; without one, Monarch's reader blocks for "
-        "ever when a tier is full",
-        to_string(keys["dedicated_thread_pool"]->where())));
+    warnings.add(
+        WarningCode::simplified,
+        fmt::format(
+            "{}: simulated with a dedicated_thread_pool; without one, Monarch's reader blocks for "
+            "ever when a tier is full",
+            to_string(keys["dedicated_thread_pool"]->where())));
   }
 }
 
@@ -121,7 +123,8 @@ void read_monarch_tier(const Value& entry, bool is_last, bool has_shared_pool, T
   if (const Value* size = keys["max_storage_size"]) {
     const Bytes quota = parse_size(size->field());
     if (tier.quota && *tier.quota != quota) {
-      warnings.add(fmt::format("{}: the max_storage_size of {} replaces the quota of tier {}",
+      warnings.add(WarningCode::ignored,
+                   fmt::format("{}: the max_storage_size of {} replaces the quota of tier {}",
                                to_string(size->where()), format_size(quota), excerpt(tier.name)));
     }
     tier.quota = quota;
@@ -165,7 +168,8 @@ void apply_monarch_config(const Value& config, Scenario& scenario, Warnings& war
   const Value* placement = keys["placement_policy"];
   if (placement != nullptr && choose_name(placement->field(), kMonarchPlacements) == 1) {
     tiers.front().quota = Bytes{INT64_MAX};
-    warnings.add(fmt::format("{}: first_level_only puts every file on tier {}, whatever its quota",
+    warnings.add(WarningCode::suspect,
+                 fmt::format("{}: first_level_only puts every file on tier {}, whatever its quota",
                              to_string(placement->where()), excerpt(tiers.front().name)));
   }
 }

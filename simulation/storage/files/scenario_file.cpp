@@ -191,10 +191,12 @@ void assume_stand_in_pfs(Scenario& scenario, Warnings& warnings) {
   if (scenario.tiers.empty() || scenario.tiers.back().read_bandwidth != Bandwidth{}) return;
   Tier& pfs = scenario.tiers.back();
   pfs.read_bandwidth = 10_GBps;
-  warnings.add(fmt::format(
-      "DLIO's file does not describe the storage, so {} is assumed; give yours with --set "
-      "tiers.{}.read_bandwidth",
-      format_bandwidth(pfs.read_bandwidth), pfs.name));
+  warnings.add(
+      WarningCode::assumed,
+      fmt::format(
+          "DLIO's file does not describe the storage, so {} is assumed; give yours with --set "
+          "tiers.{}.read_bandwidth",
+          format_bandwidth(pfs.read_bandwidth), pfs.name));
 }
 
 /// Hydra saves DLIO's file under the key "workload", by which it would be taken for a job.

@@ -43,9 +43,10 @@ class Player {
     const Policy policy = scenario_.acting_policy();
     if (policy == Policy::stage) {
       if (const std::int64_t left_out = copier_.stage(deal_); left_out > 0) {
-        result_.warnings.add(fmt::format("the quotas leave {} of the {} files unstaged",
-                                         format_count(left_out),
-                                         format_count(scenario_.dataset.file_count())));
+        result_.warnings.add(
+            WarningCode::suspect,
+            fmt::format("the quotas leave {} of the {} files unstaged", format_count(left_out),
+                        format_count(scenario_.dataset.file_count())));
       }
       while (!copier_.is_idle()) play_instant();
     } else if (policy != Policy::none) {
