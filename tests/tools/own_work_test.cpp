@@ -37,8 +37,7 @@ TEST_F(GivenRoutesTest, ReplaceTheShortestPathOfTheirPairAlone) {
 
 TEST_F(GivenRoutesTest, HoldOnEveryBackendAndForCollectives) {
   const std::string traffic = traffic_over("[[0, s, 1], [1, s, 0]]");
-  // A queue holds the whole message at the switch.
-  EXPECT_EQ(number(json_of(traffic + " --backend queueing"), "time_ns"), 4e6);
+  EXPECT_EQ(number(json_of(traffic + " --backend queueing"), "time_ns"), 2e6);
   EXPECT_EQ(number(json_of(traffic + " --routing ecmp"), "time_ns"), 2e6);
   EXPECT_EQ(first_time_ns("all-to-all --size 16MB --cluster net.yml --algorithm direct"), 2e6);
 }

@@ -3,6 +3,7 @@
 #include "tools/report/report.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 #include <stop_token>
 
@@ -91,7 +92,9 @@ class Reports : public BesideExamples {
   [[nodiscard]] static std::string written(const std::string& line, const std::string& file) {
     const Finished run = astra(line + " --report " + file);
     EXPECT_EQ(run.status, 0) << run.err;
-    return read_text(file);
+    std::ostringstream text;
+    text << std::ifstream{file}.rdbuf();
+    return text.str();
   }
 };
 
