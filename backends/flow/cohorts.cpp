@@ -29,14 +29,14 @@ inline std::uint32_t Cohorts::open_link(Bandwidth capacity) {
   return id;
 }
 
-inline void Cohorts::disturb(std::uint32_t id, bool is_heavier) {
-  Link& link = links_[id];
+inline void Cohorts::disturb(std::uint32_t link_id, bool is_heavier) {
+  Link& link = links_[link_id];
   if (link.is_disturbed) {
     link.is_heavier = link.is_heavier || is_heavier;
   } else if (link.cohort != kNone || link.load > link.capacity) {
     link.is_disturbed = true;
     link.is_heavier = is_heavier;
-    disturbed_.push_back(id);
+    disturbed_.push_back(link_id);
   }
 }
 
@@ -48,8 +48,8 @@ inline void Cohorts::swap_holdings(Cohort& cohort, std::uint32_t first, std::uin
   }
 }
 
-void Cohorts::set_tight(std::uint32_t id, bool is_tight) {
-  Link& link = links_[id];
+void Cohorts::set_tight(std::uint32_t link_id, bool is_tight) {
+  Link& link = links_[link_id];
   link.is_tight = is_tight;
   link.load = 0;
   for (const Tenant& tenant : link.tenants) {
@@ -126,15 +126,15 @@ inline void Cohorts::part(std::uint32_t cohort, std::uint32_t link_id, Batch bat
   if (link.tenants[place].flows == 0) close_tenant(link, place);
 }
 
-inline void Cohorts::leave_cohort(std::uint32_t id, std::uint32_t flows) {
-  cohorts_[id].flows -= flows;
-  if (cohorts_[id].flows > 0) return;
-  links_[cohorts_[id].link].cohort = kNone;
-  cohorts_.release(id);
+inline void Cohorts::leave_cohort(std::uint32_t cohort, std::uint32_t flows) {
+  cohorts_[cohort].flows -= flows;
+  if (cohorts_[cohort].flows > 0) return;
+  links_[cohorts_[cohort].link].cohort = kNone;
+  cohorts_.release(cohort);
 }
 
-void Cohorts::wake(std::uint32_t id) {
-  Link& link = links_[id];
+void Cohorts::wake(std::uint32_t link_id) {
+  Link& link = links_[link_id];
   link.is_quiet = false;
   for (const auto [flow, place] : link.users) {
     const double weight = flows_[flow].uses[place].weight;
@@ -142,14 +142,14 @@ void Cohorts::wake(std::uint32_t id) {
     if (cohort_of_[flow] == kNone) {
       link.unplaced_weight += weight;
     } else {
-      join(cohort_of_[flow], id, {weight, 1});
+      join(cohort_of_[flow], link_id, {weight, 1});
     }
   }
 }
 
 /// Of a link that has no cohort.
-void Cohorts::quieten(std::uint32_t id) {
-  Link& link = links_[id];
+void Cohorts::quieten(std::uint32_t link_id) {
+  Link& link = links_[link_id];
   while (!link.tenants.empty()) close_tenant(link, size32(link.tenants) - 1);
   link.is_quiet = true;
   link.is_tight = link.is_disturbed = false;
@@ -211,10 +211,10 @@ std::uint32_t Cohorts::add_flow(std::span<const Load> loads, Bandwidth cap) {
   return id;
 }
 
-void Cohorts::place_flow(std::uint32_t id, std::uint32_t cohort) {
-  cohort_of_[id] = cohort;
+void Cohorts::place_flow(std::uint32_t flow, std::uint32_t cohort) {
+  cohort_of_[flow] = cohort;
   ++cohorts_[cohort].flows;
-  for (const Use& use : flows_[id].uses) {
+  for (const Use& use : flows_[flow].uses) {
     if (links_[use.link].is_quiet) continue;
     join(cohort, use.link, {use.weight, 1});
     links_[use.link].unplaced_weight -= use.weight;
@@ -222,8 +222,8 @@ void Cohorts::place_flow(std::uint32_t id, std::uint32_t cohort) {
   }
 }
 
-inline void Cohorts::drop_uses(std::uint32_t id) {
-  const Flow& flow = flows_[id];
+inline void Cohorts::drop_uses(std::uint32_t flow_id) {
+  const Flow& flow = flows_[flow_id];
   for (const Use& use : flow.uses) {
     Link& link = links_[use.link];
     const User last = link.users.back();
@@ -241,7 +241,7 @@ inline void Cohorts::drop_uses(std::uint32_t id) {
     if (link.demand < kQuietBelow * link.capacity) roomy_.push_back(use.link);
   }
   if (flow.has_cap_link) links_.release(flow.uses.back().link);
-  flows_.release(id);
+  flows_.release(flow_id);
   --flow_count_;
 }
 
@@ -267,10 +267,10 @@ void Cohorts::remove_flows(std::span<const std::uint32_t> flows) {
 }
 
 // The flows' weights are summed by link first, since flows that meet on one link meet on others.
-void Cohorts::take_flows(std::uint32_t id, std::uint32_t faster,
+void Cohorts::take_flows(std::uint32_t link_id, std::uint32_t faster,
                          std::vector<std::uint32_t>& moved) {
-  const Link& link = links_[id];
-  const std::uint32_t flows = link.tenants[find_tenant(faster, id)].flows;
+  const Link& link = links_[link_id];
+  const std::uint32_t flows = link.tenants[find_tenant(faster, link_id)].flows;
   const std::size_t end = moved.size() + flows;
   for (auto user = link.users.begin(); moved.size() < end; ++user) {
     if (cohort_of_[user->flow] != faster) continue;
@@ -312,10 +312,10 @@ void Cohorts::adopt(std::uint32_t link, const Tenant& tenant) {
   links_[link].own_weight = tenant.weight;
 }
 
-void Cohorts::set_rate(std::uint32_t id, double rate) {
-  Cohort& cohort = cohorts_[id];
+void Cohorts::set_rate(std::uint32_t cohort_id, double rate) {
+  Cohort& cohort = cohorts_[cohort_id];
   const std::span<const Holding> holdings = cohort.holdings;
-  const double change = rate - std::exchange(rates_[id], rate);
+  const double change = rate - std::exchange(rates_[cohort_id], rate);
   for (const Holding& holding : holdings.first(cohort.tight)) {
     Link& link = links_[holding.link];
     link.load += holding.weight * change;

@@ -91,8 +91,8 @@ inline void MaxMinSolver::queue_disturbed_links() {
 
 // The rate at which the link is full, if its own cohort has that rate and no other flow has more.
 // Unbounded if it has no cohort and is not overloaded.
-inline double MaxMinSolver::filling_rate(std::uint32_t id) {
-  const Cohorts::Link& link = cohorts_.link(id);
+inline double MaxMinSolver::filling_rate(std::uint32_t link_id) {
+  const Cohorts::Link& link = cohorts_.link(link_id);
   if (!link.is_tight) return kUnbounded;
   double own = 0;
   double others = 0;
@@ -105,7 +105,7 @@ inline double MaxMinSolver::filling_rate(std::uint32_t id) {
     others += tenant.weight * cohorts_.rate(tenant.cohort);
     fastest = std::max(fastest, cohorts_.rate(tenant.cohort));
   }
-  cohorts_.correct_load(id, others + (own > 0 ? own * cohorts_.rate(link.cohort) : 0));
+  cohorts_.correct_load(link_id, others + (own > 0 ? own * cohorts_.rate(link.cohort) : 0));
   if (own == 0 && !is_faster(others, link.capacity)) return kUnbounded;
   double rate = own > 0 ? (link.capacity - others) / own : 0;
   if (!is_faster(fastest, rate)) return rate;
@@ -125,28 +125,28 @@ inline double MaxMinSolver::filling_rate(std::uint32_t id) {
   }
 }
 
-inline void MaxMinSolver::fill(std::uint32_t id, double rate) {
-  const Cohorts::Link& link = cohorts_.link(id);
+inline void MaxMinSolver::fill(std::uint32_t link_id, double rate) {
+  const Cohorts::Link& link = cohorts_.link(link_id);
   faster_.clear();
   for (const Cohorts::Tenant& tenant : link.tenants) {
     if (tenant.cohort == link.cohort || !is_faster(cohorts_.rate(tenant.cohort), rate)) continue;
     if (link.cohort == kNone && cohorts_.is_whole(tenant)) {
-      cohorts_.adopt(id, tenant);  // No flow has to move.
+      cohorts_.adopt(link_id, tenant);  // No flow has to move.
     } else {
       faster_.push_back(tenant.cohort);
     }
   }
   if (link.cohort == kNone) {
     if (faster_.empty()) return;
-    changed_cohorts_.push_back(cohorts_.open_cohort(id, rate));
+    changed_cohorts_.push_back(cohorts_.open_cohort(link_id, rate));
   }
   const double before = cohorts_.rate(link.cohort);
   if (is_faster(rate, before) || is_faster(before, rate)) {
     cohorts_.set_rate(link.cohort, rate);
     changed_cohorts_.push_back(link.cohort);
   }
-  for (const std::uint32_t cohort : faster_) cohorts_.take_flows(id, cohort, moved_flows_);
-  cohorts_.mark_settled(id);
+  for (const std::uint32_t cohort : faster_) cohorts_.take_flows(link_id, cohort, moved_flows_);
+  cohorts_.mark_settled(link_id);
 }
 
 }  // namespace astra

@@ -239,12 +239,12 @@ TEST_F(NetworkFile, AsAnNs3ConfigurationLeadsToItsLinkList) {
               HasSubstr("a link list starts with"));
 }
 
-const std::string kHtsimLeaves =
+constexpr const char* kHtsimLeaves =
     "Tier 0\nDownlink_speed_Gbps 400\nRadix_Down 4\nRadix_Up 2\nDownlink_Latency_ns 100\n";
 
 TEST_F(NetworkFile, OfHtsimIsAFatTreeWithBundlesAndSwitchDelays) {
   const auto topology =
-      build("# Two pods\nNodes 16\nTiers 3\nPodsize 8\n\n" + kHtsimLeaves +
+      build(std::string{"# Two pods\nNodes 16\nTiers 3\nPodsize 8\n\n"} + kHtsimLeaves +
             "Oversubscribed 2\nSwitch_Latency_ns 7\n"
             "TIER 1\ndownlink_speed_gbps 400\nradix_down 2\nradix_up 2\ndownlink_latency_ns 200\n"
             "Tier 2\nDownlink_speed_Gbps 100\nRadix_Down 4\nBundle 2\nDownlink_Latency_ns 1000\n");
@@ -259,7 +259,7 @@ TEST_F(NetworkFile, OfHtsimIsAFatTreeWithBundlesAndSwitchDelays) {
 }
 
 TEST_F(NetworkFile, OfHtsimIsRefusedWhereItsTiersDoNotFit) {
-  const std::string start = "Nodes 8\nTiers 2\nPodsize 8\n" + kHtsimLeaves;
+  const std::string start = std::string{"Nodes 8\nTiers 2\nPodsize 8\n"} + kHtsimLeaves;
   const std::string spines = "Tier 1\nDownlink_speed_Gbps 400\nDownlink_Latency_ns 100\n";
   EXPECT_EQ(build(start + spines + "Radix_Down 2\nQueue_Down 9\n")->npu_count(), 8);
   EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("Queue_Down")));
