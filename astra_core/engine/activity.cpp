@@ -1,33 +1,34 @@
 #include "astra_core/engine/activity.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace astra {
 
 void Activity::note_beside_region(Time passed) {
   const auto time = static_cast<float>(passed.count());
-  has_beside_ = true;
-  for (unsigned left = accounts_; left != 0; left &= left - 1) {
-    beside_.in_flight[std::countr_zero(left)] += time;
+  beside_ |= in_flight_;
+  for (unsigned left = in_flight_; left != 0; left &= left - 1) {
+    accounts_[std::countr_zero(left)].beside += time;
   }
-  if (accounts_ != 0) {
-    beside_.lowest[std::countr_zero(accounts_)] += time;
+  if (in_flight_ != 0) {
+    accounts_[std::countr_zero(in_flight_)].lowest_beside += time;
   } else if (host_tasks_ > 0) {
-    beside_.host += time;
+    host_beside_ += time;
   }
-  if (open_calls_ > 0) beside_.in_calls += time;
+  if (open_calls_ > 0) calls_beside_ += time;
 }
 
 void Activity::leave_region(Time now, Time length, std::uint8_t account, const RegionTimes& own) {
   settle(now);
   in_region_ = false;
-  times_.compute += own.compute;
-  times_.exposed[account] += own.exposed;
-  times_.hidden[account] += own.hidden;
-  times_.in_calls += own.in_calls;
-  times_.computing_in_calls += own.computing_in_calls;
-  if (!std::exchange(has_beside_, false)) return;
+  compute_ += own.compute;
+  accounts_[account].exposed += own.exposed;
+  accounts_[account].hidden += own.hidden;
+  in_calls_ += own.in_calls;
+  computing_in_calls_ += own.computing_in_calls;
+  if (beside_ == 0 && calls_beside_ == 0 && host_beside_ == 0) return;
 
   // A little less than the share, so that single precision never makes the parts pass the whole.
   const double scale = (1 - 1e-6) / static_cast<double>(std::max(length, Time{1}).count());
@@ -36,18 +37,32 @@ void Activity::leave_region(Time now, Time length, std::uint8_t account, const R
     return Time{static_cast<Time::rep>(static_cast<double>(whole.count()) * share)};
   };
   const Time waiting = length - own.compute - own.exposed;
-  for (std::size_t other = 0; other < kAccounts; ++other) {
-    if (beside_.in_flight[other] == 0) continue;
-    const Time taken = other < account ? part(own.exposed, beside_.lowest[other]) : Time{};
-    times_.exposed[account] -= taken;
-    times_.exposed[other] += taken + part(waiting, beside_.lowest[other]);
-    times_.hidden[other] +=
-        part(other == account ? own.compute - own.hidden : own.compute, beside_.in_flight[other]);
+  for (; beside_ != 0; beside_ &= beside_ - 1) {
+    const int number = std::countr_zero(beside_);
+    Account& other = accounts_[number];
+    const float lowest = std::exchange(other.lowest_beside, 0);
+    const Time taken = number < account ? part(own.exposed, lowest) : Time{};
+    accounts_[account].exposed -= taken;
+    other.exposed += taken + part(waiting, lowest);
+    other.hidden += part(number == account ? own.compute - own.hidden : own.compute,
+                         std::exchange(other.beside, 0));
   }
-  times_.host += part(waiting, beside_.host);
-  times_.in_calls += part(length - own.in_calls, beside_.in_calls);
-  times_.computing_in_calls += part(own.compute - own.computing_in_calls, beside_.in_calls);
-  beside_ = {};
+  if (host_beside_ > 0) host_ += part(waiting, std::exchange(host_beside_, 0));
+  in_calls_ += part(length - own.in_calls, calls_beside_);
+  computing_in_calls_ += part(own.compute - own.computing_in_calls, std::exchange(calls_beside_, 0));
+}
+
+RankTimes Activity::times() const {
+  RankTimes times{.finish = finish_,
+                  .compute = compute_,
+                  .host = host_,
+                  .in_calls = in_calls_,
+                  .computing_in_calls = computing_in_calls_};
+  for (std::size_t account = 0; account < kAccounts; ++account) {
+    times.exposed[account] = accounts_[account].exposed;
+    times.hidden[account] = accounts_[account].hidden;
+  }
+  return times;
 }
 
 }  // namespace astra

@@ -48,12 +48,12 @@ class Activity {
   }
   void begin_transfer(Time now, std::uint8_t account) {
     settle(now);
-    ++in_flight_[account];
-    accounts_ |= 1U << account;
+    ++accounts_[account].transfers;
+    in_flight_ |= 1U << account;
   }
   void end_transfer(Time now, std::uint8_t account) {
     settle(now);
-    if (--in_flight_[account] == 0) accounts_ &= ~(1U << account);
+    if (--accounts_[account].transfers == 0) in_flight_ &= ~(1U << account);
   }
   void begin_call(Time now) {
     settle(now);
@@ -72,53 +72,61 @@ class Activity {
   void leave_region(Time now, Time length, std::uint8_t account, const RegionTimes& own);
   void finish(Time now) {
     settle(now);
-    times_.finish = now;
+    finish_ = now;
   }
 
-  [[nodiscard]] const RankTimes& times() const { return times_; }
+  [[nodiscard]] RankTimes times() const;
 
  private:
+  // A float is picoseconds of the present region, and is only ever taken as a share of it.
+  struct Account {
+    Time exposed{};
+    Time hidden{};
+    float beside = 0;
+    float lowest_beside = 0;  ///< While no lower account had a transfer in flight.
+    std::uint32_t transfers = 0;
+  };
+
   void settle(Time now) {
+    if (now == since_) return;
     const Time passed = now - since_;
     since_ = now;
     if (in_region_) {
-      if (accounts_ != 0 || open_calls_ > 0 || host_tasks_ > 0) note_beside_region(passed);
+      if (in_flight_ != 0 || open_calls_ > 0 || host_tasks_ > 0) note_beside_region(passed);
       return;
     }
     const Time in_calls = open_calls_ > 0 ? passed : Time{};
-    times_.in_calls += in_calls;
+    in_calls_ += in_calls;
     if (computing_) {
-      times_.compute += passed;
-      times_.computing_in_calls += in_calls;
-      for (unsigned left = accounts_; left != 0; left &= left - 1) {
-        times_.hidden[std::countr_zero(left)] += passed;
+      compute_ += passed;
+      computing_in_calls_ += in_calls;
+      for (unsigned left = in_flight_; left != 0; left &= left - 1) {
+        accounts_[std::countr_zero(left)].hidden += passed;
       }
-    } else if (accounts_ != 0) {
-      times_.exposed[std::countr_zero(accounts_)] += passed;
+    } else if (in_flight_ != 0) {
+      accounts_[std::countr_zero(in_flight_)].exposed += passed;
     } else if (host_tasks_ > 0) {
-      times_.host += passed;
+      host_ += passed;
     }
   }
   void note_beside_region(Time passed);
 
-  /// Picoseconds of the present region. They are only ever taken as shares of it.
-  struct Beside {
-    std::array<float, kAccounts> in_flight{};
-    std::array<float, kAccounts> lowest{};  ///< In flight, while no lower account was.
-    float in_calls = 0;
-    float host = 0;
-  };
-
+  // What every event needs comes first, and fills one cache line.
   Time since_{};
   bool computing_ = false;
   bool in_region_ = false;
-  bool has_beside_ = false;
-  unsigned accounts_ = 0;  ///< A bit for each that has a transfer in flight.
-  std::array<std::uint32_t, kAccounts> in_flight_{};
+  unsigned in_flight_ = 0;  ///< A bit for each account that has a transfer in flight,
+  unsigned beside_ = 0;     ///< and for each that has had one in the present region.
   std::uint32_t open_calls_ = 0;
   std::uint32_t host_tasks_ = 0;
-  RankTimes times_;
-  Beside beside_;
+  float calls_beside_ = 0;
+  float host_beside_ = 0;
+  Time compute_{};
+  Time in_calls_{};
+  Time computing_in_calls_{};
+  std::array<Account, kAccounts> accounts_{};
+  Time host_{};
+  Time finish_{};
 };
 
 }  // namespace astra

@@ -16,6 +16,7 @@ Dependencies::Dependencies(std::uint32_t node_count, std::span<const Edge> edges
   for (const Edge& edge : edges) {
     ++first_[edge.before];
     ++waits_[edge.after];
+    leads_forwards_ = leads_forwards_ && edge.before < edge.after;
   }
   std::inclusive_scan(first_.begin(), first_.end(), first_.begin());
   for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
@@ -54,10 +55,13 @@ void Dependencies::nest_loops() {
 }
 
 std::vector<std::uint32_t> Dependencies::order() const {
-  std::vector<std::uint32_t> waits(waits_.size());
-  for (const std::uint32_t node : successors_) ++waits[node];
   std::vector<std::uint32_t> ready;
-  ready.reserve(waits.size());
+  if (leads_forwards_) {
+    ready.resize(waits_.size());
+    std::iota(ready.begin(), ready.end(), 0U);
+    return ready;
+  }
+  std::vector<std::uint32_t> waits = waits_;
   for (std::uint32_t node = 0; node < waits.size(); ++node) {
     if (waits[node] == 0) ready.push_back(node);
   }
@@ -70,6 +74,7 @@ std::vector<std::uint32_t> Dependencies::order() const {
 }
 
 std::vector<std::uint32_t> Dependencies::find_cycle() const {
+  if (leads_forwards_) return {};
   const std::vector<std::uint32_t> ordered = order();
   if (ordered.size() == waits_.size()) return {};
   std::vector<bool> left(waits_.size(), true);

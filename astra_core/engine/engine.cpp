@@ -45,6 +45,8 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, const PlayOptions&
     tasks_to_play_ +=
         state.tasks_left - (state.regions == nullptr ? 0 : state.regions->tasks_saved);
     state.first_slot = slots_.size();
+    state.first_port = graph.ranks[rank].first_port;
+    state.first_call = graph.ranks[rank].first_call;
     for (const std::uint32_t places : state.program->slot_places) slots_.add(places);
   }
   for (const TaskGraph& program : graph.programs) {
@@ -93,7 +95,9 @@ Outcome Engine::run(const OnProgress& progress) {
     player_.take(now_, moved);
     for (const auto& [id, time] : moved.arrivals) {
       if (id.stage != kNone) continue;
-      events_.push(time, {Event::Kind::send_arrives, number_of_owner(id.owner)});
+      const Event arrival{Event::Kind::send_arrives, number_of_owner(id.owner)};
+      prepare_for(arrival);
+      events_.push(time, arrival);
     }
   }
   outcome_.ranks.reserve(ranks_.size());
@@ -113,7 +117,7 @@ void Engine::settle_instant() {
       }
     }
     while (events_due()) {
-      events_.pop_instant(due_);
+      events_.pop_instant(due_, [&](const Event& event) { prepare_for(event); });
       for (const Event& event : due_) handle(event);
     }
     // Requests that reach a shared memory in one instant are served in rank order.
@@ -122,6 +126,20 @@ void Engine::settle_instant() {
     for (const std::uint32_t number : to_launch_) launch(number);
     to_launch_.clear();
   } while (events_due() || player_.next_event() == now_);
+}
+
+void Engine::prepare_for(const Event& event) const {
+  if (event.kind == Event::Kind::send_arrives) {
+    const Message& message = messages_[event.whose];
+    prefetch(ranks_[message.send.id.rank]);
+    prefetch(mailboxes_[message.mailbox]);
+    if (message.receiver != kNone) prefetch(ranks_[message.receiver]);
+  } else if (event.kind == Event::Kind::region_ends) {
+    prefetch(ranks_[event.whose]);
+    prefetch(region_ends_[event.which]);
+  } else if (event.kind == Event::Kind::compute_ends) {
+    prefetch(ranks_[event.whose]);
+  }
 }
 
 void Engine::handle(const Event& event) {
@@ -185,12 +203,12 @@ void Engine::begin(const Running& run) {
       [[fallthrough]];
     case Task::Kind::delay:
     case Task::Kind::repeat:
-      end_at(checked_sum(now_, what.duration), {run, -1});
+      end_at(checked_sum(now_, what.duration), {run});
       break;
     case Task::Kind::memory: {
       Time& free = memory_free_[graph_.ranks[run.id.rank].memory];
       free = checked_sum(std::max(free, now_), what.duration);
-      end_at(free, {run, -1});
+      end_at(free, {run});
       break;
     }
     case Task::Kind::collective:
@@ -205,7 +223,7 @@ void Engine::begin(const Running& run) {
   }
 }
 
-void Engine::end_at(Time time, const Message& timed) {
+void Engine::end_at(Time time, const Timed& timed) {
   const std::uint32_t index = timed_.acquire();
   timed_[index] = timed;
   events_.push(time, {Event::Kind::task_ends, index});

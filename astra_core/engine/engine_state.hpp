@@ -23,22 +23,31 @@ class Engine {
   Outcome run(const OnProgress& progress);
 
  private:
-  struct RankState {
+  struct alignas(64) RankState {
     const TaskGraph* program = nullptr;
     const ProgramRegions* regions = nullptr;
     std::int64_t tasks_left = 0;
+    Running on_device;  ///< A compute task, or the first task of a region.
     std::uint32_t first_slot = 0;
+    std::uint32_t first_port = 0;
+    std::uint32_t first_call = 0;
     std::uint32_t round = 0;
+    Activity activity;
+    JoinCounters joins;
+    Time compute_end{};
     std::uint32_t collectives_in_flight = 0;
     bool computing = false;
-    Running on_device;  ///< A compute task, or the first task of a region.
-    Time compute_end{};
-    JoinCounters joins;
-    Activity activity;
+  };
+  /// A task that only waits for its end.
+  struct Timed {
+    Running run;
+    std::int64_t message = -1;  ///< The number of what a receive has taken.
   };
   struct Message {
     Running send;
     std::int64_t number = 0;
+    std::uint32_t mailbox = 0;
+    std::uint32_t receiver = kNone;
   };
   struct MailboxState {
     FifoLists<Message>::List sends;     ///< They have arrived, and no receive has taken them.
@@ -82,15 +91,16 @@ class Engine {
     return ranks_[id.rank].program->tasks[id.task];
   }
   [[nodiscard]] std::uint32_t mailbox(TaskId id) const {
-    return graph_.ports[graph_.ranks[id.rank].first_port + task(id).binding];
+    return graph_.ports[ranks_[id.rank].first_port + task(id).binding];
   }
 
   // engine.cpp
   void settle_instant();
+  void prepare_for(const Event& event) const;
   void handle(const Event& event);
   void make_ready(TaskId id, std::uint32_t cause);
   void begin(const Running& run);
-  void end_at(Time time, const Message& timed);
+  void end_at(Time time, const Timed& timed);
   void compute_for(std::uint32_t rank, Time time);
   /// The path through a task that waited for no other rank. Takes over the task's hold.
   [[nodiscard]] std::uint32_t own_path(const Running& run) {
@@ -124,7 +134,7 @@ class Engine {
   Slots slots_{outcome_.paths};
   std::uint32_t loop_depth_ = 0;
   std::vector<std::uint32_t> loop_rounds_;  ///< By rank and depth: the rounds that have ended.
-  Pool<Message> timed_;                     ///< Tasks that only wait for their end.
+  Pool<Timed> timed_;
   std::vector<Time> memory_free_;
   std::int64_t tasks_to_play_ = 0;
 

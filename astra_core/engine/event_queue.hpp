@@ -40,6 +40,10 @@ class EventQueue {
 
   /// Replaces `events` with all those of the earliest instant.
   void pop_instant(std::vector<Event>& events) {
+    pop_instant(events, [](const Event&) {});
+  }
+  /// Also calls `draws_near(event)` for some that come soon after, so that their data can be fetched.
+  void pop_instant(std::vector<Event>& events, const auto& draws_near) {
     events.clear();
     const unsigned level = std::countr_zero(levels_);
     std::uint32_t cell = first_bucket().head;
@@ -49,6 +53,7 @@ class EventQueue {
     while (cell != kNone) {
       Cell& entry = cells_[cell];
       const std::uint32_t following = entry.next;
+      if (following != kNone) __builtin_prefetch(&cells_[following]);
       if (entry.time == now) {
         events.push_back(entry.event);
         entry.next = free_;
@@ -56,6 +61,7 @@ class EventQueue {
       } else {
         entry.next = kNone;
         file(cell, entry.time);
+        draws_near(entry.event);
       }
       cell = following;
     }

@@ -9,19 +9,21 @@
 namespace astra {
 
 void Engine::send(const Running& run) {
-  const Mailbox& box = graph_.mailboxes[mailbox(run.id)];
+  const std::uint32_t box_number = mailbox(run.id);
+  const Mailbox& box = graph_.mailboxes[box_number];
   const std::uint8_t account = task(run.id).account;
   const std::uint32_t index = messages_.acquire();
-  messages_[index] = {run, outcome_.transfers++};
-  for (const std::uint32_t rank : {run.id.rank, box.receiver}) {
-    if (rank != kNone) ranks_[rank].activity.begin_transfer(now_, account);
-  }
+  messages_[index] = {run, outcome_.transfers++, box_number, box.receiver};
+  if (box.receiver != kNone) prefetch(ranks_[box.receiver].activity);
   network_.start(now_, {.id = {message_owner(index), kNone, 0},
                         .footprint = box.footprint,
                         .size = box.size,
                         .delay = box.delay,
                         .rate_cap = box.rate_cap,
                         .traffic_class = account});
+  for (const std::uint32_t rank : {run.id.rank, box.receiver}) {
+    if (rank != kNone) ranks_[rank].activity.begin_transfer(now_, account);
+  }
 }
 
 void Engine::receive(const Running& run) {
@@ -36,8 +38,7 @@ void Engine::deliver(std::uint32_t index) {
   const Message message = messages_[index];
   const Running& sent = message.send;
   messages_.release(index);
-  const std::uint32_t box_number = mailbox(sent.id);
-  for (const std::uint32_t rank : {sent.id.rank, graph_.mailboxes[box_number].receiver}) {
+  for (const std::uint32_t rank : {sent.id.rank, message.receiver}) {
     if (rank != kNone) ranks_[rank].activity.end_transfer(now_, task(sent.id).account);
   }
   for (Observer* observer : options_.observers) {
@@ -45,7 +46,7 @@ void Engine::deliver(std::uint32_t index) {
   }
   PathTree& paths = outcome_.paths;
   const std::uint32_t path = own_path(sent);
-  if (MailboxState& box = mailboxes_[box_number]; box.receives.empty()) {
+  if (MailboxState& box = mailboxes_[message.mailbox]; box.receives.empty()) {
     arrived_.push(box.sends, message);
   } else {
     const Running taker = receiving_.pop(box.receives);
@@ -58,7 +59,7 @@ void Engine::deliver(std::uint32_t index) {
 }
 
 void Engine::join(const Running& run) {
-  const Call& made = graph_.calls[graph_.ranks[run.id.rank].first_call + task(run.id).binding];
+  const Call& made = graph_.calls[ranks_[run.id.rank].first_call + task(run.id).binding];
   const std::uint32_t seats = graph_.seats[made.communicator];
   Communicator& communicator = communicators_[made.communicator];
   const std::uint32_t position =

@@ -7,6 +7,16 @@
 
 namespace astra {
 
+/// Asks for an object's cache lines ahead of their use. With thousands of ranks out of step, each
+/// event is another rank's, and waiting for memory one line at a time takes longer than the work.
+template <typename Object>
+void prefetch(const Object& object) {
+  constexpr std::size_t kLine = 64;
+  for (std::size_t offset = 0; offset < sizeof(Object); offset += kLine) {
+    __builtin_prefetch(reinterpret_cast<const char*>(&object) + offset);
+  }
+}
+
 /// Records with small ids that are reused. A reused record keeps its content, and so its storage.
 template <typename Record>
 class Pool {
