@@ -50,6 +50,11 @@ inline Time QueueingNetwork::arrival_time(const Message& message) {
 }
 
 void QueueingNetwork::start(Time now, const Transfer& transfer) {
+  const auto [sent, arrival] = start_foreseeing(now, transfer);
+  departures_.push(*sent, {transfer.id, arrival.value_or(kNotYetKnown)});
+}
+
+Foreseen QueueingNetwork::start_foreseeing(Time now, const Transfer& transfer) {
   const FootprintId path = take_turn(transfer.footprint);
   const std::span<const Load> route = fabric_.loads(path);
   const Time least_time = capped_time(transfer.size, transfer.rate_cap);
@@ -62,15 +67,14 @@ void QueueingNetwork::start(Time now, const Transfer& transfer) {
                   .latency_left = fabric_.latency(path),
                   .delay = transfer.delay};
   const Time sent = route.empty() ? message.tail : cross_link(message, least_time);
-  departures_.push(sent,
-                   {message.id, message.links_left == 0 ? arrival_time(message) : kNotYetKnown});
-  if (message.links_left > 0) heads_.push(message.head, message);
+  if (message.links_left == 0) return {sent, arrival_time(message)};
+  heads_.push(message.head, message);
+  return {sent};
 }
 
 std::optional<Time> QueueingNetwork::next_event() {
   if (heads_.empty() && departures_.empty()) return std::nullopt;
-  return std::min(heads_.empty() ? Time::max() : heads_.next_time(),
-                  departures_.empty() ? Time::max() : departures_.next_time());
+  return std::min(heads_.next_time(), departures_.next_time());
 }
 
 Progress QueueingNetwork::advance_to(Time now) {

@@ -18,6 +18,7 @@ class QueueingNetwork final : public Network {
   explicit QueueingNetwork(const Fabric& fabric);
 
   void start(Time now, const Transfer& transfer) override;
+  [[nodiscard]] Foreseen start_foreseeing(Time now, const Transfer& transfer) override;
   [[nodiscard]] std::optional<Time> next_event() override;
   [[nodiscard]] Progress advance_to(Time now) override;
 

@@ -47,22 +47,10 @@ void CollectivePlayer::start(Time now, std::uint32_t owner, std::uint32_t member
 void CollectivePlayer::take(Time now, const Progress& progress) {
   now_ = now;
   for (const TransferId id : progress.sent) {
-    if (id.stage == kNone) continue;
-    Run& run = runs_[id.owner];
-    const StageState& stage = run.stages[id.stage];
-    Channel& channel = run.channels[stage.first_channel + stage.phase->sends[id.message].route];
-    channel.busy = !channel.backlog.empty();
-    if (channel.busy) {
-      const TransferId next = backlogs_.pop(channel.backlog);
-      transmit(run, next, run.stages[next.stage].phase->sends[next.message]);
-    }
+    if (id.stage != kNone) free_channel(id);
   }
   for (const auto& [id, time] : progress.arrivals) {
-    if (id.stage == kNone) continue;
-    Run& run = runs_[id.owner];
-    const Plan::Send& send = run.stages[id.stage].phase->sends[id.message];
-    arrive(run, {id.owner, id.stage, send.step}, time);
-    if (send.acknowledged != kNone) arrive(run, {id.owner, id.stage, send.acknowledged}, time);
+    if (id.stage != kNone) announce(runs_[id.owner], id, time);
   }
 }
 
@@ -70,13 +58,15 @@ void CollectivePlayer::advance_to(Time now, std::vector<Finish>& finished) {
   now_ = now;
   while (!events_.empty() && events_.next_time() == now) {
     events_.pop_instant(due_);
-    for (const auto& [id, is_arrival] : due_) {
-      if (is_arrival) {
+    for (const auto& [id, kind] : due_) {
+      if (kind == Event::Kind::repetition_ends) {
+        end_repetition(id);
+      } else if (kind == Event::Kind::channel_frees) {
+        free_channel({id.owner, id.stage, id.step});
+      } else {
         Run& run = runs_[id.owner];
         --run.steps[run.stages[id.stage].first_step + id.step].deferred;
         arrive(run, id, now);
-      } else {
-        end_repetition(id);
       }
     }
     admit_stages();
@@ -157,12 +147,15 @@ inline void CollectivePlayer::begin_repetition(Run& run, StepId id) {
   for (std::uint32_t index = step.first_send; index < step.first_send + step.send_count; ++index) {
     const Plan::Send& send = stage.phase->sends[index];
     Channel& channel = run.channels[stage.first_channel + send.route];
-    if (channel.busy) {
-      backlogs_.push(channel.backlog, {id.owner, id.stage, index});
-    } else {
-      channel.busy = true;
-      transmit(run, {id.owner, id.stage, index}, send);
+    if (channel.free_at <= now_ && channel.backlog.empty()) {
+      transmit(run, channel, {id.owner, id.stage, index}, send);
+      continue;
     }
+    // A departure that was foreseen needs an event only if a message waits for it.
+    if (channel.backlog.empty() && channel.free_at != Time::max()) {
+      events_.push(channel.free_at, {{id.owner, id.stage, index}, Event::Kind::channel_frees});
+    }
+    backlogs_.push(channel.backlog, {id.owner, id.stage, index});
   }
   StepState& state = run.steps[stage.first_step + id.step];
   state.listening = 1;
@@ -191,14 +184,37 @@ inline void CollectivePlayer::end_repetition(StepId id) {
   end_stage(run, id.owner, id.stage, step.member);
 }
 
-inline void CollectivePlayer::transmit(const Run& run, TransferId id, const Plan::Send& send) {
+inline void CollectivePlayer::transmit(Run& run, Channel& channel, TransferId id,
+ const Plan::Send& send) {
   const FootprintId footprint = run.routes[send.route];
   Time delay = send.delay;
   if (send.rounds > 1) {
     delay = checked_sum(delay, checked_product(graph_.fabric.latency(footprint), send.rounds - 1));
   }
-  network_.start(now_, {id, footprint, send.size, delay, send.rate_cap, run.traffic_class});
+  const auto [sent, arrival] = network_.start_foreseeing(
+      now_, {id, footprint, send.size, delay, send.rate_cap, run.traffic_class});
   ++transfers_;
+  channel.free_at = sent.value_or(Time::max());
+  if (sent && !channel.backlog.empty()) {
+    events_.push(*sent, {{id.owner, id.stage, id.message}, Event::Kind::channel_frees});
+  }
+  if (arrival) announce(run, id, *arrival);
+}
+
+inline void CollectivePlayer::free_channel(TransferId on_it) {
+  Run& run = runs_[on_it.owner];
+  const StageState& stage = run.stages[on_it.stage];
+  Channel& channel = run.channels[stage.first_channel + stage.phase->sends[on_it.message].route];
+  channel.free_at = now_;
+  if (channel.backlog.empty()) return;
+  const TransferId next = backlogs_.pop(channel.backlog);
+  transmit(run, channel, next, run.stages[next.stage].phase->sends[next.message]);
+}
+
+inline void CollectivePlayer::announce(Run& run, TransferId id, Time arrival) {
+  const Plan::Send& send = run.stages[id.stage].phase->sends[id.message];
+  arrive(run, {id.owner, id.stage, send.step}, arrival);
+  if (send.acknowledged != kNone) arrive(run, {id.owner, id.stage, send.acknowledged}, arrival);
 }
 
 // The network tells of an arrival ahead of time, which mostly saves an event: the step just notes
@@ -208,7 +224,7 @@ inline void CollectivePlayer::arrive(Run& run, StepId id, Time time) {
   StepState& state = run.steps[stage.first_step + id.step];
   if (time > now_ && (state.missing <= 0 || state.deferred > 0)) {
     ++state.deferred;
-    events_.push(time, {id, true});
+    events_.push(time, {id, Event::Kind::arrival});
     return;
   }
   --state.missing;
@@ -219,7 +235,7 @@ inline void CollectivePlayer::arrive(Run& run, StepId id, Time time) {
 inline void CollectivePlayer::end_if_complete(StepId id, const Plan::Step& step, StepState& state) {
   if (state.listening == 0 || state.missing > 0) return;
   state.listening = 0;
-  events_.push(checked_sum(std::max(now_, state.last_arrival), step.delay), {id, false});
+  events_.push(checked_sum(std::max(now_, state.last_arrival), step.delay), {id, Event::Kind::repetition_ends});
 }
 
 }  // namespace astra

@@ -52,7 +52,7 @@ class CollectivePlayer {
   };
   struct Channel {
     FifoLists<TransferId>::List backlog;
-    bool busy = false;
+    Time free_at{};  ///< The end of time, until the network has told when its message has left.
   };
   struct Queue {
     std::uint32_t passed = 0;  ///< Stages of the agreed order.
@@ -102,8 +102,9 @@ class CollectivePlayer {
     std::uint32_t queue;
   };
   struct Event {
-    StepId id;
-    bool is_arrival;  ///< Otherwise a repetition ends.
+    enum class Kind : std::uint8_t { repetition_ends, arrival, channel_frees };
+    StepId id;  ///< For a channel, its `step` is any send on it.
+    Kind kind;
   };
 
   void enqueue(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
@@ -113,7 +114,9 @@ class CollectivePlayer {
   void end_stage(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
   void begin_repetition(Run& run, StepId id);
   void end_repetition(StepId id);
-  void transmit(const Run& run, TransferId id, const Plan::Send& send);
+  void transmit(Run& run, Channel& channel, TransferId id, const Plan::Send& send);
+  void free_channel(TransferId on_it);
+  void announce(Run& run, TransferId id, Time arrival);
   void arrive(Run& run, StepId id, Time time);
   void end_if_complete(StepId id, const Plan::Step& step, StepState& state);
 

@@ -76,6 +76,7 @@ class Dependencies {
   std::vector<Nest> nests_;             ///< By loop.
   std::vector<std::uint32_t> loop_of_;  ///< By node; empty without loops.
   std::int64_t total_runs_ = 0;
+  bool leads_forwards_ = true;  ///< Every edge goes to a later node.
 };
 
 }  // namespace astra

@@ -42,6 +42,12 @@ struct Progress {
   std::span<const Arrival> arrivals;  ///< Their time of arrival has become certain.
 };
 
+/// What is certain of a transfer as it starts. `Progress` leaves out whatever is told here.
+struct Foreseen {
+  std::optional<Time> sent;
+  std::optional<Time> arrival;  ///< Only with `sent`.
+};
+
 /// Decides when transfers end. Knows nothing of routes, algorithms, traces or the event loop.
 class Network {
  public:
@@ -49,6 +55,11 @@ class Network {
 
   /// `now` never goes back, and never passes `next_event()`.
   virtual void start(Time now, const Transfer& transfer) = 0;
+  /// The same, for a caller that can keep the times itself, which spares the network their events.
+  [[nodiscard]] virtual Foreseen start_foreseeing(Time now, const Transfer& transfer) {
+    start(now, transfer);
+    return {};
+  }
   /// Promises that nothing starts before `until`, unless a transfer is first reported. A network
   /// with many events of its own can then play them in one go. It may precede `next_event()`.
   virtual void run_ahead(Time /*until*/) {}

@@ -60,6 +60,7 @@ class Lowering {
     const Seats seats{workload};
     std::vector<std::uint32_t> communicators(workload.groups.size(), kNone);
     const std::uint32_t first_rank = size32(graph_.ranks);
+    reserve(workload, programs);
     std::int64_t untimed = 0;
     for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
       const RankBinding& binding = workload.ranks[rank];
@@ -93,6 +94,18 @@ class Lowering {
   }
 
  private:
+  void reserve(const Workload& workload, const std::vector<LoweredProgram>& programs) {
+    std::size_t calls = graph_.calls.size();
+    std::size_t ports = graph_.ports.size();
+    for (const RankBinding& rank : workload.ranks) {
+      calls += programs[rank.program].calls.size();
+      ports += programs[rank.program].ports.size();
+    }
+    graph_.ranks.reserve(graph_.ranks.size() + workload.ranks.size());
+    graph_.calls.reserve(calls);
+    graph_.ports.reserve(ports);
+  }
+
   std::uint32_t memory_of(NpuId npu) {
     const RemoteMemory& memory = settings_.cluster.remote_memory;
     std::uint32_t index = 0;
@@ -106,38 +119,48 @@ class Lowering {
   void connect_ports(const PlacedJob& placed, const std::vector<LoweredProgram>& programs,
                      std::uint32_t first_rank) {
     struct End {
-      std::tuple<Rank, std::int64_t, Bytes> key;  // With the receiver, which is its bucket.
-      std::uint32_t port;
-      std::int64_t sends;
-      Bytes carried;
+      Rank sender;
+      std::uint32_t port;  ///< In the graph.
+      std::int64_t tag;
+      const LoweredProgram::Port* use;
+      [[nodiscard]] auto key() const { return std::tuple{sender, tag, use->size}; }
     };
     const std::vector<RankBinding>& ranks = placed.workload->ranks;
-    std::vector<std::vector<End>> ends(ranks.size());
-    for (Rank rank = 0; rank < ranks.size(); ++rank) {
-      std::uint32_t index = graph_.ranks[first_rank + rank].first_port;
-      for (const LoweredProgram::Port& port : programs[ranks[rank].program].ports) {
-        const Peer& peer = ranks[rank].peers[port.peer];
-        ends[port.sends ? peer.rank : rank].push_back(
-            {{port.sends ? rank : peer.rank, peer.tag, port.size},
-             index++,
-             port.sends ? port.times : 0,
-             port.carried});
+    const auto for_each_end = [&](const auto& visit) {
+      for (Rank rank = 0; rank < ranks.size(); ++rank) {
+        std::uint32_t index = graph_.ranks[first_rank + rank].first_port;
+        for (const LoweredProgram::Port& port : programs[ranks[rank].program].ports) {
+          const Peer& peer = ranks[rank].peers[port.peer];
+          visit(port.sends ? peer.rank : rank,
+                End{port.sends ? rank : peer.rank, index++, peer.tag, &port});
+        }
       }
-    }
+    };
+    // A counting sort by receiver.
+    std::vector<std::size_t> first(ranks.size() + 1);
+    for_each_end([&](Rank receiver, const End&) { ++first[receiver]; });
+    std::inclusive_scan(first.begin(), first.end(), first.begin());
+    std::vector<End> ends(first.back());
+    for_each_end([&](Rank receiver, const End& end) { ends[--first[receiver]] = end; });
+
+    graph_.mailboxes.reserve(graph_.mailboxes.size() + (ends.size() / 2));
     for (Rank receiver = 0; receiver < ranks.size(); ++receiver) {
-      std::ranges::sort(ends[receiver], {}, &End::key);
+      const std::span own{ends.data() + first[receiver], ends.data() + first[receiver + 1]};
+      std::ranges::sort(own, {}, &End::key);
       const End* previous = nullptr;
-      for (const End& end : ends[receiver]) {
-        if (previous == nullptr || previous->key != end.key) {
-          graph_.mailboxes.push_back(exchanges_.mailbox(placed.npus[std::get<0>(end.key)],
-                                                        placed.npus[receiver], end.carried,
-                                                        size32(ranks)));
+      for (const End& end : own) {
+        if (previous == nullptr || previous->key() != end.key()) {
+          graph_.mailboxes.push_back(exchanges_.mailbox(
+              placed.npus[end.sender], placed.npus[receiver], end.use->carried, size32(ranks)));
           sends_.push_back(0);
         }
         previous = &end;
         graph_.ports[end.port] = size32(graph_.mailboxes) - 1;
-        sends_.back() += end.sends;
-        if (end.sends == 0) graph_.mailboxes.back().receiver = first_rank + receiver;
+        if (end.use->sends) {
+          sends_.back() += end.use->times;
+        } else {
+          graph_.mailboxes.back().receiver = first_rank + receiver;
+        }
       }
     }
   }

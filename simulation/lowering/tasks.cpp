@@ -57,7 +57,7 @@ class ProgramLowering {
     if (node.kind == compute) {
       const Time host_part = modelled_host_wait(program, node, job_);
       return {.kind = Task::Kind::compute,
-              .slot = slot(compute, 0, 1),
+              .slot = compute_slot(),
               .duration = checked_sum(compute_time(device_time(node) - host_part),
                                       scaled(host_part, job_.host_factor()))};
     }
@@ -117,6 +117,11 @@ class ProgramLowering {
     return has_partner(node) ? slot(node.kind, node.partner, 1) : slot(NodeKind::load, 0, 1);
   }
 
+  std::uint32_t compute_slot() {
+    if (compute_slot_ == kNone) compute_slot_ = slot(NodeKind::compute, 0, 1);
+    return compute_slot_;
+  }
+
   std::uint32_t slot(NodeKind kind, std::uint32_t partner, std::uint32_t places) {
     const auto [entry, is_new] = slots_.try_emplace({kind, partner}, size32(slots_));
     if (is_new) lowered_.graph.slot_places.push_back(places);
@@ -150,6 +155,7 @@ class ProgramLowering {
   const Job& job_;
   const Cluster& cluster_;
   LoweredProgram lowered_;
+  std::uint32_t compute_slot_ = kNone;
   std::int64_t runs_ = 1;  ///< Of the node that is being lowered.
   std::map<std::pair<NodeKind, std::uint32_t>, std::uint32_t> slots_;
   std::map<std::pair<std::uint32_t, CollectiveRequest>, std::uint32_t> calls_;

@@ -1,7 +1,6 @@
 #include "workloads/chakra/program_pool.hpp"
 
 #include <bit>
-#include <functional>
 
 #include "astra_core/hash.hpp"
 
@@ -10,7 +9,7 @@ namespace astra {
 std::shared_ptr<Program> ProgramPool::intern(Program program) {
   std::uint64_t hash = 0;
   for (const Node& node : program.nodes) {
-    hash = mix(hash, std::hash<std::string>{}(program.names[node.name]) + node.partner);
+    hash = mix(hash, (std::uint64_t{node.name} << 32U) + node.partner);
     hash = mix(hash + std::bit_cast<std::uint64_t>(node.duration),
                std::bit_cast<std::uint64_t>(node.size) + std::bit_cast<std::uint64_t>(node.flops));
   }
