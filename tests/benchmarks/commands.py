@@ -20,6 +20,39 @@ class Case:
     write_inputs: Callable[[Path], str] = lambda _: ""
 
 
+def uneven() -> Iterator[Case]:
+    big = "simulate --workload llama3-405b --cluster dgx-h100 --tp 8 --pp 16"
+    dense = "simulate --workload llama3-70b --cluster dgx-h100 --npus 1024"
+    experts = "simulate --workload deepseek-v3 --cluster dgx-h100 --npus 2048 --tp 2 --pp 8 --ep 16"
+    search = "optimize parallelism --workload"
+    for name, words in {
+        "spread/1024": f"{dense} --tp 8 --speed-spread 5%",
+        "spread/16384": f"{big} --npus 16384 --vpp 8 --speed-spread 3%",
+        "spread/131072": f"{big} --npus 131072 --global-batch 16384 --speed-spread 5%",
+        "ecmp/16384": f"{big} --npus 16384 --vpp 8 --routing ecmp",
+        "ecmp/experts": f"{experts} --routing ecmp",
+        "scattered": f"{dense} --tp 8 --placement random",
+        "chosen/1024": dense,
+        "chosen/torus": "simulate --workload llama3-405b --cluster tpu-v4 --npus 4096",
+        "search/straggler": f"{search} llama3-8b --cluster dgx-h100 --npus 64 --slow-npu 3=0.5",
+        "search/experts": f"{search} deepseek-v3 --cluster dgx-b200 --npus 32768 "
+        "--global-batch 16384 --top 1",
+        "all-to-all/32768": "collective all-to-all --size 256MiB --cluster dgx-h100 --npus 32768",
+    }.items():
+        yield Case(f"uneven/{name}", words)
+    all_to_all = "collective all-to-all --size 256MiB"
+    yield Case("uneven/all-to-all/links", all_to_all, inputs.rails_as_links)
+    yield Case("uneven/flows", "traffic", inputs.crowded_flows)
+    traces: dict[str, Callable[[Path], str]] = {
+        "dense": lambda at: inputs.transformer(at, ("Switch", 256, 200), spread=0.05),
+        "experts": lambda at: inputs.experts(at, ("Switch", 256, 200), 64),
+        "experts-on-ring": lambda at: inputs.experts(at, ("Ring", 64, 200), 64),
+    }
+    for name, write in traces.items():
+        for backend in "analytical", "queueing":
+            yield Case(f"uneven/traces/{name}/{backend}", f"simulate --backend {backend}", write)
+
+
 def beside_astra_sim() -> Iterator[Case]:
     traces: dict[str, Callable[[Path], str]] = {
         "ring": lambda at: inputs.all_reduce(at, ("Ring", 1024, 50)),
@@ -58,7 +91,7 @@ def large_runs() -> Iterator[Case]:
         ("16384", 16_384, ""),
         ("131072", 131_072, ""),
         ("131072/one-slow", 131_072, "--slow-npu 17=0.5"),
-        ("4096/no-two-alike", 4096, "--speed-spread 5%"),
+        ("1048576", 1_048_576, ""),
     ):
         yield Case(f"step/{name}", f"{step} --npus {npus} --global-batch {npus // 8} {more}")
     all_reduce = "collective all-reduce --size 1GiB --npus 131072"
@@ -101,10 +134,10 @@ def measure(command: list[str], folder: Path) -> tuple[float, float, float]:
 
 
 def main(astra: str, prefix: str = "") -> None:
-    groups = beside_astra_sim, beside_simgrid, beside_tacos, large_runs, studies
+    groups = uneven, beside_astra_sim, beside_simgrid, beside_tacos, large_runs, studies
     cases = [case for group in groups for case in group() if case.name.startswith(prefix)]
     if cases:
-        print(f"{'Command':36}{'CPU, s':>9}{'wall, s':>9}{'MiB':>7}")
+        print(f"{'Command':44}{'CPU, s':>9}{'wall, s':>9}{'MiB':>7}")
     with tempfile.TemporaryDirectory() as scratch:
         written: dict[object, tuple[Path, str]] = {}
         for case in cases:
@@ -117,7 +150,7 @@ def main(astra: str, prefix: str = "") -> None:
             if runs[0][0] < 3:
                 runs += [measure(command, folder), measure(command, folder)]
             processor, wall, peak = min(runs)
-            print(f"{case.name:36}{processor:9.3f}{wall:9.3f}{peak:7.0f}", flush=True)
+            print(f"{case.name:44}{processor:9.3f}{wall:9.3f}{peak:7.0f}", flush=True)
 
 
 if __name__ == "__main__":

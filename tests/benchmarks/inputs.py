@@ -40,8 +40,14 @@ class Trace:
         return self.add(name, after, type=4, duration_micros=micros, attr=[])
 
     def all_reduce(self, name: str, after: Sequence[int], size: int, group: int = 0) -> int:
+        return self.collective(name, after, 0, size, group)
+
+    def all_to_all(self, name: str, after: Sequence[int], size: int, group: int) -> int:
+        return self.collective(name, after, 6, size, group)
+
+    def collective(self, name: str, after: Sequence[int], kind: int, size: int, group: int) -> int:
         attributes: list[dict[str, object]] = [
-            {"name": b"comm_type", "int64_val": 0},
+            {"name": b"comm_type", "int64_val": kind},
             {"name": b"comm_size", "int64_val": size},
         ]
         if group:
@@ -65,7 +71,7 @@ class Trace:
 
 
 def astra_sim_files(folder: Path, dimensions: Sequence[Dimension], chunks: int) -> str:
-    """Rings in every dimension, on links of 500 ns."""
+    """Rings for all-reduces and direct all-to-alls, on links of 500 ns."""
     columns = zip(("topology", "npus_count", "bandwidth"), zip(*dimensions))
     network = dict(columns, latency=(500,) * len(dimensions))
     system = {
@@ -76,6 +82,7 @@ def astra_sim_files(folder: Path, dimensions: Sequence[Dimension], chunks: int) 
         "collective-optimization": "localBWAware",
         "local-mem-bw": 1600,
         "all-reduce-implementation": ["ring"] * len(dimensions),
+        "all-to-all-implementation": ["direct"] * len(dimensions),
     }
     lines = [f"{key}: {json.dumps(values)}\n" for key, values in network.items()]
     (folder / "network.yml").write_text("".join(lines))
@@ -92,8 +99,9 @@ def all_reduce(folder: Path, *dimensions: Dimension) -> str:
     return astra_sim_files(folder, dimensions, chunks=4)
 
 
-def transformer(folder: Path, *dimensions: Dimension) -> str:
+def transformer(folder: Path, *dimensions: Dimension, spread: float = 0) -> str:
     """A step of 24 layers, in tensor groups of 8. Gradients are summed beside the backward pass."""
+    draw = random.Random(1)
     ranks = range(math.prod(size for _, size, _ in dimensions))
     groups = [ranks[first : first + 8] for first in ranks[::8]] + [ranks[at::8] for at in range(8)]
     forward, backward = [("attn", 400), ("mlp", 700)], [("mlp", 1400), ("attn", 800)]
@@ -105,7 +113,8 @@ def transformer(folder: Path, *dimensions: Dimension) -> str:
         for way, blocks, layers in ("fwd", forward, range(24)), ("bwd", backward, range(24)[::-1]):
             for layer in layers:
                 for block, micros in blocks:
-                    work = trace.compute(f"{way}{layer}_{block}", last, micros)
+                    drawn = round(micros * draw.uniform(1 - spread, 1 + spread))
+                    work = trace.compute(f"{way}{layer}_{block}", last, drawn)
                     last = [trace.all_reduce(f"{way}{layer}_{block}_tp", [work], 32 * MIB, tensor)]
                 if way == "bwd":
                     gradients.append(trace.all_reduce(f"grad{layer}_dp", last, 48 * MIB, data))
@@ -114,6 +123,22 @@ def transformer(folder: Path, *dimensions: Dimension) -> str:
     numbered = {number: list(group) for number, group in enumerate(groups, 1)}
     (folder / "groups.json").write_text(json.dumps(numbered))
     return astra_sim_files(folder, dimensions, chunks=1) + " --groups groups.json"
+
+
+def experts(folder: Path, dimension: Dimension, group_size: int) -> str:
+    """32 all-to-alls of 64 MiB, each after compute that differs by up to 30% from rank to rank."""
+    draw = random.Random(1)
+    ranks = range(dimension[1])
+    for rank in ranks:
+        trace = Trace(chakra_schema(folder.parent))
+        last: list[int] = []
+        for layer in range(32):
+            work = trace.compute(f"experts{layer}", last, round(1000 * draw.uniform(0.7, 1.3)))
+            last = [trace.all_to_all(f"trade{layer}", [work], 64 * MIB, 1 + rank // group_size)]
+        trace.write(folder / f"trace.{rank}.et")
+    groups = {1 + at // group_size: list(ranks[at : at + group_size]) for at in ranks[::group_size]}
+    (folder / "groups.json").write_text(json.dumps(groups))
+    return astra_sim_files(folder, [dimension], chunks=1) + " --groups groups.json"
 
 
 def write_table(path: Path, header: str, rows: Iterable[Sequence[object]]) -> None:
@@ -154,6 +179,28 @@ def random_flows(folder: Path) -> str:
     starts = sorted(draw.randrange(12_000_000) for _ in range(20_000))
     flows = ((*draw.sample(range(1024), 2), int(10 ** draw.uniform(4, 8)), at) for at in starts)
     return flows_on_tree(folder, 32, flows)
+
+
+def crowded_flows(folder: Path) -> str:
+    """20,000 flows of 1 to 10 MB among 1,024 NPUs, which start within 1 ms."""
+    draw = random.Random(1)
+    flows = (
+        (*draw.sample(range(1024), 2), draw.randint(10**6, 10**7), draw.randrange(10**6))
+        for _ in range(20_000)
+    )
+    return flows_on_tree(folder, 32, flows)
+
+
+def rails_as_links(folder: Path) -> str:
+    """256 servers of 8 GPUs, on rails of 32 servers a leaf below one spine."""
+    cables: list[tuple[object, str, int]] = [
+        *((npu, f"server{npu // 8}", 360) for npu in range(2048)),
+        *((npu, f"leaf{npu // 256 * 8 + npu % 8}", 50) for npu in range(2048)),
+        *((f"leaf{leaf}", "spine", 1600) for leaf in range(64)),
+    ]
+    links = [(*ends, rate, 500) for a, b, rate in cables for ends in ((a, b), (b, a))]
+    write_table(folder / "links.csv", "src,dst,bandwidth_GBps,latency_ns", links)
+    return "--network links.csv"
 
 
 def grid(folder: Path, topology: str, *sides: int) -> str:
