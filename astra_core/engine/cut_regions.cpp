@@ -17,21 +17,21 @@ class RegionCutter {
   RegionCutter(const TaskGraph& program, const std::vector<CallRole>& roles)
       : tasks_{program.tasks}, order_{*program.dependencies}, roles_{roles} {}
 
-  ProgramRegions cut() {
+  ProgramRegions cut(bool exposed) {
     ProgramRegions found;
     if (!find_predecessors() || !find_quiet_tasks()) return found;
     find_whole_loops();
     found.starting_at.assign(tasks_.size(), kNone);
     for (std::uint32_t first = 0; first < tasks_.size();) {
-      if (tasks_[first].kind != Task::Kind::compute || rivals_beside_[first] > 0) {
+      if (tasks_[first].kind != Task::Kind::compute || on_slot_[first] > 0) {
         ++first;
         continue;
       }
-      Region region;
+      Region region{.disturbed = exposed || on_links_[first] > 0};
       const std::uint32_t next = grow(first, region);
-      if (add_totals(first, region) >= kLeastRegionCollectives) {
+      if (const std::int64_t collectives = add_totals(first, region); collectives >= kLeastRegionCollectives) {
         found.starting_at[first] = size32(found.regions);
-        found.tasks_saved += (region.tasks - 1) * runs_outside(first, region.last);
+        found.tasks_saved += (region.tasks - 1 - (region.disturbed ? collectives : 0)) * runs_outside(first, region.last);
         found.regions.push_back(std::move(region));
       }
       first = next;
@@ -62,7 +62,7 @@ class RegionCutter {
     return true;
   }
 
-  /// Counts, for each task of the chain, those that need the group's links or its slot and that are
+  /// Counts, for each task of the chain, those that need the group's links, or its slot, and that are
   /// neither sure to be over by then nor sure to come later. Fails if there is no chain.
   bool find_quiet_tasks() {
     const std::uint32_t count = size32(tasks_);
@@ -83,7 +83,8 @@ class RegionCutter {
     }
     std::erase(own_slots, kNone);
     std::vector<std::uint32_t> until(count, count);  // Its first descendant in the chain.
-    rivals_beside_.assign(count + 1, 0);
+    on_links_.assign(count + 1, 0);
+    on_slot_.assign(count + 1, 0);
     for (std::uint32_t task = count; task-- > 0;) {
       const Task& what = tasks_[task];
       for (const std::uint32_t next : order_.successors(task)) {
@@ -91,8 +92,9 @@ class RegionCutter {
       }
       if (is_in_chain(what)) until[task] = task;
       const bool on_links =
-          what.kind == Task::Kind::collective && roles_[what.binding] != CallRole::apart;
-      if (!on_links && std::ranges::count(own_slots, what.slot) == 0) continue;
+          what.kind == Task::Kind::collective && roles_[what.binding] == CallRole::rival;
+      const bool on_slot = is_own(what) || std::ranges::count(own_slots, what.slot) > 0;
+      if (!on_links && !on_slot) continue;
       std::uint32_t begin = from[task];
       // A run that outlasts its round is beside all of the next.
       for (std::uint32_t loop = order_.loop_of(task);
@@ -100,10 +102,13 @@ class RegionCutter {
            loop = order_.loop_around(loop)) {
         begin = std::min(begin, order_.loops()[loop].first);
       }
-      ++rivals_beside_[begin];
-      --rivals_beside_[until[task]];
+      std::vector<std::int32_t>& beside = on_slot ? on_slot_ : on_links_;
+      ++beside[begin];
+      --beside[until[task]];
     }
-    std::inclusive_scan(rivals_beside_.begin(), rivals_beside_.end(), rivals_beside_.begin());
+    for (std::vector<std::int32_t>* beside : {&on_links_, &on_slot_}) {
+      std::inclusive_scan(beside->begin(), beside->end(), beside->begin());
+    }
     return true;
   }
 
@@ -230,15 +235,17 @@ class RegionCutter {
   const Dependencies& order_;
   const std::vector<CallRole>& roles_;
   Dependencies predecessors_;
-  std::vector<std::int32_t> rivals_beside_;  ///< By task.
+  // By task: how many others may then be using the links, and the slot.
+  std::vector<std::int32_t> on_links_;
+  std::vector<std::int32_t> on_slot_;
   /// By first task: a loop that a region can hold whole, or `kNone` for one that it cannot.
   std::multimap<std::uint32_t, std::uint32_t> loops_from_;
 };
 
 }  // namespace
 
-ProgramRegions cut_regions(const TaskGraph& program, const std::vector<CallRole>& roles) {
-  return RegionCutter{program, roles}.cut();
+ProgramRegions cut_regions(const TaskGraph& program, const std::vector<CallRole>& roles, bool exposed) {
+  return RegionCutter{program, roles}.cut(exposed);
 }
 
 }  // namespace astra

@@ -12,21 +12,22 @@ namespace astra {
 enum class CallRole : std::uint8_t {
   apart,  ///< It has no link in common with the group's collectives.
   own,
-  rival,  ///< It uses their links, so no region may run beside it.
+  rival,  ///< It uses their links, and disturbs a region that it may run beside.
 };
 
 struct ProgramRegions {
   std::vector<Region> regions;
   std::vector<std::uint32_t> starting_at;  ///< By task: a region, or `kNone`.
-  std::int64_t tasks_saved = 0;
+  std::int64_t tasks_saved = 0;  ///< Runs of tasks that a member need not play.
 
   [[nodiscard]] const Region* at(std::uint32_t task) const {
     return starting_at[task] == kNone ? nullptr : &regions[starting_at[task]];
   }
 };
 
-/// `roles` are by binding. A program has regions only if its compute tasks form one chain.
+/// `roles` are by binding. If `exposed`, other traffic may come at any time, and disturbs all.
+/// A program has regions only if its compute tasks form one chain.
 [[nodiscard]] ProgramRegions cut_regions(const TaskGraph& program,
-                                         const std::vector<CallRole>& roles);
+                                         const std::vector<CallRole>& roles, bool exposed);
 
 }  // namespace astra

@@ -162,6 +162,9 @@ void Engine::handle(const Event& event) {
     case Event::Kind::region_ends:
       leave_region(event.whose, event.which);
       break;
+    case Event::Kind::region_launches:
+      launch_for_region(event.whose);
+      break;
     case Event::Kind::send_arrives:
       deliver(event.whose);
       break;

@@ -12,11 +12,12 @@
 #include "astra_core/engine/regions.hpp"
 #include "astra_core/engine/rehearsal.hpp"
 #include "astra_core/engine/slots.hpp"
+#include "astra_core/engine/stepped_region.hpp"
 
 namespace astra {
 
-/// One run of `play`. engine.cpp takes each rank through its program, and meetings.cpp has what
-/// ranks do together: messages, collectives and regions.
+/// One run of `play`. engine.cpp takes each rank through its program, meetings.cpp has its
+/// messages and collectives, and region_runs.cpp its regions.
 class Engine {
  public:
   Engine(const ExecutionGraph& graph, Network& network, const PlayOptions& options);
@@ -66,6 +67,7 @@ class Engine {
     std::uint32_t collective = 0;
     std::uint32_t joined = 0;
     std::uint32_t unfinished = 0;
+    std::uint32_t region = kNone;  ///< In `stepped_`, if that stands for all its members.
     bool playing = false;
     std::vector<Running> members;         ///< By seat if the plan is joint. No rank once ended.
     std::vector<std::uint32_t> starting;  ///< Members that have joined and not been launched.
@@ -79,11 +81,12 @@ class Engine {
       task_ends,
       compute_ends,
       region_ends,
+      region_launches,
       send_arrives,
       member_ends
     };
     Kind kind;
-    std::uint32_t whose;      ///< In `timed_`, a rank, in `messages_`, or an operation.
+    std::uint32_t whose;      ///< A rank, or a record in the pool of its kind.
     std::uint32_t which = 0;  ///< In `region_ends_`, or a member.
   };
 
@@ -118,9 +121,16 @@ class Engine {
   void launch(std::uint32_t number);
   void end_member(std::uint32_t number, std::uint32_t member);
   void set_in_flight(TaskId id, bool in_flight);
-  void enter_region(const Running& run, const Region& region);
-  void leave_region(std::uint32_t rank, std::uint32_t index);
   void find_stalls();
+
+  // region_runs.cpp
+  void enter_region(const Running& run, const Region& region);
+  void work_out_region(const Region& region, const Regions::Group& group);
+  void advance_region(std::uint32_t index);
+  void launch_for_region(std::uint32_t index);
+  void resume_region(std::uint32_t index);
+  void end_region_at(Time time, std::uint32_t rank, const RegionEnd& ending);
+  void leave_region(std::uint32_t rank, std::uint32_t index);
 
   const ExecutionGraph& graph_;
   Network& network_;
@@ -147,13 +157,15 @@ class Engine {
   Pool<Operation> operations_;
   RegionPlayer region_player_;
   std::vector<std::uint32_t> in_region_;  ///< By group: the members that wait for the rest.
+  Pool<SteppedRegion> stepped_;
   Pool<RegionEnd> region_ends_;
 
   // The work of the current instant.
   std::vector<Event> due_;
   std::vector<CollectivePlayer::Finish> finished_members_;
   std::vector<std::uint32_t> to_launch_;
-  std::vector<RegionPlayer::Entry> entries_;
+  std::vector<Running> entered_;
+  std::vector<GroupClocks::Entry> entries_;
   std::vector<Time> clocks_;
   std::vector<Time> scratch_;
 };

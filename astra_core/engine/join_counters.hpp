@@ -15,17 +15,23 @@ class JoinCounters {
   /// Notes one of the `waits` ends that a task waits for, and says whether it was the last.
   [[nodiscard]] bool arrive(std::uint32_t task, std::uint32_t waits) {
     if (waits == 1) return true;
-    if (2 * used_ >= cells_.size()) grow();
-    const std::size_t place = find(task);
-    Cell& cell = cells_[place];
-    if (cell.task == kNone) {
-      cell = {task, waits - 1};
-      ++used_;
-      return false;
+    if (first_.task == task) {
+      if (--first_.missing > 0) return false;
+      first_ = {};
+      return true;
     }
-    if (--cell.missing > 0) return false;
-    erase(place);
-    return true;
+    if (const std::size_t place = used_ == 0 ? 0 : find(task);
+        used_ > 0 && cells_[place].task == task) {
+      if (--cells_[place].missing > 0) return false;
+      erase(place);
+      return true;
+    }
+    const Cell older = std::exchange(first_, {task, waits - 1});
+    if (older.task == kNone) return false;
+    if (2 * used_ >= cells_.size()) grow();
+    cells_[find(older.task)] = older;
+    ++used_;
+    return false;
   }
 
  private:
@@ -63,6 +69,7 @@ class JoinCounters {
     }
   }
 
+  Cell first_;               ///< The newest, which mostly is the only one.
   std::vector<Cell> cells_;  ///< A power of two of them.
   std::size_t used_ = 0;
 };

@@ -4,7 +4,7 @@
 
 #include "astra_core/engine/engine_state.hpp"
 
-// What ranks do together: messages, collectives and regions.
+// What ranks do together: messages and collectives.
 
 namespace astra {
 
@@ -73,6 +73,7 @@ void Engine::join(const Running& run) {
     fresh.joined = 0;
     fresh.unfinished = seats;
     fresh.playing = false;
+    fresh.region = kNone;
     fresh.members.assign(seats, {});
   }
   const std::uint32_t number = communicator.open[position];
@@ -130,6 +131,11 @@ void Engine::launch(std::uint32_t number) {
 }
 
 void Engine::end_member(std::uint32_t number, std::uint32_t member) {
+  if (const std::uint32_t region = operations_[number].region; region != kNone) {
+    operations_.release(number);
+    resume_region(region);
+    return;
+  }
   // Ending a task may begin another collective, and so move the operations.
   const auto operation = [&]() -> Operation& { return operations_[number]; };
   const std::uint32_t collective = operation().collective;
@@ -173,55 +179,6 @@ void Engine::set_in_flight(TaskId id, bool in_flight) {
     const double speed = 1 - graph_.overlap_loss;
     compute_for(id.rank, scaled(rank.compute_end - now_, in_flight ? 1 / speed : speed));
   }
-}
-
-// Every member waits for a collective that the last one joins, so none ends before that one enters.
-void Engine::enter_region(const Running& run, const Region& region) {
-  ranks_[run.id.rank].on_device = run;
-  ranks_[run.id.rank].activity.enter_region(now_);
-  const std::uint32_t number = options_.regions->group_of(run.id.rank);
-  const Regions::Group& group = options_.regions->groups()[number];
-  if (++in_region_[number] < group.ranks.size()) return;
-  in_region_[number] = 0;
-
-  entries_.clear();
-  Time first_start = now_;
-  for (const std::uint32_t rank : group.ranks) {
-    entries_.push_back({ranks_[rank].on_device.start, graph_.ranks[rank].slowness});
-    first_start = std::min(first_start, entries_.back().start);
-  }
-  const auto exits = region_player_.play(region, entries_, group.durations);
-  PathTree& paths = outcome_.paths;
-  std::uint32_t path = kNone;
-  for (std::size_t member = 0; member < exits.size(); ++member) {
-    const auto& [end, origin, times] = exits[member];
-    if (member > 0 && origin == exits[member - 1].origin) {
-      paths.hold(path);
-    } else {
-      const Running& from = ranks_[group.ranks[origin]].on_device;
-      path = paths.extend(paths.hold(from.cause), {from.id, from.start, from.start - first_start});
-    }
-    const std::uint32_t index = region_ends_.acquire();
-    region_ends_[index] = {times, path};
-    events_.push(std::max(end, now_), {Event::Kind::region_ends, group.ranks[member], index});
-  }
-  for (const std::uint32_t rank : group.ranks) paths.release(ranks_[rank].on_device.cause);
-  for (const auto& [task, binding, count] : region.calls) {
-    outcome_.remembered_collectives += count;
-    for (Observer* observer : options_.observers) {
-      observer->exchanges_ended(
-          {{run.id.rank, task}, count, now_, exits[0].end, count * group.durations[binding]});
-    }
-  }
-}
-
-void Engine::leave_region(std::uint32_t rank, std::uint32_t index) {
-  const RegionEnd ending = region_ends_[index];
-  region_ends_.release(index);
-  RankState& state = ranks_[rank];
-  const Region& region = *state.regions->at(state.on_device.id.task);
-  state.activity.leave_region(now_, now_ - state.on_device.start, region.account, ending.times);
-  go_on({rank, region.last}, region.tasks, ending.path, false);
 }
 
 void Engine::find_stalls() {

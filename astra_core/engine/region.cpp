@@ -1,7 +1,6 @@
 #include "astra_core/engine/region.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace astra {
 namespace {
@@ -17,74 +16,31 @@ std::size_t extent(const Region::Step& step) {
 
 }  // namespace
 
-Time RegionPlayer::enter(std::span<const Entry> entries, std::span<const Time> durations) {
+const GroupClocks& RegionPlayer::play(const Region& region, std::span<const Entry> entries,
+                                      std::span<const Time> durations) {
   durations_ = durations;
-  Time first = Time::max();
-  for (const Entry& entry : entries) first = std::min(first, entry.start);
-  members_.clear();
-  for (const auto& [start, slowness] : entries) {
-    members_.push_back(
-        {.clock = picoseconds(start - first), .slowness = slowness, .origin = size32(members_)});
-  }
-  return first;
-}
-
-std::span<const RegionPlayer::Exit> RegionPlayer::play(const Region& region,
-                                                       std::span<const Entry> entries,
-                                                       std::span<const Time> durations) {
-  const Time first = enter(entries, durations);
+  clocks_.reset(entries);
   run(region.steps);
-  Time in_flight{};
-  for (const Region::Calls& calls : region.calls) {
-    in_flight = checked_sum(in_flight, checked_product(durations[calls.binding], calls.count));
-  }
-  exits_.clear();
-  for (const Member& member : members_) {
-    const Time end = checked_sum(first, from_picoseconds(member.clock));
-    const Time length = end - entries[exits_.size()].start;
-    // Rounding must not make the parts pass the whole.
-    RegionTimes times{.compute = std::min(from_picoseconds(region.work * member.slowness), length)};
-    times.exposed = std::min({from_picoseconds(member.exposed), in_flight, length - times.compute});
-    times.hidden = in_flight - times.exposed;
-    times.in_calls = std::min(from_picoseconds(member.in_calls), length);
-    times.computing_in_calls = std::min(from_picoseconds(member.computing_in_calls), times.compute);
-    exits_.push_back({end, member.origin, times});
-  }
-  return exits_;
+  return clocks_;
 }
 
 void RegionPlayer::run(Steps steps) {
-  const std::span<Member> members = members_;
   for (std::size_t index = 0; index < steps.size(); index += extent(steps[index])) {
-    const Region::Step step = steps[index];
-    if (step.kind == StepKind::compute) {
-      for (Member& member : members) member.clock += step.amount * member.slowness;
-    } else if (step.kind == StepKind::start) {
-      std::uint32_t last = 0;
-      double start = 0;
-      for (std::uint32_t place = 0; place < members.size(); ++place) {
-        const double clock = members[place].joined = members[place].clock;
-        last = clock >= start ? place : last;
-        start = std::max(start, clock);
-      }
-      open_last_ = last;
-      open_origin_ = members[last].origin;
-      open_start_ = start;
-      open_end_ = start + picoseconds(durations_[step.operand]);
-    } else if (step.kind == StepKind::wait) {
-      const double start = open_start_;
-      const double end = open_end_;
-      const std::uint32_t origin = open_origin_;
-      for (Member& member : members) {
-        const double busy_until = std::min(member.clock, end);
-        member.exposed += end - std::max(busy_until, start);
-        member.in_calls += end - member.joined;
-        member.computing_in_calls += busy_until - member.joined;
-        member.origin = member.clock <= end ? origin : member.origin;
-        member.clock = std::max(member.clock, end);
-      }
-    } else {
-      run_loop(steps.subspan(index + 1, step.operand), static_cast<std::int64_t>(step.amount));
+    const Region::Step& step = steps[index];
+    switch (step.kind) {
+      case StepKind::compute:
+        clocks_.compute(step.amount);
+        break;
+      case StepKind::start:
+        clocks_.join();
+        open_end_ = clocks_.open_start() + picoseconds(durations_[step.operand]);
+        break;
+      case StepKind::wait:
+        clocks_.wait(open_end_);
+        break;
+      case StepKind::loop:
+        run_loop(steps.subspan(index + 1, step.operand), static_cast<std::int64_t>(step.amount));
+        break;
     }
   }
 }
@@ -92,9 +48,9 @@ void RegionPlayer::run(Steps steps) {
 // A round that leaves the members as far apart as it found them is followed by its like.
 void RegionPlayer::run_loop(Steps body, std::int64_t times) {
   const std::size_t place = saved_.size();
-  saved_.resize(place + members_.size());
+  saved_.resize(place + clocks_.members().size());
   for (std::int64_t left = times; left-- > 0;) {
-    std::ranges::copy(members_, saved_.data() + place);
+    std::ranges::copy(clocks_.members(), saved_.data() + place);
     run(body);
     const auto before = std::span{saved_}.subspan(place);
     if (!repeats(before)) continue;
@@ -105,11 +61,11 @@ void RegionPlayer::run_loop(Steps body, std::int64_t times) {
 }
 
 bool RegionPlayer::repeats(std::span<const Member> before) const {
-  const double period = members_[0].clock - before[0].clock;
-  const double rounding = 1e-13 * members_[0].clock;
+  const auto members = clocks_.members();
+  const double period = members[0].clock - before[0].clock;
   for (std::size_t index = 0; index < before.size(); ++index) {
-    if (std::abs(members_[index].clock - before[index].clock - period) > rounding ||
-        members_[index].origin != before[index].origin) {
+    if (members[index].clock - before[index].clock != period ||
+        members[index].origin != before[index].origin) {
       return false;
     }
   }
@@ -118,7 +74,7 @@ bool RegionPlayer::repeats(std::span<const Member> before) const {
 
 void RegionPlayer::extrapolate(std::span<const Member> before, std::int64_t rounds) {
   for (std::size_t index = 0; index < before.size(); ++index) {
-    Member& member = members_[index];
+    Member& member = clocks_.members()[index];
     for (const auto sum :
          {&Member::clock, &Member::exposed, &Member::in_calls, &Member::computing_in_calls}) {
       member.*sum += static_cast<double>(rounds) * (member.*sum - before[index].*sum);
@@ -130,7 +86,8 @@ std::vector<RegionPlayer::Piece> RegionPlayer::trace(const Region& region,
                                                      std::span<const Entry> entries,
                                                      std::span<const Time> durations,
                                                      std::uint32_t member) {
-  enter(entries, durations);
+  durations_ = durations;
+  clocks_.reset(entries);
   std::vector<Piece> pieces;
   trace(region.steps, member, 1, pieces);
   return pieces;
@@ -145,13 +102,13 @@ std::uint32_t RegionPlayer::trace(Steps steps, std::uint32_t member, std::int64_
     double open_end;
     std::uint32_t open_last;
   };
-  const std::size_t count = members_.size();
+  const std::size_t count = clocks_.members().size();
   std::vector<Played> played;
   std::vector<Member> states;
   for (std::size_t index = 0; index < steps.size(); index += extent(steps[index])) {
-    states.insert(states.end(), members_.begin(), members_.end());
+    states.insert(states.end(), clocks_.members().begin(), clocks_.members().end());
     run(steps.subspan(index, extent(steps[index])));
-    played.push_back({index, open_end_, open_last_});
+    played.push_back({index, open_end_, clocks_.last_to_join()});
   }
   bool in_collective = false;
   for (std::size_t place = played.size(); place-- > 0;) {
@@ -161,11 +118,11 @@ std::uint32_t RegionPlayer::trace(Steps steps, std::uint32_t member, std::int64_
     if (step.kind == StepKind::wait) {
       in_collective = before[member].clock <= open_end;
     } else if (step.kind == StepKind::loop) {
-      std::ranges::copy(before, members_.begin());
+      std::ranges::copy(before, clocks_.members().begin());
       member = trace_loop(steps.subspan(index + 1, step.operand),
                           static_cast<std::int64_t>(step.amount), member, runs, pieces);
     } else if (step.kind == StepKind::compute && !in_collective) {
-      pieces.push_back({member, step.task, runs, step.amount * before[member].slowness, 0});
+      pieces.push_back({member, step.task, runs, GroupClocks::compute_time(step.amount, before[member]), 0});
     } else if (step.kind == StepKind::start && in_collective) {
       in_collective = false;
       member = open_last;
@@ -181,13 +138,13 @@ std::uint32_t RegionPlayer::trace_loop(Steps body, std::int64_t times, std::uint
                                        std::int64_t runs, std::vector<Piece>& pieces) {
   std::vector<std::vector<Member>> rounds;  // The members before each, up to one that repeats.
   do {
-    rounds.push_back(members_);
+    rounds.emplace_back(clocks_.members().begin(), clocks_.members().end());
     run(body);
   } while (std::ssize(rounds) < times && !repeats(rounds.back()));
 
   for (std::int64_t left = times; left > 0;) {
     const std::int64_t round = std::min<std::int64_t>(left, std::ssize(rounds)) - 1;
-    members_ = rounds[static_cast<std::size_t>(round)];
+    std::ranges::copy(rounds[static_cast<std::size_t>(round)], clocks_.members().begin());
     const std::size_t first_piece = pieces.size();
     const std::uint32_t entering = trace(body, member, runs, pieces);
     // A path that leaves a repeated round where it entered does so in all that are like it.

@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "astra_core/engine/activity.hpp"
+#include "astra_core/engine/group_clocks.hpp"
 
 namespace astra {
 
-/// A stretch of a program, with one entry and one exit, in which a group only computes and runs
-/// collectives that nothing else can disturb: a tensor group's pass over its layers. The members'
-/// ends are a max-plus function of their starts, so each member plays it as one task.
+/// A stretch of a program, with one entry and one exit, in which a group only computes and runs its
+/// own collectives: a tensor group's pass over its layers. The members' ends are a max-plus function
+/// of their starts and of those collectives' times, so each member plays it as one task.
 struct Region {
   struct Step {
     enum class Kind : std::uint8_t {
@@ -37,20 +37,13 @@ struct Region {
   std::int64_t tasks = 0;  ///< The runs of tasks that it stands for.
   double work = 0;         ///< The picoseconds of all its compute, at nominal speed.
   std::uint8_t account = 0;
+  bool disturbed = false;  ///< Other traffic may be on its links, so the network must time it.
 };
 
-/// Works out a region for one group at a time.
+/// Works out a region that nothing disturbs, for one group at a time.
 class RegionPlayer {
  public:
-  struct Entry {
-    Time start;
-    double slowness;
-  };
-  struct Exit {
-    Time end;
-    std::uint32_t origin;  ///< The member at whose start this one's critical path enters.
-    RegionTimes times;
-  };
+  using Entry = GroupClocks::Entry;
   /// The runs of one task on the critical path through a region.
   struct Piece {
     std::uint32_t member;
@@ -60,27 +53,17 @@ class RegionPlayer {
     double lateness;  ///< Of a collective: how long before this member the first one came.
   };
 
-  /// By member. `durations` are those of the collectives, by binding. Valid until the next call.
-  [[nodiscard]] std::span<const Exit> play(const Region& region, std::span<const Entry> entries,
-                                           std::span<const Time> durations);
+  /// `durations` are those of the collectives, by binding. Valid until the next call.
+  [[nodiscard]] const GroupClocks& play(const Region& region, std::span<const Entry> entries,
+                                        std::span<const Time> durations);
   /// From the end of `member` back to the start of its origin.
   [[nodiscard]] std::vector<Piece> trace(const Region& region, std::span<const Entry> entries,
                                          std::span<const Time> durations, std::uint32_t member);
 
  private:
-  /// Times are picoseconds since the first member's start.
-  struct Member {
-    double clock;
-    double slowness;
-    double joined;
-    double exposed;
-    double in_calls;
-    double computing_in_calls;
-    std::uint32_t origin;
-  };
+  using Member = GroupClocks::Member;
   using Steps = std::span<const Region::Step>;
 
-  Time enter(std::span<const Entry> entries, std::span<const Time> durations);
   void run(Steps steps);
   void run_loop(Steps body, std::int64_t times);
   [[nodiscard]] bool repeats(std::span<const Member> before) const;
@@ -91,14 +74,9 @@ class RegionPlayer {
                            std::vector<Piece>& pieces);
 
   std::span<const Time> durations_;
-  std::vector<Member> members_;
+  GroupClocks clocks_;
   std::vector<Member> saved_;  ///< A stack: the members before the present round of each loop.
-  std::vector<Exit> exits_;
-  // The collective that is open.
-  double open_start_ = 0;
-  double open_end_ = 0;
-  std::uint32_t open_last_ = 0;  ///< The member that joined last.
-  std::uint32_t open_origin_ = 0;
+  double open_end_ = 0;        ///< Of the collective that is open.
 };
 
 }  // namespace astra

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "astra_core/engine/rehearsal.hpp"
@@ -113,9 +114,8 @@ void find_rivals(const ExecutionGraph& graph, std::vector<MeetingGroup>& groups)
   }
 }
 
-/// By binding. Nothing if a rival is called by no member, and so may come at any time.
-std::optional<std::vector<CallRole>> roles_of_calls(const ExecutionGraph& graph,
-                                                    const MeetingGroup& group) {
+/// By binding. A rival that no member calls may come at any time, and so exposes the group.
+std::vector<CallRole> roles_of_calls(const ExecutionGraph& graph, MeetingGroup& group) {
   std::vector<CallRole> roles(graph.program_of(group.ranks[0]).calls);
   std::vector<bool> is_called(group.rivals.size());
   for (const std::uint32_t rank : group.ranks) {
@@ -128,7 +128,8 @@ std::optional<std::vector<CallRole>> roles_of_calls(const ExecutionGraph& graph,
       is_called[static_cast<std::size_t>(rival - group.rivals.begin())] = true;
     }
   }
-  if (std::find(is_called.begin(), is_called.end(), false) != is_called.end()) return std::nullopt;
+  group.exposed =
+      group.exposed || std::find(is_called.begin(), is_called.end(), false) != is_called.end();
   return roles;
 }
 
@@ -142,30 +143,30 @@ Regions::Regions(const ExecutionGraph& graph, bool shares_links,
   std::vector<MeetingGroup> groups = find_meeting_groups(graph);
   if (shares_links && !groups.empty()) find_rivals(graph, groups);
 
-  std::map<std::pair<std::uint32_t, std::vector<CallRole>>, std::shared_ptr<const ProgramRegions>>
+  std::map<std::tuple<std::uint32_t, std::vector<CallRole>, bool>,
+           std::shared_ptr<const ProgramRegions>>
       known;
   std::unique_ptr<Network> network;
   std::optional<Rehearsal> rehearsal;
   for (MeetingGroup& group : groups) {
-    const auto roles = group.exposed ? std::nullopt : roles_of_calls(graph, group);
-    if (!roles) continue;
+    const std::vector<CallRole> roles = roles_of_calls(graph, group);
     const std::uint32_t leader = group.ranks[0];
-    auto& program = known[{graph.ranks[leader].program, *roles}];
+    auto& program = known[{graph.ranks[leader].program, roles, group.exposed}];
     if (program == nullptr) {
-      program =
-          std::make_shared<const ProgramRegions>(cut_regions(graph.program_of(leader), *roles));
+      program = std::make_shared<const ProgramRegions>(
+          cut_regions(graph.program_of(leader), roles, group.exposed));
     }
     if (program->regions.empty()) continue;
-    if (!rehearsal) {
-      network = idle_network();
-      rehearsal.emplace(graph, *network);
-      group_of_.assign(graph.ranks.size(), kNone);
-    }
-    std::vector<Time> durations(roles->size());
+    std::vector<Time> durations(group.exposed ? 0 : roles.size());
     for (std::size_t binding = 0; binding < durations.size(); ++binding) {
-      if ((*roles)[binding] != CallRole::own) continue;
+      if (roles[binding] != CallRole::own) continue;
+      if (!rehearsal) {
+        network = idle_network();
+        rehearsal.emplace(graph, *network);
+      }
       durations[binding] = rehearsal->duration(graph.calls_of(leader)[binding].collective, 0);
     }
+    group_of_.resize(graph.ranks.size(), kNone);
     for (const std::uint32_t rank : group.ranks) group_of_[rank] = size32(groups_);
     groups_.push_back({program, std::move(group.ranks), std::move(durations)});
   }

@@ -14,14 +14,14 @@ namespace astra {
 /// The groups of a graph that play regions. They do not depend on the ranks' speeds.
 ///
 /// A rank's group is the one that it meets most often. That group has regions if its members run
-/// one program, its plans are joint, and whatever else uses its links is a joint collective that
-/// one of the members takes part in. The program then says when such a rival may be in flight.
+/// one program and its plans are joint. They can be undisturbed if whatever else uses its links is a
+/// joint collective that a member takes part in: the program then says when that may be in flight.
 class Regions {
  public:
   struct Group {
     std::shared_ptr<const ProgramRegions> program;
     std::vector<std::uint32_t> ranks;
-    std::vector<Time> durations;  ///< Of its own collectives, by binding.
+    std::vector<Time> durations;  ///< Of its own collectives alone, by binding, if it needs them.
   };
 
   Regions() = default;

@@ -109,7 +109,7 @@ TEST(Regions, GiveTheTimesOfTheFullRun) {
     };
     shortened += 2 * nodes_a_rank(fast) < nodes_a_rank(full) ? 1 : 0;
   }
-  EXPECT_GE(shortened, 8);
+  EXPECT_GE(shortened, 12);
 }
 
 TEST(Regions, GiveTheTimesOfTheFullRunBesideAnotherJob) {
