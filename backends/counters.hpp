@@ -64,7 +64,7 @@ struct PacketTotals {
   Bytes delivered;           ///< Payload that receivers accepted, or that a shortcut credited.
 };
 
-constexpr std::array kFlowPercentiles{50, 90, 99, 100};
+constexpr auto kFlowPercentiles = std::to_array({50, 90, 99, 100});
 
 struct NetworkCounters {
   std::vector<LinkCounters> links;  ///< Those that carried something.

@@ -18,8 +18,7 @@ void add_axes(const DimensionSpec& dimension, std::uint32_t index, std::uint32_t
               std::vector<Axis>& axes) {
   if (dimension.shape == Shape::dragonfly || dimension.sides.size() < 2) {
     const bool reduces = dimension.in_network_reduction && dimension.shape == Shape::switched;
-    axes.push_back({dimension.name, dimension.size, stride, index, reduces, false,
-                    dimension.folds_directions});
+    axes.push_back({dimension.name, dimension.size, stride, index, reduces});
     return;
   }
   constexpr std::string_view kLetters = "xyz";

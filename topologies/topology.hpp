@@ -41,7 +41,6 @@ struct Axis {
   std::uint32_t dimension = 0;
   bool reduces = false;  ///< Its switch can sum what it receives, and copy the result to all.
   bool logical = false;  ///< One of the sides into which the user cut a graph.
-  bool folds_directions = false;  ///< As in `DimensionSpec`.
   /// It is of the first dimension; or, where that is a graph and the only one, its first side.
   bool within_node = false;
 };

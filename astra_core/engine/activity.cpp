@@ -49,7 +49,8 @@ void Activity::leave_region(Time now, Time length, std::uint8_t account, const R
   }
   if (host_beside_ > 0) host_ += part(waiting, std::exchange(host_beside_, 0));
   in_calls_ += part(length - own.in_calls, calls_beside_);
-  computing_in_calls_ += part(own.compute - own.computing_in_calls, std::exchange(calls_beside_, 0));
+  computing_in_calls_ +=
+      part(own.compute - own.computing_in_calls, std::exchange(calls_beside_, 0));
 }
 
 RankTimes Activity::times() const {

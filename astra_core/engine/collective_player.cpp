@@ -185,7 +185,7 @@ inline void CollectivePlayer::end_repetition(StepId id) {
 }
 
 inline void CollectivePlayer::transmit(Run& run, Channel& channel, TransferId id,
- const Plan::Send& send) {
+                                       const Plan::Send& send) {
   const FootprintId footprint = run.routes[send.route];
   Time delay = send.delay;
   if (send.rounds > 1) {
@@ -235,7 +235,8 @@ inline void CollectivePlayer::arrive(Run& run, StepId id, Time time) {
 inline void CollectivePlayer::end_if_complete(StepId id, const Plan::Step& step, StepState& state) {
   if (state.listening == 0 || state.missing > 0) return;
   state.listening = 0;
-  events_.push(checked_sum(std::max(now_, state.last_arrival), step.delay), {id, Event::Kind::repetition_ends});
+  events_.push(checked_sum(std::max(now_, state.last_arrival), step.delay),
+               {id, Event::Kind::repetition_ends});
 }
 
 }  // namespace astra

@@ -29,9 +29,11 @@ class RegionCutter {
       }
       Region region{.disturbed = exposed || on_links_[first] > 0};
       const std::uint32_t next = grow(first, region);
-      if (const std::int64_t collectives = add_totals(first, region); collectives >= kLeastRegionCollectives) {
+      if (const std::int64_t collectives = add_totals(first, region);
+          collectives >= kLeastRegionCollectives) {
         found.starting_at[first] = size32(found.regions);
-        found.tasks_saved += (region.tasks - 1 - (region.disturbed ? collectives : 0)) * runs_outside(first, region.last);
+        found.tasks_saved += (region.tasks - 1 - (region.disturbed ? collectives : 0)) *
+                             runs_outside(first, region.last);
         found.regions.push_back(std::move(region));
       }
       first = next;
@@ -62,8 +64,8 @@ class RegionCutter {
     return true;
   }
 
-  /// Counts, for each task of the chain, those that need the group's links, or its slot, and that are
-  /// neither sure to be over by then nor sure to come later. Fails if there is no chain.
+  /// Counts, for each task of the chain, those that need the group's links, or its slot, and that
+  /// are neither sure to be over by then nor sure to come later. Fails if there is no chain.
   bool find_quiet_tasks() {
     const std::uint32_t count = size32(tasks_);
     std::vector<std::uint32_t> from(count);  // One past its last ancestor in the chain.
@@ -244,7 +246,8 @@ class RegionCutter {
 
 }  // namespace
 
-ProgramRegions cut_regions(const TaskGraph& program, const std::vector<CallRole>& roles, bool exposed) {
+ProgramRegions cut_regions(const TaskGraph& program, const std::vector<CallRole>& roles,
+                           bool exposed) {
   return RegionCutter{program, roles}.cut(exposed);
 }
 

@@ -18,7 +18,7 @@ enum class CallRole : std::uint8_t {
 struct ProgramRegions {
   std::vector<Region> regions;
   std::vector<std::uint32_t> starting_at;  ///< By task: a region, or `kNone`.
-  std::int64_t tasks_saved = 0;  ///< Runs of tasks that a member need not play.
+  std::int64_t tasks_saved = 0;            ///< Runs of tasks that a member need not play.
 
   [[nodiscard]] const Region* at(std::uint32_t task) const {
     return starting_at[task] == kNone ? nullptr : &regions[starting_at[task]];

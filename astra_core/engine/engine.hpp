@@ -26,7 +26,7 @@ struct Outcome {
   std::vector<RankTimes> ranks;
   PathTree paths;
   std::vector<std::uint32_t> path_to_finish;  ///< By rank, in `paths`.
-  std::int64_t tasks = 0;                     ///< That were played, as opposed to worked out in a region.
+  std::int64_t tasks = 0;  ///< That were played, as opposed to worked out in a region.
   std::int64_t transfers = 0;
   std::int64_t remembered_collectives = 0;  ///< That took their time without any transfer.
 

@@ -42,7 +42,8 @@ class EventQueue {
   void pop_instant(std::vector<Event>& events) {
     pop_instant(events, [](const Event&) {});
   }
-  /// Also calls `draws_near(event)` for some that come soon after, so that their data can be fetched.
+  /// Also calls `draws_near(event)` for some that come soon after, so that their data can be
+  /// fetched.
   void pop_instant(std::vector<Event>& events, const auto& draws_near) {
     events.clear();
     const unsigned level = std::countr_zero(levels_);

@@ -70,8 +70,12 @@ class GroupClocks {
   [[nodiscard]] std::uint32_t last_to_join() const { return last_to_join_; }
   [[nodiscard]] double open_start() const { return open_start_; }
 
-  [[nodiscard]] Time time(double clock) const { return checked_sum(zero_, from_picoseconds(clock)); }
-  [[nodiscard]] double clock(Time time) const { return static_cast<double>((time - zero_).count()); }
+  [[nodiscard]] Time time(double clock) const {
+    return checked_sum(zero_, from_picoseconds(clock));
+  }
+  [[nodiscard]] double clock(Time time) const {
+    return static_cast<double>((time - zero_).count());
+  }
   /// Of a member that started at `start`, has done `work` in all, and whose group's collectives
   /// were `in_flight` for so long.
   [[nodiscard]] RegionTimes times(std::size_t member, Time start, double work,

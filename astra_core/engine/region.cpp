@@ -122,7 +122,8 @@ std::uint32_t RegionPlayer::trace(Steps steps, std::uint32_t member, std::int64_
       member = trace_loop(steps.subspan(index + 1, step.operand),
                           static_cast<std::int64_t>(step.amount), member, runs, pieces);
     } else if (step.kind == StepKind::compute && !in_collective) {
-      pieces.push_back({member, step.task, runs, GroupClocks::compute_time(step.amount, before[member]), 0});
+      pieces.push_back(
+          {member, step.task, runs, GroupClocks::compute_time(step.amount, before[member]), 0});
     } else if (step.kind == StepKind::start && in_collective) {
       in_collective = false;
       member = open_last;

@@ -9,8 +9,8 @@
 namespace astra {
 
 /// A stretch of a program, with one entry and one exit, in which a group only computes and runs its
-/// own collectives: a tensor group's pass over its layers. The members' ends are a max-plus function
-/// of their starts and of those collectives' times, so each member plays it as one task.
+/// own collectives: a tensor group's pass over its layers. The members' ends are a max-plus
+/// function of their starts and of those collectives' times, so each member plays it as one task.
 struct Region {
   struct Step {
     enum class Kind : std::uint8_t {

@@ -50,7 +50,8 @@ void Engine::work_out_region(const Region& region, const Regions::Group& group) 
       paths.hold(path);
     } else {
       const Running& from = entered_[members[member].origin];
-      path = paths.extend(paths.hold(from.cause), {from.id, from.start, from.start - clocks.time(0)});
+      path =
+          paths.extend(paths.hold(from.cause), {from.id, from.start, from.start - clocks.time(0)});
     }
     end_region_at(clocks.time(members[member].clock), group.ranks[member],
                   {clocks.times(member, entered_[member].start, region.work, in_flight), path});

@@ -14,8 +14,9 @@ namespace astra {
 /// The groups of a graph that play regions. They do not depend on the ranks' speeds.
 ///
 /// A rank's group is the one that it meets most often. That group has regions if its members run
-/// one program and its plans are joint. They can be undisturbed if whatever else uses its links is a
-/// joint collective that a member takes part in: the program then says when that may be in flight.
+/// one program and its plans are joint. They can be undisturbed if whatever else uses its links is
+/// a joint collective that a member takes part in: the program then says when that may be in
+/// flight.
 class Regions {
  public:
   struct Group {

@@ -54,8 +54,9 @@ void SteppedRegion::join(std::uint32_t task, PathTree& paths) {
   const std::uint32_t last = clocks_.last_to_join();
   launch_ = {{trails_[last].rank, task}, clocks_.time(clocks_.open_start())};
   const double first = std::ranges::min(clocks_.members(), {}, &GroupClocks::Member::clock).clock;
-  through_collective_ = paths.extend(
-      paths.hold(path(last, paths)), {launch_.id, launch_.start, launch_.start - clocks_.time(first)});
+  through_collective_ =
+      paths.extend(paths.hold(path(last, paths)),
+                   {launch_.id, launch_.start, launch_.start - clocks_.time(first)});
 }
 
 void SteppedRegion::end_collective(Time now, PathTree& paths) {

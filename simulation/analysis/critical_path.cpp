@@ -155,7 +155,8 @@ std::vector<Segment> walk_critical_path(const Playback& playback, std::uint32_t 
   PathWalk walk{playback};
   Time end = outcome.ranks[rank].finish;
   for (const PathStep& step : outcome.paths.steps(outcome.path_to_finish[rank])) {
-    if (const Region* region = playback.run.regions().at(step.id); region != nullptr && !region->disturbed) {
+    if (const Region* region = playback.run.regions().at(step.id);
+        region != nullptr && !region->disturbed) {
       walk.add_region(step, *region, rank, end - step.start);
     } else {
       walk.add(step.id, end - step.start, step.lateness, 1);

@@ -14,7 +14,7 @@ namespace astra {
 
 /// These exchange activations in every layer, so it is worth idle NPUs to keep each in one domain.
 constexpr auto kTightGroups = std::to_array({Partner::tensor_group, Partner::context_group,
-                                  Partner::expert_group, Partner::expert_tensor_group});
+                                             Partner::expert_group, Partner::expert_tensor_group});
 
 /// How a job's groups lie among its ranks. Groups have span n if none of them crosses a multiple of
 /// n, so they stay whole in runs whose length is a multiple of n.
