@@ -9,6 +9,7 @@
 #include "astra_core/io/csv.hpp"
 #include "astra_core/io/file.hpp"
 #include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/semicolons.hpp"
 #include "simulation/lowering/via.hpp"
 #include "tools/command.hpp"
 #include "tools/explain/report/packets_view.hpp"
@@ -51,7 +52,7 @@ void read_vias(const CsvTable& table, const Topology& topology, std::span<Flow> 
   }
 }
 
-std::vector<Flow> read_flows(const CsvTable& table, std::uint32_t npus) {
+std::vector<Flow> read_flows(const CsvTable& table, std::uint32_t npus, bool semicolons) {
   const std::size_t src = table.column("src");
   const std::size_t dst = table.column("dst");
   const std::size_t bytes = table.column("bytes");
@@ -63,6 +64,10 @@ std::vector<Flow> read_flows(const CsvTable& table, std::uint32_t npus) {
       return NpuId{
           static_cast<std::uint32_t>(parse_integer(table.field(row, column), 0, npus - 1))};
     };
+    if (semicolons) {
+      for (const std::size_t column : {bytes, start})
+        refuse_point_of_thousands(table.field(row, column));
+    }
     flows.push_back({npu(src), npu(dst), parse_size(table.field(row, bytes)),
                      parse_time_in(table.field(row, start), 1ns)});
   }
@@ -98,14 +103,16 @@ Report run_traffic(const Arguments& arguments) {
                      "add --backend packet"};
   }
 
-  const CsvTable table{read_text(path, FileKind::flows), path, kFlowColumns, kViaColumns};
+  const std::string text = read_text(path, FileKind::flows);
+  const CsvTable table{text, path, kFlowColumns, kViaColumns};
   if (table.row_count() == 0) {
     throw InputError{{path}, "there are no flows", "add rows such as 0,1,1000000,0"};
   }
   const bool is_pinned = pins_routes(table);
   settings.cluster.network.pooled = !is_pinned;
   const auto topology = build_topology(settings.cluster.network, settings.seed);
-  std::vector<Flow> flows = read_flows(table, topology->npu_count());
+  std::vector<Flow> flows =
+      read_flows(table, topology->npu_count(), has_semicolons(text, "start_ns"));
   if (is_pinned) read_vias(table, *topology, flows);
   const TrafficResult result = time_flows(settings, *topology, flows, arguments.progress);
   write_flow_file(settings, result.counters.get());

@@ -249,12 +249,6 @@ void check_transport(Settings& settings) {
                      "only on the packet backend can a link change during a run",
                      "add --backend packet, or leave out the times"};
   }
-  if (std::ranges::any_of(network.dimensions, &DimensionSpec::folds_directions)) {
-    settings.warnings.add(
-        WarningCode::simplified,
-        "on the packet backend each direction of a ring has the whole bandwidth, which ASTRA-sim's "
-        "network file means the two to share");
-  }
   if (!settings.transport) return;
   const TransportSettings& transport = *settings.transport;
   for (const std::string& key : transport.kind == TransportKind::roce
