@@ -60,7 +60,8 @@ PlannedModel plan_model(const Settings& settings, const Job& job, const Topology
   Model model = load_model(job, settings.shared, warnings);
   if (const TrainingRun& run = training.run;
       run.failure_rate == 0 && run != TrainingRun{.tokens = run.tokens}) {
-    warnings.add("checkpoint and restart times have no effect without --failure-rate");
+    warnings.add(WarningCode::ignored,
+                 "checkpoint and restart times have no effect without --failure-rate");
   }
   std::optional<PlanChoice> choice;
   if (!training.plan.gives_a_degree()) {

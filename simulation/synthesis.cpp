@@ -109,7 +109,8 @@ Answer synthesize_on(Settings settings, Question question) {
   const Sockets sockets{*topology};
   const Peers peers{sockets, npus};
   if (request.degree > 0 && peers.full_degree() == 0) {
-    answer.warnings.add("--unwind changes nothing: links join these NPUs directly");
+    answer.warnings.add(WarningCode::ignored,
+                        "--unwind changes nothing: links join these NPUs directly");
   }
   answer.made = synthesize(peers, request);
   std::vector<NpuId> from_root = npus;

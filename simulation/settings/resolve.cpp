@@ -124,6 +124,7 @@ void cut_graph_into_servers(Cluster& cluster, Warnings& warnings) {
   if (runs_nccl && first.sides.empty() && graph.npus_per_server == 0 &&
       std::ranges::any_of(graph.edges, joins_switches)) {
     warnings.add(
+        WarningCode::assumed,
         "the links show no servers, so the NCCL model takes the whole graph for one; if it has "
         "several, say how they are cut, with --logical-dims or the dimension's sides");
   }
@@ -142,9 +143,9 @@ void check_cluster(const Cluster& cluster, Warnings& warnings) {
   }
   // A list may also have one entry for each side of a mesh or torus.
   if (listed > dimensions && listed != build_topology(cluster.network, 1)->axes().size()) {
-    warnings.add(fmt::format(
-        "more algorithms are listed than the network has dimensions ({}); the rest are not used",
-        dimensions));
+    warnings.add(WarningCode::ignored, fmt::format("more algorithms are listed than the network "
+                                                   "has dimensions ({}); the rest are not used",
+                                                   dimensions));
   }
   const RemoteMemory& memory = cluster.remote_memory;
   if (memory.sharing != MemorySharing::none && memory.bandwidth == Bandwidth{}) {

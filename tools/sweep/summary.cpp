@@ -206,7 +206,8 @@ Listing front_listing(const Digest& digest, std::size_t most) {
 
 void add_point_warnings(const Digest& digest, Warnings& warnings) {
   for (std::size_t at = 0; at < std::min(digest.warnings.size(), kRemarksPrinted); ++at) {
-    warnings.add(points_of(digest.warnings[at]) + ": " + digest.warnings[at].text);
+    warnings.add(WarningCode::other,
+                 points_of(digest.warnings[at]) + ": " + digest.warnings[at].text);
   }
   if (digest.warnings.size() > kRemarksPrinted)
     warnings.add(WarningCode::incomplete, "the table has more warnings");

@@ -105,10 +105,10 @@ std::vector<RankDraft> draft_files(const std::vector<std::string>& paths, unsign
   }
   const RankDraft& worst = *std::ranges::max_element(drafts, {}, &RankDraft::untraced);
   if (worst.untraced > (worst.span.end - worst.span.start) / 100) {
-    warnings.add(
-        fmt::format("the profile lacks kernels of its CUDA graphs, so {} of gaps in them "
-                    "are taken for compute",
-                    format_time(kineto::to_time(worst.untraced))));
+    warnings.add(WarningCode::assumed,
+                 fmt::format("the profile lacks kernels of its CUDA graphs, so {} of gaps in them "
+                             "are taken for compute",
+                             format_time(kineto::to_time(worst.untraced))));
   }
   return drafts;
 }

@@ -161,9 +161,11 @@ ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine
                                             describe_plan(resolved.plan), choice->reason));
   }
   for (const std::string& reason : stack_objections(model, resolved.plan)) {
-    warnings.add(fmt::format("{} would not start this plan: {}", resolved.plan.stack.name, reason));
+    warnings.add(WarningCode::infeasible,
+                 fmt::format("{} would not start this plan: {}", resolved.plan.stack.name, reason));
   }
-  if (!resolved.fits) warnings.add(memory_warning(model, with_degrees, resolved, machine));
+  if (!resolved.fits)
+    warnings.add(WarningCode::infeasible, memory_warning(model, with_degrees, resolved, machine));
   return resolved;
 }
 
