@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <limits>
 
 #include <boost/program_options/options_description.hpp>
@@ -111,11 +112,13 @@ unsigned threads_of(const Arguments& arguments) {
 }
 
 std::vector<KeyDescription> settings_flags(const Command& command) {
-  std::vector<KeyDescription> settings = describe_settings();
-  std::erase_if(settings, [&](const KeyDescription& setting) {
+  // Describing them takes longer than a small collective, of which a program may ask for thousands.
+  static const std::vector<KeyDescription> all = describe_settings();
+  std::vector<KeyDescription> settings;
+  std::ranges::copy_if(all, std::back_inserter(settings), [&](const KeyDescription& setting) {
     const Flag& flag = setting.key.flag;
-    return flag.name.empty() || is_own_flag(command, flag.name) ||
-           std::ranges::find(command.topics, flag.topic) == command.topics.end();
+    return !flag.name.empty() && !is_own_flag(command, flag.name) &&
+           std::ranges::find(command.topics, flag.topic) != command.topics.end();
   });
   return settings;
 }

@@ -255,7 +255,7 @@ std::vector<KeyDescription> describe_settings() {
   std::vector<KeyDescription> all;
   for (std::size_t row = 0; row < table.keys().size(); ++row) {
     all.push_back(describe_row(table, row, defaults));
-    if (row != row_named("cluster.network")) continue;
+    if (table.keys()[row].name != "cluster.network") continue;
     for (std::size_t inner = 0; inner < dimension_section().keys().size(); ++inner) {
       all.push_back(describe_row(dimension_section(), inner, DimensionSpec{}));
       all.back().key.name = fmt::format("cluster.network.NAME.{}", all.back().key.name);
