@@ -3,6 +3,7 @@ project(astra VERSION 0.1.0 DESCRIPTION "A simulator of distributed training" LA
 
 option(ASTRA_TESTS "Build the tests and microbenchmarks" OFF)
 option(ASTRA_FUZZ "Build the fuzzer, which needs the \"fuzz\" preset" OFF)
+option(ASTRA_PYTHON "Build the Python package in place of the Debian one, as pip does" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,7 +20,13 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "")
 endif()
 
-set(Boost_USE_STATIC_LIBS ON)
+# Static libraries make the program start sooner, but a Python module cannot link them.
+if(ASTRA_PYTHON)
+  # These matter only on Windows, and without them a compiler cache serves both builds.
+  add_compile_options(-UBOOST_PROGRAM_OPTIONS_DYN_LINK -UBOOST_GRAPH_DYN_LINK -UBOOST_REGEX_DYN_LINK)
+else()
+  set(Boost_USE_STATIC_LIBS ON)
+endif()
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
@@ -60,7 +67,11 @@ foreach(folder astra_core backends topologies workloads collectives simulation s
   add_subdirectory(${folder})
 endforeach()
 
-include(tools/package/install.cmake)
+if(ASTRA_PYTHON)
+  add_subdirectory(python)
+else()
+  include(tools/package/install.cmake)
+endif()
 
 if(ASTRA_TESTS)
   enable_testing()

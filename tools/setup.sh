@@ -13,6 +13,8 @@ declare -A packages=(
   [browser]="chromium"
   [slurm]="slurmctld slurmd slurm-client munge iproute2"
   [package]="dpkg-dev file git"
+  [python]="python3-dev python3-venv pybind11-dev python3-numpy python3-pandas python3-matplotlib
+            python3-pytest python3-nbclient python3-ipykernel patchelf git"
   [benchmark]="python3-protobuf time"
   [lint]="clang-format-19 clang-tidy-19 shellcheck black mypy"
   [fuzz]="clang-19 libclang-rt-19-dev"

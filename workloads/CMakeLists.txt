@@ -1,5 +1,8 @@
 # The lite runtime, linked statically: loading the shared one takes longer than most simulations.
-find_library(ASTRA_PROTOBUF_LITE NAMES libprotobuf-lite.a protobuf-lite REQUIRED)
+if(NOT ASTRA_PYTHON)
+  set(static_lite libprotobuf-lite.a)
+endif()
+find_library(ASTRA_PROTOBUF_LITE NAMES ${static_lite} protobuf-lite REQUIRED)
 set(schema ${CMAKE_CURRENT_BINARY_DIR}/chakra/trace.pb)
 add_custom_command(OUTPUT ${schema}.cc ${schema}.h
                    COMMAND protobuf::protoc --proto_path=${PROJECT_SOURCE_DIR}

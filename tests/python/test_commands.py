@@ -1,0 +1,207 @@
+import inspect
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import warnings
+from xml.etree import ElementTree
+
+import numpy
+import pandas
+import pytest
+
+import astra
+from astra._commands import COMMANDS
+
+STEP = dict(workload="llama3-8b", cluster="dgx-h100", npus=8, global_batch=8)
+STEP_FLAGS = "--workload llama3-8b --cluster dgx-h100 --npus 8 --global-batch 8"
+MLP = dict(workload="examples/mlp.txt", cluster="examples/cluster.yml")
+MLP_FLAGS = "--workload examples/mlp.txt --cluster examples/cluster.yml"
+# 1 GB/s and no latency, so that a megabyte takes a millisecond.
+PAIR = {"network": [dict(topology="switch", size=2, bandwidth="1 GB/s", latency="0 ns")]}
+
+# For each command: its operands, its keywords, and the same as a command line.
+CALLS = {
+    "simulate": ([], {**STEP, "set": {"plan.zero": 2}}, f"{STEP_FLAGS} --set plan.zero=2"),
+    "collective": (
+        ["all-reduce"],
+        dict(size=["1MiB", "1GiB"], cluster="dgx-h100", ranks=range(4, 12)),
+        "all-reduce --size 1MiB,1GiB --cluster dgx-h100 --ranks 4-11",
+    ),
+    "traffic": (
+        ["examples/flows.csv"],
+        dict(cluster="examples/cluster.yml"),
+        "examples/flows.csv --cluster examples/cluster.yml",
+    ),
+    "inspect": ([], MLP, MLP_FLAGS),
+    "generate": ([], {**STEP, "output": "step"}, f"{STEP_FLAGS} --output step"),
+    "sweep": (
+        ["collective all-reduce"],
+        dict(cluster="dgx-h100", size="1MiB", vary={"npus": [8, 16]}, output="t.csv"),
+        "collective all-reduce --cluster dgx-h100 --size 1MiB --vary npus=8,16 --output t.csv",
+    ),
+    "optimize_parallelism": ([], {**STEP, "top": 2}, f"{STEP_FLAGS} --top 2"),
+    "optimize_bandwidth": ([], {**MLP, "effort": "fast"}, f"{MLP_FLAGS} --effort fast"),
+    "optimize_overlay": (
+        [],
+        dict(network="examples/sites.csv", model_size="6MB", compute_time="25ms", design="ring"),
+        "--network examples/sites.csv --model-size 6MB --compute-time 25ms --design ring",
+    ),
+    "synthesize": (
+        ["all-gather"],
+        dict(size="1MiB", cluster="examples/mesh.yml", effort="fast"),
+        "all-gather --size 1MiB --cluster examples/mesh.yml --effort fast",
+    ),
+    "storage": (
+        ["examples/storage/imagenet.yml"],
+        dict(set={"training.epochs": 1}),
+        "examples/storage/imagenet.yml --set training.epochs=1",
+    ),
+    "validate": (["tpu"], {}, "tpu"),
+    "calibrate": (
+        ["examples/all-reduce.csv"],
+        dict(cluster="dgx-h100", npus=16),
+        "examples/all-reduce.csv --cluster dgx-h100 --npus 16",
+    ),
+}
+
+
+def printed(line):
+    command = [sys.executable, "-m", "astra", *line.split()]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.filterwarnings("ignore::astra.AstraWarning")
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_function_gives_what_its_command_prints(name):
+    operands, keywords, flags = CALLS[name]
+    expected = json.loads(printed(f"{name.replace('_', ' ')} {flags} --json"))
+    if name == "sweep":
+        os.remove("t.csv")
+
+    result = getattr(astra, name)(*operands, **keywords)
+
+    assert result.to_dict() == expected
+    assert f"<dt>Command</dt><dd><code>astra.{name}(" in result.to_html()
+    assert "<iframe" in result._repr_html_()
+    assert len(result.to_pandas()) > 0
+    assert all(len(result.to_pandas(table)) > 0 for table in result.tables)
+    for number in range(1, min(len(result.charts), 3) + 1):
+        assert ElementTree.fromstring(result.to_svg(number)).tag.endswith("svg")
+
+
+def test_a_result_prints_as_its_summary_and_has_arrays_by_rank():
+    step = astra.simulate(**STEP, plan={"tp": 2, "pp": 2})
+
+    assert repr(step) + "\n" == printed(f"simulate {STEP_FLAGS} --tp 2 --pp 2")
+    assert (step.plan.tp, step.plan.pp, step["plan"]["dp"]) == (2, 2, 2)
+    finishes = step.jobs[0].by_rank.finish_ns
+    assert isinstance(finishes, numpy.ndarray) and finishes.shape == (8,)
+    assert finishes.max() == step.time_ns
+    assert list(step.to_pandas("by_rank").finish_ns) == list(finishes)
+    with pytest.raises(AttributeError, match="time_ns"):
+        step.time
+
+
+def test_a_cluster_and_a_table_of_flows_need_no_files():
+    flows = pandas.DataFrame(dict(src=[0], dst=[1], bytes=[3_000_000], start_ns=[0]))
+    assert astra.traffic(flows, cluster=PAIR).time_ns == 3e6
+
+
+def test_a_model_may_be_a_dict():
+    model = dict(layers=2, hidden=512, heads=8, vocabulary=1024, global_batch=8, seq_len=128)
+    shallow = astra.simulate(workload=model, cluster="dgx-h100", npus=8)
+    deep = astra.simulate(workload=model, model={"layers": 3}, cluster="dgx-h100", npus=8)
+    # A layer has about 12 x hidden^2 parameters.
+    added = deep.model.parameters - shallow.model.parameters
+    assert added == pytest.approx(12 * 512**2, rel=0.35)
+
+
+def test_a_sweep_takes_clusters_as_cases_and_gives_all_its_points():
+    fast = {"network": [{**PAIR["network"][0], "bandwidth": "2 GB/s"}]}
+    cases = {"slow": {"cluster": PAIR}, "fast": {"cluster": fast}}
+    vary = {"fabric": cases, "size": numpy.array([2_000_000, 4_000_000])}
+
+    points = astra.sweep(astra.collective, kind="all-gather", vary=vary).to_pandas()
+
+    # Each of the two sends its half of the buffer.
+    assert list(points.fabric) == ["slow", "slow", "fast", "fast"]
+    assert list(points.time_ns) == [1e6, 2e6, 0.5e6, 1e6]
+    assert sorted(os.listdir()) == ["docs", "examples"]
+
+
+def test_a_sweep_with_a_table_goes_on_where_it_was():
+    sweep = dict(cluster=PAIR, vary={"size": ["1MB", "2MB"]}, output="sizes.csv")
+    assert astra.sweep("collective all-gather", **sweep).run == 2
+    assert astra.sweep("collective all-gather", **sweep).run == 0
+
+
+def test_an_error_has_its_place_and_its_hint():
+    with open("bad.yml", "w") as file:
+        file.write("network:\n  - size: 2\n    bandwidth: 400\n")
+    with pytest.raises(astra.InputError) as raised:
+        astra.collective("barrier", cluster="bad.yml")
+    error = raised.value
+    assert (error.file, error.line) == ("bad.yml", 3)
+    assert "unit" in error.problem and "Gb/s" in error.hint
+    assert str(error) == f"bad.yml:3: {error.problem}\n  hint: {error.hint}"
+
+
+@pytest.mark.parametrize(
+    "keywords, message",
+    [
+        (dict(clustr="dgx-h100"), "did you mean --cluster"),
+        (dict(what_if="no"), "True or False"),
+        (dict(npus=object()), "cannot be a object"),
+        (dict(json=True), "to_dict"),
+    ],
+)
+def test_a_wrong_keyword_is_refused(keywords, message):
+    with pytest.raises(astra.UsageError, match=message):
+        astra.simulate(workload="llama3-8b", **keywords)
+
+
+def test_a_warning_is_pythons_and_points_at_the_caller():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        result = astra.inspect(workload="llama3-8b")
+    assert [str(warning.message) for warning in caught] == result.warnings != []
+    assert [warning.message.code for warning in caught] == result.warning_codes
+    assert caught[0].filename == __file__
+
+
+def long_sweep(**more):
+    """Takes hours, unless it is stopped."""
+    return astra.sweep(**STEP, vary={"seed": "1..1000000"}, threads=2, output="long.csv", **more)
+
+
+def test_ctrl_c_stops_a_call_and_other_threads_run_meanwhile():
+    def interrupt_once_begun():
+        while not os.path.exists("long.csv"):
+            time.sleep(0.01)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt_once_begun, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        long_sweep()
+    signal.signal(signal.SIGINT, before)
+    assert astra.simulate(**STEP).time_ns > 0
+
+
+def test_progress_is_told_and_may_stop_the_call():
+    def stop(text):
+        if "points" in text:
+            raise TimeoutError(text)
+
+    with pytest.raises(TimeoutError, match="of 1,000,000 points"):
+        long_sweep(progress=stop)
+    assert set(pandas.read_csv("long.csv").status) <= {"ok"}
+
+
+def test_a_function_says_what_it_takes():
+    assert {"kind", "size", "cluster"} <= set(inspect.signature(astra.collective).parameters)
+    assert "global_batch: Sequences a step" in astra.simulate.__doc__
