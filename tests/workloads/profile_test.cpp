@@ -79,6 +79,8 @@ TEST_F(ProfileFiles, MendsWhatTheProfilerPrintsUnchecked) {
         boost::replace_all_copy(one_kernel().text(), R"("device")", flaw + R"("device")");
     EXPECT_EQ(*read_text(text).programs[0], clean) << flaw;
   }
+  const std::string quoted = boost::replace_all_copy(one_kernel().text(), "100.000", "\"100\"");
+  EXPECT_EQ(*read_text(quoted).programs[0], clean);
   EXPECT_EQ(*read_text("\xef\xbb\xbf[" + one_kernel().events() + ",\r\n]").programs[0], clean);
 }
 
@@ -215,7 +217,9 @@ TEST_F(ProfileFiles, GrowsAPipelineWithinEachStage) {
   for (int rank = 0; rank < 4; ++rank) {
     const bool is_first = rank < 2;
     ProfileText profile{rank, 4};
-    // As batch_isend_irecv does, the call is recorded before its kernel is launched.
+    // As with batch_isend_irecv, the call is recorded before its kernel is launched. The one before
+    // it is on a group of one, and has no kernel.
+    profile.op("record_param_comms", -9, -5, comm_args("allreduce", 8, 8, "9", "[]", 1));
     profile.op("record_param_comms", 0, 5,
                comm_args(is_first ? "send" : "recv", 64, 64, rank % 2 == 0 ? "1" : "2",
                          rank % 2 == 0 ? "[0, 2]" : "[1, 3]", 2));

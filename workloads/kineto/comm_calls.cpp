@@ -68,7 +68,15 @@ class CallFinder {
     if (!std::ranges::all_of(recent, &CommSpan::is_label)) {
       std::erase_if(recent, [](const CommSpan* span) { return span->is_label; });
     }
-    if (!is_coalesced) recent = {recent.back()};
+    if (!is_coalesced) {
+      recent = {recent.back()};
+    } else if (!recent.empty()) {
+      // Calls on a group of one launch nothing, and are left over from before the batch.
+      const auto is_collective = [&](auto* span) { return verb_of(*span) == Verb::collective; };
+      std::erase_if(recent, [&, batch = is_collective(recent.back())](const CommSpan* span) {
+        return is_collective(span) != batch || arguments_of(*span).group.size == 1;
+      });
+    }
     if (recent.size() == 1) ++kernels_[recent[0]];
     return thread.last = recent;
   }
@@ -77,8 +85,11 @@ class CallFinder {
     std::vector<CommCall> calls;
     const CommArguments* const own =
         op.arguments == kNone ? nullptr : &events_.arguments[op.arguments];
-    const bool has_record = !sources.empty() && !sources[0]->is_label;
-    if (!has_record && own != nullptr && operation_named(own->operation).verb != Verb::unknown) {
+    // A record says more than the copy of it that a kernel has, if it is the same call's.
+    const Operation named = own == nullptr ? Operation{} : operation_named(own->operation);
+    const bool has_record = !sources.empty() && !sources.back()->is_label &&
+                            operation_named(arguments_of(*sources.back()).operation) == named;
+    if (named.verb != Verb::unknown && !has_record) {
       calls.push_back(call_from(op, *own));
     } else {
       for (const CommSpan* span : sources) calls.push_back(call_from(op, arguments_of(*span)));

@@ -70,9 +70,12 @@ std::vector<dom::element> items_of(MaybeValue value) {
 /// The fraction is scaled apart: a double holds a profile's microseconds, but not its nanoseconds.
 std::optional<Nanos> nanos_of(MaybeValue value, double most) {
   double micros = 0;
-  if (!value || value->get(micros) != simdjson::SUCCESS || std::abs(micros) > most) {
-    return std::nullopt;
+  if (!value || value->get(micros) != simdjson::SUCCESS) {
+    const std::string_view text = text_of(value);
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), micros);
+    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   }
+  if (!(std::abs(micros) <= most)) return std::nullopt;
   const auto whole = static_cast<Nanos>(micros);
   return (whole * 1000) + std::llround((micros - static_cast<double>(whole)) * 1000);
 }
