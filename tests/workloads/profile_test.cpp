@@ -171,7 +171,7 @@ TEST_F(ProfileFiles, TakesSizesFromShapesAndGroupsFromTheUser) {
 
   const Workload workload =
       read(path, 0, scratch_.write("g.json", R"({"stream 84": [0, 1, 2, 3]})"));
-  EXPECT_EQ(nodes_of(workload, NodeKind::collective).at(0).size, Bytes{10 * 5 * 2 * 4});
+  EXPECT_EQ(nodes_of(workload, NodeKind::collective).at(0).size, 10_B * 5 * 2 * 4);
   EXPECT_THAT(group_of(workload, 5, 0), ElementsAre(4, 5, 6, 7));
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "astra_core/error.hpp"
 #include "astra_core/parallel.hpp"
 #include "workloads/kineto/reader.hpp"
 #include "workloads/recording.hpp"

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "astra_core/collective_kind.hpp"
+#include "astra_core/ids.hpp"
 #include "astra_core/warnings.hpp"
 #include "validation/comparison.hpp"
 

@@ -176,6 +176,7 @@ class Assembly {
     for (const RankDraft& draft : drafts_) {
       foreign += draft.foreign_kernels;
       std::vector<bool> is_known;
+      is_known.reserve(draft.groups.size());
       for (const GroupFacts& group : draft.groups) {
         is_known.push_back(!members_of(group, job_ranks_).empty());
       }

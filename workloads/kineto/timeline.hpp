@@ -42,6 +42,6 @@ struct Timeline {
 };
 
 /// The rank must have an op.
-[[nodiscard]] Timeline make_timeline(RankEvents events, const std::string& path);
+[[nodiscard]] Timeline make_timeline(RankEvents given, const std::string& path);
 
 }  // namespace astra::kineto
