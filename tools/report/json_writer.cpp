@@ -1,15 +1,35 @@
+#include <algorithm>
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <ostream>
-
-#include <fmt/format.h>
 
 #include "tools/report/writers.hpp"
 #include "tools/text/printable.hpp"
 
 namespace astra {
 namespace {
+
+/// Writes the shortest digits that give the value back, and returns their end.
+char* write_json_number(double value, char* out) {
+  // Most values are whole picoseconds in nanoseconds, whose digits need no search.
+  if (value >= 0 && value < 1e12) {
+    const auto thousandths = static_cast<std::int64_t>(std::rint(value * 1000));
+    if (static_cast<double>(thousandths) / 1000 == value) {
+      out = std::to_chars(out, out + 16, thousandths / 1000).ptr;
+      *out++ = '.';
+      std::int64_t rest = thousandths % 1000;
+      do {
+        *out++ = static_cast<char>('0' + (rest / 100));
+        rest = rest % 100 * 10;
+      } while (rest > 0);
+      return out;
+    }
+  }
+  return std::ranges::copy(Json(value).dump(), out).out;
+}
 
 /// Writes in pieces of a fixed size, so that no copy of the whole text is ever held.
 class JsonWriter {
@@ -66,17 +86,17 @@ class JsonWriter {
   /// On one line. Neighbouring ranks mostly have one value, whose digits are then found once.
   void write_array(const RankArray& array) {
     text_ += '[';
-    std::string digits;
+    std::array<char, 32> digits{};
+    const char* end = digits.data();
     std::uint64_t last = 0;
     for (std::size_t rank = 0; rank < array.size; ++rank) {
       const double value = array.at(rank);
       if (const auto bits = std::bit_cast<std::uint64_t>(value); rank == 0 || bits != last) {
         last = bits;
-        digits = std::isfinite(value) ? fmt::to_string(value) : "null";
-        if (digits.find_first_of(".en") == std::string::npos) digits += ".0";
+        end = write_json_number(value, digits.data());
       }
       if (rank > 0) text_ += ',';
-      text_ += digits;
+      text_.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
       send_if_full();
     }
     text_ += ']';
