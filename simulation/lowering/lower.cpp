@@ -168,15 +168,18 @@ class Lowering {
   void warn_of_untimed(const PlacedJob& placed, std::int64_t untimed) {
     if (untimed == 0) return;
     if (placed.job->timing == Timing::replay) {
-      warnings_.add(fmt::format("{}: {} nodes have no duration to replay, so each takes 1 ns",
+      warnings_.add(WarningCode::suspect,
+                    fmt::format("{}: {} nodes have no duration to replay, so each takes 1 ns",
                                 placed.workload->source, format_count(untimed)));
       return;
     }
-    warnings_.add(fmt::format(
-        "{}: {} compute nodes have no duration and no roofline time, so each takes 1 ns; if they "
-        "count their operations, use --timing roofline with an NPU's peak rate (in a system file, "
-        "roofline-enabled and peak-perf)",
-        placed.workload->source, format_count(untimed)));
+    warnings_.add(WarningCode::suspect,
+                  fmt::format("{}: {} compute nodes have no duration and no roofline time, so each "
+                              "takes 1 ns; if they "
+                              "count their operations, use --timing roofline with an NPU's peak "
+                              "rate (in a system file, "
+                              "roofline-enabled and peak-perf)",
+                              placed.workload->source, format_count(untimed)));
   }
 
   const Settings& settings_;

@@ -15,9 +15,9 @@ namespace astra::sweep {
 namespace {
 
 /// They say what was asked or how it was worked out, and would make every row several times longer.
-constexpr auto kLeftOut =
-    std::to_array<std::string_view>({"settings", "simulated", "model", "critical_path",
-                                     "bottleneck.sentence", "members", "splits"});
+constexpr auto kLeftOut = std::to_array<std::string_view>(
+    {"settings", "simulated", "model", "critical_path", "bottleneck.sentence", "members", "splits",
+     "plan.layers_by_chunk", "layers_by_chunk"});
 /// Their keys are results in their own right, and get no prefix.
 constexpr auto kOpened = std::to_array<std::string_view>({"best", "hardware", "rows", "breakdown"});
 constexpr std::size_t kLongestList = 16;
