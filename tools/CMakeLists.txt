@@ -6,6 +6,12 @@ astra_presets(astra_tools page_scripts ${CMAKE_CURRENT_SOURCE_DIR}/html/assets j
 
 add_executable(astra main.cpp)
 target_link_libraries(astra PRIVATE astra_tools)
+# The sanitizers, and Python, bring an allocator of their own.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT ASTRA_FUZZ AND NOT ASTRA_PYTHON)
+  find_package(mimalloc REQUIRED)
+  target_link_libraries(astra PRIVATE mimalloc)
+  target_compile_definitions(astra PRIVATE ASTRA_MIMALLOC)
+endif()
 add_custom_command(TARGET astra POST_BUILD
                    COMMAND astra help man | gzip -9n > ${PROJECT_BINARY_DIR}/astra.1.gz
                    COMMAND astra help completion > ${PROJECT_BINARY_DIR}/astra.bash)
