@@ -37,15 +37,10 @@ ReducedRun::ReducedRun(const Settings& settings, const ExecutionGraph& graph, bo
                      [&] { return make_network(settings.backend, this->graph().fabric); }};
 }
 
-double ReducedRun::tasks() const {
-  double tasks = 0;
-  for (std::uint32_t rank = 0; rank < graph().ranks.size(); ++rank) {
-    const std::uint32_t group = regions_.group_of(rank);
-    tasks +=
-        static_cast<double>(graph().program_of(rank).dependencies->total_runs() -
-                            (group == kNone ? 0 : regions_.groups()[group].program->tasks_saved));
-  }
-  return tasks;
+double ReducedRun::tasks(std::uint32_t rank) const {
+  const std::uint32_t group = regions_.group_of(rank);
+  const std::int64_t saved = group == kNone ? 0 : regions_.groups()[group].program->tasks_saved;
+  return static_cast<double>(graph().program_of(rank).dependencies->total_runs() - saved);
 }
 
 ReducedRun::Played ReducedRun::play(PlayOptions options, const OnProgress& progress) const {

@@ -30,8 +30,8 @@ class ReducedRun {
   [[nodiscard]] const Folded* folded() const { return folded_ ? &*folded_ : nullptr; }
   [[nodiscard]] std::string_view not_folded_because() const { return not_folded_because_; }
   [[nodiscard]] const Regions& regions() const { return regions_; }
-  /// That the engine has to play. A region counts as one for each member.
-  [[nodiscard]] double tasks() const;
+  /// That the engine has to play for a rank of `graph()`. A region counts as one.
+  [[nodiscard]] double tasks(std::uint32_t rank) const;
 
   struct Played {
     Outcome outcome;

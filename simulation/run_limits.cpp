@@ -13,13 +13,12 @@ namespace {
 constexpr double kMaxTransfers = 3e10;
 constexpr double kMaxTasks = 3e10;
 
-// Bytes, as measured on large steps. They err on the low side, so that no run that fits is refused.
+// Rough sizes in bytes. They err on the low side, so that no run that fits is refused.
 constexpr double kRankBytes = 200;
 constexpr double kGroupMemberBytes = 40;
 constexpr double kPeerBytes = 30;
 constexpr double kPlayedRankBytes = 700;
-/// For each task that is played, the part of a step that stays on some rank's critical path.
-constexpr double kPathBytes = 0.5;
+constexpr double kPathStepBytes = 32;
 
 /// The machine's, or less if this process has a limit.
 double memory_at_hand() {
@@ -48,6 +47,19 @@ std::string_view way_to_play_less(const Settings& settings, const ReducedRun& ru
     return "simulate fewer micro-batches or NPUs, or leave out --speed-spread";
   }
   return "simulate fewer micro-batches, passes or NPUs";
+}
+
+/// Ranks that meet share a critical path, on which about half of one member's tasks lie. A rank
+/// that meets nobody has all its tasks on its own.
+double path_steps(const ReducedRun& run) {
+  const ExecutionGraph& graph = run.graph();
+  double steps = 0;
+  for (std::uint32_t rank = 0; rank < graph.ranks.size(); ++rank) {
+    const auto calls = graph.calls_of(rank);
+    const double sharing = calls.empty() ? 1 : 2.0 * graph.seats[calls[0].communicator];
+    steps += run.tasks(rank) / sharing;
+  }
+  return steps;
 }
 
 double transfers_to_play(const Settings& settings, const Lowered& lowered) {
@@ -84,12 +96,14 @@ void refuse_too_long(const Settings& settings, const Lowered& lowered, const Red
                                  count, what, count / limit, limit),
                      hint};
   };
-  const double tasks = run.tasks();
+  double tasks = 0;
+  for (std::uint32_t rank = 0; rank < run.graph().ranks.size(); ++rank) tasks += run.tasks(rank);
   require(tasks, kMaxTasks, "nodes to play");
   if (run.folded() == nullptr && run.regions().groups().empty()) {
     require(transfers_to_play(settings, lowered), kMaxTransfers, "transfers");
   }
-  require_memory((kPlayedRankBytes * size32(run.graph().ranks)) + (kPathBytes * tasks), hint);
+  require_memory(
+      (kPlayedRankBytes * size32(run.graph().ranks)) + (kPathStepBytes * path_steps(run)), hint);
 }
 
 }  // namespace astra

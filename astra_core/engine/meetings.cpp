@@ -187,8 +187,13 @@ void Engine::find_stalls() {
     std::uint32_t absent = 0;
     while (calls_made_[communicator.first_seat + absent] > communicator.complete) ++absent;
     for (const std::uint32_t number : communicator.open) {
-      for (const Running& member : operations_[number].members) {
+      const Operation& operation = operations_[number];
+      for (const Running& member : operation.members) {
         if (member.id.rank != kNone) outcome_.stalls.push_back({member.id, absent});
+      }
+      // The root of a broadcast may have finished without the others.
+      if (operation.unfinished < operation.members.size()) {
+        outcome_.stalls.push_back({operation.first, absent});
       }
     }
   }

@@ -290,7 +290,7 @@ TEST(AModelsTables, GiveTheHostItsTimeWhateverTheNpusSpeed) {
   const std::string one =
       "npus=1 plan.tp=1 plan.global_batch=2 plan.micro_batch=1 stack.step_overhead=70ms "
       "stack.launch_time=0us ";
-  for (const std::string scale : {"compute_scale=1", "compute_scale=0.5"}) {
+  for (const std::string scale : {"device_scale=1", "device_scale=0.5"}) {
     const Result result = model_run(one + scale);
     const CriticalPath& path = result.explanation.critical_path;
 

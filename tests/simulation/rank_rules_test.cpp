@@ -39,7 +39,8 @@ TEST(Slots, HostAndDeviceWorkSideBySide) {
                             }));
   const RankResult& rank = result.jobs[0].ranks[0];
   EXPECT_EQ(rank.compute, 30ns);
-  EXPECT_EQ(rank.idle, 10ns);
+  EXPECT_EQ(rank.host, 10ns);
+  EXPECT_EQ(rank.idle, 0ns);
 }
 
 TEST(Streams, DecideHowManyCollectivesRunAtOnce) {
@@ -199,15 +200,21 @@ TEST(Stalls, NameCollectivesThatTimingPutsInDifferentOrders) {
               AllOf(HasSubstr("\"small\""), HasSubstr("\"large\"")));
 }
 
-TEST(ARunTooLargeForMemory, IsRefusedUnlessItFolds) {
-  Workload workload = workload_of(1, {}, [](ProgramBuilder& rank, Rank) {
-    for (int node = 0; node < 21'000; ++node) rank.compute("work", 1ns);
-  });
-  workload.ranks.resize(20'000);
+TEST(ARunOfTooManyNodes, IsRefusedUnlessItFolds) {
+  // A million rounds of 1 ns, and as many ends of a round, on each of 20,000 ranks.
+  const auto workload_with = [](std::uint32_t rounds) {
+    Workload workload = workload_of(1, {}, [&](ProgramBuilder& rank, Rank) {
+      const std::uint32_t work = rank.compute("work", 1ns);
+      rank.close_loop(work, rounds, {work});
+    });
+    workload.ranks.resize(20'000);
+    return workload;
+  };
   Settings settings = cluster_of({dimension(Shape::ring, 20'000)});
-  EXPECT_THAT(refusal([&] { return run(settings, workload); }), HasSubstr("420,000,000 nodes"));
+  EXPECT_THAT(refusal([&] { return run(settings, workload_with(1'000'000)); }),
+              ::testing::AllOf(HasSubstr("4e+10 nodes"), HasSubstr("--grain phases")));
   settings.grain = Grain::phases;
-  EXPECT_EQ(time_ns(settings, workload), 21'000);
+  EXPECT_EQ(time_ns(settings, workload_with(21'000)), 21'000);
 }
 
 TEST(Time, PastItsLimitIsRefusedAndNeverWraps) {

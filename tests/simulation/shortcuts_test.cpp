@@ -255,7 +255,8 @@ TEST(APreparedRun, PlaysAgainWithOtherSpeeds) {
 
 TEST(ARunOfHours, IsRefusedWithTheHintThatApplies) {
   Settings settings = small_step(
-      "npus=1024 plan.tp=8 plan.pp=1 plan.zero=1 plan.recompute=none plan.global_batch=128000000");
+      "npus=4096 plan.tp=8 plan.pp=1 plan.dp=512 plan.zero=1 plan.recompute=none "
+      "plan.global_batch=102400000");
   settings.shortcuts = false;
   EXPECT_THAT(refusal([&] { return simulate(settings); }), HasSubstr("leave out --no-shortcuts"));
 }

@@ -202,7 +202,8 @@ TEST_F(OptimizeBandwidth, TakesATextWorkloadInProgramOrderWhereRanksDriftApart) 
                  "src,dst,bandwidth_GBps,latency_ns\n"
                  "0,1,10,500\n1,0,10,500\n1,2,20,500\n2,1,20,500\n2,3,20,900\n3,2,20,900\n");
   const std::string line =
-      "optimize bandwidth --workload examples/mlp.txt --network line.csv --budget 100GB/s";
+      "optimize bandwidth --workload examples/mlp.txt --network line.csv --budget 100GB/s "
+      "--algorithm ring";
   const nlohmann::json result = result_of(line);
   EXPECT_THAT(result.at("warnings").dump(), HasSubstr("in_program_order"));
   EXPECT_EQ(result.at("time_ns"), result_of(line + " --set in_program_order=true").at("time_ns"));

@@ -73,7 +73,7 @@ TEST(ReportPage, OpensWithItsCommandItsAccuracyAndItsWarnings) {
               ::testing::ContainsRegex("astra x &lt;y.*a fit.*&lt;b&gt;assumed.*figures"));
 }
 
-TEST(Commands, ThatDrawAPageSayHowFarToTrustIt) {
+TEST(ACommandThatDrawsAPage, SaysHowFarToTrustIt) {
   for (const Command& command : all_commands()) {
     if (std::ranges::count(command.flags, kReportFlag.name, &CommandFlag::name) == 0) continue;
     EXPECT_NE(command.accuracy, "") << command.name;

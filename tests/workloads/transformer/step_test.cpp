@@ -162,7 +162,8 @@ TEST(GeneratedStep, GivesTheBusiestExpertsASecondProgram) {
 
 TEST(GeneratedStep, IsRefusedBeforeItGrowsHuge) {
   EXPECT_THAT(refusal([] {
-                return step_on(preset_model("llama3-405b"), {.tp = 8, .global_batch = 9999}, 8);
+                return step_on(preset_model("llama3-405b"),
+                               {.tp = 8, .global_batch = 9999, .zero = Zero::weights}, 8);
               }),
               HasSubstr("--global-batch"));
 }
