@@ -102,7 +102,8 @@ std::uint32_t largest_incast(std::span<const Flow> flows, std::span<const Time> 
   std::map<NpuId, int> senders;
   std::uint32_t most = 0;
   for (const auto& [dst, time, change, src] : changes) {
-    if ((senders[src] += change) == 0) senders.erase(src);
+    senders[src] += change;
+    if (senders[src] == 0) senders.erase(src);
     most = std::max(most, size32(senders));
   }
   return most;

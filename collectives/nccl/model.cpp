@@ -295,10 +295,7 @@ Model::Model(const Topology& healthy, const CollectivePolicy& policy, std::strin
   constants_.network_efficiency = std::min(constants_.network_efficiency / framing, 1.0);
 }
 
-Places Model::shared(Places list) {
-  const std::vector<std::uint32_t>& numbers = *list;
-  return lists_.try_emplace(numbers, std::move(list)).first->second;
-}
+Places Model::shared(const Places& list) { return lists_.try_emplace(*list, list).first->second; }
 
 const Communicator& Model::communicator(const std::vector<NpuId>& npus) {
   const auto [entry, is_new] = communicators_.try_emplace(npus);

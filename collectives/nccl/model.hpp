@@ -66,7 +66,7 @@ class Model {
   [[nodiscard]] Send send(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) const;
 
  private:
-  [[nodiscard]] Places shared(Places list);
+  [[nodiscard]] Places shared(const Places& list);
 
   const Topology& topology_;
   std::uint32_t npus_per_node_;

@@ -49,6 +49,7 @@ std::vector<bool> fluid_axes(const TransportSettings& transport, const NetworkSp
                              std::span<const Axis> axes) {
   std::vector<bool> is_fluid(axes.size());
   std::vector<std::string_view> names;
+  names.reserve(network.dimensions.size() + axes.size());
   for (const DimensionSpec& dimension : network.dimensions) names.push_back(dimension.name);
   for (const Axis& axis : axes) names.push_back(axis.name);
   for (const std::string& given : transport.fluid.value_or(std::vector<std::string>{})) {

@@ -112,8 +112,8 @@ TEST(NcclSelection, TakesATreeForASmallAllReduceOnManyNodesAndOnlyRingsForAGathe
 TEST(NcclSelection, TakesPatForASmallGatherOnlyWithOneGpuOnEachNode) {
   using enum CollectiveKind;
   const auto cluster = nodes_of(8, 16);
-  std::vector<NpuId> rail;
-  for (std::uint32_t node = 0; node < 16; ++node) rail.push_back(NpuId{8 * node});
+  std::vector<NpuId> rail(16);
+  for (std::uint32_t node = 0; node < 16; ++node) rail[node] = NpuId{8 * node};
   EXPECT_EQ(plan_for(*cluster, rail, all_gather, 11_MB).algorithm, "NCCL PAT");
   EXPECT_EQ(plan_for(*cluster, rail, reduce_scatter, 1_KiB).algorithm, "NCCL PAT");
   EXPECT_EQ(plan_for(*cluster, rail, all_gather, 12_MB).algorithm, "NCCL ring LL128");

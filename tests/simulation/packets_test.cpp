@@ -244,6 +244,7 @@ TEST(Packets, AnIncastUnderNsccIsTrimmedAndKeepsItsLinkBusy) {
 
 TEST(Packets, QueuePairsAndAdaptiveRoutingSpreadWhatOneHashCollides) {
   std::vector<Flow> flows;
+  flows.reserve(16);
   for (std::uint32_t src = 0; src < 16; ++src)
     flows.push_back({NpuId{src}, NpuId{(src + 4) % 16}, 2_MB});
   for (const Backend backend : {Backend::flow, Backend::packet}) {
@@ -323,6 +324,7 @@ TEST(PacketShortcuts, RememberATransferThatRecursAndPlayItIfItIsDisturbed) {
   for (const TransportKind kind : kBothTransports) {
     const Settings settings = with_packets({at_400_gbps(Shape::switched, 4)}, {kind, 4000});
     std::vector<Flow> flows;
+    flows.reserve(7);
     for (int turn = 0; turn < 6; ++turn)
       flows.push_back({NpuId{0}, NpuId{1}, 400'000_B, turn * 50us});
     flows.push_back({NpuId{0}, NpuId{2}, 400'000_B, 204us});

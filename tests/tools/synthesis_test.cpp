@@ -112,9 +112,9 @@ TEST_F(Synthesize, AFileHasTheOverheadsOfTheAlgorithmThatItReplaces) {
   const std::string call = " all-gather --size 64MB --cluster dgx-h100 --npus 8";
   ASSERT_EQ(astra("synthesize" + call + " --chunks-per-npu 1 --unwind 1 --output a.csv").status, 0);
   for (const std::string policy : {" --algorithm nccl", " --algorithm one-way-ring"}) {
-    const double ring = figure("collective" + call + policy, "time_ns");
-    EXPECT_NEAR(figure("collective" + call + policy + " --collective-schedule a.csv", "time_ns"),
-                ring, 1e-4 * ring);
+    const std::string line = std::string{"collective"}.append(call).append(policy);
+    const double ring = figure(line, "time_ns");
+    EXPECT_NEAR(figure(line + " --collective-schedule a.csv", "time_ns"), ring, 1e-4 * ring);
   }
   const std::string line = "collective" + call + " --algorithm synthesized";
   EXPECT_GT(figure(line + ",nccl", "time_ns"), 1.2 * figure(line, "time_ns"));
@@ -158,8 +158,10 @@ TEST_F(Synthesize, NoSimulatedTimeIsBelowItsLowerBound) {
         "--cluster examples/lab.yml --ranks 12", "--cluster dgx-h100 --npus 8"}) {
     for (const std::string kind :
          {"all-gather", "reduce-scatter", "all-reduce", "all-to-all", "broadcast"}) {
-      const Value result = json_of("synthesize " + kind +
-                                   " --size 24MB --chunks-per-npu 2 --effort fast " + network);
+      const Value result = json_of(std::string{"synthesize "}
+                                       .append(kind)
+                                       .append(" --size 24MB --chunks-per-npu 2 --effort fast ")
+                                       .append(network));
       const double bound = number(result, "network_bound_ns");
       EXPECT_LE(bound, number(result, "lower_bound_ns"));
       EXPECT_LE(number(result, "lower_bound_ns"), number(result, "simulated_time_ns"));

@@ -190,7 +190,10 @@ class NsccTransport final : public PacketTransport {
     constexpr std::uint32_t kTurns = 11;
     Host& host = hosts_[state.host];
     if (host.flows.empty()) return false;
-    if (!state.control.empty() && (host.turn = (host.turn + 1) % kTurns) != 0) return false;
+    if (!state.control.empty()) {
+      host.turn = (host.turn + 1) % kTurns;
+      if (host.turn != 0) return false;
+    }
     if (!state.data.empty() && std::exchange(host.relays_next, !host.relays_next)) return false;
     bool has_sent = false;
     while (!has_sent && !host.flows.empty()) {

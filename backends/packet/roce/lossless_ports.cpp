@@ -37,7 +37,8 @@ std::vector<std::uint32_t> pair_directions(const std::vector<OutputPort>& ports)
     const auto [from, to] = ends(order[place]);
     parallel = place > 0 && ends(order[place - 1]) == std::pair{from, to} ? parallel + 1 : 0;
     const auto back = std::ranges::equal_range(order, std::pair{to, from}, {}, ends);
-    if (parallel < back.size()) opposites[order[place]] = back[parallel];
+    if (parallel < back.size())
+      opposites[order[place]] = back[static_cast<std::ptrdiff_t>(parallel)];
   }
   return opposites;
 }

@@ -59,6 +59,7 @@ const std::vector<std::uint32_t>& SteadySkipper::ports_of(std::uint32_t connecti
 std::vector<std::uint64_t> SteadySkipper::kinds_of(const Partition& partition) {
   constexpr int kRounds = 3;
   std::vector<std::uint64_t> kinds;
+  kinds.reserve(partition.flows.size());
   for (const std::uint32_t flow : partition.flows) {
     kinds.push_back(static_cast<std::uint64_t>(plane_.connections[flow].pace.count()));
   }
