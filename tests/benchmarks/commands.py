@@ -101,8 +101,8 @@ def large_runs() -> Iterator[Case]:
 
 def studies() -> Iterator[Case]:
     sweep = (
-        "sweep --workload llama3-70b --cluster dgx-h100 --npus 1024 --output table.csv --force "
-        "--vary cluster.network.rail.bandwidth=10GB/s..109GB/s:1GB/s "
+        "sweep --workload llama3-70b --cluster dgx-h100 --npus 1024 --tp 8 --output table.csv "
+        "--force --vary cluster.network.rail.bandwidth=10GB/s..109GB/s:1GB/s "
         "--vary cluster.network.nvlink.bandwidth=100GB/s..1000GB/s:100GB/s"
     )
     for threads in 1, 2:
