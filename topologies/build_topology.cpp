@@ -138,16 +138,7 @@ class StackedTopology final : public Topology {
         return;
       }
     }
-    RouteSum sum;
-    // By receiver, since a graph keeps the paths to its last destination.
-    for (const NpuId dst : npus) {
-      for (const NpuId src : npus) {
-        this->route(src, dst, route);
-        sum.add(route.hops);
-        sum.latency = std::max(sum.latency, route.latency);
-      }
-    }
-    sum.write(route);
+    route_pair_by_pair(*this, npus, route);
   }
 
   void next_hops(NpuId src, NpuId dst, Route& route) const override {

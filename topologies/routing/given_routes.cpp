@@ -52,16 +52,7 @@ class GivenRoutes final : public Topology {
   }
 
   void route_all_pairs(std::span<const NpuId> npus, Route& route) const override {
-    RouteSum sum;
-    // By receiver, since a graph keeps the paths to its last destination.
-    for (const NpuId dst : npus) {
-      for (const NpuId src : npus) {
-        this->route(src, dst, route);
-        sum.add(route.hops);
-        sum.latency = std::max(sum.latency, route.latency);
-      }
-    }
-    sum.write(route);
+    route_pair_by_pair(*this, npus, route);
   }
 
   [[nodiscard]] std::uint32_t path_count(NpuId src, NpuId dst) const override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -38,5 +39,20 @@ class RouteSum {
   LinkNumbers numbers_;
   std::vector<double> shares_;
 };
+
+/// `Topology::route_all_pairs` for routes that have no regularity to use.
+inline void route_pair_by_pair(const Topology& topology, std::span<const NpuId> npus,
+                               Route& route) {
+  RouteSum sum;
+  // By receiver, since a graph keeps the paths to its last destination.
+  for (const NpuId dst : npus) {
+    for (const NpuId src : npus) {
+      topology.route(src, dst, route);
+      sum.add(route.hops);
+      sum.latency = std::max(sum.latency, route.latency);
+    }
+  }
+  sum.write(route);
+}
 
 }  // namespace astra

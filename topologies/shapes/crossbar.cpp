@@ -37,15 +37,7 @@ class OneSwitch final : public Wiring {
   }
 
   void spray_all(Parties senders, Parties receivers, Trail trail) const override {
-    std::int64_t links = 0;
-    for_each_with_others(senders, receivers, [&](std::uint32_t src, double pairs) {
-      trail.add(2ULL * src, pairs);
-      links = 2;
-    });
-    for_each_with_others(receivers, senders, [&](std::uint32_t dst, double pairs) {
-      trail.add((2ULL * dst) + 1, pairs);
-    });
-    trail.wait(link_.latency, links);
+    trail.wait(link_.latency, load_members_links(senders, receivers, trail));
   }
 
  private:

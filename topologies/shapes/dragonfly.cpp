@@ -88,14 +88,7 @@ class Dragonfly final : public Wiring {
   }
 
   void spray_all(Parties senders, Parties receivers, Trail trail) const override {
-    std::int64_t links = 0;
-    for_each_with_others(senders, receivers, [&](std::uint32_t src, double pairs) {
-      trail.add(2ULL * src, pairs);
-      links = 2;
-    });
-    for_each_with_others(receivers, senders, [&](std::uint32_t dst, double pairs) {
-      trail.add((2ULL * dst) + 1, pairs);
-    });
+    std::int64_t links = load_members_links(senders, receivers, trail);
     const auto router_of = [&](std::uint32_t member) { return per_router_.quotient(member); };
     links += spray_between_routers(regrouped(senders, router_of), regrouped(receivers, router_of),
                                    trail);

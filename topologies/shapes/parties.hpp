@@ -67,6 +67,20 @@ void for_each_with_others(Parties own, Parties others, const auto& visit) {
   }
 }
 
+/// Adds all pairs to each member m's link up, 2m, and its link down, 2m + 1. Returns how many of
+/// those links a pair crosses: none, if there is no pair.
+std::int64_t load_members_links(Parties senders, Parties receivers, auto& trail) {
+  std::int64_t links = 0;
+  for_each_with_others(senders, receivers, [&](std::uint32_t src, double pairs) {
+    trail.add(2ULL * src, pairs);
+    links = 2;
+  });
+  for_each_with_others(receivers, senders, [&](std::uint32_t dst, double pairs) {
+    trail.add((2ULL * dst) + 1, pairs);
+  });
+  return links;
+}
+
 /// Calls `visit(member / size, parties)` for each run of parties that have that quotient in common.
 void for_each_block(Parties parties, std::uint32_t size, const auto& visit) {
   while (!parties.empty()) {
