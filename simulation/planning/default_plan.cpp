@@ -59,6 +59,14 @@ PlanChoice choose_plan(const Settings& settings, const Job& job, const Topology&
                                                  return run_alone(problem, plan, progress);
                                                });
     if (outcome.best.empty() && !outcome.smallest) continue;
+    // An estimate misses contention. With equal speeds ranks fold, so the engine can confirm plans.
+    if (!outcome.best.empty() && outcome.best[0].estimated && settings.speed_spread > 0) {
+      Settings even = settings;
+      even.speed_spread = 0;
+      PlanChoice choice = choose_plan(even, job, topology, placer, model, warnings);
+      choice.reason = "without the spread of speeds, " + choice.reason;
+      return choice;
+    }
     warnings.add(outcome.warnings);
     PlanChoice choice{
         space.plan(outcome.best.empty() ? *outcome.smallest : outcome.best[0].choices),
