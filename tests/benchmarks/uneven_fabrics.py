@@ -1,4 +1,6 @@
-"""How far synthesised collectives are from their bound on uneven fabrics, for docs/synthesis.md.
+"""How far synthesised collectives are from their bound on uneven fabrics.
+
+docs/models/synthesis-trees.md quotes the result.
 
 Usage: uneven_fabrics.py ASTRA [FLAG...]
 """
