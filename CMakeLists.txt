@@ -48,13 +48,14 @@ function(astra_library name)
   target_link_libraries(${name} ${ARGN})
 endfunction()
 
-# Builds a folder's YAML files into a library, as `std::span<const Preset> astra::<function>()`.
-# A fourth argument names another extension than "yml".
+# Builds a folder's YAML files into a library, as `std::span<const Preset> <function>()` in the
+# library's namespace. A fourth argument names another extension than "yml".
 function(astra_presets library function folder)
   set(extension yml ${ARGN})
   list(GET extension -1 extension)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.${extension})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  string(REPLACE astra_ "" space ${library})
   set(rows "")
   foreach(path ${files})
     cmake_path(GET path STEM LAST_ONLY name)

@@ -5,7 +5,7 @@
 #include "backends/packet/packet_network.hpp"
 #include "backends/queueing_network.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 struct BackendRow {
@@ -46,4 +46,4 @@ std::unique_ptr<Network> make_network(Backend backend, const Fabric& fabric,
   return kBackendRows[index_of(backend)].make(fabric, changes);
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -7,7 +7,7 @@
 #include "astra_core/engine/network.hpp"
 #include "astra_core/names.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 enum class Backend : std::uint8_t {
   analytical,  ///< As `flow`, but each collective or send has the network to itself.
@@ -49,4 +49,4 @@ struct BackendTraits {
 [[nodiscard]] std::unique_ptr<Network> make_network(Backend backend, const Fabric& fabric,
                                                     const FabricChanges& changes);
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -9,7 +9,7 @@
 
 // What a backend that chooses its own paths has counted in a run.
 
-namespace astra {
+namespace astra::backends {
 
 /// What crossed one direction of a cable, and what happened in the queue before it.
 struct LinkCounters {
@@ -77,4 +77,4 @@ struct NetworkCounters {
   std::vector<FlowRecord> flows;  ///< By acknowledgement; only if a file of them is asked for.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -5,7 +5,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 [[noreturn]] inline void refuse_lost_route(Time since) {
   throw InputError{
@@ -15,4 +15,4 @@ namespace astra {
       "give the fault an end, as in @2ms..4ms, or leave a path between the two sides"};
 }
 
-}  // namespace astra
+}  // namespace astra::backends

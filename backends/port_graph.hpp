@@ -9,7 +9,7 @@
 #include "astra_core/units.hpp"
 #include "backends/packet/transport_settings.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// One direction of a cable. The NPUs are the vertices from 0.
 struct OutputPort {
@@ -67,4 +67,4 @@ class PortGraph {
   bool shortcuts = true;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

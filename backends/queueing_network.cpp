@@ -7,7 +7,7 @@
 #include "backends/no_route.hpp"
 #include "backends/sending_time.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 constexpr Time kNotYetKnown{-1};
@@ -159,7 +159,7 @@ std::optional<Time> QueueingNetwork::next_event() {
   return std::min(heads_.next_time(), departures_.next_time());
 }
 
-Progress QueueingNetwork::advance_to(Time now) {
+NetworkEvents QueueingNetwork::advance_to(Time now) {
   sent_.clear();
   arrivals_.clear();
   if (!departures_.empty() && departures_.next_time() == now) {
@@ -192,4 +192,4 @@ std::vector<DetouredBytes> QueueingNetwork::detoured_bytes() const {
   return all;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

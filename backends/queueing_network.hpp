@@ -9,7 +9,7 @@
 #include "astra_core/engine/event_queue.hpp"
 #include "astra_core/engine/network.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Cut-through switching on links that serve one message at a time, in the order that heads arrive.
 ///
@@ -25,7 +25,7 @@ class QueueingNetwork final : public Network {
   void start(Time now, const Transfer& transfer) override;
   [[nodiscard]] Foreseen start_foreseeing(Time now, const Transfer& transfer) override;
   [[nodiscard]] std::optional<Time> next_event() override;
-  [[nodiscard]] Progress advance_to(Time now) override;
+  [[nodiscard]] NetworkEvents advance_to(Time now) override;
   [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override;
 
  private:
@@ -77,4 +77,4 @@ class QueueingNetwork final : public Network {
   std::vector<Arrival> arrivals_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

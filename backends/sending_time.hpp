@@ -5,7 +5,7 @@
 
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Rounds picoseconds up, but not for an excess that floating-point error explains, so that a time
 /// which is whole on paper is whole here. Gives `Time::max()` for what is out of range.
@@ -36,4 +36,4 @@ namespace astra {
   return rate_cap == Bandwidth{} ? Time{} : size / rate_cap;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -13,7 +13,7 @@
 
 // Here a block is a byte of the traces as they are written.
 
-namespace astra {
+namespace astra::collectives {
 namespace {
 
 /// For the search of an all-reduce's size, which visits every step for each pair that it tries.
@@ -97,7 +97,7 @@ std::int64_t written_size(const StepGraph& graph, CollectiveKind kind, Bytes sen
 
 }  // namespace
 
-StepGraph custom_steps(const Workload& custom, CollectiveKind kind) {
+StepGraph custom_steps(const workloads::Workload& custom, CollectiveKind kind) {
   StepGraph graph{size32(custom.ranks), 1, true};
   std::vector<Dependencies::Edge> edges;
   struct Ends {
@@ -107,23 +107,23 @@ StepGraph custom_steps(const Workload& custom, CollectiveKind kind) {
   std::map<std::tuple<Rank, Rank, std::int64_t, Bytes>, Ends> mail;
   Bytes sent;
   for (Rank rank = 0; rank < graph.members; ++rank) {
-    const Program& program = *custom.programs[custom.ranks[rank].program];
+    const workloads::Program& program = *custom.programs[custom.ranks[rank].program];
     const std::uint32_t first = size32(graph.steps);
-    graph.steps.resize(first + program.nodes.size(), {.member = rank, .acknowledged = true});
+    graph.steps.resize(first + program.ops.size(), {.member = rank, .acknowledged = true});
     for (const std::uint32_t index : program.dependencies.order()) {
-      const Node& node = program.nodes[index];
+      const workloads::Operation& op = program.ops[index];
       for (const std::uint32_t next : program.dependencies.successors(index)) {
         edges.push_back({first + index, first + next});
       }
-      if (node.kind == NodeKind::send) {
-        const Peer& peer = custom.ranks[rank].peers[node.partner];
-        mail[{rank, peer.rank, peer.tag, node.size}].sends.push_back(first + index);
-        sent = sent + node.size;
-      } else if (node.kind == NodeKind::receive) {
-        const Peer& peer = custom.ranks[rank].peers[node.partner];
-        mail[{peer.rank, rank, peer.tag, node.size}].receives.push_back(first + index);
+      if (op.kind == workloads::OpKind::send) {
+        const workloads::Peer& peer = custom.ranks[rank].peers[op.partner];
+        mail[{rank, peer.rank, peer.tag, op.size}].sends.push_back(first + index);
+        sent = sent + op.size;
+      } else if (op.kind == workloads::OpKind::receive) {
+        const workloads::Peer& peer = custom.ranks[rank].peers[op.partner];
+        mail[{peer.rank, rank, peer.tag, op.size}].receives.push_back(first + index);
       } else {
-        graph.steps[first + index].compute = std::max<Time>(node.duration, 1ns);
+        graph.steps[first + index].compute = std::max<Time>(op.duration, 1ns);
       }
     }
   }
@@ -151,4 +151,4 @@ StepGraph custom_steps(const Workload& custom, CollectiveKind kind) {
   return graph;
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-namespace astra {
+namespace astra::collectives {
+
+using topologies::Axis;
+using topologies::Topology;
+
 namespace {
 
 std::uint32_t place_on(const Axis& axis, NpuId npu) {
@@ -109,4 +113,4 @@ std::vector<std::uint32_t> shape_of(const Topology& topology, const Layout& layo
   return shape;
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

@@ -7,7 +7,7 @@
 #include "collectives/schedule.hpp"
 #include "topologies/topology.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
 /// A group's members, arranged as the grid that its collectives run on.
 struct Layout {
@@ -18,19 +18,23 @@ struct Layout {
 };
 
 /// One side, in the order given. There are at least two NPUs, all different.
-[[nodiscard]] Layout listed_layout(const Topology& topology, std::span<const NpuId> npus);
+[[nodiscard]] Layout listed_layout(const topologies::Topology& topology,
+                                   std::span<const NpuId> npus);
 
 /// One side, in the order that suits a ring.
-[[nodiscard]] Layout ring_layout(const Topology& topology, std::span<const NpuId> npus);
+[[nodiscard]] Layout ring_layout(const topologies::Topology& topology, std::span<const NpuId> npus);
 
 /// The same, with the NPUs of each node together, as NCCL's rings have them.
-[[nodiscard]] Layout node_ring_layout(const Topology& topology, std::span<const NpuId> npus);
+[[nodiscard]] Layout node_ring_layout(const topologies::Topology& topology,
+                                      std::span<const NpuId> npus);
 
 /// A side for each axis that the group spans, if it fills a grid of those axes; else a ring.
-[[nodiscard]] Layout hierarchical_layout(const Topology& topology, std::span<const NpuId> npus);
+[[nodiscard]] Layout hierarchical_layout(const topologies::Topology& topology,
+                                         std::span<const NpuId> npus);
 
 /// Equal for layouts that have the same links: on a uniform network, those that differ only in
 /// their place on the axes that they do not span.
-[[nodiscard]] std::vector<std::uint32_t> shape_of(const Topology& topology, const Layout& layout);
+[[nodiscard]] std::vector<std::uint32_t> shape_of(const topologies::Topology& topology,
+                                                  const Layout& layout);
 
-}  // namespace astra
+}  // namespace astra::collectives

@@ -11,7 +11,7 @@
 #include <boost/graph/boykov_kolmogorov_max_flow.hpp>
 #pragma GCC diagnostic pop
 
-namespace astra {
+namespace astra::collectives {
 
 struct MaximumFlow::ResidualGraph {
   using Edge =
@@ -68,4 +68,4 @@ bool MaximumFlow::is_before_cut(std::uint32_t vertex) const {
   return residual_->trees[vertex] == boost::black_color;
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

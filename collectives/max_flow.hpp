@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-namespace astra {
+namespace astra::collectives {
 
 struct FlowArc {
   std::uint32_t from = 0;
@@ -35,4 +35,4 @@ class MaximumFlow {
   return MaximumFlow{vertices, arcs, source}.into(sink);
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

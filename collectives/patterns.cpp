@@ -10,7 +10,7 @@
 
 // Each generator puts the root at member 0 and sends upward; `relabelled` moves it from there.
 
-namespace astra {
+namespace astra::collectives {
 namespace {
 
 using Kind = CollectiveKind;
@@ -341,4 +341,4 @@ std::int64_t most_reduction_traffic(const Round& round) {
   return most;
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

@@ -9,7 +9,7 @@
 
 // The built-in algorithms, as rounds of messages among the members of one phase.
 
-namespace astra {
+namespace astra::collectives {
 
 /// Blocks `first`, `first + stride`, ... of a phase's buffer, modulo the number of blocks.
 struct Blocks {
@@ -98,4 +98,4 @@ inline void add_reduction_traffic(std::int64_t& traffic, const Message& message)
 /// That of the member with the most.
 [[nodiscard]] std::int64_t most_reduction_traffic(const Round& round);
 
-}  // namespace astra
+}  // namespace astra::collectives

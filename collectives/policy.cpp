@@ -4,7 +4,7 @@
 
 #include "astra_core/limits.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
 Algorithm parse_algorithm(const Field& field) {
   const std::size_t digits = field.text.find_first_of("0123456789");
@@ -20,4 +20,4 @@ std::string to_string(const Algorithm& algorithm) {
   return algorithm.window == 0 ? std::string{name} : fmt::format("{}{}", name, algorithm.window);
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

@@ -12,7 +12,7 @@
 
 // How collectives are to be run, as the user says it. The defaults are what hardware does.
 
-namespace astra {
+namespace astra::collectives {
 
 namespace nccl {
 struct Tuning;
@@ -100,4 +100,4 @@ struct CollectivePolicy {
   std::shared_ptr<const nccl::Tuning> nccl;  ///< Changes to the NCCL model; null if there are none.
 };
 
-}  // namespace astra
+}  // namespace astra::collectives

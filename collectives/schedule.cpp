@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace astra {
+namespace astra::collectives {
 namespace {
 
 /// Themis (Rashidi et al., ISCA 2022): each chunk starts, at its largest, on the side with the
@@ -181,4 +181,4 @@ Schedule make_schedule(CollectiveKind kind, Bytes size, std::shared_ptr<const St
   return {kind, size, grid, 0, {{0, {.kind = kind}, std::move(steps), size}}, {{size, {0}}}};
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

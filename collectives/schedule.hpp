@@ -9,7 +9,7 @@
 #include "collectives/step_graph.hpp"
 #include "collectives/transport.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
 struct SlicedStreams;
 
@@ -109,4 +109,4 @@ struct Choice {
 [[nodiscard]] Schedule make_schedule(CollectiveKind kind, Bytes size,
                                      std::shared_ptr<const StepGraph> steps);
 
-}  // namespace astra
+}  // namespace astra::collectives

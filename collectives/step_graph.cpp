@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-namespace astra {
+namespace astra::collectives {
 namespace {
 
 /// Calls `visit(round, member)` once for each member that has a part in a round.
@@ -52,4 +52,4 @@ StepGraph to_steps(const Rounds& pattern) {
   return graph;
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

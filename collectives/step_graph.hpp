@@ -7,7 +7,7 @@
 #include "astra_core/engine/dependencies.hpp"
 #include "collectives/patterns.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
 /// A phase as each member sees it. Built-in and imported algorithms both come to this.
 struct StepGraph {
@@ -60,4 +60,4 @@ struct StepGraph {
 /// A step for each round in which a member has a part.
 [[nodiscard]] StepGraph to_steps(const Rounds& pattern);
 
-}  // namespace astra
+}  // namespace astra::collectives

@@ -5,7 +5,7 @@
 
 #include "topologies/topology.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
 /// A collective that passes its data on in small slices, so that all of its streams run at once.
 /// Weights are shares of one member's buffer.
@@ -16,7 +16,7 @@ struct SlicedStreams {
     double weight = 0;
   };
   struct Pinned {
-    Route path;
+    topologies::Route path;
     double weight = 0;
   };
 
@@ -25,4 +25,4 @@ struct SlicedStreams {
   double pinned_sent = 0;      ///< The weight of those that a member sends, and not a switch.
 };
 
-}  // namespace astra
+}  // namespace astra::collectives

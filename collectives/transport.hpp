@@ -8,7 +8,7 @@
 
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
 /// What a library adds to the cost of the links as it runs a schedule. It passes data on in small
 /// slices, so that all the schedule's phases are under way at once.
@@ -51,4 +51,4 @@ struct Transport {
   return {std::llround(std::clamp(bytes_per_second, 1.0, 0x1p61))};
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

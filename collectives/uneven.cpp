@@ -7,9 +7,9 @@
 
 #include "astra_core/error.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
-Schedule uneven_all_to_all(const Splits& splits, Bytes size,
+Schedule uneven_all_to_all(const workloads::Splits& splits, Bytes size,
                            std::span<const std::uint32_t> members) {
   constexpr std::uint32_t kMostUnevenMembers = 4096;
   const std::uint32_t count = size32(members);
@@ -39,4 +39,4 @@ Schedule uneven_all_to_all(const Splits& splits, Bytes size,
                        std::make_shared<const StepGraph>(std::move(graph)));
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

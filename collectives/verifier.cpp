@@ -11,7 +11,7 @@
 // The proof has two levels: each phase's steps do what its kind says, and the kinds of a lane's
 // phases add up to the collective.
 
-namespace astra {
+namespace astra::collectives {
 namespace {
 
 class Fault : public std::runtime_error {
@@ -319,4 +319,4 @@ std::optional<std::string> find_fault(const Schedule& schedule) {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

@@ -5,7 +5,7 @@
 
 #include "collectives/schedule.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
 /// Plays a schedule on symbolic data, and says what is wrong with it, if anything: a deadlock, data
 /// that is sent before it is there, counted twice or missing at the end, or a phase too small for
@@ -15,4 +15,4 @@ namespace astra {
 /// member, and takes a wrong sum for the right one with a chance of 2^-48.
 [[nodiscard]] std::optional<std::string> find_fault(const Schedule& schedule);
 
-}  // namespace astra
+}  // namespace astra::collectives

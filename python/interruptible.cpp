@@ -11,6 +11,8 @@
 
 namespace astra::python {
 
+using tools::Pace;
+
 void run_interruptibly(const pybind11::object& on_wait, const InterruptibleWork& work) {
   constexpr std::chrono::milliseconds kBetweenLooks{100};
   const Pace::Clock::time_point start = Pace::Clock::now();

@@ -19,6 +19,10 @@
 #include "tools/report/writers.hpp"
 
 namespace astra::python {
+
+using tools::Page;
+using tools::Report;
+
 namespace {
 
 namespace py = pybind11;
@@ -66,7 +70,7 @@ py::object to_python(const Datum& value) {
 
 py::list describe_report(const Report& report) {
   py::list facts;
-  for (const auto& [path, label, unit] : describe_facts(report_document(report))) {
+  for (const auto& [path, label, unit] : describe_facts(tools::report_document(report))) {
     facts.append(py::make_tuple(to_str(path), to_str(label), unit));
   }
   return facts;
@@ -86,7 +90,7 @@ std::string_view type_name(ValueType type) {
 
 py::list describe_keys() {
   py::list keys;
-  for (const auto& [key, default_value] : describe_settings()) {
+  for (const auto& [key, default_value] : simulation::describe_settings()) {
     if (key.name.empty()) continue;
     keys.append(py::make_tuple(key.name, key.help, default_value, type_name(key.type)));
   }
@@ -95,15 +99,15 @@ py::list describe_keys() {
 
 py::list describe_commands() {
   py::list commands;
-  for (const Command& command : all_commands()) {
+  for (const tools::Command& command : tools::all_commands()) {
     py::list flags;
     for (const auto* rows : {&command.flags, &command.settings_flags}) {
       for (const KeyDescription& row : *rows) {
         const Flag& flag = row.key.flag;
         for (const std::string_view name : {flag.name, flag.alias}) {
           if (name.empty()) continue;
-          flags.append(py::make_tuple(name, flag.argument, flag_meaning(row), flag.repeatable,
-                                      type_name(row.key.type)));
+          flags.append(py::make_tuple(name, flag.argument, tools::flag_meaning(row),
+                                      flag.repeatable, type_name(row.key.type)));
         }
       }
     }
@@ -119,13 +123,13 @@ Report run_words(const Words& words, const Words& program, const std::string& ca
   Report report;
   run_interruptibly(on_wait, [&](const std::stop_token& stop, const OnProgress& progress) {
     std::span<const std::string> rest{words};
-    const Command& command = take_command(rest);
-    Arguments arguments = parse_arguments(command, rest);
+    const tools::Command& command = tools::take_command(rest);
+    simulation::Arguments arguments = tools::parse_arguments(command, rest);
     arguments.progress = progress;
     arguments.stop = stop;
     arguments.program = program;
     arguments.call = call;
-    report = run_command(command, std::move(arguments));
+    report = tools::run_command(command, std::move(arguments));
   });
   return report;
 }
@@ -133,7 +137,7 @@ Report run_words(const Words& words, const Words& program, const std::string& ca
 Page draw_page(const Report& report, const py::object& on_wait) {
   Page page;
   run_interruptibly(on_wait, [&](const std::stop_token& stop, const OnProgress& progress) {
-    page = report_page(report, cancellable(progress, stop));
+    page = tools::report_page(report, tools::cancellable(progress, stop));
   });
   return page;
 }
@@ -141,19 +145,20 @@ Page draw_page(const Report& report, const py::object& on_wait) {
 void save_report(const Report& report, const std::string& path, const std::string& chart,
                  const py::object& on_wait) {
   run_interruptibly(on_wait, [&](const std::stop_token& stop, const OnProgress& progress) {
-    write_report_file(report, path, chart, cancellable(progress, stop));
+    tools::write_report_file(report, path, chart, tools::cancellable(progress, stop));
   });
 }
 
 Words chart_titles(const Page& page) {
   Words titles;
   titles.reserve(page.body.charts.size());
-  for (const Chart& chart : page.body.charts) titles.push_back(printable(chart.title));
+  for (const tools::Chart& chart : page.body.charts) titles.push_back(printable(chart.title));
   return titles;
 }
 
 int run_program(const Words& words, const Words& program) {
-  return run_command_line(words, std::cout, std::cerr, ::isatty(STDERR_FILENO) == 1, program);
+  return tools::run_command_line(words, std::cout, std::cerr, ::isatty(STDERR_FILENO) == 1,
+                                 program);
 }
 
 void raise_as(const char* class_name, const InputError& error) {
@@ -168,7 +173,7 @@ void raise_as(const char* class_name, const InputError& error) {
 void translate_error(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(thrown);
-  } catch (const UsageError& error) {
+  } catch (const simulation::UsageError& error) {
     raise_as("UsageError", error);
   } catch (const InputError& error) {
     raise_as("InputError", error);
@@ -180,13 +185,14 @@ void define_module(py::module_& module) {
   module.attr("version") = ASTRA_VERSION;
   py::class_<RankArray>{module, "RankArray"}.def("doubles", doubles_of);
   py::class_<Page>{module, "Page"}
-      .def("html", html_document)
-      .def("svg", svg_document)
+      .def("html", tools::html_document)
+      .def("svg", tools::svg_document)
       .def("charts", chart_titles);
   py::class_<Report>{module, "Report"}
-      .def("document", [](const Report& report) { return to_python(report_document(report)); })
+      .def("document",
+           [](const Report& report) { return to_python(tools::report_document(report)); })
       .def("describe", describe_report)
-      .def("summary", [](const Report& report) { return printable(report_text(report)); })
+      .def("summary", [](const Report& report) { return printable(tools::report_text(report)); })
       .def("failure", [](const Report& report) { return printable(report.failure); })
       .def("save", save_report)
       .def("page", draw_page)

@@ -13,6 +13,9 @@
 #include "workloads/program_builder.hpp"
 
 namespace astra::python {
+
+using workloads::ProgramBuilder;
+
 namespace {
 
 /// What it is, its name, its picoseconds or bytes, its group or peer, its root or tag, and the
@@ -30,13 +33,13 @@ void add_operation(const Operation& operation, ProgramBuilder& rank) {
     rank.receive(name, {partner, detail}, Bytes{amount}, after);
   } else {
     const CollectiveKind kind = parse_choice({what, "collective"}, kCollectiveKinds);
-    rank.node(rank.collective(name, kind, Bytes{amount}, partner, after)).root = detail;
+    rank.op(rank.collective(name, kind, Bytes{amount}, partner, after)).root = detail;
   }
 }
 
 void write_own_workload(const std::string& prefix, const std::vector<std::vector<Rank>>& groups,
                         const std::vector<std::vector<Operation>>& ranks) {
-  Workload workload{prefix};
+  workloads::Workload workload{prefix};
   for (const std::vector<Rank>& members : groups) {
     workload.groups.push_back({std::to_string(workload.groups.size() + 1), members});
   }
@@ -45,12 +48,13 @@ void write_own_workload(const std::string& prefix, const std::vector<std::vector
     for (const Operation& operation : operations) add_operation(operation, rank);
     rank.add_rank_to(workload);
   }
-  write_chakra(workload, prefix);
+  workloads::write_chakra(workload, prefix);
 }
 
 /// The kind of collective that the file performs, and among how many ranks.
 std::pair<std::string_view, std::uint32_t> verify_schedule(const std::string& path) {
-  const synthesis::ExplicitCollective collective = synthesis::Library::read_script(path).collective;
+  const collectives::synthesis::ExplicitCollective collective =
+      collectives::synthesis::Library::read_chunk_schedule(path).collective;
   return {name_of(collective.kind, kCollectiveKinds), collective.steps->members};
 }
 

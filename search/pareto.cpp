@@ -4,7 +4,7 @@
 #include <numeric>
 #include <tuple>
 
-namespace astra {
+namespace astra::search {
 
 std::vector<std::size_t> pareto_front(std::span<const Tradeoff> designs) {
   std::vector<std::size_t> order(designs.size());
@@ -19,4 +19,4 @@ std::vector<std::size_t> pareto_front(std::span<const Tradeoff> designs) {
   return front;
 }
 
-}  // namespace astra
+}  // namespace astra::search

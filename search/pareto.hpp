@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace astra {
+namespace astra::search {
 
 struct Tradeoff {
   double cost = 0;
@@ -15,4 +15,4 @@ struct Tradeoff {
 /// cheapest up. Of equal designs, the first.
 [[nodiscard]] std::vector<std::size_t> pareto_front(std::span<const Tradeoff> designs);
 
-}  // namespace astra
+}  // namespace astra::search

@@ -9,7 +9,7 @@
 #include "astra_core/io/file.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 constexpr std::string_view kBaselineHint =
@@ -140,4 +140,4 @@ BaselineChanges compare_with_baseline(const Value& baseline, std::span<const Fac
   return comparison;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

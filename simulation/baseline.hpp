@@ -8,7 +8,7 @@
 
 // A run beside an earlier one, of which `simulate --json` left a record.
 
-namespace astra {
+namespace astra::simulation {
 
 struct TimeChange {
   std::string key;  ///< As in the JSON: "idle_ns".
@@ -40,4 +40,4 @@ struct BaselineChanges {
                                                     std::span<const Fact> now,
                                                     const Value& scenario);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,7 @@
 
 #include "workloads/loops.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// A neighbour that lasts for this share of what it has to cover takes no further step.
@@ -23,7 +23,7 @@ std::uint32_t steps_of(const Job& job, Time first, Time step) {
 
 void take_mean_step(JobResult& job, Time start, std::uint32_t steps) {
   job.steps = steps;
-  job.nodes /= steps;
+  job.ops /= steps;
   for (RankResult& rank : job.ranks) {
     rank.finish -= start;
     for (Time* time : {&rank.finish, &rank.compute, &rank.exposed_communication, &rank.host,
@@ -59,8 +59,9 @@ Result CoRun::run(const Details& details, const OnProgress& progress) {
       if (needed <= steps[job]) continue;
       steps[job] = needed;
       if (needed == 1 && asked.start == Time{}) continue;
-      Workload workload = needed > 1 ? repeated(*once[job].workload, needed) : *once[job].workload;
-      if (asked.start > Time{}) workload = delayed(std::move(workload), asked.start);
+      workloads::Workload workload =
+          needed > 1 ? workloads::repeated(*once[job].workload, needed) : *once[job].workload;
+      if (asked.start > Time{}) workload = workloads::delayed(std::move(workload), asked.start);
       jobs_[job].workload = &repeated_.emplace_back(std::move(workload));
       grew = true;
     }
@@ -78,4 +79,4 @@ Result CoRun::run(const Details& details, const OnProgress& progress) {
   return result;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

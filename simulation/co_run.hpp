@@ -8,7 +8,7 @@
 #include "simulation/result.hpp"
 #include "simulation/run.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Jobs on one network. A model beside the first job trains step after step, so it disturbs all of
 /// that job's step, however short its own are. Other workloads run once, unless they are told to
@@ -16,7 +16,7 @@ namespace astra {
 class CoRun {
  public:
   /// The settings, the topology and the jobs' workloads must outlive it.
-  CoRun(const Settings& settings, const Topology& topology, std::vector<PlacedJob> jobs)
+  CoRun(const Settings& settings, const topologies::Topology& topology, std::vector<PlacedJob> jobs)
       : settings_{settings}, topology_{topology}, jobs_{std::move(jobs)} {}
 
   /// Runs them together, and each alone if there are several. The times of a job that takes several
@@ -28,9 +28,9 @@ class CoRun {
 
  private:
   const Settings& settings_;
-  const Topology& topology_;
+  const topologies::Topology& topology_;
   std::vector<PlacedJob> jobs_;
-  std::deque<Workload> repeated_;
+  std::deque<workloads::Workload> repeated_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

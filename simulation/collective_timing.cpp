@@ -11,15 +11,18 @@
 #include "simulation/run.hpp"
 #include "workloads/program_builder.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::Workload;
+
 namespace {
 
 Workload one_collective(CollectiveKind kind, Bytes size, std::uint32_t ranks) {
   Workload workload{std::string{name_of(kind, kCollectiveKinds)}};
-  ProgramBuilder builder;
-  builder.collective(workload.source, kind, size, add_group_of_all(workload, ranks));
+  workloads::ProgramBuilder builder;
+  builder.collective(workload.source, kind, size, workloads::add_group_of_all(workload, ranks));
   builder.add_rank_to(workload);
-  workload.ranks.resize(ranks, RankBinding{workload.ranks[0]});
+  workload.ranks.resize(ranks, workloads::RankBinding{workload.ranks[0]});
   return workload;
 }
 
@@ -42,7 +45,8 @@ void check_members(std::vector<NpuId> npus, std::uint32_t npu_count) {
 
 }  // namespace
 
-std::vector<NpuId> collective_members(const Settings& settings, const Topology& topology,
+std::vector<NpuId> collective_members(const Settings& settings,
+                                      const topologies::Topology& topology,
                                       std::span<const NpuId> npus) {
   std::vector<NpuId> members{npus.begin(), npus.end()};
   if (members.empty()) {
@@ -55,7 +59,7 @@ std::vector<NpuId> collective_members(const Settings& settings, const Topology& 
 }
 
 // Where a switch reduces, each member of an all-reduce need only send its buffer once.
-Time injection_bound(const Topology& topology, CollectiveKind kind, Bytes size,
+Time injection_bound(const topologies::Topology& topology, CollectiveKind kind, Bytes size,
                      std::span<const NpuId> npus) {
   std::vector<double> injection;
   injection.reserve(npus.size());
@@ -63,7 +67,7 @@ Time injection_bound(const Topology& topology, CollectiveKind kind, Bytes size,
     injection.push_back(static_cast<double>(topology.injection(npu).bytes_per_second));
   }
   const bool switch_reduces = std::ranges::any_of(
-      topology.axes(), [](const Axis& axis) { return axis.reduces || axis.tiered; });
+      topology.axes(), [](const topologies::Axis& axis) { return axis.reduces || axis.tiered; });
   const auto bytes = static_cast<double>(size.count);
   const auto members = static_cast<double>(injection.size());
   const double all = std::accumulate(injection.begin(), injection.end(), 0.0);
@@ -93,10 +97,11 @@ Time injection_bound(const Topology& topology, CollectiveKind kind, Bytes size,
 
 CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
                                   std::span<const Bytes> sizes, std::span<const NpuId> npus,
-                                  const synthesis::Script* script, const OnProgress& progress) {
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
+                                  const collectives::synthesis::ChunkSchedule* chunk_schedule,
+                                  const OnProgress& progress) {
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   const Job job;  // A workload's timing and scales have no say in a collective of a given size.
-  PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus), script};
+  PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus), chunk_schedule};
   CollectiveTimings timings{{}, size32(placed.npus), played_grain(settings), settings.warnings};
   for (const Bytes asked : sizes) {
     const OnProgress by_size = [&](auto...) {
@@ -121,7 +126,7 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
 
 Result explain_collective(const Settings& settings, CollectiveKind kind, Bytes size,
                           std::span<const NpuId> npus, Details details) {
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   const Job job;
   PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus)};
   const Workload workload = one_collective(kind, size, size32(placed.npus));
@@ -133,4 +138,4 @@ Result explain_collective(const Settings& settings, CollectiveKind kind, Bytes s
   return result;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

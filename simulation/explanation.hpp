@@ -13,7 +13,7 @@
 
 // Why the first job takes its time, and what would make it faster.
 
-namespace astra {
+namespace astra::simulation {
 
 /// What to work out beyond the critical path, the bound and the bottleneck, which always are.
 struct Details {
@@ -97,7 +97,7 @@ struct CollectiveRow {
 struct Span {
   std::uint32_t name = 0;   ///< In `Timeline::names`.
   std::uint32_t track = 0;  ///< In `RankTimeline::tracks`. Spans on one track never overlap.
-  NodeKind kind{};
+  workloads::OpKind kind{};
   bool critical = false;
   Time start{};
   Time end{};
@@ -149,7 +149,7 @@ struct RecordedTimes {
     Pair time;
   };
 
-  std::shared_ptr<const Recording> recording;
+  std::shared_ptr<const workloads::Recording> recording;
   Pair time;
   std::vector<Step> steps;
   std::vector<Collectives> collectives;  ///< Most recorded time first.
@@ -159,7 +159,7 @@ struct Explanation {
   CriticalPath critical_path;
   Time lower_bound{};
   Bottleneck bottleneck;
-  std::vector<Axis> axes;
+  std::vector<topologies::Axis> axes;
   std::vector<NpuId> npus;                ///< By rank.
   std::optional<RecordedTimes> recorded;  ///< Of a profile.
 
@@ -170,4 +170,4 @@ struct Explanation {
   std::optional<Timeline> timeline;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

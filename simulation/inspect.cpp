@@ -6,10 +6,10 @@
 
 #include "simulation/lowering/placement.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
-ClusterFacts cluster_facts(const Topology& topology, std::uint32_t idle_npus) {
+ClusterFacts cluster_facts(const topologies::Topology& topology, std::uint32_t idle_npus) {
   const Bandwidth first = topology.injection(NpuId{0});
   ClusterFacts facts{topology.npu_count(), idle_npus, topology.diameter(), first, first};
   for (std::uint32_t npu = 1; npu < facts.npus; ++npu) {
@@ -23,10 +23,11 @@ ClusterFacts cluster_facts(const Topology& topology, std::uint32_t idle_npus) {
 /// A trace asks the cluster only for the groups of its `involved_dim`, and a text workload may
 /// state its own ranks.
 bool depends_on_cluster(const LoadedJob& job, std::uint32_t npus) {
-  const Workload& workload = job.workload;
-  if (workload.format == WorkloadFormat::profile) return false;
-  if (workload.format != WorkloadFormat::chakra) return job.model || workload.ranks.size() == npus;
-  return std::ranges::any_of(workload.groups, [&](const Group& group) {
+  const workloads::Workload& workload = job.workload;
+  if (workload.format == workloads::WorkloadFormat::profile) return false;
+  if (workload.format != workloads::WorkloadFormat::chakra)
+    return job.model || workload.ranks.size() == npus;
+  return std::ranges::any_of(workload.groups, [&](const workloads::Group& group) {
     return group.follows_dimensions && group.ranks.size() < workload.ranks.size();
   });
 }
@@ -34,7 +35,7 @@ bool depends_on_cluster(const LoadedJob& job, std::uint32_t npus) {
 }  // namespace
 
 Inspection inspect(const Settings& settings, ClusterRole role, const OnProgress& progress) {
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   Inspection inspection{.warnings = settings.warnings};
   static_cast<void>(npu_speeds(settings, topology->npu_count()));  // To refuse an unknown NPU.
   Placer placer{*topology, settings.seed, settings.npus};
@@ -42,7 +43,7 @@ Inspection inspect(const Settings& settings, ClusterRole role, const OnProgress&
     if (job.workload.path.empty()) continue;
     const std::uint32_t npus = placer.npus_for(job);
     LoadedJob loaded = load_job(settings, job, *topology, placer, inspection.warnings, progress);
-    check_matching(loaded.workload);
+    workloads::check_matching(loaded.workload);
     if (role == ClusterRole::subject) {
       static_cast<void>(
           place_job(placer, job, loaded.workload, loaded.planned(), inspection.warnings));
@@ -53,7 +54,7 @@ Inspection inspect(const Settings& settings, ClusterRole role, const OnProgress&
               "no cluster is given, so what the workload leaves open is as on {} NPUs of {}", npus,
               settings.cluster.name));
     }
-    Census census = take_census(loaded.workload);
+    workloads::Census census = workloads::take_census(loaded.workload);
     inspection.jobs.push_back({job.name, std::move(loaded), std::move(census)});
   }
   if (settings.fill_cluster && inspection.jobs.size() == 1 && !inspection.jobs[0].loaded.model &&
@@ -68,4 +69,4 @@ Inspection inspect(const Settings& settings, ClusterRole role, const OnProgress&
   return inspection;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,7 +10,7 @@
 
 // What can be said of a cluster and its jobs without simulating them.
 
-namespace astra {
+namespace astra::simulation {
 
 struct ClusterFacts {
   std::uint32_t npus = 0;
@@ -23,7 +23,7 @@ struct ClusterFacts {
 struct JobFacts {
   std::string name;
   LoadedJob loaded;
-  Census census;
+  workloads::Census census;
 };
 
 struct Inspection {
@@ -33,10 +33,10 @@ struct Inspection {
 };
 
 /// Whether the user chose the settings' cluster, or it only fills in what a workload leaves open.
-enum class ClusterRole : std::uint8_t { subject, stand_in };
+enum class ClusterRole : std::uint8_t { subject, placeholder };
 
 /// Throws an InputError for whatever `check_matching` finds, and for a job that does not fit.
 [[nodiscard]] Inspection inspect(const Settings& settings, ClusterRole role,
                                  const OnProgress& progress = no_progress);
 
-}  // namespace astra
+}  // namespace astra::simulation

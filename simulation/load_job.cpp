@@ -9,7 +9,12 @@
 #include "simulation/planning/default_plan.hpp"
 #include "workloads/transformer/model_file.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Topology;
+using workloads::Model;
+using workloads::Workload;
+
 namespace {
 
 /// A trace's prefix names no file either, but its first rank does.
@@ -18,7 +23,8 @@ void refuse_misspelt_model(const std::string& path) {
   for (const char* ending : {"", ".0.et", ".0.et.gz", ".0.eg", ".0.eg.gz"}) {
     if (std::filesystem::exists(path + ending, ignored)) return;
   }
-  const std::string_view meant = suggest_model(std::filesystem::path{path}.filename().string());
+  const std::string_view meant =
+      workloads::suggest_model(std::filesystem::path{path}.filename().string());
   if (meant.empty()) return;
   throw InputError{{path},
                    "there is no such model preset, file or trace",
@@ -28,11 +34,11 @@ void refuse_misspelt_model(const std::string& path) {
 Workload read_job(const Settings& settings, const Job& job, const Topology& topology,
                   std::uint32_t npus, Warnings& warnings, const OnProgress& progress) {
   refuse_misspelt_model(job.workload.path);
-  RankGrid grid{.ranks = npus};
-  for (const Axis& axis : topology.axes()) grid.sides.push_back(axis.size);
+  workloads::RankGrid grid{.ranks = npus};
+  for (const topologies::Axis& axis : topology.axes()) grid.sides.push_back(axis.size);
   // Read first: if the file is missing or damaged, that is the fault to name.
-  Workload workload =
-      read_workload(job.workload, grid, settings.threads, warnings, settings.shared, progress);
+  Workload workload = workloads::read_workload(job.workload, grid, settings.threads, warnings,
+                                               settings.shared, progress);
   if (job.training) {
     throw InputError{{job.workload.path},
                      fmt::format("{} applies to a model, and this is a trace or a text workload",
@@ -42,7 +48,7 @@ Workload read_job(const Settings& settings, const Job& job, const Topology& topo
   return workload;
 }
 
-void refuse_keys_of_files(const WorkloadFiles& files) {
+void refuse_keys_of_files(const workloads::WorkloadFiles& files) {
   for (const auto& [flag, given] : {std::pair{"--groups", !files.groups.empty()},
                                     {"--replicate", files.replicate != 0},
                                     {"--passes", files.passes != 1}}) {
@@ -61,13 +67,13 @@ PlannedModel plan_model(const Settings& settings, const Job& job, const Topology
     warnings.add(WarningCode::ignored,
                  "checkpoint and restart times have no effect without --failure-rate");
   }
-  std::optional<PlanChoice> choice;
+  std::optional<workloads::PlanChoice> choice;
   if (!training.plan.gives_a_degree()) {
     choice = parallelism::choose_plan(settings, job, topology, placer, model, warnings, {progress});
   }
-  ResolvedPlan resolved =
-      resolve_plan(model, training.plan, parallelism::machine_for(settings, job, topology, placer),
-                   warnings, choice, [&](Plan& plan) { locate_plan(topology, placer, job, plan); });
+  workloads::ResolvedPlan resolved = workloads::resolve_plan(
+      model, training.plan, parallelism::machine_for(settings, job, topology, placer), warnings,
+      choice, [&](workloads::Plan& plan) { locate_plan(topology, placer, job, plan); });
   if (resolved.plan.local_steps > 1 && resolved.plan.sites == 1) {
     warnings.add(
         WarningCode::ignored,
@@ -88,21 +94,22 @@ PlannedModel plan_model(const Settings& settings, const Job& job, const Topology
 
 Model load_model(const Job& job, SharedInputs* shared, Warnings& warnings) {
   refuse_keys_of_files(job.workload);
-  Model model = *read_once(shared, job.workload.path, kSmallInputsKept, warnings,
-                           [&](Warnings& own) { return read_model(job.workload.path, own); });
-  change_model(model, job.training.value_or(Training{}).model_changes, warnings);
+  Model model =
+      *read_once(shared, job.workload.path, kSmallInputsKept, warnings,
+                 [&](Warnings& own) { return workloads::read_model(job.workload.path, own); });
+  workloads::change_model(model, job.training.value_or(Training{}).model_changes, warnings);
   return model;
 }
 
 LoadedJob load_job(const Settings& settings, const Job& job, const Topology& topology,
                    const Placer& placer, Warnings& warnings, const OnProgress& progress) {
   const std::uint32_t npus = placer.npus_for(job);
-  if (!is_model(job.workload.path))
+  if (!workloads::is_model(job.workload.path))
     return {read_job(settings, job, topology, npus, warnings, progress)};
 
   PlannedModel planned = plan_model(settings, job, topology, placer, warnings, progress);
   planned.accuracy = accuracy_of(settings, job, planned.model, planned.resolved.plan);
-  const Plan& plan = planned.resolved.plan;
+  const workloads::Plan& plan = planned.resolved.plan;
   Warnings repeated;  // When the job is placed.
   MeanStep step = generate_mean_step(
       settings, job, topology,
@@ -118,4 +125,4 @@ std::vector<NpuId> place_job(Placer& placer, const Job& job, const Workload& wor
                           : placer.place(job, workload);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,10 +10,10 @@
 #include "topologies/topology.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 struct LoadedJob {
-  Workload workload;
+  workloads::Workload workload;
   std::optional<PlannedModel> model;   ///< If the workload was generated from one.
   std::optional<OuterExchange> outer;  ///< If that takes local steps at several sites.
 
@@ -21,17 +21,18 @@ struct LoadedJob {
 };
 
 /// The model that the job's workload names, with the job's changes, checked.
-[[nodiscard]] Model load_model(const Job& job, SharedInputs* shared, Warnings& warnings);
+[[nodiscard]] workloads::Model load_model(const Job& job, SharedInputs* shared, Warnings& warnings);
 
 /// Reads a job's trace or text workload, or generates the step of its model. `topology` is the
 /// settings' network, and the job is the next that `placer` will place on it. Refuses settings that
 /// do not apply to its kind of workload.
-[[nodiscard]] LoadedJob load_job(const Settings& settings, const Job& job, const Topology& topology,
-                                 const Placer& placer, Warnings& warnings,
-                                 const OnProgress& progress = no_progress);
+[[nodiscard]] LoadedJob load_job(const Settings& settings, const Job& job,
+                                 const topologies::Topology& topology, const Placer& placer,
+                                 Warnings& warnings, const OnProgress& progress = no_progress);
 
 /// The NPU of each rank: by the job's plan if it has a `model`, or else by its workload's groups.
-[[nodiscard]] std::vector<NpuId> place_job(Placer& placer, const Job& job, const Workload& workload,
+[[nodiscard]] std::vector<NpuId> place_job(Placer& placer, const Job& job,
+                                           const workloads::Workload& workload,
                                            const PlannedModel* model, Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::simulation

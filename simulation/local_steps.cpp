@@ -11,7 +11,13 @@
 #include "workloads/transformer/generate.hpp"
 #include "workloads/transformer/step/rank_layout.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Axis;
+using topologies::Topology;
+using workloads::Partner;
+using workloads::Plan;
+
 namespace {
 
 /// The first axis of the outermost dimension.
@@ -35,7 +41,7 @@ std::optional<std::uint32_t> count_sites(const Topology& topology, const Placer&
       plan.replicas() / plan.sites % plan.shards() != 0) {
     return std::nullopt;
   }
-  const RankLayout layout{plan};
+  const workloads::RankLayout layout{plan};
   for (Rank rank = 0; rank < npus.size(); ++rank) {
     for (const Rank partner :
          {layout.in_stage(rank, 0), layout.leader(rank, Partner::tensor_group),
@@ -83,22 +89,24 @@ std::string OuterExchange::describe(const Plan& plan) const {
       "The step is the mean of a round of {}. In a round the {} sites exchange {} in {}, which "
       "takes {} and adds {} to the mean step.",
       format_count(plan.local_steps), format_count(plan.sites), what,
-      name_of(plan.outer_precision, kOuterPrecisions), format_time(of_a_fragment),
+      name_of(plan.outer_precision, workloads::kOuterPrecisions), format_time(of_a_fragment),
       format_time(wait));
 }
 
 MeanStep generate_mean_step(const Settings& settings, const Job& job, const Topology& topology,
-                            std::span<const NpuId> npus, const Model& model, const Plan& plan) {
-  const Npu& npu = settings.cluster.npu;
-  if (plan.sites == 1) return {generate_step(model, plan, npu)};
-  const auto run_alone = [&](const Workload& workload) {
+                            std::span<const NpuId> npus, const workloads::Model& model,
+                            const Plan& plan) {
+  const workloads::Npu& npu = settings.cluster.npu;
+  if (plan.sites == 1) return {workloads::generate_step(model, plan, npu)};
+  const auto run_alone = [&](const workloads::Workload& workload) {
     const PlacedJob placed{&job, &workload, {npus.begin(), npus.end()}};
     return run_jobs(settings, topology, {&placed, 1});
   };
-  Result exchange = run_alone(generate_outer_exchange(model, plan, npu));
-  const LocalRound round{plan.local_steps, plan.outer_fragments, plan.outer_overlap};
-  const Time step =
-      round.overlap > 0 ? run_alone(generate_step(model, plan, npu)).jobs.front().time() : Time{};
+  Result exchange = run_alone(workloads::generate_outer_exchange(model, plan, npu));
+  const workloads::LocalRound round{plan.local_steps, plan.outer_fragments, plan.outer_overlap};
+  const Time step = round.overlap > 0
+                        ? run_alone(workloads::generate_step(model, plan, npu)).jobs.front().time()
+                        : Time{};
   const Time of_a_fragment = exchange.jobs.front().time();
   const double wait = round.wait(to_seconds(step), to_seconds(of_a_fragment)) / round.local_steps;
   const double share = 1.0 * round.fragments / round.local_steps;
@@ -108,9 +116,9 @@ MeanStep generate_mean_step(const Settings& settings, const Job& job, const Topo
   }
   // The run scales a transfer's time by the job's scale of communication, which this one has had.
   const double unscaled = job.communication_scale > 0 ? wait / job.communication_scale : 0;
-  return {generate_step(model, plan, npu, from_seconds(unscaled)),
+  return {workloads::generate_step(model, plan, npu, from_seconds(unscaled)),
           OuterExchange{of_a_fragment, from_seconds(wait), share * exchange.sent_bytes,
                         std::move(exchange.axes)}};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

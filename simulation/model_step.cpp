@@ -4,26 +4,26 @@
 #include <map>
 #include <set>
 
-namespace astra {
+namespace astra::simulation {
 
-AxisSpans axis_spans(const Workload& workload, Rank rank, std::span<const NpuId> npus,
-                     std::span<const Axis> axes) {
-  const RankBinding& binding = workload.ranks[rank];
-  std::map<ParallelAxis, std::vector<Rank>> partners;
-  std::set<std::pair<ParallelAxis, std::uint32_t>> seen_groups;
-  for (const Node& node : workload.programs[binding.program]->nodes) {
-    if (!has_partner(node)) continue;
-    std::vector<Rank>& ranks = partners[node.axis];
-    if (node.kind != NodeKind::collective) {
-      ranks.push_back(binding.peers[node.partner].rank);
-    } else if (seen_groups.insert({node.axis, node.partner}).second) {
-      const std::vector<Rank>& members = workload.groups[binding.groups[node.partner]].ranks;
+AxisSpans axis_spans(const workloads::Workload& workload, Rank rank, std::span<const NpuId> npus,
+                     std::span<const topologies::Axis> axes) {
+  const workloads::RankBinding& binding = workload.ranks[rank];
+  std::map<workloads::ParallelAxis, std::vector<Rank>> partners;
+  std::set<std::pair<workloads::ParallelAxis, std::uint32_t>> seen_groups;
+  for (const workloads::Operation& op : workload.programs[binding.program]->ops) {
+    if (!workloads::has_partner(op)) continue;
+    std::vector<Rank>& ranks = partners[op.axis];
+    if (op.kind != workloads::OpKind::collective) {
+      ranks.push_back(binding.peers[op.partner].rank);
+    } else if (seen_groups.insert({op.axis, op.partner}).second) {
+      const std::vector<Rank>& members = workload.groups[binding.groups[op.partner]].ranks;
       ranks.insert(ranks.end(), members.begin(), members.end());
     }
   }
 
   AxisSpans spans;
-  for (const Axis& axis : axes) {
+  for (const topologies::Axis& axis : axes) {
     const auto position = [&](Rank of) { return index_of(npus[of]) / axis.stride % axis.size; };
     const auto is_apart = [&](Rank other) { return position(other) != position(rank); };
     for (const auto& [parallel, ranks] : partners) {
@@ -35,4 +35,4 @@ AxisSpans axis_spans(const Workload& workload, Rank rank, std::span<const NpuId>
   return spans;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

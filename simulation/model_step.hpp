@@ -13,27 +13,28 @@
 
 // What a job that trains a model has, beyond one that runs a trace.
 
-namespace astra {
+namespace astra::simulation {
 
 struct PlannedModel {
-  Model model;            ///< With the job's changes to it.
-  ResolvedPlan resolved;  ///< The plan, its memory, and a sentence for each assumption.
+  workloads::Model model;            ///< With the job's changes to it.
+  workloads::ResolvedPlan resolved;  ///< The plan, its memory, and a sentence for each assumption.
   Accuracy accuracy;
 };
 
 /// By ParallelAxis: the network's axes that lie between partners, such as "nvlink, rail".
-using AxisSpans = std::array<std::string, index_of(ParallelAxis::unknown) + 1>;
+using AxisSpans = std::array<std::string, index_of(workloads::ParallelAxis::unknown) + 1>;
 
 /// A model's step, once it is simulated.
 struct ModelStep {
   PlannedModel planned;
-  Throughput throughput;
-  RunEstimate run;
+  workloads::Throughput throughput;
+  workloads::RunEstimate run;
   AxisSpans spans;  ///< Of the busiest rank.
 };
 
 /// Of one rank's communication. `npus` has the NPU of each rank.
-[[nodiscard]] AxisSpans axis_spans(const Workload& workload, Rank rank, std::span<const NpuId> npus,
-                                   std::span<const Axis> axes);
+[[nodiscard]] AxisSpans axis_spans(const workloads::Workload& workload, Rank rank,
+                                   std::span<const NpuId> npus,
+                                   std::span<const topologies::Axis> axes);
 
-}  // namespace astra
+}  // namespace astra::simulation

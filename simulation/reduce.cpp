@@ -6,7 +6,7 @@
 #include "simulation/lowering/gangs.hpp"
 #include "simulation/lowering/lockstep.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// A run of fewer tasks takes some tens of milliseconds, and may as well be exact.
@@ -25,20 +25,20 @@ bool may_gain_by_gangs(const ExecutionGraph& graph) {
 }  // namespace
 
 bool times_collectives_alone(const Settings& settings) {
-  return settings.shortcuts && !traits_of(settings.backend).shares_links &&
+  return settings.shortcuts && !backends::traits_of(settings.backend).shares_links &&
          settings.cluster.network.timed_faults.empty();
 }
 
 void add_collective_shortcuts(const Settings& settings, Lowered& lowered) {
   if (!times_collectives_alone(settings)) return;
   add_fixed_rounds(lowered);
-  add_stand_ins(lowered.graph);
+  add_lockstep_equivalents(lowered.graph);
 }
 
 ReducedRun::ReducedRun(const Settings& settings, const ExecutionGraph& graph, Reduction reduction)
     : settings_{settings}, whole_{graph} {
   const bool reduce = reduction != Reduction::none;
-  const BackendTraits& traits = traits_of(settings.backend);
+  const backends::BackendTraits& traits = backends::traits_of(settings.backend);
   if (!reduce) {
     not_folded_because_ = "shortcuts are off";
   } else if (played_grain(settings) == Grain::messages) {
@@ -57,8 +57,9 @@ ReducedRun::ReducedRun(const Settings& settings, const ExecutionGraph& graph, Re
     if (!folded_) not_folded_because_ = std::get<std::string_view>(folding);
   }
   if (!reduce || traits.couples_links || traits.whole_messages) return;
-  regions_ = Regions{this->graph(), traits.shares_links,
-                     [&] { return make_network(settings.backend, this->graph().fabric); }};
+  regions_ = Regions{this->graph(), traits.shares_links, [&] {
+                       return backends::make_network(settings.backend, this->graph().fabric);
+                     }};
 }
 
 double ReducedRun::tasks(std::uint32_t rank) const {
@@ -68,9 +69,9 @@ double ReducedRun::tasks(std::uint32_t rank) const {
 }
 
 ReducedRun::Played ReducedRun::play(PlayOptions options, const OnProgress& progress) const {
-  const auto network = make_network(settings_.backend, graph().fabric, graph().changes);
+  const auto network = backends::make_network(settings_.backend, graph().fabric, graph().changes);
   const auto spare = times_collectives_alone(settings_)
-                         ? make_network(settings_.backend, graph().fabric)
+                         ? backends::make_network(settings_.backend, graph().fabric)
                          : nullptr;
   options.spare = spare.get();
   if (options.regions == nullptr) options.regions = &regions_;
@@ -78,4 +79,4 @@ ReducedRun::Played ReducedRun::play(PlayOptions options, const OnProgress& progr
   return {std::move(outcome), network->counters(), network->detoured_bytes()};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -11,7 +11,7 @@
 
 // The shortcuts, and which of them apply to a run.
 
-namespace astra {
+namespace astra::simulation {
 
 /// Whether the engine may give a collective the time that it takes alone.
 [[nodiscard]] bool times_collectives_alone(const Settings& settings);
@@ -41,7 +41,7 @@ class ReducedRun {
 
   struct Played {
     Outcome outcome;
-    std::shared_ptr<const NetworkCounters> counters;
+    std::shared_ptr<const backends::NetworkCounters> counters;
     std::vector<DetouredBytes> detoured;
   };
   /// On a new network. `options.regions` are these, unless others are given.
@@ -55,4 +55,4 @@ class ReducedRun {
   Regions regions_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

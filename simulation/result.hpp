@@ -15,7 +15,7 @@
 #include "simulation/model_step.hpp"
 #include "simulation/settings/settings.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// One rank's time. Compute, exposed communication, idle and host time add up to `finish`.
 struct RankResult {
@@ -51,8 +51,8 @@ struct AxisUse {
 
 /// A rank's communication by ParallelAxis: while its device is idle, and behind compute.
 struct AxisTimes {
-  std::array<Time, index_of(ParallelAxis::unknown) + 1> exposed{};
-  std::array<Time, index_of(ParallelAxis::unknown) + 1> hidden{};
+  std::array<Time, index_of(workloads::ParallelAxis::unknown) + 1> exposed{};
+  std::array<Time, index_of(workloads::ParallelAxis::unknown) + 1> hidden{};
 };
 
 struct JobResult {
@@ -62,7 +62,7 @@ struct JobResult {
   std::optional<Time> time_alone;  ///< Where other jobs ran beside it.
   std::uint32_t steps = 1;         ///< That it took beside the first job. Its figures are of one.
   std::uint32_t programs = 0;      ///< Distinct ones.
-  std::int64_t nodes = 0;          ///< Over all ranks.
+  std::int64_t ops = 0;            ///< Over all ranks.
 
   AxisTimes last;  ///< Of the last rank.
   /// The last rank again, unless another computes and waits on traffic for 5% of the step longer.
@@ -91,17 +91,17 @@ struct Result {
   std::vector<JobResult> jobs;  ///< As in the settings.
   std::uint32_t npus = 0;       ///< That have a rank.
   std::uint32_t idle_npus = 0;
-  NetworkSpec network_in_use;  ///< What is paid for: the racks that have a rank.
-  Backend backend{};
+  topologies::NetworkSpec network_in_use;  ///< What is paid for: the racks that have a rank.
+  backends::Backend backend{};
   Grain grain{};  ///< As played: the queueing backend always plays messages.
   std::vector<CollectiveUse> collectives;  ///< Most bytes first.
   double sent_bytes = 0;                   ///< The payload that the ranks of all jobs send.
   std::vector<AxisUse> axes;
-  std::shared_ptr<const NetworkCounters> counters;  ///< Null unless the backend counts.
+  std::shared_ptr<const backends::NetworkCounters> counters;  ///< Null unless the backend counts.
   Explanation explanation;
 
   // What was simulated, once the shortcuts had their say.
-  std::int64_t simulated_nodes = 0;  ///< A region counts as one for each member.
+  std::int64_t simulated_ops = 0;  ///< A region counts as one for each member.
   std::int64_t transfers = 0;
   std::int64_t remembered_collectives = 0;
   std::uint32_t simulated_ranks = 0;
@@ -111,4 +111,4 @@ struct Result {
   Warnings warnings;  ///< Those of the settings too.
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -15,14 +15,17 @@
 #include "simulation/run_limits.hpp"
 #include "workloads/loops.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Topology;
+
 namespace {
 
 std::vector<AxisUse> traffic_of(const Settings& settings, const Topology& topology,
                                 std::span<const PlacedJob> jobs, std::span<const LinkUse> links) {
   std::vector<AxisUse> axes = axis_use(topology, links);
-  if (settings.cluster.network.routing == Routing::ecmp) {
-    const auto sprayed = build_sprayed(settings.cluster.network);
+  if (settings.cluster.network.routing == topologies::Routing::ecmp) {
+    const auto sprayed = topologies::build_sprayed(settings.cluster.network);
     Warnings repeated;
     const Lowered even = lower(settings, *sprayed, jobs, repeated);
     count_collisions(
@@ -34,18 +37,17 @@ std::vector<AxisUse> traffic_of(const Settings& settings, const Topology& topolo
 
 JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Playback& playback) {
   const auto times_of = [&](Rank rank) { return playback.times_of(first_rank + rank); };
-  const Workload& workload = *placed.workload;
+  const workloads::Workload& workload = *placed.workload;
   JobResult job{.name = placed.job->name, .programs = size32(workload.programs)};
   std::vector<Time> host_waits;
   std::vector<std::int64_t> nodes;
   for (const auto& program : workload.programs) {
     Time& waits = host_waits.emplace_back();
-    for (std::uint32_t node = 0; node < program->nodes.size() && !program->fusions.empty();
-         ++node) {
+    for (std::uint32_t node = 0; node < program->ops.size() && !program->fusions.empty(); ++node) {
       waits +=
-          program->dependencies.runs(node) * host_wait(*program, program->nodes[node], *placed.job);
+          program->dependencies.runs(node) * host_wait(*program, program->ops[node], *placed.job);
     }
-    nodes.push_back(node_count(*program));
+    nodes.push_back(workloads::op_count(*program));
   }
   job.ranks.reserve(placed.npus.size());
   for (Rank rank = 0; rank < placed.npus.size(); ++rank) {
@@ -63,7 +65,7 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
                          .computing_in_calls = times.computing_in_calls,
                          .host = host + times.host});
     if (times.finish > job.time()) job.last_rank = rank;
-    job.nodes += nodes[workload.ranks[rank].program];
+    job.ops += nodes[workload.ranks[rank].program];
   }
   const auto busy = [](const RankResult& rank) { return rank.finish - rank.idle; };
   const auto busiest = std::ranges::max_element(job.ranks, {}, busy);
@@ -81,11 +83,12 @@ void set_least_waits(Lowered& lowered) {
   ExecutionGraph& graph = lowered.graph;
   LinkLoad load{graph.fabric};
   for (std::uint32_t index = 0; index < lowered.use_of.size(); ++index) {
-    if (graph.plan_of(index).joint || !has_root(lowered.collectives[lowered.use_of[index]].kind)) {
+    if (graph.schedule_of(index).joint ||
+        !has_root(lowered.collectives[lowered.use_of[index]].kind)) {
       continue;
     }
     Collective& collective = graph.collectives[index];
-    load.add(graph.routes_of(index), lowered.route_bytes[collective.plan]);
+    load.add(graph.routes_of(index), lowered.route_bytes[collective.schedule]);
     collective.least_wait = from_seconds(load.take_busiest()) - 1ns;
   }
 }
@@ -142,7 +145,7 @@ Result PreparedRun::play(const Details* details, const OnProgress& progress) con
   result.not_folded_because = run.not_folded_because();
   result.simulated_ranks = size32(outcome.ranks);
   result.gang_size = run.graph().gangs.members;
-  result.simulated_nodes = outcome.tasks;
+  result.simulated_ops = outcome.tasks;
   result.transfers = outcome.transfers;
   result.remembered_collectives = outcome.remembered_collectives;
   std::vector<LinkUse> counted;
@@ -176,4 +179,4 @@ Result run_jobs(const Settings& settings, const Topology& topology, std::span<co
   return PreparedRun{settings, topology, jobs}.play(details, progress);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,14 +8,15 @@
 #include "simulation/lowering/lower.hpp"
 #include "simulation/result.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Jobs that have their places, lowered to one graph. Collectives are planned and routed here,
 /// once, and the run can then be played any number of times.
 class PreparedRun {
  public:
   /// Keeps references to all three.
-  PreparedRun(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs);
+  PreparedRun(const Settings& settings, const topologies::Topology& topology,
+              std::span<const PlacedJob> jobs);
 
   /// Replaces the speeds that the settings gave. They are by NPU, as `npu_speeds` gives them.
   void set_speeds(std::span<const double> speeds);
@@ -25,7 +26,7 @@ class PreparedRun {
 
  private:
   const Settings& settings_;
-  const Topology& topology_;
+  const topologies::Topology& topology_;
   std::span<const PlacedJob> jobs_;
   Result known_;  ///< All of a result that does not depend on time.
   Lowered lowered_;
@@ -33,8 +34,8 @@ class PreparedRun {
 };
 
 /// Prepares a run, and plays it once.
-[[nodiscard]] Result run_jobs(const Settings& settings, const Topology& topology,
+[[nodiscard]] Result run_jobs(const Settings& settings, const topologies::Topology& topology,
                               std::span<const PlacedJob> jobs, const Details* details = nullptr,
                               const OnProgress& progress = no_progress);
 
-}  // namespace astra
+}  // namespace astra::simulation

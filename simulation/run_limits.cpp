@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// Each is about an hour's work.
@@ -41,7 +41,7 @@ void require_memory(double bytes, std::string_view hint) {
 /// The first thing that keeps the shortcuts from shortening this run.
 std::string_view way_to_play_less(const Settings& settings, const ReducedRun& run) {
   if (!settings.shortcuts) return "leave out --no-shortcuts";
-  if (!traits_of(settings.backend).folds) return "use --backend flow";
+  if (!backends::traits_of(settings.backend).folds) return "use --backend flow";
   if (played_grain(settings) == Grain::messages) return "use --grain phases, or fewer chunks";
   if (run.folded() == nullptr && settings.speed_spread > 0) {
     return "simulate fewer micro-batches or NPUs, or leave out --speed-spread";
@@ -56,7 +56,8 @@ double path_steps(const ReducedRun& run) {
   double steps = 0;
   for (std::uint32_t rank = 0; rank < graph.ranks.size(); ++rank) {
     const auto calls = graph.calls_of(rank);
-    const double sharing = calls.empty() ? 1 : 2.0 * graph.seats[calls[0].communicator];
+    const double sharing =
+        calls.empty() ? 1 : 2.0 * graph.communicator_sizes[calls[0].communicator];
     steps += run.tasks(rank) / sharing;
   }
   return steps;
@@ -68,7 +69,7 @@ double transfers_to_play(const Settings& settings, const Lowered& lowered) {
   double transfers = 0;
   for (std::size_t index = 0; index < lowered.use_of.size(); ++index) {
     const Collective& collective = lowered.graph.collectives[index];
-    if (collective.stand_in == kNone) transfers += lowered.plan_transfers[collective.plan];
+    if (collective.lockstep == kNone) transfers += lowered.schedule_transfers[collective.schedule];
   }
   return transfers;
 }
@@ -78,7 +79,7 @@ double transfers_to_play(const Settings& settings, const Lowered& lowered) {
 void refuse_too_large(std::span<const PlacedJob> jobs) {
   double bytes = 0;
   for (const PlacedJob& job : jobs) {
-    for (const RankBinding& rank : job.workload->ranks) {
+    for (const workloads::RankBinding& rank : job.workload->ranks) {
       bytes += kRankBytes + (kGroupMemberBytes * size32(rank.groups)) +
                (kPeerBytes * size32(rank.peers));
     }
@@ -106,4 +107,4 @@ void refuse_too_long(const Settings& settings, const Lowered& lowered, const Red
       (kPlayedRankBytes * size32(run.graph().ranks)) + (kPathStepBytes * path_steps(run)), hint);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

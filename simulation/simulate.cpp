@@ -12,11 +12,14 @@
 #include "simulation/load_job.hpp"
 #include "simulation/lowering/placement.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Topology;
+
 namespace {
 
 struct WorkloadToRun {
-  const Workload& workload;
+  const workloads::Workload& workload;
   const PlannedModel* model = nullptr;
   const OuterExchange* outer = nullptr;
 };
@@ -33,26 +36,27 @@ struct WorkloadToRun {
 }
 
 ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const JobResult& result,
-                     const Npu& npu, const Topology& topology) {
+                     const workloads::Npu& npu, const Topology& topology) {
   if (result.time() == Time{}) {
     throw InputError{{placed.workload->source},
                      "the step takes no time, so it has no throughput",
                      "raise --compute-scale"};
   }
-  const Plan& plan = planned.resolved.plan;
-  return {planned, throughput(planned.model, plan, npu, result.time()),
-          estimate_run(placed.job->training.value_or(Training{}).run, plan, result.time()),
-          axis_spans(*placed.workload, result.busiest_rank, placed.npus, topology.axes())};
+  const workloads::Plan& plan = planned.resolved.plan;
+  return {
+      planned, workloads::throughput(planned.model, plan, npu, result.time()),
+      workloads::estimate_run(placed.job->training.value_or(Training{}).run, plan, result.time()),
+      axis_spans(*placed.workload, result.busiest_rank, placed.npus, topology.axes())};
 }
 
 bool has_given_compute(const PlacedJob& placed) {
   const bool by_roofline = placed.job->timing == Timing::roofline;
-  const auto is_given = [&](const Node& node) {
-    return node.kind == NodeKind::compute && node.duration > Time{} &&
-           !(by_roofline && (node.flops > 0 || node.size > Bytes{}));
+  const auto is_given = [&](const workloads::Operation& op) {
+    return op.kind == workloads::OpKind::compute && op.duration > Time{} &&
+           !(by_roofline && (op.flops > 0 || op.size > Bytes{}));
   };
   return std::ranges::any_of(placed.workload->programs, [&](const auto& program) {
-    return std::ranges::any_of(program->nodes, is_given);
+    return std::ranges::any_of(program->ops, is_given);
   });
 }
 
@@ -60,7 +64,7 @@ bool has_given_compute(const PlacedJob& placed) {
 /// before it are placed.
 Result place_and_run(const Settings& settings, const Details& details, const OnProgress& progress,
                      const auto& workload_for) {
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   Warnings warnings = settings.warnings;
   Placer placer{*topology, settings.seed, settings.npus};
   std::vector<PlacedJob> jobs;
@@ -138,7 +142,7 @@ Result simulate(const Settings& settings, const Details& details, const OnProgre
   return load_and_run(ordered, details, progress);
 }
 
-Result simulate(const Settings& settings, std::span<const Workload> workloads,
+Result simulate(const Settings& settings, std::span<const workloads::Workload> workloads,
                 const Details& details) {
   return place_and_run(settings, details, no_progress,
                        [&](std::size_t index, const Topology&, const Placer&, Warnings&) {
@@ -146,4 +150,4 @@ Result simulate(const Settings& settings, std::span<const Workload> workloads,
                        });
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

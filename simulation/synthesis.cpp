@@ -10,7 +10,14 @@
 #include "simulation/collective_timing.hpp"
 #include "simulation/cost/synthesizer.hpp"
 
-namespace astra::synthesis {
+namespace astra::simulation::synthesis {
+
+using collectives::Pattern;
+using collectives::synthesis::ChunkSchedule;
+using collectives::synthesis::LinkChart;
+using collectives::synthesis::Request;
+using collectives::synthesis::TreePlay;
+
 namespace {
 
 /// Beyond these, simulating takes many times as long as synthesising.
@@ -25,7 +32,7 @@ std::vector<NpuId> drop_failed(Settings& settings, std::vector<NpuId> failed,
   if (failed.empty()) return npus;
   std::ranges::sort(failed);
   failed.erase(std::unique(failed.begin(), failed.end()), failed.end());
-  settings.cluster.network = without_npus(settings.cluster.network, failed);
+  settings.cluster.network = collectives::synthesis::without_npus(settings.cluster.network, failed);
   std::erase_if(npus, [&](NpuId npu) { return std::ranges::binary_search(failed, npu); });
   if (npus.size() < 2) {
     throw InputError{{"--fail-npu"}, "fewer than two NPUs are left", "let more of them work"};
@@ -40,20 +47,22 @@ std::vector<NpuId> drop_failed(Settings& settings, std::vector<NpuId> failed,
 
 /// With every collective on ideal links, under one algorithm or the script.
 Timed simulate_alone(Settings settings, const Answer& answer, Pattern pattern,
-                     std::span<const NpuId> npus, const Script* script = nullptr) {
+                     std::span<const NpuId> npus, const ChunkSchedule* chunk_schedule = nullptr) {
   settings.cluster.collectives.schedule_files.clear();
   settings.cluster.collectives.kinds.fill({.algorithms = {{pattern}}});
-  const CollectiveTiming row =
-      time_collective(settings, answer.made.collective.kind, {&answer.size, 1}, npus, script)
-          .rows.front();
+  const CollectiveTiming row = time_collective(settings, answer.made.collective.kind,
+                                               {&answer.size, 1}, npus, chunk_schedule)
+                                   .rows.front();
   return {row.use.algorithm, row.time};
 }
 
 Comparison compare(const Settings& settings, const Answer& answer, const std::vector<NpuId>& npus,
                    const OnProgress& progress) {
-  const Task& task = answer.made.solution.timetable.task;
-  const Script script{answer.made.collective, kTimetableName, task.chunks_each};
-  const Time time = simulate_alone(settings, answer, Pattern::automatic, npus, &script).time;
+  const collectives::synthesis::Task& task = answer.made.solution.timetable.task;
+  const ChunkSchedule chunk_schedule{answer.made.collective, collectives::synthesis::kTimetableName,
+                                     task.chunks_each};
+  const Time time =
+      simulate_alone(settings, answer, Pattern::automatic, npus, &chunk_schedule).time;
   Comparison comparison{time, time};
 
   // There, a broadcast starts at the group's first member.
@@ -63,7 +72,8 @@ Comparison compare(const Settings& settings, const Answer& answer, const std::ve
                                Pattern::automatic, Pattern::halving_doubling, Pattern::tree};
   std::vector<Timed> rivals;
   for (const Pattern pattern : kRivals) {
-    if (pattern == Pattern::automatic || suited_to(task.kind, {pattern}).pattern == pattern) {
+    if (pattern == Pattern::automatic ||
+        collectives::suited_to(task.kind, {pattern}).pattern == pattern) {
       rivals.push_back(simulate_alone(settings, answer, pattern, from_root));
     }
     progress("comparisons", rivals.size(), kRivals.size());
@@ -74,7 +84,7 @@ Comparison compare(const Settings& settings, const Answer& answer, const std::ve
   return comparison;
 }
 
-void raise_bound(Answer& answer, const RateBound& bound) {
+void raise_bound(Answer& answer, const collectives::synthesis::RateBound& bound) {
   // Rounded down, so that a schedule which meets the bound is not below it.
   const Time time = from_seconds(bound.time * static_cast<double>(answer.size.count) * (1 - 1e-12));
   if (time > answer.network_bound.time + Time{1}) answer.network_bound = {time, bound.reason};
@@ -83,11 +93,12 @@ void raise_bound(Answer& answer, const RateBound& bound) {
 /// Gives the cut's seconds for a byte.
 double add_cut_bounds(Answer& answer, const LinkChart& chart, const Request& request,
                       std::vector<NpuId> npus) {
-  RateBound cut;
+  collectives::synthesis::RateBound cut;
   if (!chart.map.has_shared_uplink) {
     std::vector<std::uint32_t> vertices(npus.size());
     std::ranges::transform(npus, vertices.begin(), [](NpuId npu) { return index_of(npu); });
-    cut = cut_bound(chart.rates(), request.kind, vertices, request.root, request.search.effort);
+    cut = collectives::synthesis::cut_bound(chart.rates(), request.kind, vertices, request.root,
+                                            request.search.effort);
     raise_bound(answer, cut);
   }
   std::ranges::rotate(npus, npus.begin() + request.root);
@@ -113,24 +124,32 @@ void add_trees(Answer& answer, const Settings& settings, const LinkChart& chart,
   const bool wants_bound =
       effort != Effort::fast && npus.size() <= kMostMembersCompared &&
       (request.kind == CollectiveKind::all_reduce || request.kind == CollectiveKind::all_to_all);
-  if (npus.size() > kMostMembersInTrees || !(wants_trees || wants_bound)) return;
+  if (npus.size() > collectives::synthesis::kMostMembersInTrees || !(wants_trees || wants_bound))
+    return;
 
   const TreePlay play = tree_play_of(settings);
-  const Freedom freedom{play == TreePlay::on_any_paths,
-                        chart.map.arcs.size() <= kMostLinksForTrees};
-  const PosedProblem posed = pose(chart, request.kind, request.root, {&npus, 1}, freedom);
-  const TreePacking packing = pack_forest(posed.problem, cut, effort);
+  const collectives::synthesis::Freedom freedom{play == TreePlay::on_any_paths,
+                                                chart.map.arcs.size() <= kMostLinksForTrees};
+  const collectives::synthesis::PosedProblem posed =
+      collectives::synthesis::pose(chart, request.kind, request.root, {&npus, 1}, freedom);
+  const collectives::synthesis::TreePacking packing =
+      collectives::synthesis::pack_forest(posed.problem, cut, effort);
   if (freedom.whole_network) raise_bound(answer, {packing.bound, what_prices_prove(request.kind)});
   if (!wants_trees) return;
 
-  Forest forest = forest_of(packing, 0, posed.links, chart.topology, npus);
-  if (const auto fault = fault_of(forest)) {
+  collectives::synthesis::Forest forest =
+      collectives::synthesis::forest_of(packing, 0, posed.links, chart.topology, npus);
+  if (const auto fault = collectives::synthesis::fault_of(forest)) {
     throw std::logic_error{"synthesised trees are wrong: " + *fault};
   }
-  const Script streams = streamed(forest, kTreesName, chart.topology, npus);
-  const Script script = play == TreePlay::in_chunks ? chunked(forest, kTreesName) : streams;
+  const ChunkSchedule streams = collectives::synthesis::streamed(
+      forest, collectives::synthesis::kTreesName, chart.topology, npus);
+  const ChunkSchedule chunk_schedule =
+      play == TreePlay::in_chunks
+          ? collectives::synthesis::chunked(forest, collectives::synthesis::kTreesName)
+          : streams;
   answer.trees = {std::move(forest), streams.trees->depth(),
-                  simulate_alone(settings, answer, Pattern::automatic, npus, &script).time};
+                  simulate_alone(settings, answer, Pattern::automatic, npus, &chunk_schedule).time};
 }
 
 /// Where the timetable has not been simulated, its time in the link model stands in.
@@ -154,23 +173,26 @@ void choose_answer(Answer& answer, const Question& question) {
 }  // namespace
 
 Answer synthesize_on(Settings settings, Question question) {
-  auto topology = build_topology(settings.cluster.network, settings.seed);
+  auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   Answer answer{.npus = collective_members(settings, *topology, question.npus),
                 .warnings = settings.warnings};
   const std::vector<NpuId> npus = drop_failed(settings, question.failed, answer.npus);
-  if (!question.failed.empty()) topology = build_topology(settings.cluster.network, settings.seed);
-  if (npus.size() > kMaxMembers) {
+  if (!question.failed.empty())
+    topology = topologies::build_topology(settings.cluster.network, settings.seed);
+  if (npus.size() > collectives::synthesis::kMaxMembers) {
     throw InputError{{},
                      fmt::format("the group has {} NPUs, and the limit for synthesis is {}",
-                                 format_count(std::ssize(npus)), format_count(kMaxMembers)),
+                                 format_count(std::ssize(npus)),
+                                 format_count(collectives::synthesis::kMaxMembers)),
                      "give fewer with --npus or --ranks"};
   }
 
-  if (question.needs_trees && npus.size() > kMostMembersInTrees) {
-    throw InputError{{"--output"},
-                     fmt::format("the group has {} NPUs, and trees are made for at most {}",
-                                 format_count(std::ssize(npus)), kMostMembersInTrees),
-                     "write the timetable, as .csv, .xml or .et"};
+  if (question.needs_trees && npus.size() > collectives::synthesis::kMostMembersInTrees) {
+    throw InputError{
+        {"--output"},
+        fmt::format("the group has {} NPUs, and trees are made for at most {}",
+                    format_count(std::ssize(npus)), collectives::synthesis::kMostMembersInTrees),
+        "write the timetable, as .csv, .xml or .et"};
   }
 
   Request& request = question.request;
@@ -184,18 +206,20 @@ Answer synthesize_on(Settings settings, Question question) {
     request.root = static_cast<std::uint32_t>(root - answer.npus.begin());
   }
   if (question.chunk) {
-    request.size = *question.chunk * Task{request.kind, size32(npus), request.chunks_each}.blocks();
+    request.size =
+        *question.chunk *
+        collectives::synthesis::Task{request.kind, size32(npus), request.chunks_each}.blocks();
   }
   answer.size = request.size;
 
   const LinkChart chart{*topology};
-  const Sockets sockets{chart};
-  const Peers peers{sockets, npus};
+  const collectives::synthesis::Sockets sockets{chart};
+  const collectives::synthesis::Peers peers{sockets, npus};
   if (request.degree > 0 && peers.full_degree() == 0) {
     answer.warnings.add(WarningCode::ignored,
                         "--unwind changes nothing: links join these NPUs directly");
   }
-  answer.made = synthesize(peers, request);
+  answer.made = collectives::synthesis::synthesize(peers, request);
   const double cut = add_cut_bounds(answer, chart, request, npus);
   add_trees(answer, settings, chart, question, npus, cut);
   const bool is_quick = npus.size() <= kMostMembersCompared &&
@@ -209,4 +233,4 @@ Answer synthesize_on(Settings settings, Question question) {
   return answer;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::simulation::synthesis

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "collectives/synthesis/script.hpp"
+#include "collectives/synthesis/chunk_schedule.hpp"
 #include "collectives/synthesis/synthesize.hpp"
 #include "simulation/settings/settings.hpp"
 
-namespace astra::synthesis {
+namespace astra::simulation::synthesis {
 
 struct Question {
-  Request request;             ///< Its root is settled here.
-  std::optional<NpuId> root;   ///< If not given, the first of the group.
+  collectives::synthesis::Request request;  ///< Its root is settled here.
+  std::optional<NpuId> root;                ///< If not given, the first of the group.
   std::optional<Bytes> chunk;  ///< If given, it and the request's chunk count make the size.
   std::vector<NpuId> npus;     ///< If empty, those that the settings' first job is placed on.
   std::vector<NpuId> failed;
@@ -37,21 +37,22 @@ struct Comparison {
 };
 
 struct TreeAnswer {
-  Forest forest;
+  collectives::synthesis::Forest forest;
   std::uint32_t depth = 0;
   Time time{};  ///< Simulated, on the settings' backend.
 };
 
 struct Answer {
-  Synthesized made;                 ///< The timetable.
+  collectives::synthesis::Synthesized made;  ///< The timetable.
   std::optional<TreeAnswer> trees;  ///< Not for a question about chunks, nor for a large group.
   bool is_trees = false;            ///< They are the answer.
   Bytes size;
-  Bound network_bound;  ///< On any algorithm, in any chunks, as simulated or in the link model.
+  collectives::synthesis::Bound
+      network_bound;  ///< On any algorithm, in any chunks, as simulated or in the link model.
   /// The same, unless the question gave the size as chunks, as TACOS does. It is then the link
   /// model's, on the time of those chunks in that model.
-  Bound lower_bound;
-  std::shared_ptr<const Topology> topology;
+  collectives::synthesis::Bound lower_bound;
+  std::shared_ptr<const topologies::Topology> topology;
   std::vector<NpuId> npus;  ///< By member.
   std::optional<Comparison> comparison;
   Warnings warnings;
@@ -60,4 +61,4 @@ struct Answer {
 /// Synthesises a collective on the settings' network, and simulates it beside the built-in ones.
 [[nodiscard]] Answer synthesize_on(Settings settings, Question question);
 
-}  // namespace astra::synthesis
+}  // namespace astra::simulation::synthesis

@@ -13,7 +13,10 @@
 #include "simulation/lowering/router.hpp"
 #include "simulation/lowering/via.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Topology;
+
 namespace {
 
 constexpr std::size_t kFlowsPerReport = 64;
@@ -28,13 +31,13 @@ struct RoutedFlows {
 
 FootprintId route_pinned(const Settings& settings, const Topology& topology, const Flow& flow,
                          Router& router) {
-  Route route;
+  topologies::Route route;
   topology.next_hops(flow.src, flow.dst, route);
   if (flow.via != kNone && !keep_paths_through(topology, flow.via, route)) {
     throw std::invalid_argument{"a flow's via is not on its route"};
   }
-  if (settings.cluster.network.routing == Routing::ecmp ||
-      traits_of(settings.backend).whole_messages) {
+  if (settings.cluster.network.routing == topologies::Routing::ecmp ||
+      backends::traits_of(settings.backend).whole_messages) {
     keep_one_path(topology, mix(mix(settings.seed, index_of(flow.src)), index_of(flow.dst)), route);
   }
   return router.along(route, {flow.src, flow.dst, 1, flow.via, flow.ack_via});
@@ -43,7 +46,7 @@ FootprintId route_pinned(const Settings& settings, const Topology& topology, con
 /// Without `pins`, it gives the loads that the flows would have wherever they might go.
 RoutedFlows route_flows(const Settings& settings, const Topology& topology,
                         std::span<const Flow> flows, bool pins) {
-  const BackendTraits& backend = traits_of(settings.backend);
+  const backends::BackendTraits& backend = backends::traits_of(settings.backend);
   RoutedFlows routed;
   if (pins) attach_ports(settings, routed.fabric);
   Router router{topology, backend.whole_messages, routed.fabric};
@@ -119,13 +122,13 @@ std::uint32_t largest_incast(std::span<const Flow> flows, std::span<const Time> 
 TrafficResult time_flows(const Settings& settings, const Topology& topology,
                          std::span<const Flow> flows, const OnProgress& progress) {
   RoutedFlows routed = route_flows(settings, topology, flows, true);
-  const auto network = make_network(settings.backend, routed.fabric, routed.changes);
+  const auto network = backends::make_network(settings.backend, routed.fabric, routed.changes);
   TrafficResult result{play_flows(*network, flows, routed.footprints, progress),
                        axis_use(topology, routed.links)};
   for (const Flow& flow : flows) result.sent_bytes += static_cast<double>(flow.size.count);
   result.incast = largest_incast(flows, result.finishes);
-  if (settings.cluster.network.routing == Routing::ecmp) {
-    const auto sprayed = build_sprayed(settings.cluster.network);
+  if (settings.cluster.network.routing == topologies::Routing::ecmp) {
+    const auto sprayed = topologies::build_sprayed(settings.cluster.network);
     count_collisions(routed.links,
                      axis_use(*sprayed, route_flows(settings, *sprayed, flows, false).links),
                      result.axes);
@@ -138,4 +141,4 @@ TrafficResult time_flows(const Settings& settings, const Topology& topology,
   return result;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -7,7 +7,7 @@
 #include "astra_core/parallel.hpp"
 #include "simulation/result.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 struct Flow {
   NpuId src{};
@@ -25,13 +25,14 @@ struct TrafficResult {
   double sent_bytes = 0;
   std::uint32_t incast = 0;  ///< The most NPUs that were sending to one at a time.
   /// Null unless the backend counts. A flow's traffic class is its receiver.
-  std::shared_ptr<const NetworkCounters> counters;
+  std::shared_ptr<const backends::NetworkCounters> counters;
 };
 
 /// Times independent point-to-point flows, whose ends are NPUs of `topology`, the settings' own. If
 /// a flow has a `via`, those must not pool their links.
-[[nodiscard]] TrafficResult time_flows(const Settings& settings, const Topology& topology,
+[[nodiscard]] TrafficResult time_flows(const Settings& settings,
+                                       const topologies::Topology& topology,
                                        std::span<const Flow> flows,
                                        const OnProgress& progress = no_progress);
 
-}  // namespace astra
+}  // namespace astra::simulation

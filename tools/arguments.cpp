@@ -8,7 +8,11 @@
 #include "tools/command.hpp"
 #include "workloads/launch/command_line.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::CommandForm;
+using simulation::UsageError;
+
 namespace {
 
 namespace options = boost::program_options;
@@ -76,7 +80,8 @@ std::vector<std::string> with_launch_inline(std::span<const std::string> words) 
   for (std::size_t index = 0; dashes != words.end() && index < own.size(); ++index) {
     const bool is_value = index > 0 && own[index - 1] == "--workload";
     if (!same_name(own[index], is_value ? "megatron" : "--workload=megatron")) continue;
-    own[index] = (is_value ? "" : "--workload=") + inline_launch({dashes + 1, words.end()});
+    own[index] =
+        (is_value ? "" : "--workload=") + workloads::inline_launch({dashes + 1, words.end()});
     return own;
   }
   return {words.begin(), words.end()};
@@ -84,9 +89,10 @@ std::vector<std::string> with_launch_inline(std::span<const std::string> words) 
 
 }  // namespace
 
-Arguments parse_arguments(const CommandForm& command, std::span<const std::string> words) {
+simulation::Arguments parse_arguments(const CommandForm& command,
+                                      std::span<const std::string> words) {
   const std::vector<Flag> flags = accepted_flags(command);
-  Arguments arguments;
+  simulation::Arguments arguments;
   for (const options::option& given : split_words(command, flags, with_launch_inline(words))) {
     if (command.passes_on && (given.unregistered || given.position_key >= 0)) {
       arguments.passed_on.insert(arguments.passed_on.end(), given.original_tokens.begin(),
@@ -110,11 +116,11 @@ Arguments parse_arguments(const CommandForm& command, std::span<const std::strin
     (is_own ? arguments.own : arguments.settings).push_back({given.string_key, text});
   }
   if (command.needs_operand() && arguments.operands.empty() &&
-      !gives_any(arguments.own, {"help"})) {
+      !simulation::gives_any(arguments.own, {"help"})) {
     throw UsageError{fmt::format("{} is missing", command.operand),
                      fmt::format("for example: astra {}", command.example)};
   }
   return arguments;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -8,7 +8,11 @@
 #include "astra_core/text.hpp"
 #include "tools/report/writers.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Arguments;
+using simulation::Option;
+
 namespace {
 
 /// They say in which form to give the report, and are no part of any request.
@@ -35,11 +39,11 @@ std::string command_to_repeat(const Command& command, const Arguments& arguments
   std::vector<Option> options = arguments.settings;
   std::ranges::copy_if(arguments.own, std::back_inserter(options), [&](const Option& option) {
     return !is_flag_of_form(option.flag) &&
-           (command.needs_output || !gives_any(arguments.outputs, {option.flag}));
+           (command.needs_output || !simulation::gives_any(arguments.outputs, {option.flag}));
   });
   std::vector<std::string> words = arguments.passed_on;
   words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
-  std::ranges::move(words_to_repeat(options), std::back_inserter(words));
+  std::ranges::move(simulation::words_to_repeat(options), std::back_inserter(words));
   return fmt::format("astra {}{}{}", command.name, words.empty() ? "" : " ", shell_line(words));
 }
 
@@ -87,7 +91,7 @@ std::vector<Assignment> match_request(std::span<const SettingKey> keys,
   return found;
 }
 
-Command complete_command(CommandForm form, std::vector<KeyDescription> rows,
+Command complete_command(simulation::CommandForm form, std::vector<KeyDescription> rows,
                          std::function<Report(const Arguments&)> run) {
   std::erase_if(rows, [](const KeyDescription& row) { return row.key.flag.name.empty(); });
   if (!form.accuracy.empty()) {
@@ -102,7 +106,7 @@ Command complete_command(CommandForm form, std::vector<KeyDescription> rows,
     rows.push_back({flag("json", "", "Prints one JSON object instead of the summary")});
   }
   form.flags = std::move(rows);
-  form.settings_flags = flags_on(form.topics);
+  form.settings_flags = simulation::flags_on(form.topics);
   std::erase_if(form.settings_flags, [&](const KeyDescription& setting) {
     return std::ranges::any_of(form.flags, [&](const KeyDescription& own) {
       return own.key.flag.name == setting.key.flag.name;
@@ -113,9 +117,9 @@ Command complete_command(CommandForm form, std::vector<KeyDescription> rows,
 
 Report run_command(const Command& command, Arguments arguments) {
   const std::optional<std::string> file = arguments.report();
-  const std::optional<std::string> chart = last_given(arguments.own, "chart");
+  const std::optional<std::string> chart = simulation::last_given(arguments.own, "chart");
   if (chart && !fold_case(file.value_or("")).ends_with(".svg")) {
-    throw UsageError{"--chart has no picture to choose", "add --report chart.svg"};
+    throw simulation::UsageError{"--chart has no picture to choose", "add --report chart.svg"};
   }
   arguments.outputs = outputs_of(command, arguments.own);
   arguments.progress = cancellable(std::move(arguments.progress), arguments.stop);
@@ -137,4 +141,4 @@ OnProgress cancellable(OnProgress progress, std::stop_token stop) {
   };
 }
 
-}  // namespace astra
+}  // namespace astra::tools

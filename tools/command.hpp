@@ -18,10 +18,10 @@
 
 // A command is a table of flags, which fills in a request, and a function from that to a report.
 
-namespace astra {
+namespace astra::tools {
 
-struct Command : CommandForm {
-  std::function<Report(const Arguments&)> run;  ///< Called through `run_command`.
+struct Command : simulation::CommandForm {
+  std::function<Report(const simulation::Arguments&)> run;  ///< Called through `run_command`.
 };
 
 // The keys of a request's rows.
@@ -40,7 +40,7 @@ struct Command : CommandForm {
 [[nodiscard]] SettingKey seed_flag();
 [[nodiscard]] SettingKey threads_flag();
 
-namespace codec {
+namespace flag_codec {
 /// For a flag that has no default to show.
 template <typename V>
 Value print_nothing(const V& /*value*/) {
@@ -52,20 +52,21 @@ constexpr Codec<V> kParsedBy{[](const Value& value) { return Parse(value.field()
                              print_nothing<V>, ValueType::text};
 
 constexpr Codec<std::uint64_t> kSeed =
-    kInteger<std::uint64_t, 0, std::numeric_limits<std::int64_t>::max()>;
-constexpr Codec<std::uint32_t> kThreads = kCount<1024>;
+    codec::kInteger<std::uint64_t, 0, std::numeric_limits<std::int64_t>::max()>;
+constexpr Codec<std::uint32_t> kThreads = codec::kCount<1024>;
 /// A path as it was typed. Whoever opens it says what is wrong with it.
 constexpr Codec<std::string> kFile{
     [](const Value& value) { return std::string{value.field().text}; },
     [](const std::string& name) { return scalar(name); }, ValueType::path};
-}  // namespace codec
+}  // namespace flag_codec
 
 /// The rows of a command's table that the arguments set, in the order of the table.
 [[nodiscard]] std::vector<Assignment> match_request(std::span<const SettingKey> keys,
-                                                    const Arguments& arguments);
+                                                    const simulation::Arguments& arguments);
 
 template <typename Request>
-[[nodiscard]] Request read_request(const Section<Request>& flags, const Arguments& arguments) {
+[[nodiscard]] Request read_request(const Section<Request>& flags,
+                                   const simulation::Arguments& arguments) {
   Request request{};
   Reading reading;
   for (const Assignment& assignment : match_request(flags.keys(), arguments)) {
@@ -75,16 +76,17 @@ template <typename Request>
 }
 
 /// Adds the flags that all commands share: --json, and --report if the form has an accuracy.
-[[nodiscard]] Command complete_command(CommandForm form, std::vector<KeyDescription> rows,
-                                       std::function<Report(const Arguments&)> run);
+[[nodiscard]] Command complete_command(simulation::CommandForm form,
+                                       std::vector<KeyDescription> rows,
+                                       std::function<Report(const simulation::Arguments&)> run);
 
 /// The help gives a flag's default as it is in `Request{}`.
 template <typename Request>
-[[nodiscard]] Command make_command(CommandForm form,
-                                   Report (*run)(const Request&, const Arguments&),
+[[nodiscard]] Command make_command(simulation::CommandForm form,
+                                   Report (*run)(const Request&, const simulation::Arguments&),
                                    const std::type_identity_t<Section<Request>>& flags) {
   return complete_command(std::move(form), flags.describe(Request{}),
-                          [run, flags](const Arguments& arguments) {
+                          [run, flags](const simulation::Arguments& arguments) {
                             return run(read_request(flags, arguments), arguments);
                           });
 }
@@ -114,13 +116,13 @@ template <typename Request>
 [[nodiscard]] const Command& take_command(std::span<const std::string>& words);
 
 /// Every command takes --help too. Throws a UsageError that suggests what was meant.
-[[nodiscard]] Arguments parse_arguments(const CommandForm& command,
-                                        std::span<const std::string> words);
+[[nodiscard]] simulation::Arguments parse_arguments(const simulation::CommandForm& command,
+                                                    std::span<const std::string> words);
 
 /// Runs it, and writes the file of --report.
-[[nodiscard]] Report run_command(const Command& command, Arguments arguments);
+[[nodiscard]] Report run_command(const Command& command, simulation::Arguments arguments);
 
 /// Passes progress on, or throws `Cancelled` once `stop` is set.
 [[nodiscard]] OnProgress cancellable(OnProgress progress, std::stop_token stop);
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -12,7 +12,10 @@
 #include "tools/report/writers.hpp"
 #include "tools/text/progress_line.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::UsageError;
+
 namespace {
 
 enum ExitStatus : std::uint8_t { success = 0, bad_input = 1, wrong_usage = 2, bug = 70 };
@@ -55,15 +58,15 @@ Printout dispatch(std::span<const std::string> words, std::ostream* terminal,
     return printout_of(help_on(words.subspan(1)));
 
   const Command command = first.starts_with('-') ? stand_in_command() : take_command(words);
-  Arguments arguments = parse_arguments(command, words);
-  if (gives_any(arguments.own, {"help"})) return printout_of(command_help(command));
+  simulation::Arguments arguments = parse_arguments(command, words);
+  if (simulation::gives_any(arguments.own, {"help"})) return printout_of(command_help(command));
   arguments.program.assign(program.begin(), program.end());
   std::optional<ProgressLine> line;
   if (terminal != nullptr) {
     line.emplace(*terminal);
     arguments.progress = [&](auto... how_far) { line->note(how_far...); };
   }
-  return {run_command(command, arguments), gives_any(arguments.own, {"json"})};
+  return {run_command(command, arguments), simulation::gives_any(arguments.own, {"json"})};
 }
 
 }  // namespace
@@ -104,4 +107,4 @@ int run_command_line(std::span<const std::string> words, std::ostream& out, std:
   }
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-namespace astra {
+namespace astra::tools {
 
 /// The whole program, given the words after its name. Returns the exit status: 0 for success, 1 for
 /// bad input or a run that cannot finish, 2 for wrong usage, and 70 for a bug of ours. `program` is
@@ -13,4 +13,4 @@ namespace astra {
                                    std::ostream& err, bool show_progress = false,
                                    std::span<const std::string> program = {});
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -5,7 +5,7 @@
 #include "astra_core/text.hpp"
 #include "tools/command.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 std::span<const Command> all_commands() {
   static const std::vector<Command> commands{
@@ -51,9 +51,10 @@ const Command& take_command(std::span<const std::string>& words) {
   if (!nearest.empty()) hint = fmt::format("did you mean \"astra {}\"?", nearest);
   const bool has_second = family.size() > 1 && words.size() > 1 && !words[1].starts_with('-');
   if (family.size() > 1 && !has_second) {
-    throw UsageError{fmt::format("{} needs a second word", excerpt(first)), hint};
+    throw simulation::UsageError{fmt::format("{} needs a second word", excerpt(first)), hint};
   }
-  throw UsageError{fmt::format("unknown command {}", excerpt(has_second ? both : first)), hint};
+  throw simulation::UsageError{
+      fmt::format("unknown command {}", excerpt(has_second ? both : first)), hint};
 }
 
-}  // namespace astra
+}  // namespace astra::tools

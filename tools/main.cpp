@@ -20,5 +20,6 @@ int main(int count, char** words) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const std::vector<std::string> arguments{words + 1, words + count};
-  return astra::run_command_line(arguments, std::cout, std::cerr, ::isatty(STDERR_FILENO) == 1);
+  return astra::tools::run_command_line(arguments, std::cout, std::cerr,
+                                        ::isatty(STDERR_FILENO) == 1);
 }

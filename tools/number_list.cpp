@@ -5,7 +5,7 @@
 #include "astra_core/keys/codec.hpp"
 #include "astra_core/limits.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 std::vector<std::uint32_t> parse_number_list(const Value& list) {
   std::vector<std::uint32_t> numbers;
@@ -34,10 +34,12 @@ std::vector<NpuId> parse_members(const Value& list) {
   return each(parse_number_list(range), [](std::uint32_t npu) { return NpuId{npu}; });
 }
 
-void check_members(std::span<const NpuId> members, const Arguments& arguments) {
-  if (members.empty() || !gives_any(arguments.settings, {"placement", "job-npus"})) return;
-  throw UsageError{"--ranks names the NPUs, so it cannot go with --placement or --job-npus",
-                   "leave out --ranks, and give the count with --job-npus"};
+void check_members(std::span<const NpuId> members, const simulation::Arguments& arguments) {
+  if (members.empty() || !simulation::gives_any(arguments.settings, {"placement", "job-npus"}))
+    return;
+  throw simulation::UsageError{
+      "--ranks names the NPUs, so it cannot go with --placement or --job-npus",
+      "leave out --ranks, and give the count with --job-npus"};
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -3,7 +3,7 @@
 #include "astra_core/text.hpp"
 #include "tools/command.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 SettingKey memory_reserve_flag() {
   return flag("memory-reserve", "SHARE",
@@ -36,16 +36,16 @@ double parse_weight(const Field& field) {
   return weight;
 }
 
-sweep::Part parse_part(const Field& field) {
+search::sweep::Part parse_part(const Field& field) {
   const auto slash = field.text.find('/');
   if (slash == std::string_view::npos) {
-    throw UsageError{fmt::format("--part {} is not I/N", excerpt(field.text)),
-                     "write 1/4 for the first of four parts"};
+    throw simulation::UsageError{fmt::format("--part {} is not I/N", excerpt(field.text)),
+                                 "write 1/4 for the first of four parts"};
   }
   const std::int64_t count =
-      parse_integer({field.text.substr(slash + 1), "--part's N"}, 1, sweep::kMaxPoints);
+      parse_integer({field.text.substr(slash + 1), "--part's N"}, 1, search::sweep::kMaxPoints);
   const std::int64_t number = parse_integer({field.text.substr(0, slash), "--part's I"}, 1, count);
   return {static_cast<std::uint64_t>(number - 1), static_cast<std::uint64_t>(count)};
 }
 
-}  // namespace astra
+}  // namespace astra::tools

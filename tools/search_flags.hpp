@@ -6,7 +6,7 @@
 
 // The flags that the searches and the sweep have in common.
 
-namespace astra {
+namespace astra::tools {
 
 [[nodiscard]] SettingKey memory_reserve_flag();
 [[nodiscard]] SettingKey work_limit_flag();
@@ -15,6 +15,6 @@ namespace astra {
 
 [[nodiscard]] double parse_work_limit(const Field& field);
 [[nodiscard]] double parse_weight(const Field& field);
-[[nodiscard]] sweep::Part parse_part(const Field& field);
+[[nodiscard]] search::sweep::Part parse_part(const Field& field);
 
-}  // namespace astra
+}  // namespace astra::tools

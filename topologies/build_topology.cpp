@@ -10,9 +10,9 @@
 #include "topologies/link_map.hpp"
 #include "topologies/network_spec.hpp"
 #include "topologies/routing/given_routes.hpp"
-#include "topologies/routing/live_stack.hpp"
+#include "topologies/routing/live_hierarchy.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 void add_axes(const DimensionSpec& dimension, std::uint32_t index, std::uint32_t stride,
@@ -57,13 +57,13 @@ void mark_reducing(const DimensionSpec& dimension, const Wiring& wiring, std::sp
 struct NetworkSection {
   Divisor group;  ///< NPUs behind one endpoint.
   Divisor span;   ///< NPUs that it joins.
-  std::shared_ptr<const LiveStack> cables;
-  std::shared_ptr<const LiveStack> pools;  ///< `cables` again if nothing is pooled.
+  std::shared_ptr<const LiveHierarchy> cables;
+  std::shared_ptr<const LiveHierarchy> pools;  ///< `cables` again if nothing is pooled.
 };
 
-class StackedTopology final : public Topology {
+class HierarchicalTopology final : public Topology {
  public:
-  StackedTopology(const NetworkSpec& spec, std::uint64_t seed)
+  HierarchicalTopology(const NetworkSpec& spec, std::uint64_t seed)
       : spec_{spec},
         hashed_{spec.routing == Routing::ecmp},
         adapts_{spec.routing == Routing::adaptive},
@@ -74,15 +74,15 @@ class StackedTopology final : public Topology {
     std::vector<LinkFault> faults;
     faults.reserve(spec.timed_faults.size() + spec.faults.size());
     for (const TimedFault& timed : spec.timed_faults) faults.push_back(timed.fault);
-    std::vector<LayerStack> stacks = lay_stacks(settle_all(spec));
+    std::vector<LayerHierarchy> hierarchies = lay_hierarchies(settle_all(spec));
     faults.insert(faults.end(), spec.faults.begin(), spec.faults.end());
-    check_faults(stacks, faults);
+    check_faults(hierarchies, faults);
     // A cable that will change is named at full speed, which keeps it out of any pool.
     for (std::size_t timed = 0; timed < spec.timed_faults.size(); ++timed) faults[timed].speed = 1;
-    for (LayerStack& stack : stacks) {
-      const std::uint32_t group = npus_ / stack.endpoints();
-      const Divisor span{group * stack.layers().back().span.value()};
-      const auto cables = std::make_shared<const LiveStack>(std::move(stack), faults);
+    for (LayerHierarchy& hierarchy : hierarchies) {
+      const std::uint32_t group = npus_ / hierarchy.endpoints();
+      const Divisor span{group * hierarchy.layers().back().span.value()};
+      const auto cables = std::make_shared<const LiveHierarchy>(std::move(hierarchy), faults);
       sections_.push_back(
           {Divisor{group}, span, cables, spec.pooled ? pool(cables, faults) : cables});
     }
@@ -96,7 +96,7 @@ class StackedTopology final : public Topology {
       std::span<const LinkFault> faults) const override {
     NetworkSpec changed = spec_;
     changed.faults.insert(changed.faults.end(), faults.begin(), faults.end());
-    return std::make_shared<StackedTopology>(changed, given_seed_);
+    return std::make_shared<HierarchicalTopology>(changed, given_seed_);
   }
 
   [[nodiscard]] std::uint32_t npu_count() const override { return npus_; }
@@ -110,9 +110,9 @@ class StackedTopology final : public Topology {
   }
 
   [[nodiscard]] std::pair<std::string, std::string> link_ends(LinkId id) const override {
-    const auto [stack, wire] = find(id);
-    if (stack == nullptr) return {};
-    std::pair ends{stack->vertex_name(wire.src), stack->vertex_name(wire.dst)};
+    const auto [hierarchy, wire] = find(id);
+    if (hierarchy == nullptr) return {};
+    std::pair ends{hierarchy->vertex_name(wire.src), hierarchy->vertex_name(wire.dst)};
     if (index_of(id) >= first_ring_limit()) {
       ends.second = "either neighbour";
     } else if (is_limit(id)) {
@@ -124,9 +124,9 @@ class StackedTopology final : public Topology {
   [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> link_vertices(LinkId id) const override {
     std::uint32_t first = sections_.front().group.value() == 1 ? 0 : npus_;
     for (const NetworkSection& section : sections_) {
-      const LayerStack& stack = section.cables->healthy();
-      if (const auto wire = stack.wire(id)) return {first + wire->src, first + wire->dst};
-      first += stack.vertex_count();
+      const LayerHierarchy& hierarchy = section.cables->healthy();
+      if (const auto wire = hierarchy.wire(id)) return {first + wire->src, first + wire->dst};
+      first += hierarchy.vertex_count();
     }
     return {kNone, kNone};
   }
@@ -236,9 +236,9 @@ class StackedTopology final : public Topology {
   };
 
   /// Lays out the axes, the levels and the single links.
-  std::vector<LayerStack> lay_stacks(const std::vector<DimensionSpec>& dimensions) {
+  std::vector<LayerHierarchy> lay_hierarchies(const std::vector<DimensionSpec>& dimensions) {
     for (const DimensionSpec& dimension : dimensions) npus_ *= dimension.size;
-    std::vector<LayerStack> stacks;
+    std::vector<LayerHierarchy> hierarchies;
     std::vector<Layer> own_layers;
     std::uint32_t stride = 1;
     for (std::uint32_t index = 0; index < dimensions.size(); ++index) {
@@ -260,7 +260,7 @@ class StackedTopology final : public Topology {
       if (group == 1) {
         own_layers.push_back(std::move(layer));
       } else {
-        stacks.emplace_back(npus_ / group, dimension.name + ".group", std::vector{layer});
+        hierarchies.emplace_back(npus_ / group, dimension.name + ".group", std::vector{layer});
       }
       stride *= dimension.size;
     }
@@ -268,8 +268,9 @@ class StackedTopology final : public Topology {
       const bool is_outer_side = axis.logical && dimensions.size() == 1 && &axis != axes_.data();
       axis.within_node = axis.dimension == 0 && !is_outer_side;
     }
-    if (!own_layers.empty()) stacks.emplace(stacks.begin(), npus_, "", std::move(own_layers));
-    return stacks;
+    if (!own_layers.empty())
+      hierarchies.emplace(hierarchies.begin(), npus_, "", std::move(own_layers));
+    return hierarchies;
   }
 
   void claim_links(Layer& layer, std::uint32_t endpoints) {
@@ -278,11 +279,11 @@ class StackedTopology final : public Topology {
   }
 
   /// The stack to spray over. A pooled layer's links get numbers of their own.
-  std::shared_ptr<const LiveStack> pool(const std::shared_ptr<const LiveStack>& cables,
-                                        std::span<const LinkFault> faults) {
+  std::shared_ptr<const LiveHierarchy> pool(const std::shared_ptr<const LiveHierarchy>& cables,
+                                            std::span<const LinkFault> faults) {
     if (hashed_) return cables;
-    const LayerStack& stack = cables->healthy();
-    std::vector<Layer> layers = stack.layers();
+    const LayerHierarchy& hierarchy = cables->healthy();
+    std::vector<Layer> layers = hierarchy.layers();
     const std::uint64_t links_before = link_count_;
     for (Layer& layer : layers) {
       std::vector<std::uint64_t> apart;
@@ -292,12 +293,13 @@ class StackedTopology final : public Topology {
       }
       if (auto pooled = layer.wiring->pooled(apart)) {
         layer.wiring = std::move(pooled);
-        claim_links(layer, stack.endpoints());
+        claim_links(layer, hierarchy.endpoints());
       }
     }
     if (link_count_ == links_before) return cables;
-    return std::make_shared<const LiveStack>(
-        LayerStack{stack.endpoints(), stack.endpoint_prefix(), std::move(layers)}, faults);
+    return std::make_shared<const LiveHierarchy>(
+        LayerHierarchy{hierarchy.endpoints(), hierarchy.endpoint_prefix(), std::move(layers)},
+        faults);
   }
 
   /// Limits of detours follow the links, and those of rings follow them, each in its link's place.
@@ -316,16 +318,16 @@ class StackedTopology final : public Topology {
     for (const auto& [link, share] : shares) Trail{&route, first_ring_limit()}.add(link, share);
   }
 
-  void map_links(const LiveStack& stack, LinkMap& map) const {
-    for (const Layer& layer : stack.healthy().layers()) {
+  void map_links(const LiveHierarchy& hierarchy, LinkMap& map) const {
+    for (const Layer& layer : hierarchy.healthy().layers()) {
       const std::uint32_t switches = layer.wiring->switch_count();
       for (std::uint32_t index = 0; index < layer.copies(npus_) * switches; ++index) {
         map.reduces.push_back(layer.reduces && layer.wiring->may_reduce(index % switches));
       }
     }
     std::map<std::uint64_t, std::uint32_t> past_limit;
-    stack.healthy().for_each_link([&](LinkId id, Wire wire) {
-      if (!stack.wire(id)) return;
+    hierarchy.healthy().for_each_link([&](LinkId id, Wire wire) {
+      if (!hierarchy.wire(id)) return;
       for (const auto& [first, end] : folded_rings_) {
         if (index_of(id) < first || index_of(id) >= end) continue;
         const std::uint64_t limit =
@@ -381,12 +383,13 @@ class StackedTopology final : public Topology {
 
   /// The link and the stack that names its ends, which is null for a gap. For a limit, the link
   /// that it is for, at its nominal speed.
-  [[nodiscard]] std::pair<const LayerStack*, Wire> find(LinkId id) const {
+  [[nodiscard]] std::pair<const LayerHierarchy*, Wire> find(LinkId id) const {
     for (const NetworkSection& section : sections_) {
-      for (const LiveStack* stack : {section.pools.get(), section.cables.get()}) {
-        const auto wire = is_limit(id) ? stack->healthy().wire(LinkId{index_of(id) % link_count_})
-                                       : stack->wire(id);
-        if (wire) return {&stack->healthy(), *wire};
+      for (const LiveHierarchy* hierarchy : {section.pools.get(), section.cables.get()}) {
+        const auto wire = is_limit(id)
+                              ? hierarchy->healthy().wire(LinkId{index_of(id) % link_count_})
+                              : hierarchy->wire(id);
+        if (wire) return {&hierarchy->healthy(), *wire};
       }
     }
     return {};
@@ -440,7 +443,7 @@ class StackedTopology final : public Topology {
 };
 
 std::shared_ptr<const Topology> build_connected(const NetworkSpec& spec, std::uint64_t seed) {
-  auto topology = std::make_shared<StackedTopology>(spec, seed);
+  auto topology = std::make_shared<HierarchicalTopology>(spec, seed);
   topology->require_connected();
   return topology;
 }
@@ -466,4 +469,4 @@ std::shared_ptr<const Topology> build_sprayed(NetworkSpec spec) {
   return build_topology(spec, 0);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -5,7 +5,7 @@
 
 #include "topologies/network_spec.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// Calls `change` with whatever holds the `bandwidth` and `latency` of the dimension's links: the
 /// dimension itself, or each edge of its graph. Other dimensions that share the graph keep theirs.
@@ -19,4 +19,4 @@ void change_links(DimensionSpec& dimension, const auto& change) {
   dimension.graph = std::make_shared<const LinkGraph>(std::move(graph));
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

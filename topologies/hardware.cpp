@@ -4,7 +4,7 @@
 
 #include "topologies/layers.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Parts of one kind, and the one-way bandwidth that they have together.
@@ -86,4 +86,4 @@ Hardware count_hardware(const NetworkSpec& network, const Prices& prices) {
   return hardware;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

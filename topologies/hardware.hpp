@@ -11,7 +11,7 @@
 
 // A cluster's bill of materials.
 
-namespace astra {
+namespace astra::topologies {
 
 /// By `NetworkPart`.
 using PartCounts = std::array<std::int64_t, kNetworkParts.size()>;
@@ -42,4 +42,4 @@ struct Hardware {
 /// Of the whole network as it was bought: with idle NPUs, and with links that have failed since.
 [[nodiscard]] Hardware count_hardware(const NetworkSpec& network, const Prices& prices);
 
-}  // namespace astra
+}  // namespace astra::topologies

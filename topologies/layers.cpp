@@ -5,7 +5,7 @@
 #include "astra_core/limits.hpp"
 #include "topologies/shapes/shapes.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 std::shared_ptr<const Wiring> wire_shape(const DimensionSpec& dimension, std::uint32_t below,
@@ -78,4 +78,4 @@ std::vector<DimensionSpec> settle_all(const NetworkSpec& spec) {
   return settled;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "topologies/network_spec.hpp"
-#include "topologies/routing/stack.hpp"
+#include "topologies/routing/hierarchy.hpp"
 
 // From dimensions as they are described to the copies of their shapes.
 
-namespace astra {
+namespace astra::topologies {
 
 /// Names and settles the dimensions, and refuses those that do not go together.
 [[nodiscard]] std::vector<DimensionSpec> settle_all(const NetworkSpec& spec);
@@ -23,4 +23,4 @@ namespace astra {
 [[nodiscard]] Layer make_layer(const DimensionSpec& dimension, std::uint32_t below,
                                std::uint32_t endpoints);
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -5,7 +5,7 @@
 
 #include "topologies/topology.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// A topology as a directed graph of the working links that its routes are made of: pools where it
 /// has pools. NPUs are the first vertices. The limit on an NPU's two links of a folded ring is an
@@ -25,4 +25,4 @@ struct LinkMap {
   bool has_fixed_routes = false;
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

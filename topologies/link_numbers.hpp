@@ -7,7 +7,7 @@
 
 #include "topologies/topology.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// Numbers links from 0 as they are met. Pages keep it small where only a few links are used.
 class LinkNumbers {
@@ -38,4 +38,4 @@ class LinkNumbers {
   std::vector<LinkId> links_;
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

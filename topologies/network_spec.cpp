@@ -8,7 +8,7 @@
 #include "astra_core/limits.hpp"
 #include "topologies/shapes/shapes.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
@@ -119,4 +119,4 @@ void resize_network(NetworkSpec& spec, std::uint32_t npus) {
   outer.size = size;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -14,7 +14,7 @@
 
 // A network as the user describes it.
 
-namespace astra {
+namespace astra::topologies {
 
 enum class Shape : std::uint8_t {
   ring,
@@ -170,4 +170,4 @@ void resize_network(NetworkSpec& spec, std::uint32_t npus);
 /// Whether this is the text of a configuration of ns-3's RDMA model: lines such as `CC_MODE 1`.
 [[nodiscard]] bool is_ns3_configuration(std::string_view text);
 
-}  // namespace astra
+}  // namespace astra::topologies

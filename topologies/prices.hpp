@@ -9,7 +9,7 @@
 
 // What a network is built from, and what that costs.
 
-namespace astra {
+namespace astra::topologies {
 
 enum class NetworkPart : std::uint8_t { network_switch, nic, transceiver, cable };
 
@@ -49,4 +49,4 @@ struct Prices {
   PartPrices parts;          ///< For the dimensions that have no price of their own for a part.
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

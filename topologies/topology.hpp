@@ -10,7 +10,7 @@
 #include "astra_core/ids.hpp"
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 struct LinkFault;
 
@@ -113,4 +113,4 @@ class Topology {
   return npus;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

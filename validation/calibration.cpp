@@ -6,7 +6,7 @@
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::validation {
 namespace {
 
 bool same_value(const Value& first, const Value& second) {
@@ -46,13 +46,14 @@ void keep_changes(Value& map, const Value& base) {
 
 }  // namespace
 
-std::string cluster_file(const Cluster& cluster) {
-  Value file = cluster_section().write(cluster);
-  if (std::ranges::count(cluster_presets(), cluster.name, &Preset::name) > 0) {
+std::string cluster_file(const simulation::Cluster& cluster) {
+  Value file = simulation::cluster_section().write(cluster);
+  if (std::ranges::count(simulation::cluster_presets(), cluster.name, &Preset::name) > 0) {
     Reading reading;
     Value base = scalar(cluster.name);
     const Value version = *file.find("version");
-    keep_changes(file, cluster_section().write(read_cluster(base, reading)));
+    keep_changes(file,
+                 simulation::cluster_section().write(simulation::read_cluster(base, reading)));
     base.key = "base";
     file.children.insert(file.children.begin(), {version, base});
   }
@@ -61,4 +62,4 @@ std::string cluster_file(const Cluster& cluster) {
   return format_yaml(file);
 }
 
-}  // namespace astra
+}  // namespace astra::validation

@@ -6,7 +6,7 @@
 #include "simulation/settings/settings.hpp"
 #include "validation/comparison.hpp"
 
-namespace astra {
+namespace astra::validation {
 
 /// A cluster that is fitted to a user's measurements.
 struct Calibration {
@@ -16,8 +16,8 @@ struct Calibration {
     std::string after;
   };
 
-  Cluster cluster;      ///< With the changes.
-  bool curves = false;  ///< It was fitted to curves of collectives, and not to steps.
+  simulation::Cluster cluster;  ///< With the changes.
+  bool curves = false;          ///< It was fitted to curves of collectives, and not to steps.
   std::vector<Change> changes;
   /// A set for each curve, or for each run, as the cluster predicted it and as it does now.
   std::vector<SampleSet> before;
@@ -27,6 +27,6 @@ struct Calibration {
 };
 
 /// A cluster file. For a preset that was changed, it has only the changes.
-[[nodiscard]] std::string cluster_file(const Cluster& cluster);
+[[nodiscard]] std::string cluster_file(const simulation::Cluster& cluster);
 
-}  // namespace astra
+}  // namespace astra::validation

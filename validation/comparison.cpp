@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace astra {
+namespace astra::validation {
 namespace {
 
 Score mean_of(std::string name, std::span<const Score> parts) {
@@ -45,4 +45,4 @@ SampleSet& Comparison::set_named(std::string_view name, std::string_view set_rem
   return sets.emplace_back(SampleSet{std::string{name}, {}, std::string{set_remark}});
 }
 
-}  // namespace astra
+}  // namespace astra::validation

@@ -11,7 +11,7 @@
 
 // Predictions beside measurements. An error is |predicted / measured - 1|.
 
-namespace astra {
+namespace astra::validation {
 
 struct Sample {
   std::string name;  ///< Of a run; empty for a point of a curve.
@@ -72,4 +72,4 @@ struct Comparison {
   [[nodiscard]] SampleSet& set_named(std::string_view name, std::string_view set_remark = {});
 };
 
-}  // namespace astra
+}  // namespace astra::validation

@@ -5,7 +5,7 @@
 
 #include <Eigen/Cholesky>
 
-namespace astra {
+namespace astra::validation {
 namespace {
 
 using Eigen::ArrayXd;
@@ -94,4 +94,4 @@ std::vector<double> fit(std::span<const FitParameter> parameters, const Residual
   return exponentials(at);
 }
 
-}  // namespace astra
+}  // namespace astra::validation

@@ -6,7 +6,7 @@
 
 // Fitting constants to measurements.
 
-namespace astra {
+namespace astra::validation {
 
 /// A constant above zero. It is fitted as its logarithm.
 struct FitParameter {
@@ -36,4 +36,4 @@ using Residuals = std::function<std::vector<double>(std::span<const double> valu
 [[nodiscard]] std::vector<double> fit(std::span<const FitParameter> parameters,
                                       const Residuals& residuals, const FitOptions& options = {});
 
-}  // namespace astra
+}  // namespace astra::validation

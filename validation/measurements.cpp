@@ -8,7 +8,7 @@
 #include "astra_core/io/file.hpp"
 #include "astra_core/preset.hpp"
 
-namespace astra {
+namespace astra::validation {
 
 std::span<const Preset> measured_tables();
 
@@ -39,4 +39,4 @@ double parse_measured(const Field& field) {
   return value;
 }
 
-}  // namespace astra
+}  // namespace astra::validation

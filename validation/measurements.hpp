@@ -7,7 +7,7 @@
 
 #include "astra_core/io/csv.hpp"
 
-namespace astra {
+namespace astra::validation {
 
 /// Where measured tables come from: those of tables/, which are built in, or a user's folder.
 class Measurements {
@@ -29,4 +29,4 @@ class Measurements {
 /// A measured time or size, which is above zero.
 [[nodiscard]] double parse_measured(const Field& field);
 
-}  // namespace astra
+}  // namespace astra::validation

@@ -1,6 +1,6 @@
 #include "validation/suite.hpp"
 
-namespace astra {
+namespace astra::validation {
 
 std::vector<Suite> all_suites() {
   return {
@@ -11,4 +11,4 @@ std::vector<Suite> all_suites() {
   };
 }
 
-}  // namespace astra
+}  // namespace astra::validation

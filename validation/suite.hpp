@@ -10,7 +10,7 @@
 #include "validation/comparison.hpp"
 #include "validation/measurements.hpp"
 
-namespace astra {
+namespace astra::validation {
 
 struct SuiteRun {
   Measurements measurements;
@@ -47,4 +47,4 @@ struct Suite {
 
 [[nodiscard]] std::vector<Suite> all_suites();
 
-}  // namespace astra
+}  // namespace astra::validation

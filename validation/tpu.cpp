@@ -8,7 +8,10 @@
 #include "simulation/settings/resolve.hpp"
 #include "validation/suite.hpp"
 
-namespace astra {
+namespace astra::validation {
+
+using simulation::Settings;
+
 namespace {
 
 constexpr double kTpuAllReduceLimit = 0.02;
@@ -18,7 +21,7 @@ constexpr double kTpuAllGatherLimit = 0.13;
 constexpr Bandwidth kLaterTpuLink = 45_GBps;
 
 double tpu_seconds(const Settings& settings, CollectiveKind kind, Bytes size) {
-  return to_seconds(time_collective(settings, kind, {&size, 1}, {}).rows.front().time);
+  return to_seconds(simulation::time_collective(settings, kind, {&size, 1}, {}).rows.front().time);
 }
 
 Comparison compare_tpu_shapes(const CsvTable& table) {
@@ -38,10 +41,10 @@ Comparison compare_tpu_shapes(const CsvTable& table) {
     const std::string_view figure = cells["figure"].text;
     const std::int64_t cores = parse_integer(cells["cores"], 2, kMaxNpus);
     if (cores != 8 && cores != 32) cells["cores"].refuse("has no preset", "give 8 or 32");
-    const Option preset{
+    const simulation::Option preset{
         "cluster",
         fmt::format("tpu-v3-{}{}", cores, cores > 8 && figure.ends_with("ring") ? "-ring" : "")};
-    const Settings settings = resolve_settings({&preset, 1});
+    const Settings settings = simulation::resolve_settings({&preset, 1});
     const CollectiveKind kind = parse_choice(cells["collective"], kCollectiveKinds);
     const bool gathers = kind == CollectiveKind::all_gather;
     // The figures give the size on one core, and not the gathered one.
@@ -75,11 +78,11 @@ Settings later_tpu_group(const Field& slice, std::uint32_t members) {
     chips *= length;
     from = end + 1;
   }
-  const Option preset{"cluster", "tpu-v4"};
-  Settings settings = resolve_settings({&preset, 1});
+  const simulation::Option preset{"cluster", "tpu-v4"};
+  Settings settings = simulation::resolve_settings({&preset, 1});
   settings.cluster.npu.library = {};  // Its figures come from these measurements.
-  DimensionSpec& links = settings.cluster.network.dimensions.front();
-  links.shape = Shape::mesh;
+  topologies::DimensionSpec& links = settings.cluster.network.dimensions.front();
+  links.shape = topologies::Shape::mesh;
   links.size = members;
   links.sides = chips == members ? sides : std::vector{members};
   links.bandwidth = kLaterTpuLink;
@@ -128,4 +131,4 @@ std::vector<Comparison> compare_tpus(SuiteRun& run) {
 
 Suite tpu_suite() { return {"tpu", compare_tpus}; }
 
-}  // namespace astra
+}  // namespace astra::validation

@@ -5,7 +5,7 @@
 
 #include "workloads/loops.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 Census take_census(const Workload& workload) {
   Census census{.ranks = size32(workload.ranks), .programs = size32(workload.programs)};
@@ -17,16 +17,15 @@ Census take_census(const Workload& workload) {
   std::vector<Tallies> of_program(workload.programs.size());
   for (std::size_t program = 0; program < workload.programs.size(); ++program) {
     const Program& work = *workload.programs[program];
-    for (std::uint32_t index = 0; index < work.nodes.size(); ++index) {
-      const Node& node = work.nodes[index];
+    for (std::uint32_t index = 0; index < work.ops.size(); ++index) {
+      const Operation& op = work.ops[index];
       const std::int64_t runs = runs_of(work, index);
-      census.nodes[index_of(node.kind)] += runs * users[program];
-      if (node.kind == NodeKind::send)
-        census.sent = census.sent + node.size * runs * users[program];
-      if (node.kind != NodeKind::collective) continue;
-      CollectiveTally& tally = of_program[program][{node.partner, node.collective}];
+      census.ops[index_of(op.kind)] += runs * users[program];
+      if (op.kind == OpKind::send) census.sent = census.sent + op.size * runs * users[program];
+      if (op.kind != OpKind::collective) continue;
+      CollectiveTally& tally = of_program[program][{op.partner, op.collective}];
       tally.count += runs;
-      tally.size = tally.size + node.size * runs;
+      tally.size = tally.size + op.size * runs;
     }
   }
 
@@ -47,4 +46,4 @@ Census take_census(const Workload& workload) {
   return census;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -9,19 +9,19 @@
 
 // What can be said of a workload without simulating it.
 
-namespace astra {
+namespace astra::workloads {
 
-constexpr auto kNodeKinds = std::to_array<Named<NodeKind>>({
-    {"compute", NodeKind::compute},
-    {"host", NodeKind::host},
-    {"collective", NodeKind::collective},
-    {"send", NodeKind::send},
-    {"receive", NodeKind::receive},
-    {"load", NodeKind::load},
-    {"store", NodeKind::store},
-    {"wait", NodeKind::wait},
-    {"transfer", NodeKind::transfer},
-    {"copy", NodeKind::copy},
+constexpr auto kOpKinds = std::to_array<Named<OpKind>>({
+    {"compute", OpKind::compute},
+    {"host", OpKind::host},
+    {"collective", OpKind::collective},
+    {"send", OpKind::send},
+    {"receive", OpKind::receive},
+    {"load", OpKind::load},
+    {"store", OpKind::store},
+    {"wait", OpKind::wait},
+    {"transfer", OpKind::transfer},
+    {"copy", OpKind::copy},
 });
 
 /// The collectives of one kind on one group. Each counts once, not once for each member.
@@ -35,8 +35,8 @@ struct CollectiveTally {
 struct Census {
   std::uint32_t ranks = 0;
   std::uint32_t programs = 0;  ///< Distinct ones.
-  /// Over all ranks, indexed by NodeKind.
-  std::array<std::int64_t, kNodeKinds.size()> nodes{};
+  /// Over all ranks, indexed by OpKind.
+  std::array<std::int64_t, kOpKinds.size()> ops{};
   Bytes sent;                                ///< By all send nodes.
   std::vector<CollectiveTally> collectives;  ///< By group, then by kind.
 };
@@ -48,4 +48,4 @@ struct Census {
 /// members of a collective disagree or one skips it, or if ranks wait for each other.
 void check_matching(const Workload& workload);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::workloads {
 
 GridGroups::GridGroups(std::vector<Group>& groups, std::uint32_t ranks,
                        std::vector<std::uint32_t> sides)
@@ -77,4 +77,4 @@ std::uint32_t GridGroups::strided(Rank rank, std::uint32_t size, std::uint32_t s
   return entry->second;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -9,7 +9,7 @@
 
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Makes the groups that follow from the numbering of ranks, each one once. Each function returns
 /// an index in the list of groups.
@@ -38,4 +38,4 @@ class GridGroups {
   std::map<std::tuple<Rank, std::uint32_t, std::uint32_t, std::string>, std::uint32_t> by_stride_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

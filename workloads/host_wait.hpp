@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace astra {
+namespace astra::workloads {
 
 /// How long a device waits for its host in a pass whose kernels take `device` and whose launches
 /// take `host`. The slower of the two sets the pace. Where they are close, each holds the other up
@@ -13,4 +13,4 @@ namespace astra {
   return std::max(std::sqrt(std::hypot(device * device, host * host)) - device, 0.0);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

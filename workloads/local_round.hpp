@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace astra {
+namespace astra::workloads {
 
 /// A round of training across sites: each takes some steps alone, and then they exchange what they
 /// have learnt (Douillard et al., "DiLoCo"). Times are in seconds, since a round may take hours.
@@ -22,4 +22,4 @@ struct LocalRound {
   }
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

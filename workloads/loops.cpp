@@ -5,14 +5,14 @@
 #include <string>
 #include <utility>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
-bool marks_loop(const Program& program, std::uint32_t node) {
-  const std::uint32_t loop = program.dependencies.loop_of(node);
-  if (loop == kNone || program.nodes[node].kind != NodeKind::wait) return false;
+bool marks_loop(const Program& program, std::uint32_t op) {
+  const std::uint32_t loop = program.dependencies.loop_of(op);
+  if (loop == kNone || program.ops[op].kind != OpKind::wait) return false;
   const auto& [first, last, times] = program.dependencies.loops()[loop];
-  return node == first || node == last;
+  return op == first || op == last;
 }
 
 /// Renumbers the nodes of a trace so that every edge leads to a later one, as loops require. They
@@ -22,25 +22,25 @@ Program in_dependency_order(Program program) {
   if (!order.loops().empty()) return program;
   std::vector<std::uint32_t> waits{order.waits().begin(), order.waits().end()};
   std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> ready;
-  for (std::uint32_t node = 0; node < waits.size(); ++node) {
-    if (waits[node] == 0) ready.push(node);
+  for (std::uint32_t op = 0; op < waits.size(); ++op) {
+    if (waits[op] == 0) ready.push(op);
   }
-  std::vector<Node> nodes;
+  std::vector<Operation> ops;
   std::vector<std::uint32_t> numbers(waits.size());
   std::vector<Dependencies::Edge> edges;
   while (!ready.empty()) {
-    const std::uint32_t node = ready.top();
+    const std::uint32_t op = ready.top();
     ready.pop();
-    numbers[node] = size32(nodes);
-    nodes.push_back(program.nodes[node]);
-    for (const std::uint32_t next : order.successors(node)) {
-      edges.push_back({node, next});
+    numbers[op] = size32(ops);
+    ops.push_back(program.ops[op]);
+    for (const std::uint32_t next : order.successors(op)) {
+      edges.push_back({op, next});
       if (--waits[next] == 0) ready.push(next);
     }
   }
   for (Dependencies::Edge& edge : edges) edge = {numbers[edge.before], numbers[edge.after]};
-  program.nodes = std::move(nodes);
-  program.dependencies = {size32(program.nodes), edges};
+  program.ops = std::move(ops);
+  program.dependencies = {size32(program.ops), edges};
   return program;
 }
 
@@ -48,12 +48,12 @@ Program in_dependency_order(Program program) {
 /// `times`, the two are the ends of a loop.
 Program framed(Program program, std::string name, Time wait, std::uint32_t times) {
   const Dependencies& order = program.dependencies;
-  const std::uint32_t last = size32(program.nodes) + 1;
+  const std::uint32_t last = size32(program.ops) + 1;
   std::vector<Dependencies::Edge> edges{{0, last}};
-  for (std::uint32_t node = 0; node < program.nodes.size(); ++node) {
-    if (order.waits()[node] == 0) edges.push_back({0, node + 1});
-    if (order.successors(node).empty()) edges.push_back({node + 1, last});
-    for (const std::uint32_t next : order.successors(node)) edges.push_back({node + 1, next + 1});
+  for (std::uint32_t op = 0; op < program.ops.size(); ++op) {
+    if (order.waits()[op] == 0) edges.push_back({0, op + 1});
+    if (order.successors(op).empty()) edges.push_back({op + 1, last});
+    for (const std::uint32_t next : order.successors(op)) edges.push_back({op + 1, next + 1});
   }
   std::vector<Dependencies::Loop> loops;
   loops.reserve(order.loops().size() + 1);
@@ -61,56 +61,56 @@ Program framed(Program program, std::string name, Time wait, std::uint32_t times
     loops.push_back({loop.first + 1, loop.last + 1, loop.times});
   }
   if (times > 1) loops.push_back({0, last, times});
-  const Node mark{.kind = NodeKind::wait, .name = size32(program.names)};
+  const Operation mark{.kind = OpKind::wait, .name = size32(program.names)};
   program.names.push_back(std::move(name));
-  program.nodes.insert(program.nodes.begin(), mark)->duration = wait;
-  program.nodes.push_back(mark);
+  program.ops.insert(program.ops.begin(), mark)->duration = wait;
+  program.ops.push_back(mark);
   program.dependencies = {last + 1, edges, std::move(loops)};
   return program;
 }
 
 }  // namespace
 
-std::int64_t runs_of(const Program& program, std::uint32_t node) {
-  return marks_loop(program, node) ? 0 : program.dependencies.runs(node);
+std::int64_t runs_of(const Program& program, std::uint32_t op) {
+  return marks_loop(program, op) ? 0 : program.dependencies.runs(op);
 }
 
-std::int64_t node_count(const Program& program) {
-  if (program.dependencies.loops().empty()) return std::ssize(program.nodes);
+std::int64_t op_count(const Program& program) {
+  if (program.dependencies.loops().empty()) return std::ssize(program.ops);
   std::int64_t count = 0;
-  for (std::uint32_t node = 0; node < program.nodes.size(); ++node) count += runs_of(program, node);
+  for (std::uint32_t op = 0; op < program.ops.size(); ++op) count += runs_of(program, op);
   return count;
 }
 
 Program unrolled(const Program& program) {
   const Dependencies& order = program.dependencies;
   Program flat = program;
-  flat.nodes.clear();
+  flat.ops.clear();
   std::vector<Dependencies::Edge> edges;
-  std::vector<std::vector<std::uint32_t>> awaited(program.nodes.size());  // Nodes of `flat`.
+  std::vector<std::vector<std::uint32_t>> awaited(program.ops.size());  // Nodes of `flat`.
   std::vector<std::uint32_t> rounds(order.loops().size());
-  for (std::uint32_t node = 0; node < program.nodes.size();) {
-    std::vector<std::uint32_t> ends = std::exchange(awaited[node], {});
-    if (!marks_loop(program, node)) {
-      for (const std::uint32_t before : ends) edges.push_back({before, size32(flat.nodes)});
-      ends = {size32(flat.nodes)};
-      flat.nodes.push_back(program.nodes[node]);
+  for (std::uint32_t op = 0; op < program.ops.size();) {
+    std::vector<std::uint32_t> ends = std::exchange(awaited[op], {});
+    if (!marks_loop(program, op)) {
+      for (const std::uint32_t before : ends) edges.push_back({before, size32(flat.ops)});
+      ends = {size32(flat.ops)};
+      flat.ops.push_back(program.ops[op]);
     }
-    if (const std::uint32_t loop = order.loop_of(node);
-        loop != kNone && order.loops()[loop].last == node) {
+    if (const std::uint32_t loop = order.loop_of(op);
+        loop != kNone && order.loops()[loop].last == op) {
       if (++rounds[loop] < order.loops()[loop].times) {
-        node = order.loops()[loop].first;
-        awaited[node] = std::move(ends);
+        op = order.loops()[loop].first;
+        awaited[op] = std::move(ends);
         continue;
       }
       rounds[loop] = 0;
     }
-    for (const std::uint32_t next : order.successors(node)) {
+    for (const std::uint32_t next : order.successors(op)) {
       awaited[next].insert(awaited[next].end(), ends.begin(), ends.end());
     }
-    ++node;
+    ++op;
   }
-  flat.dependencies = {size32(flat.nodes), edges};
+  flat.dependencies = {size32(flat.ops), edges};
   return flat;
 }
 
@@ -137,4 +137,4 @@ Workload delayed(Workload workload, Time start) {
   return workload;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

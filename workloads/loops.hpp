@@ -7,12 +7,12 @@
 // A generated program has loops. The last node of each is a wait of no time that only marks its
 // end, and so may its first be.
 
-namespace astra {
+namespace astra::workloads {
 
 /// How often a node does its work: never, if it only marks a loop.
-[[nodiscard]] std::int64_t runs_of(const Program& program, std::uint32_t node);
+[[nodiscard]] std::int64_t runs_of(const Program& program, std::uint32_t op);
 /// The sum of those.
-[[nodiscard]] std::int64_t node_count(const Program& program);
+[[nodiscard]] std::int64_t op_count(const Program& program);
 
 /// The same work without loops, for formats that have none.
 [[nodiscard]] Program unrolled(const Program& program);
@@ -23,4 +23,4 @@ namespace astra {
 /// Each rank waits for `start` before it does anything.
 [[nodiscard]] Workload delayed(Workload workload, Time start);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -5,7 +5,7 @@
 
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// How near an NPU's kernels come to its nominal rates. Only a model's step uses these; their keys
 /// are `efficiency_keys()` in workloads/transformer/roofline.hpp.
@@ -70,4 +70,4 @@ struct Npu {
   friend bool operator==(const Npu&, const Npu&) = default;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

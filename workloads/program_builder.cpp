@@ -9,25 +9,25 @@
 #include "astra_core/error.hpp"
 #include "astra_core/limits.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
-std::uint32_t ProgramBuilder::add(Node node, std::string_view name, const After& after) {
-  node.name = this->name(name);
-  return append(node, after);
+std::uint32_t ProgramBuilder::add(Operation op, std::string_view name, const After& after) {
+  op.name = this->name(name);
+  return append(op, after);
 }
 
-std::uint32_t ProgramBuilder::fused(Node node, const std::vector<Fusion::Part>& parts,
+std::uint32_t ProgramBuilder::fused(Operation op, const std::vector<Fusion::Part>& parts,
                                     const After& after) {
   const auto [entry, is_new] = fusions_.try_emplace(parts, size32(program_.fusions));
   if (is_new) {
     Fusion& fusion = program_.fusions.emplace_back(Fusion{parts});
     for (const Fusion::Part& part : parts) fusion.host_wait += part.on_host ? part.time : Time{};
   }
-  node.fusion = entry->second;
-  node.name = std::ranges::max(parts, {}, &Fusion::Part::time).name;
-  node.duration = {};
-  for (const Fusion::Part& part : parts) node.duration = checked_sum(node.duration, part.time);
-  return append(node, after);
+  op.fusion = entry->second;
+  op.name = std::ranges::max(parts, {}, &Fusion::Part::time).name;
+  op.duration = {};
+  for (const Fusion::Part& part : parts) op.duration = checked_sum(op.duration, part.time);
+  return append(op, after);
 }
 
 std::uint32_t ProgramBuilder::name(std::string_view text) {
@@ -39,41 +39,41 @@ std::uint32_t ProgramBuilder::name(std::string_view text) {
   return known->second;
 }
 
-std::uint32_t ProgramBuilder::append(const Node& node, const After& after) {
+std::uint32_t ProgramBuilder::append(const Operation& op, const After& after) {
   const std::uint32_t index = size();
-  if (index == kMaxNodes) {
+  if (index == kMaxOps) {
     throw InputError{{},
-                     fmt::format("a rank's work passes the limit of {} nodes", kMaxNodes),
+                     fmt::format("a rank's work passes the limit of {} nodes", kMaxOps),
                      "simulate fewer passes, layers or micro-batches"};
   }
-  program_.nodes.push_back(node);
+  program_.ops.push_back(op);
   for (const std::uint32_t before : after) order(before, index);
   return index;
 }
 
 std::uint32_t ProgramBuilder::compute(std::string_view name, Time duration, const After& after) {
-  return add({.kind = NodeKind::compute, .duration = duration}, name, after);
+  return add({.kind = OpKind::compute, .duration = duration}, name, after);
 }
 
 std::uint32_t ProgramBuilder::collective(std::string_view name, CollectiveKind kind, Bytes size,
                                          std::uint32_t group, const After& after) {
   const std::uint32_t number = this->group(group);
-  return add({.kind = NodeKind::collective, .collective = kind, .partner = number, .size = size},
+  return add({.kind = OpKind::collective, .collective = kind, .partner = number, .size = size},
              name, after);
 }
 
 std::uint32_t ProgramBuilder::send(std::string_view name, Peer to, Bytes size, const After& after) {
-  return add({.kind = NodeKind::send, .partner = peer(to), .size = size}, name, after);
+  return add({.kind = OpKind::send, .partner = peer(to), .size = size}, name, after);
 }
 
 std::uint32_t ProgramBuilder::receive(std::string_view name, Peer from, Bytes size,
                                       const After& after) {
-  return add({.kind = NodeKind::receive, .partner = peer(from), .size = size}, name, after);
+  return add({.kind = OpKind::receive, .partner = peer(from), .size = size}, name, after);
 }
 
 std::uint32_t ProgramBuilder::copy(std::string_view name, CopyPath path, Bytes size,
                                    const After& after) {
-  return add({.kind = NodeKind::copy, .path = path, .size = size}, name, after);
+  return add({.kind = OpKind::copy, .path = path, .size = size}, name, after);
 }
 
 std::uint32_t ProgramBuilder::splits(const std::shared_ptr<const Splits>& sizes) {
@@ -88,7 +88,7 @@ void ProgramBuilder::order(std::uint32_t before, std::uint32_t after) {
 
 std::uint32_t ProgramBuilder::close_loop(std::uint32_t first, std::uint32_t times,
                                          const After& after) {
-  loops_.push_back({first, add({.kind = NodeKind::wait}, "loop", after), times});
+  loops_.push_back({first, add({.kind = OpKind::wait}, "loop", after), times});
   return loops_.back().last;
 }
 
@@ -127,4 +127,4 @@ std::uint32_t add_group_of_all(Workload& workload, std::uint32_t ranks) {
   return size32(workload.groups) - 1;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -11,7 +11,7 @@
 
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Builds one rank's program node by node. Each function that adds a node returns its index.
 ///
@@ -25,10 +25,11 @@ class ProgramBuilder {
   using After = std::vector<std::uint32_t>;
 
   /// Sets `node.name`. Its `partner`, if it has one, comes from `group` or `peer`.
-  std::uint32_t add(Node node, std::string_view name, const After& after = {});
+  std::uint32_t add(Operation op, std::string_view name, const After& after = {});
   std::uint32_t compute(std::string_view name, Time duration, const After& after = {});
   /// A compute node that is made of `parts`, and named after the longest of them.
-  std::uint32_t fused(Node node, const std::vector<Fusion::Part>& parts, const After& after = {});
+  std::uint32_t fused(Operation op, const std::vector<Fusion::Part>& parts,
+                      const After& after = {});
   /// `group` is an index in `Workload::groups`.
   std::uint32_t collective(std::string_view name, CollectiveKind kind, Bytes size,
                            std::uint32_t group, const After& after = {});
@@ -51,8 +52,8 @@ class ProgramBuilder {
   [[nodiscard]] std::uint32_t splits(const std::shared_ptr<const Splits>& sizes);
 
   /// A node that was added, to amend it.
-  [[nodiscard]] Node& node(std::uint32_t index) { return program_.nodes[index]; }
-  [[nodiscard]] std::uint32_t size() const { return size32(program_.nodes); }
+  [[nodiscard]] Operation& op(std::uint32_t index) { return program_.ops[index]; }
+  [[nodiscard]] std::uint32_t size() const { return size32(program_.ops); }
   /// What the numbers of groups and peers stand for. Its `program` is left at 0.
   [[nodiscard]] const RankBinding& binding() const { return binding_; }
 
@@ -66,7 +67,7 @@ class ProgramBuilder {
     using is_transparent = void;
   };
 
-  std::uint32_t append(const Node& node, const After& after);
+  std::uint32_t append(const Operation& op, const After& after);
 
   Program program_;
   std::vector<Dependencies::Edge> edges_;
@@ -81,4 +82,4 @@ class ProgramBuilder {
 /// Appends the group of ranks 0 to `ranks` - 1, and returns its index.
 std::uint32_t add_group_of_all(Workload& workload, std::uint32_t ranks);
 
-}  // namespace astra
+}  // namespace astra::workloads

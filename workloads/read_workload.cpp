@@ -12,7 +12,7 @@
 #include "workloads/kineto/reader.hpp"
 #include "workloads/text/reader.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Nothing if the file is a trace.
@@ -87,4 +87,4 @@ Workload read_workload(const WorkloadFiles& files, const RankGrid& grid, unsigne
   });
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -9,8 +9,10 @@
 #include "workloads/workload.hpp"
 
 namespace astra {
-
 class SharedInputs;
+}
+
+namespace astra::workloads {
 
 /// Which files hold a workload, and how to take them.
 struct WorkloadFiles {
@@ -37,4 +39,4 @@ struct RankGrid {
                                      SharedInputs* shared = nullptr,
                                      const OnProgress& progress = no_progress);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,7 +8,7 @@
 #include "workloads/chakra/trace_files.hpp"
 #include "workloads/kineto/reader.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 std::vector<std::string> recorded_files(const std::string& path) {
   const std::string prefix = trace_prefix_of(path).value_or(graph_prefix_of(path).value_or(path));
@@ -29,4 +29,4 @@ std::vector<std::string> recorded_files(const std::string& path) {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

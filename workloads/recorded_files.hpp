@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-namespace astra {
+namespace astra::workloads {
 
 /// The files of the trace or the profiles that a prefix, a folder or one rank's file stands for.
 /// None if it is neither, or is broken, as its reader will say.
 [[nodiscard]] std::vector<std::string> recorded_files(const std::string& path);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace astra {
+namespace astra::workloads {
 
 std::vector<MeasuredCollective> measured_collectives(const Workload& workload) {
   // Copies of a recorded group have the same program and number on their first members.
@@ -21,16 +21,16 @@ std::vector<MeasuredCollective> measured_collectives(const Workload& workload) {
       leads_any = leads_any || leads[number];
     }
     if (!leads_any) continue;
-    const std::vector<Node>& nodes = workload.programs[binding.program]->nodes;
-    for (std::uint32_t index = 0; index < nodes.size(); ++index) {
-      const Node& node = nodes[index];
-      if (node.kind == NodeKind::collective && node.replay == Replay::after_meeting &&
-          leads[node.partner]) {
-        measured.push_back({rank, index, binding.groups[node.partner]});
+    const std::vector<Operation>& ops = workload.programs[binding.program]->ops;
+    for (std::uint32_t index = 0; index < ops.size(); ++index) {
+      const Operation& op = ops[index];
+      if (op.kind == OpKind::collective && op.replay == Replay::after_last_rank &&
+          leads[op.partner]) {
+        measured.push_back({rank, index, binding.groups[op.partner]});
       }
     }
   }
   return measured;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

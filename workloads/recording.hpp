@@ -6,7 +6,7 @@
 
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// What a profile measured, beside the work that was rebuilt from it.
 struct Recording {
@@ -20,7 +20,7 @@ struct Recording {
   std::vector<std::string> steps;  ///< "ProfilerStep#12"
   /// When the first step began, and then when each one's host and device work had ended.
   std::vector<Time> marks;
-  std::vector<std::vector<std::uint32_t>> mark_nodes;  ///< By program: the nodes that end then.
+  std::vector<std::vector<std::uint32_t>> mark_ops;  ///< By program: the nodes that end then.
 };
 
 /// The job's time for a mark, from those of two ranks. The first step begins with the first rank,
@@ -32,11 +32,11 @@ struct Recording {
 /// A collective that has both a recorded time and a size to model.
 struct MeasuredCollective {
   Rank rank = 0;  ///< The first member of its group.
-  std::uint32_t node = 0;
+  std::uint32_t op = 0;
   std::uint32_t group = 0;  ///< In `Workload::groups`.
 };
 
 /// Each such collective of a profile once, however many ranks stand in for those that ran it.
 [[nodiscard]] std::vector<MeasuredCollective> measured_collectives(const Workload& workload);
 
-}  // namespace astra
+}  // namespace astra::workloads

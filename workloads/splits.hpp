@@ -5,7 +5,7 @@
 
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The sizes of an all-to-all whose members send unlike amounts. Members are in the group's order.
 struct Splits {
@@ -38,4 +38,4 @@ struct Splits {
   }
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

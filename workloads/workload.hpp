@@ -10,12 +10,12 @@
 #include "astra_core/ids.hpp"
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 struct Recording;
 struct Splits;
 
-enum class NodeKind : std::uint8_t {
+enum class OpKind : std::uint8_t {
   compute,  ///< On the device.
   host,     ///< On the CPU.
   collective,
@@ -45,13 +45,13 @@ enum class ParallelAxis : std::uint8_t { tensor, context, expert, pipeline, data
 
 /// What a collective's recorded duration stands for.
 enum class Replay : std::uint8_t {
-  alone,          ///< It includes the wait for other members, so a replay meets nobody.
-  after_meeting,  ///< It is the transfer alone, which a replay starts with the last member.
-  always,         ///< The same, and since the size is unknown it is replayed under any timing.
+  alone,            ///< It includes the wait for other members, so a replay meets nobody.
+  after_last_rank,  ///< It is the transfer alone, which a replay starts with the last member.
+  always,           ///< The same, and since the size is unknown it is replayed under any timing.
 };
 
-struct Node {
-  NodeKind kind = NodeKind::compute;
+struct Operation {
+  OpKind kind = OpKind::compute;
   CollectiveKind collective = CollectiveKind::all_reduce;
   ParallelAxis axis = ParallelAxis::unknown;
   /// Compute or host work that holds no slot, since it ran on a stream or a thread of its own.
@@ -67,7 +67,7 @@ struct Node {
   Bytes size;                    ///< Communicated, or moved to and from memory.
   std::uint32_t fusion = kNone;  ///< In `Program::fusions`, if several operations make it up.
   std::uint32_t splits = kNone;  ///< In `Program::splits`, for an uneven all-to-all.
-  friend bool operator==(const Node&, const Node&) = default;
+  friend bool operator==(const Operation&, const Operation&) = default;
 };
 
 /// The operations that were fused into one compute node. Their times add up to its duration.
@@ -86,15 +86,14 @@ struct Fusion {
   friend bool operator==(const Fusion&, const Fusion&) = default;
 };
 
-[[nodiscard]] constexpr bool has_partner(const Node& node) {
-  return node.kind == NodeKind::collective || node.kind == NodeKind::send ||
-         node.kind == NodeKind::receive;
+[[nodiscard]] constexpr bool has_partner(const Operation& op) {
+  return op.kind == OpKind::collective || op.kind == OpKind::send || op.kind == OpKind::receive;
 }
 
 /// One rank's work. It has no cycle, but may have loops. Groups and peers are numbered by first
 /// appearance, so that ranks which differ only in whom they talk to share a program.
 struct Program {
-  std::vector<Node> nodes;  ///< Of two that are ready for one slot, the earlier goes first.
+  std::vector<Operation> ops;  ///< Of two that are ready for one slot, the earlier goes first.
   Dependencies dependencies;
   std::vector<std::string> names;
   std::vector<Fusion> fusions;  ///< Distinct ones: a layer's recur in every micro-batch.
@@ -134,4 +133,4 @@ struct Workload {
   std::shared_ptr<const Recording> recording;  ///< Of a profile: the times that it measured.
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

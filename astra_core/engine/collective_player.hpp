@@ -28,7 +28,7 @@ class CollectivePlayer {
   void start(Time now, std::uint32_t owner, std::uint32_t member);
 
   /// Ignores transfers whose stage is `kNone`, which are not a collective's.
-  void take(Time now, const Progress& progress);
+  void take(Time now, const NetworkEvents& progress);
 
   [[nodiscard]] std::optional<Time> next_event() const {
     if (!finished_.empty()) return now_;
@@ -40,7 +40,7 @@ class CollectivePlayer {
   [[nodiscard]] std::int64_t transfers() const { return transfers_; }
 
  private:
-  using Plan = CollectivePlan;
+  using Schedule = LoweredSchedule;
 
   struct StepState {
     Time last_arrival;
@@ -66,17 +66,17 @@ class CollectivePlayer {
     Time queued = Time::max();  ///< When the stage reached its queue on this member.
     std::uint32_t steps_left = 0;
   };
-  struct StageState {
-    const Plan::Phase* phase;
+  struct LanePhaseState {
+    const Schedule::Phase* phase;
     std::size_t first_step;
     std::size_t first_channel;
     bool queued = false;  ///< On any member.
   };
   struct Run {
-    const Plan* plan = nullptr;
+    const Schedule* schedule = nullptr;
     const FootprintId* routes = nullptr;
     std::uint32_t traffic_class = 0;
-    std::vector<StageState> stages;
+    std::vector<LanePhaseState> lane_phases;
     std::vector<StepState> steps;
     std::vector<Channel> channels;          ///< By lane and route.
     std::vector<Queue> queues;              ///< By member and queue.
@@ -85,15 +85,15 @@ class CollectivePlayer {
     std::vector<std::uint32_t> lanes_left;  ///< By member.
 
     Queue& queue(std::uint32_t member, std::uint32_t index) {
-      return queues[(std::size_t{member} * plan->queues) + index];
+      return queues[(std::size_t{member} * schedule->queues) + index];
     }
-    Turn& turn(std::uint32_t stage, std::uint32_t member) {
-      return turns[(std::size_t{stage} * plan->members) + member];
+    Turn& turn(std::uint32_t lane_phase, std::uint32_t member) {
+      return turns[(std::size_t{lane_phase} * schedule->members) + member];
     }
   };
   struct StepId {
     std::uint32_t owner;
-    std::uint32_t stage;
+    std::uint32_t lane_phase;
     std::uint32_t step;
   };
   struct QueueId {
@@ -107,18 +107,20 @@ class CollectivePlayer {
     Kind kind;
   };
 
-  void enqueue(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
-  void admit_stages();
+  void enqueue(Run& run, std::uint32_t owner, std::uint32_t lane_phase, std::uint32_t member);
+  void admit_lane_phases();
   [[nodiscard]] static bool choose_next(Run& run, QueueId id);
-  void begin_stage(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
-  void end_stage(Run& run, std::uint32_t owner, std::uint32_t stage, std::uint32_t member);
+  void begin_lane_phase(Run& run, std::uint32_t owner, std::uint32_t lane_phase,
+                        std::uint32_t member);
+  void end_lane_phase(Run& run, std::uint32_t owner, std::uint32_t lane_phase,
+                      std::uint32_t member);
   void begin_repetition(Run& run, StepId id);
   void end_repetition(StepId id);
-  void transmit(Run& run, Channel& channel, TransferId id, const Plan::Send& send);
+  void transmit(Run& run, Channel& channel, TransferId id, const Schedule::Send& send);
   void free_channel(TransferId on_it);
   void announce(Run& run, TransferId id, Time arrival);
   void arrive(Run& run, StepId id, Time time);
-  void end_if_complete(StepId id, const Plan::Step& step, StepState& state);
+  void end_if_complete(StepId id, const Schedule::Step& step, StepState& state);
 
   const ExecutionGraph& graph_;
   Network& network_;

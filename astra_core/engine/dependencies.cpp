@@ -6,13 +6,13 @@
 
 namespace astra {
 
-Dependencies::Dependencies(std::uint32_t node_count, std::span<const Edge> edges,
+Dependencies::Dependencies(std::uint32_t op_count, std::span<const Edge> edges,
                            std::vector<Loop> loops)
-    : first_(node_count + 1),
+    : first_(op_count + 1),
       successors_(edges.size()),
-      waits_(node_count),
+      waits_(op_count),
       loops_{std::move(loops)},
-      total_runs_{node_count} {
+      total_runs_{op_count} {
   for (const Edge& edge : edges) {
     ++first_[edge.before];
     ++waits_[edge.after];
@@ -41,16 +41,16 @@ void Dependencies::nest_loops() {
   total_runs_ = 0;
   std::uint32_t unseen = size32(loops_);
   std::uint32_t loop = kNone;
-  for (std::uint32_t node = size32(waits_); node-- > 0;) {
-    while (loop != kNone && loops_[loop].first > node) loop = loop_around(loop);
-    if (unseen > 0 && loops_[unseen - 1].last == node) {
+  for (std::uint32_t op = size32(waits_); op-- > 0;) {
+    while (loop != kNone && loops_[loop].first > op) loop = loop_around(loop);
+    if (unseen > 0 && loops_[unseen - 1].last == op) {
       const std::int64_t times = loops_[--unseen].times;
       nests_[unseen] = loop == kNone ? Nest{kNone, 0, times}
                                      : Nest{loop, depth(loop) + 1, nests_[loop].runs * times};
       loop = unseen;
     }
-    loop_of_[node] = loop;
-    total_runs_ += runs(node);
+    loop_of_[op] = loop;
+    total_runs_ += runs(op);
   }
 }
 
@@ -62,8 +62,8 @@ std::vector<std::uint32_t> Dependencies::order() const {
     return ready;
   }
   std::vector<std::uint32_t> waits = waits_;
-  for (std::uint32_t node = 0; node < waits.size(); ++node) {
-    if (waits[node] == 0) ready.push_back(node);
+  for (std::uint32_t op = 0; op < waits.size(); ++op) {
+    if (waits[op] == 0) ready.push_back(op);
   }
   for (std::size_t done = 0; done < ready.size(); ++done) {
     for (const std::uint32_t next : successors(ready[done])) {
@@ -78,15 +78,15 @@ std::vector<std::uint32_t> Dependencies::find_cycle() const {
   const std::vector<std::uint32_t> ordered = order();
   if (ordered.size() == waits_.size()) return {};
   std::vector<bool> left(waits_.size(), true);
-  for (const std::uint32_t node : ordered) left[node] = false;
+  for (const std::uint32_t op : ordered) left[op] = false;
 
   // Every node that is left waits for another that is left, so a walk backwards ends up circling.
   std::vector<std::uint32_t> blocker(left.size(), kNone);
   std::uint32_t start = 0;
-  for (std::uint32_t node = 0; node < left.size(); ++node) {
-    if (!left[node]) continue;
-    start = node;
-    for (const std::uint32_t next : successors(node)) blocker[next] = node;
+  for (std::uint32_t op = 0; op < left.size(); ++op) {
+    if (!left[op]) continue;
+    start = op;
+    for (const std::uint32_t next : successors(op)) blocker[next] = op;
   }
   for (std::size_t step = 0; step < left.size(); ++step) start = blocker[start];
   std::vector<std::uint32_t> cycle{start};

@@ -30,25 +30,25 @@ class Dependencies {
   Dependencies() = default;
   /// An edge may repeat; it then counts twice on both sides. `loops` are in order of their `last`.
   /// With loops, every edge leads to a later node.
-  Dependencies(std::uint32_t node_count, std::span<const Edge> edges, std::vector<Loop> loops = {});
+  Dependencies(std::uint32_t op_count, std::span<const Edge> edges, std::vector<Loop> loops = {});
 
-  [[nodiscard]] std::span<const std::uint32_t> successors(std::uint32_t node) const {
-    return {successors_.data() + first_[node], successors_.data() + first_[node + 1]};
+  [[nodiscard]] std::span<const std::uint32_t> successors(std::uint32_t op) const {
+    return {successors_.data() + first_[op], successors_.data() + first_[op + 1]};
   }
   /// For each node, how many ends it waits for. Of a loop's `last`, only the final round counts.
   [[nodiscard]] std::span<const std::uint32_t> waits() const { return waits_; }
 
   [[nodiscard]] std::span<const Loop> loops() const { return loops_; }
   /// The innermost loop that a node is in, or that a loop is in; `kNone` if there is none.
-  [[nodiscard]] std::uint32_t loop_of(std::uint32_t node) const {
-    return loops_.empty() ? kNone : loop_of_[node];
+  [[nodiscard]] std::uint32_t loop_of(std::uint32_t op) const {
+    return loops_.empty() ? kNone : loop_of_[op];
   }
   [[nodiscard]] std::uint32_t loop_around(std::uint32_t loop) const { return nests_[loop].around; }
   /// How many loops lie around a loop.
   [[nodiscard]] std::uint32_t depth(std::uint32_t loop) const { return nests_[loop].depth; }
   /// How often a node runs, and all of them together.
-  [[nodiscard]] std::int64_t runs(std::uint32_t node) const {
-    return loop_of(node) == kNone ? 1 : nests_[loop_of_[node]].runs;
+  [[nodiscard]] std::int64_t runs(std::uint32_t op) const {
+    return loop_of(op) == kNone ? 1 : nests_[loop_of_[op]].runs;
   }
   [[nodiscard]] std::int64_t total_runs() const { return total_runs_; }
 

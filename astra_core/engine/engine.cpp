@@ -30,8 +30,8 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, const PlayOptions&
       outcome_{.paths = PathTree{options.keeps_paths}},
       ranks_(graph.ranks.size()),
       memory_free_(graph.memories),
-      mailboxes_(graph.mailboxes.size()) {
-  if (options.spare != nullptr) rehearsal_.emplace(graph, *options.spare);
+      connections_(graph.connections.size()) {
+  if (options.spare != nullptr) isolated_.emplace(graph, *options.spare);
   if (graph.gangs.members > 0) gangs_.emplace(graph);
   const Regions* const regions = options.regions;
   if (regions != nullptr) in_region_.resize(regions->groups().size());
@@ -46,7 +46,7 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, const PlayOptions&
     tasks_to_play_ +=
         state.tasks_left - (state.regions == nullptr ? 0 : state.regions->tasks_saved);
     state.first_slot = slots_.size();
-    state.first_port = graph.ranks[rank].first_port;
+    state.first_endpoint = graph.ranks[rank].first_endpoint;
     state.first_call = graph.ranks[rank].first_call;
     for (const std::uint32_t places : state.program->slot_places) slots_.add(places);
   }
@@ -56,9 +56,9 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, const PlayOptions&
     }
   }
   loop_rounds_.resize(ranks_.size() * loop_depth_);
-  for (const std::uint32_t seats : graph.seats) {
+  for (const std::uint32_t group_ranks : graph.communicator_sizes) {
     communicators_.push_back({size32(calls_made_)});
-    calls_made_.resize(calls_made_.size() + seats);
+    calls_made_.resize(calls_made_.size() + group_ranks);
   }
 }
 
@@ -92,10 +92,10 @@ Outcome Engine::run(const OnProgress& progress) {
     }
     now_ = std::min(own_event, network_event.value_or(Time::max()));
     if (network_event != now_) continue;
-    const Progress moved = network_.advance_to(now_);
+    const NetworkEvents moved = network_.advance_to(now_);
     player_.take(now_, moved);
     for (const auto& [id, time] : moved.arrivals) {
-      if (id.stage != kNone) continue;
+      if (id.lane_phase != kNone) continue;
       const Event arrival{Event::Kind::send_arrives, number_of_owner(id.owner)};
       prepare_for(arrival);
       events_.push(time, arrival);
@@ -104,7 +104,7 @@ Outcome Engine::run(const OnProgress& progress) {
   outcome_.ranks.reserve(ranks_.size());
   for (const RankState& rank : ranks_) outcome_.ranks.push_back(rank.activity.times());
   if (gangs_) outcome_.members = gangs_->times();
-  outcome_.transfers += player_.transfers() + (rehearsal_ ? rehearsal_->transfers() : 0);
+  outcome_.transfers += player_.transfers() + (isolated_ ? isolated_->transfers() : 0);
   return std::move(outcome_);
 }
 
@@ -134,7 +134,7 @@ void Engine::prepare_for(const Event& event) const {
   if (event.kind == Event::Kind::send_arrives) {
     const Message& message = messages_[event.whose];
     prefetch(ranks_[message.send.id.rank]);
-    prefetch(mailboxes_[message.mailbox]);
+    prefetch(connections_[message.connection]);
     if (message.receiver != kNone) prefetch(ranks_[message.receiver]);
   } else if (event.kind == Event::Kind::region_ends) {
     prefetch(ranks_[event.whose]);

@@ -20,7 +20,7 @@ class Regions;
 /// A task that can never end, or a send that is never received.
 struct Stall {
   TaskId id;
-  std::uint32_t absent_seat = kNone;  ///< Of a collective: one that has not joined.
+  std::uint32_t absent_group_rank = kNone;  ///< Of a collective: one that has not joined.
 };
 
 struct Outcome {

@@ -7,10 +7,10 @@
 #include "astra_core/engine/collective_player.hpp"
 #include "astra_core/engine/engine.hpp"
 #include "astra_core/engine/event_queue.hpp"
+#include "astra_core/engine/isolated_times.hpp"
 #include "astra_core/engine/join_counters.hpp"
 #include "astra_core/engine/pool.hpp"
 #include "astra_core/engine/regions.hpp"
-#include "astra_core/engine/rehearsal.hpp"
 #include "astra_core/engine/slots.hpp"
 #include "astra_core/engine/stepped_region.hpp"
 
@@ -30,7 +30,7 @@ class Engine {
     std::int64_t tasks_left = 0;
     Running on_device;  ///< A compute task, or the first task of a region.
     std::uint32_t first_slot = 0;
-    std::uint32_t first_port = 0;
+    std::uint32_t first_endpoint = 0;
     std::uint32_t first_call = 0;
     std::uint32_t round = 0;
     Activity activity;
@@ -47,20 +47,20 @@ class Engine {
   struct Message {
     Running send;
     std::int64_t number = 0;
-    std::uint32_t mailbox = 0;
+    std::uint32_t connection = 0;
     std::uint32_t receiver = kNone;
   };
-  struct MailboxState {
+  struct ConnectionState {
     FifoLists<Message>::List sends;     ///< They have arrived, and no receive has taken them.
     FifoLists<Running>::List receives;  ///< They wait for a send to arrive.
   };
   struct Communicator {
-    std::uint32_t first_seat = 0;
+    std::uint32_t first_group_rank = 0;
     std::uint32_t complete = 0;       ///< Collectives that every seat has joined.
     std::vector<std::uint32_t> open;  ///< The operations of those after them.
   };
   /// A collective in progress.
-  struct Operation {
+  struct CollectiveInstance {
     TaskId first;
     Running last;  ///< The last member to join, once it has. This copy holds the path too.
     Time first_start{};
@@ -93,8 +93,8 @@ class Engine {
   [[nodiscard]] const Task& task(TaskId id) const {
     return ranks_[id.rank].program->tasks[id.task];
   }
-  [[nodiscard]] std::uint32_t mailbox(TaskId id) const {
-    return graph_.ports[ranks_[id.rank].first_port + task(id).binding];
+  [[nodiscard]] std::uint32_t connection(TaskId id) const {
+    return graph_.endpoints[ranks_[id.rank].first_endpoint + task(id).binding];
   }
 
   // engine.cpp
@@ -141,7 +141,7 @@ class Engine {
   Network& network_;
   const PlayOptions& options_;
   CollectivePlayer player_;
-  std::optional<Rehearsal> rehearsal_;
+  std::optional<IsolatedTimes> isolated_;
   Outcome outcome_;
   Time now_{};
   EventQueue<Event> events_;
@@ -154,12 +154,12 @@ class Engine {
   std::int64_t tasks_to_play_ = 0;
 
   Pool<Message> messages_;  ///< In flight.
-  std::vector<MailboxState> mailboxes_;
+  std::vector<ConnectionState> connections_;
   FifoLists<Message> arrived_;
   FifoLists<Running> receiving_;
   std::vector<Communicator> communicators_;
   std::vector<std::uint32_t> calls_made_;  ///< By communicator and seat.
-  Pool<Operation> operations_;
+  Pool<CollectiveInstance> operations_;
   RegionPlayer region_player_;
   std::vector<std::uint32_t> in_region_;  ///< By group: the members that wait for the rest.
   Pool<SteppedRegion> stepped_;

@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "astra_core/engine/collective_plan.hpp"
 #include "astra_core/engine/dependencies.hpp"
 #include "astra_core/engine/fabric.hpp"
 #include "astra_core/engine/fabric_changes.hpp"
 #include "astra_core/engine/fixed_rounds.hpp"
+#include "astra_core/engine/lowered_schedule.hpp"
 #include "astra_core/engine/speed_profile.hpp"
 
 namespace astra {
@@ -51,16 +51,16 @@ struct TaskGraph {
   std::shared_ptr<const Dependencies> dependencies;
   std::vector<std::uint32_t> slot_places;
   std::uint32_t calls = 0;
-  std::uint32_t ports = 0;
+  std::uint32_t endpoints = 0;
 };
 
 /// A plan on particular links.
 struct Collective {
-  std::uint32_t plan = 0;
+  std::uint32_t schedule = 0;
   std::uint32_t first_route = 0;  ///< In `ExecutionGraph::routes`.
   /// Another collective, with a joint plan, that takes the same time as this one does if its
   /// members start together and it is alone.
-  std::uint32_t stand_in = kNone;
+  std::uint32_t lockstep = kNone;
   std::uint32_t rounds = kNone;  ///< In `ExecutionGraph::rounds`, if its messages never meet.
   /// A member that ends sooner than this after the last one's start did not wait for it, as in a
   /// broadcast with a late receiver. It matters only to the critical path.
@@ -70,13 +70,13 @@ struct Collective {
 /// A rank's part in a collective. The n-th call from each seat of a communicator meet.
 struct Call {
   std::uint32_t communicator = 0;
-  std::uint32_t seat = 0;
+  std::uint32_t group_rank = 0;
   std::uint32_t collective = 0;
   std::uint32_t member = 0;  ///< In the plan.
 };
 
 /// Where one rank's sends meet another's receives, in order.
-struct Mailbox {
+struct Connection {
   FootprintId footprint{};
   Bytes size;
   std::uint32_t receiver = kNone;  ///< None if no rank ever receives from it.
@@ -88,7 +88,7 @@ struct Mailbox {
 struct RankSetup {
   std::uint32_t program = 0;
   std::uint32_t first_call = 0;
-  std::uint32_t first_port = 0;
+  std::uint32_t first_endpoint = 0;
   std::uint32_t memory = 0;
   double slowness = 1;                  ///< Multiplies its compute times.
   std::uint32_t speed_profile = kNone;  ///< If its speed changes during the run.
@@ -108,11 +108,11 @@ struct ExecutionGraph {
   std::vector<TaskGraph> programs;
   std::vector<RankSetup> ranks;
   std::vector<Call> calls;
-  std::vector<std::uint32_t> ports;  ///< Each names a mailbox.
-  std::vector<Mailbox> mailboxes;
-  std::vector<std::uint32_t> seats;  ///< How many each communicator has.
+  std::vector<std::uint32_t> endpoints;  ///< Each names a mailbox.
+  std::vector<Connection> connections;
+  std::vector<std::uint32_t> communicator_sizes;  ///< How many each communicator has.
   std::vector<Collective> collectives;
-  std::vector<std::shared_ptr<const CollectivePlan>> plans;
+  std::vector<std::shared_ptr<const LoweredSchedule>> schedules;
   std::vector<FixedRounds> rounds;
   std::vector<FootprintId> routes;
   Fabric fabric;
@@ -133,14 +133,14 @@ struct ExecutionGraph {
   [[nodiscard]] std::span<const Call> calls_of(std::uint32_t rank) const {
     return {calls.data() + ranks[rank].first_call, programs[ranks[rank].program].calls};
   }
-  [[nodiscard]] std::span<const std::uint32_t> ports_of(std::uint32_t rank) const {
-    return {ports.data() + ranks[rank].first_port, programs[ranks[rank].program].ports};
+  [[nodiscard]] std::span<const std::uint32_t> endpoints_of(std::uint32_t rank) const {
+    return {endpoints.data() + ranks[rank].first_endpoint, programs[ranks[rank].program].endpoints};
   }
-  [[nodiscard]] const CollectivePlan& plan_of(std::uint32_t collective) const {
-    return *plans[collectives[collective].plan];
+  [[nodiscard]] const LoweredSchedule& schedule_of(std::uint32_t collective) const {
+    return *schedules[collectives[collective].schedule];
   }
   [[nodiscard]] std::span<const FootprintId> routes_of(std::uint32_t collective) const {
-    return {routes.data() + collectives[collective].first_route, plan_of(collective).routes};
+    return {routes.data() + collectives[collective].first_route, schedule_of(collective).routes};
   }
 };
 

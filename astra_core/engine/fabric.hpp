@@ -9,9 +9,11 @@
 #include "astra_core/ids.hpp"
 #include "astra_core/units.hpp"
 
-namespace astra {
-
+namespace astra::backends {
 class PortGraph;
+}
+
+namespace astra {
 
 enum class ResourceId : std::uint32_t {};
 enum class FootprintId : std::uint32_t {};
@@ -67,7 +69,7 @@ class Fabric {
   }
 
   /// For a network that forwards between ports. Whoever then adds a footprint gives its streams.
-  void set_ports(std::shared_ptr<const PortGraph> ports) { ports_ = std::move(ports); }
+  void set_ports(std::shared_ptr<const backends::PortGraph> ports) { ports_ = std::move(ports); }
   /// Adds to the footprint that is added next. The weights of one pair add up, and may cancel.
   void add_stream(const StreamEnds& stream) {
     if (!ports_) return;
@@ -75,7 +77,7 @@ class Fabric {
     streams_.back().push_back(stream);
   }
 
-  [[nodiscard]] const PortGraph* ports() const { return ports_.get(); }
+  [[nodiscard]] const backends::PortGraph* ports() const { return ports_.get(); }
   [[nodiscard]] std::span<const StreamEnds> streams(FootprintId id) const {
     if (index_of(id) >= streams_.size()) return {};
     return streams_[index_of(id)];
@@ -104,7 +106,7 @@ class Fabric {
   std::vector<Resource> resources_;
   std::vector<Footprint> footprints_;
   std::vector<std::vector<Load>> blocks_;
-  std::shared_ptr<const PortGraph> ports_;
+  std::shared_ptr<const backends::PortGraph> ports_;
   std::vector<std::vector<StreamEnds>> streams_;  ///< By footprint; none without ports.
 };
 

@@ -9,14 +9,16 @@
 #include "astra_core/engine/fabric_changes.hpp"
 #include "astra_core/units.hpp"
 
-namespace astra {
-
+namespace astra::backends {
 struct NetworkCounters;
+}
+
+namespace astra {
 
 /// The caller's name for a transfer. A network looks only at the owner, and hands the rest back.
 struct TransferId {
   std::uint32_t owner = 0;  ///< The collective or send that it belongs to. Small, and reused.
-  std::uint32_t stage = 0;
+  std::uint32_t lane_phase = 0;
   std::uint32_t message = 0;
   friend bool operator==(TransferId, TransferId) = default;
 };
@@ -38,7 +40,7 @@ struct Arrival {
 
 /// What a network has to tell at one instant. Each transfer appears once in each list, in either
 /// order, and is never sent later than it arrives.
-struct Progress {
+struct NetworkEvents {
   std::span<const TransferId> sent;   ///< Their last byte leaves the sender now.
   std::span<const Arrival> arrivals;  ///< Their time of arrival has become certain.
 };
@@ -68,10 +70,12 @@ class Network {
   [[nodiscard]] virtual std::optional<Time> next_event() = 0;
   /// Called with the answer of `next_event()`. The lists may be empty, and stay valid until the
   /// next call of this function, whatever is started meanwhile.
-  [[nodiscard]] virtual Progress advance_to(Time now) = 0;
+  [[nodiscard]] virtual NetworkEvents advance_to(Time now) = 0;
 
   /// Asked once, when there are no more events. Null where the footprints say all.
-  [[nodiscard]] virtual std::shared_ptr<const NetworkCounters> counters() { return nullptr; }
+  [[nodiscard]] virtual std::shared_ptr<const backends::NetworkCounters> counters() {
+    return nullptr;
+  }
   /// The same for what a change of route has moved.
   [[nodiscard]] virtual std::vector<DetouredBytes> detoured_bytes() const { return {}; }
 };

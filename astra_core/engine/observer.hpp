@@ -19,7 +19,7 @@ struct TaskRun {
 };
 
 /// Runs of one collective or message, as a whole. In a region, several are told together.
-struct ExchangeRuns {
+struct CommOpRuns {
   TaskId id;  ///< The last member to join, or the send.
   std::int64_t count = 1;
   Time from{};
@@ -33,7 +33,7 @@ class Observer {
   virtual ~Observer() = default;
   /// Not called for the tasks of a region.
   virtual void task_ended(const TaskRun& /*run*/) {}
-  virtual void exchanges_ended(const ExchangeRuns& /*runs*/) {}
+  virtual void comm_ops_ended(const CommOpRuns& /*runs*/) {}
 };
 
 /// Keeps the runs of some ranks' tasks, each rank's in the order of their ends.

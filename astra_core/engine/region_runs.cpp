@@ -41,7 +41,7 @@ Time Engine::count_region_calls(const Region& region, const Regions::Group& grou
     in_flight = checked_sum(in_flight, total);
     outcome_.remembered_collectives += count;
     for (Observer* observer : options_.observers) {
-      observer->exchanges_ended({{group.ranks[0], task}, count, now_, end, total});
+      observer->comm_ops_ended({{group.ranks[0], task}, count, now_, end, total});
     }
   }
   return in_flight;
@@ -99,13 +99,13 @@ void Engine::launch_for_region(std::uint32_t index) {
   operations_[number].region = index;
   player_.open(collective_owner(number), call.collective, task(id).account);
   player_.start(now_, collective_owner(number), 0);
-  outcome_.tasks += graph_.seats[call.communicator];
+  outcome_.tasks += graph_.communicator_sizes[call.communicator];
 }
 
 void Engine::resume_region(std::uint32_t index) {
   const auto [id, start] = stepped_[index].launch();
   for (Observer* observer : options_.observers) {
-    observer->exchanges_ended({id, 1, start, now_, now_ - start});
+    observer->comm_ops_ended({id, 1, start, now_, now_ - start});
   }
   stepped_[index].end_collective(now_, outcome_.paths);
   advance_region(index);

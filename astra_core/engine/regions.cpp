@@ -6,13 +6,13 @@
 #include <tuple>
 #include <utility>
 
-#include "astra_core/engine/meeting_groups.hpp"
-#include "astra_core/engine/rehearsal.hpp"
+#include "astra_core/engine/isolated_times.hpp"
+#include "astra_core/engine/sync_groups.hpp"
 
 namespace astra {
 namespace {
 
-struct RivalledGroup : MeetingGroup {
+struct RivalledGroup : SyncGroup {
   std::vector<std::uint32_t> rivals;  ///< Other collectives that use its links.
   bool exposed = false;               ///< Something uses them that may come at any time.
 };
@@ -42,14 +42,14 @@ void find_rivals(const ExecutionGraph& graph, std::vector<RivalledGroup>& groups
       }
     }
   };
-  for (const Mailbox& mailbox : graph.mailboxes) {
-    for_each_owner(mailbox.footprint, [](RivalledGroup& group) { group.exposed = true; });
+  for (const Connection& connection : graph.connections) {
+    for_each_owner(connection.footprint, [](RivalledGroup& group) { group.exposed = true; });
   }
   for (std::uint32_t collective = 0; collective < graph.collectives.size(); ++collective) {
     if (is_owned[collective]) continue;
     for (const FootprintId route : graph.routes_of(collective)) {
       for_each_owner(route, [&](RivalledGroup& group) {
-        group.exposed = group.exposed || !graph.plan_of(collective).joint;
+        group.exposed = group.exposed || !graph.schedule_of(collective).joint;
         if (!group.exposed && (group.rivals.empty() || group.rivals.back() != collective)) {
           group.rivals.push_back(collective);
         }
@@ -110,9 +110,10 @@ Regions::Regions(const ExecutionGraph& graph, bool shares_links,
                  const std::function<std::unique_ptr<Network>()>& idle_network) {
   // Compute that slows beside any collective is disturbed by all of them.
   if (graph.overlap_loss > 0) return;
-  if (std::ranges::none_of(graph.plans, [](const auto& plan) { return plan->joint; })) return;
+  if (std::ranges::none_of(graph.schedules, [](const auto& schedule) { return schedule->joint; }))
+    return;
   std::vector<RivalledGroup> groups;
-  for (MeetingGroup& group : find_meeting_groups(graph)) groups.push_back({std::move(group)});
+  for (SyncGroup& group : find_sync_groups(graph)) groups.push_back({std::move(group)});
   if (shares_links && !groups.empty()) find_rivals(graph, groups);
   if (!graph.changes.empty()) expose_to_changes(graph, groups);
 
@@ -120,7 +121,7 @@ Regions::Regions(const ExecutionGraph& graph, bool shares_links,
            std::shared_ptr<const ProgramRegions>>
       known;
   std::unique_ptr<Network> network;
-  std::optional<Rehearsal> rehearsal;
+  std::optional<IsolatedTimes> isolated;
   for (RivalledGroup& group : groups) {
     const std::vector<CallRole> roles = roles_of_calls(graph, group);
     const std::uint32_t leader = group.ranks[0];
@@ -135,11 +136,11 @@ Regions::Regions(const ExecutionGraph& graph, bool shares_links,
     std::vector<Time> durations(group.exposed ? 0 : roles.size());
     for (std::size_t binding = 0; binding < durations.size(); ++binding) {
       if (roles[binding] != CallRole::own) continue;
-      if (!rehearsal) {
+      if (!isolated) {
         network = idle_network();
-        rehearsal.emplace(graph, *network);
+        isolated.emplace(graph, *network);
       }
-      durations[binding] = rehearsal->duration(graph.calls_of(leader)[binding].collective, 0);
+      durations[binding] = isolated->duration(graph.calls_of(leader)[binding].collective, 0);
     }
     group_of_.resize(graph.ranks.size(), kNone);
     for (const std::uint32_t rank : group.ranks) group_of_[rank] = size32(groups_);

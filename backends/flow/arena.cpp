@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace astra {
+namespace astra::backends {
 
 bool Arena::renew(std::uint32_t id, std::vector<std::uint32_t>& met) {
   Claim& claim = claims_[id];
@@ -24,4 +24,4 @@ bool Arena::renew(std::uint32_t id, std::vector<std::uint32_t>& met) {
   return is_idle;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

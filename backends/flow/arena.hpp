@@ -7,7 +7,7 @@
 #include "backends/flow/id_map.hpp"
 #include "backends/flow/shared_flows.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// One copy of a fabric's resources. Transfers that meet on it go to a solver; the rest, which are
 /// most, cost next to nothing.
@@ -66,4 +66,4 @@ class Arena {
   SharedFlows shared_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -6,7 +6,7 @@
 
 #include "backends/no_route.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// The stage under which the inner network knows a tracked transfer. Its message is then its slot.
@@ -115,7 +115,8 @@ void ChangingFlowNetwork::apply_changes(Time now) {
   if (tracked_count_ == 0) return;
   std::vector<std::uint32_t> moving = std::exchange(waiting_, {});
   const auto is_changed = [&](TransferId id) {
-    return id.stage == kTrackedStage && changed.contains(tracked_[id.message].transfer.footprint);
+    return id.lane_phase == kTrackedStage &&
+           changed.contains(tracked_[id.message].transfer.footprint);
   };
   for (const auto& [id, left] : network_.withdraw(now, is_changed)) {
     Tracked& tracked = tracked_[id.message];
@@ -135,13 +136,13 @@ std::optional<Time> ChangingFlowNetwork::next_event() {
   return next;
 }
 
-Progress ChangingFlowNetwork::advance_to(Time now) {
+NetworkEvents ChangingFlowNetwork::advance_to(Time now) {
   sent_.clear();
   arrivals_.clear();
   if (network_.next_event() == now) {
     // A fluid's arrival is certain just when its last byte is sent.
     for (auto [id, time] : network_.advance_to(now).arrivals) {
-      if (id.stage == kTrackedStage) {
+      if (id.lane_phase == kTrackedStage) {
         const Tracked& tracked = tracked_[id.message];
         count(tracked, tracked.transfer.size);
         tracked_.release(id.message);
@@ -170,4 +171,4 @@ std::vector<DetouredBytes> ChangingFlowNetwork::detoured_bytes() const {
   return all;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

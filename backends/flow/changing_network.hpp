@@ -8,7 +8,7 @@
 #include "astra_core/engine/fabric_changes.hpp"
 #include "backends/flow/flow_network.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Fluids on a fabric whose capacities and routes change.
 ///
@@ -23,7 +23,7 @@ class ChangingFlowNetwork final : public Network {
 
   void start(Time now, const Transfer& transfer) override;
   [[nodiscard]] std::optional<Time> next_event() override;
-  [[nodiscard]] Progress advance_to(Time now) override;
+  [[nodiscard]] NetworkEvents advance_to(Time now) override;
   [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override;
 
  private:
@@ -66,4 +66,4 @@ class ChangingFlowNetwork final : public Network {
   std::vector<Arrival> arrivals_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 // A ceiling is set this far above its rate, and lowered once it is further above than the most. A
@@ -345,4 +345,4 @@ void Cohorts::relax_links() {
   roomy_.clear();
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -8,7 +8,7 @@
 #include "astra_core/engine/pool.hpp"
 #include "backends/flow/id_map.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Flows grouped by their bottleneck, and the load that these cohorts put on each link. It keeps
 /// the books for `MaxMinSolver`, which decides the rates.
@@ -164,4 +164,4 @@ class Cohorts {
   std::vector<std::uint32_t> batched_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -9,7 +9,7 @@
 
 #include "astra_core/hash.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// Sums of weights that are equal on paper differ by less than this share.
@@ -149,4 +149,4 @@ std::optional<Fabric> essential_fabric(const Fabric& fabric) {
   return smaller;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

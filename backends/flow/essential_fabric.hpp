@@ -4,7 +4,7 @@
 
 #include "astra_core/engine/fabric.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Resources that lie in the same footprints with the same weights always carry the same load, so
 /// only the narrowest of them can hold a fluid back. Nor can one that has room for all that the
@@ -14,4 +14,4 @@ namespace astra {
 /// A phase of a collective on 100,000 NPUs often comes down to a few resources.
 [[nodiscard]] std::optional<Fabric> essential_fabric(const Fabric& fabric);
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -7,7 +7,7 @@
 #include "astra_core/ids.hpp"
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// A binary heap of ids, lowest key first, which notes in `places` where each id is, so that a
 /// small move costs a comparison or two. Heaps that never hold the same id can share their places.
@@ -105,4 +105,4 @@ class FinishHeap {
   std::vector<std::uint32_t> places_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

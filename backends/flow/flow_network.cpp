@@ -7,7 +7,7 @@
 #include "backends/flow/essential_fabric.hpp"
 #include "backends/sending_time.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// By how many table entries the arenas may always grow before idle ones are dropped.
@@ -167,7 +167,7 @@ inline void FlowNetwork::finish(std::uint32_t slot) {
   transfers_.release(slot);
 }
 
-Progress FlowNetwork::advance_to(Time now) {
+NetworkEvents FlowNetwork::advance_to(Time now) {
   update_rates();
   now_ = now;
   sent_.clear();
@@ -215,4 +215,4 @@ std::vector<FlowNetwork::Unsent> FlowNetwork::withdraw(
   return unsent;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

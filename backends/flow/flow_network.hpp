@@ -12,7 +12,7 @@
 #include "backends/flow/arena.hpp"
 #include "backends/flow/finish_heap.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Transfers as fluids that share resources max-min fairly.
 ///
@@ -28,7 +28,7 @@ class FlowNetwork final : public Network {
 
   void start(Time now, const Transfer& transfer) override;
   [[nodiscard]] std::optional<Time> next_event() override;
-  [[nodiscard]] Progress advance_to(Time now) override;
+  [[nodiscard]] NetworkEvents advance_to(Time now) override;
 
   struct Unsent {
     TransferId id;
@@ -101,4 +101,4 @@ class FlowNetwork final : public Network {
   std::vector<Arrival> arrivals_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

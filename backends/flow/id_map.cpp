@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-namespace astra {
+namespace astra::backends {
 
 std::uint32_t& IdMap::find_or_add(std::uint32_t id) {
   if (used_ >= table_.size() / 2) grow();
@@ -39,4 +39,4 @@ void IdMap::grow() {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -5,7 +5,7 @@
 
 #include "astra_core/ids.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// A number for each id below a bound, `kNone` until it is set. Memory grows with the ids in use:
 /// it is a hash table while they are few, and becomes a plain array once that is about as small.
@@ -37,4 +37,4 @@ class IdMap {
   std::uint32_t bound_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

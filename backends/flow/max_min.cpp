@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// Rates that differ by less than this share are equal.
@@ -149,4 +149,4 @@ inline void MaxMinSolver::fill(std::uint32_t link_id, double rate) {
   cohorts_.mark_settled(link_id);
 }
 
-}  // namespace astra
+}  // namespace astra::backends

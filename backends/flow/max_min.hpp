@@ -8,7 +8,7 @@
 #include "backends/flow/cohorts.hpp"
 #include "backends/flow/finish_heap.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Keeps the rates of a changing set of flows max-min fair. It knows nothing of time or sizes.
 ///
@@ -62,4 +62,4 @@ class MaxMinSolver {
   std::vector<std::uint32_t> changed_cohorts_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

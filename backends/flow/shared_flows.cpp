@@ -5,7 +5,7 @@
 
 #include "backends/sending_time.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 inline SharedFlows::Meter& SharedFlows::change_meter(std::uint32_t cohort) {
   if (cohort >= meters_.size()) meters_.resize(std::size_t{cohort} + 1);
@@ -146,4 +146,4 @@ double SharedFlows::bytes_left(Time now) const {
   return bytes;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

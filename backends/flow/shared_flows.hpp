@@ -8,7 +8,7 @@
 #include "backends/flow/finish_heap.hpp"
 #include "backends/flow/max_min.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Flows with sizes, at their max-min fair rates: says when each ends.
 ///
@@ -85,4 +85,4 @@ class SharedFlows {
   FinishHeap<> finishes_;  ///< The first of each cohort.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -8,7 +8,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 constexpr std::int64_t kMostPackets = 4'000'000'000;
@@ -89,4 +89,4 @@ std::vector<NewConnection> connections_for(const DataPlane& plane, const SplitFo
   return all;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

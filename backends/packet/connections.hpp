@@ -7,7 +7,7 @@
 #include "backends/packet/plane/data_plane.hpp"
 #include "backends/packet/transfer_routes.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 struct NewConnection {
   Connection connection;
@@ -22,4 +22,4 @@ struct NewConnection {
                                                          const Transfer& transfer,
                                                          std::uint32_t& serial);
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -1,6 +1,6 @@
 #include "backends/packet/link_changes.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 LinkChanges::LinkChanges(DataPlane& plane) : plane_{plane}, is_avoided_(plane.ports.size()) {
   for (std::uint32_t change = 0; change < plane.graph.changes.size(); ++change) {
@@ -17,4 +17,4 @@ void LinkChanges::apply(std::uint32_t change) {
   plane_.routes.avoid(is_avoided_);
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -5,7 +5,7 @@
 
 #include "backends/packet/plane/data_plane.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Slows, stops and restores ports at the times that the port graph gives.
 ///
@@ -22,4 +22,4 @@ class LinkChanges {
   std::vector<bool> is_avoided_;  ///< By port.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 constexpr std::int64_t kQueueSlices = 256;
@@ -158,4 +158,4 @@ NetworkCounters PacketMonitor::finish(const std::vector<double>& fluid_bytes) {
   return counters;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -8,7 +8,7 @@
 #include "backends/counters.hpp"
 #include "backends/packet/plane/data_plane.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Keeps what explains a run: the flows' times, and samples of the queues and of who is in them.
 /// Sampling costs a packet nothing, and is spaced to take a small share of the run.
@@ -54,4 +54,4 @@ class PacketMonitor {
   std::vector<FlowRecord> flows_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

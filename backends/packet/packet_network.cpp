@@ -15,7 +15,7 @@
 #include "backends/packet/shortcuts/steady_skipper.hpp"
 #include "backends/packet/shortcuts/transfer_memory.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 class PacketNetwork final : public Network {
@@ -82,7 +82,7 @@ class PacketNetwork final : public Network {
     throw std::logic_error{"flows are open, and no packet moves"};
   }
 
-  [[nodiscard]] Progress advance_to(Time now) override {
+  [[nodiscard]] NetworkEvents advance_to(Time now) override {
     while (next_packet_event() <= now) play_to(now + Time{1});
     plane_.now = now;
     if (fluid_->next_event() == now) take_fluid(fluid_->advance_to(now));
@@ -219,7 +219,7 @@ class PacketNetwork final : public Network {
     tell(flow.slot);
   }
 
-  void take_fluid(const Progress& progress) {
+  void take_fluid(const NetworkEvents& progress) {
     for (const TransferId id : progress.sent) {
       transfers_[id.owner].fluid_unsent = false;
       tell(id.owner);
@@ -320,4 +320,4 @@ std::unique_ptr<Network> make_packet_network(const Fabric& fabric) {
   return std::make_unique<PacketNetwork>(fabric);
 }
 
-}  // namespace astra
+}  // namespace astra::backends

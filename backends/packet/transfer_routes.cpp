@@ -8,7 +8,7 @@
 
 #include "astra_core/error.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// One for each pair of ends, without those whose weights cancel.
@@ -105,4 +105,4 @@ TransferRoutes::TransferRoutes(const Fabric& whole) : table{*whole.ports()} {
   refuse_lost_packet_routes(graph, *this);
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -6,7 +6,7 @@
 #include "astra_core/engine/fabric_changes.hpp"
 #include "backends/packet/plane/route_table.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// One of a footprint's streams, where it is played packet by packet.
 struct PacketStream {
@@ -34,4 +34,4 @@ struct TransferRoutes {
   FabricChanges fluid_changes;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -8,7 +8,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 enum class TransportKind : std::uint8_t {
   nscc,  ///< Ultra Ethernet: small buffers, trimming and a window.
@@ -102,4 +102,4 @@ struct TransportSettings {
   }
 };
 
-}  // namespace astra
+}  // namespace astra::backends

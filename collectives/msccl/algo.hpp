@@ -12,7 +12,7 @@
 
 // An MSCCL algorithm as its XML has it: for each GPU, thread blocks that run their steps in order.
 
-namespace astra::msccl {
+namespace astra::collectives::msccl {
 
 enum class Buffer : std::uint8_t { input, output, scratch };
 
@@ -117,4 +117,4 @@ struct Algo {
 /// that is not the collective's.
 [[nodiscard]] synthesis::ExplicitCollective verify(const Algo& algo);
 
-}  // namespace astra::msccl
+}  // namespace astra::collectives::msccl

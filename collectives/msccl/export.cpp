@@ -11,7 +11,7 @@
 
 #include "collectives/msccl/algo.hpp"
 
-namespace astra::msccl {
+namespace astra::collectives::msccl {
 namespace {
 
 using synthesis::Move;
@@ -47,7 +47,7 @@ void keep_to(std::int64_t limit, std::int64_t count, std::string_view what) {
 /// Gives each link a thread block at either end, and goes on to another channel when they are full.
 class Exporter {
  public:
-  Exporter(const Timetable& timetable, const Limits& limits)
+  Exporter(const synthesis::Timetable& timetable, const Limits& limits)
       : timetable_{timetable}, limits_{limits} {
     const synthesis::Task& task = timetable.task;
     keep_to(kMaxGpus, task.members, "GPUs");
@@ -75,7 +75,7 @@ class Exporter {
     }
     std::ranges::sort(events);
     for (const auto& [time, sends, index] : events) {
-      const Move& move = timetable_.moves[index];
+      const synthesis::Move& move = timetable_.moves[index];
       const auto [from, into] = addresses.of(index);
       const Step step{.source = address_of(from), .destination = address_of(into), .count = 1};
       if (sends) {
@@ -169,7 +169,7 @@ class Exporter {
   }
 
   // A chunk is sent at most once before it is written again, so its last step is all to wait for.
-  void receive(const Move& move, Step step, std::uint32_t block) {
+  void receive(const synthesis::Move& move, Step step, std::uint32_t block) {
     const std::uint32_t gpu = timetable_.links[move.link].dst;
     Chunk& chunk = chunk_at(gpu, block);
     step.operation = move.reduces != 0 ? kReceiveAndReduce : kReceive;
@@ -195,7 +195,7 @@ class Exporter {
     keep_to(kMaxElements, elements, "elements for a GPU");
   }
 
-  const Timetable& timetable_;
+  const synthesis::Timetable& timetable_;
   const Limits& limits_;
   Algo algo_;
   std::vector<Lane> lanes_;
@@ -245,7 +245,7 @@ std::string xml_of(const Algo& algo, const Limits& limits, Bytes most) {
 
 }  // namespace
 
-bool keeps_to_limits(const Timetable& timetable, Runtime runtime) {
+bool keeps_to_limits(const synthesis::Timetable& timetable, Runtime runtime) {
   try {
     static_cast<void>(Exporter{timetable, kLimits[index_of(runtime)]}.build());
     return true;
@@ -254,8 +254,9 @@ bool keeps_to_limits(const Timetable& timetable, Runtime runtime) {
   }
 }
 
-std::string export_xml(const Timetable& timetable, Bytes size, std::optional<Runtime> runtime,
-                       const std::string& file, Warnings& warnings) {
+std::string export_xml(const synthesis::Timetable& timetable, Bytes size,
+                       std::optional<Runtime> runtime, const std::string& file,
+                       Warnings& warnings) {
   // A runtime sets scratch memory aside for the largest call, and MSCCL serves only smaller ones.
   const Bytes most = size * 2;
   std::string needs;
@@ -293,4 +294,4 @@ std::string export_xml(const Timetable& timetable, Bytes size, std::optional<Run
                    "use fewer chunks or NPUs or a lower --unwind, or write a .csv file"};
 }
 
-}  // namespace astra::msccl
+}  // namespace astra::collectives::msccl

@@ -9,7 +9,7 @@
 #include "astra_core/warnings.hpp"
 #include "collectives/synthesis/timetable.hpp"
 
-namespace astra::msccl {
+namespace astra::collectives::msccl {
 
 /// The name of an exported algorithm. It says that the messages were meant to follow single links.
 constexpr std::string_view kExportName = "astra-synthesized";
@@ -32,4 +32,4 @@ constexpr auto kRuntimes = std::to_array<Named<Runtime>>({
                                      std::optional<Runtime> runtime, const std::string& file,
                                      Warnings& warnings);
 
-}  // namespace astra::msccl
+}  // namespace astra::collectives::msccl

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace astra::msccl {
+namespace astra::collectives::msccl {
 namespace {
 
 /// Follows vector clocks of one GPU's thread blocks through the steps in `scope`.
@@ -83,4 +83,4 @@ std::optional<Race> find_race(std::span<const Footprint> steps, const Dependenci
   return std::nullopt;
 }
 
-}  // namespace astra::msccl
+}  // namespace astra::collectives::msccl

@@ -7,7 +7,7 @@
 
 #include "astra_core/engine/dependencies.hpp"
 
-namespace astra::msccl {
+namespace astra::collectives::msccl {
 
 /// What one step does to its GPU's memory. A thread block's steps are numbered in their order.
 struct Footprint {
@@ -32,4 +32,4 @@ struct Race {
 [[nodiscard]] std::optional<Race> find_race(std::span<const Footprint> steps,
                                             const Dependencies& order);
 
-}  // namespace astra::msccl
+}  // namespace astra::collectives::msccl

@@ -7,7 +7,7 @@
 #include "astra_core/text.hpp"
 #include "collectives/msccl/algo.hpp"
 
-namespace astra::msccl {
+namespace astra::collectives::msccl {
 namespace {
 
 // The most that any runtime takes.
@@ -222,4 +222,4 @@ Algo read_algo(std::string_view text, const std::string& file) {
   return AlgoReader{text, file}.read();
 }
 
-}  // namespace astra::msccl
+}  // namespace astra::collectives::msccl

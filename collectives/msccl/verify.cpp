@@ -6,7 +6,7 @@
 #include "collectives/msccl/algo.hpp"
 #include "collectives/msccl/races.hpp"
 
-namespace astra::msccl {
+namespace astra::collectives::msccl {
 namespace {
 
 /// Makes a graph of steps. One that both receives and sends becomes two, since ours send first.
@@ -226,4 +226,4 @@ class Translator {
 
 synthesis::ExplicitCollective verify(const Algo& algo) { return Translator{algo}.verify(); }
 
-}  // namespace astra::msccl
+}  // namespace astra::collectives::msccl

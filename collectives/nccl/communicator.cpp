@@ -7,7 +7,11 @@
 
 #include "collectives/nccl/ring_packing.hpp"
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
+
+using topologies::Route;
+using topologies::Topology;
+
 namespace {
 
 using Numbers = std::vector<std::uint32_t>;
@@ -21,8 +25,8 @@ class Crossings {
   void add(NpuId src, NpuId dst, double share) {
     topology_.route(src, dst, route_);
     latency_ = std::max(latency_, route_.latency);
-    for (const Hop& hop : route_.hops) {
-      const Link link = topology_.link(hop.link);
+    for (const topologies::Hop& hop : route_.hops) {
+      const topologies::Link link = topology_.link(hop.link);
       if (topology_.axes()[link.axis].within_node != within_nodes_) continue;
       double& pace = paces_[hop.link];
       pace += share * hop.share / static_cast<double>(link.bandwidth.bytes_per_second);
@@ -40,7 +44,7 @@ class Crossings {
   const Topology& topology_;
   bool within_nodes_;
   Route route_;
-  std::map<LinkId, double> paces_;  ///< Seconds a byte.
+  std::map<topologies::LinkId, double> paces_;  ///< Seconds a byte.
   double slowest_ = 0;
   Time latency_{};
 };
@@ -71,18 +75,18 @@ std::vector<Ring> rings_within(const Topology& topology, std::span<const NpuId> 
 /// Measures the rings of each different node, and gives those of every node.
 std::vector<std::vector<Ring>> survey_nodes(const Topology& topology, std::span<const NpuId> npus,
                                             Communicator& group) {
-  const std::uint32_t per_node = npus_per_node(topology.axes());
+  const std::uint32_t per_node = topologies::npus_per_node(topology.axes());
   const Numbers& firsts = *group.first_members;
   std::map<Numbers, std::vector<Ring>> known;
   std::vector<std::vector<Ring>> rings;
   rings.reserve(group.nodes());
-  Numbers seats;
+  Numbers group_ranks;
   for (std::uint32_t index = 0; index < group.nodes(); ++index) {
     const auto node = npus.subspan(firsts[index], firsts[index + 1] - firsts[index]);
-    seats.resize(node.size());
-    std::ranges::transform(node, seats.begin(),
+    group_ranks.resize(node.size());
+    std::ranges::transform(node, group_ranks.begin(),
                            [&](NpuId npu) { return index_of(npu) % per_node; });
-    const auto [entry, is_new] = known.try_emplace(seats);
+    const auto [entry, is_new] = known.try_emplace(group_ranks);
     if (is_new) {
       entry->second = rings_within(topology, node);
       Crossings crossings{topology, true};
@@ -144,7 +148,7 @@ void survey_network(const Topology& topology, std::span<const NpuId> npus, Commu
 }  // namespace
 
 Communicator set_up(const Topology& topology, std::span<const NpuId> npus) {
-  const std::uint32_t per_node = npus_per_node(topology.axes());
+  const std::uint32_t per_node = topologies::npus_per_node(topology.axes());
   Numbers firsts;
   Numbers node_of(npus.size());
   for (std::uint32_t member = 0; member < npus.size(); ++member) {
@@ -167,4 +171,4 @@ Communicator set_up(const Topology& topology, std::span<const NpuId> npus) {
   return group;
 }
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

@@ -7,7 +7,7 @@
 
 #include "topologies/topology.hpp"
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 
 using Places = std::shared_ptr<const std::vector<std::uint32_t>>;
 
@@ -35,6 +35,7 @@ struct Communicator {
 };
 
 /// `npus` are at least two, with those of each node together.
-[[nodiscard]] Communicator set_up(const Topology& topology, std::span<const NpuId> npus);
+[[nodiscard]] Communicator set_up(const topologies::Topology& topology,
+                                  std::span<const NpuId> npus);
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

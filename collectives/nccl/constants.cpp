@@ -12,7 +12,7 @@
 #include "astra_core/text.hpp"
 #include "collectives/nccl/keys.hpp"
 
-namespace astra {
+namespace astra::collectives {
 
 std::span<const Preset> nccl_tables();
 
@@ -107,4 +107,4 @@ std::string format_constant(const Constant& constant, double value) {
 }
 
 }  // namespace nccl
-}  // namespace astra
+}  // namespace astra::collectives

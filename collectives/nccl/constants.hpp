@@ -10,7 +10,7 @@
 
 // The constants that say how fast NCCL runs what it has chosen, and where their values come from.
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 
 enum class Generation : std::uint8_t { volta, ampere, hopper, blackwell };
 
@@ -172,4 +172,4 @@ constexpr std::string_view kSharedOwner = "shared";
 /// With its unit, as in a cluster file, to four digits.
 [[nodiscard]] std::string format_constant(const Constant& constant, double value);
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

@@ -4,7 +4,7 @@
 
 #include "collectives/transport.hpp"
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 namespace {
 
 double parse_link_share(const Field& field) {
@@ -78,4 +78,4 @@ const Section<Tuning>& tuning_keys() {
   return keys;
 }
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

@@ -8,7 +8,7 @@
 
 #include "collectives/nccl/rings.hpp"
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 namespace {
 
 using Kind = CollectiveKind;
@@ -285,10 +285,10 @@ std::string describe(CollectiveKind kind, Selection selection, const Communicato
                      name_of(selection.protocol, kProtocols));
 }
 
-Model::Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name,
-             double framing)
+Model::Model(const topologies::Topology& healthy, const CollectivePolicy& policy,
+             std::string_view npu_name, double framing)
     : topology_{healthy},
-      npus_per_node_{npus_per_node(healthy.axes())},
+      npus_per_node_{topologies::npus_per_node(healthy.axes())},
       generation_{generation_of(policy, npu_name)},
       tuning_{policy.nccl ? *policy.nccl : Tuning{}},
       constants_{constants_for(generation_, tuning_)} {
@@ -330,8 +330,8 @@ Schedule Model::schedule(CollectiveKind kind, Bytes size, std::uint32_t root,
   return builder.ring(selection.protocol);
 }
 
-Transport Model::script_transport(CollectiveKind kind, Bytes size, std::span<const NpuId> npus,
-                                  std::optional<Protocol> protocol) {
+Transport Model::explicit_transport(CollectiveKind kind, Bytes size, std::span<const NpuId> npus,
+                                    std::optional<Protocol> protocol) {
   const Layout ring = node_ring_layout(topology_, npus);
   const Communicator& group = communicator(ring.npus);
   const Builder builder{kind, size, 0, group, constants_};
@@ -360,4 +360,4 @@ Send Model::send(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) const {
           rate_of(channels * constants_.p2p_channel_rate * load)};
 }
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

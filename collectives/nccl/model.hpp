@@ -12,7 +12,7 @@
 #include "collectives/nccl/communicator.hpp"
 #include "collectives/nccl/selection.hpp"
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 
 /// Whether this kind of collective is left to NCCL. Sends go as its all-to-all does.
 [[nodiscard]] bool runs(const CollectivePolicy& policy, CollectiveKind kind);
@@ -45,10 +45,10 @@ class Model {
   /// NCCL plans for nominal links, so `healthy` is the network without its faults. `framing` is
   /// the share of a packet that is payload, where the backend itself adds the headers between
   /// nodes; the model then leaves that part of the links' overhead to it.
-  Model(const Topology& healthy, const CollectivePolicy& policy, std::string_view npu_name,
-        double framing = 1);
+  Model(const topologies::Topology& healthy, const CollectivePolicy& policy,
+        std::string_view npu_name, double framing = 1);
 
-  [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] const topologies::Topology& topology() const { return topology_; }
 
   // In these three, `npus` are in the order of a ring, and `root` is a position among them.
   [[nodiscard]] const Communicator& communicator(const std::vector<NpuId>& npus);
@@ -58,9 +58,9 @@ class Model {
 
   /// What NCCL adds to an explicit schedule among `npus`, in any order: the same as to its own
   /// ring, or to its sends. Without a `protocol`, it has the one that NCCL would give that ring.
-  [[nodiscard]] Transport script_transport(CollectiveKind kind, Bytes size,
-                                           std::span<const NpuId> npus,
-                                           std::optional<Protocol> protocol);
+  [[nodiscard]] Transport explicit_transport(CollectiveKind kind, Bytes size,
+                                             std::span<const NpuId> npus,
+                                             std::optional<Protocol> protocol);
 
   /// `ranks` are those of the sender's job.
   [[nodiscard]] Send send(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) const;
@@ -68,7 +68,7 @@ class Model {
  private:
   [[nodiscard]] Places shared(const Places& list);
 
-  const Topology& topology_;
+  const topologies::Topology& topology_;
   std::uint32_t npus_per_node_;
   Generation generation_;
   Tuning tuning_;
@@ -79,4 +79,4 @@ class Model {
   std::map<std::vector<std::uint32_t>, Places> lists_;
 };
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

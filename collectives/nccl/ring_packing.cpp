@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 namespace {
 
 /// Like NCCL's own search, this one gives up after a while and keeps the best so far.
@@ -96,4 +96,4 @@ std::vector<Ring> pack_rings(std::uint32_t count, std::span<const double> rates)
   return halves.best().size() > 2 * whole.best().size() ? halves.best() : whole.best();
 }
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 
 /// Places in the order of a ring.
 using Ring = std::vector<std::uint32_t>;
@@ -17,4 +17,4 @@ constexpr std::uint32_t kMostToPack = 8;
 /// there is no link. Empty if no ring passes through all the places.
 [[nodiscard]] std::vector<Ring> pack_rings(std::uint32_t count, std::span<const double> rates);
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

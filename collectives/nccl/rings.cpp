@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 namespace {
 
 /// The same ring, turned so that the root's place in it is its own number.
@@ -33,4 +33,4 @@ Schedule channel_rings(CollectiveKind kind, Bytes size, std::uint32_t root,
   return schedule;
 }
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

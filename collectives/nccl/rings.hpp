@@ -5,7 +5,7 @@
 
 // NCCL's way of using every NIC, without its overheads: `auto` borrows it.
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 
 /// Adds one of `lanes` that run side by side, each in a queue of its own.
 void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_t lanes);
@@ -14,4 +14,4 @@ void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_
 [[nodiscard]] Schedule channel_rings(CollectiveKind kind, Bytes size, std::uint32_t root,
                                      const Communicator& group, std::uint32_t segments);
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

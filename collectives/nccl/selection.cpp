@@ -8,7 +8,7 @@
 // The figures are those of NCCL 2.30's tuning, in microseconds and GB/s. They only rank the
 // choices.
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 namespace {
 
 using ByProtocol = std::array<double, kProtocols.size()>;
@@ -201,4 +201,4 @@ Selection select(CollectiveKind kind, Bytes size, const Communicator& group, Gen
   return select(kind, size, group, generation, {.protocol = tuning.protocol});
 }
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

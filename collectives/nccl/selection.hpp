@@ -5,7 +5,7 @@
 #include "collectives/nccl/communicator.hpp"
 #include "collectives/nccl/constants.hpp"
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
 
 struct Selection {
   Method method = Method::ring;
@@ -17,4 +17,4 @@ struct Selection {
 [[nodiscard]] Selection select(CollectiveKind kind, Bytes size, const Communicator& group,
                                Generation generation, const Tuning& tuning);
 
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

@@ -8,7 +8,7 @@
 #include "collectives/max_flow.hpp"
 #include "collectives/synthesis/disjoint_sets.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// The flows that are found, times the links that each one visits.
@@ -176,4 +176,4 @@ RateBound cut_bound(const RateGraph& graph, CollectiveKind kind,
   return cuts.bound();
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -8,7 +8,7 @@
 #include "astra_core/effort.hpp"
 #include "collectives/synthesis/trees/link_chart.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Seconds for each byte of the buffer, which no algorithm can beat.
 struct RateBound {
@@ -25,4 +25,4 @@ struct RateBound {
                                   std::span<const std::uint32_t> members, std::uint32_t root,
                                   Effort effort);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -5,7 +5,7 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <boost/property_map/vector_property_map.hpp>
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// The numbers below `count`, each in a set of its own. Boost 1.74's disjoint_sets_with_storage
 /// does not compile after its compressed graph, and the two can meet in one batch of sources.
@@ -16,4 +16,4 @@ namespace astra::synthesis {
   return sets;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -17,7 +17,7 @@
 #include "collectives/synthesis/synthesize.hpp"
 #include "workloads/chakra/custom_collective.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 bool same_call(const ExplicitCollective& one, const ExplicitCollective& other) {
@@ -42,8 +42,8 @@ std::string describe_call(CollectiveKind kind, std::uint32_t members, std::uint3
                      has_root(kind) ? fmt::format(" with root {}", root) : "");
 }
 
-Library::Library(const Topology& topology, const CollectivePolicy& policy, TreePlay tree_play,
-                 std::uint64_t seed, Warnings& warnings)
+Library::Library(const topologies::Topology& topology, const CollectivePolicy& policy,
+                 TreePlay tree_play, std::uint64_t seed, Warnings& warnings)
     : topology_{topology},
       policy_{policy},
       tree_play_{tree_play},
@@ -53,11 +53,11 @@ Library::Library(const Topology& topology, const CollectivePolicy& policy, TreeP
   for (const std::string& path : policy.schedule_files) {
     File file = read_file(path);
     for (const File& earlier : files_) {
-      if (!same_call(earlier.script.collective, file.script.collective) ||
+      if (!same_call(earlier.chunk_schedule.collective, file.chunk_schedule.collective) ||
           earlier.smallest < file.smallest || earlier.largest > file.largest) {
         continue;
       }
-      const auto& [kind, root, steps] = earlier.script.collective;
+      const auto& [kind, root, steps] = earlier.chunk_schedule.collective;
       throw InputError{{earlier.path},
                        fmt::format("a later file is also for the {}, at all of this one's sizes",
                                    describe_call(kind, steps->members, root)),
@@ -68,28 +68,28 @@ Library::Library(const Topology& topology, const CollectivePolicy& policy, TreeP
   for (const auto& [name, kind] : kCollectiveKinds) {
     const std::string& prefix = policy.kinds[index_of(kind)].custom;
     if (prefix.empty()) continue;
-    const ExplicitCollective custom{
-        kind, 0,
-        std::make_shared<const StepGraph>(custom_steps(read_custom_collective(prefix), kind))};
+    const ExplicitCollective custom{kind, 0,
+                                    std::make_shared<const StepGraph>(custom_steps(
+                                        workloads::read_custom_collective(prefix), kind))};
     if (const auto fault = custom.fault()) {
       throw InputError{{prefix},
                        fmt::format("this custom {} cannot finish: {}", name, *fault),
                        "check the dependencies of its sends and receives"};
     }
-    custom_[index_of(kind)] = Script{custom, "custom"};
+    custom_[index_of(kind)] = ChunkSchedule{custom, "custom"};
   }
 }
 
 Library::File Library::read_file(const std::string& path) {
   const std::string text = read_text(path);
   File file{path, {.name = std::filesystem::path{path}.filename().string()}};
-  ExplicitCollective& collective = file.script.collective;
+  ExplicitCollective& collective = file.chunk_schedule.collective;
   bool follows_links = true;
   if (trim_space(text).starts_with('<')) {
     const msccl::Algo algo = msccl::read_algo(text, path);
     collective = msccl::verify(algo);
     follows_links = algo.name == msccl::kExportName;
-    file.script.protocol = algo.protocol;
+    file.chunk_schedule.protocol = algo.protocol;
     file.smallest = algo.smallest;
     file.largest = algo.largest;
   } else if (is_trees_csv(text)) {
@@ -110,14 +110,15 @@ Library::File Library::read_file(const std::string& path) {
   }
   const StepGraph& steps = *collective.steps;
   const auto blocks = static_cast<std::uint32_t>(steps.blocks);
-  file.script.chunks = has_root(collective.kind) ? blocks : std::max(blocks / steps.members, 1U);
+  file.chunk_schedule.chunks =
+      has_root(collective.kind) ? blocks : std::max(blocks / steps.members, 1U);
   if (follows_links) file.links = pairs_in(steps);
   return file;
 }
 
-const Script* Library::saved(CollectiveKind kind, Bytes size, std::uint32_t root,
-                             std::span<const NpuId> npus) {
-  const Script* const file = find_file(kind, size, root, npus);
+const ChunkSchedule* Library::saved(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                    std::span<const NpuId> npus) {
+  const ChunkSchedule* const file = find_file(kind, size, root, npus);
   return file != nullptr ? file : find_custom(kind, size32(npus));
 }
 
@@ -126,8 +127,8 @@ const LinkChart& Library::chart() {
   return *chart_;
 }
 
-const Script* Library::find_custom(CollectiveKind kind, std::uint32_t members) {
-  const std::optional<Script>& custom = custom_[index_of(kind)];
+const ChunkSchedule* Library::find_custom(CollectiveKind kind, std::uint32_t members) {
+  const std::optional<ChunkSchedule>& custom = custom_[index_of(kind)];
   if (!custom) return nullptr;
   if (custom->collective.steps->members == members) return &*custom;
   warnings_.add(WarningCode::simplified,
@@ -159,13 +160,13 @@ void Library::check_links(const File& file, std::span<const NpuId> npus) {
 }
 
 // Where the sizes of two files overlap, the later one serves.
-const Script* Library::find_file(CollectiveKind kind, Bytes size, std::uint32_t root,
-                                 std::span<const NpuId> npus) {
+const ChunkSchedule* Library::find_file(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                        std::span<const NpuId> npus) {
   if (!files_.empty()) asked_[{kind, size32(npus)}] = root;
   File* serving = nullptr;
   bool any_fits = false;
   for (File& file : files_) {
-    const ExplicitCollective& collective = file.script.collective;
+    const ExplicitCollective& collective = file.chunk_schedule.collective;
     if (collective.kind != kind || collective.steps->members != npus.size() ||
         collective.root != root) {
       continue;
@@ -175,7 +176,7 @@ const Script* Library::find_file(CollectiveKind kind, Bytes size, std::uint32_t 
   }
   if (serving != nullptr) {
     check_links(*serving, npus);
-    return serving->trees ? &trees_for(*serving, npus) : &serving->script;
+    return serving->trees ? &trees_for(*serving, npus) : &serving->chunk_schedule;
   }
   if (any_fits) {
     warnings_.add(
@@ -188,25 +189,26 @@ const Script* Library::find_file(CollectiveKind kind, Bytes size, std::uint32_t 
   return nullptr;
 }
 
-const Script& Library::trees_for(File& file, std::span<const NpuId> npus) {
+const ChunkSchedule& Library::trees_for(File& file, std::span<const NpuId> npus) {
   if (file.trees->has_pinned_paths() && tree_play_ != TreePlay::on_any_paths) {
     warnings_.add(WarningCode::simplified,
                   fmt::format("{} names paths, which only the flow and analytical backends follow, "
                               "without ecmp or timed faults; here its chunks take the network's "
                               "routes, and no switch sums them",
-                              file.script.name));
-    return file.script;
+                              file.chunk_schedule.name));
+    return file.chunk_schedule;
   }
-  if (tree_play_ == TreePlay::in_chunks) return file.script;
+  if (tree_play_ == TreePlay::in_chunks) return file.chunk_schedule;
   const auto [entry, is_new] = file.streamed.try_emplace({npus.begin(), npus.end()});
   if (is_new) {
-    entry->second = streamed(file.trees->on(chart(), npus), file.script.name, topology_, npus);
+    entry->second =
+        streamed(file.trees->on(chart(), npus), file.chunk_schedule.name, topology_, npus);
   }
   return entry->second;
 }
 
-const Script& Library::timetable(CollectiveKind kind, Bytes size, std::uint32_t root,
-                                 std::span<const NpuId> npus) {
+const ChunkSchedule& Library::timetable(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                        std::span<const NpuId> npus) {
   Group& group = group_of(npus);
   if (group.wiring == kNone) {
     // Switches that differ only at a higher degree would cost some speed, never the result.
@@ -229,7 +231,7 @@ const Script& Library::timetable(CollectiveKind kind, Bytes size, std::uint32_t 
 void Library::refuse_unused_files() const {
   const auto unused = std::ranges::find(files_, false, &File::fits_a_group);
   if (unused == files_.end()) return;
-  const auto& [kind, root, steps] = unused->script.collective;
+  const auto& [kind, root, steps] = unused->chunk_schedule.collective;
   std::vector<std::string> calls;
   calls.reserve(asked_.size());
   for (const auto& [call, last_root] : asked_) {
@@ -243,4 +245,4 @@ void Library::refuse_unused_files() const {
                    "give a schedule for one of the run's groups, or use --algorithm synthesized"};
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

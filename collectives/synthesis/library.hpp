@@ -10,11 +10,11 @@
 
 #include "astra_core/warnings.hpp"
 #include "collectives/policy.hpp"
+#include "collectives/synthesis/chunk_schedule.hpp"
 #include "collectives/synthesis/files/trees_csv.hpp"
 #include "collectives/synthesis/peers.hpp"
-#include "collectives/synthesis/script.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// "all-gather among 8 NPUs"
 [[nodiscard]] std::string describe_call(CollectiveKind kind, std::uint32_t members,
@@ -25,20 +25,20 @@ namespace astra::synthesis {
 class Library {
  public:
   /// Reads and verifies the files.
-  Library(const Topology& topology, const CollectivePolicy& policy, TreePlay tree_play,
+  Library(const topologies::Topology& topology, const CollectivePolicy& policy, TreePlay tree_play,
           std::uint64_t seed, Warnings& warnings);
 
   /// The file or the custom trace that serves the call, or null.
-  [[nodiscard]] const Script* saved(CollectiveKind kind, Bytes size, std::uint32_t root,
-                                    std::span<const NpuId> npus);
+  [[nodiscard]] const ChunkSchedule* saved(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                           std::span<const NpuId> npus);
   /// Groups with equal links share one for each kind and each power of two of the size.
-  [[nodiscard]] const Script& timetable(CollectiveKind kind, Bytes size, std::uint32_t root,
-                                        std::span<const NpuId> npus);
+  [[nodiscard]] const ChunkSchedule& timetable(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                               std::span<const NpuId> npus);
   [[nodiscard]] const LinkChart& chart();
 
   /// Reads and verifies one file. Trees come in whole chunks.
-  [[nodiscard]] static Script read_script(const std::string& path) {
-    return read_file(path).script;
+  [[nodiscard]] static ChunkSchedule read_chunk_schedule(const std::string& path) {
+    return read_file(path).chunk_schedule;
   }
 
   /// A file that no call could use was made for another job or another topology.
@@ -47,14 +47,14 @@ class Library {
  private:
   struct File {
     std::string path;
-    Script script;
+    ChunkSchedule chunk_schedule;
     /// Sender and receiver of its messages, if each is meant to take one link.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> links;
     Bytes smallest;  ///< Of the calls that it serves.
     Bytes largest{INT64_MAX};
     bool fits_a_group = false;  ///< The run has its kind, members and root, at some size.
     std::optional<SavedForest> trees;
-    std::map<std::vector<NpuId>, Script> streamed;  ///< Those trees, by group.
+    std::map<std::vector<NpuId>, ChunkSchedule> streamed;  ///< Those trees, by group.
   };
   struct Group {
     Peers peers;
@@ -64,25 +64,25 @@ class Library {
   [[nodiscard]] static File read_file(const std::string& path);
   [[nodiscard]] Group& group_of(std::span<const NpuId> npus);
   void check_links(const File& file, std::span<const NpuId> npus);
-  [[nodiscard]] const Script* find_custom(CollectiveKind kind, std::uint32_t members);
-  [[nodiscard]] const Script* find_file(CollectiveKind kind, Bytes size, std::uint32_t root,
-                                        std::span<const NpuId> npus);
-  [[nodiscard]] const Script& trees_for(File& file, std::span<const NpuId> npus);
+  [[nodiscard]] const ChunkSchedule* find_custom(CollectiveKind kind, std::uint32_t members);
+  [[nodiscard]] const ChunkSchedule* find_file(CollectiveKind kind, Bytes size, std::uint32_t root,
+                                               std::span<const NpuId> npus);
+  [[nodiscard]] const ChunkSchedule& trees_for(File& file, std::span<const NpuId> npus);
 
-  const Topology& topology_;
+  const topologies::Topology& topology_;
   const CollectivePolicy& policy_;
   TreePlay tree_play_;
   std::uint64_t seed_;
   Warnings& warnings_;
   std::vector<File> files_;
-  std::array<std::optional<Script>, kCollectiveKinds.size()> custom_;
+  std::array<std::optional<ChunkSchedule>, kCollectiveKinds.size()> custom_;
   std::map<std::pair<CollectiveKind, std::uint32_t>, std::uint32_t> asked_;  ///< Its last root.
   std::optional<Sockets> sockets_;
   std::optional<LinkChart> chart_;
   std::map<std::vector<NpuId>, Group> groups_;
   std::map<std::pair<std::uint32_t, std::vector<PeerLink>>, std::uint32_t> wirings_;
   /// By wiring, kind, root and size.
-  std::map<std::tuple<std::uint32_t, CollectiveKind, std::uint32_t, Bytes>, Script> made_;
+  std::map<std::tuple<std::uint32_t, CollectiveKind, std::uint32_t, Bytes>, ChunkSchedule> made_;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

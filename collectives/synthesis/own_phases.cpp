@@ -6,13 +6,13 @@
 
 #include "collectives/synthesis/library.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
-OwnPhases::OwnPhases(std::span<const DimensionSpec> dimensions) {
+OwnPhases::OwnPhases(std::span<const topologies::DimensionSpec> dimensions) {
   for (std::uint32_t dimension = 0; dimension < dimensions.size(); ++dimension) {
     for (const std::string& path : dimensions[dimension].schedule_files) {
-      const Script script = Library::read_script(path);
-      const auto& [kind, root, steps] = script.collective;
+      const ChunkSchedule chunk_schedule = Library::read_chunk_schedule(path);
+      const auto& [kind, root, steps] = chunk_schedule.collective;
       if (has_root(kind)) {
         throw InputError{
             {path},
@@ -20,7 +20,7 @@ OwnPhases::OwnPhases(std::span<const DimensionSpec> dimensions) {
                         name_of(kind, kCollectiveKinds)),
             "give it to --collective-schedule, for the whole group"};
       }
-      files_.push_back({path, script.name, dimension, kind, steps});
+      files_.push_back({path, chunk_schedule.name, dimension, kind, steps});
     }
   }
 }
@@ -48,4 +48,4 @@ void OwnPhases::refuse_unused() const {
       "then a reduce-scatter and an all-gather on each dimension but the outermost"};
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -9,13 +9,13 @@
 #include "collectives/schedule.hpp"
 #include "topologies/network_spec.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// The schedules that dimensions bring, for their phases of hierarchical collectives.
 class OwnPhases {
  public:
   /// Reads and verifies the files.
-  explicit OwnPhases(std::span<const DimensionSpec> dimensions);
+  explicit OwnPhases(std::span<const topologies::DimensionSpec> dimensions);
 
   /// Gives the phase the steps of the dimension's schedule of its kind and size, and returns that
   /// one's name. Empty if there is none.
@@ -37,4 +37,4 @@ class OwnPhases {
   std::vector<File> files_;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -10,7 +10,7 @@
 #include "collectives/layout.hpp"
 #include "collectives/synthesis/strong_components.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 using MemberPair = std::pair<std::uint32_t, std::uint32_t>;
@@ -145,8 +145,8 @@ bool Peers::joins(std::uint32_t src, std::uint32_t dst) const {
 }
 
 std::vector<PeerLink> Peers::unwind(std::uint32_t degree) const {
-  const Topology& topology = sockets_.topology;
-  std::map<MemberPair, Route> routes;
+  const topologies::Topology& topology = sockets_.topology;
+  std::map<MemberPair, topologies::Route> routes;
   for (const Circle& circle : circles_) {
     const std::size_t size = circle.members.size();
     for (std::size_t place = 0; place < size; ++place) {
@@ -157,15 +157,15 @@ std::vector<PeerLink> Peers::unwind(std::uint32_t degree) const {
       }
     }
   }
-  std::unordered_map<LinkId, double> users;
+  std::unordered_map<topologies::LinkId, double> users;
   for (const Cable& cable : cables_) {
     users[cable.link] = 1;
     if (cable.limit) ++users[*cable.limit];
   }
   for (const auto& [pair, route] : routes) {
-    for (const Hop& hop : route.hops) users[hop.link] += hop.share;
+    for (const topologies::Hop& hop : route.hops) users[hop.link] += hop.share;
   }
-  const auto fair_rate = [&](LinkId link) {
+  const auto fair_rate = [&](topologies::LinkId link) {
     const auto whole = static_cast<double>(topology.link(link).bandwidth.bytes_per_second);
     return std::llround(std::clamp(whole / users[link], 1.0, 0x1p61));
   };
@@ -183,7 +183,8 @@ std::vector<PeerLink> Peers::unwind(std::uint32_t degree) const {
   }
   for (const auto& [pair, route] : routes) {
     std::int64_t rate = INT64_MAX;
-    for (const Hop& hop : route.hops) rate = std::min<std::int64_t>(rate, fair_rate(hop.link));
+    for (const topologies::Hop& hop : route.hops)
+      rate = std::min<std::int64_t>(rate, fair_rate(hop.link));
     links.push_back({pair.first, pair.second, {rate}, route.latency});
   }
   // By receiver, which is the order in which a pass goes through them.
@@ -200,4 +201,4 @@ LinkModel timed(std::uint32_t members, std::span<const PeerLink> links, Bytes ch
   return {members, std::move(all)};
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -11,7 +11,7 @@
 
 // From a topology to links between the members of a group.
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 struct PeerLink {
   std::uint32_t src = 0;
@@ -46,8 +46,8 @@ class Peers {
   struct Cable {
     std::uint32_t src = 0;
     std::uint32_t dst = 0;
-    LinkId link{};
-    std::optional<LinkId> limit;
+    topologies::LinkId link{};
+    std::optional<topologies::LinkId> limit;
     friend auto operator<=>(const Cable&, const Cable&) = default;
   };
 
@@ -69,4 +69,4 @@ class Peers {
 /// A chunk holds a link for its latency and for the time of its bytes.
 [[nodiscard]] LinkModel timed(std::uint32_t members, std::span<const PeerLink> links, Bytes chunk);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

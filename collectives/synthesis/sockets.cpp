@@ -8,25 +8,30 @@
 
 #include "collectives/synthesis/disjoint_sets.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
+
+using topologies::DimensionSpec;
+using topologies::LinkGraph;
+using topologies::NetworkSpec;
+
 namespace {
 
 /// Every single link that works, and the switches that reduce. The limit of a folded ring is a
 /// switch that only its NPU sends to.
 DimensionSpec single_links(NetworkSpec network) {
-  network.routing = Routing::ecmp;  // Which pools nothing.
-  const auto topology = build_topology(network, 0);
+  network.routing = topologies::Routing::ecmp;  // Which pools nothing.
+  const auto topology = topologies::build_topology(network, 0);
   const LinkChart chart{*topology};
   LinkGraph graph{topology->npu_count()};
   graph.switches.resize(chart.map.reduces.size() - graph.npus);
   for (const auto& [id, src, dst] : chart.map.arcs) {
-    const Link link = topology->link(id);
+    const topologies::Link link = topology->link(id);
     graph.edges.push_back({src, dst, link.bandwidth, link.latency});
     if (dst < graph.npus || !graph.switches[dst - graph.npus].empty()) continue;
     const auto [from, to] = topology->link_ends(id);
     graph.switches[dst - graph.npus] = topology->is_limit(id) ? "port of " + from : to;
   }
-  DimensionSpec dimension{.name = "links", .shape = Shape::graph};
+  DimensionSpec dimension{.name = "links", .shape = topologies::Shape::graph};
   for (std::size_t index = 0; index < graph.switches.size(); ++index) {
     if (!chart.map.reduces[graph.npus + index]) continue;
     dimension.in_network_reduction = true;
@@ -42,7 +47,7 @@ Sockets::Sockets(const LinkChart& chart)
     : topology{chart.topology}, cables(topology.npu_count()), fabrics(topology.npu_count()) {
   const std::uint32_t npus = topology.npu_count();
   auto joined = disjoint_sets(chart.map.reduces.size());
-  for (const LinkMap::Arc& arc : chart.map.arcs) {
+  for (const topologies::LinkMap::Arc& arc : chart.map.arcs) {
     if (std::min(arc.src, arc.dst) >= npus) joined.union_set(arc.src, arc.dst);
   }
   for (const auto& [link, src, dst] : chart.map.arcs) {
@@ -62,8 +67,8 @@ Sockets::Sockets(const LinkChart& chart)
 
 NetworkSpec without_npus(const NetworkSpec& network, std::span<const NpuId> failed) {
   const Location flag{"--fail-npu"};
-  if (std::ranges::count(network.dimensions, BandwidthOf::group, &DimensionSpec::bandwidth_of) >
-      0) {
+  if (std::ranges::count(network.dimensions, topologies::BandwidthOf::group,
+                         &DimensionSpec::bandwidth_of) > 0) {
     throw InputError{flag, "an NPU cannot be taken out of a network with a shared uplink",
                      "leave it out of the group with --ranks"};
   }
@@ -94,4 +99,4 @@ NetworkSpec without_npus(const NetworkSpec& network, std::span<const NpuId> fail
   return {{dimension}, network.routing};
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -10,25 +10,27 @@
 
 // A topology link by link, where the rest of the program sees it route by route.
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// What each NPU of a topology is plugged into.
 struct Sockets {
   struct Cable {
     NpuId to{};
-    LinkId link{};
-    std::optional<LinkId> limit;  ///< That it shares with its NPU's other link of a folded ring.
+    topologies::LinkId link{};
+    std::optional<topologies::LinkId>
+        limit;  ///< That it shares with its NPU's other link of a folded ring.
   };
 
   explicit Sockets(const LinkChart& chart);
 
-  const Topology& topology;
+  const topologies::Topology& topology;
   std::vector<std::vector<Cable>> cables;  ///< By NPU: its working links to other NPUs.
   /// By NPU. A fabric is a set of switches that are joined to one another.
   std::vector<std::vector<std::uint32_t>> fabrics;
 };
 
 /// The network as one graph without these NPUs and their links. The others close ranks.
-[[nodiscard]] NetworkSpec without_npus(const NetworkSpec& network, std::span<const NpuId> failed);
+[[nodiscard]] topologies::NetworkSpec without_npus(const topologies::NetworkSpec& network,
+                                                   std::span<const NpuId> failed);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

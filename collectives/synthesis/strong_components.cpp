@@ -3,7 +3,7 @@
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/strong_components.hpp>
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 std::vector<std::uint32_t> strong_components(
     std::size_t vertices, const std::vector<std::pair<std::uint32_t, std::uint32_t>>& arcs) {
@@ -15,4 +15,4 @@ std::vector<std::uint32_t> strong_components(
   return components;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -9,7 +9,7 @@
 
 #include "astra_core/limits.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 constexpr std::uint32_t kMostChosenChunks = 64;
@@ -134,4 +134,4 @@ Synthesized synthesize(const Peers& peers, const Request& request) {
   return made;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

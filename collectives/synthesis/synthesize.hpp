@@ -6,7 +6,7 @@
 #include "collectives/synthesis/search/solve.hpp"
 #include "collectives/synthesis/to_schedule.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 struct Request {
   CollectiveKind kind = CollectiveKind::all_gather;  ///< One of `kKinds`.
@@ -28,4 +28,4 @@ struct Synthesized {
 
 [[nodiscard]] Synthesized synthesize(const Peers& peers, const Request& request);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 Time Timetable::makespan() const {
   Time last{};
@@ -46,4 +46,4 @@ Addresses::Addresses(const Timetable& timetable)
   blocks_ = std::ranges::max(next_scratch);
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -9,7 +9,7 @@
 #include "astra_core/ids.hpp"
 #include "astra_core/units.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 constexpr auto kKinds = std::to_array<Named<CollectiveKind>>({
     {"all-gather", CollectiveKind::all_gather},
@@ -97,4 +97,4 @@ class Addresses {
   std::uint32_t blocks_ = 0;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -7,7 +7,7 @@
 
 #include "collectives/verifier.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// The moves that have each member at one of their ends, in order of start.
@@ -171,4 +171,4 @@ ExplicitCollective to_explicit(const Timetable& timetable) {
           std::make_shared<const StepGraph>(ChainBuilder{timetable}.build())};
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

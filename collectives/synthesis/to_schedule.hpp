@@ -5,7 +5,7 @@
 #include "collectives/schedule.hpp"
 #include "collectives/synthesis/timetable.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// A collective as explicit steps. They count in blocks, so they serve any size.
 struct ExplicitCollective {
@@ -23,4 +23,4 @@ struct ExplicitCollective {
 /// waited for, so that the verifier finds it.
 [[nodiscard]] ExplicitCollective to_explicit(const Timetable& timetable);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -10,17 +10,19 @@
 #include "search/bandwidth/problem/constraints.hpp"
 #include "search/bandwidth/solver/convex_form.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 constexpr double kGapWorthAWarning = 1e-6;
 
-Split even_shares(double total, const NetworkSpec& network) {
-  const auto is_wired = [](const DimensionSpec& dimension) { return dimension.size > 1; };
+Split even_shares(double total, const topologies::NetworkSpec& network) {
+  const auto is_wired = [](const topologies::DimensionSpec& dimension) {
+    return dimension.size > 1;
+  };
   const auto count = static_cast<double>(std::ranges::count_if(network.dimensions, is_wired));
   Split split;
   split.reserve(network.dimensions.size());
-  for (const DimensionSpec& dimension : network.dimensions) {
+  for (const topologies::DimensionSpec& dimension : network.dimensions) {
     split.push_back(is_wired(dimension) ? total / count : 0);
   }
   return split;
@@ -170,4 +172,4 @@ std::vector<PhaseLimit> phase_limits(const Study& study, const Split& split) {
   return phases;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

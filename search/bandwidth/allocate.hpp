@@ -3,7 +3,7 @@
 #include "astra_core/parallel.hpp"
 #include "search/bandwidth/design.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// The answer for one budget.
 struct Allocation {
@@ -40,4 +40,4 @@ struct PhaseLimit {
 /// Where ranks differ, those of the slowest.
 [[nodiscard]] std::vector<PhaseLimit> phase_limits(const Study& study, const Split& split);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -6,7 +6,7 @@
 
 #include "search/bandwidth/study.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// A split, and what it gives. Times are the weighted sum over the workloads.
 struct Design {
@@ -30,4 +30,4 @@ struct Design {
   }
 };
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -10,7 +10,7 @@
 #include "search/bandwidth/solver/solve.hpp"
 #include "simulation/analysis/stall.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 /// Two or three are the rule.
@@ -29,7 +29,7 @@ SplitTimer timer_of(const Study& study) {
     Warnings repeated;
     try {
       return simulated_time(study, split, repeated);
-    } catch (const OrderError&) {
+    } catch (const simulation::OrderError&) {
       return std::numeric_limits<double>::infinity();  // At this split the ranks stall.
     }
   };
@@ -184,4 +184,4 @@ JointOptimum optimize_jointly(const Formulation& first, std::span<const Split> s
   return JointSearch{first, progress}.run(seeds);
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

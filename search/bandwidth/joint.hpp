@@ -10,7 +10,7 @@
 // The split and the plans together. Each is the best for the other: a plan that sends little over
 // one dimension leaves it little bandwidth, and with little bandwidth another plan may be better.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// A study's problem under some constraints, and the optimum of its formula.
 struct Formulation {
@@ -43,4 +43,4 @@ struct JointOptimum {
 [[nodiscard]] JointOptimum optimize_jointly(const Formulation& first, std::span<const Split> seeds,
                                             const OnProgress& progress);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

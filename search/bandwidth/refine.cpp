@@ -8,7 +8,7 @@
 
 #include "astra_core/random.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 /// The first moves double or halve a bandwidth.
@@ -209,4 +209,4 @@ Refinement flatten(const Problem& problem, Trial best, const SplitTimer& measure
   return search.run();
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -7,7 +7,7 @@
 
 // A search for a better split, by a measure that has no formula.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// Splits whose objective is within this share of the best are equally good.
 constexpr double kFlat = 1e-4;
@@ -43,4 +43,4 @@ struct Refinement {
 [[nodiscard]] Refinement flatten(const Problem& problem, Trial best, const SplitTimer& measure,
                                  SearchLimits limits, const OnProgress& progress);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

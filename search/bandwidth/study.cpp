@@ -11,24 +11,29 @@
 #include "search/bandwidth/simulated/traffic.hpp"
 #include "simulation/planning/default_plan.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
+
+using simulation::Settings;
+using topologies::NetworkSpec;
+
 namespace {
 
 /// The plan that `simulate` would choose.
-Plan default_plan(std::size_t /*source*/, const Settings& settings) {
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
-  const Job& job = settings.jobs.front();
+workloads::Plan default_plan(std::size_t /*source*/, const Settings& settings) {
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
+  const simulation::Job& job = settings.jobs.front();
   Warnings repeated;
-  return parallelism::choose_plan(settings, job, *topology,
-                                  Placer{*topology, settings.seed, settings.npus},
-                                  load_model(job, settings.shared, repeated), repeated, {})
+  return simulation::parallelism::choose_plan(
+             settings, job, *topology, simulation::Placer{*topology, settings.seed, settings.npus},
+             simulation::load_model(job, settings.shared, repeated), repeated, {})
       .plan;
 }
 
 /// Names the demand, and gives it a stretch for each program of its testbed.
 void measure_ranks(Demand& demand, const Loop& loop) {
   if (const auto& model = demand.testbed->model()) {
-    demand.name = fmt::format("{} ({})", model->model.name, describe_plan(model->resolved.plan));
+    demand.name =
+        fmt::format("{} ({})", model->model.name, workloads::describe_plan(model->resolved.plan));
   }
   demand.stretches.clear();
   for (std::vector<Amount>& amounts : derive_amounts(*demand.testbed)) {
@@ -61,7 +66,7 @@ void add_to_formula(Demand& demand, const Loop& loop, Formula& formula) {
 
 std::vector<std::string> names_of_dimensions(const NetworkSpec& network) {
   std::vector<std::string> names(network.dimensions.size());
-  std::ranges::transform(network.dimensions, names.begin(), &DimensionSpec::name);
+  std::ranges::transform(network.dimensions, names.begin(), &topologies::DimensionSpec::name);
   return names;
 }
 
@@ -98,25 +103,27 @@ class StudyLoader {
 
  private:
   [[nodiscard]] Settings settings_for(std::size_t index) const {
-    std::vector<Option> options;
+    std::vector<simulation::Option> options;
     if (libra_) {
       options.push_back({"set", "cluster=" + libra_->cluster});
     } else if (request_.network) {
       options.push_back({"network", *request_.network});
     }
-    for (const Option& option : request_.settings) {
+    for (const simulation::Option& option : request_.settings) {
       if (libra_ && (option.flag == "cluster" || option.flag == "system")) {
-        throw UsageError{fmt::format("--{} cannot go with LIBRA's network file", option.flag),
-                         "leave one out; --set changes the cluster that the file stands for"};
+        throw simulation::UsageError{
+            fmt::format("--{} cannot go with LIBRA's network file", option.flag),
+            "leave one out; --set changes the cluster that the file stands for"};
       }
       options.push_back(option);
     }
     if (!request_.workloads.empty()) options.push_back({"workload", request_.workloads[index]});
-    Settings settings = resolve_settings(options, {.shared = request_.shared});
+    Settings settings = simulation::resolve_settings(options, {.shared = request_.shared});
     if (settings.jobs.front().workload.path.empty()) {
-      throw UsageError{"no workload is given",
-                       "add --workload with a model such as gpt3-175b, a trace, a text workload, "
-                       "or one of LIBRA's and its --communicator"};
+      throw simulation::UsageError{
+          "no workload is given",
+          "add --workload with a model such as gpt3-175b, a trace, a text workload, "
+          "or one of LIBRA's and its --communicator"};
     }
     if (libra_) {
       settings.cluster.name = std::filesystem::path{*request_.network}.filename().string();
@@ -128,7 +135,7 @@ class StudyLoader {
   }
 
   void describe_network() {
-    const Cluster& cluster = study_.settings.cluster;
+    const simulation::Cluster& cluster = study_.settings.cluster;
     Problem& problem = study_.problem;
     problem.names = names_of_dimensions(cluster.network);
     if (libra_ && libra_->cost_names.size() == problem.size()) problem.names = libra_->cost_names;
@@ -164,8 +171,8 @@ class StudyLoader {
   }
 
   void add_layers(Demand& demand, Settings settings, const std::string& communicator_path) {
-    Job& job = settings.jobs.front();
-    const WorkloadFiles& files = job.workload;
+    simulation::Job& job = settings.jobs.front();
+    const workloads::WorkloadFiles& files = job.workload;
     std::vector<LayerPasses> layers = read_layers(files.path);
     if (job.training || !files.groups.empty() || files.replicate != 0 || files.passes != 1) {
       throw InputError{
@@ -255,4 +262,4 @@ Study replanned(Study study, const Split& split) {
   return study;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

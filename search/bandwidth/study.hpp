@@ -15,12 +15,12 @@
 
 // From what the user asks to all that a solve needs.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 class Testbed;
 
 struct Request {
-  std::vector<Option> settings;  ///< Without --network and --workload.
+  std::vector<simulation::Option> settings;  ///< Without --network and --workload.
   std::optional<std::string> network;
   std::optional<std::string> cost_model;
   std::vector<std::string> workloads;      ///< None if a scenario names it.
@@ -53,18 +53,19 @@ struct Demand {
 };
 
 /// Gives the plan for the first job of a source, whose cluster has been given another split.
-using PlanFinder = std::function<Plan(std::size_t source, const Settings& settings)>;
+using PlanFinder =
+    std::function<workloads::Plan(std::size_t source, const simulation::Settings& settings)>;
 
 struct Study {
-  Settings settings;           ///< Of the first workload.
-  std::optional<Split> given;  ///< The network's own, if its file has bandwidths.
+  simulation::Settings settings;  ///< Of the first workload.
+  std::optional<Split> given;     ///< The network's own, if its file has bandwidths.
   std::vector<Demand> demands;
   std::string loop;
   Problem problem;  ///< Without constraints, which vary with the budget.
   std::vector<std::string> constraints;
-  std::vector<Quantity> budgets;  ///< Rising, and of one unit.
-  Effort effort = Effort::fast;   ///< At `fast`, the formula alone is solved.
-  std::vector<Settings> sources;  ///< Between them, they name every file that is read.
+  std::vector<Quantity> budgets;              ///< Rising, and of one unit.
+  Effort effort = Effort::fast;               ///< At `fast`, the formula alone is solved.
+  std::vector<simulation::Settings> sources;  ///< Between them, they name every file that is read.
   PlanFinder find_plan;
   Warnings warnings;
 };
@@ -72,10 +73,10 @@ struct Study {
 [[nodiscard]] Study load_study(const Request& request);
 
 /// For models on one cluster, without a cost. `find_plan` gives their first plans too.
-[[nodiscard]] Study study_of_models(std::vector<Settings> sources, std::span<const double> weights,
-                                    PlanFinder find_plan);
+[[nodiscard]] Study study_of_models(std::vector<simulation::Settings> sources,
+                                    std::span<const double> weights, PlanFinder find_plan);
 
 /// The study with the plans that are best at this split.
 [[nodiscard]] Study replanned(Study study, const Split& split);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

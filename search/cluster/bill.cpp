@@ -3,17 +3,18 @@
 #include "simulation/forecast/power.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
 namespace {
 
 /// A price of zero is still a price, so that the same parts are counted.
-double dollars_without(Cluster cluster, std::size_t part) {
-  const auto give_away = [part](PartPrices& prices) {
+double dollars_without(simulation::Cluster cluster, std::size_t part) {
+  const auto give_away = [part](topologies::PartPrices& prices) {
     if (prices[part]) prices[part]->dollars = 0;
   };
   give_away(cluster.prices.parts);
-  for (DimensionSpec& dimension : cluster.network.dimensions) give_away(dimension.prices);
-  return count_hardware(cluster.network, cluster.prices).dollars.value_or(0);
+  for (topologies::DimensionSpec& dimension : cluster.network.dimensions)
+    give_away(dimension.prices);
+  return topologies::count_hardware(cluster.network, cluster.prices).dollars.value_or(0);
 }
 
 }  // namespace
@@ -32,15 +33,15 @@ double Bill::factor_in(Objective objective) const {
   return objective == Objective::perf_per_watt ? watts : 1;
 }
 
-Bill bill_of(const Cluster& cluster) {
-  const Hardware hardware = count_hardware(cluster.network, cluster.prices);
-  const PowerUse power = count_power(cluster, cluster.network);
+Bill bill_of(const simulation::Cluster& cluster) {
+  const topologies::Hardware hardware = topologies::count_hardware(cluster.network, cluster.prices);
+  const simulation::PowerUse power = simulation::count_power(cluster, cluster.network);
   Bill bill{hardware.dollars.value_or(0), power.knows_npus ? power.total().full_watts : 0};
-  for (std::size_t part = 0; part < kNetworkParts.size() && bill.dollars > 0; ++part) {
+  for (std::size_t part = 0; part < topologies::kNetworkParts.size() && bill.dollars > 0; ++part) {
     bill.by_part[part] = bill.dollars - dollars_without(cluster, part);
   }
   bill.by_part.back() = hardware.npu_dollars;
   return bill;
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -7,13 +7,13 @@
 #include "search/cluster/goal.hpp"
 #include "simulation/settings/settings.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// Each `NetworkPart`, and then the NPU.
-constexpr std::size_t kPricedParts = kNetworkParts.size() + 1;
+constexpr std::size_t kPricedParts = topologies::kNetworkParts.size() + 1;
 
 [[nodiscard]] constexpr std::string_view name_of_part(std::size_t part) {
-  return part < kNetworkParts.size() ? kNetworkParts[part].name : "npu";
+  return part < topologies::kNetworkParts.size() ? topologies::kNetworkParts[part].name : "npu";
 }
 
 /// What a cluster costs and draws. Each figure is linear in each dimension's bandwidth.
@@ -35,6 +35,6 @@ struct Bill {
 };
 
 /// Of all of the cluster, whether or not a plan uses it.
-[[nodiscard]] Bill bill_of(const Cluster& cluster);
+[[nodiscard]] Bill bill_of(const simulation::Cluster& cluster);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

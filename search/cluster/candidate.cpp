@@ -7,7 +7,10 @@
 #include "search/bandwidth/simulated/scaling.hpp"
 #include "search/sweep/run.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
+
+using simulation::Settings;
+
 namespace {
 
 constexpr double kSecondsADay = 86'400;
@@ -49,7 +52,8 @@ std::uint32_t Candidate::npus() const {
   const Settings& settings = loads.front().settings;
   if (settings.npus > 0) return settings.npus;
   std::uint32_t count = 1;
-  for (const DimensionSpec& dimension : cluster().network.dimensions) count *= dimension.size;
+  for (const topologies::DimensionSpec& dimension : cluster().network.dimensions)
+    count *= dimension.size;
   return count;
 }
 
@@ -80,7 +84,7 @@ bool Candidate::is_settled(const Measure& measure) const {
   return stage == Stage::fixed;
 }
 
-void Candidate::rebuild(const NetworkSpec& network) {
+void Candidate::rebuild(const topologies::NetworkSpec& network) {
   const Split split = bandwidth::split_of(network);
   const bool keeps_bounds = covers(bandwidths, split) && loads.front().settings.shortcuts;
   for (Load& load : loads) {
@@ -105,4 +109,4 @@ bool wins_over(const Candidate& one, double score, const Candidate& other, doubl
          std::tuple{other_score, other.bill.dollars, other.bill.watts, other.point};
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -12,7 +12,7 @@
 
 // One design, and all that a search has learnt about it.
 
-namespace astra::design {
+namespace astra::search::design {
 
 using bandwidth::Split;
 
@@ -21,7 +21,7 @@ struct Finding {
   Time compute_bound{};  ///< No plan is faster, on any network.
   Time bound{};          ///< No plan is faster on this one.
   /// The fastest plan that was simulated, if any was.
-  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const workloads::Plan> plan;
   Time time{};
   std::optional<double> days;  ///< To train with that plan. It is worked out only where needed.
 
@@ -30,7 +30,7 @@ struct Finding {
 
 /// A workload as one design is to run it.
 struct Load {
-  Settings settings;
+  simulation::Settings settings;
   double tokens = 0;  ///< Of a step.
   /// Multiplies the time of a step where designs differ in its tokens, so that times compare.
   double scale = 1;
@@ -41,12 +41,12 @@ struct Load {
   [[nodiscard]] double time(Objective objective) const;  ///< There is a plan.
   [[nodiscard]] double least_time(Objective objective) const;
   /// The settings with the plan that was found.
-  [[nodiscard]] Settings planned() const;
+  [[nodiscard]] simulation::Settings planned() const;
 };
 
 /// The dimensions of a design whose bandwidth the search chooses.
 struct FreeDimensions {
-  NetworkSpec given;
+  topologies::NetworkSpec given;
   std::vector<std::size_t> dimensions;
   Bill floor;                ///< Without any bandwidth in them.
   std::vector<Bill> slopes;  ///< For a GB/s in each of them.
@@ -75,7 +75,9 @@ struct Candidate {
   std::uint32_t unfinished_searches = 0;
   std::string refusal;  ///< Why it cannot be built, or cannot run a workload.
 
-  [[nodiscard]] const Cluster& cluster() const { return loads.front().settings.cluster; }
+  [[nodiscard]] const simulation::Cluster& cluster() const {
+    return loads.front().settings.cluster;
+  }
   [[nodiscard]] std::uint32_t npus() const;  ///< That a job may use.
   [[nodiscard]] bool is_eligible(const Goal& goal) const {
     return refusal.empty() && bill.is_within(goal);
@@ -90,7 +92,7 @@ struct Candidate {
   [[nodiscard]] bool is_settled(const Measure& measure) const;
 
   /// Gives it another network, and keeps of its findings what still holds there.
-  void rebuild(const NetworkSpec& network);
+  void rebuild(const topologies::NetworkSpec& network);
   void refuse(const std::exception& error);
 };
 
@@ -101,4 +103,4 @@ struct Candidate {
 [[nodiscard]] bool wins_over(const Candidate& one, double score, const Candidate& other,
                              double other_score);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -10,10 +10,13 @@
 #include "simulation/planning/work.hpp"
 #include "simulation/simulate.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
+
+using workloads::Plan;
+
 namespace {
 
-using parallelism::WorkMeter;
+using simulation::parallelism::WorkMeter;
 
 /// About 100 days. A longer cutoff is beyond a `Time`, and cuts nothing off.
 constexpr double kLongestCutoff = 9e6;
@@ -34,11 +37,11 @@ std::optional<Time> step_cutoff(const Candidate& candidate, std::size_t workload
   return from_seconds(std::max(seconds, 0.0) * (1 + 1e-12)) + Time{1};
 }
 
-parallelism::SearchOutcome search_load(Load& load, std::optional<Time> cutoff,
-                                       const Inquiry& inquiry) {
+simulation::parallelism::SearchOutcome search_load(Load& load, std::optional<Time> cutoff,
+                                                   const Inquiry& inquiry) {
   Finding& finding = load.finding;
   if (finding.plan) cutoff = std::min(cutoff.value_or(finding.time), finding.time);
-  Settings settings = load.settings;
+  simulation::Settings settings = load.settings;
   settings.threads = inquiry.threads;
   parallelism::Found found = parallelism::find_plans(settings,
                                                      {.wanted = 1,
@@ -99,18 +102,20 @@ Examination examine(Candidate& candidate, const Goal& goal, const Inquiry& inqui
 double try_plan(Load& load, const Plan& plan, const Inquiry& inquiry) {
   Finding& finding = load.finding;
   finding.plan = std::make_shared<const Plan>(plan);
-  const Settings settings = load.planned();
-  const Result result = simulate(settings, {}, inquiry.heartbeat);
-  const JobResult& job = result.jobs.front();
+  const simulation::Settings settings = load.planned();
+  const simulation::Result result = simulation::simulate(settings, {}, inquiry.heartbeat);
+  const simulation::JobResult& job = result.jobs.front();
   finding.time = job.time();
   finding.bound = std::min(finding.bound, finding.time);
   finding.days.reset();
   if (inquiry.measure.objective == Objective::time_to_train) {
     finding.days =
-        expected_run(settings, job.model->planned, result.network_in_use, job.time()).days;
+        simulation::expected_run(settings, job.model->planned, result.network_in_use, job.time())
+            .days;
   }
-  return (WorkMeter::kLoweredRank * result.npus) +
-         (WorkMeter::kSimulatedTask * static_cast<double>(result.simulated_nodes));
+  return (simulation::parallelism::WorkMeter::kLoweredRank * result.npus) +
+         (simulation::parallelism::WorkMeter::kSimulatedTask *
+          static_cast<double>(result.simulated_ops));
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -5,7 +5,7 @@
 
 // One design at a time: the search for its plans, under a cutoff.
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// What is asked of a design.
 struct Inquiry {
@@ -29,6 +29,6 @@ struct Examination {
 [[nodiscard]] Examination examine(Candidate& candidate, const Goal& goal, const Inquiry& inquiry);
 
 /// Simulates the plan, and makes it that of the workload. Gives the work.
-double try_plan(Load& load, const Plan& plan, const Inquiry& inquiry);
+double try_plan(Load& load, const workloads::Plan& plan, const Inquiry& inquiry);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

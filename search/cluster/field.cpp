@@ -18,7 +18,13 @@
 #include "workloads/transformer/model_file.hpp"
 #include "workloads/transformer/planning/rules.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
+
+using simulation::Settings;
+using simulation::UsageError;
+using topologies::DimensionSpec;
+using workloads::Plan;
+
 namespace {
 
 constexpr std::string_view kHowToPriceACluster =
@@ -27,7 +33,7 @@ constexpr std::string_view kHowToPriceACluster =
 
 void require_figures(const Candidate& candidate, const Goal& goal) {
   const Objective objective = goal.measure.objective;
-  const Cluster& cluster = candidate.cluster();
+  const simulation::Cluster& cluster = candidate.cluster();
   if (candidate.bill.dollars == 0 &&
       (goal.budget < kUnlimited || objective == Objective::perf_per_cost)) {
     throw UsageError{
@@ -46,9 +52,10 @@ void require_figures(const Candidate& candidate, const Goal& goal) {
 
 void enter(Candidate& candidate, const SettingsAt& settings_at, const Goal& goal) {
   for (Settings& settings : settings_at(candidate.point)) {
-    const Job& job = settings.jobs.front();
+    const simulation::Job& job = settings.jobs.front();
     // The search for plans says why any other workload will not do.
-    if (!is_model(job.workload.path)) static_cast<void>(parallelism::find_plans(settings, {}));
+    if (!workloads::is_model(job.workload.path))
+      static_cast<void>(parallelism::find_plans(settings, {}));
     candidate.loads.push_back({std::move(settings)});
   }
   candidate.bill = bill_of(candidate.cluster());
@@ -70,13 +77,13 @@ void settle_batches(Candidates& field, Warnings& warnings) {
     for (Candidate& candidate : field) {
       if (!candidate.refusal.empty()) continue;
       Load& load = candidate.loads[workload];
-      Job& job = load.settings.jobs.front();
+      simulation::Job& job = load.settings.jobs.front();
       Warnings repeated;
-      const Model model = load_model(job, load.settings.shared, repeated);
+      const workloads::Model model = simulation::load_model(job, load.settings.shared, repeated);
       Plan& request = job.training->plan;
       Plan narrowest = request;
       narrowest.dp = std::max(request.dp, 1U);
-      const Plan whole = complete_plan(model, narrowest, npus);
+      const Plan whole = workloads::complete_plan(model, narrowest, npus);
       if (request.global_batch == 0 && usual_tokens == 0 && candidate.npus() != npus) {
         warnings.add(
             WarningCode::assumed,
@@ -106,7 +113,7 @@ std::string family_text(Settings settings) {
     dimension.bandwidth = 1_GBps;
     dimension.prices = {};
   }
-  return format_yaml(to_scenario(settings));
+  return format_yaml(simulation::to_scenario(settings));
 }
 
 /// Designs with one text differ only in how their nodes are joined.
@@ -114,7 +121,7 @@ std::string compute_text(Settings settings) {
   std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
   for (DimensionSpec& dimension : dimensions) {
     const bool is_node = &dimension == &dimensions.front();
-    dimension = {.shape = is_node ? dimension.shape : Shape::switched,
+    dimension = {.shape = is_node ? dimension.shape : topologies::Shape::switched,
                  .size = dimension.size,
                  .graph = is_node ? dimension.graph : nullptr};
   }
@@ -272,4 +279,4 @@ void require_a_design(const Candidates& field, const Goal& goal) {
                    "raise it, or let --vary npus take fewer"};
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

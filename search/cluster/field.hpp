@@ -11,7 +11,7 @@
 
 // From a space to its candidates, each with a bill and a first bound.
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// All of them are kept in memory, with their settings.
 constexpr std::uint64_t kMostDesigns = 100'000;
@@ -20,7 +20,7 @@ constexpr std::uint64_t kMostDesigns = 100'000;
 using Candidates = std::deque<Candidate>;
 
 /// The settings of a point of the space, for each workload. It is called on several threads.
-using SettingsAt = std::function<std::vector<Settings>(std::uint64_t point)>;
+using SettingsAt = std::function<std::vector<simulation::Settings>(std::uint64_t point)>;
 
 /// Gives all designs one batch unless the settings have one. A design that cannot be built or
 /// planned gets a refusal. Throws an InputError if no design is within the limits, or if the goal
@@ -32,4 +32,4 @@ using SettingsAt = std::function<std::vector<Settings>(std::uint64_t point)>;
 /// Throws the InputError that says why no design is left, if none is.
 void require_a_design(const Candidates& field, const Goal& goal);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

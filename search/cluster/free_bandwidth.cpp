@@ -15,7 +15,11 @@
 #include "search/bandwidth/solver/convex_form.hpp"
 #include "search/parallelism/search.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
+
+using simulation::Settings;
+using topologies::NetworkSpec;
+
 namespace {
 
 /// Beyond any link, and within what a `Bandwidth` holds.
@@ -74,7 +78,7 @@ void require_a_brake(const Bill& slope, const std::string& name, const Goal& goa
   const bool counts_cost = goal.budget < kUnlimited || objective == Objective::perf_per_cost;
   const bool counts_power = goal.power < kUnlimited || objective == Objective::perf_per_watt;
   if ((counts_cost && slope.dollars > 0) || (counts_power && slope.watts > 0)) return;
-  throw UsageError{
+  throw simulation::UsageError{
       fmt::format("nothing limits the bandwidth of {}, and more never hurts", excerpt(name)),
       counts_cost || counts_power
           ? fmt::format("price its parts by bandwidth, as with --set "
@@ -145,10 +149,10 @@ bandwidth::Study with_objective(bandwidth::Study study, const FreeDimensions& fr
 }  // namespace
 
 void free_dimensions(Candidate& candidate, const Goal& goal) {
-  const Cluster& cluster = candidate.cluster();
-  const std::vector<DimensionSpec>& dimensions = cluster.network.dimensions;
+  const simulation::Cluster& cluster = candidate.cluster();
+  const std::vector<topologies::DimensionSpec>& dimensions = cluster.network.dimensions;
   std::vector<std::string_view> names(dimensions.size());
-  std::ranges::transform(dimensions, names.begin(), &DimensionSpec::name);
+  std::ranges::transform(dimensions, names.begin(), &topologies::DimensionSpec::name);
   FreeDimensions free{.given = cluster.network, .floor = candidate.bill};
   for (const std::string& name : goal.free) {
     const std::size_t index = choose_name({name, "dimension", {"--free"}}, names);
@@ -156,7 +160,7 @@ void free_dimensions(Candidate& candidate, const Goal& goal) {
     // A part is priced by the piece or by its rate, so two bills give the whole line.
     Split twice = candidate.bandwidths;
     twice[index] *= 2;
-    Cluster doubled = cluster;
+    simulation::Cluster doubled = cluster;
     doubled.network = bandwidth::with_split(cluster.network, twice);
     const Bill growth = bill_of(doubled).add(candidate.bill, -1);
     require_a_brake(growth, dimensions[index].name, goal);
@@ -168,8 +172,9 @@ void free_dimensions(Candidate& candidate, const Goal& goal) {
   // What is left of rounding is no cost.
   if (free.floor.dollars < 1e-7 * candidate.bill.dollars) free.floor.dollars = 0;
   if (goal.measure.objective == Objective::perf_per_cost && free.floor.dollars == 0) {
-    throw UsageError{"perf-per-cost has no optimum, as a cluster without bandwidth costs nothing",
-                     "give the NPUs a price, as with --set cluster.prices.npu=30000USD"};
+    throw simulation::UsageError{
+        "perf-per-cost has no optimum, as a cluster without bandwidth costs nothing",
+        "give the NPUs a price, as with --set cluster.prices.npu=30000USD"};
   }
   candidate.free = std::make_shared<const FreeDimensions>(std::move(free));
   open_bandwidths(candidate, goal);
@@ -272,4 +277,4 @@ Candidate scaled_variant(const Candidate& candidate, const Goal& goal, double fa
   return variant;
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -7,7 +7,7 @@
 
 // Dimensions whose bandwidth may take any value. The solver of `optimize bandwidth` chooses it.
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// Finds the goal's free dimensions in a design, and opens it. Refuses a name that it lacks, and a
 /// bandwidth that nothing would hold back.
@@ -27,4 +27,4 @@ double trim_bandwidths(Candidate& candidate, const Goal& goal, const Inquiry& in
 /// A copy whose free bandwidths are multiplied by `factor`.
 [[nodiscard]] Candidate scaled_variant(const Candidate& candidate, const Goal& goal, double factor);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

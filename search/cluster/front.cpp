@@ -10,7 +10,7 @@
 #include "search/cluster/free_bandwidth.hpp"
 #include "search/pareto.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
 namespace {
 
 /// A free bandwidth is on the front at these multiples of what its design has.
@@ -97,4 +97,4 @@ std::vector<const Candidate*> known_front(const Candidates& field, const Goal& g
   return front;
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -6,7 +6,7 @@
 
 // The best time that each sum of money buys, within the limits.
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// A design that could gain less than this share on a cheaper one is not looked at.
 constexpr double kFrontTolerance = 0.02;
@@ -18,4 +18,4 @@ bool seek_front(Race& race, double work_limit);
 /// Of the designs that have been simulated, from the cheapest up. It is empty without prices.
 [[nodiscard]] std::vector<const Candidate*> known_front(const Candidates& field, const Goal& goal);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

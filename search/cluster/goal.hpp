@@ -10,7 +10,7 @@
 
 // What a buyer wants of a cluster, and may spend on it.
 
-namespace astra::design {
+namespace astra::search::design {
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
@@ -51,4 +51,4 @@ struct Goal {
   [[nodiscard]] bool has_limit() const { return budget < kUnlimited || power < kUnlimited; }
 };
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -11,7 +11,12 @@
 #include "search/cluster/bill.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
+
+using simulation::Cluster;
+using topologies::DimensionSpec;
+using topologies::Shape;
+
 namespace {
 
 /// A bandwidth goes from this many times less to this many times more, by doubling.
@@ -27,7 +32,7 @@ std::uint32_t most_members(Cluster cluster, const Goal& goal, std::uint32_t npus
   const auto is_affordable = [&](std::uint32_t members) {
     Cluster sized = cluster;
     try {
-      resize_network(sized.network, members * npus_each);
+      topologies::resize_network(sized.network, members * npus_each);
       return bill_of(sized).is_within(goal);
     } catch (const InputError&) {
       return false;  // Its switches cannot join so many.
@@ -68,7 +73,7 @@ void add_fabrics(const DimensionSpec& outer, std::vector<std::string>& space) {
   }
   std::vector<std::string_view> names(shapes.size());
   std::ranges::transform(shapes, names.begin(),
-                         [](Shape shape) { return name_of(shape, kShapes); });
+                         [](Shape shape) { return name_of(shape, topologies::kShapes); });
   space.push_back(fmt::format("{}={}", key_of(outer, "topology"), fmt::join(names, ",")));
   std::vector ratios{1.0, 2.0, 4.0};
   if (std::ranges::count(ratios, outer.oversubscription) == 0) {
@@ -108,7 +113,7 @@ void limit_to_own(Goal& goal, const Cluster& cluster, Warnings& warnings) {
 std::vector<std::string> space_around(const Cluster& cluster, const Goal& goal, bool may_resize) {
   const std::vector<DimensionSpec>& dimensions = cluster.network.dimensions;
   const DimensionSpec& outer = dimensions.back();
-  const Hardware hardware = count_hardware(cluster.network, cluster.prices);
+  const topologies::Hardware hardware = topologies::count_hardware(cluster.network, cluster.prices);
   std::vector<std::string> space;
   // A budget for the network alone says nothing of the NPUs.
   const bool limits_npus =
@@ -117,15 +122,15 @@ std::vector<std::string> space_around(const Cluster& cluster, const Goal& goal, 
   if (resizes) space.push_back(counts_within(cluster, goal));
 
   const bool is_joined = outer.shape != Shape::graph && (resizes || outer.size > 1);
-  if (dimensions.size() > 1 && is_joined && outer.bandwidth_of == BandwidthOf::npu) {
+  if (dimensions.size() > 1 && is_joined && outer.bandwidth_of == topologies::BandwidthOf::npu) {
     add_fabrics(outer, space);
   }
   for (std::size_t at = 0; at < dimensions.size(); ++at) {
     const DimensionSpec& dimension = dimensions[at];
     const auto is_this = [&](const std::string& name) { return same_name(name, dimension.name); };
     // More of what is built in would cost nothing.
-    if (hardware.dimensions[at].cabling == Cabling::built_in || dimension.shape == Shape::graph ||
-        std::ranges::any_of(goal.free, is_this)) {
+    if (hardware.dimensions[at].cabling == topologies::Cabling::built_in ||
+        dimension.shape == Shape::graph || std::ranges::any_of(goal.free, is_this)) {
       continue;
     }
     space.push_back(bandwidths_around(dimension));
@@ -133,4 +138,4 @@ std::vector<std::string> space_around(const Cluster& cluster, const Goal& goal, 
   return space;
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -8,18 +8,18 @@
 
 // The space that is searched when the user gives none.
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// Such as "cluster.network.rail.bandwidth".
-[[nodiscard]] std::string bandwidth_key(const DimensionSpec& dimension);
+[[nodiscard]] std::string bandwidth_key(const topologies::DimensionSpec& dimension);
 
 /// Without a limit, the fastest design would be the largest. Gives such a goal the cluster's own
 /// cost as its budget, or else its own power, with a warning that says so.
-void limit_to_own(Goal& goal, const Cluster& cluster, Warnings& warnings);
+void limit_to_own(Goal& goal, const simulation::Cluster& cluster, Warnings& warnings);
 
 /// Designs around the cluster, as the texts of --vary: the counts of NPUs that the limits come
 /// nearest to paying for, if `may_resize`; other fabrics; and other bandwidths.
-[[nodiscard]] std::vector<std::string> space_around(const Cluster& cluster, const Goal& goal,
-                                                    bool may_resize);
+[[nodiscard]] std::vector<std::string> space_around(const simulation::Cluster& cluster,
+                                                    const Goal& goal, bool may_resize);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

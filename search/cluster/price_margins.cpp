@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace astra::design {
+namespace astra::search::design {
 namespace {
 
 constexpr int kPriceSteps = 64;
@@ -183,4 +183,4 @@ std::vector<PriceMargin> known_margins(const Candidates& field, const Goal& goal
   return margins;
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

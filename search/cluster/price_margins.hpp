@@ -8,7 +8,7 @@
 
 // How far one price may move, with all others held, before the winner changes.
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// A price is looked at from nothing up to this many times what it is.
 constexpr double kHighestPriceFactor = 10;
@@ -35,4 +35,4 @@ void seek_margins(Race& race, const Candidate& winner, double work_limit);
 [[nodiscard]] std::vector<PriceMargin> known_margins(const Candidates& field, const Goal& goal,
                                                      const Candidate& winner);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace astra::design {
+namespace astra::search::design {
 namespace {
 
 /// Designs are examined side by side in waves, which grow with a heat and not with the threads.
@@ -180,4 +180,4 @@ void Race::share_findings(const Candidate& source) {
   for (const std::size_t index : families_[source.family]) inherit(field_[index], source);
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

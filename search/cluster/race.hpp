@@ -11,7 +11,7 @@
 // Branch and bound over designs. Every question of a search is a heat among some of them, and what
 // one heat learns serves all the others.
 
-namespace astra::design {
+namespace astra::search::design {
 
 using Admits = std::function<bool(const Candidate&)>;
 
@@ -72,4 +72,4 @@ class Race {
   std::size_t examinations_ = 0;
 };
 
-}  // namespace astra::design
+}  // namespace astra::search::design

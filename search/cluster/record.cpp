@@ -8,7 +8,10 @@
 
 #include "search/bandwidth/simulated/scaling.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
+
+using workloads::Plan;
+
 namespace {
 
 constexpr std::string_view kBandwidthsColumn = "bandwidths_GBps";
@@ -36,7 +39,7 @@ Plan plan_from(const Load& load, std::string_view text, const Location& where) {
   for (const std::string_view word : words_in(text)) {
     const std::string_view key = word.substr(0, word.find('='));
     const std::string_view value = word.substr(std::min(key.size() + 1, word.size()));
-    set_key(plan, plan_keys(), key, {value, key, where});
+    set_key(plan, workloads::plan_keys(), key, {value, key, where});
   }
   return plan;
 }
@@ -65,7 +68,7 @@ void take_up_finding(Candidate& candidate, std::size_t workload, const sweep::Ro
 }  // namespace
 
 std::vector<std::string> plan_choices(const Load& load) {
-  const Section<Plan>& keys = plan_keys();
+  const Section<Plan>& keys = workloads::plan_keys();
   std::vector<std::string> choices;
   for (std::size_t row = 0; row < keys.keys().size(); ++row) {
     const std::string text = keys.write(*load.finding.plan, row).text;
@@ -147,4 +150,4 @@ void take_up_table(Candidates& field, const sweep::Heading& heading, const std::
   }
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -9,7 +9,7 @@
 // What a search has learnt, as the rows of a sweep's table. A search that takes them up goes on
 // from there. They are bounds and times, which hold whatever the limits and the objective are.
 
-namespace astra::design {
+namespace astra::search::design {
 
 [[nodiscard]] sweep::Row row_of(const Candidate& candidate);
 
@@ -22,4 +22,4 @@ void take_up_table(Candidates& field, const sweep::Heading& heading, const std::
 /// The keys in which a plan differs from the one that was asked for, each as "tp=4".
 [[nodiscard]] std::vector<std::string> plan_choices(const Load& load);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -19,7 +19,14 @@
 #include "simulation/settings/launches.hpp"
 #include "simulation/settings/output_files.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
+
+using simulation::Arguments;
+using simulation::CommandForm;
+using simulation::Option;
+using simulation::Settings;
+using simulation::UsageError;
+
 namespace {
 
 void check_flags(const Request& request) {
@@ -45,7 +52,7 @@ void check_flags(const Request& request) {
 
 void check_space(const sweep::Study& space, const CommandForm& command) {
   for (const sweep::Given& given : sweep::Study{.axes = space.axes}.written()) {
-    const sweep::Route route = route_of(command, given);
+    const sweep::Route route = sweep::route_of(command, given);
     if (route.kind != sweep::Route::Kind::own_flag && route.id != "workload") continue;
     throw InputError{given.where, fmt::format("{} is no part of a design", excerpt(given.name)),
                      route.id == "workload" ? "repeat --workload for a cluster that serves several"
@@ -106,7 +113,7 @@ class RequestRunner {
     const std::vector<std::string> parts = tables_to_merge();
     inputs.insert(inputs.end(), request_.studies.begin(), request_.studies.end());
     inputs.insert(inputs.end(), parts.begin(), parts.end());
-    check_outputs(arguments_, inputs);
+    simulation::check_outputs(arguments_, inputs);
 
     // This also refuses a bad request before any job waits in a queue for it.
     const auto field = std::make_shared<Candidates>(enter_designs(
@@ -131,7 +138,7 @@ class RequestRunner {
     if (!request_.workloads.empty()) {
       call.settings.insert(call.settings.begin(), {"workload", request_.workloads[workload]});
     }
-    Settings settings = settings_for_search(call);
+    Settings settings = simulation::settings_for_search(call);
     options = std::move(call.settings);
     if (settings.jobs.front().workload.path.empty()) {
       throw UsageError{"no model is given",
@@ -144,7 +151,7 @@ class RequestRunner {
   void choose_space() {
     Arguments given;
     for (const sweep::Given& one : space_.fixed) {
-      route_of(subject_.command, one).pass(subject_.command, one, given);
+      sweep::route_of(subject_.command, one).pass(subject_.command, one, given);
     }
     const Settings settings = resolved(given.settings, 0);
     limit_to_own(goal_, settings.cluster, outcome_.warnings);
@@ -205,11 +212,12 @@ class RequestRunner {
     const auto words_without = [&](std::initializer_list<std::string_view> more) {
       std::vector<Option> options = arguments_.settings;
       std::ranges::copy_if(arguments_.own, std::back_inserter(options), [&](const Option& option) {
-        return !gives_any({&option, 1}, {"slurm", "parts", "sbatch", "force", "json", "merge"}) &&
-               !gives_any({&option, 1}, more);
+        return !simulation::gives_any({&option, 1},
+                                      {"slurm", "parts", "sbatch", "force", "json", "merge"}) &&
+               !simulation::gives_any({&option, 1}, more);
       });
       std::vector<std::string> words{"optimize", "cluster"};
-      std::ranges::move(words_to_repeat(options), std::back_inserter(words));
+      std::ranges::move(simulation::words_to_repeat(options), std::back_inserter(words));
       if (request_.threads) words.push_back(fmt::format("--threads={}", *request_.threads));
       return words;
     };
@@ -259,8 +267,9 @@ class RequestRunner {
     std::vector<Option> options = runner_->arguments_of(space_.givens_at(design.point)).settings;
     if (!design.free) return options;
     for (const std::size_t at : design.free->dimensions) {
-      const DimensionSpec& dimension = design.cluster().network.dimensions[at];
-      if (dimension.shape == Shape::graph) continue;  // Only a cluster file has its links.
+      const topologies::DimensionSpec& dimension = design.cluster().network.dimensions[at];
+      if (dimension.shape == topologies::Shape::graph)
+        continue;  // Only a cluster file has its links.
       options.push_back({"set", fmt::format("{}={}GB/s", bandwidth_key(dimension),
                                             gigabytes_per_second(dimension.bandwidth))});
     }
@@ -288,4 +297,4 @@ Outcome run_request(const Request& request, sweep::Study space, const CommandFor
   return RequestRunner{request, std::move(space), command, arguments}.run();
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

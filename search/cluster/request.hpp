@@ -11,7 +11,7 @@
 
 // From what the user asks to an answer: on this machine, as one part of many, or on Slurm.
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// Its space, its table and its parts are given as a sweep's are.
 struct Request : sweep::Request {
@@ -33,7 +33,7 @@ struct Outcome {
   std::vector<std::string> chosen_space;  ///< The texts of --vary, if the user gave none.
   std::optional<Answer> answer;
   /// By workload: the flags that give it on the winner, but for its plan.
-  std::vector<std::vector<Option>> winner_settings;
+  std::vector<std::vector<simulation::Option>> winner_settings;
   std::optional<sweep::Submission> submission;
   double part_work = 0;
   Warnings warnings;
@@ -42,6 +42,7 @@ struct Outcome {
 /// `space` has the settings among its fixed values, and no flag of the request. `command` says what
 /// its names mean.
 [[nodiscard]] Outcome run_request(const Request& request, sweep::Study space,
-                                  const CommandForm& command, const Arguments& arguments);
+                                  const simulation::CommandForm& command,
+                                  const simulation::Arguments& arguments);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -4,18 +4,22 @@
 #include <cstdint>
 #include <functional>
 
-namespace astra::design {
+namespace astra::search::design {
+
+using topologies::DimensionSpec;
+
 namespace {
 
 /// What a rival must differ in, from the most telling down.
 enum class Difference : std::uint8_t { shape, size, bandwidth };
 
-bool has_one_shape(const Cluster& one, const Cluster& other) {
+bool has_one_shape(const simulation::Cluster& one, const simulation::Cluster& other) {
   const std::vector<DimensionSpec>& dimensions = one.network.dimensions;
   const auto is_alike = [&](const DimensionSpec& first, const DimensionSpec& second) {
     const bool is_outermost = &first == &dimensions.back();
     if (first.shape != second.shape || (!is_outermost && first.size != second.size)) return false;
-    if (!has_tiers(first.shape) && first.shape != Shape::dragonfly) return true;
+    if (!topologies::has_tiers(first.shape) && first.shape != topologies::Shape::dragonfly)
+      return true;
     return first.oversubscription == second.oversubscription &&
            first.upper_oversubscription == second.upper_oversubscription;
   };
@@ -78,4 +82,4 @@ std::vector<const Candidate*> known_rivals(const Candidates& field, const Goal& 
   return rivals;
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -7,7 +7,7 @@
 
 // The designs that come nearest to the winner, and are unlike it and each other.
 
-namespace astra::design {
+namespace astra::search::design {
 
 /// Searches for so many rivals. Gives false if the limit on work came first.
 bool seek_rivals(Race& race, const Candidate& winner, std::size_t count, double work_limit);
@@ -19,4 +19,4 @@ bool seek_rivals(Race& race, const Candidate& winner, std::size_t count, double 
                                                          const Candidate& winner,
                                                          std::size_t count);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

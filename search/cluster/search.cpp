@@ -12,7 +12,7 @@
 #include "simulation/simulate.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
 namespace {
 
 /// The rest of the work is kept for the defence, and comes back if that does not need it.
@@ -27,9 +27,12 @@ Measure for_one(Measure measure, std::size_t workload) {
 }
 
 void warn_of_idle_racks(const Finalist& winner, Warnings& warnings) {
-  const auto npus_of = [](const NetworkSpec& network) { return count_hardware(network, {}).npus; };
+  const auto npus_of = [](const topologies::NetworkSpec& network) {
+    return topologies::count_hardware(network, {}).npus;
+  };
   std::uint32_t used = 0;
-  for (const Result& result : winner.results) used = std::max(used, npus_of(result.network_in_use));
+  for (const simulation::Result& result : winner.results)
+    used = std::max(used, npus_of(result.network_in_use));
   const std::uint32_t bought = npus_of(winner.design->cluster().network);
   if (used == bought) return;
   warnings.add(
@@ -160,7 +163,8 @@ class DesignSearch {
                  "finalists", [&](std::size_t index) {
                    Finalist& finalist = *finalists[index / workloads()];
                    const std::size_t at = index % workloads();
-                   finalist.results[at] = simulate(finalist.design->loads[at].planned());
+                   finalist.results[at] =
+                       simulation::simulate(finalist.design->loads[at].planned());
                  });
   }
 
@@ -185,7 +189,8 @@ class DesignSearch {
                       std::ranges::count_if(field_, is_left_out), fmt::join(first->values, ", "),
                       first->refusal));
     }
-    const Hardware hardware = count_hardware(winner.cluster().network, winner.cluster().prices);
+    const topologies::Hardware hardware =
+        topologies::count_hardware(winner.cluster().network, winner.cluster().prices);
     if (hardware.dollars && !hardware.unpriced.empty()) {
       warnings.add(WarningCode::incomplete, fmt::format("the cost leaves out what has no price: {}",
                                                         fmt::join(hardware.unpriced, ", ")));
@@ -194,7 +199,7 @@ class DesignSearch {
     warn_of_idle_racks(answer.winner, warnings);
     // Each simulation repeats those of the settings, which the workloads share.
     std::set<std::string> seen;
-    for (const Result& result : answer.winner.results) {
+    for (const simulation::Result& result : answer.winner.results) {
       const std::vector<std::string> texts = result.warnings.list();
       for (std::size_t at = 0; at < texts.size(); ++at) {
         if (seen.insert(texts[at]).second) warnings.add(result.warnings.codes()[at], texts[at]);
@@ -203,15 +208,16 @@ class DesignSearch {
   }
 
   /// More of a dimension whose parts are not counted is free, which no vendor would agree to.
-  void warn_of_unpriced_choices(const Candidate& winner, const Hardware& hardware,
+  void warn_of_unpriced_choices(const Candidate& winner, const topologies::Hardware& hardware,
                                 Warnings& warnings) const {
-    const Cluster& cluster = winner.cluster();
-    if (!cluster.prices.npu || hardware.dimensions.front().cabling != Cabling::built_in) return;
-    const DimensionSpec& own = cluster.network.dimensions.front();
+    const simulation::Cluster& cluster = winner.cluster();
+    if (!cluster.prices.npu || hardware.dimensions.front().cabling != topologies::Cabling::built_in)
+      return;
+    const topologies::DimensionSpec& own = cluster.network.dimensions.front();
     const auto has_another_at_one_price = [&](const Candidate& candidate) {
       if (!candidate.refusal.empty()) return false;
-      const Cluster& other = candidate.cluster();
-      const DimensionSpec& first = other.network.dimensions.front();
+      const simulation::Cluster& other = candidate.cluster();
+      const topologies::DimensionSpec& first = other.network.dimensions.front();
       return other.npu.name == cluster.npu.name && other.prices.npu &&
              other.prices.npu->dollars == cluster.prices.npu->dollars &&
              (first.size != own.size || first.bandwidth != own.bandwidth);
@@ -266,4 +272,4 @@ double search_part(Candidates& field, const Goal& goal, sweep::Part part,
   return race.work();
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

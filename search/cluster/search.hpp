@@ -10,7 +10,7 @@
 
 // The best design of a space, and what it takes to defend it.
 
-namespace astra::design {
+namespace astra::search::design {
 
 struct SearchOptions {
   /// As `WorkMeter` counts it. The first design is simulated whatever it takes.
@@ -22,7 +22,7 @@ struct SearchOptions {
 /// A design with all that a simulation says of it.
 struct Finalist {
   const Candidate* design = nullptr;
-  std::vector<Result> results;  ///< By workload.
+  std::vector<simulation::Result> results;  ///< By workload.
 };
 
 /// What a workload gives up for sharing a cluster.
@@ -61,4 +61,4 @@ struct Answer {
 double search_part(Candidates& field, const Goal& goal, sweep::Part part,
                    const SearchOptions& options);
 
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -8,7 +8,7 @@
 
 #include "astra_core/random.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 using EigenSolver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
@@ -84,4 +84,4 @@ std::vector<double> solve_sparse(std::span<const MatrixEntry> entries,
   return solution;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -8,7 +8,7 @@
 
 // The linear algebra of Eigen, on plain values. It is slow to compile, so only algebra.cpp has it.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 struct Spectrum {
   std::vector<double> values;  ///< Ascending.
@@ -33,4 +33,4 @@ struct MatrixEntry {
 [[nodiscard]] std::vector<double> solve_sparse(std::span<const MatrixEntry> entries,
                                                std::span<const double> right);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

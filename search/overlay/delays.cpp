@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 double seconds_to_send(Bytes size, Bandwidth rate) {
@@ -71,4 +71,4 @@ Cycle critical_cycle(const DelayModel& model, const Overlay& arcs) {
   return cycle;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -12,7 +12,7 @@
 // The delay model of Marfoq et al. (NeurIPS 2020). Times are in seconds, as doubles: they are
 // averaged, and a training run may pass the span of `Time`.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 constexpr Bandwidth kUsualCoreBandwidth{125'000'000};
 
@@ -83,7 +83,7 @@ class DelayModel {
   Conditions conditions_;
   bool uses_own_speeds_;
   double core_;  ///< The time of one model on a link, unless each has its own speed.
-  LocalRound round_;
+  workloads::LocalRound round_;
   std::vector<double> steps_;
   std::vector<double> access_;
 };
@@ -92,4 +92,4 @@ class DelayModel {
 /// silo alone where that silo's compute takes longer than any other cycle's mean.
 [[nodiscard]] Cycle critical_cycle(const DelayModel& model, const Overlay& arcs);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -15,7 +15,7 @@
 #include <boost/graph/howard_cycle_ratio.hpp>
 #include <boost/graph/kruskal_min_spanning_tree.hpp>
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 using Digraph =
@@ -197,4 +197,4 @@ std::vector<std::vector<Arc>> split_into_matchings(Silo silos, std::span<const A
   return matchings;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -9,7 +9,7 @@
 
 // The algorithms of Boost.Graph, on plain values. It is slow to compile, so only graphs.cpp has it.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// Two silos with no way from the first to the second, if there are such.
 [[nodiscard]] std::optional<Arc> find_unreachable(Silo silos, const Overlay& arcs);
@@ -38,4 +38,4 @@ struct Cycle {
 [[nodiscard]] std::vector<std::vector<Arc>> split_into_matchings(Silo silos,
                                                                  std::span<const Arc> pairs);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

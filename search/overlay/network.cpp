@@ -11,7 +11,7 @@
 #include "astra_core/text.hpp"
 #include "search/overlay/graphs.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 Overlay both_ways(std::span<const Arc> pairs) {
   Overlay arcs;
@@ -159,4 +159,4 @@ std::vector<Silo> SiloNetwork::path(Silo src, Silo dst) const {
   return silos;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -13,7 +13,7 @@
 
 // The silos, the links under them, and the routes that their messages take.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// Silos are numbered from 0, in the order of their file.
 using Silo = std::uint32_t;
@@ -136,4 +136,4 @@ class SiloNetwork {
 /// Each with its earlier silo first.
 [[nodiscard]] std::vector<Arc> all_pairs(Silo silos);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

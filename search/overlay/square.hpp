@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// A value for each ordered pair of silos, row by row.
 template <typename T>
@@ -36,4 +36,4 @@ using Matrix = Square<double>;
   return matrix;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

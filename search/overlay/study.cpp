@@ -8,7 +8,7 @@
 #include "search/overlay/assess/rounds.hpp"
 #include "search/overlay/best/bound.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 constexpr double kSameRound = 1e-9;
@@ -161,4 +161,4 @@ std::vector<AccessPoint> vary_access(const DelayModel& model, const Study& study
   return points;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

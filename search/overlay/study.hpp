@@ -9,7 +9,7 @@
 
 // Designs for one network, each with its round time, mixing and training.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 constexpr Silo kMaxDesignedSilos = 500;  ///< For all designs but the star.
 
@@ -25,7 +25,7 @@ struct StudyRequest {
   Overlay given;  ///< For that design.
   SearchOptions search;
   Ranking ranking = Ranking::simulation;  ///< Of the search's candidates.
-  Backend backend = Backend::flow;
+  backends::Backend backend = backends::Backend::flow;
   double target_loss = 0.01;
 };
 
@@ -68,4 +68,4 @@ struct AccessPoint {
 [[nodiscard]] std::vector<AccessPoint> vary_access(const DelayModel& model, const Study& study,
                                                    const SearchOptions& options);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

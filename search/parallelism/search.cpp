@@ -9,39 +9,46 @@
 #include "workloads/transformer/model_file.hpp"
 #include "workloads/transformer/planning/stack_rules.hpp"
 
-namespace astra::parallelism {
+namespace astra::search::parallelism {
+
+using simulation::Settings;
+using simulation::parallelism::Problem;
+using workloads::Plan;
+
 namespace {
 
 /// A smaller gap is within the model's own error.
 constexpr double kNotableGap = 0.03;
 
-Model model_to_plan(const Settings& settings, const Topology& topology, const Placer& placer) {
-  const Job& job = settings.jobs.front();
+workloads::Model model_to_plan(const Settings& settings, const topologies::Topology& topology,
+                               const simulation::Placer& placer) {
+  const simulation::Job& job = settings.jobs.front();
   Warnings repeated;  // By each simulation.
-  if (!is_model(job.workload.path)) {
+  if (!workloads::is_model(job.workload.path)) {
     // If it is missing or misspelt, that is the fault to name.
-    static_cast<void>(load_job(settings, job, topology, placer, repeated));
+    static_cast<void>(simulation::load_job(settings, job, topology, placer, repeated));
     throw InputError{{job.workload.path},
                      "a trace or a text workload has its parallelism built in",
                      "give --workload a model such as llama3-70b, or a model file"};
   }
-  if (job.timing == Timing::roofline || job.timing == Timing::replay) {
+  if (job.timing == simulation::Timing::roofline || job.timing == simulation::Timing::replay) {
     throw InputError{{"--timing"},
                      fmt::format("{} sets aside the times by which plans are compared",
-                                 name_of(job.timing, kTimings)),
+                                 name_of(job.timing, simulation::kTimings)),
                      "leave it out"};
   }
-  return load_model(job, settings.shared, repeated);
+  return simulation::load_model(job, settings.shared, repeated);
 }
 
-TriedPlan simulate_plan(Settings settings, const Plan& plan, const OnProgress& progress) {
+simulation::parallelism::TriedPlan simulate_plan(Settings settings, const Plan& plan,
+                                                 const OnProgress& progress) {
   settings.warnings = {};
-  std::optional<Training>& training = settings.jobs.front().training;
+  std::optional<simulation::Training>& training = settings.jobs.front().training;
   (training ? *training : training.emplace()).plan = plan;
-  Result result = simulate(settings, {}, progress);
-  const JobResult& job = result.jobs.front();
+  simulation::Result result = simulation::simulate(settings, {}, progress);
+  const simulation::JobResult& job = result.jobs.front();
   if (!job.model) throw std::logic_error{"a model's step has no figures"};
-  const MemoryUse& memory = job.model->planned.resolved.memory;
+  const workloads::MemoryUse& memory = job.model->planned.resolved.memory;
   return {.time = job.time(),
           .peak_memory = memory.peak(),
           .required_memory = memory.required,
@@ -54,11 +61,12 @@ TriedPlan simulate_plan(Settings settings, const Plan& plan, const OnProgress& p
           .warnings = std::move(result.warnings)};
 }
 
-[[noreturn]] void refuse_for_stack(const Problem& problem, const Space& space) {
-  Choices any = space.shapes().front();
+[[noreturn]] void refuse_for_stack(const Problem& problem,
+                                   const simulation::parallelism::Space& space) {
+  simulation::parallelism::Choices any = space.shapes().front();
   any.split.dp = space.next_dp(any);
   const Plan plan = space.plan(space.plainest(any));
-  const std::vector<std::string> reasons = stack_objections(problem.model, plan);
+  const std::vector<std::string> reasons = workloads::stack_objections(problem.model, plan);
   throw InputError{{},
                    fmt::format("{} would start no plan that has the values that are given{}",
                                plan.stack.name, reasons.empty() ? "" : ": " + reasons.front()),
@@ -66,14 +74,14 @@ TriedPlan simulate_plan(Settings settings, const Plan& plan, const OnProgress& p
 }
 
 [[noreturn]] void refuse_for_memory(const Problem& problem, Plan smallest) {
-  locate_plan(problem.topology, problem.placer, problem.job(), smallest);
-  const Npu& npu = problem.machine.npu;
-  const MemoryUse use = memory_use(problem.model, smallest, npu);
+  simulation::locate_plan(problem.topology, problem.placer, problem.job(), smallest);
+  const workloads::Npu& npu = problem.machine.npu;
+  const workloads::MemoryUse use = workloads::memory_use(problem.model, smallest, npu);
   throw InputError{
       {},
       fmt::format("no plan fits in an NPU's {}; the smallest needs {}, or {} with the runtime: {}",
                   format_size(npu.memory), format_size(use.peak()), format_size(use.required),
-                  describe_plan(smallest)),
+                  workloads::describe_plan(smallest)),
       use.fits(npu)
           ? "lower --memory-reserve, or use more NPUs"
           : "use more NPUs or a shorter --seq-len, or leave out the degrees that are given"};
@@ -81,16 +89,16 @@ TriedPlan simulate_plan(Settings settings, const Plan& plan, const OnProgress& p
 
 }  // namespace
 
-Found find_plans(const Settings& settings, const SearchOptions& options,
+Found find_plans(const Settings& settings, const simulation::parallelism::SearchOptions& options,
                  const OnProgress& progress) {
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
-  const Placer placer{*topology, settings.seed, settings.npus};
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
+  const simulation::Placer placer{*topology, settings.seed, settings.npus};
   const Problem problem{settings, settings.jobs.front(), *topology, placer,
                         model_to_plan(settings, *topology, placer)};
-  const Space space{problem};
+  const simulation::parallelism::Space space{problem};
   Found found{.model = problem.model,
               .machine = problem.machine,
-              .search = search_plans(
+              .search = simulation::parallelism::search_plans(
                   problem, space, options,
                   [&](const Plan& plan, const OnProgress& engine_progress) {
                     return simulate_plan(settings, plan, engine_progress);
@@ -104,11 +112,11 @@ Found find_plans(const Settings& settings, const SearchOptions& options,
     if (!found.search.smallest) refuse_for_stack(problem, space);
     refuse_for_memory(problem, space.plan(*found.search.smallest));
   }
-  for (const TriedPlan& trial : found.search.best) {
+  for (const simulation::parallelism::TriedPlan& trial : found.search.best) {
     found.best.emplace_back(space.plan(trial.choices), trial);
   }
-  found.accuracy =
-      accuracy_of(settings, settings.jobs.front(), found.model, found.best.front().first);
+  found.accuracy = simulation::accuracy_of(settings, settings.jobs.front(), found.model,
+                                           found.best.front().first);
   if (problem.machine.npu.memory == Bytes{}) {
     found.warnings.add(WarningCode::assumed,
                        "the NPU's memory is not given, so every plan is taken to fit");
@@ -125,4 +133,4 @@ Found find_plans(const Settings& settings, const SearchOptions& options,
   return found;
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::search::parallelism

@@ -9,23 +9,25 @@
 
 // The fastest ways to train a model that fit in memory.
 
-namespace astra::parallelism {
+namespace astra::search::parallelism {
 
 struct Found {
-  Model model;
-  Machine machine;
-  std::vector<std::pair<Plan, TriedPlan>> best;  ///< As in `search`, with each one's whole plan.
-  SearchOutcome search;
-  std::int64_t plans = 0;  ///< In the space.
-  Plan request;            ///< What the settings give, before the search has chosen anything.
+  workloads::Model model;
+  workloads::Machine machine;
+  std::vector<std::pair<workloads::Plan, simulation::parallelism::TriedPlan>>
+      best;  ///< As in `search`, with each one's whole plan.
+  simulation::parallelism::SearchOutcome search;
+  std::int64_t plans = 0;   ///< In the space.
+  workloads::Plan request;  ///< What the settings give, before the search has chosen anything.
   Warnings warnings;
-  Accuracy accuracy;  ///< Of the best.
+  simulation::Accuracy accuracy;  ///< Of the best.
 };
 
 /// Searches the plans of the first job, each simulated as the settings say, beside their other
 /// jobs. Throws an InputError if that job is not a model's step, or if no plan can run and fits.
 /// Under a cutoff, `best` may be empty.
-[[nodiscard]] Found find_plans(const Settings& settings, const SearchOptions& options,
+[[nodiscard]] Found find_plans(const simulation::Settings& settings,
+                               const simulation::parallelism::SearchOptions& options,
                                const OnProgress& progress = no_progress);
 
-}  // namespace astra::parallelism
+}  // namespace astra::search::parallelism

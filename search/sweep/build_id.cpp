@@ -10,7 +10,7 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" __attribute__((visibility("hidden"))) const char __ehdr_start[];
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 std::string_view build_id() {
   const auto* const header = reinterpret_cast<const ElfW(Ehdr)*>(__ehdr_start);
@@ -39,4 +39,4 @@ std::string_view build_id() {
   throw std::logic_error{"the program was linked without --build-id"};
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

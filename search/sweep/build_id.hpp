@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// The linker's hash of the program, and so of all its code and presets. Reading it at run time
 /// means that no source has to be compiled again for it to change.
 [[nodiscard]] std::string_view build_id();
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

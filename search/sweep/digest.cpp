@@ -9,7 +9,7 @@
 #include "astra_core/text.hpp"
 #include "search/pareto.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 constexpr std::size_t kBestKept = 10;
@@ -125,4 +125,4 @@ std::string unlike_work(const Digest& digest) {
   return by_time && digest.batches_differ ? "batch" : "";
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

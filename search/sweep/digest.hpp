@@ -9,7 +9,7 @@
 
 // What a table comes to. It is read a row at a time, and only the few rows that matter are kept.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// What makes one point better than another.
 struct Goal {
@@ -63,4 +63,4 @@ struct Digest {
 /// nothing. Throughput does compare across batches and sequence lengths.
 [[nodiscard]] std::string unlike_work(const Digest& digest);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

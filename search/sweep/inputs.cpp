@@ -11,7 +11,7 @@
 #include "astra_core/parallel.hpp"
 #include "workloads/recorded_files.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 namespace fs = std::filesystem;
@@ -58,7 +58,7 @@ std::uint64_t mix_givens(std::uint64_t seed, std::vector<Given> givens) {
 }  // namespace
 
 bool names_files(const std::string& path) {
-  return is_plain_file(path) || !recorded_files(path).empty();
+  return is_plain_file(path) || !workloads::recorded_files(path).empty();
 }
 
 std::string fingerprint(const Study& study, std::span<const std::string> inputs,
@@ -91,4 +91,4 @@ std::string_view build_of(std::string_view fingerprint) {
   return fingerprint.substr(std::min(kStudyLetters, fingerprint.size()));
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

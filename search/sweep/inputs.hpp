@@ -9,7 +9,7 @@
 
 // What a study's results depend on, so that a table is known to be its own.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// Whether the path is a file, or the prefix or the folder of a trace.
 [[nodiscard]] bool names_files(const std::string& path);
@@ -25,4 +25,4 @@ namespace astra::sweep {
 /// The part of a whole fingerprint that stands for the build. It is empty for release 0.1.
 [[nodiscard]] std::string_view build_of(std::string_view fingerprint);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

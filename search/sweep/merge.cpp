@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 std::vector<std::string> tables_in(const std::string& folder) {
   std::vector<std::string> paths;
@@ -75,4 +75,4 @@ std::string missing_points(const Table& table) {
   return text;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

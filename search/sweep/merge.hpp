@@ -8,7 +8,7 @@
 
 // Joining the tables of a study's parts.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// The files that end in ".csv", by name.
 [[nodiscard]] std::vector<std::string> tables_in(const std::string& folder);
@@ -23,4 +23,4 @@ void merge_into(Table& table, const std::string& path, bool rows_change = false)
 /// "3, 7-9, 12", counted from 1, or nothing. It ends in "..." if there are many.
 [[nodiscard]] std::string missing_points(const Table& table);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

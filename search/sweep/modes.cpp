@@ -14,7 +14,11 @@
 #include "search/sweep/submit.hpp"
 #include "simulation/settings/output_files.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
+
+using simulation::Arguments;
+using simulation::UsageError;
+
 namespace {
 
 /// Each point frees what the next one needs. Handing that back to the system would cost a tenth of
@@ -140,7 +144,7 @@ Outcome run_study(const Request& request, const Arguments& arguments, const Subj
       .part = request.part ? fmt::format("{}/{}", part.index + 1, part.count) : "",
       .expected = part.size(study.points())};
   inputs.insert(inputs.end(), request.studies.begin(), request.studies.end());
-  check_outputs(arguments, inputs);
+  simulation::check_outputs(arguments, inputs);
   if (request.slurm) {
     outcome.submission = submit_missing(request, job_words(arguments), outcome.heading);
     outcome.digest = rank_points(request, warnings);
@@ -175,7 +179,7 @@ Outcome run_study(const Request& request, const Arguments& arguments, const Subj
 Outcome merge_parts(const Request& request, const Arguments& arguments, Warnings& warnings) {
   const std::string& output = *request.table;
   const std::vector<std::string> parts = tables_to_merge(request, arguments);
-  check_outputs(arguments, parts);
+  simulation::check_outputs(arguments, parts);
   Table table{output, common_heading(parts), request.force};
   for (std::size_t at = 0; at < parts.size(); ++at) {
     merge_into(table, parts[at]);
@@ -205,4 +209,4 @@ std::string failure_of(const Outcome& outcome) {
       outcome.table);
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -7,18 +7,18 @@
 
 // The two things that a sweep does. Each leaves the table, and says what it then holds.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// Refuses flags that are missing or at odds.
 void check_request(const Request& request);
 
 /// Runs the points that the table lacks, here or on Slurm.
-[[nodiscard]] Outcome run_study(const Request& request, const Arguments& arguments,
+[[nodiscard]] Outcome run_study(const Request& request, const simulation::Arguments& arguments,
                                 const Subject& subject, Warnings& warnings);
-[[nodiscard]] Outcome merge_parts(const Request& request, const Arguments& arguments,
+[[nodiscard]] Outcome merge_parts(const Request& request, const simulation::Arguments& arguments,
                                   Warnings& warnings);
 
 /// Why the sweep has failed, with a hint; or nothing.
 [[nodiscard]] std::string failure_of(const Outcome& outcome);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -7,7 +7,10 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
+
+using simulation::CommandForm;
+
 namespace {
 
 bool is_yaml(std::string_view text) { return text.starts_with('[') || text.starts_with('{'); }
@@ -21,19 +24,20 @@ Value value_of(const Given& given) {
 }
 
 std::vector<Assignment> assignments_of(const Given& given) {
-  return match_keys(settings_table().keys(),
+  return match_keys(simulation::settings_table().keys(),
                     {.kind = Value::Kind::map, .children = {value_of(given)}});
 }
 
 bool changes_dimensions(const Assignment& assignment) {
-  return settings_table().keys()[assignment.row].name == "cluster.network" &&
+  return simulation::settings_table().keys()[assignment.row].name == "cluster.network" &&
          assignment.value.kind == Value::Kind::map;
 }
 
-std::vector<std::string> dimension_names(const Arguments& arguments) {
-  const std::vector<DimensionSpec> dimensions = settings_of(arguments).cluster.network.dimensions;
+std::vector<std::string> dimension_names(const simulation::Arguments& arguments) {
+  const std::vector<topologies::DimensionSpec> dimensions =
+      simulation::settings_of(arguments).cluster.network.dimensions;
   std::vector<std::string> names(dimensions.size());
-  std::ranges::transform(dimensions, names.begin(), &DimensionSpec::name);
+  std::ranges::transform(dimensions, names.begin(), &topologies::DimensionSpec::name);
   return names;
 }
 
@@ -56,7 +60,7 @@ void suggest_flag(const CommandForm& command, const Given& given, bool has_keys)
 /// Refuses a name such as "topology" or "rail.bandwidth", which lacks the start of its key.
 void suggest_dimension(const Given& given) {
   const std::string_view last = std::string_view{given.name}.substr(given.name.find('.') + 1);
-  for (const SettingKey& key : dimension_section().keys()) {
+  for (const SettingKey& key : simulation::dimension_section().keys()) {
     if (!same_name(key.name, last)) continue;
     throw InputError{
         given.where, fmt::format("{} is not a whole key", excerpt(given.name)),
@@ -70,7 +74,7 @@ void suggest_dimension(const Given& given) {
 std::string check_settings_key(const CommandForm& command, const Given& given) {
   const std::vector<Assignment> assignments = assignments_of(given);
   for (const Assignment& assignment : assignments) {
-    const Flag& flag = settings_table().keys()[assignment.row].flag;
+    const Flag& flag = simulation::settings_table().keys()[assignment.row].flag;
     if (!flag.name.empty() &&
         std::ranges::find(command.topics, flag.topic) == command.topics.end()) {
       throw InputError{given.where,
@@ -79,11 +83,12 @@ std::string check_settings_key(const CommandForm& command, const Given& given) {
     }
     if (!changes_dimensions(assignment)) continue;
     for (const Value& changes : assignment.value.children) {
-      static_cast<void>(match_keys(dimension_section().keys(), changes));
+      static_cast<void>(match_keys(simulation::dimension_section().keys(), changes));
     }
   }
   const bool is_one_row = assignments.size() == 1 && !changes_dimensions(assignments.front());
-  return is_one_row ? settings_table().keys()[assignments.front().row].name : fold_case(given.name);
+  return is_one_row ? simulation::settings_table().keys()[assignments.front().row].name
+                    : fold_case(given.name);
 }
 
 Route key_route(const CommandForm& command, const Given& given) {
@@ -109,7 +114,8 @@ Route key_route(const CommandForm& command, const Given& given) {
 
 }  // namespace
 
-void Route::pass(const CommandForm& command, const Given& given, Arguments& arguments) const {
+void Route::pass(const CommandForm& command, const Given& given,
+                 simulation::Arguments& arguments) const {
   if (kind == Kind::operand) {
     arguments.operands = {given.text};
   } else if (kind == Kind::key ||
@@ -117,9 +123,10 @@ void Route::pass(const CommandForm& command, const Given& given, Arguments& argu
     (command.own_flag("set") != nullptr ? arguments.own : arguments.settings)
         .push_back({"set", name + '=' + given.text});
   } else {
-    std::vector<Option>& options = kind == Kind::own_flag ? arguments.own : arguments.settings;
+    std::vector<simulation::Option>& options =
+        kind == Kind::own_flag ? arguments.own : arguments.settings;
     if (is_switch) {
-      std::erase_if(options, [&](const Option& option) { return option.flag == name; });
+      std::erase_if(options, [&](const simulation::Option& option) { return option.flag == name; });
       if (parse_flag({given.text, given.name, given.where})) options.push_back({name, ""});
     } else if (repeats && given.text.starts_with('[')) {
       for (const Value& item : value_of(given).children) {
@@ -175,15 +182,15 @@ Route route_of(const CommandForm& command, const Given& given) {
   return key_route(command, given);
 }
 
-std::vector<NamedItems> items_of(const CommandForm& command) {
+std::vector<simulation::NamedItems> items_of(const CommandForm& command) {
   if (!takes_settings_keys(command)) return command.items;
   return {{"dimension", "cluster.network.", dimension_names}};
 }
 
-std::string item_in(const NamedItems& items, const Given& given) {
+std::string item_in(const simulation::NamedItems& items, const Given& given) {
   if (!fold_case(given.name).starts_with(items.prefix)) return {};
   const std::size_t start = items.prefix.size();
   return given.name.substr(start, given.name.find('.', start) - start);
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

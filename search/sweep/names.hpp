@@ -8,7 +8,7 @@
 
 // What the names in a study mean to the command that is swept.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 struct Route {
   enum class Kind : std::uint8_t { operand, own_flag, settings_flag, key };
@@ -21,22 +21,23 @@ struct Route {
   bool writes = false;   ///< Its value is a file that the command writes.
 
   /// Puts the value where the command looks for it.
-  void pass(const CommandForm& command, const Given& given, Arguments& arguments) const;
+  void pass(const simulation::CommandForm& command, const Given& given,
+            simulation::Arguments& arguments) const;
 };
 
 /// Whether its --set takes the keys of the settings, and no others.
-[[nodiscard]] bool takes_settings_keys(const CommandForm& command);
+[[nodiscard]] bool takes_settings_keys(const simulation::CommandForm& command);
 
 /// "kind" for KIND, and "scenario" for SCENARIO.yml.
-[[nodiscard]] std::string operand_name(const CommandForm& command);
+[[nodiscard]] std::string operand_name(const simulation::CommandForm& command);
 
 /// Refuses a name that the command does not know, and suggests one that it does.
-[[nodiscard]] Route route_of(const CommandForm& command, const Given& given);
+[[nodiscard]] Route route_of(const simulation::CommandForm& command, const Given& given);
 
 /// The command's own, or the dimensions of its cluster.
-[[nodiscard]] std::vector<NamedItems> items_of(const CommandForm& command);
+[[nodiscard]] std::vector<simulation::NamedItems> items_of(const simulation::CommandForm& command);
 
 /// The item that a key changes, such as rail for cluster.network.rail.size; or nothing.
-[[nodiscard]] std::string item_in(const NamedItems& items, const Given& given);
+[[nodiscard]] std::string item_in(const simulation::NamedItems& items, const Given& given);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

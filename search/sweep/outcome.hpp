@@ -7,7 +7,7 @@
 
 #include "search/sweep/digest.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// What was handed to Slurm.
 struct Submission {
@@ -32,4 +32,4 @@ struct Outcome {
   Digest digest;
 };
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -13,7 +13,11 @@
 #include "search/sweep/results.hpp"
 #include "simulation/settings/output_files.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
+
+using simulation::Arguments;
+using simulation::Option;
+
 namespace {
 
 constexpr std::uint64_t kMostProbes = 1000;
@@ -62,12 +66,12 @@ PointRunner::PointRunner(const Subject& subject, unsigned threads, Warnings& war
     return entry.second.kind == Route::Kind::operand;
   };
   if (command_.needs_operand() && std::ranges::none_of(routes_, is_operand)) {
-    throw UsageError{fmt::format("{} is missing", command_.operand),
-                     fmt::format("give it after \"{}\", or vary it as {}", command_.name,
-                                 operand_name(command_))};
+    throw simulation::UsageError{fmt::format("{} is missing", command_.operand),
+                                 fmt::format("give it after \"{}\", or vary it as {}",
+                                             command_.name, operand_name(command_))};
   }
   check_axes(warnings);
-  for (const NamedItems& items : items_of(command_)) check_items(items);
+  for (const simulation::NamedItems& items : items_of(command_)) check_items(items);
   warn_of_overrides(warnings);
 }
 
@@ -111,7 +115,7 @@ void PointRunner::warn_of_overrides(Warnings& warnings) {
   const auto scenario_at = [&](std::uint64_t point, std::string_view left_out) {
     std::vector<Given> givens = study_.givens_at(point);
     std::erase_if(givens, [&](const Given& given) { return given.name == left_out; });
-    return format_yaml(to_scenario(settings_of(arguments_of(givens))));
+    return format_yaml(simulation::to_scenario(simulation::settings_of(arguments_of(givens))));
   };
   std::uint64_t stride = study_.points();
   for (const Axis& axis : study_.axes) {
@@ -135,7 +139,7 @@ void PointRunner::warn_of_overrides(Warnings& warnings) {
 }
 
 /// The files that name the items may vary too, so a name is refused only if none has it.
-void PointRunner::check_items(const NamedItems& items) {
+void PointRunner::check_items(const simulation::NamedItems& items) {
   const auto changes_one = [&](const Given& given) { return !item_in(items, given).empty(); };
   std::vector<Given> unmet = study_.written();
   std::vector<std::string> known;
@@ -174,7 +178,7 @@ void PointRunner::add_inputs(const std::vector<Given>& givens, std::set<std::str
     return option.flag == "network" || option.flag == "workload" || option.flag == "set";
   });
   const auto add = [&](const std::vector<Option>& some) {
-    for (std::string& path : input_files(sketch_settings(some, &shared_)))
+    for (std::string& path : simulation::input_files(simulation::sketch_settings(some, &shared_)))
       files.insert(std::move(path));
   };
   add(options);
@@ -238,4 +242,4 @@ Results PointRunner::run(std::uint64_t point, unsigned threads, const std::stop_
   return results_of(facts, warnings, columns_);
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

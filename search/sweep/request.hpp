@@ -12,7 +12,7 @@
 
 // What a sweep is asked.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 struct Request {
   std::vector<std::string> vary;
@@ -31,10 +31,10 @@ struct Request {
 
 /// A study, and the command that it runs.
 struct Subject {
-  CommandForm command;
+  simulation::CommandForm command;
   Study study;  ///< The command's flags and its operand are among its fixed values.
   /// Gives the facts of one call, and adds its warnings. It is called on several threads at once.
-  std::function<Facts(Arguments, Warnings&)> run;
+  std::function<Facts(simulation::Arguments, Warnings&)> run;
 };
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

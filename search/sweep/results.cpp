@@ -8,7 +8,7 @@
 #include "astra_core/printable.hpp"
 #include "simulation/settings/resolve.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 constexpr std::size_t kLongestList = 16;
@@ -35,9 +35,9 @@ void add_results(std::span<const Fact> facts, const std::string& prefix, Results
     const std::span<const Datum> items = fact.value.items();
     if (fact.role == Fact::Role::opened) {
       if (items.size() > 1) {
-        throw UsageError{fmt::format("the command gives {} {}, and a point has one row",
-                                     items.size(), fact.label),
-                         "give it a single one, and the list to --vary"};
+        throw simulation::UsageError{fmt::format("the command gives {} {}, and a point has one row",
+                                                 items.size(), fact.label),
+                                     "give it a single one, and the list to --vary"};
       }
       add_results((items.empty() ? fact.value : items.front()).members(), prefix, results);
       continue;
@@ -80,4 +80,4 @@ Results results_of(std::span<const Fact> facts, const Warnings& warnings,
   return results;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -3,7 +3,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/io/descriptor.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 [[noreturn]] void refuse_without_index() {
@@ -38,4 +38,4 @@ std::vector<RowIndex::Place> RowIndex::from(std::uint64_t point, std::size_t cou
   return places;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// Where each point's row stands in a table. It is kept in a temporary file, so that memory does
 /// not grow with the points.
@@ -28,4 +28,4 @@ class RowIndex {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

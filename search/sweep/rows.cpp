@@ -13,7 +13,7 @@
 #include "astra_core/text.hpp"
 #include "search/sweep/inputs.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 constexpr std::string_view kStatusColumn = "status";
@@ -207,4 +207,4 @@ std::optional<Row> RowReader::next() {
   return row;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

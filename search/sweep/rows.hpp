@@ -15,7 +15,7 @@
 // Each row says whose it is, so a table needs no file beside it; and it says so last, so a row that
 // was cut short shows.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 constexpr std::string_view kOk = "ok";
 constexpr std::string_view kFailed = "failed";
@@ -107,4 +107,4 @@ class RowReader {
   std::uint64_t end_ = 0;
 };
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

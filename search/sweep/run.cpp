@@ -5,7 +5,7 @@
 #include "astra_core/hash.hpp"
 #include "simulation/settings/resolve.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 std::string reason_of(const std::exception& error) {
   constexpr std::string_view kBeforeHint = "\n  hint: ";
@@ -55,7 +55,7 @@ RunTally run_points(const Study& study, Part part, Table& table, const RunPoint&
     };
     try {
       row.results = run(point);
-    } catch (const UsageError& error) {
+    } catch (const simulation::UsageError& error) {
       fail(kFailed, reason_of(error));
       ++misused;
       if (nth == 0) tally.misuse = std::current_exception();
@@ -73,4 +73,4 @@ RunTally run_points(const Study& study, Part part, Table& table, const RunPoint&
   return tally;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -8,7 +8,7 @@
 #include "search/sweep/study.hpp"
 #include "search/sweep/table.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// One of `count` shares of a study. Each run of `count` points is dealt out from a different
 /// start, so that no share gets all the slow values of one name.
@@ -41,4 +41,4 @@ struct RunTally {
 RunTally run_points(const Study& study, Part part, Table& table, const RunPoint& run,
                     unsigned threads, const OnProgress& progress);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -5,7 +5,7 @@
 
 #include "astra_core/hash.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 constexpr std::size_t kLevelsKept = 200;
@@ -104,4 +104,4 @@ Slices slice_table(const std::string& path, const Digest& digest) {
   return slices;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

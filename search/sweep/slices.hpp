@@ -9,7 +9,7 @@
 // A table seen along one or two of its varied names, for charts. Each figure is the best score
 // over all the other names. Its size is bounded, however many points there are.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// A varied name that takes more than one value.
 struct Factor {
@@ -37,4 +37,4 @@ struct Slices {
 
 [[nodiscard]] Slices slice_table(const std::string& path, const Digest& digest);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

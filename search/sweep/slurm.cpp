@@ -17,7 +17,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/resolve.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 constexpr int kCommandNotFound = 127;
@@ -98,13 +98,14 @@ std::vector<std::string> sbatch_words(const std::string& text) {
   try {
     if (text.starts_with('-')) words = boost::program_options::split_unix(text);
   } catch (const std::runtime_error&) {
-    throw UsageError{fmt::format("--sbatch {} has a stray backslash", excerpt(text)), "double it"};
+    throw simulation::UsageError{fmt::format("--sbatch {} has a stray backslash", excerpt(text)),
+                                 "double it"};
   }
   for (const std::string& word : words) {
     const std::string_view name = std::string_view{word}.substr(0, word.find('='));
     if (name == "--array" || name.starts_with("-a") || name == "--wrap" || name == "--") {
-      throw UsageError{fmt::format("--sbatch cannot pass on {}", excerpt(word)),
-                       "the sweep makes the array itself; --parts sets its size"};
+      throw simulation::UsageError{fmt::format("--sbatch cannot pass on {}", excerpt(word)),
+                                   "the sweep makes the array itself; --parts sets its size"};
     }
   }
   return words;
@@ -168,4 +169,4 @@ std::vector<TaskArray> task_arrays(std::span<const std::uint64_t> parts, std::ui
   return arrays;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

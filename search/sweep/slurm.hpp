@@ -9,7 +9,7 @@
 
 // Slurm's commands. Each failure is an InputError that gives what Slurm said.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// The words for sbatch in one --sbatch: "time=30", or several options as a shell would part them.
 /// Refuses those that would replace the job array.
@@ -43,4 +43,4 @@ struct TaskArray {
 [[nodiscard]] std::vector<TaskArray> task_arrays(std::span<const std::uint64_t> parts,
                                                  std::uint64_t max_size);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -5,7 +5,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/resolve.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 std::vector<std::uint64_t> steps_at(const std::vector<Axis>& axes, std::uint64_t point) {
@@ -105,8 +105,9 @@ Axis parse_vary(std::string_view text) {
   std::string_view name = trim_space(text.substr(0, equals));
   while (name.starts_with('-')) name.remove_prefix(1);
   if (equals == std::string_view::npos || name.empty()) {
-    throw UsageError{fmt::format("--vary {} is not NAME=A,B,...", excerpt(text)),
-                     "write it as --vary backend=analytical,flow or --vary npus=64..1024:x2"};
+    throw simulation::UsageError{
+        fmt::format("--vary {} is not NAME=A,B,...", excerpt(text)),
+        "write it as --vary backend=analytical,flow or --vary npus=64..1024:x2"};
   }
   Variable variable{.name = std::string{name}, .where = {"--vary"}};
   const Field list{text.substr(equals + 1), name, variable.where};
@@ -124,4 +125,4 @@ Axis parse_vary(std::string_view text) {
   return {.variables = {std::move(variable)}};
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -10,7 +10,7 @@
 // What a sweep is to run. Its points are all combinations of one step along each axis, numbered
 // from 0 with the last axis changing fastest.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// A flag or a key, and its value. A list or a map is YAML in brackets or braces.
 struct Given {
@@ -57,4 +57,4 @@ struct Study {
 /// A file that a study names is looked for beside it first.
 [[nodiscard]] Study read_study(const std::string& path);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -13,7 +13,7 @@
 #include "search/sweep/inputs.hpp"
 #include "search/sweep/study.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 constexpr auto kStudyKeys = std::to_array<std::string_view>({"version", "command", "set", "vary"});
@@ -151,4 +151,4 @@ Study read_study(const std::string& path) {
   return study;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -16,7 +16,7 @@
 #include "search/sweep/run.hpp"
 #include "search/sweep/slurm.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 namespace fs = std::filesystem;
@@ -168,4 +168,4 @@ std::optional<Submission> submit_missing(const Request& request, const JobWords&
   return submission;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -9,7 +9,7 @@
 #include "search/sweep/request.hpp"
 #include "search/sweep/rows.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// What the jobs run.
 struct JobWords {
@@ -27,4 +27,4 @@ struct JobWords {
                                                        const JobWords& words,
                                                        const Heading& heading);
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

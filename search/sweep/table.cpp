@@ -9,7 +9,7 @@
 
 #include "astra_core/io/write_pieces.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 constexpr std::size_t kPointsInPiece = 512;
@@ -175,4 +175,4 @@ void Table::finish() {
   file_.reset();
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

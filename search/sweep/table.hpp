@@ -10,7 +10,7 @@
 #include "search/sweep/row_index.hpp"
 #include "search/sweep/rows.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 /// The one writer of a table. A row is appended as soon as it is known, and any other change
 /// replaces the file whole, so the program can be killed at any moment. Threads may share it.
@@ -52,4 +52,4 @@ class Table {
   std::exception_ptr failure_;
 };
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

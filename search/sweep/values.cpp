@@ -9,7 +9,7 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 constexpr std::string_view kRangeHint =
@@ -153,4 +153,4 @@ std::vector<std::string> Values::written() const {
   return texts;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -11,7 +11,7 @@
 
 // The values that a name takes in a study.
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 
 constexpr std::uint64_t kMaxPoints = 100'000'000;
 
@@ -53,4 +53,4 @@ class Values {
   std::vector<std::uint64_t> ends_;  ///< How many values there are up to the end of each item.
 };
 
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

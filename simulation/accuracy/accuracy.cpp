@@ -16,7 +16,11 @@
 #include "simulation/settings/stacks.hpp"
 #include "workloads/transformer/model.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::Npu;
+using workloads::Plan;
+
 namespace {
 
 // No run was measured under these conditions, so what each adds to a spread is assumed.
@@ -98,7 +102,7 @@ MeasuredNpu measured_npu(const Npu& npu, bool experts) {
 /// What no measured run had, whatever its kind, and whoever measured it.
 void add_conditions(const Settings& settings, const Job& job, const Plan& plan,
                     Distance& distance) {
-  const NetworkSpec& network = settings.cluster.network;
+  const topologies::NetworkSpec& network = settings.cluster.network;
   const Npu& npu = settings.cluster.npu;
   const auto conditions = std::to_array<std::pair<bool, std::string_view>>({
       {!network.faults.empty() || !network.timed_faults.empty(),
@@ -112,9 +116,9 @@ void add_conditions(const Settings& settings, const Job& job, const Plan& plan,
        "times or sizes are scaled"},
       {job.timing == Timing::roofline || job.timing == Timing::replay,
        "this timing sets aside the model that was fitted"},
-      {!traits_of(settings.backend).fitted || settings.grain != Grain::phases,
+      {!backends::traits_of(settings.backend).fitted || settings.grain != Grain::phases,
        "the constants were fitted with phases on the flow backend"},
-      {plan.lora_rank > 0 || plan.local_steps > 1 || plan.offloads(~kOffloadActivations),
+      {plan.lora_rank > 0 || plan.local_steps > 1 || plan.offloads(~workloads::kOffloadActivations),
        "no measured run had adapters, local steps, or weights or an optimiser on the host"},
       {npu.full_power() < kValidatedPowerShare * npu.power,
        "no measured NPU was held below 70% of its rated power"},
@@ -141,7 +145,8 @@ void add_network(const Settings& settings, std::uint32_t ranks,
                  std::span<const RunError* const> runs, Distance& distance) {
   const NetworkFigures network = figures_of(settings.cluster, ranks);
   const auto has_form = [&](const RunError* run) { return run->network.form == network.form; };
-  if (settings.cluster.network.routing != Routing::spray || std::ranges::none_of(runs, has_form)) {
+  if (settings.cluster.network.routing != topologies::Routing::spray ||
+      std::ranges::none_of(runs, has_form)) {
     distance.leave(kConditionSpread,
                    "the measured runs had this NPU's usual nodes and collectives (NCCL's on "
                    "NVIDIA's GPUs), on a non-blocking network that sprays");
@@ -201,7 +206,7 @@ std::uint32_t add_errors(std::span<const RunError* const> runs, bool experts, Ac
 
 /// Of an NPU that was fitted to the user's own runs of this stack.
 Distance from_own_runs(const Settings& settings, const Plan& plan, Accuracy& accuracy) {
-  const CalibrationRecord& record = settings.cluster.npu.calibration;
+  const workloads::CalibrationRecord& record = settings.cluster.npu.calibration;
   const Spreads& spreads = measured_spreads();
   accuracy.calibrated = true;
   accuracy.runs = record.runs;
@@ -261,7 +266,8 @@ Distance from_published_runs(const Settings& settings, const Plan& plan, bool ex
     distance.leave(kOwnStackSpread, "the stack is not one of the fitted presets");
   }
   // Only XLA's collectives use all axes at once.
-  if ((plan.stack.framework == Framework::maxtext) != settings.cluster.npu.library.all_axes) {
+  if ((plan.stack.framework == workloads::Framework::maxtext) !=
+      settings.cluster.npu.library.all_axes) {
     distance.leave(kOwnStackSpread,
                    "all measured runs on TPUs had --stack maxtext, and none on GPUs had");
   }
@@ -283,7 +289,7 @@ TimeRange Accuracy::range(Time step) const {
           high < to_seconds(Time::max()) / 2 ? from_seconds(high) : Time::max()};
 }
 
-Accuracy accuracy_of(const Settings& settings, const Job& job, const Model& model,
+Accuracy accuracy_of(const Settings& settings, const Job& job, const workloads::Model& model,
                      const Plan& plan) {
   const Npu& npu = settings.cluster.npu;
   const bool experts = model.expert_layers() > 0;
@@ -310,4 +316,4 @@ bool too_close_to_tell(Time first, Time second) {
   return to_seconds(slower) < to_seconds(faster) * (1 + least_telling_gap());
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

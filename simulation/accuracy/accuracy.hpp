@@ -8,11 +8,14 @@
 // How far to trust a model's step. It comes from the errors on measured runs, which are built in,
 // so nothing is simulated to say it.
 
-namespace astra {
-
-struct Job;
+namespace astra::workloads {
 struct Model;
 struct Plan;
+}  // namespace astra::workloads
+
+namespace astra::simulation {
+
+struct Job;
 struct Settings;
 
 struct TimeRange {
@@ -37,12 +40,12 @@ struct Accuracy {
 };
 
 /// `plan` is resolved.
-[[nodiscard]] Accuracy accuracy_of(const Settings& settings, const Job& job, const Model& model,
-                                   const Plan& plan);
+[[nodiscard]] Accuracy accuracy_of(const Settings& settings, const Job& job,
+                                   const workloads::Model& model, const workloads::Plan& plan);
 
 /// Two plans of one job whose predicted times differ by less than this share came out in the other
 /// order more than one time in ten. Errors that both plans have cancel, so it is below any spread.
 [[nodiscard]] double least_telling_gap();
 [[nodiscard]] bool too_close_to_tell(Time first, Time second);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -13,7 +13,11 @@
 #include "astra_core/preset.hpp"
 #include "simulation/settings/settings.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using collectives::Pattern;
+using topologies::DimensionSpec;
+using topologies::Shape;
 
 std::span<const Preset> accuracy_tables();
 
@@ -56,10 +60,12 @@ std::vector<RunError> read_run_errors() {
 }
 
 /// Empty if the kinds of collective differ, or if any is told how to run.
-std::string_view collectives_form(const CollectivePolicy& policy) {
+std::string_view collectives_form(const collectives::CollectivePolicy& policy) {
   const auto all_are = [&](Pattern pattern) {
-    return std::ranges::all_of(policy.kinds, [&](const KindPolicy& kind) {
-      const auto is_it = [&](Algorithm algorithm) { return algorithm.pattern == pattern; };
+    return std::ranges::all_of(policy.kinds, [&](const collectives::KindPolicy& kind) {
+      const auto is_it = [&](collectives::Algorithm algorithm) {
+        return algorithm.pattern == pattern;
+      };
       return kind.custom.empty() && std::ranges::all_of(kind.algorithms, is_it) &&
              (pattern == Pattern::automatic || !kind.algorithms.empty());
     });
@@ -72,7 +78,8 @@ std::string_view collectives_form(const CollectivePolicy& policy) {
 bool is_full_tree(const DimensionSpec& dimension) {
   return (dimension.shape == Shape::switched || dimension.shape == Shape::fat_tree ||
           dimension.shape == Shape::rail_optimized) &&
-         !is_oversubscribed(dimension) && dimension.bandwidth_of != BandwidthOf::group;
+         !topologies::is_oversubscribed(dimension) &&
+         dimension.bandwidth_of != topologies::BandwidthOf::group;
 }
 
 /// Sizes of errors by source, so that one with many runs counts no more than one with few.
@@ -112,9 +119,10 @@ NetworkFigures figures_of(const Cluster& cluster, std::uint32_t ranks) {
   const std::string_view collectives = collectives_form(cluster.collectives);
   const bool is_plain = dimensions.size() <= 2 && !collectives.empty() &&
                         std::ranges::all_of(std::span{dimensions}.subspan(1), is_full_tree) &&
-                        !is_oversubscribed(node);
+                        !topologies::is_oversubscribed(node);
   const Shape shape = is_full_tree(node) ? Shape::switched : node.shape;
-  return {.form = is_plain ? fmt::format("{} {}", name_of(shape, kShapes), collectives) : "",
+  return {.form = is_plain ? fmt::format("{} {}", name_of(shape, topologies::kShapes), collectives)
+                           : "",
           .node_npus = static_cast<double>(node.size),
           .node_gigabytes = gigabytes_per_second(node.bandwidth),
           .network_gigabytes = leaves_node ? gigabytes_per_second(outermost.bandwidth) : 0,
@@ -175,4 +183,4 @@ Spreads spreads_of(std::span<const RunError> errors) {
           .between_plans = between_plans.quantile(kOrderedShare)};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

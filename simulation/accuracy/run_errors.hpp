@@ -9,7 +9,7 @@
 // The presets' errors on measured runs. They are in run-errors.csv, which is written with the
 // fitted constants by "astra validate runs --refit".
 
-namespace astra {
+namespace astra::simulation {
 
 struct Cluster;
 
@@ -61,4 +61,4 @@ struct Spreads {
 
 [[nodiscard]] Spreads spreads_of(std::span<const RunError> errors);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -9,7 +9,7 @@
 
 #include "simulation/cost/link_load.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 using Cause = Bottleneck::Cause;
@@ -69,11 +69,11 @@ bool waits_more_than_it_sends(const Playback& playback, TaskId id) {
   const std::uint32_t collective = graph.calls_of(id.rank)[playback.task(id).binding].collective;
   LinkLoad load{graph.fabric};
   double balance = 0;
-  for (const CollectivePlan::Phase& phase : graph.plan_of(collective).phases) {
-    for (const CollectivePlan::Send& send : phase.sends) {
+  for (const LoweredSchedule::Phase& phase : graph.schedule_of(collective).phases) {
+    for (const LoweredSchedule::Send& send : phase.sends) {
       const FootprintId route = graph.routes_of(collective)[send.route];
       load.add(route, static_cast<double>(send.size.count));
-      const CollectivePlan::Step& step = phase.steps[send.step];
+      const LoweredSchedule::Step& step = phase.steps[send.step];
       const double waiting = (send.rounds * to_seconds(graph.fabric.latency(route))) +
                              to_seconds(step.delay + send.delay);
       balance += step.repeat * (waiting - load.take_busiest());
@@ -83,14 +83,14 @@ bool waits_more_than_it_sends(const Playback& playback, TaskId id) {
 }
 
 /// A link that changes, if the transfers that cross it take most of the path's communication.
-std::optional<LinkId> changed_link_on_path(const Playback& playback,
-                                           std::span<const Segment> path) {
+std::optional<topologies::LinkId> changed_link_on_path(const Playback& playback,
+                                                       std::span<const Segment> path) {
   const ExecutionGraph& graph = playback.lowered.graph;
   if (graph.changes.capacities.empty()) return std::nullopt;
   std::map<ResourceId, Time> crossing;
   Time all{};
   for (const Segment& segment : path) {
-    if (!has_partner(playback.node(segment.id))) continue;
+    if (!workloads::has_partner(playback.op(segment.id))) continue;
     all += segment.length;
     std::set<ResourceId> crossed;
     for (const FootprintId route : playback.real_routes(segment.id)) {
@@ -116,13 +116,13 @@ Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<c
   const NamedTime& dimension = sums.by_dimension[0];
   const auto axes = playback.topology.axes();
   const auto axis = static_cast<std::uint32_t>(
-      std::ranges::find(axes, dimension.name, &Axis::name) - axes.begin());
+      std::ranges::find(axes, dimension.name, &topologies::Axis::name) - axes.begin());
   if (playback.jobs[0].job->timing == Timing::replay) {
     return {Cause::dimension, lead + ", at its recorded times."};
   }
 
   if (dimension.name == "replayed" &&
-      playback.jobs[0].workload->format == WorkloadFormat::generated &&
+      playback.jobs[0].workload->format == workloads::WorkloadFormat::generated &&
       playback.jobs[0].job->training) {
     return {Cause::dimension,
             fmt::format("Communication is {} of the critical path, most of it the wait for other "
@@ -141,7 +141,7 @@ Bottleneck blame_network(const Playback& playback, Traffic& traffic, std::span<c
   double busy = 0;
   Segment longest;
   for (const Segment& segment : path) {
-    if (!has_partner(playback.node(segment.id))) continue;
+    if (!workloads::has_partner(playback.op(segment.id))) continue;
     if (segment.length / segment.runs > longest.length / longest.runs) longest = segment;
     if (axis == axes.size()) continue;
     busy += std::min(static_cast<double>(segment.runs) * traffic.of(segment.id).axes[axis].seconds,
@@ -241,4 +241,4 @@ Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
                       share)};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

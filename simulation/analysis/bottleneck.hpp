@@ -2,7 +2,7 @@
 
 #include "simulation/analysis/critical_path.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// The largest part of the critical path other than compute, if it is a tenth of the step or more,
 /// and otherwise compute.
@@ -10,4 +10,4 @@ namespace astra {
                                          std::span<const Segment> path, const CriticalPath& sums,
                                          Time step);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// Where whole messages take equal paths in turn, which link gets how many bytes is not certain.
@@ -16,7 +16,7 @@ bool loads_are_certain(const Fabric& fabric) {
 
 class Bounds {
  public:
-  Bounds(const Playback& playback, Traffic& traffic, const BackendTraits& backend)
+  Bounds(const Playback& playback, Traffic& traffic, const backends::BackendTraits& backend)
       : playback_{playback},
         traffic_{traffic},
         shares_links_{backend.shares_links},
@@ -84,7 +84,7 @@ class Bounds {
     if (!certain_ || (!collective && task.kind != Task::Kind::send))
       return to_seconds(task.duration);
     const double seconds = traffic_.of(id).seconds;
-    if (!collective || graph.plan_of(graph.calls_of(id.rank)[task.binding].collective).joint) {
+    if (!collective || graph.schedule_of(graph.calls_of(id.rank)[task.binding].collective).joint) {
       return seconds;
     }
     // Message by message, this member may be done long before the busiest link is.
@@ -101,12 +101,13 @@ class Bounds {
 
 }  // namespace
 
-Time lower_bound(const Playback& playback, Traffic& traffic, Backend backend, std::uint32_t rank) {
+Time lower_bound(const Playback& playback, Traffic& traffic, backends::Backend backend,
+                 std::uint32_t rank) {
   // Summed in floating point, a bound that is met exactly must not come out above the time.
   constexpr double kBelowRounding = 1 - 1e-9;
-  Bounds bounds{playback, traffic, traits_of(backend)};
+  Bounds bounds{playback, traffic, backends::traits_of(backend)};
   return from_seconds(kBelowRounding * std::max({bounds.busiest_slot(), bounds.longest_chain(rank),
                                                  bounds.busiest_link()}));
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,9 +6,10 @@
 
 #include "backends/counters.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
-std::vector<LinkUse> use_counters(const NetworkCounters& counters, std::span<AxisUse> axes) {
+std::vector<LinkUse> use_counters(const backends::NetworkCounters& counters,
+                                  std::span<AxisUse> axes) {
   for (AxisUse& axis : axes) {
     axis.busiest_link.clear();
     axis.busiest_link_time = {};
@@ -16,16 +17,17 @@ std::vector<LinkUse> use_counters(const NetworkCounters& counters, std::span<Axi
         0;  // Those were of the fluid's hash. The links' queues tell of the real ones.
   }
   std::vector<double> counted(axes.size());
-  for (const LinkCounters& link : counters.links) counted[link.axis] += link.payload_bytes;
+  for (const backends::LinkCounters& link : counters.links)
+    counted[link.axis] += link.payload_bytes;
 
   std::vector<LinkUse> uses;
-  for (const LinkCounters& link : counters.links) {
+  for (const backends::LinkCounters& link : counters.links) {
     // To a port, a library's overhead and a packet that is sent again are payload too. The axis's
     // true payload is known, and the counts say how it was spread.
     AxisUse& axis = axes[link.axis];
     const double share = link.payload_bytes == 0 ? 0 : link.payload_bytes / counted[link.axis];
-    uses.push_back({LinkId{link.link}, link.axis, link.bandwidth, std::round(share * axis.bytes),
-                    to_seconds(link.busy())});
+    uses.push_back({topologies::LinkId{link.link}, link.axis, link.bandwidth,
+                    std::round(share * axis.bytes), to_seconds(link.busy())});
     if (link.busy() <= axis.busiest_link_time) continue;
     axis.busiest_link = fmt::format("{} -> {}", link.src, link.dst);
     axis.busiest_link_time = link.busy();
@@ -33,4 +35,4 @@ std::vector<LinkUse> use_counters(const NetworkCounters& counters, std::span<Axi
   return uses;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,7 +8,11 @@
 
 #include "simulation/lowering/tasks.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::Fusion;
+using workloads::OpKind;
+
 namespace {
 
 using Totals = std::map<std::string_view, Time>;
@@ -23,8 +27,8 @@ std::vector<NamedTime> longest_first(const Totals& totals) {
 }
 
 /// Shares a transfer's time among the axes, by how long it keeps the busiest link of each.
-void add_by_dimension(const Topology& topology, const Traffic::Profile& profile, Time length,
-                      Totals& totals) {
+void add_by_dimension(const topologies::Topology& topology, const Traffic::Profile& profile,
+                      Time length, Totals& totals) {
   double seconds_left = 0;
   for (const Traffic::OnAxis& axis : profile.axes) seconds_left += axis.seconds;
   if (seconds_left == 0) {
@@ -51,7 +55,7 @@ struct FusedTime {
 };
 
 /// Shares the device's time among the fusion's kernels, and the host's among its waits.
-void add_by_operation(const Program& program, const Fusion& fusion, FusedTime spent,
+void add_by_operation(const workloads::Program& program, const Fusion& fusion, FusedTime spent,
                       Totals& totals) {
   FusedTime modelled{.host = fusion.host_wait};
   for (const Fusion::Part& part : fusion.parts)
@@ -78,7 +82,7 @@ class PathWalk {
   /// `lateness` is that of one run. The `start` matters only to a rank whose speed changes.
   void add(TaskId id, Time length, Time lateness, std::int64_t runs, Time start = {}) {
     Segment& segment = path_.emplace_back(Segment{id, length, {}, runs});
-    if (has_partner(playback_.node(id))) {
+    if (workloads::has_partner(playback_.op(id))) {
       late_ = length > Time{} ? lateness : std::max(late_, lateness);
       return;
     }
@@ -187,44 +191,44 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
   Time host_waits{};
   std::map<std::pair<std::uint32_t, std::uint32_t>, FusedTime> fused;  // By program and fusion.
   for (const auto& [id, length, late, runs] : path) {
-    const Node& node = playback.node(id);
-    if (node.fusion == kNone) {
+    const workloads::Operation& op = playback.op(id);
+    if (op.fusion == kNone) {
       operations[playback.name(id)] += length;
     } else if (length > Time{}) {
       const RankSetup& rank = playback.played().ranks[id.rank];
-      const Time nominal = host_wait(playback.program(id.rank), node, *playback.jobs[0].job);
+      const Time nominal = host_wait(playback.program(id.rank), op, *playback.jobs[0].job);
       const Time host = std::min(scaled(nominal * runs, rank.slowness), length);
-      FusedTime& spent = fused[{rank.program, node.fusion}];
+      FusedTime& spent = fused[{rank.program, op.fusion}];
       spent.host += host;
       spent.device += length - host;
       host_waits += scaled(host, to_seconds(length - late) / to_seconds(length));
     }
-    if (node.kind == NodeKind::transfer) {
+    if (op.kind == OpKind::transfer) {
       sums.communication += length;
       for (Totals* totals : {&kinds, &groups, &dimensions}) (*totals)["replayed"] += length;
       continue;
     }
-    if (!has_partner(node)) {
+    if (!workloads::has_partner(op)) {
       sums.straggler += late;
-      Time& part = node.kind == NodeKind::compute ? sums.compute
-                   : node.kind == NodeKind::host  ? sums.host
-                                                  : sums.other;
+      Time& part = op.kind == OpKind::compute ? sums.compute
+                   : op.kind == OpKind::host  ? sums.host
+                                              : sums.other;
       part += length - late;
-      if (node.kind == NodeKind::compute) device += length;
+      if (op.kind == OpKind::compute) device += length;
       continue;
     }
-    const bool collective = node.kind == NodeKind::collective;
+    const bool collective = op.kind == OpKind::collective;
     sums.communication += length;
-    kinds[collective ? name_of(node.collective, kCollectiveKinds) : "send"] += length;
+    kinds[collective ? name_of(op.collective, kCollectiveKinds) : "send"] += length;
     groups[collective ? std::string_view{playback.group(id).name} : "point to point"] += length;
-    if (node.replay == Replay::always || playback.jobs[0].job->timing == Timing::replay) {
+    if (op.replay == workloads::Replay::always || playback.jobs[0].job->timing == Timing::replay) {
       dimensions["replayed"] += length;
     } else {
       add_by_dimension(playback.topology, traffic.of(id), length, dimensions);
     }
   }
   for (const auto& [key, spent] : fused) {
-    const Program& program = *playback.workload().programs[key.first];
+    const workloads::Program& program = *playback.workload().programs[key.first];
     add_by_operation(program, program.fusions[key.second], spent, operations);
   }
   if (const auto sends = kinds.find("send"); sends != kinds.end()) {
@@ -246,4 +250,4 @@ CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
   return sums;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -4,7 +4,7 @@
 
 #include "simulation/analysis/playback.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// A stretch of the critical path, spent in one task; or several, in rounds of a loop.
 struct Segment {
@@ -21,4 +21,4 @@ struct Segment {
 [[nodiscard]] CriticalPath sum_critical_path(const Playback& playback, Traffic& traffic,
                                              std::span<const Segment> path);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "astra_core/engine/rehearsal.hpp"
+#include "astra_core/engine/isolated_times.hpp"
 #include "simulation/analysis/bottleneck.hpp"
 #include "simulation/analysis/bound.hpp"
 #include "simulation/analysis/critical_path.hpp"
 #include "simulation/lowering/tasks.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 std::vector<LinkRow> link_rows(const Playback& playback) {
@@ -36,12 +36,12 @@ std::vector<std::uint32_t> first_callers(const TaskGraph& program) {
 }
 
 std::vector<CollectiveRow> collective_rows(const Playback& playback, const CollectiveTimes& times,
-                                           Backend backend) {
+                                           backends::Backend backend) {
   const ExecutionGraph& graph = playback.lowered.graph;
-  const Workload& workload = playback.workload();
+  const workloads::Workload& workload = playback.workload();
   std::vector<std::optional<Time>> times_alone(playback.played().collectives.size());
-  const auto idle_network = make_network(backend, graph.fabric);
-  Rehearsal rehearsal{graph, *idle_network};
+  const auto idle_network = backends::make_network(backend, graph.fabric);
+  IsolatedTimes isolated{graph, *idle_network};
   std::vector<std::vector<std::uint32_t>> callers;
   callers.reserve(graph.programs.size());
   for (const TaskGraph& program : graph.programs) callers.push_back(first_callers(program));
@@ -52,24 +52,25 @@ std::vector<CollectiveRow> collective_rows(const Playback& playback, const Colle
     for (std::uint32_t index = 0; index < graph.calls_of(rank).size(); ++index) {
       const Call& call = graph.calls_of(rank)[index];
       const std::uint32_t use = playback.lowered.use_of[call.collective];
-      if (call.seat != 0 || use == kNone) continue;
+      if (call.group_rank != 0 || use == kNone) continue;
       const std::uint32_t collective = playback.played().calls_of(played)[index].collective;
       const CollectiveTimes::Runs& those = times.of(collective);
       std::optional<Time>& alone = times_alone[collective];
       if (!alone) {
         alone = Time{};
-        for (std::uint32_t member = 0; member < graph.plan_of(call.collective).members; ++member) {
-          alone = std::max(*alone, rehearsal.duration(call.collective, member));
+        for (std::uint32_t member = 0; member < graph.schedule_of(call.collective).members;
+             ++member) {
+          alone = std::max(*alone, isolated.duration(call.collective, member));
         }
       }
       const TaskId id{played, callers[graph.ranks[rank].program][index]};
-      const Node& node = playback.node(id);
-      const Group& group = workload.groups[workload.ranks[rank].groups[node.partner]];
-      const Bytes size = communicated_size(node, *playback.jobs[0].job);
+      const workloads::Operation& op = playback.op(id);
+      const workloads::Group& group = workload.groups[workload.ranks[rank].groups[op.partner]];
+      const Bytes size = communicated_size(op, *playback.jobs[0].job);
       const Time mean = those.total / those.count;
       const double bus_bytes =
-          static_cast<double>(size.count) * bus_factor(node.collective, size32(group.ranks));
-      rows.push_back({group.name, playback.name(id), node.collective, size32(group.ranks), size,
+          static_cast<double>(size.count) * bus_factor(op.collective, size32(group.ranks));
+      rows.push_back({group.name, playback.name(id), op.collective, size32(group.ranks), size,
                       playback.lowered.collectives[use].algorithm, those.count, mean, *alone,
                       mean == Time{} ? 0 : bus_bytes / to_seconds(mean)});
     }
@@ -81,7 +82,7 @@ std::vector<CollectiveRow> collective_rows(const Playback& playback, const Colle
 
 }  // namespace
 
-void CollectiveTimes::exchanges_ended(const ExchangeRuns& runs) {
+void CollectiveTimes::comm_ops_ended(const CommOpRuns& runs) {
   const Task& task = graph_.program_of(runs.id.rank).tasks[runs.id.task];
   if (task.kind != Task::Kind::collective) return;
   runs_.resize(graph_.collectives.size());
@@ -110,4 +111,4 @@ Explanation explain(const Playback& playback, const Result& result, const Collec
   return explanation;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

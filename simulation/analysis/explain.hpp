@@ -2,7 +2,7 @@
 
 #include "simulation/analysis/playback.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Adds up the runs of each collective of a graph, from the last member's start to the last end.
 class CollectiveTimes final : public Observer {
@@ -13,7 +13,7 @@ class CollectiveTimes final : public Observer {
   };
 
   explicit CollectiveTimes(const ExecutionGraph& graph) : graph_{graph} {}
-  void exchanges_ended(const ExchangeRuns& runs) override;
+  void comm_ops_ended(const CommOpRuns& runs) override;
   [[nodiscard]] const Runs& of(std::uint32_t collective) const { return runs_[collective]; }
 
  private:
@@ -26,4 +26,4 @@ class CollectiveTimes final : public Observer {
 [[nodiscard]] Explanation explain(const Playback& playback, const Result& result,
                                   const CollectiveTimes& times, const Details& details);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,15 +6,17 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Topology;
 
 std::vector<LinkUse> link_use(const Topology& topology, const Fabric& fabric,
-                              std::span<const LinkId> links, std::span<const double> bytes,
-                              std::span<const Payload> payload) {
+                              std::span<const topologies::LinkId> links,
+                              std::span<const double> bytes, std::span<const Payload> payload) {
   std::vector<LinkUse> uses;
   uses.reserve(links.size());
-  for (const LinkId id : links) {
-    const Link link = topology.link(id);
+  for (const topologies::LinkId id : links) {
+    const topologies::Link link = topology.link(id);
     uses.push_back({id, link.axis, link.bandwidth});
   }
   LinkLoad load{fabric};
@@ -26,7 +28,7 @@ std::vector<LinkUse> link_use(const Topology& topology, const Fabric& fabric,
     uses[index_of(resource)].bytes = payload.empty() ? carried : 0;
     uses[index_of(resource)].busy = seconds;
   });
-  const std::span<const Axis> axes = topology.axes();
+  const std::span<const topologies::Axis> axes = topology.axes();
   for (std::uint32_t footprint = 0; footprint < payload.size(); ++footprint) {
     if (bytes[footprint] == 0) continue;
     const Payload& each = payload[footprint];
@@ -41,7 +43,7 @@ std::vector<LinkUse> link_use(const Topology& topology, const Fabric& fabric,
 
 std::vector<AxisUse> axis_use(const Topology& topology, std::span<const LinkUse> links) {
   std::vector<AxisUse> axes;
-  for (const Axis& axis : topology.axes()) axes.push_back({axis.name});
+  for (const topologies::Axis& axis : topology.axes()) axes.push_back({axis.name});
   std::vector<const LinkUse*> busiest(axes.size());
   for (const LinkUse& use : links) {
     if (!topology.is_limit(use.link)) axes[use.axis].bytes += use.bytes;
@@ -100,4 +102,4 @@ void count_collisions(std::span<const LinkUse> hashed, std::span<const AxisUse> 
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -7,11 +7,11 @@
 #include "simulation/cost/link_load.hpp"
 #include "simulation/result.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// What crosses a link in a whole run.
 struct LinkUse {
-  LinkId link{};
+  topologies::LinkId link{};
   std::uint32_t axis = 0;
   Bandwidth bandwidth;
   double bytes = 0;  ///< Of payload.
@@ -22,17 +22,18 @@ struct LinkUse {
 
 /// By resource, as `links` are. `bytes` are what each footprint carries, and `payload` is how much
 /// of that is no overhead; if it is empty, all is.
-[[nodiscard]] std::vector<LinkUse> link_use(const Topology& topology, const Fabric& fabric,
-                                            std::span<const LinkId> links,
+[[nodiscard]] std::vector<LinkUse> link_use(const topologies::Topology& topology,
+                                            const Fabric& fabric,
+                                            std::span<const topologies::LinkId> links,
                                             std::span<const double> bytes,
                                             std::span<const Payload> payload = {});
 
-[[nodiscard]] std::vector<AxisUse> axis_use(const Topology& topology,
+[[nodiscard]] std::vector<AxisUse> axis_use(const topologies::Topology& topology,
                                             std::span<const LinkUse> links);
 
 /// Corrects `links` and `axes` for the bytes that took detours. `bytes` and `payload` are those
 /// that `link_use` was given.
-void move_detoured(const Topology& topology, const Fabric& fabric,
+void move_detoured(const topologies::Topology& topology, const Fabric& fabric,
                    std::span<const DetouredBytes> detoured, std::span<const double> bytes,
                    std::span<const Payload> payload, std::span<LinkUse> links,
                    std::span<AxisUse> axes);
@@ -41,4 +42,4 @@ void move_detoured(const Topology& topology, const Fabric& fabric,
 void count_collisions(std::span<const LinkUse> hashed, std::span<const AxisUse> sprayed,
                       std::span<AxisUse> axes);
 
-}  // namespace astra
+}  // namespace astra::simulation

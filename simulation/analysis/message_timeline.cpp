@@ -9,10 +9,10 @@
 
 #include <fmt/core.h>
 
-#include "astra_core/engine/rehearsal.hpp"
+#include "astra_core/engine/isolated_times.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// A viewer still opens so many, and they take a few seconds to play.
@@ -31,16 +31,16 @@ class MessageLog final : public Network {
   explicit MessageLog(std::unique_ptr<Network> network) : network_{std::move(network)} {}
 
   void start(Time now, const Transfer& transfer) override {
-    in_flight_[{transfer.id.stage, transfer.id.message}].push_back(entries_.size());
+    in_flight_[{transfer.id.lane_phase, transfer.id.message}].push_back(entries_.size());
     entries_.push_back({transfer.id, transfer.size, now});
     network_->start(now, transfer);
   }
   void run_ahead(Time until) override { network_->run_ahead(until); }
   [[nodiscard]] std::optional<Time> next_event() override { return network_->next_event(); }
-  [[nodiscard]] Progress advance_to(Time now) override {
-    const Progress progress = network_->advance_to(now);
+  [[nodiscard]] NetworkEvents advance_to(Time now) override {
+    const NetworkEvents progress = network_->advance_to(now);
     for (const auto& [id, time] : progress.arrivals) {
-      const auto flight = in_flight_.find({id.stage, id.message});
+      const auto flight = in_flight_.find({id.lane_phase, id.message});
       entries_[flight->second.front()].end = time;
       flight->second.pop_front();
       if (flight->second.empty()) in_flight_.erase(flight);
@@ -59,11 +59,11 @@ class MessageLog final : public Network {
 };
 
 /// By phase and send: the member that sends it.
-std::vector<std::vector<std::uint32_t>> senders_in(const CollectivePlan& plan) {
+std::vector<std::vector<std::uint32_t>> senders_in(const LoweredSchedule& schedule) {
   std::vector<std::vector<std::uint32_t>> senders;
-  for (const CollectivePlan::Phase& phase : plan.phases) {
+  for (const LoweredSchedule::Phase& phase : schedule.phases) {
     std::vector<std::uint32_t>& of_phase = senders.emplace_back(phase.sends.size());
-    for (const CollectivePlan::Step& step : phase.steps) {
+    for (const LoweredSchedule::Step& step : phase.steps) {
       std::fill_n(of_phase.begin() + step.first_send, step.send_count, step.member);
     }
   }
@@ -99,8 +99,8 @@ std::vector<bool> shown_ranks(std::span<const Rank> ranks, std::uint32_t count) 
 
 }  // namespace
 
-Timeline message_timeline(Settings settings, const Topology& topology, const PlacedJob& job,
-                          std::span<const Rank> ranks) {
+Timeline message_timeline(Settings settings, const topologies::Topology& topology,
+                          const PlacedJob& job, std::span<const Rank> ranks) {
   const std::uint32_t count = size32(job.npus);
   const std::vector<bool> is_shown = shown_ranks(ranks, count);
   settings.grain = Grain::messages;
@@ -115,12 +115,12 @@ Timeline message_timeline(Settings settings, const Topology& topology, const Pla
   }
   ExecutionGraph& graph = lowered.graph;
   const std::uint32_t collective = graph.calls_of(0).front().collective;
-  graph.collectives[collective].stand_in = graph.collectives[collective].rounds = kNone;
-  MessageLog log{make_network(settings.backend, graph.fabric, graph.changes)};
-  static_cast<void>(Rehearsal{graph, log}.duration(collective, 0));
+  graph.collectives[collective].lockstep = graph.collectives[collective].rounds = kNone;
+  MessageLog log{backends::make_network(settings.backend, graph.fabric, graph.changes)};
+  static_cast<void>(IsolatedTimes{graph, log}.duration(collective, 0));
 
-  const CollectivePlan& plan = graph.plan_of(collective);
-  const auto senders = senders_in(plan);
+  const LoweredSchedule& schedule = graph.schedule_of(collective);
+  const auto senders = senders_in(schedule);
   Timeline timeline{.complete = ranks.empty()};
   std::vector<Rank> rank_of(count);
   for (Rank rank = 0; rank < count; ++rank) {
@@ -128,23 +128,23 @@ Timeline message_timeline(Settings settings, const Topology& topology, const Pla
     timeline.names.push_back(fmt::format("to rank {}", rank));
     timeline.ranks.push_back({rank});
   }
-  if (plan.joint) timeline.names = {"streams along trees"};
+  if (schedule.joint) timeline.names = {"streams along trees"};
   for (const auto& [id, size, start, end] : log.entries()) {
-    if (plan.joint) {  // Its slices are too many to show, and every rank has a part in them.
+    if (schedule.joint) {  // Its slices are too many to show, and every rank has a part in them.
       for (RankTimeline& rank : timeline.ranks) {
-        rank.spans.push_back({0, 0, NodeKind::send, false, start, end, size});
+        rank.spans.push_back({0, 0, workloads::OpKind::send, false, start, end, size});
       }
       continue;
     }
-    const std::uint32_t number = plan.stages[id.stage].phase;
-    const CollectivePlan::Phase& phase = plan.phases[number];
+    const std::uint32_t number = schedule.lane_phases[id.lane_phase].phase;
+    const LoweredSchedule::Phase& phase = schedule.phases[number];
     const Rank receiver = rank_of[phase.steps[phase.sends[id.message].step].member];
     timeline.ranks[rank_of[senders[number][id.message]]].spans.push_back(
-        {receiver, 0, NodeKind::send, false, start, end, size});
+        {receiver, 0, workloads::OpKind::send, false, start, end, size});
   }
   std::erase_if(timeline.ranks, [&](const RankTimeline& rank) { return !is_shown[rank.rank]; });
   for (RankTimeline& rank : timeline.ranks) lay_out_messages(rank);
   return timeline;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,28 +6,29 @@
 
 #include "backends/packet/transport_settings.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// With its window, RoCE marks nothing until so many flows meet.
 constexpr std::uint32_t kLeastIncast = 3;
 
-bool has_equal_paths(const DimensionSpec& dimension) {
+bool has_equal_paths(const topologies::DimensionSpec& dimension) {
   if (dimension.graph) return dimension.graph->switches.size() > 2;
-  return has_tiers(dimension.shape) && (dimension.size > dimension.radix / 2 ||
-                                        dimension.pod_size > 0 || is_oversubscribed(dimension));
+  return topologies::has_tiers(dimension.shape) &&
+         (dimension.size > dimension.radix / 2 || dimension.pod_size > 0 ||
+          topologies::is_oversubscribed(dimension));
 }
 
 /// `incast` is the most flows that meet at a receiver.
 std::string caveat_for(const Settings& settings, std::uint32_t incast,
                        std::span<const AxisUse> axes, Time time) {
-  if (traits_of(settings.backend).forwards) return {};
-  const NetworkSpec& network = settings.cluster.network;
-  const TransportSettings* transport = settings.transport.get();
-  const bool is_roce = transport != nullptr && transport->kind == TransportKind::roce;
-  const bool is_sprayed =
-      network.routing == Routing::spray && std::ranges::any_of(network.dimensions, has_equal_paths);
-  const auto is_slow = [](const LinkFault& fault) { return fault.speed != 0; };
+  if (backends::traits_of(settings.backend).forwards) return {};
+  const topologies::NetworkSpec& network = settings.cluster.network;
+  const backends::TransportSettings* transport = settings.transport.get();
+  const bool is_roce = transport != nullptr && transport->kind == backends::TransportKind::roce;
+  const bool is_sprayed = network.routing == topologies::Routing::spray &&
+                          std::ranges::any_of(network.dimensions, has_equal_paths);
+  const auto is_slow = [](const topologies::LinkFault& fault) { return fault.speed != 0; };
   const auto has_collisions = [](const AxisUse& axis) { return axis.collisions > 0; };
   const auto is_full = [&](const AxisUse& axis) { return axis.busiest_link_time > time * 3 / 4; };
 
@@ -51,7 +52,7 @@ std::string caveat_for(const Settings& settings, std::uint32_t incast,
            "--backend packet.";
   }
   return fmt::format("The {} backend does not play the transport; --backend packet does.",
-                     name_of(settings.backend, kBackends));
+                     name_of(settings.backend, backends::kBackends));
 }
 
 }  // namespace
@@ -76,4 +77,4 @@ std::string packet_caveat(const Settings& settings, std::span<const CollectiveUs
   return caveat_for(settings, settings.transport && leaves_server ? incast : 0, axes, time);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

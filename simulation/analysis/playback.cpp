@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace astra {
+namespace astra::simulation {
 
 RankTimes Playback::times_of(Rank rank) const {
   const std::uint32_t gang = played_rank(rank);
@@ -32,7 +32,7 @@ std::span<const FootprintId> Playback::real_routes(TaskId id) const {
     return graph.routes_of(graph.calls_of(real_rank(id.rank))[what.binding].collective);
   }
   if (what.kind != Task::Kind::send && what.kind != Task::Kind::receive) return {};
-  return {&graph.mailboxes[graph.ports_of(real_rank(id.rank))[what.binding]].footprint, 1};
+  return {&graph.connections[graph.endpoints_of(real_rank(id.rank))[what.binding]].footprint, 1};
 }
 
 const Traffic::Profile& Traffic::of(TaskId id) {
@@ -41,21 +41,21 @@ const Traffic::Profile& Traffic::of(TaskId id) {
   const bool collective = task.kind == Task::Kind::collective;
   const std::uint32_t played = collective
                                    ? playback_.played().calls_of(id.rank)[task.binding].collective
-                                   : playback_.played().ports_of(id.rank)[task.binding];
-  const auto [entry, is_new] = (collective ? collectives_ : mailboxes_).try_emplace(played);
+                                   : playback_.played().endpoints_of(id.rank)[task.binding];
+  const auto [entry, is_new] = (collective ? collectives_ : connections_).try_emplace(played);
   if (!is_new) return entry->second;
 
   const Classes* classes = nullptr;
   if (const Folded* folded = playback_.folded) {
-    classes = collective ? &folded->symmetry.collectives : &folded->symmetry.mailboxes;
+    classes = collective ? &folded->symmetry.collectives : &folded->symmetry.connections;
   }
   const std::uint32_t real = classes == nullptr ? played : classes->first[played];
   if (collective) {
-    entry->second =
-        measure(graph.routes_of(real), playback_.lowered.route_bytes[graph.collectives[real].plan]);
+    entry->second = measure(graph.routes_of(real),
+                            playback_.lowered.route_bytes[graph.collectives[real].schedule]);
   } else {
-    const auto size = static_cast<double>(graph.mailboxes[real].size.count);
-    entry->second = measure({&graph.mailboxes[real].footprint, 1}, {&size, 1});
+    const auto size = static_cast<double>(graph.connections[real].size.count);
+    entry->second = measure({&graph.connections[real].footprint, 1}, {&size, 1});
   }
   if (classes != nullptr) entry->second.copies = classes->sizes[played];
   return entry->second;
@@ -76,4 +76,4 @@ Traffic::Profile Traffic::measure(std::span<const FootprintId> routes,
   return profile;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

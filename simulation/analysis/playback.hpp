@@ -7,12 +7,12 @@
 #include "simulation/analysis/link_use.hpp"
 #include "simulation/reduce.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// A run that succeeded, and what it was made from. A TaskId is one of the graph that was played,
 /// in which a rank may stand for a class. Nodes and groups are the first job's.
 struct Playback {
-  const Topology& topology;
+  const topologies::Topology& topology;
   std::span<const PlacedJob> jobs;
   const Lowered& lowered;
   std::span<const LinkUse> links;    ///< By resource, as the footprints predict.
@@ -45,16 +45,18 @@ struct Playback {
   [[nodiscard]] const Task& task(TaskId id) const { return tasks(id.rank).tasks[id.task]; }
   /// The footprints, in the lowered graph, of a task that runs on the network; none for any other.
   [[nodiscard]] std::span<const FootprintId> real_routes(TaskId id) const;
-  [[nodiscard]] const Workload& workload() const { return *jobs[0].workload; }
-  [[nodiscard]] const Program& program(std::uint32_t rank) const {
+  [[nodiscard]] const workloads::Workload& workload() const { return *jobs[0].workload; }
+  [[nodiscard]] const workloads::Program& program(std::uint32_t rank) const {
     return *workload().programs[played().ranks[rank].program];
   }
-  [[nodiscard]] const Node& node(TaskId id) const { return program(id.rank).nodes[id.task]; }
-  [[nodiscard]] const std::string& name(TaskId id) const {
-    return program(id.rank).names[node(id).name];
+  [[nodiscard]] const workloads::Operation& op(TaskId id) const {
+    return program(id.rank).ops[id.task];
   }
-  [[nodiscard]] const Group& group(TaskId id) const {
-    return workload().groups[workload().ranks[real_rank(id.rank)].groups[node(id).partner]];
+  [[nodiscard]] const std::string& name(TaskId id) const {
+    return program(id.rank).names[op(id).name];
+  }
+  [[nodiscard]] const workloads::Group& group(TaskId id) const {
+    return workload().groups[workload().ranks[real_rank(id.rank)].groups[op(id).partner]];
   }
 };
 
@@ -82,8 +84,8 @@ class Traffic {
 
   const Playback& playback_;
   std::unordered_map<std::uint32_t, Profile> collectives_;
-  std::unordered_map<std::uint32_t, Profile> mailboxes_;
+  std::unordered_map<std::uint32_t, Profile> connections_;
   LinkLoad load_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <functional>
 
-namespace astra {
+namespace astra::simulation {
 
-RecordingWatch::RecordingWatch(const Workload& workload, const ReducedRun& run)
+RecordingWatch::RecordingWatch(const workloads::Workload& workload, const ReducedRun& run)
     : workload_{workload},
       run_{run},
-      collectives_{measured_collectives(workload)},
+      collectives_{workloads::measured_collectives(workload)},
       marks_(workload.recording->marks.size()) {
   if (!marks_.empty()) marks_.front() = Time::max();
-  for (const std::vector<std::uint32_t>& marks : workload.recording->mark_nodes) {
-    std::vector<bool>& nodes =
-        watched_.emplace_back(workload.programs[watched_.size()]->nodes.size(), false);
-    for (const std::uint32_t node : marks) nodes[node] = true;
+  for (const std::vector<std::uint32_t>& marks : workload.recording->mark_ops) {
+    std::vector<bool>& ops =
+        watched_.emplace_back(workload.programs[watched_.size()]->ops.size(), false);
+    for (const std::uint32_t op : marks) ops[op] = true;
   }
-  for (const auto& [rank, node, group] : collectives_) {
-    watched_[workload.ranks[rank].program][node] = true;
-    transfers_[{played_rank(rank), node}] = {};
+  for (const auto& [rank, op, group] : collectives_) {
+    watched_[workload.ranks[rank].program][op] = true;
+    transfers_[{played_rank(rank), op}] = {};
   }
 }
 
@@ -30,11 +30,11 @@ void RecordingWatch::task_ended(const TaskRun& run) {
   // The programs of other jobs come after the first job's.
   const std::uint32_t program = run_.graph().ranks[run.id.rank].program;
   if (program >= watched_.size() || !watched_[program][run.id.task]) return;
-  const std::vector<std::uint32_t>& marks = workload_.recording->mark_nodes[program];
+  const std::vector<std::uint32_t>& marks = workload_.recording->mark_ops[program];
   if (const auto found = std::ranges::lower_bound(marks, run.id.task);
       found != marks.end() && *found == run.id.task) {
     const auto mark = static_cast<std::size_t>(found - marks.begin());
-    marks_[mark] = joint_mark(mark, marks_[mark], run.end);
+    marks_[mark] = workloads::joint_mark(mark, marks_[mark], run.end);
   } else if (const auto own = transfers_.find({run.id.rank, run.id.task});
              own != transfers_.end()) {
     own->second = run.end - run.in_flight_from;
@@ -42,7 +42,7 @@ void RecordingWatch::task_ended(const TaskRun& run) {
 }
 
 RecordedTimes RecordingWatch::compare(Time time) const {
-  const Recording& recording = *workload_.recording;
+  const workloads::Recording& recording = *workload_.recording;
   RecordedTimes times{workload_.recording, {recording.time, time}};
   for (std::size_t step = 0; step < recording.steps.size(); ++step) {
     times.steps.push_back(
@@ -51,14 +51,14 @@ RecordedTimes RecordingWatch::compare(Time time) const {
   }
   std::map<std::pair<CollectiveKind, std::uint32_t>, RecordedTimes::Collectives> kinds;
   for (const auto& [rank, index, group] : collectives_) {
-    const Node& node = workload_.programs[workload_.ranks[rank].program]->nodes[index];
+    const workloads::Operation& op = workload_.programs[workload_.ranks[rank].program]->ops[index];
     const std::uint32_t members = size32(workload_.groups[group].ranks);
-    RecordedTimes::Collectives& sum = kinds[{node.collective, members}];
-    sum = {node.collective,
+    RecordedTimes::Collectives& sum = kinds[{op.collective, members}];
+    sum = {op.collective,
            members,
            sum.count + 1,
-           sum.size + node.size,
-           {sum.time.recorded + node.duration,
+           sum.size + op.size,
+           {sum.time.recorded + op.duration,
             sum.time.simulated + transfers_.at({played_rank(rank), index})}};
   }
   for (const auto& [key, sum] : kinds) times.collectives.push_back(sum);
@@ -67,4 +67,4 @@ RecordedTimes RecordingWatch::compare(Time time) const {
   return times;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,13 +10,13 @@
 #include "simulation/reduce.hpp"
 #include "workloads/recording.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Watches a run for the times that the first job's profile measured.
 class RecordingWatch final : public Observer {
  public:
   /// The workload has a `recording`. Keeps references to both.
-  RecordingWatch(const Workload& workload, const ReducedRun& run);
+  RecordingWatch(const workloads::Workload& workload, const ReducedRun& run);
 
   void task_ended(const TaskRun& run) override;
 
@@ -26,9 +26,9 @@ class RecordingWatch final : public Observer {
  private:
   [[nodiscard]] std::uint32_t played_rank(Rank rank) const;
 
-  const Workload& workload_;
+  const workloads::Workload& workload_;
   const ReducedRun& run_;
-  std::vector<MeasuredCollective> collectives_;
+  std::vector<workloads::MeasuredCollective> collectives_;
   /// By program and node: whether it is a mark, or one of those collectives.
   std::vector<std::vector<bool>> watched_;
   std::vector<Time> marks_;
@@ -36,4 +36,4 @@ class RecordingWatch final : public Observer {
   std::map<std::pair<std::uint32_t, std::uint32_t>, Time> transfers_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -7,30 +7,30 @@
 
 #include "workloads/census.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// One job's view of the engine's ranks.
 struct StalledJob {
-  const Workload& workload;
+  const workloads::Workload& workload;
   std::uint32_t first_rank;
 
-  [[nodiscard]] const RankBinding& binding(TaskId id) const {
+  [[nodiscard]] const workloads::RankBinding& binding(TaskId id) const {
     return workload.ranks[id.rank - first_rank];
   }
-  [[nodiscard]] const Program& program(TaskId id) const {
+  [[nodiscard]] const workloads::Program& program(TaskId id) const {
     return *workload.programs[binding(id).program];
   }
-  [[nodiscard]] const Node& node(TaskId id) const { return program(id).nodes[id.task]; }
-  [[nodiscard]] const Group& group(TaskId id) const {
-    return workload.groups[binding(id).groups[node(id).partner]];
+  [[nodiscard]] const workloads::Operation& op(TaskId id) const { return program(id).ops[id.task]; }
+  [[nodiscard]] const workloads::Group& group(TaskId id) const {
+    return workload.groups[binding(id).groups[op(id).partner]];
   }
 
   [[nodiscard]] std::string describe(TaskId id) const {
-    const Node& what = node(id);
+    const workloads::Operation& what = op(id);
     const std::string& name = program(id).names[what.name];
-    if (what.kind != NodeKind::collective) {
-      return fmt::format("\"{}\" ({})", name, name_of(what.kind, kNodeKinds));
+    if (what.kind != workloads::OpKind::collective) {
+      return fmt::format("\"{}\" ({})", name, name_of(what.kind, workloads::kOpKinds));
     }
     return fmt::format("\"{}\" ({} of {} on group {})", name,
                        name_of(what.collective, kCollectiveKinds), format_size(what.size),
@@ -38,8 +38,8 @@ struct StalledJob {
   }
 
   [[nodiscard]] Rank awaited(const Stall& stall) const {
-    return stall.absent_seat == kNone ? binding(stall.id).peers[node(stall.id).partner].rank
-                                      : group(stall.id).ranks[stall.absent_seat];
+    return stall.absent_group_rank == kNone ? binding(stall.id).peers[op(stall.id).partner].rank
+                                            : group(stall.id).ranks[stall.absent_group_rank];
   }
 };
 
@@ -70,7 +70,7 @@ std::string chain_of_waits(const StalledJob& job, const std::vector<Stall>& stal
 void report_stall(std::span<const PlacedJob> jobs, const Outcome& outcome) {
   const StalledJob job = job_of(
       jobs, outcome.disagreement ? outcome.disagreement->first.rank : outcome.stalls[0].id.rank);
-  check_matching(job.workload);
+  workloads::check_matching(job.workload);
 
   constexpr std::string_view kOrder =
       "add dependencies so that all ranks start their collectives in one order";
@@ -88,4 +88,4 @@ void report_stall(std::span<const PlacedJob> jobs, const Outcome& outcome) {
                    fmt::format("{}, or allow more streams with --streams", kOrder)};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,7 @@
 #include "astra_core/engine/engine.hpp"
 #include "simulation/lowering/lower.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// The workload could finish, but not in the order that this run's times and streams gave it.
 class OrderError : public InputError {
@@ -23,4 +23,4 @@ constexpr std::string_view kProgramOrderWarning =
 /// own graph, not of a folded one, and has not succeeded.
 [[noreturn]] void report_stall(std::span<const PlacedJob> jobs, const Outcome& outcome);
 
-}  // namespace astra
+}  // namespace astra::simulation

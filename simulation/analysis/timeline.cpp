@@ -10,7 +10,10 @@
 
 #include "workloads/census.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::OpKind;
+
 namespace {
 
 constexpr std::size_t kLoadSlices = 200;
@@ -45,23 +48,23 @@ std::vector<Rank> ranks_to_show(const Playback& playback, const JobResult& job,
 
 /// Puts each span on the first track of its sort that is free, and orders the tracks by sort.
 void lay_out_tracks(RankTimeline& rank) {
-  for (const NodeKind sort : {NodeKind::compute, NodeKind::host, NodeKind::collective,
-                              NodeKind::receive, NodeKind::wait}) {
+  for (const OpKind sort :
+       {OpKind::compute, OpKind::host, OpKind::collective, OpKind::receive, OpKind::wait}) {
     std::vector<Time> free_from;
     for (Span& span : rank.spans) {
-      const bool streams = span.kind == NodeKind::send || span.kind == NodeKind::load ||
-                           span.kind == NodeKind::store || span.kind == NodeKind::transfer ||
-                           span.kind == NodeKind::copy;
-      if ((streams ? NodeKind::collective : span.kind) != sort) continue;
+      const bool streams = span.kind == OpKind::send || span.kind == OpKind::load ||
+                           span.kind == OpKind::store || span.kind == OpKind::transfer ||
+                           span.kind == OpKind::copy;
+      if ((streams ? OpKind::collective : span.kind) != sort) continue;
       auto track = std::ranges::find_if(free_from, [&](Time from) { return from <= span.start; });
       if (track == free_from.end()) track = free_from.insert(track, Time{});
       *track = span.end;
       span.track = size32(rank.tracks) + static_cast<std::uint32_t>(track - free_from.begin());
     }
     const std::string_view name =
-        sort == NodeKind::collective ? "stream" : name_of(sort, kNodeKinds);
+        sort == OpKind::collective ? "stream" : name_of(sort, workloads::kOpKinds);
     for (std::size_t track = 1; track <= free_from.size(); ++track) {
-      const bool single = track == 1 && (sort == NodeKind::compute || sort == NodeKind::host);
+      const bool single = track == 1 && (sort == OpKind::compute || sort == OpKind::host);
       rank.tracks.push_back(single ? std::string{name} : fmt::format("{} {}", name, track));
     }
   }
@@ -81,7 +84,7 @@ class AxisLoad final : public Observer {
     }
   }
 
-  void exchanges_ended(const ExchangeRuns& runs) override {
+  void comm_ops_ended(const CommOpRuns& runs) override {
     if (slice_ == 0) return;
     const double from = to_seconds(runs.from) / slice_;
     const double to = to_seconds(runs.to) / slice_;
@@ -141,19 +144,19 @@ Timeline record_timeline(const Playback& playback, const JobResult& job, const D
         runs, {}, [](const TaskRun& run) { return std::tuple{run.start, run.end, run.id.task}; });
     for (const TaskRun& run : runs) {
       const TaskId id = run.id;
-      const Node& node = playback.node(id);
-      if (node.kind == NodeKind::wait && node.duration == Time{}) continue;
+      const workloads::Operation& op = playback.op(id);
+      if (op.kind == OpKind::wait && op.duration == Time{}) continue;
       if (run.message >= 0) {
         Arrow& arrow = arrows.try_emplace(run.message, Arrow{kNone, 0, kNone, 0}).first->second;
-        const bool sends = node.kind == NodeKind::send;
+        const bool sends = op.kind == OpKind::send;
         (sends ? arrow.from_rank : arrow.to_rank) = size32(timeline.ranks);
         (sends ? arrow.from_span : arrow.to_span) = size32(shown.spans);
       }
       const auto [name, is_new] = names.try_emplace(playback.name(id), size32(names));
       if (is_new) timeline.names.emplace_back(name->first);
-      shown.spans.push_back({name->second, 0, node.kind,
+      shown.spans.push_back({name->second, 0, op.kind,
                              critical.contains({rank, id.task, run.start}), run.start, run.end,
-                             node.size});
+                             op.size});
     }
     lay_out_tracks(shown);
     timeline.ranks.push_back(std::move(shown));
@@ -177,4 +180,4 @@ Timeline make_timeline(const Settings& settings, const Playback& playback, const
                          job, details, progress);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -2,11 +2,11 @@
 
 #include "simulation/analysis/playback.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Plays the run again, now that it is known which ranks are worth showing, and records only them.
 [[nodiscard]] Timeline make_timeline(const Settings& settings, const Playback& playback,
                                      const JobResult& job, const Details& details,
                                      const OnProgress& progress);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -12,17 +12,17 @@
 #include "simulation/run.hpp"
 #include "topologies/change_links.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 void remove_latency(Settings& settings) {
-  for (DimensionSpec& dimension : settings.cluster.network.dimensions) {
-    change_links(dimension, [](auto& link) { link.latency = {}; });
+  for (topologies::DimensionSpec& dimension : settings.cluster.network.dimensions) {
+    topologies::change_links(dimension, [](auto& link) { link.latency = {}; });
   }
   settings.cluster.collectives.endpoint_delay = {};
   settings.cluster.collectives.subgroup_endpoint_delay.reset();
   settings.cluster.npu.library.launch = {};
-  nccl::remove_delays(settings.cluster.collectives);
+  collectives::nccl::remove_delays(settings.cluster.collectives);
 }
 
 void heal_links(Settings& settings) {
@@ -41,7 +41,7 @@ auto ways_of(std::span<const CollectiveUse> uses) {
 }
 
 /// Nothing if the ranks fall out of order.
-std::optional<Result> run_with(const Settings& settings, const Topology& topology,
+std::optional<Result> run_with(const Settings& settings, const topologies::Topology& topology,
                                std::span<const PlacedJob> jobs) {
   std::vector<PlacedJob> changed{jobs.begin(), jobs.end()};
   for (std::size_t job = 0; job < changed.size(); ++job) changed[job].job = &settings.jobs[job];
@@ -57,7 +57,7 @@ std::optional<Result> run_with(const Settings& settings, const Topology& topolog
 std::optional<Time> time_with(Settings settings, std::span<const PlacedJob> placed,
                               const PlannedModel* model, const Cluster& base,
                               std::span<const CollectiveUse> base_uses) {
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   std::vector<PlacedJob> jobs{placed.begin(), placed.end()};
   MeanStep step;
   if (model != nullptr && model->resolved.plan.sites > 1) {
@@ -86,11 +86,11 @@ std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& set
   const auto add = [&](std::string name) -> Settings& {
     return changes.emplace_back(std::move(name), settings).second;
   };
-  const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
+  const std::vector<topologies::DimensionSpec>& dimensions = settings.cluster.network.dimensions;
   for (std::size_t index = 0; index < dimensions.size(); ++index) {
     if (dimensions[index].size == 1) continue;
     Settings& wider = add(fmt::format("twice the bandwidth on {}", dimensions[index].name));
-    change_links(wider.cluster.network.dimensions[index], [](auto& link) {
+    topologies::change_links(wider.cluster.network.dimensions[index], [](auto& link) {
       link.bandwidth = {(Bytes{link.bandwidth.bytes_per_second} * 2).count};
     });
   }
@@ -100,7 +100,7 @@ std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& set
     even.slow_npus.clear();
     even.npu_faults.clear();
   }
-  if (const NetworkSpec& given = settings.cluster.network;
+  if (const topologies::NetworkSpec& given = settings.cluster.network;
       !given.faults.empty() || !given.timed_faults.empty()) {
     heal_links(add("no slow or failed links"));
   }
@@ -141,4 +141,4 @@ std::vector<WhatIf> what_ifs(const Settings& settings, std::span<const PlacedJob
   return results;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,7 @@
 #include "astra_core/parallel.hpp"
 #include "simulation/lowering/lower.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// The first job's time with each dimension's bandwidth doubled, with no latency, with compute
 /// twice as fast, with no wait for the host if there is any, and with a free network. The jobs keep
@@ -18,4 +18,4 @@ namespace astra {
                                            const PlannedModel* model, const Result& base,
                                            const OnProgress& progress, Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::simulation

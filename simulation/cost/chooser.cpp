@@ -6,12 +6,19 @@
 #include "simulation/cost/fastest.hpp"
 #include "simulation/lowering/fingerprint.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
-Chooser::Chooser(const Settings& settings, const Topology& topology, PlanningView& view,
-                 PhasePlans& plans, Warnings& warnings)
+using collectives::Arrangement;
+using collectives::CollectiveRequest;
+using collectives::Decision;
+using collectives::Layout;
+using collectives::Source;
+using topologies::Topology;
+
+Chooser::Chooser(const Settings& settings, const Topology& topology, ClusterView& view,
+                 PhaseLowering& schedules, Warnings& warnings)
     : view_{view},
-      plans_{plans},
+      schedules_{schedules},
       library_{topology, settings.cluster.collectives, synthesis::tree_play_of(settings),
                settings.seed, warnings},
       synthesizer_{settings, topology, library_, warnings} {}
@@ -21,14 +28,14 @@ std::uint32_t Chooser::add_cohort(std::vector<std::vector<NpuId>> groups) {
   return size32(cohorts_) - 1;
 }
 
-std::vector<Decision> Chooser::candidates(const CollectiveRequest& request,
-                                          std::span<const NpuId> npus, bool listed,
-                                          const synthesis::Script* script) {
-  if (script == nullptr) {
-    script =
+std::vector<Decision> Chooser::candidates(
+    const CollectiveRequest& request, std::span<const NpuId> npus, bool listed,
+    const collectives::synthesis::ChunkSchedule* chunk_schedule) {
+  if (chunk_schedule == nullptr) {
+    chunk_schedule =
         library_.saved(request.kind, request.size, has_root(request.kind) ? request.root : 0, npus);
   }
-  return view_.planner().candidates(request.kind, size32(npus), listed, script);
+  return view_.builder().candidates(request.kind, size32(npus), listed, chunk_schedule);
 }
 
 const Decision& Chooser::decide(const CollectiveRequest& request,
@@ -40,13 +47,14 @@ const Decision& Chooser::decide(const CollectiveRequest& request,
     const auto* const cohort = caller.cohort == kNone ? nullptr : &cohorts_[caller.cohort].groups;
     if (const auto* made = synthesizer_.winner(request, caller.npus, caller.listed, cohort)) {
       first = candidates.back();
-      first.script = made;
+      first.chunk_schedule = made;
     }
   }
   if (first.source != Source::patterns) {
-    const auto [entry, is_new] = prescribed_.try_emplace({caller.shape, first.script, call}, first);
+    const auto [entry, is_new] =
+        prescribed_.try_emplace({caller.shape, first.chunk_schedule, call}, first);
     if (is_new && first.source == Source::nccl) {
-      entry->second.selection = view_.planner().nccl_selection(request, caller.layout);
+      entry->second.selection = view_.builder().nccl_selection(request, caller.layout);
     }
     return entry->second;
   }
@@ -62,13 +70,13 @@ Chooser::Numbers Chooser::likeness(const Layout& layout) const {
   Numbers numbers = layout.grid.sides;
   numbers.insert(numbers.end(), layout.axes.begin(), layout.axes.end());
   if (layout.axes.back() == kNone) {
-    const Numbers nodes = node_sizes(view_.sprayed(), layout);
+    const Numbers nodes = collectives::node_sizes(view_.sprayed(), layout);
     if (std::ranges::min(nodes) > 1) numbers.insert(numbers.end(), nodes.begin(), nodes.end());
     return numbers;
   }
-  const std::span<const Axis> axes = view_.sprayed().axes();
-  const auto above =
-      std::ranges::upper_bound(axes, axes[layout.axes.back()].dimension, {}, &Axis::dimension);
+  const std::span<const topologies::Axis> axes = view_.sprayed().axes();
+  const auto above = std::ranges::upper_bound(axes, axes[layout.axes.back()].dimension, {},
+                                              &topologies::Axis::dimension);
   if (above != axes.end()) numbers.push_back(index_of(layout.npus.front()) / above->stride);
   return numbers;
 }
@@ -78,16 +86,16 @@ std::uint64_t Chooser::links_fingerprint(const Layout& layout) const {
   std::uint64_t fingerprint = 0;
   for (const std::uint32_t axis : layout.axes) fingerprint = mix(fingerprint, axis);
   if (topology.is_uniform() || layout.axes.back() == kNone) {
-    for (const std::uint32_t number : shape_of(topology, layout)) {
+    for (const std::uint32_t number : collectives::shape_of(topology, layout)) {
       fingerprint = mix(fingerprint, number);
     }
     return fingerprint;
   }
   for (const std::uint32_t side : layout.grid.sides) fingerprint = mix(fingerprint, side);
-  Route all;
+  topologies::Route all;
   topology.route_all_pairs(layout.npus, all);
-  for (const Hop& hop : all.hops) {
-    const Link link = topology.link(hop.link);
+  for (const topologies::Hop& hop : all.hops) {
+    const topologies::Link link = topology.link(hop.link);
     fingerprint = mix_count(mix_weight(fingerprint, hop.share), link.bandwidth.bytes_per_second);
     fingerprint = mix_count(fingerprint, link.latency.count());
   }
@@ -113,7 +121,7 @@ Chooser::Kin& Chooser::kin_of(Arrangement arrangement, const Caller& caller) {
   if (kins.empty()) {
     std::map<Numbers, std::pair<std::uint64_t, std::vector<std::vector<NpuId>>>> alike;
     for (const std::vector<NpuId>& npus : cohort.groups) {
-      const Layout layout = view_.planner().layout(arrangement, npus);
+      const Layout layout = view_.builder().layout(arrangement, npus);
       auto& [fingerprint, groups] = alike[likeness(layout)];
       fingerprint = mix(fingerprint, links_fingerprint(layout));
       groups.push_back(npus);
@@ -128,36 +136,36 @@ Trial& Chooser::trial_of(Kin& kin, const Topology& topology, Arrangement arrange
   if (const auto known = kin.trials.find(key); known != kin.trials.end()) return known->second;
   std::vector<Layout> layouts;
   for (const std::vector<NpuId>& npus : kin.groups) {
-    Layout layout = view_.planner().layout(arrangement, npus);
+    Layout layout = view_.builder().layout(arrangement, npus);
     if (layouts.empty() || layout.grid == layouts.front().grid)
       layouts.push_back(std::move(layout));
   }
-  return kin.trials.try_emplace(key, topology, plans_, std::move(layouts)).first->second;
+  return kin.trials.try_emplace(key, topology, schedules_, std::move(layouts)).first->second;
 }
 
 Decision Chooser::search(CollectiveRequest request, std::uint32_t root,
                          std::span<const Decision> candidates, Kin& kin) {
-  Planner& planner = view_.planner();
+  collectives::ScheduleBuilder& builder = view_.builder();
   const Topology& sprayed = view_.sprayed();
   const Numbers& members = trial_of(kin, sprayed, candidates.front().arrangement).layout().members;
   request.root = static_cast<std::uint32_t>(std::ranges::find(members, root) - members.begin());
   const auto fastest_on = [&](const Topology& topology, std::uint32_t most_chunks) {
     return fastest(
-        planner, request, candidates,
+        builder, request, candidates,
         [&](Arrangement arrangement) -> Trial& { return trial_of(kin, topology, arrangement); },
         most_chunks);
   };
   const auto time_on = [&](const Topology& topology, const Decision& decision) {
     Trial& trial = trial_of(kin, topology, decision.arrangement);
-    return trial.time(planner.schedule(request, decision, trial.layout()));
+    return trial.time(builder.schedule(request, decision, trial.layout()));
   };
 
   Decision best = fastest_on(sprayed, kMostAutoChunks);
   const Topology& healthy = view_.healthy();
   const bool has_pieces =
       best.choice.chunks > 1 ||
-      std::ranges::max(best.choice.sides, {}, &Choice::Side::segments).segments > 1;
-  if (&healthy == &sprayed || !has_pieces || planner.policy().chunks > 0) return best;
+      std::ranges::max(best.choice.sides, {}, &collectives::Choice::Side::segments).segments > 1;
+  if (&healthy == &sprayed || !has_pieces || builder.policy().chunks > 0) return best;
   // A fault can make more pieces worthwhile, whose last small gain the healthy network went
   // without. The fault must not seem to speed the collective up.
   Decision usual = fastest_on(healthy, kMostAutoChunks);
@@ -168,4 +176,4 @@ Decision Chooser::search(CollectiveRequest request, std::uint32_t root,
   return fastest_on(sprayed, usual.choice.chunks);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -4,7 +4,18 @@
 #include <optional>
 #include <utility>
 
-namespace astra {
+namespace astra::simulation {
+
+using collectives::Algorithm;
+using collectives::Arrangement;
+using collectives::Choice;
+using collectives::CollectiveRequest;
+using collectives::Decision;
+using collectives::Pattern;
+using collectives::Schedule;
+using collectives::ScheduleBuilder;
+using collectives::Source;
+
 namespace {
 
 /// A later algorithm must take less than this share of the time to win, so that rounding does not
@@ -56,10 +67,10 @@ std::uint32_t most_segments(std::uint32_t members, Pattern pattern) {
 /// Chooses among the schedules of one arrangement that have a phase for each side of its grid.
 class PhaseSearch {
  public:
-  PhaseSearch(Planner& planner, const CollectiveRequest& request, Arrangement arrangement,
+  PhaseSearch(ScheduleBuilder& builder, const CollectiveRequest& request, Arrangement arrangement,
               Trial& trial, std::uint32_t most_chunks)
-      : planner_{planner},
-        policy_{planner.policy()},
+      : builder_{builder},
+        policy_{builder.policy()},
         request_{request},
         arrangement_{arrangement},
         trial_{trial},
@@ -70,7 +81,7 @@ class PhaseSearch {
   [[nodiscard]] std::vector<SideOptions> option_sets() const {
     SideOptions all;
     for (std::uint32_t side = 0; side < sides(); ++side) {
-      all.push_back(planner_.algorithms(request_.kind, arrangement_, trial_.layout(), side));
+      all.push_back(builder_.algorithms(request_.kind, arrangement_, trial_.layout(), side));
     }
     SideOptions mixed = all;
     for (std::vector<Algorithm>& options : mixed) {
@@ -115,7 +126,8 @@ class PhaseSearch {
 
   [[nodiscard]] Decision best(const SideOptions& options) {
     const std::uint32_t given = policy_.chunks;
-    if (is_one_lane()) return with(options, 1, 1, sends_whole_buffer(request_.kind) ? given : 1);
+    if (is_one_lane())
+      return with(options, 1, 1, collectives::sends_whole_buffer(request_.kind) ? given : 1);
     const bool trees = std::ranges::any_of(
         options, [&](const std::vector<Algorithm>& side) { return is_tree(side.front()); });
     // Two trees take a chunk each. They pipeline theirs, unless told how many run at once.
@@ -131,7 +143,7 @@ class PhaseSearch {
           return with(options, count, width, (given + (count * width) - 1) / (count * width));
         },
         [&](const Decision& decision) {
-          return to_seconds(trial_.time(planner_.schedule(request_, decision, trial_.layout())));
+          return to_seconds(trial_.time(builder_.schedule(request_, decision, trial_.layout())));
         });
   }
 
@@ -142,10 +154,11 @@ class PhaseSearch {
   }
   /// A broadcast or a reduce takes its chunks through one lane, as segments.
   [[nodiscard]] bool is_one_lane() const {
-    return sends_whole_buffer(request_.kind) || request_.kind == CollectiveKind::barrier;
+    return collectives::sends_whole_buffer(request_.kind) ||
+           request_.kind == CollectiveKind::barrier;
   }
   [[nodiscard]] bool balances() const {
-    return planner_.hierarchy() == Hierarchy::themis && !has_root(request_.kind);
+    return builder_.hierarchy() == collectives::Hierarchy::themis && !has_root(request_.kind);
   }
 
   /// What one side does for a buffer that is one chunk, or one for each of two trees.
@@ -155,8 +168,8 @@ class PhaseSearch {
     const Decision decision{arrangement_,
                             nullptr,
                             {.sides = std::vector(sides(), choice), .chunks = two_trees ? 2U : 1U}};
-    return only_side(planner_.schedule({kind, size, request_.root}, decision, trial_.layout()),
-                     side);
+    return collectives::only_side(
+        builder_.schedule({kind, size, request_.root}, decision, trial_.layout()), side);
   }
 
   [[nodiscard]] double seconds(std::uint32_t side, const Choice::Side& choice, Bytes size) {
@@ -165,7 +178,8 @@ class PhaseSearch {
 
   /// Segments save a pipeline neither its latency nor any bytes.
   [[nodiscard]] double least_seconds(std::uint32_t side, Algorithm algorithm, Bytes size) {
-    if (!pipelines(request_.kind, algorithm.pattern)) return seconds(side, {algorithm}, size);
+    if (!collectives::pipelines(request_.kind, algorithm.pattern))
+      return seconds(side, {algorithm}, size);
     return std::max(seconds(side, {algorithm}, 0_B),
                     trial_.busiest_link(side_alone(request_.kind, size, side, {algorithm})));
   }
@@ -178,7 +192,7 @@ class PhaseSearch {
     for (const Algorithm algorithm : options) {
       if (best && least_seconds(side, algorithm, size) >= kClearlyFaster * time_of(*best)) continue;
       Choice::Side choice{algorithm};
-      if (pipelines(request_.kind, algorithm.pattern)) {
+      if (collectives::pipelines(request_.kind, algorithm.pattern)) {
         const std::uint32_t most =
             most_segments(trial_.layout().grid.sides[side], algorithm.pattern);
         const auto make = [&](std::uint32_t count) { return Choice::Side{algorithm, count}; };
@@ -193,7 +207,7 @@ class PhaseSearch {
 
   /// The bytes a second at which a member takes in an all-gather along one side.
   [[nodiscard]] double gathering_rate(std::uint32_t side, Algorithm algorithm) {
-    const Grid& grid = trial_.layout().grid;
+    const collectives::Grid& grid = trial_.layout().grid;
     const Schedule gather =
         side_alone(CollectiveKind::all_gather, 1_KiB * grid.members(), side, {algorithm});
     const double members = grid.sides[side];
@@ -213,8 +227,8 @@ class PhaseSearch {
     return decision;
   }
 
-  Planner& planner_;
-  const CollectivePolicy& policy_;
+  ScheduleBuilder& builder_;
+  const collectives::CollectivePolicy& policy_;
   const CollectiveRequest& request_;
   Arrangement arrangement_;
   Trial& trial_;
@@ -224,11 +238,11 @@ class PhaseSearch {
 /// Keeps the fastest of the decisions that it is offered.
 class Contest {
  public:
-  Contest(Planner& planner, const CollectiveRequest& request, const TrialFor& trial_for)
-      : planner_{planner}, request_{request}, trial_for_{trial_for} {}
+  Contest(ScheduleBuilder& builder, const CollectiveRequest& request, const TrialFor& trial_for)
+      : builder_{builder}, request_{request}, trial_for_{trial_for} {}
 
   void offer_phases(Arrangement arrangement, std::uint32_t most_chunks) {
-    PhaseSearch search{planner_, request_, arrangement, trial_for_(arrangement), most_chunks};
+    PhaseSearch search{builder_, request_, arrangement, trial_for_(arrangement), most_chunks};
     for (const SideOptions& options : search.option_sets()) {
       if (!best_ || may_win(search.least_seconds(options))) offer(search.best(options));
     }
@@ -236,14 +250,14 @@ class Contest {
 
   void offer_nic_rings() {
     const CollectiveKind kind = request_.kind;
-    if (!planner_.leaves_nics_idle(kind, trial_for_(Arrangement::hierarchical).layout())) return;
+    if (!builder_.leaves_nics_idle(kind, trial_for_(Arrangement::hierarchical).layout())) return;
     const auto make = [](std::uint32_t segments) {
       return Decision{.arrangement = Arrangement::nic_rings,
                       .choice = {.sides = {{.segments = segments}}},
                       .source = Source::nic_rings};
     };
     Trial& trial = trial_for_(Arrangement::nic_rings);
-    const Schedule empty = planner_.schedule({kind, 0_B, request_.root}, make(1), trial.layout());
+    const Schedule empty = builder_.schedule({kind, 0_B, request_.root}, make(1), trial.layout());
     if (!may_win(to_seconds(trial.time(empty)))) return;
     const std::uint32_t members = trial.layout().grid.members();
     offer(at_best_count(has_root(kind) ? most_segments(members, Pattern::one_way_ring) : 1,
@@ -256,14 +270,14 @@ class Contest {
  private:
   [[nodiscard]] double seconds(const Decision& decision) {
     Trial& trial = trial_for_(decision.arrangement);
-    return to_seconds(trial.time(planner_.schedule(request_, decision, trial.layout())));
+    return to_seconds(trial.time(builder_.schedule(request_, decision, trial.layout())));
   }
   [[nodiscard]] bool may_win(double least) { return least < kClearlyFaster * seconds(*best_); }
   void offer(Decision decision) {
     if (!best_ || may_win(seconds(decision))) best_ = std::move(decision);
   }
 
-  Planner& planner_;
+  ScheduleBuilder& builder_;
   const CollectiveRequest& request_;
   const TrialFor& trial_for_;
   std::optional<Decision> best_;
@@ -271,10 +285,10 @@ class Contest {
 
 }  // namespace
 
-Decision fastest(Planner& planner, const CollectiveRequest& request,
+Decision fastest(ScheduleBuilder& builder, const CollectiveRequest& request,
                  std::span<const Decision> candidates, const TrialFor& trial_for,
                  std::uint32_t most_chunks) {
-  Contest contest{planner, request, trial_for};
+  Contest contest{builder, request, trial_for};
   for (const Decision& candidate : candidates) {
     if (candidate.source == Source::nic_rings) contest.offer_nic_rings();
     if (candidate.source == Source::patterns)
@@ -283,4 +297,4 @@ Decision fastest(Planner& planner, const CollectiveRequest& request,
   return std::move(contest).winner();
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -3,13 +3,13 @@
 #include <functional>
 #include <span>
 
-#include "collectives/planner.hpp"
+#include "collectives/schedule_builder.hpp"
 #include "simulation/cost/trial.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// The trial of the groups that are to run a collective, in one arrangement.
-using TrialFor = std::function<Trial&(Arrangement)>;
+using TrialFor = std::function<Trial&(collectives::Arrangement)>;
 
 constexpr std::uint32_t kMostAutoChunks = 64;
 
@@ -17,8 +17,10 @@ constexpr std::uint32_t kMostAutoChunks = 64;
 /// time: the arrangement, each side's algorithm, the chunks and the segments. Of equals it takes
 /// the simplest, and it doubles a count only while that gains 1%. It plays nothing if nothing is
 /// open.
-[[nodiscard]] Decision fastest(Planner& planner, const CollectiveRequest& request,
-                               std::span<const Decision> candidates, const TrialFor& trial_for,
-                               std::uint32_t most_chunks = kMostAutoChunks);
+[[nodiscard]] collectives::Decision fastest(collectives::ScheduleBuilder& builder,
+                                            const collectives::CollectiveRequest& request,
+                                            std::span<const collectives::Decision> candidates,
+                                            const TrialFor& trial_for,
+                                            std::uint32_t most_chunks = kMostAutoChunks);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// Calls `visit(send, times)` for each send of a plan, with how often one run makes it.
-void for_each_send(const CollectivePlan& plan, const auto& visit) {
-  std::vector<double> lanes(plan.phases.size());
-  for (const CollectivePlan::Stage& stage : plan.stages) ++lanes[stage.phase];
+void for_each_send(const LoweredSchedule& schedule, const auto& visit) {
+  std::vector<double> lanes(schedule.phases.size());
+  for (const LoweredSchedule::LanePhase& lane_phase : schedule.lane_phases)
+    ++lanes[lane_phase.phase];
   for (std::size_t index = 0; index < lanes.size(); ++index) {
-    const CollectivePlan::Phase& phase = plan.phases[index];
-    for (const CollectivePlan::Send& send : phase.sends) {
+    const LoweredSchedule::Phase& phase = schedule.phases[index];
+    for (const LoweredSchedule::Send& send : phase.sends) {
       visit(send, lanes[index] * phase.steps[send.step].repeat);
     }
   }
@@ -19,17 +20,17 @@ void for_each_send(const CollectivePlan& plan, const auto& visit) {
 
 }  // namespace
 
-std::vector<double> route_bytes(const CollectivePlan& plan) {
-  std::vector<double> bytes(plan.routes);
-  for_each_send(plan, [&](const CollectivePlan::Send& send, double times) {
+std::vector<double> route_bytes(const LoweredSchedule& schedule) {
+  std::vector<double> bytes(schedule.routes);
+  for_each_send(schedule, [&](const LoweredSchedule::Send& send, double times) {
     bytes[send.route] += times * static_cast<double>(send.size.count);
   });
   return bytes;
 }
 
-double transfer_count(const CollectivePlan& plan) {
+double transfer_count(const LoweredSchedule& schedule) {
   double count = 0;
-  for_each_send(plan, [&](const CollectivePlan::Send&, double times) { count += times; });
+  for_each_send(schedule, [&](const LoweredSchedule::Send&, double times) { count += times; });
   return count;
 }
 
@@ -56,4 +57,4 @@ double LinkLoad::take_busiest() {
   return most;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

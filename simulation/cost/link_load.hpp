@@ -4,12 +4,12 @@
 #include <utility>
 #include <vector>
 
-#include "astra_core/engine/collective_plan.hpp"
 #include "astra_core/engine/fabric.hpp"
+#include "astra_core/engine/lowered_schedule.hpp"
 
 // What transfers put on each link. It follows from what is sent, whenever that is.
 
-namespace astra {
+namespace astra::simulation {
 
 /// Calls `visit(resource, weight)` for what a footprint loads. Equal paths carry equal shares.
 void for_each_load(const Fabric& fabric, FootprintId footprint, const auto& visit) {
@@ -29,9 +29,9 @@ struct Payload {
 };
 
 /// By route: the sizes of the transfers that take it in one run of the plan, summed.
-[[nodiscard]] std::vector<double> route_bytes(const CollectivePlan& plan);
+[[nodiscard]] std::vector<double> route_bytes(const LoweredSchedule& schedule);
 /// In one run of the plan.
-[[nodiscard]] double transfer_count(const CollectivePlan& plan);
+[[nodiscard]] double transfer_count(const LoweredSchedule& schedule);
 
 /// Sums the bytes that transfers put on each resource of a fabric, which may grow meanwhile. The
 /// bytes include any overhead that the transfers carry.
@@ -62,4 +62,4 @@ class LinkLoad {
   std::vector<ResourceId> loaded_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,11 +8,16 @@
 
 #include <fmt/core.h>
 
-#include "astra_core/engine/rehearsal.hpp"
+#include "astra_core/engine/isolated_times.hpp"
 #include "collectives/synthesis/disjoint_sets.hpp"
-#include "simulation/lowering/exchanges.hpp"
+#include "simulation/lowering/comm_lowering.hpp"
 
-namespace astra::synthesis {
+namespace astra::simulation::synthesis {
+
+using collectives::CollectiveRequest;
+using collectives::synthesis::ChunkSchedule;
+using collectives::synthesis::TreePlay;
+
 namespace {
 
 /// Beyond these, one call is millions of messages, and a training step has many calls.
@@ -33,16 +38,18 @@ std::uint32_t most_members(CollectiveKind kind) {
 
 /// Trees are packed for bandwidth, so they cannot win while the bytes take less than an edge's
 /// latency. `seconds` is what one group needs.
-bool is_worth_trees(const TreeProblem& problem, double seconds) {
-  const double latency = std::ranges::max(problem.groups.front().ways, {}, &Way::latency).latency;
+bool is_worth_trees(const collectives::synthesis::TreeProblem& problem, double seconds) {
+  const double latency =
+      std::ranges::max(problem.groups.front().ways, {}, &collectives::synthesis::Way::latency)
+          .latency;
   return problem.graph.arcs.empty() || seconds * size32(problem.groups) >= latency;
 }
 
 void leave_out_synthesis(Cluster& cluster) {
   cluster.network.timed_faults.clear();
   cluster.collectives.schedule_files.clear();
-  for (KindPolicy& kind : cluster.collectives.kinds) {
-    std::erase(kind.algorithms, Algorithm{Pattern::synthesized});
+  for (collectives::KindPolicy& kind : cluster.collectives.kinds) {
+    std::erase(kind.algorithms, collectives::Algorithm{collectives::Pattern::synthesized});
   }
 }
 
@@ -60,34 +67,38 @@ Settings without_synthesis(Settings settings) {
 }  // namespace
 
 TreePlay tree_play_of(const Settings& settings) {
-  if (traits_of(settings.backend).whole_messages) return TreePlay::in_chunks;
-  const NetworkSpec& network = settings.cluster.network;
+  if (backends::traits_of(settings.backend).whole_messages) return TreePlay::in_chunks;
+  const topologies::NetworkSpec& network = settings.cluster.network;
   // A pinned path has no detour, and packets find their own way.
-  const bool follows_routes = traits_of(settings.backend).forwards ||
-                              network.routing == Routing::ecmp || !network.timed_faults.empty();
+  const bool follows_routes = backends::traits_of(settings.backend).forwards ||
+                              network.routing == topologies::Routing::ecmp ||
+                              !network.timed_faults.empty();
   return follows_routes ? TreePlay::on_routes : TreePlay::on_any_paths;
 }
 
-Synthesizer::Synthesizer(const Settings& settings, const Topology& topology, Library& library,
-                         Warnings& warnings)
+Synthesizer::Synthesizer(const Settings& settings, const topologies::Topology& topology,
+                         collectives::synthesis::Library& library, Warnings& warnings)
     : settings_{settings}, topology_{topology}, library_{library}, warnings_{warnings} {}
 
-const Script* Synthesizer::winner(const CollectiveRequest& request, std::span<const NpuId> npus,
-                                  bool listed, const Groups* cohort) {
+const ChunkSchedule* Synthesizer::winner(const CollectiveRequest& request,
+                                         std::span<const NpuId> npus, bool listed,
+                                         const Groups* cohort) {
   const std::uint32_t root = has_root(request.kind) ? request.root : 0;
   if (npus.size() > most_members(request.kind)) {
-    warnings_.add(WarningCode::simplified,
-                  fmt::format("the {} uses a built-in algorithm: a run synthesises for up to {}",
-                              describe_call(request.kind, size32(npus), root),
-                              format_count(most_members(request.kind))));
+    warnings_.add(
+        WarningCode::simplified,
+        fmt::format("the {} uses a built-in algorithm: a run synthesises for up to {}",
+                    collectives::synthesis::describe_call(request.kind, size32(npus), root),
+                    format_count(most_members(request.kind))));
     return nullptr;
   }
-  const auto [team, group] = seat_of(npus, cohort);
+  const auto [team, group] = group_rank_of(npus, cohort);
   const Call call{request.kind, root};
   Posing* const posing = posing_of(*team, call);
   std::vector<std::vector<std::uint32_t>> shapes;
   for (std::size_t index = 0; posing == nullptr && index < team->groups.size(); ++index) {
-    shapes.push_back(shape_of(topology_, listed_layout(topology_, team->groups[index])));
+    shapes.push_back(collectives::shape_of(
+        topology_, collectives::listed_layout(topology_, team->groups[index])));
   }
   Verdicts& verdicts = posing != nullptr ? posing->study->verdicts : large_[{call, shapes}];
   const auto [verdict, is_new] = verdicts.try_emplace({request.size, listed});
@@ -98,19 +109,21 @@ const Script* Synthesizer::winner(const CollectiveRequest& request, std::span<co
              : &library_.timetable(request.kind, request.size, root, npus);
 }
 
-Synthesizer::Seat Synthesizer::seat_of(std::span<const NpuId> npus, const Groups* cohort) {
+Synthesizer::GroupRank Synthesizer::group_rank_of(std::span<const NpuId> npus,
+                                                  const Groups* cohort) {
   const std::pair key{cohort, std::vector(npus.begin(), npus.end())};
-  if (!seats_.contains(key)) form_teams(cohort == nullptr ? Groups{key.second} : *cohort, cohort);
-  return seats_.at(key);
+  if (!group_ranks_.contains(key))
+    form_teams(cohort == nullptr ? Groups{key.second} : *cohort, cohort);
+  return group_ranks_.at(key);
 }
 
 void Synthesizer::form_teams(const Groups& groups, const Groups* cohort) {
-  auto sharing = disjoint_sets(groups.size());
-  std::unordered_map<LinkId, std::size_t> first_users;
-  Route all;
+  auto sharing = collectives::synthesis::disjoint_sets(groups.size());
+  std::unordered_map<topologies::LinkId, std::size_t> first_users;
+  topologies::Route all;
   for (std::size_t group = 0; groups.size() > 1 && group < groups.size(); ++group) {
     topology_.route_all_pairs(groups[group], all);
-    for (const Hop& hop : all.hops) {
+    for (const topologies::Hop& hop : all.hops) {
       sharing.union_set(group, first_users.try_emplace(hop.link, group).first->second);
     }
   }
@@ -118,31 +131,34 @@ void Synthesizer::form_teams(const Groups& groups, const Groups* cohort) {
   for (std::size_t group = 0; group < groups.size(); ++group) {
     Team*& team = teams[sharing.find_set(group)];
     if (team == nullptr) team = &teams_.emplace_back();
-    seats_[{cohort, groups[group]}] = {team, size32(team->groups)};
+    group_ranks_[{cohort, groups[group]}] = {team, size32(team->groups)};
     team->groups.push_back(groups[group]);
   }
 }
 
 Synthesizer::Posing* Synthesizer::posing_of(Team& team, const Call& call) {
-  if (team.groups.size() * team.groups.front().size() > kMostMembersInTrees) return nullptr;
+  if (team.groups.size() * team.groups.front().size() > collectives::synthesis::kMostMembersInTrees)
+    return nullptr;
   Posing& posing = team.posings[call];
   if (posing.study != nullptr) return &posing;
   const auto [kind, root] = call;
-  const Freedom freedom{.pins = tree_play_of(settings_) == TreePlay::on_any_paths,
-                        .whole_network = team.groups.front().size() == topology_.npu_count()};
-  PosedProblem posed = pose(library_.chart(), kind, root, team.groups, freedom);
+  const collectives::synthesis::Freedom freedom{
+      .pins = tree_play_of(settings_) == TreePlay::on_any_paths,
+      .whole_network = team.groups.front().size() == topology_.npu_count()};
+  collectives::synthesis::PosedProblem posed =
+      collectives::synthesis::pose(library_.chart(), kind, root, team.groups, freedom);
   posing.links = std::move(posed.links);
   const auto known = std::ranges::find(studies_, posed.problem, &Study::problem);
   if (known != studies_.end()) {
     posing.study = &*known;
   } else {
-    const double cut = tightest_cut(posed.problem, Effort::normal);
+    const double cut = collectives::synthesis::tightest_cut(posed.problem, Effort::normal);
     posing.study = &studies_.emplace_back(std::move(posed.problem), cut);
   }
   return &posing;
 }
 
-const std::vector<const Script*>& Synthesizer::trees_of(const Team& team, Posing& posing) {
+const std::vector<const ChunkSchedule*>& Synthesizer::trees_of(const Team& team, Posing& posing) {
   if (!posing.trees.empty()) return posing.trees;
   Study& study = *posing.study;
   const bool is_new = !study.packing;
@@ -150,22 +166,26 @@ const std::vector<const Script*>& Synthesizer::trees_of(const Team& team, Posing
     // A search for a plan meets many large teams.
     const bool is_crowd =
         team.groups.size() > 1 && team.groups.size() * team.groups.front().size() > kLargeTeam;
-    study.packing = pack_forest(study.problem, study.cut, is_crowd ? Effort::fast : Effort::normal);
+    study.packing = collectives::synthesis::pack_forest(study.problem, study.cut,
+                                                        is_crowd ? Effort::fast : Effort::normal);
     study.portable.resize(team.groups.size());
   }
   posing.trees = study.portable;
   for (std::uint32_t group = 0; group < team.groups.size(); ++group) {
     if (posing.trees[group] != nullptr) continue;
     const std::vector<NpuId>& npus = team.groups[group];
-    Forest forest = forest_of(*study.packing, group, posing.links, topology_, npus);
-    if (const auto fault = is_new ? fault_of(forest) : std::nullopt) {
+    collectives::synthesis::Forest forest =
+        collectives::synthesis::forest_of(*study.packing, group, posing.links, topology_, npus);
+    if (const auto fault = is_new ? collectives::synthesis::fault_of(forest) : std::nullopt) {
       throw std::logic_error{"synthesised trees are wrong: " + *fault};
     }
     const bool is_portable = !forest.has_pinned_paths();
-    posing.trees[group] = &scripts_.emplace_back(
+    posing.trees[group] = &chunk_schedules_.emplace_back(
         tree_play_of(settings_) == TreePlay::in_chunks
-            ? chunked(forest, kTreesName)
-            : streamed(std::move(forest), kTreesName, topology_, npus, study.packing->time));
+            ? collectives::synthesis::chunked(forest, collectives::synthesis::kTreesName)
+            : collectives::synthesis::streamed(std::move(forest),
+                                               collectives::synthesis::kTreesName, topology_, npus,
+                                               study.packing->time));
     if (is_portable) study.portable[group] = posing.trees[group];
   }
   return posing.trees;
@@ -175,8 +195,8 @@ Synthesizer::Method Synthesizer::contest(const CollectiveRequest& request, bool 
                                          const Team& team, Posing* posing) {
   Method best = Method::built_in;
   double least = to_seconds(play(request, listed, team.groups, {}));
-  const auto offer = [&](Method method, std::span<const Script* const> scripts) {
-    const double time = to_seconds(play(request, listed, team.groups, scripts));
+  const auto offer = [&](Method method, std::span<const ChunkSchedule* const> chunk_schedules) {
+    const double time = to_seconds(play(request, listed, team.groups, chunk_schedules));
     if (time >= (method == Method::trees ? kWorthRunning : kWorthMessages) * least) return;
     least = time;
     best = method;
@@ -192,7 +212,7 @@ Synthesizer::Method Synthesizer::contest(const CollectiveRequest& request, bool 
     const double bound = study.packing ? study.packing->bound : study.cut;
     if (kWorthMessages * least <= bound * bytes) return best;
   }
-  std::vector<const Script*> timetables;
+  std::vector<const ChunkSchedule*> timetables;
   timetables.reserve(team.groups.size());
   for (const std::vector<NpuId>& npus : team.groups) {
     timetables.push_back(&library_.timetable(request.kind, request.size,
@@ -203,23 +223,23 @@ Synthesizer::Method Synthesizer::contest(const CollectiveRequest& request, bool 
 }
 
 Time Synthesizer::play(const CollectiveRequest& request, bool listed, const Groups& groups,
-                       std::span<const Script* const> scripts) {
+                       std::span<const ChunkSchedule* const> chunk_schedules) {
   if (!without_) without_ = without_synthesis(settings_);
   ExecutionGraph graph;
   Warnings repeated;
-  Exchanges exchanges{*without_, topology_, graph, repeated};
-  CollectiveTable& table = exchanges.collectives();
+  CommLowering comm_ops{*without_, topology_, graph, repeated};
+  CollectiveTable& table = comm_ops.collectives();
   const std::uint32_t cohort = table.add_cohort(groups);
   std::vector<std::uint32_t> collectives;
   collectives.reserve(groups.size());
   for (std::size_t group = 0; group < groups.size(); ++group) {
     const std::uint32_t communicator = table.add_communicator(
-        groups[group], listed, cohort, scripts.empty() ? nullptr : scripts[group]);
+        groups[group], listed, cohort, chunk_schedules.empty() ? nullptr : chunk_schedules[group]);
     collectives.push_back(table.call(communicator, 0, request, 1).collective);
   }
-  exchanges.finish();
-  const auto network = make_network(settings_.backend, graph.fabric);
-  return Rehearsal{graph, *network}.together(collectives);
+  comm_ops.finish();
+  const auto network = backends::make_network(settings_.backend, graph.fabric);
+  return IsolatedTimes{graph, *network}.together(collectives);
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::simulation::synthesis

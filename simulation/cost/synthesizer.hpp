@@ -7,13 +7,13 @@
 #include <tuple>
 #include <vector>
 
-#include "collectives/planner.hpp"
+#include "collectives/schedule_builder.hpp"
 #include "collectives/synthesis/library.hpp"
 #include "simulation/settings/settings.hpp"
 
-namespace astra::synthesis {
+namespace astra::simulation::synthesis {
 
-[[nodiscard]] TreePlay tree_play_of(const Settings& settings);
+[[nodiscard]] collectives::synthesis::TreePlay tree_play_of(const Settings& settings);
 
 /// Synthesises for a run, and has the run's own backend play what it makes against what would run
 /// without it. Groups that run side by side and share links are a team, whose trees are packed
@@ -23,14 +23,15 @@ class Synthesizer {
   using Groups = std::vector<std::vector<NpuId>>;
 
   /// Keeps references to all four.
-  Synthesizer(const Settings& settings, const Topology& topology, Library& library,
-              Warnings& warnings);
+  Synthesizer(const Settings& settings, const topologies::Topology& topology,
+              collectives::synthesis::Library& library, Warnings& warnings);
 
   /// What the group is to run, or null if nothing is clearly faster than the other sources.
   /// `cohort` has the groups beside it, itself included, and must stay where it is; null if it runs
-  /// alone. `listed` is as for `Planner::candidates`.
-  [[nodiscard]] const Script* winner(const CollectiveRequest& request, std::span<const NpuId> npus,
-                                     bool listed, const Groups* cohort);
+  /// alone. `listed` is as for `ScheduleBuilder::candidates`.
+  [[nodiscard]] const collectives::synthesis::ChunkSchedule* winner(
+      const collectives::CollectiveRequest& request, std::span<const NpuId> npus, bool listed,
+      const Groups* cohort);
 
  private:
   enum class Method : std::uint8_t { built_in, trees, timetable };
@@ -39,48 +40,52 @@ class Synthesizer {
 
   /// What teams that pose one problem share.
   struct Study {
-    TreeProblem problem;
+    collectives::synthesis::TreeProblem problem;
     double cut = 0;
-    std::optional<TreePacking> packing;
-    std::vector<const Script*> portable;  ///< By group: its trees, unless they name links.
+    std::optional<collectives::synthesis::TreePacking> packing;
+    std::vector<const collectives::synthesis::ChunkSchedule*>
+        portable;  ///< By group: its trees, unless they name links.
     Verdicts verdicts;
   };
   struct Posing {
     Study* study = nullptr;
-    std::vector<LinkId> links;
-    std::vector<const Script*> trees;  ///< By group, once they are made.
+    std::vector<topologies::LinkId> links;
+    std::vector<const collectives::synthesis::ChunkSchedule*>
+        trees;  ///< By group, once they are made.
   };
   struct Team {
     Groups groups;
     std::map<Call, Posing> posings;
   };
-  struct Seat {
+  struct GroupRank {
     Team* team = nullptr;
     std::uint32_t group = 0;
   };
 
-  [[nodiscard]] Seat seat_of(std::span<const NpuId> npus, const Groups* cohort);
+  [[nodiscard]] GroupRank group_rank_of(std::span<const NpuId> npus, const Groups* cohort);
   void form_teams(const Groups& groups, const Groups* cohort);
   /// Null if the team is too large for trees.
   [[nodiscard]] Posing* posing_of(Team& team, const Call& call);
-  [[nodiscard]] const std::vector<const Script*>& trees_of(const Team& team, Posing& posing);
-  [[nodiscard]] Method contest(const CollectiveRequest& request, bool listed, const Team& team,
-                               Posing* posing);
+  [[nodiscard]] const std::vector<const collectives::synthesis::ChunkSchedule*>& trees_of(
+      const Team& team, Posing& posing);
+  [[nodiscard]] Method contest(const collectives::CollectiveRequest& request, bool listed,
+                               const Team& team, Posing* posing);
   /// With no scripts, the groups run what the other sources give.
-  [[nodiscard]] Time play(const CollectiveRequest& request, bool listed, const Groups& groups,
-                          std::span<const Script* const> scripts);
+  [[nodiscard]] Time play(
+      const collectives::CollectiveRequest& request, bool listed, const Groups& groups,
+      std::span<const collectives::synthesis::ChunkSchedule* const> chunk_schedules);
 
   const Settings& settings_;
-  const Topology& topology_;
-  Library& library_;
+  const topologies::Topology& topology_;
+  collectives::synthesis::Library& library_;
   Warnings& warnings_;
   std::optional<Settings> without_;  ///< The settings without synthesis, once they are needed.
   std::deque<Team> teams_;
-  std::map<std::pair<const Groups*, std::vector<NpuId>>, Seat> seats_;
+  std::map<std::pair<const Groups*, std::vector<NpuId>>, GroupRank> group_ranks_;
   std::deque<Study> studies_;
   /// Of teams that are too large for trees, by the shapes of their groups.
   std::map<std::pair<Call, std::vector<std::vector<std::uint32_t>>>, Verdicts> large_;
-  std::deque<Script> scripts_;
+  std::deque<collectives::synthesis::ChunkSchedule> chunk_schedules_;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::simulation::synthesis

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "astra_core/engine/rehearsal.hpp"
+#include "astra_core/engine/isolated_times.hpp"
 #include "backends/backend.hpp"
 #include "backends/flow/essential_fabric.hpp"
 #include "simulation/cost/link_load.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 ExecutionGraph& TimeAlone::graph_for(const std::vector<FootprintId>& routes) {
   const auto [entry, is_new] = graphs_.try_emplace(routes);
@@ -30,43 +30,45 @@ ExecutionGraph& TimeAlone::graph_for(const std::vector<FootprintId>& routes) {
   for (const FootprintId route : routes) {
     for (const Load& load : fabric_.loads(route)) copies_[index_of(load.resource)] = kNone;
   }
-  if (auto essential = essential_fabric(graph.fabric)) graph.fabric = std::move(*essential);
+  if (auto essential = backends::essential_fabric(graph.fabric))
+    graph.fabric = std::move(*essential);
   graph.collectives.resize(1);
   return graph;
 }
 
-Time TimeAlone::of(std::shared_ptr<const CollectivePlan> plan,
+Time TimeAlone::of(std::shared_ptr<const LoweredSchedule> schedule,
                    const std::vector<FootprintId>& routes) {
   ExecutionGraph& graph = graph_for(routes);
-  const std::uint32_t members = plan->members;
-  graph.plans = {std::move(plan)};
-  const auto network = make_network(Backend::flow, graph.fabric);
-  Rehearsal rehearsal{graph, *network};
+  const std::uint32_t members = schedule->members;
+  graph.schedules = {std::move(schedule)};
+  const auto network = backends::make_network(backends::Backend::flow, graph.fabric);
+  IsolatedTimes isolated{graph, *network};
   Time last{};
   for (std::uint32_t member = 0; member < members; ++member) {
-    last = std::max(last, rehearsal.duration(0, member));
+    last = std::max(last, isolated.duration(0, member));
   }
   return last;
 }
 
-Time TimeAlone::of(const Mailbox& send) {
+Time TimeAlone::of(const Connection& send) {
   Time least = Time::max();
   for (std::uint32_t path = 0; path < fabric_.equal_paths(send.footprint); ++path) {
     const ExecutionGraph& graph = graph_for({FootprintId{index_of(send.footprint) + path}});
-    const auto network = make_network(Backend::flow, graph.fabric);
+    const auto network = backends::make_network(backends::Backend::flow, graph.fabric);
     network->start({}, {{}, graph.routes.front(), send.size, send.delay, send.rate_cap});
-    Progress progress;
+    NetworkEvents progress;
     while (progress.arrivals.empty()) progress = network->advance_to(network->next_event().value());
     least = std::min(least, progress.arrivals.front().time);
   }
   return least;
 }
 
-double TimeAlone::busiest_link(const CollectivePlan& plan, const std::vector<FootprintId>& routes) {
+double TimeAlone::busiest_link(const LoweredSchedule& schedule,
+                               const std::vector<FootprintId>& routes) {
   const ExecutionGraph& graph = graph_for(routes);
   LinkLoad load{graph.fabric};
-  load.add(graph.routes, route_bytes(plan));
+  load.add(graph.routes, route_bytes(schedule));
   return load.take_busiest();
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

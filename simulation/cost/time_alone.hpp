@@ -6,7 +6,7 @@
 
 #include "astra_core/engine/execution_graph.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Has the engine play a collective or a send on an idle flow network. The network is cut down to
 /// the links that can hold it back, which are a handful where its routes are regular, so a play
@@ -17,13 +17,13 @@ class TimeAlone {
   explicit TimeAlone(const Fabric& fabric) : fabric_{fabric} {}
 
   /// From the start of all members together to the end of the last.
-  [[nodiscard]] Time of(std::shared_ptr<const CollectivePlan> plan,
+  [[nodiscard]] Time of(std::shared_ptr<const LoweredSchedule> schedule,
                         const std::vector<FootprintId>& routes);
   /// Until the message has arrived, on the fastest of its equal paths.
-  [[nodiscard]] Time of(const Mailbox& send);
+  [[nodiscard]] Time of(const Connection& send);
 
   /// The seconds for which one run keeps its busiest link in use.
-  [[nodiscard]] double busiest_link(const CollectivePlan& plan,
+  [[nodiscard]] double busiest_link(const LoweredSchedule& schedule,
                                     const std::vector<FootprintId>& routes);
 
  private:
@@ -35,4 +35,4 @@ class TimeAlone {
   std::map<std::vector<FootprintId>, ExecutionGraph> graphs_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -4,11 +4,14 @@
 #include <span>
 #include <utility>
 
-namespace astra {
+namespace astra::simulation {
 
-Trial::Trial(const Topology& topology, PhasePlans& plans, std::vector<Layout> groups)
+using collectives::Layout;
+
+Trial::Trial(const topologies::Topology& topology, PhaseLowering& schedules,
+             std::vector<Layout> groups)
     : topology_{topology},
-      plans_{plans},
+      schedules_{schedules},
       groups_{std::move(groups)},
       router_{topology, false, fabric_},
       alone_{fabric_} {}
@@ -23,7 +26,7 @@ std::uint32_t Trial::block_size(const Bundle& bundle) const {
     farthest = std::max({farthest, stream.from, stream.to});
   std::uint32_t side = 0;
   while (first.grid.stride(side + 1) <= farthest) ++side;
-  const Axis& axis = topology_.axes()[first.axes[side]];
+  const topologies::Axis& axis = topology_.axes()[first.axes[side]];
   return axis.stride * axis.size;
 }
 
@@ -39,7 +42,7 @@ FootprintId Trial::route(const Bundle& bundle) {
   return router_.finish(bundle.load_within, bundle.load_between);
 }
 
-std::vector<FootprintId> Trial::routes_of(const WiredPlan& wired) {
+std::vector<FootprintId> Trial::routes_of(const WiredSchedule& wired) {
   std::vector<FootprintId> routes;
   routes.reserve(wired.bundles.size());
   for (const Bundle* bundle : wired.bundles) {
@@ -50,15 +53,15 @@ std::vector<FootprintId> Trial::routes_of(const WiredPlan& wired) {
   return routes;
 }
 
-Time Trial::time(const Schedule& schedule) {
+Time Trial::time(const collectives::Schedule& schedule) {
   if (const auto known = times_.find(schedule); known != times_.end()) return known->second;
-  const WiredPlan wired = plans_.plan(schedule);
-  return times_[schedule] = alone_.of(wired.plan, routes_of(wired));
+  const WiredSchedule wired = schedules_.lower(schedule);
+  return times_[schedule] = alone_.of(wired.lowered_schedule, routes_of(wired));
 }
 
-double Trial::busiest_link(const Schedule& schedule) {
-  const WiredPlan wired = plans_.plan(schedule);
-  return alone_.busiest_link(*wired.plan, routes_of(wired));
+double Trial::busiest_link(const collectives::Schedule& schedule) {
+  const WiredSchedule wired = schedules_.lower(schedule);
+  return alone_.busiest_link(*wired.lowered_schedule, routes_of(wired));
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

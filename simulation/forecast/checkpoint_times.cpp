@@ -4,7 +4,10 @@
 #include <cmath>
 #include <utility>
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
+
+using workloads::CopyPath;
+
 namespace {
 
 /// A transfer that outlasts a step is played a part at a time. A part takes this share of a step
@@ -46,7 +49,7 @@ Settings CheckpointTimes::settings_at(double speed) const {
   return settings;
 }
 
-Workload CheckpointTimes::loading_step() {
+workloads::Workload CheckpointTimes::loading_step() {
   if (data_.empty()) return step_.workload();
   return with_transfers(step_.workload(), {.sizes = data_, .path = CopyPath::from_storage});
 }
@@ -147,4 +150,4 @@ CheckpointCost CheckpointTimes::cost(CheckpointMethod method, double speed) {
   return cost;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

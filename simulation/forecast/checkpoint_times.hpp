@@ -11,7 +11,7 @@
 #include "simulation/forecast/placed_step.hpp"
 #include "simulation/forecast/run_model.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// What the engine says of a checkpoint's transfers, alone and beside a step. Each answer is
 /// remembered. `speed` multiplies the bandwidths of shared storage.
@@ -38,11 +38,11 @@ class CheckpointTimes {
 
  private:
   /// No path stands for the neighbour.
-  using Path = std::optional<CopyPath>;
+  using Path = std::optional<workloads::CopyPath>;
   enum class Company : std::uint8_t { alone, step };
 
   [[nodiscard]] Settings settings_at(double speed) const;
-  [[nodiscard]] Workload loading_step();
+  [[nodiscard]] workloads::Workload loading_step();
   [[nodiscard]] double loading_seconds(double speed);
   [[nodiscard]] double play_alone(std::span<const Bytes> sizes, Path path, double speed) const;
   [[nodiscard]] double alone(Path path, double speed = 1);
@@ -64,4 +64,4 @@ class CheckpointTimes {
   std::optional<double> gather_;
 };
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

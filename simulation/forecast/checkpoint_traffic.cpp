@@ -11,7 +11,17 @@
 #include "workloads/program_builder.hpp"
 #include "workloads/transformer/step/rank_layout.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
+
+using workloads::Operation;
+using workloads::OpKind;
+using workloads::Partner;
+using workloads::Plan;
+using workloads::Program;
+using workloads::RankBinding;
+using workloads::StageMemory;
+using workloads::Workload;
+
 namespace {
 
 constexpr double kBytesAParameter = 14;
@@ -21,36 +31,36 @@ Bytes part_of(Bytes size, double share) {
   return {std::max<std::int64_t>(std::llround(static_cast<double>(size.count) * share), 1)};
 }
 
-double optimizer_bytes(const Model& model, const Plan& plan, const Npu& npu) {
+double optimizer_bytes(const workloads::Model& model, const Plan& plan, const workloads::Npu& npu) {
   double bytes = 0;
-  for (const StageMemory& stage : memory_use(model, plan, npu).stages) {
+  for (const StageMemory& stage : workloads::memory_use(model, plan, npu).stages) {
     bytes += static_cast<double>(stage.optimizer.count);
   }
   return bytes;
 }
 
 /// The nodes wait for nothing.
-Program with_nodes(Program program, std::span<const Node> nodes) {
+Program with_nodes(Program program, std::span<const Operation> ops) {
   std::vector<Dependencies::Edge> edges;
-  for (std::uint32_t node = 0; node < program.nodes.size(); ++node) {
+  for (std::uint32_t node = 0; node < program.ops.size(); ++node) {
     for (const std::uint32_t next : program.dependencies.successors(node)) {
       edges.push_back({node, next});
     }
   }
-  for (Node node : nodes) {
-    node.name = size32(program.names);
-    program.nodes.push_back(node);
+  for (Operation op : ops) {
+    op.name = size32(program.names);
+    program.ops.push_back(op);
   }
   program.names.emplace_back("checkpoint");
   const auto loops = program.dependencies.loops();
-  program.dependencies = {size32(program.nodes), edges, {loops.begin(), loops.end()}};
+  program.dependencies = {size32(program.ops), edges, {loops.begin(), loops.end()}};
   return program;
 }
 
 }  // namespace
 
-Bytes checkpoint_size(const PlannedModel& planned, const Npu& npu) {
-  double trained = total_parameters(planned.model);
+Bytes checkpoint_size(const PlannedModel& planned, const workloads::Npu& npu) {
+  double trained = workloads::total_parameters(planned.model);
   if (Plan plan = planned.resolved.plan; plan.lora_rank > 0) {
     plan.offload = 0;
     const double of_adapters = optimizer_bytes(planned.model, plan, npu);
@@ -71,7 +81,7 @@ std::vector<Bytes> checkpoint_shards(Bytes whole, std::uint32_t ranks,
   double of_stages = 0;
   for (const StageMemory& stage : stages) of_stages += state(stage);
   const Plan& plan = planned->resolved.plan;
-  const RankLayout layout{plan};
+  const workloads::RankLayout layout{plan};
   for (Rank rank = 0; rank < ranks; ++rank) {
     shards[rank] =
         part_of(whole, state(stages[layout.stage(rank)]) / of_stages / plan.stage_ranks());
@@ -113,14 +123,15 @@ Workload with_transfers(Workload workload, const RankTransfers& transfers) {
     const auto [entry, is_new] =
         numbers.try_emplace({binding.program, peers, sent, received}, size32(numbers));
     if (is_new) {
-      const auto nodes =
-          transfers.path
-              ? std::vector<Node>{{.kind = NodeKind::copy, .path = *transfers.path, .size = sent}}
-              : std::vector<Node>{
-                    {.kind = NodeKind::send, .partner = peers, .size = sent},
-                    {.kind = NodeKind::receive, .partner = peers + 1, .size = received}};
+      const auto ops = transfers.path
+                           ? std::vector<Operation>{{.kind = OpKind::copy,
+                                                     .path = *transfers.path,
+                                                     .size = sent}}
+                           : std::vector<Operation>{
+                                 {.kind = OpKind::send, .partner = peers, .size = sent},
+                                 {.kind = OpKind::receive, .partner = peers + 1, .size = received}};
       workload.programs.push_back(
-          std::make_shared<const Program>(with_nodes(*programs[binding.program], nodes)));
+          std::make_shared<const Program>(with_nodes(*programs[binding.program], ops)));
     }
     binding.program = entry->second;
     if (transfers.path) continue;
@@ -133,18 +144,19 @@ Workload with_transfers(Workload workload, const RankTransfers& transfers) {
 std::optional<Workload> gather_of_state(const PlannedModel& planned,
                                         std::span<const Bytes> shards) {
   const Plan& plan = planned.resolved.plan;
-  const bool is_sharded = plan.zero == Zero::weights && plan.shards() == plan.replicas();
+  const bool is_sharded = plan.zero == workloads::Zero::weights && plan.shards() == plan.replicas();
   if (plan.replicas() == 1 || is_sharded) return std::nullopt;
 
-  const RankLayout layout{plan};
+  const workloads::RankLayout layout{plan};
   Workload workload{.source = "checkpoint", .ranks = std::vector<RankBinding>(plan.ranks())};
   for (std::uint32_t number = 0; number < plan.pp; ++number) {
     const StageMemory& stage = planned.resolved.memory.stages[number];
     // An optimiser state that is sharded over all replicas is where it belongs once it is read.
-    const bool keeps_optimizer = plan.zero != Zero::none && plan.shards() == plan.replicas();
+    const bool keeps_optimizer =
+        plan.zero != workloads::Zero::none && plan.shards() == plan.replicas();
     const Bytes held = stage.weights + (keeps_optimizer ? Bytes{} : stage.optimizer);
     const Bytes saved = shards[layout.in_stage(0, number)] * plan.replicas();
-    ProgramBuilder program;
+    workloads::ProgramBuilder program;
     program.collective("checkpoint", CollectiveKind::all_gather, std::min(held, saved), 0);
     workload.programs.push_back(std::make_shared<const Program>(program.finish()));
   }
@@ -163,4 +175,4 @@ std::optional<Workload> gather_of_state(const PlannedModel& planned,
   return workload;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

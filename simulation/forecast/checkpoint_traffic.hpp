@@ -10,10 +10,10 @@
 
 // A checkpoint's bytes, and the workloads that move them.
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// 14 bytes for each parameter that is trained: 16-bit weights, and Adam's three fp32 values.
-[[nodiscard]] Bytes checkpoint_size(const PlannedModel& planned, const Npu& npu);
+[[nodiscard]] Bytes checkpoint_size(const PlannedModel& planned, const workloads::Npu& npu);
 
 /// By rank. Each byte is written once: a stage has its share of the whole, and all its ranks write
 /// equal parts of that. Without a model, all ranks do.
@@ -24,7 +24,7 @@ namespace astra::forecast {
 struct RankTransfers {
   std::span<const Bytes> sizes;  ///< By rank.
   double share = 1;              ///< Of those.
-  std::optional<CopyPath> path;
+  std::optional<workloads::CopyPath> path;
   std::span<const Rank> targets;  ///< Without a path: by rank, to whom. Each rank is named once.
 };
 
@@ -32,14 +32,15 @@ struct RankTransfers {
 [[nodiscard]] std::vector<Rank> neighbours_of(std::span<const NpuId> npus, std::uint32_t distance);
 
 /// Ranks with nothing to do.
-[[nodiscard]] Workload idle_ranks(std::uint32_t ranks);
+[[nodiscard]] workloads::Workload idle_ranks(std::uint32_t ranks);
 
 /// The transfers start with the workload, and run beside it.
-[[nodiscard]] Workload with_transfers(Workload workload, const RankTransfers& transfers);
+[[nodiscard]] workloads::Workload with_transfers(workloads::Workload workload,
+                                                 const RankTransfers& transfers);
 
 /// After each rank has read its shard, replicas gather what else each of them holds. Empty if the
 /// plan shards all of it.
-[[nodiscard]] std::optional<Workload> gather_of_state(const PlannedModel& planned,
-                                                      std::span<const Bytes> shards);
+[[nodiscard]] std::optional<workloads::Workload> gather_of_state(const PlannedModel& planned,
+                                                                 std::span<const Bytes> shards);
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

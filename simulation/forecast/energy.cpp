@@ -7,14 +7,14 @@
 #include "simulation/result.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 constexpr double kJoulesPerKwh = 3.6e6;
 
 /// For how long the step's traffic would keep all the links of a dimension full.
-double seconds_of_traffic(const DimensionHardware& dimension, const Result& result) {
-  const double capacity = 2 * dimension.bytes_per_second[index_of(NetworkPart::cable)];
+double seconds_of_traffic(const topologies::DimensionHardware& dimension, const Result& result) {
+  const double capacity = 2 * dimension.bytes_per_second[index_of(topologies::NetworkPart::cable)];
   double bytes = 0;
   for (const AxisUse& axis : result.axes) {
     if (axis.name.substr(0, axis.name.find('.')) == dimension.name) bytes += axis.bytes;
@@ -35,7 +35,8 @@ Bill RunningCost::bill(double seconds, double steps, double spares) const {
 std::optional<RunningCost> running_cost(const Cluster& cluster, const Result& result) {
   const PowerUse power = count_power(cluster, result.network_in_use);
   if (!power.knows_npus) return std::nullopt;
-  const Hardware hardware = count_hardware(result.network_in_use, cluster.prices);
+  const topologies::Hardware hardware =
+      topologies::count_hardware(result.network_in_use, cluster.prices);
   const Fleet& fleet = fleet_of(cluster);
   const JobResult& job = result.jobs.front();
   const double share = static_cast<double>(job.ranks.size()) / result.npus;
@@ -56,4 +57,4 @@ std::optional<RunningCost> running_cost(const Cluster& cluster, const Result& re
   return cost;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

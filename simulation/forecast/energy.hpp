@@ -4,7 +4,7 @@
 
 // What a job's time and work cost, in joules and in dollars.
 
-namespace astra {
+namespace astra::simulation {
 
 struct Cluster;
 struct Result;
@@ -36,4 +36,4 @@ struct RunningCost {
 /// Empty if the NPU's power is not given.
 [[nodiscard]] std::optional<RunningCost> running_cost(const Cluster& cluster, const Result& result);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -3,10 +3,10 @@
 #include "simulation/forecast/modeller.hpp"
 #include "simulation/forecast/runs.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 ExpectedRun expected_run(const Settings& settings, const PlannedModel& model,
-                         const NetworkSpec& in_use, Time step) {
+                         const topologies::NetworkSpec& in_use, Time step) {
   using forecast::kNever;
   using forecast::RunOutcome;
   constexpr double kMostFaultsOfARun = 1e8;
@@ -14,13 +14,14 @@ ExpectedRun expected_run(const Settings& settings, const PlannedModel& model,
 
   forecast::RunModeller modeller{settings, {&model, in_use, step}, false};
   const forecast::RunModel run = modeller.model(forecast::choices_of(settings));
-  if (forecast::faults_of_a_run(run) > kMostFaultsOfARun) return {0, kNever, kNever};
-  const auto runs =
-      forecast::play_runs(run, {.runs = runs_for_a_mean(run, kMostRuns), .seed = settings.seed});
+  if (forecast::faults_of_a_run(run) > kMostFaultsOfARun)
+    return {0, forecast::kNever, forecast::kNever};
+  const auto runs = forecast::play_runs(
+      run, {.runs = forecast::runs_for_a_mean(run, kMostRuns), .seed = settings.seed});
   const auto mean = [&](const auto& figure) { return forecast::percentiles_of(runs, figure).mean; };
-  return {.goodput = mean(&RunOutcome::goodput),
-          .days = mean(&RunOutcome::seconds) / forecast::kDay,
-          .interruptions = mean(&RunOutcome::interruptions)};
+  return {.goodput = mean(&forecast::RunOutcome::goodput),
+          .days = mean(&forecast::RunOutcome::seconds) / forecast::kDay,
+          .interruptions = mean(&forecast::RunOutcome::interruptions)};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -2,9 +2,12 @@
 
 #include "astra_core/units.hpp"
 
-namespace astra {
-
+namespace astra::topologies {
 struct NetworkSpec;
+}
+
+namespace astra::simulation {
+
 struct PlannedModel;
 struct Settings;
 
@@ -20,6 +23,6 @@ struct ExpectedRun {
 /// contention between checkpoints and training, are left out. `in_use` is the part of the network
 /// that has ranks. Every call draws the same failures, so like clusters get like answers.
 [[nodiscard]] ExpectedRun expected_run(const Settings& settings, const PlannedModel& model,
-                                       const NetworkSpec& in_use, Time step);
+                                       const topologies::NetworkSpec& in_use, Time step);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,7 +8,10 @@
 #include "simulation/forecast/servers.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
+
+using topologies::NetworkPart;
+
 namespace {
 
 constexpr std::uint32_t kUsualRackServers = 4;
@@ -19,13 +22,13 @@ struct Housing {
   bool is_rack_scale;  ///< One fast domain spans a rack, so a server cannot stand in for another's.
 };
 
-Housing housing_of(const Cluster& cluster, const Topology& topology) {
+Housing housing_of(const Cluster& cluster, const topologies::Topology& topology) {
   const Fleet& fleet = fleet_of(cluster);
-  const std::uint32_t domain = npus_per_node(topology.axes());
-  const Shape shape = cluster.network.dimensions.front().shape;
+  const std::uint32_t domain = topologies::npus_per_node(topology.axes());
+  const topologies::Shape shape = cluster.network.dimensions.front().shape;
   const std::uint32_t server = npus_per_server(cluster, topology);
-  const bool is_rack_scale =
-      shape == Shape::switched && cluster.network.dimensions.size() > 1 && domain > server;
+  const bool is_rack_scale = shape == topologies::Shape::switched &&
+                             cluster.network.dimensions.size() > 1 && domain > server;
   std::uint32_t rack = fleet.rack_npus;
   if (rack == 0) rack = is_rack_scale ? domain : kUsualRackServers * server;
   if (fleet.rack_npus != 0 && rack % server != 0) {
@@ -47,7 +50,8 @@ RepairModel units_of(const PlacedStep& step, std::uint32_t unit_npus) {
 
 }  // namespace
 
-FaultCensus take_fault_census(const PlacedStep& step, const NetworkSpec& in_use, SpareUnit unit) {
+FaultCensus take_fault_census(const PlacedStep& step, const topologies::NetworkSpec& in_use,
+                              SpareUnit unit) {
   const Housing housing = housing_of(step.settings().cluster, step.topology());
   const RepairModel servers = units_of(step, housing.server_npus);
   FaultCensus census{.units = servers,
@@ -58,9 +62,9 @@ FaultCensus take_fault_census(const PlacedStep& step, const NetworkSpec& in_use,
     census.units.idle_servers = (housing.rack_npus - census.units.unit_ranks) / housing.server_npus;
   }
 
-  const Hardware hardware = count_hardware(in_use, {});
+  const topologies::Hardware hardware = topologies::count_hardware(in_use, {});
   const auto ranks = static_cast<double>(step.npus().size());
-  const auto share_of_job = [&](const PartCounts& counts, NetworkPart part) {
+  const auto share_of_job = [&](const topologies::PartCounts& counts, NetworkPart part) {
     return static_cast<double>(counts[index_of(part)]) * ranks / hardware.npus;
   };
   const auto count = [&](FailureKind kind) -> double& { return census.parts[index_of(kind)]; };
@@ -71,7 +75,7 @@ FaultCensus take_fault_census(const PlacedStep& step, const NetworkSpec& in_use,
   count(FailureKind::network_switch) = share_of_job(hardware.counts, NetworkPart::network_switch);
 
   census.slow_parts[index_of(SlowKind::straggler)] = ranks;
-  for (const DimensionHardware& dimension : hardware.dimensions) {
+  for (const topologies::DimensionHardware& dimension : hardware.dimensions) {
     const double all = share_of_job(dimension.counts, NetworkPart::transceiver);
     const double at_npus = std::min(2 * share_of_job(dimension.counts, NetworkPart::nic), all);
     census.slow_parts[index_of(SlowKind::npu_link)] += at_npus;
@@ -80,4 +84,4 @@ FaultCensus take_fault_census(const PlacedStep& step, const NetworkSpec& in_use,
   return census;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -9,7 +9,7 @@
 
 // The parts that a job depends on, counted from its cluster.
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 struct FaultCensus {
   ByFailure parts{};                            ///< That can stop it,
@@ -20,7 +20,7 @@ struct FaultCensus {
 
 /// `in_use` is the part of the network that has ranks. The job is given the share of its switches,
 /// NICs and transceivers that it has of its NPUs.
-[[nodiscard]] FaultCensus take_fault_census(const PlacedStep& step, const NetworkSpec& in_use,
-                                            SpareUnit unit);
+[[nodiscard]] FaultCensus take_fault_census(const PlacedStep& step,
+                                            const topologies::NetworkSpec& in_use, SpareUnit unit);
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

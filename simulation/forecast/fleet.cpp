@@ -2,11 +2,11 @@
 
 #include "simulation/settings/settings.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 const Fleet& fleet_of(const Cluster& cluster) {
   static constexpr Fleet kUsual;
   return cluster.fleet ? *cluster.fleet : kUsual;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

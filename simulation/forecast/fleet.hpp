@@ -10,7 +10,7 @@
 // What it takes to keep a cluster running: its parts' power, their faults, and the bills.
 // docs/hardware.md and docs/forecast.md give the source of each default.
 
-namespace astra {
+namespace astra::simulation {
 
 struct Cluster;
 
@@ -86,4 +86,4 @@ struct Fleet {
 /// The cluster's own, or the defaults.
 [[nodiscard]] const Fleet& fleet_of(const Cluster& cluster);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -13,7 +13,7 @@
 #include "simulation/simulate.hpp"
 #include "workloads/transformer/model_file.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 namespace {
 
 constexpr std::uint32_t kRunsWithProgress = 12;
@@ -24,7 +24,7 @@ Settings for_one_step(Settings settings) {
   Job& job = settings.jobs.front();
   if (!job.training) return settings;
   job.training->run = {.tokens = job.training->run.tokens};
-  if (!is_model(job.workload.path) && job.training->model_changes.empty() &&
+  if (!workloads::is_model(job.workload.path) && job.training->model_changes.empty() &&
       job.training->plan == default_stack()) {
     job.training.reset();
   }
@@ -92,7 +92,7 @@ void warn_of_choices(const RunChoices& choices, const RunModeller& modeller, For
   const auto warn = [&](WarningCode code, std::string text) {
     forecast.warnings.add(code, std::move(text));
   };
-  if ((options.days || options.steps) && choices.run.tokens != TrainingRun{}.tokens) {
+  if ((options.days || options.steps) && choices.run.tokens != workloads::TrainingRun{}.tokens) {
     warn(WarningCode::ignored, "the count of tokens has no effect beside one of days or of steps");
   }
   if (options.policy == RecoveryPolicy::wait && options.spares.value_or(0) > 0) {
@@ -200,4 +200,4 @@ Forecast make_forecast(const Settings& settings, const OnProgress& progress) {
   return forecast;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

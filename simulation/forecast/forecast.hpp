@@ -12,7 +12,7 @@
 
 // From one step to the whole run.
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 struct Forecast {
   Result step;
@@ -45,4 +45,4 @@ struct Forecast {
 [[nodiscard]] Forecast make_forecast(const Settings& settings,
                                      const OnProgress& progress = no_progress);
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

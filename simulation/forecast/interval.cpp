@@ -6,7 +6,7 @@
 
 #include <boost/math/tools/minima.hpp>
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 namespace {
 
 double loaded_step(const RunModel& model) { return model.step * model.loading_slowness; }
@@ -55,4 +55,4 @@ double best_interval(const RunModel& model) {
                                                                                 : below;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

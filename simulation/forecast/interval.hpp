@@ -4,7 +4,7 @@
 
 // The choice of the checkpoint interval, by renewal theory.
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// The goodput of an endless run that checkpoints at this interval, if it never waits for a repair
 /// and nothing slows it. Without a lag, this is Daly's formula.
@@ -16,4 +16,4 @@ namespace astra::forecast {
 /// The whole number of steps that gives most goodput, in seconds; `kNever` if nothing fails.
 [[nodiscard]] double best_interval(const RunModel& model);
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

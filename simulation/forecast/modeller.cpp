@@ -11,7 +11,7 @@
 #include "simulation/forecast/slow_faults.hpp"
 #include "simulation/settings/resolve.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 namespace {
 
 /// Llama 3's storage sustained 2 TB/s for 16,384 GPUs.
@@ -23,7 +23,7 @@ constexpr double kNegligibleLoss = 1e-4;
 
 Settings with_usual_storage(Settings settings, const KnownStep& step) {
   std::int64_t npus = 1;
-  for (const DimensionSpec& dimension : step.in_use.dimensions) npus *= dimension.size;
+  for (const topologies::DimensionSpec& dimension : step.in_use.dimensions) npus *= dimension.size;
   Bandwidth& shared = settings.cluster.storage.bandwidth;
   if (shared == Bandwidth{}) shared = std::max(Bandwidth{kStorageBytesAnNpu * npus}, kLeastStorage);
   return settings;
@@ -32,7 +32,7 @@ Settings with_usual_storage(Settings settings, const KnownStep& step) {
 /// A checkpoint of adapters leaves out the 16-bit weights that they adapt.
 Bytes frozen_bytes_of(const PlannedModel* model) {
   if (model == nullptr || model->resolved.plan.lora_rank == 0) return {};
-  return {std::llround(2 * total_parameters(model->model))};
+  return {std::llround(2 * workloads::total_parameters(model->model))};
 }
 
 Bytes checkpoint_bytes_of(const Settings& settings, const PlannedModel* model) {
@@ -66,7 +66,7 @@ RunChoices choices_of(const Settings& settings) {
   const auto& training = settings.jobs.front().training;
   return {.options = forecast_options_of(settings),
           .fleet = fleet_of(settings.cluster),
-          .run = training ? training->run : TrainingRun{}};
+          .run = training ? training->run : workloads::TrainingRun{}};
 }
 
 RunModeller::RunModeller(const Settings& settings, const KnownStep& step, bool plays_steps,
@@ -86,7 +86,7 @@ RunModeller::RunModeller(const Settings& settings, const KnownStep& step, bool p
 
 bool RunModeller::can_shrink() const {
   if (step_.model() == nullptr) return false;
-  const Plan& plan = step_.model()->resolved.plan;
+  const workloads::Plan& plan = step_.model()->resolved.plan;
   return plan.dp > 1 && plan.sites == 1;
 }
 
@@ -99,7 +99,7 @@ void RunModeller::set_length(const RunChoices& choices, RunModel& model) const {
     throw UsageError{"the length of the run is not given",
                      "add --days or --steps; only a model has a count of tokens"};
   }
-  const Plan& plan = step_.model()->resolved.plan;
+  const workloads::Plan& plan = step_.model()->resolved.plan;
   model.work = std::ceil(choices.run.tokens / plan.global_batch / plan.seq_len) * seconds_;
 }
 
@@ -179,7 +179,7 @@ void RunModeller::set_recovery(const RunChoices& choices, RunModel& model) {
 
 void RunModeller::set_checkpoints(const RunChoices& choices, RunModel& model) {
   const ForecastOptions& options = choices.options;
-  const TrainingRun& run = choices.run;
+  const workloads::TrainingRun& run = choices.run;
   const double speed = choices.storage_speed;
   const bool has_size = checkpoint_bytes_ != Bytes{};
   if (!run.checkpoint_time && !has_size) {
@@ -255,4 +255,4 @@ double faults_of_a_run(const RunModel& model) {
   return faults;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -6,14 +6,14 @@
 #include "simulation/forecast/fault_census.hpp"
 #include "simulation/forecast/step_states.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// What a forecast may vary without placing the job anew. The speeds of faults, the sizes of
 /// servers and racks, the spare unit and all sizes in bytes must stay as the settings have them.
 struct RunChoices {
   ForecastOptions options;
   Fleet fleet;
-  TrainingRun run;
+  workloads::TrainingRun run;
   double storage_speed = 1;  ///< Multiplies the bandwidths of shared storage.
 };
 
@@ -22,7 +22,7 @@ struct RunChoices {
 /// The step that a forecast starts from.
 struct KnownStep {
   const PlannedModel* model = nullptr;  ///< Null for a trace.
-  NetworkSpec in_use;
+  topologies::NetworkSpec in_use;
   Time time{};
 };
 
@@ -66,4 +66,4 @@ class RunModeller {
 /// Roughly, the failures and slow faults of one run; infinite if the run would never end.
 [[nodiscard]] double faults_of_a_run(const RunModel& model);
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -2,11 +2,11 @@
 
 #include "simulation/settings/settings.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 const ForecastOptions& forecast_options_of(const Settings& settings) {
   static constexpr ForecastOptions kUsual;
   return settings.forecast ? *settings.forecast : kUsual;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

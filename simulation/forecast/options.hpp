@@ -9,7 +9,7 @@
 
 // How a long run is managed. `forecast_section()` says what each member means.
 
-namespace astra {
+namespace astra::simulation {
 
 struct Settings;
 
@@ -78,4 +78,4 @@ struct ForecastOptions {
 /// The settings' own, or the defaults.
 [[nodiscard]] const ForecastOptions& forecast_options_of(const Settings& settings);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,13 +8,13 @@
 #include "simulation/load_job.hpp"
 #include "simulation/run.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 namespace {
 
 constexpr Bandwidth kUsualHostLink = 25_GBps;  ///< What PCIe 4 sustains on 16 lanes.
 constexpr std::int64_t kDiskBytesAnNpu = 1'250'000'000;
 
-void complete_servers(Cluster& cluster, const Topology& topology) {
+void complete_servers(Cluster& cluster, const topologies::Topology& topology) {
   if (cluster.npu.host_bandwidth == Bandwidth{}) cluster.npu.host_bandwidth = kUsualHostLink;
   if (cluster.storage.disk_bandwidth == Bandwidth{}) {
     cluster.storage.disk_bandwidth = {kDiskBytesAnNpu * npus_per_server(cluster, topology)};
@@ -26,8 +26,8 @@ void complete_servers(Cluster& cluster, const Topology& topology) {
 PlacedStep::PlacedStep(Settings settings, const PlannedModel* model, OnProgress progress)
     : settings_{std::move(settings)}, model_{model}, progress_{std::move(progress)} {
   settings_.jobs.resize(1);
-  settings_.backend = Backend::flow;
-  topology_ = build_topology(settings_.cluster.network, settings_.seed);
+  settings_.backend = backends::Backend::flow;
+  topology_ = topologies::build_topology(settings_.cluster.network, settings_.seed);
   complete_servers(settings_.cluster, *topology_);
 
   Job& job = settings_.jobs.front();
@@ -44,7 +44,7 @@ PlacedStep::PlacedStep(Settings settings, const PlannedModel* model, OnProgress 
   npus_ = placer.place(job, model_->resolved.plan, repeated);
 }
 
-const Workload& PlacedStep::workload() {
+const workloads::Workload& PlacedStep::workload() {
   if (!workload_) {
     const Placer placer{*topology_, settings_.seed, settings_.npus};
     Warnings repeated;
@@ -59,13 +59,13 @@ double PlacedStep::plain_seconds() {
   return *plain_seconds_;
 }
 
-double PlacedStep::play(const Settings& settings, const Workload& workload) const {
-  const NetworkSpec& network = settings.cluster.network;
+double PlacedStep::play(const Settings& settings, const workloads::Workload& workload) const {
+  const topologies::NetworkSpec& network = settings.cluster.network;
   const auto topology = network.faults.size() == settings_.cluster.network.faults.size()
                             ? topology_
-                            : build_topology(network, settings.seed);
+                            : topologies::build_topology(network, settings.seed);
   const std::array jobs{PlacedJob{&settings.jobs.front(), &workload, npus_}};
   return to_seconds(run_jobs(settings, *topology, jobs, nullptr, progress_).jobs.front().time());
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -10,7 +10,7 @@
 #include "simulation/settings/settings.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// The first job alone on its NPUs, for the questions that a forecast asks the engine. They are
 /// all asked of the flow backend, which is quick, and on which transfers share storage and links.
@@ -24,25 +24,25 @@ class PlacedStep {
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const PlannedModel* model() const { return model_; }
   [[nodiscard]] const OnProgress& progress() const { return progress_; }
-  [[nodiscard]] const Topology& topology() const { return *topology_; }
+  [[nodiscard]] const topologies::Topology& topology() const { return *topology_; }
   [[nodiscard]] std::span<const NpuId> npus() const { return npus_; }  ///< By rank.
 
   /// A model's is generated at the first call.
-  [[nodiscard]] const Workload& workload();
+  [[nodiscard]] const workloads::Workload& workload();
   [[nodiscard]] double plain_seconds();
 
   /// The time of a workload with the job's ranks. `settings` may differ from the job's own in
   /// anything but the size and the shape of the network.
-  [[nodiscard]] double play(const Settings& settings, const Workload& workload) const;
+  [[nodiscard]] double play(const Settings& settings, const workloads::Workload& workload) const;
 
  private:
   Settings settings_;
   const PlannedModel* model_;
   OnProgress progress_;
-  std::shared_ptr<const Topology> topology_;
+  std::shared_ptr<const topologies::Topology> topology_;
   std::vector<NpuId> npus_;
-  std::optional<Workload> workload_;
+  std::optional<workloads::Workload> workload_;
   std::optional<double> plain_seconds_;
 };
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

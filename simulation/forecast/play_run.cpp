@@ -7,7 +7,7 @@
 #include "simulation/forecast/reserve.hpp"
 #include "simulation/forecast/slow_faults.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 namespace {
 
 constexpr std::size_t kMostCorners = 3U << 16U;
@@ -260,4 +260,4 @@ RunOutcome play_run(const RunModel& model, std::uint64_t seed, std::uint32_t num
   return RunPlayer{model, seed, number, keeps_progress}.play();
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

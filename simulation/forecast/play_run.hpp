@@ -9,7 +9,7 @@
 
 // One long run, with faults that are drawn at random.
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// Where a run's time goes, apart from the work that it keeps.
 enum class Loss : std::uint8_t {
@@ -65,4 +65,4 @@ struct RunOutcome {
 [[nodiscard]] RunOutcome play_run(const RunModel& model, std::uint64_t seed, std::uint32_t number,
                                   bool keeps_progress = false);
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

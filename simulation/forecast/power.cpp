@@ -5,7 +5,10 @@
 #include "simulation/settings/settings.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::NetworkPart;
+
 namespace {
 
 /// The rest of a server over its NPUs' rating. An H100 server was measured at 8.4 kW, of which its
@@ -51,10 +54,10 @@ Draw PowerUse::total() const {
   return sum;
 }
 
-PowerUse count_power(const Cluster& cluster, const NetworkSpec& network) {
-  const Hardware hardware = count_hardware(network, {});
+PowerUse count_power(const Cluster& cluster, const topologies::NetworkSpec& network) {
+  const topologies::Hardware hardware = topologies::count_hardware(network, {});
   const Fleet& fleet = fleet_of(cluster);
-  const Npu& npu = cluster.npu;
+  const workloads::Npu& npu = cluster.npu;
   const double npus = hardware.npus;
   const double full = npu.full_power();
 
@@ -63,7 +66,7 @@ PowerUse count_power(const Cluster& cluster, const NetworkSpec& network) {
   use.parts[index_of(Consumer::host)] =
       draw_of(fleet.power[index_of(Consumer::host)], {kHostOverNpu * std::max(npu.power, full)},
               kHostIdleShare, npus, 0);
-  for (const DimensionHardware& dimension : hardware.dimensions) {
+  for (const topologies::DimensionHardware& dimension : hardware.dimensions) {
     Draw& own = use.dimensions.emplace_back();
     for (const UsualPower& usual : kNetworkPower) {
       const Draw draw = draw_of(fleet.power[index_of(usual.consumer)], usual.full, usual.idle_share,
@@ -76,4 +79,4 @@ PowerUse count_power(const Cluster& cluster, const NetworkSpec& network) {
   return use;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -7,9 +7,11 @@
 
 // What a cluster draws, at rest and at full load, without cooling.
 
-namespace astra {
-
+namespace astra::topologies {
 struct NetworkSpec;
+}
+
+namespace astra::simulation {
 
 struct Draw {
   double idle_watts = 0;
@@ -34,6 +36,6 @@ struct PowerUse {
 };
 
 /// Of `network`, which is the cluster's or a part of it, with the cluster's NPUs and ratings.
-[[nodiscard]] PowerUse count_power(const Cluster& cluster, const NetworkSpec& network);
+[[nodiscard]] PowerUse count_power(const Cluster& cluster, const topologies::NetworkSpec& network);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -12,7 +12,7 @@
 
 #include "simulation/forecast/modeller.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 namespace {
 
 constexpr std::size_t kMostRemedies = 5;
@@ -209,4 +209,4 @@ std::vector<Remedy> find_remedies(RunModeller& modeller, const RunChoices& choic
   return remedies;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

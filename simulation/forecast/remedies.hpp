@@ -7,7 +7,7 @@
 #include "astra_core/warnings.hpp"
 #include "simulation/forecast/runs.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 class RunModeller;
 struct RunChoices;
@@ -27,4 +27,4 @@ struct Remedy {
                                                 std::span<const RunOutcome> runs, RunBatch batch,
                                                 const OnProgress& progress, Warnings& warnings);
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 Reserve::Reserve(const RepairModel& model)
     : model_{model}, idle_from_(std::size_t{model.units} * model.idle_servers) {}
@@ -27,4 +27,4 @@ void Reserve::advance_to(double now) {
   while (!returns_.empty() && returns_.front() <= now) returns_.pop_front();
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

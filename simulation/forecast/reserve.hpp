@@ -7,7 +7,7 @@
 #include "astra_core/random.hpp"
 #include "simulation/forecast/run_model.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// The units that are away for repair, and the spares that stand in for them. Every repair takes
 /// the same time, so units return in the order in which they left. Times never go back.
@@ -37,4 +37,4 @@ class Reserve {
   std::uint32_t most_away_ = 0;
 };
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -13,7 +13,7 @@
 // what a `Time` holds, so these are seconds. Work is counted in the seconds that it takes at the
 // pace of the plain step.
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kDay = 86'400;
@@ -99,4 +99,4 @@ struct RunModel {
          kind == FailureKind::nic;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 std::vector<RunOutcome> play_runs(const RunModel& model, const RunBatch& batch,
                                   const OnProgress& progress) {
@@ -41,4 +41,4 @@ Percentiles percentiles_of(std::vector<double> values) {
           .p95 = at(0.95)};
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

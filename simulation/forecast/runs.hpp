@@ -11,7 +11,7 @@
 
 // Many runs of one model, and their statistics.
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 struct RunBatch {
   std::uint32_t runs = 1;
@@ -44,4 +44,4 @@ struct Percentiles {
   return percentiles_of(std::move(values));
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

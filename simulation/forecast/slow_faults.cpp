@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 SlowFaults::SlowFaults(const SlowModel& model, Random random) : model_{model}, random_{random} {
   for (std::size_t kind = 0; kind < kSlowKinds; ++kind) {
@@ -69,4 +69,4 @@ std::array<double, kSlowKinds> SlowFaults::losses() const {
   return lost;
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -6,7 +6,7 @@
 #include "astra_core/random.hpp"
 #include "simulation/forecast/run_model.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// A fault outlasts this many of its mean durations twice in a billion times.
 constexpr double kLongestFault = 20;
@@ -43,4 +43,4 @@ class SlowFaults {
   std::array<double, kSlowStates> lost_in_{};
 };
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

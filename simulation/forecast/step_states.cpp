@@ -14,7 +14,11 @@
 #include "topologies/hardware.hpp"
 #include "workloads/transformer/planning/rules.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
+
+using topologies::LinkId;
+using workloads::Plan;
+
 namespace {
 
 bool is_in(SlowState state, SlowKind kind) { return ((state >> index_of(kind)) & 1U) != 0; }
@@ -64,21 +68,21 @@ SlowSteps::SlowSteps(PlacedStep& step)
 
 void SlowSteps::find_links() {
   const Cluster& cluster = step_.settings().cluster;
-  const Topology& topology = step_.topology();
-  const Hardware hardware = count_hardware(cluster.network, {});
+  const topologies::Topology& topology = step_.topology();
+  const topologies::Hardware hardware = topologies::count_hardware(cluster.network, {});
   const auto [lowest, highest] = std::ranges::minmax(step_.npus());
   const NpuId far =
       index_of(straggler_) - index_of(lowest) >= index_of(highest) - index_of(straggler_) ? lowest
                                                                                           : highest;
-  Route route;
+  topologies::Route route;
   if (far != straggler_) topology.path(straggler_, far, 0, route);
 
   std::vector<LinkId> at_npus;
   std::vector<LinkId> between_switches;
-  for (const Hop& hop : route.hops) {
+  for (const topologies::Hop& hop : route.hops) {
     if (topology.is_limit(hop.link)) continue;
     const std::uint32_t dimension = topology.axes()[topology.link(hop.link).axis].dimension;
-    if (hardware.dimensions[dimension].cabling != Cabling::optical) continue;
+    if (hardware.dimensions[dimension].cabling != topologies::Cabling::optical) continue;
     const auto [src, dst] = topology.link_vertices(hop.link);
     // The first optical link is the NPU's own, or the one that its group shares.
     const bool is_at_npu = at_npus.empty() || std::min(src, dst) < topology.npu_count();
@@ -118,12 +122,12 @@ double SlowSteps::slowness(SlowState state) {
 ShrinkModel shrink_model(PlacedStep& step, double least_share) {
   const auto& [model, resolved, accuracy] = *step.model();
   const Plan& plan = resolved.plan;
-  const Npu& npu = step.settings().cluster.npu;
+  const workloads::Npu& npu = step.settings().cluster.npu;
   // Groups of experts, or of shards, may span several replicas, which then go together.
   std::uint32_t part = 1;
   while (part < plan.dp &&
          (plan.dp % part != 0 ||
-          !is_possible(model, with_replicas(plan, plan.dp - part), plan.ranks()))) {
+          !workloads::is_possible(model, with_replicas(plan, plan.dp - part), plan.ranks()))) {
     ++part;
   }
   const std::uint32_t parts = plan.dp / part;
@@ -131,7 +135,8 @@ ShrinkModel shrink_model(PlacedStep& step, double least_share) {
   const auto counts = std::views::iota(1U, parts - fewest + 1);
   const auto end = std::ranges::partition_point(counts, [&](std::uint32_t dropped) {
     return !resolved.fits ||
-           memory_use(model, with_replicas(plan, plan.dp - (dropped * part)), npu).fits(npu);
+           workloads::memory_use(model, with_replicas(plan, plan.dp - (dropped * part)), npu)
+               .fits(npu);
   });
   const auto most = static_cast<std::uint32_t>(end - counts.begin());
   return {.parts = parts,
@@ -141,4 +146,4 @@ ShrinkModel shrink_model(PlacedStep& step, double least_share) {
                           std::uint32_t dropped) { return steps->slowness(dropped); }};
 }
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

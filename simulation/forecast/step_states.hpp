@@ -8,7 +8,7 @@
 
 // What the engine says of a step on a cluster that is not whole. Each answer is remembered.
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 
 /// One NPU in the middle of the job stands for every straggler. Its own optical link stands for
 /// all that end at an NPU, and one further along its route for all between switches.
@@ -27,7 +27,7 @@ class SlowSteps {
 
   PlacedStep& step_;
   NpuId straggler_;
-  std::array<std::optional<LinkFault>, kSlowKinds> links_;
+  std::array<std::optional<topologies::LinkFault>, kSlowKinds> links_;
   std::array<std::optional<double>, kSlowStates> known_;
 };
 
@@ -36,4 +36,4 @@ class SlowSteps {
 /// `step`. Counts of dropped replicas up to the same power of two are taken as alike.
 [[nodiscard]] ShrinkModel shrink_model(PlacedStep& step, double least_share);
 
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
-namespace astra {
+namespace astra::simulation {
 
-std::vector<std::vector<std::uint32_t>> find_cohorts(const Workload& workload) {
+std::vector<std::vector<std::uint32_t>> find_cohorts(const workloads::Workload& workload) {
   std::map<std::pair<std::size_t, Rank>, std::vector<std::uint32_t>> alike;
   for (std::uint32_t group = 0; group < workload.groups.size(); ++group) {
     const std::vector<Rank>& ranks = workload.groups[group].ranks;
@@ -34,4 +34,4 @@ std::vector<std::vector<std::uint32_t>> find_cohorts(const Workload& workload) {
   return cohorts;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -9,7 +9,12 @@
 #include "simulation/cost/link_load.hpp"
 #include "simulation/lowering/cohorts.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using collectives::Arrangement;
+using collectives::CollectiveRequest;
+using collectives::Decision;
+
 namespace {
 
 /// Hashing each pair of so many takes some tens of seconds.
@@ -23,30 +28,32 @@ std::vector<NpuId> npus_of_group(const PlacedJob& job, std::uint32_t group) {
   return npus;
 }
 
-bool leaves_choices(const CollectivePolicy& policy) {
-  return !nccl::runs_all(policy) || std::ranges::any_of(kCollectiveKinds, [&](const auto& kind) {
-    return synthesizes(policy, kind.value);
-  });
+bool leaves_choices(const collectives::CollectivePolicy& policy) {
+  return !collectives::nccl::runs_all(policy) ||
+         std::ranges::any_of(kCollectiveKinds, [&](const auto& kind) {
+           return collectives::synthesizes(policy, kind.value);
+         });
 }
 
-std::optional<PlanningView> view_of_choices(const Settings& settings, Warnings& warnings) {
+std::optional<ClusterView> view_of_choices(const Settings& settings, Warnings& warnings) {
   if (!settings.collectives_chosen_for) return std::nullopt;
-  return std::make_optional<PlanningView>(settings, *settings.collectives_chosen_for, nullptr,
-                                          warnings);
+  return std::make_optional<ClusterView>(settings, *settings.collectives_chosen_for, nullptr,
+                                         warnings);
 }
 
 }  // namespace
 
-CollectiveTable::CollectiveTable(const Settings& settings, PlanningView& view, Router& router,
+CollectiveTable::CollectiveTable(const Settings& settings, ClusterView& view, Router& router,
                                  ExecutionGraph& graph, Warnings& warnings)
     : grain_{played_grain(settings)},
       hashes_routes_{&view.routed() != &view.sprayed()},
-      cohorts_matter_{traits_of(settings.backend).shares_links &&
+      cohorts_matter_{backends::traits_of(settings.backend).shares_links &&
                       leaves_choices(settings.cluster.collectives)},
-      planner_{view.planner()},
+      builder_{view.builder()},
       chosen_for_{view_of_choices(settings, warnings)},
-      phase_plans_{settings.cluster.collectives.reduction_bandwidth},
-      chooser_{settings, view.routed(), chosen_for_ ? *chosen_for_ : view, phase_plans_, warnings},
+      phase_lowering_{settings.cluster.collectives.reduction_bandwidth},
+      chooser_{settings, view.routed(), chosen_for_ ? *chosen_for_ : view, phase_lowering_,
+               warnings},
       router_{router},
       graph_{graph} {}
 
@@ -55,11 +62,11 @@ std::uint32_t CollectiveTable::add_cohort(const std::vector<std::vector<NpuId>>&
   return matters ? chooser_.add_cohort(groups) : kNone;
 }
 
-std::uint32_t CollectiveTable::add_communicator(std::vector<NpuId> npus, bool listed,
-                                                std::uint32_t cohort,
-                                                const synthesis::Script* script) {
-  graph_.seats.push_back(size32(npus));
-  communicators_.push_back({std::move(npus), listed, cohort, script});
+std::uint32_t CollectiveTable::add_communicator(
+    std::vector<NpuId> npus, bool listed, std::uint32_t cohort,
+    const collectives::synthesis::ChunkSchedule* chunk_schedule) {
+  graph_.communicator_sizes.push_back(size32(npus));
+  communicators_.push_back({std::move(npus), listed, cohort, chunk_schedule});
   return size32(communicators_) - 1;
 }
 
@@ -70,9 +77,9 @@ std::uint32_t CollectiveTable::add_communicator(const PlacedJob& job, std::uint3
     if (is_new) entry->second = cohorts_of(job);
     cohort = entry->second[group];
   }
-  const Group& ranks = job.workload->groups[group];
+  const workloads::Group& ranks = job.workload->groups[group];
   const bool listed = !ranks.follows_dimensions && ranks.ranks.size() < job.npus.size();
-  return add_communicator(npus_of_group(job, group), listed, cohort, job.script);
+  return add_communicator(npus_of_group(job, group), listed, cohort, job.chunk_schedule);
 }
 
 std::vector<std::uint32_t> CollectiveTable::cohorts_of(const PlacedJob& job) {
@@ -87,7 +94,7 @@ std::vector<std::uint32_t> CollectiveTable::cohorts_of(const PlacedJob& job) {
   return cohorts;
 }
 
-Call CollectiveTable::call(std::uint32_t communicator, std::uint32_t seat,
+Call CollectiveTable::call(std::uint32_t communicator, std::uint32_t group_rank,
                            const CollectiveRequest& request, std::int64_t times) {
   Communicator& group = communicators_[communicator];
   auto found = group.collectives.find(request);
@@ -95,8 +102,9 @@ Call CollectiveTable::call(std::uint32_t communicator, std::uint32_t seat,
     found = group.collectives.emplace(request, add_collective(group, request)).first;
   }
   const auto& [collective, arranged] = found->second;
-  if (seat == 0) runs_[collective] += times;
-  return {communicator, seat, collective, arranged == nullptr ? 0 : arranged->layout.members[seat]};
+  if (group_rank == 0) runs_[collective] += times;
+  return {communicator, group_rank, collective,
+          arranged == nullptr ? 0 : arranged->layout.members[group_rank]};
 }
 
 CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicator,
@@ -106,69 +114,71 @@ CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicato
   runs_.push_back(0);
   if (request.recorded || members == 1) {
     graph_.collectives.push_back(
-        {request.recorded ? add_plan(plan_delay(*request.recorded)) : plan_for({})});
-    planned_for_.push_back(nullptr);
+        {request.recorded ? add_schedule(lower_delay(*request.recorded)) : schedule_for({})});
+    decided_for_.push_back(nullptr);
     return {collective};
   }
   if (request.splits != nullptr) return add_uneven(communicator, request);
 
-  const std::vector<Decision> candidates =
-      chooser_.candidates(request, communicator.npus, communicator.listed, communicator.script);
+  const std::vector<Decision> candidates = chooser_.candidates(
+      request, communicator.npus, communicator.listed, communicator.chunk_schedule);
   const Arranged& first = arrange(communicator, candidates.front().arrangement);
   const Decision& decision = chooser_.decide(
       request, candidates,
       {communicator.npus, first.layout, first.shape, communicator.cohort, communicator.listed});
   Arranged& arranged = arrange(communicator, decision.arrangement);
-  return wire(plan_decided(decision, arranged, request), arranged);
+  return wire(lower_decided(decision, arranged, request), arranged);
 }
 
 // No algorithm is chosen, since none but the direct one takes a size for each pair.
 CollectiveTable::Known CollectiveTable::add_uneven(Communicator& communicator,
                                                    const CollectiveRequest& request) {
   const std::uint32_t members = size32(communicator.npus);
-  Decision usual = planner_.candidates(request.kind, members, communicator.listed, nullptr).front();
-  const bool by_nccl = usual.source == Source::nccl;
+  Decision usual = builder_.candidates(request.kind, members, communicator.listed, nullptr).front();
+  const bool by_nccl = usual.source == collectives::Source::nccl;
   Arranged& arranged = arrange(communicator, by_nccl ? Arrangement::nccl : Arrangement::listed);
-  Schedule schedule = uneven_all_to_all(*request.splits, request.size, arranged.layout.members);
+  collectives::Schedule schedule =
+      collectives::uneven_all_to_all(*request.splits, request.size, arranged.layout.members);
   if (by_nccl) {
-    usual.selection = planner_.nccl_selection(request, arranged.layout);
-    schedule.transport = planner_.schedule(request, usual, arranged.layout).transport;
+    usual.selection = builder_.nccl_selection(request, arranged.layout);
+    schedule.transport = builder_.schedule(request, usual, arranged.layout).transport;
   } else {
-    schedule.endpoint_delay = planner_.policy().endpoint_delay;
-    planner_.add_library(schedule);
+    schedule.endpoint_delay = builder_.policy().endpoint_delay;
+    builder_.add_library(schedule);
   }
-  const std::uint32_t plan =
-      add_plan(grain_ == Grain::messages ? plan_messages(schedule, {})
-                                         : phase_plans_.plan_at_once(schedule));
+  const std::uint32_t lowered_schedule =
+      add_schedule(grain_ == Grain::messages ? lower_messages(schedule, {})
+                                             : phase_lowering_.lower_at_once(schedule));
   const char* const algorithm = by_nccl ? "NCCL sends of unlike sizes" : "direct, of unlike sizes";
-  uneven_.push_back({plan, {request.kind, members, algorithm, 1, 0, request.size, request.size}});
+  uneven_.push_back(
+      {lowered_schedule, {request.kind, members, algorithm, 1, 0, request.size, request.size}});
   return wire(uneven_.back(), arranged);
 }
 
-CollectiveTable::Known CollectiveTable::wire(Planned& planned, Arranged& arranged) {
+CollectiveTable::Known CollectiveTable::wire(Decided& decided, Arranged& arranged) {
   const std::uint32_t collective = size32(graph_.collectives);
-  const Layout& layout = arranged.layout;
-  planned_for_.push_back(&planned);
-  graph_.collectives.push_back({planned.plan, size32(graph_.routes)});
-  for (const Stream& pair : wirings_[planned.plan].pairs) {
+  const collectives::Layout& layout = arranged.layout;
+  decided_for_.push_back(&decided);
+  graph_.collectives.push_back({decided.lowered_schedule, size32(graph_.routes)});
+  for (const Stream& pair : wirings_[decided.lowered_schedule].pairs) {
     graph_.routes.push_back(router_.between(layout.npus[pair.from], layout.npus[pair.to]));
   }
-  for (const Bundle* bundle : wirings_[planned.plan].bundles) {
+  for (const Bundle* bundle : wirings_[decided.lowered_schedule].bundles) {
     graph_.routes.push_back(footprint_of(arranged, bundle));
   }
-  return {collective, graph_.plans[planned.plan]->joint ? nullptr : &arranged};
+  return {collective, graph_.schedules[decided.lowered_schedule]->joint ? nullptr : &arranged};
 }
 
-CollectiveTable::Planned& CollectiveTable::plan_decided(const Decision& decision,
-                                                        const Arranged& arranged,
-                                                        const CollectiveRequest& request) {
-  const Layout& layout = arranged.layout;
+CollectiveTable::Decided& CollectiveTable::lower_decided(const Decision& decision,
+                                                         const Arranged& arranged,
+                                                         const CollectiveRequest& request) {
+  const collectives::Layout& layout = arranged.layout;
   const std::uint32_t root = has_root(request.kind) ? layout.members[request.root] : 0;
-  const auto [entry, is_new] = planned_.try_emplace({&decision, arranged.shape, root});
+  const auto [entry, is_new] = decided_.try_emplace({&decision, arranged.shape, root});
   if (is_new) {
-    const auto [schedule, algorithm, chunks] = planner_.plan(request, decision, layout);
+    const auto [schedule, algorithm, chunks] = builder_.described(request, decision, layout);
     entry->second = {
-        plan_for(schedule),
+        schedule_for(schedule),
         {request.kind, size32(layout.npus), algorithm, chunks, 0, request.size, request.size}};
   }
   return entry->second;
@@ -179,29 +189,29 @@ CollectiveTable::Arranged& CollectiveTable::arrange(Communicator& communicator,
   const auto [entry, is_new] = communicator.arrangements.try_emplace(arrangement);
   Arranged& arranged = entry->second;
   if (is_new) {
-    arranged.layout = planner_.layout(arrangement, communicator.npus);
-    arranged.shape = planner_.shape(arrangement, arranged.layout);
+    arranged.layout = builder_.layout(arrangement, communicator.npus);
+    arranged.shape = builder_.shape(arrangement, arranged.layout);
   }
   return arranged;
 }
 
-std::uint32_t CollectiveTable::plan_for(const Schedule& schedule) {
-  const auto [entry, is_new] = plans_.try_emplace(schedule, size32(graph_.plans));
+std::uint32_t CollectiveTable::schedule_for(const collectives::Schedule& schedule) {
+  const auto [entry, is_new] = schedules_.try_emplace(schedule, size32(graph_.schedules));
   if (!is_new) return entry->second;
-  const auto is_explicit = [](const Phase& phase) { return phase.steps != nullptr; };
-  if (schedule.phases.empty()) return add_plan(plan_nothing());
+  const auto is_explicit = [](const collectives::Phase& phase) { return phase.steps != nullptr; };
+  if (schedule.phases.empty()) return add_schedule(lower_nothing());
   // Explicit steps are messages at either grain, and streams are one transfer at either.
   if ((grain_ == Grain::messages && !schedule.streams) ||
       std::ranges::any_of(schedule.phases, is_explicit)) {
-    return add_plan(plan_messages(schedule, planner_.policy().reduction_bandwidth));
+    return add_schedule(lower_messages(schedule, builder_.policy().reduction_bandwidth));
   }
-  return add_plan(phase_plans_.plan(schedule));
+  return add_schedule(phase_lowering_.lower(schedule));
 }
 
-std::uint32_t CollectiveTable::add_plan(WiredPlan wired) {
-  graph_.plans.push_back(wired.plan);
+std::uint32_t CollectiveTable::add_schedule(WiredSchedule wired) {
+  graph_.schedules.push_back(wired.lowered_schedule);
   wirings_.push_back(std::move(wired));
-  return size32(graph_.plans) - 1;
+  return size32(graph_.schedules) - 1;
 }
 
 FootprintId CollectiveTable::footprint_of(Arranged& arranged, const Bundle* bundle) {
@@ -221,9 +231,9 @@ FootprintId CollectiveTable::footprint_of(Arranged& arranged, const Bundle* bund
 
 void CollectiveTable::add_traffic(Lowered& lowered) const {
   std::vector<double> sent;  // By plan.
-  for (const WiredPlan& wired : wirings_) {
-    lowered.route_bytes.push_back(route_bytes(*wired.plan));
-    lowered.plan_transfers.push_back(transfer_count(*wired.plan));
+  for (const WiredSchedule& wired : wirings_) {
+    lowered.route_bytes.push_back(route_bytes(*wired.lowered_schedule));
+    lowered.schedule_transfers.push_back(transfer_count(*wired.lowered_schedule));
     double& sum = sent.emplace_back();
     for (std::size_t route = 0; route < wired.payload.size(); ++route) {
       sum +=
@@ -231,14 +241,14 @@ void CollectiveTable::add_traffic(Lowered& lowered) const {
     }
   }
   for (std::uint32_t collective = 0; collective < runs_.size(); ++collective) {
-    const std::uint32_t plan = graph_.collectives[collective].plan;
-    const WiredPlan& wired = wirings_[plan];
+    const std::uint32_t lowered_schedule = graph_.collectives[collective].schedule;
+    const WiredSchedule& wired = wirings_[lowered_schedule];
     const auto runs = static_cast<double>(runs_[collective]);
-    lowered.transfers += runs * lowered.plan_transfers[plan];
-    lowered.sent_bytes += runs * sent[plan];
+    lowered.transfers += runs * lowered.schedule_transfers[lowered_schedule];
+    lowered.sent_bytes += runs * sent[lowered_schedule];
     const auto routes = graph_.routes_of(collective);
     for (std::size_t route = 0; route < routes.size(); ++route) {
-      lowered.bytes[index_of(routes[route])] += runs * lowered.route_bytes[plan][route];
+      lowered.bytes[index_of(routes[route])] += runs * lowered.route_bytes[lowered_schedule][route];
       const Bundle* bundle = wired.bundles.empty() ? nullptr : wired.bundles[route];
       const double bytes = runs * wired.payload[route];
       Payload& payload = lowered.payload[index_of(routes[route])];
@@ -251,8 +261,8 @@ void CollectiveTable::add_traffic(Lowered& lowered) const {
 void CollectiveTable::add_uses(Lowered& lowered) const {
   lowered.use_of.assign(runs_.size(), kNone);
   for (std::size_t collective = 0; collective < runs_.size(); ++collective) {
-    if (planned_for_[collective] == nullptr) continue;
-    const CollectiveUse& use = planned_for_[collective]->use;
+    if (decided_for_[collective] == nullptr) continue;
+    const CollectiveUse& use = decided_for_[collective]->use;
     auto total = std::ranges::find_if(lowered.collectives, [&](const CollectiveUse& other) {
       return std::tie(use.kind, use.members, use.chunks, use.algorithm) ==
              std::tie(other.kind, other.members, other.chunks, other.algorithm);
@@ -267,4 +277,4 @@ void CollectiveTable::add_uses(Lowered& lowered) const {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -11,28 +11,29 @@
 #include "simulation/cost/chooser.hpp"
 #include "simulation/lowering/lower.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Adds communicators and their collectives to a graph. Groups of one shape are planned once, and
 /// a group's collectives share footprints.
 class CollectiveTable {
  public:
   /// Keeps references to all five. `view` is that of the settings' cluster.
-  CollectiveTable(const Settings& settings, PlanningView& view, Router& router,
+  CollectiveTable(const Settings& settings, ClusterView& view, Router& router,
                   ExecutionGraph& graph, Warnings& warnings);
 
   /// Numbers groups that run side by side. None, if that changes no choice.
   [[nodiscard]] std::uint32_t add_cohort(const std::vector<std::vector<NpuId>>& groups);
   /// `npus` are by seat, and one of the groups of `cohort`. `listed` is as for
-  /// `Planner::candidates`. A `script` runs all its collectives.
-  std::uint32_t add_communicator(std::vector<NpuId> npus, bool listed, std::uint32_t cohort = kNone,
-                                 const synthesis::Script* script = nullptr);
+  /// `ScheduleBuilder::candidates`. A `script` runs all its collectives.
+  std::uint32_t add_communicator(
+      std::vector<NpuId> npus, bool listed, std::uint32_t cohort = kNone,
+      const collectives::synthesis::ChunkSchedule* chunk_schedule = nullptr);
   /// For one of the groups of a job's workload.
   std::uint32_t add_communicator(const PlacedJob& job, std::uint32_t group);
 
   /// The call that a seat makes, `times` times in all.
-  [[nodiscard]] Call call(std::uint32_t communicator, std::uint32_t seat,
-                          const CollectiveRequest& request, std::int64_t times);
+  [[nodiscard]] Call call(std::uint32_t communicator, std::uint32_t group_rank,
+                          const collectives::CollectiveRequest& request, std::int64_t times);
 
   /// Notes the bytes and transfers of all the calls, and how they are run.
   void add_traffic(Lowered& lowered) const;
@@ -43,7 +44,7 @@ class CollectiveTable {
  private:
   /// A communicator in one arrangement.
   struct Arranged {
-    Layout layout;
+    collectives::Layout layout;
     std::uint32_t shape = 0;
     std::map<const Bundle*, FootprintId> footprints;
   };
@@ -55,45 +56,46 @@ class CollectiveTable {
     std::vector<NpuId> npus;
     bool listed = false;
     std::uint32_t cohort = kNone;
-    const synthesis::Script* script = nullptr;
-    std::map<Arrangement, Arranged> arrangements;
-    std::map<CollectiveRequest, Known> collectives;
+    const collectives::synthesis::ChunkSchedule* chunk_schedule = nullptr;
+    std::map<collectives::Arrangement, Arranged> arrangements;
+    std::map<collectives::CollectiveRequest, Known> collectives;
   };
-  struct Planned {
-    std::uint32_t plan = 0;
+  struct Decided {
+    std::uint32_t lowered_schedule = 0;
     CollectiveUse use;
   };
 
   [[nodiscard]] std::vector<std::uint32_t> cohorts_of(const PlacedJob& job);
-  Known add_collective(Communicator& communicator, const CollectiveRequest& request);
-  Planned& plan_decided(const Decision& decision, const Arranged& arranged,
-                        const CollectiveRequest& request);
-  Known add_uneven(Communicator& communicator, const CollectiveRequest& request);
+  Known add_collective(Communicator& communicator, const collectives::CollectiveRequest& request);
+  Decided& lower_decided(const collectives::Decision& decision, const Arranged& arranged,
+                         const collectives::CollectiveRequest& request);
+  Known add_uneven(Communicator& communicator, const collectives::CollectiveRequest& request);
   /// Appends the collective that runs a plan on a communicator's links.
-  Known wire(Planned& planned, Arranged& arranged);
-  Arranged& arrange(Communicator& communicator, Arrangement arrangement);
-  std::uint32_t plan_for(const Schedule& schedule);
-  std::uint32_t add_plan(WiredPlan wired);
+  Known wire(Decided& decided, Arranged& arranged);
+  Arranged& arrange(Communicator& communicator, collectives::Arrangement arrangement);
+  std::uint32_t schedule_for(const collectives::Schedule& schedule);
+  std::uint32_t add_schedule(WiredSchedule wired);
   FootprintId footprint_of(Arranged& arranged, const Bundle* bundle);
 
   Grain grain_;
   bool hashes_routes_;
   bool cohorts_matter_;
-  Planner& planner_;
-  std::optional<PlanningView> chosen_for_;  ///< If the choices are those of another cluster.
-  PhasePlans phase_plans_;
+  collectives::ScheduleBuilder& builder_;
+  std::optional<ClusterView> chosen_for_;  ///< If the choices are those of another cluster.
+  PhaseLowering phase_lowering_;
   Chooser chooser_;
   Router& router_;
   ExecutionGraph& graph_;
   std::map<NpuId, std::vector<std::uint32_t>> cohorts_;  ///< By a job's first NPU, and group.
   std::vector<Communicator> communicators_;
   /// By decision, shape and root.
-  std::map<std::tuple<const Decision*, std::uint32_t, std::uint32_t>, Planned> planned_;
-  std::deque<Planned> uneven_;
-  std::map<Schedule, std::uint32_t> plans_;
-  std::vector<WiredPlan> wirings_;     ///< By plan.
-  std::vector<Planned*> planned_for_;  ///< By collective; null for a group of one.
-  std::vector<std::int64_t> runs_;     ///< By collective.
+  std::map<std::tuple<const collectives::Decision*, std::uint32_t, std::uint32_t>, Decided>
+      decided_;
+  std::deque<Decided> uneven_;
+  std::map<collectives::Schedule, std::uint32_t> schedules_;
+  std::vector<WiredSchedule> wirings_;  ///< By plan.
+  std::vector<Decided*> decided_for_;   ///< By collective; null for a group of one.
+  std::vector<std::int64_t> runs_;      ///< By collective.
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,7 +10,10 @@
 
 #include "simulation/forecast/servers.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::CopyPath;
+
 namespace {
 
 /// What a copy crosses beside the network's links, and whose that is.
@@ -57,9 +60,9 @@ std::vector<CopyLeg> legs_of(const Cluster& cluster, CopyPath path) {
 
 }  // namespace
 
-void Copies::add(std::uint32_t mailbox, NpuId npu, CopyPath path) {
+void Copies::add(std::uint32_t connection, NpuId npu, CopyPath path) {
   const auto [entry, is_new] = ways_.try_emplace({npu, path});
-  entry->second.mailboxes.push_back(mailbox);
+  entry->second.connections.push_back(connection);
   if (is_new && uses_storage(path) && cluster_.storage.server_bandwidth == Bandwidth{}) {
     entry->second.link = link_to_storage(npu, path == CopyPath::to_storage);
   }
@@ -67,13 +70,14 @@ void Copies::add(std::uint32_t mailbox, NpuId npu, CopyPath path) {
 
 // The NPU's own end of the route to its neighbour in the outermost dimension.
 std::optional<ResourceId> Copies::link_to_storage(NpuId npu, bool writes) {
-  for (const Axis& axis : topology_.axes() | std::views::reverse) {
+  for (const topologies::Axis& axis : topology_.axes() | std::views::reverse) {
     if (axis.size == 1 || axis.within_node) continue;
     const std::uint32_t place = index_of(npu) / axis.stride % axis.size;
     const NpuId other{index_of(npu) - (place * axis.stride) +
                       ((place + 1) % axis.size * axis.stride)};
     topology_.route(writes ? npu : other, writes ? other : npu, route_);
-    std::erase_if(route_.hops, [&](const Hop& hop) { return topology_.is_limit(hop.link); });
+    std::erase_if(route_.hops,
+                  [&](const topologies::Hop& hop) { return topology_.is_limit(hop.link); });
     return router_.resource_of((writes ? route_.hops.front() : route_.hops.back()).link);
   }
   return std::nullopt;
@@ -99,9 +103,9 @@ void Copies::finish(ExecutionGraph& graph) const {
       loads.push_back({entry->second});
     }
     const FootprintId footprint = graph.fabric.add_footprint(loads, Time{});
-    for (const std::uint32_t mailbox : way.mailboxes)
-      graph.mailboxes[mailbox].footprint = footprint;
+    for (const std::uint32_t connection : way.connections)
+      graph.connections[connection].footprint = footprint;
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,34 +10,34 @@
 #include "simulation/lowering/router.hpp"
 #include "simulation/settings/settings.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Puts copies to the host and to storage on a graph's fabric. Host links and storage are no part
 /// of the topology, so their resources follow those of its links.
 class Copies {
  public:
   /// Keeps references to all three.
-  Copies(const Cluster& cluster, const Topology& topology, Router& router)
+  Copies(const Cluster& cluster, const topologies::Topology& topology, Router& router)
       : cluster_{cluster}, topology_{topology}, router_{router} {}
 
   /// Notes that this mailbox of the graph is where an NPU's copies along a path go.
-  void add(std::uint32_t mailbox, NpuId npu, CopyPath path);
+  void add(std::uint32_t connection, NpuId npu, workloads::CopyPath path);
   /// Gives those mailboxes their footprints. No link may be routed afterwards.
   void finish(ExecutionGraph& graph) const;
 
  private:
   struct Way {
     std::optional<ResourceId> link;  ///< Of the network.
-    std::vector<std::uint32_t> mailboxes;
+    std::vector<std::uint32_t> connections;
   };
 
   [[nodiscard]] std::optional<ResourceId> link_to_storage(NpuId npu, bool writes);
 
   const Cluster& cluster_;
-  const Topology& topology_;
+  const topologies::Topology& topology_;
   Router& router_;
-  std::map<std::pair<NpuId, CopyPath>, Way> ways_;
-  Route route_;
+  std::map<std::pair<NpuId, workloads::CopyPath>, Way> ways_;
+  topologies::Route route_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

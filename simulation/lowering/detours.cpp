@@ -5,7 +5,12 @@
 #include <tuple>
 #include <unordered_map>
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Hop;
+using topologies::Route;
+using topologies::Topology;
+
 namespace {
 
 /// A footprint's loads, to which routes are added and from which they are taken.
@@ -45,7 +50,7 @@ bool same_hops(const Route& first, const Route& second) {
 
 FootprintId reroute_footprint(const Topology& usual, const Topology& changed,
                               const MovableFootprint& movable,
-                              const std::function<ResourceId(LinkId)>& resource_of,
+                              const std::function<ResourceId(topologies::LinkId)>& resource_of,
                               Fabric& fabric) {
   LoadEdit edit{fabric.loads(movable.footprint)};
   const auto add = [&](const Route& route, double weight) {
@@ -76,7 +81,7 @@ FootprintId reroute_footprint(const Topology& usual, const Topology& changed,
 std::map<FootprintId, std::vector<Since<FootprintId>>> find_detours(
     const Topology& topology, const LinkTimeline& timeline,
     std::span<const MovableFootprint> footprints,
-    const std::function<ResourceId(LinkId)>& resource_of, Fabric& fabric) {
+    const std::function<ResourceId(topologies::LinkId)>& resource_of, Fabric& fabric) {
   std::map<FootprintId, std::vector<Since<FootprintId>>> routes;
   if (footprints.empty()) return routes;
   // A link that flaps brings the same state again and again.
@@ -84,7 +89,7 @@ std::map<FootprintId, std::vector<Since<FootprintId>>> find_detours(
   std::map<State, std::vector<FootprintId>> known;
   for (const auto& [time, faults] : timeline.known_faults()) {
     State state;
-    for (const LinkFault& fault : faults)
+    for (const topologies::LinkFault& fault : faults)
       state.emplace_back(fault.first, fault.second, fault.speed);
     const auto [entry, is_new] = known.try_emplace(std::move(state));
     if (is_new) {
@@ -105,4 +110,4 @@ std::map<FootprintId, std::vector<Since<FootprintId>>> find_detours(
   return routes;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

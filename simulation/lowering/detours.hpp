@@ -6,11 +6,12 @@
 #include "astra_core/engine/fabric_changes.hpp"
 #include "simulation/lowering/link_timeline.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// A part of a footprint that crosses a cable which routes may leave.
 struct MovableStream {
-  std::function<void(const Topology&, Route&)> route;  ///< Routes it on any state of the network.
+  std::function<void(const topologies::Topology&, topologies::Route&)>
+      route;  ///< Routes it on any state of the network.
   double weight = 1;
 };
 
@@ -25,8 +26,8 @@ struct MovableFootprint {
 /// Routes these streams anew for each state of the timeline, and adds the footprints that differ
 /// to the fabric. `resource_of` numbers a link, and adds it to the fabric if it is new.
 [[nodiscard]] std::map<FootprintId, std::vector<Since<FootprintId>>> find_detours(
-    const Topology& topology, const LinkTimeline& timeline,
+    const topologies::Topology& topology, const LinkTimeline& timeline,
     std::span<const MovableFootprint> footprints,
-    const std::function<ResourceId(LinkId)>& resource_of, Fabric& fabric);
+    const std::function<ResourceId(topologies::LinkId)>& resource_of, Fabric& fabric);
 
-}  // namespace astra
+}  // namespace astra::simulation

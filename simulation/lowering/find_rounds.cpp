@@ -8,25 +8,25 @@
 #include "astra_core/hash.hpp"
 #include "backends/sending_time.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
-using PlanPhase = CollectivePlan::Phase;
+using LoweredPhase = LoweredSchedule::Phase;
 
-std::span<const CollectivePlan::Send> sends_of(const PlanPhase& phase,
-                                               const CollectivePlan::Step& step) {
+std::span<const LoweredSchedule::Send> sends_of(const LoweredPhase& phase,
+                                                const LoweredSchedule::Step& step) {
   return std::span{phase.sends}.subspan(step.first_send, step.send_count);
 }
 
 /// Whether the n-th steps of all members form a round: each follows the one before, and they send
 /// only to each other. Multiplies `reach` by the most members that can so hear of one.
-bool has_rounds(const PlanPhase& phase, std::uint32_t members, double& reach) {
+bool has_rounds(const LoweredPhase& phase, std::uint32_t members, double& reach) {
   const std::uint32_t length = phase.step_count(0);
   for (std::uint32_t member = 0; member < members; ++member) {
     if (phase.step_count(member) != length) return false;
   }
   for (std::uint32_t index = 0; index < phase.steps.size(); ++index) {
-    const CollectivePlan::Step& step = phase.steps[index];
+    const LoweredSchedule::Step& step = phase.steps[index];
     const std::uint32_t offset = index % length;
     const auto next = phase.order.successors(index);
     const bool chained =
@@ -36,7 +36,7 @@ bool has_rounds(const PlanPhase& phase, std::uint32_t members, double& reach) {
         step.arrivals != phase.steps[offset].arrivals || (step.repeat > 1 && step.arrivals > 1)) {
       return false;
     }
-    for (const CollectivePlan::Send& send : sends_of(phase, step)) {
+    for (const LoweredSchedule::Send& send : sends_of(phase, step)) {
       if (send.step % length != offset || send.acknowledged != kNone) return false;
     }
     if (index < length) reach *= std::pow(1.0 + step.arrivals, step.repeat);
@@ -45,14 +45,14 @@ bool has_rounds(const PlanPhase& phase, std::uint32_t members, double& reach) {
 }
 
 /// Also, the routes that one step uses are always used together, so that they fall free together.
-bool has_rounds(const CollectivePlan& plan) {
-  if (plan.joint || plan.lanes() > 1) return false;
+bool has_rounds(const LoweredSchedule& schedule) {
+  if (schedule.joint || schedule.lanes() > 1) return false;
   double reach = 1;
-  std::vector<std::uint64_t> company(plan.routes);
-  for (const CollectivePlan::Stage& stage : plan.stages) {
-    const PlanPhase& phase = plan.phases[stage.phase];
-    if (!has_rounds(phase, plan.members, reach)) return false;
-    for (const CollectivePlan::Step& step : phase.steps) {
+  std::vector<std::uint64_t> company(schedule.routes);
+  for (const LoweredSchedule::LanePhase& lane_phase : schedule.lane_phases) {
+    const LoweredPhase& phase = schedule.phases[lane_phase.phase];
+    if (!has_rounds(phase, schedule.members, reach)) return false;
+    for (const LoweredSchedule::Step& step : phase.steps) {
       std::uint64_t routes = 1;
       for (const auto& send : sends_of(phase, step)) routes += mix(1, send.route);
       for (const auto& send : sends_of(phase, step)) {
@@ -61,7 +61,7 @@ bool has_rounds(const CollectivePlan& plan) {
       }
     }
   }
-  return reach >= plan.members;
+  return reach >= schedule.members;
 }
 
 class RoundTimer {
@@ -69,13 +69,14 @@ class RoundTimer {
   explicit RoundTimer(const Fabric& fabric)
       : fabric_{fabric}, all_(fabric.resources().size()), together_(all_.size()) {}
 
-  std::optional<FixedRounds> time(const CollectivePlan& plan, std::span<const FootprintId> routes) {
+  std::optional<FixedRounds> time(const LoweredSchedule& schedule,
+                                  std::span<const FootprintId> routes) {
     routes_ = routes;
     for (const FootprintId route : routes) add(route, all_);
-    FixedRounds fixed{.routes = plan.routes};
-    const bool are_fixed =
-        std::ranges::all_of(plan.stages, [&](const CollectivePlan::Stage& stage) {
-          return add_rounds(plan.phases[stage.phase], plan.members, fixed);
+    FixedRounds fixed{.routes = schedule.routes};
+    const bool are_fixed = std::ranges::all_of(
+        schedule.lane_phases, [&](const LoweredSchedule::LanePhase& lane_phase) {
+          return add_rounds(schedule.phases[lane_phase.phase], schedule.members, fixed);
         });
     for (const FootprintId route : routes) clear(route, all_);
     return are_fixed ? std::optional{std::move(fixed)} : std::nullopt;
@@ -89,12 +90,12 @@ class RoundTimer {
     for (const Load& load : fabric_.loads(route)) weights[index_of(load.resource)] = 0;
   }
 
-  bool add_rounds(const PlanPhase& phase, std::uint32_t members, FixedRounds& fixed) {
+  bool add_rounds(const LoweredPhase& phase, std::uint32_t members, FixedRounds& fixed) {
     for (std::uint32_t offset = 0; offset < phase.step_count(0); ++offset) {
       FixedRounds::Round round{.repeat = phase.steps[offset].repeat};
       round.messages.reserve(std::size_t{members} * phase.steps[offset].arrivals);
       for (std::uint32_t member = 0; member < members; ++member) {
-        const CollectivePlan::Step& step = phase.steps[phase.first_step[member] + offset];
+        const LoweredSchedule::Step& step = phase.steps[phase.first_step[member] + offset];
         round.delays.push_back(step.delay);
         if (!add_messages(phase, step, round)) return false;
       }
@@ -110,7 +111,7 @@ class RoundTimer {
   }
 
   /// Fails if the time of one of them depends on what else is in flight.
-  bool add_messages(const PlanPhase& phase, const CollectivePlan::Step& step,
+  bool add_messages(const LoweredPhase& phase, const LoweredSchedule::Step& step,
                     FixedRounds::Round& round) {
     const auto sends = sends_of(phase, step);
     for (const auto& send : sends) add(routes_[send.route], together_);
@@ -132,10 +133,11 @@ class RoundTimer {
         beside_all = all_[link] * pace;
         narrowest = &load;
       }
-      Time sending = capped_time(send.size, send.rate_cap);
+      Time sending = backends::capped_time(send.size, send.rate_cap);
       if (narrowest != nullptr) {
-        sending = std::max(sending, sending_time(send.size, all_[index_of(narrowest->resource)],
-                                                 fabric_.resource(narrowest->resource).capacity));
+        sending = std::max(sending,
+                           backends::sending_time(send.size, all_[index_of(narrowest->resource)],
+                                                  fabric_.resource(narrowest->resource).capacity));
       }
       constexpr double kRounding = 1 + 1e-12;
       each_alone = each_alone && beside_all <= kRounding * own;
@@ -160,21 +162,22 @@ class RoundTimer {
 void add_fixed_rounds(Lowered& lowered) {
   ExecutionGraph& graph = lowered.graph;
   std::vector<bool> in_rounds;
-  in_rounds.reserve(graph.plans.size());
-  for (const auto& plan : graph.plans) in_rounds.push_back(has_rounds(*plan));
+  in_rounds.reserve(graph.schedules.size());
+  for (const auto& schedule : graph.schedules) in_rounds.push_back(has_rounds(*schedule));
   if (std::find(in_rounds.begin(), in_rounds.end(), true) == in_rounds.end()) return;
   RoundTimer timer{graph.fabric};
   for (std::uint32_t index = 0; index < lowered.use_of.size(); ++index) {
     Collective& collective = graph.collectives[index];
     // Some members of a collective with a root need not wait for the others.
-    if (!in_rounds[collective.plan] || has_root(lowered.collectives[lowered.use_of[index]].kind)) {
+    if (!in_rounds[collective.schedule] ||
+        has_root(lowered.collectives[lowered.use_of[index]].kind)) {
       continue;
     }
-    auto rounds = timer.time(graph.plan_of(index), graph.routes_of(index));
+    auto rounds = timer.time(graph.schedule_of(index), graph.routes_of(index));
     if (!rounds) continue;
     collective.rounds = size32(graph.rounds);
     graph.rounds.push_back(std::move(*rounds));
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -2,7 +2,7 @@
 
 #include "simulation/lowering/lower.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Gives fixed rounds to each collective that is played message by message, in one lane, and whose
 /// messages take the same time however its members' starts are staggered, if it is alone.
@@ -12,4 +12,4 @@ namespace astra {
 /// the equal messages that leave with it. Rings, and direct all-to-alls on a switch, are like that.
 void add_fixed_rounds(Lowered& lowered);
 
-}  // namespace astra
+}  // namespace astra::simulation

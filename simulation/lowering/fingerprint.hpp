@@ -8,7 +8,7 @@
 
 // Symmetry is found by comparing 64-bit fingerprints. A sum of them stands for an unordered set.
 
-namespace astra {
+namespace astra::simulation {
 
 /// Single precision, so that the order in which a weight was summed does not matter.
 [[nodiscard]] inline std::uint64_t mix_weight(std::uint64_t seed, double weight) {
@@ -23,4 +23,4 @@ namespace astra {
   return mix_count(0, resource.capacity.bytes_per_second);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

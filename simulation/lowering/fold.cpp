@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// Ranks that share a memory are served in turn, and so do not behave alike.
@@ -24,15 +24,15 @@ bool shares_memory(const ExecutionGraph& graph) {
 }
 
 /// A member that never calls its group would vanish in the smaller graph, and its stall with it.
-bool has_silent_seat(const ExecutionGraph& graph) {
-  std::vector<std::uint32_t> silent = graph.seats;
-  std::vector<std::uint32_t> last_caller(graph.seats.size(), kNone);
+bool has_silent_group_rank(const ExecutionGraph& graph) {
+  std::vector<std::uint32_t> silent = graph.communicator_sizes;
+  std::vector<std::uint32_t> last_caller(graph.communicator_sizes.size(), kNone);
   for (std::uint32_t rank = 0; rank < graph.ranks.size(); ++rank) {
     for (const Call& call : graph.calls_of(rank)) {
       if (std::exchange(last_caller[call.communicator], rank) != rank) --silent[call.communicator];
     }
   }
-  return std::ranges::any_of(silent, [](std::uint32_t seats) { return seats > 0; });
+  return std::ranges::any_of(silent, [](std::uint32_t group_ranks) { return group_ranks > 0; });
 }
 
 class Folding {
@@ -46,25 +46,26 @@ class Folding {
 
   ExecutionGraph build() {
     small_.programs = graph_.programs;
-    small_.plans = graph_.plans;
+    small_.schedules = graph_.schedules;
     small_.memories = graph_.memories;
     small_.overlap_loss = graph_.overlap_loss;
     small_.speed_profiles = graph_.speed_profiles;
-    small_.seats.resize(symmetry_.communicators.first.size());
+    small_.communicator_sizes.resize(symmetry_.communicators.first.size());
     for (const std::uint32_t rank : symmetry_.ranks.first) add_rank(rank);
 
     const Classes& collectives = symmetry_.collectives;
     for (std::size_t index = 0; index < collectives.first.size(); ++index) {
       small_.collectives.push_back(
-          {graph_.collectives[collectives.first[index]].plan, size32(small_.routes)});
+          {graph_.collectives[collectives.first[index]].schedule, size32(small_.routes)});
       for (const FootprintId route : graph_.routes_of(collectives.first[index])) {
         small_.routes.push_back(add_footprint(route, collectives.sizes[index]));
       }
     }
-    const Classes& mailboxes = symmetry_.mailboxes;
-    for (std::size_t index = 0; index < mailboxes.first.size(); ++index) {
-      Mailbox& box = small_.mailboxes.emplace_back(graph_.mailboxes[mailboxes.first[index]]);
-      box.footprint = add_footprint(box.footprint, mailboxes.sizes[index]);
+    const Classes& connections = symmetry_.connections;
+    for (std::size_t index = 0; index < connections.first.size(); ++index) {
+      Connection& box =
+          small_.connections.emplace_back(graph_.connections[connections.first[index]]);
+      box.footprint = add_footprint(box.footprint, connections.sizes[index]);
       if (box.receiver != kNone) box.receiver = symmetry_.ranks.of[box.receiver];
     }
     for (const auto& [resource, capacities] : graph_.changes.capacities) {
@@ -79,18 +80,19 @@ class Folding {
   void add_rank(std::uint32_t rank) {
     RankSetup setup = graph_.ranks[rank];
     setup.first_call = size32(small_.calls);
-    setup.first_port = size32(small_.ports);
+    setup.first_endpoint = size32(small_.endpoints);
     small_.ranks.push_back(setup);
-    std::map<std::uint32_t, std::uint32_t> seats;
+    std::map<std::uint32_t, std::uint32_t> group_ranks;
     for (const Call& call : graph_.calls_of(rank)) {
       const std::uint32_t communicator = symmetry_.communicators.of[call.communicator];
-      const auto [entry, is_new] = seats.try_emplace(call.communicator, small_.seats[communicator]);
-      if (is_new) ++small_.seats[communicator];
+      const auto [entry, is_new] =
+          group_ranks.try_emplace(call.communicator, small_.communicator_sizes[communicator]);
+      if (is_new) ++small_.communicator_sizes[communicator];
       small_.calls.push_back(
           {communicator, entry->second, symmetry_.collectives.of[call.collective]});
     }
-    for (const std::uint32_t port : graph_.ports_of(rank)) {
-      small_.ports.push_back(symmetry_.mailboxes.of[port]);
+    for (const std::uint32_t endpoint : graph_.endpoints_of(rank)) {
+      small_.endpoints.push_back(symmetry_.connections.of[endpoint]);
     }
   }
 
@@ -129,15 +131,15 @@ class Folding {
 
 std::variant<Folded, std::string_view> fold(const ExecutionGraph& graph, bool shared_resources,
                                             std::span<const std::uint64_t> speeds) {
-  if (!std::ranges::all_of(graph.plans, [](const auto& plan) { return plan->joint; })) {
+  if (!std::ranges::all_of(graph.schedules, [](const auto& schedule) { return schedule->joint; })) {
     return "collectives are played message by message";
   }
   if (!graph.changes.routes.empty()) return "routes change during the run";
   if (shares_memory(graph)) return "ranks share a remote memory";
-  if (has_silent_seat(graph)) return "a rank never joins one of its groups";
+  if (has_silent_group_rank(graph)) return "a rank never joins one of its groups";
   std::optional<Symmetry> symmetry = find_symmetry(graph, shared_resources, speeds);
   if (!symmetry) return "no two ranks are alike";
   return Folded{Folding{graph, *symmetry, shared_resources}.build(), std::move(*symmetry)};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,7 @@
 #include "astra_core/engine/execution_graph.hpp"
 #include "simulation/lowering/symmetry.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 struct Folded {
   ExecutionGraph graph;
@@ -22,4 +22,4 @@ struct Folded {
 [[nodiscard]] std::variant<Folded, std::string_view> fold(
     const ExecutionGraph& graph, bool shared_resources, std::span<const std::uint64_t> speeds = {});
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -4,16 +4,16 @@
 #include <bit>
 #include <utility>
 
-#include "astra_core/engine/meeting_groups.hpp"
+#include "astra_core/engine/sync_groups.hpp"
 #include "astra_core/hash.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// Places in a gang are bits of one word.
 constexpr std::size_t kMostGangMembers = 64;
 
-bool are_equal_gangs(const ExecutionGraph& graph, std::span<const MeetingGroup> groups) {
+bool are_equal_gangs(const ExecutionGraph& graph, std::span<const SyncGroup> groups) {
   if (groups.empty()) return false;
   const std::size_t size = groups.front().ranks.size();
   return size > 1 && size <= kMostGangMembers && size * groups.size() == graph.ranks.size() &&
@@ -21,10 +21,10 @@ bool are_equal_gangs(const ExecutionGraph& graph, std::span<const MeetingGroup> 
 }
 
 bool messages_keep_places(const ExecutionGraph& graph, std::span<const std::uint8_t> place_of) {
-  std::vector<std::uint8_t> places(graph.mailboxes.size(), kMostGangMembers);
+  std::vector<std::uint8_t> places(graph.connections.size(), kMostGangMembers);
   for (std::uint32_t rank = 0; rank < graph.ranks.size(); ++rank) {
-    for (const std::uint32_t mailbox : graph.ports_of(rank)) {
-      const std::uint8_t before = std::exchange(places[mailbox], place_of[rank]);
+    for (const std::uint32_t connection : graph.endpoints_of(rank)) {
+      const std::uint8_t before = std::exchange(places[connection], place_of[rank]);
       if (before != kMostGangMembers && before != place_of[rank]) return false;
     }
   }
@@ -34,9 +34,9 @@ bool messages_keep_places(const ExecutionGraph& graph, std::span<const std::uint
 /// By communicator: whether its members all have one place in their gangs. Any other must hold
 /// whole gangs, or there is no answer.
 std::optional<std::vector<bool>> find_place_keepers(const ExecutionGraph& graph,
-                                                    std::span<const MeetingGroup> groups,
+                                                    std::span<const SyncGroup> groups,
                                                     std::span<const std::uint8_t> place_of) {
-  std::vector<std::uint64_t> places(graph.seats.size());
+  std::vector<std::uint64_t> places(graph.communicator_sizes.size());
   for (std::uint32_t rank = 0; rank < graph.ranks.size(); ++rank) {
     for (const Call& call : graph.calls_of(rank)) {
       places[call.communicator] |= std::uint64_t{1} << place_of[rank];
@@ -47,7 +47,7 @@ std::optional<std::vector<bool>> find_place_keepers(const ExecutionGraph& graph,
            (std::has_single_bit(places[first.communicator]) &&
             std::has_single_bit(places[second.communicator]));
   };
-  for (const MeetingGroup& group : groups) {
+  for (const SyncGroup& group : groups) {
     for (const std::uint32_t rank : group.ranks) {
       if (!std::ranges::equal(graph.calls_of(group.ranks[0]), graph.calls_of(rank), agree)) {
         return std::nullopt;
@@ -62,14 +62,13 @@ std::optional<std::vector<bool>> find_place_keepers(const ExecutionGraph& graph,
 }
 
 /// The slowest member of each gang stands for it wherever one rank is named.
-void add_members(const ExecutionGraph& graph, std::span<const MeetingGroup> groups,
-                 Folded& folded) {
+void add_members(const ExecutionGraph& graph, std::span<const SyncGroup> groups, Folded& folded) {
   Gangs& gangs = folded.graph.gangs;
   gangs.members = size32(groups.front().ranks);
   gangs.slowness.resize(folded.graph.ranks.size() * gangs.members);
   Classes& classes = folded.symmetry.ranks;
   const auto slowness = [&](std::uint32_t rank) { return graph.ranks[rank].slowness; };
-  for (const MeetingGroup& group : groups) {
+  for (const SyncGroup& group : groups) {
     const std::uint32_t played = classes.of[group.ranks[0]];
     if (classes.first[played] != group.ranks[0]) continue;
     std::ranges::transform(group.ranks, &gangs.slowness[std::size_t{played} * gangs.members],
@@ -83,11 +82,11 @@ void add_members(const ExecutionGraph& graph, std::span<const MeetingGroup> grou
 
 std::optional<Folded> fold_into_gangs(const ExecutionGraph& graph, bool shared_resources) {
   if (graph.overlap_loss > 0 || graph.memories > 0) return std::nullopt;
-  const std::vector<MeetingGroup> groups = find_meeting_groups(graph);
+  const std::vector<SyncGroup> groups = find_sync_groups(graph);
   if (!are_equal_gangs(graph, groups)) return std::nullopt;
   std::vector<std::uint8_t> place_of(graph.ranks.size());
   std::vector<std::uint64_t> speeds(graph.ranks.size());
-  for (const MeetingGroup& group : groups) {
+  for (const SyncGroup& group : groups) {
     std::uint64_t all = 0;
     std::uint8_t place = 0;
     for (const std::uint32_t rank : group.ranks) {
@@ -103,7 +102,7 @@ std::optional<Folded> fold_into_gangs(const ExecutionGraph& graph, bool shared_r
   auto* folded = std::get_if<Folded>(&folding);
   if (folded == nullptr) return std::nullopt;
   const std::vector<std::uint32_t>& class_of = folded->symmetry.ranks.of;
-  for (const MeetingGroup& group : groups) {
+  for (const SyncGroup& group : groups) {
     const auto is_apart = [&](std::uint32_t rank) {
       return class_of[rank] != class_of[group.ranks[0]];
     };
@@ -117,4 +116,4 @@ std::optional<Folded> fold_into_gangs(const ExecutionGraph& graph, bool shared_r
   return std::move(*folded);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,11 @@
 
 #include "topologies/routing/faults.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::LinkFault;
+using topologies::TimedFault;
+
 namespace {
 
 /// Where faults overlap, their speeds multiply.
@@ -27,32 +31,33 @@ std::vector<Since<double>> speeds_under(std::span<const TimedFault* const> fault
 
 }  // namespace
 
-LinkTimeline::LinkTimeline(const NetworkSpec& network) : network_{network} {
+LinkTimeline::LinkTimeline(const topologies::NetworkSpec& network) : network_{network} {
   std::map<std::pair<std::string, std::string>, std::vector<const TimedFault*>> by_cable;
   for (const TimedFault& timed : network.timed_faults) {
-    by_cable[cable_key(timed.fault.first, timed.fault.second)].push_back(&timed);
+    by_cable[topologies::cable_key(timed.fault.first, timed.fault.second)].push_back(&timed);
   }
   for (const auto& [key, faults] : by_cable) {
     Cable& cable = cables_[key] = {faults.front()->fault, speeds_under(faults)};
     cable.name.speed = 1;
   }
   for (const LinkFault& fault : network.faults) {
-    const auto found = cables_.find(cable_key(fault.first, fault.second));
+    const auto found = cables_.find(topologies::cable_key(fault.first, fault.second));
     if (found != cables_.end()) found->second.name.speed = fault.speed;
   }
 }
 
-std::span<const Since<double>> LinkTimeline::speeds(const Topology& topology, LinkId link) const {
+std::span<const Since<double>> LinkTimeline::speeds(const topologies::Topology& topology,
+                                                    topologies::LinkId link) const {
   if (empty()) return {};
   const auto [first, second] = topology.link_ends(link);
-  const auto found = cables_.find(cable_key(first, second));
+  const auto found = cables_.find(topologies::cable_key(first, second));
   if (found == cables_.end()) return {};
   return found->second.speeds;
 }
 
 // Only adaptive routing sees that a link is slow.
 bool LinkTimeline::is_known(double speed) const {
-  return speed == 0 || (speed != 1 && network_.routing == Routing::adaptive);
+  return speed == 0 || (speed != 1 && network_.routing == topologies::Routing::adaptive);
 }
 
 bool LinkTimeline::moves_routes(std::span<const Since<double>> speeds) const {
@@ -82,4 +87,4 @@ Bandwidth at_speed(Bandwidth usual, double speed) {
   return {std::llround(std::max(static_cast<double>(usual.bytes_per_second) * speed, 1.0))};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -9,35 +9,36 @@
 #include "astra_core/engine/fabric_changes.hpp"
 #include "topologies/network_spec.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// The timed faults of a network, as the states that its cables and its routes go through.
 class LinkTimeline {
  public:
   /// Keeps a reference.
-  explicit LinkTimeline(const NetworkSpec& network);
+  explicit LinkTimeline(const topologies::NetworkSpec& network);
 
   [[nodiscard]] bool empty() const { return cables_.empty(); }
   /// A cable's speeds, as shares of its usual one; 0 is down. Empty if it never changes.
-  [[nodiscard]] std::span<const Since<double>> speeds(const Topology& topology, LinkId link) const;
+  [[nodiscard]] std::span<const Since<double>> speeds(const topologies::Topology& topology,
+                                                      topologies::LinkId link) const;
   /// Whether routes that cross a cable of these speeds ever leave it.
   [[nodiscard]] bool moves_routes(std::span<const Since<double>> speeds) const;
   /// The faults that the routes know of, from each time at which that changes.
-  [[nodiscard]] std::vector<Since<std::vector<LinkFault>>> known_faults() const;
+  [[nodiscard]] std::vector<Since<std::vector<topologies::LinkFault>>> known_faults() const;
 
  private:
   struct Cable {
-    LinkFault name;  ///< With the speed that it has for the whole run.
+    topologies::LinkFault name;  ///< With the speed that it has for the whole run.
     std::vector<Since<double>> speeds;
   };
 
   [[nodiscard]] bool is_known(double speed) const;
 
-  const NetworkSpec& network_;
+  const topologies::NetworkSpec& network_;
   std::map<std::pair<std::string, std::string>, Cable> cables_;
 };
 
 /// A bandwidth at a share of its speed. Only a share of zero gives none.
 [[nodiscard]] Bandwidth at_speed(Bandwidth usual, double speed);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,30 +8,30 @@
 
 #include "simulation/lowering/fingerprint.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// A plan for one member, and for each of its routes those of all members that it stands for.
 struct Lockstep {
-  std::shared_ptr<const CollectivePlan> plan;
+  std::shared_ptr<const LoweredSchedule> schedule;
   std::vector<std::vector<std::uint32_t>> routes;
 };
 
 /// Appends step `offset` of all members as one step, if they are alike and exchange only in it.
-bool merge_step(const CollectivePlan& plan, const CollectivePlan::Phase& phase,
-                std::uint32_t offset, CollectivePlan::Phase& merged, Lockstep& lockstep) {
-  const CollectivePlan::Step& model = phase.steps[offset];
+bool merge_step(const LoweredSchedule& schedule, const LoweredSchedule::Phase& phase,
+                std::uint32_t offset, LoweredSchedule::Phase& merged, Lockstep& lockstep) {
+  const LoweredSchedule::Step& model = phase.steps[offset];
   const std::uint32_t length = phase.first_step[1];
   std::vector<std::uint32_t> routes;
-  for (std::uint32_t member = 0; member < plan.members; ++member) {
-    const CollectivePlan::Step& step = phase.steps[phase.first_step[member] + offset];
+  for (std::uint32_t member = 0; member < schedule.members; ++member) {
+    const LoweredSchedule::Step& step = phase.steps[phase.first_step[member] + offset];
     if (std::tie(step.delay, step.send_count, step.arrivals, step.repeat) !=
         std::tie(model.delay, model.send_count, model.send_count, model.repeat)) {
       return false;
     }
-    for (const CollectivePlan::Send& send :
+    for (const LoweredSchedule::Send& send :
          std::span{phase.sends}.subspan(step.first_send, step.send_count)) {
-      const CollectivePlan::Send& like = phase.sends[model.first_send];
+      const LoweredSchedule::Send& like = phase.sends[model.first_send];
       if (send.step % length != offset || send.acknowledged != kNone ||
           std::tie(send.size, send.rate_cap, send.delay) !=
               std::tie(like.size, like.rate_cap, like.delay)) {
@@ -43,7 +43,7 @@ bool merge_step(const CollectivePlan& plan, const CollectivePlan::Phase& phase,
   const std::uint32_t sends = routes.empty() ? 0 : 1;
   merged.steps.push_back({model.delay, 0, size32(merged.sends), sends, sends, model.repeat});
   if (!routes.empty()) {
-    CollectivePlan::Send& send = merged.sends.emplace_back(phase.sends[model.first_send]);
+    LoweredSchedule::Send& send = merged.sends.emplace_back(phase.sends[model.first_send]);
     send.route = size32(lockstep.routes);
     send.step = offset;
     lockstep.routes.push_back(std::move(routes));
@@ -52,27 +52,27 @@ bool merge_step(const CollectivePlan& plan, const CollectivePlan::Phase& phase,
 }
 
 // Steps without acknowledgements come from patterns, in which a member's steps form a chain.
-std::optional<Lockstep> merge_members(const CollectivePlan& plan) {
-  if (plan.joint) return std::nullopt;
+std::optional<Lockstep> merge_members(const LoweredSchedule& schedule) {
+  if (schedule.joint) return std::nullopt;
   Lockstep lockstep;
-  CollectivePlan one{true, 1, 0, plan.queues, plan.active, {}, plan.stages};
-  for (const CollectivePlan::Phase& phase : plan.phases) {
+  LoweredSchedule one{true, 1, 0, schedule.queues, schedule.active, {}, schedule.lane_phases};
+  for (const LoweredSchedule::Phase& phase : schedule.phases) {
     const std::uint32_t length = phase.first_step[1];
-    for (std::uint32_t member = 0; member < plan.members; ++member) {
+    for (std::uint32_t member = 0; member < schedule.members; ++member) {
       if (phase.first_step[member + 1] - phase.first_step[member] != length) return std::nullopt;
     }
-    CollectivePlan::Phase merged{
+    LoweredSchedule::Phase merged{
         .first_step = {0, length}, .queue = phase.queue, .priority = phase.priority};
     std::vector<Dependencies::Edge> chain;
     for (std::uint32_t offset = 0; offset < length; ++offset) {
-      if (!merge_step(plan, phase, offset, merged, lockstep)) return std::nullopt;
+      if (!merge_step(schedule, phase, offset, merged, lockstep)) return std::nullopt;
       if (offset > 0) chain.push_back({offset - 1, offset});
     }
     merged.order = {length, chain};
     one.phases.push_back(std::move(merged));
   }
   one.routes = size32(lockstep.routes);
-  lockstep.plan = std::make_shared<const CollectivePlan>(std::move(one));
+  lockstep.schedule = std::make_shared<const LoweredSchedule>(std::move(one));
   return lockstep;
 }
 
@@ -124,31 +124,31 @@ std::optional<std::vector<FootprintId>> merge_routes(const Lockstep& lockstep,
 
 }  // namespace
 
-void add_stand_ins(ExecutionGraph& graph) {
-  std::vector<std::vector<std::uint32_t>> users(graph.plans.size());
+void add_lockstep_equivalents(ExecutionGraph& graph) {
+  std::vector<std::vector<std::uint32_t>> users(graph.schedules.size());
   for (std::uint32_t index = 0; index < graph.collectives.size(); ++index) {
-    users[graph.collectives[index].plan].push_back(index);
+    users[graph.collectives[index].schedule].push_back(index);
   }
-  for (std::size_t plan = 0; plan < users.size(); ++plan) {
+  for (std::size_t schedule = 0; schedule < users.size(); ++schedule) {
     // Fixed rounds with few repetitions take no longer to work out than a stand-in does to find.
-    std::erase_if(users[plan], [&](std::uint32_t index) {
+    std::erase_if(users[schedule], [&](std::uint32_t index) {
       const std::uint32_t rounds = graph.collectives[index].rounds;
       return rounds != kNone &&
              std::ranges::all_of(graph.rounds[rounds].rounds,
                                  [](const FixedRounds::Round& round) { return round.repeat < 32; });
     });
-    if (users[plan].empty()) continue;
-    const std::optional<Lockstep> lockstep = merge_members(*graph.plans[plan]);
+    if (users[schedule].empty()) continue;
+    const std::optional<Lockstep> lockstep = merge_members(*graph.schedules[schedule]);
     if (!lockstep) continue;
-    graph.plans.push_back(lockstep->plan);
-    for (const std::uint32_t index : users[plan]) {
+    graph.schedules.push_back(lockstep->schedule);
+    for (const std::uint32_t index : users[schedule]) {
       const auto routes = merge_routes(*lockstep, graph.routes_of(index), graph.fabric);
       if (!routes) continue;
-      graph.collectives[index].stand_in = size32(graph.collectives);
-      graph.collectives.push_back({size32(graph.plans) - 1, size32(graph.routes)});
+      graph.collectives[index].lockstep = size32(graph.collectives);
+      graph.collectives.push_back({size32(graph.schedules) - 1, size32(graph.routes)});
       graph.routes.insert(graph.routes.end(), routes->begin(), routes->end());
     }
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

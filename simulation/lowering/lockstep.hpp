@@ -2,7 +2,7 @@
 
 #include "astra_core/engine/execution_graph.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Gives a stand-in to each collective whose members provably stay in lockstep when they start
 /// together and it is alone. The stand-in plays one member's steps, each as one transfer.
@@ -11,6 +11,6 @@ namespace astra {
 /// in latency and in the kinds of link that they cross. Two links are of one kind if they have the
 /// same capacity and carry the same load in every step. Fair sharing then gives those messages one
 /// rate, whichever other steps run beside them.
-void add_stand_ins(ExecutionGraph& graph);
+void add_lockstep_equivalents(ExecutionGraph& graph);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,46 +6,50 @@
 
 #include <fmt/core.h>
 
-#include "simulation/lowering/exchanges.hpp"
+#include "simulation/lowering/comm_lowering.hpp"
 #include "simulation/lowering/placement.hpp"
 #include "simulation/lowering/tasks.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::RankBinding;
+using workloads::Workload;
+
 namespace {
 
 /// For each rank, the groups that it is in and its seat in each.
-class Seats {
+class GroupRanks {
  public:
-  explicit Seats(const Workload& workload) : first_(workload.ranks.size() + 1) {
-    for (const Group& group : workload.groups) {
+  explicit GroupRanks(const Workload& workload) : first_(workload.ranks.size() + 1) {
+    for (const workloads::Group& group : workload.groups) {
       for (const Rank rank : group.ranks) ++first_[rank];
     }
     std::inclusive_scan(first_.begin(), first_.end(), first_.begin());
-    seats_.resize(first_.back());
+    group_ranks_.resize(first_.back());
     for (std::uint32_t group = size32(workload.groups); group-- > 0;) {
       const std::vector<Rank>& ranks = workload.groups[group].ranks;
-      for (std::uint32_t seat = 0; seat < ranks.size(); ++seat) {
-        seats_[--first_[ranks[seat]]] = {group, seat};
+      for (std::uint32_t group_rank = 0; group_rank < ranks.size(); ++group_rank) {
+        group_ranks_[--first_[ranks[group_rank]]] = {group, group_rank};
       }
     }
   }
 
   [[nodiscard]] std::uint32_t of(Rank rank, std::uint32_t group) const {
-    const std::span own{seats_.data() + first_[rank], seats_.data() + first_[rank + 1]};
+    const std::span own{group_ranks_.data() + first_[rank], group_ranks_.data() + first_[rank + 1]};
     return std::ranges::lower_bound(own, std::pair{group, 0U})->second;
   }
 
  private:
   std::vector<std::size_t> first_;
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> seats_;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> group_ranks_;
 };
 
 class Lowering {
  public:
-  Lowering(const Settings& settings, const Topology& topology, Warnings& warnings)
+  Lowering(const Settings& settings, const topologies::Topology& topology, Warnings& warnings)
       : settings_{settings},
         warnings_{warnings},
-        exchanges_{settings, topology, graph_, warnings},
+        comm_ops_{settings, topology, graph_, warnings},
         speeds_{npu_speeds(settings, topology.npu_count())} {
     graph_.overlap_loss = settings.cluster.npu.overlap_loss;
     add_speed_profiles();
@@ -59,7 +63,7 @@ class Lowering {
       programs.push_back(lower_program(program, *placed.job, settings_.cluster));
       graph_.programs.push_back(std::move(programs.back().graph));
     }
-    const Seats seats{workload};
+    const GroupRanks group_ranks{workload};
     std::vector<std::uint32_t> communicators(workload.groups.size(), kNone);
     const std::uint32_t first_rank = size32(graph_.ranks);
     reserve(workload, programs);
@@ -69,33 +73,33 @@ class Lowering {
       const LoweredProgram& program = programs[binding.program];
       untimed += program.untimed;
       graph_.ranks.push_back({first_program + binding.program, size32(graph_.calls),
-                              size32(graph_.ports),
+                              size32(graph_.endpoints),
                               program.uses_remote_memory ? memory_of(placed.npus[rank]) : 0,
                               1 / speeds_[index_of(placed.npus[rank])]});
       if (const auto profile = profiles_.find(placed.npus[rank]); profile != profiles_.end()) {
         graph_.ranks.back().speed_profile = profile->second;
       }
-      graph_.ports.resize(graph_.ports.size() + program.ports.size());
+      graph_.endpoints.resize(graph_.endpoints.size() + program.endpoints.size());
       for (const LoweredProgram::CallSite& site : program.calls) {
         const std::uint32_t group = binding.groups[site.group];
         if (communicators[group] == kNone) {
-          communicators[group] = exchanges_.collectives().add_communicator(placed, group);
+          communicators[group] = comm_ops_.collectives().add_communicator(placed, group);
         }
-        graph_.calls.push_back(exchanges_.collectives().call(
-            communicators[group], seats.of(rank, group), site.request, site.times));
+        graph_.calls.push_back(comm_ops_.collectives().call(
+            communicators[group], group_ranks.of(rank, group), site.request, site.times));
       }
     }
-    connect_ports(placed, programs, first_rank);
+    connect_endpoints(placed, programs, first_rank);
     connect_copies(placed, programs, first_rank);
     warn_of_untimed(placed, untimed);
   }
 
   /// A job that runs alone, without the others, need not use their schedules.
   Lowered finish(bool has_all_jobs) {
-    if (has_all_jobs) exchanges_.collectives().refuse_unused_schedules();
-    exchanges_.finish();
+    if (has_all_jobs) comm_ops_.collectives().refuse_unused_schedules();
+    comm_ops_.finish();
     Lowered lowered;
-    exchanges_.add_traffic(lowered, sends_);
+    comm_ops_.add_traffic(lowered, sends_);
     lowered.graph = std::move(graph_);
     return lowered;
   }
@@ -115,13 +119,14 @@ class Lowering {
   void connect_copies(const PlacedJob& placed, const std::vector<LoweredProgram>& programs,
                       std::uint32_t first_rank) {
     for (Rank rank = 0; rank < placed.npus.size(); ++rank) {
-      std::uint32_t index = graph_.ranks[first_rank + rank].first_port;
-      for (const LoweredProgram::Port& port :
-           programs[placed.workload->ranks[rank].program].ports) {
-        if (port.copy) {
-          graph_.ports[index] = size32(graph_.mailboxes);
-          graph_.mailboxes.push_back(exchanges_.sink(placed.npus[rank], *port.copy, port.carried));
-          sends_.push_back(port.times);
+      std::uint32_t index = graph_.ranks[first_rank + rank].first_endpoint;
+      for (const LoweredProgram::Endpoint& endpoint :
+           programs[placed.workload->ranks[rank].program].endpoints) {
+        if (endpoint.copy) {
+          graph_.endpoints[index] = size32(graph_.connections);
+          graph_.connections.push_back(
+              comm_ops_.sink(placed.npus[rank], *endpoint.copy, endpoint.carried));
+          sends_.push_back(endpoint.times);
         }
         ++index;
       }
@@ -130,14 +135,14 @@ class Lowering {
 
   void reserve(const Workload& workload, const std::vector<LoweredProgram>& programs) {
     std::size_t calls = graph_.calls.size();
-    std::size_t ports = graph_.ports.size();
+    std::size_t endpoints = graph_.endpoints.size();
     for (const RankBinding& rank : workload.ranks) {
       calls += programs[rank.program].calls.size();
-      ports += programs[rank.program].ports.size();
+      endpoints += programs[rank.program].endpoints.size();
     }
     graph_.ranks.reserve(graph_.ranks.size() + workload.ranks.size());
     graph_.calls.reserve(calls);
-    graph_.ports.reserve(ports);
+    graph_.endpoints.reserve(endpoints);
   }
 
   std::uint32_t memory_of(NpuId npu) {
@@ -150,25 +155,25 @@ class Lowering {
   }
 
   /// A send and a receive share a mailbox if sender, receiver, tag and size agree.
-  void connect_ports(const PlacedJob& placed, const std::vector<LoweredProgram>& programs,
-                     std::uint32_t first_rank) {
+  void connect_endpoints(const PlacedJob& placed, const std::vector<LoweredProgram>& programs,
+                         std::uint32_t first_rank) {
     struct End {
       Rank sender;
-      std::uint32_t port;  ///< In the graph.
+      std::uint32_t endpoint;  ///< In the graph.
       std::int64_t tag;
-      const LoweredProgram::Port* use;
+      const LoweredProgram::Endpoint* use;
       [[nodiscard]] auto key() const { return std::tuple{sender, tag, use->size}; }
     };
     const std::vector<RankBinding>& ranks = placed.workload->ranks;
     const auto for_each_end = [&](const auto& visit) {
       for (Rank rank = 0; rank < ranks.size(); ++rank) {
-        std::uint32_t index = graph_.ranks[first_rank + rank].first_port;
-        for (const LoweredProgram::Port& port : programs[ranks[rank].program].ports) {
+        std::uint32_t index = graph_.ranks[first_rank + rank].first_endpoint;
+        for (const LoweredProgram::Endpoint& endpoint : programs[ranks[rank].program].endpoints) {
           const std::uint32_t number = index++;
-          if (port.copy) continue;
-          const Peer& peer = ranks[rank].peers[port.peer];
-          visit(port.sends ? peer.rank : rank,
-                End{port.sends ? rank : peer.rank, number, peer.tag, &port});
+          if (endpoint.copy) continue;
+          const workloads::Peer& peer = ranks[rank].peers[endpoint.peer];
+          visit(endpoint.sends ? peer.rank : rank,
+                End{endpoint.sends ? rank : peer.rank, number, peer.tag, &endpoint});
         }
       }
     };
@@ -179,23 +184,23 @@ class Lowering {
     std::vector<End> ends(first.back());
     for_each_end([&](Rank receiver, const End& end) { ends[--first[receiver]] = end; });
 
-    graph_.mailboxes.reserve(graph_.mailboxes.size() + (ends.size() / 2));
+    graph_.connections.reserve(graph_.connections.size() + (ends.size() / 2));
     for (Rank receiver = 0; receiver < ranks.size(); ++receiver) {
       const std::span own{ends.data() + first[receiver], ends.data() + first[receiver + 1]};
       std::ranges::sort(own, {}, &End::key);
       const End* previous = nullptr;
       for (const End& end : own) {
         if (previous == nullptr || previous->key() != end.key()) {
-          graph_.mailboxes.push_back(exchanges_.mailbox(
+          graph_.connections.push_back(comm_ops_.connection(
               placed.npus[end.sender], placed.npus[receiver], end.use->carried, size32(ranks)));
           sends_.push_back(0);
         }
         previous = &end;
-        graph_.ports[end.port] = size32(graph_.mailboxes) - 1;
+        graph_.endpoints[end.endpoint] = size32(graph_.connections) - 1;
         if (end.use->sends) {
           sends_.back() += end.use->times;
         } else {
-          graph_.mailboxes.back().receiver = first_rank + receiver;
+          graph_.connections.back().receiver = first_rank + receiver;
         }
       }
     }
@@ -221,7 +226,7 @@ class Lowering {
   const Settings& settings_;
   Warnings& warnings_;
   ExecutionGraph graph_;
-  Exchanges exchanges_;
+  CommLowering comm_ops_;
   std::vector<double> speeds_;
   std::map<NpuId, std::uint32_t> profiles_;  ///< In the graph's speed profiles.
   std::vector<std::int64_t> sends_;          ///< By mailbox.
@@ -230,14 +235,14 @@ class Lowering {
 }  // namespace
 
 Grain played_grain(const Settings& settings) {
-  return traits_of(settings.backend).whole_messages ? Grain::messages : settings.grain;
+  return backends::traits_of(settings.backend).whole_messages ? Grain::messages : settings.grain;
 }
 
-Lowered lower(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,
-              Warnings& warnings) {
+Lowered lower(const Settings& settings, const topologies::Topology& topology,
+              std::span<const PlacedJob> jobs, Warnings& warnings) {
   Lowering lowering{settings, topology, warnings};
   for (const PlacedJob& job : jobs) lowering.add(job);
   return lowering.finish(jobs.size() >= settings.jobs.size());
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,28 +8,30 @@
 #include "simulation/result.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
-
-namespace synthesis {
-struct Script;
+namespace astra::collectives::synthesis {
+struct ChunkSchedule;
 }
+
+namespace astra::simulation {
 
 struct PlacedJob {
   const Job* job = nullptr;
-  const Workload* workload = nullptr;
-  std::vector<NpuId> npus;                    ///< By rank.
-  const synthesis::Script* script = nullptr;  ///< If given, all its collectives run this.
+  const workloads::Workload* workload = nullptr;
+  std::vector<NpuId> npus;  ///< By rank.
+  const collectives::synthesis::ChunkSchedule* chunk_schedule =
+      nullptr;  ///< If given, all its collectives run this.
 };
 
 /// What is to be played, and what is known of it without playing.
 struct Lowered {
-  ExecutionGraph graph;       ///< Its ranks are those of the jobs, one job after another.
-  std::vector<LinkId> links;  ///< By resource. Host links and storage follow, and are not listed.
+  ExecutionGraph graph;  ///< Its ranks are those of the jobs, one job after another.
+  std::vector<topologies::LinkId>
+      links;                  ///< By resource. Host links and storage follow, and are not listed.
   std::vector<double> bytes;  ///< By footprint: what its transfers carry, for each unit of weight.
   std::vector<Payload> payload;  ///< By footprint: the same without overheads.
   double sent_bytes = 0;         ///< The payload that all ranks send.
   double transfers = 0;
-  std::vector<double> plan_transfers;  ///< In one run of each plan.
+  std::vector<double> schedule_transfers;  ///< In one run of each plan.
   std::vector<std::vector<double>>
       route_bytes;  ///< By plan and route: the same, for one run of it.
   std::vector<CollectiveUse> collectives;
@@ -39,7 +41,7 @@ struct Lowered {
 /// The queueing backend knows only messages.
 [[nodiscard]] Grain played_grain(const Settings& settings);
 
-[[nodiscard]] Lowered lower(const Settings& settings, const Topology& topology,
+[[nodiscard]] Lowered lower(const Settings& settings, const topologies::Topology& topology,
                             std::span<const PlacedJob> jobs, Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::simulation

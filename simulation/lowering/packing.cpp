@@ -7,7 +7,10 @@
 
 #include "workloads/transformer/step/rank_layout.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::Partner;
+
 namespace {
 
 /// The last run may be shorter than the others.
@@ -44,8 +47,8 @@ std::uint32_t GroupSpans::block(std::uint32_t most) const {
   return block;
 }
 
-GroupSpans spans_of(const Plan& plan) {
-  const RankLayout layout{plan};
+GroupSpans spans_of(const workloads::Plan& plan) {
+  const workloads::RankLayout layout{plan};
   GroupSpans spans{.ranks = plan.ranks()};
   for (const Partner group : kTightGroups) spans.tight.push_back(layout.span(group));
   std::ranges::sort(spans.tight);
@@ -57,9 +60,9 @@ GroupSpans spans_of(const Plan& plan) {
   return spans;
 }
 
-GroupSpans spans_of(const Workload& workload) {
+GroupSpans spans_of(const workloads::Workload& workload) {
   std::set<std::uint32_t> found;
-  for (const Group& group : workload.groups) {
+  for (const workloads::Group& group : workload.groups) {
     if (group.follows_dimensions || group.ranks.size() < 2) continue;
     const auto [first, last] = std::ranges::minmax(group.ranks);
     const std::uint32_t span = (last - first) / (size32(group.ranks) - 1) * size32(group.ranks);
@@ -102,4 +105,4 @@ std::vector<NpuId> pack(std::uint32_t ranks, std::uint32_t run, std::vector<std:
   return npus;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -5,16 +5,17 @@
 #include <map>
 #include <vector>
 
-#include "workloads/transformer/step/script.hpp"
+#include "workloads/transformer/step/op_sequence.hpp"
 
 // Packing a job into fast domains. Its ranks are cut into equal runs, and no run straddles two
 // domains. Equal runs keep the job symmetric, so that it still folds.
 
-namespace astra {
+namespace astra::simulation {
 
 /// These exchange activations in every layer, so it is worth idle NPUs to keep each in one domain.
-constexpr auto kTightGroups = std::to_array({Partner::tensor_group, Partner::context_group,
-                                             Partner::expert_group, Partner::expert_tensor_group});
+constexpr auto kTightGroups =
+    std::to_array({workloads::Partner::tensor_group, workloads::Partner::context_group,
+                   workloads::Partner::expert_group, workloads::Partner::expert_tensor_group});
 
 /// How a job's groups lie among its ranks. Groups have span n if none of them crosses a multiple of
 /// n, so they stay whole in runs whose length is a multiple of n.
@@ -28,9 +29,9 @@ struct GroupSpans {
 };
 
 /// The plan is resolved.
-[[nodiscard]] GroupSpans spans_of(const Plan& plan);
+[[nodiscard]] GroupSpans spans_of(const workloads::Plan& plan);
 /// Of the groups that a workload lists. It does not say what they are for, so all count as tight.
-[[nodiscard]] GroupSpans spans_of(const Workload& workload);
+[[nodiscard]] GroupSpans spans_of(const workloads::Workload& workload);
 
 /// The domains that a job of `npus` is given. Whole domains are taken as meant. Otherwise there are
 /// enough for a power of two in each, as schedulers hand out 64 NPUs of a rack of 72.
@@ -48,4 +49,4 @@ using DomainsByFree = std::map<std::uint32_t, std::uint32_t>;
                                       std::vector<std::uint32_t> free,
                                       const std::vector<bool>& taken);
 
-}  // namespace astra
+}  // namespace astra::simulation

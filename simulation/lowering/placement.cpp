@@ -13,7 +13,12 @@
 #include "astra_core/io/file_kind.hpp"
 #include "workloads/transformer/step/rank_layout.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Shape;
+using workloads::Partner;
+using workloads::Plan;
+
 namespace {
 
 enum class Order : std::uint8_t {
@@ -44,10 +49,11 @@ std::optional<Order> order_of(const Job& job) {
   return parse_choice({job.placement, "--placement", {}}, kOrders);
 }
 
-std::uint64_t place_in(Order order, const Topology& topology, std::uint64_t seed, NpuId npu) {
+std::uint64_t place_in(Order order, const topologies::Topology& topology, std::uint64_t seed,
+                       NpuId npu) {
   if (order == Order::random) return mix(mix(seed, index_of(order)), index_of(npu));
   std::uint64_t place = 0;
-  for (const Axis& axis : topology.axes()) {
+  for (const topologies::Axis& axis : topology.axes()) {
     place = (place * axis.size) + (index_of(npu) / axis.stride % axis.size);
   }
   return place;
@@ -80,10 +86,10 @@ std::vector<NpuId> read_placement(const std::string& path, std::uint32_t ranks,
 
 }  // namespace
 
-Placer::Placer(const Topology& topology, std::uint64_t seed, std::uint32_t npus)
+Placer::Placer(const topologies::Topology& topology, std::uint64_t seed, std::uint32_t npus)
     : topology_{topology},
       seed_{seed},
-      domain_{npus_per_node(topology.axes())},
+      domain_{topologies::npus_per_node(topology.axes())},
       taken_(topology.npu_count()),
       free_in_(topology.npu_count() / domain_, domain_),
       domains_by_free_{{domain_, size32(free_in_)}},
@@ -103,7 +109,7 @@ std::vector<NpuId> Placer::place(const Job& job, std::uint32_t ranks) {
   return take(propose(job, {.ranks = ranks}));
 }
 
-std::vector<NpuId> Placer::place(const Job& job, const Workload& workload) {
+std::vector<NpuId> Placer::place(const Job& job, const workloads::Workload& workload) {
   return take(propose(job, spans_of(workload)));
 }
 
@@ -137,7 +143,7 @@ void Placer::locate(const Job& job, Plan& plan) const {
 bool Placer::keeps_groups(const Job& job, const Plan& plan) const {
   const Layout layout = layout_of(job, plan);
   const std::uint32_t block = spans_of(plan).block(domain_);
-  const RankLayout ranks{plan};
+  const workloads::RankLayout ranks{plan};
   return std::ranges::all_of(kTightGroups, [&](Partner group) {
     return block % ranks.span(group) != 0 || keeps(layout, plan, group);
   });
@@ -150,9 +156,10 @@ std::vector<std::uint32_t> Placer::ranks_by_domain(std::span<const NpuId> npus) 
   return ranks;
 }
 
-NetworkSpec Placer::network_in_use(NetworkSpec network) const {
+topologies::NetworkSpec Placer::network_in_use(topologies::NetworkSpec network) const {
   auto members = size32(free_in_);  // The domains in one member of the dimension.
-  for (DimensionSpec& dimension : network.dimensions | std::views::drop(1) | std::views::reverse) {
+  for (topologies::DimensionSpec& dimension :
+       network.dimensions | std::views::drop(1) | std::views::reverse) {
     // A ring, a mesh or a graph needs its idle members too, which carry the others' traffic.
     if (std::ranges::count(kTreeShapes, dimension.shape) == 0) break;
     members /= dimension.size;
@@ -174,7 +181,7 @@ Placer::Layout Placer::layout_of(const Job& job, const Plan& plan) const {
 }
 
 bool Placer::keeps(const Layout& layout, const Plan& plan, Partner group) const {
-  const RankLayout ranks{plan};
+  const workloads::RankLayout ranks{plan};
   if (layout.npus.empty()) return plan.ranks() <= layout.run || layout.run % ranks.span(group) == 0;
   const auto domain_of = [&](Rank rank) { return index_of(layout.npus[rank]) / domain_; };
   for (Rank rank = 0; rank < plan.ranks(); ++rank) {
@@ -240,4 +247,4 @@ std::vector<double> npu_speeds(const Settings& settings, std::uint32_t npus) {
   return speeds;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

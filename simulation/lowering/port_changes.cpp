@@ -5,10 +5,13 @@
 
 #include "simulation/lowering/link_timeline.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using backends::PortChange;
+
 namespace {
 
-void add_port_changes(std::uint32_t number, const OutputPort& port,
+void add_port_changes(std::uint32_t number, const backends::OutputPort& port,
                       const std::vector<Since<double>>& speeds, Time reroute_delay,
                       std::vector<PortChange>& changes) {
   std::set<Time> times;
@@ -35,12 +38,13 @@ void add_port_changes(std::uint32_t number, const OutputPort& port,
 
 }  // namespace
 
-std::vector<PortChange> port_changes(const NetworkSpec& network, const Topology& topology,
-                                     std::span<const OutputPort> ports) {
+std::vector<PortChange> port_changes(const topologies::NetworkSpec& network,
+                                     const topologies::Topology& topology,
+                                     std::span<const backends::OutputPort> ports) {
   const LinkTimeline timeline{network};
   std::vector<PortChange> changes;
   for (std::uint32_t port = 0; port < ports.size() && !timeline.empty(); ++port) {
-    const auto speeds = timeline.speeds(topology, LinkId{ports[port].link});
+    const auto speeds = timeline.speeds(topology, topologies::LinkId{ports[port].link});
     add_port_changes(port, ports[port], {speeds.begin(), speeds.end()}, network.reroute_delay,
                      changes);
   }
@@ -48,4 +52,4 @@ std::vector<PortChange> port_changes(const NetworkSpec& network, const Topology&
   return changes;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,11 +6,11 @@
 #include "backends/port_graph.hpp"
 #include "topologies/network_spec.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// What the network's timed faults do to the topology's ports, in order of time.
-[[nodiscard]] std::vector<PortChange> port_changes(const NetworkSpec& network,
-                                                   const Topology& topology,
-                                                   std::span<const OutputPort> ports);
+[[nodiscard]] std::vector<backends::PortChange> port_changes(
+    const topologies::NetworkSpec& network, const topologies::Topology& topology,
+    std::span<const backends::OutputPort> ports);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -11,7 +11,14 @@
 #include "simulation/lowering/port_changes.hpp"
 #include "simulation/lowering/via.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using backends::Forwarding;
+using backends::TransportSettings;
+using topologies::DimensionSpec;
+using topologies::NetworkSpec;
+using topologies::Topology;
+
 namespace {
 
 /// About a gigabyte of ports, before any packet.
@@ -21,8 +28,8 @@ constexpr auto kUnbuiltModes = std::to_array<Named<std::uint32_t>>(
     {{"HPCC", 3}, {"TIMELY", 7}, {"DCTCP", 8}, {"HPCC with PINT", 10}});
 
 void refuse_unmodelled(const TransportSettings& transport) {
-  if (transport.kind != TransportKind::roce) return;
-  const RoceSettings& roce = transport.roce;
+  if (transport.kind != backends::TransportKind::roce) return;
+  const backends::RoceSettings& roce = transport.roce;
   if (const std::string_view name = name_of(roce.cc_mode, kUnbuiltModes); !name.empty()) {
     throw InputError{roce.cc_mode_where,
                      fmt::format("CC_MODE {} is {}, which is not built", roce.cc_mode, name),
@@ -46,12 +53,12 @@ void refuse_folded_rings(const NetworkSpec& network) {
 
 /// By axis. Unless they are named, the fluid ones are the links inside a server.
 std::vector<bool> fluid_axes(const TransportSettings& transport, const NetworkSpec& network,
-                             std::span<const Axis> axes) {
+                             std::span<const topologies::Axis> axes) {
   std::vector<bool> is_fluid(axes.size());
   std::vector<std::string_view> names;
   names.reserve(network.dimensions.size() + axes.size());
   for (const DimensionSpec& dimension : network.dimensions) names.push_back(dimension.name);
-  for (const Axis& axis : axes) names.push_back(axis.name);
+  for (const topologies::Axis& axis : axes) names.push_back(axis.name);
   for (const std::string& given : transport.fluid.value_or(std::vector<std::string>{})) {
     const std::string_view name = names[choose_name({given, "transport.fluid"}, names)];
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -69,40 +76,42 @@ std::vector<bool> fluid_axes(const TransportSettings& transport, const NetworkSp
 }
 
 /// Switches do not know that a cable is slow, so routes are those of the network without that.
-class TopologyPorts final : public PortGraph {
+class TopologyPorts final : public backends::PortGraph {
  public:
   explicit TopologyPorts(const Settings& settings) {
     NetworkSpec network = settings.cluster.network;
     if (settings.transport) transport = *settings.transport;
     refuse_unmodelled(transport);
     refuse_folded_rings(network);
-    forwarding = network.routing == Routing::ecmp       ? Forwarding::by_flow
-                 : network.routing == Routing::adaptive ? Forwarding::adaptive
-                                                        : Forwarding::by_packet;
+    forwarding = network.routing == topologies::Routing::ecmp       ? Forwarding::by_flow
+                 : network.routing == topologies::Routing::adaptive ? Forwarding::adaptive
+                                                                    : Forwarding::by_packet;
     queue_pairs = network.queue_pairs;
     seed = settings.seed;
     shortcuts = settings.shortcuts;
 
     network.pooled = false;
-    const std::shared_ptr<const Topology> slowed = build_sprayed(network);
-    const auto is_slow = [](const LinkFault& fault) { return fault.speed != 0; };
-    nominal_ = std::erase_if(network.faults, is_slow) == 0 ? slowed : build_sprayed(network);
+    const std::shared_ptr<const Topology> slowed = topologies::build_sprayed(network);
+    const auto is_slow = [](const topologies::LinkFault& fault) { return fault.speed != 0; };
+    nominal_ =
+        std::erase_if(network.faults, is_slow) == 0 ? slowed : topologies::build_sprayed(network);
     lay_ports(*slowed, fluid_axes(transport, network, slowed->axes()));
     changes = port_changes(settings.cluster.network, *nominal_, ports);
   }
 
   void route(std::uint32_t src, std::uint32_t dst, std::uint32_t via,
-             std::vector<PortShare>& hops) const override {
-    Route found;
+             std::vector<backends::PortShare>& hops) const override {
+    topologies::Route found;
     nominal_->next_hops(NpuId{src}, NpuId{dst}, found);
     // A relay's own route may lack a vertex that the whole one has, and is then free.
     if (via != kNone) static_cast<void>(keep_paths_through(*nominal_, via, found));
     hops.clear();
-    for (const Hop& hop : found.hops) hops.push_back({port_of_[index_of(hop.link)], hop.share});
+    for (const topologies::Hop& hop : found.hops)
+      hops.push_back({port_of_[index_of(hop.link)], hop.share});
   }
 
   [[nodiscard]] std::pair<std::string, std::string> end_names(std::uint32_t port) const override {
-    return nominal_->link_ends(LinkId{ports[port].link});
+    return nominal_->link_ends(topologies::LinkId{ports[port].link});
   }
 
  private:
@@ -117,8 +126,8 @@ class TopologyPorts final : public PortGraph {
     npus = vertices = slowed.npu_count();
     port_of_.assign(slowed.link_count(), kNone);
     for (std::uint64_t number = 0; number < slowed.link_count(); ++number) {
-      const LinkId id{number};
-      const Link link = slowed.link(id);
+      const topologies::LinkId id{number};
+      const topologies::Link link = slowed.link(id);
       if (link.bandwidth == Bandwidth{}) continue;
       const auto [from, to] = slowed.link_vertices(id);
       port_of_[number] = size32(ports);
@@ -135,15 +144,15 @@ class TopologyPorts final : public PortGraph {
 }  // namespace
 
 void attach_ports(const Settings& settings, Fabric& fabric) {
-  if (!traits_of(settings.backend).forwards) return;
+  if (!backends::traits_of(settings.backend).forwards) return;
   fabric.set_ports(std::make_shared<const TopologyPorts>(settings));
 }
 
 double payload_share(const Settings& settings) {
-  if (!traits_of(settings.backend).forwards) return 1;
-  const PacketSizes sizes =
+  if (!backends::traits_of(settings.backend).forwards) return 1;
+  const backends::PacketSizes sizes =
       (settings.transport ? *settings.transport : TransportSettings{}).sizes();
   return static_cast<double>(sizes.payload) / sizes.full();
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

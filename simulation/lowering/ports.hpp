@@ -3,7 +3,7 @@
 #include "astra_core/engine/fabric.hpp"
 #include "simulation/settings/settings.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Gives a fabric, before it has footprints, the cluster's ports and the transport, if the
 /// settings' backend forwards packets. Refuses what that backend does not model.
@@ -12,4 +12,4 @@ void attach_ports(const Settings& settings, Fabric& fabric);
 /// The share of a full packet that is payload. It is 1 on a backend that has no headers.
 [[nodiscard]] double payload_share(const Settings& settings);
 
-}  // namespace astra
+}  // namespace astra::simulation

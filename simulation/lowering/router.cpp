@@ -7,7 +7,13 @@
 
 #include "astra_core/error.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::Hop;
+using topologies::LinkId;
+using topologies::Route;
+using topologies::Topology;
+
 namespace {
 
 /// Its flows are all open at once, and take about 4 GB.
@@ -90,7 +96,7 @@ void Router::note_stream(const StreamEnds& ends) {
 }
 
 void Router::add_resource(LinkId id) {
-  const Link link = topology_.link(id);
+  const topologies::Link link = topology_.link(id);
   const ResourceId resource = fabric_.add_resource({link.bandwidth, link.latency});
   place_in_loads_.push_back(kNone);
   is_within_node_.push_back(topology_.axes()[link.axis].within_node);
@@ -148,4 +154,4 @@ FootprintId Router::finish(double within_node, double between_nodes) {
   return footprint;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,13 +10,13 @@
 #include "topologies/link_numbers.hpp"
 #include "topologies/topology.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Turns routes into footprints. Only the links that are used become resources.
 class Router {
  public:
   /// With `whole_messages`, a message is not sprayed, and takes the equal paths in turn.
-  Router(const Topology& topology, bool whole_messages, Fabric& fabric)
+  Router(const topologies::Topology& topology, bool whole_messages, Fabric& fabric)
       : topology_{topology}, whole_messages_{whole_messages}, fabric_{fabric} {}
 
   /// Before anything is routed. The timeline must outlive the router.
@@ -25,24 +25,24 @@ class Router {
   [[nodiscard]] FabricChanges changes();
 
   /// Adds the link to the fabric if it is new.
-  [[nodiscard]] ResourceId resource_of(LinkId id);
+  [[nodiscard]] ResourceId resource_of(topologies::LinkId id);
   /// The footprint of one message.
   [[nodiscard]] FootprintId between(NpuId src, NpuId dst);
   /// The footprint of one message whose route the caller has chosen.
-  [[nodiscard]] FootprintId along(const Route& route, const StreamEnds& ends);
+  [[nodiscard]] FootprintId along(const topologies::Route& route, const StreamEnds& ends);
 
   /// Streams that are added move as one transfer, whose footprint `finish` returns.
   void add_stream(NpuId src, NpuId dst, double weight);
   /// A stream on links that the caller has chosen, which no fault moves. Not for a fabric with
   /// ports.
-  void add_pinned(const Route& path, double weight);
+  void add_pinned(const topologies::Route& path, double weight);
   /// A stream from each of the NPUs to each other.
   void add_all_pairs(std::span<const NpuId> npus, double weight);
   /// The weights on links within a node, and on the others, are multiplied by these.
   [[nodiscard]] FootprintId finish(double within_node = 1, double between_nodes = 1);
 
   /// By resource.
-  [[nodiscard]] const std::vector<LinkId>& links() const { return numbers_.links(); }
+  [[nodiscard]] const std::vector<topologies::LinkId>& links() const { return numbers_.links(); }
 
  private:
   struct NotedStream {
@@ -50,20 +50,20 @@ class Router {
     bool stays_in_node;
   };
 
-  void add_resource(LinkId id);
+  void add_resource(topologies::LinkId id);
   void add_route(double weight);
   /// Adds what `route` gives on the topology, and keeps it if a fault may move it.
   void add_routed(double weight, const auto& route);
   /// For a fabric with ports, once the stream's route has been added.
   void note_stream(const StreamEnds& ends);
 
-  const Topology& topology_;
+  const topologies::Topology& topology_;
   bool whole_messages_;
   Fabric& fabric_;
-  LinkNumbers numbers_;
+  topologies::LinkNumbers numbers_;
   std::unordered_map<std::uint64_t, FootprintId> messages_;
   std::vector<bool> is_within_node_;  ///< By resource.
-  Route route_;
+  topologies::Route route_;
   const LinkTimeline* timeline_ = nullptr;
   FabricChanges changes_;
   std::vector<bool> moves_routes_;  ///< By resource.
@@ -76,4 +76,4 @@ class Router {
   Time latency_{};
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

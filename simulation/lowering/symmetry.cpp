@@ -9,7 +9,7 @@
 
 // Colour refinement: in each sweep, every part mixes its neighbours' colours into its own.
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 using Colours = std::vector<std::uint64_t>;
@@ -31,15 +31,16 @@ class Refinement {
           speeds.empty() ? std::bit_cast<std::uint64_t>(rank.slowness) : speeds[ranks_.size()];
       ranks_.push_back(mix(mix(rank.program, rank.speed_profile), speed));
     }
-    communicators_.assign(graph.seats.begin(), graph.seats.end());
-    for (const Collective& collective : graph.collectives) collectives_.push_back(collective.plan);
-    for (const Mailbox& mailbox : graph.mailboxes) {
+    communicators_.assign(graph.communicator_sizes.begin(), graph.communicator_sizes.end());
+    for (const Collective& collective : graph.collectives)
+      collectives_.push_back(collective.schedule);
+    for (const Connection& connection : graph.connections) {
       const std::uint64_t pace =
-          mix_count(mix_count(0, mailbox.delay.count()), mailbox.rate_cap.bytes_per_second);
-      mailboxes_.push_back(mix_count(pace + (mailbox.is_sink ? 1 : 0), mailbox.size.count));
+          mix_count(mix_count(0, connection.delay.count()), connection.rate_cap.bytes_per_second);
+      connections_.push_back(mix_count(pace + (connection.is_sink ? 1 : 0), connection.size.count));
     }
     gathered_.resize(
-        std::max({communicators_.size(), collectives_.size(), mailboxes_.size(),
+        std::max({communicators_.size(), collectives_.size(), connections_.size(),
                   graph.fabric.resources().size(), std::size_t{graph.fabric.footprint_count()}}));
     if (!shared_resources) {
       colour_by_own_links();
@@ -66,11 +67,11 @@ class Refinement {
       } while (ranks != before);
       if (!footprints_.empty()) sweep_links();
       Symmetry symmetry{Classes{ranks_}, Classes{communicators_}, Classes{collectives_},
-                        Classes{mailboxes_}, Classes{resources_}};
+                        Classes{connections_}, Classes{resources_}};
       const std::size_t count = ranks + symmetry.communicators.first.size() +
                                 symmetry.collectives.first.size() +
-                                symmetry.mailboxes.first.size() + symmetry.resources.first.size() +
-                                Classes{footprints_}.first.size();
+                                symmetry.connections.first.size() +
+                                symmetry.resources.first.size() + Classes{footprints_}.first.size();
       if (std::exchange(all, count) == count) return symmetry;
     }
   }
@@ -91,9 +92,9 @@ class Refinement {
     for (std::uint32_t index = 0; index < collectives_.size(); ++index) {
       collectives_[index] = mix(collectives_[index], own_links(graph_.routes_of(index)));
     }
-    for (std::size_t index = 0; index < mailboxes_.size(); ++index) {
-      mailboxes_[index] =
-          mix(mailboxes_[index], own_links({&graph_.mailboxes[index].footprint, 1}));
+    for (std::size_t index = 0; index < connections_.size(); ++index) {
+      connections_[index] =
+          mix(connections_[index], own_links({&graph_.connections[index].footprint, 1}));
     }
   }
 
@@ -131,13 +132,16 @@ class Refinement {
     const auto calls = [&](std::uint32_t rank) { return graph_.calls_of(rank); };
     tell(communicators_, calls, [](const Call& call) { return call.communicator; });
     tell(collectives_, calls, [](const Call& call) { return call.collective; });
-    tell(mailboxes_, [&](std::uint32_t rank) { return graph_.ports_of(rank); }, std::identity{});
+    tell(
+        connections_, [&](std::uint32_t rank) { return graph_.endpoints_of(rank); },
+        std::identity{});
     for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank) {
       std::uint64_t colour = ranks_[rank];
       for (const Call& call : calls(rank)) {
         colour = mix(colour, communicators_[call.communicator] + collectives_[call.collective]);
       }
-      for (const std::uint32_t port : graph_.ports_of(rank)) colour = mix(colour, mailboxes_[port]);
+      for (const std::uint32_t endpoint : graph_.endpoints_of(rank))
+        colour = mix(colour, connections_[endpoint]);
       ranks_[rank] = colour;
     }
   }
@@ -150,8 +154,8 @@ class Refinement {
         visit(collectives_[index], route++, index_of(footprint));
       }
     }
-    for (std::size_t index = 0; index < mailboxes_.size(); ++index) {
-      visit(mailboxes_[index], 0, index_of(graph_.mailboxes[index].footprint));
+    for (std::size_t index = 0; index < connections_.size(); ++index) {
+      visit(connections_[index], 0, index_of(graph_.connections[index].footprint));
     }
   }
 
@@ -181,7 +185,7 @@ class Refinement {
   Colours ranks_;
   Colours communicators_;
   Colours collectives_;
-  Colours mailboxes_;
+  Colours connections_;
   Colours footprints_;
   Colours resources_;
   Colours gathered_;
@@ -222,4 +226,4 @@ std::optional<Symmetry> find_symmetry(const ExecutionGraph& graph, bool shared_r
   return Refinement{graph, shared_resources, speeds}.run();
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

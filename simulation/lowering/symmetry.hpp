@@ -7,7 +7,7 @@
 
 #include "astra_core/engine/execution_graph.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Things sorted into classes, which are numbered by their first member.
 struct Classes {
@@ -24,7 +24,7 @@ struct Symmetry {
   Classes ranks;
   Classes communicators;
   Classes collectives;
-  Classes mailboxes;
+  Classes connections;
   Classes resources;  ///< Empty unless they are shared.
 };
 
@@ -35,4 +35,4 @@ struct Symmetry {
                                                     bool shared_resources,
                                                     std::span<const std::uint64_t> speeds = {});
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,7 +10,12 @@
 #include "astra_core/names.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::LinkId;
+using topologies::Route;
+using topologies::Topology;
+
 namespace {
 
 /// A route as a random walk. NPUs reach a shared uplink without a link, and the walk closes that
@@ -28,7 +33,7 @@ struct RouteWalk {
   };
 
   RouteWalk(const Topology& topology, const Route& route) {
-    for (const Hop& hop : route.hops) {
+    for (const topologies::Hop& hop : route.hops) {
       const auto [from, to] = topology.link_vertices(hop.link);
       const auto [entry, is_new] = aliases.try_emplace(from, nullptr);
       if (is_new) entry->second = steps.empty() ? &stops[from] : steps.back().to;
@@ -47,7 +52,7 @@ struct RouteWalk {
           to->latency, checked_sum(from->latency, topology.link(route.hops[index].link).latency));
     }
     if (!steps.empty()) route.latency = steps.back().to->latency;
-    std::erase_if(route.hops, [](const Hop& hop) { return hop.share == 0; });
+    std::erase_if(route.hops, [](const topologies::Hop& hop) { return hop.share == 0; });
   }
 
   std::map<std::uint32_t, Stop> stops;
@@ -119,4 +124,4 @@ void keep_one_path(const Topology& topology, std::uint64_t hash, Route& route) {
   walk.prune(topology, route);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -9,12 +9,12 @@
 
 // Routes that must cross a given switch. The topology must not pool its links.
 
-namespace astra {
+namespace astra::simulation {
 
 /// Finds switches and NPUs by the names that users give them.
 class VertexNames {
  public:
-  explicit VertexNames(const Topology& topology);
+  explicit VertexNames(const topologies::Topology& topology);
   /// Refuses a name that the network does not have.
   [[nodiscard]] std::uint32_t find(const Field& name) const;
 
@@ -24,9 +24,11 @@ class VertexNames {
 
 /// Keeps those of the paths from `Topology::next_hops` that cross `vertex`, in their proportions.
 /// False if none does.
-[[nodiscard]] bool keep_paths_through(const Topology& topology, std::uint32_t vertex, Route& route);
+[[nodiscard]] bool keep_paths_through(const topologies::Topology& topology, std::uint32_t vertex,
+                                      topologies::Route& route);
 
 /// Keeps one path, which `hash` chooses in proportion to the shares.
-void keep_one_path(const Topology& topology, std::uint64_t hash, Route& route);
+void keep_one_path(const topologies::Topology& topology, std::uint64_t hash,
+                   topologies::Route& route);
 
-}  // namespace astra
+}  // namespace astra::simulation

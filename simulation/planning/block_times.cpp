@@ -6,7 +6,11 @@
 #include "astra_core/hash.hpp"
 #include "workloads/transformer/step/paired_passes.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using workloads::PassKind;
+using workloads::Role;
+
 namespace {
 
 /// Of a forward pass and a backward one, in whichever form takes less. `time` is by `PassKind`.
@@ -19,18 +23,20 @@ double least_of_both(const auto& time, bool may_split) {
 
 }  // namespace
 
-BlockTimes::BlockTimes(const Problem& problem, const Space& space, Plan plan, WorkMeter& meter)
+BlockTimes::BlockTimes(const Problem& problem, const Space& space, workloads::Plan plan,
+                       WorkMeter& meter)
     : problem_{problem},
       space_{space},
       plan_{std::move(plan)},
       meter_{meter},
-      blocks_{
-          build_blocks(problem.model, plan_, {problem.machine.npu, plan_, problem.machine.npus})},
-      nominal_{compute_times(blocks_)} {
+      blocks_{workloads::build_blocks(problem.model, plan_,
+                                      {problem.machine.npu, plan_, problem.machine.npus})},
+      nominal_{workloads::compute_times(blocks_)} {
   const Job& job = problem.job();
-  for (const Block& block : blocks_.kinds) {
+  for (const workloads::Block& block : blocks_.kinds) {
     const auto time = [&](PassKind pass) {
-      return (block.*script_of(pass)).scaled_seconds(job.device_factor(), job.host_factor());
+      return (block.*workloads::sequence_of(pass))
+          .scaled_seconds(job.device_factor(), job.host_factor());
     };
     compute_.push_back(least_of_both(time, space.may_split_backward()));
     meter.add(WorkMeter::kAction, 3 * block.backward.actions().size());
@@ -38,17 +44,18 @@ BlockTimes::BlockTimes(const Problem& problem, const Space& space, Plan plan, Wo
 }
 
 bool BlockTimes::has_all_to_alls() const {
-  return std::ranges::any_of(blocks_.kinds, waits_for_all_to_all, &Block::forward);
+  return std::ranges::any_of(blocks_.kinds, workloads::waits_for_all_to_all,
+                             &workloads::Block::forward);
 }
 
 void BlockTimes::write_program(std::uint32_t block, PassKind pass, bool hides_waits) {
-  const Script& script = blocks_.kinds[block].*script_of(pass);
-  if (script.actions().empty()) return;
-  StepWriter writer{plan_};
+  const workloads::OpSequence& sequence = blocks_.kinds[block].*workloads::sequence_of(pass);
+  if (sequence.actions().empty()) return;
+  workloads::StepWriter writer{plan_};
   if (hides_waits) {
-    play_without_waits(script, writer);
+    workloads::play_without_waits(sequence, writer);
   } else {
-    writer.play(script);
+    writer.play(sequence);
   }
   programs_.push_back(
       {block, pass, hides_waits, {writer.close(), problem_.job(), problem_.settings.cluster}});
@@ -68,16 +75,19 @@ void BlockTimes::write_programs() {
       if (may_hide) write_program(block, pass, true);
     }
   }
-  std::erase_if(roles_, [](Role role) { return kind_of(role.partner) == NodeKind::receive; });
+  std::erase_if(roles_, [](Role role) {
+    return workloads::kind_of(role.partner) == workloads::OpKind::receive;
+  });
   std::ranges::sort(roles_);
   roles_.erase(std::unique(roles_.begin(), roles_.end()), roles_.end());
 }
 
-const PassTimes& BlockTimes::passes(Column& column, std::uint32_t stage, Outlook outlook) {
+const PassTimes& BlockTimes::passes(PipelineReplica& replica, std::uint32_t stage,
+                                    Outlook outlook) {
   if (programs_.empty()) write_programs();
   std::uint64_t print = 0;
-  for (const Role role : roles_) print = mix(print, column.fingerprint(stage, role, outlook));
-  const std::pair key{print, column.slowness(stage)};
+  for (const Role role : roles_) print = mix(print, replica.fingerprint(stage, role, outlook));
+  const std::pair key{print, replica.slowness(stage)};
   if (const auto known = passes_.find(key); known != passes_.end()) return known->second;
 
   // Each pass is a rank of its own. A ring's neighbours do as it does, so it sends to itself.
@@ -85,16 +95,16 @@ const PassTimes& BlockTimes::passes(Column& column, std::uint32_t stage, Outlook
   for (Rank rank = 0; rank < programs_.size(); ++rank) {
     run.add_rank(
         programs_[rank].program, key.second,
-        [&](Role role, const CollectiveRequest& request) {
-          return column.seconds(stage, role, request, outlook);
+        [&](Role role, const collectives::CollectiveRequest& request) {
+          return replica.seconds(stage, role, request, outlook);
         },
-        [&](Role role) { return Peer{rank, column.peer(stage, role).tag}; });
+        [&](Role role) { return workloads::Peer{rank, replica.peer(stage, role).tag}; });
   }
   meter_.add(WorkMeter::kTimedTask, run.tasks() + (20 * programs_.size()));
   const std::vector<double> finishes = run.finishes();
   PassTimes times;
-  times.by_kind.fill(PerBlock(nominal_.size()));
-  std::array<PerBlock, 4> best = times.by_kind;
+  times.by_kind.fill(workloads::PerBlock(nominal_.size()));
+  std::array<workloads::PerBlock, 4> best = times.by_kind;
   for (Rank rank = 0; rank < programs_.size(); ++rank) {
     const PassProgram& made = programs_[rank];
     if (!made.hides_waits) times.by_kind[index_of(made.pass)][made.block] = finishes[rank];
@@ -111,4 +121,4 @@ const PassTimes& BlockTimes::passes(Column& column, std::uint32_t stage, Outlook
   return passes_[key] = std::move(times);
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -5,63 +5,67 @@
 #include <map>
 #include <vector>
 
-#include "simulation/planning/column.hpp"
+#include "simulation/planning/pipeline_replica.hpp"
 #include "simulation/planning/space.hpp"
 #include "simulation/planning/timed_run.hpp"
 #include "workloads/transformer/step/layer_split.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// The seconds of each kind of block.
 struct PassTimes {
   /// By `PassKind`. The halves of a backward pass are zero unless a plan of the space splits it.
-  std::array<PerBlock, 4> by_kind;
-  PerBlock both;   ///< A forward and a whole backward pass, one after the other.
-  PerBlock least;  ///< The same under whichever of the space's schedules makes least of it.
+  std::array<workloads::PerBlock, 4> by_kind;
+  workloads::PerBlock both;  ///< A forward and a whole backward pass, one after the other.
+  workloads::PerBlock
+      least;  ///< The same under whichever of the space's schedules makes least of it.
 
-  [[nodiscard]] const PerBlock& of(PassKind kind) const { return by_kind[index_of(kind)]; }
+  [[nodiscard]] const workloads::PerBlock& of(workloads::PassKind kind) const {
+    return by_kind[index_of(kind)];
+  }
 };
 
 /// The generator's blocks for the plans that run a layer in one way, and how long they take.
 class BlockTimes {
  public:
   /// Keeps references to all but the plan.
-  BlockTimes(const Problem& problem, const Space& space, Plan plan, WorkMeter& meter);
+  BlockTimes(const Problem& problem, const Space& space, workloads::Plan plan, WorkMeter& meter);
   BlockTimes(const BlockTimes&) = delete;
   BlockTimes& operator=(const BlockTimes&) = delete;
 
   /// At the busiest experts' load.
-  [[nodiscard]] const ModelBlocks& blocks() const { return blocks_; }
+  [[nodiscard]] const workloads::ModelBlocks& blocks() const { return blocks_; }
   /// The times by which the generator shares layers among stages.
-  [[nodiscard]] const PerBlock& nominal() const { return nominal_; }
+  [[nodiscard]] const workloads::PerBlock& nominal() const { return nominal_; }
   /// The least compute of a micro-batch at an NPU's nominal speed, as the job scales it.
-  [[nodiscard]] const PerBlock& compute() const { return compute_; }
+  [[nodiscard]] const workloads::PerBlock& compute() const { return compute_; }
   /// Whether a schedule that pairs passes would hide any of their exchanges.
   [[nodiscard]] bool has_all_to_alls() const;
   /// The engine's times for the passes on one of a column's ranks, with their exchanges.
-  [[nodiscard]] const PassTimes& passes(Column& column, std::uint32_t stage, Outlook outlook);
+  [[nodiscard]] const PassTimes& passes(PipelineReplica& replica, std::uint32_t stage,
+                                        Outlook outlook);
 
  private:
   struct PassProgram {
     std::uint32_t block = 0;  ///< Its kind.
-    PassKind pass{};
+    workloads::PassKind pass{};
     bool hides_waits = false;  ///< For all-to-alls, as a pass in a pair at best does.
     RoleProgram program;
   };
 
-  void write_program(std::uint32_t block, PassKind pass, bool hides_waits);
+  void write_program(std::uint32_t block, workloads::PassKind pass, bool hides_waits);
   void write_programs();
 
   const Problem& problem_;
   const Space& space_;
-  Plan plan_;
+  workloads::Plan plan_;
   WorkMeter& meter_;
-  ModelBlocks blocks_;
-  PerBlock nominal_;
-  PerBlock compute_;
+  workloads::ModelBlocks blocks_;
+  workloads::PerBlock nominal_;
+  workloads::PerBlock compute_;
   std::vector<PassProgram> programs_;
-  std::vector<Role> roles_;  ///< In which those send, or call collectives.
+  std::vector<workloads::Role> roles_;  ///< In which those send, or call collectives.
   std::map<std::pair<std::uint64_t, double>, PassTimes> passes_;  ///< By fingerprint and slowness.
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -5,7 +5,10 @@
 #include <ranges>
 #include <utility>
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using workloads::Offloads;
+using workloads::Zero;
 
 bool Brancher::fits(Bytes peak, Bytes required) const {
   const Bytes memory = problem_.machine.npu.memory;
@@ -15,13 +18,13 @@ bool Brancher::fits(Bytes peak, Bytes required) const {
 
 bool Brancher::fits(const Choices& choices) {
   if (problem_.machine.npu.memory == Bytes{}) return true;
-  const MemoryUse use = bounds_.memory(choices);
+  const workloads::MemoryUse use = bounds_.memory(choices);
   return fits(use.peak(), use.required) && use.fits_host(problem_.machine.npu);
 }
 
 bool Brancher::recomputes_needlessly(Choices choices) {
   if (choices.recomputes_some_layers()) return fits(space_.with_fewer_layers_recomputed(choices));
-  const std::vector<Recompute>& all = space_.recomputations();
+  const std::vector<workloads::Recompute>& all = space_.recomputations();
   if (exact_ || choices.recompute == all.front()) return false;
   choices.recompute = *(std::ranges::lower_bound(all, choices.recompute) - 1);
   return fits(choices);
@@ -68,7 +71,7 @@ bool Brancher::may_fit(const Choices& choices) {
   if (problem_.machine.npu.memory == Bytes{}) return true;
   const Bytes peak = bounds_.least_peak(choices);
   // A plan of one rank has no group, and so needs the least beside its tensors.
-  return fits(peak, required_memory(problem_.model, space_.plan({}), peak));
+  return fits(peak, workloads::required_memory(problem_.model, space_.plan({}), peak));
 }
 
 std::vector<Branch> Brancher::grow(const Branch& branch,
@@ -126,7 +129,7 @@ std::vector<Branch> Brancher::grow(const Branch& branch,
         choices = *more;
         add_unplaced(bounds_.mean_stage(choices), choose_recompute);
       }
-      const std::vector<Recompute>& all = space_.recomputations();
+      const std::vector<workloads::Recompute>& all = space_.recomputations();
       const auto more = std::ranges::upper_bound(all, plain.recompute);
       if (more == all.end()) break;
       choices = plain;
@@ -170,10 +173,10 @@ std::vector<Branch> Brancher::grow(const Branch& branch,
       add(bounds_.placed_pipeline(choices), places_first ? choose_sharding : bound_traffic);
       break;
     case bound_traffic:
-      add(bounds_.traffic(choices), play_column);
+      add(bounds_.traffic(choices), play_replica);
       break;
-    case play_column:
-      add(bounds_.column(choices), simulate);
+    case play_replica:
+      add(bounds_.replica(choices), simulate);
       if (Branch& leaf = twigs.back(); may_lead(leaf)) {
         leaf.estimate = std::max(leaf.bound, bounds_.estimate(choices));
       }
@@ -204,7 +207,7 @@ std::optional<Choices> Brancher::smallest() {
   std::optional<Choices> best;
   Bytes least{INT64_MAX};
   for (const auto& [floor, choices] : floors) {
-    if (required_memory(problem_.model, space_.plan(choices), floor) >= least) continue;
+    if (workloads::required_memory(problem_.model, space_.plan(choices), floor) >= least) continue;
     const Bytes required = bounds_.memory(choices).required;
     if (required >= least) continue;
     least = required;
@@ -213,4 +216,4 @@ std::optional<Choices> Brancher::smallest() {
   return best;
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

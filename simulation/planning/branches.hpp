@@ -8,7 +8,7 @@
 
 #include "simulation/planning/step_bounds.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// Plans that share some choices. Each step settles more of them, or tightens the bound, and costs
 /// more than the one before.
@@ -23,7 +23,7 @@ struct Branch {
     choose_sharding,   ///< ZeRO, the shard size, offloading, and more layers recomputed if need be.
     bound_stages,      ///< Before or after that.
     bound_traffic,     ///< It is one plan, which can run and fits.
-    play_column,
+    play_replica,
     simulate,
   };
 
@@ -84,4 +84,4 @@ class Brancher {
   StepBounds bounds_;
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

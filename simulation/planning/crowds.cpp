@@ -7,7 +7,12 @@
 
 #include "astra_core/hash.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using collectives::CollectiveRequest;
+using topologies::Axis;
+using topologies::Shape;
+
 namespace {
 
 /// Some tens of megabytes of routes.
@@ -15,7 +20,9 @@ constexpr std::size_t kMostMembersKept = 200'000;
 /// A crowd contends if it loads a link by more than rounding does.
 constexpr double kClearlyMore = 1 + 1e-9;
 
-bool is_send(const CrowdMember& member) { return kind_of(member.role.partner) == NodeKind::send; }
+bool is_send(const CrowdMember& member) {
+  return workloads::kind_of(member.role.partner) == workloads::OpKind::send;
+}
 
 std::vector<NpuId> npus_of(const CrowdMember& member, Rank rank) {
   if (is_send(member)) {
@@ -29,19 +36,20 @@ std::vector<NpuId> npus_of(const CrowdMember& member, Rank rank) {
 
 /// The crowd lies in the aligned run of this many ranks that has the member.
 std::uint32_t crowd_span(const CrowdMember& member) {
-  if (member.role.partner == Partner::ring_to) return member.layout.span(Partner::context_group);
+  if (member.role.partner == workloads::Partner::ring_to)
+    return member.layout.span(workloads::Partner::context_group);
   return is_send(member) ? member.plan.ranks() : member.layout.span(member.role.partner);
 }
 
 /// As the lowering has it: a group of all ranks follows the network's dimensions.
 bool is_listed(const CrowdMember& member) {
-  return member_count(member.role.partner, member.plan) < member.plan.ranks();
+  return workloads::member_count(member.role.partner, member.plan) < member.plan.ranks();
 }
 
 }  // namespace
 
 Settings at_default_fidelity(Settings settings) {
-  if (!traits_of(settings.backend).folds) settings.backend = Backend::flow;
+  if (!backends::traits_of(settings.backend).folds) settings.backend = backends::Backend::flow;
   settings.grain = Grain::phases;
   settings.shortcuts = true;
   return settings;
@@ -49,12 +57,12 @@ Settings at_default_fidelity(Settings settings) {
 
 Crowds::Crowds(const Problem& problem, WorkMeter& meter)
     : problem_{problem}, meter_{meter}, settings_{at_default_fidelity(problem.settings)} {
-  NetworkSpec& network = settings_.cluster.network;
+  topologies::NetworkSpec& network = settings_.cluster.network;
   if (!network.faults.empty()) return;
-  if (network.routing == Routing::ecmp) {
+  if (network.routing == topologies::Routing::ecmp) {
     // A hash never spreads traffic more evenly than spraying does.
-    network.routing = Routing::spray;
-    sprayed_ = build_sprayed(network);
+    network.routing = topologies::Routing::spray;
+    sprayed_ = topologies::build_sprayed(network);
   }
   for (const Axis& axis : problem.topology.axes()) {
     const Shape shape = network.dimensions[axis.dimension].shape;
@@ -85,7 +93,7 @@ std::uint32_t Crowds::offset_of(std::span<const Npus> groups) const {
 }
 
 std::uint64_t Crowds::fingerprint(const CrowdMember& member) const {
-  const Plan& plan = member.plan;
+  const workloads::Plan& plan = member.plan;
   const Npus npus = npus_of(member, member.rank);
   meter_.add(WorkMeter::kRank, npus.size());
   const std::uint32_t offset = offset_of({&npus, 1});
@@ -110,7 +118,7 @@ std::uint64_t Crowds::fingerprint(const CrowdMember& member) const {
 }
 
 std::vector<Crowds::Npus> Crowds::list(const CrowdMember& member, bool with_others) const {
-  const RankLayout& layout = member.layout;
+  const workloads::RankLayout& layout = member.layout;
   const auto name_of_group = [&](Rank rank) {
     return is_send(member) ? rank : layout.leader(rank, member.role.partner);
   };
@@ -131,8 +139,8 @@ std::vector<Crowds::Npus> Crowds::list(const CrowdMember& member, bool with_othe
   return groups;
 }
 
-ExchangeSeconds Crowds::seconds(const CrowdMember& member, std::uint64_t fingerprint,
-                                const CollectiveRequest& request) {
+CommSeconds Crowds::seconds(const CrowdMember& member, std::uint64_t fingerprint,
+                            const CollectiveRequest& request) {
   Crowd& crowd = crowds_[fingerprint];
   if (const auto known = crowd.times.find(request); known != crowd.times.end()) {
     return known->second;
@@ -143,15 +151,15 @@ ExchangeSeconds Crowds::seconds(const CrowdMember& member, std::uint64_t fingerp
     routed = std::make_unique<Routed>(settings_, sprayed_ ? *sprayed_ : problem_.topology);
   }
   meter_.add(WorkMeter::kExchange);
-  const ExchangeSeconds times = is_send(member)
-                                    ? time_send(*routed, crowd, member, request)
-                                    : time_collective(*routed, crowd, member, fingerprint, request);
+  const CommSeconds times = is_send(member)
+                                ? time_send(*routed, crowd, member, request)
+                                : time_collective(*routed, crowd, member, fingerprint, request);
   if (routed->costs.members() <= kMostMembersKept) routed_ = std::move(routed);
   return crowd.times[request] = times;
 }
 
-ExchangeSeconds Crowds::time_send(Routed& routed, Crowd& crowd, const CrowdMember& member,
-                                  const CollectiveRequest& request) const {
+CommSeconds Crowds::time_send(Routed& routed, Crowd& crowd, const CrowdMember& member,
+                              const CollectiveRequest& request) const {
   bool& contends = crowd.contends.try_emplace(request.kind, true).first->second;
   std::vector<RepeatedSend> sends;
   for (const Npus& pair : list(member, contends))
@@ -164,9 +172,9 @@ ExchangeSeconds Crowds::time_send(Routed& routed, Crowd& crowd, const CrowdMembe
   return {alone, std::max(alone, busy)};
 }
 
-ExchangeSeconds Crowds::time_collective(Routed& routed, Crowd& crowd, const CrowdMember& member,
-                                        std::uint64_t fingerprint,
-                                        const CollectiveRequest& request) const {
+CommSeconds Crowds::time_collective(Routed& routed, Crowd& crowd, const CrowdMember& member,
+                                    std::uint64_t fingerprint,
+                                    const CollectiveRequest& request) const {
   std::vector<std::uint32_t>& groups = routed.groups[fingerprint];
   if (groups.empty()) groups = routed.costs.siblings(list(member, true), is_listed(member));
   const double alone = routed.costs.collective(groups.front(), request);
@@ -175,10 +183,11 @@ ExchangeSeconds Crowds::time_collective(Routed& routed, Crowd& crowd, const Crow
   std::vector<RepeatedCall> calls;
   calls.reserve(groups.size());
   for (const std::uint32_t group : groups) calls.push_back({group, request, 1});
-  meter_.add(WorkMeter::kRank, 4 * groups.size() * member_count(member.role.partner, member.plan));
+  meter_.add(WorkMeter::kRank,
+             4 * groups.size() * workloads::member_count(member.role.partner, member.plan));
   const double busy = routed.costs.busiest_link(calls);
   contends = busy > kClearlyMore * routed.costs.busiest_link(std::span{calls}.first(1));
   return {alone, std::max(alone, busy)};
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -7,25 +7,25 @@
 #include <unordered_map>
 #include <vector>
 
-#include "simulation/cost/exchange_costs.hpp"
+#include "simulation/cost/comm_costs.hpp"
 #include "simulation/planning/problem.hpp"
 #include "simulation/planning/work.hpp"
 #include "workloads/transformer/step/rank_layout.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// A rank's group or send in one role, and its crowd: the others of that role that lie among its
 /// members, and so may share its links.
 struct CrowdMember {
-  const Plan& plan;
-  const RankLayout& layout;
+  const workloads::Plan& plan;
+  const workloads::RankLayout& layout;
   std::span<const NpuId> npus;  ///< By rank.
   Rank rank = 0;
-  Role role;
+  workloads::Role role;
   bool all_stages = false;  ///< Or else the crowd is of the rank's own stage.
 };
 
-struct ExchangeSeconds {
+struct CommSeconds {
   double alone = 0;
   double crowded = 0;  ///< If its whole crowd starts with it.
 };
@@ -43,20 +43,21 @@ class Crowds {
   /// Members that have one fingerprint have the same times.
   [[nodiscard]] std::uint64_t fingerprint(const CrowdMember& member) const;
   /// Of a collective, or of a send of the request's size.
-  [[nodiscard]] ExchangeSeconds seconds(const CrowdMember& member, std::uint64_t fingerprint,
-                                        const CollectiveRequest& request);
+  [[nodiscard]] CommSeconds seconds(const CrowdMember& member, std::uint64_t fingerprint,
+                                    const collectives::CollectiveRequest& request);
 
  private:
   using Npus = std::vector<NpuId>;
   struct Crowd {
-    std::map<CollectiveRequest, ExchangeSeconds> times;
+    std::map<collectives::CollectiveRequest, CommSeconds> times;
     /// Whether the others load the busiest link at all. Most do not, and are then asked no more.
     std::map<CollectiveKind, bool> contends;
   };
   /// What the crowds need only for a new request. It is dropped when there is much of it.
   struct Routed {
-    Routed(const Settings& settings, const Topology& topology) : costs{settings, topology} {}
-    ExchangeCosts costs;
+    Routed(const Settings& settings, const topologies::Topology& topology)
+        : costs{settings, topology} {}
+    CommCosts costs;
     std::unordered_map<std::uint64_t, std::vector<std::uint32_t>> groups;  ///< By fingerprint.
   };
 
@@ -64,18 +65,17 @@ class Crowds {
   [[nodiscard]] std::uint32_t offset_of(std::span<const Npus> groups) const;
   /// The member's own group or pair, and then the others.
   [[nodiscard]] std::vector<Npus> list(const CrowdMember& member, bool with_others) const;
-  [[nodiscard]] ExchangeSeconds time_send(Routed& routed, Crowd& crowd, const CrowdMember& member,
-                                          const CollectiveRequest& request) const;
-  [[nodiscard]] ExchangeSeconds time_collective(Routed& routed, Crowd& crowd,
-                                                const CrowdMember& member,
-                                                std::uint64_t fingerprint,
-                                                const CollectiveRequest& request) const;
+  [[nodiscard]] CommSeconds time_send(Routed& routed, Crowd& crowd, const CrowdMember& member,
+                                      const collectives::CollectiveRequest& request) const;
+  [[nodiscard]] CommSeconds time_collective(Routed& routed, Crowd& crowd, const CrowdMember& member,
+                                            std::uint64_t fingerprint,
+                                            const collectives::CollectiveRequest& request) const;
 
   const Problem& problem_;
   WorkMeter& meter_;
-  Settings settings_;                        ///< The problem's, on the simpler network.
-  std::shared_ptr<const Topology> sprayed_;  ///< Null if the problem's own serves.
-  std::vector<Axis> regular_axes_;
+  Settings settings_;                                    ///< The problem's, on the simpler network.
+  std::shared_ptr<const topologies::Topology> sprayed_;  ///< Null if the problem's own serves.
+  std::vector<topologies::Axis> regular_axes_;
   std::unique_ptr<Routed> routed_;
   std::unordered_map<std::uint64_t, Crowd> crowds_;
 };
@@ -83,4 +83,4 @@ class Crowds {
 /// The settings at the `phases` grain, with all shortcuts, on a backend that can play that.
 [[nodiscard]] Settings at_default_fidelity(Settings settings);
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

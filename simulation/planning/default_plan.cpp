@@ -12,7 +12,11 @@
 #include "simulation/planning/step_bounds.hpp"
 #include "simulation/run.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using topologies::Routing;
+using workloads::PlanChoice;
+
 namespace {
 
 constexpr double kShortTolerance = 0.02;
@@ -21,7 +25,7 @@ constexpr double kClearlySlower = 1.1;
 /// Each of these simulations takes as long as the one that the user asked for.
 constexpr int kMostConfirmed = 2;
 
-TriedPlan run_alone(const Problem& problem, Plan plan, const OnProgress& progress) {
+TriedPlan run_alone(const Problem& problem, workloads::Plan plan, const OnProgress& progress) {
   Placer placer = problem.placer;
   locate_plan(problem.topology, placer, problem.job(), plan);
   Warnings repeated;  // By the simulation of the plan that is chosen.
@@ -32,12 +36,12 @@ TriedPlan run_alone(const Problem& problem, Plan plan, const OnProgress& progres
   const Result result =
       run_jobs(problem.settings, problem.topology, {&placed, 1}, nullptr, progress);
   return {.time = result.jobs.front().time(),
-          .peak_memory = memory_use(problem.model, plan, problem.machine.npu).peak()};
+          .peak_memory = workloads::memory_use(problem.model, plan, problem.machine.npu).peak()};
 }
 
 SearchOutcome search_briefly(const Problem& problem, const Space& space,
                              const ShortSearch& search) {
-  const auto simulator = [&](const Plan& plan, const OnProgress& engine_progress) {
+  const auto simulator = [&](const workloads::Plan& plan, const OnProgress& engine_progress) {
     return run_alone(problem, plan, engine_progress);
   };
   const SearchOptions options{.wanted = 1,
@@ -47,7 +51,7 @@ SearchOutcome search_briefly(const Problem& problem, const Space& space,
   return search_plans(problem, space, options, simulator, search.progress);
 }
 
-std::string reason_for(const SearchOutcome& outcome, const Npu& npu) {
+std::string reason_for(const SearchOutcome& outcome, const workloads::Npu& npu) {
   const std::string_view rivals = npu.memory == Bytes{} ? "plan" : "plan that fits";
   if (outcome.lower_bound >= outcome.best.front().time) {
     return fmt::format("a search shows that no {} is faster", rivals);
@@ -64,7 +68,7 @@ std::string even_out(Settings& settings, bool placed_by_file) {
   const auto note = [&](bool is_present, std::string_view what) {
     if (is_present) removed += fmt::format("{}{}", removed.empty() ? "" : " or ", what);
   };
-  NetworkSpec& network = settings.cluster.network;
+  topologies::NetworkSpec& network = settings.cluster.network;
   note(settings.speed_spread > 0, "the spread of speeds");
   settings.speed_spread = 0;
   note(!settings.slow_npus.empty() || !network.faults.empty(), "the faults");
@@ -104,7 +108,7 @@ PlanChoice settle_estimate(const Problem& problem, const Space& space, SearchOut
   Settings even = problem.settings;
   const std::string removed = even_out(even, problem.must_fill);
   if (!removed.empty()) {
-    const auto topology = build_topology(even.cluster.network, even.seed);
+    const auto topology = topologies::build_topology(even.cluster.network, even.seed);
     Problem twin{even, even.jobs.front(), *topology, problem.placer, problem.model};
     twin.heeds_stack = problem.heeds_stack;
     const SearchOutcome folded = search_briefly(twin, Space{twin}, search);
@@ -113,7 +117,7 @@ PlanChoice settle_estimate(const Problem& problem, const Space& space, SearchOut
       WorkMeter meter;
       StepBounds bounds{problem, space, meter};
       if (bounds.suits_sites(choices) &&
-          std::max({bounds.placed_pipeline(choices), bounds.column(choices),
+          std::max({bounds.placed_pipeline(choices), bounds.replica(choices),
                     bounds.estimate(choices)}) <=
               kClearlySlower * to_seconds(outcome.best.front().time)) {
         return {space.plan(choices),
@@ -136,8 +140,9 @@ PlanChoice choice_of(const Problem& problem, const Space& space, const SearchOut
 
 }  // namespace
 
-PlanChoice choose_plan(const Settings& settings, const Job& job, const Topology& topology,
-                       const Placer& placer, const Model& model, Warnings& warnings,
+PlanChoice choose_plan(const Settings& settings, const Job& job,
+                       const topologies::Topology& topology, const Placer& placer,
+                       const workloads::Model& model, Warnings& warnings,
                        const ShortSearch& search) {
   Job modelled = job;
   modelled.timing = Timing::automatic;
@@ -159,4 +164,4 @@ PlanChoice choose_plan(const Settings& settings, const Job& job, const Topology&
   throw InputError{{}, "no plan has all the values that are given", "leave some of them out"};
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

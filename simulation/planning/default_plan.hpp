@@ -3,7 +3,7 @@
 #include "astra_core/parallel.hpp"
 #include "simulation/planning/problem.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 struct ShortSearch {
   OnProgress progress = no_progress;
@@ -14,9 +14,9 @@ struct ShortSearch {
 /// The plan for a job that gives no degree: the best that a short search finds for it alone on its
 /// NPUs, or if none fits, the one that needs least memory. The choice does not depend on the grain,
 /// the shortcuts or a backend's finer detail, so that those can be compared on one plan.
-[[nodiscard]] PlanChoice choose_plan(const Settings& settings, const Job& job,
-                                     const Topology& topology, const Placer& placer,
-                                     const Model& model, Warnings& warnings,
-                                     const ShortSearch& search);
+[[nodiscard]] workloads::PlanChoice choose_plan(const Settings& settings, const Job& job,
+                                                const topologies::Topology& topology,
+                                                const Placer& placer, const workloads::Model& model,
+                                                Warnings& warnings, const ShortSearch& search);
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 namespace {
 
 /// The share of one plan's surprise that the others of its family are expected to have.
@@ -26,13 +26,13 @@ Frontier::Family Frontier::family_of(const Branch& branch) {
 
 double Frontier::promise_of(const Branch& branch) const {
   const double seconds = branch.estimate * branch.handicap;
-  if (branch.next < Branch::Step::play_column) return seconds;
+  if (branch.next < Branch::Step::play_replica) return seconds;
   const auto known = least_surprise_.find(family_of(branch));
   return seconds + (known == least_surprise_.end() ? 0 : kLikeness * known->second);
 }
 
 void Frontier::learn(const Branch& branch, double seconds) {
-  if (branch.next < Branch::Step::play_column) return;
+  if (branch.next < Branch::Step::play_replica) return;
   const double surprise = std::max(seconds - branch.estimate, 0.0);
   double& least = least_surprise_.try_emplace(family_of(branch), surprise).first->second;
   least = std::min(least, surprise);
@@ -62,4 +62,4 @@ Branch Frontier::pop() {
 
 void Frontier::reorder() { std::ranges::make_heap(heap_, std::greater{}); }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -6,7 +6,7 @@
 
 #include "simulation/planning/branches.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// Branches that wait for a step, the most promising first. Where a step has shown a plan to be
 /// slower than it seemed, plans much like it are put back, so that a search whose work is limited
@@ -42,4 +42,4 @@ class Frontier {
   std::map<Family, double> least_surprise_;
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -13,7 +13,7 @@
 #include "simulation/planning/frontier.hpp"
 #include "simulation/planning/simulation_cost.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 namespace {
 
 /// So many refusals before any plan has run show a fault of the settings, and not of the plans.
@@ -124,7 +124,8 @@ class Search {
         WarningCode::incomplete,
         fmt::format("some plans that might be among the best cannot be simulated and are left out, "
                     "such as {}: {}",
-                    describe_plan(space_.plan(refusals_[0].branch.choices)), refusals_[0].problem));
+                    workloads::describe_plan(space_.plan(refusals_[0].branch.choices)),
+                    refusals_[0].problem));
     return outcome;
   }
 
@@ -258,7 +259,7 @@ class Search {
 
   /// Abandons a simulation as soon as it is known to be more than `allowed` work.
   void attempt(Attempt& attempt, double allowed) const {
-    const Plan plan = space_.plan(attempt.leaf.choices);
+    const workloads::Plan plan = space_.plan(attempt.leaf.choices);
     const double lowering = WorkMeter::kLoweredRank * plan.ranks();
     if (lowering > allowed) return;
     attempt.work = lowering;
@@ -354,4 +355,4 @@ SearchOutcome search_plans(const Problem& problem, const Space& space, const Sea
   return search.report();
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -10,7 +10,7 @@
 
 // Branch and bound over the plans of a `Space`.
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 struct SearchOptions {
   std::uint32_t wanted = 5;  ///< Plans to return.
@@ -28,7 +28,8 @@ struct SearchOptions {
 
 /// Gives a plan's time and peak memory. It passes `progress` to the engine, and lets its exceptions
 /// through. It may be called on several threads at once.
-using PlanSimulator = std::function<TriedPlan(const Plan& plan, const OnProgress& progress)>;
+using PlanSimulator =
+    std::function<TriedPlan(const workloads::Plan& plan, const OnProgress& progress)>;
 
 struct SearchOutcome {
   /// Fastest first: the best plan of each of the best splits. Where the request leaves fewer splits
@@ -55,4 +56,4 @@ struct SearchOutcome {
                                          const PlanSimulator& simulator,
                                          const OnProgress& progress = no_progress);
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

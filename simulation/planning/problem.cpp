@@ -5,10 +5,10 @@
 
 #include "workloads/transformer/planning/rules.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
-Problem::Problem(const Settings& all, const Job& job, const Topology& network, Placer free,
-                 Model trained)
+Problem::Problem(const Settings& all, const Job& job, const topologies::Topology& network,
+                 Placer free, workloads::Model trained)
     : settings{all},
       topology{network},
       placer{std::move(free)},
@@ -18,14 +18,14 @@ Problem::Problem(const Settings& all, const Job& job, const Topology& network, P
       slowness{npu_speeds(all, network.npu_count())} {
   settings.jobs.front() = job;
   request.fast_domain = machine.fast_domain;
-  request.order = complete_plan(model, request, machine.npus).order;
+  request.order = workloads::complete_plan(model, request, machine.npus).order;
   if (request.seq_len == 0) request.seq_len = model.seq_len;
   if (request.global_batch == 0) {
     // As a simulation would have it: a multiple of what the given values need.
-    Plan narrowest = request;
-    if (request.pipeline_schedule != PipelineSchedule::table)
+    workloads::Plan narrowest = request;
+    if (request.pipeline_schedule != workloads::PipelineSchedule::table)
       narrowest.dp = std::max(request.dp, 1U);
-    request.global_batch = complete_plan(model, narrowest, machine.npus).global_batch;
+    request.global_batch = workloads::complete_plan(model, narrowest, machine.npus).global_batch;
   }
   for (double& speed : slowness) speed = 1 / speed;
   least_slowness = std::ranges::min(slowness);
@@ -41,10 +41,10 @@ Problem::Problem(const Settings& all, const Job& job, const Topology& network, P
   }
 }
 
-Machine machine_for(const Settings& settings, const Job& job, const Topology& topology,
-                    const Placer& placer) {
+workloads::Machine machine_for(const Settings& settings, const Job& job,
+                               const topologies::Topology& topology, const Placer& placer) {
   const std::uint32_t npus = placer.npus_for(job);
-  return {settings.cluster.npu, npus, std::min(npus_per_node(topology.axes()), npus)};
+  return {settings.cluster.npu, npus, std::min(topologies::npus_per_node(topology.axes()), npus)};
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -7,19 +7,20 @@
 #include "simulation/settings/settings.hpp"
 #include "workloads/transformer/planning/planner.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// What all the plans of one search have in common. Immutable, and shared between threads.
 struct Problem {
   /// `placer` is as the jobs before this one leave it. Keeps a reference to the topology.
-  Problem(const Settings& all, const Job& job, const Topology& network, Placer free, Model trained);
+  Problem(const Settings& all, const Job& job, const topologies::Topology& network, Placer free,
+          workloads::Model trained);
 
   Settings settings;  ///< Its first job trains the model.
-  const Topology& topology;
+  const topologies::Topology& topology;
   Placer placer;
-  Model model;
-  Machine machine;
-  Plan request;                  ///< The job's plan, with its batch and sequence length settled.
+  workloads::Model model;
+  workloads::Machine machine;
+  workloads::Plan request;       ///< The job's plan, with its batch and sequence length settled.
   std::vector<double> slowness;  ///< By NPU: what multiplies its compute times.
   double least_slowness = 1;
   bool equal_speeds = true;
@@ -31,7 +32,8 @@ struct Problem {
 };
 
 /// What the next job of `placer` may use.
-[[nodiscard]] Machine machine_for(const Settings& settings, const Job& job,
-                                  const Topology& topology, const Placer& placer);
+[[nodiscard]] workloads::Machine machine_for(const Settings& settings, const Job& job,
+                                             const topologies::Topology& topology,
+                                             const Placer& placer);
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -4,7 +4,10 @@
 
 #include "simulation/planning/work.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using topologies::Shape;
+
 namespace {
 
 /// Roughly what one rank runs for a layer and a micro-batch.
@@ -14,7 +17,7 @@ constexpr double kUnlikeRanks = 4;
 
 /// Whether runs of this many NPUs end part of the way along an axis that has no switch.
 bool cuts_an_axis(const Problem& problem, std::uint32_t npus) {
-  return std::ranges::any_of(problem.topology.axes(), [&](const Axis& axis) {
+  return std::ranges::any_of(problem.topology.axes(), [&](const topologies::Axis& axis) {
     const Shape shape = problem.settings.cluster.network.dimensions[axis.dimension].shape;
     const bool is_direct = shape == Shape::torus || shape == Shape::mesh || shape == Shape::ring;
     return is_direct && npus > axis.stride && npus % (axis.stride * axis.size) != 0;
@@ -39,4 +42,4 @@ double likely_work(const Problem& problem, const Choices& choices) {
          (is_irregular(problem, choices) ? stage_ranks : std::min(stage_ranks, kUnlikeRanks));
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

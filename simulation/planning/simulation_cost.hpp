@@ -4,7 +4,7 @@
 
 // Guesses at what a plan will cost to simulate. They order a search, and give no time.
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// Whether its stages cut across the rings of a torus, or the like. Few of its ranks are then
 /// alike, so it hardly folds, and its kinds of traffic meet on links in ways that no bound sees.
@@ -13,4 +13,4 @@ namespace astra::parallelism {
 /// In the units of `WorkMeter`.
 [[nodiscard]] double likely_work(const Problem& problem, const Choices& choices);
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

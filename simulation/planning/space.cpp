@@ -10,7 +10,14 @@
 #include "workloads/transformer/planning/stack_rules.hpp"
 #include "workloads/transformer/step/schedule.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using workloads::Offloads;
+using workloads::PipelineSchedule;
+using workloads::Plan;
+using workloads::Recompute;
+using workloads::Zero;
+
 namespace {
 
 // A value that the user gives may be larger.
@@ -46,16 +53,17 @@ std::uint32_t least_dp(const Split& split) {
 
 Space::Space(const Problem& problem, bool only_plain)
     : problem_{problem},
-      offers_{offers_of(problem.request.stack.framework)},
-      parameters_{total_parameters(problem.model)},
+      offers_{workloads::offers_of(problem.request.stack.framework)},
+      parameters_{workloads::total_parameters(problem.model)},
       dps_{given_or_divisors(problem.request.dp, problem.request.global_batch,
                              problem.machine.npus)},
       recomputations_{problem.request.recompute} {
-  const Model& model = problem.model;
+  const workloads::Model& model = problem.model;
   const Plan& request = problem.request;
   if (only_plain) {
     offers_.schedules.clear();
-    std::erase_if(offers_.offloads, [](Offloads set) { return (set & kOffloadActivations) != 0; });
+    std::erase_if(offers_.offloads,
+                  [](Offloads set) { return (set & workloads::kOffloadActivations) != 0; });
   }
   if (request.recompute == Recompute::automatic) {
     recomputations_ = {Recompute::none, Recompute::selective, Recompute::full};
@@ -67,7 +75,7 @@ Space::Space(const Problem& problem, bool only_plain)
       if (layers > before && layers < model.layers) eighths_.push_back(eighths);
     }
   }
-  for (const Axis& axis : problem.topology.axes()) {
+  for (const topologies::Axis& axis : problem.topology.axes()) {
     if (axis.dimension > domains_.size()) domains_.push_back(axis.stride);
   }
   for (const std::uint32_t pp :
@@ -79,8 +87,8 @@ Space::Space(const Problem& problem, bool only_plain)
       may_choose_schedule_ = may_choose_schedule_ || way.schedule != Choices{}.schedule;
       const Plan made = plan({.split = {.pp = pp}, .vpp = way.vpp, .schedule = way.schedule});
       may_split_backward_ =
-          may_split_backward_ || traits_of(made.pipeline_schedule).splits_backward;
-      may_pair_passes_ = may_pair_passes_ || pairs_passes(made);
+          may_split_backward_ || workloads::traits_of(made.pipeline_schedule).splits_backward;
+      may_pair_passes_ = may_pair_passes_ || workloads::pairs_passes(made);
     }
   }
   const bool has_experts = model.expert_layers() > 0;
@@ -105,16 +113,16 @@ std::vector<Interleaving> Space::possible_interleavings(std::uint32_t pp) const 
     Plan simplest = plan({.split = {.pp = pp}, .vpp = vpp, .schedule = schedule});
     simplest.global_batch = simplest.schedule_table ? simplest.schedule_table->micro_batches : 1;
     simplest.shard_size = simplest.offload = 0;
-    if (is_possible(problem_.model, simplest, pp)) ways.push_back({schedule, vpp});
+    if (workloads::is_possible(problem_.model, simplest, pp)) ways.push_back({schedule, vpp});
   };
   const bool interleaves = request.pipeline_schedule == PipelineSchedule::interleaved;
-  const std::uint32_t fixed = request.vpp > 0 ? request.vpp : vpp_of_schedule(request);
+  const std::uint32_t fixed = request.vpp > 0 ? request.vpp : workloads::vpp_of_schedule(request);
   for (const std::uint32_t vpp : given_or_divisors(fixed, 0, kMostVpp)) {
     if (vpp > 1 || fixed > 0 || !interleaves) add_if_possible(Choices{}.schedule, vpp);
   }
   if (request.gives_schedule() || pp == 1) return ways;
   for (const PipelineSchedule schedule : offers_.schedules) {
-    const std::uint32_t vpp = traits_of(schedule).vpp;
+    const std::uint32_t vpp = workloads::traits_of(schedule).vpp;
     if (vpp > 0 && (fixed == 0 || fixed == vpp)) add_if_possible(schedule, vpp);
   }
   return ways;
@@ -127,7 +135,8 @@ void Space::add_shapes(const Split& split) {
   smallest.chunk_layers.clear();
   smallest.shard_size = smallest.offload = 0;
   smallest.global_batch = smallest.dp = least_dp(split);
-  if (pps_.empty() || !is_possible(problem_.model, smallest, problem_.machine.npus)) return;
+  if (pps_.empty() || !workloads::is_possible(problem_.model, smallest, problem_.machine.npus))
+    return;
   const Plan& request = problem_.request;
   for (const std::uint32_t micro_batch :
        given_or_divisors(request.micro_batch, request.global_batch, kMostMicroBatch)) {
@@ -146,13 +155,13 @@ void Space::refuse_if_empty() const {
   if (shapes_.empty()) {
     Plan narrowest = problem_.request;
     narrowest.dp = std::max(narrowest.dp, 1U);
-    check_plan(problem_.model, narrowest, npus);
+    workloads::check_plan(problem_.model, narrowest, npus);
     throw InputError{{}, "no plan has all the values that are given", "leave some of them out"};
   }
   // If even this step is too long to simulate, the best of the plans that are left means little.
   Choices widest = shapes_.front();
   widest.split.dp = next_dp(widest);
-  check_plan(problem_.model, plan(plainest(widest)), npus);
+  workloads::check_plan(problem_.model, plan(plainest(widest)), npus);
 }
 
 std::uint32_t Space::next_dp(const Choices& choices, std::uint32_t above) const {
@@ -214,7 +223,7 @@ Choices Space::with_fewer_layers_recomputed(Choices choices) const {
 
 std::vector<Zero> Space::zeros(const Choices& choices) const {
   const Plan& request = problem_.request;
-  if (request.offloads(kOffloadWeights) && !request.gives_zero()) return {Zero::weights};
+  if (request.offloads(workloads::kOffloadWeights) && !request.gives_zero()) return {Zero::weights};
   if (!chooses_zero(choices.split)) return {request.zero};
   // ZeRO 1 is the cheaper way to save memory.
   if (choices.recomputes_some_layers()) return {Zero::optimizer, Zero::gradients, Zero::weights};
@@ -226,7 +235,8 @@ std::vector<std::uint32_t> Space::shard_sizes(const Choices& choices) const {
   const Plan& request = problem_.request;
   if (request.shard_size > 0 || request.local_steps > 1 || choices.zero == Zero::none) return sizes;
   const Split& split = choices.split;
-  const bool keeps_pipelines = choices.data_outermost || request.order.back() == ParallelAxis::data;
+  const bool keeps_pipelines =
+      choices.data_outermost || request.order.back() == workloads::ParallelAxis::data;
   const std::uint32_t replica = split.tp * (keeps_pipelines ? split.pp : 1);
   const std::uint32_t replicas = split.dp * split.cp;
   const auto add = [&](std::uint32_t npus) {
@@ -251,7 +261,7 @@ std::vector<std::uint32_t> Space::shard_sizes(const Choices& choices) const {
 }
 
 std::vector<Offloads> Space::offloads(const Choices& choices) const {
-  const Npu& npu = problem_.machine.npu;
+  const workloads::Npu& npu = problem_.machine.npu;
   if (problem_.request.gives_offload() || npu.memory == Bytes{} ||
       npu.host_bandwidth == Bandwidth{}) {
     return {0};
@@ -263,25 +273,25 @@ std::vector<Offloads> Space::offloads(const Choices& choices) const {
                               kLeastShareOffloaded * static_cast<double>(npu.memory.count);
   std::vector<Offloads> sets = offers_.offloads;
   std::erase_if(sets, [&](Offloads set) {
-    return ((set & kOffloadOptimizer) != 0 && !is_state_large) ||
-           ((set & kOffloadWeights) != 0 && choices.zero != Zero::weights);
+    return ((set & workloads::kOffloadOptimizer) != 0 && !is_state_large) ||
+           ((set & workloads::kOffloadWeights) != 0 && choices.zero != Zero::weights);
   });
   return sets;
 }
 
 bool Space::may_choose_to_offload_activations() const {
-  return std::ranges::any_of(offloads({}),
-                             [](Offloads set) { return (set & kOffloadActivations) != 0; });
+  return std::ranges::any_of(
+      offloads({}), [](Offloads set) { return (set & workloads::kOffloadActivations) != 0; });
 }
 
 bool Space::can_run(const Choices& choices) const {
   const Plan made = plan(choices);
-  if (!is_possible(problem_.model, made, problem_.machine.npus)) return false;
+  if (!workloads::is_possible(problem_.model, made, problem_.machine.npus)) return false;
   if (choices.recomputes_some_layers() && offers_.recomputes_by_chunk &&
-      recomputed_layers(choices.recomputed_eighths) % model_chunks(made) != 0) {
+      recomputed_layers(choices.recomputed_eighths) % workloads::model_chunks(made) != 0) {
     return false;
   }
-  return !problem_.heeds_stack || stack_can_run(problem_.model, made);
+  return !problem_.heeds_stack || workloads::stack_can_run(problem_.model, made);
 }
 
 Choices Space::plainest(Choices choices) const {
@@ -354,7 +364,7 @@ Plan Space::plan(const Choices& choices) const {
   made.recompute = choices.recompute;
   made.vpp = choices.vpp;
   made.zero = choices.zero;
-  if (choices.data_outermost) made.order = kDataOutermost;
+  if (choices.data_outermost) made.order = workloads::kDataOutermost;
   if (choices.recomputes_some_layers()) {
     made.recompute_layers = 1.0 * choices.recomputed_eighths / kAllEighths;
   }
@@ -364,4 +374,4 @@ Plan Space::plan(const Choices& choices) const {
   return made;
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -9,7 +9,7 @@
 #include "simulation/planning/problem.hpp"
 #include "workloads/transformer/planning/stack_offers.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// How the NPUs are divided. Plans that share one differ only in how they use it.
 struct Split {
@@ -31,29 +31,29 @@ constexpr std::uint8_t kAllEighths = 8;
 struct Choices {
   Split split;
   std::uint32_t micro_batch = 1;
-  Recompute recompute = Recompute::none;
+  workloads::Recompute recompute = workloads::Recompute::none;
   std::uint32_t vpp = 1;
-  Zero zero = Zero::optimizer;
+  workloads::Zero zero = workloads::Zero::optimizer;
   // At their defaults, the rest leave the request's values as they are.
   bool data_outermost = false;
   std::uint8_t recomputed_eighths = kAllEighths;
-  PipelineSchedule schedule = PipelineSchedule::one_forward_one_backward;
+  workloads::PipelineSchedule schedule = workloads::PipelineSchedule::one_forward_one_backward;
   std::uint32_t shard_size = 0;
-  Offloads offload = 0;
+  workloads::Offloads offload = 0;
 
   [[nodiscard]] bool recomputes_some_layers() const { return recomputed_eighths < kAllEighths; }
   /// It has no other schedule than the request's, and offloads no more activations. Bounds on such
   /// plans are the tighter, since they can count on a bubble and on what activations rule out.
   [[nodiscard]] bool is_plain() const {
-    return schedule == PipelineSchedule::one_forward_one_backward &&
-           (offload & kOffloadActivations) == 0;
+    return schedule == workloads::PipelineSchedule::one_forward_one_backward &&
+           (offload & workloads::kOffloadActivations) == 0;
   }
   friend auto operator<=>(const Choices&, const Choices&) = default;
 };
 
 /// A schedule, with the chunks that a stage has under it.
 struct Interleaving {
-  PipelineSchedule schedule{};
+  workloads::PipelineSchedule schedule{};
   std::uint32_t vpp = 1;
 };
 
@@ -72,7 +72,9 @@ class Space {
   /// The values of `data_outermost`.
   [[nodiscard]] std::vector<bool> orders(const Choices& choices) const;
   /// From the least to the most, each of all layers.
-  [[nodiscard]] const std::vector<Recompute>& recomputations() const { return recomputations_; }
+  [[nodiscard]] const std::vector<workloads::Recompute>& recomputations() const {
+    return recomputations_;
+  }
   /// Between no recomputation and full, that of ever more of the layers. These give the nearest
   /// choices either way that can run, short of all layers on the way up.
   [[nodiscard]] std::optional<Choices> with_more_layers_recomputed(Choices choices) const;
@@ -82,11 +84,11 @@ class Space {
     return interleavings_.at(choices.split.pp);
   }
   /// From what needs most memory to what needs least.
-  [[nodiscard]] std::vector<Zero> zeros(const Choices& choices) const;
+  [[nodiscard]] std::vector<workloads::Zero> zeros(const Choices& choices) const;
   /// From what needs least memory to what needs most.
   [[nodiscard]] std::vector<std::uint32_t> shard_sizes(const Choices& choices) const;
   /// Each comes after all that it includes.
-  [[nodiscard]] std::vector<Offloads> offloads(const Choices& choices) const;
+  [[nodiscard]] std::vector<workloads::Offloads> offloads(const Choices& choices) const;
 
   // Whether any of its plans do so.
   [[nodiscard]] bool may_choose_schedule() const { return may_choose_schedule_; }
@@ -118,7 +120,7 @@ class Space {
   [[nodiscard]] bool has_splits(std::size_t count) const;
 
   /// Resolved, except that it does not know where its ranks lie.
-  [[nodiscard]] Plan plan(const Choices& choices) const;
+  [[nodiscard]] workloads::Plan plan(const Choices& choices) const;
 
  private:
   void add_shapes(const Split& split);
@@ -129,12 +131,12 @@ class Space {
   void refuse_if_empty() const;
 
   const Problem& problem_;
-  StackOffers offers_;
+  workloads::StackOffers offers_;
   double parameters_;
   std::vector<Choices> shapes_;
   std::vector<std::uint32_t> pps_;
   std::vector<std::uint32_t> dps_;  ///< Those that divide the batch, in ascending order.
-  std::vector<Recompute> recomputations_;
+  std::vector<workloads::Recompute> recomputations_;
   std::vector<std::uint8_t> eighths_;   ///< For full recomputation, short of all layers.
   std::vector<std::uint32_t> domains_;  ///< The NPUs in a member of each dimension but the first.
   std::map<std::uint32_t, std::vector<Interleaving>> interleavings_;  ///< By PP.
@@ -143,4 +145,4 @@ class Space {
   bool may_pair_passes_ = false;
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

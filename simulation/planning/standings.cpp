@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 void Standings::add(TriedPlan trial) {
   if (one_a_split_) {
@@ -37,4 +37,4 @@ std::vector<const TriedPlan*> Standings::leaders() const {
   return ahead;
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -8,7 +8,7 @@
 #include "simulation/planning/space.hpp"
 #include "simulation/result.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// A plan that was simulated.
 struct TriedPlan {
@@ -23,9 +23,9 @@ struct TriedPlan {
   Bytes required_memory;
   std::vector<std::uint32_t> layers;  ///< By chunk.
   RankResult breakdown;
-  Throughput throughput;
-  RunEstimate run;
-  NetworkSpec network_in_use;
+  workloads::Throughput throughput;
+  workloads::RunEstimate run;
+  topologies::NetworkSpec network_in_use;
   std::string bottleneck;
   Warnings warnings;
 };
@@ -55,4 +55,4 @@ class Standings {
   std::map<Split, Time> split_limits_;  ///< Empty without `one_a_split`.
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

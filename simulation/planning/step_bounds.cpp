@@ -11,7 +11,15 @@
 #include "workloads/transformer/step/schedule.hpp"
 #include "workloads/transformer/step/sharding.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using workloads::ModelBlocks;
+using workloads::OpSequence;
+using workloads::PerBlock;
+using workloads::PipelineTable;
+using workloads::Plan;
+using workloads::Role;
+
 namespace {
 
 /// A simulation rounds each time to a picosecond, and sums them in another order.
@@ -23,7 +31,7 @@ constexpr double kPiecesALayer = 8;
 
 // Each is some tens of megabytes.
 constexpr std::size_t kMostBlocksKept = 1'000;
-constexpr std::size_t kMostColumnsKept = 4'000;
+constexpr std::size_t kMostReplicasKept = 4'000;
 constexpr std::size_t kMostPlacedRanksKept = 8'000'000;
 
 Choices shape_of(const Choices& choices) {
@@ -39,14 +47,16 @@ Choices layout_of(const Choices& choices) {
 
 /// Whether each pass is a whole forward or backward one in a slot of its own.
 bool has_plain_passes(const Plan& plan) {
-  return !traits_of(plan.pipeline_schedule).splits_backward && !pairs_passes(plan);
+  return !workloads::traits_of(plan.pipeline_schedule).splits_backward &&
+         !workloads::pairs_passes(plan);
 }
 
 /// The blocks without their passes, for the traffic that a stage puts around them.
 ModelBlocks without_passes(const ModelBlocks& blocks, const Plan& plan) {
   ModelBlocks brief = blocks;
-  for (Block& block : brief.kinds) {
-    block.forward = block.backward = block.input_gradient = block.weight_gradient = Script{plan};
+  for (workloads::Block& block : brief.kinds) {
+    block.forward = block.backward = block.input_gradient = block.weight_gradient =
+        OpSequence{plan};
   }
   return brief;
 }
@@ -65,7 +75,7 @@ StepBounds::StepBounds(const Problem& problem, const Space& space, WorkMeter& me
     : problem_{problem},
       space_{space},
       meter_{meter},
-      step_overhead_{HostCosts{space.plan({}), problem.machine.npu}.step *
+      step_overhead_{workloads::HostCosts{space.plan({}), problem.machine.npu}.step *
                      problem.job().host_factor() * problem.least_slowness},
       crowds_{problem, meter} {}
 
@@ -105,12 +115,12 @@ std::shared_ptr<const RankPlaces> StepBounds::places_of(const Plan& plan) {
   return places;
 }
 
-Column& StepBounds::column_of(const Choices& choices) {
+PipelineReplica& StepBounds::replica_of(const Choices& choices) {
   Choices key = layout_of(choices);
   key.shard_size = choices.shard_size;
-  if (const auto known = columns_.find(key); known != columns_.end()) return known->second;
-  if (columns_.size() >= kMostColumnsKept || placed_ranks_ > kMostPlacedRanksKept) {
-    columns_.clear();
+  if (const auto known = replicas_.find(key); known != replicas_.end()) return known->second;
+  if (replicas_.size() >= kMostReplicasKept || placed_ranks_ > kMostPlacedRanksKept) {
+    replicas_.clear();
     places_.clear();
     placed_ranks_ = 0;
   }
@@ -118,7 +128,7 @@ Column& StepBounds::column_of(const Choices& choices) {
   const std::shared_ptr<const RankPlaces> places = places_of(plan);
   meter_.add(WorkMeter::kExchange);
   if (!places->equal_speeds) meter_.add(WorkMeter::kRank, plan.ranks() / 4);
-  return columns_.try_emplace(key, problem_, plan, places, crowds_, Column::Pick::worst)
+  return replicas_.try_emplace(key, problem_, plan, places, crowds_, PipelineReplica::Pick::worst)
       .first->second;
 }
 
@@ -135,9 +145,11 @@ BlockTimes& StepBounds::blocks_of(const Choices& choices, std::uint32_t node_ran
       .first->second;
 }
 
-StepBounds::BestPasses StepBounds::summed(const BlockOrder& order, PerBlock least, PerBlock plain) {
+StepBounds::BestPasses StepBounds::summed(const workloads::BlockOrder& order, PerBlock least,
+                                          PerBlock plain) {
   BestPasses passes{std::move(least), std::move(plain)};
-  passes.least_layer = passes.whole_model = total_time(block_counts(order), passes.least);
+  passes.least_layer = passes.whole_model =
+      workloads::total_time(workloads::block_counts(order), passes.least);
   for (const std::uint32_t kind : order.layers) {
     passes.least_layer = std::min(passes.least_layer, passes.least[kind]);
   }
@@ -161,8 +173,9 @@ const StepBounds::BestPasses& StepBounds::least_compute(const Choices& choices) 
 const StepBounds::BestPasses& StepBounds::best_passes(const Choices& choices) {
   const Choices key = shape_of(choices);
   if (const auto known = best_passes_.find(key); known != best_passes_.end()) return known->second;
-  const AxisOrder& order = problem_.request.order;
-  if (!problem_.packed || (order != kPipelineOutermost && order != kDataOutermost)) {
+  const workloads::AxisOrder& order = problem_.request.order;
+  if (!problem_.packed ||
+      (order != workloads::kPipelineOutermost && order != workloads::kDataOutermost)) {
     return best_passes_[key] = least_compute(key);
   }
   // Twice the fewest ranks, since a group of all of a job's ranks is planned in another way.
@@ -170,7 +183,7 @@ const StepBounds::BestPasses& StepBounds::best_passes(const Choices& choices) {
   const std::uint32_t ranks = key.split.tp * key.split.cp * least_dp(key.split);
   smallest.split.dp = least_dp(key.split) * (2 * ranks <= problem_.machine.npus ? 2 : 1);
   const Plan plan = located(smallest);
-  Column first{problem_, plan, places_of(plan), crowds_, Column::Pick::best};
+  PipelineReplica first{problem_, plan, places_of(plan), crowds_, PipelineReplica::Pick::best};
   BlockTimes& blocks = blocks_of(key, plan.expert_node_ranks);
   const PassTimes& times = blocks.passes(first, 0, Outlook::least);
   const BestPasses passes = summed(blocks.blocks(), times.least, times.both);
@@ -190,7 +203,7 @@ double StepBounds::micro_batches(const Choices& choices) const {
 
 double StepBounds::jitter_ratio(std::uint32_t ranks) const {
   const auto stretch = [&](std::uint32_t count) {
-    return 1 + jitter_share(problem_.request.stack, problem_.machine.npu, count);
+    return 1 + workloads::jitter_share(problem_.request.stack, problem_.machine.npu, count);
   };
   return stretch(ranks) / stretch(problem_.machine.npus);
 }
@@ -233,38 +246,40 @@ double StepBounds::mean_stage(const Choices& choices) {
 double StepBounds::pipeline(const Choices& choices) { return pipeline_of(choices, nullptr); }
 
 double StepBounds::placed_pipeline(const Choices& choices) {
-  return pipeline_of(choices, &column_of(layout_of(choices)));
+  return pipeline_of(choices, &replica_of(layout_of(choices)));
 }
 
-double StepBounds::pipeline_of(const Choices& choices, Column* column) {
+double StepBounds::pipeline_of(const Choices& choices, PipelineReplica* pipeline_replica) {
   const Plan plan = located(choices);
   const bool is_plain = has_plain_passes(plan);
-  const bool splits = traits_of(plan.pipeline_schedule).splits_backward;
+  const bool splits = workloads::traits_of(plan.pipeline_schedule).splits_backward;
   const BestPasses& best = best_passes(choices);
   BlockTimes& blocks = blocks_of(choices, plan.expert_node_ranks);
   const std::vector<std::uint32_t> layers =
-      layers_by_chunk(blocks.blocks(), plan, blocks.nominal());
-  const PipelineTable shape{chunk_layout(plan), plan.micro_batches()};
-  const ChunkLayout& layout = shape.layout;
-  meter_.add(WorkMeter::kStage, (column != nullptr ? plan.pp : 0) + (problem_.model.layers / 4));
+      workloads::layers_by_chunk(blocks.blocks(), plan, blocks.nominal());
+  const PipelineTable shape{workloads::chunk_layout(plan), plan.micro_batches()};
+  const workloads::ChunkLayout& layout = shape.layout;
+  meter_.add(WorkMeter::kStage,
+             (pipeline_replica != nullptr ? plan.pp : 0) + (problem_.model.layers / 4));
   std::vector<const PassTimes*> placed(plan.pp);
-  for (std::uint32_t stage = 0; column != nullptr && stage < plan.pp; ++stage) {
-    placed[stage] = &blocks.passes(*column, stage, Outlook::least);
+  for (std::uint32_t stage = 0; pipeline_replica != nullptr && stage < plan.pp; ++stage) {
+    placed[stage] = &blocks.passes(*pipeline_replica, stage, Outlook::least);
   }
   // Weight gradients can fill the way back of a last gradient; and where a schedule carries them
   // over, or is not known to start with lone forward passes, the wait for a first input too.
-  const bool waits_for_input = plan.pipeline_schedule != PipelineSchedule::zero_bubble_2p &&
-                               plan.pipeline_schedule != PipelineSchedule::table;
+  const bool waits_for_input =
+      plan.pipeline_schedule != workloads::PipelineSchedule::zero_bubble_2p &&
+      plan.pipeline_schedule != workloads::PipelineSchedule::table;
   const PerBlock& least = is_plain ? best.plain : best.least;
   const std::vector<std::span<const std::uint32_t>> kinds =
-      layers_of_chunks(blocks.blocks(), layers);
+      workloads::layers_of_chunks(blocks.blocks(), layers);
   std::vector<StageSums> stages(plan.pp);
   double wait = 0;
   double least_wait = 0;
   for (std::uint32_t chunk = 0; chunk < layout.stage_of.size(); ++chunk) {
     const std::uint32_t part = layout.part_of(chunk);
     const auto time = [&](const PerBlock& times) {
-      return chunk_time(blocks.blocks(), kinds, part, times);
+      return workloads::chunk_time(blocks.blocks(), kinds, part, times);
     };
     if (part == 0) wait = least_wait = 0;
     const PassTimes* own = placed[layout.stage_of[chunk]];
@@ -278,16 +293,17 @@ double StepBounds::pipeline_of(const Choices& choices, Column* column) {
       wait += passes;
       least_wait += time(least);
     } else if (own != nullptr && waits_for_input) {
-      wait += time(own->of(PassKind::forward));
+      wait += time(own->of(workloads::PassKind::forward));
     }
   }
   double longest = splits ? 0 : wait;  // One micro-batch, there and back.
   for (std::uint32_t index = 0; index < plan.pp; ++index) {
     const StageSums& stage = stages[index];
     longest = std::max(longest, stage.wait + stage.passes);
-    if (column == nullptr) continue;
+    if (pipeline_replica == nullptr) continue;
     // The stage's slowest rank may be in another column.
-    longest = std::max(longest, stage.least_wait + (stage.compute * column->most_slowness(index)));
+    longest = std::max(longest,
+                       stage.least_wait + (stage.compute * pipeline_replica->most_slowness(index)));
   }
   return as_step(longest * jitter_ratio(plan.ranks()));
 }
@@ -295,33 +311,36 @@ double StepBounds::pipeline_of(const Choices& choices, Column* column) {
 /// Each micro-batch after the first adds the same exchanges, so steps of one and two tell all.
 double StepBounds::traffic(const Choices& choices) {
   Plan plan = located(choices);
-  if (!has_plain_passes(plan) || Sharding{plan}.keeps == KeepWeights::backward) return 0;
-  Column& column = column_of(choices);
+  if (!has_plain_passes(plan) ||
+      workloads::Sharding{plan}.keeps == workloads::KeepWeights::backward)
+    return 0;
+  PipelineReplica& pipeline_replica = replica_of(choices);
   const BlockTimes& blocks = blocks_of(choices, plan.expert_node_ranks);
   const ModelBlocks brief = without_passes(blocks.blocks(), plan);
   const std::uint32_t middle = plan.pp / 2;
-  const std::vector<ModelChunk> chunks =
-      build_chunks(problem_.model, plan, chunk_layout(plan), brief,
-                   layers_by_chunk(brief, plan, blocks.nominal()));
+  const std::vector<workloads::ModelChunk> chunks =
+      workloads::build_chunks(problem_.model, plan, workloads::chunk_layout(plan), brief,
+                              workloads::layers_by_chunk(brief, plan, blocks.nominal()));
   std::map<Role, double> busy;
   const double further = micro_batches(choices) - 1;
   for (const auto& [count, weight] : {std::pair{1U, 1 - further}, {2U, further}}) {
     plan.global_batch = count * plan.dp * plan.micro_batch;
-    const PipelineTable table = pipeline_table(plan, brief);
+    const PipelineTable table = workloads::pipeline_table(plan, brief);
     const RoleProgram program{
-        build_stage_program({problem_.model, plan, problem_.machine.npu, table, chunks}, middle),
+        workloads::build_stage_program({problem_.model, plan, problem_.machine.npu, table, chunks},
+                                       middle),
         problem_.job(), problem_.settings.cluster};
     meter_.add(WorkMeter::kExchange);
     meter_.add(WorkMeter::kAction, program.lowered.graph.tasks.size());
-    const auto add = [&, share = weight](Role role, const CollectiveRequest& request,
+    const auto add = [&, share = weight](Role role, const collectives::CollectiveRequest& request,
                                          std::int64_t times) {
       busy[role] += share * static_cast<double>(times) *
-                    column.seconds(middle, role, request, Outlook::least);
+                    pipeline_replica.seconds(middle, role, request, Outlook::least);
     };
     for (const auto& site : program.lowered.calls) {
       add(program.groups[site.group], site.request, site.times);
     }
-    for (const auto& port : program.lowered.ports) {
+    for (const auto& port : program.lowered.endpoints) {
       if (port.sends) add(program.role_of(port), {.size = port.carried}, port.times);
     }
   }
@@ -330,56 +349,59 @@ double StepBounds::traffic(const Choices& choices) {
   return kBelowRounding * most / std::max(problem_.settings.cluster.streams, 1U);
 }
 
-double StepBounds::column(const Choices& choices) {
+double StepBounds::replica(const Choices& choices) {
   return kBelowRounding * play(choices, Outlook::least);
 }
 
 double StepBounds::estimate(const Choices& choices) {
-  return column_of(choices).has_estimates() ? play(choices, Outlook::likely) : 0;
+  return replica_of(choices).has_estimates() ? play(choices, Outlook::likely) : 0;
 }
 
 /// Each pass over a block is cut down to one piece of compute that takes the pass's time. Only
 /// pipeline and data-parallel traffic is left, so the programs are some tens of times shorter.
 /// Passes that hide each other's exchanges have no time of their own, and are played in full.
 double StepBounds::play(const Choices& choices, Outlook outlook) {
-  Column& column = column_of(choices);
+  PipelineReplica& pipeline_replica = replica_of(choices);
   const Plan plan = located(choices);
   BlockTimes& blocks = blocks_of(choices, plan.expert_node_ranks);
   const double scale = problem_.job().device_factor();
-  const bool in_full = pairs_passes(plan) && blocks.has_all_to_alls();
-  const Sharding sharding{plan};
-  const bool by_layer =
-      sharding.reduces_each_pass || sharding.frees_weights || plan.offloads(kOffloadActivations);
+  const bool in_full = workloads::pairs_passes(plan) && blocks.has_all_to_alls();
+  const workloads::Sharding sharding{plan};
+  const bool by_layer = sharding.reduces_each_pass || sharding.frees_weights ||
+                        plan.offloads(workloads::kOffloadActivations);
   const double pieces = in_full    ? kPiecesALayer * problem_.model.layers
                         : by_layer ? problem_.model.layers
-                                   : model_chunks(plan);
+                                   : workloads::model_chunks(plan);
   if (scale == 0 || micro_batches(choices) * pieces > kMostPlayedPasses) return 0;
 
   ModelBlocks brief = without_passes(blocks.blocks(), plan);
-  const PipelineTable table = pipeline_table(plan, blocks.blocks());
-  const std::vector<ModelChunk> chunks =
-      build_chunks(problem_.model, plan, table.layout, in_full ? blocks.blocks() : brief,
-                   layers_by_chunk(brief, plan, blocks.nominal()));
+  const PipelineTable table = workloads::pipeline_table(plan, blocks.blocks());
+  const std::vector<workloads::ModelChunk> chunks =
+      workloads::build_chunks(problem_.model, plan, table.layout, in_full ? blocks.blocks() : brief,
+                              workloads::layers_by_chunk(brief, plan, blocks.nominal()));
   // Cut down, the passes have lost what they lose beside their collectives, and must not do so
   // twice.
   TimedRun run{in_full ? problem_.machine.npu.overlap_loss : 0};
   for (std::uint32_t stage = 0; stage < plan.pp; ++stage) {
-    const double slowness = column.slowness(stage);
-    const PassTimes& times = blocks.passes(column, stage, outlook);
+    const double slowness = pipeline_replica.slowness(stage);
+    const PassTimes& times = blocks.passes(pipeline_replica, stage, outlook);
     for (std::size_t pass = 0; pass < times.by_kind.size(); ++pass) {
       for (std::size_t kind = 0; kind < brief.kinds.size(); ++kind) {
-        Script& script = brief.kinds[kind].*script_of(static_cast<PassKind>(pass)) = Script{plan};
-        script.compute("", {times.by_kind[pass][kind] / slowness / scale});
+        OpSequence& sequence =
+            brief.kinds[kind].*workloads::sequence_of(static_cast<workloads::PassKind>(pass)) =
+                OpSequence{plan};
+        sequence.compute("", {times.by_kind[pass][kind] / slowness / scale});
       }
     }
     run.add_rank(
-        {build_stage_program({problem_.model, plan, problem_.machine.npu, table, chunks}, stage),
+        {workloads::build_stage_program({problem_.model, plan, problem_.machine.npu, table, chunks},
+                                        stage),
          problem_.job(), problem_.settings.cluster},
         slowness,
-        [&](Role role, const CollectiveRequest& request) {
-          return column.seconds(stage, role, request, outlook);
+        [&](Role role, const collectives::CollectiveRequest& request) {
+          return pipeline_replica.seconds(stage, role, request, outlook);
         },
-        [&](Role role) { return column.peer(stage, role); });
+        [&](Role role) { return pipeline_replica.peer(stage, role); });
     meter_.add(WorkMeter::kExchange);
   }
   meter_.add(WorkMeter::kTimedTask, run.tasks());
@@ -387,14 +409,16 @@ double StepBounds::play(const Choices& choices, Outlook outlook) {
 }
 
 Bytes StepBounds::least_peak(const Choices& choices) {
-  return astra::least_peak(problem_.model, space_.plan(choices), blocks_of(choices, 0).blocks());
+  return workloads::least_peak(problem_.model, space_.plan(choices),
+                               blocks_of(choices, 0).blocks());
 }
 
-MemoryUse StepBounds::memory(const Choices& choices) {
+workloads::MemoryUse StepBounds::memory(const Choices& choices) {
   const std::size_t chunks = std::size_t{choices.split.pp} * choices.vpp;
   meter_.add(WorkMeter::kStage, (problem_.model.layers / 2) + (chunks * choices.split.pp / 8));
   const Plan plan = located(choices);
-  return memory_use(problem_.model, plan, blocks_of(choices, plan.expert_node_ranks).blocks());
+  return workloads::memory_use(problem_.model, plan,
+                               blocks_of(choices, plan.expert_node_ranks).blocks());
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

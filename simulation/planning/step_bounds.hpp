@@ -9,7 +9,7 @@
 #include "simulation/planning/block_times.hpp"
 #include "simulation/planning/space.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// Lower bounds on a step's time in seconds, the quickest to work out first, and on its memory.
 /// The first ones add up the generator's blocks, and the last are the engine on a simpler network.
@@ -40,23 +40,23 @@ class StepBounds {
   /// another. It is zero unless each micro-batch adds the same exchanges.
   [[nodiscard]] double traffic(const Choices& choices);
   /// One rank of each stage, as played together.
-  [[nodiscard]] double column(const Choices& choices);
+  [[nodiscard]] double replica(const Choices& choices);
   /// The same with the contention that is likely but not certain. It is no bound. It is zero if it
   /// would be no more than `column`.
   [[nodiscard]] double estimate(const Choices& choices);
 
   /// For any order and schedule, and for a smaller DP, or less recomputed, sharded or offloaded.
   [[nodiscard]] Bytes least_peak(const Choices& choices);
-  [[nodiscard]] MemoryUse memory(const Choices& choices);
+  [[nodiscard]] workloads::MemoryUse memory(const Choices& choices);
 
   /// Whether the split and the order leave whole replicas at each site, if local steps need that.
   [[nodiscard]] bool suits_sites(const Choices& choices);
 
  private:
   struct BestPasses {
-    PerBlock least;          ///< Under any of the space's schedules.
-    PerBlock plain;          ///< Under one that neither splits nor pairs passes.
-    double whole_model = 0;  ///< Of `least`, as is the next.
+    workloads::PerBlock least;  ///< Under any of the space's schedules.
+    workloads::PerBlock plain;  ///< Under one that neither splits nor pairs passes.
+    double whole_model = 0;     ///< Of `least`, as is the next.
     double least_layer = 0;
     double likely_ratio = 1;
   };
@@ -69,9 +69,9 @@ class StepBounds {
   [[nodiscard]] const Whereabouts& whereabouts(const Choices& choices);
 
   /// With the batch and all else of the choices.
-  [[nodiscard]] Plan located(const Choices& choices);
-  [[nodiscard]] std::shared_ptr<const RankPlaces> places_of(const Plan& plan);
-  [[nodiscard]] Column& column_of(const Choices& choices);
+  [[nodiscard]] workloads::Plan located(const Choices& choices);
+  [[nodiscard]] std::shared_ptr<const RankPlaces> places_of(const workloads::Plan& plan);
+  [[nodiscard]] PipelineReplica& replica_of(const Choices& choices);
   /// `node_ranks` is the plan's `expert_node_ranks`.
   [[nodiscard]] BlockTimes& blocks_of(const Choices& choices, std::uint32_t node_ranks);
   [[nodiscard]] const BestPasses& least_compute(const Choices& choices);
@@ -83,8 +83,9 @@ class StepBounds {
   /// With what every step adds once, and less what rounding could take.
   [[nodiscard]] double as_step(double passes) const;
   [[nodiscard]] double shared_by_all(const Choices& choices, const BestPasses& passes) const;
-  [[nodiscard]] static BestPasses summed(const BlockOrder& order, PerBlock least, PerBlock plain);
-  [[nodiscard]] double pipeline_of(const Choices& choices, Column* column);
+  [[nodiscard]] static BestPasses summed(const workloads::BlockOrder& order,
+                                         workloads::PerBlock least, workloads::PerBlock plain);
+  [[nodiscard]] double pipeline_of(const Choices& choices, PipelineReplica* pipeline_replica);
   [[nodiscard]] double play(const Choices& choices, Outlook outlook);
 
   const Problem& problem_;
@@ -97,10 +98,10 @@ class StepBounds {
   std::map<Choices, BestPasses> best_passes_;
   std::map<Choices, Whereabouts> whereabouts_;
   std::map<std::pair<Choices, std::uint32_t>, BlockTimes> blocks_;
-  std::map<Choices, Column> columns_;
+  std::map<Choices, PipelineReplica> replicas_;
   /// By the count of ranks and the placer's key.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::shared_ptr<const RankPlaces>> places_;
   std::size_t placed_ranks_ = 0;
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

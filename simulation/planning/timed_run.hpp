@@ -9,19 +9,20 @@
 #include "simulation/lowering/tasks.hpp"
 #include "workloads/transformer/step/stage_program.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// A program of the generator, as the engine would be given it.
 struct RoleProgram {
-  RoleProgram(StageProgram made, const Job& job, const Cluster& cluster);
+  RoleProgram(workloads::StageProgram made, const Job& job, const Cluster& cluster);
 
-  std::vector<Partner> groups;
-  std::vector<Role> peers;
+  std::vector<workloads::Partner> groups;
+  std::vector<workloads::Role> peers;
   LoweredProgram lowered;
 
-  [[nodiscard]] Role role_of(const LoweredProgram::Port& port) const {
-    if (!port.copy) return peers[port.peer];
-    return *port.copy == CopyPath::to_host ? Partner::to_host : Partner::from_host;
+  [[nodiscard]] workloads::Role role_of(const LoweredProgram::Endpoint& endpoint) const {
+    if (!endpoint.copy) return peers[endpoint.peer];
+    return *endpoint.copy == workloads::CopyPath::to_host ? workloads::Partner::to_host
+                                                          : workloads::Partner::from_host;
   }
 };
 
@@ -30,9 +31,9 @@ struct RoleProgram {
 class TimedRun {
  public:
   /// The seconds of a collective, or of a send or a copy of the request's size.
-  using Seconds = std::function<double(Role, const CollectiveRequest&)>;
+  using Seconds = std::function<double(workloads::Role, const collectives::CollectiveRequest&)>;
   /// The other end of a send or a receive, among this run's ranks.
-  using Peers = std::function<Peer(Role)>;
+  using Peers = std::function<workloads::Peer(workloads::Role)>;
 
   explicit TimedRun(double overlap_loss) { graph_.overlap_loss = overlap_loss; }
 
@@ -44,11 +45,11 @@ class TimedRun {
 
  private:
   void add_calls(const RoleProgram& program, const Seconds& seconds);
-  void add_ports(const RoleProgram& program, const Seconds& seconds, const Peers& peers);
+  void add_endpoints(const RoleProgram& program, const Seconds& seconds, const Peers& peers);
 
   ExecutionGraph graph_;
-  std::map<std::tuple<Rank, Rank, std::int64_t, Bytes>, std::uint32_t> mailboxes_;
+  std::map<std::tuple<Rank, Rank, std::int64_t, Bytes>, std::uint32_t> connections_;
   std::size_t tasks_ = 0;
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// Counts a search's work in units of about a CPU second. It reads no clock, so that a search with
 /// a limit gives the same answer on every machine. The prices are rough, and were timed on one.
@@ -25,4 +25,4 @@ class WorkMeter {
   double spent_ = 0;
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -5,7 +5,7 @@
 
 #include "astra_core/names.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 std::optional<std::string> Arguments::report() const { return last_given(own, "report"); }
 
@@ -53,4 +53,4 @@ std::vector<std::string> words_to_repeat(std::span<const Option> options) {
   return words;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -13,7 +13,7 @@
 
 // What a command takes, and what one call gives it. A sweep makes such calls itself.
 
-namespace astra {
+namespace astra::simulation {
 
 /// A command line, sorted out, and the setting in which it runs.
 struct Arguments {
@@ -84,4 +84,4 @@ struct CommandForm {
 /// The words that give these flags again. --threads is left out, since it changes no result.
 [[nodiscard]] std::vector<std::string> words_to_repeat(std::span<const Option> options);
 
-}  // namespace astra
+}  // namespace astra::simulation

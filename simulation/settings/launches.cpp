@@ -8,7 +8,7 @@
 #include "simulation/settings/sections/sections.hpp"
 #include "workloads/launch/launch_text.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 constexpr std::string_view kLaunchPlanKey = "launch_plan";
@@ -35,7 +35,7 @@ constexpr auto kLaunchKeysOfPipelines = std::to_array<std::string_view>(
     {"plan.vpp", "plan.pipeline_schedule", "plan.schedule_file", "plan.keep_gradients"});
 
 /// Leaves of a launch's choices what the framework would keep, were the user's changes made there.
-void yield_to_given_keys(Launch& launch, const GivenKeys& given) {
+void yield_to_given_keys(workloads::Launch& launch, const GivenKeys& given) {
   const auto is_given_as = [&](const char* key, std::string_view text) {
     const auto found = given.find(key);
     return found != given.end() && found->second == text;
@@ -68,10 +68,10 @@ void note_given_keys(std::span<const SettingKey> keys, std::span<const Assignmen
 
 std::uint32_t apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
                            std::uint32_t cluster_npus, Reading& reading) {
-  const std::optional<LaunchText> text = find_launch(job.workload.path);
+  const std::optional<workloads::LaunchText> text = workloads::find_launch(job.workload.path);
   if (!text) return 0;
   Warnings repeated;
-  const std::uint32_t stated = parse_launch(*text, 0, repeated).npus;
+  const std::uint32_t stated = workloads::parse_launch(*text, 0, repeated).npus;
   if (npus > 0 && stated > 0 && npus != stated) {
     reading.warnings.add(WarningCode::assumed,
                          fmt::format("{} is for {} NPUs, and its replicas are changed to fill {}",
@@ -83,8 +83,8 @@ std::uint32_t apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
                                      "of the cluster; --npus gives another size",
                                      text->source, format_count(cluster_npus)));
   }
-  Launch launch =
-      parse_launch(*text, npus > 0 || stated > 0 ? npus : cluster_npus, reading.warnings);
+  workloads::Launch launch = workloads::parse_launch(
+      *text, npus > 0 || stated > 0 ? npus : cluster_npus, reading.warnings);
   yield_to_given_keys(launch, given);
 
   const Section<Job>& section = job_section();
@@ -109,7 +109,7 @@ std::uint32_t apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
 
 Settings settings_for_search(Arguments& arguments) {
   Settings settings = settings_of(arguments);
-  if (!is_launch(settings.jobs.front().workload.path)) return settings;
+  if (!workloads::is_launch(settings.jobs.front().workload.path)) return settings;
   arguments.settings.insert(arguments.settings.begin(),
                             {"set", fmt::format("{}=open", kLaunchPlanKey)});
   return settings_of(arguments);
@@ -124,4 +124,4 @@ void add_launch_key(Section<Job>& section) {
               });
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

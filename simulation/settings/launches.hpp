@@ -11,7 +11,7 @@
 
 // A workload that is a launch file also gives the job's stack, plan and size, below all else.
 
-namespace astra {
+namespace astra::simulation {
 
 /// The keys that the user set, by their full names, each with its last value.
 using GivenKeys = std::map<std::string, std::string, std::less<>>;
@@ -32,4 +32,4 @@ std::uint32_t apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
 /// The key that says whether a launch's own plan is kept.
 void add_launch_key(Section<Job>& section);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,7 +8,7 @@
 #include "astra_core/io/descriptor.hpp"
 #include "workloads/recorded_files.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 namespace fs = std::filesystem;
@@ -47,13 +47,13 @@ fs::path written_file(const Option& output) {
 std::vector<std::string> input_files(const Settings& settings) {
   std::vector<std::string> files = settings.inputs;
   for (const Job& job : settings.jobs) {
-    const std::vector<std::string> trace = recorded_files(job.workload.path);
+    const std::vector<std::string> trace = workloads::recorded_files(job.workload.path);
     files.insert(files.end(), trace.begin(), trace.end());
     files.insert(files.end(), {job.workload.path, job.workload.groups, job.placement});
   }
-  for (const KindPolicy& kind : settings.cluster.collectives.kinds) {
+  for (const collectives::KindPolicy& kind : settings.cluster.collectives.kinds) {
     if (kind.custom.empty()) continue;
-    const std::vector<std::string> trace = recorded_files(kind.custom);
+    const std::vector<std::string> trace = workloads::recorded_files(kind.custom);
     files.insert(files.end(), trace.begin(), trace.end());
     files.push_back(kind.custom);
   }
@@ -82,4 +82,4 @@ void check_outputs(const Arguments& arguments, std::span<const std::string> inpu
   check_outputs(arguments.outputs, inputs);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

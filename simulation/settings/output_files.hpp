@@ -8,7 +8,7 @@
 
 // Checks on the files that a command is about to write, made before it does any work.
 
-namespace astra {
+namespace astra::simulation {
 
 /// The files behind the settings, and those that their jobs will read.
 [[nodiscard]] std::vector<std::string> input_files(const Settings& settings);
@@ -19,4 +19,4 @@ void check_outputs(std::span<const Option> outputs, std::span<const std::string>
 /// The same for all the outputs of a call.
 void check_outputs(const Arguments& arguments, std::span<const std::string> inputs);
 
-}  // namespace astra
+}  // namespace astra::simulation

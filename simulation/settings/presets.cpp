@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 std::vector<std::string_view> preset_names(std::span<const Preset> presets) {
@@ -39,4 +39,4 @@ std::optional<Preset> preset_unless_file(const Field& name, const std::string& p
                               : fmt::format("did you mean \"{}\"?", nearest));
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

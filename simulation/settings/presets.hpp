@@ -8,7 +8,7 @@
 #include "astra_core/preset.hpp"
 #include "workloads/transformer/model_file.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 // The files under presets/, in order of name. Each begins with a comment line that describes it.
 // So do those of `model_presets()`.
@@ -25,4 +25,4 @@ namespace astra {
 [[nodiscard]] std::optional<Preset> preset_unless_file(const Field& name, const std::string& path,
                                                        std::span<const Preset> presets);
 
-}  // namespace astra
+}  // namespace astra::simulation

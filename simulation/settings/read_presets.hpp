@@ -9,7 +9,7 @@
 #include "astra_core/keys/section.hpp"
 #include "astra_core/preset.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// What the presets of one kind come to. Reading one takes longer than a small simulation, of which
 /// a program may run thousands, so each is read when it is first asked for and is then a constant.
@@ -45,4 +45,4 @@ class ReadPresets {
   mutable std::vector<Entry> entries_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

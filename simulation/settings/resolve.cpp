@@ -23,7 +23,12 @@
 #include "workloads/launch/launch.hpp"
 #include "workloads/transformer/model_file.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using collectives::Algorithm;
+using topologies::DimensionSpec;
+using topologies::Shape;
+
 namespace {
 
 /// What one scenario sets, or all the flags.
@@ -91,14 +96,14 @@ std::map<std::size_t, const Assignment*> choose_sources(const std::vector<Settin
 void cut_graph_into_servers(Cluster& cluster, Warnings& warnings) {
   DimensionSpec& first = cluster.network.dimensions.front();
   if (cluster.network.dimensions.size() > 1 || !first.graph || !first.sides.empty()) return;
-  const bool runs_nccl = nccl::runs_any(cluster.collectives);
-  const auto is_open = [](const KindPolicy& kind) {
+  const bool runs_nccl = collectives::nccl::runs_any(cluster.collectives);
+  const auto is_open = [](const collectives::KindPolicy& kind) {
     return std::ranges::all_of(kind.algorithms, [](Algorithm one) { return one == Algorithm{}; });
   };
   if (!runs_nccl && !std::ranges::all_of(cluster.collectives.kinds, is_open)) return;
-  const LinkGraph& graph = *first.graph;
-  first.sides = server_sides(graph);
-  const auto joins_switches = [&](const LinkGraph::Edge& edge) {
+  const topologies::LinkGraph& graph = *first.graph;
+  first.sides = topologies::server_sides(graph);
+  const auto joins_switches = [&](const topologies::LinkGraph::Edge& edge) {
     return std::min(edge.src, edge.dst) >= graph.npus;
   };
   if (runs_nccl && first.sides.empty() && graph.npus_per_server == 0 &&
@@ -116,13 +121,14 @@ void check_cluster(const Cluster& cluster, Warnings& warnings) {
   }
   const std::size_t dimensions = logical_dimensions(cluster.network);
   std::size_t listed = 0;
-  for (const KindPolicy& kind : cluster.collectives.kinds) {
+  for (const collectives::KindPolicy& kind : cluster.collectives.kinds) {
     // "synthesized,nccl" is one choice for all the dimensions.
-    if (std::ranges::count(kind.algorithms, Algorithm{Pattern::nccl}) > 0) continue;
+    if (std::ranges::count(kind.algorithms, Algorithm{collectives::Pattern::nccl}) > 0) continue;
     listed = std::max(listed, kind.algorithms.size());
   }
   // A list may also have one entry for each side of a mesh or torus.
-  if (listed > dimensions && listed != build_topology(cluster.network, 1)->axes().size()) {
+  if (listed > dimensions &&
+      listed != topologies::build_topology(cluster.network, 1)->axes().size()) {
     warnings.add(WarningCode::ignored, fmt::format("more algorithms are listed than the network "
                                                    "has dimensions ({}); the rest are not used",
                                                    dimensions));
@@ -155,7 +161,7 @@ void start_from_launch(Settings& settings, const std::vector<SettingLayer>& laye
 }
 
 std::string implied_job_name(const Job& job) {
-  if (is_inline_launch(job.workload.path)) return "megatron";
+  if (workloads::is_inline_launch(job.workload.path)) return "megatron";
   const std::filesystem::path workload{job.workload.path};
   return (workload.has_filename() ? workload : workload.parent_path()).filename().string();
 }
@@ -163,7 +169,7 @@ std::string implied_job_name(const Job& job) {
 /// The job's size, where its settings give that; and at most `most`.
 std::uint32_t stated_npus(const Job& job, std::uint32_t most) {
   if (!job.training || job.training->plan.dp == 0) return std::min(job.npus, most);
-  const Plan& plan = job.training->plan;
+  const workloads::Plan& plan = job.training->plan;
   std::uint64_t npus = 1;
   for (const std::uint32_t degree : {plan.tp, plan.cp, plan.pp, plan.dp}) {
     npus = std::min<std::uint64_t>(npus * std::max(degree, 1U), most);
@@ -197,11 +203,12 @@ void complete_settings(Settings& settings) {
   check_cluster(settings.cluster, settings.warnings);
   check_transport(settings);
   for (Job& job : settings.jobs) {
-    if (!job.training && is_model(job.workload.path))
+    if (!job.training && workloads::is_model(job.workload.path))
       job.training = Training{.plan = default_stack()};
   }
   if (settings.npus != 0) {
-    resize_network(settings.cluster.network, std::max(settings.npus, npus_to_provide(settings)));
+    topologies::resize_network(settings.cluster.network,
+                               std::max(settings.npus, npus_to_provide(settings)));
     settings.fill_cluster = false;
   }
   Job& job = settings.jobs.front();
@@ -298,4 +305,4 @@ std::vector<KeyDescription> describe_settings() {
   return all;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

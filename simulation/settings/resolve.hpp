@@ -10,7 +10,7 @@
 
 // From what the user says to `Settings`, and back.
 
-namespace astra {
+namespace astra::simulation {
 
 /// Options that are missing, unknown or at odds, as opposed to a bad value or file.
 class UsageError : public InputError {
@@ -39,4 +39,4 @@ struct Option {
 /// Every setting, in the order of the table.
 [[nodiscard]] std::vector<KeyDescription> describe_settings();
 
-}  // namespace astra
+}  // namespace astra::simulation

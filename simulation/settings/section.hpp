@@ -7,7 +7,7 @@
 
 // What the rows of the table of settings share, beyond those of any table of keys.
 
-namespace astra {
+namespace astra::simulation {
 
 struct Job;
 
@@ -23,4 +23,4 @@ struct FileConventions {
   return settled != nullptr ? *settled : FileConventions{};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/resolve.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 Value parse_set_option(std::string_view text) {
   const auto equals = text.find('=');
@@ -22,4 +22,4 @@ Value parse_set_option(std::string_view text) {
   return {.kind = Value::Kind::map, .children = {value}};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -4,9 +4,9 @@
 
 #include "astra_core/io/document.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// "KEY=VALUE" as a map of one entry. A value in brackets or braces is YAML.
 [[nodiscard]] Value parse_set_option(std::string_view text);
 
-}  // namespace astra
+}  // namespace astra::simulation

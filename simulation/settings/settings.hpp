@@ -20,11 +20,14 @@
 
 // Everything that decides a simulation, after flags, files and presets have had their say.
 
-namespace astra {
+namespace astra::backends {
+struct TransportSettings;
+}
+
+namespace astra::simulation {
 
 struct Fleet;
 struct ForecastOptions;
-struct TransportSettings;
 
 enum class Grain : std::uint8_t {
   messages,  ///< Every step of every member of a collective.
@@ -77,13 +80,13 @@ struct StorageLinks {
 
 struct Cluster {
   std::string name;  ///< The preset's or the file's, for people.
-  Npu npu;
-  NetworkSpec network;
-  CollectivePolicy collectives;
+  workloads::Npu npu;
+  topologies::NetworkSpec network;
+  collectives::CollectivePolicy collectives;
   /// Collectives, sends and remote accesses that a rank runs at once; 0 for one a group or peer.
   std::uint32_t streams = 0;
   RemoteMemory remote_memory;
-  Prices prices;
+  topologies::Prices prices;
   StorageLinks storage;
   std::shared_ptr<const Fleet> fleet;  ///< Power and faults; null until one of its keys is given.
 };
@@ -91,14 +94,14 @@ struct Cluster {
 /// How a model is trained.
 struct Training {
   std::map<std::string, std::string> model_changes;  ///< Keys of `model_keys()`, and their values.
-  Plan plan;
-  TrainingRun run;
+  workloads::Plan plan;
+  workloads::TrainingRun run;
   std::string first_given;  ///< A key or flag of these that the user set, for messages.
 };
 
 struct Job {
   std::string name;
-  WorkloadFiles workload;  ///< Its path may also name a model.
+  workloads::WorkloadFiles workload;  ///< Its path may also name a model.
   Timing timing = Timing::automatic;
   double compute_scale = 1;        ///< Multiplies the times of device and host alike.
   double device_scale = 1;         ///< Multiplies the device's alone, as another GPU would.
@@ -144,9 +147,10 @@ struct Settings {
   double speed_spread = 0;
   std::vector<SlowNpu> slow_npus;
   std::vector<NpuFault> npu_faults;
-  Backend backend = Backend::flow;
-  std::shared_ptr<const TransportSettings> transport;  ///< Null until one of its keys is given.
-  std::shared_ptr<const ForecastOptions> forecast;     ///< Likewise.
+  backends::Backend backend = backends::Backend::flow;
+  std::shared_ptr<const backends::TransportSettings>
+      transport;                                    ///< Null until one of its keys is given.
+  std::shared_ptr<const ForecastOptions> forecast;  ///< Likewise.
   Grain grain = Grain::phases;
   bool shortcuts = true;
   std::uint64_t seed = 1;
@@ -156,4 +160,4 @@ struct Settings {
   SharedInputs* shared = nullptr;   ///< Files that are read for many runs; null for a single one.
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,10 @@
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::Plan;
+
 namespace {
 
 Plan stack_from(const Preset& preset);
@@ -20,8 +23,8 @@ Section<Plan> make_stack_section() {
                            ? Plan{}
                            : stack_from(choose_preset(value.field(), stack_presets()));
               });
-  section.nest("", stack_keys(), &Plan::stack);
-  section.nest("plan.", plan_keys(), std::identity{});
+  section.nest("", workloads::stack_keys(), &Plan::stack);
+  section.nest("plan.", workloads::plan_keys(), std::identity{});
   return section;
 }
 
@@ -54,10 +57,10 @@ Plan read_stack(const Value& value, Reading& reading) {
                     std::filesystem::path{path}.filename().string(), default_stack());
 }
 
-bool is_preset_stack(const Stack& stack) {
+bool is_preset_stack(const workloads::Stack& stack) {
   if (stack == default_stack().stack) return true;
   const auto preset = find_preset(stack.name, stack_presets());
   return preset && stack == stack_from(*preset).stack;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

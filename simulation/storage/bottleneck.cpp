@@ -6,7 +6,7 @@
 
 #include "astra_core/facts/unit.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 struct Limit {
@@ -100,4 +100,4 @@ std::string describe_bottleneck(const Scenario& scenario, const StorageResult& r
   return text;
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

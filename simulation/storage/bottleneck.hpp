@@ -5,10 +5,10 @@
 #include "simulation/storage/result.hpp"
 #include "simulation/storage/scenario.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// What the last epoch waited for, and the start too if that cost much more.
 [[nodiscard]] std::string describe_bottleneck(const Scenario& scenario,
                                               const StorageResult& result);
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 /// A size as a multiple of the mean. `spread` is the deviation over the mean.
@@ -61,4 +61,4 @@ void Deal::shuffle() {
   }
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

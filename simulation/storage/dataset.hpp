@@ -7,7 +7,7 @@
 #include "astra_core/random.hpp"
 #include "simulation/storage/scenario.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// The size of each file, which is at least a byte.
 [[nodiscard]] std::vector<Bytes> draw_file_sizes(const Dataset& dataset, Random random);
@@ -35,4 +35,4 @@ class Deal {
   std::vector<std::uint32_t> order_;
 };
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -1,6 +1,6 @@
 #include "simulation/storage/result.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 TierUse& TierUse::operator+=(const TierUse& more) {
   for (const auto count :
@@ -35,4 +35,4 @@ Period& Period::operator+=(const Period& more) {
   return *this;
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -6,7 +6,7 @@
 #include "astra_core/units.hpp"
 #include "astra_core/warnings.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// The calls made on a tier, over all nodes. Each counts when it is issued.
 struct TierUse {
@@ -92,4 +92,4 @@ struct StorageResult {
   Warnings warnings;  ///< Those of the scenario too.
 };
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -7,7 +7,7 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 constexpr Bandwidth kUsualPfsRead{500'000'000};
@@ -100,4 +100,4 @@ void complete(Scenario& scenario) {
   }
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

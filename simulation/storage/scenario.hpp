@@ -13,7 +13,7 @@
 
 // A training job's data, the readers that fetch it, and the storage that it comes from.
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 constexpr std::uint32_t kMaxFiles = 1U << 26U;
 constexpr std::uint32_t kMaxReadingNodes = 1U << 17U;
@@ -162,4 +162,4 @@ struct Scenario {
 /// Fills in the speeds that are missing, with a warning, and refuses what makes no sense.
 void complete(Scenario& scenario);
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

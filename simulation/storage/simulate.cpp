@@ -12,7 +12,7 @@
 #include "simulation/storage/play/play.hpp"
 #include "simulation/storage/play/readers.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 constexpr double kMaxCalls = 2e9;  ///< Some minutes of work.
@@ -121,4 +121,4 @@ StorageResult simulate(const Scenario& scenario, unsigned threads, const OnProgr
   return result;
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -4,10 +4,10 @@
 #include "simulation/storage/result.hpp"
 #include "simulation/storage/scenario.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// Runs the epochs of a scenario that `complete` has passed. Its runs share the `threads`.
 [[nodiscard]] StorageResult simulate(const Scenario& scenario, unsigned threads = 1,
                                      const OnProgress& progress = no_progress);
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

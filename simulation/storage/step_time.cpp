@@ -6,10 +6,10 @@
 
 #include "simulation/simulate.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 void take_step_from(const Settings& settings, Scenario& scenario) {
-  const Result result = astra::simulate(settings);
+  const Result result = simulation::simulate(settings);
   const JobResult& job = result.jobs.front();
   TrainingLoop& training = scenario.training;
   training.compute_per_batch = job.time();
@@ -19,8 +19,9 @@ void take_step_from(const Settings& settings, Scenario& scenario) {
   const std::uint32_t npus = size32(job.ranks);
   const auto per = [&](std::uint32_t parts) { return (npus + parts - 1) / parts; };
   if (training.nodes == 0) {
-    training.nodes = per(training.accelerators != 0 ? training.accelerators
-                                                    : npus_per_node(result.explanation.axes));
+    training.nodes =
+        per(training.accelerators != 0 ? training.accelerators
+                                       : topologies::npus_per_node(result.explanation.axes));
   }
   if (training.accelerators == 0) training.accelerators = per(training.nodes);
   if (per(training.accelerators) != training.nodes) {
@@ -40,4 +41,4 @@ void take_step_from(const Settings& settings, Scenario& scenario) {
   }
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

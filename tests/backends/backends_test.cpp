@@ -11,6 +11,9 @@
 #include "tests/support/refusal.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+
 namespace {
 
 using ::testing::Each;

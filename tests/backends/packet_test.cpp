@@ -15,6 +15,9 @@
 #include "backends/packet/shortcuts/steady_rates.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+
 namespace {
 
 using ::testing::DoubleNear;

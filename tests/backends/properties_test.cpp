@@ -14,6 +14,9 @@
 #include "tests/backends/streams.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+
 namespace {
 
 constexpr double kEndless = std::numeric_limits<double>::infinity();

@@ -8,6 +8,9 @@
 #include "astra_core/random.hpp"
 
 namespace astra {
+
+using namespace backends;
+
 namespace {
 
 TEST(SharedFlows, KnowWhatIsLeftAtAnyTime) {

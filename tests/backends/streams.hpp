@@ -9,6 +9,8 @@
 
 namespace astra::testing {
 
+using namespace backends;
+
 /// Those that play a fabric of footprints alone.
 inline std::vector<Named<Backend>> backends_without_ports() {
   std::vector<Named<Backend>> rows{kBackends.begin(), kBackends.end()};
@@ -51,7 +53,7 @@ inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stre
     if (!event) break;
     EXPECT_GE(*event, now);
     now = *event;
-    const Progress progress = network->advance_to(now);
+    const NetworkEvents progress = network->advance_to(now);
     for (const TransferId id : progress.sent) {
       EXPECT_EQ(std::exchange(played.sent[id.message], now), kUnheard);
     }

@@ -8,6 +8,9 @@
 #include "backends/backend.hpp"
 
 namespace astra {
+
+using namespace backends;
+
 namespace {
 
 /// Starts the transfers together and plays them out. Gives the time of the last event.

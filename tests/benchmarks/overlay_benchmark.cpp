@@ -2,7 +2,7 @@
 
 #include "search/overlay/study.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// The paper's setting: a ResNet-18 between silos with 10 Gb/s access to a core of 1 Gb/s.
@@ -63,4 +63,4 @@ BENCHMARK_CAPTURE(overlay_score_1000, backbone, true, false)->Unit(benchmark::kS
 BENCHMARK_CAPTURE(overlay_score_1000, scattered, true, true)->Unit(benchmark::kSecond);
 
 }  // namespace
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -5,6 +5,9 @@
 #include "workloads/read_workload.hpp"
 
 namespace astra {
+
+using namespace workloads;
+
 namespace {
 
 /// One rank with three operators and two flow events to a kernel, as real profiles have.

@@ -30,12 +30,12 @@ tiers:
 )";
 
 void storage_epochs(benchmark::State& state, std::string_view text) {
-  storage::Scenario scenario = storage::parse_scenario(text, "benchmark");
-  storage::complete(scenario);
+  simulation::storage::Scenario scenario = simulation::storage::parse_scenario(text, "benchmark");
+  simulation::storage::complete(scenario);
   std::int64_t reads = 0;
   while (state.KeepRunning()) {
-    const storage::StorageResult result = storage::simulate(scenario);
-    for (const storage::TierUse& tier : result.total.tiers) reads += tier.reads;
+    const simulation::storage::StorageResult result = simulation::storage::simulate(scenario);
+    for (const simulation::storage::TierUse& tier : result.total.tiers) reads += tier.reads;
   }
   state.SetItemsProcessed(reads);
 }

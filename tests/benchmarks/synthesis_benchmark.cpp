@@ -5,6 +5,10 @@
 #include "simulation/synthesis.hpp"
 
 namespace astra {
+
+using namespace topologies;
+using namespace simulation;
+
 namespace {
 
 /// An all-gather on a 3D torus, from the settings to the verified schedule. N NPUs take
@@ -13,12 +17,12 @@ void synthesize_on_torus(benchmark::State& state) {
   Settings settings;
   settings.cluster.network.dimensions = {
       {.shape = Shape::torus, .size = static_cast<std::uint32_t>(state.range(0))}};
-  const synthesis::Question question{
+  const simulation::synthesis::Question question{
       .request = {.chunks_each = 1}, .chunk = 1_MiB, .compare = false};
   std::int64_t transfers = 0;
   while (state.KeepRunning()) {
-    transfers +=
-        std::ssize(synthesis::synthesize_on(settings, question).made.solution.timetable.moves);
+    transfers += std::ssize(
+        simulation::synthesis::synthesize_on(settings, question).made.solution.timetable.moves);
   }
   state.SetItemsProcessed(transfers);
 }

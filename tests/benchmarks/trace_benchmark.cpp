@@ -7,6 +7,9 @@
 #include "workloads/read_workload.hpp"
 
 namespace astra {
+
+using namespace workloads;
+
 namespace {
 
 /// Each rank computes and all-reduces by turns, in a group of eight neighbours.

@@ -9,7 +9,10 @@
 #include "collectives/verifier.hpp"
 #include "topologies/network_spec.hpp"
 
-namespace astra::nccl {
+namespace astra::collectives::nccl {
+
+using namespace topologies;
+
 namespace {
 
 std::shared_ptr<const Topology> nodes_of(std::uint32_t gpus, std::uint32_t nodes,
@@ -144,4 +147,4 @@ TEST(NcclConstants, FollowTheGpuAndGiveWayToWhatIsSet) {
 }
 
 }  // namespace
-}  // namespace astra::nccl
+}  // namespace astra::collectives::nccl

@@ -10,6 +10,10 @@
 #include "workloads/program_builder.hpp"
 
 namespace astra {
+
+using namespace workloads;
+using namespace collectives;
+
 namespace {
 
 using ::testing::HasSubstr;

@@ -22,6 +22,11 @@
 #include "workloads/transformer/model_file.hpp"
 
 namespace astra {
+
+using namespace topologies;
+using namespace workloads;
+using namespace simulation;
+
 namespace {
 
 using testing::refusal;
@@ -135,34 +140,37 @@ void fuzz_table(std::string_view input, const Scratch& /*scratch*/) {
 
 void fuzz_silos(std::string_view input, const Scratch& scratch) {
   Warnings warnings;
-  static_cast<void>(overlay::read_silo_network(scratch.write("silos", input), warnings));
+  static_cast<void>(search::overlay::read_silo_network(scratch.write("silos", input), warnings));
 }
 
 void fuzz_log(std::string_view input, const Scratch& /*scratch*/) {
   Warnings warnings;
-  for (const curves::LoggedTest& test : curves::read_nccl_tests_log(input, "log", warnings)) {
+  for (const validation::curves::LoggedTest& test :
+       validation::curves::read_nccl_tests_log(input, "log", warnings)) {
     static_cast<void>(test.ranks_by_bus_factor({CollectiveKind::all_reduce}));
   }
 }
 
 /// The small grammars of flags: constraints, loops and ranges.
 void fuzz_expression(std::string_view input, const Scratch& /*scratch*/) {
-  const bandwidth::Problem problem{.names = {"node", "rail"}, .cost = bandwidth::Linear{{2, 3}}};
+  const search::bandwidth::Problem problem{.names = {"node", "rail"},
+                                           .cost = search::bandwidth::Linear{{2, 3}}};
   const std::string text{input};
-  refusal([&] { return bandwidth::parse_constraints({&text, 1}, problem, std::nullopt); });
-  refusal([&] { return bandwidth::parse_loop(input, bandwidth::kLayerVocabulary); });
-  sweep::Values values;
+  refusal([&] { return search::bandwidth::parse_constraints({&text, 1}, problem, std::nullopt); });
+  refusal(
+      [&] { return search::bandwidth::parse_loop(input, search::bandwidth::kLayerVocabulary); });
+  search::sweep::Values values;
   values.add_value_or_range({input, "range"});
   static_cast<void>(values[values.size() - 1]);
 }
 
 void fuzz_msccl(std::string_view input, const Scratch& /*scratch*/) {
-  static_cast<void>(msccl::verify(msccl::read_algo(input, "algo.xml")));
+  static_cast<void>(collectives::msccl::verify(collectives::msccl::read_algo(input, "algo.xml")));
 }
 
 void fuzz_storage(std::string_view input, const Scratch& scratch) {
   if (may_leave_folder(input)) return;
-  static_cast<void>(storage::parse_scenario(input, scratch.path("scenario")));
+  static_cast<void>(simulation::storage::parse_scenario(input, scratch.path("scenario")));
 }
 
 void fuzz_model(std::string_view input, const Scratch& scratch) {

@@ -9,7 +9,11 @@
 #include "tests/support/refusal.hpp"
 #include "workloads/transformer/planning/stack_rules.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using namespace workloads;
+using search::parallelism::Found;
+
 namespace {
 
 using ::testing::AnyOf;
@@ -44,7 +48,9 @@ std::vector<std::pair<Choices, Time>> choices_and_times(const Found& found) {
 }
 
 Time best_time(std::string_view model, const std::string& more) {
-  return find_plans(plan_settings(model, more), {.wanted = 1}).best.front().second.time;
+  return search::parallelism::find_plans(plan_settings(model, more), {.wanted = 1})
+      .best.front()
+      .second.time;
 }
 
 std::string draw_cluster(Random& random) {
@@ -92,7 +98,7 @@ TEST(ParallelismSearch, PruningFindsWhatTryingEveryPlanFinds) {
     for (const Bytes memory : {needs.back(), needs[needs.size() / 2], needs[needs.size() / 10]}) {
       Settings settings = roomy;
       settings.cluster.npu.memory = memory;
-      const Found found = find_plans(settings, {.wanted = 3});
+      const Found found = search::parallelism::find_plans(settings, {.wanted = 3});
       EXPECT_EQ(choices_and_times(found), leaders_within(all, memory));
       EXPECT_TRUE(found.search.finished);
       EXPECT_LT(found.search.tried.size(), all.size() / 4);
@@ -106,7 +112,7 @@ Choices best_of_all(std::string_view model, const std::string& job) {
   const Settings settings =
       plan_settings(model, "stack.framework=any plan.cp=1 plan.micro_batch=1 " + job);
   const auto expected = leaders_within(try_every_plan(settings), settings.cluster.npu.memory);
-  const Found found = find_plans(settings, {.wanted = size32(expected)});
+  const Found found = search::parallelism::find_plans(settings, {.wanted = size32(expected)});
   EXPECT_EQ(choices_and_times(found), expected);
   return expected.at(0).first;
 }
@@ -156,7 +162,7 @@ TEST(ParallelismSearch, KeepsToAStacksRulesOnSchedulesShardsAndOffloading) {
        {titan + "npus=8 plan.pp=1 plan.cp=4 cluster.network.nvlink.size=2 "
                 "cluster.network.rail.bandwidth=1GB/s",
         std::string{"npus=2 plan.tp=1 plan.cp=1 plan.pp=1 cluster.npu.memory=500MB"}}) {
-    const Found found = find_plans(
+    const Found found = search::parallelism::find_plans(
         plan_settings(kTinyDense, job + " plan.global_batch=4 plan.micro_batch=1"), {.wanted = 30});
     for (const auto& [plan, trial] : found.best) {
       EXPECT_TRUE(stack_can_run(found.model, plan)) << describe_plan(plan);
@@ -166,9 +172,10 @@ TEST(ParallelismSearch, KeepsToAStacksRulesOnSchedulesShardsAndOffloading) {
 
 TEST(ParallelismSearch, MoreSchedulesToChooseFromCostNoGoodPlanUnderALimit) {
   const auto best = [](const std::string& more, double limit) {
-    return find_plans(plan_settings(kTinyExperts,
-                                    "npus=8 plan.global_batch=8 stack.framework=any " + more),
-                      {.wanted = 1, .work_limit = limit})
+    return search::parallelism::find_plans(
+               plan_settings(kTinyExperts,
+                             "npus=8 plan.global_batch=8 stack.framework=any " + more),
+               {.wanted = 1, .work_limit = limit})
         .best.front()
         .second.time;
   };
@@ -191,11 +198,11 @@ TEST(ParallelismSearch, TheSplitsAreAllThatTheRulesAllow) {
 }
 
 TEST(ParallelismSearch, OnAVerySlowNetworkItLeavesTheOtherNodeIdle) {
-  const Found found =
-      find_plans(plan_settings(kTinyDense,
-                               "npus=16 plan.global_batch=16 plan.tp=1 plan.cp=1 plan.pp=1 "
-                               "cluster.network.rail.bandwidth=100Mb/s"),
-                 {.wanted = 1});
+  const Found found = search::parallelism::find_plans(
+      plan_settings(kTinyDense,
+                    "npus=16 plan.global_batch=16 plan.tp=1 plan.cp=1 plan.pp=1 "
+                    "cluster.network.rail.bandwidth=100Mb/s"),
+      {.wanted = 1});
   EXPECT_EQ(found.best[0].first.dp, 8);
 }
 
@@ -207,7 +214,7 @@ TEST(ParallelismSearch, ItPutsTheLighterTrafficOnTheSlowLink) {
         "npus=4 plan.tp=1 plan.cp=1 plan.pp=2 plan.dp=2 cluster.network.nvlink.size=2 "
         "cluster.network.rail.bandwidth=1GB/s " +
             tokens);
-    return find_plans(settings, {.wanted = 1}).best[0].first.order.back();
+    return search::parallelism::find_plans(settings, {.wanted = 1}).best[0].first.order.back();
   };
   EXPECT_EQ(outermost("plan.global_batch=4 plan.seq_len=128"), ParallelAxis::pipeline);
   EXPECT_EQ(outermost("plan.global_batch=128 plan.seq_len=2048"), ParallelAxis::data);
@@ -217,7 +224,8 @@ TEST(ParallelismSearch, ListsOnlyWhatTheStackWouldStart) {
   const std::string job =
       "npus=8 plan.global_batch=4 plan.pp=4 plan.dp=2 plan.cp=1 model.layers=8 ";
   const auto interleaves = [&](const std::string& more) {
-    const Found found = find_plans(plan_settings(kTinyDense, job + more), {.wanted = 40});
+    const Found found =
+        search::parallelism::find_plans(plan_settings(kTinyDense, job + more), {.wanted = 40});
     return std::ranges::any_of(found.best, [](const auto& entry) { return entry.first.vpp > 1; });
   };
   EXPECT_FALSE(interleaves(""));  // Two micro-batches, and four stages.
@@ -228,20 +236,22 @@ TEST(ParallelismSearch, ThreadsChangeNothingEvenUnderALimit) {
   Settings settings = plan_settings(kTinyDense, "npus=8 plan.global_batch=8");
   for (const double limit : {0.02, 100.0}) {
     settings.threads = 1;
-    const Found alone = find_plans(settings, {.wanted = 20, .work_limit = limit});
+    const Found alone =
+        search::parallelism::find_plans(settings, {.wanted = 20, .work_limit = limit});
     settings.threads = 7;
-    const Found together = find_plans(settings, {.wanted = 20, .work_limit = limit});
+    const Found together =
+        search::parallelism::find_plans(settings, {.wanted = 20, .work_limit = limit});
     EXPECT_EQ(choices_and_times(together), choices_and_times(alone));
     EXPECT_EQ(together.search.work, alone.search.work);
   }
 }
 
 TEST(ParallelismSearch, WhatIsGivenIsHeld) {
-  const Found found =
-      find_plans(plan_settings(kTinyDense,
-                               "npus=8 plan.global_batch=8 plan.tp=2 plan.vpp=2 plan.zero=0 "
-                               "plan.micro_batch=2 plan.recompute=full plan.order=tp-cp-ep-dp-pp"),
-                 {});
+  const Found found = search::parallelism::find_plans(
+      plan_settings(kTinyDense,
+                    "npus=8 plan.global_batch=8 plan.tp=2 plan.vpp=2 plan.zero=0 "
+                    "plan.micro_batch=2 plan.recompute=full plan.order=tp-cp-ep-dp-pp"),
+      {});
   ASSERT_GT(found.best.size(), 1);
   for (const auto& [plan, trial] : found.best) {
     EXPECT_EQ(
@@ -255,7 +265,7 @@ TEST(ParallelismSearch, WithOneSplitLeftItsOwnPlansAreRanked) {
       kTinyDense,
       "npus=2 plan.global_batch=4 plan.tp=1 plan.cp=1 plan.pp=1 plan.dp=2 plan.recompute=none");
   const std::vector<TriedPlan> all = try_every_plan(settings);
-  const Found found = find_plans(settings, {});
+  const Found found = search::parallelism::find_plans(settings, {});
   EXPECT_EQ(found.plans, std::ssize(all));
   ASSERT_EQ(found.best.size(), 5);
   for (std::size_t place = 0; place < 5; ++place) {
@@ -265,8 +275,9 @@ TEST(ParallelismSearch, WithOneSplitLeftItsOwnPlansAreRanked) {
 
 TEST(ParallelismSearch, ARequestWithNoPlanIsRefusedWithItsReason) {
   const auto refusal_of = [](const std::string& more) {
-    return testing::refusal(
-        [&] { return find_plans(plan_settings(kTinyDense, "npus=4 " + more), {}); });
+    return testing::refusal([&] {
+      return search::parallelism::find_plans(plan_settings(kTinyDense, "npus=4 " + more), {});
+    });
   };
   EXPECT_THAT(refusal_of("plan.tp=3"), HasSubstr("TP 3 does not divide the model's 4 heads"));
   EXPECT_THAT(refusal_of("plan.dp=3 plan.global_batch=4"), HasSubstr("does not divide into DP 3"));
@@ -363,4 +374,4 @@ TEST(DefaultPlan, NeedsLeastMemoryIfNoneFits) {
 }
 
 }  // namespace
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 
 namespace astra {
+
+using namespace search;
+
 namespace {
 
 TEST(ParetoFront, KeepsWhatNothingCheaperMatches) {

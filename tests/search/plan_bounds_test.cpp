@@ -7,7 +7,10 @@
 #include "tests/search/plan_cases.hpp"
 #include "workloads/transformer/generate.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using namespace workloads;
+
 namespace {
 
 std::string draw_any_settings(Random& random) {
@@ -82,8 +85,8 @@ TEST(ParallelismBounds, NoBoundIsAboveTheSimulatedTimeOrMemory) {
     EXPECT_LE(bounds.pipeline(other), time);
     EXPECT_LE(bounds.placed_pipeline(other), time);
     EXPECT_LE(bounds.traffic(choices), time);
-    EXPECT_LE(bounds.column(choices), time);
-    close += bounds.column(choices) > 0.97 * time ? 1 : 0;
+    EXPECT_LE(bounds.replica(choices), time);
+    close += bounds.replica(choices) > 0.97 * time ? 1 : 0;
 
     const Bytes peak = job.model->planned.resolved.memory.peak();
     EXPECT_EQ(bounds.memory(choices).peak(), peak);
@@ -96,7 +99,7 @@ double column_over_time(const std::string& more, const Choices& choices) {
   const Settings settings = plan_settings(kTinyDense, "model.tied_embeddings=false " + more);
   const PosedSearch posed{settings};
   WorkMeter meter;
-  return StepBounds{posed.problem, posed.space, meter}.column(choices) /
+  return StepBounds{posed.problem, posed.space, meter}.replica(choices) /
          to_seconds(simulate_with(settings, posed.space.plan(choices)).time());
 }
 
@@ -145,4 +148,4 @@ TEST(ParallelismBounds, TheMembersOfAGroupAreThoseThatTheGeneratorJoins) {
 }
 
 }  // namespace
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

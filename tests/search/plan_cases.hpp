@@ -13,7 +13,10 @@
 
 // Small models on small clusters, for the tests of the plan search.
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using namespace topologies;
+using namespace workloads;
 
 constexpr std::string_view kTinyDense =
     "workload=gpt3-175b model.layers=4 model.hidden=1024 model.feed_forward=4096 model.heads=4 "
@@ -99,4 +102,4 @@ struct PosedSearch {
   Space space;
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

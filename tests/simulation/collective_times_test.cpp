@@ -7,6 +7,13 @@
 #include "workloads/chakra/writer.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 using enum CollectiveKind;

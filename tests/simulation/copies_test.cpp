@@ -8,6 +8,12 @@
 #include "tests/support/refusal.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace simulation;
+
 namespace {
 
 /// Two servers of two NPUs, each with a link of 2 GB/s out of its server.

@@ -8,11 +8,17 @@
 
 #include "astra_core/random.hpp"
 #include "simulation/collective_timing.hpp"
-#include "simulation/cost/exchange_costs.hpp"
+#include "simulation/cost/comm_costs.hpp"
 #include "simulation/lowering/cohorts.hpp"
 #include "tests/simulation/setups.hpp"
 
 namespace astra::testing {
+
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 using ::testing::ElementsAre;
@@ -235,12 +241,12 @@ TEST(OneMoreServer, ChangesNoTimeByAJumpOfTheModel) {
   }
 }
 
-TEST(ExchangeCosts, AreTheTimesOfASimulation) {
+TEST(CommCosts, AreTheTimesOfASimulation) {
   for (std::uint64_t seed = 0; seed < kCostSeeds; ++seed) {
     RandomCollective call{seed};
     if (seed % 2 == 0) call.settings = with_algorithm(call.settings, {{Pattern::nccl}});
     const auto topology = build_topology(call.settings.cluster.network, 1);
-    ExchangeCosts costs{call.settings, *topology};
+    CommCosts costs{call.settings, *topology};
     const std::uint32_t group = costs.group(call.npus, false);
     const CollectiveRequest request{call.kind, call.size};
     const double simulated = call.seconds(call.settings);
@@ -250,10 +256,10 @@ TEST(ExchangeCosts, AreTheTimesOfASimulation) {
   }
 }
 
-TEST(ExchangeCosts, SumTheLoadsOfGroupsAndSendsOnAnUplink) {
+TEST(CommCosts, SumTheLoadsOfGroupsAndSendsOnAnUplink) {
   const Settings settings = with_algorithm(left_to_auto({thin_tree(16)}), {{Pattern::direct}});
   const auto topology = build_topology(settings.cluster.network, 1);
-  ExchangeCosts costs{settings, *topology};
+  CommCosts costs{settings, *topology};
   std::vector<std::vector<NpuId>> pairs;
   std::vector<RepeatedSend> sends;
   for (std::uint32_t npu = 0; npu < 8; ++npu) {

@@ -4,6 +4,12 @@
 #include "tests/simulation/setups.hpp"
 
 namespace astra::testing {
+
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 using ::testing::ElementsAre;
@@ -149,7 +155,7 @@ TEST(WhatIfs, LeaveOutAChangeThatPutsTheRanksOutOfOrder) {
   // With compute twice as fast, rank 0 reaches the large collective before the small one.
   const Workload workload = workload_of(2, {}, [](ProgramBuilder& rank, Rank index) {
     rank.collective("small", all_reduce, 8_B, 0,
-                    {rank.add({.kind = NodeKind::wait, .duration = 3us}, "pause")});
+                    {rank.add({.kind = OpKind::wait, .duration = 3us}, "pause")});
     rank.collective("large", all_reduce, 80_B, 0, {rank.compute("work", index == 0 ? 4us : 8us)});
   });
   const Result result = run(cluster_of({dimension(Shape::ring, 2)}), workload, {.what_ifs = true});

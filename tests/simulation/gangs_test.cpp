@@ -14,6 +14,12 @@
 #include "tests/simulation/setups.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace simulation;
+
 namespace {
 
 /// A small model on DGX H100 nodes, changed by words of the form KEY=VALUE.

@@ -12,6 +12,12 @@
 #include "workloads/transformer/step/block/expert_loads.hpp"
 
 namespace astra::testing {
+
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 Workload step_of_layers(const Model& model, const Plan& request, std::uint32_t npus) {
@@ -50,8 +56,8 @@ TEST(SkewedExperts, MakeEachLayerWaitForTheLinkOfItsBusiestRank) {
     Workload step = step_of_layers(model, request, 4);
     for (auto& program : step.programs) {  // Only the experts' traffic is left.
       Program only = *program;
-      for (Node& node : only.nodes) {
-        if (node.axis == ParallelAxis::data) node.size = 1_B;
+      for (Operation& op : only.ops) {
+        if (op.axis == ParallelAxis::data) op.size = 1_B;
       }
       program = std::make_shared<const Program>(std::move(only));
     }

@@ -12,6 +12,10 @@
 #include "tests/support/refusal.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+using namespace simulation;
+
 namespace {
 
 using ::testing::Contains;

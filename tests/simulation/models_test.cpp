@@ -10,6 +10,13 @@
 #include "workloads/transformer/planning/rules.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 Workload planned_step(const Model& model, const Plan& request, std::uint32_t npus) {

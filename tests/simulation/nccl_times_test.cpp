@@ -7,33 +7,42 @@
 #include "tests/simulation/setups.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 using enum CollectiveKind;
 
 void nccl_set(Settings& settings, double nccl::Constants::* member, double value) {
-  nccl::Tuning tuning = *settings.cluster.collectives.nccl;
-  const auto* row = std::ranges::find(nccl::kConstants, member, &nccl::Constant::member);
-  tuning.values[static_cast<std::size_t>(row - nccl::kConstants.begin())] = value;
-  settings.cluster.collectives.nccl = std::make_shared<const nccl::Tuning>(tuning);
+  collectives::nccl::Tuning tuning = *settings.cluster.collectives.nccl;
+  const auto* row = std::ranges::find(collectives::nccl::kConstants, member,
+                                      &collectives::nccl::Constant::member);
+  tuning.values[static_cast<std::size_t>(row - collectives::nccl::kConstants.begin())] = value;
+  settings.cluster.collectives.nccl = std::make_shared<const collectives::nccl::Tuning>(tuning);
 }
 
 /// Nodes of 4 on links of 100 GB/s, with a NIC of 1 GB/s for each NPU. NCCL itself costs nothing.
-Settings nccl_for_free(std::uint32_t nodes, nccl::Method method = nccl::Method::ring,
-                       nccl::Protocol protocol = nccl::Protocol::simple) {
+Settings nccl_for_free(std::uint32_t nodes,
+                       collectives::nccl::Method method = collectives::nccl::Method::ring,
+                       collectives::nccl::Protocol protocol = collectives::nccl::Protocol::simple) {
   Settings settings =
       cluster_of({dimension(Shape::switched, 4, 100_GBps), dimension(Shape::switched, nodes)},
                  {Pattern::nccl});
   settings.cluster.network.dimensions[0].in_network_reduction = true;
   settings.cluster.collectives.chunks = 0;
   settings.grain = Grain::phases;
-  nccl::Tuning tuning{.method = method, .protocol = protocol};
-  for (std::size_t index = 0; index < nccl::kConstants.size(); ++index) {
+  collectives::nccl::Tuning tuning{.method = method, .protocol = protocol};
+  for (std::size_t index = 0; index < collectives::nccl::kConstants.size(); ++index) {
     using enum nccl::Constant::Unit;
-    const auto unit = nccl::kConstants[index].unit;
+    const auto unit = collectives::nccl::kConstants[index].unit;
     tuning.values[index] = unit == time ? 0 : unit == rate ? 1e18 : 1;
   }
-  settings.cluster.collectives.nccl = std::make_shared<const nccl::Tuning>(tuning);
+  settings.cluster.collectives.nccl = std::make_shared<const collectives::nccl::Tuning>(tuning);
   return settings;
 }
 
@@ -49,35 +58,38 @@ TEST(NcclTimes, ANodeThatIsHalfUsedHasHalfOfTheNics) {
 }
 
 TEST(NcclTimes, ATreeSendsTheBufferOnceBetweenTwoNodesAndTwiceAmongMore) {
-  for (const nccl::Method method : {nccl::Method::tree, nccl::Method::nvls}) {
+  for (const collectives::nccl::Method method :
+       {collectives::nccl::Method::tree, collectives::nccl::Method::nvls}) {
     EXPECT_NEAR(time_ns(nccl_for_free(2, method), all_reduce, 4_MB), 1e6, 1);
     EXPECT_NEAR(time_ns(nccl_for_free(8, method), all_reduce, 4_MB), 2e6, 1);
   }
 }
 
 TEST(NcclTimes, NvlsPutsTheBufferAndOneShareOnEachLink) {
-  EXPECT_NEAR(time_ns(nccl_for_free(1, nccl::Method::nvls), all_reduce, 4_MB), 5e6 / 100, 1);
+  EXPECT_NEAR(time_ns(nccl_for_free(1, collectives::nccl::Method::nvls), all_reduce, 4_MB),
+              5e6 / 100, 1);
 }
 
 TEST(NcclTimes, ConstantsBecomeWeightsDelaysAndCapsAtBothGrains) {
   for (const Grain grain : {Grain::phases, Grain::messages}) {
-    Settings settings = nccl_for_free(1, nccl::Method::ring, nccl::Protocol::ll);
+    Settings settings =
+        nccl_for_free(1, collectives::nccl::Method::ring, collectives::nccl::Protocol::ll);
     settings.grain = grain;
     // 3 MB leave each NPU, and as many bytes of flags.
     EXPECT_NEAR(time_ns(settings, all_gather, 4_MB), 60'000, 1);
-    nccl_set(settings, &nccl::Constants::nvlink_efficiency, 0.5);
+    nccl_set(settings, &collectives::nccl::Constants::nvlink_efficiency, 0.5);
     EXPECT_NEAR(time_ns(settings, all_gather, 4_MB), 120'000, 1);
-    nccl_set(settings, &nccl::Constants::launch_delay, 5e-6);
-    nccl_set(settings, &nccl::Constants::hop_delay, 1e-6);
+    nccl_set(settings, &collectives::nccl::Constants::launch_delay, 5e-6);
+    nccl_set(settings, &collectives::nccl::Constants::hop_delay, 1e-6);
     EXPECT_NEAR(time_ns(settings, all_gather, 4_MB), 128'000, 1);
-    nccl_set(settings, &nccl::Constants::ll_rate, 10e9);
+    nccl_set(settings, &collectives::nccl::Constants::ll_rate, 10e9);
     EXPECT_NEAR(time_ns(settings, all_gather, 4_MB), 308'000, 1);
   }
 }
 
 TEST(NcclTimes, ARingPaysTheNetworksDelayOnlyWhereItLeavesANode) {
   Settings settings = nccl_for_free(3);
-  nccl_set(settings, &nccl::Constants::network_delay, 12e-6);
+  nccl_set(settings, &collectives::nccl::Constants::network_delay, 12e-6);
   // Of the 11 hops of a block, 11 x 3/12 are between nodes on average, and 3 at most.
   EXPECT_NEAR(time_ns(settings, all_gather, 0_B), 33'000, 1);
   settings.grain = Grain::messages;
@@ -86,10 +98,11 @@ TEST(NcclTimes, ARingPaysTheNetworksDelayOnlyWhereItLeavesANode) {
 
 TEST(NcclTimes, BytesArePayloadAndTheLinksTimeHasTheOverheads) {
   for (const Grain grain : {Grain::phases, Grain::messages}) {
-    Settings settings = nccl_for_free(2, nccl::Method::ring, nccl::Protocol::ll);
+    Settings settings =
+        nccl_for_free(2, collectives::nccl::Method::ring, collectives::nccl::Protocol::ll);
     settings.grain = grain;
-    nccl_set(settings, &nccl::Constants::nvlink_efficiency, 0.8);
-    nccl_set(settings, &nccl::Constants::network_efficiency, 0.5);
+    nccl_set(settings, &collectives::nccl::Constants::nvlink_efficiency, 0.8);
+    nccl_set(settings, &collectives::nccl::Constants::network_efficiency, 0.5);
     // Each of 8 ranks sends 7 MB. A quarter of the hops leave a node, over two links of the fabric.
     const Result result = run(settings, lone_collective(all_gather, 8_MB, 8));
     EXPECT_EQ(result.sent_bytes, 56e6);
@@ -108,11 +121,11 @@ TEST(NcclTimes, BytesArePayloadAndTheLinksTimeHasTheOverheads) {
 }
 
 TEST(NcclTimes, PatPaysAHopForEachDoublingAndADelayForEachRank) {
-  Settings settings = nccl_for_free(8, nccl::Method::pat);
+  Settings settings = nccl_for_free(8, collectives::nccl::Method::pat);
   settings.cluster.network.dimensions[0].size = 1;
-  nccl_set(settings, &nccl::Constants::network_delay, 10e-6);
-  nccl_set(settings, &nccl::Constants::pat_rank_delay, 1e-6);
-  nccl_set(settings, &nccl::Constants::pat_efficiency, 0.5);
+  nccl_set(settings, &collectives::nccl::Constants::network_delay, 10e-6);
+  nccl_set(settings, &collectives::nccl::Constants::pat_rank_delay, 1e-6);
+  nccl_set(settings, &collectives::nccl::Constants::pat_efficiency, 0.5);
   for (const Grain grain : {Grain::phases, Grain::messages}) {
     settings.grain = grain;
     EXPECT_NEAR(time_ns(settings, all_gather, 8_MB), 8000 + 30'000 + (7e6 / 0.5), 1);
@@ -123,7 +136,7 @@ TEST(NcclTimes, AnAllToAllHasOneModelAtEverySize) {
   // A NIC sends its shares for all but the four ranks of its node, after 1 us for each of them.
   for (const std::uint32_t nodes : {2U, 256U, 257U, 1100U}) {
     Settings settings = nccl_for_free(nodes);
-    nccl_set(settings, &nccl::Constants::network_peer_delay, 1e-6);
+    nccl_set(settings, &collectives::nccl::Constants::network_peer_delay, 1e-6);
     const double remote = 4.0 * (nodes - 1);
     EXPECT_NEAR(time_ns(settings, all_to_all, 1_KiB * 4 * nodes), remote * (1000 + 1024), 1);
   }
@@ -155,7 +168,7 @@ TEST(NcclTimes, ASlowLinkHoldsBackOnlyTheGroupThatUsesIt) {
 
 TEST(NcclTimes, ASendWithinANodeDoublesItsChannelsAbove16MibEach) {
   Settings settings = nccl_for_free(2);
-  nccl_set(settings, &nccl::Constants::p2p_channel_rate, 1e9);
+  nccl_set(settings, &collectives::nccl::Constants::p2p_channel_rate, 1e9);
   const auto send_ns = [&](Bytes size) {
     return time_ns(settings, workload_of(8, {}, [&](ProgramBuilder& builder, Rank rank) {
                      if (rank == 0) builder.send("it", {1}, size);

@@ -13,6 +13,13 @@
 #include "tests/support/refusal.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 using ::testing::HasSubstr;

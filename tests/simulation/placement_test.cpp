@@ -20,6 +20,11 @@
 #include "workloads/transformer/step/rank_layout.hpp"
 
 namespace astra::testing {
+
+using namespace topologies;
+using namespace workloads;
+using namespace simulation;
+
 namespace {
 
 using ::testing::Contains;

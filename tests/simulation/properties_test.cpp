@@ -4,6 +4,13 @@
 #include "tests/simulation/setups.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 std::uint32_t draw(std::uint32_t least, std::uint32_t most) {

@@ -5,6 +5,11 @@
 #include "tests/support/refusal.hpp"
 
 namespace astra::testing {
+
+using namespace topologies;
+using namespace workloads;
+using namespace simulation;
+
 namespace {
 
 using ::testing::AllOf;
@@ -26,7 +31,7 @@ TEST(Slots, TakeTheReadyNodeWithTheLowestId) {
   const Workload workload = workload_of(1, {}, [](ProgramBuilder& rank, Rank) {
     const auto second = rank.compute("second", 20ns, {rank.compute("first", 10ns)});
     rank.compute("third", 300ns);
-    rank.add({.kind = NodeKind::wait, .duration = 1000ns}, "after", {second});
+    rank.add({.kind = OpKind::wait, .duration = 1000ns}, "after", {second});
   });
   EXPECT_EQ(time_ns(pair_of_npus(), workload), 1030);
 }
@@ -34,8 +39,8 @@ TEST(Slots, TakeTheReadyNodeWithTheLowestId) {
 TEST(Slots, HostAndDeviceWorkSideBySide) {
   const Result result = run(pair_of_npus(), workload_of(1, {}, [](ProgramBuilder& rank, Rank) {
                               rank.compute("device", 30ns);
-                              rank.add({.kind = NodeKind::host, .duration = 20ns}, "host");
-                              rank.add({.kind = NodeKind::host, .duration = 20ns}, "host");
+                              rank.add({.kind = OpKind::host, .duration = 20ns}, "host");
+                              rank.add({.kind = OpKind::host, .duration = 20ns}, "host");
                             }));
   const RankResult& rank = result.jobs[0].ranks[0];
   EXPECT_EQ(rank.compute, 30ns);
@@ -129,8 +134,7 @@ TEST(Replay, GivesCommunicationItsRecordedTime) {
   Settings settings = pair_of_npus();
   settings.jobs[0].timing = Timing::replay;
   const Result result = run(settings, workload_of(2, {}, [](ProgramBuilder& rank, Rank) {
-                              rank.node(rank.collective("sync", all_reduce, 1_GiB, 0)).duration =
-                                  9us;
+                              rank.op(rank.collective("sync", all_reduce, 1_GiB, 0)).duration = 9us;
                             }));
   EXPECT_EQ(result.jobs[0].ranks[0].exposed_communication, 9us);
 }
@@ -138,7 +142,7 @@ TEST(Replay, GivesCommunicationItsRecordedTime) {
 TEST(RemoteMemory, ServesOneRequestAtATimeInOrderOfArrival) {
   Settings settings = cluster_of({dimension(Shape::ring, 4)});
   const Workload workload = workload_of(4, {}, [](ProgramBuilder& rank, Rank) {
-    rank.add({.kind = NodeKind::load, .size = 90_B}, "load");
+    rank.add({.kind = OpKind::load, .size = 90_B}, "load");
   });
   const auto finishes = [&](MemorySharing sharing) {
     settings.cluster.remote_memory = {sharing, 2, 10ns, 1_GBps};
@@ -191,7 +195,7 @@ TEST(Stalls, SayWhoHoldsTheOnlyStreamForWhom) {
 TEST(Stalls, NameCollectivesThatTimingPutsInDifferentOrders) {
   const Workload workload = workload_of(2, {}, [](ProgramBuilder& rank, Rank index) {
     const auto pause = [&](Time time) {
-      return rank.add({.kind = NodeKind::wait, .duration = time}, "pause");
+      return rank.add({.kind = OpKind::wait, .duration = time}, "pause");
     };
     rank.collective("small", all_reduce, 8_B, 0, {pause(index == 0 ? 1us : 3us)});
     rank.collective("large", all_reduce, 800_B, 0, {pause(2us)});

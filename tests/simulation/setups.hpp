@@ -12,6 +12,11 @@
 
 namespace astra::testing {
 
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 inline DimensionSpec dimension(Shape shape, std::uint32_t size, Bandwidth link = 1_GBps,
                                Time latency = 0ns) {
   return {.shape = shape,

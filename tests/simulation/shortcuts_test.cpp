@@ -14,6 +14,13 @@
 #include "workloads/loops.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 using ::testing::HasSubstr;
@@ -105,7 +112,7 @@ TEST(Regions, GiveTheTimesOfTheFullRun) {
     };
     expect_near(time_in_collectives(fast), time_in_collectives(full), step, 0.001);
     const auto nodes_a_rank = [](const Result& result) {
-      return result.simulated_nodes / result.simulated_ranks;
+      return result.simulated_ops / result.simulated_ranks;
     };
     shortened += 2 * nodes_a_rank(fast) < nodes_a_rank(full) ? 1 : 0;
   }
@@ -126,7 +133,7 @@ TEST(Regions, GiveTheTimesOfTheFullRunBesideAnotherJob) {
 
     expect_same_ranks(fast.jobs[0], full.jobs[0]);
     expect_same_ranks(fast.jobs[1], full.jobs[1]);
-    EXPECT_LT(fast.simulated_nodes, full.simulated_nodes);
+    EXPECT_LT(fast.simulated_ops, full.simulated_ops);
   }
 }
 
@@ -144,7 +151,7 @@ TEST(ARegion, TakesTheSlowestMembersComputeAndEachCollective) {
 
   const Result result = run(settings, workload);
 
-  EXPECT_EQ(result.simulated_nodes, 2);
+  EXPECT_EQ(result.simulated_ops, 2);
   const RankResult& quick = result.jobs[0].ranks[0];
   EXPECT_EQ(result.jobs[0].time(), 86us);
   EXPECT_EQ(quick.finish, 85us);
@@ -183,7 +190,7 @@ TEST(Loops, GiveTheTimesOfTheirUnrolledPrograms) {
     const Workload looped = workload_for(settings);
     const Workload flat = unrolled(looped);
 
-    EXPECT_EQ(std::ssize(flat.programs[0]->nodes), node_count(*looped.programs[0]));
+    EXPECT_EQ(std::ssize(flat.programs[0]->ops), op_count(*looped.programs[0]));
     const Result result = run(settings, looped);
     const Result expected = run(settings, flat);
     expect_same_ranks(result.jobs[0], expected.jobs[0]);
@@ -197,7 +204,7 @@ TEST(Loops, KeepAProgramsLengthApartFromItsMicroBatches) {
                                                "plan.recompute=none plan.global_batch={}",
                                                batch)))
         .programs[0]
-        ->nodes.size();
+        ->ops.size();
   };
   EXPECT_EQ(nodes(20), nodes(20'000));
 }

@@ -7,11 +7,18 @@
 #include <gmock/gmock.h>
 
 #include "astra_core/random.hpp"
-#include "collectives/synthesis/script.hpp"
+#include "collectives/synthesis/chunk_schedule.hpp"
 #include "simulation/collective_timing.hpp"
 #include "tests/simulation/setups.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 using enum CollectiveKind;
@@ -35,8 +42,9 @@ DimensionSpec cabled(LinkGraph graph, const std::vector<std::array<std::uint32_t
 }
 
 double scripted_ns(const Settings& settings, CollectiveKind kind, Bytes size,
-                   const synthesis::Script& script) {
-  return to_nanoseconds(time_collective(settings, kind, {&size, 1}, {}, &script).rows[0].time);
+                   const collectives::synthesis::ChunkSchedule& chunk_schedule) {
+  return to_nanoseconds(
+      time_collective(settings, kind, {&size, 1}, {}, &chunk_schedule).rows[0].time);
 }
 
 TEST(InNetwork, ATreeOfSwitchesCarriesTheBufferOnceOverEachUplink) {
@@ -58,18 +66,20 @@ TEST(StreamedTrees, AStreamTakesWhatItsSlicesTakeOneByOne) {
   // One tree down a line of four, in 256 slices of 512 bytes: 258 slots and three latencies.
   const DimensionSpec line = cabled({4}, {{0, 1, 1}, {1, 2, 1}, {2, 3, 1}}, 1us);
   const Settings on_line = in_phases({line}, Pattern::automatic);
-  const synthesis::Forest forest{
+  const collectives::synthesis::Forest forest{
       broadcast, 4, 4, {{0, 1}, {1, 2}, {2, 3}}, {{0, 1, {}, {0, 1, 2}}}};
   const std::vector<NpuId> npus{NpuId{0}, NpuId{1}, NpuId{2}, NpuId{3}};
   const auto topology = build_topology(on_line.cluster.network, 1);
-  for (const synthesis::Script& script :
-       {synthesis::streamed(forest, "", *topology, npus), synthesis::chunked(forest, "")}) {
-    EXPECT_NEAR(scripted_ns(on_line, broadcast, 128_KiB, script), (258 * 512) + 3000, 0.01);
+  for (const collectives::synthesis::ChunkSchedule& chunk_schedule :
+       {collectives::synthesis::streamed(forest, "", *topology, npus),
+        collectives::synthesis::chunked(forest, "")}) {
+    EXPECT_NEAR(scripted_ns(on_line, broadcast, 128_KiB, chunk_schedule), (258 * 512) + 3000, 0.01);
   }
 }
 
 /// An all-gather's trees slice by slice, with each root on a clock.
-synthesis::Script slice_by_slice(const synthesis::Forest& forest, std::int64_t slices, Time slot) {
+collectives::synthesis::ChunkSchedule slice_by_slice(const collectives::synthesis::Forest& forest,
+                                                     std::int64_t slices, Time slot) {
   constexpr std::int64_t kBlocks = std::int64_t{1} << 24;
   // A member has a step to wait for each slice of each tree, and then one to pass it on.
   const auto trees = static_cast<std::int64_t>(forest.trees.size());
@@ -84,7 +94,8 @@ synthesis::Script slice_by_slice(const synthesis::Forest& forest, std::int64_t s
     if (step % 2 == 1) order.push_back({step - 1, step});
   }
   for (std::int64_t index = 0; index < trees; ++index) {
-    const synthesis::Forest::Tree& tree = forest.trees[static_cast<std::size_t>(index)];
+    const collectives::synthesis::Forest::Tree& tree =
+        forest.trees[static_cast<std::size_t>(index)];
     const Blocks blocks{.count = std::llround(tree.share * kBlocks) / slices};
     for (std::int64_t slice = 0; slice < slices; ++slice) {
       graph.steps[step_of(tree.root, index, slice)].compute = slot * slice;
@@ -104,15 +115,21 @@ TEST(StreamedTrees, AreNoFasterThanTheirSlicesOnAnUnevenGraph) {
                 Pattern::automatic);
   const auto topology = build_topology(settings.cluster.network, 1);
   const std::vector<NpuId> npus{NpuId{0}, NpuId{1}, NpuId{2}, NpuId{3}};
-  for (const auto& [name, kind] : synthesis::kKinds) {
-    const auto [problem, links] = pose(synthesis::LinkChart{*topology}, kind, 0, {&npus, 1}, {});
-    const auto packing = pack_forest(problem, tightest_cut(problem, Effort::fast), Effort::fast);
-    const synthesis::Forest forest = forest_of(packing, 0, links, *topology, npus);
-    const synthesis::Script streams = streamed(forest, "", *topology, npus);
+  for (const auto& [name, kind] : collectives::synthesis::kKinds) {
+    const auto [problem, links] = collectives::synthesis::pose(
+        collectives::synthesis::LinkChart{*topology}, kind, 0, {&npus, 1}, {});
+    const auto packing = collectives::synthesis::pack_forest(
+        problem, collectives::synthesis::tightest_cut(problem, Effort::fast), Effort::fast);
+    const collectives::synthesis::Forest forest =
+        collectives::synthesis::forest_of(packing, 0, links, *topology, npus);
+    const collectives::synthesis::ChunkSchedule streams =
+        collectives::synthesis::streamed(forest, "", *topology, npus);
     const double least = packing.bound * 1e18;
     EXPECT_NEAR(scripted_ns(settings, kind, 1000_MB, streams), 1.001 * least, 0.001 * least)
         << name;
-    EXPECT_GE(scripted_ns(settings, kind, 1000_MB, chunked(forest, "")), least) << name;
+    EXPECT_GE(scripted_ns(settings, kind, 1000_MB, collectives::synthesis::chunked(forest, "")),
+              least)
+        << name;
     if (kind != all_gather) continue;
     const Bytes size = 32_KiB * std::ssize(forest.trees);
     ASSERT_EQ(streams.trees->slices(size), 64);
@@ -137,7 +154,7 @@ TEST(Synthesized, IsNeverSlowerThanAuto) {
       settings.backend = seed % 3 == 0 ? Backend::analytical : Backend::flow;
       if (seed % 7 == 1) settings.backend = Backend::queueing;
       if (seed % 4 == 0) settings.cluster.network.routing = Routing::ecmp;
-      return time_ns(settings, synthesis::kKinds[seed % 5].value, size);
+      return time_ns(settings, collectives::synthesis::kKinds[seed % 5].value, size);
     };
     const double automatic = time_of(Pattern::automatic);
     const double synthesized = time_of(Pattern::synthesized);

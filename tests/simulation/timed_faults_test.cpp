@@ -10,6 +10,12 @@
 #include "workloads/loops.hpp"
 
 namespace astra::testing {
+
+using namespace backends;
+using namespace topologies;
+using namespace workloads;
+using namespace simulation;
+
 namespace {
 
 using ::testing::ElementsAre;
@@ -132,7 +138,7 @@ TEST(Neighbours, StartLateAndRepeat) {
       // The edge leads backwards, as it may in a trace.
       const auto message =
           number == 0 ? rank.send("data", {1}, size) : rank.receive("data", {0}, size);
-      rank.order(rank.add({.kind = NodeKind::wait}, "ready"), message);
+      rank.order(rank.add({.kind = OpKind::wait}, "ready"), message);
     });
   };
   const std::array workloads{sending(1000_B), sending(100_B)};

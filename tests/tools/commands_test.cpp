@@ -9,6 +9,10 @@
 #include "workloads/program_builder.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+using namespace tools;
+
 namespace {
 
 using ::testing::AllOf;
@@ -127,7 +131,7 @@ TEST_F(Commands, ARemoteMemoryPoolServesOneRankAtATime) {
   Workload workload;
   for (int rank = 0; rank < 4; ++rank) {
     ProgramBuilder builder;
-    builder.add({.kind = NodeKind::load, .size = 1_MB}, "weights");
+    builder.add({.kind = OpKind::load, .size = 1_MB}, "weights");
     builder.add_rank_to(workload);
   }
   write_chakra(workload, "loads");

@@ -17,6 +17,11 @@
 #include "workloads/program_builder.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+using namespace simulation;
+using namespace tools;
+
 namespace {
 
 using ::testing::AllOf;
@@ -345,7 +350,7 @@ TEST(Report, StaysUnderFiveMegabytesWhateverTheRanksLinksAndNames) {
     // The long spans stay apart, and the short ones are merged.
     const Time start = span < kSpans / 10 ? span * 9ms : 90s + ((span - (kSpans / 10)) * 100us);
     timeline.names.push_back(std::to_string(span) + std::string(200, '<'));
-    timeline.ranks[0].spans.push_back({span, 0, NodeKind::compute, true, start, start + 100us});
+    timeline.ranks[0].spans.push_back({span, 0, OpKind::compute, true, start, start + 100us});
   }
   explanation.timeline = std::move(timeline);
 

@@ -9,6 +9,9 @@
 #include "workloads/program_builder.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::HasSubstr;

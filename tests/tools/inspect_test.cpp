@@ -6,6 +6,9 @@
 #include "workloads/program_builder.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::AllOf;

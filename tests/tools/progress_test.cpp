@@ -7,6 +7,10 @@
 #include "tools/text/progress_line.hpp"
 
 namespace astra::testing {
+
+using namespace simulation;
+using namespace tools;
+
 namespace {
 
 constexpr Pace::Clock::time_point kBegan;

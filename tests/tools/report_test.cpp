@@ -16,6 +16,10 @@
 #include "tools/report/writers.hpp"
 
 namespace astra::testing {
+
+using namespace simulation;
+using namespace tools;
+
 namespace {
 
 using ::testing::AllOf;

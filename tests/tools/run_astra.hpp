@@ -16,6 +16,8 @@
 
 namespace astra::testing {
 
+using namespace tools;
+
 struct Finished {
   int status = 0;
   std::string out;

@@ -12,6 +12,9 @@
 #include "tests/tools/run_astra.hpp"
 
 namespace astra::testing {
+
+using namespace simulation;
+
 namespace {
 
 using ::testing::AllOf;

@@ -17,6 +17,10 @@
 #include "tools/command.hpp"
 
 namespace astra::testing {
+
+using namespace simulation;
+using namespace tools;
+
 namespace {
 
 class Sweep : public BesideExamples {
@@ -282,27 +286,27 @@ TEST(SweepResults, AreTheScalarsOfAnyCommandByTheirRoles) {
   Warnings warnings;
   warnings.add(WarningCode::other, "a");
   warnings.add(WarningCode::other, "b");
-  EXPECT_THAT(sweep::results_of(facts, warnings, std::vector<std::string>{"tp"}),
+  EXPECT_THAT(search::sweep::results_of(facts, warnings, std::vector<std::string>{"tp"}),
               ElementsAre(Pair("fits", "true"), Pair("group.a", "1"), Pair("rates_GBps.1", "1"),
                           Pair("rates_GBps.2", "2"), Pair("result.status", "fine"),
                           Pair("result.tp", "8"), Pair("time_ns", "2500"),
                           Pair("warnings", "a | b"), Pair("words", "astra x --tp 8")));
-  EXPECT_THROW(
-      static_cast<void>(sweep::results_of(Facts{{"rows", "sizes", Rows(2), opened}}, {}, {})),
-      UsageError);
+  EXPECT_THROW(static_cast<void>(
+                   search::sweep::results_of(Facts{{"rows", "sizes", Rows(2), opened}}, {}, {})),
+               UsageError);
 }
 
 TEST(SweepSlurm, ArraysKeepBelowMaxArraySize) {
   using ::testing::FieldsAre;
-  EXPECT_THAT(sweep::task_arrays(std::vector<std::uint64_t>{0, 1, 2, 4, 5, 6, 17}, 5),
+  EXPECT_THAT(search::sweep::task_arrays(std::vector<std::uint64_t>{0, 1, 2, 4, 5, 6, 17}, 5),
               ElementsAre(FieldsAre(0, "0-2,4"), FieldsAre(5, "0-1"), FieldsAre(15, "2")));
 }
 
 TEST(SweepSlurm, OptionsAreOneWordOrShellWords) {
-  EXPECT_THAT(sweep::sbatch_words("comment=a b"), ElementsAre("--comment=a b"));
-  EXPECT_THAT(sweep::sbatch_words("-p short --comment='a b'"),
+  EXPECT_THAT(search::sweep::sbatch_words("comment=a b"), ElementsAre("--comment=a b"));
+  EXPECT_THAT(search::sweep::sbatch_words("-p short --comment='a b'"),
               ElementsAre("-p", "short", "--comment=a b"));
-  EXPECT_ANY_THROW(static_cast<void>(sweep::sbatch_words("array=1-3")));
+  EXPECT_ANY_THROW(static_cast<void>(search::sweep::sbatch_words("array=1-3")));
 }
 
 TEST_F(Sweep, KnowsAModelsFolderAndAPathThatLooksLikeAQuantityForInputs) {

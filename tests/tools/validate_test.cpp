@@ -5,6 +5,9 @@
 #include "tools/html/plot.hpp"
 
 namespace astra::testing {
+
+using namespace tools;
+
 namespace {
 
 using ::testing::HasSubstr;

@@ -6,6 +6,9 @@
 #include "tests/topologies/networks.hpp"
 
 namespace astra::testing {
+
+using namespace topologies;
+
 namespace {
 
 using ::testing::ElementsAre;

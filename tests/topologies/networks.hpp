@@ -12,6 +12,8 @@
 
 namespace astra::testing {
 
+using namespace topologies;
+
 /// Links of 100 GB/s and 1 us.
 inline DimensionSpec dimension(std::string name, Shape shape, std::uint32_t size,
                                std::vector<std::uint32_t> sides = {}) {

@@ -16,6 +16,8 @@
 
 namespace astra::testing {
 
+using namespace topologies;
+
 inline std::uint32_t draw(std::uint32_t least, std::uint32_t most) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
 }

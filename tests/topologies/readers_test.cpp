@@ -9,6 +9,9 @@
 #include "topologies/shapes/servers.hpp"
 
 namespace astra::testing {
+
+using namespace topologies;
+
 namespace {
 
 using ::testing::AllOf;

@@ -13,6 +13,9 @@
 // Computed routes against plain searches over the list of links, on random networks.
 
 namespace astra::testing {
+
+using namespace topologies;
+
 namespace {
 
 RC_GTEST_PROP(Routes, AreAsShortAsABreadthFirstSearchFindsWithOrWithoutFaults, ()) {

@@ -13,6 +13,9 @@
 // How parallel paths share a message, what faults do to its rate, and the load of all pairs.
 
 namespace astra::testing {
+
+using namespace topologies;
+
 namespace {
 
 /// In GB/s, limits included.

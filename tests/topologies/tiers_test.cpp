@@ -8,6 +8,9 @@
 #include "topologies/link_map.hpp"
 
 namespace astra::testing {
+
+using namespace topologies;
+
 namespace {
 
 using ::testing::ElementsAre;

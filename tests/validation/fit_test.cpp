@@ -7,6 +7,9 @@
 #include "validation/comparison.hpp"
 
 namespace astra {
+
+using namespace validation;
+
 namespace {
 
 /// Against times of 5 us + size / (40 GB/s), of which the middle one is multiplied by `spike`.

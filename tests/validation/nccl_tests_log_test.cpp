@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace astra::curves {
+namespace astra::validation::curves {
 namespace {
 
 using ::testing::ElementsAre;
@@ -85,4 +85,4 @@ TEST_F(NcclTestsLog, LeavesOutRowsThatAreWrongOrCutShortAndSaysSo) {
 }
 
 }  // namespace
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

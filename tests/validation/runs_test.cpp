@@ -18,16 +18,22 @@
 #include "validation/suite.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+using namespace simulation;
+using namespace validation;
+
 namespace {
 
 using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::HasSubstr;
 
-const std::vector<runs::MeasuredRun>& shipped_runs() {
-  static const std::vector<runs::MeasuredRun> all = [] {
+const std::vector<validation::runs::MeasuredRun>& shipped_runs() {
+  static const std::vector<validation::runs::MeasuredRun> all = [] {
     Warnings warnings;
-    std::vector<runs::MeasuredRun> read = runs::read_runs({}, "runs", warnings);
+    std::vector<validation::runs::MeasuredRun> read =
+        validation::runs::read_runs({}, "runs", warnings);
     EXPECT_EQ(warnings.list(), std::vector<std::string>{});
     return read;
   }();
@@ -48,14 +54,16 @@ std::string runs_table(std::span<const double> seconds) {
   return text;
 }
 
-std::vector<runs::MeasuredRun> runs_in(const std::string& text, std::vector<Option> common = {}) {
-  return runs::read_step_times(CsvTable{text, "steps.csv", {&runs::kStepTimeColumn, 1}}, common);
+std::vector<validation::runs::MeasuredRun> runs_in(const std::string& text,
+                                                   std::vector<Option> common = {}) {
+  return validation::runs::read_step_times(
+      CsvTable{text, "steps.csv", {&validation::runs::kStepTimeColumn, 1}}, common);
 }
 
 std::vector<double> runs_seconds_with(const std::string& change) {
   std::vector<double> seconds;
   for (const auto& run : runs_in(runs_table(std::vector(5, 1.0)), {{"set", change}})) {
-    seconds.push_back(runs::predict(run, run.settings).seconds);
+    seconds.push_back(validation::runs::predict(run, run.settings).seconds);
   }
   return seconds;
 }
@@ -65,10 +73,10 @@ TEST(QuotedErrors, AreThoseOfTheShippedConstants) {
   ASSERT_EQ(run_errors().size(), shipped_runs().size());
   int checked = 0;
   for (std::size_t index = 0; index < shipped_runs().size(); ++index) {
-    const runs::MeasuredRun& run = shipped_runs()[index];
+    const validation::runs::MeasuredRun& run = shipped_runs()[index];
     EXPECT_EQ(run_errors()[index].run, run.name);
     if (run.settings.npus > 8 || run.settings.jobs.front().training.value().plan.pp > 2) continue;
-    const runs::Prediction prediction = runs::predict(run, run.settings);
+    const validation::runs::Prediction prediction = validation::runs::predict(run, run.settings);
     EXPECT_TRUE(is_quoted(run.name, (prediction.seconds / run.seconds) - 1))
         << run.name << ": run \"astra validate runs --refit --output .\"";
     EXPECT_GT(prediction.planned.accuracy.runs, 0) << run.name;
@@ -79,7 +87,7 @@ TEST(QuotedErrors, AreThoseOfTheShippedConstants) {
 
 TEST(MeasuredPlans, NearlyAllFitInMemorySinceTheyRan) {
   std::vector<std::string> refused;
-  for (const runs::MeasuredRun& run : shipped_runs()) {
+  for (const validation::runs::MeasuredRun& run : shipped_runs()) {
     const Job& job = run.settings.jobs.front();
     Warnings warnings;
     const Machine machine{run.settings.cluster.npu, run.settings.npus, 8};
@@ -92,8 +100,10 @@ TEST(MeasuredPlans, NearlyAllFitInMemorySinceTheyRan) {
 }
 
 TEST(FittedConstants, AreMarkedInThePresetsThatShareThemAndAllHaveRuns) {
-  const std::vector<runs::PresetConstant> constants = runs::preset_constants();
-  const std::vector<runs::Constant> bound = runs::bind_to_runs(constants, shipped_runs());
+  const std::vector<validation::runs::PresetConstant> constants =
+      validation::runs::preset_constants();
+  const std::vector<validation::runs::Constant> bound =
+      validation::runs::bind_to_runs(constants, shipped_runs());
   std::size_t holders = 0;
   for (std::size_t index = 0; index < bound.size(); ++index) {
     EXPECT_FALSE(bound[index].runs.empty()) << constants[index].knob->key;
@@ -101,7 +111,7 @@ TEST(FittedConstants, AreMarkedInThePresetsThatShareThemAndAllHaveRuns) {
   }
   // Written back, the shipped values change no file, so all presets that share one agree.
   std::size_t marks = 0;
-  for (const auto& [path, text] : runs::preset_files(constants, bound)) {
+  for (const auto& [path, text] : validation::runs::preset_files(constants, bound)) {
     EXPECT_EQ(text, read_text(source_path(path))) << path;
   }
   for (const auto presets : {stack_presets(), npu_presets()}) {
@@ -174,7 +184,7 @@ TEST(RunsRefit, FindsAConstantAndForgetsItWithItsOnlySource) {
 TEST(StepCalibration, FindsTheEfficiencyThatMadeTheTimes) {
   const auto measured = runs_in(runs_table(runs_seconds_with("cluster.npu.efficiency.matmul=0.4")));
   Warnings warnings;
-  const Calibration fitted = runs::calibrate(measured, 1, no_progress, warnings);
+  const Calibration fitted = validation::runs::calibrate(measured, 1, no_progress, warnings);
 
   // It starts near 0.7, and five runs take it more than half of the way.
   EXPECT_THAT(fitted.cluster.npu.efficiency.matmul,
@@ -188,7 +198,7 @@ TEST(StepTimes, MistakesAreRefusedWithTheirRow) {
   const auto error = [](const std::string& text) {
     return refusal([&] {
       Warnings warnings;
-      return runs::calibrate(
+      return validation::runs::calibrate(
           runs_in(text, {{"cluster", "dgx-h100"}, {"npus", "8"}, {"workload", "llama2-7b"}}), 1,
           no_progress, warnings);
     });

@@ -3,7 +3,7 @@
 #include "tests/support/scratch.hpp"
 #include "validation/storage/epochs.hpp"
 
-namespace astra::storage::frontera {
+namespace astra::validation::storage::frontera {
 namespace {
 
 /// A suite's run over a table that has these rows.
@@ -39,11 +39,11 @@ TEST(StorageSuite, FitsAStepToTheLocalRunAndToNoMonarchRun) {
 }
 
 TEST(StorageSuite, LeavesLustreAloneOnceTheDatasetIsPlaced) {
-  const StorageResult result = simulate_run(
+  const simulation::storage::StorageResult result = simulate_run(
       {Framework::tensorflow, Size::small, Network::lenet, Setup::monarch}, shipped_constants());
   EXPECT_EQ(result.epochs[1].tiers.back().operations(), 0);
   EXPECT_EQ(result.epochs[2].tiers.back().operations(), 0);
 }
 
 }  // namespace
-}  // namespace astra::storage::frontera
+}  // namespace astra::validation::storage::frontera

@@ -18,6 +18,9 @@
 // The builder, and what takes its workloads: the census, the matching check and the writer.
 
 namespace astra {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::AllOf;
@@ -63,7 +66,7 @@ TEST(ProgramBuilder, NumbersPartnersByFirstAppearanceSoThatRanksShareAProgram) {
 
 TEST(Census, CountsNodesOnAllRanksAndACollectiveOnceForItsGroup) {
   const Census census = take_census(built_by(4, step_in_pairs, two_pair_groups));
-  EXPECT_THAT(census.nodes, ElementsAre(4, 0, 8, 4, 4, 0, 0, 0, 0, 0));
+  EXPECT_THAT(census.ops, ElementsAre(4, 0, 8, 4, 4, 0, 0, 0, 0, 0));
   EXPECT_EQ(census.sent, 400_B);
   EXPECT_THAT(census.collectives, ElementsAre(FieldsAre(1, CollectiveKind::all_gather, 2, 12_B),
                                               FieldsAre(2, CollectiveKind::all_gather, 2, 12_B)));
@@ -132,32 +135,32 @@ Workload drawn_job(const std::vector<std::uint32_t>& events, std::size_t skipped
   return built_by(
       4,
       [&](ProgramBuilder& builder, Rank rank) {
-        std::uint32_t last = builder.add({.kind = NodeKind::wait}, "start");
+        std::uint32_t last = builder.add({.kind = OpKind::wait}, "start");
         for (std::size_t event = 0; event < events.size(); ++event) {
           const auto draw = [&](std::uint64_t what, std::uint32_t count) {
             return static_cast<std::uint32_t>(mix(events[event], what) % count);
           };
-          Node node{.axis = static_cast<ParallelAxis>(draw(0, 6)),
-                    .duration = Time{draw(1, 3'000'000)},
-                    .size = 4_B * draw(2, 3)};
-          constexpr std::array kLocal{NodeKind::compute, NodeKind::host, NodeKind::wait};
+          Operation op{.axis = static_cast<ParallelAxis>(draw(0, 6)),
+                       .duration = Time{draw(1, 3'000'000)},
+                       .size = 4_B * draw(2, 3)};
+          constexpr std::array kLocal{OpKind::compute, OpKind::host, OpKind::wait};
           last = builder.add(
-              {.kind = kLocal[draw(3, 3)], .duration = node.duration, .flops = draw(4, 9) / 4.0},
+              {.kind = kLocal[draw(3, 3)], .duration = op.duration, .flops = draw(4, 9) / 4.0},
               "work", {last});
           if (rank == 0 && event == skipped) continue;
           const Rank other = 1 + draw(5, 3);
           if (draw(6, 2) == 0) {
-            node.kind = NodeKind::collective;
-            node.collective = static_cast<CollectiveKind>(draw(7, 8));
-            node.root = has_root(node.collective) ? draw(8, 2) : 0;
-            node.partner = builder.group(draw(9, 2) == 0 ? 0 : 1 + (rank / 2));
+            op.kind = OpKind::collective;
+            op.collective = static_cast<CollectiveKind>(draw(7, 8));
+            op.root = has_root(op.collective) ? draw(8, 2) : 0;
+            op.partner = builder.group(draw(9, 2) == 0 ? 0 : 1 + (rank / 2));
           } else if (rank == 0 || rank == other) {
-            node.kind = (rank == 0) == (draw(10, 2) == 0) ? NodeKind::send : NodeKind::receive;
-            node.partner = builder.peer({other - rank, draw(11, 2)});
+            op.kind = (rank == 0) == (draw(10, 2) == 0) ? OpKind::send : OpKind::receive;
+            op.partner = builder.peer({other - rank, draw(11, 2)});
           } else {
-            node.kind = rank == 1 ? NodeKind::load : NodeKind::store;
+            op.kind = rank == 1 ? OpKind::load : OpKind::store;
           }
-          last = builder.add(node, "event", {last});
+          last = builder.add(op, "event", {last});
         }
       },
       two_pair_groups);
@@ -199,8 +202,8 @@ TEST(ChakraWriter, WritesShardsMicrosecondsAndNoGroupOfOne) {
                  builder.collective("alone", CollectiveKind::all_reduce, 8_B, 1 + rank);
                },
                {{"a", {0}}, {"b", {1}}});
-  EXPECT_EQ(testing::work_of(written_and_read(workload, scratch.path("w"))).nodes[2].kind,
-            NodeKind::wait);
+  EXPECT_EQ(testing::work_of(written_and_read(workload, scratch.path("w"))).ops[2].kind,
+            OpKind::wait);
   EXPECT_EQ(read_text(scratch.path("w.json")), "{\n  \"1\": [0, 1]\n}\n");
   std::string bytes;
   read_bytes(scratch.path("w.1.et"), bytes);

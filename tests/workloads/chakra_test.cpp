@@ -14,6 +14,9 @@
 #include "workloads/read_workload.hpp"
 
 namespace astra {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::AllOf;
@@ -62,8 +65,8 @@ TEST_F(ChakraReader, ReadsComputeAndCollectivesAndStoresEqualRanksOnce) {
   ASSERT_EQ(workload.ranks.size(), 4U);
   ASSERT_EQ(workload.programs.size(), 1U);
   const Program& program = work_of(workload);
-  EXPECT_EQ(program.nodes[0].duration, 300us);
-  EXPECT_EQ(program.nodes[1].size, 1_MiB);
+  EXPECT_EQ(program.ops[0].duration, 300us);
+  EXPECT_EQ(program.ops[1].size, 1_MiB);
   EXPECT_THAT(program.dependencies.successors(0), ElementsAre(1));
   EXPECT_THAT(group_at(workload, 3, 1).ranks, ElementsAre(0, 1, 2, 3));
   EXPECT_TRUE(group_at(workload, 3, 1).follows_dimensions);
@@ -74,8 +77,8 @@ TEST_F(ChakraReader, OrdersNodesByIdAndNamesTheNameless) {
   write(1, wire::compute(90, "late", 1, {17}) + wire::compute(17, "", 2));
   const Workload workload = read();
   const Program& program = work_of(workload);
-  EXPECT_EQ(program.names[program.nodes[0].name], "node 17");
-  EXPECT_EQ(program.names[program.nodes[1].name], "late");
+  EXPECT_EQ(program.names[program.ops[0].name], "node 17");
+  EXPECT_EQ(program.names[program.ops[1].name], "late");
   EXPECT_THAT(program.dependencies.successors(0), ElementsAre(1));
 }
 
@@ -90,11 +93,11 @@ TEST_F(ChakraReader, TakesAnyIntegerTypeTheFirstOfTwoAndFieldsInAnyOrder) {
                        wire::attribute("tensor_size", wire::number(13, 1LL << 33))));
   const Workload workload = read();
   const Program& program = work_of(workload);
-  EXPECT_EQ(program.nodes[0].kind, NodeKind::host);
-  EXPECT_EQ(program.nodes[1].flops, 7);
-  EXPECT_EQ(program.nodes[1].duration, 5us);
+  EXPECT_EQ(program.ops[0].kind, OpKind::host);
+  EXPECT_EQ(program.ops[1].flops, 7);
+  EXPECT_EQ(program.ops[1].duration, 5us);
   EXPECT_THAT(program.dependencies.successors(0), ElementsAre(1));
-  EXPECT_EQ(program.nodes[2].size, 8_GiB);
+  EXPECT_EQ(program.ops[2].size, 8_GiB);
 }
 
 TEST_F(ChakraReader, ReadsGzipAndTracesWithoutAHeader) {
@@ -102,7 +105,7 @@ TEST_F(ChakraReader, ReadsGzipAndTracesWithoutAHeader) {
   gzFile file = gzopen(scratch.path("w.0.et").c_str(), "wb");
   gzwrite(file, bytes.data(), size32(bytes));
   gzclose(file);
-  EXPECT_EQ(work_of(read()).nodes.at(0).collective, CollectiveKind::barrier);
+  EXPECT_EQ(work_of(read()).ops.at(0).collective, CollectiveKind::barrier);
 }
 
 TEST_F(ChakraReader, ReadsTheFirstLayoutWithItsOwnNumbers) {
@@ -114,9 +117,9 @@ TEST_F(ChakraReader, ReadsTheFirstLayoutWithItsOwnNumbers) {
   scratch.write("w.0.eg", bytes);
   scratch.write("w.1.eg", bytes);
   const Workload workload = read();
-  EXPECT_EQ(work_of(workload).nodes[0].duration, 250ns);
-  EXPECT_EQ(work_of(workload).nodes[1].collective, CollectiveKind::all_gather);
-  EXPECT_EQ(work_of(workload).nodes[1].size, 200_B);
+  EXPECT_EQ(work_of(workload).ops[0].duration, 250ns);
+  EXPECT_EQ(work_of(workload).ops[1].collective, CollectiveKind::all_gather);
+  EXPECT_EQ(work_of(workload).ops[1].size, 200_B);
   EXPECT_THAT(work_of(workload).dependencies.successors(0), ElementsAre(1));
 }
 
@@ -170,7 +173,7 @@ TEST_F(ChakraReader, KeepsOnlyTheUsableControlEdgesAndCountsTheRest) {
 TEST_F(ChakraReader, TakesALaunchAsCpuWorkAndNoticesThatNothingAwaitsCollectives) {
   write(1, wire::node(1, "launch", wire::kCollective, {}, wire::integer("is_cpu_op", 1)) +
                wire::collective(2, wire::kAllReduce, 8) + wire::compute(3, "c", 1));
-  EXPECT_EQ(work_of(read()).nodes[0].kind, NodeKind::host);
+  EXPECT_EQ(work_of(read()).ops[0].kind, OpKind::host);
   EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("CPU work"), HasSubstr("no node waits")));
 }
 
@@ -195,8 +198,8 @@ TEST_F(ChakraReader, SizesAnAllGatherByItsGroupAndKeepsRingOrder) {
   define(R"({"0": [0, 1], "pp_1": [4, 2, 3]})");
   const Workload workload = read();
   EXPECT_EQ(workload.programs.size(), 2U);
-  EXPECT_EQ(work_of(workload, 1).nodes[0].size, 20_B);
-  EXPECT_EQ(work_of(workload, 2).nodes[0].size, 30_B);
+  EXPECT_EQ(work_of(workload, 1).ops[0].size, 20_B);
+  EXPECT_EQ(work_of(workload, 2).ops[0].size, 30_B);
   EXPECT_THAT(group_at(workload, 2, 0).ranks, ElementsAre(4, 2, 3));
   EXPECT_FALSE(group_at(workload, 2, 0).follows_dimensions);
 }
@@ -263,7 +266,7 @@ TEST_F(ChakraReader, ReplicatesOneRankAndRepeatsItsGroups) {
   EXPECT_EQ(workload.programs.size(), 1U);
   EXPECT_THAT(group_at(workload, 7, 1).ranks, ElementsAre(5, 7));
   // Four shards were gathered, and a larger job has smaller ones.
-  EXPECT_EQ(work_of(workload, 7).nodes[2].size, 32_B);
+  EXPECT_EQ(work_of(workload, 7).ops[2].size, 32_B);
   EXPECT_THAT(warnings.list(), ::testing::Contains(HasSubstr("replicated over 8")));
   files.replicate = 6;
   EXPECT_THAT(refusal(), HasSubstr("cannot be repeated over 6 ranks"));
@@ -300,8 +303,8 @@ TEST_F(ChakraReader, FindsAMissingPeerInAGroupOfTwoAndOtherwiseReplaysTheNode) {
   define(R"({"1": [0, 2], "2": [1, 3]})");
   const Workload workload = read();
   EXPECT_EQ(workload.ranks[1].peers.at(0).rank, 3U);
-  EXPECT_EQ(work_of(workload, 1).nodes[1].kind, NodeKind::transfer);
-  EXPECT_EQ(work_of(workload, 1).nodes[1].duration, 40us);
+  EXPECT_EQ(work_of(workload, 1).ops[1].kind, OpKind::transfer);
+  EXPECT_EQ(work_of(workload, 1).ops[1].duration, 40us);
   EXPECT_THAT(warnings.list(), ElementsAre(HasSubstr("4 times"), HasSubstr("4 times")));
 }
 

@@ -8,12 +8,14 @@
 
 namespace astra::testing {
 
+using namespace workloads;
+
 [[nodiscard]] inline const Program& work_of(const Workload& workload, Rank rank = 0) {
   return *workload.programs[workload.ranks[rank].program];
 }
 
 [[nodiscard]] inline const Group& group_at(const Workload& workload, Rank rank, std::size_t node) {
-  return workload.groups[workload.ranks[rank].groups[work_of(workload, rank).nodes[node].partner]];
+  return workload.groups[workload.ranks[rank].groups[work_of(workload, rank).ops[node].partner]];
 }
 
 /// All that a rank does, a line for each node, in terms that do not depend on any numbering of
@@ -21,17 +23,17 @@ namespace astra::testing {
 [[nodiscard]] inline std::vector<std::string> spelled_out(const Workload& workload, Rank rank) {
   const Program& program = work_of(workload, rank);
   std::vector<std::string> lines;
-  for (std::uint32_t index = 0; index < program.nodes.size(); ++index) {
-    const Node& node = program.nodes[index];
-    std::string& line = lines.emplace_back(program.names[node.name]);
+  for (std::uint32_t index = 0; index < program.ops.size(); ++index) {
+    const Operation& op = program.ops[index];
+    std::string& line = lines.emplace_back(program.names[op.name]);
     const auto put = [&](auto... values) { ((line += " " + std::to_string(values)), ...); };
-    put(index_of(node.kind), index_of(node.collective), index_of(node.axis), node.root,
-        node.duration.count(), node.flops, node.size.count);
-    if (node.kind == NodeKind::collective) {
+    put(index_of(op.kind), index_of(op.collective), index_of(op.axis), op.root, op.duration.count(),
+        op.flops, op.size.count);
+    if (op.kind == OpKind::collective) {
       for (const Rank member : group_at(workload, rank, index).ranks) put(member);
       line += group_at(workload, rank, index).follows_dimensions ? " by dimension" : " listed";
-    } else if (has_partner(node)) {
-      const Peer peer = workload.ranks[rank].peers[node.partner];
+    } else if (has_partner(op)) {
+      const Peer peer = workload.ranks[rank].peers[op.partner];
       put(peer.rank, peer.tag);
     }
     line += " then";

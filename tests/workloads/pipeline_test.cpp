@@ -13,6 +13,9 @@
 #include "workloads/pipeline/table_file.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::AllOf;

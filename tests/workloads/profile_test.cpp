@@ -13,6 +13,9 @@
 #include "workloads/recording.hpp"
 
 namespace astra {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::AllOf;
@@ -36,14 +39,14 @@ class ProfileFiles : public ::testing::Test {
   void write(int rank, const ProfileText& profile) {
     scratch_.write(fmt::format("host_{}.pt.trace.json", 9 - rank), profile.text());
   }
-  static std::vector<Node> nodes_of(const Workload& workload, NodeKind kind, Rank rank = 0) {
-    std::vector<Node> nodes = workload.programs[workload.ranks[rank].program]->nodes;
-    std::erase_if(nodes, [&](const Node& node) { return node.kind != kind; });
-    return nodes;
+  static std::vector<Operation> nodes_of(const Workload& workload, OpKind kind, Rank rank = 0) {
+    std::vector<Operation> ops = workload.programs[workload.ranks[rank].program]->ops;
+    std::erase_if(ops, [&](const Operation& program_op) { return program_op.kind != kind; });
+    return ops;
   }
   static std::vector<Rank> group_of(const Workload& workload, Rank rank, std::size_t collective) {
-    const Node node = nodes_of(workload, NodeKind::collective, rank).at(collective);
-    return workload.groups[workload.ranks[rank].groups[node.partner]].ranks;
+    const Operation program_op = nodes_of(workload, OpKind::collective, rank).at(collective);
+    return workload.groups[workload.ranks[rank].groups[program_op.partner]].ranks;
   }
   static ProfileText one_kernel() { return ProfileText{}.kernel(0, 7, 10, 110); }
 
@@ -59,7 +62,7 @@ TEST_F(ProfileFiles, ReadsTheCategoriesAndNamesOf2021) {
      "ts": 1623142623636010, "dur": 10, "args": {"correlation": 4}},
     {"ph": "X", "cat": "Kernel", "name": "sgemm", "pid": 0, "tid": "stream 7",
      "ts": 1623142623636020, "dur": 100, "args": {"correlation": 4}}]})");
-  EXPECT_EQ(nodes_of(workload, NodeKind::compute).at(0).duration, 100us);
+  EXPECT_EQ(nodes_of(workload, OpKind::compute).at(0).duration, 100us);
   EXPECT_THAT(workload.recording->marks, ElementsAre(0us, 120us));
 }
 
@@ -94,7 +97,7 @@ TEST_F(ProfileFiles, LosesNoEventBetweenBatches) {
     profile.kernel(20 * kernel, 7, (20 * kernel) + 10, (20 * kernel) + 13, "k", decoy);
   }
   profile.op("long", 0, 1, fmt::format(R"("a": "{}")", std::string(300'000, 'x')));
-  EXPECT_EQ(nodes_of(read_text(profile.text()), NodeKind::compute).size(), kKernels);
+  EXPECT_EQ(nodes_of(read_text(profile.text()), OpKind::compute).size(), kKernels);
 }
 
 TEST_F(ProfileFiles, RefusesAFileThatIsCutAnywhere) {
@@ -128,9 +131,9 @@ TEST_F(ProfileFiles, TakesTheLastMembersTimeAsTheTransferAndAlignsClocks) {
   late.clock = 70'000;
   write(1, late.nccl(390, 20, 400, 500, args));
   const Workload workload = read(scratch_.folder());
-  const Node node = nodes_of(workload, NodeKind::collective).at(0);
-  EXPECT_EQ(node.duration, 100us);
-  EXPECT_EQ(node.size, 2000_B);
+  const Operation program_op = nodes_of(workload, OpKind::collective).at(0);
+  EXPECT_EQ(program_op.duration, 100us);
+  EXPECT_EQ(program_op.size, 2000_B);
   EXPECT_EQ(workload.recording->time, 500us);
   EXPECT_THAT(warnings_.list(), IsEmpty());
 }
@@ -144,7 +147,7 @@ TEST_F(ProfileFiles, ReadsAMergedFileAsItsRanks) {
         boost::replace_all_copy(own, "\"args\": {", fmt::format(R"("args": {{"rank": {}, )", rank));
   }
   const Workload workload = read_text("{\"traceEvents\": [" + events + "]}");
-  EXPECT_EQ(nodes_of(workload, NodeKind::compute, 1).at(0).duration, 101us);
+  EXPECT_EQ(nodes_of(workload, OpKind::compute, 1).at(0).duration, 101us);
 }
 
 TEST_F(ProfileFiles, PassesOverCallsThatOnlyOneRankRecorded) {
@@ -152,8 +155,8 @@ TEST_F(ProfileFiles, PassesOverCallsThatOnlyOneRankRecorded) {
   write(0, ProfileText{0, 2}.nccl(0, 20, 10, 20, args(1)).nccl(30, 20, 40, 50, args(2)));
   write(1, ProfileText{1, 2}.nccl(30, 20, 40, 50, args(2)));
   const Workload workload = read(scratch_.folder());
-  EXPECT_EQ(nodes_of(workload, NodeKind::collective).at(0).size, 2_B);
-  EXPECT_EQ(nodes_of(workload, NodeKind::transfer).size(), 1);
+  EXPECT_EQ(nodes_of(workload, OpKind::collective).at(0).size, 2_B);
+  EXPECT_EQ(nodes_of(workload, OpKind::transfer).size(), 1);
   EXPECT_THAT(warnings_.list(), Contains(HasSubstr("not recorded on every member")));
 
   write(1, ProfileText{1, 2}.nccl(30, 20, 40, 50, args(3)));
@@ -166,18 +169,18 @@ TEST_F(ProfileFiles, TakesSizesFromShapesAndGroupsFromTheUser) {
   profile.event("user_annotation", "nccl:_all_gather_base", 1, 0, 20,
                 R"("Input Dims": [[10, 5]], "Input type": ["c10::BFloat16"])");
   const std::string path = scratch_.write("p.json", profile.nccl(5, 84, 15, 60).text());
-  EXPECT_EQ(nodes_of(read(path), NodeKind::transfer).at(0).duration, 45us);
+  EXPECT_EQ(nodes_of(read(path), OpKind::transfer).at(0).duration, 45us);
   EXPECT_THAT(warnings_.list(), ElementsAre(HasSubstr(R"("stream 84" in --groups)")));
 
   const Workload workload =
       read(path, 0, scratch_.write("g.json", R"({"stream 84": [0, 1, 2, 3]})"));
-  EXPECT_EQ(nodes_of(workload, NodeKind::collective).at(0).size, 10_B * 5 * 2 * 4);
+  EXPECT_EQ(nodes_of(workload, OpKind::collective).at(0).size, 10_B * 5 * 2 * 4);
   EXPECT_THAT(group_of(workload, 5, 0), ElementsAre(4, 5, 6, 7));
 }
 
 TEST_F(ProfileFiles, SaysWhichOptionRecordsAMissingSize) {
   const Workload workload = read_text(ProfileText{0, 4}.nccl(0, 20, 10, 60).text());
-  EXPECT_EQ(nodes_of(workload, NodeKind::transfer).at(0).duration, 50us);
+  EXPECT_EQ(nodes_of(workload, OpKind::transfer).at(0).duration, 50us);
   EXPECT_THAT(warnings_.list(), ElementsAre(HasSubstr("record_shapes=True")));
 }
 
@@ -197,7 +200,7 @@ TEST_F(ProfileFiles, GuessesTheWholeJobOnlyIfAllRanksWereInTheCallsAtOnce) {
   write_all(0);
   EXPECT_THAT(group_of(read(scratch_.folder()), 0, 2), ElementsAre(0, 1, 2, 3));
   write_all(200);
-  EXPECT_THAT(nodes_of(read(scratch_.folder()), NodeKind::collective), IsEmpty());
+  EXPECT_THAT(nodes_of(read(scratch_.folder()), OpKind::collective), IsEmpty());
 }
 
 TEST_F(ProfileFiles, GrowsTheDataParallelGroupAndRepeatsTheOthers) {
@@ -209,7 +212,7 @@ TEST_F(ProfileFiles, GrowsTheDataParallelGroupAndRepeatsTheOthers) {
   check_matching(workload);
   EXPECT_THAT(group_of(workload, 4, 0), ElementsAre(4, 5));
   EXPECT_THAT(group_of(workload, 4, 1), ElementsAre(0, 2, 4, 6));
-  EXPECT_EQ(nodes_of(workload, NodeKind::collective).at(1).size, 16_B);
+  EXPECT_EQ(nodes_of(workload, OpKind::collective).at(1).size, 16_B);
   EXPECT_THAT(testing::refusal([&] { return read(path, 7); }), HasSubstr("a multiple of 2"));
 }
 
@@ -231,7 +234,7 @@ TEST_F(ProfileFiles, GrowsAPipelineWithinEachStage) {
   }
   const Workload workload = read(scratch_.folder(), 8);
   check_matching(workload);
-  EXPECT_EQ(nodes_of(workload, NodeKind::send, 3).at(0).size, 64_B);
+  EXPECT_EQ(nodes_of(workload, OpKind::send, 3).at(0).size, 64_B);
   EXPECT_EQ(workload.ranks[3].peers.at(0).rank, 7);
   EXPECT_THAT(group_of(workload, 5, 1), ElementsAre(4, 5, 6, 7));
 }
@@ -247,7 +250,7 @@ TEST_F(ProfileFiles, UsesTheLastCycleAndPassesOverOtherFiles) {
 
 TEST(ProfileNames, CompleteAnAbridgedListOnlyIfItRisesEvenly) {
   const auto members = [](std::string ranks) {
-    return kineto::members_of({.size = 5, .ranks = std::move(ranks)}, 40);
+    return workloads::kineto::members_of({.size = 5, .ranks = std::move(ranks)}, 40);
   };
   EXPECT_THAT(members("[1, 9, 17, ..., 33]"), ElementsAre(1, 9, 17, 25, 33));
   EXPECT_THAT(members("[1, 9, 17, ...]"), ElementsAre(1, 9, 17, 25, 33));
@@ -267,14 +270,14 @@ TEST(ProfileNames, GiveTheSizeOfEachSpellingOfAType) {
                                                                {"Int", 4},
                                                                {"ComplexFloat", 8},
                                                                {"TensorList", -1}}) {
-    EXPECT_EQ(kineto::element_bytes_of(type), bytes) << type;
+    EXPECT_EQ(workloads::kineto::element_bytes_of(type), bytes) << type;
   }
 }
 
 TEST(ProfileNames, TellKernelsThatCommunicateFromThoseThatCompute) {
-  using enum kineto::OpKind;
+  using enum kineto::ActivityKind;
   for (const auto& [name, kind] :
-       std::initializer_list<std::pair<std::string_view, kineto::OpKind>>{
+       std::initializer_list<std::pair<std::string_view, workloads::kineto::ActivityKind>>{
            {"ncclKernel_AllReduce_RING_LL_Sum_float(ncclWorkElem)", nccl},
            {"ncclAllReduceRingLLKernel_sum_f32(ncclColl)", nccl},
            {"void rcclGenericKernel<1, false>(ncclDevKernelArgsStorage<4096ul>)", nccl},
@@ -282,7 +285,7 @@ TEST(ProfileNames, TellKernelsThatCommunicateFromThoseThatCompute) {
             other_communication},
            {"triton_poi_fused_all_gather_into_tensor_0", compute},
            {"void at::native::reduce_kernel<512, AllReduceOp>(int)", compute}}) {
-    EXPECT_EQ(kineto::op_named(kineto::Category::kernel, name), kind) << name;
+    EXPECT_EQ(workloads::kineto::op_named(workloads::kineto::Category::kernel, name), kind) << name;
   }
 }
 

@@ -12,6 +12,9 @@
 #include "tests/support/scratch.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::ElementsAre;

@@ -11,6 +11,9 @@
 #include "workloads/read_workload.hpp"
 
 namespace astra {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::AllOf;
@@ -25,7 +28,7 @@ Time longest_path_ending(const Workload& workload, Time collective = {}) {
   std::vector<std::vector<Time>> starts;
   starts.reserve(workload.ranks.size());
   for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
-    starts.emplace_back(work_of(workload, rank).nodes.size());
+    starts.emplace_back(work_of(workload, rank).ops.size());
   }
   Time last{};
   for (bool changed = true; std::exchange(changed, false);) {
@@ -37,17 +40,17 @@ Time longest_path_ending(const Workload& workload, Time collective = {}) {
     for (const bool receives_are_due : {false, true}) {
       for (Rank rank = 0; rank < starts.size(); ++rank) {
         const Program& program = work_of(workload, rank);
-        for (std::uint32_t index = 0; index < program.nodes.size(); ++index) {
-          const Node& node = program.nodes[index];
+        for (std::uint32_t index = 0; index < program.ops.size(); ++index) {
+          const Operation& op = program.ops[index];
           Time& start = starts[rank][index];
-          if (node.kind == NodeKind::send && !receives_are_due) {
-            sent[{rank, workload.ranks[rank].peers[node.partner].rank}].push_back(start);
-          } else if (node.kind == NodeKind::receive && receives_are_due) {
-            auto& queue = sent[{workload.ranks[rank].peers[node.partner].rank, rank}];
+          if (op.kind == OpKind::send && !receives_are_due) {
+            sent[{rank, workload.ranks[rank].peers[op.partner].rank}].push_back(start);
+          } else if (op.kind == OpKind::receive && receives_are_due) {
+            auto& queue = sent[{workload.ranks[rank].peers[op.partner].rank, rank}];
             raise(start, queue.at(0));
             queue.pop_front();
           }
-          const Time end = start + (node.kind == NodeKind::collective ? collective : node.duration);
+          const Time end = start + (op.kind == OpKind::collective ? collective : op.duration);
           raise(last, end);
           for (const auto next : program.dependencies.successors(index))
             raise(starts[rank][next], end);
@@ -83,19 +86,19 @@ class TextReader : public ::testing::Test {
   std::vector<std::string> queue_of(const std::string& text) {
     const Workload workload = read(text);
     std::vector<std::string> names;
-    for (const Node& node : work_of(workload).nodes) {
-      const std::string& name = work_of(workload).names[node.name];
-      if (node.kind == NodeKind::collective) names.push_back(name.substr(0, 4));
+    for (const Operation& op : work_of(workload).ops) {
+      const std::string& name = work_of(workload).names[op.name];
+      if (op.kind == OpKind::collective) names.push_back(name.substr(0, 4));
     }
     return names;
   }
   /// The first of a rank's collectives of this kind: its size, and its group.
   static std::pair<Bytes, std::vector<Rank>> first(const Workload& workload, Rank rank,
                                                    CollectiveKind kind) {
-    const auto& nodes = work_of(workload, rank).nodes;
-    for (std::size_t index = 0; index < nodes.size(); ++index) {
-      if (nodes[index].kind == NodeKind::collective && nodes[index].collective == kind) {
-        return {nodes[index].size, testing::group_at(workload, rank, index).ranks};
+    const auto& ops = work_of(workload, rank).ops;
+    for (std::size_t index = 0; index < ops.size(); ++index) {
+      if (ops[index].kind == OpKind::collective && ops[index].collective == kind) {
+        return {ops[index].size, testing::group_at(workload, rank, index).ranks};
       }
     }
     return {};
@@ -118,7 +121,7 @@ TEST_F(TextReader, RunsAicbsInferenceForwardOnly) {
   const Workload inference = read(header + "1" + silent_rows);
   EXPECT_THAT(warnings.list(), IsEmpty());
   EXPECT_EQ(longest_path_ending(inference), 6000ns);
-  EXPECT_EQ(work_of(inference, 0).nodes.size(), 4);  // It sends, and waits for no gradient.
+  EXPECT_EQ(work_of(inference, 0).ops.size(), 4);  // It sends, and waits for no gradient.
   EXPECT_THAT(refusal(header + "2" + silent_rows), HasSubstr("mode"));
 }
 

@@ -1,7 +1,10 @@
 #include "tools/bandwidth/report.hpp"
 #include "tools/html/plot.hpp"
 
-namespace astra::bandwidth {
+namespace astra::tools::bandwidth {
+
+using search::bandwidth::Allocation;
+
 namespace {
 
 /// Against cost, or without prices against the total bandwidth.
@@ -12,10 +15,10 @@ Html time_curve(std::span<const Allocation> allocations) {
   for (const Allocation& allocation : allocations) {
     const std::array designs{&allocation.equal, &allocation.optimum, &allocation.best()};
     for (std::size_t index = 0; index < series.size(); ++index) {
-      const Design& design = *designs[index];
+      const search::bandwidth::Design& design = *designs[index];
       series[index].points.push_back(
           {design.dollars.value_or(design.total()), design.nanoseconds() / 1e9,
-           fmt::format("Budget {}: {}{}", to_string(*allocation.budget),
+           fmt::format("Budget {}: {}{}", search::bandwidth::to_string(*allocation.budget),
                        unit::time.format(design.nanoseconds()),
                        design.dollars ? ", " + unit::dollars.format(*design.dollars) : "")});
     }
@@ -28,9 +31,10 @@ Html time_curve(std::span<const Allocation> allocations) {
            series));
 }
 
-Html split_curves(const Problem& problem, std::span<const Allocation> allocations) {
-  const Quantity most = *allocations.back().budget;
-  const bool in_dollars = most.unit == Quantity::Unit::dollars;
+Html split_curves(const search::bandwidth::Problem& problem,
+                  std::span<const Allocation> allocations) {
+  const search::bandwidth::Quantity most = *allocations.back().budget;
+  const bool in_dollars = most.unit == search::bandwidth::Quantity::Unit::dollars;
   std::vector<Series> series;
   series.reserve(problem.size());
   for (std::size_t index = 0; index < problem.size(); ++index) {
@@ -47,8 +51,8 @@ Html split_curves(const Problem& problem, std::span<const Allocation> allocation
 
 }  // namespace
 
-Html draw_split(const Study& study, const std::vector<Allocation>& all) {
-  const Split& split = all.back().best().split;
+Html draw_split(const search::bandwidth::Study& study, const std::vector<Allocation>& all) {
+  const search::bandwidth::Split& split = all.back().best().split;
   std::vector<Bar> bars;
   bars.reserve(split.size());
   for (std::size_t index = 0; index < split.size(); ++index) {
@@ -58,8 +62,8 @@ Html draw_split(const Study& study, const std::vector<Allocation>& all) {
   return bar_chart(bars);
 }
 
-Html draw_budgets(const Study& study, const std::vector<Allocation>& all) {
+Html draw_budgets(const search::bandwidth::Study& study, const std::vector<Allocation>& all) {
   return columns(time_curve(all) + split_curves(study.problem, all));
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::tools::bandwidth

@@ -2,7 +2,14 @@
 
 #include <algorithm>
 
-namespace astra::bandwidth {
+namespace astra::tools::bandwidth {
+
+using search::bandwidth::Allocation;
+using search::bandwidth::Demand;
+using search::bandwidth::Design;
+using search::bandwidth::Quantity;
+using search::bandwidth::Study;
+
 namespace {
 
 /// Without its unit, which the table has above it.
@@ -20,7 +27,7 @@ std::string describe_study(const Study& study) {
     return demand.weight == 1 ? demand.name : fmt::format("{:g} x {}", demand.weight, demand.name);
   };
   std::int64_t npus = 1;
-  for (const DimensionSpec& dimension : study.settings.cluster.network.dimensions) {
+  for (const topologies::DimensionSpec& dimension : study.settings.cluster.network.dimensions) {
     npus *= dimension.size;
   }
   return fmt::format("{} on {} of {}", fmt::join(each(study.demands, name), " + "),
@@ -38,9 +45,9 @@ std::string describe_refinement(const Study& study, const Allocation& allocation
                        work);
   }
   if (gain == 0) return fmt::format("{} found nothing better than the formula's optimum", work);
-  return fmt::format("{} took {:.2f}% off the simulated {} of the formula's optimum", work,
-                     100 * gain,
-                     study.problem.objective == Objective::time ? "time" : "time x cost");
+  return fmt::format(
+      "{} took {:.2f}% off the simulated {} of the formula's optimum", work, 100 * gain,
+      study.problem.objective == search::bandwidth::Objective::time ? "time" : "time x cost");
 }
 
 Facts allocation_facts(const Allocation& allocation) {
@@ -53,7 +60,7 @@ Facts allocation_facts(const Allocation& allocation) {
   Facts facts{
       {"budget_GBps", "budget of bandwidth", budget_in(Quantity::Unit::gigabytes_per_second)},
       {"budget_dollars", "budget of cost", budget_in(Quantity::Unit::dollars)},
-      {"budget", budget ? to_string(*budget) : "", unit::number},
+      {"budget", budget ? search::bandwidth::to_string(*budget) : "", unit::number},
       {"bandwidths_GBps", "bandwidth by dimension", best.split},
       {"time_ns", "time", best.nanoseconds()},
       {"cost_dollars", "cost", or_null(best.dollars)},
@@ -80,9 +87,9 @@ Facts design_facts(const Study& study, std::string_view name, const Design& desi
                    const Design& equal) {
   Facts facts{{"GB/s for each NPU", name}};
   for (std::size_t index = 0; index < study.problem.size(); ++index) {
-    const DimensionSpec& dimension = study.settings.cluster.network.dimensions[index];
+    const topologies::DimensionSpec& dimension = study.settings.cluster.network.dimensions[index];
     facts.emplace_back(fmt::format("  {}, {} of {}", study.problem.label(index),
-                                   name_of(dimension.shape, kShapes), dimension.size),
+                                   name_of(dimension.shape, topologies::kShapes), dimension.size),
                        design.split[index], kShareOfRate);
   }
   return facts + Facts{{"  In all", design.total(), kShareOfRate},
@@ -118,14 +125,14 @@ void add_splits(Report& report, const Study& study, const Allocation& last) {
 }
 
 void add_limits(Report& report, const Study& study, const Allocation& last) {
-  const Split& split = last.best().split;
+  const search::bandwidth::Split& split = last.best().split;
   const std::vector<double> values = study.problem.time.values(split);
   const auto workload = [&](const Demand& demand) {
     return Facts{{"name", "workload", demand.name},
                  {"weight", "weight", demand.weight},
                  {"formula_time_ns", "time by the formula", demand.time.at(split, values)}};
   };
-  const auto phase = [&](const PhaseLimit& limit) {
+  const auto phase = [&](const search::bandwidth::PhaseLimit& limit) {
     const auto label = [&](std::size_t index) { return study.problem.label(index); };
     return Facts{{"workload", "workload", limit.workload},
                  {"name", "phase", limit.name},
@@ -135,16 +142,17 @@ void add_limits(Report& report, const Study& study, const Allocation& last) {
                   Datum(each(limit.limited_by, symbol_of))
                       .shown_as(Datum(each(limit.limited_by, label)).for_people())}};
   };
-  const auto constraint = [&](const Constraint& one) {
+  const auto constraint = [&](const search::bandwidth::Constraint& one) {
     const bool binds = one.row.binds(split);
-    const double slack = binds ? 0 : one.row.limit - dot(one.row.factors, split);
+    const double slack = binds ? 0 : one.row.limit - search::bandwidth::dot(one.row.factors, split);
     return Facts{{"text", "constraint", one.text},
                  {"binds", "binds", binds},
                  {"slack", "to spare", Datum(slack).shown_as(fmt::format("{:.6g}", slack))}};
   };
-  report.add({{"workloads", "workloads", each(study.demands, workload)},
-              {"phases", "communication", each(phase_limits(study, split), phase)},
-              {"constraints", "constraints", each(last.constraints, constraint)}});
+  report.add(
+      {{"workloads", "workloads", each(study.demands, workload)},
+       {"phases", "communication", each(search::bandwidth::phase_limits(study, split), phase)},
+       {"constraints", "constraints", each(last.constraints, constraint)}});
   report.show("phases", {"Phase, by the formula",
                          {"name", "workload=" + study.demands.front().name, "formula_time_ns",
                           "limited_by"}});
@@ -156,18 +164,20 @@ void add_limits(Report& report, const Study& study, const Allocation& last) {
 Report bandwidth_report(const std::shared_ptr<const Study>& study,
                         const std::shared_ptr<const std::vector<Allocation>>& all) {
   const Allocation& last = all->back();
-  const Problem& problem = study->problem;
+  const search::bandwidth::Problem& problem = study->problem;
   Report report{.title = describe_study(*study), .facts = allocation_facts(last)};
-  report.add({{"objective", "objective", name_of(problem.objective, kObjectives)},
-              {"dimensions", "dimensions", problem.names},
-              {"curve", "the best split for each budget", each(*all, allocation_facts)}});
+  report.add(
+      {{"objective", "objective", name_of(problem.objective, search::bandwidth::kObjectives)},
+       {"dimensions", "dimensions", problem.names},
+       {"curve", "the best split for each budget", each(*all, allocation_facts)}});
   report.tile("time_ns", last.best().simulated_ns ? "simulated" : "by the formula");
   report.tile("speedup_over_equal", "over the equal split");
   if (last.best().dollars) report.tile("cost_dollars", "{equal_cost_dollars} split equally");
   if (last.best().gain_over(last.equal)) report.tile("perf_per_cost_gain", "over the equal split");
 
   report.line("Goal", "{}, with the loop {}",
-              problem.objective == Objective::time ? "least time" : "most performance per cost",
+              problem.objective == search::bandwidth::Objective::time ? "least time"
+                                                                      : "most performance per cost",
               study->loop);
   if (all->size() > 1) {
     TableView view{.columns = {"budget"}};
@@ -193,4 +203,4 @@ Report bandwidth_report(const std::shared_ptr<const Study>& study,
   return report;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::tools::bandwidth

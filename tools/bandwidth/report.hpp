@@ -6,14 +6,17 @@
 #include "search/bandwidth/allocate.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra::bandwidth {
+namespace astra::tools::bandwidth {
 
 /// Of a range of budgets, it describes the largest in full.
-[[nodiscard]] Report bandwidth_report(const std::shared_ptr<const Study>& study,
-                                      const std::shared_ptr<const std::vector<Allocation>>& all);
+[[nodiscard]] Report bandwidth_report(
+    const std::shared_ptr<const search::bandwidth::Study>& study,
+    const std::shared_ptr<const std::vector<search::bandwidth::Allocation>>& all);
 
 // Drawings.
-[[nodiscard]] Html draw_split(const Study& study, const std::vector<Allocation>& all);
-[[nodiscard]] Html draw_budgets(const Study& study, const std::vector<Allocation>& all);
+[[nodiscard]] Html draw_split(const search::bandwidth::Study& study,
+                              const std::vector<search::bandwidth::Allocation>& all);
+[[nodiscard]] Html draw_budgets(const search::bandwidth::Study& study,
+                                const std::vector<search::bandwidth::Allocation>& all);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::tools::bandwidth

@@ -5,13 +5,19 @@
 #include "tools/html/plot.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra::calibrate {
+namespace astra::tools::calibrate {
+
+using validation::Calibration;
+using validation::Sample;
+using validation::SampleSet;
+
 namespace {
 
 /// The mean errors of some of the sets.
 Facts error_facts(const Calibration& calibration, std::size_t first, std::size_t count) {
   const auto mean = [&](std::span<const SampleSet> sets) {
-    return sets.empty() ? Datum{} : Datum(score_of("", sets.subspan(first, count)).mean);
+    return sets.empty() ? Datum{}
+                        : Datum(validation::score_of("", sets.subspan(first, count)).mean);
   };
   return {{"mean_error_before", "before", mean(calibration.before), unit::share},
           {"mean_error_after", "after", mean(calibration.after), unit::share},
@@ -114,4 +120,4 @@ Report calibration_report(const std::shared_ptr<const Calibration>& calibration,
   return report;
 }
 
-}  // namespace astra::calibrate
+}  // namespace astra::tools::calibrate

@@ -8,10 +8,11 @@
 #include "tools/report/report.hpp"
 #include "validation/calibration.hpp"
 
-namespace astra::calibrate {
+namespace astra::tools::calibrate {
 
 /// `written` is the path of the cluster file, if one was asked for.
-[[nodiscard]] Report calibration_report(const std::shared_ptr<const Calibration>& calibration,
-                                        const std::optional<std::string>& written);
+[[nodiscard]] Report calibration_report(
+    const std::shared_ptr<const validation::Calibration>& calibration,
+    const std::optional<std::string>& written);
 
-}  // namespace astra::calibrate
+}  // namespace astra::tools::calibrate

@@ -8,7 +8,13 @@
 #include "tools/explain/parts.hpp"
 #include "tools/html/plot.hpp"
 
-namespace astra::design {
+namespace astra::tools::design {
+
+using search::design::Answer;
+using search::design::Candidate;
+using search::design::Finalist;
+using search::design::Outcome;
+
 namespace {
 
 /// Designs that score up to this much more than the winner are drawn again, closer.
@@ -17,8 +23,8 @@ constexpr double kNearTheWinner = 1.1;
 /// Of the designs whose time is at most `longest`.
 Html time_against_cost(const Outcome& outcome, double longest) {
   const Answer& answer = *outcome.answer;
-  const Measure measure = answer.goal.measure.time_alone();
-  const bool in_days = measure.objective == Objective::time_to_train;
+  const search::design::Measure measure = answer.goal.measure.time_alone();
+  const bool in_days = measure.objective == search::design::Objective::time_to_train;
   enum : std::uint8_t { others, beyond, front, rivals, winner };
   std::vector<Series> series{{"Simulated", {}, Hue::grey, Series::Style::dots},
                              {"Over a limit", {}, Hue::red, Series::Style::dots},
@@ -27,7 +33,7 @@ Html time_against_cost(const Outcome& outcome, double longest) {
                              {"The winner", {}, Hue::green, Series::Style::dots}};
   const auto add = [&](std::size_t kind, const Candidate& design, std::string label = "") {
     const double time = design.score(measure);
-    if (time > longest || time == kUnlimited) return;
+    if (time > longest || time == search::design::kUnlimited) return;
     series[kind].points.push_back(
         {design.bill.dollars, time,
          fmt::format("{}: {}, {}", name_design(outcome, design),
@@ -57,9 +63,9 @@ Html time_against_cost(const Outcome& outcome, double longest) {
 
 Html draw_front(const Outcome& outcome) {
   const Answer& answer = *outcome.answer;
-  const Measure measure = answer.goal.measure.time_alone();
+  const search::design::Measure measure = answer.goal.measure.time_alone();
   const double near = kNearTheWinner * answer.winner.design->score(measure);
-  Html panels = panel("Time against cost", time_against_cost(outcome, kUnlimited));
+  Html panels = panel("Time against cost", time_against_cost(outcome, search::design::kUnlimited));
   const auto is_near = [&](const Candidate& design) { return design.score(measure) <= near; };
   if (!is_near(*answer.front.front()) && std::ranges::count_if(*answer.field, is_near) > 1) {
     panels += panel("Near the winner", time_against_cost(outcome, near));
@@ -92,18 +98,20 @@ Html draw_rivals(const Outcome& outcome) {
 Html draw_margins(const Outcome& outcome) {
   std::vector<Bar> falls;
   std::vector<Bar> rises;
-  for (const PriceMargin& margin : outcome.answer->margins) {
-    const auto bar = [&](const std::optional<PriceChange>& change, double last, Hue hue) {
+  for (const search::design::PriceMargin& margin : outcome.answer->margins) {
+    const auto bar = [&](const std::optional<search::design::PriceChange>& change, double last,
+                         Hue hue) {
       const double move = (change ? change->factor : last) - 1;
       const bool is_exact = move == -1 || (change && change->is_certain);
-      return Bar{std::string{name_of_part(margin.part)}, std::min(std::abs(move), 1.0),
+      return Bar{std::string{search::design::name_of_part(margin.part)},
+                 std::min(std::abs(move), 1.0),
                  (is_exact ? "" : "at least ") + format_signed_share(move), hue};
     };
     falls.push_back(bar(margin.fall, 0, Hue::blue));
-    rises.push_back(bar(margin.rise, kHighestPriceFactor, Hue::orange));
+    rises.push_back(bar(margin.rise, search::design::kHighestPriceFactor, Hue::orange));
   }
   return columns(panel("How far each price may fall", bar_chart(falls)) +
                  panel("How far each price may rise", bar_chart(rises)));
 }
 
-}  // namespace astra::design
+}  // namespace astra::tools::design

@@ -13,7 +13,15 @@
 #include "tools/parallelism/report.hpp"
 #include "tools/sweep/report.hpp"
 
-namespace astra::design {
+namespace astra::tools::design {
+
+using search::design::Answer;
+using search::design::Candidate;
+using search::design::Measure;
+using search::design::Objective;
+using search::design::Outcome;
+using simulation::Result;
+
 namespace {
 
 constexpr std::size_t kFrontRowsShown = 12;
@@ -22,10 +30,10 @@ constexpr auto kAims = std::to_array<std::string_view>(
     {"the shortest step", "the shortest time to train, with failures",
      "the most performance for a dollar", "the most performance for a watt"});
 
-Datum limit_of(double limit) { return or_null(only_if(limit < kUnlimited, limit)); }
+Datum limit_of(double limit) { return or_null(only_if(limit < search::design::kUnlimited, limit)); }
 
-std::string plan_name(const Plan& plan) {
-  return fmt::format("{}, micro-batch {}", describe_plan(plan), plan.micro_batch);
+std::string plan_name(const workloads::Plan& plan) {
+  return fmt::format("{}, micro-batch {}", workloads::describe_plan(plan), plan.micro_batch);
 }
 
 /// With a cell for people for each of its choices.
@@ -36,14 +44,15 @@ Facts design_facts(const Outcome& outcome, const Candidate& design, const Measur
     values.emplace_back(names[at], names[at], Datum::read(design.values[at]));
   }
   const bool in_days = measure.objective == Objective::time_to_train;
-  const Bill& bill = design.bill;
+  const search::design::Bill& bill = design.bill;
   Facts facts{
       {"point", "number in the space", design.point + 1, unit::index},
       {"choices", "its choices", values},
       {"npus", "NPUs", design.npus()},
       {"bandwidths_GBps", "bandwidth by dimension", design.bandwidths},
       {"time_ns", "step time", weighted_nanoseconds(design, measure)},
-      {"lower_bound_ns", "its bound", weighted_nanoseconds(design, measure, &Finding::bound)},
+      {"lower_bound_ns", "its bound",
+       weighted_nanoseconds(design, measure, &search::design::Finding::bound)},
       {"days", "time to train", only_if(in_days, in_days ? design.score(measure) : 0), unit::days},
       {"cost_dollars", "cost",
        or_null(only_if(bill.dollars > 0, std::round(100 * bill.dollars) / 100))},
@@ -64,14 +73,15 @@ TableView design_view(const Outcome& outcome, std::vector<std::string> first,
   }
   view.columns.insert(view.columns.end(), {"time_ns", "days", "cost_dollars"});
   if (!answer.finished || !answer.is_defence_finished) view.columns.emplace_back("lower_bound_ns");
-  if (answer.goal.power < kUnlimited || answer.goal.measure.objective == Objective::perf_per_watt) {
+  if (answer.goal.power < search::design::kUnlimited ||
+      answer.goal.measure.objective == Objective::perf_per_watt) {
     view.columns.emplace_back("power_watts");
   }
   view.columns.insert(view.columns.end(), last.begin(), last.end());
   return view;
 }
 
-Facts collective_facts(const CollectiveUse& use) {
+Facts collective_facts(const simulation::CollectiveUse& use) {
   return {{"kind", "kind", name_of(use.kind, kCollectiveKinds)},
           {"ranks", "ranks", use.members},
           {"algorithm", "algorithm", use.algorithm},
@@ -80,13 +90,13 @@ Facts collective_facts(const CollectiveUse& use) {
 
 Facts workload_facts(const Outcome& outcome, std::size_t at) {
   const Answer& answer = *outcome.answer;
-  const Load& load = answer.winner.design->loads[at];
+  const search::design::Load& load = answer.winner.design->loads[at];
   const Result& result = answer.winner.results[at];
-  const JobResult& job = result.jobs.front();
-  const PlannedModel& planned = job.model->planned;
-  const TimeRange range = planned.accuracy.range(job.time());
-  const parallelism::Found asked{.model = planned.model,
-                                 .request = load.settings.jobs.front().training->plan};
+  const simulation::JobResult& job = result.jobs.front();
+  const simulation::PlannedModel& planned = job.model->planned;
+  const simulation::TimeRange range = planned.accuracy.range(job.time());
+  const search::parallelism::Found asked{.model = planned.model,
+                                         .request = load.settings.jobs.front().training->plan};
   const bool in_days = answer.goal.measure.objective == Objective::time_to_train;
   Facts facts =
       Facts{{"name", "workload", planned.model.name},
@@ -127,13 +137,14 @@ void add_space(Report& report, const Outcome& outcome) {
   report.verbatim(fmt::format("  {}\n", fmt::join(each(outcome.chosen_space, axis_text), "\n  ")));
 }
 
-void add_goal(Report& report, const Goal& goal) {
-  report.add({{"objective", "objective", name_of(goal.measure.objective, kObjectives)},
-              {"budget_dollars", "budget", limit_of(goal.budget)},
-              {"power_limit_watts", "limit on power", limit_of(goal.power)}});
+void add_goal(Report& report, const search::design::Goal& goal) {
+  report.add(
+      {{"objective", "objective", name_of(goal.measure.objective, search::design::kObjectives)},
+       {"budget_dollars", "budget", limit_of(goal.budget)},
+       {"power_limit_watts", "limit on power", limit_of(goal.power)}});
   std::vector<std::string> limits;
-  if (goal.budget < kUnlimited) limits.push_back(report.fill("{budget_dollars}"));
-  if (goal.power < kUnlimited) limits.push_back(report.fill("{power_limit_watts}"));
+  if (goal.budget < search::design::kUnlimited) limits.push_back(report.fill("{budget_dollars}"));
+  if (goal.power < search::design::kUnlimited) limits.push_back(report.fill("{power_limit_watts}"));
   report.line("Goal", "{}{}", kAims[index_of(goal.measure.objective)],
               limits.empty() ? "" : fmt::format(", within {}", fmt::join(limits, " and ")));
 }
@@ -148,7 +159,7 @@ void add_search(Report& report, const Answer& answer) {
       {{"designs_within_limits", "designs within the limits",
         count([](const Candidate&) { return true; })},
        {"designs_simulated", "those that were simulated", count([&](const Candidate& design) {
-          return design.score(answer.goal.measure) < kUnlimited;
+          return design.score(answer.goal.measure) < search::design::kUnlimited;
         })},
        {"optimality_gap", "most that the winner is above the bound of all", answer.gap(),
         unit::share},
@@ -172,9 +183,9 @@ void add_search(Report& report, const Answer& answer) {
 void add_winner(Report& report, const Outcome& outcome) {
   const Answer& answer = *outcome.answer;
   const Candidate& winner = *answer.winner.design;
-  const Cluster& cluster = winner.cluster();
-  const auto dimension = [](const DimensionSpec& one) {
-    return Facts{{"name", "dimension", one.name}, {"description", "is", describe(one)}};
+  const simulation::Cluster& cluster = winner.cluster();
+  const auto dimension = [](const topologies::DimensionSpec& one) {
+    return Facts{{"name", "dimension", one.name}, {"description", "is", topologies::describe(one)}};
   };
   Rows workloads;
   for (std::size_t at = 0; at < winner.loads.size(); ++at) {
@@ -208,7 +219,7 @@ void add_winner(Report& report, const Outcome& outcome) {
   }
   for (std::size_t at = 0; at < workloads.size(); ++at) {
     const Result& result = answer.winner.results[at];
-    const PlannedModel& planned = result.jobs.front().model->planned;
+    const simulation::PlannedModel& planned = result.jobs.front().model->planned;
     report.line("Plan", "{}{}", is_one ? "" : planned.model.name + ": ",
                 plan_name(planned.resolved.plan));
     if (is_one) report.line("Bottleneck", "{}", result.explanation.bottleneck.sentence);
@@ -217,8 +228,8 @@ void add_winner(Report& report, const Outcome& outcome) {
 
   report.heading("What to build");
   report.line("NPUs", "{npus} x {npu}");
-  for (const DimensionSpec& one : cluster.network.dimensions)
-    report.line(one.name, "{}", describe(one));
+  for (const topologies::DimensionSpec& one : cluster.network.dimensions)
+    report.line(one.name, "{}", topologies::describe(one));
   report.show(hardware_rows(cluster, cluster.network));
   report.heading("How to train on it");
   if (!is_one) {
@@ -241,7 +252,7 @@ void add_winner(Report& report, const Outcome& outcome) {
 void add_rivals(Report& report, const std::shared_ptr<const Outcome>& outcome) {
   const Answer& answer = *outcome->answer;
   const Measure& measure = answer.goal.measure;
-  const Rows rivals = each(answer.rivals, [&](const Finalist& rival) {
+  const Rows rivals = each(answer.rivals, [&](const search::design::Finalist& rival) {
     return design_facts(*outcome, *rival.design, measure) +
            Facts{{"behind", "behind", deficit_of(*rival.design, answer), unit::change},
                  {"reason", "why it loses", why_it_loses(rival, answer)}};
@@ -270,7 +281,7 @@ void add_rivals(Report& report, const std::shared_ptr<const Outcome>& outcome) {
 }
 
 void add_margins(Report& report, const std::shared_ptr<const Outcome>& outcome) {
-  const auto change_facts = [&](const std::optional<PriceChange>& change) {
+  const auto change_facts = [&](const std::optional<search::design::PriceChange>& change) {
     if (!change) return Datum(nullptr);
     const Candidate* challenger = change->is_certain ? change->challenger : nullptr;
     return Datum(Facts{
@@ -280,8 +291,8 @@ void add_margins(Report& report, const std::shared_ptr<const Outcome>& outcome) 
          challenger != nullptr ? Datum(challenger->point + 1) : Datum(nullptr), unit::index}});
   };
   report.add({{"price_margins", "how far each price may move",
-               each(outcome->answer->margins, [&](const PriceMargin& margin) {
-                 return Facts{{"part", "price of", name_of_part(margin.part)},
+               each(outcome->answer->margins, [&](const search::design::PriceMargin& margin) {
+                 return Facts{{"part", "price of", search::design::name_of_part(margin.part)},
                               {"fall", "downwards", change_facts(margin.fall)},
                               {"rise", "upwards", change_facts(margin.rise)},
                               {"if it falls", describe_change(*outcome, margin.fall, false)},
@@ -312,13 +323,14 @@ void add_front(Report& report, const std::shared_ptr<const Outcome>& outcome) {
   report.show(rows, view);
   report
       .note(fmt::format("A design that would gain less than {} on a cheaper one may be missing.",
-                        format_share(kFrontTolerance)))
+                        format_share(search::design::kFrontTolerance)))
       .only_on_page();
 }
 
 }  // namespace
 
-Report design_report(const Request& request, const std::shared_ptr<const Outcome>& outcome) {
+Report design_report(const search::design::Request& request,
+                     const std::shared_ptr<const Outcome>& outcome) {
   Report report{.title = "The search for a cluster", .warnings = outcome->warnings};
   report.add({{"table", "table of the designs", request.table, Fact::Role::detail}});
   if (outcome->submission) {
@@ -353,4 +365,4 @@ Report design_report(const Request& request, const std::shared_ptr<const Outcome
   return report;
 }
 
-}  // namespace astra::design
+}  // namespace astra::tools::design

@@ -7,14 +7,14 @@
 
 // The result of `optimize cluster`.
 
-namespace astra::design {
+namespace astra::tools::design {
 
-[[nodiscard]] Report design_report(const Request& request,
-                                   const std::shared_ptr<const Outcome>& outcome);
+[[nodiscard]] Report design_report(const search::design::Request& request,
+                                   const std::shared_ptr<const search::design::Outcome>& outcome);
 
 // Drawings. The outcome has an answer.
-[[nodiscard]] Html draw_front(const Outcome& outcome);
-[[nodiscard]] Html draw_rivals(const Outcome& outcome);
-[[nodiscard]] Html draw_margins(const Outcome& outcome);
+[[nodiscard]] Html draw_front(const search::design::Outcome& outcome);
+[[nodiscard]] Html draw_rivals(const search::design::Outcome& outcome);
+[[nodiscard]] Html draw_margins(const search::design::Outcome& outcome);
 
-}  // namespace astra::design
+}  // namespace astra::tools::design

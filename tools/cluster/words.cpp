@@ -10,7 +10,17 @@
 #include "tools/explain/parts.hpp"
 #include "tools/output/parallel_axes.hpp"
 
-namespace astra::design {
+namespace astra::tools::design {
+
+using search::design::Answer;
+using search::design::Candidate;
+using search::design::Finalist;
+using search::design::Measure;
+using search::design::Objective;
+using search::design::Outcome;
+using simulation::JobResult;
+using simulation::RankResult;
+
 namespace {
 
 /// "rail bandwidth" for cluster.network.rail.bandwidth.
@@ -77,12 +87,12 @@ std::vector<std::pair<std::string, std::string>> choices_of(const Outcome& outco
                                                             const Candidate& design) {
   std::vector<std::pair<std::string, std::string>> choices;
   auto value = design.values.begin();
-  for (const sweep::Axis& axis : outcome.space.axes) {
-    for (const sweep::Variable& variable : axis.variables) {
+  for (const search::sweep::Axis& axis : outcome.space.axes) {
+    for (const search::sweep::Variable& variable : axis.variables) {
       choices.emplace_back(short_label(variable.name), *value++);
     }
   }
-  const std::vector<DimensionSpec>& dimensions = design.cluster().network.dimensions;
+  const std::vector<topologies::DimensionSpec>& dimensions = design.cluster().network.dimensions;
   for (std::size_t at = 0; at < dimensions.size(); ++at) {
     if (std::ranges::none_of(outcome.answer->goal.free, [&](const std::string& name) {
           return same_name(name, dimensions[at].name);
@@ -110,7 +120,8 @@ std::string name_design(const Outcome& outcome, const Candidate& design, const C
   return parts.empty() ? "the cluster as given" : fmt::to_string(fmt::join(parts, ", "));
 }
 
-double weighted_nanoseconds(const Candidate& design, const Measure& measure, Time Finding::* time) {
+double weighted_nanoseconds(const Candidate& design, const Measure& measure,
+                            Time search::design::Finding::* time) {
   double sum = 0;
   for (std::size_t at = 0; at < design.loads.size(); ++at) {
     sum += measure.weights[at] * to_nanoseconds(design.loads[at].finding.*time);
@@ -166,7 +177,7 @@ std::string why_it_loses(const Finalist& rival, const Answer& answer) {
                                : fmt::format("its step is {} {}", fine_share(std::abs(slower)),
                                              slower > 0 ? "longer" : "shorter");
   std::string text = slower > 0 ? pace + ", as " + what_takes_longer(rival, answer) : pace;
-  if (is_efficiency(measure.objective)) {
+  if (search::design::is_efficiency(measure.objective)) {
     const double dearer =
         (own.bill.factor_in(measure.objective) / winner.bill.factor_in(measure.objective)) - 1;
     if (dearer == 0) return text;
@@ -178,7 +189,7 @@ std::string why_it_loses(const Finalist& rival, const Answer& answer) {
   const auto lost = [&](const Candidate& design) {
     double ideal = 0;
     for (std::size_t at = 0; at < design.loads.size(); ++at) {
-      const Load& load = design.loads[at];
+      const search::design::Load& load = design.loads[at];
       ideal += measure.weights[at] * load.rate(measure.objective) * to_seconds(load.finding.time);
     }
     return format_share(1 - (ideal / design.score(measure)));
@@ -198,15 +209,16 @@ std::string describe_lead(const Answer& answer) {
   return fmt::format(
       "{} over the nearest rival, which is within {}. {}", lead == 0 ? "none" : fine_share(lead),
       range,
-      lead < least_telling_gap()
+      lead < simulation::least_telling_gap()
           ? "The two are too close to tell apart, so let cost or risk decide."
           : "Errors that both designs share cancel, so the order is likely to hold.");
 }
 
-std::string describe_change(const Outcome& outcome, const std::optional<PriceChange>& change,
-                            bool rises) {
+std::string describe_change(const Outcome& outcome,
+                            const std::optional<search::design::PriceChange>& change, bool rises) {
   if (!change) {
-    return rises ? fmt::format("holds at {}x", kHighestPriceFactor) : "holds even if it is free";
+    return rises ? fmt::format("holds at {}x", search::design::kHighestPriceFactor)
+                 : "holds even if it is free";
   }
   const std::string move = (rises ? "+" : "-") + fine_share(std::abs(change->factor - 1));
   if (change->challenger == nullptr) return fmt::format("over the budget at {}", move);
@@ -215,4 +227,4 @@ std::string describe_change(const Outcome& outcome, const std::optional<PriceCha
                      name_design(outcome, *change->challenger, outcome.answer->winner.design));
 }
 
-}  // namespace astra::design
+}  // namespace astra::tools::design

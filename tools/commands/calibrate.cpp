@@ -15,23 +15,27 @@
 #include "workloads/kineto/reader.hpp"
 #include "workloads/launch/megatron_log.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Arguments;
+using validation::Calibration;
+
 namespace {
 
-using MeasuredFiles = std::span<const curves::MeasuredFile>;
+using MeasuredFiles = std::span<const validation::curves::MeasuredFile>;
 
 struct CalibrateRequest {
   std::vector<std::string> paths;
-  std::optional<curves::Test> test;
+  std::optional<validation::curves::Test> test;
   std::optional<std::string> output;
 };
 
-std::vector<curves::MeasuredFile> calibrate_inputs(std::span<const std::string> paths) {
-  std::vector<curves::MeasuredFile> files;
+std::vector<validation::curves::MeasuredFile> calibrate_inputs(std::span<const std::string> paths) {
+  std::vector<validation::curves::MeasuredFile> files;
   // The files of profiles that are named one by one are the ranks of one run.
-  curves::MeasuredFile ranks;
+  validation::curves::MeasuredFile ranks;
   for (const std::string& path : paths) {
-    std::vector<std::string> profiles = find_profiles(path);
+    std::vector<std::string> profiles = workloads::find_profiles(path);
     if (profiles.empty()) {
       files.push_back({path, read_text(path)});
     } else if (profiles.front() != path) {
@@ -45,84 +49,87 @@ std::vector<curves::MeasuredFile> calibrate_inputs(std::span<const std::string> 
   return files;
 }
 
-void check_calibrate_outputs(const Arguments& arguments, const Settings& settings,
+void check_calibrate_outputs(const Arguments& arguments, const simulation::Settings& settings,
                              MeasuredFiles files) {
-  std::vector<std::string> inputs = input_files(settings);
+  std::vector<std::string> inputs = simulation::input_files(settings);
   inputs.reserve(inputs.size() + files.size());
-  for (const curves::MeasuredFile& file : files) {
+  for (const validation::curves::MeasuredFile& file : files) {
     inputs.push_back(file.path);
     inputs.insert(inputs.end(), file.profiles.begin(), file.profiles.end());
   }
-  check_outputs(arguments, inputs);
+  simulation::check_outputs(arguments, inputs);
 }
 
 Calibration calibrate_to_curves(const CalibrateRequest& request, const Arguments& arguments,
                                 MeasuredFiles files, Warnings& warnings) {
-  const curves::UserCurves user =
-      curves::read_user_curves(files, arguments.settings, request.test, warnings);
-  for (const auto& [key, unused] : flags_on(std::array{Topic::workload, Topic::plan})) {
-    if (!gives_any(arguments.settings, {key.flag.name})) continue;
-    throw UsageError{fmt::format("--{} applies to step times, not to collectives", key.flag.name),
-                     "leave it out"};
+  const validation::curves::UserCurves user =
+      validation::curves::read_user_curves(files, arguments.settings, request.test, warnings);
+  for (const auto& [key, unused] : simulation::flags_on(std::array{Topic::workload, Topic::plan})) {
+    if (!simulation::gives_any(arguments.settings, {key.flag.name})) continue;
+    throw simulation::UsageError{
+        fmt::format("--{} applies to step times, not to collectives", key.flag.name),
+        "leave it out"};
   }
   warnings.add(user.settings.warnings);
   check_calibrate_outputs(arguments, user.settings, files);
-  return curves::calibrate(user, arguments.progress, warnings);
+  return validation::curves::calibrate(user, arguments.progress, warnings);
 }
 
-bool is_table_of_steps(const curves::MeasuredFile& file) {
+bool is_table_of_steps(const validation::curves::MeasuredFile& file) {
   // A header may part its words in any of these ways.
   std::string text = fold_case(file.text);
   std::ranges::replace_if(text, [](char c) { return c == ' ' || c == '-'; }, '_');
-  return text.find(runs::kStepTimeColumn) != std::string::npos;
+  return text.find(validation::runs::kStepTimeColumn) != std::string::npos;
 }
 
 /// A profile tells of its steps if the user says what they trained, and else of its collectives.
-bool has_step_times(const curves::MeasuredFile& file, const Arguments& arguments) {
-  if (!file.profiles.empty()) return gives_any(arguments.settings, {"workload"});
-  return is_megatron_log(file.text) || is_table_of_steps(file);
+bool has_step_times(const validation::curves::MeasuredFile& file, const Arguments& arguments) {
+  if (!file.profiles.empty()) return simulation::gives_any(arguments.settings, {"workload"});
+  return workloads::is_megatron_log(file.text) || is_table_of_steps(file);
 }
 
-std::vector<runs::MeasuredRun> runs_in(const curves::MeasuredFile& file, const Arguments& arguments,
-                                       Warnings& warnings) {
+std::vector<validation::runs::MeasuredRun> runs_in(const validation::curves::MeasuredFile& file,
+                                                   const Arguments& arguments, Warnings& warnings) {
   if (!has_step_times(file, arguments)) {
     throw InputError{{file.path},
                      "has no step times, and cannot be fitted together with them",
                      "fit the collectives first, and give the result as --cluster to the steps"};
   }
   if (!file.profiles.empty()) {
-    return {runs::run_of_profile(file.path, file.profiles, arguments.settings, warnings)};
+    return {
+        validation::runs::run_of_profile(file.path, file.profiles, arguments.settings, warnings)};
   }
-  if (is_megatron_log(file.text)) {
-    return {runs::run_of_log(file.path, file.text, arguments.settings)};
+  if (workloads::is_megatron_log(file.text)) {
+    return {validation::runs::run_of_log(file.path, file.text, arguments.settings)};
   }
-  const CsvTable table{file.text, file.path, {&runs::kStepTimeColumn, 1}};
+  const CsvTable table{file.text, file.path, {&validation::runs::kStepTimeColumn, 1}};
   if (table.row_count() == 0) {
     throw InputError{{file.path}, "has no measured times", "give a row for each run"};
   }
-  return runs::read_step_times(table, arguments.settings);
+  return validation::runs::read_step_times(table, arguments.settings);
 }
 
 Calibration calibrate_to_steps(const CalibrateRequest& request, const Arguments& arguments,
                                MeasuredFiles files, Warnings& warnings) {
   if (request.test) {
-    throw UsageError{"--collective does not apply to step times", "leave it out"};
+    throw simulation::UsageError{"--collective does not apply to step times", "leave it out"};
   }
-  std::vector<runs::MeasuredRun> steps;
-  for (const curves::MeasuredFile& file : files) {
+  std::vector<validation::runs::MeasuredRun> steps;
+  for (const validation::curves::MeasuredFile& file : files) {
     std::ranges::move(runs_in(file, arguments, warnings), std::back_inserter(steps));
   }
-  for (const runs::MeasuredRun& run : steps) {
+  for (const validation::runs::MeasuredRun& run : steps) {
     check_calibrate_outputs(arguments, run.settings, files);
   }
-  return runs::calibrate(steps, steps.front().settings.threads, arguments.progress, warnings);
+  return validation::runs::calibrate(steps, steps.front().settings.threads, arguments.progress,
+                                     warnings);
 }
 
 /// A fit always looks better on its own measurements, even where it has only learnt their noise.
 void warn_of_no_gain(const Calibration& calibration, Warnings& warnings) {
   constexpr double kNoticeable = 0.005;
-  if (score_of("", calibration.left_out).mean >
-      score_of("", calibration.before).mean + kNoticeable) {
+  if (validation::score_of("", calibration.left_out).mean >
+      validation::score_of("", calibration.before).mean + kNoticeable) {
     warnings.add(
         WarningCode::poor_fit,
         "the fit predicts what it leaves out worse than the cluster did before; keep that cluster, "
@@ -134,7 +141,7 @@ void warn_of_no_gain(const Calibration& calibration, Warnings& warnings) {
 /// measured, and its constants have been bent to hide that.
 std::string far_fit_failure(const Calibration& calibration) {
   constexpr double kMostError = 0.25;
-  const double error = score_of("", calibration.after).mean;
+  const double error = validation::score_of("", calibration.after).mean;
   if (error <= kMostError) return {};
   return fmt::format(
       "the fit is still {:.0f}% off, so no cluster file is written\n  hint: check that --cluster, "
@@ -144,7 +151,7 @@ std::string far_fit_failure(const Calibration& calibration) {
 }
 
 Report run_calibrate(const CalibrateRequest& request, const Arguments& arguments) {
-  const std::vector<curves::MeasuredFile> files = calibrate_inputs(request.paths);
+  const std::vector<validation::curves::MeasuredFile> files = calibrate_inputs(request.paths);
   Warnings warnings;
   const auto has_steps = [&](const auto& file) { return has_step_times(file, arguments); };
   const auto calibration = kept(std::ranges::any_of(files, has_steps)
@@ -154,7 +161,8 @@ Report run_calibrate(const CalibrateRequest& request, const Arguments& arguments
   const std::string failure = far_fit_failure(*calibration);
   const auto output = failure.empty() ? request.output : std::nullopt;
   if (output) {
-    write_file(*output, "# Fitted by astra calibrate.\n" + cluster_file(calibration->cluster));
+    write_file(*output,
+               "# Fitted by astra calibrate.\n" + validation::cluster_file(calibration->cluster));
   }
   Report report = calibrate::calibration_report(calibration, output);
   report.warnings = warnings;
@@ -181,14 +189,14 @@ Command calibrate_command() {
            "left out is that of a prediction."},
       run_calibrate,
       {
-          {operand("file"), &R::paths, codec::kFile},
+          {operand("file"), &R::paths, flag_codec::kFile},
           {flag("collective", "KIND",
                 "What was measured, where a file does not say: all-reduce, all-gather, sendrecv "
                 "and so on"),
-           &R::test, codec::kParsedBy<curves::parse_test>},
+           &R::test, flag_codec::kParsedBy<validation::curves::parse_test>},
           {output_flag("output", "FILE", "Writes the fitted cluster file"), &R::output,
-           codec::kFile},
+           flag_codec::kFile},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -17,7 +17,12 @@
 #include "tools/output/network.hpp"
 #include "tools/output/packets.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::CollectiveTiming;
+using simulation::Details;
+using simulation::UsageError;
+
 namespace {
 
 constexpr std::uint64_t kMostSizes = 10'000;
@@ -43,7 +48,7 @@ struct CollectiveCommandRequest {
 
 /// A list of sizes and ranges, as --vary takes them.
 std::vector<Bytes> parse_sizes(const Value& list) {
-  sweep::Values texts;
+  search::sweep::Values texts;
   for (const Value& item : split_items(list)) {
     // A range knows units of every kind, and could not say what is wrong with one of size.
     static_cast<void>(parse_size({item.text.substr(0, item.text.find("..")), item.key}));
@@ -75,18 +80,18 @@ Details collective_details(const CollectiveCommandRequest& request) {
   return details;
 }
 
-void write_collective_files(const CollectiveCommandRequest& request, const Result& result,
-                            Warnings& warnings) {
+void write_collective_files(const CollectiveCommandRequest& request,
+                            const simulation::Result& result, Warnings& warnings) {
   if (request.links) write_file(*request.links, link_csv(result));
-  const std::optional<Timeline>& timeline = result.explanation.timeline;
+  const std::optional<simulation::Timeline>& timeline = result.explanation.timeline;
   if (!timeline) return;
   write_file(*request.timeline, trace_events(result));
   Time last{};
-  for (const RankTimeline& rank : timeline->ranks) {
-    for (const Span& span : rank.spans) last = std::max(last, span.end);
+  for (const simulation::RankTimeline& rank : timeline->ranks) {
+    for (const simulation::Span& span : rank.spans) last = std::max(last, span.end);
   }
   const Time time = result.jobs.front().time();
-  if (result.grain != Grain::messages && timeline->complete &&
+  if (result.grain != simulation::Grain::messages && timeline->complete &&
       std::chrono::abs(last - time) > time / 20) {
     warnings.add(WarningCode::simplified,
                  fmt::format("the timeline plays each message and ends at {}, while the time given "
@@ -107,13 +112,13 @@ Facts timing_facts(const CollectiveTiming& row) {
       {"algorithm", "algorithm", row.use.algorithm},
       {"chunks", "chunks", row.use.chunks},
       dimensions_fact(row.axes)};
-  for (const AxisUse& axis : row.axes) {
+  for (const simulation::AxisUse& axis : row.axes) {
     facts.emplace_back(axis.name, time_share(axis.busiest_link_time, row.time), kShareBusy);
   }
   return facts + packet_facts(row.counters.get(), ClassMeaning::parallel_axis, "");
 }
 
-Html size_curves(const CollectiveTimings& timings) {
+Html size_curves(const simulation::CollectiveTimings& timings) {
   if (timings.rows.size() < 2) return {};
   Series bus{"", {}, Hue::blue};
   Series time{"Simulated", {}, Hue::blue};
@@ -130,12 +135,12 @@ Html size_curves(const CollectiveTimings& timings) {
       panel("Time", plot(sizes, {"Time", PlotAxis::Unit::seconds, true}, {bound, time})));
 }
 
-Report collective_report(const Settings& settings, CollectiveKind kind,
-                         const std::shared_ptr<const CollectiveTimings>& timings) {
+Report collective_report(const simulation::Settings& settings, CollectiveKind kind,
+                         const std::shared_ptr<const simulation::CollectiveTimings>& timings) {
   Report report{.facts = {{"kind", "collective", name_of(kind, kCollectiveKinds)},
                           {"npus", "NPUs", timings->members},
-                          {"backend", "backend", name_of(settings.backend, kBackends)},
-                          {"grain", "grain", name_of(timings->grain, kGrains)},
+                          {"backend", "backend", name_of(settings.backend, backends::kBackends)},
+                          {"grain", "grain", name_of(timings->grain, simulation::kGrains)},
                           hardware_fact(settings.cluster),
                           {"rows", "sizes", each(timings->rows, timing_facts), Fact::Role::opened}},
                 .warnings = timings->warnings};
@@ -144,7 +149,7 @@ Report collective_report(const Settings& settings, CollectiveKind kind,
   add_cluster_title(report, name_of(kind, kCollectiveKinds), settings.cluster, timings->members);
   const CollectiveTiming& last = timings->rows.back();
   TableView view{.columns = {"size_bytes", "time_ns", "algbw_GBps", "busbw_GBps", "bound"}};
-  for (const AxisUse& axis : last.axes) view.columns.push_back(axis.name);
+  for (const simulation::AxisUse& axis : last.axes) view.columns.push_back(axis.name);
   view.columns.insert(view.columns.end(), {"chunks", "algorithm"});
   report.show("rows", view);
   report.note(
@@ -153,30 +158,34 @@ Report collective_report(const Settings& settings, CollectiveKind kind,
       "busy: the bytes on a dimension's busiest link over its bandwidth, as the same share");
   add_busiest_link_line(report, last.axes, last.time);
   add_ecmp_line(report, settings, last.axes);
-  show_packets(report,
-               packet_facts(last.counters.get(), ClassMeaning::parallel_axis,
-                            packet_caveat(settings, {&last.use, 1}, last.axes, last.time)),
-               settings, last.counters.get());
+  show_packets(
+      report,
+      packet_facts(last.counters.get(), ClassMeaning::parallel_axis,
+                   simulation::packet_caveat(settings, {&last.use, 1}, last.axes, last.time)),
+      settings, last.counters.get());
   report.line("Simulated", "as {grain} on the {backend} backend");
   return report;
 }
 
-Report run_collective(const CollectiveCommandRequest& request, const Arguments& arguments) {
+Report run_collective(const CollectiveCommandRequest& request,
+                      const simulation::Arguments& arguments) {
   if (request.kind != CollectiveKind::barrier && request.sizes.empty()) {
     throw UsageError{"no size is given", "add --size 64MiB, or a range such as --size 8B..8GiB"};
   }
   const std::vector<Bytes> sizes = request.sizes.empty() ? std::vector{Bytes{}} : request.sizes;
-  const Settings settings = settings_of(arguments);
+  const simulation::Settings settings = simulation::settings_of(arguments);
   check_members(request.members, arguments);
   const Details details = collective_details(request);
-  if (!arguments.outputs.empty()) check_outputs(arguments, input_files(settings));
-  const auto timings = kept(
-      time_collective(settings, request.kind, sizes, request.members, nullptr, arguments.progress));
+  if (!arguments.outputs.empty())
+    simulation::check_outputs(arguments, simulation::input_files(settings));
+  const auto timings = kept(simulation::time_collective(
+      settings, request.kind, sizes, request.members, nullptr, arguments.progress));
   Report report = collective_report(settings, request.kind, timings);
   if (details.links || details.timeline) {
     const Bytes size = timings->rows.front().size;
     write_collective_files(
-        request, explain_collective(settings, request.kind, size, request.members, details),
+        request,
+        simulation::explain_collective(settings, request.kind, size, request.members, details),
         report.warnings);
   }
   return report;
@@ -202,17 +211,17 @@ Command collective_command() {
           {flag("size", "SIZES",
                 "The whole buffer on one rank, as nccl-tests counts it. 8B..8GiB doubles through "
                 "a range, 8B..8GiB:x4 and 1GB..4GB:1GB take other steps, and commas join several"),
-           &R::sizes, Codec<std::vector<Bytes>>{parse_sizes, codec::print_nothing}},
+           &R::sizes, Codec<std::vector<Bytes>>{parse_sizes, flag_codec::print_nothing}},
           {flag("ranks", "NPUS",
                 "The NPUs that take part: a count, or a list such as 0-3,8 or 0-63:8 (every "
                 "eighth)"),
-           &R::members, codec::kMembers},
-          {links_flag(), &R::links, codec::kFile},
+           &R::members, flag_codec::kMembers},
+          {links_flag(), &R::links, flag_codec::kFile},
           {output_flag("timeline", "FILE", "Writes each message as Trace Event JSON, for Perfetto"),
-           &R::timeline, codec::kFile},
+           &R::timeline, flag_codec::kFile},
           {flag("timeline-ranks", "LIST", "The senders that the timeline shows, such as 0,8-15"),
-           &R::timeline_ranks, codec::kNumberList},
+           &R::timeline_ranks, flag_codec::kNumberList},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

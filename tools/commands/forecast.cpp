@@ -3,27 +3,31 @@
 #include "tools/command.hpp"
 #include "tools/forecast/output.hpp"
 
-namespace astra {
+namespace astra::tools {
+
 namespace {
 
 /// All that a forecast is asked lies in the settings, so that a scenario or a sweep can hold it.
 struct ForecastRequest {};
 
-Report run_forecast(const ForecastRequest& /*request*/, const Arguments& arguments) {
-  if (gives_any(arguments.settings, {"tokens"}) &&
-      gives_any(arguments.settings, {"days", "steps"})) {
-    throw UsageError{"--tokens cannot go with --days or --steps",
-                     "give the length of the run once"};
+Report run_forecast(const ForecastRequest& /*request*/, const simulation::Arguments& arguments) {
+  if (simulation::gives_any(arguments.settings, {"tokens"}) &&
+      simulation::gives_any(arguments.settings, {"days", "steps"})) {
+    throw simulation::UsageError{"--tokens cannot go with --days or --steps",
+                                 "give the length of the run once"};
   }
-  Settings settings = settings_of(arguments);
+  simulation::Settings settings = simulation::settings_of(arguments);
   // So that the result's settings say which defaults it rests on.
-  settings.forecast = kept(forecast_options_of(settings));
-  settings.cluster.fleet = kept(fleet_of(settings.cluster));
+  settings.forecast = kept(simulation::forecast_options_of(settings));
+  settings.cluster.fleet = kept(simulation::fleet_of(settings.cluster));
   if (settings.jobs.front().workload.path.empty()) {
-    throw UsageError{"no workload is given", "add --workload with a model such as llama3-70b"};
+    throw simulation::UsageError{"no workload is given",
+                                 "add --workload with a model such as llama3-70b"};
   }
-  if (!arguments.outputs.empty()) check_outputs(arguments, input_files(settings));
-  return forecast_report(settings, kept(forecast::make_forecast(settings, arguments.progress)));
+  if (!arguments.outputs.empty())
+    simulation::check_outputs(arguments, simulation::input_files(settings));
+  return forecast_report(settings,
+                         kept(simulation::forecast::make_forecast(settings, arguments.progress)));
 }
 
 }  // namespace
@@ -40,4 +44,4 @@ Command forecast_command() {
       run_forecast, {});
 }
 
-}  // namespace astra
+}  // namespace astra::tools

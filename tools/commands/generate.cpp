@@ -12,7 +12,10 @@
 #include "workloads/kineto/reader.hpp"
 #include "workloads/loops.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Settings;
+
 namespace {
 
 constexpr std::int64_t kMostTraceFiles = 16'384;
@@ -25,12 +28,12 @@ struct GenerateRequest {
   std::string prefix;
 };
 
-std::int64_t nodes_of_all_ranks(const Workload& workload) {
+std::int64_t nodes_of_all_ranks(const workloads::Workload& workload) {
   std::vector<std::int64_t> by_program;
   by_program.reserve(workload.programs.size());
-  for (const auto& program : workload.programs) by_program.push_back(node_count(*program));
+  for (const auto& program : workload.programs) by_program.push_back(workloads::op_count(*program));
   std::int64_t nodes = 0;
-  for (const RankBinding& rank : workload.ranks) nodes += by_program[rank.program];
+  for (const workloads::RankBinding& rank : workload.ranks) nodes += by_program[rank.program];
   return nodes;
 }
 
@@ -47,11 +50,11 @@ void refuse_huge_trace(const std::string& prefix, std::int64_t ranks, std::int64
 
 void refuse_prefix_of_inputs(const std::string& prefix, const Settings& settings) {
   std::vector<std::string> inputs = settings.inputs;
-  const WorkloadFiles& files = settings.jobs.front().workload;
+  const workloads::WorkloadFiles& files = settings.jobs.front().workload;
   inputs.insert(inputs.end(), {files.path, files.groups});
   for (const std::string& input : inputs) {
     // If it is named like some trace's file, this is that file of ours.
-    const std::size_t stem = trace_prefix_of(input).value_or(input).size();
+    const std::size_t stem = workloads::trace_prefix_of(input).value_or(input).size();
     for (const std::string& output : {prefix + ".json", prefix + input.substr(stem)}) {
       if (std::error_code absent;
           output != prefix && std::filesystem::equivalent(input, output, absent)) {
@@ -61,36 +64,40 @@ void refuse_prefix_of_inputs(const std::string& prefix, const Settings& settings
   }
 }
 
-Settings settings_to_generate(const GenerateRequest& request, const Arguments& arguments) {
-  std::vector<Option> options = arguments.settings;
+Settings settings_to_generate(const GenerateRequest& request,
+                              const simulation::Arguments& arguments) {
+  std::vector<simulation::Option> options = arguments.settings;
   if (const auto& path = request.workload) {
     // A profile is the same on every cluster, so any will do unless one is given.
-    if (!gives_any(options, {"cluster", "network", "scenario"}) && !find_profiles(*path).empty()) {
+    if (!simulation::gives_any(options, {"cluster", "network", "scenario"}) &&
+        !workloads::find_profiles(*path).empty()) {
       options.insert(options.begin(), {"cluster", "dgx-h100"});
     }
     options.push_back({"workload", *path});
   }
-  Settings settings = resolve_settings(options);
+  Settings settings = simulation::resolve_settings(options);
   if (settings.jobs.front().workload.path.empty()) {
-    throw UsageError{"no model is given", "add --workload with a preset such as llama3-8b"};
+    throw simulation::UsageError{"no model is given",
+                                 "add --workload with a preset such as llama3-8b"};
   }
   return settings;
 }
 
-Report run_generate(const GenerateRequest& request, const Arguments& arguments) {
+Report run_generate(const GenerateRequest& request, const simulation::Arguments& arguments) {
   const std::string& prefix = request.prefix;
   if (std::filesystem::path{prefix}.filename().empty()) {
-    throw UsageError{"no prefix for the files is given", "add one, as in --output traces/step"};
+    throw simulation::UsageError{"no prefix for the files is given",
+                                 "add one, as in --output traces/step"};
   }
   const Settings settings = settings_to_generate(request, arguments);
   refuse_prefix_of_inputs(prefix, settings);
 
-  const Job& job = settings.jobs.front();
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const simulation::Job& job = settings.jobs.front();
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   Warnings warnings = settings.warnings;
-  const auto [workload, planned, outer] =
-      load_job(settings, job, *topology, Placer{*topology, settings.seed, settings.npus}, warnings,
-               arguments.progress);
+  const auto [workload, planned, outer] = simulation::load_job(
+      settings, job, *topology, simulation::Placer{*topology, settings.seed, settings.npus},
+      warnings, arguments.progress);
   if (!planned && !workload.recording) {
     throw InputError{
         {job.workload.path},
@@ -104,7 +111,7 @@ Report run_generate(const GenerateRequest& request, const Arguments& arguments) 
   std::error_code reported_by_the_writer;
   std::filesystem::create_directories(std::filesystem::path{prefix}.parent_path(),
                                       reported_by_the_writer);
-  write_chakra(unrolled(workload), prefix);
+  workloads::write_chakra(workloads::unrolled(workload), prefix);
 
   const std::string size = counted(ranks, "rank") + ", " + counted(nodes, "node");
   Report report{.title = planned ? fmt::format("{}: one step on {}", planned->model.name, size)
@@ -134,10 +141,10 @@ Command generate_command() {
       {
           {flag("workload", "MODEL|PATH",
                 "A model preset, a model file, a config.json, or a profile"),
-           &GenerateRequest::workload, codec::kFile},
+           &GenerateRequest::workload, flag_codec::kFile},
           {output_flag("output", "PREFIX", "Writes PREFIX.RANK.et, and the groups as PREFIX.json"),
-           &GenerateRequest::prefix, codec::kFile},
+           &GenerateRequest::prefix, flag_codec::kFile},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -9,7 +9,8 @@
 #include "tools/output/inspection.hpp"
 #include "workloads/transformer/model_file.hpp"
 
-namespace astra {
+namespace astra::tools {
+
 namespace {
 
 struct InspectRequest {
@@ -22,9 +23,10 @@ Report presets_report(const std::optional<std::string>& name) {
   Rows rows;
   std::vector<std::string_view> names;
   for (const auto& [kind, presets] :
-       {std::pair{"cluster", cluster_presets()}, std::pair{"npu", npu_presets()},
-        std::pair{"model", model_presets()}, std::pair{"stack", stack_presets()},
-        std::pair{"storage", storage_presets()}}) {
+       {std::pair{"cluster", simulation::cluster_presets()},
+        std::pair{"npu", simulation::npu_presets()}, std::pair{"model", workloads::model_presets()},
+        std::pair{"stack", simulation::stack_presets()},
+        std::pair{"storage", simulation::storage_presets()}}) {
     for (const Preset& preset : presets) {
       const std::string_view comment = preset.text.substr(0, preset.text.find('\n'));
       names.push_back(preset.name);
@@ -44,25 +46,29 @@ Report presets_report(const std::optional<std::string>& name) {
   return report;
 }
 
-Report run_inspect(const InspectRequest& request, const Arguments& arguments) {
+Report run_inspect(const InspectRequest& request, const simulation::Arguments& arguments) {
   const std::array asked{request.presets, request.preset.has_value(), !arguments.settings.empty()};
   if (std::ranges::count(asked, true) != 1) {
-    throw UsageError{"give a --workload or a cluster, or else one of --presets and --preset NAME",
-                     "\"astra help inspect\" has an example"};
+    throw simulation::UsageError{
+        "give a --workload or a cluster, or else one of --presets and --preset NAME",
+        "\"astra help inspect\" has an example"};
   }
   if (arguments.settings.empty()) return presets_report(request.preset);
 
-  std::vector<Option> options = arguments.settings;
-  const bool has_cluster = gives_any(options, {"cluster", "network", "system", "scenario"});
+  std::vector<simulation::Option> options = arguments.settings;
+  const bool has_cluster =
+      simulation::gives_any(options, {"cluster", "network", "system", "scenario"});
   if (!has_cluster) options.insert(options.begin(), {"cluster", "dgx-h100"});
-  const Settings settings = resolve_settings(options);
+  const simulation::Settings settings = simulation::resolve_settings(options);
   if (!has_cluster && settings.jobs.front().workload.path.empty()) {
-    throw UsageError{"there is nothing to inspect", "add --workload, --cluster or --network"};
+    throw simulation::UsageError{"there is nothing to inspect",
+                                 "add --workload, --cluster or --network"};
   }
-  return inspection_report(
-      settings.cluster,
-      inspect(settings, has_cluster ? ClusterRole::subject : ClusterRole::stand_in,
-              arguments.progress));
+  return inspection_report(settings.cluster,
+                           simulation::inspect(settings,
+                                               has_cluster ? simulation::ClusterRole::subject
+                                                           : simulation::ClusterRole::placeholder,
+                                               arguments.progress));
 }
 
 }  // namespace
@@ -85,4 +91,4 @@ Command inspect_command() {
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -10,32 +10,33 @@
 #include "tools/search_flags.hpp"
 #include "validation/calibration.hpp"
 
-namespace astra {
+namespace astra::tools {
+
 namespace {
 
-struct BandwidthRequest : bandwidth::Request {
+struct BandwidthRequest : search::bandwidth::Request {
   std::optional<std::string> output;
 };
 
 /// Of every --budget, each a list of values and ranges.
 void read_budgets(BandwidthRequest& request, const Value& lists, Reading& /*reading*/) {
-  using bandwidth::Quantity;
+  using search::bandwidth::Quantity;
   constexpr std::uint64_t kMostBudgets = 1000;
-  sweep::Values texts;
+  search::sweep::Values texts;
   for (const Value& item : split_items(lists)) {
     texts.add_value_or_range(item.field());
     if (texts.size() <= kMostBudgets) continue;
     item.field().refuse("makes too many budgets", fmt::format("the limit is {}", kMostBudgets));
   }
-  std::set<Quantity> budgets;
+  std::set<search::bandwidth::Quantity> budgets;
   for (std::uint64_t index = 0; index < texts.size(); ++index) {
     const std::string text = texts[index];
     const Field field{text, "--budget"};
-    if (bandwidth::unit_in(text) == Quantity::Unit::none) {
+    if (search::bandwidth::unit_in(text) == search::bandwidth::Quantity::Unit::none) {
       field.refuse("has no unit of bandwidth or cost",
                    "write 500GB/s or 4Tb/s for an NPU's total bandwidth, or 2e6USD for the cost");
     }
-    const Quantity budget = bandwidth::parse_quantity(field);
+    const search::bandwidth::Quantity budget = search::bandwidth::parse_quantity(field);
     if (!budgets.empty() && budget.unit != budgets.begin()->unit) {
       field.refuse("is not of the same kind as the first", "give only bandwidths, or only dollars");
     }
@@ -48,27 +49,32 @@ void check_one_for_each_workload(const BandwidthRequest& request, std::string_vi
                                  std::size_t count) {
   const std::size_t workloads = std::max<std::size_t>(request.workloads.size(), 1);
   if (count == 0 || count == workloads) return;
-  throw UsageError{fmt::format("there are {} of --{} and {} of --workload", count, flag, workloads),
-                   fmt::format("give each workload its --{}, in the same order", flag)};
+  throw simulation::UsageError{
+      fmt::format("there are {} of --{} and {} of --workload", count, flag, workloads),
+      fmt::format("give each workload its --{}, in the same order", flag)};
 }
 
-Report answer_bandwidth(const BandwidthRequest& request, const Arguments& arguments,
+Report answer_bandwidth(const BandwidthRequest& request, const simulation::Arguments& arguments,
                         Warnings warnings) {
-  const auto study = kept(bandwidth::load_study(request));
-  for (const Settings& source : study->sources) check_outputs(arguments, input_files(source));
+  const auto study = kept(search::bandwidth::load_study(request));
+  for (const simulation::Settings& source : study->sources)
+    simulation::check_outputs(arguments, simulation::input_files(source));
   warnings.add(study->warnings);
-  const auto allocations = kept(bandwidth::allocate(*study, arguments.progress, warnings));
+  const auto allocations = kept(search::bandwidth::allocate(*study, arguments.progress, warnings));
   if (request.output) {
-    Cluster cluster = study->settings.cluster;
-    cluster.network = bandwidth::with_split(cluster.network, allocations->back().best().split);
-    write_file(*request.output, "# Written by astra optimize bandwidth.\n" + cluster_file(cluster));
+    simulation::Cluster cluster = study->settings.cluster;
+    cluster.network =
+        search::bandwidth::with_split(cluster.network, allocations->back().best().split);
+    write_file(*request.output,
+               "# Written by astra optimize bandwidth.\n" + validation::cluster_file(cluster));
   }
   Report report = bandwidth::bandwidth_report(allocations->back().best().study, allocations);
   report.warnings = std::move(warnings);
   return report;
 }
 
-Report run_optimize_bandwidth(const BandwidthRequest& given, const Arguments& arguments) {
+Report run_optimize_bandwidth(const BandwidthRequest& given,
+                              const simulation::Arguments& arguments) {
   check_one_for_each_workload(given, "communicator", given.communicators.size());
   check_one_for_each_workload(given, "weight", given.weights.size());
   BandwidthRequest request = given;
@@ -76,11 +82,11 @@ Report run_optimize_bandwidth(const BandwidthRequest& given, const Arguments& ar
   request.shared = arguments.shared;
   try {
     return answer_bandwidth(request, arguments, {});
-  } catch (const OrderError&) {
+  } catch (const simulation::OrderError&) {
     // A text workload may stall at any split, and all splits must be timed in one order.
     request.settings.push_back({"set", "in_program_order=true"});
     Warnings warnings;
-    warnings.add(WarningCode::assumed, std::string{kProgramOrderWarning});
+    warnings.add(WarningCode::assumed, std::string{simulation::kProgramOrderWarning});
     return answer_bandwidth(request, arguments, std::move(warnings));
   }
 }
@@ -102,18 +108,18 @@ Command optimize_bandwidth_command() {
       run_optimize_bandwidth,
       {
           {flag("workload", "FILE|MODEL", "Any that simulate takes, or one of LIBRA's"),
-           &R::workloads, codec::kFile},
+           &R::workloads, flag_codec::kFile},
           {flag("communicator", "FILE", "LIBRA's group sizes; one for each of its workloads"),
-           &R::communicators, codec::kFile},
+           &R::communicators, flag_codec::kFile},
           {flag("weight", "W", "Multiplies a workload's time; one for each workload (default: 1)"),
            &R::weights, codec::kNumber<parse_weight>},
           {flag("network", "FILE",
                 "Instead of a cluster: LIBRA's network file, or any that simulate takes"),
-           &R::network, codec::kFile},
+           &R::network, flag_codec::kFile},
           {flag("cost-model", "FILE", "LIBRA's prices, in place of the cluster's own"),
-           &R::cost_model, codec::kFile},
+           &R::cost_model, flag_codec::kFile},
           {flag("objective", "NAME", "perf for the least time, or perf-per-cost"), &R::objective,
-           codec::kChoice<bandwidth::kObjectives>},
+           codec::kChoice<search::bandwidth::kObjectives>},
           {flag("loop", "NAME|EXPRESSION",
                 "no_overlap, overlap, or sums and maxima of the step's parts"),
            &R::loop, codec::text},
@@ -131,8 +137,8 @@ Command optimize_bandwidth_command() {
                 "with a communicator, else normal)"),
            &R::effort, codec::kChoice<kEfforts>},
           {output_flag("output", "FILE", "Writes the result as a cluster file"), &R::output,
-           codec::kFile},
+           flag_codec::kFile},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

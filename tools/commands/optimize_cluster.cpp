@@ -11,23 +11,27 @@
 #include "tools/sweep/subject.hpp"
 #include "validation/calibration.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Arguments;
+using simulation::Option;
+
 namespace {
 
 double parse_budget(const Field& field) {
   const std::string_view text = trim_space(field.text);
   if (text.starts_with('$')) return parse_number({text.substr(1), field.name, field.where});
-  if (bandwidth::unit_in(text) != bandwidth::Quantity::Unit::dollars) {
+  if (search::bandwidth::unit_in(text) != search::bandwidth::Quantity::Unit::dollars) {
     field.refuse("is not a sum of dollars", "write 500000000USD or 5e8USD");
   }
-  return bandwidth::parse_quantity(field).value;
+  return search::bandwidth::parse_quantity(field).value;
 }
 
-const Section<design::Request>& cluster_flags() {
-  using R = design::Request;
+const Section<search::design::Request>& cluster_flags() {
+  using R = search::design::Request;
   static const Section<R> flags{
       {flag("workload", "MODEL", "A model to train. Several are served by one design"),
-       &R::workloads, codec::kFile},
+       &R::workloads, flag_codec::kFile},
       {flag("weight", "W", "Multiplies a workload's time; one for each workload (default: 1)"),
        &R::weights, codec::kNumber<parse_weight>},
       {flag("vary", "NAME=A,B,...",
@@ -42,23 +46,23 @@ const Section<design::Request>& cluster_flags() {
       {flag("power", "POWER", "The most to draw at full load, such as 30MW"), &R::power,
        codec::kNumber<parse_power>},
       {flag("objective", "NAME", "step-time, time-to-train, perf-per-cost or perf-per-watt"),
-       &R::objective, codec::kChoice<design::kObjectives>},
+       &R::objective, codec::kChoice<search::design::kObjectives>},
       {flag("top", "N", "How many designs to give: the winner and its rivals"), &R::top,
        codec::kCount<100>},
       {memory_reserve_flag(), &R::memory_reserve, codec::share},
       {work_limit_flag(), &R::work_limit, codec::kNumber<parse_work_limit>},
       {output_flag("output", "FILE", "Writes the winner as a cluster file"), &R::output,
-       codec::kFile},
+       flag_codec::kFile},
       {output_flag("table", "FILE.csv",
                    "What is known of each design. If it exists, the search goes on from there"),
-       &R::table, codec::kFile},
+       &R::table, flag_codec::kFile},
       {flag("force", "",
             "Replaces a table that is of another space, other inputs or another build"),
        &R::force, codec::boolean},
       {flag("part", "I/N", "Searches only share I of N, counted from 1"), &R::part,
-       codec::kParsedBy<parse_part>},
+       flag_codec::kParsedBy<parse_part>},
       {flag("merge", "FILE", "Takes up the tables of parts, or those in a folder"), &R::merge,
-       codec::kFile},
+       flag_codec::kFile},
       {flag("slurm", "", "Submits the parts as a job array, and a job that ends the search"),
        &R::slurm, codec::boolean},
       {parts_flag(), &R::parts, codec::kCount<10'000>},
@@ -69,39 +73,43 @@ const Section<design::Request>& cluster_flags() {
 
 /// Moves those of the study's values that are the command's own flags to the call, unless that has
 /// them already.
-void take_own_flags(sweep::Study& study, const CommandForm& command, Arguments& arguments) {
+void take_own_flags(search::sweep::Study& study, const simulation::CommandForm& command,
+                    Arguments& arguments) {
   const std::vector<Option> given = arguments.own;
-  std::erase_if(study.fixed, [&](const sweep::Given& fixed) {
-    const sweep::Route route = route_of(command, fixed);
-    if (route.kind != sweep::Route::Kind::own_flag) return false;
+  std::erase_if(study.fixed, [&](const search::sweep::Given& fixed) {
+    const search::sweep::Route route = search::sweep::route_of(command, fixed);
+    if (route.kind != search::sweep::Route::Kind::own_flag) return false;
     if (route.writes) {
       throw InputError{fixed.where, fmt::format("{} names a file to write", excerpt(fixed.name)),
                        fmt::format("give --{} on the command line", route.name)};
     }
-    if (!gives_any(given, {route.name})) route.pass(command, fixed, arguments);
+    if (!simulation::gives_any(given, {route.name})) route.pass(command, fixed, arguments);
     return true;
   });
 }
 
-Report run_optimize_cluster(const design::Request& given, const Arguments& arguments) {
+Report run_optimize_cluster(const search::design::Request& given, const Arguments& arguments) {
   const Command command = optimize_cluster_command();
-  sweep::Study space = given.studies.empty() ? sweep::Study{} : sweep::read_study(given.studies[0]);
+  search::sweep::Study space =
+      given.studies.empty() ? search::sweep::Study{} : search::sweep::read_study(given.studies[0]);
   Arguments with_study = arguments;
   take_own_flags(space, command, with_study);
-  design::Request request = read_request(cluster_flags(), with_study);
+  search::design::Request request = read_request(cluster_flags(), with_study);
 
   std::vector<Option> settings = arguments.settings;
-  if (const auto threads = last_given(settings, "threads")) {
-    request.threads = codec::kThreads.parse(scalar_of({*threads, "--threads"}));
+  if (const auto threads = simulation::last_given(settings, "threads")) {
+    request.threads = flag_codec::kThreads.parse(scalar_of({*threads, "--threads"}));
     std::erase_if(settings, [](const Option& option) { return option.flag == "threads"; });
   }
   sweep::add_fixed(command, settings, space);
   sweep::add_varied(request.vary, space);
 
-  const auto outcome = kept(design::run_request(request, std::move(space), command, arguments));
+  const auto outcome =
+      kept(search::design::run_request(request, std::move(space), command, arguments));
   if (request.output && outcome->answer) {
-    write_file(*request.output, "# Written by astra optimize cluster.\n" +
-                                    cluster_file(outcome->answer->winner.design->cluster()));
+    write_file(*request.output,
+               "# Written by astra optimize cluster.\n" +
+                   validation::cluster_file(outcome->answer->winner.design->cluster()));
   }
   return design::design_report(request, outcome);
 }
@@ -123,4 +131,4 @@ Command optimize_cluster_command() {
       run_optimize_cluster, cluster_flags());
 }
 
-}  // namespace astra
+}  // namespace astra::tools

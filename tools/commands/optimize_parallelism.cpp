@@ -11,10 +11,13 @@
 #include "tools/search_flags.hpp"
 #include "workloads/launch/write_launch.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Arguments;
+
 namespace {
 
-struct ParallelismRequest : parallelism::SearchOptions {
+struct ParallelismRequest : simulation::parallelism::SearchOptions {
   std::string launch_file;
 };
 
@@ -23,29 +26,31 @@ Report run_optimize_parallelism(const ParallelismRequest& request, const Argumen
   SharedInputs inputs{1};
   Arguments arguments = given;
   if (given.shared == nullptr) arguments.shared = &inputs;
-  const Settings settings = settings_for_search(arguments);
+  const simulation::Settings settings = simulation::settings_for_search(arguments);
   if (settings.jobs.front().workload.path.empty()) {
-    throw UsageError{"no model is given",
-                     "add --workload with a preset such as llama3-70b, or a model file"};
+    throw simulation::UsageError{
+        "no model is given", "add --workload with a preset such as llama3-70b, or a model file"};
   }
-  parallelism::SearchOptions options = static_cast<const parallelism::SearchOptions&>(request);
+  simulation::parallelism::SearchOptions options =
+      static_cast<const simulation::parallelism::SearchOptions&>(request);
   // A sweep's table has room for the best alone, and that is quicker to find.
-  if (given.shared != nullptr && !gives_any(given.own, {"top"})) options.wanted = 1;
-  check_outputs(arguments, input_files(settings));
-  const std::optional<Training>& training = settings.jobs.front().training;
-  if (!request.launch_file.empty() && training && !can_write_launch(training->plan.stack)) {
-    throw UsageError{
+  if (given.shared != nullptr && !simulation::gives_any(given.own, {"top"})) options.wanted = 1;
+  simulation::check_outputs(arguments, simulation::input_files(settings));
+  const std::optional<simulation::Training>& training = settings.jobs.front().training;
+  if (!request.launch_file.empty() && training &&
+      !workloads::can_write_launch(training->plan.stack)) {
+    throw simulation::UsageError{
         fmt::format("astra writes no launch for the stack {}", training->plan.stack.name),
         "leave out --write-launch, or use a --stack of Megatron or torchtitan"};
   }
 
-  const auto found = kept(parallelism::find_plans(settings, options, arguments.progress));
+  const auto found = kept(search::parallelism::find_plans(settings, options, arguments.progress));
   Report report = parallelism::plans_report(arguments.settings, settings.cluster, found);
   if (given.shared == nullptr) {  // A sweep's row has no room for these.
     Arguments as_given = arguments;
     as_given.settings = given.settings;
     if (arguments.settings != given.settings)
-      parallelism::add_launched_plan(report, settings_of(as_given), *found);
+      parallelism::add_launched_plan(report, simulation::settings_of(as_given), *found);
     parallelism::add_launch_of(report, arguments.settings, settings, *found, request.launch_file);
   }
   return report;
@@ -75,8 +80,8 @@ Command optimize_parallelism_command() {
           {work_limit_flag(), &R::work_limit, codec::kNumber<parse_work_limit>},
           {output_flag("write-launch", "FILE",
                        "Writes the best plan as Megatron's arguments or torchtitan's TOML"),
-           &R::launch_file, codec::kFile},
+           &R::launch_file, flag_codec::kFile},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

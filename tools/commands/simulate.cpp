@@ -9,7 +9,10 @@
 #include "tools/output/flow_file.hpp"
 #include "tools/output/simulation.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Details;
+
 namespace {
 
 struct SimulateRequest {
@@ -31,18 +34,19 @@ Details details_for(const SimulateRequest& request, bool for_page) {
   details.collectives = for_page || request.collective_table;
   details.timeline = for_page || request.timeline;
   if (request.timeline_ranks && !details.timeline) {
-    throw UsageError{"--timeline-ranks has no timeline to show", "add --timeline or --report"};
+    throw simulation::UsageError{"--timeline-ranks has no timeline to show",
+                                 "add --timeline or --report"};
   }
   if (request.timeline_ranks) details.ranks = *request.timeline_ranks;
   return details;
 }
 
-void write_simulation_files(const SimulateRequest& request, Result& result) {
+void write_simulation_files(const SimulateRequest& request, simulation::Result& result) {
   if (request.links) write_file(*request.links, link_csv(result));
   if (request.rank_table) write_file(*request.rank_table, rank_csv(result));
   if (request.collective_table) write_file(*request.collective_table, collective_csv(result));
   if (request.timeline) write_file(*request.timeline, trace_events(result));
-  const std::optional<Timeline>& timeline = result.explanation.timeline;
+  const std::optional<simulation::Timeline>& timeline = result.explanation.timeline;
   if (timeline && !timeline->complete && !request.timeline_ranks) {
     result.warnings.add(
         WarningCode::incomplete,
@@ -52,24 +56,25 @@ void write_simulation_files(const SimulateRequest& request, Result& result) {
   }
 }
 
-Report run_simulate(const SimulateRequest& request, const Arguments& arguments) {
-  Settings settings = settings_of(arguments);
+Report run_simulate(const SimulateRequest& request, const simulation::Arguments& arguments) {
+  simulation::Settings settings = simulation::settings_of(arguments);
   if (settings.jobs.front().workload.path.empty()) {
-    throw UsageError{"no workload is given",
-                     "add --workload with a model such as llama3-70b, a Chakra prefix, folder or "
-                     "file, or a text workload"};
+    throw simulation::UsageError{
+        "no workload is given",
+        "add --workload with a model such as llama3-70b, a Chakra prefix, folder or "
+        "file, or a text workload"};
   }
   prepare_flow_file(request.flow_file, arguments, settings);
   const bool for_page = arguments.report().has_value();
   const Details details = details_for(request, for_page);
   std::optional<Value> baseline;
-  if (request.baseline) baseline = read_baseline(*request.baseline);
+  if (request.baseline) baseline = simulation::read_baseline(*request.baseline);
   if (!arguments.outputs.empty()) {
-    std::vector<std::string> inputs = input_files(settings);
+    std::vector<std::string> inputs = simulation::input_files(settings);
     if (request.baseline) inputs.push_back(*request.baseline);
-    check_outputs(arguments, inputs);
+    simulation::check_outputs(arguments, inputs);
   }
-  Result result = simulate(settings, details, arguments.progress);
+  simulation::Result result = simulation::simulate(settings, details, arguments.progress);
   write_flow_file(settings, result.counters.get());
   write_simulation_files(request, result);
 
@@ -78,7 +83,8 @@ Report run_simulate(const SimulateRequest& request, const Arguments& arguments) 
   // A page that was not asked for beforehand needs details that the run did not work out.
   report.in_full = [settings = kept(std::move(settings)), all = details_for(request, true),
                     baseline = kept(std::move(baseline))](const OnProgress& progress) {
-    return simulation_report(*settings, kept(simulate(*settings, all, progress)), *baseline);
+    return simulation_report(*settings, kept(simulation::simulate(*settings, all, progress)),
+                             *baseline);
   };
   return report;
 }
@@ -103,21 +109,21 @@ Command simulate_command() {
                 "network, and ranks the gains; --report does so too"),
            &R::what_ifs, codec::boolean},
           {flag("baseline", "RESULT.json", "Shows what changed since an earlier run with --json"),
-           &R::baseline, codec::kFile},
-          {links_flag(), &R::links, codec::kFile},
+           &R::baseline, flag_codec::kFile},
+          {links_flag(), &R::links, flag_codec::kFile},
           {output_flag("rank-table", "FILE", "Writes a CSV row for each rank: where its time goes"),
-           &R::rank_table, codec::kFile},
+           &R::rank_table, flag_codec::kFile},
           {output_flag("collective-table", "FILE",
                        "Writes a CSV row for each collective: its algorithm, time and slowdown "
                        "from contention"),
-           &R::collective_table, codec::kFile},
+           &R::collective_table, flag_codec::kFile},
           {output_flag("timeline", "FILE", "Writes a timeline as Trace Event JSON, for Perfetto"),
-           &R::timeline, codec::kFile},
+           &R::timeline, flag_codec::kFile},
           {flag("timeline-ranks", "LIST",
                 "The ranks that the timeline and the report show, such as 0,8-15 or 0-63:8"),
-           &R::timeline_ranks, codec::kNumberList},
-          {flow_file_flag(), &R::flow_file, codec::kFile},
+           &R::timeline_ranks, flag_codec::kNumberList},
+          {flow_file_flag(), &R::flow_file, flag_codec::kFile},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -13,7 +13,12 @@
 #include "tools/output/flow_file.hpp"
 #include "tools/report/writers.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Option;
+using simulation::Settings;
+using simulation::UsageError;
+
 namespace {
 
 struct StandInRequest {
@@ -40,7 +45,7 @@ Key<StandInRequest> file_row(std::string_view name, std::string_view argument,
 constexpr std::string_view kLogTime = "[1970-01-01 00:00:00.000]";
 
 void refuse_unsupported(const StandInRequest& request) {
-  if (!gives_any(request.files, {"workload"})) {
+  if (!simulation::gives_any(request.files, {"workload"})) {
     throw UsageError{"no command is given, nor ASTRA-sim's --workload-configuration",
                      "start with a command, as in \"astra simulate\"; \"astra help\" lists them"};
   }
@@ -54,12 +59,13 @@ void refuse_unsupported(const StandInRequest& request) {
   }
 }
 
-Settings stand_in_settings(const StandInRequest& request, const Arguments& arguments) {
+Settings stand_in_settings(const StandInRequest& request, const simulation::Arguments& arguments) {
   std::vector<Option> options = request.files;
   options.insert(options.end(), arguments.settings.begin(), arguments.settings.end());
-  Settings settings = resolve_settings(options, {.backend = Backend::analytical});
+  Settings settings =
+      simulation::resolve_settings(options, {.backend = backends::Backend::analytical});
 
-  CollectivePolicy& policy = settings.cluster.collectives;
+  collectives::CollectivePolicy& policy = settings.cluster.collectives;
   if (request.queues) policy.alternate_directions = *request.queues == 2;
   if (request.injection_scale) {
     const double factor = *request.injection_scale;
@@ -69,7 +75,7 @@ Settings stand_in_settings(const StandInRequest& request, const Arguments& argum
   return settings;
 }
 
-std::string finish_lines(const JobResult& job) {
+std::string finish_lines(const simulation::JobResult& job) {
   std::vector<Rank> order(job.ranks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](Rank rank) { return job.ranks[rank].finish; });
@@ -78,7 +84,7 @@ std::string finish_lines(const JobResult& job) {
   };
   std::string text;
   for (const Rank rank : order) {
-    const RankResult& times = job.ranks[rank];
+    const simulation::RankResult& times = job.ranks[rank];
     const std::int64_t finish = cycles(times.finish);
     text += fmt::format(
         "{0} [workload] [info] sys[{1}] finished, {2} cycles, exposed communication {3} cycles.\n"
@@ -100,9 +106,9 @@ void prepare_log_folder(const std::filesystem::path& folder, const Settings& set
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) throw InputError{{folder}, error.message(), "give --logging-folder another folder"};
-  check_outputs(std::to_array<Option>({{"logging-folder", folder / "log.log"},
-                                       {"logging-folder", folder / "err.log"}}),
-                input_files(settings));
+  simulation::check_outputs(std::to_array<Option>({{"logging-folder", folder / "log.log"},
+                                                   {"logging-folder", folder / "err.log"}}),
+                            simulation::input_files(settings));
 }
 
 void write_logs(const std::filesystem::path& folder, const Report& report) {
@@ -112,13 +118,13 @@ void write_logs(const std::filesystem::path& folder, const Report& report) {
   write_file(folder / "err.log", warnings);
 }
 
-Report run_stand_in(const StandInRequest& request, const Arguments& arguments) {
+Report run_stand_in(const StandInRequest& request, const simulation::Arguments& arguments) {
   refuse_unsupported(request);
   Settings settings = stand_in_settings(request, arguments);
   prepare_flow_file(request.flow_file, arguments, settings);
   const bool keeps_logs = request.log_folder != "empty";
   if (keeps_logs) prepare_log_folder(request.log_folder, settings);
-  const Result result = simulate(settings, {}, arguments.progress);
+  const simulation::Result result = simulation::simulate(settings, {}, arguments.progress);
   write_flow_file(settings, result.counters.get());
   Report report{.warnings = result.warnings};
   report.verbatim(finish_lines(result.jobs.front()));
@@ -156,12 +162,12 @@ Command stand_in_command() {
           {flag("injection-scale", "FACTOR", "Multiplies the endpoint delay"), &R::injection_scale,
            codec::kNumber<parse_number>},
           {flag("logging-folder", "DIR", "Gets the output as log.log, and warnings as err.log"),
-           &R::log_folder, codec::kFile},
+           &R::log_folder, flag_codec::kFile},
           {flag("logging-configuration", "empty", "Any file is refused"), &R::log_configuration,
-           codec::kFile},
+           flag_codec::kFile},
           {flag("rendezvous-protocol", "false", "True is refused"), &R::rendezvous, codec::boolean},
-          {flow_file_flag(), &R::flow_file, codec::kFile},
+          {flow_file_flag(), &R::flow_file, flag_codec::kFile},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

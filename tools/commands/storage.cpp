@@ -11,7 +11,11 @@
 #include "tools/report/report.hpp"
 #include "tools/storage/report.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Arguments;
+using simulation::Settings;
+
 namespace {
 
 struct StorageRequest {
@@ -25,12 +29,12 @@ struct StorageRequest {
 Section<StorageRequest> storage_flags() {
   using R = StorageRequest;
   return {
-      {operand("scenario"), &R::scenario, codec::kFile},
+      {operand("scenario"), &R::scenario, flag_codec::kFile},
       {flag("set", "KEY=VALUE", "Overrides a key of the scenario, or a setting of the step"),
        &R::changes, codec::text},
       {flag("keys", "", "Lists the keys of a scenario"), &R::lists_keys, codec::boolean},
-      {seed_flag(), &R::seed, codec::kSeed},
-      {threads_flag(), &R::threads, codec::kThreads},
+      {seed_flag(), &R::seed, flag_codec::kSeed},
+      {threads_flag(), &R::threads, flag_codec::kThreads},
   };
 }
 
@@ -42,16 +46,16 @@ bool is_beyond_storage(std::string_view key) {
   const auto begins_alike = [&](const KeyDescription& known) {
     return !known.key.name.empty() && same_name(head(known.key.name), head(key));
   };
-  return std::ranges::none_of(storage::describe_keys(), begins_alike) &&
-         std::ranges::any_of(describe_settings(), begins_alike);
+  return std::ranges::none_of(simulation::storage::describe_keys(), begins_alike) &&
+         std::ranges::any_of(simulation::describe_settings(), begins_alike);
 }
 
 void check_storage_key(std::string_view key) {
   if (is_beyond_storage(key)) {
-    static_cast<void>(
-        match_keys(settings_table().keys(), parse_set_option(std::string{key} + '=')));
+    static_cast<void>(match_keys(simulation::settings_table().keys(),
+                                 simulation::parse_set_option(std::string{key} + '=')));
   } else {
-    storage::check_key(key);
+    simulation::storage::check_key(key);
   }
 }
 
@@ -62,30 +66,31 @@ std::optional<Settings> storage_step_settings(const StorageRequest& request, Arg
     if (is_beyond_storage(change)) arguments.settings.push_back({"set", change});
   }
   if (arguments.settings.empty()) return std::nullopt;
-  Settings settings = settings_of(arguments);
+  Settings settings = simulation::settings_of(arguments);
   if (settings.jobs.front().workload.path.empty()) {
-    throw UsageError{"the cluster has no workload whose step could be timed",
-                     "add --workload, or give only training.compute_per_batch"};
+    throw simulation::UsageError{"the cluster has no workload whose step could be timed",
+                                 "add --workload, or give only training.compute_per_batch"};
   }
   settings.seed = seed;
   settings.threads = request.threads.value_or(available_threads());
   return settings;
 }
 
-storage::Scenario storage_scenario(const StorageRequest& request) {
+simulation::storage::Scenario storage_scenario(const StorageRequest& request) {
   if (request.scenario.empty()) {
-    throw UsageError{"SCENARIO is missing",
-                     "give a file such as examples/storage/imagenet.yml, or a preset such as "
-                     "mlperf-unet3d-h100"};
+    throw simulation::UsageError{
+        "SCENARIO is missing",
+        "give a file such as examples/storage/imagenet.yml, or a preset such as "
+        "mlperf-unet3d-h100"};
   }
   std::vector<std::string> changes = request.changes;
   std::erase_if(changes, is_beyond_storage);
-  return storage::read_scenario(request.scenario, changes);
+  return simulation::storage::read_scenario(request.scenario, changes);
 }
 
 std::vector<std::string> tier_names(const Arguments& arguments) {
   return each(storage_scenario(read_request(storage_flags(), arguments)).tiers,
-              [](const storage::Tier& tier) { return tier.name; });
+              [](const simulation::storage::Tier& tier) { return tier.name; });
 }
 
 std::vector<std::string> scenario_inputs(const Arguments& arguments) {
@@ -94,16 +99,17 @@ std::vector<std::string> scenario_inputs(const Arguments& arguments) {
 
 Report run_storage(const StorageRequest& request, const Arguments& arguments) {
   if (request.lists_keys) return storage::keys_report();
-  storage::Scenario scenario = storage_scenario(request);
+  simulation::storage::Scenario scenario = storage_scenario(request);
   scenario.seed = request.seed.value_or(scenario.seed);
   const std::optional<Settings> step = storage_step_settings(request, arguments, scenario.seed);
 
-  std::vector<std::string> inputs = step ? input_files(*step) : std::vector<std::string>{};
+  std::vector<std::string> inputs =
+      step ? simulation::input_files(*step) : std::vector<std::string>{};
   inputs.insert(inputs.end(), scenario.inputs.begin(), scenario.inputs.end());
-  check_outputs(arguments, inputs);
-  if (step) storage::take_step_from(*step, scenario);
-  storage::complete(scenario);
-  const auto result = kept(storage::simulate(
+  simulation::check_outputs(arguments, inputs);
+  if (step) simulation::storage::take_step_from(*step, scenario);
+  simulation::storage::complete(scenario);
+  const auto result = kept(simulation::storage::simulate(
       scenario, request.threads.value_or(available_threads()), arguments.progress));
   return storage::storage_report(kept(std::move(scenario)), result);
 }
@@ -128,4 +134,4 @@ Command storage_command() {
       run_storage, storage_flags());
 }
 
-}  // namespace astra
+}  // namespace astra::tools

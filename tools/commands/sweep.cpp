@@ -4,23 +4,24 @@
 #include "tools/sweep/report.hpp"
 #include "tools/sweep/subject.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
-Report run_sweep(const sweep::Request& request, const Arguments& arguments) {
-  check_request(request);
+Report run_sweep(const search::sweep::Request& request, const simulation::Arguments& arguments) {
+  search::sweep::check_request(request);
   Warnings warnings;
-  sweep::Outcome outcome =
-      request.merge.empty()
-          ? run_study(request, arguments, subject_of(request, arguments, sweep_command()), warnings)
-          : merge_parts(request, arguments, warnings);
-  return sweep_report(kept(std::move(outcome)), warnings, arguments.report());
+  search::sweep::Outcome outcome =
+      request.merge.empty() ? search::sweep::run_study(
+                                  request, arguments,
+                                  sweep::subject_of(request, arguments, sweep_command()), warnings)
+                            : search::sweep::merge_parts(request, arguments, warnings);
+  return sweep::sweep_report(kept(std::move(outcome)), warnings, arguments.report());
 }
 
 }  // namespace
 
 Command sweep_command() {
-  using R = sweep::Request;
+  using R = search::sweep::Request;
   return make_command(
       {.name = "sweep",
        .operand = "[COMMAND]",
@@ -44,7 +45,7 @@ Command sweep_command() {
           {output_flag("output", "FILE.csv",
                        "The table, with a row for each point. If it exists, only what it lacks is "
                        "run"),
-           &R::table, codec::kFile},
+           &R::table, flag_codec::kFile},
           {flag("force", "",
                 "Replaces a table that is of another study, other inputs or another build"),
            &R::force, codec::boolean},
@@ -54,16 +55,16 @@ Command sweep_command() {
           {flag("maximize", "COLUMN", "The same where more is better, such as mfu"), &R::maximize,
            codec::text},
           {flag("part", "I/N", "Runs only share I of N, counted from 1"), &R::part,
-           codec::kParsedBy<parse_part>},
+           flag_codec::kParsedBy<parse_part>},
           {flag("merge", "FILE", "Joins the tables of parts, or those in a folder"), &R::merge,
-           codec::kFile},
+           flag_codec::kFile},
           {flag("slurm", "",
                 "Submits the parts that are missing as a job array, and a job to merge them"),
            &R::slurm, codec::boolean},
           {parts_flag(), &R::parts, codec::kCount<10'000>},
           {sbatch_flag(), &R::sbatch, codec::text},
-          {threads_flag(), &R::threads, codec::kThreads},
+          {threads_flag(), &R::threads, flag_codec::kThreads},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

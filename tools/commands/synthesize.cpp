@@ -5,7 +5,10 @@
 #include "tools/synthesis/report.hpp"
 #include "tools/synthesis/schedule_files.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::UsageError;
+
 namespace {
 
 constexpr auto kCompareChoices = std::to_array<Named<std::optional<bool>>>({
@@ -26,7 +29,7 @@ struct SynthesisRequest {
   Effort effort = Effort::normal;
   std::optional<bool> compare;
   std::vector<std::string> outputs;
-  std::optional<msccl::Runtime> runtime;
+  std::optional<collectives::msccl::Runtime> runtime;
 };
 
 Bytes parse_size_above_zero(const Field& field) {
@@ -35,7 +38,7 @@ Bytes parse_size_above_zero(const Field& field) {
   return size;
 }
 
-synthesis::Question synthesis_question(const SynthesisRequest& asked) {
+simulation::synthesis::Question synthesis_question(const SynthesisRequest& asked) {
   if (asked.size && asked.chunk) {
     throw UsageError{"--size and --chunk-size both give the size", "leave out one of them"};
   }
@@ -46,9 +49,9 @@ synthesis::Question synthesis_question(const SynthesisRequest& asked) {
   if (asked.root && !has_root(asked.kind)) {
     throw UsageError{"only a broadcast has a root", "leave out --root"};
   }
-  synthesis::Question question{
+  simulation::synthesis::Question question{
       .chunk = asked.chunk, .npus = asked.members, .compare = asked.compare};
-  synthesis::Request& request = question.request;
+  collectives::synthesis::Request& request = question.request;
   request.kind = asked.kind;
   request.size = asked.size.value_or(Bytes{});
   request.chunks_each = asked.chunks_each.value_or(0);
@@ -61,17 +64,18 @@ synthesis::Question synthesis_question(const SynthesisRequest& asked) {
   return question;
 }
 
-Report run_synthesize(const SynthesisRequest& asked, const Arguments& arguments) {
-  synthesis::Question question = synthesis_question(asked);
+Report run_synthesize(const SynthesisRequest& asked, const simulation::Arguments& arguments) {
+  simulation::synthesis::Question question = synthesis_question(asked);
   check_members(asked.members, arguments);
-  const Settings settings = settings_of(arguments);
+  const simulation::Settings settings = simulation::settings_of(arguments);
   const synthesis::ScheduleFiles files{asked.outputs, arguments.report(), asked.runtime, settings};
   files.constrain(question);
   question.request.search.seed = settings.seed;
   question.request.search.threads = settings.threads;
   question.request.search.progress = arguments.progress;
 
-  synthesis::Answer answer = synthesis::synthesize_on(settings, std::move(question));
+  simulation::synthesis::Answer answer =
+      simulation::synthesis::synthesize_on(settings, std::move(question));
   std::vector<std::string> written = files.write(answer);
   if (const auto page = arguments.report()) written.push_back(*page);
   return synthesis::synthesis_report(settings, kept(std::move(answer)), written);
@@ -92,24 +96,24 @@ Command synthesize_command() {
                    "links. No exported schedule has been timed on a GPU."},
       run_synthesize,
       {
-          {operand("collective"), &R::kind, codec::kChoice<synthesis::kKinds>},
+          {operand("collective"), &R::kind, codec::kChoice<collectives::synthesis::kKinds>},
           {flag("size", "SIZE", "The whole buffer on one rank, as nccl-tests counts it"), &R::size,
-           codec::kParsedBy<parse_size_above_zero>},
+           flag_codec::kParsedBy<parse_size_above_zero>},
           {flag("chunks-per-npu", "K",
                 "Chunks of each NPU's share; of each pair's in an all-to-all, and of the whole in "
                 "a broadcast (default: the fastest)"),
            &R::chunks_each, codec::kCount<kMaxChunks>},
           {flag("chunk-size", "SIZE", "With --chunks-per-npu, in place of --size"), &R::chunk,
-           codec::kParsedBy<parse_size_above_zero>},
+           flag_codec::kParsedBy<parse_size_above_zero>},
           {flag("unwind", "DEGREE",
                 "How many peers an NPU sends to through a switch (default: the fastest)"),
            &R::degree, codec::kCountOrAuto<kMaxNpus>},
           {flag("ranks", "NPUS", "The NPUs that take part: a count, or a list such as 0-3,8"),
-           &R::members, codec::kMembers},
+           &R::members, flag_codec::kMembers},
           {flag("root", "NPU", "Where a broadcast starts (default: the first)"), &R::root,
            codec::kCount<kMaxNpus - 1, 0>},
           {flag("fail-npu", "NPUS", "Takes these NPUs and their links out of the network"),
-           &R::failed, codec::kNumberList},
+           &R::failed, flag_codec::kNumberList},
           {flag("effort", "LEVEL", "The search's work: fast (one pass), normal or high"),
            &R::effort, codec::kChoice<kEfforts>},
           {flag("compare", "WHEN",
@@ -119,11 +123,11 @@ Command synthesize_command() {
           {output_flag("output", "FILE",
                        "Writes the timetable as transfers (.csv), MSCCL's XML (.xml) or "
                        "ASTRA-sim's traces (.et), or the trees (.trees)"),
-           &R::outputs, codec::kFile},
+           &R::outputs, flag_codec::kFile},
           {flag("runtime", "NAME",
                 "What is to load the XML: rccl, msccl or azure (default: the first with room)"),
-           &R::runtime, codec::kChoice<msccl::kRuntimes>},
+           &R::runtime, codec::kChoice<collectives::msccl::kRuntimes>},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -18,7 +18,10 @@
 #include "tools/output/hardware.hpp"
 #include "tools/output/network.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Flow;
+
 namespace {
 
 constexpr auto kFlowColumns = std::to_array<std::string_view>({"src", "dst", "bytes", "start_ns"});
@@ -38,14 +41,14 @@ bool pins_routes(const CsvTable& table) {
   return false;
 }
 
-void read_vias(const CsvTable& table, const Topology& topology, std::span<Flow> flows) {
-  const VertexNames names{topology};
+void read_vias(const CsvTable& table, const topologies::Topology& topology, std::span<Flow> flows) {
+  const simulation::VertexNames names{topology};
   const auto vertex = [&](const Field& name, NpuId src, NpuId dst) {
     if (name.text.empty()) return kNone;
     const std::uint32_t found = names.find(name);
-    Route route;
+    topologies::Route route;
     topology.next_hops(src, dst, route);
-    if (keep_paths_through(topology, found, route)) return found;
+    if (simulation::keep_paths_through(topology, found, route)) return found;
     name.refuse(
         fmt::format("is on none of the best paths from {} to {}", index_of(src), index_of(dst)),
         "name a switch that is, or leave the cell empty");
@@ -97,38 +100,40 @@ std::string with_finishes(const CsvTable& table, std::span<const Time> finishes)
   return text;
 }
 
-Report traffic_report(const Settings& settings, const TrafficResult& result) {
+Report traffic_report(const simulation::Settings& settings,
+                      const simulation::TrafficResult& result) {
   const Time last = std::ranges::max(result.finishes);
-  const Facts packets =
-      packet_facts(result.counters.get(), ClassMeaning::receiver, packet_caveat(settings, result));
-  Report report{.title = fmt::format("{} on {}", counted(std::ssize(result.finishes), "flow"),
-                                     settings.cluster.name),
-                .facts = Facts{{"time_ns", "last finish", last},
-                               {"flows", "flows", result.finishes.size()},
-                               {"sent_bytes", "payload sent", result.sent_bytes},
-                               {"backend", "backend", name_of(settings.backend, kBackends)},
-                               dimensions_fact(result.axes),
-                               hardware_fact(settings.cluster)} +
-                         packets,
-                .warnings = settings.warnings};
+  const Facts packets = packet_facts(result.counters.get(), ClassMeaning::receiver,
+                                     simulation::packet_caveat(settings, result));
+  Report report{
+      .title = fmt::format("{} on {}", counted(std::ssize(result.finishes), "flow"),
+                           settings.cluster.name),
+      .facts = Facts{{"time_ns", "last finish", last},
+                     {"flows", "flows", result.finishes.size()},
+                     {"sent_bytes", "payload sent", result.sent_bytes},
+                     {"backend", "backend", name_of(settings.backend, backends::kBackends)},
+                     dimensions_fact(result.axes),
+                     hardware_fact(settings.cluster)} +
+               packets,
+      .warnings = settings.warnings};
   report.gap();
   report.line("Last finish", "{time_ns}");
   add_busiest_link_line(report, result.axes, last);
   add_ecmp_line(report, settings, result.axes);
   show_packets(report, packets, settings, result.counters.get());
   report.line("Simulated", "on the {backend} backend");
-  if (!traits_of(settings.backend).forwards) {
+  if (!backends::traits_of(settings.backend).forwards) {
     report.note("With --backend packet, this page also draws the queues.").only_on_page();
   }
   draw_packets(report, settings, result.counters);
   return report;
 }
 
-Report run_traffic(const TrafficRequest& request, const Arguments& arguments) {
-  Settings settings = settings_of(arguments);
+Report run_traffic(const TrafficRequest& request, const simulation::Arguments& arguments) {
+  simulation::Settings settings = simulation::settings_of(arguments);
   const std::string& path = request.flows;
   settings.inputs.push_back(path);
-  check_outputs(arguments, settings.inputs);
+  simulation::check_outputs(arguments, settings.inputs);
   prepare_flow_file(request.flow_file, arguments, settings);
 
   const std::string text = read_text(path, FileKind::flows);
@@ -138,11 +143,12 @@ Report run_traffic(const TrafficRequest& request, const Arguments& arguments) {
   }
   const bool is_pinned = pins_routes(table);
   settings.cluster.network.pooled = !is_pinned;
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   std::vector<Flow> flows =
       read_flows(table, topology->npu_count(), has_semicolons(text, "start_ns"));
   if (is_pinned) read_vias(table, *topology, flows);
-  const TrafficResult result = time_flows(settings, *topology, flows, arguments.progress);
+  const simulation::TrafficResult result =
+      simulation::time_flows(settings, *topology, flows, arguments.progress);
   write_flow_file(settings, result.counters.get());
   if (request.output) write_file(*request.output, with_finishes(table, result.finishes));
   return traffic_report(settings, result);
@@ -163,11 +169,11 @@ Command traffic_command() {
            "A prediction from the links' rates and latencies, with no overheads of the hosts."},
       run_traffic,
       {
-          {operand("flows"), &R::flows, codec::kFile},
+          {operand("flows"), &R::flows, flag_codec::kFile},
           {output_flag("output", "FILE", "Writes the same rows in the same order, with finish_ns"),
-           &R::output, codec::kFile},
-          {flow_file_flag(), &R::flow_file, codec::kFile},
+           &R::output, flag_codec::kFile},
+          {flow_file_flag(), &R::flow_file, flag_codec::kFile},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -8,7 +8,14 @@
 #include "tools/report/report.hpp"
 #include "tools/validate/report.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Arguments;
+using simulation::UsageError;
+using validation::Comparison;
+using validation::Suite;
+using validation::SuiteRun;
+
 namespace {
 
 struct ValidateRequest {
@@ -21,7 +28,7 @@ struct ValidateRequest {
 };
 
 std::vector<Suite> chosen_suites(const std::string& name) {
-  std::vector<Suite> suites = all_suites();
+  std::vector<Suite> suites = validation::all_suites();
   if (name.empty()) return suites;
   std::vector<std::string_view> names(suites.size());
   std::ranges::transform(suites, names.begin(), &Suite::name);
@@ -41,7 +48,7 @@ std::vector<std::string> measured_files(const ValidateRequest& request) {
 std::string missed_limits(std::span<const Comparison> comparisons) {
   std::vector<std::string> missed;
   for (const Comparison& comparison : comparisons) {
-    for (const Score& total : comparison.totals) {
+    for (const validation::Score& total : comparison.totals) {
       if (!total.holds()) missed.push_back(fmt::format("{}: {}", comparison.title, total.name));
     }
   }
@@ -56,7 +63,7 @@ Report run_comparisons(const ValidateRequest& request, const Arguments& argument
   if (request.tree) {
     throw UsageError{"--output is for the constants of --refit", "add --refit, or use --report"};
   }
-  check_outputs(arguments, measured_files(request));
+  simulation::check_outputs(arguments, measured_files(request));
   std::vector<Comparison> comparisons;
   for (const Suite& suite : chosen_suites(request.suite)) {
     for (Comparison& comparison : suite.compare(run)) {
@@ -90,7 +97,7 @@ Report run_refit(const ValidateRequest& request, const Arguments& arguments, Sui
                      "is not the top of astra's source tree",
                      "give that folder, or leave --output out to have the files printed"};
   }
-  const Refit refit = suite.refit(run);
+  const validation::Refit refit = suite.refit(run);
   if (tree) {
     for (const auto& [path, text] : refit.files) write_file(*tree + '/' + path, text);
   }
@@ -104,7 +111,7 @@ Report run_check(const ValidateRequest& request, const Arguments& arguments, Sui
     throw UsageError{"--check-fit is for the suite \"runs\", and writes nothing",
                      "run: astra validate runs --check-fit"};
   }
-  const Refit checked = suite.check(run);
+  const validation::Refit checked = suite.check(run);
   Report report = validate::refit_report(checked, false);
   if (checked.stale.empty()) {
     report.note("The shipped constants are those that the fit gives.");
@@ -120,7 +127,7 @@ Report run_check(const ValidateRequest& request, const Arguments& arguments, Sui
 Report run_validate(const ValidateRequest& request, const Arguments& arguments) {
   SuiteRun run{.threads = request.threads.value_or(available_threads()),
                .progress = arguments.progress};
-  if (request.measurements) run.measurements = Measurements{*request.measurements};
+  if (request.measurements) run.measurements = validation::Measurements{*request.measurements};
   const auto work = request.refit ? run_refit : run_comparisons;
   Report report = (request.check ? run_check : work)(request, arguments, run);
   report.warnings = run.warnings;
@@ -143,7 +150,7 @@ Command validate_command() {
       {
           {operand("suite"), &R::suite, codec::text},
           {flag("measurements", "DIR", "Scores the tables in this folder, not the built-in ones"),
-           &R::measurements, codec::kFile},
+           &R::measurements, flag_codec::kFile},
           {flag("refit", "",
                 "Fits a suite's shipped constants again, and gives the error with each "
                 "curve or source left out"),
@@ -152,9 +159,9 @@ Command validate_command() {
            &R::check, codec::boolean},
           {output_flag("output", "DIR",
                        "With --refit: the source tree to write the constants into"),
-           &R::tree, codec::kFile},
-          {threads_flag(), &R::threads, codec::kThreads},
+           &R::tree, flag_codec::kFile},
+          {threads_flag(), &R::threads, flag_codec::kThreads},
       });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -12,7 +12,7 @@
 
 // What every output calls the parts of an explanation.
 
-namespace astra {
+namespace astra::tools {
 
 template <typename Whole>
 struct TimePart {
@@ -22,32 +22,33 @@ struct TimePart {
   Hue hue;
 };
 
-constexpr auto kRankParts = std::to_array<TimePart<RankResult>>({
-    {"compute_ns", "Compute", &RankResult::compute, Hue::blue},
-    {"exposed_communication_ns", "Exposed communication", &RankResult::exposed_communication,
-     Hue::orange},
-    {"idle_ns", "Idle", &RankResult::idle, Hue::grey},
-    {"host_ns", "Host", &RankResult::host, Hue::purple},
+constexpr auto kRankParts = std::to_array<TimePart<simulation::RankResult>>({
+    {"compute_ns", "Compute", &simulation::RankResult::compute, Hue::blue},
+    {"exposed_communication_ns", "Exposed communication",
+     &simulation::RankResult::exposed_communication, Hue::orange},
+    {"idle_ns", "Idle", &simulation::RankResult::idle, Hue::grey},
+    {"host_ns", "Host", &simulation::RankResult::host, Hue::purple},
 });
 
-constexpr auto kPathParts = std::to_array<TimePart<CriticalPath>>({
-    {"compute_ns", "Compute", &CriticalPath::compute, Hue::blue},
-    {"communication_ns", "Communication", &CriticalPath::communication, Hue::orange},
-    {"host_ns", "Host", &CriticalPath::host, Hue::purple},
-    {"pipeline_bubble_ns", "Pipeline bubble", &CriticalPath::pipeline_bubble, Hue::green},
-    {"straggler_ns", "Straggler", &CriticalPath::straggler, Hue::red},
-    {"other_ns", "Other", &CriticalPath::other, Hue::grey},
+constexpr auto kPathParts = std::to_array<TimePart<simulation::CriticalPath>>({
+    {"compute_ns", "Compute", &simulation::CriticalPath::compute, Hue::blue},
+    {"communication_ns", "Communication", &simulation::CriticalPath::communication, Hue::orange},
+    {"host_ns", "Host", &simulation::CriticalPath::host, Hue::purple},
+    {"pipeline_bubble_ns", "Pipeline bubble", &simulation::CriticalPath::pipeline_bubble,
+     Hue::green},
+    {"straggler_ns", "Straggler", &simulation::CriticalPath::straggler, Hue::red},
+    {"other_ns", "Other", &simulation::CriticalPath::other, Hue::grey},
 });
 
-constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
-    {"compute", Bottleneck::Cause::compute},
-    {"host", Bottleneck::Cause::host},
-    {"link", Bottleneck::Cause::link},
-    {"dimension", Bottleneck::Cause::dimension},
-    {"latency", Bottleneck::Cause::latency},
-    {"straggler", Bottleneck::Cause::straggler},
-    {"bubble", Bottleneck::Cause::bubble},
-    {"memory", Bottleneck::Cause::memory},
+constexpr auto kCauseNames = std::to_array<Named<simulation::Bottleneck::Cause>>({
+    {"compute", simulation::Bottleneck::Cause::compute},
+    {"host", simulation::Bottleneck::Cause::host},
+    {"link", simulation::Bottleneck::Cause::link},
+    {"dimension", simulation::Bottleneck::Cause::dimension},
+    {"latency", simulation::Bottleneck::Cause::latency},
+    {"straggler", simulation::Bottleneck::Cause::straggler},
+    {"bubble", simulation::Bottleneck::Cause::bubble},
+    {"memory", simulation::Bottleneck::Cause::memory},
 });
 
 /// One of those tables of parts, as facts.
@@ -74,20 +75,21 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
 }
 
 /// Until the last job ends. Links carry the bytes of all jobs, so their load is a share of this.
-[[nodiscard]] inline Time whole_run(const Result& result) {
+[[nodiscard]] inline Time whole_run(const simulation::Result& result) {
   Time last{};
-  for (const JobResult& job : result.jobs) last = std::max(last, job.steps * job.time());
+  for (const simulation::JobResult& job : result.jobs)
+    last = std::max(last, job.steps * job.time());
   return last;
 }
 
 /// Whose time `JobResult::breakdown` is.
-[[nodiscard]] inline std::string shown_rank(const JobResult& job) {
+[[nodiscard]] inline std::string shown_rank(const simulation::JobResult& job) {
   return fmt::format("rank {}, {}", job.busiest_rank,
                      job.busiest_rank == job.last_rank ? "the last to finish" : "the busiest");
 }
 
 /// "rank 3", or "rank 3 and 127 like it".
-[[nodiscard]] inline std::string rank_heading(const RankTimeline& rank) {
+[[nodiscard]] inline std::string rank_heading(const simulation::RankTimeline& rank) {
   if (rank.stands_for <= 1) return fmt::format("rank {}", rank.rank);
   return fmt::format("rank {} and {} like it", rank.rank, format_count(rank.stands_for - 1));
 }
@@ -97,4 +99,4 @@ constexpr auto kCauseNames = std::to_array<Named<Bottleneck::Cause>>({
   return (time.count() / 1000) + (time.count() % 1000 >= 500 ? 1 : 0);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

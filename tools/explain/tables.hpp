@@ -7,13 +7,14 @@
 
 // The explanation as CSV files. A column's name ends in its unit.
 
-namespace astra {
+namespace astra::tools {
 
-[[nodiscard]] std::string link_csv(const Result& result);        ///< Needs `Details::links`.
-[[nodiscard]] std::string rank_csv(const Result& result);        ///< Of the first job.
-[[nodiscard]] std::string collective_csv(const Result& result);  ///< Needs `Details::collectives`.
+[[nodiscard]] std::string link_csv(const simulation::Result& result);  ///< Needs `Details::links`.
+[[nodiscard]] std::string rank_csv(const simulation::Result& result);  ///< Of the first job.
+[[nodiscard]] std::string collective_csv(
+    const simulation::Result& result);  ///< Needs `Details::collectives`.
 
 /// The flag that asks for `link_csv`.
 [[nodiscard]] SettingKey links_flag();
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -5,7 +5,11 @@
 #include "tools/report/writers.hpp"
 #include "workloads/census.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Span;
+using simulation::Timeline;
+
 namespace {
 
 /// The format counts microseconds, and its viewers keep whole nanoseconds.
@@ -20,13 +24,13 @@ class EventWriter {
   explicit EventWriter(const Timeline& timeline) : timeline_{timeline} {
     for (const std::string& name : timeline.names) names_.push_back(json_string(name));
     std::uint32_t next = kNetwork + 1;
-    for (const RankTimeline& rank : timeline.ranks) {
+    for (const simulation::RankTimeline& rank : timeline.ranks) {
       processes_.push_back(next);
       next += size32(rank.tracks) + 1;
     }
   }
 
-  void add_loads(std::span<const Axis> axes, Time step) {
+  void add_loads(std::span<const topologies::Axis> axes, Time step) {
     name_process(kNetwork, "network load");
     for (std::size_t axis = 0; axis < timeline_.load.size(); ++axis) {
       const std::vector<double>& load = timeline_.load[axis];
@@ -41,9 +45,9 @@ class EventWriter {
     }
   }
 
-  void add_queues(const NetworkCounters& counters) {
+  void add_queues(const backends::NetworkCounters& counters) {
     constexpr std::size_t kMostQueues = 16;
-    for (const LinkCounters* link : congested_links(counters, kMostQueues)) {
+    for (const backends::LinkCounters* link : congested_links(counters, kMostQueues)) {
       const std::string name = json_string("queue " + link_name(*link));
       const std::vector<float>& depths = link->queue_bytes;
       for (std::size_t slice = 0; slice <= depths.size(); ++slice) {
@@ -55,7 +59,7 @@ class EventWriter {
   }
 
   void add_rank(std::uint32_t index) {
-    const RankTimeline& rank = timeline_.ranks[index];
+    const simulation::RankTimeline& rank = timeline_.ranks[index];
     const std::uint32_t process = processes_[index];
     name_process(process, rank_heading(rank));
     name_thread(process, process, "critical path");
@@ -64,7 +68,8 @@ class EventWriter {
     }
     Time path_end{};
     for (const Span& span : rank.spans) {
-      add_span(process, thread_of(index, span.track), name_of(span.kind, kNodeKinds), span);
+      add_span(process, thread_of(index, span.track), name_of(span.kind, workloads::kOpKinds),
+               span);
       if (!span.critical || span.end <= path_end) continue;
       // A node may have started before the one that it then had to wait for had ended.
       Span on_path = span;
@@ -74,7 +79,7 @@ class EventWriter {
     }
   }
 
-  void add_arrow(std::size_t id, const Arrow& arrow) {
+  void add_arrow(std::size_t id, const simulation::Arrow& arrow) {
     const auto add_end = [&](std::string_view phase, std::uint32_t rank, const Span& span,
                              std::int64_t at) {
       add(R"("ph":"{}","bp":"e","pid":{},"tid":{},"ts":{},"id":{},"name":"message","cat":"send")",
@@ -135,9 +140,9 @@ class EventWriter {
 
 }  // namespace
 
-std::string trace_events(const Result& result) {
+std::string trace_events(const simulation::Result& result) {
   const Timeline& timeline = result.explanation.timeline.value();
-  const JobResult& job = result.jobs.front();
+  const simulation::JobResult& job = result.jobs.front();
   EventWriter writer{timeline};
   writer.add_loads(result.explanation.axes, job.time());
   if (result.counters) writer.add_queues(*result.counters);
@@ -152,4 +157,4 @@ std::string trace_events(const Result& result) {
                      timeline.complete, writer.events());
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -4,9 +4,9 @@
 
 #include "simulation/result.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 /// The timeline in the Trace Event format, for Perfetto. Needs `Details::timeline`.
-[[nodiscard]] std::string trace_events(const Result& result);
+[[nodiscard]] std::string trace_events(const simulation::Result& result);
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -7,13 +7,13 @@
 #include "tools/forecast/output.hpp"
 #include "tools/html/plot.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
-using forecast::Forecast;
-using forecast::kDay;
-using forecast::RunOutcome;
-using forecast::WorkAtTime;
+using simulation::forecast::Forecast;
+using simulation::forecast::kDay;
+using simulation::forecast::RunOutcome;
+using simulation::forecast::WorkAtTime;
 
 constexpr std::size_t kMostCurvePoints = 300;
 
@@ -31,12 +31,13 @@ std::vector<PlotPoint> thinned_points(std::span<const Item> items, const auto& p
 }
 
 /// A line for each run that has its progress. `height` gives the height of a corner.
-std::vector<Series> progress_lines(const Forecast& answer, const auto& height) {
+std::vector<Series> progress_lines(const simulation::forecast::Forecast& answer,
+                                   const auto& height) {
   std::vector<Series> series;
-  for (const RunOutcome& run : answer.runs) {
+  for (const simulation::forecast::RunOutcome& run : answer.runs) {
     if (run.progress.empty()) break;
-    const auto point_of = [&](const WorkAtTime& corner, std::size_t) {
-      return PlotPoint{corner.seconds / kDay, height(corner)};
+    const auto point_of = [&](const simulation::forecast::WorkAtTime& corner, std::size_t) {
+      return PlotPoint{corner.seconds / simulation::forecast::kDay, height(corner)};
     };
     series.push_back(
         {"", thinned_points(std::span{run.progress}, point_of), Hue::blue, Series::Style::line});
@@ -45,11 +46,11 @@ std::vector<Series> progress_lines(const Forecast& answer, const auto& height) {
   return series;
 }
 
-Html spread_plot(const Forecast& answer) {
+Html spread_plot(const simulation::forecast::Forecast& answer) {
   const bool has_fixed_length =
-      answer.days.p5 == answer.days.p95 && answer.model.work == forecast::kNever;
-  std::vector values = each(answer.runs, [&](const RunOutcome& run) {
-    return has_fixed_length ? run.goodput() : run.seconds / kDay;
+      answer.days.p5 == answer.days.p95 && answer.model.work == simulation::forecast::kNever;
+  std::vector values = each(answer.runs, [&](const simulation::forecast::RunOutcome& run) {
+    return has_fixed_length ? run.goodput() : run.seconds / simulation::forecast::kDay;
   });
   std::ranges::sort(values);
   const auto point_of = [&](double value, std::size_t index) {
@@ -66,14 +67,14 @@ Html spread_plot(const Forecast& answer) {
   return panel("Runs that have finished by then", plot({.label = "Days"}, up, series));
 }
 
-Html interval_plot(const forecast::RunModel& model) {
+Html interval_plot(const simulation::forecast::RunModel& model) {
   if (model.failure_rate() == 0) return {};
   const auto point_at = [&](double interval) {
-    return PlotPoint{interval / 60, forecast::steady_goodput(model, interval)};
+    return PlotPoint{interval / 60, simulation::forecast::steady_goodput(model, interval)};
   };
-  const double best = forecast::best_interval(model);
+  const double best = simulation::forecast::best_interval(model);
   const double from =
-      std::max(forecast::shortest_interval(model), std::min(best, model.interval) / 10);
+      std::max(simulation::forecast::shortest_interval(model), std::min(best, model.interval) / 10);
   const double to = std::max(20 * best, 2 * model.interval);
   constexpr int kSteps = 60;
   Series curve{.style = Series::Style::line};
@@ -89,29 +90,33 @@ Html interval_plot(const forecast::RunModel& model) {
 
 }  // namespace
 
-Html draw_run_progress(const Forecast& answer) {
+Html draw_run_progress(const simulation::forecast::Forecast& answer) {
   const PlotAxis days{.label = "Days", .from_zero = true};
   const double tokens = tokens_of_a_step(answer);
   const double scale = std::max(tokens, 1.0) / answer.model.step;
-  std::vector done = progress_lines(answer, [&](WorkAtTime corner) { return corner.work * scale; });
+  std::vector done = progress_lines(
+      answer, [&](simulation::forecast::WorkAtTime corner) { return corner.work * scale; });
   const double end = std::min(answer.model.seconds, answer.model.work);
-  done.push_back(
-      {"With nothing lost", {{0, 0}, {end / kDay, end * scale}}, Hue::grey, Series::Style::dashes});
-  const std::vector behind = progress_lines(
-      answer, [](WorkAtTime corner) { return (corner.seconds - corner.work) / 3600; });
+  done.push_back({"With nothing lost",
+                  {{0, 0}, {end / simulation::forecast::kDay, end * scale}},
+                  Hue::grey,
+                  Series::Style::dashes});
+  const std::vector behind = progress_lines(answer, [](simulation::forecast::WorkAtTime corner) {
+    return (corner.seconds - corner.work) / 3600;
+  });
   return columns(
       panel("Work that is kept",
             plot(days, {.label = tokens > 0 ? "Tokens" : "Steps", .from_zero = true}, done)) +
       panel("Time lost so far", plot(days, {.label = "Hours", .from_zero = true}, behind)));
 }
 
-Html draw_run_spread(const Forecast& answer) {
+Html draw_run_spread(const simulation::forecast::Forecast& answer) {
   return columns(spread_plot(answer) + interval_plot(answer.model));
 }
 
-Html draw_run_losses(const Forecast& answer) {
+Html draw_run_losses(const simulation::forecast::Forecast& answer) {
   std::vector<Bar> bars;
-  for (const auto& [name, loss] : forecast::kLosses) {
+  for (const auto& [name, loss] : simulation::forecast::kLosses) {
     const double share = answer.lost[index_of(loss)];
     if (share < kLeastShownLoss) continue;
     bars.push_back(
@@ -121,4 +126,4 @@ Html draw_run_losses(const Forecast& answer) {
   return bars.empty() ? Html{} : bar_chart(bars);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -14,15 +14,15 @@
 #include "tools/output/network.hpp"
 #include "tools/output/simulation.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
-using forecast::Forecast;
-using forecast::kDay;
-using forecast::kNever;
-using forecast::Percentiles;
-using forecast::RunModel;
-using forecast::RunOutcome;
+using simulation::forecast::Forecast;
+using simulation::forecast::kDay;
+using simulation::forecast::kNever;
+using simulation::forecast::Percentiles;
+using simulation::forecast::RunModel;
+using simulation::forecast::RunOutcome;
 
 constexpr FactUnit kTokens{"tokens", format_tokens};
 constexpr FactUnit kMeanCount{"", format_figure};
@@ -34,28 +34,32 @@ constexpr FactUnit kFineGain{"share",
 
 /// Null if it never comes.
 Datum long_seconds(double seconds) {
-  return seconds == kNever ? Datum{nullptr} : Datum{1e9 * seconds, unit::long_time};
+  return seconds == simulation::forecast::kNever ? Datum{nullptr}
+                                                 : Datum{1e9 * seconds, unit::long_time};
 }
 
 /// People read less than two days in hours or minutes.
 Datum some_days(double days) {
-  return Datum{days, unit::days}.shown_as(long_seconds(days * kDay).for_people());
+  return Datum{days, unit::days}.shown_as(
+      long_seconds(days * simulation::forecast::kDay).for_people());
 }
 
-Facts percentile_facts(const Percentiles& spread, const FactUnit& unit, double scale = 1) {
+Facts percentile_facts(const simulation::forecast::Percentiles& spread, const FactUnit& unit,
+                       double scale = 1) {
   return {{"mean", "mean", scale * spread.mean, unit},
           {"p5", "5th percentile", scale * spread.p5, unit},
           {"p50", "median", scale * spread.p50, unit},
           {"p95", "95th percentile", scale * spread.p95, unit}};
 }
 
-void add_outcome(Report& report, const Forecast& answer) {
-  const RunModel& model = answer.model;
+void add_outcome(Report& report, const simulation::forecast::Forecast& answer) {
+  const simulation::forecast::RunModel& model = answer.model;
   const double tokens = tokens_of_a_step(answer);
   report.add({
       // A sweep ranks by this, so it is left out where every point would have the same.
       {"time_ns", "mean length of the run",
-       only_if(model.seconds == kNever, long_seconds(answer.days.mean * kDay))},
+       only_if(model.seconds == simulation::forecast::kNever,
+               long_seconds(answer.days.mean * simulation::forecast::kDay))},
       {"days", "length of the run", percentile_facts(answer.days, unit::days)},
       {"goodput", "goodput", percentile_facts(answer.goodput, unit::share)},
       {"interruptions", "interruptions", percentile_facts(answer.interruptions, kMeanCount)},
@@ -67,7 +71,8 @@ void add_outcome(Report& report, const Forecast& answer) {
       {"runs", "runs played", answer.runs.size(), Fact::Role::detail},
       {"step_time_ns", "step time", answer.step.jobs.front().time()},
       {"between_failures_ns", "mean time between failures",
-       long_seconds(model.failure_rate() > 0 ? 1 / model.failure_rate() : kNever)},
+       long_seconds(model.failure_rate() > 0 ? 1 / model.failure_rate()
+                                             : simulation::forecast::kNever)},
   });
 
   const std::string_view work = tokens > 0 ? "tokens" : "steps";
@@ -77,8 +82,9 @@ void add_outcome(Report& report, const Forecast& answer) {
                                    {work, tokens > 0 ? "Tokens" : "Steps"},
                                    {"interruptions", "Interruptions"},
                                    {"npus_in_repair", "Most NPUs in repair"}}) {
-    if (key == (model.seconds == kNever ? work : "days") &&
-        (model.seconds == kNever || model.work == kNever)) {
+    if (key == (model.seconds == simulation::forecast::kNever ? work : "days") &&
+        (model.seconds == simulation::forecast::kNever ||
+         model.work == simulation::forecast::kNever)) {
       continue;  // It is what was asked for.
     }
     Facts& row = rows.emplace_back(Facts{{"figure", label}});
@@ -88,7 +94,7 @@ void add_outcome(Report& report, const Forecast& answer) {
   }
   const std::string amount = report.at(fmt::format("{}.mean", work)).value.for_people();
   const std::string words =
-      model.seconds == kNever
+      model.seconds == simulation::forecast::kNever
           ? report.fill("{} {} take {days.mean}, at a goodput of {goodput.mean}", amount, work)
           : report.fill("{days.mean} give {} {}, at a goodput of {goodput.mean}", amount, work);
   report.gap();
@@ -104,19 +110,19 @@ void add_outcome(Report& report, const Forecast& answer) {
     const std::string high = part("p95").for_people();
     report.tiles.push_back({{label, part("mean")}, fmt::format("{} to {} (p5 to p95)", low, high)});
   };
-  model.seconds == kNever ? tile("days", "to finish") : tile(work, work);
+  model.seconds == simulation::forecast::kNever ? tile("days", "to finish") : tile(work, work);
   tile("goodput", "goodput");
   tile("interruptions", "interruptions");
 }
 
-void add_losses(Report& report, const Forecast& answer) {
+void add_losses(Report& report, const simulation::forecast::Forecast& answer) {
   const auto cost = [&](double share) {
     return Facts{{"share", "share", share, kFineShare},
                  {"days", "time", some_days(share * answer.days.mean)}};
   };
   Facts shares;
   Rows causes;
-  for (const auto& [name, loss] : forecast::kLosses) {
+  for (const auto& [name, loss] : simulation::forecast::kLosses) {
     const double share = std::max(answer.lost[index_of(loss)], 0.0);
     shares.emplace_back(name, fold_case(loss_label(loss)), share, kFineShare);
     if (share >= kLeastShownLoss)
@@ -126,7 +132,7 @@ void add_losses(Report& report, const Forecast& answer) {
   constexpr std::array kLabels{"NPUs",         "NPUs' memory", "Servers", "NICs",
                                "Transceivers", "Switches",     "Software"};
   Rows parts;
-  for (const auto& [name, kind] : kFailureKinds) {
+  for (const auto& [name, kind] : simulation::kFailureKinds) {
     const std::size_t index = index_of(kind);
     if (answer.model.failures_per_second[index] == 0) continue;
     parts.push_back(Facts{{"part", "part", Datum(name).shown_as(kLabels[index])},
@@ -143,15 +149,15 @@ void add_losses(Report& report, const Forecast& answer) {
   if (parts.size() > 1) report.show("failures", {.title = "What stops the job"});
 }
 
-void add_checkpoints(Report& report, const Forecast& answer) {
-  const RunModel& model = answer.model;
+void add_checkpoints(Report& report, const simulation::forecast::Forecast& answer) {
+  const simulation::forecast::RunModel& model = answer.model;
   const bool has_size = answer.checkpoint_bytes != Bytes{};
   const double durable = model.durable.interval;
   report.add({
       {"checkpoint_bytes", "size of a checkpoint",
        or_null(only_if(has_size, answer.checkpoint_bytes))},
       {"checkpoint", "checkpoints",
-       Facts{{"method", "method", name_of(answer.method, kCheckpointMethods)},
+       Facts{{"method", "method", name_of(answer.method, simulation::kCheckpointMethods)},
              {"interval_ns", "training between two", long_seconds(model.interval)},
              {"stall_ns", "training lost to each", long_seconds(model.checkpoint.stall)},
              {"lag_ns", "further time until it is safe", long_seconds(model.checkpoint.lag)},
@@ -159,7 +165,7 @@ void add_checkpoints(Report& report, const Forecast& answer) {
              {"durable_interval_ns", "training between two in shared storage",
               only_if(durable > 0, long_seconds(durable))}}},
   });
-  if (model.interval == kNever) {
+  if (model.interval == simulation::forecast::kNever) {
     report.line("Checkpoints", "none, since nothing fails");
     return;
   }
@@ -175,15 +181,16 @@ void add_checkpoints(Report& report, const Forecast& answer) {
           : "");
 }
 
-void add_recovery(Report& report, const Forecast& answer, const ForecastOptions& options) {
-  const RunModel& model = answer.model;
-  const forecast::RepairModel& repair = model.repair;
+void add_recovery(Report& report, const simulation::forecast::Forecast& answer,
+                  const simulation::ForecastOptions& options) {
+  const simulation::forecast::RunModel& model = answer.model;
+  const simulation::forecast::RepairModel& repair = model.repair;
   const std::string_view unit_name = answer.replaces_racks ? "rack" : "server";
   const bool has_enough = repair.spares == kNone;
   report.add({
       {"spare_npus", has_enough ? "spare NPUs needed" : "spare NPUs", answer.spare_npus},
       {"recovery", "recovery",
-       Facts{{"policy", "policy", name_of(options.policy, kRecoveryPolicies)},
+       Facts{{"policy", "policy", name_of(options.policy, simulation::kRecoveryPolicies)},
              {"spare_unit", "what is replaced", unit_name},
              {"unit_npus", "its NPUs", repair.unit_npus},
              {"restart_ns", "time of a restart on a spare",
@@ -229,12 +236,12 @@ void add_recovery(Report& report, const Forecast& answer, const ForecastOptions&
   }
 }
 
-void add_slow_faults(Report& report, const forecast::SlowModel& slow) {
-  const auto change = [&](forecast::SlowKind kind) {
+void add_slow_faults(Report& report, const simulation::forecast::SlowModel& slow) {
+  const auto change = [&](simulation::forecast::SlowKind kind) {
     const std::size_t index = index_of(kind);
     return only_if(slow.duration[index] > 0, Datum{slow.slowness[1U << index] - 1, unit::change});
   };
-  using enum forecast::SlowKind;
+  using enum simulation::forecast::SlowKind;
   const Facts changes{{"straggler", "a straggler", change(straggler)},
                       {"npu_link", "an NPU's link that flaps", change(npu_link)},
                       {"switch_link", "such a link between switches", change(switch_link)}};
@@ -247,8 +254,8 @@ void add_slow_faults(Report& report, const forecast::SlowModel& slow) {
   report.line("Slow steps", "{}", fmt::join(parts, ", "));
 }
 
-void add_remedies(Report& report, const Forecast& answer) {
-  const auto row = [](const forecast::Remedy& remedy) {
+void add_remedies(Report& report, const simulation::forecast::Forecast& answer) {
+  const auto row = [](const simulation::forecast::Remedy& remedy) {
     return Facts{{"change", "change", remedy.change},
                  {"goodput_gain", "goodput", remedy.goodput_gain, kFineGain},
                  {"days_saved", "saves", some_days(remedy.days_saved)},
@@ -261,22 +268,27 @@ void add_remedies(Report& report, const Forecast& answer) {
               {"What would win back most", {"change", "goodput_gain", "days_saved", "with --set"}});
 }
 
-Fact by_run_fact(const std::shared_ptr<const Forecast>& answer) {
-  const auto list = [&](double (*figure)(const RunOutcome&)) {
+Fact by_run_fact(const std::shared_ptr<const simulation::forecast::Forecast>& answer) {
+  const auto list = [&](double (*figure)(const simulation::forecast::RunOutcome&)) {
     return RankArray{answer->runs.size(),
                      [answer, figure](std::size_t run) { return figure(answer->runs[run]); }};
   };
-  return {"by_run", "by run",
-          Facts{{"days", "length", list([](const RunOutcome& run) { return run.seconds / kDay; })},
-                {"goodput", "goodput", list([](const RunOutcome& run) { return run.goodput(); })},
-                {"interruptions", "interruptions",
-                 list([](const RunOutcome& run) { return run.interruptions(); })}},
-          Fact::Role::detail};
+  return {
+      "by_run", "by run",
+      Facts{
+          {"days", "length", list([](const simulation::forecast::RunOutcome& run) {
+             return run.seconds / simulation::forecast::kDay;
+           })},
+          {"goodput", "goodput",
+           list([](const simulation::forecast::RunOutcome& run) { return run.goodput(); })},
+          {"interruptions", "interruptions",
+           list([](const simulation::forecast::RunOutcome& run) { return run.interruptions(); })}},
+      Fact::Role::detail};
 }
 
 }  // namespace
 
-std::string_view loss_label(forecast::Loss loss) {
+std::string_view loss_label(simulation::forecast::Loss loss) {
   constexpr std::array kLabels{
       "Checkpoints", "Work that is done again", "Detecting failures", "Waiting for a repair",
       "Restarts",    "Fewer replicas",          "Stragglers",         "Links that flap",
@@ -284,15 +296,16 @@ std::string_view loss_label(forecast::Loss loss) {
   return kLabels[index_of(loss)];
 }
 
-double tokens_of_a_step(const Forecast& answer) {
+double tokens_of_a_step(const simulation::forecast::Forecast& answer) {
   const auto& step = answer.step.jobs.front().model;
   if (!step) return 0;
-  const Plan& plan = step->planned.resolved.plan;
+  const workloads::Plan& plan = step->planned.resolved.plan;
   return 1.0 * plan.global_batch * plan.seq_len;
 }
 
-Report forecast_report(const Settings& settings, const std::shared_ptr<const Forecast>& answer) {
-  const JobResult& job = answer->step.jobs.front();
+Report forecast_report(const simulation::Settings& settings,
+                       const std::shared_ptr<const simulation::forecast::Forecast>& answer) {
+  const simulation::JobResult& job = answer->step.jobs.front();
   Report report{.warnings = answer->warnings};
   add_cluster_title(report, job.model ? job.model->planned.model.name : job.name, settings.cluster,
                     size32(job.ranks));
@@ -314,11 +327,11 @@ Report forecast_report(const Settings& settings, const std::shared_ptr<const For
   add_losses(report, *answer);
   add_remedies(report, *answer);
   add_checkpoints(report, *answer);
-  add_recovery(report, *answer, forecast_options_of(settings));
+  add_recovery(report, *answer, simulation::forecast_options_of(settings));
   add_slow_faults(report, answer->model.slow);
   if (answer->bill) {
     const double tokens = tokens_of_a_step(*answer) * answer->steps.mean;
-    report.add(bill_facts(*answer->bill, answer->days.mean * kDay,
+    report.add(bill_facts(*answer->bill, answer->days.mean * simulation::forecast::kDay,
                           job.model ? std::optional{tokens} : std::nullopt));
     add_bill_lines(report);
     if (!answer->bill->dollars()) {
@@ -337,4 +350,4 @@ Report forecast_report(const Settings& settings, const std::shared_ptr<const For
   return report;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

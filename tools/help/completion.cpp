@@ -2,7 +2,7 @@
 
 #include "tools/help/help.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 std::string bash_completion(std::span<const Command> commands) {
   std::string flags;
@@ -50,4 +50,4 @@ complete -o default -F _astra astra
 )sh";
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -3,20 +3,21 @@
 #include "tools/help/help.hpp"
 #include "tools/report/writers.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 /// Of its example, without the files that it writes.
-Arguments example_arguments(const Command& command) {
+simulation::Arguments example_arguments(const Command& command) {
   if (command.needs_output) {
-    throw UsageError{fmt::format("{} writes files, so help does not run its example", command.name),
-                     fmt::format("give a whole command: astra help facts {}", command.example)};
+    throw simulation::UsageError{
+        fmt::format("{} writes files, so help does not run its example", command.name),
+        fmt::format("give a whole command: astra help facts {}", command.example)};
   }
   std::istringstream text{std::string{command.example.substr(command.name.size())}};
   std::vector<std::string> words;
   for (std::string word; text >> word;) words.push_back(word);
-  Arguments arguments = parse_arguments(command, words);
-  std::erase_if(arguments.own, [&](const Option& option) {
+  simulation::Arguments arguments = parse_arguments(command, words);
+  std::erase_if(arguments.own, [&](const simulation::Option& option) {
     return command.own_flag(option.flag)->key.role == SettingKey::Role::output;
   });
   return arguments;
@@ -25,7 +26,8 @@ Arguments example_arguments(const Command& command) {
 }  // namespace
 
 std::string facts_help(std::span<const std::string> words) {
-  if (words.empty()) throw UsageError{"no command is named", "try: astra help facts simulate"};
+  if (words.empty())
+    throw simulation::UsageError{"no command is named", "try: astra help facts simulate"};
   const Command& command = take_command(words);
   const Report result = run_command(
       command, words.empty() ? example_arguments(command) : parse_arguments(command, words));
@@ -36,4 +38,4 @@ std::string facts_help(std::span<const std::string> words) {
   return report_text(list);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -6,7 +6,8 @@
 
 #include "tools/text/layout.hpp"
 
-namespace astra {
+namespace astra::tools {
+
 namespace {
 
 constexpr std::size_t kFlagColumn = 28;
@@ -97,9 +98,9 @@ std::string key_entries(std::span<const KeyDescription> keys, std::size_t column
 std::string settings_help() {
   return "The keys of --set and of a scenario file. A flag's name works as its key too.\n"
          "A cluster file has the keys under \"cluster.\", and NAME is a dimension's name.\n\n" +
-         key_entries(describe_settings(), 42) +
+         key_entries(simulation::describe_settings(), 42) +
          "\nExample:\n  astra collective all-reduce --size 1GiB --cluster dgx-h100 "
          "--set cluster.network.rail.bandwidth=800Gb/s\n";
 }
 
-}  // namespace astra
+}  // namespace astra::tools

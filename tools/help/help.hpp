@@ -5,7 +5,7 @@
 
 #include "tools/command.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 [[nodiscard]] std::string program_help(std::span<const Command> commands);
 [[nodiscard]] std::string command_help(const Command& command);
@@ -27,4 +27,4 @@ namespace astra {
 [[nodiscard]] std::string flag_usage(const Flag& flag);
 [[nodiscard]] std::string flag_meaning(const KeyDescription& setting);
 
-}  // namespace astra
+}  // namespace astra::tools

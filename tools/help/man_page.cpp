@@ -4,7 +4,8 @@
 
 #include "tools/help/help.hpp"
 
-namespace astra {
+namespace astra::tools {
+
 namespace {
 
 /// Text that roff prints as it is, even at the start of a line.
@@ -71,7 +72,7 @@ with which it runs in place of ASTRA-sim.
   }
   for (const Topic topic : topics) {
     text += fmt::format(".SS {}\n", roff(topic_heading(topic)));
-    for (const KeyDescription& setting : flags_on({&topic, 1})) {
+    for (const KeyDescription& setting : simulation::flags_on({&topic, 1})) {
       text += roff_entry(flag_usage(setting.key.flag), flag_meaning(setting));
     }
   }
@@ -81,4 +82,4 @@ with which it runs in place of ASTRA-sim.
          ".SH SEE ALSO\nThe manual and the examples are installed in \\fIshare/doc/astra\\fR.\n";
 }
 
-}  // namespace astra
+}  // namespace astra::tools

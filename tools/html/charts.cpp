@@ -7,7 +7,7 @@
 #include "astra_core/ids.hpp"
 #include "tools/html/svg.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 constexpr int kHeatLevels = 9;
@@ -109,4 +109,4 @@ Html heat_strip(std::span<const double> shares, HeatScale scale) {
   return html("<div class=\"strip\">{}</div>\n", cells);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

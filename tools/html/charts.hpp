@@ -10,7 +10,7 @@
 
 // Pieces for any page. They know nothing of simulations, and need no script.
 
-namespace astra {
+namespace astra::tools {
 
 /// A series' colour, as assets/page.css has it for light and dark.
 enum class Hue : std::uint8_t { blue, orange, green, purple, red, grey };
@@ -43,4 +43,4 @@ struct HeatScale {
 /// Shares from left to right. Where there are too many to see, a cell has the highest of a run.
 [[nodiscard]] Html heat_strip(std::span<const double> shares, HeatScale scale);
 
-}  // namespace astra
+}  // namespace astra::tools

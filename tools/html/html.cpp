@@ -5,7 +5,7 @@
 #include "astra_core/preset.hpp"
 #include "astra_core/printable.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 // The files in assets/.
 std::span<const Preset> page_styles();
@@ -89,4 +89,4 @@ Html columns(const Html& panels) {
 
 Html note(std::string_view text) { return html("<p class=\"note\">{}</p>\n", text); }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -10,7 +10,7 @@
 
 // Markup in which text is escaped unless it is already `Html`, and the page around it.
 
-namespace astra {
+namespace astra::tools {
 
 /// A chart as SVG that can stand without the page.
 struct Chart {
@@ -70,4 +70,4 @@ struct Page {
 /// Small print on how to read a chart.
 [[nodiscard]] Html note(std::string_view text);
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -9,7 +9,7 @@
 #include "astra_core/quantity.hpp"
 #include "tools/html/svg.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 constexpr double kPlotWidth = kChartWidth;
@@ -271,4 +271,4 @@ Html plot(const PlotAxis& across, const PlotAxis& up, const std::vector<Series>&
       kPlotWidth, kPlotHeight, up.label, across.label, drawing, key);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -8,7 +8,7 @@
 
 // Lines and dots on two axes.
 
-namespace astra {
+namespace astra::tools {
 
 struct PlotAxis {
   enum class Unit : std::uint8_t { plain, seconds, bytes, share, dollars };
@@ -44,4 +44,4 @@ struct Series {
 [[nodiscard]] Html plot(const PlotAxis& across, const PlotAxis& up,
                         const std::vector<Series>& series);
 
-}  // namespace astra
+}  // namespace astra::tools

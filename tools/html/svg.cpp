@@ -5,7 +5,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 constexpr double kSvgTitleHeight = 44;
@@ -83,4 +83,4 @@ std::string svg_document(const Page& page, std::string_view which) {
       .markup;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -8,7 +8,7 @@
 
 // Charts as files of their own, for slides and papers.
 
-namespace astra {
+namespace astra::tools {
 
 constexpr double kChartWidth = 520;
 
@@ -24,4 +24,4 @@ struct KeyEntry {
 /// counted from 1, or with these words in its title.
 [[nodiscard]] std::string svg_document(const Page& page, std::string_view which);
 
-}  // namespace astra
+}  // namespace astra::tools

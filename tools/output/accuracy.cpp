@@ -2,7 +2,10 @@
 
 #include <string>
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Accuracy;
+
 namespace {
 
 Facts accuracy_facts(const Accuracy& accuracy) {
@@ -50,4 +53,4 @@ void add_accuracy(Report& report, const Accuracy& accuracy, std::optional<Time> 
   report.accuracy = range + evidence_text(report, accuracy);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

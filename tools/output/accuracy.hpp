@@ -5,10 +5,10 @@
 #include "simulation/accuracy/accuracy.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 /// Adds the fact "accuracy", and makes it the report's own word on how far to trust it. With the
 /// time of the `step`, it has that time's range.
-void add_accuracy(Report& report, const Accuracy& accuracy, std::optional<Time> step);
+void add_accuracy(Report& report, const simulation::Accuracy& accuracy, std::optional<Time> step);
 
-}  // namespace astra
+}  // namespace astra::tools

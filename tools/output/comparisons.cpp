@@ -6,7 +6,11 @@
 #include "astra_core/quantity.hpp"
 #include "workloads/recording.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::RecordedTimes;
+using simulation::TimeChange;
+
 namespace {
 
 constexpr std::size_t kSettingsShown = 3;
@@ -37,7 +41,7 @@ Facts recorded_and_simulated(RecordedTimes::Pair time) {
 }
 
 /// Which ranks were recorded, what they stand for, and what that leaves uncertain.
-std::string describe_recording(const Recording& recording, std::size_t ranks) {
+std::string describe_recording(const workloads::Recording& recording, std::size_t ranks) {
   const bool is_whole = recording.ranks.size() == recording.job_ranks;
   std::string text = counted(recording.job_ranks, "rank");
   if (!is_whole) text = fmt::format("{} of {}", format_count(std::ssize(recording.ranks)), text);
@@ -57,9 +61,9 @@ std::string describe_recording(const Recording& recording, std::size_t ranks) {
 
 }  // namespace
 
-void add_baseline(Report& report, const BaselineChanges& changes) {
+void add_baseline(Report& report, const simulation::BaselineChanges& changes) {
   const TimeChange& step = changes.step;
-  const auto setting_row = [](const SettingChange& setting) {
+  const auto setting_row = [](const simulation::SettingChange& setting) {
     return Facts{{"key", "setting", setting.key},
                  {"before", "before", setting.before},
                  {"after", "now", setting.after}};
@@ -95,7 +99,7 @@ void add_baseline(Report& report, const BaselineChanges& changes) {
   }
 }
 
-void draw_baseline(Report& report, const BaselineChanges& changes) {
+void draw_baseline(Report& report, const simulation::BaselineChanges& changes) {
   report.draw("What changed since " + changes.file, [changes](const OnProgress&) {
     return columns(changes_table(changes.breakdown, changes.step, "On the last rank to finish") +
                    changes_table(changes.critical_path, changes.step, "On the critical path"));
@@ -106,7 +110,7 @@ void draw_baseline(Report& report, const BaselineChanges& changes) {
 }
 
 void add_recorded_times(Report& report, const RecordedTimes& times, std::size_t ranks) {
-  const Recording& recording = *times.recording;
+  const workloads::Recording& recording = *times.recording;
   Rows steps = each(times.steps, [](const RecordedTimes::Step& step) {
     return Facts{{"name", "step", step.name}} + recorded_and_simulated(step.time);
   });
@@ -138,4 +142,4 @@ void add_recorded_times(Report& report, const RecordedTimes& times, std::size_t 
   report.show(collectives, {.title = "Its collectives"});
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 /// A step's is read in joules, and a run's in the units of a bill.
@@ -26,7 +26,7 @@ constexpr FactUnit kTokensFor{"tokens", format_figure};
 
 }  // namespace
 
-Facts bill_facts(const Bill& bill, double seconds, std::optional<double> tokens) {
+Facts bill_facts(const simulation::Bill& bill, double seconds, std::optional<double> tokens) {
   const auto tokens_per = [&](std::optional<double> whole) {
     return tokens && whole > 0 ? Datum(*tokens / *whole) : Datum{};
   };
@@ -50,4 +50,4 @@ void add_bill_lines(Report& report, std::string_view span) {
               if_known("tokens_per_dollar", "; {tokens_per_dollar} tokens/$"));
 }
 
-}  // namespace astra
+}  // namespace astra::tools

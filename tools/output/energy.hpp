@@ -6,13 +6,14 @@
 #include "simulation/forecast/energy.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 /// The energy and the running cost of some `seconds`, in which a model may have trained on
 /// `tokens`.
-[[nodiscard]] Facts bill_facts(const Bill& bill, double seconds, std::optional<double> tokens);
+[[nodiscard]] Facts bill_facts(const simulation::Bill& bill, double seconds,
+                               std::optional<double> tokens);
 
 /// For those facts, once they are in the report. `span` follows each amount, as " a step" may.
 void add_bill_lines(Report& report, std::string_view span = {});
 
-}  // namespace astra
+}  // namespace astra::tools

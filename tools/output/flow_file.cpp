@@ -12,12 +12,15 @@
 #include "backends/packet/transport_settings.hpp"
 #include "simulation/settings/output_files.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using backends::TransportSettings;
+
 namespace {
 
 /// A line for each: addresses and ports, bytes, start, time until acknowledged, and that time
 /// alone.
-std::string flow_lines(std::span<const FlowRecord> flows) {
+std::string flow_lines(std::span<const backends::FlowRecord> flows) {
   constexpr std::uint32_t kFirstAddress = 0x0b000001;
   constexpr std::uint32_t kFirstSourcePort = 10'000;
   constexpr std::uint32_t kDestinationPort = 100;
@@ -36,7 +39,7 @@ std::string flow_lines(std::span<const FlowRecord> flows) {
   };
   std::string text;
   for (std::size_t index = 0; index < flows.size(); ++index) {
-    const FlowRecord& flow = flows[index];
+    const backends::FlowRecord& flow = flows[index];
     text += fmt::format("{:08x} {:08x} {} {} {} {} {} {}\n", kFirstAddress + (flow.src << 8U),
                         kFirstAddress + (flow.dst << 8U), ports[index], kDestinationPort,
                         flow.size.count, whole(flow.start), whole(flow.acknowledged - flow.start),
@@ -52,31 +55,32 @@ SettingKey flow_file_flag() {
                      "Writes each flow's completion time, as ns-3's FCT_OUTPUT_FILE has it");
 }
 
-void prepare_flow_file(const std::optional<std::string>& path, const Arguments& arguments,
-                       Settings& settings) {
-  const bool has_packets = traits_of(settings.backend).forwards;
+void prepare_flow_file(const std::optional<std::string>& path,
+                       const simulation::Arguments& arguments, simulation::Settings& settings) {
+  const bool has_packets = backends::traits_of(settings.backend).forwards;
   if (path && !has_packets) {
-    throw UsageError{"only the packet backend has the flows of --fct-output",
-                     "add --backend packet"};
+    throw simulation::UsageError{"only the packet backend has the flows of --fct-output",
+                                 "add --backend packet"};
   }
   TransportSettings transport = settings.transport ? *settings.transport : TransportSettings{};
   if (!path && transport.fct_output_file.empty()) return;
   // The runs of a sweep would all write to the configuration's one file.
   if (!has_packets || arguments.shared != nullptr) transport.fct_output_file.clear();
-  std::vector<Option> outputs = arguments.outputs;
+  std::vector<simulation::Option> outputs = arguments.outputs;
   if (path) {
     transport.fct_output_file = *path;
   } else if (!transport.fct_output_file.empty()) {
     outputs.push_back({"fct-output", transport.fct_output_file});
   }
-  check_outputs(outputs, input_files(settings));
+  simulation::check_outputs(outputs, simulation::input_files(settings));
   settings.transport = std::make_shared<const TransportSettings>(std::move(transport));
 }
 
-void write_flow_file(const Settings& settings, const NetworkCounters* counters) {
+void write_flow_file(const simulation::Settings& settings,
+                     const backends::NetworkCounters* counters) {
   if (counters == nullptr || !settings.transport || settings.transport->fct_output_file.empty())
     return;
   write_file(settings.transport->fct_output_file, flow_lines(counters->flows));
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -8,17 +8,18 @@
 
 // Flow completion times, in the form of ASTRA-sim's and SimAI's ns-3 backends.
 
-namespace astra {
+namespace astra::tools {
 
 [[nodiscard]] SettingKey flow_file_flag();
 
 /// Has the packet backend keep its flows, if that flag gives a `path` or an ns-3 configuration asks
 /// for the file. Refuses a path that cannot be written, or that is one of the inputs or other
 /// outputs.
-void prepare_flow_file(const std::optional<std::string>& path, const Arguments& arguments,
-                       Settings& settings);
+void prepare_flow_file(const std::optional<std::string>& path,
+                       const simulation::Arguments& arguments, simulation::Settings& settings);
 
 /// Does nothing unless it was asked for.
-void write_flow_file(const Settings& settings, const NetworkCounters* counters);
+void write_flow_file(const simulation::Settings& settings,
+                     const backends::NetworkCounters* counters);
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -6,10 +6,14 @@
 #include "simulation/forecast/power.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Cluster;
+using topologies::Hardware;
+
 namespace {
 
-Facts part_facts(const PartCounts& counts, std::optional<double> dollars) {
+Facts part_facts(const topologies::PartCounts& counts, std::optional<double> dollars) {
   // By `NetworkPart`.
   constexpr std::array kKeys{"switches", "nics", "transceivers", "cables"};
   constexpr std::array kLabels{"switches", "NICs", "transceivers", "cables"};
@@ -26,9 +30,9 @@ Facts part_facts(const PartCounts& counts, std::optional<double> dollars) {
 }
 
 Rows dimension_rows(const Hardware& hardware) {
-  return each(hardware.dimensions, [&](const DimensionHardware& dimension) {
+  return each(hardware.dimensions, [&](const topologies::DimensionHardware& dimension) {
     return Facts{{"name", "part", dimension.name},
-                 {"cabling", "cabling", name_of(dimension.cabling, kCablings)}} +
+                 {"cabling", "cabling", name_of(dimension.cabling, topologies::kCablings)}} +
            part_facts(dimension.counts,
                       hardware.dollars ? std::optional{dimension.dollars} : std::nullopt);
   });
@@ -38,9 +42,9 @@ Rows dimension_rows(const Hardware& hardware) {
 
 Fact hardware_fact(const Cluster& cluster) { return hardware_fact(cluster, cluster.network); }
 
-Fact hardware_fact(const Cluster& cluster, const NetworkSpec& part) {
-  const Hardware hardware = count_hardware(part, cluster.prices);
-  const PowerUse power = count_power(cluster, part);
+Fact hardware_fact(const Cluster& cluster, const topologies::NetworkSpec& part) {
+  const Hardware hardware = topologies::count_hardware(part, cluster.prices);
+  const simulation::PowerUse power = simulation::count_power(cluster, part);
   const bool is_priced = hardware.dollars.has_value();
   const double network_dollars = hardware.dollars.value_or(0) - hardware.npu_dollars;
   const auto watts = [&](double sum) {
@@ -57,8 +61,8 @@ Fact hardware_fact(const Cluster& cluster, const NetworkSpec& part) {
           Fact::Role::opened};
 }
 
-Rows hardware_rows(const Cluster& cluster, const NetworkSpec& part) {
-  const Hardware hardware = count_hardware(part, cluster.prices);
+Rows hardware_rows(const Cluster& cluster, const topologies::NetworkSpec& part) {
+  const Hardware hardware = topologies::count_hardware(part, cluster.prices);
   Rows rows = dimension_rows(hardware);
   if (hardware.dollars) {
     rows.push_back(Facts{{"name", "part", counted(hardware.npus, "NPU")}} +
@@ -71,4 +75,4 @@ Rows hardware_rows(const Cluster& cluster, const NetworkSpec& part) {
   return rows;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

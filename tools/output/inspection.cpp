@@ -11,7 +11,12 @@
 #include "tools/output/model.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::JobFacts;
+using workloads::CollectiveTally;
+using workloads::Group;
+
 namespace {
 
 constexpr std::size_t kTalliesShown = 12;
@@ -30,7 +35,7 @@ constexpr auto kFormatFacts = std::to_array<FormatFacts>({
     {"simai-text", "a text workload of SimAI or AICB", false},
     {"profile", "a PyTorch profile", false},
 });
-static_assert(kFormatFacts.size() == index_of(WorkloadFormat::profile) + 1U);
+static_assert(kFormatFacts.size() == index_of(workloads::WorkloadFormat::profile) + 1U);
 
 /// In each of the units that files and data sheets use.
 constexpr FactUnit kRateInAllUnits{"GB/s", [](double rate) {
@@ -38,7 +43,7 @@ constexpr FactUnit kRateInAllUnits{"GB/s", [](double rate) {
                                                         rate, 8 * rate, rate * 1e9 / 0x1p30);
                                    }};
 
-std::string known_npu_figures(const Npu& npu) {
+std::string known_npu_figures(const workloads::Npu& npu) {
   std::string text = npu.name;
   const auto add = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
   if (npu.peak_bf16 > 0) add(fmt::format("{:.5g} TFLOP/s in bf16", npu.peak_bf16 / 1e12));
@@ -49,20 +54,22 @@ std::string known_npu_figures(const Npu& npu) {
   return text.empty() ? "nothing is known of it" : text;
 }
 
-Facts dimension_facts(const DimensionSpec& dimension) {
+Facts dimension_facts(const topologies::DimensionSpec& dimension) {
   constexpr std::array kRateKeys{"bandwidth_GBps", "link_bandwidth_GBps", "shared_bandwidth_GBps"};
-  const bool is_regular = dimension.shape != Shape::graph;  // A graph's links each have their own.
+  const bool is_regular =
+      dimension.shape != topologies::Shape::graph;  // A graph's links each have their own.
   return {{"name", "dimension", dimension.name},
-          {"topology", "shape", name_of(dimension.shape, kShapes)},
+          {"topology", "shape", name_of(dimension.shape, topologies::kShapes)},
           {"size", "size", dimension.size},
-          {"description", "description", describe(dimension)},
+          {"description", "description", topologies::describe(dimension)},
           {kRateKeys[index_of(dimension.bandwidth_of)], "bandwidth",
            only_if(is_regular, dimension.bandwidth)},
           {"latency_ns", "latency of a link", only_if(is_regular, dimension.latency)}};
 }
 
-void add_cluster(Report& report, const Cluster& cluster, const ClusterFacts& facts) {
-  const Npu& npu = cluster.npu;
+void add_cluster(Report& report, const simulation::Cluster& cluster,
+                 const simulation::ClusterFacts& facts) {
+  const workloads::Npu& npu = cluster.npu;
   report.add(
       {{"cluster", "cluster",
         Facts{
@@ -81,8 +88,8 @@ void add_cluster(Report& report, const Cluster& cluster, const ClusterFacts& fac
        hardware_fact(cluster)});
   report.heading(fmt::format("{}: a cluster of {}", cluster.name, counted(facts.npus, "NPU")));
   report.line("  NPU", "{}", known_npu_figures(npu));
-  for (const DimensionSpec& dimension : cluster.network.dimensions) {
-    report.line("  " + dimension.name, "{}", describe(dimension));
+  for (const topologies::DimensionSpec& dimension : cluster.network.dimensions) {
+    report.line("  " + dimension.name, "{}", topologies::describe(dimension));
   }
   const bool is_even = facts.least_injection == facts.most_injection;
   report.line("  Out of an NPU", is_even ? "{cluster.least_injection_GBps}, over all its links"
@@ -137,11 +144,11 @@ Rows alike_tallies(const JobFacts& job) {
 }
 
 Facts inspected_job_facts(const JobFacts& job) {
-  const Workload& workload = job.loaded.workload;
+  const workloads::Workload& workload = job.loaded.workload;
   const FormatFacts& format = kFormatFacts[index_of(workload.format)];
   const auto& planned = job.loaded.model;
-  const auto count = [&](const Named<NodeKind>& kind) {
-    return Fact{kind.name, kind.name, job.census.nodes[index_of(kind.value)]};
+  const auto count = [&](const Named<workloads::OpKind>& kind) {
+    return Fact{kind.name, kind.name, job.census.ops[index_of(kind.value)]};
   };
   const auto row = [&](const CollectiveTally& tally) {
     return tally_facts(tally, workload.groups[tally.group]);
@@ -156,28 +163,28 @@ Facts inspected_job_facts(const JobFacts& job) {
       {"sent_bytes", "bytes of all sends", job.census.sent},
       {"plan", "plan", planned ? Datum(plan_facts(planned->resolved)) : Datum{}},
       {"assumptions", "what was assumed", planned ? Datum(planned->resolved.assumptions) : Datum{}},
-      {"program_nodes", "nodes of all ranks", each(kNodeKinds, count)},
+      {"program_nodes", "nodes of all ranks", each(workloads::kOpKinds, count)},
       {"collectives", "collectives", each(job.census.collectives, row)}};
 }
 
 void show_job(Report& report, const JobFacts& job) {
-  const Census& census = job.census;
+  const workloads::Census& census = job.census;
   const FormatFacts& format = kFormatFacts[index_of(job.loaded.workload.format)];
   report.heading(fmt::format("{}: {}", job.name, format.description));
   if (const auto& planned = job.loaded.model) {
-    report.line("  Plan", "{}", describe_plan(planned->resolved.plan));
+    report.line("  Plan", "{}", workloads::describe_plan(planned->resolved.plan));
     report.line("  Assumed", "{}", fmt::join(planned->resolved.assumptions, " "));
   }
   report.line("  Ranks", "{}, with {}", format_count(census.ranks),
               counted(census.programs, "distinct program"));
   std::string nodes;
-  for (const auto& [name, kind] : kNodeKinds) {
-    if (const std::int64_t count = census.nodes[index_of(kind)]; count > 0) {
+  for (const auto& [name, kind] : workloads::kOpKinds) {
+    if (const std::int64_t count = census.ops[index_of(kind)]; count > 0) {
       nodes += fmt::format("{} {}, ", format_count(count), name);
     }
   }
   report.line("  Nodes", "{}over all ranks", nodes);
-  if (census.nodes[index_of(NodeKind::send)] > 0) {
+  if (census.ops[index_of(workloads::OpKind::send)] > 0) {
     report.line("  Sends", "{} in all", format_size(census.sent));
   }
   if (std::ranges::count(census.collectives, CollectiveKind::all_gather, &CollectiveTally::kind) >
@@ -194,7 +201,8 @@ void show_job(Report& report, const JobFacts& job) {
 
 }  // namespace
 
-Report inspection_report(const Cluster& cluster, const Inspection& inspection) {
+Report inspection_report(const simulation::Cluster& cluster,
+                         const simulation::Inspection& inspection) {
   Report report{.warnings = inspection.warnings};
   if (inspection.cluster) add_cluster(report, cluster, *inspection.cluster);
   report.add({{"jobs", "jobs", each(inspection.jobs, inspected_job_facts)}});
@@ -202,4 +210,4 @@ Report inspection_report(const Cluster& cluster, const Inspection& inspection) {
   return report;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

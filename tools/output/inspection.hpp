@@ -3,8 +3,9 @@
 #include "simulation/inspect.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra {
+namespace astra::tools {
 
-[[nodiscard]] Report inspection_report(const Cluster& cluster, const Inspection& inspection);
+[[nodiscard]] Report inspection_report(const simulation::Cluster& cluster,
+                                       const simulation::Inspection& inspection);
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -4,7 +4,10 @@
 
 #include "tools/output/accuracy.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using workloads::ResolvedPlan;
+
 namespace {
 
 constexpr FactUnit kTokenRate{"tokens/s",
@@ -12,12 +15,12 @@ constexpr FactUnit kTokenRate{"tokens/s",
 constexpr FactUnit kNpuHours{"NPU-hours",
                              [](double hours) { return format_figure(hours) + " NPU-hours"; }};
 
-Facts length_facts(RunLength length) {
+Facts length_facts(workloads::RunLength length) {
   return {{"days", "length", length.days, unit::days},
           {"npu_hours", "time of all NPUs", length.npu_hours, kNpuHours}};
 }
 
-Facts stage_facts(const StageMemory& stage) {
+Facts stage_facts(const workloads::StageMemory& stage) {
   return {{"weights_bytes", "weights", stage.weights},
           {"gradients_bytes", "gradients", stage.gradients},
           {"optimizer_bytes", "optimiser state", stage.optimizer},
@@ -26,7 +29,7 @@ Facts stage_facts(const StageMemory& stage) {
           {"host_bytes", "in the host's memory", stage.host}};
 }
 
-void add_memory_line(Report& report, const ResolvedPlan& resolved, const Npu& npu) {
+void add_memory_line(Report& report, const ResolvedPlan& resolved, const workloads::Npu& npu) {
   const Bytes capacity = npu.memory;
   const bool near = resolved.memory.is_near_edge(npu);
   report.add({{"near_memory_limit", "near the limit of memory", near}});
@@ -44,7 +47,8 @@ void add_memory_line(Report& report, const ResolvedPlan& resolved, const Npu& np
   report.tile("peak_memory_bytes", "{} in {}", fit, format_size(capacity));
 }
 
-void add_run_lines(Report& report, const TrainingRun& run, const RunEstimate& estimate) {
+void add_run_lines(Report& report, const workloads::TrainingRun& run,
+                   const workloads::RunEstimate& estimate) {
   report.line(format_tokens(run.tokens) + " tokens",
               "{run.days}, {run.npu_hours}, without failures");
   if (!estimate.with_failures) return;
@@ -67,7 +71,7 @@ std::string format_tokens(double tokens) {
   return format_figure(tokens);
 }
 
-Facts choice_facts(const Plan& plan) {
+Facts choice_facts(const workloads::Plan& plan) {
   return {{"tp", "TP", plan.tp},
           {"pp", "PP", plan.pp},
           {"dp", "DP", plan.dp},
@@ -75,30 +79,31 @@ Facts choice_facts(const Plan& plan) {
           {"ep", "EP", plan.ep},
           {"etp", "ETP", plan.etp},
           {"vpp", "VPP", plan.vpp},
-          {"pipeline_schedule", "schedule", name_of(plan.pipeline_schedule, kPipelineSchedules)},
+          {"pipeline_schedule", "schedule",
+           name_of(plan.pipeline_schedule, workloads::kPipelineSchedules)},
           {"micro_batch", "micro-batch", plan.micro_batch},
-          {"recompute", "recompute", name_of(plan.recompute, kRecomputations)},
+          {"recompute", "recompute", name_of(plan.recompute, workloads::kRecomputations)},
           {"recompute_layers", "share of the layers", plan.recompute_layers, unit::share},
           {"zero", "ZeRO", index_of(plan.zero)},
           {"shard_size", "shard size", plan.shards()},
-          {"offload", "offload", describe_offloads(plan.offload)},
-          {"order", "order", describe_order(plan.order)}};
+          {"offload", "offload", workloads::describe_offloads(plan.offload)},
+          {"order", "order", workloads::describe_order(plan.order)}};
 }
 
 Facts plan_facts(const ResolvedPlan& resolved) {
-  const Plan& plan = resolved.plan;
+  const workloads::Plan& plan = resolved.plan;
   return Facts{{"chosen", "chosen by astra", resolved.chosen}} + choice_facts(plan) +
          Facts{{"global_batch", "sequences a step", plan.global_batch},
                {"micro_batches", "micro-batches a replica", plan.micro_batches()},
                {"seq_len", "tokens a sequence", plan.seq_len},
                {"local_steps", "steps a round", plan.local_steps},
                {"sites", "sites", plan.sites},
-               {"precision", "precision", name_of(plan.precision, kPrecisions)},
+               {"precision", "precision", name_of(plan.precision, workloads::kPrecisions)},
                {"layers_by_chunk", "layers by chunk", resolved.memory.layers, Fact::Role::detail},
                {"stack", "stack", plan.stack.name}};
 }
 
-Facts throughput_facts(const Throughput& rates) {
+Facts throughput_facts(const workloads::Throughput& rates) {
   return {{"mfu", "MFU", rates.mfu, unit::share},
           {"tokens_per_second", "throughput", rates.tokens_per_second, kTokenRate},
           {"tokens_per_second_per_npu", "throughput of an NPU", rates.tokens_per_second_per_npu,
@@ -107,7 +112,7 @@ Facts throughput_facts(const Throughput& rates) {
            unit::flop_rate}};
 }
 
-Facts run_facts(const RunEstimate& run) {
+Facts run_facts(const workloads::RunEstimate& run) {
   Datum failing;
   if (const auto& with = run.with_failures) {
     failing = length_facts(with->length) +
@@ -120,9 +125,9 @@ Facts run_facts(const RunEstimate& run) {
   return length_facts(run.length) + Facts{{"with_failures", "the run with failures", failing}};
 }
 
-void add_plan(Report& report, const Job& job, const PlannedModel& planned,
+void add_plan(Report& report, const simulation::Job& job, const simulation::PlannedModel& planned,
               std::optional<Time> step) {
-  const Model& model = planned.model;
+  const workloads::Model& model = planned.model;
   const ResolvedPlan& resolved = planned.resolved;
   report.add({
       {"peak_memory_bytes", "peak memory", resolved.memory.peak()},
@@ -130,9 +135,11 @@ void add_plan(Report& report, const Job& job, const PlannedModel& planned,
       {"fits_in_memory", "fits in memory", resolved.fits},
       {"model", "model",
        Facts{{"name", "name", model.name},
-             {"parameters", "parameters", total_parameters(model)},
-             {"active_parameters", "parameters that a token uses", active_parameters(model)},
-             {"flops_per_token", "FLOPs a token", flops_per_token(model, resolved.plan.seq_len)}},
+             {"parameters", "parameters", workloads::total_parameters(model)},
+             {"active_parameters", "parameters that a token uses",
+              workloads::active_parameters(model)},
+             {"flops_per_token", "FLOPs a token",
+              workloads::flops_per_token(model, resolved.plan.seq_len)}},
        Fact::Role::detail},
       {"plan", "plan", plan_facts(resolved)},
       {"memory_by_stage", "memory by stage", each(resolved.memory.stages, stage_facts)},
@@ -141,14 +148,16 @@ void add_plan(Report& report, const Job& job, const PlannedModel& planned,
   add_accuracy(report, planned.accuracy, step);
 
   const bool batch_is_given = job.training && job.training->plan.global_batch != 0;
-  report.line(resolved.chosen ? "Plan (chosen)" : "Plan", "{}", describe_plan(resolved.plan));
+  report.line(resolved.chosen ? "Plan (chosen)" : "Plan", "{}",
+              workloads::describe_plan(resolved.plan));
   report.line("Stack", "{plan.stack}");
   report.line(batch_is_given ? "Batch" : "Batch (preset)",
               "{plan.global_batch} x {plan.seq_len} tokens, micro-batch {plan.micro_batch}, "
               "{plan.micro_batches} for each replica");
 }
 
-void add_model_figures(Report& report, const Job& job, const ModelStep& step, const Npu& npu) {
+void add_model_figures(Report& report, const simulation::Job& job,
+                       const simulation::ModelStep& step, const workloads::Npu& npu) {
   report.add(throughput_facts(step.throughput));
   report.add({{"run", "the whole run", run_facts(step.run)}});
   report.line("Throughput",
@@ -156,12 +165,12 @@ void add_model_figures(Report& report, const Job& job, const ModelStep& step, co
               "{flops_per_second_per_npu}/NPU, MFU {mfu}");
   report.tile("mfu", "{flops_per_second_per_npu} each");
   add_memory_line(report, step.planned.resolved, npu);
-  add_run_lines(report, job.training.value_or(Training{}).run, step.run);
+  add_run_lines(report, job.training.value_or(simulation::Training{}).run, step.run);
 }
 
-void add_caveats(Report& report, const PlannedModel& planned) {
+void add_caveats(Report& report, const simulation::PlannedModel& planned) {
   report.line("Assumed", "{}", fmt::join(planned.resolved.assumptions, " "));
   report.line("Accuracy", "{}", report.accuracy).only_in_terminal();
 }
 
-}  // namespace astra
+}  // namespace astra::tools

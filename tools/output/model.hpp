@@ -8,25 +8,26 @@
 
 // The parts of a report that only a model's step has.
 
-namespace astra {
+namespace astra::tools {
 
 /// "15T", "16.78M".
 [[nodiscard]] std::string format_tokens(double tokens);
 
 /// What a search for a plan chooses: its degrees, and so on.
-[[nodiscard]] Facts choice_facts(const Plan& plan);
+[[nodiscard]] Facts choice_facts(const workloads::Plan& plan);
 /// The whole plan.
-[[nodiscard]] Facts plan_facts(const ResolvedPlan& resolved);
-[[nodiscard]] Facts throughput_facts(const Throughput& rates);
-[[nodiscard]] Facts run_facts(const RunEstimate& run);
+[[nodiscard]] Facts plan_facts(const workloads::ResolvedPlan& resolved);
+[[nodiscard]] Facts throughput_facts(const workloads::Throughput& rates);
+[[nodiscard]] Facts run_facts(const workloads::RunEstimate& run);
 
 /// The model, its plan, its memory and the accuracy, with lines for the plan and the batch.
 /// `step` is its time, if it was simulated.
-void add_plan(Report& report, const Job& job, const PlannedModel& planned,
+void add_plan(Report& report, const simulation::Job& job, const simulation::PlannedModel& planned,
               std::optional<Time> step = {});
 /// Throughput, memory, and the length of the whole run. It follows `add_plan`.
-void add_model_figures(Report& report, const Job& job, const ModelStep& step, const Npu& npu);
+void add_model_figures(Report& report, const simulation::Job& job,
+                       const simulation::ModelStep& step, const workloads::Npu& npu);
 /// What was filled in, and how far to trust the result.
-void add_caveats(Report& report, const PlannedModel& planned);
+void add_caveats(Report& report, const simulation::PlannedModel& planned);
 
-}  // namespace astra
+}  // namespace astra::tools

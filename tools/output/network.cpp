@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
-namespace astra {
+namespace astra::tools {
 
-void add_cluster_title(Report& report, std::string_view work, const Cluster& cluster,
+using simulation::AxisUse;
+
+void add_cluster_title(Report& report, std::string_view work, const simulation::Cluster& cluster,
                        std::uint32_t npus) {
   const std::string& model = cluster.npu.name;
   report.title = fmt::format("{} on {}{} of {}", work, counted(npus, "NPU"),
                              model.empty() ? "" : fmt::format(" ({})", model), cluster.name);
-  report.show(each(cluster.network.dimensions, [](const DimensionSpec& dimension) {
-    return Facts{{"name", "", dimension.name}, {"description", "", describe(dimension)}};
+  report.show(each(cluster.network.dimensions, [](const topologies::DimensionSpec& dimension) {
+    return Facts{{"name", "", dimension.name},
+                 {"description", "", topologies::describe(dimension)}};
   }));
 }
 
@@ -37,8 +40,10 @@ void add_busiest_link_line(Report& report, std::span<const AxisUse> axes, Time r
               time_share(axis->busiest_link_time, run).for_people());
 }
 
-void add_ecmp_line(Report& report, const Settings& settings, std::span<const AxisUse> axes) {
-  if (settings.cluster.network.routing != Routing::ecmp || traits_of(settings.backend).forwards)
+void add_ecmp_line(Report& report, const simulation::Settings& settings,
+                   std::span<const AxisUse> axes) {
+  if (settings.cluster.network.routing != topologies::Routing::ecmp ||
+      backends::traits_of(settings.backend).forwards)
     return;
   std::int64_t collisions = 0;
   for (const AxisUse& axis : axes) collisions += axis.collisions;
@@ -46,4 +51,4 @@ void add_ecmp_line(Report& report, const Settings& settings, std::span<const Axi
               counted(collisions, "link"));
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -9,18 +9,19 @@
 
 // What the commands that play traffic say of the network.
 
-namespace astra {
+namespace astra::tools {
 
 /// Sets the title, "all-reduce on 8 NPUs (H100) of dgx-h100", and lists the dimensions.
-void add_cluster_title(Report& report, std::string_view work, const Cluster& cluster,
+void add_cluster_title(Report& report, std::string_view work, const simulation::Cluster& cluster,
                        std::uint32_t npus);
 
 /// The fact `dimensions`.
-[[nodiscard]] Fact dimensions_fact(std::span<const AxisUse> axes);
+[[nodiscard]] Fact dimensions_fact(std::span<const simulation::AxisUse> axes);
 
 /// Null if no link carried anything.
-[[nodiscard]] const AxisUse* busiest_axis(std::span<const AxisUse> axes);
-void add_busiest_link_line(Report& report, std::span<const AxisUse> axes, Time run);
-void add_ecmp_line(Report& report, const Settings& settings, std::span<const AxisUse> axes);
+[[nodiscard]] const simulation::AxisUse* busiest_axis(std::span<const simulation::AxisUse> axes);
+void add_busiest_link_line(Report& report, std::span<const simulation::AxisUse> axes, Time run);
+void add_ecmp_line(Report& report, const simulation::Settings& settings,
+                   std::span<const simulation::AxisUse> axes);
 
-}  // namespace astra
+}  // namespace astra::tools

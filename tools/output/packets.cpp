@@ -9,7 +9,11 @@
 #include "backends/packet/transport_settings.hpp"
 #include "tools/output/parallel_axes.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using backends::LinkCounters;
+using backends::NetworkCounters;
+
 namespace {
 
 constexpr std::size_t kPacketRowsShown = 4;
@@ -46,9 +50,9 @@ Facts congested_link_facts(const LinkCounters* link) {
 
 Facts flow_time_facts(const NetworkCounters& counters) {
   Facts times{{"mean_ns", "mean", counters.mean_flow_time}};
-  for (std::size_t index = 0; index < kFlowPercentiles.size(); ++index) {
-    const std::string name = fmt::format("p{}", kFlowPercentiles[index]);
-    times.emplace_back(name + "_ns", kFlowPercentiles[index] == 100 ? "longest" : name,
+  for (std::size_t index = 0; index < backends::kFlowPercentiles.size(); ++index) {
+    const std::string name = fmt::format("p{}", backends::kFlowPercentiles[index]);
+    times.emplace_back(name + "_ns", backends::kFlowPercentiles[index] == 100 ? "longest" : name,
                        counters.flow_times[index]);
   }
   return times;
@@ -73,21 +77,23 @@ std::string event_counts(const NetworkCounters& counters) {
 std::string class_name(std::uint32_t traffic_class, ClassMeaning meaning) {
   if (meaning == ClassMeaning::receiver) return fmt::format("flows to {}", traffic_class);
   const auto& [name, axis] = kParallelAxisNames.at(traffic_class);
-  return axis == ParallelAxis::unknown ? "other traffic" : fmt::format("{} parallel", name);
+  return axis == workloads::ParallelAxis::unknown ? "other traffic"
+                                                  : fmt::format("{} parallel", name);
 }
 
 std::string link_name(const LinkCounters& link) {
   return fmt::format("{} -> {}", link.src, link.dst);
 }
 
-std::string describe_transport(const Settings& settings) {
-  const TransportSettings transport =
-      settings.transport ? *settings.transport : TransportSettings{};
-  const std::string_view name = transport.kind == TransportKind::nscc  ? "NSCC"
-                                : transport.roce.cc_mode == kDcqcnMode ? "RoCE with DCQCN"
-                                                                       : "RoCE with PFC alone";
+std::string describe_transport(const simulation::Settings& settings) {
+  const backends::TransportSettings transport =
+      settings.transport ? *settings.transport : backends::TransportSettings{};
+  const std::string_view name = transport.kind == backends::TransportKind::nscc ? "NSCC"
+                                : transport.roce.cc_mode == backends::kDcqcnMode
+                                    ? "RoCE with DCQCN"
+                                    : "RoCE with PFC alone";
   return fmt::format("{}, under {} routing", name,
-                     name_of(settings.cluster.network.routing, kRoutings));
+                     name_of(settings.cluster.network.routing, topologies::kRoutings));
 }
 
 std::vector<const LinkCounters*> congested_links(const NetworkCounters& counters,
@@ -109,7 +115,7 @@ Facts packet_facts(const NetworkCounters* counters, ClassMeaning meaning,
   const Facts warned{
       {"packet_caveat", "why packets would give another time", only_if(!caveat.empty(), caveat)}};
   if (counters == nullptr) return warned + Facts{{"packets", "packets", Datum{}}};
-  const auto wait_facts = [&](const Interference& pair) {
+  const auto wait_facts = [&](const backends::Interference& pair) {
     const std::string culprit = class_name(pair.culprit, meaning);
     return Facts{{"victim", "who waited", class_name(pair.victim, meaning)},
                  {"culprit", "cause", culprit},
@@ -118,7 +124,7 @@ Facts packet_facts(const NetworkCounters* counters, ClassMeaning meaning,
                  {"mean_wait_ns", "a packet", pair.mean_wait},
                  {"share_by_pauses", "by pauses", pair.share_by_pauses, unit::share}};
   };
-  const PacketTotals& packets = counters->packets;
+  const backends::PacketTotals& packets = counters->packets;
   const Facts all =
       Facts{{"flows", "flows", counters->flow_count},
             {"flow_time", "flow times", flow_time_facts(*counters)},
@@ -135,7 +141,7 @@ Facts packet_facts(const NetworkCounters* counters, ClassMeaning meaning,
   return warned + Facts{{"packets", "packets", all}};
 }
 
-void show_packets(Report& report, const Facts& facts, const Settings& settings,
+void show_packets(Report& report, const Facts& facts, const simulation::Settings& settings,
                   const NetworkCounters* counters) {
   const auto value = [&](std::string_view path) { return find_fact(facts, path)->value; };
   if (counters == nullptr) {
@@ -177,4 +183,4 @@ void show_packets(Report& report, const Facts& facts, const Settings& settings,
       .only_on_page();
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -10,7 +10,7 @@
 
 // What the packet backend counted.
 
-namespace astra {
+namespace astra::tools {
 
 /// What the numbers of traffic classes stand for.
 enum class ClassMeaning : std::uint8_t { parallel_axis, receiver };
@@ -18,19 +18,19 @@ enum class ClassMeaning : std::uint8_t { parallel_axis, receiver };
 /// "data parallel", "flows to 3".
 [[nodiscard]] std::string class_name(std::uint32_t traffic_class, ClassMeaning meaning);
 /// "leaf0 -> 3"
-[[nodiscard]] std::string link_name(const LinkCounters& link);
+[[nodiscard]] std::string link_name(const backends::LinkCounters& link);
 /// "NSCC, with spray routing".
-[[nodiscard]] std::string describe_transport(const Settings& settings);
+[[nodiscard]] std::string describe_transport(const simulation::Settings& settings);
 
 /// At most `most` of the links that had a queue or were paused, the worst first.
-[[nodiscard]] std::vector<const LinkCounters*> congested_links(const NetworkCounters& counters,
-                                                               std::size_t most);
+[[nodiscard]] std::vector<const backends::LinkCounters*> congested_links(
+    const backends::NetworkCounters& counters, std::size_t most);
 
 /// `packets`; or, without counters, the caveat of a backend without packets, if there is one.
-[[nodiscard]] Facts packet_facts(const NetworkCounters* counters, ClassMeaning meaning,
+[[nodiscard]] Facts packet_facts(const backends::NetworkCounters* counters, ClassMeaning meaning,
                                  const std::string& caveat);
 /// The lines and tables of those facts.
-void show_packets(Report& report, const Facts& facts, const Settings& settings,
-                  const NetworkCounters* counters);
+void show_packets(Report& report, const Facts& facts, const simulation::Settings& settings,
+                  const backends::NetworkCounters* counters);
 
-}  // namespace astra
+}  // namespace astra::tools

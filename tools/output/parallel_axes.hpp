@@ -5,15 +5,15 @@
 #include "astra_core/names.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::tools {
 
-constexpr auto kParallelAxisNames = std::to_array<Named<ParallelAxis>>({
-    {"tensor", ParallelAxis::tensor},
-    {"context", ParallelAxis::context},
-    {"expert", ParallelAxis::expert},
-    {"pipeline", ParallelAxis::pipeline},
-    {"data", ParallelAxis::data},
-    {"other", ParallelAxis::unknown},
+constexpr auto kParallelAxisNames = std::to_array<Named<workloads::ParallelAxis>>({
+    {"tensor", workloads::ParallelAxis::tensor},
+    {"context", workloads::ParallelAxis::context},
+    {"expert", workloads::ParallelAxis::expert},
+    {"pipeline", workloads::ParallelAxis::pipeline},
+    {"data", workloads::ParallelAxis::data},
+    {"other", workloads::ParallelAxis::unknown},
 });
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -15,7 +15,14 @@
 #include "tools/output/packets.hpp"
 #include "tools/output/parallel_axes.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::JobResult;
+using simulation::RankResult;
+using simulation::Result;
+using simulation::Settings;
+using workloads::ParallelAxis;
+
 namespace {
 
 constexpr std::size_t kCollectivesShown = 4;
@@ -31,7 +38,7 @@ Datum setting_datum(const Value& value) {
   return plain.for_programs() == value.text && value.text != "null" ? plain : Datum(value.text);
 }
 
-Facts communication_facts(const AxisTimes& times) {
+Facts communication_facts(const simulation::AxisTimes& times) {
   return each(kParallelAxisNames, [&](const Named<ParallelAxis>& axis) {
     return Fact{axis.name, fmt::format("{} parallel", axis.name),
                 Facts{{"exposed_ns", "exposed", times.exposed[index_of(axis.value)]},
@@ -61,7 +68,7 @@ Facts job_facts(const JobResult& job, const std::shared_ptr<const Result>& owner
        only_if(is_beside, time_ratio(job.time(), job.time_alone.value_or(Time{}), 1)), unit::ratio},
       {"ranks", "ranks", job.ranks.size()},
       {"programs", "distinct programs", job.programs},
-      {"program_nodes", "nodes of all ranks", job.nodes},
+      {"program_nodes", "nodes of all ranks", job.ops},
       {"domains", "fast domains used", job.domains},
       {"last_rank", "last rank to finish", job.last_rank},
       {"breakdown", "its time", part_times(job.ranks[job.last_rank], kRankParts)},
@@ -75,9 +82,9 @@ Facts job_facts(const JobResult& job, const std::shared_ptr<const Result>& owner
   };
 }
 
-Facts explanation_facts(const Explanation& explanation, const JobResult& job) {
-  const CriticalPath& path = explanation.critical_path;
-  const auto named = [](const NamedTime& entry) {
+Facts explanation_facts(const simulation::Explanation& explanation, const JobResult& job) {
+  const simulation::CriticalPath& path = explanation.critical_path;
+  const auto named = [](const simulation::NamedTime& entry) {
     return Facts{{"name", "name", entry.name}, {"time_ns", "time", entry.time}};
   };
   return {{"time_ns", "step time", job.time()},
@@ -136,7 +143,7 @@ void add_breakdown_table(Report& report, const JobResult& job) {
 }
 
 void add_collectives(Report& report, const Result& result) {
-  const auto row = [](const CollectiveUse& use) {
+  const auto row = [](const simulation::CollectiveUse& use) {
     std::string sizes = format_size(use.smallest);
     if (use.largest != use.smallest) sizes += " to " + format_size(use.largest);
     return Facts{{"kind", "kind", name_of(use.kind, kCollectiveKinds)},
@@ -155,8 +162,8 @@ void add_collectives(Report& report, const Result& result) {
                               kCollectivesShown});
 }
 
-void add_what_ifs(Report& report, std::span<const WhatIf> what_ifs, Time step) {
-  const auto row = [&](const WhatIf& what_if) {
+void add_what_ifs(Report& report, std::span<const simulation::WhatIf> what_ifs, Time step) {
+  const auto row = [&](const simulation::WhatIf& what_if) {
     return Facts{{"change", "what if", what_if.change},
                  {"time_ns", "step time", what_if.time},
                  {"speedup", "speed-up", time_speedup(step, what_if.time)},
@@ -166,7 +173,7 @@ void add_what_ifs(Report& report, std::span<const WhatIf> what_ifs, Time step) {
   report.show("what_ifs", {"What if", {"change", "time_ns", "difference"}}).only_in_terminal();
 }
 
-void add_critical_path_line(Report& report, const CriticalPath& path, Time step) {
+void add_critical_path_line(Report& report, const simulation::CriticalPath& path, Time step) {
   std::vector<std::string> parts;
   for (const auto& part : kPathParts) {
     const double share = time_ratio(path.*part.time, step);
@@ -177,9 +184,9 @@ void add_critical_path_line(Report& report, const CriticalPath& path, Time step)
 }
 
 /// Only where the job leaves gaps in the fast domains that it uses.
-void add_placement_line(Report& report, const Cluster& cluster, const JobResult& job) {
+void add_placement_line(Report& report, const simulation::Cluster& cluster, const JobResult& job) {
   if (job.domains < 2) return;
-  const DimensionSpec& domain = cluster.network.dimensions.front();
+  const topologies::DimensionSpec& domain = cluster.network.dimensions.front();
   if (job.most_in_a_domain >= domain.size || domain.graph) return;
   const bool is_even = job.ranks.size() == std::size_t{job.domains} * job.most_in_a_domain;
   report.line("Placement", "{}{} of the {} NPUs in each of {} {} domains", is_even ? "" : "up to ",
@@ -188,7 +195,7 @@ void add_placement_line(Report& report, const Cluster& cluster, const JobResult&
 
 void add_how_it_ran(Report& report, const Settings& settings, const Result& result) {
   const JobResult& job = result.jobs.front();
-  const Npu& npu = settings.cluster.npu;
+  const workloads::Npu& npu = settings.cluster.npu;
   if (job.has_given_compute && npu.peak_bf16 != 0) {
     const std::string assumed = fmt::format(
         "Compute takes its recorded times, and ignores the cluster's NPU{}; --device-scale stands "
@@ -200,15 +207,15 @@ void add_how_it_ran(Report& report, const Settings& settings, const Result& resu
   report.add(
       {{"npus", "NPUs that have a rank", result.npus},
        {"idle_npus", "idle NPUs", result.idle_npus},
-       {"backend", "backend", name_of(result.backend, kBackends)},
-       {"grain", "grain", name_of(result.grain, kGrains)},
+       {"backend", "backend", name_of(result.backend, backends::kBackends)},
+       {"grain", "grain", name_of(result.grain, simulation::kGrains)},
        {"sent_bytes", "payload sent", result.sent_bytes},
        dimensions_fact(result.axes),
        hardware_fact(settings.cluster, result.network_in_use),
        {"simulated", "what was simulated",
         Facts{{"ranks", "ranks", result.simulated_ranks},
               {"gang_size", "ranks that each stood for as a gang, or 0", result.gang_size},
-              {"nodes", "nodes", result.simulated_nodes},
+              {"nodes", "nodes", result.simulated_ops},
               {"transfers", "transfers", result.transfers},
               {"remembered_collectives", "collectives that took a remembered time",
                result.remembered_collectives},
@@ -219,7 +226,7 @@ void add_how_it_ran(Report& report, const Settings& settings, const Result& resu
     report.line("Idle NPUs", "{idle_npus} of the cluster's {}",
                 format_count(result.npus + result.idle_npus));
   }
-  for (const Job& asked : settings.jobs) {
+  for (const simulation::Job& asked : settings.jobs) {
     if (asked.workload.replicate == 0) continue;
     report.line("Replicated", "{} runs as {}", asked.name,
                 counted(asked.workload.replicate, "rank"));
@@ -239,9 +246,9 @@ void add_how_it_ran(Report& report, const Settings& settings, const Result& resu
   }
 }
 
-void add_step_bill(Report& report, const Cluster& cluster, const Result& result) {
+void add_step_bill(Report& report, const simulation::Cluster& cluster, const Result& result) {
   const JobResult& job = result.jobs.front();
-  const auto cost = running_cost(cluster, result);
+  const auto cost = simulation::running_cost(cluster, result);
   if (!cost || job.time() == Time{}) return;
   const double seconds = to_seconds(job.time());
   std::optional<double> tokens;
@@ -255,16 +262,16 @@ void add_step_bill(Report& report, const Cluster& cluster, const Result& result)
 void add_settings_fact(Report& report, const Settings& settings) {
   // A sweep has no use for the settings, and writing them out takes longer than a small run.
   if (settings.shared == nullptr) {
-    report.add({{"settings", "the settings, as a scenario", setting_datum(to_scenario(settings)),
-                 Fact::Role::detail}});
+    report.add({{"settings", "the settings, as a scenario",
+                 setting_datum(simulation::to_scenario(settings)), Fact::Role::detail}});
   }
 }
 
 Report simulation_report(const Settings& settings, const std::shared_ptr<const Result>& result,
                          const std::optional<Value>& baseline) {
   const JobResult& job = result->jobs.front();
-  const Explanation& explanation = result->explanation;
-  const std::optional<ModelStep>& step = job.model;
+  const simulation::Explanation& explanation = result->explanation;
+  const std::optional<simulation::ModelStep>& step = job.model;
   const Time run = whole_run(*result);
 
   Report report{.facts = explanation_facts(explanation, job), .warnings = result->warnings};
@@ -281,8 +288,10 @@ Report simulation_report(const Settings& settings, const std::shared_ptr<const R
   report.tile("lower_bound_ns", "{} of the step",
               format_share(time_ratio(explanation.lower_bound, job.time())));
 
-  std::optional<BaselineChanges> changes;
-  if (baseline) changes = compare_with_baseline(*baseline, report.facts, to_scenario(settings));
+  std::optional<simulation::BaselineChanges> changes;
+  if (baseline)
+    changes = simulation::compare_with_baseline(*baseline, report.facts,
+                                                simulation::to_scenario(settings));
   if (changes) add_baseline(report, *changes);
   if (explanation.recorded) add_recorded_times(report, *explanation.recorded, job.ranks.size());
   if (step) add_model_figures(report, settings.jobs.front(), *step, settings.cluster.npu);
@@ -299,7 +308,7 @@ Report simulation_report(const Settings& settings, const std::shared_ptr<const R
   report.line("Bottleneck", "{bottleneck.sentence}").only_in_terminal();
   add_critical_path_line(report, explanation.critical_path, job.time());
   if (!step) add_busiest_link_line(report, result->axes, run);
-  if (const AxisUse* axis = busiest_axis(result->axes)) {
+  if (const simulation::AxisUse* axis = busiest_axis(result->axes)) {
     report.tiles.push_back(
         {{"busiest link", time_share(axis->busiest_link_time, run)}, "in use, on " + axis->name});
   }
@@ -307,7 +316,7 @@ Report simulation_report(const Settings& settings, const std::shared_ptr<const R
   if (step) add_caveats(report, step->planned);
   const Facts packets =
       packet_facts(result->counters.get(), ClassMeaning::parallel_axis,
-                   packet_caveat(settings, result->collectives, result->axes, run));
+                   simulation::packet_caveat(settings, result->collectives, result->axes, run));
   report.add(packets);
   show_packets(report, packets, settings, result->counters.get());
   add_how_it_ran(report, settings, *result);
@@ -320,4 +329,4 @@ Report simulation_report(const Settings& settings, const std::shared_ptr<const R
   return report;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

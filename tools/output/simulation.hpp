@@ -7,15 +7,15 @@
 #include "simulation/result.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 /// Its arrays by rank and its drawings keep the result. The page draws the details that it has.
 /// `baseline` is an earlier result to compare it with.
-[[nodiscard]] Report simulation_report(const Settings& settings,
-                                       const std::shared_ptr<const Result>& result,
+[[nodiscard]] Report simulation_report(const simulation::Settings& settings,
+                                       const std::shared_ptr<const simulation::Result>& result,
                                        const std::optional<Value>& baseline);
 
 /// The fact `settings`, unless the run is one of a sweep's.
-void add_settings_fact(Report& report, const Settings& settings);
+void add_settings_fact(Report& report, const simulation::Settings& settings);
 
-}  // namespace astra
+}  // namespace astra::tools

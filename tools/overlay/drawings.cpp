@@ -4,17 +4,21 @@
 #include "tools/overlay/map.hpp"
 #include "tools/overlay/report.hpp"
 
-namespace astra::overlay {
+namespace astra::tools::overlay {
+
+using search::overlay::Assessment;
+
 namespace {
 
 /// A design looks the same in every plot. The two forms of MATCHA share a hue.
-Series series_for(Design design) {
+Series series_for(search::overlay::Design design) {
   constexpr auto kHues = std::to_array({Hue::grey, Hue::green, Hue::purple, Hue::blue, Hue::orange,
                                         Hue::orange, Hue::red, Hue::red});
-  return {std::string{design_name(design)},
-          {},
-          kHues[index_of(design)],
-          design == Design::matcha_plus ? Series::Style::dashes : Series::Style::line};
+  return {
+      std::string{search::overlay::design_name(design)},
+      {},
+      kHues[index_of(design)],
+      design == search::overlay::Design::matcha_plus ? Series::Style::dashes : Series::Style::line};
 }
 
 Html loss_plot(const Findings& findings) {
@@ -42,17 +46,18 @@ Html loss_plot(const Findings& findings) {
              "training a real model: compare the designs, and do not read off a training time.");
 }
 
-Html access_plot(const Findings& findings, const std::vector<AccessPoint>& access) {
-  const DelayModel& model = findings.model;
+Html access_plot(const Findings& findings,
+                 const std::vector<search::overlay::AccessPoint>& access) {
+  const search::overlay::DelayModel& model = findings.model;
   double gigabits = 0;
-  for (Silo silo = 0; silo < model.size(); ++silo) {
+  for (search::overlay::Silo silo = 0; silo < model.size(); ++silo) {
     const auto bits = static_cast<double>(model.conditions().model_size.count) * 8;
     gigabits += bits / model.access(silo) / 1e9 / model.size();
   }
   std::vector<Series> lines;
   for (std::size_t at = 0; at < findings.study.designs.size(); ++at) {
     Series& line = lines.emplace_back(series_for(findings.study.designs[at].design));
-    for (const AccessPoint& point : access) {
+    for (const search::overlay::AccessPoint& point : access) {
       line.points.push_back({gigabits * point.factor, point.cycle_times[at]});
     }
   }
@@ -70,7 +75,8 @@ Html draw_training(const Findings& findings, const OnProgress& progress) {
   search.progress = progress;
   return columns(panel("Loss against time", loss_plot(findings)) +
                  panel("Round time against access bandwidth",
-                       access_plot(findings, vary_access(findings.model, findings.study, search))));
+                       access_plot(findings, search::overlay::vary_access(
+                                                 findings.model, findings.study, search))));
 }
 
 // The chosen design comes first.
@@ -80,11 +86,11 @@ Html draw_maps(const Findings& findings) {
   Html panels;
   for (std::size_t at = 0; at < designs.size(); ++at) {
     const Assessment& design = designs[(at + designs.size() - 1) % designs.size()];
-    panels += panel(
-        fmt::format("{}: {}", design_name(design.design), format_seconds(design.formula.mean)),
-        map.draw(design));
+    panels += panel(fmt::format("{}: {}", search::overlay::design_name(design.design),
+                                format_seconds(design.formula.mean)),
+                    map.draw(design));
   }
   return note(map.key()) + columns(panels);
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::tools::overlay

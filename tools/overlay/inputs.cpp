@@ -5,7 +5,14 @@
 #include "simulation/simulate.hpp"
 #include "workloads/transformer/generate.hpp"
 
-namespace astra::overlay {
+namespace astra::tools::overlay {
+
+using search::overlay::Conditions;
+using search::overlay::Site;
+using simulation::Arguments;
+using simulation::Settings;
+using simulation::UsageError;
+
 namespace {
 
 constexpr std::int64_t kMaxLocalSteps = 10'000;
@@ -26,9 +33,11 @@ double parse_target_loss(const Field& field) {
 
 /// A flag that every site overrides would look as if it had no effect on the result.
 void warn_if_overridden(const Arguments& arguments, std::string_view flag,
-                        const SiloNetwork& network, const auto& member, Warnings& warnings) {
+                        const search::overlay::SiloNetwork& network, const auto& member,
+                        Warnings& warnings) {
   const auto has_its_own = [&](const Site& site) { return (site.*member).has_value(); };
-  if (gives_any(arguments.own, {flag}) && std::ranges::all_of(network.sites(), has_its_own)) {
+  if (simulation::gives_any(arguments.own, {flag}) &&
+      std::ranges::all_of(network.sites(), has_its_own)) {
     warnings.add(WarningCode::ignored,
                  fmt::format("--{} is not used: the network gives every silo its own", flag));
   }
@@ -39,9 +48,9 @@ void fill_from_workload(Settings settings, bool gives_local_steps, Conditions& c
                         Warnings& warnings) {
   double bytes_each = kBytesPerParameter;
   if (auto& training = settings.jobs.front().training; training && training->plan.local_steps > 1) {
-    Plan& plan = training->plan;
+    workloads::Plan& plan = training->plan;
     if (!gives_local_steps) conditions.local_steps = plan.local_steps;
-    bytes_each = bytes_of(plan.outer_precision);
+    bytes_each = workloads::bytes_of(plan.outer_precision);
     if (plan.outer_fragments > 1 || plan.outer_overlap > 0) {
       warnings.add(
           WarningCode::ignored,
@@ -50,15 +59,15 @@ void fill_from_workload(Settings settings, bool gives_local_steps, Conditions& c
     }
     plan.local_steps = 1;
   }
-  const Result result = simulate(settings);
+  const simulation::Result result = simulation::simulate(settings);
   warnings.add(result.warnings);
-  const JobResult& job = result.jobs.front();
+  const simulation::JobResult& job = result.jobs.front();
   if (!conditions.compute_time) conditions.compute_time = job.time();
   if (conditions.model_size == Bytes{} && job.model) {
-    const PlannedModel& planned = job.model->planned;
+    const simulation::PlannedModel& planned = job.model->planned;
     conditions.model_size = {static_cast<std::int64_t>(
         bytes_each *
-        trained_parameters(planned.model, planned.resolved.plan, settings.cluster.npu))};
+        workloads::trained_parameters(planned.model, planned.resolved.plan, settings.cluster.npu))};
   }
 }
 
@@ -68,10 +77,10 @@ Section<OverlayRequest> overlay_flags() {
   using R = OverlayRequest;
   return {
       {flag("network", "FILE", "The silos: GML, GraphML, or a CSV of sites or of measured links"),
-       &R::network, codec::kFile},
+       &R::network, flag_codec::kFile},
       {flag("model-size", "SIZE",
             "What a silo sends in a round (default: 2 bytes a parameter of --workload)"),
-       &R::model_size, codec::kParsedBy<parse_model_size>},
+       &R::model_size, flag_codec::kParsedBy<parse_model_size>},
       {flag("compute-time", "TIME", "One local step (default: a step of --workload on --cluster)"),
        &R::compute_time, codec::time},
       {flag("local-steps", "N", "Steps that a silo takes in each round"), &R::local_steps,
@@ -80,41 +89,43 @@ Section<OverlayRequest> overlay_flags() {
             "Of every link between silos (default: its own speed, or else 1Gb/s)"),
        &R::core_bandwidth, codec::bandwidth},
       {flag("access-bandwidth", "RATE", "Of each silo, up and again down (default: 10Gb/s)"),
-       &R::access_bandwidth, codec::kParsedBy<parse_bandwidth>},
+       &R::access_bandwidth, flag_codec::kParsedBy<parse_bandwidth>},
       {flag("design", "NAME", "star, mst, mbst, ring, matcha, matcha+ or best (default: best)"),
-       &R::design, codec::kChoice<kDesigns>},
+       &R::design, codec::kChoice<search::overlay::kDesigns>},
       {flag("overlay", "FILE", "Scores the overlay in these rows of src,dst instead"), &R::overlay,
-       codec::kFile},
+       flag_codec::kFile},
       {flag("effort", "LEVEL", "The search's work: fast, normal or high (default: normal)"),
        &R::effort, codec::kChoice<kEfforts>},
       {flag(
            "rank-by", "NAME",
            "What chooses among the search's overlays: formula or simulation (default: simulation)"),
-       &R::ranking, codec::kChoice<kRankings>},
+       &R::ranking, codec::kChoice<search::overlay::kRankings>},
       {flag("target-loss", "SHARE", "Training ends at this share of its first excess loss"),
        &R::target_loss, codec::kNumber<parse_target_loss>},
       {output_flag("output", "FILE", "Writes the overlay's arcs as rows of src,dst"), &R::output,
-       codec::kFile},
+       flag_codec::kFile},
   };
 }
 
 Settings overlay_settings(const Arguments& arguments) {
-  const std::vector<Option>& options = arguments.settings;
-  if (gives_any(options, {"workload"}) && !gives_any(options, {"cluster", "scenario", "set"})) {
+  const std::vector<simulation::Option>& options = arguments.settings;
+  if (simulation::gives_any(options, {"workload"}) &&
+      !simulation::gives_any(options, {"cluster", "scenario", "set"})) {
     // The usual hint offers --network, which here names the silos.
     throw UsageError{"the workload has no cluster to run on in each silo",
                      "add --cluster with a file or a preset such as dgx-h100"};
   }
-  if (gives_any(options, {"workload", "scenario"})) return settings_of(arguments);
-  Settings settings{.jobs = {Job{}}, .threads = available_threads()};
+  if (simulation::gives_any(options, {"workload", "scenario"}))
+    return simulation::settings_of(arguments);
+  Settings settings{.jobs = {simulation::Job{}}, .threads = available_threads()};
   for (const auto& [flag, text] : options) {
     const Value value = scalar_of({text, "--" + flag});
     if (flag == "backend") {
-      settings.backend = codec::kChoice<kBackends>.parse(value);
+      settings.backend = codec::kChoice<backends::kBackends>.parse(value);
     } else if (flag == "seed") {
-      settings.seed = codec::kSeed.parse(value);
+      settings.seed = flag_codec::kSeed.parse(value);
     } else if (flag == "threads") {
-      settings.threads = codec::kThreads.parse(value);
+      settings.threads = flag_codec::kThreads.parse(value);
     } else {
       throw UsageError{
           fmt::format("--{} is about each silo's step, and no workload is given", flag),
@@ -124,16 +135,18 @@ Settings overlay_settings(const Arguments& arguments) {
   return settings;
 }
 
-StudyRequest study_request(const OverlayRequest& asked, const Settings& settings) {
-  if (traits_of(settings.backend).forwards) {
+search::overlay::StudyRequest study_request(const OverlayRequest& asked, const Settings& settings) {
+  if (backends::traits_of(settings.backend).forwards) {
     throw UsageError{"an overlay's links have no switches, which the packet backend needs",
                      "use --backend flow"};
   }
   if (asked.design && asked.overlay) {
     throw UsageError{"--design and --overlay both say which overlay to use", "leave one out"};
   }
-  StudyRequest request{.backend = settings.backend, .target_loss = asked.target_loss};
-  request.design = asked.overlay ? Design::given : asked.design.value_or(request.design);
+  search::overlay::StudyRequest request{.backend = settings.backend,
+                                        .target_loss = asked.target_loss};
+  request.design =
+      asked.overlay ? search::overlay::Design::given : asked.design.value_or(request.design);
   request.search.effort = asked.effort.value_or(request.search.effort);
   request.search.seed = settings.seed;
   request.search.threads = settings.threads;
@@ -142,8 +155,8 @@ StudyRequest study_request(const OverlayRequest& asked, const Settings& settings
 }
 
 Conditions complete_conditions(Conditions conditions, const Arguments& arguments,
-                               const Settings& settings, const SiloNetwork& network,
-                               Warnings& warnings) {
+                               const Settings& settings,
+                               const search::overlay::SiloNetwork& network, Warnings& warnings) {
   warn_if_overridden(arguments, "compute-time", network, &Site::compute_time, warnings);
   warn_if_overridden(arguments, "access-bandwidth", network, &Site::access_bandwidth, warnings);
 
@@ -158,7 +171,8 @@ Conditions complete_conditions(Conditions conditions, const Arguments& arguments
 
   const bool has_workload = !settings.jobs.front().workload.path.empty();
   if (has_workload) {
-    fill_from_workload(settings, gives_any(arguments.own, {"local-steps"}), conditions, warnings);
+    fill_from_workload(settings, simulation::gives_any(arguments.own, {"local-steps"}), conditions,
+                       warnings);
   }
   if (conditions.model_size == Bytes{}) {
     throw UsageError{
@@ -169,4 +183,4 @@ Conditions complete_conditions(Conditions conditions, const Arguments& arguments
   return conditions;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::tools::overlay

@@ -8,16 +8,16 @@
 
 // From the flags of `optimize overlay` to what its study needs.
 
-namespace astra::overlay {
+namespace astra::tools::overlay {
 
 /// The conditions have their defaults where they are not given, and a model's size is then zero.
-struct OverlayRequest : Conditions {
+struct OverlayRequest : search::overlay::Conditions {
   std::optional<std::string> network;
-  std::optional<Design> design;
+  std::optional<search::overlay::Design> design;
   std::optional<std::string> overlay;
   std::optional<Effort> effort;
-  std::optional<Ranking> ranking;
-  double target_loss = StudyRequest{}.target_loss;
+  std::optional<search::overlay::Ranking> ranking;
+  double target_loss = search::overlay::StudyRequest{}.target_loss;
   std::optional<std::string> output;
 };
 
@@ -25,14 +25,16 @@ struct OverlayRequest : Conditions {
 
 /// Those of each silo's step. Without a workload they have no cluster, and only the seed, the
 /// threads and the backend count.
-[[nodiscard]] Settings overlay_settings(const Arguments& arguments);
+[[nodiscard]] simulation::Settings overlay_settings(const simulation::Arguments& arguments);
 
 /// All of it but the overlay that `--overlay` names.
-[[nodiscard]] StudyRequest study_request(const OverlayRequest& asked, const Settings& settings);
+[[nodiscard]] search::overlay::StudyRequest study_request(const OverlayRequest& asked,
+                                                          const simulation::Settings& settings);
 
 /// With a workload, it simulates one step for what the flags leave open.
-[[nodiscard]] Conditions complete_conditions(Conditions conditions, const Arguments& arguments,
-                                             const Settings& settings, const SiloNetwork& network,
-                                             Warnings& warnings);
+[[nodiscard]] search::overlay::Conditions complete_conditions(
+    search::overlay::Conditions conditions, const simulation::Arguments& arguments,
+    const simulation::Settings& settings, const search::overlay::SiloNetwork& network,
+    Warnings& warnings);
 
-}  // namespace astra::overlay
+}  // namespace astra::tools::overlay

@@ -3,7 +3,12 @@
 #include <cmath>
 #include <numbers>
 
-namespace astra::overlay {
+namespace astra::tools::overlay {
+
+using search::overlay::Arc;
+using search::overlay::Silo;
+using search::overlay::Site;
+
 namespace {
 
 constexpr double kMapWidth = 520;
@@ -44,7 +49,7 @@ struct LabelBox {
 
 }  // namespace
 
-SiloMap::SiloMap(const DelayModel& model)
+SiloMap::SiloMap(const search::overlay::DelayModel& model)
     : network_{model.network()},
       geographic_{2 * std::ranges::count_if(network_.sites(), is_placed) > network_.size()},
       spots_(network_.size()) {
@@ -88,8 +93,8 @@ void SiloMap::place_beside_neighbours(std::vector<bool> placed) {
   }
 }
 
-void SiloMap::place_in_circle(const DelayModel& model) {
-  const std::vector<Silo> tour = christofides_tour(model.pair_delays());
+void SiloMap::place_in_circle(const search::overlay::DelayModel& model) {
+  const std::vector<Silo> tour = search::overlay::christofides_tour(model.pair_delays());
   for (Silo at = 0; at < tour.size(); ++at) {
     const double angle = 2 * std::numbers::pi * at / size32(tour);
     spots_[tour[at]] = {1.4 * std::sin(angle), -std::cos(angle)};
@@ -167,14 +172,14 @@ Html SiloMap::silos() const {
   return marks;
 }
 
-Html SiloMap::draw(const Assessment& design) const {
+Html SiloMap::draw(const search::overlay::Assessment& design) const {
   Html links;
   // Where most pairs have a link, the links say nothing.
   const std::size_t link_count = network_.linked_pairs().size();
   if (link_count <= kMostLinksDrawn && 3 * link_count < spots_.size() * spots_.size()) {
     for (const Arc pair : network_.linked_pairs()) links += line(pair, false);
   }
-  const Overlay arcs = arcs_of(design.scheme, network_.size());
+  const search::overlay::Overlay arcs = search::overlay::arcs_of(design.scheme, network_.size());
   const std::vector<Silo>& cycle = design.formula.silos;
   std::vector<Silo> next_in_cycle(network_.size(), kNone);
   for (std::size_t at = 0; at < cycle.size(); ++at) {
@@ -195,7 +200,7 @@ Html SiloMap::draw(const Assessment& design) const {
   return html(R"(<svg class="silos" role="img" aria-label="{}" viewBox="0 0 {} {:.0f}">)"
               R"(<path class="links" d="{}"/><path class="blue{}" d="{}"/>)"
               R"(<path class="red" d="{}"/>{}</svg>)",
-              design_name(design.design), kMapWidth, height_, links,
+              search::overlay::design_name(design.design), kMapWidth, height_, links,
               design.is_random() ? " drawn" : "", plain, critical, silos());
 }
 
@@ -210,4 +215,4 @@ std::string SiloMap::key() const {
               : "Silos stand at their coordinates, or beside a neighbour if they have none.");
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::tools::overlay

@@ -6,7 +6,11 @@
 
 #include "astra_core/quantity.hpp"
 
-namespace astra::overlay {
+namespace astra::tools::overlay {
+
+using search::overlay::Assessment;
+using search::overlay::Silo;
+
 namespace {
 
 constexpr double kNanoseconds = 1e9;
@@ -26,12 +30,12 @@ std::string range_of(std::uint32_t count, const auto& value, const auto& format)
   return least == most ? format(least) : format(least) + " to " + format(most);
 }
 
-std::string describe_core(const DelayModel& model) {
-  const SiloNetwork& network = model.network();
-  const std::span<const CoreLink> links = network.links();
+std::string describe_core(const search::overlay::DelayModel& model) {
+  const search::overlay::SiloNetwork& network = model.network();
+  const std::span<const search::overlay::CoreLink> links = network.links();
   const auto speed = [&](std::uint32_t link) {
     return static_cast<double>(model.conditions().model_size.count) /
-           model.core_link(links.empty() ? Arc{} : links[link].ends);
+           model.core_link(links.empty() ? search::overlay::Arc{} : links[link].ends);
   };
   return fmt::format(
       "{} of {}{}",
@@ -40,7 +44,7 @@ std::string describe_core(const DelayModel& model) {
       network.has_measured_latencies() ? ", with measured latencies" : "");
 }
 
-std::string describe_bound(const Study& study) {
+std::string describe_bound(const search::overlay::Study& study) {
   const std::string bound = format_seconds(study.lower_bound);
   const std::optional<double> gap = study.optimality_gap();
   if (!gap) return bound + " for overlays that are the same in every round";
@@ -58,19 +62,20 @@ std::string describe_training(const Findings& findings) {
   const Assessment& first = *std::ranges::min_element(designs.rbegin(), designs.rend(), {}, time);
   if (!first.time_to_target()) return "no design reaches the target; try a higher --target-loss";
   return fmt::format("{} reaches the target{} in {}, on a small problem that stands in for a model",
-                     design_name(first.design), designs.size() > 1 ? " first," : "",
-                     format_seconds(time(first)));
+                     search::overlay::design_name(first.design),
+                     designs.size() > 1 ? " first," : "", format_seconds(time(first)));
 }
 
 /// Empty if there is nothing to suggest.
 std::string next_flags(const Findings& findings, bool wrote_files) {
   const Assessment& chosen = findings.study.chosen();
-  if (chosen.design == Design::best && findings.request.ranking == Ranking::formula) {
+  if (chosen.design == search::overlay::Design::best &&
+      findings.request.ranking == search::overlay::Ranking::formula) {
     const double margin = chosen.simulated_round / 1.02;
     for (const Assessment& rival : findings.study.designs) {
       if (rival.is_random() || rival.simulated_round >= margin) continue;
       return fmt::format("--rank-by simulation, since {} has a shorter simulated round",
-                         design_name(rival.design));
+                         search::overlay::design_name(rival.design));
     }
     if (chosen.formula.mean < margin) {
       return "--rank-by simulation, since busy links slow this overlay";
@@ -87,7 +92,7 @@ std::string describe_limit(const Findings& findings) {
   const std::vector<Silo>& cycle = chosen.formula.silos;
   if (chosen.is_random()) return "the slowest arc of each round's matchings";
   if (cycle.size() == 1) return "the compute of " + name(cycle[0]);
-  if (std::holds_alternative<Star>(chosen.scheme)) {
+  if (std::holds_alternative<search::overlay::Star>(chosen.scheme)) {
     return fmt::format("the way from {} to the hub, {}, and back", name(cycle[1]), name(cycle[0]));
   }
   std::string text = fmt::format("a cycle of {} silos: ", cycle.size());
@@ -104,15 +109,16 @@ std::string design_key(const Findings& findings) {
       "Speed-ups are over the star. "
       "The mixing rate is the share of the silos' disagreement that a round leaves. "
       "The target is {:.3g}% of the first excess loss.",
-      name_of(findings.request.backend, kBackends), 100 * findings.request.target_loss);
-  if (findings.model.conditions().local_steps > kMostTrainedSteps) {
-    text += fmt::format(" The small problem takes only {} of the local steps.", kMostTrainedSteps);
+      name_of(findings.request.backend, backends::kBackends), 100 * findings.request.target_loss);
+  if (findings.model.conditions().local_steps > search::overlay::kMostTrainedSteps) {
+    text += fmt::format(" The small problem takes only {} of the local steps.",
+                        search::overlay::kMostTrainedSteps);
   }
   return text;
 }
 
-void add_conditions(Report& report, const DelayModel& model) {
-  const Conditions& given = model.conditions();
+void add_conditions(Report& report, const search::overlay::DelayModel& model) {
+  const search::overlay::Conditions& given = model.conditions();
   const auto access = [&](Silo silo) {
     return static_cast<double>(given.model_size.count) / model.access(silo);
   };
@@ -129,23 +135,25 @@ void add_conditions(Report& report, const DelayModel& model) {
 }
 
 /// What it takes to run the design. Silos go by their ids.
-Facts scheme_facts(std::span<const Site> sites, const Assessment& design) {
+Facts scheme_facts(std::span<const search::overlay::Site> sites, const Assessment& design) {
   const auto id = [&](Silo silo) { return sites[silo].id; };
-  if (const auto* matcha = std::get_if<Matcha>(&design.scheme)) {
-    const auto ends = [&](Arc pair) { return std::vector{id(pair.src), id(pair.dst)}; };
-    const auto row = [&](const Matching& matching) {
+  if (const auto* matcha = std::get_if<search::overlay::Matcha>(&design.scheme)) {
+    const auto ends = [&](search::overlay::Arc pair) {
+      return std::vector{id(pair.src), id(pair.dst)};
+    };
+    const auto row = [&](const search::overlay::Matching& matching) {
       return Facts{{"probability", "probability", matching.probability},
                    {"pairs", "pairs", each(matching.pairs, ends)}};
     };
     return {{"pair_weight", "weight of a pair", matcha->pair_weight},
             {"matchings", "matchings", each(matcha->matchings, row)}};
   }
-  const auto row = [&](const MixingWeight& entry) {
+  const auto row = [&](const search::overlay::MixingWeight& entry) {
     return Facts{{"src", "from", id(entry.arc.src)},
                  {"dst", "to", id(entry.arc.dst)},
                  {"weight", "weight", entry.weight}};
   };
-  const auto* star = std::get_if<Star>(&design.scheme);
+  const auto* star = std::get_if<search::overlay::Star>(&design.scheme);
   return {{"critical_cycle", "silos that set the round", each(design.formula.silos, id)},
           {"mixing_weights", "mixing weights", each(design.weights, row)},
           {"hub", "hub", star != nullptr ? Datum(id(star->hub)) : Datum{}}};
@@ -153,12 +161,13 @@ Facts scheme_facts(std::span<const Site> sites, const Assessment& design) {
 
 Facts assessment_facts(const Findings& findings, const Assessment& design) {
   const Assessment& star = findings.study.star();
-  const TrainingCurve& curve = design.training;
+  const search::overlay::TrainingCurve& curve = design.training;
   const std::optional<double> time = design.time_to_target();
   const std::string rate =
       fmt::format("{:.{}f}", design.mixing_rate, design.mixing_rate > 0.9999 ? 7 : 4);
-  return Facts{{"design", "design", design_name(design.design)},
-               {"arcs", "arcs", arcs_of(design.scheme, findings.model.size()).size()},
+  return Facts{{"design", "design", search::overlay::design_name(design.design)},
+               {"arcs", "arcs",
+                search::overlay::arcs_of(design.scheme, findings.model.size()).size()},
                {"cycle_time_ns", "cycle time", design.formula.mean * kNanoseconds},
                {"speedup_over_star", "speed-up", star.formula.mean / design.formula.mean,
                 unit::ratio},
@@ -176,7 +185,7 @@ Facts assessment_facts(const Findings& findings, const Assessment& design) {
 }  // namespace
 
 Report overlay_report(const std::shared_ptr<const Findings>& findings, bool wrote_files) {
-  const Study& study = findings->study;
+  const search::overlay::Study& study = findings->study;
   const Assessment& chosen = study.chosen();
   const std::optional<double> gap = study.optimality_gap();
   const auto row = [&](const Assessment& design) {
@@ -215,4 +224,4 @@ Report overlay_report(const std::shared_ptr<const Findings>& findings, bool wrot
   return report;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::tools::overlay

@@ -10,13 +10,13 @@
 
 // The result of `optimize overlay`.
 
-namespace astra::overlay {
+namespace astra::tools::overlay {
 
 struct Findings {
-  std::shared_ptr<const SiloNetwork> network;  ///< The model refers to it.
-  DelayModel model;
-  StudyRequest request;
-  Study study;
+  std::shared_ptr<const search::overlay::SiloNetwork> network;  ///< The model refers to it.
+  search::overlay::DelayModel model;
+  search::overlay::StudyRequest request;
+  search::overlay::Study study;
 };
 
 [[nodiscard]] Report overlay_report(const std::shared_ptr<const Findings>& findings,
@@ -27,4 +27,4 @@ struct Findings {
 [[nodiscard]] Html draw_training(const Findings& findings, const OnProgress& progress);
 [[nodiscard]] Html draw_maps(const Findings& findings);
 
-}  // namespace astra::overlay
+}  // namespace astra::tools::overlay

@@ -8,51 +8,57 @@
 #include "simulation/simulate.hpp"
 #include "workloads/launch/write_launch.hpp"
 
-namespace astra::parallelism {
+namespace astra::tools::parallelism {
+
+using simulation::Option;
+
 namespace {
 
 /// The user's flags, with the written file in place of those that described the job.
-std::vector<std::string> words_to_read_back(std::span<const Option> options, const Plan& plan,
-                                            const WrittenLaunch& written, const std::string& path) {
+std::vector<std::string> words_to_read_back(std::span<const Option> options,
+                                            const workloads::Plan& plan,
+                                            const workloads::WrittenLaunch& written,
+                                            const std::string& path) {
   std::vector<Option> kept{{"workload", path.empty() ? "FILE" : path}};
   for (const Option& option : options) {
     const auto sets = [&](std::string_view key) {
       return option.flag == "set" && option.text.starts_with(key);
     };
-    const bool is_of_plan =
-        gives_any({&option, 1},
-                  {"tp", "cp", "pp", "dp", "ep", "etp", "vpp", "global-batch", "micro-batch",
-                   "seq-len", "recompute", "zero", "shard-size", "precision", "pipeline-schedule"});
+    const bool is_of_plan = simulation::gives_any(
+        {&option, 1},
+        {"tp", "cp", "pp", "dp", "ep", "etp", "vpp", "global-batch", "micro-batch", "seq-len",
+         "recompute", "zero", "shard-size", "precision", "pipeline-schedule"});
     if (option.flag == "workload" || is_of_plan || sets("plan.") || sets("model.") ||
         sets("launch_plan"))
       continue;
     kept.push_back(option);
   }
-  if (!gives_any(kept, {"npus", "gpus", "job-npus"}))
+  if (!simulation::gives_any(kept, {"npus", "gpus", "job-npus"}))
     kept.push_back({"npus", std::to_string(plan.ranks())});
-  if (plan.stack.name != written.stack && !gives_any(kept, {"stack", "scenario"})) {
+  if (plan.stack.name != written.stack && !simulation::gives_any(kept, {"stack", "scenario"})) {
     kept.push_back({"stack", plan.stack.name});
   }
   for (const std::string& setting : written.unsaid) kept.push_back({"set", setting});
-  return words_to_repeat(kept);
+  return simulation::words_to_repeat(kept);
 }
 
 }  // namespace
 
-void add_launched_plan(Report& report, const Settings& as_given, const Found& found) {
+void add_launched_plan(Report& report, const simulation::Settings& as_given,
+                       const search::parallelism::Found& found) {
   try {
-    const Result result = simulate(as_given);
-    const JobResult& job = result.jobs.front();
-    const ResolvedPlan& launched = job.model.value().planned.resolved;
+    const simulation::Result result = simulation::simulate(as_given);
+    const simulation::JobResult& job = result.jobs.front();
+    const workloads::ResolvedPlan& launched = job.model.value().planned.resolved;
     report.add({{"launched", "the launch's own plan",
                  Facts{{"time_ns", "step time", job.time()},
                        {"fits_in_memory", "fits in memory", launched.fits},
                        {"speedup", "speed of the best plan over it",
                         time_speedup(job.time(), found.best.front().second.time)}}}});
     report.gap();
-    report.line("As launched",
-                "{launched.time_ns} with {}{}; the best plan is {launched.speedup} as fast",
-                describe_plan(launched.plan), launched.fits ? "" : ", which does not fit");
+    report.line(
+        "As launched", "{launched.time_ns} with {}{}; the best plan is {launched.speedup} as fast",
+        workloads::describe_plan(launched.plan), launched.fits ? "" : ", which does not fit");
     if (launched.fits && job.time() < found.best.front().second.time) {
       report.warnings.add(
           WarningCode::incomplete,
@@ -65,10 +71,11 @@ void add_launched_plan(Report& report, const Settings& as_given, const Found& fo
   }
 }
 
-void add_launch_of(Report& report, std::span<const Option> options, const Settings& settings,
-                   const Found& found, const std::string& path) {
+void add_launch_of(Report& report, std::span<const Option> options,
+                   const simulation::Settings& settings, const search::parallelism::Found& found,
+                   const std::string& path) {
   const auto& [plan, trial] = found.best.front();
-  const std::optional<WrittenLaunch> written = write_launch(
+  const std::optional<workloads::WrittenLaunch> written = workloads::write_launch(
       found.model, plan, trial.layers, settings.cluster.npu, settings.jobs.front().workload.path);
   if (!written) return;
   if (!path.empty()) write_file(path, written->text);
@@ -105,4 +112,4 @@ void add_launch_of(Report& report, std::span<const Option> options, const Settin
   report.verbatim(fmt::format("astra simulate {}\n", shell_line(words)));
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::tools::parallelism

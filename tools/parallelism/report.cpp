@@ -11,15 +11,22 @@
 #include "tools/output/hardware.hpp"
 #include "tools/output/model.hpp"
 
-namespace astra::parallelism {
+namespace astra::tools::parallelism {
+
+using search::parallelism::Found;
+using simulation::Option;
+using workloads::Plan;
+
 namespace {
 
-Facts trial_facts(const Found& found, const Plan& plan, const TriedPlan& trial) {
+Facts trial_facts(const Found& found, const Plan& plan,
+                  const simulation::parallelism::TriedPlan& trial) {
   return Facts{{"time_ns", "step time", trial.time}} + throughput_facts(trial.throughput) +
          Facts{{"peak_memory_bytes", "memory", trial.peak_memory},
                {"required_memory_bytes", "memory with the runtime", trial.required_memory},
                {"near_memory_limit", "near the limit of memory",
-                MemoryUse{.required = trial.required_memory}.is_near_edge(found.machine.npu)},
+                workloads::MemoryUse{.required = trial.required_memory}.is_near_edge(
+                    found.machine.npu)},
                {"npus", "NPUs used", plan.ranks()},
                {"idle_npus", "idle NPUs", found.machine.npus - plan.ranks()}};
 }
@@ -36,7 +43,7 @@ Rows plan_rows(std::span<const Option> options, const Found& found) {
               {"shards", only_if(plan.shard_size > 0, plan.shard_size)},
               {"slower", only_if(!rows.empty(), time_change(best, trial.time))},
               {"too_close_to_tell", "too close to the best to tell apart",
-               !rows.empty() && too_close_to_tell(best, trial.time)},
+               !rows.empty() && simulation::too_close_to_tell(best, trial.time)},
               {"layers_by_chunk", "layers by chunk", trial.layers, Fact::Role::detail},
               {"search_bound_ns", "its lower bound", trial.lower_bound},
               {"run", "the whole run", run_facts(trial.run)},
@@ -49,7 +56,7 @@ Rows plan_rows(std::span<const Option> options, const Found& found) {
 
 /// How many plans there were, and what became of them.
 std::string describe_search(const Found& found) {
-  const SearchOutcome& search = found.search;
+  const simulation::parallelism::SearchOutcome& search = found.search;
   const std::int64_t simulated = std::ssize(search.tried);
   std::string all = fmt::format("{}, of which {} had to be simulated.",
                                 counted(found.plans, "plan"), format_count(simulated));
@@ -79,7 +86,7 @@ std::string plans_with(const Rows& plans, std::string_view flag) {
 void add_doubts(Report& report, const Rows& plans) {
   if (const std::string close = plans_with(plans, "too_close_to_tell"); !close.empty()) {
     report.line("Too close", "to plan 1 to tell apart: {}. Within {}, try them on your cluster",
-                close, format_share(least_telling_gap()));
+                close, format_share(simulation::least_telling_gap()));
   }
   if (const std::string near = plans_with(plans, "near_memory_limit"); !near.empty()) {
     report.line("Near the edge", "of the memory, so a real run may not fit: {}", near);
@@ -112,36 +119,39 @@ Datum simulate_command_of(std::span<const Option> options, const Found& found, c
                                             {"micro-batch", plan.micro_batch, true}}) {
     if (always || value > 1) chosen.push_back({flag, std::to_string(value)});
   }
-  if (plan.recompute != Recompute::none) {
-    chosen.push_back({"recompute", std::string{name_of(plan.recompute, kRecomputations)}});
-  }
-  chosen.push_back({"zero", std::string{name_of(plan.zero, kZeroStages)}});
-  if (plan.pipeline_schedule != Plan{}.pipeline_schedule && !plan.schedule_table) {
+  if (plan.recompute != workloads::Recompute::none) {
     chosen.push_back(
-        {"pipeline-schedule", std::string{name_of(plan.pipeline_schedule, kPipelineSchedules)}});
+        {"recompute", std::string{name_of(plan.recompute, workloads::kRecomputations)}});
+  }
+  chosen.push_back({"zero", std::string{name_of(plan.zero, workloads::kZeroStages)}});
+  if (plan.pipeline_schedule != Plan{}.pipeline_schedule && !plan.schedule_table) {
+    chosen.push_back({"pipeline-schedule",
+                      std::string{name_of(plan.pipeline_schedule, workloads::kPipelineSchedules)}});
   }
   if (plan.shard_size > 0) chosen.push_back({"shard-size", std::to_string(plan.shard_size)});
 
   std::vector<Option> all{options.begin(), options.end()};
-  std::erase_if(all, [&](const Option& option) { return gives_any(chosen, {option.flag}); });
+  std::erase_if(all,
+                [&](const Option& option) { return simulation::gives_any(chosen, {option.flag}); });
   all.insert(all.end(), chosen.begin(), chosen.end());
   const Plan& given = found.request;
-  if (plan.order != given.order) all.push_back({"set", "plan.order=" + describe_order(plan.order)});
+  if (plan.order != given.order)
+    all.push_back({"set", "plan.order=" + workloads::describe_order(plan.order)});
   if (plan.recompute_layers != given.recompute_layers) {
     all.push_back({"set", fmt::format("plan.recompute_layers={}", plan.recompute_layers)});
   }
   if (plan.offload != given.offload) {
-    all.push_back({"set", "plan.offload=" + describe_offloads(plan.offload)});
+    all.push_back({"set", "plan.offload=" + workloads::describe_offloads(plan.offload)});
   }
-  const std::vector<std::string> words = words_to_repeat(all);
+  const std::vector<std::string> words = simulation::words_to_repeat(all);
   return Datum(words).shown_as("astra simulate " + shell_line(words));
 }
 
-Report plans_report(std::span<const Option> options, const Cluster& cluster,
+Report plans_report(std::span<const Option> options, const simulation::Cluster& cluster,
                     const std::shared_ptr<const Found>& found) {
   const auto& [plan, trial] = found->best.front();
-  const Machine& machine = found->machine;
-  const SearchOutcome& search = found->search;
+  const workloads::Machine& machine = found->machine;
+  const simulation::parallelism::SearchOutcome& search = found->search;
   const Rows plans = plan_rows(options, *found);
   Report report{
       .title = fmt::format("{} on {}{} of {}", found->model.name, counted(machine.npus, "NPU"),
@@ -163,7 +173,8 @@ Report plans_report(std::span<const Option> options, const Cluster& cluster,
 
   add_accuracy(report, found->accuracy, trial.time);
 
-  const std::string best = fmt::format("{}, micro-batch {}", describe_plan(plan), plan.micro_batch);
+  const std::string best =
+      fmt::format("{}, micro-batch {}", workloads::describe_plan(plan), plan.micro_batch);
   report.verdict = html("The best plan is <b>{}</b>.", best);
   report.tile("time_ns", "on {}", counted(plan.ranks(), "NPU"));
   report.tile("mfu", "a batch of {global_batch} x {seq_len} tokens");
@@ -176,27 +187,28 @@ Report plans_report(std::span<const Option> options, const Cluster& cluster,
   report.line("Bottleneck", "{}", trial.bottleneck);
   report.line("Searched", "{}", describe_search(*found));
   add_doubts(report, plans);
-  report.show("plans", {.columns = {"#",
-                                    "tp",
-                                    "cp=1",
-                                    "pp",
-                                    "dp",
-                                    "ep=1",
-                                    "etp=1",
-                                    "vpp=1",
-                                    "pipeline_schedule=1f1b",
-                                    "micro_batch",
-                                    "recompute=none",
-                                    "of layers",
-                                    "zero",
-                                    "shards",
-                                    "offload=none",
-                                    "order=" + describe_order(kPipelineOutermost),
-                                    "idle_npus=0",
-                                    "time_ns",
-                                    "slower",
-                                    "mfu",
-                                    "peak_memory_bytes"}});
+  report.show("plans",
+              {.columns = {"#",
+                           "tp",
+                           "cp=1",
+                           "pp",
+                           "dp",
+                           "ep=1",
+                           "etp=1",
+                           "vpp=1",
+                           "pipeline_schedule=1f1b",
+                           "micro_batch",
+                           "recompute=none",
+                           "of layers",
+                           "zero",
+                           "shards",
+                           "offload=none",
+                           "order=" + workloads::describe_order(workloads::kPipelineOutermost),
+                           "idle_npus=0",
+                           "time_ns",
+                           "slower",
+                           "mfu",
+                           "peak_memory_bytes"}});
   report.verbatim(numbered_commands(plans));
   report.draw("Where the time goes", drawing_of(draw_breakdowns, found));
   report.draw("Close contenders", drawing_of(draw_contenders, found));
@@ -205,4 +217,4 @@ Report plans_report(std::span<const Option> options, const Cluster& cluster,
   return report;
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::tools::parallelism

@@ -9,19 +9,21 @@
 
 // The result of `optimize parallelism`.
 
-namespace astra::parallelism {
+namespace astra::tools::parallelism {
 
 /// `options` are the settings as the user gave them.
-[[nodiscard]] Report plans_report(std::span<const Option> options, const Cluster& cluster,
-                                  const std::shared_ptr<const Found>& found);
+[[nodiscard]] Report plans_report(std::span<const simulation::Option> options,
+                                  const simulation::Cluster& cluster,
+                                  const std::shared_ptr<const search::parallelism::Found>& found);
 
 /// The words after "astra simulate" that give the plan's time, as a list that people see as the
 /// whole command.
-[[nodiscard]] Datum simulate_command_of(std::span<const Option> options, const Found& found,
-                                        const Plan& plan);
+[[nodiscard]] Datum simulate_command_of(std::span<const simulation::Option> options,
+                                        const search::parallelism::Found& found,
+                                        const workloads::Plan& plan);
 
 // Drawings.
-[[nodiscard]] Html draw_breakdowns(const Found& found);
-[[nodiscard]] Html draw_contenders(const Found& found);
+[[nodiscard]] Html draw_breakdowns(const search::parallelism::Found& found);
+[[nodiscard]] Html draw_contenders(const search::parallelism::Found& found);
 
-}  // namespace astra::parallelism
+}  // namespace astra::tools::parallelism

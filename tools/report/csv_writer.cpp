@@ -7,7 +7,7 @@
 #include "astra_core/printable.hpp"
 #include "tools/report/writers.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 /// Rows need not have the same keys. Columns come in the order in which they are first met.
@@ -74,4 +74,4 @@ std::string report_csv(const Report& report) {
   return grid.text();
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -6,7 +6,7 @@
 
 #include "astra_core/quantity.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 struct GridColumn {
@@ -107,4 +107,4 @@ std::string capitalized(std::string_view label) {
   return text;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -7,7 +7,7 @@
 
 #include "tools/report/report.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 /// A table as people see it, in a terminal or on a page.
 struct TableGrid {
@@ -23,4 +23,4 @@ struct TableGrid {
 /// "Step time" for "step time".
 [[nodiscard]] std::string capitalized(std::string_view label);
 
-}  // namespace astra
+}  // namespace astra::tools

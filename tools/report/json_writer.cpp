@@ -11,7 +11,7 @@
 #include "astra_core/printable.hpp"
 #include "tools/report/writers.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 /// Writes the shortest digits that give the value back, and returns their end.
@@ -133,4 +133,4 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -9,7 +9,7 @@
 #include "tools/report/grid.hpp"
 #include "tools/report/writers.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 constexpr std::size_t kWarningsOnPage = 12;
@@ -120,4 +120,4 @@ void write_report_file(const Report& report, const std::string& path, std::strin
   write_file(path, ending == ".svg" ? svg_document(page, chart) : html_document(page));
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-namespace astra {
+namespace astra::tools {
 
 void Report::add(const Facts& more) {
   for (const Fact& fact : more) {
@@ -58,4 +58,4 @@ void Report::draw(std::string_view heading, DrawLater drawing) {
                      .in_terminal = false});
 }
 
-}  // namespace astra
+}  // namespace astra::tools

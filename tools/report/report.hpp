@@ -21,7 +21,7 @@
 // What every command returns: facts, and an outline that says which of them people see, and among
 // which words. A command prints nothing, so a failure leaves no part of a result.
 
-namespace astra {
+namespace astra::tools {
 
 [[nodiscard]] std::string word_text(const auto& word) { return fmt::to_string(word); }
 /// fmt would copy from the null pointer of an empty view.
@@ -144,4 +144,4 @@ template <typename Draw, typename... Parts>
 [[nodiscard]] Html html_table(const Datum& table, const TableView& view = {});
 [[nodiscard]] Html html_tiles(std::span<const Tile> tiles);
 
-}  // namespace astra
+}  // namespace astra::tools

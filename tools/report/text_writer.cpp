@@ -4,7 +4,7 @@
 #include "tools/report/writers.hpp"
 #include "tools/text/layout.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 constexpr std::size_t kLeastLabelWidth = 14;
@@ -93,4 +93,4 @@ std::string report_text(const Report& report) {
   return text;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

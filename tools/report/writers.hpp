@@ -8,7 +8,7 @@
 
 // A report in each of its forms.
 
-namespace astra {
+namespace astra::tools {
 
 /// The title and the outline, for a terminal.
 [[nodiscard]] std::string report_text(const Report& report);
@@ -31,4 +31,4 @@ void write_json(const Report& report, std::ostream& out);
 void write_report_file(const Report& report, const std::string& path, std::string_view chart,
                        const OnProgress& progress);
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -4,7 +4,12 @@
 #include "tools/html/plot.hpp"
 #include "tools/storage/report.hpp"
 
-namespace astra::storage {
+namespace astra::tools::storage {
+
+using simulation::storage::Checkpoint;
+using simulation::storage::Scenario;
+using simulation::storage::StorageResult;
+
 namespace {
 
 /// A point of a curve is the mean over several steps, or it would only jump between 0 and 100%.
@@ -43,7 +48,7 @@ class OverTime {
     for (const PlotPoint& point : curves.front().points) top = std::max(top, point.y);
     std::vector<Series> series;
     Time start = result_.startup.time;
-    for (const Period& epoch : result_.epochs) {
+    for (const simulation::storage::Period& epoch : result_.epochs) {
       if (result_.epochs.size() > kMostEpochMarks) break;
       const double x = to_seconds(start);
       series.push_back({series.empty() ? "an epoch starts" : "",
@@ -109,7 +114,7 @@ Html draw_over_time(const Scenario& scenario, const StorageResult& result) {
 }
 
 Html draw_sources(const Scenario& scenario, const StorageResult& result) {
-  const Period& total = result.total;
+  const simulation::storage::Period& total = result.total;
   std::vector<Bar> parts;
   std::int64_t cached = 0;
   const auto add = [&](const std::string& name, std::int64_t bytes, Hue hue) {
@@ -117,7 +122,7 @@ Html draw_sources(const Scenario& scenario, const StorageResult& result) {
   };
   constexpr std::array kLocalHues{Hue::blue, Hue::green, Hue::purple, Hue::red};
   for (std::uint32_t tier = 0; tier <= scenario.pfs(); ++tier) {
-    const TierUse& use = total.tiers[tier];
+    const simulation::storage::TierUse& use = total.tiers[tier];
     add(scenario.tiers[tier].name, use.reader_bytes() - use.cached_bytes,
         tier == scenario.pfs() ? Hue::orange : kLocalHues[tier % kLocalHues.size()]);
     cached += use.cached_bytes;
@@ -126,4 +131,4 @@ Html draw_sources(const Scenario& scenario, const StorageResult& result) {
   return stacked_bar(parts);
 }
 
-}  // namespace astra::storage
+}  // namespace astra::tools::storage

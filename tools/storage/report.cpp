@@ -5,21 +5,27 @@
 #include "simulation/storage/play/play.hpp"
 #include "tools/help/help.hpp"
 
-namespace astra::storage {
+namespace astra::tools::storage {
+
+using simulation::storage::Period;
+using simulation::storage::Scenario;
+using simulation::storage::StorageResult;
+
 namespace {
 
 std::string headline(const Scenario& scenario, const StorageResult& result) {
   return fmt::format(
       "{} ({}) on {}, {}, policy {}{}", counted(scenario.dataset.file_count(), "file"),
       format_size(result.dataset_size), counted(scenario.training.node_count(), "node"),
-      counted(scenario.training.epochs, "epoch"), name_of(scenario.acting_policy(), kPolicies),
+      counted(scenario.training.epochs, "epoch"),
+      name_of(scenario.acting_policy(), simulation::storage::kPolicies),
       scenario.runs > 1 ? fmt::format("; the first of {}", counted(scenario.runs, "run")) : "");
 }
 
 /// What a step is, and the bandwidth that would keep the accelerators busy.
 std::string describe_step(const Scenario& scenario, const StorageResult& result) {
   const Period& epoch = result.epochs.front();
-  const TrainingLoop& training = scenario.training;
+  const simulation::storage::TrainingLoop& training = scenario.training;
   std::string text =
       fmt::format("{} in {}",
                   training.step_samples() % training.node_count() == 0
@@ -28,8 +34,8 @@ std::string describe_step(const Scenario& scenario, const StorageResult& result)
                   format_time(training.compute_per_batch));
   if (!scenario.step_source.empty()) text += fmt::format(" ({})", scenario.step_source);
   text += fmt::format(", {} an epoch", counted(epoch.steps, "step"));
-  const double demand = share_read(scenario) * static_cast<double>(result.dataset_size.count) /
-                        to_seconds(epoch.compute);
+  const double demand = simulation::storage::share_read(scenario) *
+                        static_cast<double>(result.dataset_size.count) / to_seconds(epoch.compute);
   if (demand < 0x1p63) {
     text += fmt::format("; the job asks for {}",
                         format_bandwidth(Bandwidth{static_cast<std::int64_t>(demand)}));
@@ -39,8 +45,8 @@ std::string describe_step(const Scenario& scenario, const StorageResult& result)
 
 Rows tier_rows(const Scenario& scenario, const Period& period) {
   Rows rows;
-  for (const Tier& tier : scenario.tiers) {
-    const TierUse& use = period.tiers[rows.size()];
+  for (const simulation::storage::Tier& tier : scenario.tiers) {
+    const simulation::storage::TierUse& use = period.tiers[rows.size()];
     rows.push_back({{"name", "tier", tier.name},
                     {"reads", "reads", use.reads},
                     {"read_bytes", "read", use.read_bytes},
@@ -58,7 +64,7 @@ Rows tier_rows(const Scenario& scenario, const Period& period) {
 }
 
 Facts period_facts(std::string_view name, const Period& period) {
-  const TierUse& pfs = period.tiers.back();
+  const simulation::storage::TierUse& pfs = period.tiers.back();
   const std::string untrained = period.steps > 0 ? "" : "-";
   return {
       {"epoch", name},
@@ -74,7 +80,7 @@ Facts period_facts(std::string_view name, const Period& period) {
       {"PFS metadata", pfs.metadata_operations()}};
 }
 
-Facts spread_facts(const Spread& spread) {
+Facts spread_facts(const simulation::storage::Spread& spread) {
   return {{"mean_time_ns", "mean", spread.mean},
           {"time_deviation_ns", "deviation", spread.deviation},
           {"least_time_ns", "least", spread.least},
@@ -102,7 +108,7 @@ void add_tables(Report& report, const Scenario& scenario, const StorageResult& r
   }
   Rows tiers = tier_rows(scenario, result.total);
   for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
-    const TierContent& content = result.contents[tier];
+    const simulation::storage::TierContent& content = result.contents[tier];
     tiers[tier] =
         tiers[tier] + Facts{{"files", "files", content.files},
                             {"held_bytes", "holds", content.bytes},
@@ -130,21 +136,22 @@ void add_tables(Report& report, const Scenario& scenario, const StorageResult& r
 
 Report storage_report(const std::shared_ptr<const Scenario>& scenario,
                       const std::shared_ptr<const StorageResult>& result) {
-  const TrainingLoop& training = scenario->training;
+  const simulation::storage::TrainingLoop& training = scenario->training;
   const Period& last = result->epochs.back();
   const double target = training.target_utilization;
   const bool meets_target = result->total.utilization() >= target;
   Report report{.title = headline(*scenario, *result),
                 .facts = period_facts("all", result->total),
                 .warnings = result->warnings};
-  report.add({{"startup_ns", "start-up", result->startup.time},
-              {"first_epoch_ns", "first epoch", result->epochs.front().time},
-              {"last_epoch_ns", "last epoch", last.time},
-              {"meets_target", "meets its target", only_if(target > 0, meets_target)},
-              {"policy", "policy", name_of(scenario->acting_policy(), kPolicies)},
-              {"nodes", "nodes", training.node_count()},
-              {"dataset_bytes", "data set", result->dataset_size},
-              {"compute_per_batch_ns", "compute of a step", training.compute_per_batch}});
+  report.add(
+      {{"startup_ns", "start-up", result->startup.time},
+       {"first_epoch_ns", "first epoch", result->epochs.front().time},
+       {"last_epoch_ns", "last epoch", last.time},
+       {"meets_target", "meets its target", only_if(target > 0, meets_target)},
+       {"policy", "policy", name_of(scenario->acting_policy(), simulation::storage::kPolicies)},
+       {"nodes", "nodes", training.node_count()},
+       {"dataset_bytes", "data set", result->dataset_size},
+       {"compute_per_batch_ns", "compute of a step", training.compute_per_batch}});
   if (scenario->runs > 1) report.add(spread_facts(result->total_spread));
   report.tile("time_ns", "{stall_ns} waiting for data");
   report.tile("utilization", "{} in the last epoch", format_share(last.utilization()));
@@ -157,7 +164,7 @@ Report storage_report(const std::shared_ptr<const Scenario>& scenario,
   report.line("Utilisation",
               target > 0 ? "{utilization}, which {} the target of {}" : "{utilization}",
               meets_target ? "meets" : "misses", format_share(target));
-  report.line("Bottleneck", "{}", describe_bottleneck(*scenario, *result));
+  report.line("Bottleneck", "{}", simulation::storage::describe_bottleneck(*scenario, *result));
   add_tables(report, *scenario, *result);
   report.draw("Over time", drawing_of(draw_over_time, scenario, result));
   report.draw("Where the readers' bytes came from", drawing_of(draw_sources, scenario, result));
@@ -165,7 +172,7 @@ Report storage_report(const std::shared_ptr<const Scenario>& scenario,
 }
 
 Report keys_report() {
-  const std::vector<KeyDescription> keys = describe_keys();
+  const std::vector<KeyDescription> keys = simulation::storage::describe_keys();
   const auto row = [](const KeyDescription& known) {
     return Facts{{"key", "key", known.key.name},
                  {"meaning", "meaning", known.key.help},
@@ -177,4 +184,4 @@ Report keys_report() {
   return report;
 }
 
-}  // namespace astra::storage
+}  // namespace astra::tools::storage

@@ -8,16 +8,19 @@
 
 // The result of `astra storage`.
 
-namespace astra::storage {
+namespace astra::tools::storage {
 
-[[nodiscard]] Report storage_report(const std::shared_ptr<const Scenario>& scenario,
-                                    const std::shared_ptr<const StorageResult>& result);
+[[nodiscard]] Report storage_report(
+    const std::shared_ptr<const simulation::storage::Scenario>& scenario,
+    const std::shared_ptr<const simulation::storage::StorageResult>& result);
 
 /// The keys of a scenario, with their defaults.
 [[nodiscard]] Report keys_report();
 
 // Drawings.
-[[nodiscard]] Html draw_over_time(const Scenario& scenario, const StorageResult& result);
-[[nodiscard]] Html draw_sources(const Scenario& scenario, const StorageResult& result);
+[[nodiscard]] Html draw_over_time(const simulation::storage::Scenario& scenario,
+                                  const simulation::storage::StorageResult& result);
+[[nodiscard]] Html draw_sources(const simulation::storage::Scenario& scenario,
+                                const simulation::storage::StorageResult& result);
 
-}  // namespace astra::storage
+}  // namespace astra::tools::storage

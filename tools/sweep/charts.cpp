@@ -7,7 +7,16 @@
 #include "tools/html/plot.hpp"
 #include "tools/sweep/columns.hpp"
 
-namespace astra::sweep {
+namespace astra::tools::sweep {
+
+using search::sweep::Amount;
+using search::sweep::Crossing;
+using search::sweep::Design;
+using search::sweep::Digest;
+using search::sweep::Factor;
+using search::sweep::Goal;
+using search::sweep::Slices;
+
 namespace {
 
 constexpr std::size_t kMostSeries = 6;
@@ -278,8 +287,8 @@ Html cost_chart(const Digest& digest, const Slices& slices) {
     return PlotPoint{
         design.cost_dollars, design.time_ns / 1e9,
         fmt::format("{}: {} for {}", describe_point(digest.layout.heading, design.values),
-                    format_result(kTimeColumn, design.time_ns),
-                    format_result(kCostColumn, design.cost_dollars))};
+                    format_result(search::sweep::kTimeColumn, design.time_ns),
+                    format_result(search::sweep::kCostColumn, design.cost_dollars))};
   };
   Series front{"Pareto front", {}, Hue::grey, Series::Style::steps};
   std::vector<Series> all;
@@ -327,9 +336,10 @@ Html cost_chart(const Digest& digest, const Slices& slices) {
     }
   }
   all.insert(all.begin(), std::move(front));
-  Html chart = plot(result_axis(kCostColumn, costs), result_axis(kTimeColumn, times), all);
+  Html chart = plot(result_axis(search::sweep::kCostColumn, costs),
+                    result_axis(search::sweep::kTimeColumn, times), all);
   if (is_sampled) chart += note("The front is of all points; the other dots are a sample.");
   return panel("Time and cost of each point", chart);
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::tools::sweep

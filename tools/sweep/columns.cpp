@@ -7,7 +7,10 @@
 
 #include "astra_core/names.hpp"
 
-namespace astra::sweep {
+namespace astra::tools::sweep {
+
+using search::sweep::Heading;
+
 namespace {
 
 constexpr auto kAbbreviations =
@@ -56,7 +59,7 @@ Facts point_facts(const Heading& heading, std::uint64_t point,
   return facts;
 }
 
-Facts row_facts(const Layout& layout, const Row& row) {
+Facts row_facts(const search::sweep::Layout& layout, const search::sweep::Row& row) {
   Facts facts = point_facts(layout.heading, row.point, row.values);
   for (const std::string& column : layout.results) {
     if (row.text(column).empty()) continue;
@@ -86,4 +89,4 @@ std::vector<std::string> headline_columns(const Heading& heading, std::string_vi
   return columns;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::tools::sweep

@@ -7,7 +7,12 @@
 #include "tools/sweep/charts.hpp"
 #include "tools/sweep/columns.hpp"
 
-namespace astra::sweep {
+namespace astra::tools::sweep {
+
+using search::sweep::Digest;
+using search::sweep::Outcome;
+using search::sweep::Remark;
+
 namespace {
 
 constexpr std::size_t kBestShown = 5;
@@ -50,8 +55,8 @@ std::string describe_tally(const Outcome& outcome) {
 
 /// The page names no best among points that do different work, unless the user has chosen a goal.
 void add_ranking(Report& report, const Digest& digest, const std::string& unlike) {
-  const Heading& heading = digest.layout.heading;
-  const Goal& goal = digest.goal;
+  const search::sweep::Heading& heading = digest.layout.heading;
+  const search::sweep::Goal& goal = digest.goal;
   if (digest.best.empty()) {
     report.verdict = html("No point has a result.");
     return;
@@ -69,7 +74,7 @@ void add_ranking(Report& report, const Digest& digest, const std::string& unlike
         unlike);
     return;
   }
-  const Row& best = digest.best.front();
+  const search::sweep::Row& best = digest.best.front();
   report.verdict = html("The best point is <b>{}</b>.", describe_point(heading, best.values));
   report.tiles.push_back({{superlative, format_result(goal.column, goal.score(best).value_or(0))},
                           fmt::format("point {}", best.point + 1)});
@@ -89,7 +94,7 @@ void show_front(Report& report, const Digest& digest, bool compares) {
       count < front.size() ? fmt::format(" ({} of {})", count, front.size()) : "";
   report.show(rows, {.title = "Fastest for their cost" + some}).on_page = compares;
   if (!compares) return;
-  const Design& cheapest = digest.front.front();
+  const search::sweep::Design& cheapest = digest.front.front();
   report.tiles.push_back({{"cheapest", cheapest.cost_dollars, unit::dollars},
                           fmt::format("point {}, which takes {}", cheapest.point + 1,
                                       unit::time.format(cheapest.time_ns))});
@@ -98,11 +103,11 @@ void show_front(Report& report, const Digest& digest, bool compares) {
 void draw_charts(Report& report, const std::shared_ptr<const Outcome>& outcome, bool compares) {
   report.draw("The points", [outcome, compares](const OnProgress&) {
     const Digest& digest = outcome->digest;
-    const Slices slices = slice_table(outcome->table, digest);
+    const search::sweep::Slices slices = search::sweep::slice_table(outcome->table, digest);
     std::string best_of =
         fmt::format("Each figure is the {} {} over the names that are not shown.",
                     digest.goal.highest ? "highest" : "lowest", column_label(digest.goal.column));
-    if (std::ranges::any_of(slices.factors, &Factor::is_sampled)) {
+    if (std::ranges::any_of(slices.factors, &search::sweep::Factor::is_sampled)) {
       best_of += " Of a name that has very many values, a sample is drawn.";
     }
     const auto explained = [](const Html& panels, std::string_view how_to_read) {
@@ -117,7 +122,7 @@ void draw_charts(Report& report, const std::shared_ptr<const Outcome>& outcome, 
 
 }  // namespace
 
-void add_submission(Report& report, const Submission& submission) {
+void add_submission(Report& report, const search::sweep::Submission& submission) {
   report.add({{"slurm", "what was submitted",
                Facts{{"parts", "parts", submission.parts},
                      {"tasks", "parts that lacked a point", submission.tasks},
@@ -136,11 +141,14 @@ void add_submission(Report& report, const Submission& submission) {
 Report sweep_report(const std::shared_ptr<const Outcome>& outcome, const Warnings& warnings,
                     const std::optional<std::string>& page) {
   const Digest& digest = outcome->digest;
-  const Heading& heading = outcome->heading;
-  const auto best_row = [&](const Row& row) { return row_facts(digest.layout, row); };
-  const auto front_row = [&](const Design& design) {
+  const search::sweep::Heading& heading = outcome->heading;
+  const auto best_row = [&](const search::sweep::Row& row) {
+    return row_facts(digest.layout, row);
+  };
+  const auto front_row = [&](const search::sweep::Design& design) {
     return point_facts(heading, design.point, design.values) +
-           Facts{{kTimeColumn, "time", design.time_ns}, {kCostColumn, "cost", design.cost_dollars}};
+           Facts{{search::sweep::kTimeColumn, "time", design.time_ns},
+                 {search::sweep::kCostColumn, "cost", design.cost_dollars}};
   };
   Report report{.title = fmt::format("{} of {}", points_text(heading.points),
                                      fmt::join(each(heading.varied, short_name), ", ")),
@@ -158,7 +166,7 @@ Report sweep_report(const std::shared_ptr<const Outcome>& outcome, const Warning
     add_submission(report, *outcome->submission);
     return report;
   }
-  report.failure = failure_of(*outcome);
+  report.failure = search::sweep::failure_of(*outcome);
   for (std::size_t at = 0; at < std::min(digest.warnings.size(), kRemarksShown); ++at) {
     const Remark& warning = digest.warnings[at];
     report.warnings.add(WarningCode::other, points_of(warning) + ": " + warning.text);
@@ -179,7 +187,7 @@ Report sweep_report(const std::shared_ptr<const Outcome>& outcome, const Warning
       .only_in_terminal();
   report.line("Table", "{table}").only_in_terminal();
   report.line("Report", "{}", page.value_or("")).only_in_terminal();
-  const std::string unlike = digest.goal.is_given ? "" : unlike_work(digest);
+  const std::string unlike = digest.goal.is_given ? "" : search::sweep::unlike_work(digest);
   add_ranking(report, digest, unlike);
   show_front(report, digest, unlike.empty());
   report.show(remark_rows(digest.reasons, "reason"), {"Failed", {}, kRemarksShown, "the table"});
@@ -189,4 +197,4 @@ Report sweep_report(const std::shared_ptr<const Outcome>& outcome, const Warning
   return report;
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::tools::sweep

@@ -7,13 +7,13 @@
 #include "search/sweep/outcome.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra::sweep {
+namespace astra::tools::sweep {
 
 /// The report has the fact `table`.
-void add_submission(Report& report, const Submission& submission);
+void add_submission(Report& report, const search::sweep::Submission& submission);
 
 /// Its drawings read the table again. `page` is the file of --report.
-[[nodiscard]] Report sweep_report(const std::shared_ptr<const Outcome>& outcome,
+[[nodiscard]] Report sweep_report(const std::shared_ptr<const search::sweep::Outcome>& outcome,
                                   const Warnings& warnings, const std::optional<std::string>& page);
 
-}  // namespace astra::sweep
+}  // namespace astra::tools::sweep

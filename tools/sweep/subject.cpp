@@ -7,7 +7,14 @@
 #include "astra_core/text.hpp"
 #include "search/sweep/names.hpp"
 
-namespace astra::sweep {
+namespace astra::tools::sweep {
+
+using search::sweep::Study;
+using simulation::Arguments;
+using simulation::CommandForm;
+using simulation::Option;
+using simulation::UsageError;
+
 namespace {
 
 /// The words that are passed on, after those of the study's command if they name none.
@@ -26,7 +33,7 @@ std::vector<std::string> command_words(const Arguments& arguments, const Study& 
   return words;
 }
 
-Given given_of(const Option& option) {
+search::sweep::Given given_of(const Option& option) {
   if (option.flag != "set") return {option.flag, option.text};
   const std::string_view text = option.text;
   const auto equals = text.find('=');
@@ -49,7 +56,7 @@ void add_passed_on(const CommandForm& command, const CommandForm& caller,
   }
   const Arguments passed = parse_arguments(lenient, words);
   for (const std::string& text : passed.operands)
-    study.fixed.push_back({operand_name(command), text});
+    study.fixed.push_back({search::sweep::operand_name(command), text});
   add_fixed(command, passed.own, study);
   add_fixed(command, passed.settings, study);
 }
@@ -58,19 +65,21 @@ void add_passed_on(const CommandForm& command, const CommandForm& caller,
 
 void add_fixed(const CommandForm& command, std::span<const Option> options, Study& study) {
   for (const Option& option : options) {
-    Given& given = study.fixed.emplace_back(given_of(option));
+    search::sweep::Given& given = study.fixed.emplace_back(given_of(option));
     // The bare name would mean the operand, as "scenario" does to storage.
-    if (given.name == operand_name(command)) given.name = fmt::format("--{}", given.name);
-    if (option.flag != "set" && route_of(command, given).is_switch) given.text = "true";
+    if (given.name == search::sweep::operand_name(command))
+      given.name = fmt::format("--{}", given.name);
+    if (option.flag != "set" && search::sweep::route_of(command, given).is_switch)
+      given.text = "true";
   }
 }
 
 void add_varied(std::span<const std::string> texts, Study& study) {
   const std::ptrdiff_t from_file = std::ssize(study.axes);
   for (const std::string& text : texts) {
-    Axis axis = parse_vary(text);
+    search::sweep::Axis axis = search::sweep::parse_vary(text);
     const auto end = study.axes.begin() + from_file;
-    const auto same = std::find_if(study.axes.begin(), end, [&](const Axis& other) {
+    const auto same = std::find_if(study.axes.begin(), end, [&](const search::sweep::Axis& other) {
       return other.variables.size() == 1 && other.cases.empty() &&
              same_name(other.variables.front().name, axis.variables.front().name);
     });
@@ -82,8 +91,10 @@ void add_varied(std::span<const std::string> texts, Study& study) {
   }
 }
 
-Subject subject_of(const Request& request, const Arguments& arguments, const CommandForm& caller) {
-  Study study = request.studies.empty() ? Study{} : read_study(request.studies.front());
+search::sweep::Subject subject_of(const search::sweep::Request& request, const Arguments& arguments,
+                                  const CommandForm& caller) {
+  Study study =
+      request.studies.empty() ? Study{} : search::sweep::read_study(request.studies.front());
   const std::vector<std::string> words = command_words(arguments, study);
   std::span<const std::string> rest = words;
   const Command& command = take_command(rest);
@@ -108,4 +119,4 @@ Subject subject_of(const Request& request, const Arguments& arguments, const Com
   return {command, std::move(study), run};
 }
 
-}  // namespace astra::sweep
+}  // namespace astra::tools::sweep

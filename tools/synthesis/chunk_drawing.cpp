@@ -6,7 +6,11 @@
 #include "tools/html/charts.hpp"
 #include "tools/synthesis/report.hpp"
 
-namespace astra::synthesis {
+namespace astra::tools::synthesis {
+
+using collectives::synthesis::TimedLink;
+using collectives::synthesis::Timetable;
+
 namespace {
 
 constexpr std::uint32_t kMostMembersDrawn = 100;
@@ -20,10 +24,11 @@ Hops hops_between(const Timetable& timetable) {
   std::vector<TimedLink> both = timetable.links;
   for (const TimedLink& link : timetable.links) both.push_back({link.dst, link.src, link.duration});
   const std::vector<std::int64_t> ones(both.size(), 1);
-  const LinkModel model{timetable.task.members, std::move(both)};
+  const collectives::synthesis::LinkModel model{timetable.task.members, std::move(both)};
   Hops hops(model.members);
   for (std::uint32_t member = 0; member < model.members; ++member) {
-    const std::vector<std::int64_t> costs = cheapest_paths(model, member, ones).cost;
+    const std::vector<std::int64_t> costs =
+        collectives::synthesis::cheapest_paths(model, member, ones).cost;
     hops[member].assign(costs.begin(), costs.end());
   }
   return hops;
@@ -83,8 +88,9 @@ std::vector<Point> place_members(const Timetable& timetable, double side) {
 
 /// One of those that are last to arrive, since they show what the time depends on.
 std::uint32_t last_chunk(const Timetable& timetable) {
-  return std::ranges::max(timetable.moves, {},
-                          [&](const Move& move) { return timetable.end(move); })
+  return std::ranges::max(
+             timetable.moves, {},
+             [&](const collectives::synthesis::Move& move) { return timetable.end(move); })
       .chunk;
 }
 
@@ -98,13 +104,13 @@ Html arrow(Point from, Point to) {
               right.real(), right.imag());
 }
 
-Html draw_chunk(const Answer& answer, std::span<const Point> points, double side,
-                std::uint32_t chunk, bool reduces) {
-  const Solution& solution = answer.made.solution;
+Html draw_chunk(const simulation::synthesis::Answer& answer, std::span<const Point> points,
+                double side, std::uint32_t chunk, bool reduces) {
+  const collectives::synthesis::Solution& solution = answer.made.solution;
   const Timetable& timetable = solution.timetable;
   const auto npu = [&](std::uint32_t member) { return index_of(answer.npus[member]); };
   Html arrows;
-  for (const Move& move : timetable.moves) {
+  for (const collectives::synthesis::Move& move : timetable.moves) {
     if (move.chunk != chunk || (move.reduces != 0) != reduces) continue;
     const auto [src, dst, duration] = timetable.links[move.link];
     // The palest colour is for what is not in use.
@@ -136,7 +142,7 @@ Html draw_chunk(const Answer& answer, std::span<const Point> points, double side
 
 }  // namespace
 
-Html chunk_drawings(const Answer& answer) {
+Html chunk_drawings(const simulation::synthesis::Answer& answer) {
   const Timetable& timetable = answer.made.solution.timetable;
   if (timetable.task.members > kMostMembersDrawn) return {};
   const double side = std::clamp(85 * std::sqrt(timetable.task.members), 200.0, 640.0);
@@ -151,4 +157,4 @@ Html chunk_drawings(const Answer& answer) {
          note("This chunk is among the last to arrive. Grey lines are the other links.");
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::tools::synthesis

@@ -4,7 +4,10 @@
 #include "tools/html/plot.hpp"
 #include "tools/synthesis/report.hpp"
 
-namespace astra::synthesis {
+namespace astra::tools::synthesis {
+
+using collectives::synthesis::Move;
+
 namespace {
 
 constexpr std::size_t kSlices = 96;
@@ -46,8 +49,8 @@ class Occupancy {
   std::array<double, kSlices> shares_{};
 };
 
-Html use_over_time(const Solution& solution) {
-  const Timetable& timetable = solution.timetable;
+Html use_over_time(const collectives::synthesis::Solution& solution) {
+  const collectives::synthesis::Timetable& timetable = solution.timetable;
   Occupancy all{solution.time, timetable.links.size()};
   Occupancy summing = all;
   for (const Move& move : timetable.moves) {
@@ -63,7 +66,7 @@ Html use_over_time(const Solution& solution) {
          note(fmt::format("On average {} of the links are in use.", format_share(all.mean())));
 }
 
-Html rivals_chart(const Comparison& comparison) {
+Html rivals_chart(const simulation::synthesis::Comparison& comparison) {
   const auto bar = [&](const char* label, Time time, Hue hue = Hue::grey) {
     return Bar{label, to_seconds(time), format_time(time), hue};
   };
@@ -76,15 +79,15 @@ Html rivals_chart(const Comparison& comparison) {
 
 }  // namespace
 
-Html draw_use(const Answer& answer) {
+Html draw_use(const simulation::synthesis::Answer& answer) {
   return columns(panel("Links in use over time", use_over_time(answer.made.solution)) +
                  panel("Beside the built-in algorithms",
                        answer.comparison ? rivals_chart(*answer.comparison) : Html{}));
 }
 
 // The busiest link, the idlest, and an even choice of those between.
-Html draw_links(const Answer& answer) {
-  const Timetable& timetable = answer.made.solution.timetable;
+Html draw_links(const simulation::synthesis::Answer& answer) {
+  const collectives::synthesis::Timetable& timetable = answer.made.solution.timetable;
   const std::size_t links = timetable.links.size();
   std::vector<Time> busy(links);
   for (const Move& move : timetable.moves) busy[move.link] += timetable.links[move.link].duration;
@@ -104,7 +107,7 @@ Html draw_links(const Answer& answer) {
   }
   Html cells;
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    const TimedLink& link = timetable.links[shown[row]];
+    const collectives::synthesis::TimedLink& link = timetable.links[shown[row]];
     cells += html("<span>{} → {}</span>{}<b>{}</b>", index_of(answer.npus[link.src]),
                   index_of(answer.npus[link.dst]), heat_strip(rows[row].shares(), {}),
                   format_share(rows[row].mean()));
@@ -116,4 +119,4 @@ Html draw_links(const Answer& answer) {
              format_count(std::ssize(timetable.links))));
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::tools::synthesis

@@ -4,19 +4,22 @@
 
 #include "tools/output/hardware.hpp"
 
-namespace astra::synthesis {
+namespace astra::tools::synthesis {
+
+using simulation::synthesis::Answer;
+
 namespace {
 
-std::string describe_chunks(const Synthesized& made) {
-  const Task& task = made.solution.timetable.task;
+std::string describe_chunks(const collectives::synthesis::Synthesized& made) {
+  const collectives::synthesis::Task& task = made.solution.timetable.task;
   std::string_view whose = " for each NPU";
   if (task.kind == CollectiveKind::all_to_all) whose = " for each pair";
   if (task.kind == CollectiveKind::broadcast) whose = "";
   return fmt::format("{} of {}{}", format_count(task.chunks_each), format_size(made.chunk), whose);
 }
 
-void add_trees(Report& report, const TreeAnswer& trees) {
-  const Forest& forest = trees.forest;
+void add_trees(Report& report, const simulation::synthesis::TreeAnswer& trees) {
+  const collectives::synthesis::Forest& forest = trees.forest;
   report.add({{"trees", "trees",
                Facts{{"time_ns", "time of the trees", trees.time},
                      {"count", "trees", forest.trees.size()},
@@ -44,15 +47,15 @@ void add_answer(Report& report, const Answer& answer) {
   report.tile("simulated_time_ns", "{}", verdict);
 }
 
-void add_rivals(Report& report, const Settings& settings, const Answer& answer) {
-  const Comparison& comparison = *answer.comparison;
-  report.add({{"backend", "backend", name_of(settings.backend, kBackends)},
+void add_rivals(Report& report, const simulation::Settings& settings, const Answer& answer) {
+  const simulation::synthesis::Comparison& comparison = *answer.comparison;
+  report.add({{"backend", "backend", name_of(settings.backend, backends::kBackends)},
               {"timetable_time_ns", "simulated time of the timetable", comparison.timetable},
               {"ring_time_ns", "time of the ring", comparison.ring.time},
               {"direct_time_ns", "time of the direct algorithm", comparison.direct.time},
               {"best_builtin_time_ns", "time of the best built-in", comparison.best.time},
               {"best_builtin", "best built-in algorithm", comparison.best.algorithm}});
-  const auto rival = [&](const char* name, const Timed& timed) {
+  const auto rival = [&](const char* name, const simulation::synthesis::Timed& timed) {
     return Facts{{"collective", name},
                  {"time", timed.time},
                  {"ratio", time_speedup(timed.time, comparison.synthesized)},
@@ -66,16 +69,17 @@ void add_rivals(Report& report, const Settings& settings, const Answer& answer) 
 
 }  // namespace
 
-Report synthesis_report(const Settings& settings, const std::shared_ptr<const Answer>& answer,
+Report synthesis_report(const simulation::Settings& settings,
+                        const std::shared_ptr<const Answer>& answer,
                         std::span<const std::string> written) {
-  const Synthesized& made = answer->made;
-  const Solution& solution = made.solution;
-  const Timetable& timetable = solution.timetable;
-  const Task& task = timetable.task;
+  const collectives::synthesis::Synthesized& made = answer->made;
+  const collectives::synthesis::Solution& solution = made.solution;
+  const collectives::synthesis::Timetable& timetable = solution.timetable;
+  const collectives::synthesis::Task& task = timetable.task;
   const double rate = static_cast<double>(answer->size.count) / to_nanoseconds(solution.time);
   const double gap = time_change(solution.bound.time, solution.time).number();
   Report report{.warnings = answer->warnings};
-  report.add({{"kind", "collective", name_of(task.kind, kKinds)},
+  report.add({{"kind", "collective", name_of(task.kind, collectives::synthesis::kKinds)},
               {"npus", "NPUs", task.members},
               {"size_bytes", "size", answer->size},
               {"time_ns", "time in the link model", solution.time},
@@ -137,4 +141,4 @@ Report synthesis_report(const Settings& settings, const std::shared_ptr<const An
   return report;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::tools::synthesis

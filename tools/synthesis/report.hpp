@@ -10,17 +10,18 @@
 
 // The result of `astra synthesize`.
 
-namespace astra::synthesis {
+namespace astra::tools::synthesis {
 
 /// `written` are the names of the files that it wrote.
-[[nodiscard]] Report synthesis_report(const Settings& settings,
-                                      const std::shared_ptr<const Answer>& answer,
-                                      std::span<const std::string> written);
+[[nodiscard]] Report synthesis_report(
+    const simulation::Settings& settings,
+    const std::shared_ptr<const simulation::synthesis::Answer>& answer,
+    std::span<const std::string> written);
 
 // Drawings.
-[[nodiscard]] Html draw_use(const Answer& answer);
-[[nodiscard]] Html draw_links(const Answer& answer);
+[[nodiscard]] Html draw_use(const simulation::synthesis::Answer& answer);
+[[nodiscard]] Html draw_links(const simulation::synthesis::Answer& answer);
 /// The way of one chunk, on a drawing of the links. Empty if there are too many NPUs to draw.
-[[nodiscard]] Html chunk_drawings(const Answer& answer);
+[[nodiscard]] Html chunk_drawings(const simulation::synthesis::Answer& answer);
 
-}  // namespace astra::synthesis
+}  // namespace astra::tools::synthesis

@@ -9,21 +9,22 @@
 #include "simulation/settings/resolve.hpp"
 #include "simulation/synthesis.hpp"
 
-namespace astra::synthesis {
+namespace astra::tools::synthesis {
 
 /// The files that --output names, each in the format of its ending.
 class ScheduleFiles {
  public:
   /// Refuses an unknown ending, and a file that cannot or must not be written.
   ScheduleFiles(const std::vector<std::string>& paths, const std::optional<std::string>& report,
-                std::optional<msccl::Runtime> runtime, const Settings& settings);
+                std::optional<collectives::msccl::Runtime> runtime,
+                const simulation::Settings& settings);
 
   /// Asks for what the formats need, and only for what they can hold.
-  void constrain(Question& question) const;
+  void constrain(simulation::synthesis::Question& question) const;
 
   /// Returns their names, for people. If a format cannot hold the schedule, none is written. Adds
   /// to the answer's warnings.
-  std::vector<std::string> write(Answer& answer) const;
+  std::vector<std::string> write(simulation::synthesis::Answer& answer) const;
 
  private:
   enum class Format : std::uint8_t { csv, msccl, traces, trees };
@@ -35,8 +36,8 @@ class ScheduleFiles {
   void check_traces(const std::string& prefix, std::uint32_t ranks) const;
 
   std::vector<File> files_;
-  std::optional<msccl::Runtime> runtime_;
+  std::optional<collectives::msccl::Runtime> runtime_;
   std::vector<std::string> inputs_;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::tools::synthesis

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::tools {
 
 std::string wrapped(std::string_view label, std::string_view text, std::size_t column) {
   constexpr std::size_t kWidth = 100;
@@ -25,4 +25,4 @@ std::string format_entry(std::string_view term, std::string_view text, std::size
                                    : wrapped(label, text, column);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -6,7 +6,7 @@
 
 // Text laid out for a terminal.
 
-namespace astra {
+namespace astra::tools {
 
 /// "label      text", with the text starting at `column` and wrapped to stay there.
 [[nodiscard]] std::string wrapped(std::string_view label, std::string_view text,
@@ -16,4 +16,4 @@ namespace astra {
 [[nodiscard]] std::string format_entry(std::string_view term, std::string_view text,
                                        std::size_t column);
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -9,7 +9,7 @@
 #include "astra_core/io/deferred_signals.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra {
+namespace astra::tools {
 namespace {
 
 constexpr std::string_view kWipeLine = "\r\x1b[K";
@@ -67,4 +67,4 @@ void ProgressLine::draw_until(const std::stop_token& stop, std::ostream& termina
   terminal << kWipeLine << std::flush;
 }
 
-}  // namespace astra
+}  // namespace astra::tools

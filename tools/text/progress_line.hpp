@@ -7,7 +7,7 @@
 #include <string_view>
 #include <thread>
 
-namespace astra {
+namespace astra::tools {
 
 /// How far a command is, and how long the rest should take.
 class Pace {
@@ -47,4 +47,4 @@ class ProgressLine {
   std::jthread drawer_;  ///< Last, so that it ends first.
 };
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -4,7 +4,12 @@
 #include "tools/html/plot.hpp"
 #include "tools/validate/report.hpp"
 
-namespace astra::validate {
+namespace astra::tools::validate {
+
+using validation::Comparison;
+using validation::Sample;
+using validation::SampleSet;
+
 namespace {
 
 PlotAxis value_axis(const Comparison& comparison, std::string label) {
@@ -28,12 +33,12 @@ Html curve_panel(const Comparison& comparison, SampleSet curve) {
   }
   if (peer.points.empty()) peer.name.clear();
   const bool relative = comparison.quantity == Comparison::Quantity::relative_time;
-  return panel(
-      fmt::format("{}: {}{}{}", curve.name, format_share(score_of(curve.name, curve.samples).mean),
-                  curve.remark.empty() ? "" : ", ", curve.remark),
-      plot({"Size", PlotAxis::Unit::bytes, !relative},
-           value_axis(comparison, relative ? "Relative time" : "Time"),
-           {peer, predicted, measured}));
+  return panel(fmt::format("{}: {}{}{}", curve.name,
+                           format_share(validation::score_of(curve.name, curve.samples).mean),
+                           curve.remark.empty() ? "" : ", ", curve.remark),
+               plot({"Size", PlotAxis::Unit::bytes, !relative},
+                    value_axis(comparison, relative ? "Relative time" : "Time"),
+                    {peer, predicted, measured}));
 }
 
 Html run_panels(const Comparison& comparison) {
@@ -76,4 +81,4 @@ Html draw_comparison(const Comparison& comparison) {
   return columns(panels);
 }
 
-}  // namespace astra::validate
+}  // namespace astra::tools::validate

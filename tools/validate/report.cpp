@@ -2,7 +2,13 @@
 
 #include <algorithm>
 
-namespace astra::validate {
+namespace astra::tools::validate {
+
+using validation::Comparison;
+using validation::Sample;
+using validation::SampleSet;
+using validation::Score;
+
 namespace {
 
 /// `peer` names the other simulator.
@@ -43,7 +49,7 @@ Facts sample_facts(const Comparison& comparison, const SampleSet& set, const Sam
 void show_details(Report& report, const Comparison& comparison) {
   Rows rows;
   for (const SampleSet& set : comparison.sets) {
-    const Score score = score_of(set.title(), set.samples);
+    const Score score = validation::score_of(set.title(), set.samples);
     if (comparison.curves) {
       rows.push_back(score_facts(score, comparison.peer));
       continue;
@@ -73,7 +79,7 @@ Report comparisons_report(std::span<const Comparison> comparisons) {
   for (const Comparison& comparison : comparisons) {
     const auto facts_of = [&](const Score& score) { return score_facts(score, comparison.peer); };
     const auto of_set = [&](const SampleSet& set) {
-      return facts_of(score_of(set.name, set.samples));
+      return facts_of(validation::score_of(set.name, set.samples));
     };
     scores.emplace_back(
         comparison.key, comparison.title,
@@ -117,7 +123,7 @@ Report comparisons_report(std::span<const Comparison> comparisons) {
   return report;
 }
 
-Report refit_report(const Refit& refit, bool written) {
+Report refit_report(const validation::Refit& refit, bool written) {
   const auto file = [](const auto& entry) {
     const auto& [path, text] = entry;
     return Fact{path, "", text};
@@ -138,4 +144,4 @@ Report refit_report(const Refit& refit, bool written) {
   return report;
 }
 
-}  // namespace astra::validate
+}  // namespace astra::tools::validate

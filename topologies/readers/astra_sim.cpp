@@ -9,7 +9,7 @@
 #include "topologies/readers/readers.hpp"
 #include "topologies/shapes/wiring.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// What "GB/s" means in ASTRA-sim's network files.
@@ -165,4 +165,4 @@ NetworkSpec read_astra_sim_1_network(const Value& document, Warnings& warnings) 
   return spec;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -14,7 +14,7 @@
 #include "astra_core/text.hpp"
 #include "topologies/readers/readers.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// A few lines can ask for any number of cables.
@@ -204,4 +204,4 @@ LinkGraph read_htsim_topology(std::string_view text, const std::string& path, Wa
   return graph;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

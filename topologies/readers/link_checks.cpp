@@ -6,7 +6,7 @@
 #include "astra_core/limits.hpp"
 #include "topologies/readers/readers.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// The lowest NPU that no link touches, or `kNone`. Memory follows the links, not the NPU count.
@@ -40,4 +40,4 @@ void refuse_loop(const LinkGraph::Edge& edge, const Field& dst) {
   if (edge.src == edge.dst) dst.refuse("is also the link's other end", "remove the link");
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -13,7 +13,7 @@
 #include "astra_core/text.hpp"
 #include "topologies/readers/readers.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Links that have the same ends as an earlier one.
@@ -131,4 +131,4 @@ LinkGraph read_link_csv(std::string_view text, const std::string& path, Warnings
   return graph;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -9,7 +9,7 @@
 #include "astra_core/limits.hpp"
 #include "topologies/readers/readers.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 constexpr std::uint32_t kMostListedNodes = 2 * kMaxNpus;
@@ -143,4 +143,4 @@ LinkGraph read_link_list(std::string_view text, const std::string& path, Warning
   return graph;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -8,7 +8,7 @@
 #include "astra_core/text.hpp"
 #include "topologies/readers/readers.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// ns-3 reads the name from the folder in which it runs, which the file does not tell. ASTRA-sim's
@@ -58,4 +58,4 @@ std::string find_ns3_link_list(std::string_view configuration, const std::string
                 "correct the path, or give the link list itself");
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

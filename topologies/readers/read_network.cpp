@@ -9,7 +9,7 @@
 #include "topologies/readers/readers.hpp"
 #include "topologies/shapes/servers.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 constexpr std::string_view kNetworkFileKinds =
@@ -95,4 +95,4 @@ NetworkSpec read_network(const std::string& path, Warnings& warnings) {
   return read_network_document(parse_yaml(text, path), path, warnings);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -8,7 +8,7 @@
 
 // One reader for each kind of network file.
 
-namespace astra {
+namespace astra::topologies {
 
 [[nodiscard]] NetworkSpec read_astra_sim_2_network(const Value& document, Warnings& warnings);
 [[nodiscard]] NetworkSpec read_astra_sim_1_network(const Value& document, Warnings& warnings);
@@ -30,4 +30,4 @@ namespace astra {
 void require_linked_npus(const LinkGraph& graph, const std::string& path);
 void refuse_loop(const LinkGraph::Edge& edge, const Field& dst);
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -8,7 +8,7 @@
 #include <boost/graph/strong_components.hpp>
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// "0 to 3, 8 and 2 more".
@@ -115,4 +115,4 @@ std::string ArcGraph::find_split(std::uint32_t block,
   return {};
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

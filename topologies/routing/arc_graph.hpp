@@ -8,7 +8,7 @@
 
 #include "topologies/shapes/wiring.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// A link of a graph, and what routes call it.
 struct NumberedWire {
@@ -73,4 +73,4 @@ class ArcGraph {
   Adjacency in_;
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

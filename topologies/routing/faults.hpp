@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "topologies/network_spec.hpp"
-#include "topologies/routing/stack.hpp"
+#include "topologies/routing/hierarchy.hpp"
 
 // From the names that users give cables to links.
 
-namespace astra {
+namespace astra::topologies {
 
 /// Equal for all the ways to write the two ends of one cable.
 [[nodiscard]] std::pair<std::string, std::string> cable_key(std::string first, std::string second);
@@ -19,9 +19,10 @@ namespace astra {
 using FaultyLinks = std::map<LinkId, LinkFault>;
 
 /// Refuses a fault whose speed makes no sense, or that names no cable of any of the stacks.
-void check_faults(std::span<const LayerStack> stacks, std::span<const LinkFault> faults);
+void check_faults(std::span<const LayerHierarchy> hierarchies, std::span<const LinkFault> faults);
 
 /// The links of one stack that the faults name.
-[[nodiscard]] FaultyLinks find_faults(const LayerStack& stack, std::span<const LinkFault> faults);
+[[nodiscard]] FaultyLinks find_faults(const LayerHierarchy& hierarchy,
+                                      std::span<const LinkFault> faults);
 
-}  // namespace astra
+}  // namespace astra::topologies

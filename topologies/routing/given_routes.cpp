@@ -10,7 +10,7 @@
 #include "topologies/link_map.hpp"
 #include "topologies/routing/route_sum.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 class GivenRoutes final : public Topology {
@@ -141,4 +141,4 @@ std::shared_ptr<const Topology> with_given_routes(std::shared_ptr<const Topology
   return std::make_shared<const GivenRoutes>(std::move(network), dimension);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

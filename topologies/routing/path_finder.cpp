@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-namespace astra {
+namespace astra::topologies {
 
 void PathFinder::Wave::restart(std::uint32_t origin) {
   for (const std::uint32_t vertex : found) marks[vertex] = {};
@@ -182,4 +182,4 @@ void PathFinder::narrow_branches(Junction& junction, std::span<Step> steps) {
   junction.meeting = branch_ends_.front();
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

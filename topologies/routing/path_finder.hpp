@@ -6,7 +6,7 @@
 
 #include "topologies/routing/arc_graph.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// Finds the best paths to one destination at a time, and how each vertex divides traffic among
 /// them. The best paths have the fewest links, and among those the fewest outside servers.
@@ -86,4 +86,4 @@ class PathFinder {
   std::vector<double> inflows_;
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -8,7 +8,7 @@
 
 #include "astra_core/hash.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 using Tour = std::vector<std::uint32_t>;
@@ -106,4 +106,4 @@ std::vector<std::uint32_t> search_ring(std::uint32_t count, std::span<const doub
   return best;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -8,7 +8,7 @@
 
 #include "astra_core/hash.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Extends a map of the endpoints to the switches and the arcs.
@@ -138,4 +138,4 @@ void trace_orbit(std::uint32_t first, std::span<const std::span<const std::uint3
   }
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

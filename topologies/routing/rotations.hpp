@@ -6,7 +6,7 @@
 
 #include "topologies/routing/arc_graph.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// A map of a graph onto itself that takes every arc to a like one.
 struct GraphSymmetry {
@@ -23,4 +23,4 @@ struct GraphSymmetry {
 void trace_orbit(std::uint32_t first, std::span<const std::span<const std::uint32_t>> maps,
                  std::vector<bool>& seen, std::vector<std::uint32_t>& orbit);
 
-}  // namespace astra
+}  // namespace astra::topologies

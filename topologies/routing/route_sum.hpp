@@ -8,7 +8,7 @@
 #include "topologies/link_numbers.hpp"
 #include "topologies/topology.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// Adds up the shares of many routes, link by link.
 class RouteSum {
@@ -55,4 +55,4 @@ inline void route_pair_by_pair(const Topology& topology, std::span<const NpuId> 
   sum.write(route);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

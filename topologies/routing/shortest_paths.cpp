@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 constexpr std::uint32_t kMostGraphPaths = 1024;
@@ -220,4 +220,4 @@ double ShortestPaths::distance(std::uint32_t src, std::uint32_t dst) const {
   return finder_.junction(src).links + (slowness * 0x1p-40);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -11,7 +11,7 @@
 #include "topologies/routing/rotations.hpp"
 #include "topologies/shapes/wiring.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// Routes on any directed graph, along the paths that a `PathFinder` gives. Safe to share between
 /// threads. Routes are asked for only between vertices that are connected.
@@ -60,4 +60,4 @@ class ShortestPaths {
   mutable std::vector<std::uint32_t> reached_;
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

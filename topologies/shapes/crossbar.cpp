@@ -4,7 +4,7 @@
 
 // The two shapes in which every member is as near as any other.
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Member m sends on link 2m and receives on link 2m + 1.
@@ -112,4 +112,4 @@ std::shared_ptr<const Wiring> wire_fully_connected(const DimensionSpec& dimensio
   return std::make_shared<FullyConnected>(dimension);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace astra {
+namespace astra::topologies {
 
 /// Divides by multiplying, for divisors that every route meets. Exact for operands below 2^31.
 class Divisor {
@@ -23,4 +23,4 @@ class Divisor {
   std::uint64_t inverse_;
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -6,7 +6,7 @@
 #include "topologies/shapes/divisor.hpp"
 #include "topologies/shapes/shapes.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Routers of a group are fully connected, and one cable joins each two groups. The links of the
@@ -180,4 +180,4 @@ std::shared_ptr<const Wiring> wire_dragonfly(const DimensionSpec& dimension) {
   return std::make_shared<Dragonfly>(dimension);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

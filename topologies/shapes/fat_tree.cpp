@@ -20,7 +20,7 @@
 // place. So spraying loads them alike, and they can be pooled, unless a fault lies behind one. The
 // switches of a subtree that pooling does not tell apart are a plane.
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 constexpr std::uint32_t divide_up(std::uint32_t number, std::uint32_t by) {
@@ -400,4 +400,4 @@ std::shared_ptr<const Wiring> wire_fat_tree(const DimensionSpec& dimension, std:
   return std::make_shared<FatTree>(dimension, below);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

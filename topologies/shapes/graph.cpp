@@ -14,7 +14,7 @@
 #include "topologies/shapes/shapes.hpp"
 #include "topologies/shapes/twin_switches.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// The search for a ring needs the distance between every two NPUs. Where all links end at
@@ -203,4 +203,4 @@ std::shared_ptr<const Wiring> wire_graph(const DimensionSpec& dimension, bool on
   return wiring;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -6,7 +6,7 @@
 #include "topologies/shapes/line_load.hpp"
 #include "topologies/shapes/shapes.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Members on a lattice, routed one side after another. A member's ports are numbered side by side:
@@ -264,4 +264,4 @@ std::shared_ptr<const Wiring> wire_grid(const DimensionSpec& dimension) {
   return std::make_shared<Grid>(dimension);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

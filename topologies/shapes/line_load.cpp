@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Parties laid out twice in a row, so that a stretch of a ring is a stretch of a line.
@@ -75,4 +75,4 @@ LineLoad load_line(std::uint32_t size, bool is_ring, Parties senders, Parties re
   return line;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -5,7 +5,7 @@
 
 #include "topologies/shapes/parties.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 struct LineLoad {
   std::vector<Party> links;   ///< The place that each loaded link leaves, and the pairs on it.
@@ -18,4 +18,4 @@ struct LineLoad {
 [[nodiscard]] LineLoad load_line(std::uint32_t size, bool is_ring, Parties senders,
                                  Parties receivers);
 
-}  // namespace astra
+}  // namespace astra::topologies

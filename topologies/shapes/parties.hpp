@@ -8,7 +8,7 @@
 // When each sender has a message for each receiver, the load of a link is a count of senders times
 // a count of receivers. These are the counts.
 
-namespace astra {
+namespace astra::topologies {
 
 /// A member that sends or receives for `count` NPUs.
 struct Party {
@@ -91,4 +91,4 @@ void for_each_block(Parties parties, std::uint32_t size, const auto& visit) {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

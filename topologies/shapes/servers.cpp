@@ -4,7 +4,7 @@
 #include <limits>
 #include <map>
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// The NPUs that have a link to a switch, and the sum of those links' rates.
@@ -94,4 +94,4 @@ std::vector<std::uint32_t> server_sides(const LinkGraph& graph) {
   return {size, graph.npus / size};
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

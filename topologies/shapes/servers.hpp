@@ -7,7 +7,7 @@
 
 // The servers of a graph: as its file names them, or else as its links show them.
 
-namespace astra {
+namespace astra::topologies {
 
 /// By vertex, whether it is a switch inside a server, as an NVSwitch is. Unless the file says, such
 /// switches join some of the NPUs and nothing else, and together give each of them at least twice
@@ -18,4 +18,4 @@ namespace astra {
 /// same length.
 [[nodiscard]] std::vector<std::uint32_t> server_sides(const LinkGraph& graph);
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -8,7 +8,7 @@
 #include "astra_core/limits.hpp"
 #include "topologies/shapes/shapes.hpp"
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 constexpr std::uint32_t kLeastRadix = 4;
@@ -178,4 +178,4 @@ DimensionSpec settle(DimensionSpec dimension) {
   return dimension;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -10,7 +10,7 @@
 
 // The shapes. Each takes a dimension that `settle` has checked and completed.
 
-namespace astra {
+namespace astra::topologies {
 
 /// Refuses a dimension that cannot be built, and chooses the sides that it leaves open.
 [[nodiscard]] DimensionSpec settle(DimensionSpec dimension);
@@ -30,4 +30,4 @@ namespace astra {
 [[nodiscard]] std::shared_ptr<const Wiring> wire_graph(const DimensionSpec& dimension,
                                                        bool one_copy);
 
-}  // namespace astra
+}  // namespace astra::topologies

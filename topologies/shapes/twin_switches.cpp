@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Fewer twins save little, and results are plainer with the names that the user gave.
@@ -86,4 +86,4 @@ std::optional<WiredGraph> pool_twin_switches(const WiredGraph& graph,
   return pooled;
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

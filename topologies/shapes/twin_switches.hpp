@@ -8,7 +8,7 @@
 
 #include "topologies/routing/arc_graph.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// NPUs, then switches; links are numbered by their place.
 struct WiredGraph {
@@ -24,4 +24,4 @@ struct WiredGraph {
 [[nodiscard]] std::optional<WiredGraph> pool_twin_switches(const WiredGraph& graph,
                                                            std::span<const std::uint64_t> apart);
 
-}  // namespace astra
+}  // namespace astra::topologies

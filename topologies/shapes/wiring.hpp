@@ -15,7 +15,7 @@
 
 // What every shape provides, so that stacking, faults and names are written once.
 
-namespace astra {
+namespace astra::topologies {
 
 /// A directed link or a pool, with its ends.
 struct Wire {
@@ -136,4 +136,4 @@ class Wiring {
   }
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -9,7 +9,10 @@
 #include "topologies/change_links.hpp"
 #include "validation/collectives/curve_fit.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
+
+using simulation::Cluster;
+
 namespace {
 
 /// A smaller change of a share or a bandwidth, or of any other constant, is noise and is not made.
@@ -34,21 +37,24 @@ constexpr Bytes kSmallSize = 1_MiB;
 double to_four_digits(double value) { return std::stod(fmt::format("{:.4g}", value)); }
 
 void add_nccl_knobs(const Cluster& cluster, std::vector<Knob>& knobs) {
-  const CollectivePolicy& policy = cluster.collectives;
-  const nccl::Constants now = nccl::constants_for(nccl::generation_of(policy, cluster.npu.name),
-                                                  policy.nccl ? *policy.nccl : nccl::Tuning{});
-  for (std::size_t index = 0; index < nccl::kConstants.size(); ++index) {
-    const nccl::Constant& constant = nccl::kConstants[index];
+  const collectives::CollectivePolicy& policy = cluster.collectives;
+  const collectives::nccl::Constants now =
+      collectives::nccl::constants_for(collectives::nccl::generation_of(policy, cluster.npu.name),
+                                       policy.nccl ? *policy.nccl : collectives::nccl::Tuning{});
+  for (std::size_t index = 0; index < collectives::nccl::kConstants.size(); ++index) {
+    const collectives::nccl::Constant& constant = collectives::nccl::kConstants[index];
     Knob& knob = knobs.emplace_back(nccl_knob(index, std::max(now.*constant.member, kLeastDelay)));
-    if (constant.owner == nccl::Constant::Owner::all) knob.parameter.pull *= kSharedPullFactor;
-    if (constant.member == &nccl::Constants::hop_delay) knob.parameter.pull = kHopPull;
-    if (constant.member == &nccl::Constants::copy_rate) knob.parameter.pull = kCopyPull;
+    if (constant.owner == collectives::nccl::Constant::Owner::all)
+      knob.parameter.pull *= kSharedPullFactor;
+    if (constant.member == &collectives::nccl::Constants::hop_delay) knob.parameter.pull = kHopPull;
+    if (constant.member == &collectives::nccl::Constants::copy_rate)
+      knob.parameter.pull = kCopyPull;
   }
 }
 
 /// A graph's links change together, and the knob is the figure of its first.
-void add_link_knobs(const DimensionSpec& dimension, std::size_t index, bool with_bandwidth,
-                    std::vector<Knob>& knobs) {
+void add_link_knobs(const topologies::DimensionSpec& dimension, std::size_t index,
+                    bool with_bandwidth, std::vector<Knob>& knobs) {
   const auto& graph = dimension.graph;
   const double latency = to_seconds(graph ? graph->edges[0].latency : dimension.latency);
   if (latency > 0) {
@@ -56,7 +62,7 @@ void add_link_knobs(const DimensionSpec& dimension, std::size_t index, bool with
                      // Under NCCL, the model's own delays should explain what they can.
                      {latency, latency / 100, latency * 100, with_bandwidth ? 0.03 : 0.15},
                      [=](Cluster& cluster, double value) {
-                       change_links(cluster.network.dimensions[index], [&](auto& link) {
+                       topologies::change_links(cluster.network.dimensions[index], [&](auto& link) {
                          link.latency = scaled(link.latency, value / latency);
                        });
                      },
@@ -70,19 +76,19 @@ void add_link_knobs(const DimensionSpec& dimension, std::size_t index, bool with
       {fmt::format("network.{}.{}", dimension.name, kRateKeys[index_of(dimension.bandwidth_of)]),
        {rate, rate / 100, rate, 0.05},
        [=](Cluster& cluster, double value) {
-         change_links(cluster.network.dimensions[index], [&](auto& link) {
-           link.bandwidth =
-               rate_of(static_cast<double>(link.bandwidth.bytes_per_second) * (value / rate));
+         topologies::change_links(cluster.network.dimensions[index], [&](auto& link) {
+           link.bandwidth = collectives::rate_of(
+               static_cast<double>(link.bandwidth.bytes_per_second) * (value / rate));
          });
        },
-       [](double value) { return format_bandwidth(rate_of(value)); }});
+       [](double value) { return format_bandwidth(collectives::rate_of(value)); }});
 }
 
 std::vector<Knob> knobs_for(const UserCurves& user) {
   const Cluster& cluster = user.settings.cluster;
   const bool by_nccl = std::ranges::any_of(user.curves, [&](const Curve& curve) {
-    return nccl::runs(cluster.collectives,
-                      curve.test.collective.value_or(CollectiveKind::all_to_all));
+    return collectives::nccl::runs(cluster.collectives,
+                                   curve.test.collective.value_or(CollectiveKind::all_to_all));
   });
   std::vector<Knob> knobs;
   for (std::size_t index = 0; index < cluster.network.dimensions.size(); ++index) {
@@ -206,4 +212,4 @@ Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnin
   return calibration;
 }
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -4,11 +4,11 @@
 #include "validation/calibration.hpp"
 #include "validation/collectives/user_curves.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
 
 /// Fits the NCCL model's constants and the links' latencies; or, where other algorithms run, the
 /// links' bandwidths and latencies and the endpoint delay. What the curves do not show stays.
 [[nodiscard]] Calibration calibrate(const UserCurves& user, const OnProgress& progress,
                                     Warnings& warnings);
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -1,7 +1,7 @@
 
 #include "validation/collectives/refit.hpp"
 
-namespace astra {
+namespace astra::validation {
 namespace curves {
 namespace {
 
@@ -86,4 +86,4 @@ std::vector<Score> totals_of(std::span<const SystemCurve> curves,
 
 Suite collectives_suite() { return {"collectives", curves::compare, curves::refit_constants}; }
 
-}  // namespace astra
+}  // namespace astra::validation

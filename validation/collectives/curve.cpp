@@ -6,24 +6,27 @@
 #include "simulation/run.hpp"
 #include "workloads/program_builder.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
+
+using simulation::Settings;
+
 namespace {
 
 constexpr std::string_view kSendToNext = "sendrecv";
 
-Time time_send_to_next(const Settings& settings, const Topology& topology,
+Time time_send_to_next(const Settings& settings, const topologies::Topology& topology,
                        const std::vector<NpuId>& npus, Bytes size) {
-  Workload workload{std::string{kSendToNext}};
+  workloads::Workload workload{std::string{kSendToNext}};
   const std::uint32_t ranks = size32(npus);
   for (Rank rank = 0; rank < ranks; ++rank) {
-    ProgramBuilder builder;
+    workloads::ProgramBuilder builder;
     builder.send("send", {(rank + 1) % ranks}, size);
     builder.receive("receive", {(rank + ranks - 1) % ranks}, size);
     builder.add_rank_to(workload);
   }
-  const Job job;
-  const PlacedJob placed{&job, &workload, npus};
-  return run_jobs(settings, topology, {&placed, 1}).jobs[0].time();
+  const simulation::Job job;
+  const simulation::PlacedJob placed{&job, &workload, npus};
+  return simulation::run_jobs(settings, topology, {&placed, 1}).jobs[0].time();
 }
 
 }  // namespace
@@ -52,12 +55,12 @@ std::vector<double> simulate_test(const Curve& curve, const Settings& settings,
                                   std::span<const Bytes> sizes) {
   std::vector<double> seconds(sizes.size());
   if (const auto kind = curve.test.collective) {
-    std::ranges::transform(time_collective(settings, *kind, sizes, curve.npus).rows,
-                           seconds.begin(),
-                           [](const CollectiveTiming& row) { return to_seconds(row.time); });
+    std::ranges::transform(
+        simulation::time_collective(settings, *kind, sizes, curve.npus).rows, seconds.begin(),
+        [](const simulation::CollectiveTiming& row) { return to_seconds(row.time); });
     return seconds;
   }
-  const auto topology = build_topology(settings.cluster.network, settings.seed);
+  const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   std::ranges::transform(sizes, seconds.begin(), [&](Bytes size) {
     return to_seconds(time_send_to_next(settings, *topology, curve.npus, size));
   });
@@ -80,4 +83,4 @@ SampleSet large_sizes(SampleSet set) {
   return set;
 }
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -10,7 +10,7 @@
 
 // Times of one collective over its sizes, as nccl-tests measures them.
 
-namespace astra::curves {
+namespace astra::validation::curves {
 
 /// What nccl-tests runs.
 struct Test {
@@ -26,7 +26,7 @@ struct Test {
 struct Curve {
   SampleSet measured;  ///< In seconds.
   Test test;
-  Settings settings;
+  simulation::Settings settings;
   std::vector<NpuId> npus;  ///< By rank.
   Location where;           ///< Of the first row of a user's curve.
 };
@@ -36,13 +36,14 @@ struct Curve {
                                          std::uint32_t node_size);
 
 /// The seconds that the engine gives for the curve's test at these sizes, under other settings.
-[[nodiscard]] std::vector<double> simulate_test(const Curve& curve, const Settings& settings,
+[[nodiscard]] std::vector<double> simulate_test(const Curve& curve,
+                                                const simulation::Settings& settings,
                                                 std::span<const Bytes> sizes);
 
 /// The curve's samples, with what these settings predict.
-[[nodiscard]] SampleSet predict(const Curve& curve, const Settings& settings);
+[[nodiscard]] SampleSet predict(const Curve& curve, const simulation::Settings& settings);
 
 /// The samples from 64 MiB up, where bandwidth decides.
 [[nodiscard]] SampleSet large_sizes(SampleSet set);
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-namespace astra::curves {
+namespace astra::validation::curves {
 namespace {
 
 /// Far enough that a knob shows which hides behind another limit at its prior.
@@ -26,19 +26,20 @@ std::vector<double> priors_of(std::span<const Knob> knobs) {
 }  // namespace
 
 Knob nccl_knob(std::size_t index, double prior) {
-  using enum nccl::Constant::Unit;
-  const nccl::Constant* constant = &nccl::kConstants[index];
+  using enum collectives::nccl::Constant::Unit;
+  const collectives::nccl::Constant* constant = &collectives::nccl::kConstants[index];
   // A share is known to a few tenths, a factor to about two, and a delay or a rate only roughly.
   const double pull = constant->unit == share ? 0.3 : constant->unit == factor ? 0.1 : 0.04;
-  return {fmt::format("collectives.nccl.{}", constant->name),
-          {prior, prior / 50, constant->unit == share ? 1 : prior * 50, pull},
-          [index](Cluster& cluster, double value) {
-            auto& tuning = cluster.collectives.nccl;
-            nccl::Tuning changed = tuning ? *tuning : nccl::Tuning{};
-            changed.values[index] = value;
-            tuning = std::make_shared<const nccl::Tuning>(changed);
-          },
-          [constant](double value) { return nccl::format_constant(*constant, value); }};
+  return {
+      fmt::format("collectives.nccl.{}", constant->name),
+      {prior, prior / 50, constant->unit == share ? 1 : prior * 50, pull},
+      [index](simulation::Cluster& cluster, double value) {
+        auto& tuning = cluster.collectives.nccl;
+        collectives::nccl::Tuning changed = tuning ? *tuning : collectives::nccl::Tuning{};
+        changed.values[index] = value;
+        tuning = std::make_shared<const collectives::nccl::Tuning>(changed);
+      },
+      [constant](double value) { return collectives::nccl::format_constant(*constant, value); }};
 }
 
 /// The residuals of a fit. It keeps those of the last step, from which a slope moves one knob.
@@ -154,7 +155,7 @@ std::vector<double> CurveFit::fit(const Request& request) const {
   Misses misses{*this, request};
   const std::size_t most_trials = static_cast<std::size_t>(request.most_rounds) * (free.size() + 1);
   std::size_t trials = 0;
-  return place(astra::fit(
+  return place(validation::fit(
       parameters,
       [&](std::span<const double> fitted) {
         request.progress("trials of the fit", std::min(++trials, most_trials), most_trials);
@@ -163,8 +164,9 @@ std::vector<double> CurveFit::fit(const Request& request) const {
       options));
 }
 
-Settings CurveFit::settings_of(std::size_t curve, std::span<const double> values) const {
-  Settings settings = curves_[curve].settings;
+simulation::Settings CurveFit::settings_of(std::size_t curve,
+                                           std::span<const double> values) const {
+  simulation::Settings settings = curves_[curve].settings;
   for (std::size_t index = 0; index < knobs_.size(); ++index) {
     const Knob& knob = knobs_[index];
     if (knob.curves.empty() || knob.curves[curve]) knob.set(settings.cluster, values[index]);
@@ -172,4 +174,4 @@ Settings CurveFit::settings_of(std::size_t curve, std::span<const double> values
   return settings;
 }
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

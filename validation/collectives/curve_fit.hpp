@@ -10,13 +10,13 @@
 #include "validation/collectives/curve.hpp"
 #include "validation/fit.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
 
 /// A constant of a cluster that a fit may change.
 struct Knob {
   std::string key;  ///< As in a cluster file.
   FitParameter parameter;
-  std::function<void(Cluster&, double)> set;
+  std::function<void(simulation::Cluster&, double)> set;
   std::function<std::string(double)> format;
   std::vector<bool> curves;  ///< Those whose clusters have it; all if empty.
 };
@@ -45,7 +45,8 @@ class CurveFit {
   [[nodiscard]] std::vector<double> fit(const Request& request) const;
 
   /// The curve's settings with the knobs at these values.
-  [[nodiscard]] Settings settings_of(std::size_t curve, std::span<const double> values) const;
+  [[nodiscard]] simulation::Settings settings_of(std::size_t curve,
+                                                 std::span<const double> values) const;
 
  private:
   using Points = std::vector<std::uint32_t>;
@@ -56,4 +57,4 @@ class CurveFit {
   std::vector<std::vector<Points>> moved_;  ///< By knob and curve.
 };
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -11,7 +11,7 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
 namespace {
 
 using Words = std::span<const std::string_view>;
@@ -256,4 +256,4 @@ std::vector<LoggedTest> read_nccl_tests_log(std::string_view text, const std::st
   return reader.finish();
 }
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

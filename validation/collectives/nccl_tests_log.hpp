@@ -8,7 +8,7 @@
 #include "astra_core/warnings.hpp"
 #include "validation/collectives/curve.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
 
 /// One table of an nccl-tests log, with what the log says of it.
 struct LoggedTest {
@@ -37,4 +37,4 @@ struct LoggedTest {
                                                           const std::string& path,
                                                           Warnings& warnings);
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -9,7 +9,7 @@
 #include "workloads/kineto/reader.hpp"
 #include "workloads/recording.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
 namespace {
 
 /// A fit simulates each point hundreds of times, and learns no more from more of them.
@@ -39,19 +39,20 @@ std::vector<Sample> typical_times(const std::map<Bytes, std::vector<Time>>& by_s
 
 ProfileCurves read_profile_curves(const std::vector<std::string>& paths, const std::string& name,
                                   Warnings& warnings) {
-  const Workload workload = read_profile(paths, {name}, available_threads(), warnings);
-  const Recording& recording = *workload.recording;
+  const workloads::Workload workload =
+      workloads::read_profile(paths, {name}, available_threads(), warnings);
+  const workloads::Recording& recording = *workload.recording;
   // A kind, a group's size, and its stride.
   using Shape = std::tuple<CollectiveKind, std::size_t, Rank>;
   std::map<Shape, std::pair<std::uint32_t, std::map<Bytes, std::vector<Time>>>> shapes;
-  for (const auto& [rank, index, group] : measured_collectives(workload)) {
-    const Node& node = workload.programs[workload.ranks[rank].program]->nodes[index];
+  for (const auto& [rank, index, group] : workloads::measured_collectives(workload)) {
+    const workloads::Operation& op = workload.programs[workload.ranks[rank].program]->ops[index];
     // An uneven all-to-all has no one size, and a curve has no place for its others.
-    if (node.size == Bytes{} || node.duration == Time{} || node.splits != kNone) continue;
+    if (op.size == Bytes{} || op.duration == Time{} || op.splits != kNone) continue;
     const std::vector<Rank>& ranks = workload.groups[group].ranks;
-    auto& [first, times] = shapes[{node.collective, ranks.size(), ranks[1] - ranks[0]}];
+    auto& [first, times] = shapes[{op.collective, ranks.size(), ranks[1] - ranks[0]}];
     if (times.empty()) first = group;
-    times[node.size].push_back(node.duration);
+    times[op.size].push_back(op.duration);
   }
   if (shapes.empty()) {
     throw InputError{{name},
@@ -74,4 +75,4 @@ ProfileCurves read_profile_curves(const std::vector<std::string>& paths, const s
   return profile;
 }
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -8,7 +8,7 @@
 #include "astra_core/warnings.hpp"
 #include "validation/comparison.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
 
 /// The times of one kind of collective on groups of one shape, by rising size.
 struct ProfileCurve {
@@ -26,4 +26,4 @@ struct ProfileCurves {
 [[nodiscard]] ProfileCurves read_profile_curves(const std::vector<std::string>& paths,
                                                 const std::string& name, Warnings& warnings);
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -12,10 +12,10 @@
 // The quiet curves of nccl-tests settle what GPUs and all systems share. Any other system then gets
 // its own constants, and changes nothing else.
 
-namespace astra::curves {
+namespace astra::validation::curves {
 namespace {
 
-using Owner = nccl::Constant::Owner;
+using Owner = collectives::nccl::Constant::Owner;
 
 /// A fit without one curve starts from that with all of them, and so needs few rounds.
 constexpr int kRoundsWithoutOne = 5;
@@ -45,7 +45,8 @@ class Stage {
   void add_knob(const std::string& owner, std::size_t constant, double prior) {
     const auto [entry, is_new] = knob_of_.try_emplace({owner, constant}, knobs_.size());
     if (is_new) knobs_.push_back(nccl_knob(constant, prior));
-    if (nccl::kConstants[constant].member == &nccl::Constants::launch_delay) {
+    if (collectives::nccl::kConstants[constant].member ==
+        &collectives::nccl::Constants::launch_delay) {
       knobs_[entry->second].parameter.pull = kLaunchPull;
     }
     std::vector<bool>& users = knobs_[entry->second].curves;
@@ -55,7 +56,7 @@ class Stage {
 
   /// Adds to `fitted` the values that left their priors, and gives each curve as the others
   /// predict it.
-  void fit(SuiteRun& run, std::map<std::string, nccl::Tuning>& fitted,
+  void fit(SuiteRun& run, std::map<std::string, collectives::nccl::Tuning>& fitted,
            std::vector<SampleSet>& left_out) {
     for (Knob& knob : knobs_) knob.curves.resize(curves_.size());
     const CurveFit fitter{curves_, knobs_, run.threads, run.progress};
@@ -64,9 +65,9 @@ class Stage {
     for (const auto& [key, knob] : knob_of_) {
       if (values[knob] == knobs_[knob].parameter.prior) continue;
       // As it will be read back from the file.
-      const nccl::Constant& constant = nccl::kConstants[key.second];
-      set_key(fitted[key.first], nccl::tuning_keys(), constant.name,
-              {nccl::format_constant(constant, values[knob])});
+      const collectives::nccl::Constant& constant = collectives::nccl::kConstants[key.second];
+      set_key(fitted[key.first], collectives::nccl::tuning_keys(), constant.name,
+              {collectives::nccl::format_constant(constant, values[knob])});
     }
     parallel_for(
         curves_.size(), run.threads, run.progress, "curves left out", [&](std::size_t curve) {
@@ -108,10 +109,11 @@ class Refitting {
   void apply_fitted() {
     for (SystemCurve& one : curves_) {
       auto& tuning = one.curve.settings.cluster.collectives.nccl;
-      nccl::Tuning changed = *tuning;
-      const nccl::Constants priors = nccl::prior_constants(one.generation);
-      for (std::size_t index = 0; index < nccl::kConstants.size(); ++index) {
-        changed.values[index] = priors.*nccl::kConstants[index].member;
+      collectives::nccl::Tuning changed = *tuning;
+      const collectives::nccl::Constants priors =
+          collectives::nccl::prior_constants(one.generation);
+      for (std::size_t index = 0; index < collectives::nccl::kConstants.size(); ++index) {
+        changed.values[index] = priors.*collectives::nccl::kConstants[index].member;
         for (const Owner kind : {Owner::all, Owner::gpu, Owner::system}) {
           const auto owner = fitted_.find(owner_of(one, kind));
           if (owner != fitted_.end() && owner->second.values[index]) {
@@ -119,14 +121,14 @@ class Refitting {
           }
         }
       }
-      tuning = std::make_shared<const nccl::Tuning>(changed);
+      tuning = std::make_shared<const collectives::nccl::Tuning>(changed);
     }
   }
 
   static std::string owner_of(const SystemCurve& one, Owner kind) {
     if (kind == Owner::system) return one.system;
-    return std::string{kind == Owner::gpu ? name_of(one.generation, nccl::kGenerations)
-                                          : nccl::kSharedOwner};
+    return std::string{kind == Owner::gpu ? name_of(one.generation, collectives::nccl::kGenerations)
+                                          : collectives::nccl::kSharedOwner};
   }
 
   static double value_in(const SystemCurve& one, std::size_t constant) {
@@ -153,8 +155,8 @@ class Refitting {
         continue;
       }
       stage.add_curve(index, one);
-      for (std::size_t constant = 0; constant < nccl::kConstants.size(); ++constant) {
-        stage.add_knob(owner_of(one, nccl::kConstants[constant].owner), constant,
+      for (std::size_t constant = 0; constant < collectives::nccl::kConstants.size(); ++constant) {
+        stage.add_knob(owner_of(one, collectives::nccl::kConstants[constant].owner), constant,
                        value_in(one, constant));
       }
     }
@@ -167,11 +169,11 @@ class Refitting {
     for (std::size_t index = 0; index < curves_.size(); ++index) {
       const SystemCurve& one = curves_[index];
       const bool one_node = index >= nccl_curves_;
-      if (one_node ? one.generation == nccl::Generation::volta : !one.noisy) continue;
+      if (one_node ? one.generation == collectives::nccl::Generation::volta : !one.noisy) continue;
       Stage& stage = stages[one.system];
       stage.add_curve(index, one);
-      for (std::size_t constant = 0; constant < nccl::kConstants.size(); ++constant) {
-        const nccl::Constant& described = nccl::kConstants[constant];
+      for (std::size_t constant = 0; constant < collectives::nccl::kConstants.size(); ++constant) {
+        const collectives::nccl::Constant& described = collectives::nccl::kConstants[constant];
         if (one_node ? std::ranges::count(kOneNodeConstants, described.name) > 0
                      : described.owner == Owner::system ||
                            std::ranges::count(kNoisyConstants, described.name) > 0) {
@@ -185,11 +187,11 @@ class Refitting {
   [[nodiscard]] std::string table() const {
     std::string text = "owner,constant,value\n";
     for (const auto& [owner, tuning] : fitted_) {
-      for (std::size_t index = 0; index < nccl::kConstants.size(); ++index) {
-        const nccl::Constant& constant = nccl::kConstants[index];
+      for (std::size_t index = 0; index < collectives::nccl::kConstants.size(); ++index) {
+        const collectives::nccl::Constant& constant = collectives::nccl::kConstants[index];
         if (const auto value = tuning.values[index]) {
           text += fmt::format("{},{},{}\n", csv_cell(owner), constant.name,
-                              nccl::format_constant(constant, *value));
+                              collectives::nccl::format_constant(constant, *value));
         }
       }
     }
@@ -218,7 +220,7 @@ class Refitting {
   SuiteRun& run_;
   std::vector<SystemCurve> curves_;  ///< Those of nccl-tests, and then those of ASTRA-sim.
   std::size_t nccl_curves_;
-  std::map<std::string, nccl::Tuning> fitted_;  ///< By owner.
+  std::map<std::string, collectives::nccl::Tuning> fitted_;  ///< By owner.
   std::vector<SampleSet> left_out_;
 };
 
@@ -226,4 +228,4 @@ class Refitting {
 
 Refit refit_constants(SuiteRun& run) { return Refitting{run}.refit(); }
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

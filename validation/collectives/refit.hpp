@@ -5,7 +5,7 @@
 
 #include "validation/collectives/systems.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
 
 /// Over the quiet curves and over the noisy ones, at all sizes and from 64 MiB, with their limits.
 /// `predicted` has a set for each curve.
@@ -16,4 +16,4 @@ namespace astra::curves {
 /// The constants of fitted.csv, from their priors, and the error with each curve left out.
 [[nodiscard]] Refit refit_constants(SuiteRun& run);
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -10,37 +10,44 @@
 #include "collectives/transport.hpp"
 #include "simulation/settings/resolve.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
+
+using topologies::DimensionSpec;
+
 namespace {
 
-using nccl::Generation;
+using collectives::nccl::Generation;
 
-Settings preset_settings(std::string_view name) {
-  const Option preset{"cluster", std::string{name}};
-  return resolve_settings({&preset, 1});
+simulation::Settings preset_settings(std::string_view name) {
+  const simulation::Option preset{"cluster", std::string{name}};
+  return simulation::resolve_settings({&preset, 1});
 }
 
 /// A curve without its test and its points, on nodes of eight that are joined by rails.
 SystemCurve system_named(std::string_view name, std::string_view gpu, Warnings& warnings) {
-  const std::optional<Generation> known = nccl::generation_named(gpu);
+  const std::optional<collectives::nccl::Generation> known =
+      collectives::nccl::generation_named(gpu);
   if (!known) {
     warnings.add(
         WarningCode::assumed,
         fmt::format("the GPU of system {} is not a known one, so it has Hopper's constants",
                     excerpt(name)));
   }
-  SystemCurve system{.system = std::string{name}, .generation = known.value_or(Generation::hopper)};
-  system.curve.settings =
-      preset_settings(preset_with(std::max(system.generation, Generation::ampere)));
-  nccl::Tuning tuning = nccl::fitted_for(name);
+  SystemCurve system{.system = std::string{name},
+                     .generation = known.value_or(collectives::nccl::Generation::hopper)};
+  system.curve.settings = preset_settings(
+      preset_with(std::max(system.generation, collectives::nccl::Generation::ampere)));
+  collectives::nccl::Tuning tuning = collectives::nccl::fitted_for(name);
   tuning.generation = system.generation;
-  system.curve.settings.cluster.collectives.nccl = std::make_shared<const nccl::Tuning>(tuning);
+  system.curve.settings.cluster.collectives.nccl =
+      std::make_shared<const collectives::nccl::Tuning>(tuning);
   return system;
 }
 
 void use_cube_mesh(SystemCurve& system) {
   system.curve.settings.cluster.network.dimensions.front() =
-      preset_settings(preset_with(Generation::volta)).cluster.network.dimensions.front();
+      preset_settings(preset_with(collectives::nccl::Generation::volta))
+          .cluster.network.dimensions.front();
 }
 
 /// An empty cell leaves the preset's figure.
@@ -54,17 +61,17 @@ SystemCurve read_system(const CsvRow& cells, Warnings& warnings) {
   DimensionSpec& node = dimensions.front();
   node.size = static_cast<std::uint32_t>(parse_integer(cells["gpus_per_node"], 1, 1024));
   if (const double rate = number("intra_GBps_per_gpu_per_dir"); rate > 0) {
-    node.bandwidth = rate_of(rate * 1e9);
+    node.bandwidth = collectives::rate_of(rate * 1e9);
   }
   if (const double rate = number("nics_per_node") * number("nic_GBps_per_dir"); rate > 0) {
-    dimensions.back().bandwidth = rate_of(rate * 1e9 / node.size);
+    dimensions.back().bandwidth = collectives::rate_of(rate * 1e9 / node.size);
   }
   if (Field nvls = cells["nvls"]; !nvls.text.empty()) {
     nvls.text = nvls.text.substr(0, nvls.text.find('('));  // As in "yes (inferred)".
     node.in_network_reduction = parse_flag(nvls);
   }
   const std::string links = fold_case(cells["intra_link"].text);
-  if (links.starts_with("direct")) node.shape = Shape::fully_connected;
+  if (links.starts_with("direct")) node.shape = topologies::Shape::fully_connected;
   if (links.find("cube mesh") != std::string::npos && node.size == 8) use_cube_mesh(system);
   return system;
 }
@@ -105,8 +112,8 @@ Sample sample_of(const Field& size, const Field& microseconds) {
 
 }  // namespace
 
-std::string_view preset_with(Generation generation) {
-  constexpr std::array<std::string_view, nccl::kGenerations.size()> kPresets{
+std::string_view preset_with(collectives::nccl::Generation generation) {
+  constexpr std::array<std::string_view, collectives::nccl::kGenerations.size()> kPresets{
       "dgx-1", "dgx-a100", "dgx-h100", "dgx-b200"};
   return kPresets[index_of(generation)];
 }
@@ -163,12 +170,12 @@ std::vector<SystemCurve> read_astra_sim_curves(SuiteRun& run) {
                                    [](const SystemCurve& one) { return one.curve.measured.name; });
     if (found == curves.end()) {
       SystemCurve added = system_named(cells["system"].text, cells["system"].text, run.warnings);
-      if (added.generation == Generation::volta) use_cube_mesh(added);
+      if (added.generation == collectives::nccl::Generation::volta) use_cube_mesh(added);
       // These were measured with NCCL held to its rings.
       auto& tuning = added.curve.settings.cluster.collectives.nccl;
-      nccl::Tuning rings = *tuning;
-      rings.method = nccl::Method::ring;
-      tuning = std::make_shared<const nccl::Tuning>(rings);
+      collectives::nccl::Tuning rings = *tuning;
+      rings.method = collectives::nccl::Method::ring;
+      tuning = std::make_shared<const collectives::nccl::Tuning>(rings);
       added.curve.measured.name = name;
       added.curve.test = parse_test(cells["collective"]);
       place_on_nodes(added.curve, 1, cells["gpus"]);
@@ -180,4 +187,4 @@ std::vector<SystemCurve> read_astra_sim_curves(SuiteRun& run) {
   return curves;
 }
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -9,21 +9,21 @@
 
 // The tables of measured curves, as presets that are changed to match each system.
 
-namespace astra::curves {
+namespace astra::validation::curves {
 
 struct SystemCurve {
   Curve curve;  ///< With the constants that were fitted for its system, if it is a known one.
   std::string system;
-  nccl::Generation generation{};
+  collectives::nccl::Generation generation{};
   bool noisy = false;
 };
 
 /// The cluster preset with this generation's GPUs.
-[[nodiscard]] std::string_view preset_with(nccl::Generation generation);
+[[nodiscard]] std::string_view preset_with(collectives::nccl::Generation generation);
 
 /// From collectives.csv and systems.csv. Each is empty if the measurements lack its table.
 [[nodiscard]] std::vector<SystemCurve> read_nccl_curves(SuiteRun& run);
 /// The points of astra-sim-gpu-figures.csv that can be read off, with ASTRA-sim's beside them.
 [[nodiscard]] std::vector<SystemCurve> read_astra_sim_curves(SuiteRun& run);
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

@@ -15,7 +15,10 @@
 #include "validation/collectives/profile_curves.hpp"
 #include "validation/collectives/systems.hpp"
 
-namespace astra::curves {
+namespace astra::validation::curves {
+
+using simulation::Option;
+
 namespace {
 
 /// A first dimension that is larger joins several hosts, as in a rack of NVLink.
@@ -84,7 +87,7 @@ std::vector<Reported> read_files(std::span<const MeasuredFile> files, Warnings& 
       read_table(file, all, warnings);
     }
     if (all.size() == before) {
-      refuse_other_tools_file(file.path, file.text);
+      simulation::refuse_other_tools_file(file.path, file.text);
       throw InputError{
           {file.path},
           "has no measured times",
@@ -96,7 +99,7 @@ std::vector<Reported> read_files(std::span<const MeasuredFile> files, Warnings& 
 }
 
 /// GPUs of one generation differ in their memory, and in the rate and the reach of their NVLink.
-std::string_view preset_for_gpu(std::string_view gpu, nccl::Generation generation) {
+std::string_view preset_for_gpu(std::string_view gpu, collectives::nccl::Generation generation) {
   const std::string name = fold_case(gpu);
   const auto is_a = [&](std::string_view model) { return name.find(model) != std::string::npos; };
   if (is_a("gb200")) return "gb200-nvl72";
@@ -113,7 +116,7 @@ void choose_cluster(std::span<const Reported> all, std::vector<Option>& options,
   };
   if (std::ranges::any_of(options, names_one)) return;
   for (const Reported& curve : all) {
-    if (const auto generation = nccl::generation_named(curve.log.gpu)) {
+    if (const auto generation = collectives::nccl::generation_named(curve.log.gpu)) {
       options.insert(options.begin(),
                      {"cluster", std::string{preset_for_gpu(curve.log.gpu, *generation)}});
       warnings.add(WarningCode::assumed,
@@ -163,8 +166,8 @@ std::vector<NpuId> npus_of_hosts(const LoggedTest& log, std::uint32_t node_size)
   return distinct.size() == in_order.size() ? by_device : in_order;
 }
 
-std::vector<NpuId> npus_of(const Reported& curve, Test test, const Settings& settings) {
-  const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
+std::vector<NpuId> npus_of(const Reported& curve, Test test, const simulation::Settings& settings) {
+  const std::vector<topologies::DimensionSpec>& dimensions = settings.cluster.network.dimensions;
   const LoggedTest& log = curve.log;
   if (!curve.group.empty()) {
     std::vector<NpuId> npus(curve.group.size());
@@ -180,7 +183,8 @@ std::vector<NpuId> npus_of(const Reported& curve, Test test, const Settings& set
     throw InputError{log.where, "the log does not say how many ranks took part",
                      "give their number with --npus"};
   }
-  if (count == 0) count = build_topology(settings.cluster.network, settings.seed)->npu_count();
+  if (count == 0)
+    count = topologies::build_topology(settings.cluster.network, settings.seed)->npu_count();
   return npus_on(1, count, count);
 }
 
@@ -190,9 +194,9 @@ UserCurves read_user_curves(std::span<const MeasuredFile> files, std::vector<Opt
                             std::optional<Test> test, Warnings& warnings) {
   const std::vector<Reported> all = read_files(files, warnings);
   choose_cluster(all, options, warnings);
-  UserCurves user{resolve_settings(options)};
+  UserCurves user{simulation::resolve_settings(options)};
   options.push_back({"npus", "auto"});
-  user.unsized = resolve_settings(options).cluster;
+  user.unsized = simulation::resolve_settings(options).cluster;
   user.curves.reserve(all.size());
   for (const Reported& reported : all) {
     Curve curve{.test = test_of(reported, test, warnings),
@@ -210,10 +214,10 @@ UserCurves read_user_curves(std::span<const MeasuredFile> files, std::vector<Opt
                       format_count(std::ssize(curve.npus)), format_count(kMostRanksToFit)),
           "measure on fewer; the constants hold for a cluster of any size"};
     }
-    NetworkSpec& network = curve.settings.cluster.network;
+    topologies::NetworkSpec& network = curve.settings.cluster.network;
     const std::uint32_t needed = index_of(std::ranges::max(curve.npus)) + 1;
-    if (needed > build_topology(network, user.settings.seed)->npu_count()) {
-      resize_network(network, needed);
+    if (needed > topologies::build_topology(network, user.settings.seed)->npu_count()) {
+      topologies::resize_network(network, needed);
     }
     const std::filesystem::path path{reported.log.where.file};
     curve.measured = {fmt::format("{} on {}", name_of_test(curve.test), curve.npus.size()),
@@ -223,4 +227,4 @@ UserCurves read_user_curves(std::span<const MeasuredFile> files, std::vector<Opt
   return user;
 }
 
-}  // namespace astra::curves
+}  // namespace astra::validation::curves

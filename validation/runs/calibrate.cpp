@@ -10,7 +10,11 @@
 #include "simulation/settings/sections/sections.hpp"
 #include "simulation/settings/set_option.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
+
+using simulation::Option;
+using simulation::Settings;
+
 namespace {
 
 /// Runs of one program on one machine agree better than those of different sources.
@@ -57,9 +61,9 @@ double from_the_others(RunFit fit, std::size_t run, std::size_t count) {
 
 bool changes_cluster(const Option& option) {
   if (option.flag != "set") return false;
-  const std::span<const SettingKey> keys = settings_table().keys();
+  const std::span<const SettingKey> keys = simulation::settings_table().keys();
   return std::ranges::any_of(
-      match_keys(keys, parse_set_option(option.text)),
+      match_keys(keys, simulation::parse_set_option(option.text)),
       [&](const Assignment& one) { return keys[one.row].name.starts_with("cluster."); });
 }
 
@@ -122,14 +126,14 @@ Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
            });
   });
   options.push_back({"npus", "auto"});
-  Settings settings = resolve_settings(options);
+  Settings settings = simulation::resolve_settings(options);
   for (const MeasuredRun& run : runs) {
     if (run.settings.cluster.npu != settings.cluster.npu ||
         run.settings.cluster.name != settings.cluster.name) {
       throw InputError{run.where, "the run is on another cluster or NPU than the first",
                        "calibrate each cluster from a table of its own"};
     }
-    const Plan& plan = run.settings.jobs.front().training.value().plan;
+    const workloads::Plan& plan = run.settings.jobs.front().training.value().plan;
     if (plan.global_batch == 0) {
       throw InputError{run.where, "the run has no global batch, so its time says nothing",
                        "give the sequences of a step in a column \"global_batch\""};
@@ -151,7 +155,7 @@ Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
     if (old != now) result.changes.push_back({std::string{knob.key}, old, now});
   }
   result.cluster = std::move(settings.cluster);
-  CalibrationRecord& record = result.cluster.npu.calibration;
+  workloads::CalibrationRecord& record = result.cluster.npu.calibration;
   record = {.runs = size32(runs), .stack = before.front().planned.resolved.plan.stack.name};
   for (std::size_t run = 0; run < runs.size(); ++run) {
     const auto sample = [&](double seconds) {
@@ -176,4 +180,4 @@ Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
   return result;
 }
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

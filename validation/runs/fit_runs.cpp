@@ -7,7 +7,10 @@
 
 #include "validation/fit.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
+
+using simulation::Settings;
+
 namespace {
 
 constexpr int kMostFitRounds = 5;
@@ -26,8 +29,8 @@ double cost_ratio(const Knob& knob, double value, double anchor) {
 }
 
 /// The fewest micro-batches that fill the plan's pipeline, and at least `kShortStep`.
-std::uint32_t short_step(const Plan& plan) {
-  using enum PipelineSchedule;
+std::uint32_t short_step(const workloads::Plan& plan) {
+  using enum workloads::PipelineSchedule;
   if (plan.pipeline_schedule == table) return plan.micro_batches();
   const bool one_wave = plan.pipeline_schedule == one_forward_one_backward ||
                         plan.pipeline_schedule == gpipe || plan.pipeline_schedule == interleaved;
@@ -83,7 +86,7 @@ void RunFit::fit(std::span<const double> weights) {
                      .weights = {weights.begin(), weights.end()}};
   for (int round = 0; round < kMostFitRounds; ++round) {
     options.start = values();
-    const std::vector<double> best = astra::fit(parameters, residuals, options);
+    const std::vector<double> best = validation::fit(parameters, residuals, options);
     for (std::size_t index = 0; index < best.size(); ++index) {
       constants_[index].value = Knob::rounded(best[index]);
     }
@@ -156,7 +159,7 @@ void RunFit::take_slopes(std::size_t run) {
   LocalModel& model = models_[run];
   const Prediction& whole = *model.prediction;
   Settings base = runs_[run].settings;
-  Plan& plan = base.jobs.front().training.value().plan;
+  workloads::Plan& plan = base.jobs.front().training.value().plan;
   plan = whole.planned.resolved.plan;  // A chosen plan must not change with the constants.
   const std::uint32_t batch = plan.global_batch;
   if (whole.nodes > kLongStepNodes) {
@@ -189,4 +192,4 @@ void RunFit::for_each(std::span<const std::size_t> runs, void (RunFit::*work)(st
                [&](std::size_t index) { (this->*work)(runs[index]); });
 }
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

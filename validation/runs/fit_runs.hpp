@@ -7,7 +7,7 @@
 #include "validation/runs/knobs.hpp"
 #include "validation/runs/measured_runs.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
 
 /// One value of a knob, which some runs share.
 struct Constant {
@@ -38,7 +38,7 @@ class RunFit {
 
   [[nodiscard]] std::span<const Constant> constants() const { return constants_; }
   /// The run's own settings, with the present values.
-  [[nodiscard]] Settings settings(std::size_t run) const;
+  [[nodiscard]] simulation::Settings settings(std::size_t run) const;
   /// As last simulated.
   [[nodiscard]] const Prediction& prediction(std::size_t run) const {
     return *models_[run].prediction;
@@ -78,4 +78,4 @@ class RunFit {
 /// 0, 1, 2 and so on.
 [[nodiscard]] std::vector<std::size_t> every_index(std::size_t count);
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

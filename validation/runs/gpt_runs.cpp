@@ -9,7 +9,7 @@
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/stacks.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
 namespace {
 
 struct Hardware {
@@ -48,14 +48,15 @@ Hardware hardware_of(const Field& gpu, Warnings& warnings) {
   return found.value_or(kHardware.front());
 }
 
-std::vector<Option> training_run_options(const CsvRow& row, Warnings& warnings) {
+std::vector<simulation::Option> training_run_options(const CsvRow& row, Warnings& warnings) {
   const Hardware hardware = hardware_of(row["gpu"], warnings);
   std::string_view precision = row["precision"].text;
   if (fold_case(precision).starts_with("amp_")) precision.remove_prefix(4);
-  std::vector<Option> options{
+  std::vector<simulation::Option> options{
       {"workload", "gpt3-175b"},
       {"cluster", std::string{hardware.cluster}},
-      {"stack", known_or(row["family"], stack_presets(), kDefaultStack, warnings)},
+      {"stack",
+       known_or(row["family"], simulation::stack_presets(), simulation::kDefaultStack, warnings)},
       {"precision", std::string{precision}},
       {"zero", std::string{parse_choice(row["sharding"], kShardings)}}};
   const auto set = [&](std::string_view key, const auto& value) {
@@ -124,4 +125,4 @@ std::vector<MeasuredRun> read_gpt_runs(const Measurements& measurements, Warning
   return runs;
 }
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

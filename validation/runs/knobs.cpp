@@ -10,7 +10,12 @@
 #include "astra_core/ids.hpp"
 #include "collectives/nccl/model.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
+
+using simulation::Settings;
+using workloads::Plan;
+using workloads::Stack;
+
 namespace {
 
 using enum Knob::Scale;
@@ -18,7 +23,7 @@ using enum Knob::Scale;
 auto& stack_of(auto& settings) { return settings.jobs.front().training.value().plan.stack; }
 
 bool multiplies_in_fp8(const Settings& /*settings*/, const Plan& plan) {
-  return plan.precision == Precision::fp8;
+  return plan.precision == workloads::Precision::fp8;
 }
 bool fuses_attention(const Settings& /*settings*/, const Plan& plan) {
   return plan.flash_attention;
@@ -31,17 +36,17 @@ bool is_held_back(const Settings& settings, const Plan& /*plan*/) {
   return settings.cluster.npu.full_power() < settings.cluster.npu.power;
 }
 bool uses_nccl(const Settings& settings, const Plan& /*plan*/) {
-  return nccl::runs_any(settings.cluster.collectives);
+  return collectives::nccl::runs_any(settings.cluster.collectives);
 }
 bool uses_library(const Settings& settings, const Plan& /*plan*/) {
-  return !nccl::runs_all(settings.cluster.collectives);
+  return !collectives::nccl::runs_all(settings.cluster.collectives);
 }
 bool uses_nccl_across_nodes(const Settings& settings, const Plan& plan) {
   return uses_nccl(settings, plan) &&
          plan.ranks() > settings.cluster.network.dimensions.front().size;
 }
 
-template <double Efficiency::* Member>
+template <double workloads::Efficiency::* Member>
 constexpr Knob npu_knob(Knob knob) {
   knob.get = [](const Settings& settings) { return settings.cluster.npu.efficiency.*Member; };
   knob.set = [](Settings& settings, double value) {
@@ -53,7 +58,7 @@ constexpr Knob npu_knob(Knob knob) {
 constexpr Knob kernels_knob(Knob knob) {
   knob.get = [](const Settings& /*settings*/) { return 1.0; };
   knob.set = [](Settings& settings, double value) {
-    Efficiency& efficiency = settings.cluster.npu.efficiency;
+    workloads::Efficiency& efficiency = settings.cluster.npu.efficiency;
     for (double* share : {&efficiency.matmul, &efficiency.fp8_matmul, &efficiency.attention}) {
       *share = std::min(Knob::rounded(*share * value), 1.0);
     }
@@ -69,24 +74,26 @@ constexpr Knob library_knob(Knob knob) {
   return knob;
 }
 
-nccl::Tuning tuning_in(const Settings& settings) {
-  const CollectivePolicy& policy = settings.cluster.collectives;
-  return policy.nccl ? *policy.nccl : nccl::Tuning{};
+collectives::nccl::Tuning tuning_in(const Settings& settings) {
+  const collectives::CollectivePolicy& policy = settings.cluster.collectives;
+  return policy.nccl ? *policy.nccl : collectives::nccl::Tuning{};
 }
 
-template <double nccl::Constants::* Member>
+template <double collectives::nccl::Constants::* Member>
 constexpr Knob link_share(Knob knob) {
   knob.get = [](const Settings& settings) {
-    const Cluster& cluster = settings.cluster;
-    return nccl::constants_for(nccl::generation_of(cluster.collectives, cluster.npu.name),
-                               tuning_in(settings)).*
+    const simulation::Cluster& cluster = settings.cluster;
+    return collectives::nccl::constants_for(
+               collectives::nccl::generation_of(cluster.collectives, cluster.npu.name),
+               tuning_in(settings)).*
            Member;
   };
   knob.set = [](Settings& settings, double value) {
-    nccl::Tuning tuning = tuning_in(settings);
-    const auto row = std::ranges::find(nccl::kConstants, Member, &nccl::Constant::member);
-    tuning.values[static_cast<std::size_t>(row - nccl::kConstants.begin())] = value;
-    settings.cluster.collectives.nccl = std::make_shared<const nccl::Tuning>(tuning);
+    collectives::nccl::Tuning tuning = tuning_in(settings);
+    const auto row = std::ranges::find(collectives::nccl::kConstants, Member,
+                                       &collectives::nccl::Constant::member);
+    tuning.values[static_cast<std::size_t>(row - collectives::nccl::kConstants.begin())] = value;
+    settings.cluster.collectives.nccl = std::make_shared<const collectives::nccl::Tuning>(tuning);
   };
   return knob;
 }
@@ -119,8 +126,8 @@ std::string Knob::print(double value) const {
 double Knob::rounded(double value) { return parse_number({fmt::format("{:.3g}", value)}); }
 
 std::span<const Knob> all_knobs() {
-  using E = Efficiency;
-  using N = nccl::Constants;
+  using E = workloads::Efficiency;
+  using N = collectives::nccl::Constants;
   static constexpr auto kKnobs = std::to_array<Knob>({
       npu_knob<&E::matmul>({"npu.efficiency.matmul", speed, 0.02, 1}),
       npu_knob<&E::fp8_matmul>({"npu.efficiency.fp8_matmul", speed, 0.02, 1, multiplies_in_fp8}),
@@ -158,4 +165,4 @@ const Knob& knob_named(const Field& key) {
   return all_knobs()[choose_name(key, keys)];
 }
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

@@ -9,7 +9,7 @@
 
 // The settings that step times can be fitted by.
 
-namespace astra::runs {
+namespace astra::validation::runs {
 
 struct Knob {
   enum class Scale : std::uint8_t {
@@ -25,10 +25,10 @@ struct Knob {
   double most = 0;
   /// Whether it can change the time of a resolved plan; null if it always can. A slope costs a
   /// simulation, so none is taken where it cannot.
-  bool (*acts)(const Settings&, const Plan&) = nullptr;
+  bool (*acts)(const simulation::Settings&, const workloads::Plan&) = nullptr;
   bool once_a_step = false;  ///< Its cost does not grow with the micro-batches.
-  double (*get)(const Settings&) = nullptr;
-  void (*set)(Settings&, double) = nullptr;
+  double (*get)(const simulation::Settings&) = nullptr;
+  void (*set)(simulation::Settings&, double) = nullptr;
 
   /// As a file has it, to three digits: "61.3 us".
   [[nodiscard]] std::string print(double value) const;
@@ -43,4 +43,4 @@ constexpr std::string_view kAllKernels = "kernels";
 /// An unknown key is refused with the nearest that is known.
 [[nodiscard]] const Knob& knob_named(const Field& key);
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

@@ -10,7 +10,10 @@
 #include "workloads/launch/megatron_log.hpp"
 #include "workloads/recording.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
+
+using simulation::Option;
+
 namespace {
 
 /// A step that saved a checkpoint or waited for data moves a mean, but not this.
@@ -52,7 +55,7 @@ MeasuredRun run_of_file(const std::string& path, std::vector<Option> options, do
 MeasuredRun run_of_log(const std::string& path, std::string_view text,
                        std::span<const Option> common) {
   const LastBatch batch = last_batch_of(text);
-  std::vector<double> steps = logged_step_seconds(batch.steps);
+  std::vector<double> steps = workloads::logged_step_seconds(batch.steps);
   // The first step also compiles kernels and sets up communicators.
   if (steps.size() < 2) {
     throw InputError{{path},
@@ -70,8 +73,9 @@ MeasuredRun run_of_log(const std::string& path, std::string_view text,
 
 MeasuredRun run_of_profile(const std::string& path, const std::vector<std::string>& files,
                            std::span<const Option> common, Warnings& warnings) {
-  const Workload profile = read_profile(files, {.path = path}, available_threads(), warnings);
-  const Recording& recording = *profile.recording;
+  const workloads::Workload profile =
+      workloads::read_profile(files, {.path = path}, available_threads(), warnings);
+  const workloads::Recording& recording = *profile.recording;
   std::vector<double> steps;
   for (std::size_t mark = 1; mark < recording.marks.size(); ++mark) {
     steps.push_back(to_seconds(recording.marks[mark] - recording.marks[mark - 1]));
@@ -87,4 +91,4 @@ MeasuredRun run_of_profile(const std::string& path, const std::vector<std::strin
   return run_of_file(path, std::move(options), median_seconds(std::move(steps)));
 }
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

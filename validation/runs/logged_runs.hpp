@@ -9,16 +9,17 @@
 
 // A user's own run, from what its software recorded. `common` are the options of the command line.
 
-namespace astra::runs {
+namespace astra::validation::runs {
 
 /// A Megatron-LM log gives the model, the plan and the NPUs, and the time of each step.
 [[nodiscard]] MeasuredRun run_of_log(const std::string& path, std::string_view text,
-                                     std::span<const Option> common);
+                                     std::span<const simulation::Option> common);
 
 /// A PyTorch profile gives the NPUs and the time of each step. `common` must name the model and
 /// the plan. `files` are those of its ranks.
 [[nodiscard]] MeasuredRun run_of_profile(const std::string& path,
                                          const std::vector<std::string>& files,
-                                         std::span<const Option> common, Warnings& warnings);
+                                         std::span<const simulation::Option> common,
+                                         Warnings& warnings);
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

@@ -12,7 +12,10 @@
 #include "simulation/settings/stacks.hpp"
 #include "simulation/simulate.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
+
+using simulation::Option;
+
 namespace {
 
 constexpr std::string_view kDefaultCluster = "dgx-h100";
@@ -30,7 +33,7 @@ auto in_row(const Location& where, const auto& work) {
 /// The name if it is a preset's, or the path if it is a file's; that is looked for beside the table
 /// first.
 std::optional<std::string> preset_or_file(const Field& name, std::span<const Preset> presets) {
-  if (find_preset(name.text, presets)) return std::string{name.text};
+  if (simulation::find_preset(name.text, presets)) return std::string{name.text};
   for (const std::filesystem::path& path :
        {std::filesystem::path{name.where.file}.parent_path() / name.text,
         std::filesystem::path{name.text}}) {
@@ -50,7 +53,7 @@ bool is_own_column(std::string_view column) {
 
 /// The setting that each column gives, or nothing. A misspelt one must not pass for a remark.
 std::vector<std::string> setting_columns(const CsvTable& table) {
-  const std::vector<KeyDescription> settings = describe_settings();
+  const std::vector<KeyDescription> settings = simulation::describe_settings();
   std::vector<std::string_view> names;
   for (const auto& [key, unused] : settings) {
     if (!key.name.empty()) names.push_back(key.name);
@@ -78,8 +81,8 @@ std::vector<std::string> setting_columns(const CsvTable& table) {
 /// A cell's text, or the path of the model or stack that it names.
 std::string cell_or_path(const Field& cell) {
   std::optional<std::string> known;
-  if (same_name(cell.name, "workload")) known = preset_or_file(cell, model_presets());
-  if (same_name(cell.name, "stack")) known = preset_or_file(cell, stack_presets());
+  if (same_name(cell.name, "workload")) known = preset_or_file(cell, workloads::model_presets());
+  if (same_name(cell.name, "stack")) known = preset_or_file(cell, simulation::stack_presets());
   return known.value_or(std::string{cell.text});
 }
 
@@ -116,8 +119,9 @@ std::string known_or(const Field& name, std::span<const Preset> presets, std::st
 }
 
 MeasuredRun with_settings(MeasuredRun run) {
-  run.settings = in_row(run.where, [&] { return resolve_settings(run.options); });
-  if (const std::string& model = run.settings.jobs.front().workload.path; !is_model(model)) {
+  run.settings = in_row(run.where, [&] { return simulation::resolve_settings(run.options); });
+  if (const std::string& model = run.settings.jobs.front().workload.path;
+      !workloads::is_model(model)) {
     throw InputError{run.where,
                      model.empty() ? "the run names no model"
                                    : fmt::format("{} is no model's preset or file", excerpt(model)),
@@ -152,9 +156,9 @@ std::vector<MeasuredRun> read_runs(const Measurements& measurements, std::string
   if (!table) return {};
   return step_times(*table, {}, [&](const Field& cell) {
     if (same_name(cell.name, "stack"))
-      return known_or(cell, stack_presets(), kDefaultStack, warnings);
+      return known_or(cell, simulation::stack_presets(), simulation::kDefaultStack, warnings);
     if (!same_name(cell.name, "cluster")) return cell_or_path(cell);
-    return known_or(cell, cluster_presets(), kDefaultCluster, warnings);
+    return known_or(cell, simulation::cluster_presets(), kDefaultCluster, warnings);
   });
 }
 
@@ -175,11 +179,11 @@ std::vector<MeasuredRun> read_step_times(const CsvTable& table, std::span<const 
   return runs;
 }
 
-Prediction predict(const MeasuredRun& run, const Settings& settings) {
-  Result result = in_row(run.where, [&] { return simulate(settings); });
-  JobResult& job = result.jobs.front();
+Prediction predict(const MeasuredRun& run, const simulation::Settings& settings) {
+  simulation::Result result = in_row(run.where, [&] { return simulation::simulate(settings); });
+  simulation::JobResult& job = result.jobs.front();
   if (!job.model) throw std::logic_error{"a measured run has no model"};
-  return {to_seconds(job.time()), std::move(job.model->planned), result.simulated_nodes};
+  return {to_seconds(job.time()), std::move(job.model->planned), result.simulated_ops};
 }
 
 std::vector<Prediction> predict(std::span<const MeasuredRun> runs, unsigned threads,
@@ -191,4 +195,4 @@ std::vector<Prediction> predict(std::span<const MeasuredRun> runs, unsigned thre
   return predictions;
 }
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

@@ -14,15 +14,15 @@
 
 // Tables of measured training steps, as the settings that "astra simulate" would be given.
 
-namespace astra::runs {
+namespace astra::validation::runs {
 
 struct MeasuredRun {
   std::string name;
   std::string family;     ///< Runs of one program on one machine. By default, its stack's name.
   std::string publisher;  ///< Who measured it: the source that a fit leaves out whole.
   Location where;
-  std::vector<Option> options;
-  Settings settings;  ///< That those give.
+  std::vector<simulation::Option> options;
+  simulation::Settings settings;  ///< That those give.
   double seconds = 0;
   std::optional<double> peak_bytes;
 };
@@ -34,7 +34,7 @@ constexpr std::string_view kPeakColumn = "peak_memory_bytes";
 /// A column that is named as a flag or a setting gives it, and "set" gives any, as KEY=VALUE with
 /// spaces between. They win over `common`.
 [[nodiscard]] std::vector<MeasuredRun> read_step_times(const CsvTable& table,
-                                                       std::span<const Option> common);
+                                                       std::span<const simulation::Option> common);
 
 /// The table NAME.csv of step times, in which each row says all. Empty if it is not there. A stack
 /// or a cluster that is not known is taken for the default, with a warning.
@@ -44,7 +44,7 @@ constexpr std::string_view kPeakColumn = "peak_memory_bytes";
 /// Fills in the settings of a run that has its options, and refuses one that trains no model.
 [[nodiscard]] MeasuredRun with_settings(MeasuredRun run);
 /// The run of a row, whose time is in `time_column`. The row's other cells give its names.
-[[nodiscard]] MeasuredRun run_of_row(const CsvRow& row, std::vector<Option> options,
+[[nodiscard]] MeasuredRun run_of_row(const CsvRow& row, std::vector<simulation::Option> options,
                                      std::string_view time_column);
 
 /// The name if it is a preset's, or the path if it is a file's; or else `otherwise`, with a
@@ -54,13 +54,13 @@ constexpr std::string_view kPeakColumn = "peak_memory_bytes";
 
 struct Prediction {
   double seconds = 0;
-  PlannedModel planned;
+  simulation::PlannedModel planned;
   std::int64_t nodes = 0;  ///< That were simulated: a measure of what it cost.
 };
 
 /// Simulates the step under these settings. An error names the run's row.
-[[nodiscard]] Prediction predict(const MeasuredRun& run, const Settings& settings);
+[[nodiscard]] Prediction predict(const MeasuredRun& run, const simulation::Settings& settings);
 [[nodiscard]] std::vector<Prediction> predict(std::span<const MeasuredRun> runs, unsigned threads,
                                               const OnProgress& progress);
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

@@ -12,7 +12,10 @@
 #include "simulation/settings/sections/sections.hpp"
 #include "simulation/settings/stacks.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
+
+using workloads::Npu;
+
 namespace {
 
 constexpr std::string_view kFittedMark = "  # fitted\n";
@@ -20,7 +23,8 @@ constexpr std::string_view kFittedMark = "  # fitted\n";
 bool is_of_stack(const Knob& knob) { return knob.key.starts_with("stack."); }
 
 Preset preset_with(const Knob& knob, std::string_view name) {
-  return choose_preset({name}, is_of_stack(knob) ? stack_presets() : npu_presets());
+  return simulation::choose_preset(
+      {name}, is_of_stack(knob) ? simulation::stack_presets() : simulation::npu_presets());
 }
 
 /// Whether the file gives the key, which begins with "npu." or "stack.".
@@ -75,8 +79,8 @@ std::string npu_preset_of(const Npu& npu) {
   static const std::vector<std::pair<std::string, Npu>> presets = [] {
     std::vector<std::pair<std::string, Npu>> all;
     Reading reading;
-    for (const Preset& preset : npu_presets()) {
-      all.emplace_back(preset.name, read_npu_preset(scalar(preset.name), reading));
+    for (const Preset& preset : simulation::npu_presets()) {
+      all.emplace_back(preset.name, simulation::read_npu_preset(scalar(preset.name), reading));
     }
     return all;
   }();
@@ -91,10 +95,10 @@ std::vector<Constant> bind_to_runs(std::span<const PresetConstant> constants,
   std::map<std::string, std::vector<std::size_t>> by_npu;
   std::map<std::string, std::vector<std::size_t>> by_stack;
   for (std::size_t index = 0; index < runs.size(); ++index) {
-    const Settings& settings = runs[index].settings;
+    const simulation::Settings& settings = runs[index].settings;
     const std::string npu = npu_preset_of(settings.cluster.npu);
-    const Stack& stack = settings.jobs.front().training.value().plan.stack;
-    if (npu.empty() || !is_preset_stack(stack)) {
+    const workloads::Stack& stack = settings.jobs.front().training.value().plan.stack;
+    if (npu.empty() || !simulation::is_preset_stack(stack)) {
       throw InputError{runs[index].where,
                        "the run's NPU or stack is no preset, so it cannot fit one",
                        "add the preset, or fit a cluster file with \"astra calibrate\""};
@@ -136,4 +140,4 @@ std::vector<Refit::File> preset_files(std::span<const PresetConstant> constants,
   return files;
 }
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

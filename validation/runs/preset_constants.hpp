@@ -9,7 +9,7 @@
 
 // The constants of the NPU and stack presets that are fitted. tables/priors.csv lists them.
 
-namespace astra::runs {
+namespace astra::validation::runs {
 
 /// One value, which each of these presets holds on a line that ends in "# fitted".
 struct PresetConstant {
@@ -22,7 +22,7 @@ struct PresetConstant {
 [[nodiscard]] std::vector<PresetConstant> preset_constants();
 
 /// The preset whose name the NPU has, and whose efficiency; empty if there is none.
-[[nodiscard]] std::string npu_preset_of(const Npu& npu);
+[[nodiscard]] std::string npu_preset_of(const workloads::Npu& npu);
 
 /// For each of those constants, its shipped value and the runs that take it, from their own preset
 /// or from its base. Refuses a run whose NPU or stack is no preset.
@@ -33,4 +33,4 @@ struct PresetConstant {
 [[nodiscard]] std::vector<Refit::File> preset_files(std::span<const PresetConstant> constants,
                                                     std::span<const Constant> fitted);
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

@@ -12,7 +12,10 @@
 #include "validation/runs/calibrate.hpp"
 #include "validation/runs/preset_constants.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
+
+using simulation::RunError;
+
 namespace {
 
 /// The error that is left in a well-predicted dense run. It weighs measurements against priors.
@@ -53,7 +56,7 @@ std::vector<double> run_weights(std::span<const MeasuredRun> runs, const RunFit&
 bool are_one_job(std::span<const MeasuredRun> runs, const RunFit& fit, std::size_t first,
                  std::size_t second) {
   const auto size_of = [&](std::size_t run) {
-    const Plan& plan = fit.prediction(run).planned.resolved.plan;
+    const workloads::Plan& plan = fit.prediction(run).planned.resolved.plan;
     return std::tuple{plan.ranks(), plan.global_batch, plan.seq_len, plan.precision, plan.fused};
   };
   return runs[first].publisher == runs[second].publisher && size_of(first) == size_of(second) &&
@@ -80,7 +83,7 @@ std::vector<RunError> fitted_errors(std::span<const MeasuredRun> runs, const Run
   errors.reserve(runs.size());
   for (std::size_t run = 0; run < runs.size(); ++run) {
     const Prediction& prediction = fit.prediction(run);
-    const Cluster& cluster = runs[run].settings.cluster;
+    const simulation::Cluster& cluster = runs[run].settings.cluster;
     const std::uint32_t npus = prediction.planned.resolved.plan.ranks();
     std::uint32_t job = 0;
     while (!are_one_job(runs, fit, job, run)) ++job;
@@ -92,7 +95,7 @@ std::vector<RunError> fitted_errors(std::span<const MeasuredRun> runs, const Run
                       .npus = npus,
                       .job = job,
                       .error = error_of(runs[run], prediction.seconds),
-                      .network = figures_of(cluster, npus)});
+                      .network = simulation::figures_of(cluster, npus)});
   }
   return errors;
 }
@@ -184,7 +187,8 @@ Refit refit_presets(std::span<const MeasuredRun> runs, const SuiteRun& suite) {
   std::vector<RunError> errors = fitted_errors(runs, fit);
   leave_each_source_out(runs, fit, suite, errors);
   Refit refit{preset_files(constants, fit.constants()), refit_scores(runs, errors, true)};
-  refit.files.push_back({"simulation/accuracy/run-errors.csv", run_errors_table(errors)});
+  refit.files.push_back(
+      {"simulation/accuracy/run-errors.csv", simulation::run_errors_table(errors)});
   return refit;
 }
 
@@ -201,11 +205,12 @@ Refit check_presets(std::span<const MeasuredRun> runs, const SuiteRun& suite) {
     if (std::abs(moved) > kStaleShare) {
       checked.stale =
           fmt::format("a fit moves the prediction of {} by {:+.1f}%", runs[run].name, 100 * moved);
-    } else if (suite.measurements.built_in() && !is_quoted(errors[run].run, errors[run].error)) {
+    } else if (suite.measurements.built_in() &&
+               !simulation::is_quoted(errors[run].run, errors[run].error)) {
       checked.stale = fmt::format("the error of {} is not the one that is quoted", runs[run].name);
     }
   }
   return checked;
 }
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

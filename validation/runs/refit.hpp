@@ -5,7 +5,7 @@
 #include "validation/runs/measured_runs.hpp"
 #include "validation/suite.hpp"
 
-namespace astra::runs {
+namespace astra::validation::runs {
 
 /// Fits the presets' constants to the runs, and again without each source in turn. Gives those
 /// presets, and the table of errors from which a step's range comes.
@@ -15,4 +15,4 @@ namespace astra::runs {
 /// errors is no longer theirs.
 [[nodiscard]] Refit check_presets(std::span<const MeasuredRun> runs, const SuiteRun& suite);
 
-}  // namespace astra::runs
+}  // namespace astra::validation::runs

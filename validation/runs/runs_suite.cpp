@@ -8,7 +8,7 @@
 #include "validation/runs/refit.hpp"
 #include "validation/suite.hpp"
 
-namespace astra {
+namespace astra::validation {
 namespace runs {
 namespace {
 
@@ -80,7 +80,7 @@ void add_built_in_totals(Comparison& times, Warnings& warnings) {
   times.totals.back().peer = kCalculonOnSelene;
   times.peer = "Calculon";
   const auto is_current = [](const Sample& run) {
-    return is_quoted(run.name, run.signed_error(run.predicted));
+    return simulation::is_quoted(run.name, run.signed_error(run.predicted));
   };
   if (std::ranges::all_of(all_samples(times), is_current)) return;
   warnings.add(WarningCode::poor_fit,
@@ -112,8 +112,8 @@ std::vector<Comparison> compare_runs(SuiteRun& suite) {
     const double seconds = predictions[index].seconds;
     const auto& [model, resolved, accuracy] = predictions[index].planned;
     if (index < first_apart) add_sample(times, run, run.seconds, seconds);
-    const bool is_megatron_core =
-        resolved.plan.stack.framework == Framework::megatron && resolved.plan.flash_attention;
+    const bool is_megatron_core = resolved.plan.stack.framework == workloads::Framework::megatron &&
+                                  resolved.plan.flash_attention;
     if (built_in ? is_megatron_core : index >= first_apart) {
       add_sample(modern, run, run.seconds, seconds);
       (model.expert_layers() > 0 ? experts : dense)
@@ -143,4 +143,4 @@ Suite runs_suite() {
           [](SuiteRun& suite) { return runs::check_presets(runs::runs_to_fit(suite), suite); }};
 }
 
-}  // namespace astra
+}  // namespace astra::validation

@@ -8,7 +8,7 @@
 #include "astra_core/ids.hpp"
 #include "validation/fit.hpp"
 
-namespace astra::storage::frontera {
+namespace astra::validation::storage::frontera {
 namespace {
 
 /// One of the constants, and the range in which it makes sense.
@@ -40,7 +40,7 @@ void fit_to_runs(Constants& constants, std::initializer_list<FreeConstant> free,
     assign(values);
     std::vector<double> misses(runs.size() * kEpochs);
     parallel_for(runs.size(), threads, [&](std::size_t index) {
-      const StorageResult result = simulate_run(runs[index].run, constants);
+      const simulation::storage::StorageResult result = simulate_run(runs[index].run, constants);
       for (std::size_t epoch = 0; epoch < kEpochs; ++epoch) {
         misses[(index * kEpochs) + epoch] = std::log(to_seconds(result.epochs[epoch].time) *
                                                      kScale / runs[index].epoch_seconds[epoch]);
@@ -107,4 +107,4 @@ Constants fit_constants(std::span<const MeasuredRun> measured, SuiteRun& suite) 
   return constants;
 }
 
-}  // namespace astra::storage::frontera
+}  // namespace astra::validation::storage::frontera

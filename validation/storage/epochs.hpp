@@ -7,7 +7,7 @@
 #include "validation/storage/frontera.hpp"
 #include "validation/suite.hpp"
 
-namespace astra::storage::frontera {
+namespace astra::validation::storage::frontera {
 
 struct MeasuredRun {
   Run run;
@@ -24,4 +24,4 @@ struct MeasuredRun {
 /// Fits the constants to the lustre and local runs. It looks at no other.
 [[nodiscard]] Constants fit_constants(std::span<const MeasuredRun> measured, SuiteRun& suite);
 
-}  // namespace astra::storage::frontera
+}  // namespace astra::validation::storage::frontera

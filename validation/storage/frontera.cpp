@@ -10,7 +10,7 @@
 #include "astra_core/preset.hpp"
 #include "simulation/storage/simulate.hpp"
 
-namespace astra {
+namespace astra::validation {
 
 std::span<const Preset> storage_constants();
 
@@ -20,7 +20,7 @@ namespace {
 constexpr Bytes kTensorFlowRequest = 256_KiB;
 
 /// The nominal sizes are round figures. The real ones follow from the reads of an epoch on Lustre.
-Dataset dataset_of(Size size) {
+simulation::storage::Dataset dataset_of(Size size) {
   const bool is_small = size == Size::small;
   const std::uint32_t files = is_small ? 1024 : 2048;
   const std::int64_t reads = is_small ? 360'000 : 800'000;
@@ -30,31 +30,31 @@ Dataset dataset_of(Size size) {
           .samples_per_file = (images + (files / 2)) / files};
 }
 
-Reader reader_of(Framework framework, const Constants& constants) {
+simulation::storage::Reader reader_of(Framework framework, const Constants& constants) {
   if (framework == Framework::tensorflow) {
     return {.request_size = kTensorFlowRequest,
             .threads = 10,
             .read_ahead = 2,
-            .shuffle = Shuffle::global};
+            .shuffle = simulation::storage::Shuffle::global};
   }
   // One loader for each of the four GPUs.
   return {.request_size = Bytes{std::llround(constants.fault_size)},
           .threads = 4,
           .read_ahead = 2,
-          .access = Access::mmap};
+          .access = simulation::storage::Access::mmap};
 }
 
 /// No baseline run reaches these bandwidths, so none can tell them: they are usual figures for a
 /// SATA SSD and for one Lustre client.
-std::vector<Tier> tiers_of(Setup setup, const Constants& constants) {
-  Tier ssd{.name = "ssd",
-           .read_bandwidth = {550'000'000},
-           .write_bandwidth = {500'000'000},
-           .latency = 100us};
-  const Tier lustre{.name = "lustre",
-                    .read_bandwidth = 1_GBps,
-                    .latency = from_seconds(constants.pfs_latency),
-                    .metadata_latency = from_seconds(constants.pfs_latency)};
+std::vector<simulation::storage::Tier> tiers_of(Setup setup, const Constants& constants) {
+  simulation::storage::Tier ssd{.name = "ssd",
+                                .read_bandwidth = {550'000'000},
+                                .write_bandwidth = {500'000'000},
+                                .latency = 100us};
+  const simulation::storage::Tier lustre{.name = "lustre",
+                                         .read_bandwidth = 1_GBps,
+                                         .latency = from_seconds(constants.pfs_latency),
+                                         .metadata_latency = from_seconds(constants.pfs_latency)};
   if (setup == Setup::local) return {ssd};
   if (setup != Setup::monarch) return {lustre};
   ssd.quota = share_of(110_GiB, 1, kScale);
@@ -96,9 +96,9 @@ std::string constants_file(const Constants& constants) {
   return text;
 }
 
-StorageResult simulate_run(const Run& run, const Constants& constants) {
+simulation::storage::StorageResult simulate_run(const Run& run, const Constants& constants) {
   const double step = constants.step_times[index_of(run.framework)][index_of(run.network)];
-  return simulate(
+  return simulation::storage::simulate(
       {.name = "frontera",
        .dataset = dataset_of(run.size),
        .reader = reader_of(run.framework, constants),
@@ -108,4 +108,4 @@ StorageResult simulate_run(const Run& run, const Constants& constants) {
 }
 
 }  // namespace storage::frontera
-}  // namespace astra
+}  // namespace astra::validation

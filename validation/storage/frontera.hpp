@@ -11,7 +11,7 @@
 // The node of the Frontera supercomputer on which Monarch was measured, and its training runs.
 // Dantas et al., "Accelerating Deep Learning Training Through Transparent Storage Tiering", 2022.
 
-namespace astra::storage::frontera {
+namespace astra::validation::storage::frontera {
 
 enum class Framework : std::uint8_t { tensorflow, pytorch };
 enum class Size : std::uint8_t { small, large };
@@ -61,6 +61,7 @@ struct Constants {
 [[nodiscard]] Constants shipped_constants();
 [[nodiscard]] std::string constants_file(const Constants& constants);
 
-[[nodiscard]] StorageResult simulate_run(const Run& run, const Constants& constants);
+[[nodiscard]] simulation::storage::StorageResult simulate_run(const Run& run,
+                                                              const Constants& constants);
 
-}  // namespace astra::storage::frontera
+}  // namespace astra::validation::storage::frontera

@@ -5,20 +5,21 @@
 
 #include "validation/storage/epochs.hpp"
 
-namespace astra {
+namespace astra::validation {
 namespace storage::frontera {
 namespace {
 
 /// The measured Lustre runs themselves vary by 6 to 23%.
 constexpr double kMonarchTimeLimit = 0.15;
 
-using CountOf = std::int64_t (*)(const TierUse&);
+using CountOf = std::int64_t (*)(const simulation::storage::TierUse&);
 
 constexpr auto kCountedCalls = std::to_array<Named<CountOf>>({
-    {"reads", [](const TierUse& use) { return use.reads; }},
-    {"mmaps", [](const TierUse& use) { return use.maps; }},
-    {"opens and closes", [](const TierUse& use) { return use.opens + use.closes; }},
-    {"metadata", [](const TierUse& use) { return use.metadata_operations(); }},
+    {"reads", [](const simulation::storage::TierUse& use) { return use.reads; }},
+    {"mmaps", [](const simulation::storage::TierUse& use) { return use.maps; }},
+    {"opens and closes",
+     [](const simulation::storage::TierUse& use) { return use.opens + use.closes; }},
+    {"metadata", [](const simulation::storage::TierUse& use) { return use.metadata_operations(); }},
 });
 
 /// Calls on the PFS in some of a Monarch run's epochs. Start-up counts with the first.
@@ -30,7 +31,7 @@ struct MeasuredCalls {
   double count = 0;
 };
 
-using Results = std::map<Run, StorageResult>;
+using Results = std::map<Run, simulation::storage::StorageResult>;
 
 std::vector<MeasuredCalls> read_calls(const Measurements& measurements) {
   const std::optional<CsvTable> table = measurements.table(
@@ -100,8 +101,9 @@ Comparison compare_calls(std::span<const MeasuredCalls> measured, const Results&
           "PyTorch's loader opens files more often than it reads them, which is not simulated.",
       .quantity = Comparison::Quantity::count};
   for (const MeasuredCalls& calls : measured) {
-    const StorageResult& result = results.at(calls.run);
-    TierUse use = calls.first_epoch == 1 ? result.startup.tiers.back() : TierUse{};
+    const simulation::storage::StorageResult& result = results.at(calls.run);
+    simulation::storage::TierUse use =
+        calls.first_epoch == 1 ? result.startup.tiers.back() : simulation::storage::TierUse{};
     for (std::int64_t epoch = calls.first_epoch; epoch <= calls.last_epoch; ++epoch) {
       use += result.epochs[static_cast<std::size_t>(epoch - 1)].tiers.back();
     }
@@ -152,4 +154,4 @@ Suite storage_suite() {
   return {"storage", storage::frontera::compare_storage, storage::frontera::refit_storage};
 }
 
-}  // namespace astra
+}  // namespace astra::validation

@@ -7,7 +7,7 @@
 
 #include "workloads/splits.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// A program's all-to-alls, by its number for their group.
@@ -15,14 +15,14 @@ using AllToAlls = std::map<std::uint32_t, std::vector<std::uint32_t>>;
 /// Nodes of one rank, with what each is to have.
 using SplitsByNode = std::map<std::uint32_t, std::shared_ptr<const Splits>>;
 
-bool is_all_to_all(const Node& node) {
-  return node.kind == NodeKind::collective && node.collective == CollectiveKind::all_to_all;
+bool is_all_to_all(const Operation& op) {
+  return op.kind == OpKind::collective && op.collective == CollectiveKind::all_to_all;
 }
 
 /// In the order in which a rank comes to them: by their dependencies, and then by id.
 AllToAlls all_to_alls_of(const Program& program) {
   AllToAlls found;
-  if (std::ranges::none_of(program.nodes, is_all_to_all)) return found;
+  if (std::ranges::none_of(program.ops, is_all_to_all)) return found;
   const auto counts = program.dependencies.waits();
   std::vector<std::uint32_t> waits{counts.begin(), counts.end()};
   std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> ready;
@@ -32,7 +32,7 @@ AllToAlls all_to_alls_of(const Program& program) {
   while (!ready.empty()) {
     const std::uint32_t node = ready.top();
     ready.pop();
-    if (is_all_to_all(program.nodes[node])) found[program.nodes[node].partner].push_back(node);
+    if (is_all_to_all(program.ops[node])) found[program.ops[node].partner].push_back(node);
     for (const std::uint32_t next : program.dependencies.successors(node)) {
       if (--waits[next] == 0) ready.push(next);
     }
@@ -47,11 +47,11 @@ struct AllToAllMember {
   friend bool operator==(const AllToAllMember&, const AllToAllMember&) = default;
 
   [[nodiscard]] Splits::Member sent(std::size_t index, std::size_t members) const {
-    const Node& node = program->nodes[(*nodes)[index]];
-    if (node.splits == kNone) return {node.size};
-    const Splits::Member& own = program->splits[node.splits]->members.front();
-    return own.parts.size() == members ? Splits::Member{node.size, own.parts}
-                                       : Splits::Member{node.size};
+    const Operation& op = program->ops[(*nodes)[index]];
+    if (op.splits == kNone) return {op.size};
+    const Splits::Member& own = program->splits[op.splits]->members.front();
+    return own.parts.size() == members ? Splits::Member{op.size, own.parts}
+                                       : Splits::Member{op.size};
   }
 };
 
@@ -75,18 +75,18 @@ void compare_members(const Group& group, const std::vector<AllToAllMember>& memb
     }
     if (splits.is_even()) continue;
     const auto shared = std::make_shared<const Splits>(std::move(splits));
-    for (std::size_t seat = 0; seat < members.size(); ++seat) {
-      by_rank[group.ranks[seat]][(*members[seat].nodes)[index]] = shared;
+    for (std::size_t group_rank = 0; group_rank < members.size(); ++group_rank) {
+      by_rank[group.ranks[group_rank]][(*members[group_rank].nodes)[index]] = shared;
     }
   }
 }
 
 Program with_splits(Program program, const SplitsByNode& splits) {
   program.splits.clear();
-  for (Node& node : program.nodes) node.splits = kNone;
+  for (Operation& op : program.ops) op.splits = kNone;
   for (const auto& [index, shared] : splits) {
-    program.nodes[index].size = shared->largest();
-    program.nodes[index].splits = size32(program.splits);
+    program.ops[index].size = shared->largest();
+    program.ops[index].splits = size32(program.splits);
     program.splits.push_back(shared);
   }
   return program;
@@ -135,4 +135,4 @@ void join_uneven_all_to_alls(Workload& workload) {
   workload.programs = std::move(programs);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

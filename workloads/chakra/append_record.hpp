@@ -7,7 +7,7 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/message_lite.h>
 
-namespace astra {
+namespace astra::workloads {
 
 /// Appends the message to a trace, after its length.
 inline void append_record(std::string& bytes, const google::protobuf::MessageLite& message) {
@@ -18,4 +18,4 @@ inline void append_record(std::string& bytes, const google::protobuf::MessageLit
   message.AppendPartialToString(&bytes);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,20 +6,20 @@
 
 #include "workloads/chakra/vocabulary.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 RankBinder::Draft& RankBinder::draft_of(const RankTrace& trace) {
   const auto [entry, is_new] = drafts_.try_emplace(trace.draft.get());
   Draft& draft = entry->second;
   if (!is_new) return draft;
   draft.uses.resize(trace.addresses.size());
-  for (std::uint32_t index = 0; index < trace.draft->nodes.size(); ++index) {
-    const Node& node = trace.draft->nodes[index];
-    if (!has_partner(node)) continue;
-    Use& use = draft.uses[node.partner];
+  for (std::uint32_t index = 0; index < trace.draft->ops.size(); ++index) {
+    const Operation& op = trace.draft->ops[index];
+    if (!has_partner(op)) continue;
+    Use& use = draft.uses[op.partner];
     use.first_node = std::min(use.first_node, index);
-    use.highest_root = std::max(use.highest_root, node.root);
-    use.has_shards = use.has_shards || is_sized_by_shard(node);
+    use.highest_root = std::max(use.highest_root, op.root);
+    use.has_shards = use.has_shards || is_sized_by_shard(op);
     ++use.nodes;
   }
   return draft;
@@ -32,16 +32,14 @@ void RankBinder::bind(Rank rank, const RankTrace& trace, const std::string& file
   peer_numbers_.clear();
   for (std::size_t number = 0; number < draft.uses.size(); ++number) {
     const Use& use = draft.uses[number];
-    const Node& node = trace.draft->nodes[use.first_node];
+    const Operation& op = trace.draft->ops[use.first_node];
     const Address& address = trace.addresses[number];
     try {
-      fates_.push_back(node.kind == NodeKind::collective
-                           ? bind_group(rank, address, use)
-                           : bind_peer(rank, address, node.kind, use));
+      fates_.push_back(op.kind == OpKind::collective ? bind_group(rank, address, use)
+                                                     : bind_peer(rank, address, op.kind, use));
     } catch (const RecordFault& fault) {
-      throw InputError{{file},
-                       fmt::format("\"{}\" {}", trace.draft->names[node.name], fault.problem),
-                       fault.hint};
+      throw InputError{
+          {file}, fmt::format("\"{}\" {}", trace.draft->names[op.name], fault.problem), fault.hint};
     }
   }
   const auto [variant, is_new] = draft.variants.try_emplace(fates_, size32(variants_));
@@ -66,9 +64,9 @@ RankBinder::Fate RankBinder::bind_group(Rank rank, const Address& address, const
   return {number->second, recorded > 0 ? recorded : size};
 }
 
-RankBinder::Fate RankBinder::bind_peer(Rank rank, const Address& address, NodeKind kind,
+RankBinder::Fate RankBinder::bind_peer(Rank rank, const Address& address, OpKind kind,
                                        const Use& use) {
-  const bool is_send = kind == NodeKind::send;
+  const bool is_send = kind == OpKind::send;
   const Rank self = is_send ? address.source : address.destination;
   Rank other = is_send ? address.destination : address.source;
   if (other == kNone) {
@@ -114,16 +112,13 @@ void RankBinder::finish(bool may_take_drafts) {
     auto& pending = drafts_[draft.get()].variants;
     pending.erase(fates);
     Program program = may_take_drafts && pending.empty() ? std::move(*draft) : Program{*draft};
-    for (Node& node : program.nodes) {
-      if (!has_partner(node)) continue;
-      const Fate fate = fates[node.partner];
-      if (is_sized_by_shard(node)) node.size = node.size * fate.shards;
-      node.partner = fate.partner;
+    for (Operation& op : program.ops) {
+      if (!has_partner(op)) continue;
+      const Fate fate = fates[op.partner];
+      if (is_sized_by_shard(op)) op.size = op.size * fate.shards;
+      op.partner = fate.partner;
       if (fate.partner == kNone) {
-        node = {.kind = NodeKind::transfer,
-                .axis = node.axis,
-                .name = node.name,
-                .duration = node.duration};
+        op = {.kind = OpKind::transfer, .axis = op.axis, .name = op.name, .duration = op.duration};
       }
     }
     const std::shared_ptr<Program> shared = pool.intern(std::move(program));
@@ -134,4 +129,4 @@ void RankBinder::finish(bool may_take_drafts) {
   for (RankBinding& rank : workload_->ranks) rank.program = number_of_variant[rank.program];
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

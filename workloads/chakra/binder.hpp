@@ -8,7 +8,7 @@
 
 #include "workloads/chakra/group_resolver.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Turns traces into the ranks of a workload: addresses become groups and peers, and drafts become
 /// programs.
@@ -49,7 +49,7 @@ class RankBinder {
 
   [[nodiscard]] Draft& draft_of(const RankTrace& trace);
   [[nodiscard]] Fate bind_group(Rank rank, const Address& address, const Use& use);
-  [[nodiscard]] Fate bind_peer(Rank rank, const Address& address, NodeKind kind, const Use& use);
+  [[nodiscard]] Fate bind_peer(Rank rank, const Address& address, OpKind kind, const Use& use);
 
   Workload* workload_;
   GroupResolver* groups_;
@@ -62,4 +62,4 @@ class RankBinder {
   std::map<std::pair<Rank, std::int64_t>, std::uint32_t> peer_numbers_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

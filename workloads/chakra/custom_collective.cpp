@@ -6,7 +6,7 @@
 #include "workloads/census.hpp"
 #include "workloads/chakra/reader.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 Workload read_custom_collective(const std::string& prefix) {
   const TraceFiles files = find_trace_files(prefix);
@@ -14,14 +14,13 @@ Workload read_custom_collective(const std::string& prefix) {
   Workload workload = read_chakra(files, {}, {}, 1, unused);
   for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
     const Program& program = *workload.programs[workload.ranks[rank].program];
-    for (const Node& node : program.nodes) {
-      if (node.kind == NodeKind::send || node.kind == NodeKind::receive ||
-          node.kind == NodeKind::compute) {
+    for (const Operation& op : program.ops) {
+      if (op.kind == OpKind::send || op.kind == OpKind::receive || op.kind == OpKind::compute) {
         continue;
       }
       throw InputError{
           {files.paths[rank]},
-          fmt::format("\"{}\" cannot be a step of a custom collective", program.names[node.name]),
+          fmt::format("\"{}\" cannot be a step of a custom collective", program.names[op.name]),
           "such a trace has only compute nodes, and sends and receives that name their peer"};
     }
   }
@@ -29,4 +28,4 @@ Workload read_custom_collective(const std::string& prefix) {
   return workload;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

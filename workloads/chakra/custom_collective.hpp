@@ -4,11 +4,11 @@
 
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// ASTRA-sim's custom collective: the traces PREFIX.i.et, as a workload of sends, receives and
 /// compute nodes whose ranks are positions in a group. Any other node is refused, and so is a set
 /// that cannot finish.
 [[nodiscard]] Workload read_custom_collective(const std::string& prefix);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -10,7 +10,7 @@
 #include "astra_core/io/file_kind.hpp"
 #include "astra_core/limits.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr std::uint64_t kAttributeField = 10;
@@ -103,8 +103,8 @@ void split_records(std::string_view bytes, const std::string& file,
     if (*length == 0 && !records.empty()) {
       refuse("a node's record is empty", "the file is damaged; copy or write it again");
     }
-    if (records.size() > kMaxNodes) {
-      refuse(fmt::format("the trace passes the limit of {} nodes a rank", kMaxNodes),
+    if (records.size() > kMaxOps) {
+      refuse(fmt::format("the trace passes the limit of {} nodes a rank", kMaxOps),
              "record fewer steps");
     }
     records.push_back(rest.substr(0, *length));
@@ -146,4 +146,4 @@ std::size_t start_of_attributes(std::string_view record) {
   return record.size();
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

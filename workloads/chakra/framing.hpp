@@ -7,7 +7,7 @@
 
 // A trace file as a run of records, before any of them is decoded.
 
-namespace astra {
+namespace astra::workloads {
 
 constexpr std::uint32_t kMaxRecordBytes = 1U << 28U;
 
@@ -28,4 +28,4 @@ void split_records(std::string_view bytes, const std::string& file,
 /// Where the first attribute of a node's record starts, or the record's size.
 [[nodiscard]] std::size_t start_of_attributes(std::string_view record);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -10,7 +10,7 @@
 
 #include "astra_core/error.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 using GraphEdges = std::vector<Dependencies::Edge>;
@@ -27,7 +27,7 @@ void sort_by_id(TraceGraph& graph) {
     values = std::move(sorted);
   };
   reorder(graph.ids);
-  reorder(graph.nodes);
+  reorder(graph.ops);
   std::vector<std::uint32_t> place(order.size());
   for (std::uint32_t node = 0; node < order.size(); ++node) place[order[node]] = node;
   for (auto& parent : graph.data_parents) parent.child = place[parent.child];
@@ -76,7 +76,7 @@ void drop_edges_on_cycles(GraphEdges& edges, std::ptrdiff_t first, std::uint32_t
 
 LinkedGraph link_graph(TraceGraph graph, const std::string& file) {
   sort_by_id(graph);
-  const std::uint32_t count = size32(graph.nodes);
+  const std::uint32_t count = size32(graph.ops);
   const auto at = [&](std::size_t node) {
     return Location{file, 0, fmt::format("node {}", graph.ids[node])};
   };
@@ -116,7 +116,7 @@ LinkedGraph link_graph(TraceGraph graph, const std::string& file) {
   }
   const std::ptrdiff_t given_edges = std::ssize(edges);
   if (!graph.on_streams.empty()) {
-    std::ranges::copy(order_streams(std::move(graph.on_streams), graph.nodes),
+    std::ranges::copy(order_streams(std::move(graph.on_streams), graph.ops),
                       std::back_inserter(edges));
     dependencies = Dependencies{count, edges};
     if (!dependencies.find_cycle().empty()) {
@@ -124,11 +124,11 @@ LinkedGraph link_graph(TraceGraph graph, const std::string& file) {
       dependencies = Dependencies{count, edges};
     }
   }
-  return {{.nodes = std::move(graph.nodes),
+  return {{.ops = std::move(graph.ops),
            .dependencies = std::move(dependencies),
            .names = std::move(graph.names),
            .splits = std::move(graph.splits)},
           std::ssize(graph.control_parents) - (given_edges - data_edges)};
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,7 +8,7 @@
 #include "workloads/chakra/stream_order.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// A trace's nodes in the order of its file. Nodes still name each other by id.
 struct TraceGraph {
@@ -18,7 +18,7 @@ struct TraceGraph {
   };
 
   std::vector<std::uint64_t> ids;
-  std::vector<Node> nodes;
+  std::vector<Operation> ops;
   std::vector<std::string> names;
   std::vector<Parent> data_parents;
   std::vector<Parent> control_parents;
@@ -26,7 +26,7 @@ struct TraceGraph {
   std::vector<std::shared_ptr<const Splits>> splits;
 
   [[nodiscard]] const std::string& name_of(std::uint32_t node) const {
-    return names[nodes[node].name];
+    return names[ops[node].name];
   }
 };
 
@@ -40,4 +40,4 @@ struct LinkedGraph {
 /// the device's streams are then put in order.
 [[nodiscard]] LinkedGraph link_graph(TraceGraph graph, const std::string& file);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,7 +8,7 @@
 #include "astra_core/io/file_kind.hpp"
 #include "astra_core/limits.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 GroupList group_list_of(const Value& members, std::string_view name, const Location& where) {
@@ -69,4 +69,4 @@ bool add_recorded_groups(std::string_view inputs, const Location& node, GroupLis
   return is_whole;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

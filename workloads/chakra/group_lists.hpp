@@ -11,7 +11,7 @@
 
 // Process groups as users and PyTorch list them.
 
-namespace astra {
+namespace astra::workloads {
 
 struct GroupList {
   std::vector<Rank> ranks;  ///< In ring order, none twice. Empty for all ranks.
@@ -29,4 +29,4 @@ using GroupLists = std::map<std::string, GroupList, std::less<>>;
 [[nodiscard]] bool add_recorded_groups(std::string_view inputs, const Location& node,
                                        GroupLists& groups);
 
-}  // namespace astra
+}  // namespace astra::workloads

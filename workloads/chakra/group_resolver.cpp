@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::workloads {
 
 std::uint32_t stated_job_size(std::span<const RankTrace> traces) {
   for (const RankTrace& trace : traces) {
@@ -177,4 +177,4 @@ Rank GroupResolver::only_other_member(const Address& address, Rank rank) const {
   return pair[0] == rank ? pair[1] : pair[1] == rank ? pair[0] : kNone;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -11,7 +11,7 @@
 #include "workloads/chakra/rank_trace.hpp"
 #include "workloads/grid_groups.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The size of the job that was recorded, as PyTorch's list of groups gives it; 0 if none does.
 [[nodiscard]] std::uint32_t stated_job_size(std::span<const RankTrace> traces);
@@ -62,4 +62,4 @@ class GroupResolver {
   std::map<const GroupList*, const Made*> made_from_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -15,7 +15,7 @@
 #include "workloads/chakra/vocabulary.hpp"
 #include "workloads/kineto/json_scan.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 // Each by its number in Chakra's schema.
@@ -180,4 +180,4 @@ std::string records_of_json_graph(std::string bytes, const std::string& path) {
   return records;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -4,14 +4,14 @@
 
 #include "astra_core/hash.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 std::shared_ptr<Program> ProgramPool::intern(Program program) {
   std::uint64_t hash = 0;
-  for (const Node& node : program.nodes) {
-    hash = mix(hash, (std::uint64_t{node.name} << 32U) + node.partner);
-    hash = mix(hash + std::bit_cast<std::uint64_t>(node.duration),
-               std::bit_cast<std::uint64_t>(node.size) + std::bit_cast<std::uint64_t>(node.flops));
+  for (const Operation& op : program.ops) {
+    hash = mix(hash, (std::uint64_t{op.name} << 32U) + op.partner);
+    hash = mix(hash + std::bit_cast<std::uint64_t>(op.duration),
+               std::bit_cast<std::uint64_t>(op.size) + std::bit_cast<std::uint64_t>(op.flops));
   }
   const std::scoped_lock lock{mutex_};
   for (auto [known, end] = by_hash_.equal_range(hash); known != end; ++known) {
@@ -20,4 +20,4 @@ std::shared_ptr<Program> ProgramPool::intern(Program program) {
   return by_hash_.emplace(hash, std::make_shared<Program>(std::move(program)))->second;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,7 +7,7 @@
 
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Keeps one of each distinct program. Threads may share it.
 class ProgramPool {
@@ -20,4 +20,4 @@ class ProgramPool {
   std::multimap<std::uint64_t, std::shared_ptr<Program>> by_hash_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

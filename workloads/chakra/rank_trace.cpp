@@ -12,18 +12,18 @@
 #include "workloads/chakra/json_graph.hpp"
 #include "workloads/splits.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// If no other work waits for any collective, the number of those that compute comes after.
 std::int64_t count_unawaited_collectives(const Program& program) {
   std::int64_t collectives = 0;
   std::int64_t before_compute = 0;
-  for (std::uint32_t node = 0; node < program.nodes.size(); ++node) {
-    if (program.nodes[node].kind == NodeKind::compute) before_compute = collectives;
-    if (program.nodes[node].kind != NodeKind::collective) continue;
+  for (std::uint32_t node = 0; node < program.ops.size(); ++node) {
+    if (program.ops[node].kind == OpKind::compute) before_compute = collectives;
+    if (program.ops[node].kind != OpKind::collective) continue;
     const auto is_other_work = [&](std::uint32_t next) {
-      return program.nodes[next].kind != NodeKind::collective;
+      return program.ops[next].kind != OpKind::collective;
     };
     if (std::ranges::any_of(program.dependencies.successors(node), is_other_work)) return 0;
     ++collectives;
@@ -37,23 +37,23 @@ class GraphCollector {
   explicit GraphCollector(std::size_t most_nodes)
       : recent_names_(std::bit_ceil(std::min<std::size_t>(most_nodes, 4096))) {
     graph_.ids.reserve(most_nodes);
-    graph_.nodes.reserve(most_nodes);
+    graph_.ops.reserve(most_nodes);
     graph_.names.reserve(most_nodes);
   }
 
-  void add(const NodeRecord& record) {
-    const std::uint32_t position = size32(graph_.nodes);
+  void add(const TraceNode& record) {
+    const std::uint32_t position = size32(graph_.ops);
     graph_.ids.push_back(record.id);
-    graph_.nodes.emplace_back(record.node).name =
+    graph_.ops.emplace_back(record.op).name =
         record.name.empty() ? number_of(fmt::format("node {}", record.id)) : number_of(record.name);
     const WorkAttributes& work = record.attributes->work;
-    if (work.stream && !work.on_cpu && record.node.kind != NodeKind::wait) {
+    if (work.stream && !work.on_cpu && record.op.kind != OpKind::wait) {
       graph_.on_streams.push_back({position, *work.stream, record.start_micros});
     }
-    if (!work.sent.empty() && record.node.kind == NodeKind::collective) {
-      graph_.nodes.back().splits = size32(graph_.splits);
+    if (!work.sent.empty() && record.op.kind == OpKind::collective) {
+      graph_.ops.back().splits = size32(graph_.splits);
       graph_.splits.push_back(
-          std::make_shared<const Splits>(Splits{{{record.node.size, work.sent}}}));
+          std::make_shared<const Splits>(Splits{{{record.op.size, work.sent}}}));
     }
     for (const std::uint64_t id : record.data_parents)
       graph_.data_parents.push_back({id, position});
@@ -147,7 +147,7 @@ TraceGraph RankTraceReader::decode(const std::string& path, bool is_outlined) {
   TraceRemarks& remarks = trace_.remarks;
   GraphCollector graph{records.size()};
   GroupLists groups;
-  std::map<std::tuple<NodeKind, Address>, std::uint32_t, std::less<>> numbers;
+  std::map<std::tuple<OpKind, Address>, std::uint32_t, std::less<>> numbers;
 
   std::size_t index = 0;
   try {
@@ -156,15 +156,15 @@ TraceGraph RankTraceReader::decode(const std::string& path, bool is_outlined) {
       ++index;
     }
     for (; index < records.size(); ++index) {
-      NodeRecord record = decoder_.node(records[index], layout);
-      if (has_partner(record.node)) {
+      TraceNode record = decoder_.node(records[index], layout);
+      if (has_partner(record.op)) {
         const auto& [work, address, stand_alone] = *record.attributes;
-        auto known = numbers.find(std::tie(record.node.kind, address));
+        auto known = numbers.find(std::tie(record.op.kind, address));
         if (known == numbers.end()) {
-          known = numbers.try_emplace({record.node.kind, address}, size32(numbers)).first;
+          known = numbers.try_emplace({record.op.kind, address}, size32(numbers)).first;
           trace_.addresses.push_back(address);
         }
-        record.node.partner = known->second;
+        record.op.partner = known->second;
         // As in "mb0.block.0.out@0_X1COMM". STAGE's header does not always say who wrote it.
         if (record.name.ends_with("COMM") && record.name.find('@') != std::string_view::npos) {
           ++remarks.sized_in_elements;
@@ -197,8 +197,8 @@ void RankTraceReader::link(TraceGraph graph, const std::string& path) {
   LinkedGraph linked = link_graph(std::move(graph), path);
   remarks.dropped_control_edges = linked.dropped_control_edges;
   remarks.unawaited_collectives = count_unawaited_collectives(linked.program);
-  remarks.files_without_nodes = linked.program.nodes.empty() ? 1 : 0;
+  remarks.files_without_nodes = linked.program.ops.empty() ? 1 : 0;
   trace_.draft = drafts_->intern(std::move(linked.program));
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

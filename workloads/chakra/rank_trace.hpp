@@ -11,7 +11,7 @@
 #include "workloads/chakra/program_pool.hpp"
 #include "workloads/chakra/record.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// What was dropped, assumed or noticed in one file, as counts.
 struct TraceRemarks {
@@ -54,7 +54,7 @@ class RankTraceReader {
   };
   /// What a record has in common with its counterpart in each file of the same work.
   struct Outline {
-    std::uint32_t head_size = kNone;  ///< As in NodeRecord.
+    std::uint32_t head_size = kNone;  ///< As in TraceNode.
     std::uint32_t address = kNone;
     std::uint32_t work = kNone;  ///< In `works_`, for a node with an address.
   };
@@ -74,4 +74,4 @@ class RankTraceReader {
   std::vector<WorkAttributes> works_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

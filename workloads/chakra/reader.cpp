@@ -11,7 +11,7 @@
 #include "workloads/chakra/all_to_all.hpp"
 #include "workloads/chakra/binder.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Each holds a file open and two in memory, and storage gives little more to more of them.
@@ -97,7 +97,7 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
       shared, fmt::format("{} {}", recorded, files.paths.front()), kLargeInputsKept, warnings,
       [&](Warnings&) { return read_rank_traces(files.paths, threads, progress); });
   const std::vector<RankTrace>& traces = *read;
-  if (std::ranges::all_of(traces, [](const auto& trace) { return trace.draft->nodes.empty(); })) {
+  if (std::ranges::all_of(traces, [](const auto& trace) { return trace.draft->ops.empty(); })) {
     throw InputError{{files.paths.front()}, "the trace has no nodes", "record or convert it again"};
   }
   const std::uint32_t stated = stated_job_size(traces);
@@ -129,4 +129,4 @@ Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options, cons
   return workload;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

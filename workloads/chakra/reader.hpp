@@ -3,7 +3,7 @@
 #include "workloads/chakra/trace_files.hpp"
 #include "workloads/read_workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Reads a Chakra trace with the `groups` and `replicate` of `options`.
 [[nodiscard]] Workload read_chakra(const TraceFiles& files, const WorkloadFiles& options,
@@ -11,4 +11,4 @@ namespace astra {
                                    SharedInputs* shared = nullptr,
                                    const OnProgress& progress = no_progress);
 
-}  // namespace astra
+}  // namespace astra::workloads

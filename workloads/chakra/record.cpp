@@ -13,7 +13,7 @@
 #include "workloads/chakra/trace.pb.h"
 #include "workloads/chakra/vocabulary.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr std::string_view kMendProducer = "correct the program that wrote the trace";
@@ -190,35 +190,35 @@ Bytes required_size(std::optional<Bytes> size, std::string_view name) {
 }
 
 /// Fills in `record.node` from a type, a duration and the record's attributes.
-void interpret(NodeRecord& record, TraceNodeType type, Time duration) {
+void interpret(TraceNode& record, TraceNodeType type, Time duration) {
   const WorkAttributes& work = record.attributes->work;
-  Node& node = record.node;
-  node.duration = work.exact_duration.value_or(duration);
-  node.axis = work.axis;
+  Operation& op = record.op;
+  op.duration = work.exact_duration.value_or(duration);
+  op.axis = work.axis;
   switch (type) {
     case TraceNodeType::invalid:
     case TraceNodeType::metadata:
       record.is_invalid = type == TraceNodeType::invalid;
-      node = {.kind = NodeKind::wait};
+      op = {.kind = OpKind::wait};
       return;
     case TraceNodeType::load:
     case TraceNodeType::store:
-      node.kind = type == TraceNodeType::load ? NodeKind::load : NodeKind::store;
+      op.kind = type == TraceNodeType::load ? OpKind::load : OpKind::store;
       if (work.copy) {
-        node.kind = NodeKind::copy;
-        node.path = *work.copy;
+        op.kind = OpKind::copy;
+        op.path = *work.copy;
       }
-      node.size = required_size(work.tensor_size, "tensor_size");
+      op.size = required_size(work.tensor_size, "tensor_size");
       return;
     case TraceNodeType::compute:
-      node.kind = work.is_wait ? NodeKind::wait : work.on_cpu ? NodeKind::host : NodeKind::compute;
+      op.kind = work.is_wait ? OpKind::wait : work.on_cpu ? OpKind::host : OpKind::compute;
       record.is_lost_collective =
-          node.kind == NodeKind::compute && !work.is_transfer &&
+          op.kind == OpKind::compute && !work.is_transfer &&
           (record.name.starts_with("ncclKernel") || record.name.starts_with("ncclDevKernel"));
-      if (work.is_transfer || record.is_lost_collective) node.kind = NodeKind::transfer;
-      node.concurrent = work.concurrent;
-      node.flops = work.flops;
-      node.size = work.tensor_size.value_or(Bytes{});
+      if (work.is_transfer || record.is_lost_collective) op.kind = OpKind::transfer;
+      op.concurrent = work.concurrent;
+      op.flops = work.flops;
+      op.size = work.tensor_size.value_or(Bytes{});
       return;
     case TraceNodeType::send:
     case TraceNodeType::receive:
@@ -230,24 +230,24 @@ void interpret(NodeRecord& record, TraceNodeType type, Time duration) {
   const bool is_described = is_barrier || (work.size && (work.collective || !is_collective));
   if (work.on_cpu && !is_described) {
     record.is_launch = true;
-    node.kind = NodeKind::host;
+    op.kind = OpKind::host;
     return;
   }
   if (is_collective) {
     if (!work.collective) throw RecordFault{"the collective has no comm_type", kMendProducer};
-    node.kind = NodeKind::collective;
-    node.collective = *work.collective;
-    node.root = has_root(node.collective) ? work.root : 0;
-    node.replay = work.replay;
+    op.kind = OpKind::collective;
+    op.collective = *work.collective;
+    op.root = has_root(op.collective) ? work.root : 0;
+    op.replay = work.replay;
   } else {
-    node.kind = type == TraceNodeType::send ? NodeKind::send : NodeKind::receive;
+    op.kind = type == TraceNodeType::send ? OpKind::send : OpKind::receive;
   }
-  if (!is_barrier) node.size = required_size(work.size, "comm_size");
+  if (!is_barrier) op.size = required_size(work.size, "comm_size");
   if (work.sent.empty()) return;
   // Each part may have been rounded up.
   const Bytes sum = std::accumulate(work.sent.begin(), work.sent.end(), Bytes{});
-  if (work.collective != CollectiveKind::all_to_all || sum < node.size ||
-      sum.count - node.size.count >= std::ssize(work.sent)) {
+  if (work.collective != CollectiveKind::all_to_all || sum < op.size ||
+      sum.count - op.size.count >= std::ssize(work.sent)) {
     throw RecordFault{"astra_sent_bytes is not the comm_size of an all-to-all, in parts",
                       kMendProducer};
   }
@@ -323,8 +323,8 @@ const Attributes& RecordDecoder::attributes(std::string_view tail) {
   return place.attributes;
 }
 
-NodeRecord RecordDecoder::node(std::string_view bytes, TraceLayout layout) {
-  NodeRecord record;
+TraceNode RecordDecoder::node(std::string_view bytes, TraceLayout layout) {
+  TraceNode record;
   const auto with_name = [&](const auto& action) {
     try {
       action();
@@ -374,4 +374,4 @@ NodeRecord RecordDecoder::node(std::string_view bytes, TraceLayout layout) {
   return record;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

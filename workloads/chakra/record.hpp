@@ -13,7 +13,7 @@
 
 // The meaning of one record of a trace.
 
-namespace astra {
+namespace astra::workloads {
 
 /// Whom a node communicates with, in the trace's own terms.
 struct Address {
@@ -60,14 +60,14 @@ struct RecordFault {
 };
 
 /// A decoded node. What it refers to lasts until the decoder is used again.
-struct NodeRecord {
+struct TraceNode {
   std::uint64_t id = 0;
   std::string_view name;
   std::span<const std::uint64_t> data_parents;
   std::span<const std::uint64_t> control_parents;
   std::string_view inputs;
   std::uint64_t start_micros = 0;
-  Node node;  ///< Without name and partner. A gather's size is still one shard.
+  Operation op;  ///< Without name and partner. A gather's size is still one shard.
   const Attributes* attributes = nullptr;
   std::uint32_t head_size = kNone;  ///< The bytes before the attributes, if those stand alone.
   bool is_invalid = false;          ///< Typed INVALID_NODE.
@@ -84,7 +84,7 @@ class RecordDecoder {
   /// Whether the header bears the mark of Chakra's text converter.
   [[nodiscard]] static bool is_converted_text(std::string_view header);
 
-  [[nodiscard]] NodeRecord node(std::string_view bytes, TraceLayout layout);
+  [[nodiscard]] TraceNode node(std::string_view bytes, TraceLayout layout);
 
   /// Decodes the end of a node's record. Attributes are most of the work of decoding, and few lists
   /// of them are distinct, so recent ones are remembered by their bytes.
@@ -95,4 +95,4 @@ class RecordDecoder {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -18,7 +18,7 @@
 #include "workloads/chakra/framing.hpp"
 #include "workloads/chakra/trace_files.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 struct EarlierRank {
@@ -135,4 +135,4 @@ void replace_trace(const std::string& prefix, const std::string& groups, std::ui
   for (Draft& draft : drafts) draft.commit();
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

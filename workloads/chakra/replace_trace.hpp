@@ -6,7 +6,7 @@
 
 #include "astra_core/ids.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Writes PREFIX.RANK.et for each rank, and PREFIX.json, in place of any earlier trace with this
 /// prefix. It refuses to replace a file that is no part of a trace. The earlier trace stays whole
@@ -14,4 +14,4 @@ namespace astra {
 void replace_trace(const std::string& prefix, const std::string& groups, std::uint32_t ranks,
                    const std::function<std::string(Rank)>& encode_rank);
 
-}  // namespace astra
+}  // namespace astra::workloads

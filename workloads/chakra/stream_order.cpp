@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Times are whole microseconds, and a kernel may start while the one before it drains.
@@ -14,7 +14,7 @@ constexpr std::uint64_t kReactionMicros = 30;
 }  // namespace
 
 std::vector<Dependencies::Edge> order_streams(std::vector<StreamNode> on_streams,
-                                              std::span<const Node> nodes) {
+                                              std::span<const Operation> ops) {
   // A time of 0 is not written, so only one node of a trace with times can lack one.
   const bool has_times =
       on_streams.size() > 1 && std::ranges::count(on_streams, 0U, &StreamNode::start_micros) <= 1;
@@ -22,10 +22,10 @@ std::vector<Dependencies::Edge> order_streams(std::vector<StreamNode> on_streams
     return std::pair{has_times ? each.start_micros : 0, each.node};
   });
   const auto end_of = [&](const StreamNode& each) {
-    return each.start_micros + static_cast<std::uint64_t>(nodes[each.node].duration / 1us);
+    return each.start_micros + static_cast<std::uint64_t>(ops[each.node].duration / 1us);
   };
   const auto computes = [&](const StreamNode& each) {
-    return nodes[each.node].kind == NodeKind::compute;
+    return ops[each.node].kind == OpKind::compute;
   };
 
   std::vector<Dependencies::Edge> edges;
@@ -56,4 +56,4 @@ std::vector<Dependencies::Edge> order_streams(std::vector<StreamNode> on_streams
   return edges;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

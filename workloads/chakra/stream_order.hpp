@@ -6,7 +6,7 @@
 
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// A node of a converted PyTorch trace that ran on a stream of the device.
 struct StreamNode {
@@ -19,6 +19,6 @@ struct StreamNode {
 /// it leaves out: along each stream, into each collective from the kernel before it, and into a
 /// kernel from a collective that it is seen to have waited for.
 [[nodiscard]] std::vector<Dependencies::Edge> order_streams(std::vector<StreamNode> on_streams,
-                                                            std::span<const Node> nodes);
+                                                            std::span<const Operation> ops);
 
-}  // namespace astra
+}  // namespace astra::workloads

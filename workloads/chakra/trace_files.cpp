@@ -15,7 +15,7 @@
 #include "astra_core/limits.hpp"
 #include "workloads/chakra/json_graph.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Where a rank has several files, the earlier ending wins.
@@ -180,4 +180,4 @@ TraceFiles find_trace_files(const std::string& path) {
   return list_ranks(folder + inside.begin()->first, std::move(inside.begin()->second));
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

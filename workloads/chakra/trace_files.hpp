@@ -7,7 +7,7 @@
 
 #include "astra_core/ids.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The files of one trace: PREFIX.RANK.et for each rank from 0.
 struct TraceFiles {
@@ -27,4 +27,4 @@ struct TraceFiles {
 /// Takes a prefix, or a folder that holds one trace. A gap in the ranks is an error.
 [[nodiscard]] TraceFiles find_trace_files(const std::string& path);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,7 +7,7 @@
 
 // Chakra's numbers and attribute names, which the reader and the writer share.
 
-namespace astra {
+namespace astra::workloads {
 
 enum class TraceNodeType : std::uint8_t {
   invalid,
@@ -29,9 +29,9 @@ inline constexpr std::array kTraceCollectives{
 };
 
 /// Whether `comm_size` is one member's shard, and not the whole buffer.
-[[nodiscard]] constexpr bool is_sized_by_shard(const Node& node) {
-  return node.kind == NodeKind::collective && (node.collective == CollectiveKind::all_gather ||
-                                               node.collective == CollectiveKind::gather);
+[[nodiscard]] constexpr bool is_sized_by_shard(const Operation& op) {
+  return op.kind == OpKind::collective &&
+         (op.collective == CollectiveKind::all_gather || op.collective == CollectiveKind::gather);
 }
 
 enum class TraceAttribute : std::uint8_t {
@@ -99,7 +99,7 @@ constexpr auto kTraceCopies = std::to_array<Named<CopyPath>>({
 
 /// The values of `astra_replay`.
 constexpr auto kTraceReplays = std::to_array<Named<Replay>>({
-    {"after-meeting", Replay::after_meeting},
+    {"after-meeting", Replay::after_last_rank},
     {"always", Replay::always},
 });
 
@@ -112,4 +112,4 @@ constexpr auto kTraceAxes = std::to_array<Named<ParallelAxis>>({
     {"data", ParallelAxis::data},
 });
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -13,7 +13,7 @@
 #include "workloads/chakra/vocabulary.hpp"
 #include "workloads/splits.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 chakra::Attribute& add_attribute(chakra::Node& message, TraceAttribute which) {
@@ -24,47 +24,47 @@ chakra::Attribute& add_attribute(chakra::Node& message, TraceAttribute which) {
 
 void set_type(chakra::Node& message, TraceNodeType type) { message.set_type(index_of(type)); }
 
-void encode_compute(chakra::Node& message, const Node& node) {
+void encode_compute(chakra::Node& message, const Operation& op) {
   set_type(message, TraceNodeType::compute);
-  if (node.kind == NodeKind::wait) add_attribute(message, TraceAttribute::wait).set_bool_val(true);
-  if (node.kind == NodeKind::transfer) {
+  if (op.kind == OpKind::wait) add_attribute(message, TraceAttribute::wait).set_bool_val(true);
+  if (op.kind == OpKind::transfer) {
     add_attribute(message, TraceAttribute::transfer).set_bool_val(true);
   }
-  if (node.concurrent) add_attribute(message, TraceAttribute::concurrent).set_bool_val(true);
-  if (node.flops == 0 && node.size == Bytes{}) return;
-  const std::int64_t operations = std::llround(std::min(node.flops, 0x1p62));
+  if (op.concurrent) add_attribute(message, TraceAttribute::concurrent).set_bool_val(true);
+  if (op.flops == 0 && op.size == Bytes{}) return;
+  const std::int64_t operations = std::llround(std::min(op.flops, 0x1p62));
   add_attribute(message, TraceAttribute::operations).set_int64_val(operations);
   add_attribute(message, TraceAttribute::tensor_size)
-      .set_uint64_val(static_cast<std::uint64_t>(node.size.count));
-  if (static_cast<double>(operations) != node.flops) {
-    add_attribute(message, TraceAttribute::exact_operations).set_double_val(node.flops);
+      .set_uint64_val(static_cast<std::uint64_t>(op.size.count));
+  if (static_cast<double>(operations) != op.flops) {
+    add_attribute(message, TraceAttribute::exact_operations).set_double_val(op.flops);
   }
 }
 
-void encode_collective(chakra::Node& message, const Node& node, const Group& group,
+void encode_collective(chakra::Node& message, const Operation& op, const Group& group,
                        std::uint32_t index) {
   set_type(message, TraceNodeType::collective);
   add_attribute(message, TraceAttribute::collective)
-      .set_int64_val(std::ranges::find(kTraceCollectives, node.collective) -
+      .set_int64_val(std::ranges::find(kTraceCollectives, op.collective) -
                      kTraceCollectives.begin());
-  const std::int64_t shards = is_sized_by_shard(node) ? std::ssize(group.ranks) : 1;
-  add_attribute(message, TraceAttribute::size).set_int64_val(share_of(node.size, 1, shards).count);
+  const std::int64_t shards = is_sized_by_shard(op) ? std::ssize(group.ranks) : 1;
+  add_attribute(message, TraceAttribute::size).set_int64_val(share_of(op.size, 1, shards).count);
   add_attribute(message, TraceAttribute::group).set_string_val(std::to_string(index + 1));
-  if (node.root != 0) add_attribute(message, TraceAttribute::root).set_uint32_val(node.root);
-  if (node.replay != Replay::alone) {
+  if (op.root != 0) add_attribute(message, TraceAttribute::root).set_uint32_val(op.root);
+  if (op.replay != Replay::alone) {
     add_attribute(message, TraceAttribute::replay)
         .mutable_string_val()
-        ->assign(name_of(node.replay, kTraceReplays));
+        ->assign(name_of(op.replay, kTraceReplays));
   }
   if (group.follows_dimensions) {
     add_attribute(message, TraceAttribute::follows_dimensions).set_bool_val(true);
   }
 }
 
-void encode_message(chakra::Node& message, const Node& node, Rank self, Peer peer) {
-  const bool is_send = node.kind == NodeKind::send;
+void encode_message(chakra::Node& message, const Operation& op, Rank self, Peer peer) {
+  const bool is_send = op.kind == OpKind::send;
   set_type(message, is_send ? TraceNodeType::send : TraceNodeType::receive);
-  add_attribute(message, TraceAttribute::size).set_int64_val(node.size.count);
+  add_attribute(message, TraceAttribute::size).set_int64_val(op.size.count);
   add_attribute(message, TraceAttribute::source)
       .set_int32_val(static_cast<std::int32_t>(is_send ? self : peer.rank));
   add_attribute(message, TraceAttribute::destination)
@@ -83,62 +83,62 @@ void encode_message(chakra::Node& message, const Node& node, Rank self, Peer pee
 Bytes encode_splits(chakra::Node& message, const Splits& splits, Bytes size, const Group& group,
                     Rank rank) {
   const std::int64_t whole = std::max<std::int64_t>(splits.largest().count, 1);
-  const auto seat = std::ranges::find(group.ranks, rank) - group.ranks.begin();
-  const auto& [total, parts] = splits.members[static_cast<std::size_t>(seat)];
+  const auto group_rank = std::ranges::find(group.ranks, rank) - group.ranks.begin();
+  const auto& [total, parts] = splits.members[static_cast<std::size_t>(group_rank)];
   if (parts.empty()) return share_of(size, total.count, whole);
   auto& list = *add_attribute(message, TraceAttribute::sent_bytes).mutable_int64_list();
   for (const Bytes part : parts) list.add_values(share_of(size, part.count, whole).count);
   return share_of(size, total.count, whole);
 }
 
-void encode_node(chakra::Node& message, Node node, const Workload& workload, Rank rank) {
+void encode_node(chakra::Node& message, Operation op, const Workload& workload, Rank rank) {
   const RankBinding& binding = workload.ranks[rank];
   // ASTRA-sim stalls on a group of one.
-  if (node.kind == NodeKind::collective &&
-      workload.groups[binding.groups[node.partner]].ranks.size() == 1) {
-    node = {.kind = NodeKind::wait};
+  if (op.kind == OpKind::collective &&
+      workload.groups[binding.groups[op.partner]].ranks.size() == 1) {
+    op = {.kind = OpKind::wait};
   }
-  add_attribute(message, TraceAttribute::on_cpu).set_bool_val(node.kind == NodeKind::host);
-  const auto micros = std::chrono::round<std::chrono::microseconds>(node.duration);
+  add_attribute(message, TraceAttribute::on_cpu).set_bool_val(op.kind == OpKind::host);
+  const auto micros = std::chrono::round<std::chrono::microseconds>(op.duration);
   if (micros.count() > 0) message.set_duration_micros(static_cast<std::uint64_t>(micros.count()));
-  if (micros != node.duration) {
-    add_attribute(message, TraceAttribute::exact_duration).set_int64_val(node.duration.count());
+  if (micros != op.duration) {
+    add_attribute(message, TraceAttribute::exact_duration).set_int64_val(op.duration.count());
   }
-  if (node.axis != ParallelAxis::unknown) {
+  if (op.axis != ParallelAxis::unknown) {
     add_attribute(message, TraceAttribute::axis)
         .mutable_string_val()
-        ->assign(name_of(node.axis, kTraceAxes));
+        ->assign(name_of(op.axis, kTraceAxes));
   }
-  switch (node.kind) {
-    case NodeKind::compute:
-    case NodeKind::host:
-    case NodeKind::wait:
-    case NodeKind::transfer:
-      encode_compute(message, node);
+  switch (op.kind) {
+    case OpKind::compute:
+    case OpKind::host:
+    case OpKind::wait:
+    case OpKind::transfer:
+      encode_compute(message, op);
       break;
-    case NodeKind::collective:
-      if (node.splits != kNone) {
-        node.size = encode_splits(message, *workload.programs[binding.program]->splits[node.splits],
-                                  node.size, workload.groups[binding.groups[node.partner]], rank);
+    case OpKind::collective:
+      if (op.splits != kNone) {
+        op.size = encode_splits(message, *workload.programs[binding.program]->splits[op.splits],
+                                op.size, workload.groups[binding.groups[op.partner]], rank);
       }
-      encode_collective(message, node, workload.groups[binding.groups[node.partner]],
-                        binding.groups[node.partner]);
+      encode_collective(message, op, workload.groups[binding.groups[op.partner]],
+                        binding.groups[op.partner]);
       break;
-    case NodeKind::send:
-    case NodeKind::receive:
-      encode_message(message, node, rank, binding.peers[node.partner]);
+    case OpKind::send:
+    case OpKind::receive:
+      encode_message(message, op, rank, binding.peers[op.partner]);
       break;
-    case NodeKind::copy:
+    case OpKind::copy:
       add_attribute(message, TraceAttribute::copy)
           .mutable_string_val()
-          ->assign(name_of(node.path, kTraceCopies));
-      if (name_of(node.path, kTraceCopies).starts_with("from")) node.kind = NodeKind::load;
+          ->assign(name_of(op.path, kTraceCopies));
+      if (name_of(op.path, kTraceCopies).starts_with("from")) op.kind = OpKind::load;
       [[fallthrough]];
-    case NodeKind::load:
-    case NodeKind::store:
-      set_type(message, node.kind == NodeKind::load ? TraceNodeType::load : TraceNodeType::store);
+    case OpKind::load:
+    case OpKind::store:
+      set_type(message, op.kind == OpKind::load ? TraceNodeType::load : TraceNodeType::store);
       add_attribute(message, TraceAttribute::tensor_size)
-          .set_uint64_val(static_cast<std::uint64_t>(node.size.count));
+          .set_uint64_val(static_cast<std::uint64_t>(op.size.count));
       break;
   }
 }
@@ -146,14 +146,14 @@ void encode_node(chakra::Node& message, Node node, const Workload& workload, Ran
 /// The same graph backwards: a node's successors in it are its parents.
 Dependencies parents_in(const Program& program) {
   std::vector<Dependencies::Edge> edges;
-  for (std::uint32_t node = 0; node < program.nodes.size(); ++node) {
+  for (std::uint32_t node = 0; node < program.ops.size(); ++node) {
     for (const std::uint32_t next : program.dependencies.successors(node)) {
       const bool repeats =
           !edges.empty() && edges.back().before == next && edges.back().after == node;
       if (!repeats) edges.push_back({next, node});
     }
   }
-  return {size32(program.nodes), edges};
+  return {size32(program.ops), edges};
 }
 
 std::string encode_rank(const Workload& workload, Rank rank) {
@@ -164,12 +164,12 @@ std::string encode_rank(const Workload& workload, Rank rank) {
   const Program& program = *workload.programs[workload.ranks[rank].program];
   const Dependencies parents = parents_in(program);
   chakra::Node message;
-  for (std::uint32_t index = 0; index < program.nodes.size(); ++index) {
+  for (std::uint32_t index = 0; index < program.ops.size(); ++index) {
     message.Clear();
     message.set_id(index);
-    message.set_name(program.names[program.nodes[index].name]);
+    message.set_name(program.names[program.ops[index].name]);
     for (const std::uint32_t parent : parents.successors(index)) message.add_data_deps(parent);
-    encode_node(message, program.nodes[index], workload, rank);
+    encode_node(message, program.ops[index], workload, rank);
     append_record(bytes, message);
   }
   return bytes;
@@ -191,4 +191,4 @@ void write_chakra(const Workload& workload, const std::string& prefix) {
                 [&](Rank rank) { return encode_rank(workload, rank); });
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

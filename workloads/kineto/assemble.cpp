@@ -11,7 +11,7 @@
 #include "workloads/recording.hpp"
 #include "workloads/splits.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 /// Splits may count rows and not elements, so only their proportions are used.
@@ -42,7 +42,8 @@ class Assembly {
     for (std::uint32_t number = 0; number < job_.channels.size(); ++number) {
       const Channel& channel = job_.channels[number];
       if (channel.members.empty()) continue;
-      for (const Channel::Seat& seat : channel.seats) uses_[seat.draft].groups.push_back(number);
+      for (const Channel::GroupRank& group_rank : channel.group_ranks)
+        uses_[group_rank.draft].groups.push_back(number);
       if (channel.is_pair) {
         settle_messages(channel, number);
       } else {
@@ -66,47 +67,48 @@ class Assembly {
     std::vector<Peer> peers;
   };
 
-  [[nodiscard]] const CommCall& call(const Channel::Seat& seat, std::size_t index) const {
-    return drafts_[seat.draft].calls[seat.calls[index]];
+  [[nodiscard]] const CommCall& call(const Channel::GroupRank& group_rank,
+                                     std::size_t index) const {
+    return drafts_[group_rank.draft].calls[group_rank.calls[index]];
   }
 
   /// The member that came last waited for nobody, so its time is that of the transfer.
   void settle_collectives(const Channel& channel) {
     const bool keeps_splits = drafts_.size() == job_ranks_ && !layout_.resizes(channel);
-    for (std::size_t index = 0; index < channel.seats[0].calls.size(); ++index) {
-      const CommCall& lead = call(channel.seats[0], index);
-      Node node{.kind = NodeKind::collective,
-                .collective = lead.operation.kind,
-                .axis = channel.axis,
-                .replay = Replay::after_meeting,
-                .duration = Time::max()};
+    for (std::size_t index = 0; index < channel.group_ranks[0].calls.size(); ++index) {
+      const CommCall& lead = call(channel.group_ranks[0], index);
+      Operation op{.kind = OpKind::collective,
+                   .collective = lead.operation.kind,
+                   .axis = channel.axis,
+                   .replay = Replay::after_last_rank,
+                   .duration = Time::max()};
       Splits splits;
       bool agree_on_root = lead.rank != kUnknown && lead.rank < std::ssize(channel.members);
-      for (const Channel::Seat& seat : channel.seats) {
-        const CommCall& made = call(seat, index);
+      for (const Channel::GroupRank& group_rank : channel.group_ranks) {
+        const CommCall& made = call(group_rank, index);
         const auto size = size_of(made, channel.members.size());
-        if (!size) node.replay = Replay::always;
-        node.size = std::max(node.size, size.value_or(Bytes{}));
-        node.duration = std::min(node.duration, to_time(made.end - made.start));
+        if (!size) op.replay = Replay::always;
+        op.size = std::max(op.size, size.value_or(Bytes{}));
+        op.duration = std::min(op.duration, to_time(made.end - made.start));
         agree_on_root = agree_on_root && made.rank == lead.rank;
-        if (node.collective == CollectiveKind::all_to_all && keeps_splits) {
+        if (op.collective == CollectiveKind::all_to_all && keeps_splits) {
           splits.members.push_back(splits_of(made, channel.members.size()));
         }
       }
-      if (has_root(node.collective) && agree_on_root && !layout_.resizes(channel)) {
-        node.root = static_cast<std::uint32_t>(lead.rank);
+      if (has_root(op.collective) && agree_on_root && !layout_.resizes(channel)) {
+        op.root = static_cast<std::uint32_t>(lead.rank);
       }
-      const auto uneven = splits.is_even() || node.replay == Replay::always
+      const auto uneven = splits.is_even() || op.replay == Replay::always
                               ? nullptr
                               : std::make_shared<const Splits>(std::move(splits));
-      for (const Channel::Seat& seat : channel.seats) {
-        Program& program = drafts_[seat.draft].program;
-        Node& own = program.nodes[call(seat, index).node];
-        node.name = own.name;
-        node.partner = size32(uses_[seat.draft].groups) - 1;
-        node.splits = uneven ? size32(program.splits) : kNone;
+      for (const Channel::GroupRank& group_rank : channel.group_ranks) {
+        Program& program = drafts_[group_rank.draft].program;
+        Operation& own = program.ops[call(group_rank, index).program_op];
+        op.name = own.name;
+        op.partner = size32(uses_[group_rank.draft].groups) - 1;
+        op.splits = uneven ? size32(program.splits) : kNone;
         if (uneven) program.splits.push_back(uneven);
-        own = node;
+        own = op;
       }
     }
   }
@@ -114,8 +116,8 @@ class Assembly {
   /// NCCL moves a message only once both ends have posted it, unless it fits in its buffers. The
   /// engine's sends are eager, so the two ends meet first if they did in the recording.
   void settle_messages(const Channel& channel, std::uint32_t number) {
-    const Channel::Seat& sender = channel.seats[0];
-    const Channel::Seat& receiver = channel.seats[1];
+    const Channel::GroupRank& sender = channel.group_ranks[0];
+    const Channel::GroupRank& receiver = channel.group_ranks[1];
     uses_[sender.draft].peers.push_back({channel.members[1], number});
     uses_[receiver.draft].peers.push_back({channel.members[0], number});
     for (std::size_t index = 0; index < sender.calls.size(); ++index) {
@@ -128,11 +130,12 @@ class Assembly {
       const bool met = together > 0;
       const Time duration = to_time(std::max<Nanos>(met ? together : shortest, 1));
       const auto size = size_of(sent, 2) ? size_of(sent, 2) : size_of(received, 2);
-      for (const Channel::Seat& seat : channel.seats) {
-        const Uses& uses = uses_[seat.draft];
-        Node* const own = &drafts_[seat.draft].program.nodes[call(seat, index).node];
+      for (const Channel::GroupRank& group_rank : channel.group_ranks) {
+        const Uses& uses = uses_[group_rank.draft];
+        Operation* const own =
+            &drafts_[group_rank.draft].program.ops[call(group_rank, index).program_op];
         if (met) {
-          own[-1] = {.kind = NodeKind::collective,
+          own[-1] = {.kind = OpKind::collective,
                      .collective = CollectiveKind::barrier,
                      .axis = channel.axis,
                      .replay = Replay::always,
@@ -142,7 +145,7 @@ class Assembly {
         own->axis = channel.axis;
         own->duration = duration;
         if (!size) continue;
-        own->kind = &seat == &sender ? NodeKind::send : NodeKind::receive;
+        own->kind = &group_rank == &sender ? OpKind::send : OpKind::receive;
         own->partner = size32(uses.peers) - 1;
         own->size = *size;
       }
@@ -181,11 +184,11 @@ class Assembly {
         is_known.push_back(!members_of(group, job_ranks_).empty());
       }
       for (const CommCall& made : draft.calls) {
-        const Node& node = draft.program.nodes[made.node];
-        if (node.kind != NodeKind::transfer && node.replay != Replay::always) continue;
+        const Operation& op = draft.program.ops[made.program_op];
+        if (op.kind != OpKind::transfer && op.replay != Replay::always) continue;
         if (made.operation.verb == Verb::send || made.operation.verb == Verb::receive) {
           ++messages;
-        } else if (node.kind != NodeKind::transfer || !size_of(made, 1)) {
+        } else if (op.kind != OpKind::transfer || !size_of(made, 1)) {
           ++sizeless;
         } else if (is_known[made.group]) {
           ++unmatched;
@@ -256,15 +259,15 @@ class Assembly {
       const auto since_start = [&](Nanos time) {
         return to_time(std::max<Nanos>(time + job_.clock_offsets[index] - (end - longest), 0));
       };
-      draft.program.nodes[0].duration = since_start(draft.span.start);
+      draft.program.ops[0].duration = since_start(draft.span.start);
       recording.ranks.push_back(draft.rank);
       recording.unexplained = std::max(recording.unexplained, to_time(draft.unexplained));
-      std::vector<std::uint32_t>& nodes = recording.mark_nodes.emplace_back();
+      std::vector<std::uint32_t>& ops = recording.mark_ops.emplace_back();
       for (std::size_t mark = 0; !recording.steps.empty() && mark < draft.marks.size(); ++mark) {
         const Time time = since_start(draft.marks[mark].time);
         if (index == 0) recording.marks.push_back(time);
         recording.marks[mark] = joint_mark(mark, recording.marks[mark], time);
-        nodes.push_back(draft.marks[mark].node);
+        ops.push_back(draft.marks[mark].program_op);
       }
     }
     return recording;
@@ -285,4 +288,4 @@ Workload assemble(std::vector<RankDraft> drafts, std::uint32_t job_ranks, std::u
   return Assembly{std::move(drafts), job_ranks, ranks, listed}.finish(warnings);
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

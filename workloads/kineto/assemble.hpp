@@ -7,10 +7,10 @@
 #include "workloads/chakra/group_lists.hpp"
 #include "workloads/kineto/rank_draft.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// Joins the recorded ranks of a job of `job_ranks`, by rising rank, into a workload of `ranks`.
 [[nodiscard]] Workload assemble(std::vector<RankDraft> drafts, std::uint32_t job_ranks,
                                 std::uint32_t ranks, const GroupLists& listed, Warnings& warnings);
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

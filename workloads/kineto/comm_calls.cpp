@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 class CallFinder {
@@ -20,12 +20,12 @@ class CallFinder {
     std::vector<Sources> sources(events_.calls.size());
     for (std::uint32_t call = 0; call < events_.calls.size(); ++call) {
       const std::uint32_t op = timeline_.first_op[call];
-      if (op == kNone || timeline_.links[op].in_graph || events_.ops[op].kind != OpKind::nccl)
+      if (op == kNone || timeline_.links[op].in_graph || events_.ops[op].kind != ActivityKind::nccl)
         continue;
       sources[call] = sources_of(events_.calls[call]);
     }
     for (std::uint32_t op = 0; op < events_.ops.size(); ++op) {
-      if (events_.ops[op].kind != OpKind::nccl) continue;
+      if (events_.ops[op].kind != ActivityKind::nccl) continue;
       const std::uint32_t call = timeline_.links[op].call;
       calls_.by_op[op] = calls_of(events_.ops[op], call == kNone ? Sources{} : sources[call]);
     }
@@ -86,7 +86,7 @@ class CallFinder {
     const CommArguments* const own =
         op.arguments == kNone ? nullptr : &events_.arguments[op.arguments];
     // A record says more than the copy of it that a kernel has, if it is the same call's.
-    const Operation named = own == nullptr ? Operation{} : operation_named(own->operation);
+    const CommFunction named = own == nullptr ? CommFunction{} : operation_named(own->operation);
     const bool has_record = !sources.empty() && !sources.back()->is_label &&
                             operation_named(arguments_of(*sources.back()).operation) == named;
     if (named.verb != Verb::unknown && !has_record) {
@@ -185,4 +185,4 @@ std::vector<std::int64_t> leading_numbers(std::string_view list) {
   }
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -8,11 +8,11 @@
 #include "workloads/kineto/timeline.hpp"
 #include "workloads/kineto/vocabulary.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// A rank's part in a collective, a send or a receive. One NCCL kernel may run several.
 struct CommCall : Interval {
-  Operation operation;
+  CommFunction operation;
   std::uint32_t group = 0;  ///< In the rank's own list.
   std::optional<Bytes> input;
   std::optional<Bytes> output;
@@ -21,7 +21,7 @@ struct CommCall : Interval {
   std::int64_t peer = kUnknown;
   std::int64_t sequence = kUnknown;
   /// In the rank's program. A send's or a receive's comes straight after one in which the two meet.
-  std::uint32_t node = 0;
+  std::uint32_t program_op = 0;
 };
 
 struct RankCalls {
@@ -42,4 +42,4 @@ struct RankCalls {
   return !group.name.starts_with("stream ");
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -4,7 +4,7 @@
 #include <deque>
 #include <utility>
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 /// An op starts within this of the last thing that it waited for, and a thread wakes within it.
@@ -65,7 +65,7 @@ class WaitFinder {
   bool order(std::uint32_t before, std::uint32_t after) {
     if (before >= after || !had_ended(before, op_at(after).start)) return false;
     if (op_at(before).stream != op_at(after).stream) waits_.of_op[after].push_back(before);
-    if (op_at(after).kind != OpKind::nccl) note_awaited(before);
+    if (op_at(after).kind != ActivityKind::nccl) note_awaited(before);
     return true;
   }
 
@@ -79,7 +79,7 @@ class WaitFinder {
     std::vector<std::vector<Nanos>> launches(events_.threads);
     for (std::uint32_t call = 0; call < events_.calls.size(); ++call) {
       const std::uint32_t op = timeline_.first_op[call];
-      if (op == kNone || op_at(op).kind != OpKind::nccl) continue;
+      if (op == kNone || op_at(op).kind != ActivityKind::nccl) continue;
       launches[events_.calls[call].thread].push_back(events_.calls[call].start);
     }
     for (const CommSpan& span : events_.comm_spans) {
@@ -143,7 +143,7 @@ class WaitFinder {
   void on_launch(const ApiCall& call, std::uint32_t op) {
     ThreadState& thread = threads_[call.thread];
     const bool has_named_wait = std::exchange(thread.has_named_wait, false);
-    if (op_at(op).kind == OpKind::nccl && !timeline_.links[op].in_graph) {
+    if (op_at(op).kind == ActivityKind::nccl && !timeline_.links[op].in_graph) {
       // A collective takes its input from the stream that its thread was working on.
       if (!has_named_wait) order(thread.last_work, op);
       std::erase(nccl_streams_, op_at(op).stream);
@@ -179,9 +179,9 @@ class WaitFinder {
       if (record != nullptr && record->awaited_stream != kNone)
         return event_frontier(*record, call);
     } else if (const std::uint32_t op = timeline_.first_op[index]; op != kNone) {
-      const OpKind kind = op_at(op).kind;
-      if (kind == OpKind::pageable_copy ||
-          (kind == OpKind::pinned_copy && call.kind == CallKind::blocking_copy)) {
+      const ActivityKind kind = op_at(op).kind;
+      if (kind == ActivityKind::pageable_copy ||
+          (kind == ActivityKind::pinned_copy && call.kind == CallKind::blocking_copy)) {
         awaited.push_back(op);
       }
     }
@@ -213,7 +213,7 @@ class WaitFinder {
     // A wait that is left over ended with whatever ended last.
     const bool can_block = call.kind >= CallKind::device_sync;
     const bool is_copy = timeline_.first_op[index] != kNone &&
-                         op_at(timeline_.first_op[index]).kind == OpKind::pageable_copy;
+                         op_at(timeline_.first_op[index]).kind == ActivityKind::pageable_copy;
     if (call.end - explained > kReaction && (can_block || is_copy || has_long_queue(call))) {
       const std::uint32_t last = timeline_.last_ended({explained + 1, call.end}, call.start);
       if (last != kNone) awaited.push_back(last);
@@ -251,4 +251,4 @@ class WaitFinder {
 
 DeviceWaits find_device_waits(const Timeline& timeline) { return WaitFinder{timeline}.find(); }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -6,7 +6,7 @@
 
 #include "workloads/kineto/timeline.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 using OpList = std::vector<std::uint32_t>;
 
@@ -20,4 +20,4 @@ struct DeviceWaits {
 /// calls around each launch, and keeps a guess only if the recorded times agree with it.
 [[nodiscard]] DeviceWaits find_device_waits(const Timeline& timeline);
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -10,7 +10,7 @@
 #include "astra_core/quantity.hpp"
 #include "workloads/kineto/json_scan.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 /// The text and its parsed form both stay in a core's own cache.
@@ -131,4 +131,4 @@ void EventStream::refuse_cut() const {
                    "it is cut short; let the profiler finish writing, and copy it again"};
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

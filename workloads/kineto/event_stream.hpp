@@ -10,7 +10,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/io/file_stream.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// Parses a profile's events a batch at a time, so that memory does not grow with the file. What a
 /// function returns lasts until the next call.
@@ -49,4 +49,4 @@ class EventStream {
   std::string head_;
 };
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

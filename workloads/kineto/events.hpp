@@ -10,7 +10,7 @@
 
 // The events of a PyTorch profile that bear on time, as the profiler wrote them.
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// On a profile's own clock, which may count from 1970 and so does not fit a Time.
 using Nanos = std::int64_t;
@@ -48,7 +48,7 @@ struct ApiCall : Interval {
   CallKind kind = CallKind::other;
 };
 
-enum class OpKind : std::uint8_t {
+enum class ActivityKind : std::uint8_t {
   compute,
   pinned_copy,    ///< Between host and device, on a copy engine.
   pageable_copy,  ///< The same, which the host may have to wait for.
@@ -62,7 +62,7 @@ struct DeviceOp : Interval {
   std::uint32_t stream = 0;
   std::uint32_t name = 0;
   std::uint32_t arguments = kNone;  ///< In `RankEvents::arguments`.
-  OpKind kind = OpKind::compute;
+  ActivityKind kind = ActivityKind::compute;
 };
 
 /// What a call waited for, as `enable_cuda_sync_events` records it.
@@ -132,4 +132,4 @@ struct ProfileFile {
 /// Reads the file in one pass, and holds little more than what it returns.
 [[nodiscard]] ProfileFile read_events(const std::string& path);
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 /// A thread that shows no sign of life for this long may be waiting for another.
@@ -140,4 +140,4 @@ std::vector<HostPoint> find_host_points(const Timeline& timeline, const DeviceWa
   return points;
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -5,7 +5,7 @@
 
 #include "workloads/kineto/device_waits.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// An instant at which a thread gives work to the device or to another thread, or takes it back.
 /// The host's time is the stretches between such points.
@@ -22,4 +22,4 @@ struct HostPoint {
 [[nodiscard]] std::vector<HostPoint> find_host_points(const Timeline& timeline,
                                                       const DeviceWaits& waits);
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 /// A stage reaches as far as a group that is described as data parallel. Without one, it is the
@@ -87,9 +87,9 @@ std::uint32_t JobLayout::group_of(Rank rank, const Channel& channel, std::uint32
   const auto [entry, is_new] = made_.try_emplace({number, first}, size32(*groups_));
   if (!is_new) return entry->second;
   std::vector<Rank> members(tiling ? tiling->size : channel.members.size());
-  for (std::uint32_t seat = 0; seat < members.size(); ++seat) {
-    members[seat] =
-        tiling ? first + (seat * tiling->stride) : counterpart(rank, channel.members[seat]);
+  for (std::uint32_t group_rank = 0; group_rank < members.size(); ++group_rank) {
+    members[group_rank] = tiling ? first + (group_rank * tiling->stride)
+                                 : counterpart(rank, channel.members[group_rank]);
   }
   std::string name =
       channel.is_pair ? fmt::format("{} to {}", members[0], members[1]) : channel.name;
@@ -101,4 +101,4 @@ std::uint32_t JobLayout::group_of(Rank rank, const Channel& channel, std::uint32
   return entry->second;
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

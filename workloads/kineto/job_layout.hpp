@@ -7,7 +7,7 @@
 
 #include "workloads/kineto/matching.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// Lays the recorded job over the ranks that are simulated, which may be more or fewer.
 ///
@@ -43,4 +43,4 @@ class JobLayout {
   std::map<std::pair<std::uint32_t, Rank>, std::uint32_t> made_;  ///< By channel and first member.
 };
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

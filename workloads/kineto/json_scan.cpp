@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 constexpr std::string_view kJsonSpace = " \t\r\n";
@@ -113,4 +113,4 @@ std::vector<std::size_t> scan_and_mend(std::span<char> text) {
   return marks;
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -7,7 +7,7 @@
 
 // Finding where a profile's JSON can be cut into pieces that a parser takes one at a time.
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
@@ -26,4 +26,4 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 /// strings. Nothing moves, and no number is made up for a time or a size.
 [[nodiscard]] std::vector<std::size_t> scan_and_mend(std::span<char> text);
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

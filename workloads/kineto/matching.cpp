@@ -12,7 +12,7 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 /// Clocks of two hosts differ by less, so ranks that start further apart have not been compared.
@@ -26,15 +26,16 @@ class RankMatcher {
       : drafts_{drafts}, job_ranks_{job_ranks}, listed_{listed} {}
 
   MatchedJob match() {
-    for (std::uint32_t draft = 0; draft < drafts_.size(); ++draft) seat_calls(draft);
+    for (std::uint32_t draft = 0; draft < drafts_.size(); ++draft) group_rank_calls(draft);
     for (Channel& channel : job_.channels) {
       if (is_whole() && channel.members.empty()) {
         guess_members(channel);
-      } else if (has_all_seats(channel) && !line_up(channel)) {
+      } else if (has_all_group_ranks(channel) && !line_up(channel)) {
         refuse_disagreement(channel);
       }
     }
-    std::erase_if(job_.channels, [](const Channel& channel) { return channel.seats.empty(); });
+    std::erase_if(job_.channels,
+                  [](const Channel& channel) { return channel.group_ranks.empty(); });
     align_clocks();
     job_.neighbours.assign(neighbours_.begin(), neighbours_.end());
     return std::move(job_);
@@ -45,8 +46,9 @@ class RankMatcher {
   using Key = std::tuple<std::string, std::uint32_t, std::vector<Rank>>;
 
   [[nodiscard]] bool is_whole() const { return drafts_.size() == job_ranks_; }
-  [[nodiscard]] const CommCall& call(const Channel::Seat& seat, std::ptrdiff_t index) const {
-    return drafts_[seat.draft].calls[seat.calls[static_cast<std::size_t>(index)]];
+  [[nodiscard]] const CommCall& call(const Channel::GroupRank& group_rank,
+                                     std::ptrdiff_t index) const {
+    return drafts_[group_rank.draft].calls[group_rank.calls[static_cast<std::size_t>(index)]];
   }
 
   [[nodiscard]] std::vector<Rank> members_for(const RankDraft& draft,
@@ -66,15 +68,15 @@ class RankMatcher {
                      "check that all the files, and any --groups, are of one run"};
   }
 
-  Channel::Seat& seat_in(const Key& key, const Channel& fresh, std::uint32_t draft) {
+  Channel::GroupRank& group_rank_in(const Key& key, const Channel& fresh, std::uint32_t draft) {
     const auto [entry, is_new] = numbers_.try_emplace(key, size32(job_.channels));
     if (is_new) job_.channels.push_back(fresh);
-    std::vector<Channel::Seat>& seats = job_.channels[entry->second].seats;
-    if (seats.empty() || seats.back().draft != draft) seats.push_back({draft});
-    return seats.back();
+    std::vector<Channel::GroupRank>& group_ranks = job_.channels[entry->second].group_ranks;
+    if (group_ranks.empty() || group_ranks.back().draft != draft) group_ranks.push_back({draft});
+    return group_ranks.back();
   }
 
-  void seat_calls(std::uint32_t number) {
+  void group_rank_calls(std::uint32_t number) {
     const RankDraft& draft = drafts_[number];
     std::vector<std::vector<Rank>> members;
     members.reserve(draft.groups.size());
@@ -83,7 +85,7 @@ class RankMatcher {
     for (std::uint32_t index = 0; index < draft.calls.size(); ++index) {
       const CommCall& made = draft.calls[index];
       if (made.operation.verb == Verb::send || made.operation.verb == Verb::receive) {
-        seat_message(number, index, members[made.group]);
+        group_rank_message(number, index, members[made.group]);
       } else {
         collectives[made.group].push_back(index);
       }
@@ -103,11 +105,12 @@ class RankMatcher {
       if (name.empty()) ordinal = alike[likeness]++;
       const Channel fresh{
           .name = facts.name, .members = members[group], .axis = axis_described(facts.description)};
-      seat_in(key, fresh, number).calls = std::move(collectives[group]);
+      group_rank_in(key, fresh, number).calls = std::move(collectives[group]);
     }
   }
 
-  void seat_message(std::uint32_t number, std::uint32_t index, const std::vector<Rank>& members) {
+  void group_rank_message(std::uint32_t number, std::uint32_t index,
+                          const std::vector<Rank>& members) {
     const RankDraft& draft = drafts_[number];
     const CommCall& made = draft.calls[index];
     std::int64_t peer = made.peer;
@@ -124,26 +127,27 @@ class RankMatcher {
     const std::string name = is_named(facts) ? facts.name : "";
     const Channel fresh{
         .name = name, .members = ends, .is_pair = true, .axis = axis_described(facts.description)};
-    seat_in({name, kNone, ends}, fresh, number).calls.push_back(index);
+    group_rank_in({name, kNone, ends}, fresh, number).calls.push_back(index);
   }
 
   /// A channel that some member never used while it was recorded is dropped.
-  bool has_all_seats(Channel& channel) const {
+  bool has_all_group_ranks(Channel& channel) const {
     if (!is_whole()) {
-      if (channel.seats.size() == drafts_.size()) return true;
+      if (channel.group_ranks.size() == drafts_.size()) return true;
       // Kernels that were launched before the recording have no group, and prove nothing.
       const auto is_described = [&](std::uint32_t index) {
-        return drafts_[channel.seats[0].draft].calls[index].operation.verb != Verb::unknown;
+        return drafts_[channel.group_ranks[0].draft].calls[index].operation.verb != Verb::unknown;
       };
-      if (std::ranges::any_of(channel.seats[0].calls, is_described)) refuse_absence(channel);
-    } else if (channel.seats.size() == channel.members.size()) {
-      std::map<Rank, Channel::Seat> by_rank;
-      for (Channel::Seat& seat : channel.seats) by_rank[seat.draft] = std::move(seat);
-      std::ranges::transform(channel.members, channel.seats.begin(),
+      if (std::ranges::any_of(channel.group_ranks[0].calls, is_described)) refuse_absence(channel);
+    } else if (channel.group_ranks.size() == channel.members.size()) {
+      std::map<Rank, Channel::GroupRank> by_rank;
+      for (Channel::GroupRank& group_rank : channel.group_ranks)
+        by_rank[group_rank.draft] = std::move(group_rank);
+      std::ranges::transform(channel.members, channel.group_ranks.begin(),
                              [&](Rank rank) { return std::move(by_rank[rank]); });
       return true;
     }
-    channel.seats.clear();
+    channel.group_ranks.clear();
     return false;
   }
 
@@ -165,21 +169,21 @@ class RankMatcher {
   /// How many calls `seat` has ahead of the first of `lead`, since recordings start at different
   /// points. Of the shifts at which their calls agree, it is the one that brings them nearest in
   /// time.
-  [[nodiscard]] std::optional<std::ptrdiff_t> shift_between(const Channel& channel,
-                                                            const Channel::Seat& lead,
-                                                            const Channel::Seat& seat) const {
+  [[nodiscard]] std::optional<std::ptrdiff_t> shift_between(
+      const Channel& channel, const Channel::GroupRank& lead,
+      const Channel::GroupRank& group_rank) const {
     const std::ptrdiff_t leads = std::ssize(lead.calls);
-    const std::ptrdiff_t own = std::ssize(seat.calls);
+    const std::ptrdiff_t own = std::ssize(group_rank.calls);
     const auto fits = [&](std::ptrdiff_t shift) {
       const std::ptrdiff_t first = std::max<std::ptrdiff_t>(0, -shift);
       const std::ptrdiff_t last = std::min(leads, own - shift);
       if (2 * (last - first) <= std::min(leads, own)) return false;
       for (std::ptrdiff_t index = first; index < last; ++index) {
-        if (!agree(channel, call(lead, index), call(seat, index + shift))) return false;
+        if (!agree(channel, call(lead, index), call(group_rank, index + shift))) return false;
       }
       return true;
     };
-    if (const std::int64_t one = call(lead, 0).sequence, other = call(seat, 0).sequence;
+    if (const std::int64_t one = call(lead, 0).sequence, other = call(group_rank, 0).sequence;
         !channel.is_pair && one != kUnknown && other != kUnknown && fits(one - other)) {
       return one - other;
     }
@@ -188,7 +192,8 @@ class RankMatcher {
     for (std::ptrdiff_t shift = 1 - std::min(leads, kMostLead); shift < std::min(own, kMostLead);
          ++shift) {
       const std::ptrdiff_t first = std::max<std::ptrdiff_t>(0, -shift);
-      shifts.emplace_back(std::abs(call(lead, first).end - call(seat, first + shift).end), shift);
+      shifts.emplace_back(std::abs(call(lead, first).end - call(group_rank, first + shift).end),
+                          shift);
     }
     std::ranges::sort(shifts);
     for (const auto& [distance, shift] : shifts) {
@@ -202,25 +207,27 @@ class RankMatcher {
   bool line_up(Channel& channel) const {
     std::vector<std::ptrdiff_t> shifts;
     std::ptrdiff_t first = 0;
-    std::ptrdiff_t last = std::ssize(channel.seats[0].calls);
-    for (const Channel::Seat& seat : channel.seats) {
-      const auto shift = shift_between(channel, channel.seats[0], seat);
+    std::ptrdiff_t last = std::ssize(channel.group_ranks[0].calls);
+    for (const Channel::GroupRank& group_rank : channel.group_ranks) {
+      const auto shift = shift_between(channel, channel.group_ranks[0], group_rank);
       if (!shift) return false;
       shifts.push_back(*shift);
       first = std::max(first, -*shift);
-      last = std::min(last, std::ssize(seat.calls) - *shift);
+      last = std::min(last, std::ssize(group_rank.calls) - *shift);
     }
-    for (std::size_t seat = 0; first < last && seat < shifts.size(); ++seat) {
-      std::vector<std::uint32_t>& calls = channel.seats[seat].calls;
-      calls = {calls.begin() + first + shifts[seat], calls.begin() + last + shifts[seat]};
+    for (std::size_t group_rank = 0; first < last && group_rank < shifts.size(); ++group_rank) {
+      std::vector<std::uint32_t>& calls = channel.group_ranks[group_rank].calls;
+      calls = {calls.begin() + first + shifts[group_rank],
+               calls.begin() + last + shifts[group_rank]};
     }
-    if (first >= last) channel.seats.clear();
+    if (first >= last) channel.group_ranks.clear();
     return true;
   }
 
   /// The members of a collective end together, so the usual difference of their ends is that of
   /// their clocks. One with a root may end early on some, and counts only if there is no other.
-  [[nodiscard]] Nanos clock_lead(const Channel::Seat& one, const Channel::Seat& other) const {
+  [[nodiscard]] Nanos clock_lead(const Channel::GroupRank& one,
+                                 const Channel::GroupRank& other) const {
     std::vector<Nanos> leads;
     for (const bool takes_rooted : {false, true}) {
       for (std::ptrdiff_t index = 0; index < std::ssize(one.calls); ++index) {
@@ -237,23 +244,24 @@ class RankMatcher {
   /// Calls without a group were made on all ranks, if every rank made them and all were in them at
   /// once. Smaller groups that work side by side drift apart, and fail the second test.
   void guess_members(Channel& channel) const {
-    if (channel.seats.size() != job_ranks_ || !line_up(channel) || channel.seats.empty()) {
-      channel.seats.clear();
+    if (channel.group_ranks.size() != job_ranks_ || !line_up(channel) ||
+        channel.group_ranks.empty()) {
+      channel.group_ranks.clear();
       return;
     }
-    const Channel::Seat& lead = channel.seats[0];
+    const Channel::GroupRank& lead = channel.group_ranks[0];
     std::vector<Interval> shared(lead.calls.size(), {INT64_MIN, INT64_MAX});
-    for (const Channel::Seat& seat : channel.seats) {
-      const Nanos offset = clock_lead(lead, seat);
+    for (const Channel::GroupRank& group_rank : channel.group_ranks) {
+      const Nanos offset = clock_lead(lead, group_rank);
       for (std::ptrdiff_t index = 0; Interval & all : shared) {
-        const CommCall& made = call(seat, index++);
+        const CommCall& made = call(group_rank, index++);
         if (has_root(made.operation.kind)) continue;
         all = {std::max(all.start, made.start + offset), std::min(all.end, made.end + offset)};
       }
     }
     const auto is_apart = [](Interval all) { return all.start - kClockSlack > all.end; };
     if (10 * std::ranges::count_if(shared, is_apart) > std::ssize(shared)) {
-      channel.seats.clear();
+      channel.group_ranks.clear();
       return;
     }
     channel.members.resize(job_ranks_);
@@ -266,7 +274,8 @@ class RankMatcher {
     for (const bool pairs : {false, true}) {
       for (const Channel& channel : job_.channels) {
         if (channel.is_pair != pairs) continue;
-        for (const Channel::Seat& seat : channel.seats) used[seat.draft].push_back(&channel);
+        for (const Channel::GroupRank& group_rank : channel.group_ranks)
+          used[group_rank.draft].push_back(&channel);
       }
     }
     std::vector<std::optional<Nanos>> offsets(drafts_.size());
@@ -280,11 +289,12 @@ class RankMatcher {
         const std::uint32_t draft = known[next];
         for (const Channel* channel : used[draft]) {
           if (!followed.insert(channel).second) continue;
-          const auto& own = *std::ranges::find(channel->seats, draft, &Channel::Seat::draft);
-          for (const Channel::Seat& seat : channel->seats) {
-            if (offsets[seat.draft]) continue;
-            offsets[seat.draft] = *offsets[draft] + clock_lead(own, seat);
-            known.push_back(seat.draft);
+          const auto& own =
+              *std::ranges::find(channel->group_ranks, draft, &Channel::GroupRank::draft);
+          for (const Channel::GroupRank& group_rank : channel->group_ranks) {
+            if (offsets[group_rank.draft]) continue;
+            offsets[group_rank.draft] = *offsets[draft] + clock_lead(own, group_rank);
+            known.push_back(group_rank.draft);
           }
         }
       }
@@ -300,7 +310,7 @@ class RankMatcher {
 
   [[nodiscard]] static std::string describe(const CommCall& made, std::size_t members) {
     const auto size = size_of(made, members);
-    const Operation operation = made.operation;
+    const CommFunction operation = made.operation;
     return fmt::format("{}{}",
                        operation.verb == Verb::collective
                            ? name_of(operation.kind, kCollectiveKinds)
@@ -309,27 +319,29 @@ class RankMatcher {
   }
 
   [[noreturn]] void refuse_disagreement(const Channel& channel) const {
-    const Channel::Seat& lead = channel.seats[0];
-    const Channel::Seat& seat = *std::ranges::find_if(
-        channel.seats, [&](const auto& other) { return !shift_between(channel, lead, other); });
+    const Channel::GroupRank& lead = channel.group_ranks[0];
+    const Channel::GroupRank& group_rank = *std::ranges::find_if(
+        channel.group_ranks,
+        [&](const auto& other) { return !shift_between(channel, lead, other); });
     std::ptrdiff_t index = 0;
-    while (agree(channel, call(lead, index), call(seat, index))) ++index;
+    while (agree(channel, call(lead, index), call(group_rank, index))) ++index;
     throw InputError{
-        {drafts_[seat.draft].path},
+        {drafts_[group_rank.draft].path},
         fmt::format("rank {} and rank {} disagree in call {} on group \"{}\": {}, and {}",
-                    drafts_[lead.draft].rank, drafts_[seat.draft].rank, index + 1, channel.name,
-                    describe(call(lead, index), channel.members.size()),
-                    describe(call(seat, index), channel.members.size())),
+                    drafts_[lead.draft].rank, drafts_[group_rank.draft].rank, index + 1,
+                    channel.name, describe(call(lead, index), channel.members.size()),
+                    describe(call(group_rank, index), channel.members.size())),
         hint()};
   }
 
   [[noreturn]] void refuse_absence(const Channel& channel) const {
     std::uint32_t absent = 0;
-    while (absent < channel.seats.size() && channel.seats[absent].draft == absent) ++absent;
+    while (absent < channel.group_ranks.size() && channel.group_ranks[absent].draft == absent)
+      ++absent;
     throw InputError{
         {drafts_[absent].path},
         fmt::format("rank {} has collectives on group \"{}\", and rank {} has none like them",
-                    drafts_[channel.seats[0].draft].rank, channel.name, drafts_[absent].rank),
+                    drafts_[channel.group_ranks[0].draft].rank, channel.name, drafts_[absent].rank),
         hint()};
   }
 
@@ -365,7 +377,7 @@ std::optional<Bytes> size_of(const CommCall& call, std::size_t members) {
   const Bytes output = call.output.value_or(Bytes{});
   const auto shards = static_cast<std::int64_t>(std::max<std::size_t>(members, 1));
   if (call.operation.verb == Verb::unknown) return std::nullopt;
-  if (call.operation == Operation{Verb::collective, CollectiveKind::barrier}) return Bytes{};
+  if (call.operation == CommFunction{Verb::collective, CollectiveKind::barrier}) return Bytes{};
   if (!call.input && !call.output) return std::nullopt;
   switch (call.operation.kind) {
     case CollectiveKind::all_gather:
@@ -411,4 +423,4 @@ std::vector<Rank> members_of(const GroupFacts& group, std::uint32_t job_ranks) {
   return members;
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -11,11 +11,11 @@
 // Which calls of the recorded ranks were one collective or one message, and how their clocks
 // relate.
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// A group, or one direction between two ranks, with the calls that were made on it.
 struct Channel {
-  struct Seat {
+  struct GroupRank {
     std::uint32_t draft = 0;
     std::vector<std::uint32_t> calls;  ///< The n-th of each seat met.
   };
@@ -26,7 +26,7 @@ struct Channel {
   bool is_pair = false;
   bool is_guessed = false;  ///< The profile names no group, but all ranks took part at once.
   ParallelAxis axis = ParallelAxis::unknown;
-  std::vector<Seat> seats;  ///< If all ranks were recorded, one for each member.
+  std::vector<GroupRank> group_ranks;  ///< If all ranks were recorded, one for each member.
 };
 
 struct MatchedJob {
@@ -56,4 +56,4 @@ struct Tiling {
 /// The members that the profile gives or implies; none if it does not.
 [[nodiscard]] std::vector<Rank> members_of(const GroupFacts& group, std::uint32_t job_ranks);
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

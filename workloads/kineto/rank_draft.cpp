@@ -5,7 +5,7 @@
 #include "workloads/kineto/host_points.hpp"
 #include "workloads/program_builder.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 /// A launch or a hand-over between streams takes less. A longer gap has a cause that is not known.
@@ -22,8 +22,7 @@ class DraftWriter {
         waits_{find_device_waits(timeline)},
         points_{find_host_points(timeline, waits_)},
         calls_{find_comm_calls(timeline, file)},
-        origin_{builder_.add({.kind = NodeKind::wait}, "before the recording"),
-                timeline.span.start},
+        origin_{builder_.add({.kind = OpKind::wait}, "before the recording"), timeline.span.start},
         threads_(events_.threads, origin_),
         launches_(events_.calls.size()),
         last_in_group_(calls_.groups.size()),
@@ -57,25 +56,25 @@ class DraftWriter {
  private:
   /// A node, and when it ended in the recording.
   struct Done {
-    std::uint32_t node = kNone;
+    std::uint32_t program_op = kNone;
     Nanos time = INT64_MIN;
   };
 
   [[nodiscard]] bool is_due(std::uint32_t op, const HostPoint& point) const {
     const std::uint32_t call = timeline_.links[op].call;
-    if (call != kNone && launches_[call].node == kNone) return false;
+    if (call != kNone && launches_[call].program_op == kNone) return false;
     return events_.ops[op].start <= point.time + (point.awaited != nullptr ? kClockSlack : 0);
   }
 
   void follow(Done cause) {
-    if (cause.node != kNone) causes_.push_back(cause);
+    if (cause.program_op != kNone) causes_.push_back(cause);
   }
   [[nodiscard]] Done& latest_cause() { return *std::ranges::max_element(causes_, {}, &Done::time); }
 
   /// Adds a node after the causes, which it uses up.
-  std::uint32_t add_node(const Node& node, std::string_view name) {
-    const std::uint32_t index = builder_.add(node, name);
-    for (const Done& cause : causes_) builder_.order(cause.node, index);
+  std::uint32_t add_program_op(const Operation& program_op, std::string_view name) {
+    const std::uint32_t index = builder_.add(program_op, name);
+    for (const Done& cause : causes_) builder_.order(cause.program_op, index);
     causes_.clear();
     return index;
   }
@@ -94,13 +93,13 @@ class DraftWriter {
       for (const std::uint32_t op : *point.awaited) follow(op < ops_.size() ? ops_[op] : Done{});
     }
     const Nanos length = std::max<Nanos>(point.time - latest_cause().time, 0);
-    Done done{causes_[0].node, point.time};
+    Done done{causes_[0].program_op, point.time};
     if (length > 0) {
-      done.node =
-          add_node({.kind = NodeKind::host, .concurrent = true, .duration = to_time(length)},
-                   operator_at(point));
+      done.program_op =
+          add_program_op({.kind = OpKind::host, .concurrent = true, .duration = to_time(length)},
+                         operator_at(point));
     } else if (causes_.size() > 1) {
-      done.node = add_node({.kind = NodeKind::wait}, "join");
+      done.program_op = add_program_op({.kind = OpKind::wait}, "join");
     }
     causes_.clear();
     threads_[point.thread] = reached_.emplace_back(done);
@@ -115,24 +114,25 @@ class DraftWriter {
     follow(launch);
     if (link.previous != kNone) follow(ops_[link.previous]);
     for (const std::uint32_t before : waits_.of_op[index]) follow(ops_[before]);
-    if (op.kind == OpKind::nccl) {
+    if (op.kind == ActivityKind::nccl) {
       // NCCL runs a communicator's collectives in turn, whichever streams they are on.
       const CommCall& call = calls_.by_op[index].front();
       const Done before = last_in_group_[call.group];
       if (call.operation.verb != Verb::send && call.operation.verb != Verb::receive) follow(before);
     }
     add_gap(index, launch);
-    const std::uint32_t node = op.kind == OpKind::compute ? add_compute(op, names_[op.name])
-                               : op.kind == OpKind::nccl  ? add_nccl(index)
-                                                          : add_other(op);
-    ops_.push_back({node, op.end});
+    const std::uint32_t program_op = op.kind == ActivityKind::compute
+                                         ? add_compute(op, names_[op.name])
+                                     : op.kind == ActivityKind::nccl ? add_nccl(index)
+                                                                     : add_other(op);
+    ops_.push_back({program_op, op.end});
   }
 
   /// Whether a graph was launched with the op, or since the one before it on its stream. Profilers
   /// lose kernels of graphs, so a gap there is most likely work.
   [[nodiscard]] bool follows_graph(std::uint32_t index) const {
     const Timeline::Link& link = timeline_.links[index];
-    if (link.previous == kNone || events_.ops[index].kind == OpKind::nccl) return false;
+    if (link.previous == kNone || events_.ops[index].kind == ActivityKind::nccl) return false;
     const auto graph =
         std::ranges::lower_bound(graph_launches_, timeline_.links[link.previous].queued);
     return graph != graph_launches_.end() && *graph <= link.queued &&
@@ -152,13 +152,14 @@ class DraftWriter {
       follow({add_compute({cause.time, op.start}, "untraced kernels of a graph"), op.start});
       return;
     }
-    const bool is_launch = cause.node == launch.node && launch.node != origin_.node;
-    if (gap > kUsualGap && cause.node != origin_.node) unexplained_ += gap;
-    const Node node{.kind = is_launch ? NodeKind::host : NodeKind::wait,
-                    .concurrent = is_launch,
-                    .duration = to_time(gap)};
-    cause.node =
-        builder_.add(node, is_launch ? "launch latency" : "gap on the device", {cause.node});
+    const bool is_launch =
+        cause.program_op == launch.program_op && launch.program_op != origin_.program_op;
+    if (gap > kUsualGap && cause.program_op != origin_.program_op) unexplained_ += gap;
+    const Operation program_op{.kind = is_launch ? OpKind::host : OpKind::wait,
+                               .concurrent = is_launch,
+                               .duration = to_time(gap)};
+    cause.program_op = builder_.add(program_op, is_launch ? "launch latency" : "gap on the device",
+                                    {cause.program_op});
   }
 
   /// Kernels of different streams share the device. The time in which one ran beside an earlier
@@ -168,41 +169,41 @@ class DraftWriter {
     busy_until_ = std::max(busy_until_, op.end);
     if (alone_from > op.start) {
       const std::uint32_t beside =
-          add_node({.concurrent = true, .duration = to_time(alone_from - op.start)}, name);
+          add_program_op({.concurrent = true, .duration = to_time(alone_from - op.start)}, name);
       if (alone_from == op.end) return beside;
       follow({beside});
     }
     // Older profiles count whole microseconds, and a node of no duration would be taken as untimed.
-    return add_node({.duration = to_time(std::max<Nanos>(op.end - alone_from, 1))}, name);
+    return add_program_op({.duration = to_time(std::max<Nanos>(op.end - alone_from, 1))}, name);
   }
 
   std::uint32_t add_other(const DeviceOp& op) {
-    const bool communicates = op.kind == OpKind::other_communication;
-    return add_node({.kind = communicates ? NodeKind::transfer : NodeKind::wait,
-                     .duration = to_time(op.end - op.start)},
-                    names_[op.name]);
+    const bool communicates = op.kind == ActivityKind::other_communication;
+    return add_program_op({.kind = communicates ? OpKind::transfer : OpKind::wait,
+                           .duration = to_time(op.end - op.start)},
+                          names_[op.name]);
   }
 
   std::uint32_t add_nccl(std::uint32_t index) {
     const DeviceOp& op = events_.ops[index];
     std::vector<CommCall>& calls = calls_.by_op[index];
-    const Node transfer{.kind = NodeKind::transfer, .duration = to_time(op.end - op.start)};
-    if (const Operation operation = calls[0].operation;
+    const Operation transfer{.kind = OpKind::transfer, .duration = to_time(op.end - op.start)};
+    if (const CommFunction operation = calls[0].operation;
         operation.verb == Verb::collective || operation.verb == Verb::unknown) {
-      calls[0].node = add_node(transfer, operation.verb == Verb::unknown
-                                             ? std::string_view{names_[op.name]}
-                                             : name_of(operation.kind, kCollectiveKinds));
-      last_in_group_[calls[0].group] = {calls[0].node, op.end};
-      return calls[0].node;
+      calls[0].program_op = add_program_op(
+          transfer, operation.verb == Verb::unknown ? std::string_view{names_[op.name]}
+                                                    : name_of(operation.kind, kCollectiveKinds));
+      last_in_group_[calls[0].group] = {calls[0].program_op, op.end};
+      return calls[0].program_op;
     }
-    const std::uint32_t entry = add_node({.kind = NodeKind::wait}, "join");
+    const std::uint32_t entry = add_program_op({.kind = OpKind::wait}, "join");
     for (CommCall& call : calls) {
-      const std::uint32_t meeting = builder_.add({.kind = NodeKind::wait}, "rendezvous", {entry});
-      call.node =
+      const std::uint32_t meeting = builder_.add({.kind = OpKind::wait}, "rendezvous", {entry});
+      call.program_op =
           builder_.add(transfer, call.operation.verb == Verb::send ? "send" : "receive", {meeting});
-      follow({call.node});
+      follow({call.program_op});
     }
-    return add_node({.kind = NodeKind::wait}, "join");
+    return add_program_op({.kind = OpKind::wait}, "join");
   }
 
   /// Work belongs to the step that launched it, however far the device lags.
@@ -214,7 +215,7 @@ class DraftWriter {
       if (last != kNone) follow(ops_[last]);
     }
     const Nanos time = latest_cause().time;
-    return {time, add_node({.kind = NodeKind::wait}, name)};
+    return {time, add_program_op({.kind = OpKind::wait}, name)};
   }
 
   const Timeline& timeline_;
@@ -254,7 +255,8 @@ RankDraft draft_rank(RankEvents events, const ProfileFile& file) {
   DraftWriter{timeline, file}.write(draft);
   draft.span = timeline.span;
   const std::vector<DeviceOp>& ops = timeline.events.ops;
-  draft.foreign_kernels = std::ranges::count(ops, OpKind::other_communication, &DeviceOp::kind);
+  draft.foreign_kernels =
+      std::ranges::count(ops, ActivityKind::other_communication, &DeviceOp::kind);
   const auto device_of = [&](const DeviceOp& op) {
     return timeline.events.streams[op.stream].first;
   };
@@ -265,4 +267,4 @@ RankDraft draft_rank(RankEvents events, const ProfileFile& file) {
   return draft;
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -7,14 +7,14 @@
 #include "workloads/kineto/comm_calls.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// One recorded rank as a graph, before it is matched with the others. All its communication is
-/// still `NodeKind::transfer`. Times are on the rank's wall clock.
+/// still `OpKind::transfer`. Times are on the rank's wall clock.
 struct RankDraft {
   struct Mark {
     Nanos time = 0;
-    std::uint32_t node = 0;
+    std::uint32_t program_op = 0;
   };
 
   Rank rank = kNone;
@@ -42,4 +42,4 @@ struct RankDraft {
 
 [[nodiscard]] constexpr Time to_time(Nanos count) { return checked_product(1ns, count); }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -12,7 +12,7 @@
 #include "workloads/kineto/events.hpp"
 #include "workloads/kineto/vocabulary.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 namespace dom = simdjson::dom;
@@ -190,7 +190,7 @@ class EventCollector {
   struct KnownName {
     std::uint32_t number = 0;
     std::optional<CallKind> call;
-    std::optional<OpKind> op;
+    std::optional<ActivityKind> op;
   };
   struct NameHash : std::hash<std::string_view> {
     using is_transparent = void;
@@ -200,8 +200,8 @@ class EventCollector {
     OpenRank* const rank = rank_of(event);
     if (rank == nullptr) return;
     const Interval time = time_of(event);
-    if (++rank->kept > kMaxNodes / 4) {
-      refuse(fmt::format("a rank passes the limit of {} events", kMaxNodes / 4),
+    if (++rank->kept > kMaxOps / 4) {
+      refuse(fmt::format("a rank passes the limit of {} events", kMaxOps / 4),
              "record fewer steps");
     }
     switch (event.category) {
@@ -289,7 +289,7 @@ class EventCollector {
                 name.number,
                 kNone,
                 *name.op};
-    if (op.kind == OpKind::nccl && member(event.args, "Collective name")) {
+    if (op.kind == ActivityKind::nccl && member(event.args, "Collective name")) {
       op.arguments = size32(rank.events.arguments);
       rank.events.arguments.push_back(recorded_arguments(event.args));
     }
@@ -382,4 +382,4 @@ class EventCollector {
 
 ProfileFile read_events(const std::string& path) { return EventCollector{path}.read(); }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -17,7 +17,7 @@
 #include "workloads/kineto/assemble.hpp"
 #include "workloads/kineto/matching.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 using kineto::RankDraft;
@@ -33,7 +33,7 @@ bool starts_like_profile(const std::string& path) {
          (has("\"traceEvents\"") || has("\"deviceProperties\"") || has("\"distributedInfo\""));
 }
 
-std::vector<RankDraft> draft_file(const std::string& path) {
+std::vector<kineto::RankDraft> draft_file(const std::string& path) {
   kineto::ProfileFile file = kineto::read_events(path);
   const auto is_idle = [](const kineto::RankEvents& rank) { return rank.ops.empty(); };
   if (file.ranks.empty() || std::ranges::any_of(file.ranks, is_idle)) {
@@ -41,9 +41,10 @@ std::vector<RankDraft> draft_file(const std::string& path) {
                      "the profile has no work on a CUDA or ROCm device",
                      "record it with activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"};
   }
-  std::vector<RankDraft> drafts;
+  std::vector<kineto::RankDraft> drafts;
   drafts.reserve(file.ranks.size());
-  for (kineto::RankEvents& rank : file.ranks) drafts.push_back(draft_rank(std::move(rank), file));
+  for (kineto::RankEvents& rank : file.ranks)
+    drafts.push_back(kineto::draft_rank(std::move(rank), file));
   return drafts;
 }
 
@@ -63,9 +64,9 @@ Rank rank_in_name(const std::string& path) {
 }
 
 /// Older profiles do not say their rank. Then a file's name does, or else each process is one.
-void number_ranks(std::vector<RankDraft>& drafts, Warnings& warnings) {
+void number_ranks(std::vector<kineto::RankDraft>& drafts, Warnings& warnings) {
   std::map<std::int64_t, Rank> processes;
-  for (RankDraft& draft : drafts) {
+  for (kineto::RankDraft& draft : drafts) {
     if (draft.rank == kNone) draft.rank = rank_in_name(draft.path);
     if (draft.rank != kNone) continue;
     draft.rank = processes.try_emplace(draft.process, size32(processes)).first->second;
@@ -77,10 +78,11 @@ void number_ranks(std::vector<RankDraft>& drafts, Warnings& warnings) {
 }
 
 /// A schedule that repeats writes a file for each rank and cycle. The last is the best warmed up.
-void keep_last_cycle(std::vector<RankDraft>& drafts, Warnings& warnings) {
-  std::ranges::stable_sort(
-      drafts, {}, [](const RankDraft& draft) { return std::pair{draft.rank, -draft.span.start}; });
-  const auto earlier = std::ranges::unique(drafts, {}, &RankDraft::rank);
+void keep_last_cycle(std::vector<kineto::RankDraft>& drafts, Warnings& warnings) {
+  std::ranges::stable_sort(drafts, {}, [](const kineto::RankDraft& draft) {
+    return std::pair{draft.rank, -draft.span.start};
+  });
+  const auto earlier = std::ranges::unique(drafts, {}, &kineto::RankDraft::rank);
   if (earlier.empty()) return;
   warnings.add(
       WarningCode::ignored,
@@ -90,20 +92,22 @@ void keep_last_cycle(std::vector<RankDraft>& drafts, Warnings& warnings) {
   drafts.erase(earlier.begin(), earlier.end());
 }
 
-std::vector<RankDraft> draft_files(const std::vector<std::string>& paths, unsigned threads,
-                                   const OnProgress& progress, Warnings& warnings) {
-  std::vector<std::vector<RankDraft>> of_file(paths.size());
+std::vector<kineto::RankDraft> draft_files(const std::vector<std::string>& paths, unsigned threads,
+                                           const OnProgress& progress, Warnings& warnings) {
+  std::vector<std::vector<kineto::RankDraft>> of_file(paths.size());
   parallel_for(paths.size(), threads, progress, "files",
                [&](std::size_t index) { of_file[index] = draft_file(paths[index]); });
-  std::vector<RankDraft> drafts;
-  for (std::vector<RankDraft>& some : of_file) std::ranges::move(some, std::back_inserter(drafts));
+  std::vector<kineto::RankDraft> drafts;
+  for (std::vector<kineto::RankDraft>& some : of_file)
+    std::ranges::move(some, std::back_inserter(drafts));
   number_ranks(drafts, warnings);
   keep_last_cycle(drafts, warnings);
-  if (std::ranges::any_of(drafts, &RankDraft::has_several_devices)) {
+  if (std::ranges::any_of(drafts, &kineto::RankDraft::has_several_devices)) {
     warnings.add(WarningCode::simplified,
                  "a process of the profile drives several GPUs, which are simulated as one NPU");
   }
-  const RankDraft& worst = *std::ranges::max_element(drafts, {}, &RankDraft::untraced);
+  const kineto::RankDraft& worst =
+      *std::ranges::max_element(drafts, {}, &kineto::RankDraft::untraced);
   if (worst.untraced > (worst.span.end - worst.span.start) / 100) {
     warnings.add(WarningCode::assumed,
                  fmt::format("the profile lacks kernels of its CUDA graphs, so {} of gaps in them "
@@ -114,9 +118,10 @@ std::vector<RankDraft> draft_files(const std::vector<std::string>& paths, unsign
 }
 
 /// As the files state it. A merged file does not, but its groups show how many ranks there were.
-std::uint32_t size_of_job(const std::vector<RankDraft>& drafts, const GroupLists& listed) {
-  const RankDraft& stated = *std::ranges::max_element(drafts, {}, &RankDraft::job_ranks);
-  for (const RankDraft& draft : drafts) {
+std::uint32_t size_of_job(const std::vector<kineto::RankDraft>& drafts, const GroupLists& listed) {
+  const kineto::RankDraft& stated =
+      *std::ranges::max_element(drafts, {}, &kineto::RankDraft::job_ranks);
+  for (const kineto::RankDraft& draft : drafts) {
     if (stated.job_ranks == 0 ||
         (draft.rank < stated.job_ranks && draft.job_ranks % stated.job_ranks == 0)) {
       continue;
@@ -128,10 +133,11 @@ std::uint32_t size_of_job(const std::vector<RankDraft>& drafts, const GroupLists
   }
   if (stated.job_ranks > 0) return stated.job_ranks;
   std::int64_t ranks = drafts.back().rank + 1;
-  for (const RankDraft& draft : drafts) {
+  for (const kineto::RankDraft& draft : drafts) {
     for (const kineto::GroupFacts& group : draft.groups) {
       ranks = std::max(ranks, group.size);
-      for (const Rank rank : members_of(group, 0)) ranks = std::max<std::int64_t>(ranks, rank + 1);
+      for (const Rank rank : kineto::members_of(group, 0))
+        ranks = std::max<std::int64_t>(ranks, rank + 1);
     }
   }
   for (const auto& [name, group] : listed) {
@@ -171,7 +177,7 @@ Workload read_profile(const std::vector<std::string>& paths, const WorkloadFiles
                       const OnProgress& progress) {
   const GroupLists listed = options.groups.empty() ? GroupLists{} : read_group_file(options.groups);
   // The files mean the same whatever the size of the job that is asked for.
-  std::vector<RankDraft> drafts =
+  std::vector<kineto::RankDraft> drafts =
       shared == nullptr
           ? draft_files(paths, threads, progress, warnings)
           : *read_once(shared, options.path, kLargeInputsKept, warnings,
@@ -184,4 +190,4 @@ Workload read_profile(const std::vector<std::string>& paths, const WorkloadFiles
   return workload;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -5,7 +5,7 @@
 
 #include "workloads/read_workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The PyTorch profiles that the path stands for: itself, or those in a folder, by name. They are
 /// known by their first bytes. None if the path is something else.
@@ -17,4 +17,4 @@ namespace astra {
                                     Warnings& warnings, SharedInputs* shared = nullptr,
                                     const OnProgress& progress = no_progress);
 
-}  // namespace astra
+}  // namespace astra::workloads

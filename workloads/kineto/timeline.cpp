@@ -7,7 +7,7 @@
 
 #include "astra_core/error.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 constexpr Nanos kLongestProfile = Nanos{86'400} * 1'000'000'000;
@@ -219,4 +219,4 @@ Timeline make_timeline(RankEvents given, const std::string& path) {
   return timeline;
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

@@ -6,7 +6,7 @@
 
 #include "workloads/kineto/events.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 /// Host and device clocks agree only roughly, so an end may seem this much later than what it
 /// caused.
@@ -44,4 +44,4 @@ struct Timeline {
 /// The rank must have an op.
 [[nodiscard]] Timeline make_timeline(RankEvents given, const std::string& path);
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

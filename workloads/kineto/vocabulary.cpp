@@ -6,7 +6,7 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 namespace {
 
 bool has_part(std::string_view text, std::string_view part) {
@@ -61,11 +61,11 @@ CallKind call_named(std::string_view name) {
   return CallKind::other;
 }
 
-OpKind op_named(Category category, std::string_view name) {
+ActivityKind op_named(Category category, std::string_view name) {
   if (category == Category::copy) {
-    if (has_part(name, "PtoP")) return OpKind::other_communication;
-    if (!has_any_part(name, {"HtoD", "DtoH", "HtoH", "Host"})) return OpKind::compute;
-    return has_part(name, "Pageable") ? OpKind::pageable_copy : OpKind::pinned_copy;
+    if (has_part(name, "PtoP")) return ActivityKind::other_communication;
+    if (!has_any_part(name, {"HtoD", "DtoH", "HtoH", "Host"})) return ActivityKind::compute;
+    return has_part(name, "Pageable") ? ActivityKind::pageable_copy : ActivityKind::pinned_copy;
   }
   // Arguments and template parameters may name anything, and so may a compiler's fused kernels.
   constexpr std::string_view kAnonymous = "(anonymous namespace)";
@@ -74,14 +74,14 @@ OpKind op_named(Category category, std::string_view name) {
     end = name.find_first_of("<(", end + 1);
   }
   const std::string function = squeezed(name.substr(0, end));
-  if (category != Category::kernel || function.starts_with("triton")) return OpKind::compute;
+  if (category != Category::kernel || function.starts_with("triton")) return ActivityKind::compute;
   if (has_any_part(function, {"nccl", "rccl", "msccl"}) && has_part(function, "kernel")) {
-    return OpKind::nccl;
+    return ActivityKind::nccl;
   }
   return has_any_part(function, {"allreduce", "allgather", "reducescatter", "alltoall",
                                  "crossdevicereduce", "userbuffers", "nvshmem", "deepep::int"})
-             ? OpKind::other_communication
-             : OpKind::compute;
+             ? ActivityKind::other_communication
+             : ActivityKind::compute;
 }
 
 std::int64_t element_bytes_of(std::string_view type) {
@@ -115,10 +115,10 @@ std::int64_t element_bytes_of(std::string_view type) {
   return kUnknown;
 }
 
-Operation operation_named(std::string_view name) {
+CommFunction operation_named(std::string_view name) {
   using enum CollectiveKind;
   // The first that is part of the name counts.
-  static constexpr auto kOperations = std::to_array<Named<Operation>>({
+  static constexpr auto kOperations = std::to_array<Named<CommFunction>>({
       {"barrier", {Verb::collective, barrier}},
       {"allreduce", {Verb::collective, all_reduce}},
       {"reducescatter", {Verb::collective, reduce_scatter}},
@@ -150,4 +150,4 @@ ParallelAxis axis_described(std::string_view description) {
   return ParallelAxis::unknown;
 }
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

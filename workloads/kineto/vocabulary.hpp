@@ -9,28 +9,28 @@
 
 // What the names in a profile mean, in the spellings of CUDA and ROCm since 2021.
 
-namespace astra::kineto {
+namespace astra::workloads::kineto {
 
 enum class Category : std::uint8_t { ignored, host_op, annotation, call, kernel, copy, fill, sync };
 
 [[nodiscard]] Category category_named(std::string_view name);
 [[nodiscard]] CallKind call_named(std::string_view name);
-[[nodiscard]] OpKind op_named(Category category, std::string_view name);
+[[nodiscard]] ActivityKind op_named(Category category, std::string_view name);
 
 /// `kUnknown` for a type that is no number, such as "TensorList".
 [[nodiscard]] std::int64_t element_bytes_of(std::string_view type);
 
 enum class Verb : std::uint8_t { unknown, collective, send, receive };
 
-struct Operation {
+struct CommFunction {
   Verb verb = Verb::unknown;
   CollectiveKind kind = CollectiveKind::barrier;
-  friend bool operator==(const Operation&, const Operation&) = default;
+  friend bool operator==(const CommFunction&, const CommFunction&) = default;
 };
 
-[[nodiscard]] Operation operation_named(std::string_view name);
+[[nodiscard]] CommFunction operation_named(std::string_view name);
 
 /// From the description that Megatron or a DeviceMesh gives a group: "mesh_tp".
 [[nodiscard]] ParallelAxis axis_described(std::string_view description);
 
-}  // namespace astra::kineto
+}  // namespace astra::workloads::kineto

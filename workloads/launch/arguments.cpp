@@ -12,7 +12,7 @@
 #include "astra_core/names.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 const Value* table_entry(const Value& table, std::string_view section, std::string_view name) {
@@ -232,4 +232,4 @@ void require_division(std::int64_t count, std::string_view what, std::int64_t di
                    "change it: the framework would refuse this too"};
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

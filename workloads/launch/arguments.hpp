@@ -20,7 +20,7 @@
 //   only_with     those of them that count only beside another argument
 //   no_effect     patterns for the rest
 
-namespace astra {
+namespace astra::workloads {
 
 [[nodiscard]] std::span<const Preset> launch_frameworks();
 /// Its file, parsed.
@@ -81,4 +81,4 @@ void add_launch_setting(Value& map, std::string_view key, std::string text, cons
 void require_division(std::int64_t count, std::string_view what, std::int64_t divisor,
                       const Value& argument);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -9,7 +9,7 @@
 #include "astra_core/shell.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Each word is a scalar that knows its line.
@@ -118,4 +118,4 @@ std::string inline_launch(std::span<const std::string> arguments) {
   return "megatron " + shell_line(arguments);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

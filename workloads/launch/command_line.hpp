@@ -8,7 +8,7 @@
 
 // Python's long options, as a shell would pass them. Nothing is expanded or run.
 
-namespace astra {
+namespace astra::workloads {
 
 /// A map from each option, dashes and all, to its value: null, a scalar, or a list of several. An
 /// option may be there twice. What stands before a Python script is torchrun's, and gives only
@@ -18,4 +18,4 @@ namespace astra {
 /// The `--workload` that stands for these arguments of Megatron's.
 [[nodiscard]] std::string inline_launch(std::span<const std::string> arguments);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -16,7 +16,7 @@
 #include "workloads/launch/toml.hpp"
 #include "workloads/launch/torchtitan.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr std::string_view kInlineLaunch = "megatron";
@@ -104,4 +104,4 @@ Launch read_launch(const std::string& workload, std::uint32_t npus, Warnings& wa
   return parse_launch(find_launch(workload).value(), npus, warnings);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

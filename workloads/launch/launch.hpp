@@ -11,7 +11,7 @@
 // The files that start a real training job: Megatron-LM's arguments or its log, and torchtitan's
 // TOML. A reader turns one into a model and ordinary settings.
 
-namespace astra {
+namespace astra::workloads {
 
 struct Launch {
   std::string stack;  ///< The preset for its software.
@@ -34,4 +34,4 @@ struct Launch {
 [[nodiscard]] Launch read_launch(const std::string& workload, std::uint32_t npus,
                                  Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::workloads

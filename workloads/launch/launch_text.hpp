@@ -6,7 +6,7 @@
 
 #include "workloads/launch/launch.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 enum class LaunchFormat : std::uint8_t {
   megatron_arguments,
@@ -26,4 +26,4 @@ struct LaunchText {
 
 [[nodiscard]] Launch parse_launch(const LaunchText& text, std::uint32_t npus, Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -13,7 +13,7 @@
 #include "workloads/pipeline/schedules.hpp"
 #include "workloads/transformer/plan.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr auto kShardingStrategies = std::to_array<Named<int>>(
@@ -282,4 +282,4 @@ Launch read_megatron(const Value& given, bool is_log, std::uint32_t npus, Warnin
   return MegatronReader{given, is_log, npus, warnings}.read();
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

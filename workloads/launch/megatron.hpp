@@ -6,7 +6,7 @@
 #include "workloads/launch/arguments.hpp"
 #include "workloads/launch/launch.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// `given` is from `parse_command_line` or, if it `is_log`, from `parse_logged_arguments`.
 [[nodiscard]] Launch read_megatron(const Value& given, bool is_log, std::uint32_t npus,
@@ -25,4 +25,4 @@ namespace astra {
   return replicas > 40 ? 1'000'000 * replicas : 40'000'000;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr std::string_view kArgumentsBegin = "------- arguments -------";
@@ -88,4 +88,4 @@ std::vector<double> logged_step_seconds(std::string_view text) {
   return seconds;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

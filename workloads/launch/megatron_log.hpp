@@ -9,7 +9,7 @@
 // What Megatron-LM prints. A launcher may put a rank or a time before each line. A job that was
 // restarted prints its arguments again, and the last ones count.
 
-namespace astra {
+namespace astra::workloads {
 
 /// Whether the text has Megatron's block of arguments.
 [[nodiscard]] bool is_megatron_log(std::string_view text);
@@ -20,4 +20,4 @@ namespace astra {
 /// Each is the mean of the steps since the line before. The first includes the job's warm-up.
 [[nodiscard]] std::vector<double> logged_step_seconds(std::string_view text);
 
-}  // namespace astra
+}  // namespace astra::workloads

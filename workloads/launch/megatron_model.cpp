@@ -11,7 +11,7 @@
 #include "workloads/launch/megatron.hpp"
 #include "workloads/transformer/layer_patterns.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Reads a Python list of zeros and ones that may be built with + and *: "([0]*3+[1]*58)".
@@ -293,4 +293,4 @@ Model read_megatron_model(const LaunchArguments& arguments, Warnings& warnings) 
   return model;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

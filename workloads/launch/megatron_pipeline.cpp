@@ -7,7 +7,7 @@
 
 #include "workloads/launch/megatron.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// "E(t*2|)*3L" becomes "Ett|tt|tt|L". Commas are for the eye.
@@ -127,4 +127,4 @@ std::vector<std::uint32_t> read_megatron_chunks(const LaunchArguments& arguments
   return chunks;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

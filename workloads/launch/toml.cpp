@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// The library's parser calls itself for each part of a dotted key, without a limit.
@@ -85,4 +85,4 @@ std::string change_toml(std::string_view text, const Value& changes) {
   return out.str();
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -5,7 +5,7 @@
 
 #include "astra_core/io/document.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// One map, whose keys are dotted: "training.seq_len".
 [[nodiscard]] Value parse_toml(std::string_view text, const std::string& source);
@@ -14,4 +14,4 @@ namespace astra {
 /// null. A value is in TOML's own syntax. Comments are lost.
 [[nodiscard]] std::string change_toml(std::string_view text, const Value& changes);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -13,7 +13,7 @@
 #include "workloads/launch/arguments.hpp"
 #include "workloads/transformer/model_file.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 struct TitanSchedule {
@@ -318,4 +318,4 @@ Launch read_torchtitan(const Value& given, std::uint32_t npus, Warnings& warning
   return TitanReader{given, npus, warnings}.read();
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -5,7 +5,7 @@
 
 #include "workloads/launch/launch.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// `given` is from `parse_toml`.
 [[nodiscard]] Launch read_torchtitan(const Value& given, std::uint32_t npus, Warnings& warnings);
@@ -17,4 +17,4 @@ namespace astra {
                                                            std::uint32_t embedding,
                                                            std::uint32_t loss);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -10,7 +10,7 @@
 #include "workloads/transformer/layer_patterns.hpp"
 #include "workloads/transformer/planning/rules.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Tells which differences between two jobs matter, by generating their steps.
@@ -137,4 +137,4 @@ std::optional<WrittenLaunch> write_launch(Model model, const Plan& plan,
   return written;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

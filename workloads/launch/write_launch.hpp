@@ -9,7 +9,7 @@
 #include "workloads/transformer/model.hpp"
 #include "workloads/transformer/plan.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// A plan in its framework's own terms.
 struct WrittenLaunch {
@@ -33,4 +33,4 @@ struct WrittenLaunch {
                                                         const Npu& npu,
                                                         const std::string& workload);
 
-}  // namespace astra
+}  // namespace astra::workloads

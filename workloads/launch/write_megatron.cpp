@@ -12,7 +12,7 @@
 #include "workloads/launch/writers.hpp"
 #include "workloads/pipeline/schedules.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 struct ArgumentLines {
@@ -325,4 +325,4 @@ WrittenLaunch write_megatron(const LaunchToWrite& job) {
   return written;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

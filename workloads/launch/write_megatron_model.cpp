@@ -9,7 +9,7 @@
 #include "workloads/launch/writers.hpp"
 #include "workloads/transformer/layer_patterns.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// "[0]*3+[1]*58", or "([1]*5+[0])*10+[1]*2" where a short period repeats.
@@ -174,4 +174,4 @@ std::vector<std::string> megatron_model_arguments(const LaunchToWrite& job) {
   return MegatronModelWriter{job}.write();
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -11,7 +11,7 @@
 #include "workloads/launch/writers.hpp"
 #include "workloads/transformer/model_file.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 class TitanWriter {
@@ -212,4 +212,4 @@ class TitanWriter {
 
 WrittenLaunch write_torchtitan(const LaunchToWrite& job) { return TitanWriter{job}.write(); }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,7 +7,7 @@
 
 // The writer of each framework, for `write_launch`.
 
-namespace astra {
+namespace astra::workloads {
 
 struct LaunchToWrite {
   const Model& model;
@@ -30,4 +30,4 @@ struct LaunchToWrite {
 /// Whether they differ only in their names, and in the batch that they suggest.
 [[nodiscard]] bool has_same_shape(Model first, const Model& second);
 
-}  // namespace astra
+}  // namespace astra::workloads

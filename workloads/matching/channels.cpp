@@ -5,7 +5,7 @@
 #include <numeric>
 #include <tuple>
 
-namespace astra {
+namespace astra::workloads {
 
 Channels::Channels(const Workload& workload) : workload_{&workload} {
   connect();
@@ -25,10 +25,10 @@ Channels::Channels(const Workload& workload) : workload_{&workload} {
   }
 }
 
-std::uint32_t Channels::port_of(Rank rank, const Node& node) const {
-  if (node.kind == NodeKind::collective) return node.partner;
-  return size32(workload_->ranks[rank].groups) + (2 * node.partner) +
-         (node.kind == NodeKind::send ? 0 : 1);
+std::uint32_t Channels::endpoint_of(Rank rank, const Operation& op) const {
+  if (op.kind == OpKind::collective) return op.partner;
+  return size32(workload_->ranks[rank].groups) + (2 * op.partner) +
+         (op.kind == OpKind::send ? 0 : 1);
 }
 
 void Channels::connect() {
@@ -45,11 +45,11 @@ void Channels::connect() {
     return entry->second;
   };
   for (const RankBinding& binding : workload_->ranks) {
-    const Rank rank = size32(ports_);
-    auto& ports = ports_.emplace_back();
+    const Rank rank = size32(endpoints_);
+    auto& endpoints = endpoints_.emplace_back();
     const auto plug = [&](std::uint32_t channel, End& end) {
-      end.port = std::min(end.port, size32(ports));
-      ports.push_back({channel, end.port});
+      end.endpoint = std::min(end.endpoint, size32(endpoints));
+      endpoints.push_back({channel, end.endpoint});
     };
     for (const std::uint32_t group : binding.groups) {
       plug(group, *std::ranges::lower_bound(ends_[group], rank, {}, &End::rank));
@@ -64,17 +64,17 @@ void Channels::connect() {
 }
 
 void Channels::classify_channels() {
-  std::map<std::vector<Seat>, std::uint32_t> classes;
+  std::map<std::vector<GroupRank>, std::uint32_t> classes;
   channel_classes_.clear();
-  seat_counts_.clear();
-  std::vector<Seat> seats;
+  communicator_sizes_.clear();
+  std::vector<GroupRank> group_ranks;
   for (const std::vector<End>& ends : ends_) {
-    seats.clear();
-    for (const End end : ends) seats.push_back(seat_of(end));
-    std::ranges::sort(seats);
-    seats.erase(std::unique(seats.begin(), seats.end()), seats.end());
-    channel_classes_.push_back(classes.try_emplace(seats, size32(classes)).first->second);
-    seat_counts_.push_back(size32(seats));
+    group_ranks.clear();
+    for (const End end : ends) group_ranks.push_back(group_rank_of(end));
+    std::ranges::sort(group_ranks);
+    group_ranks.erase(std::unique(group_ranks.begin(), group_ranks.end()), group_ranks.end());
+    channel_classes_.push_back(classes.try_emplace(group_ranks, size32(classes)).first->second);
+    communicator_sizes_.push_back(size32(group_ranks));
   }
 }
 
@@ -83,12 +83,12 @@ std::uint32_t Channels::classify_ranks() {
   std::vector<std::uint32_t> traits;
   for (Rank rank = 0; rank < rank_classes_.size(); ++rank) {
     traits = {class_of(rank), size32(workload_->ranks[rank].groups)};
-    for (const Port& port : ports_[rank]) {
-      traits.insert(traits.end(), {channel_class(port.channel), port.lowest});
+    for (const Endpoint& endpoint : endpoints_[rank]) {
+      traits.insert(traits.end(), {channel_class(endpoint.channel), endpoint.lowest});
     }
     rank_classes_[rank] = classes.try_emplace(traits, size32(classes)).first->second;
   }
   return size32(classes);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

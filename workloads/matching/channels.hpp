@@ -5,7 +5,7 @@
 
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Where a workload's nodes meet: a channel is a group, or a source, a destination and a tag.
 ///
@@ -16,10 +16,10 @@ class Channels {
   /// One rank's end of a channel.
   struct End {
     Rank rank = 0;
-    std::uint32_t port = kNone;  ///< Its lowest for the channel; `kNone` if it never uses it.
+    std::uint32_t endpoint = kNone;  ///< Its lowest for the channel; `kNone` if it never uses it.
   };
   /// The same for all ends that are alike.
-  using Seat = std::pair<std::uint32_t, std::uint32_t>;
+  using GroupRank = std::pair<std::uint32_t, std::uint32_t>;
 
   /// The workload must outlive this.
   explicit Channels(const Workload& workload);
@@ -29,43 +29,45 @@ class Channels {
   [[nodiscard]] const std::vector<Rank>& representatives() const { return representatives_; }
 
   /// Of a collective, a send or a receive.
-  [[nodiscard]] std::uint32_t channel_of(Rank rank, const Node& node) const {
-    return ports_[rank][port_of(rank, node)].channel;
+  [[nodiscard]] std::uint32_t channel_of(Rank rank, const Operation& op) const {
+    return endpoints_[rank][endpoint_of(rank, op)].channel;
   }
-  [[nodiscard]] Seat seat_of(Rank rank, const Node& node) const {
-    return seat_of({rank, ports_[rank][port_of(rank, node)].lowest});
+  [[nodiscard]] GroupRank group_rank_of(Rank rank, const Operation& op) const {
+    return group_rank_of({rank, endpoints_[rank][endpoint_of(rank, op)].lowest});
   }
-  [[nodiscard]] Seat seat_of(End end) const { return {class_of(end.rank), end.port}; }
+  [[nodiscard]] GroupRank group_rank_of(End end) const {
+    return {class_of(end.rank), end.endpoint};
+  }
 
   [[nodiscard]] const std::vector<End>& ends(std::uint32_t channel) const { return ends_[channel]; }
   /// The same for all channels with the same seats.
   [[nodiscard]] std::uint32_t channel_class(std::uint32_t channel) const {
     return channel_classes_[channel];
   }
-  [[nodiscard]] std::uint32_t seat_count(std::uint32_t channel) const {
-    return seat_counts_[channel];
+  [[nodiscard]] std::uint32_t communicator_size(std::uint32_t channel) const {
+    return communicator_sizes_[channel];
   }
 
  private:
   /// A rank has one for each of its groups, and then two for each peer: to it, and from it.
-  struct Port {
+  struct Endpoint {
     std::uint32_t channel = 0;
     std::uint32_t lowest = 0;  ///< The rank's first port to the same channel.
   };
 
-  [[nodiscard]] std::uint32_t port_of(Rank rank, const Node& node) const;
+  [[nodiscard]] std::uint32_t endpoint_of(Rank rank, const Operation& op) const;
   void connect();
   void classify_channels();
   /// Returns the number of classes.
   std::uint32_t classify_ranks();
 
   const Workload* workload_;
-  std::vector<std::vector<Port>> ports_;
+  std::vector<std::vector<Endpoint>> endpoints_;
   std::vector<std::vector<End>> ends_;
   std::vector<std::uint32_t> rank_classes_;
   std::vector<std::uint32_t> channel_classes_;
-  std::vector<std::uint32_t> seat_counts_;
+  std::vector<std::uint32_t> communicator_sizes_;
   std::vector<Rank> representatives_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 #include <deque>
 #include <utility>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// More would gain nothing unless weight gradients were all but free, and then little is at stake.
@@ -281,4 +281,4 @@ PipelineTable dualpipe_v(const PipelineShape& shape) {
   return table;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 
 // The published schedules. docs/schedules.md has each one's source, bubble and memory.
 
-namespace astra {
+namespace astra::workloads {
 
 /// Of a layer. Only their ratios count.
 struct PassCosts {
@@ -47,4 +47,4 @@ struct PipelineShape {
 /// One half of that, folded into a V.
 [[nodiscard]] PipelineTable dualpipe_v(const PipelineShape& shape);
 
-}  // namespace astra
+}  // namespace astra::workloads

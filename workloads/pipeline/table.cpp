@@ -9,7 +9,7 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Which passes of each micro-batch in each chunk have been seen.
@@ -230,4 +230,4 @@ double peak_held(const PipelineTable& table, std::uint32_t stage,
   return most;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -10,7 +10,7 @@
 // A pipeline's schedule as data: where the chunks of a model lie, and for each stage the list of
 // its passes. Models, text workloads and the count of memory all read this.
 
-namespace astra {
+namespace astra::workloads {
 
 enum class PassKind : std::uint8_t {
   forward,
@@ -98,4 +98,4 @@ struct HeldBytes {
 [[nodiscard]] double peak_held(const PipelineTable& table, std::uint32_t stage,
                                const std::vector<HeldBytes>& held);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -10,7 +10,7 @@
 #include "astra_core/names.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr std::int64_t kMostTableChunks = 4096;
@@ -113,4 +113,4 @@ PipelineTable parse_pipeline_table(std::string_view text, const std::string& fil
   return table;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

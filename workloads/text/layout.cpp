@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::workloads {
 
 TextLayout::TextLayout(const TextFile& file, std::uint32_t ranks, std::uint32_t first_side)
     : file_{&file}, ranks_per_stage_{ranks / file.stages}, first_side_{first_side} {
@@ -91,4 +91,4 @@ TextScope TextLayout::weight_scope(std::uint32_t layer, const TextCollective& wh
   }
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

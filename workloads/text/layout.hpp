@@ -5,7 +5,7 @@
 
 #include "workloads/text/text_file.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The groups of one scope: each has `size` ranks at `stride`.
 struct GroupShape {
@@ -33,4 +33,4 @@ class TextLayout {
   std::uint32_t first_side_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,7 +8,7 @@
 #include "astra_core/text.hpp"
 #include "workloads/pipeline/schedules.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// AICB writes about a dozen. The bound keeps the search linear in the rows.
@@ -132,15 +132,16 @@ void run_stage(const TextFile& file, const PipelineRows& rows, const PipelineTab
     if (!forward && !file.has_backward_pass) continue;
     // Two interleaved stages send each other both activations and gradients.
     const std::int64_t tag = forward || rows.cuts.empty() ? 0 : 1;
-    const auto transfer = [&](NodeKind kind, std::uint32_t other_chunk, std::string_view name) {
+    const auto transfer = [&](OpKind kind, std::uint32_t other_chunk, std::string_view name) {
       if (other_chunk == kNone) return kNone;
-      const Node node{.kind = kind,
-                      .axis = ParallelAxis::pipeline,
-                      .partner = stream.builder().peer({table.layout.stage_of[other_chunk], tag}),
-                      .size = file.stage_message.value_or(Bytes{})};
-      return stream.start(node, name, Urgency::highest);
+      const Operation op{
+          .kind = kind,
+          .axis = ParallelAxis::pipeline,
+          .partner = stream.builder().peer({table.layout.stage_of[other_chunk], tag}),
+          .size = file.stage_message.value_or(Bytes{})};
+      return stream.start(op, name, Urgency::highest);
     };
-    stream.wait_for(transfer(NodeKind::receive, table.layout.source_of(pass),
+    stream.wait_for(transfer(OpKind::receive, table.layout.source_of(pass),
                              forward ? "receive activations" : "receive gradients"));
     const LayerRange batch = rows.micro_batches[pass.micro_batch];
     const std::uint32_t chunk = pass.chunk / file.stages;
@@ -151,7 +152,7 @@ void run_stage(const TextFile& file, const PipelineRows& rows, const PipelineTab
     } else {
       loop.backward(layers);
     }
-    transfer(NodeKind::send, table.layout.target_of(pass),
+    transfer(OpKind::send, table.layout.target_of(pass),
              forward ? "send activations" : "send gradients");
   }
   loop.forward(rows.after);
@@ -159,4 +160,4 @@ void run_stage(const TextFile& file, const PipelineRows& rows, const PipelineTab
   loop.backward(rows.before);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

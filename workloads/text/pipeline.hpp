@@ -9,7 +9,7 @@
 // SimAI's rows describe one stage, with each micro-batch written out. This makes a pipeline of
 // them.
 
-namespace astra {
+namespace astra::workloads {
 
 struct PipelineRows {
   LayerRange before;  ///< Once a step: in AICB's files, the exchange of gradients.
@@ -32,4 +32,4 @@ void find_chunks(const TextFile& file, PipelineRows& rows, Warnings& warnings);
 void run_stage(const TextFile& file, const PipelineRows& rows, const PipelineTable& table,
                std::uint32_t stage, TrainingLoop& loop, StepStream& stream);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,7 +7,7 @@
 #include "workloads/grid_groups.hpp"
 #include "workloads/text/pipeline.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Over all passes and stages. A layer becomes ten nodes at most.
@@ -98,7 +98,7 @@ Workload read_text_workload(std::string_view text, const WorkloadFiles& options,
       for (Peer& peer : binding.peers) peer.rank = (peer.rank * layout.ranks_per_stage()) + offset;
     }
   }
-  if (workload.programs.front()->nodes.empty()) {
+  if (workload.programs.front()->ops.empty()) {
     throw InputError{{options.path},
                      fmt::format("the workload has nothing to do on {} rank(s)", ranks),
                      "give its layers a compute time, or a collective on several ranks"};
@@ -106,4 +106,4 @@ Workload read_text_workload(std::string_view text, const WorkloadFiles& options,
   return workload;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 
 #include "workloads/program_builder.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Which of several waiting transfers goes first. Earlier enumerators beat later ones.
 enum class Urgency : std::uint8_t { highest, last_in_first_out, first_in_first_out };
@@ -22,10 +22,10 @@ class StepStream {
 
   /// Starts a collective, a send or a receive after the steps so far. Returns the node that ends
   /// `delay` after it.
-  std::uint32_t start(const Node& node, std::string_view name, Urgency urgency, Time delay = {});
+  std::uint32_t start(const Operation& op, std::string_view name, Urgency urgency, Time delay = {});
 
   /// Later steps wait for this node too, unless it is `kNone`.
-  void wait_for(std::uint32_t node);
+  void wait_for(std::uint32_t op);
 
   /// For the numbers of groups and peers.
   [[nodiscard]] ProgramBuilder& builder() { return builder_; }
@@ -35,7 +35,7 @@ class StepStream {
 
  private:
   struct Transfer {
-    std::uint32_t node;
+    std::uint32_t op;
     Urgency urgency;
   };
 
@@ -45,4 +45,4 @@ class StepStream {
   std::vector<Transfer> transfers_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

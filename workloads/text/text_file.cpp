@@ -12,7 +12,7 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr std::int64_t kMaxTextLayers = 1 << 22;
@@ -287,4 +287,4 @@ TextFile parse_text_workload(std::string_view text, const std::string& path, War
   return file;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -11,7 +11,7 @@
 
 // A text workload as it is written: one row for each layer of one rank.
 
-namespace astra {
+namespace astra::workloads {
 
 /// The word on the first line, which chooses the training loop.
 enum class TextType : std::uint8_t {
@@ -88,4 +88,4 @@ struct TextFile {
 [[nodiscard]] TextFile parse_text_workload(std::string_view text, const std::string& path,
                                            Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::workloads

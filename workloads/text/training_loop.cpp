@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr std::array kTextColumns{&TextLayer::forward, &TextLayer::input, &TextLayer::weight};
@@ -108,23 +108,23 @@ std::uint32_t TrainingLoop::start(std::uint32_t layer, Column column, Urgency ur
     return kNone;
   }
 
-  Node node{.kind = NodeKind::collective,
-            .collective = step.collective->kind,
-            .axis = column == Column::weight ? ParallelAxis::data : ParallelAxis::tensor,
-            .partner = stream_->builder().group(index_of(scope)),
-            .size = step.size};
-  if (scope == TextScope::expert) node.axis = ParallelAxis::expert;
-  if (scope == TextScope::data || scope == TextScope::expert_data) node.axis = ParallelAxis::data;
-  if (node.collective == CollectiveKind::all_gather && file_->dialect == TextDialect::astra_sim) {
-    node.size = node.size * members;
+  Operation op{.kind = OpKind::collective,
+               .collective = step.collective->kind,
+               .axis = column == Column::weight ? ParallelAxis::data : ParallelAxis::tensor,
+               .partner = stream_->builder().group(index_of(scope)),
+               .size = step.size};
+  if (scope == TextScope::expert) op.axis = ParallelAxis::expert;
+  if (scope == TextScope::data || scope == TextScope::expert_data) op.axis = ParallelAxis::data;
+  if (op.collective == CollectiveKind::all_gather && file_->dialect == TextDialect::astra_sim) {
+    op.size = op.size * members;
   }
   const std::string name = fmt::format("{} {} {}", row.name, kTextColumnNames[index_of(column)],
-                                       name_of(node.collective, kCollectiveKinds));
-  return stream_->start(node, name, urgency, row.update_delay);
+                                       name_of(op.collective, kCollectiveKinds));
+  return stream_->start(op, name, urgency, row.update_delay);
 }
 
 bool TrainingLoop::is_dlrm() const {
   return file_->type == TextType::dlrm || file_->type == TextType::dlrm_enhanced;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,7 +7,7 @@
 #include "workloads/text/layout.hpp"
 #include "workloads/text/stream.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The layers from `first` up to, and not including, `end`.
 struct LayerRange {
@@ -53,4 +53,4 @@ class TrainingLoop {
   std::int64_t unused_collectives_ = 0;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

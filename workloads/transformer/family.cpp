@@ -9,7 +9,7 @@
 #include "astra_core/names.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// A key with one of these words in it may change the weights or the arithmetic.
@@ -172,4 +172,4 @@ void FamilyConfig::check_other_keys(Warnings& warnings) const {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

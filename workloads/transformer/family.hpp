@@ -18,7 +18,7 @@
 //   model     keys of our model that hold for the whole family
 //   same_as   in place of all those, another family
 
-namespace astra {
+namespace astra::workloads {
 
 [[nodiscard]] std::span<const Preset> model_families();
 
@@ -52,4 +52,4 @@ class FamilyConfig {
   Value family_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -9,7 +9,7 @@
 #include "astra_core/names.hpp"
 #include "workloads/transformer/layer_patterns.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// transformers calls Mamba "linear_attention" too, so the family says which that is.
@@ -174,4 +174,4 @@ void read_layer_kinds(const FamilyConfig& config, Model& model) {
   model.shared_feed_forward = sized.shared_feed_forward;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -13,7 +13,7 @@
 #include "workloads/transformer/step/schedule.hpp"
 #include "workloads/transformer/step/state_traffic.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Over all the programs. Where no pass is in a loop, each exchange makes about two nodes: under a
@@ -26,9 +26,9 @@ constexpr std::size_t kGroupRoles = index_of(Partner::activations_to);
 /// Within the limit, where each stage has `variants` programs.
 double most_micro_batches(const std::vector<ModelChunk>& chunks, const Plan& plan,
                           std::size_t variants) {
-  const auto starts = [](const Script& script) {
-    return static_cast<double>(
-        std::ranges::count(script.actions(), Script::Action::Kind::start, &Script::Action::kind));
+  const auto starts = [](const OpSequence& sequence) {
+    return static_cast<double>(std::ranges::count(
+        sequence.actions(), OpSequence::Action::Kind::start, &OpSequence::Action::kind));
   };
   const Sharding sharding{plan};
   double exchanges = 4.0 * static_cast<double>(chunks.size());
@@ -158,4 +158,4 @@ Workload generate_outer_exchange(const Model& model, const Plan& plan, const Npu
   return bind_ranks(model, plan, std::move(roles), nullptr);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

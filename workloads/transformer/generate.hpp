@@ -5,7 +5,7 @@
 #include "workloads/transformer/plan.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// One training step on `plan.ranks()` ranks. The plan comes from `resolve_plan`. The ranks of a
 /// pipeline stage share one program, unless their experts' loads differ. With local steps, the step
@@ -20,4 +20,4 @@ namespace astra {
 [[nodiscard]] Workload generate_outer_exchange(const Model& model, const Plan& plan,
                                                const Npu& npu);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -10,7 +10,7 @@
 #include "workloads/transformer/family.hpp"
 #include "workloads/transformer/family_layers.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Their keys, and ours, unless a family `reads` one otherwise. The later of two for one of ours
@@ -274,4 +274,4 @@ Model model_from_hugging_face(const Value& document, Warnings& warnings) {
   return model;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

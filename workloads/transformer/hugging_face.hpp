@@ -4,10 +4,10 @@
 #include "astra_core/warnings.hpp"
 #include "workloads/transformer/model.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// From a config.json that has a `model_type`. A family that we do not know is refused, since its
 /// keys may not mean what they seem to.
 [[nodiscard]] Model model_from_hugging_face(const Value& document, Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::workloads

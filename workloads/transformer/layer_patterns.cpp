@@ -7,7 +7,7 @@
 #include "astra_core/ids.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 template <typename Kind>
@@ -80,4 +80,4 @@ LayerKind layer_of_letter(char letter, const Field& pattern) {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

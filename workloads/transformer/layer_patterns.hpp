@@ -7,7 +7,7 @@
 
 // For the readers of other tools' files, which list a model's layers in ways of their own.
 
-namespace astra {
+namespace astra::workloads {
 
 /// The kinds of the model's layers as it stands, in order.
 [[nodiscard]] std::vector<LayerKind> list_layers(const Model& model);
@@ -20,4 +20,4 @@ void set_layers(Model& model, std::span<const LayerKind> layers);
 /// M is Mamba, G linear attention, * and + attention, D sparse attention, - dense and E experts.
 [[nodiscard]] LayerKind layer_of_letter(char letter, const Field& pattern);
 
-}  // namespace astra
+}  // namespace astra::workloads

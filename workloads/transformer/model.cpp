@@ -6,7 +6,7 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr std::uint32_t kMaxWidth = 1U << 20U;
@@ -394,4 +394,4 @@ void check_model(const Model& model, const Location& where) {
   check_expert_groups(model, where);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,7 +8,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/keys/section.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 constexpr std::uint32_t kMaxLayers = 4096;
 constexpr std::uint32_t kMaxSequence = 1U << 24U;  ///< Tokens.
@@ -152,4 +152,4 @@ void check_model(const Model& model, const Location& where);
 /// Forward and backward, with causal attention and without recomputation.
 [[nodiscard]] double flops_per_token(const Model& model, std::uint32_t seq_len);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -15,7 +15,7 @@
 #include "workloads/launch/launch.hpp"
 #include "workloads/transformer/hugging_face.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 std::vector<std::string_view> model_preset_names() {
@@ -177,4 +177,4 @@ void change_model(Model& model, const std::map<std::string, std::string>& change
   check_model(model, {.file = model.name});
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

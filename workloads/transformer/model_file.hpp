@@ -10,7 +10,7 @@
 #include "astra_core/warnings.hpp"
 #include "workloads/transformer/model.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 [[nodiscard]] std::span<const Preset> model_presets();
 
@@ -32,4 +32,4 @@ namespace astra {
 void change_model(Model& model, const std::map<std::string, std::string>& changes,
                   Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -4,7 +4,7 @@
 
 #include "workloads/transformer/model.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 struct ParameterCount {
@@ -154,4 +154,4 @@ double flops_per_token(const Model& model, std::uint32_t seq_len) {
   return flops;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

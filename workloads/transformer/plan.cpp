@@ -12,7 +12,7 @@
 #include "workloads/pipeline/table_file.hpp"
 #include "workloads/transformer/model.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Keeps the product of all the degrees within 64 bits.
@@ -32,7 +32,7 @@ constexpr auto kLayerParts = std::to_array<Named<LayerParts>>({
     {"activation", kActivation},
     {"projections", kProjections},
     {"feed_forward", kFeedForward},
-    {"alternate_multiplies", kAlternateMultiplies},
+    {"alternate_multiplies", kAlternateGemms},
 });
 
 constexpr auto kOffloadNames = std::to_array<Named<Offloads>>({
@@ -367,4 +367,4 @@ const Section<Plan>& plan_keys() {
   return keys;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

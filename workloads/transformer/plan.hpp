@@ -14,7 +14,7 @@
 #include "workloads/transformer/stack.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 struct PipelineTable;
 
@@ -121,7 +121,7 @@ constexpr LayerParts kActivation = 4U;
 constexpr LayerParts kProjections = 8U;  ///< Those that give queries, keys and values.
 constexpr LayerParts kFeedForward = 16U;
 /// Every second multiply by a weight, as in torchtitan's selective checkpointing.
-constexpr LayerParts kAlternateMultiplies = 32U;
+constexpr LayerParts kAlternateGemms = 32U;
 
 enum class PipelineSchedule : std::uint8_t {
   one_forward_one_backward,
@@ -325,4 +325,4 @@ struct Plan {  // NOLINT(clang-analyzer-optin.performance.Padding): members lie 
 /// A key's flag is its name with hyphens: `--global-batch`.
 [[nodiscard]] const Section<Plan>& plan_keys();
 
-}  // namespace astra
+}  // namespace astra::workloads

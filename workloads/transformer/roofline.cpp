@@ -8,7 +8,7 @@
 #include "workloads/transformer/step/host_costs.hpp"
 #include "workloads/transformer/step/jitter.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 double parse_efficiency(const Field& field) {
@@ -113,7 +113,7 @@ Roofline::Roofline(const Npu& npu, const Plan& plan, std::uint32_t ranks)
   }
 }
 
-Work Roofline::multiply(const Multiply& shape) const {
+Work Roofline::gemm(const Gemm& shape) const {
   const double tile = efficiency_.tile;
   const double tiled = std::ceil(shape.rows / tile) * std::ceil(shape.columns / tile) * tile * tile;
   const double rate =
@@ -149,4 +149,4 @@ Work Roofline::kernel(double arithmetic_seconds, double flops, double bytes) con
           flops, bytes, 1};
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 #include "workloads/npu.hpp"
 #include "workloads/transformer/plan.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 [[nodiscard]] const Section<Efficiency>& efficiency_keys();
 
@@ -42,7 +42,7 @@ struct Work {
 }
 
 /// `count` products of a `rows` x `inner` and an `inner` x `columns` matrix, in one kernel.
-struct Multiply {
+struct Gemm {
   double rows = 0;
   double columns = 0;
   double inner = 0;
@@ -59,7 +59,7 @@ class Roofline {
   /// The same in a job of so many ranks, whatever the plan has.
   Roofline(const Npu& npu, const Plan& plan, std::uint32_t ranks);
 
-  [[nodiscard]] Work multiply(const Multiply& shape) const;
+  [[nodiscard]] Work gemm(const Gemm& shape) const;
   /// Fused attention over sequences of `length` tokens.
   [[nodiscard]] Work attention(double flops, double bytes, double length) const;
   /// An element-wise kernel, which only memory limits.
@@ -89,4 +89,4 @@ class Roofline {
   double jitter_share_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 double parse_kernel_speed(const Field& field) {
@@ -78,4 +78,4 @@ const Section<Stack>& stack_keys() {
   return keys;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -9,7 +9,7 @@
 #include "astra_core/names.hpp"
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Whose rules say which plans would start.
 enum class Framework : std::uint8_t { any, megatron, fsdp, torchtitan, maxtext };
@@ -47,4 +47,4 @@ struct Stack {
 
 [[nodiscard]] const Section<Stack>& stack_keys();
 
-}  // namespace astra
+}  // namespace astra::workloads

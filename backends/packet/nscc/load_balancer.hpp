@@ -8,7 +8,7 @@
 #include "astra_core/units.hpp"
 #include "backends/packet/transport_settings.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Chooses the entropy of each of a flow's packets, from what became of earlier ones.
 class LoadBalancer {
@@ -85,4 +85,4 @@ class LoadBalancer {
   std::array<std::uint8_t, 128> good_{};
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -11,7 +11,7 @@
 #include "backends/packet/nscc/trimming_ports.hpp"
 #include "backends/packet/nscc/window.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 class NsccTransport final : public PacketTransport {
@@ -285,4 +285,4 @@ std::unique_ptr<PacketTransport> make_nscc(DataPlane& plane) {
   return std::make_unique<NsccTransport>(plane);
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -4,9 +4,9 @@
 
 #include "backends/packet/plane/transport.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Ultra Ethernet's transport under NSCC, over switches that trim.
 [[nodiscard]] std::unique_ptr<PacketTransport> make_nscc(DataPlane& plane);
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -6,7 +6,7 @@
 #include "backends/packet/nscc/sliding_bits.hpp"
 #include "backends/packet/plane/packet.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// What an ACK says, besides the number, entropy and flags of the packet that caused it.
 struct SelectiveAck {
@@ -68,4 +68,4 @@ class NsccReceiver {
   std::int64_t bytes_per_ack_ = 0;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

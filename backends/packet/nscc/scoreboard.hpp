@@ -9,7 +9,7 @@
 
 #include "backends/packet/nscc/receiver.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// A sender's record of its packets. Each that it has sent is outstanding, lost or acknowledged.
 class Scoreboard {
@@ -122,4 +122,4 @@ class Scoreboard {
   std::uint32_t lowest_lost_ = kNone;  ///< None below it is lost.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace astra {
+namespace astra::backends {
 
 /// A set of packet numbers that holds all below some number, and a few above it.
 class SlidingBits {
@@ -61,4 +61,4 @@ class SlidingBits {
   std::uint32_t lowest_missing_ = 0;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

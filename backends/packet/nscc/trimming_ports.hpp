@@ -9,7 +9,7 @@
 
 #include "backends/packet/plane/data_plane.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Output queues that share no memory. One that is full cuts a packet down to its header, which
 /// goes ahead to tell the receiver. A packet counts in its queue until its last bit has left.
@@ -149,4 +149,4 @@ class TrimmingPorts {
   std::vector<Limits> limits_;  ///< By class of port.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

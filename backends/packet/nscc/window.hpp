@@ -7,7 +7,7 @@
 #include "astra_core/units.hpp"
 #include "backends/packet/transport_settings.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// NSCC's congestion window, in wire bytes. It grows while the queueing delay is under a target,
 /// and shrinks when marks and delay agree that it should.
@@ -175,4 +175,4 @@ class NsccWindow {
   bool alarm_ = false;  ///< A packet has been trimmed.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// ns-3's clock counts nanoseconds. That is followed only where it hardly changes a port's rate.
@@ -166,4 +166,4 @@ std::uint32_t DataPlane::least_loaded(NextHops hops) {
   return best_hops_[random.below(size32(best_hops_))];
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -11,7 +11,7 @@
 #include "backends/packet/plane/event_lanes.hpp"
 #include "backends/packet/plane/packet.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// What ports of one rate and latency have in common.
 struct PortClass {
@@ -244,4 +244,4 @@ struct DataPlane {
   std::vector<std::uint32_t> best_hops_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -4,7 +4,7 @@
 
 #include "astra_core/error.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 void check_packet_time(Time time) {
   if (time < EventLanes::kEndOfTime) return;
@@ -95,4 +95,4 @@ void EventLanes::insert(std::span<const KindedEvent> events, Time later) {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::backends

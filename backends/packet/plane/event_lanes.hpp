@@ -9,7 +9,7 @@
 
 #include "astra_core/units.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 enum class PacketEventKind : std::uint8_t {
   arrival,      ///< The packet `subject` reaches the vertex where it takes the hop `detail`.
@@ -158,4 +158,4 @@ class EventLanes {
 /// Refuses a time that a packet network's clock cannot hold.
 void check_packet_time(Time time);
 
-}  // namespace astra
+}  // namespace astra::backends

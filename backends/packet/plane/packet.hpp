@@ -5,7 +5,7 @@
 
 #include "backends/packet/plane/route_table.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Half a cache line, since reading packets is most of what a run costs. An answer reuses the
 /// record of the packet that it answers.
@@ -87,4 +87,4 @@ class PacketPool {
   std::uint32_t free_ = kNone;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// Next hops with unequal shares are repeated in a table of about this many, as switches do.
@@ -202,4 +202,4 @@ std::vector<std::uint32_t> RouteTable::longest_route() {
   return longest;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

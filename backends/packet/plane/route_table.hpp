@@ -9,7 +9,7 @@
 #include "astra_core/hash.hpp"
 #include "backends/port_graph.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// The next hops that a vertex has towards one destination. There are none at the destination.
 struct NextHops {
@@ -96,4 +96,4 @@ class RouteTable {
 /// The sum of the ports' latencies.
 [[nodiscard]] Time latency_of(const PortGraph& graph, std::span<const std::uint32_t> ports);
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -5,7 +5,7 @@
 
 #include "backends/packet/plane/data_plane.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// The hosts and switches of one kind of network, on a data plane.
 class PacketTransport {
@@ -100,4 +100,4 @@ void play_events(DataPlane& plane, Handler& handler, Time until) {
   plane.events_played += played;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace astra {
+namespace astra::backends {
 
 void Dcqcn::on_mark(Time now, const RoceSettings& settings) {
   catch_up(now, settings);
@@ -65,4 +65,4 @@ void Dcqcn::raise(const RoceSettings& settings) {
   raise_at_ = rate_ == line_rate_ ? Time::max() : raise_at_ + settings.rp_timer;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -4,7 +4,7 @@
 
 #include "backends/packet/transport_settings.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// DCQCN's rate of one flow. Its three timers are not events: their ticks are applied when the rate
 /// is next needed, which comes to the same.
@@ -41,4 +41,4 @@ class Dcqcn {
   bool is_marked_ = false;   ///< Since that tick.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

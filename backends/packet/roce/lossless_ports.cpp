@@ -11,7 +11,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 double value_for(const RateMap& map, Bandwidth rate) {
@@ -128,4 +128,4 @@ void LosslessPorts::report_deadlock() const {
                    "transport.buffer_size, keep transport.has_win on, or use --transport nscc"};
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -5,7 +5,7 @@
 
 #include "backends/packet/roce/shared_buffers.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Output queues under priority flow control. Data and ACKs share one queue, which a pause stops;
 /// pause frames go ahead of it. A packet stops counting when it starts to leave.
@@ -66,4 +66,4 @@ class LosslessPorts {
   std::vector<Time> paused_at_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -9,7 +9,7 @@
 #include "backends/packet/roce/dcqcn.hpp"
 #include "backends/packet/roce/lossless_ports.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// Nothing is ever lost, so nothing is sent again. A receiver places packets in any order, as
@@ -253,4 +253,4 @@ std::unique_ptr<PacketTransport> make_roce(DataPlane& plane) {
   return std::make_unique<RoceTransport>(plane);
 }
 
-}  // namespace astra
+}  // namespace astra::backends

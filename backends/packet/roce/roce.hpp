@@ -4,9 +4,9 @@
 
 #include "backends/packet/plane/transport.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// RoCE over switches with priority flow control, with DCQCN or without congestion control.
 [[nodiscard]] std::unique_ptr<PacketTransport> make_roce(DataPlane& plane);
 
-}  // namespace astra
+}  // namespace astra::backends

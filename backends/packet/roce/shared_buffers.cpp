@@ -5,7 +5,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 constexpr Bytes kUsualSwitchMemory = 32_MiB;
@@ -57,4 +57,4 @@ SharedBuffers::SharedBuffers(const DataPlane& plane)
   }
 }
 
-}  // namespace astra
+}  // namespace astra::backends

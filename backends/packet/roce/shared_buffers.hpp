@@ -6,7 +6,7 @@
 
 #include "backends/packet/plane/data_plane.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// The memory of switches that lose nothing. A packet is charged to the input that it came by: to
 /// that input's reserve, then to a pool that all inputs share, and last to the input's headroom.
@@ -73,4 +73,4 @@ class SharedBuffers {
   std::vector<std::int64_t> free_;  ///< By vertex: what is left of its pool.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 bool has_drifted(double earlier, double later, double limit) {
@@ -62,4 +62,4 @@ std::optional<std::vector<double>> wandering_rates(std::span<const double> earli
   return rates;
 }
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -8,7 +8,7 @@
 // The rates at which flows that share links can be taken to go on, given what each achieved in two
 // periods in a row. There are none if they have not settled.
 
-namespace astra {
+namespace astra::backends {
 
 /// For flows that each keep their own rate.
 [[nodiscard]] std::optional<std::vector<double>> steady_rates(std::span<const double> earlier,
@@ -21,4 +21,4 @@ namespace astra {
     std::span<const double> earlier, std::span<const double> later,
     std::span<const std::uint64_t> kinds, double stretch);
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -9,7 +9,7 @@
 
 #include "backends/packet/shortcuts/steady_rates.hpp"
 
-namespace astra {
+namespace astra::backends {
 namespace {
 
 /// An open flow that is in no partition.
@@ -175,7 +175,7 @@ void SteadySkipper::look() {
     if (plane_.now < partition.next_sample) continue;
     take_sample(partition);
     if (partition.samples.size() < 3) continue;
-    if (const Time length = plan_skip(partition); length > Time{}) {
+    if (const Time length = choose_skip(partition); length > Time{}) {
       plane_.schedule(plane_.now + length, PacketEventKind::skip_end, number, partition.serial);
       partition.next_sample = Time::max();
       has_new_skip = true;
@@ -207,7 +207,7 @@ bool SteadySkipper::queues_are_level(const Partition& partition) const {
   return true;
 }
 
-Time SteadySkipper::plan_skip(Partition& partition) {
+Time SteadySkipper::choose_skip(Partition& partition) {
   const std::vector<Sample>& samples = partition.samples;
   double length = static_cast<double>((plane_.now - partition.born).count()) * kMostGrowth;
   std::array<std::vector<double>, 2> measured;
@@ -307,4 +307,4 @@ void SteadySkipper::end_skip(std::uint32_t partition, std::uint32_t serial) {
   take_sample(record);
 }
 
-}  // namespace astra
+}  // namespace astra::backends

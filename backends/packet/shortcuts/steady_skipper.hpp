@@ -5,7 +5,7 @@
 
 #include "backends/packet/plane/transport.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Skips the packets of flows whose rates have settled.
 ///
@@ -58,7 +58,7 @@ class SteadySkipper {
   void dissolve(std::uint32_t partition);
   void take_sample(Partition& partition);
   /// For how long it can be skipped, and at which rates. Zero if it cannot.
-  [[nodiscard]] Time plan_skip(Partition& partition);
+  [[nodiscard]] Time choose_skip(Partition& partition);
   [[nodiscard]] bool queues_are_level(const Partition& partition) const;
   void set_events_aside();
   void resume(Partition& partition);
@@ -75,4 +75,4 @@ class SteadySkipper {
   std::size_t data_ports_ = 0;  ///< The first of `ports_`, which carry data and not ACKs.
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace astra {
+namespace astra::backends {
 
 TransferMemory::TransferMemory(DataPlane& plane, const PacketTransport& transport,
                                const TransferRoutes& routes)
@@ -90,4 +90,4 @@ void TransferMemory::leave(std::uint32_t slot) {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::backends

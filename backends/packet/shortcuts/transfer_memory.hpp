@@ -9,7 +9,7 @@
 #include "backends/packet/plane/transport.hpp"
 #include "backends/packet/transfer_routes.hpp"
 
-namespace astra {
+namespace astra::backends {
 
 /// Remembers how a transfer went when it had its ports to itself, so that it need not be played
 /// when it next has. Its caller numbers the transfers that are in progress.
@@ -61,4 +61,4 @@ class TransferMemory {
   std::vector<std::uint32_t> ports_;
 };
 
-}  // namespace astra
+}  // namespace astra::backends

@@ -4,9 +4,11 @@
 
 #include "workloads/program_builder.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
-Workload custom_traces(const Timetable& timetable, Bytes chunk) {
+using workloads::ProgramBuilder;
+
+workloads::Workload custom_traces(const Timetable& timetable, Bytes chunk) {
   struct Member {
     ProgramBuilder program;
     std::unordered_map<std::uint32_t, ProgramBuilder::After> arrivals;  ///< By chunk.
@@ -26,9 +28,9 @@ Workload custom_traces(const Timetable& timetable, Bytes chunk) {
     members[dst].arrivals[move.chunk].push_back(
         members[dst].program.receive("receive", {src, turn.tag++}, chunk));
   }
-  Workload workload{std::string{name_of(timetable.task.kind, kKinds)}};
+  workloads::Workload workload{std::string{name_of(timetable.task.kind, kKinds)}};
   for (Member& member : members) member.program.add_rank_to(workload);
   return workload;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -3,10 +3,10 @@
 #include "collectives/synthesis/timetable.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// As one of ASTRA-sim's custom collectives: a send and a receive for each move. A send waits for
 /// its chunk and for the send before it on its link, and its tag is its turn on that link.
-[[nodiscard]] Workload custom_traces(const Timetable& timetable, Bytes chunk);
+[[nodiscard]] workloads::Workload custom_traces(const Timetable& timetable, Bytes chunk);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -10,7 +10,7 @@
 
 #include "astra_core/io/csv.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 constexpr auto kColumns =
@@ -119,4 +119,4 @@ Timetable read_timetable(std::string_view text, const std::string& file) {
   return timetable;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

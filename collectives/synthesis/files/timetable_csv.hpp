@@ -7,7 +7,7 @@
 
 // A timetable as rows of chunk,src,dst,start_ns,end_ns.
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 [[nodiscard]] std::string timetable_csv(const Timetable& timetable);
 
@@ -15,4 +15,4 @@ namespace astra::synthesis {
 /// out is for the verifier to say.
 [[nodiscard]] Timetable read_timetable(std::string_view text, const std::string& file);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -12,7 +12,10 @@
 #include "astra_core/io/csv.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
+
+using topologies::LinkMap;
+
 namespace {
 
 constexpr auto kTreeColumns = std::to_array<std::string_view>(
@@ -36,9 +39,9 @@ std::string step_text(const LinkChart& chart, const LinkMap::Arc& arc) {
          (nth > 1 ? fmt::format(" #{}", nth) : "");
 }
 
-std::string path_text(const LinkChart& chart, std::span<const LinkId> path) {
+std::string path_text(const LinkChart& chart, std::span<const topologies::LinkId> path) {
   std::string text = path.empty() ? "" : chart.topology.link_ends(path.front()).first;
-  for (const LinkId link : path) text += step_text(chart, *chart.arc_of(link));
+  for (const topologies::LinkId link : path) text += step_text(chart, *chart.arc_of(link));
   return text;
 }
 
@@ -235,7 +238,7 @@ Forest SavedForest::on(const LinkChart& chart, std::span<const NpuId> npus) cons
   return found;
 }
 
-std::string trees_csv(const Forest& forest, const Topology& topology) {
+std::string trees_csv(const Forest& forest, const topologies::Topology& topology) {
   const LinkChart chart{topology};
   std::vector<std::string> edges;
   edges.reserve(forest.edges.size());
@@ -269,4 +272,4 @@ SavedForest read_trees(std::string_view text, const std::string& file) {
   return std::move(rows).finish(file);
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

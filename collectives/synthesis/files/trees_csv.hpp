@@ -10,7 +10,7 @@
 
 // Trees as a table, with a row for each edge.
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// A forest whose pinned paths are still names.
 struct SavedForest {
@@ -27,11 +27,11 @@ struct SavedForest {
   [[nodiscard]] Forest on(const LinkChart& chart, std::span<const NpuId> npus) const;
 };
 
-[[nodiscard]] std::string trees_csv(const Forest& forest, const Topology& topology);
+[[nodiscard]] std::string trees_csv(const Forest& forest, const topologies::Topology& topology);
 
 /// Whether the text has the header of such a table.
 [[nodiscard]] bool is_trees_csv(std::string_view text);
 /// Refuses rows that are not spanning trees, and shares that do not add up.
 [[nodiscard]] SavedForest read_trees(std::string_view text, const std::string& file);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

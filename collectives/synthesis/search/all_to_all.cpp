@@ -2,7 +2,7 @@
 
 #include "collectives/synthesis/search/balance.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 Untimed route_exchange(const LinkModel& model, const Task& task, std::uint32_t rounds,
                        Random& random, const OnProgress& progress) {
@@ -35,4 +35,4 @@ Untimed route_exchange(const LinkModel& model, const Task& task, std::uint32_t r
   return work;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

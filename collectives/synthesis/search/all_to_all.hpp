@@ -4,11 +4,11 @@
 #include "astra_core/random.hpp"
 #include "collectives/synthesis/search/list_schedule.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// The paths of an all-to-all, in `rounds` of `balanced_trees`. The chunks that have farthest to go
 /// come first.
 [[nodiscard]] Untimed route_exchange(const LinkModel& model, const Task& task, std::uint32_t rounds,
                                      Random& random, const OnProgress& progress);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 class Balancer {
@@ -102,4 +102,4 @@ std::vector<LoadedTree> balanced_trees(const LinkModel& model, std::uint32_t cou
   return best;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -8,7 +8,7 @@
 #include "astra_core/random.hpp"
 #include "collectives/synthesis/search/link_model.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// The ways between one member and all the others.
 struct LoadedTree {
@@ -29,4 +29,4 @@ using GrowTree = std::function<LoadedTree(std::uint32_t, std::span<const std::in
 /// The scale of the prices, which are whole numbers.
 constexpr double kTopPrice = 0x1p20;
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

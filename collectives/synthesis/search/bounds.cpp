@@ -12,7 +12,7 @@
 // Every bound has one form: some links must carry so many chunks, and a link that loses d before
 // its first and after its last carries floor((T - d) / duration) of them in a time T.
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// Visits of links that each of the searches for a bound may make.
@@ -263,4 +263,4 @@ Bound full_bound(const LinkModel& model, const Task& task, const Distances& dist
   return bound;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -7,7 +7,7 @@
 // Times that no timetable can beat, with these chunks on these links. A reduce-scatter has the
 // bounds of an all-gather on the reversed links.
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 struct Bound {
   Time time{};
@@ -21,4 +21,4 @@ struct Bound {
 [[nodiscard]] Bound full_bound(const LinkModel& model, const Task& task, const Distances& distances,
                                Time reached);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -9,7 +9,7 @@
 
 #include "astra_core/parallel.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// An edge's property is the number of its link.
 struct LinkModel::Graph {
@@ -108,4 +108,4 @@ std::vector<std::int64_t> durations(const LinkModel& model) {
   return costs;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

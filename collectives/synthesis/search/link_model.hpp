@@ -7,7 +7,7 @@
 
 #include "collectives/synthesis/timetable.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// The network as the search sees it. Every member can reach every other.
 struct LinkModel {
@@ -62,4 +62,4 @@ class Distances {
 /// Each link's duration, as its cost.
 [[nodiscard]] std::vector<std::int64_t> durations(const LinkModel& model);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

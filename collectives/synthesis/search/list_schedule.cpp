@@ -8,7 +8,7 @@
 
 #include "astra_core/engine/event_queue.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// When each move ends.
@@ -83,4 +83,4 @@ std::vector<Move> list_schedule(const LinkModel& model, Untimed work, std::uint3
   return std::move(moves);
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

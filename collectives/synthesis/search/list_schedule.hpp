@@ -6,7 +6,7 @@
 #include "astra_core/engine/dependencies.hpp"
 #include "collectives/synthesis/search/link_model.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Moves whose links are settled, and whose times are not.
 struct Untimed {
@@ -21,4 +21,4 @@ struct Untimed {
 [[nodiscard]] std::vector<Move> list_schedule(const LinkModel& model, Untimed work,
                                               std::uint32_t sweeps);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

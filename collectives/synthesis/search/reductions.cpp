@@ -6,7 +6,7 @@
 
 #include "collectives/synthesis/search/balance.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// A chunk on its way from the root of a tree to all, with no other in its way.
@@ -119,4 +119,4 @@ Untimed overlapped(const Timetable& all_reduce, double stagger, Random& random) 
   return {all_reduce.moves, order_of_sums(all_reduce), std::move(priorities)};
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -3,7 +3,7 @@
 #include "astra_core/random.hpp"
 #include "collectives/synthesis/search/list_schedule.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Plays backwards an all-gather over the reversed links, so that the tree along which a chunk
 /// spread becomes the one along which it is summed. That is a reduce-scatter.
@@ -22,4 +22,4 @@ void reverse_in_time(Timetable& timetable);
 /// still being summed. Each chunk is held back by up to `stagger` times the original's length.
 [[nodiscard]] Untimed overlapped(const Timetable& all_reduce, double stagger, Random& random);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -11,7 +11,7 @@
 #include "collectives/synthesis/search/reductions.hpp"
 #include "collectives/synthesis/search/spread.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// Scoring by distance costs a sum for each member in each transfer. Up to here, that is no more
@@ -188,4 +188,4 @@ Solution first_pass(const LinkModel& model, const Task& task, std::uint64_t seed
   return Solver{model, task, {Effort::fast, seed}, false}.solve();
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -3,7 +3,7 @@
 #include "astra_core/effort.hpp"
 #include "collectives/synthesis/search/bounds.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// The work that a search may do, in transfers placed.
 [[nodiscard]] constexpr double budget_of(Effort effort) {
@@ -28,4 +28,4 @@ struct Solution {
 /// What `fast` effort finds, with only the quick bound.
 [[nodiscard]] Solution first_pass(const LinkModel& model, const Task& task, std::uint64_t seed);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -9,7 +9,7 @@
 #include "astra_core/engine/event_queue.hpp"
 #include "collectives/synthesis/search/matching.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// How well each chunk is supplied, as each member sees it.
@@ -142,16 +142,17 @@ class Spreader {
       offer(static_cast<std::uint32_t>(ending), std::max(tactic_.samples, size32(endings)), salt);
     }
     matching_.solve();
-    for (std::uint32_t seat = 0; seat < endings.size(); ++seat) {
-      const auto link = static_cast<std::uint32_t>(endings[seat]);
-      const std::uint32_t chunk = matching_.chunk_of(seat);
+    for (std::uint32_t group_rank = 0; group_rank < endings.size(); ++group_rank) {
+      const auto link = static_cast<std::uint32_t>(endings[group_rank]);
+      const std::uint32_t chunk = matching_.chunk_of(group_rank);
       if (chunk == kNone) continue;
       moves_.push_back({now_ - model_.links[link].duration, chunk, link & 0x7fff'ffffU});
       receive(member, chunk);
       begin_transfer(link, now_);
     }
-    for (std::uint32_t seat = 0; seat < endings.size(); ++seat) {
-      if (matching_.chunk_of(seat) == kNone) start_later(static_cast<std::uint32_t>(endings[seat]));
+    for (std::uint32_t group_rank = 0; group_rank < endings.size(); ++group_rank) {
+      if (matching_.chunk_of(group_rank) == kNone)
+        start_later(static_cast<std::uint32_t>(endings[group_rank]));
     }
   }
 
@@ -231,4 +232,4 @@ std::vector<Move> spread(const LinkModel& model, const Task& task, const Tactic&
   return Spreader{model, task, tactic, random}.run(progress);
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

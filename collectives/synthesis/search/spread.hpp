@@ -6,7 +6,7 @@
 #include "astra_core/random.hpp"
 #include "collectives/synthesis/search/link_model.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// How one pass ranks the chunks that a link could bring.
 struct Tactic {
@@ -23,4 +23,4 @@ struct Tactic {
                                        const Tactic& tactic, Random random,
                                        const OnProgress& progress);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -8,7 +8,7 @@
 
 #include "collectives/synthesis/strong_components.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 Arborescences::Arborescences(PairTable costs, double slack)
     : sets_(costs.nodes), tight_(costs.nodes) {
@@ -98,4 +98,4 @@ std::vector<std::pair<std::uint32_t, std::uint32_t>> Arborescences::tree(
   return edges;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

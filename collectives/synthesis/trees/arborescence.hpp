@@ -6,7 +6,7 @@
 
 #include "collectives/synthesis/trees/priced_ways.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// The cheapest directed spanning trees from every root, by the method of Chu, Liu and Edmonds. The
 /// contraction is done once, with no root, until the nodes are one set. The cheapest tree from a
@@ -43,4 +43,4 @@ class Arborescences {
   bool exist_ = true;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

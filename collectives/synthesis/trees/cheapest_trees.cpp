@@ -6,7 +6,7 @@
 
 #include "collectives/synthesis/trees/arborescence.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 std::uint32_t CheapestTrees::way_between(std::uint32_t group, const PricedWays& ways,
                                          std::uint32_t from, std::uint32_t to) {
@@ -116,4 +116,4 @@ CheapestTrees::Found CheapestTrees::find(std::span<const double> prices, bool fr
   return found;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -7,7 +7,7 @@
 
 #include "collectives/synthesis/trees/priced_ways.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Finds the cheapest tree from each root at given prices. That is exact, but for the choice of the
 /// switches that a tree sums or copies in: that is a Steiner problem, and it searches locally.
@@ -44,4 +44,4 @@ class CheapestTrees {
   double work_ = 0;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

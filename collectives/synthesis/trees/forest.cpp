@@ -6,7 +6,12 @@
 
 #include "collectives/streams.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
+
+using topologies::LinkId;
+using topologies::Route;
+using topologies::Topology;
+
 namespace {
 
 /// Of a mean tree: four of the lines in which NCCL's LL128 protocol passes data on.
@@ -15,7 +20,7 @@ constexpr Bytes kSlice = 512_B;
 bool is_own_route(const Topology& topology, NpuId from, NpuId to, std::span<const LinkId> path) {
   Route own;
   topology.route(from, to, own);
-  return std::ranges::equal(own.hops, path, {}, &Hop::link);
+  return std::ranges::equal(own.hops, path, {}, &topologies::Hop::link);
 }
 
 Route route_along(const Forest::Edge& edge, const Topology& topology, std::span<const NpuId> npus) {
@@ -78,7 +83,8 @@ PlantedForest::PlantedForest(Forest forest, const Topology& topology, std::span<
   std::unordered_map<LinkId, double> loads;
   for (std::size_t index = 0; index < routes.size(); ++index) {
     const Forest::Edge& edge = forest_.edges[index];
-    for (const Hop& hop : routes[index].hops) loads[hop.link] += weights[index] * hop.share;
+    for (const topologies::Hop& hop : routes[index].hops)
+      loads[hop.link] += weights[index] * hop.share;
     edge_latency_ = std::max(edge_latency_, routes[index].latency);
     if (edge.path.empty()) {
       streams.routed.push_back({edge.from, edge.to, weights[index]});
@@ -159,4 +165,4 @@ Schedule PlantedForest::schedule(Bytes size, Transport transport, Time hop_delay
   return made;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

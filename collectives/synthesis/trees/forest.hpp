@@ -9,7 +9,7 @@
 #include "collectives/synthesis/timetable.hpp"
 #include "collectives/synthesis/trees/packing.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Of all the groups whose trees are packed together.
 constexpr std::uint32_t kMostMembersInTrees = 512;
@@ -20,7 +20,7 @@ struct Forest {
   struct Edge {
     std::uint32_t from = 0;
     std::uint32_t to = 0;
-    std::vector<LinkId> path;  ///< Empty for the network's own route.
+    std::vector<topologies::LinkId> path;  ///< Empty for the network's own route.
   };
   /// Its edges come each after the one nearer the root, which is a member.
   struct Tree {
@@ -42,8 +42,8 @@ struct Forest {
 
 /// One group's part of a packing. `links` are those of the posed problem, and `npus` the group's.
 [[nodiscard]] Forest forest_of(const TreePacking& packing, std::uint32_t group,
-                               std::span<const LinkId> links, const Topology& topology,
-                               std::span<const NpuId> npus);
+                               std::span<const topologies::LinkId> links,
+                               const topologies::Topology& topology, std::span<const NpuId> npus);
 
 /// The forest in whole chunks, for what cannot stream and for the verifier. Every tree has a chunk
 /// if `each_tree`, and otherwise they have them by their shares. Its times give only an order, its
@@ -55,7 +55,7 @@ struct Forest {
 class PlantedForest {
  public:
   /// `least_pace` is that of the busiest link with other groups' trees on it too.
-  PlantedForest(Forest forest, const Topology& topology, std::span<const NpuId> npus,
+  PlantedForest(Forest forest, const topologies::Topology& topology, std::span<const NpuId> npus,
                 double least_pace = 0);
 
   [[nodiscard]] const Forest& forest() const { return forest_; }
@@ -71,7 +71,7 @@ class PlantedForest {
 
  private:
   /// Gives each edge's weight.
-  std::vector<double> follow_trees(std::span<const Route> routes);
+  std::vector<double> follow_trees(std::span<const topologies::Route> routes);
 
   Forest forest_;
   std::shared_ptr<const SlicedStreams> streams_;
@@ -82,4 +82,4 @@ class PlantedForest {
   double summing_ = 0;   ///< The most buffers that a member reads and writes to sum.
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -12,7 +12,7 @@
 // A switch that is in no party yet is lent in equal turns to the k parties nearest to it. Its pairs
 // with those pay only (k - 1) / k of the toll, so that a star of k counts k edges and not k - 1.
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 class GossipParties {
@@ -119,4 +119,4 @@ double least_for_all_reduce(const PairTable& costs, std::uint32_t members) {
   return yield;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -8,7 +8,7 @@
 
 #include "collectives/synthesis/trees/priced_ways.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// The share of an edge's mean cost that a tree gives up to be one mean way less deep.
@@ -138,4 +138,4 @@ void TreeGrower::remove(const WeightedTree& grown) {
                 [&](const Way& way, double times) { charge(way, -times * grown.amount); });
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

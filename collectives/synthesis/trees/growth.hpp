@@ -6,7 +6,7 @@
 
 #include "collectives/synthesis/trees/problem.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Grows trees edge by edge, at prices that rise exponentially with each link's load, so that a
 /// tree goes round what it and the trees before it have filled.
@@ -49,4 +49,4 @@ class TreeGrower {
   double work_ = 0;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -4,7 +4,7 @@
 
 #include "collectives/synthesis/trees/forest.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 constexpr std::uint32_t kMostChunksEach = 64;
@@ -122,4 +122,4 @@ Timetable in_chunks(const Forest& forest, bool each_tree) {
   return std::move(writer).finish();
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

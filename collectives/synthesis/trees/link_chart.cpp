@@ -5,10 +5,10 @@
 #include "astra_core/error.hpp"
 #include "astra_core/quantity.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
-void check_link_count(const Topology& topology) {
+void check_link_count(const topologies::Topology& topology) {
   constexpr std::int64_t kMost = 1 << 23;  // Listing that many takes some seconds.
   const auto links = static_cast<std::int64_t>(topology.link_count());
   if (links <= kMost) return;
@@ -21,7 +21,7 @@ void check_link_count(const Topology& topology) {
 
 }  // namespace
 
-LinkChart::LinkChart(const Topology& whole) : topology{whole} {
+LinkChart::LinkChart(const topologies::Topology& whole) : topology{whole} {
   check_link_count(whole);
   map = whole.link_map();
   out_of.resize(map.reduces.size());
@@ -32,7 +32,7 @@ LinkChart::LinkChart(const Topology& whole) : topology{whole} {
   }
 }
 
-const LinkMap::Arc* LinkChart::arc_of(LinkId link) const {
+const topologies::LinkMap::Arc* LinkChart::arc_of(topologies::LinkId link) const {
   const auto found = arcs.find(link);
   return found == arcs.end() ? nullptr : &map.arcs[found->second];
 }
@@ -47,4 +47,4 @@ RateGraph LinkChart::rates() const {
   return graph;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -6,7 +6,7 @@
 
 #include "topologies/link_map.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Vertices, and arcs with their rates.
 struct RateGraph {
@@ -27,17 +27,17 @@ struct RateGraph {
 /// A topology's map of links, with the indices that a search needs.
 struct LinkChart {
   /// Refuses a network with too many links to list.
-  explicit LinkChart(const Topology& whole);
+  explicit LinkChart(const topologies::Topology& whole);
 
   /// Null for a shared uplink, and for the limit of a detour.
-  [[nodiscard]] const LinkMap::Arc* arc_of(LinkId link) const;
+  [[nodiscard]] const topologies::LinkMap::Arc* arc_of(topologies::LinkId link) const;
   /// Its vertices and arcs have their numbers in the map.
   [[nodiscard]] RateGraph rates() const;
 
-  const Topology& topology;
-  LinkMap map;
+  const topologies::Topology& topology;
+  topologies::LinkMap map;
   std::vector<std::vector<std::uint32_t>> out_of;  ///< Arcs, by vertex.
-  std::unordered_map<LinkId, std::uint32_t> arcs;
+  std::unordered_map<topologies::LinkId, std::uint32_t> arcs;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -13,7 +13,7 @@
 #include "collectives/synthesis/trees/pool.hpp"
 #include "collectives/synthesis/trees/price_bound.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 constexpr double kNearEnough = 1.001;
@@ -228,4 +228,4 @@ TreePacking pack_forest(TreeProblem problem, double bound, Effort effort) {
   return Packer{std::move(problem), bound, effort}.pack();
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

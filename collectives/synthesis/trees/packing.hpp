@@ -5,7 +5,7 @@
 #include "astra_core/effort.hpp"
 #include "collectives/synthesis/trees/problem.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Trees that carry a collective. Times are seconds for each byte of the buffer.
 struct TreePacking {
@@ -22,4 +22,4 @@ struct TreePacking {
 /// the bound or the effort is spent. `bound` is one that is already known, such as a cut's.
 [[nodiscard]] TreePacking pack_forest(TreeProblem problem, double bound, Effort effort);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 constexpr double kPoolTolerance = 1e-7;
@@ -157,4 +157,4 @@ std::optional<TreePool::Division> TreePool::divide(double most_work) {
   return division;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -9,7 +9,7 @@
 #include "astra_core/linear_program.hpp"
 #include "collectives/synthesis/trees/problem.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// The seconds for which each link is in use, for each byte of the buffer.
 [[nodiscard]] std::vector<double> link_times(const TreeProblem& problem,
@@ -61,4 +61,4 @@ class TreePool {
   double work_ = 0;
 };
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

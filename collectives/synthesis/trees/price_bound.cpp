@@ -9,7 +9,7 @@
 #include "collectives/synthesis/trees/arborescence.hpp"
 #include "collectives/synthesis/trees/gossip_bound.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// Gives all the links between two vertices their mean price, which leaves the takings as they are.
@@ -71,4 +71,4 @@ double price_bound(const TreeProblem& problem, std::span<const double> prices) {
   return takings > 0 ? cost / takings : 0;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

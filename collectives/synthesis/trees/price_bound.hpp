@@ -4,7 +4,7 @@
 
 #include "collectives/synthesis/trees/problem.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 /// Seconds for each byte of the buffer that no algorithm can beat on the problem's links, by
 /// duality. Put any prices on the links: in a time T the network sells at most T times the sum of
@@ -12,4 +12,4 @@ namespace astra::synthesis {
 /// where switches that copy could beat it, for which there is the cut.
 [[nodiscard]] double price_bound(const TreeProblem& problem, std::span<const double> prices);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -7,7 +7,7 @@
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 namespace {
 
 /// A path must be this much cheaper than a way that there already is, lest rounding decide.
@@ -149,4 +149,4 @@ std::vector<PairPaths> paths_from_each(const PairTable& costs) {
   return all;
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

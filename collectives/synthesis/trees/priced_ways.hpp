@@ -7,7 +7,7 @@
 
 #include "collectives/synthesis/trees/problem.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 constexpr double kNoWay = std::numeric_limits<double>::infinity();
 
@@ -76,4 +76,4 @@ struct PairPaths {
 /// By source.
 [[nodiscard]] std::vector<PairPaths> paths_from_each(const PairTable& costs);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

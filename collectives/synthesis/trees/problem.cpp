@@ -10,7 +10,13 @@
 #include "collectives/synthesis/strong_components.hpp"
 #include "topologies/link_numbers.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
+
+using topologies::Hop;
+using topologies::LinkId;
+using topologies::LinkMap;
+using topologies::Route;
+
 namespace {
 
 /// On a large switch a few peers serve as well as all, and trees grow much faster.
@@ -206,11 +212,11 @@ PosedProblem pose(const LinkChart& chart, CollectiveKind kind, std::uint32_t roo
     if (is_new) problem.graph.reduces.push_back(map.reduces[vertex]);
     return entry->second;
   };
-  LinkNumbers numbers;
+  topologies::LinkNumbers numbers;
   const auto link_of = [&](LinkId id) {
     const std::uint32_t number = numbers.number(id);
     if (number == problem.rates.size()) {
-      const Link link = chart.topology.link(id);
+      const topologies::Link link = chart.topology.link(id);
       problem.rates.push_back(static_cast<double>(link.bandwidth.bytes_per_second));
       problem.latencies.push_back(to_seconds(link.latency));
     }
@@ -248,4 +254,4 @@ PosedProblem pose(const LinkChart& chart, CollectiveKind kind, std::uint32_t roo
   return {std::move(problem), numbers.links()};
 }
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

@@ -10,7 +10,7 @@
 // Packing trees into a network, as a problem in numbers. Times are in seconds, and amounts are
 // shares of one member's buffer, so that a solution serves every size.
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 struct LinkShare {
   std::uint32_t link = 0;
@@ -101,10 +101,10 @@ struct Freedom {
 
 struct PosedProblem {
   TreeProblem problem;
-  std::vector<LinkId> links;  ///< By the problem's number.
+  std::vector<topologies::LinkId> links;  ///< By the problem's number.
 };
 
 [[nodiscard]] PosedProblem pose(const LinkChart& chart, CollectiveKind kind, std::uint32_t root,
                                 std::span<const std::vector<NpuId>> groups, Freedom freedom);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

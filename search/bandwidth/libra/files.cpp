@@ -13,7 +13,11 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
+
+using topologies::DimensionSpec;
+using topologies::Shape;
+
 namespace {
 
 constexpr std::size_t kLayerFields = 12;
@@ -68,10 +72,10 @@ double price_of(const Value& entry, Shape shape) {
   for (const std::string_view element : std::span{kElements}.first(has_switches(shape) ? 3 : 1)) {
     const Value* price = entry.find(element);
     if (price == nullptr) {
-      throw InputError{
-          entry.where(), fmt::format("{} has no {} price", entry.key, element),
-          fmt::format("a {} dimension needs {}, in dollars for each GB/s", name_of(shape, kShapes),
-                      has_switches(shape) ? "Link, Nic and Switch" : "Link")};
+      throw InputError{entry.where(), fmt::format("{} has no {} price", entry.key, element),
+                       fmt::format("a {} dimension needs {}, in dollars for each GB/s",
+                                   name_of(shape, topologies::kShapes),
+                                   has_switches(shape) ? "Link, Nic and Switch" : "Link")};
     }
     const double dollars = parse_number(price->field());
     if (dollars > kMostDollarsPerGBps) {
@@ -148,9 +152,9 @@ std::optional<LibraNetwork> read_libra_network(const std::string& path, Warnings
   pass_over_other_keys(map, kNetworkKeys, warnings);
   const Value& shapes = required(map, "Topology", "[Ring, Switch]");
   const std::size_t count = shapes.items().size();
-  if (count == 0 || count > kMaxDimensions) {
+  if (count == 0 || count > topologies::kMaxDimensions) {
     throw InputError{shapes.where(), fmt::format("the network has {} dimensions", count),
-                     fmt::format("give it from 1 to {}", kMaxDimensions)};
+                     fmt::format("give it from 1 to {}", topologies::kMaxDimensions)};
   }
   const auto sizes = one_a_dimension(required(map, "NpusCount", "[8, 32]"), count);
   std::vector<std::string> dimensions;
@@ -163,9 +167,9 @@ std::optional<LibraNetwork> read_libra_network(const std::string& path, Warnings
       size.refuse(fmt::format("takes the network past {} NPUs", format_count(kMaxNpus)),
                   "the counts multiply; make one smaller");
     }
-    dimensions.push_back(fmt::format("{{name: B{}, topology: {}, size: {}}}", dimensions.size() + 1,
-                                     name_of(parse_choice(shape->field(), kLibraShapes), kShapes),
-                                     members));
+    dimensions.push_back(fmt::format(
+        "{{name: B{}, topology: {}, size: {}}}", dimensions.size() + 1,
+        name_of(parse_choice(shape->field(), kLibraShapes), topologies::kShapes), members));
   }
   LibraNetwork network{fmt::format("{{network: [{}]}}", fmt::join(dimensions, ", "))};
   if (cost_names == nullptr) return network;
@@ -175,7 +179,7 @@ std::optional<LibraNetwork> read_libra_network(const std::string& path, Warnings
   return network;
 }
 
-Linear read_cost_model(const std::string& path, const NetworkSpec& network,
+Linear read_cost_model(const std::string& path, const topologies::NetworkSpec& network,
                        std::span<const std::string> names) {
   const Value map = parse_yaml(read_text(path), path);
   double npus = 1;
@@ -197,7 +201,7 @@ Linear read_cost_model(const std::string& path, const NetworkSpec& network,
   return cost;
 }
 
-Communicator read_communicator(const std::string& path, const NetworkSpec& network,
+Communicator read_communicator(const std::string& path, const topologies::NetworkSpec& network,
                                Warnings& warnings) {
   const Value map = parse_yaml(read_text(path), path);
   pass_over_other_keys(map, kPassKeys, warnings);
@@ -229,4 +233,4 @@ bool is_libra_workload(const std::string& path) {
   }
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -12,7 +12,7 @@
 
 // LIBRA's four kinds of file.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// Forward, input gradient and weight gradient.
 constexpr std::size_t kPasses = 3;
@@ -28,14 +28,16 @@ struct LibraNetwork {
                                                              Warnings& warnings);
 
 /// `names` are the dimensions' entries in the file.
-[[nodiscard]] Linear read_cost_model(const std::string& path, const NetworkSpec& network,
+[[nodiscard]] Linear read_cost_model(const std::string& path,
+                                     const topologies::NetworkSpec& network,
                                      std::span<const std::string> names);
 
 /// By pass: the size of its groups in each dimension, which is 1 where it has none.
 using Communicator = std::array<std::vector<std::uint32_t>, kPasses>;
 
 /// Refuses one that does not fit the network.
-[[nodiscard]] Communicator read_communicator(const std::string& path, const NetworkSpec& network,
+[[nodiscard]] Communicator read_communicator(const std::string& path,
+                                             const topologies::NetworkSpec& network,
                                              Warnings& warnings);
 
 struct LayerPass {
@@ -51,4 +53,4 @@ using LayerPasses = std::array<LayerPass, kPasses>;
 /// Whether `read_layers` takes it.
 [[nodiscard]] bool is_libra_workload(const std::string& path);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

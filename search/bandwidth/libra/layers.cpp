@@ -6,7 +6,11 @@
 
 #include "workloads/program_builder.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
+
+using topologies::NetworkSpec;
+using workloads::ProgramBuilder;
+
 namespace {
 
 constexpr std::size_t kWeightPass = 2;
@@ -87,14 +91,14 @@ std::vector<double> bytes_by_dimension(CollectiveKind kind, double bytes,
     if (members == 1) continue;
     const double outside = product_of(groups.subspan(at + 1));
     const double held = bytes / product_of(groups.first(at));
-    const DimensionSpec& dimension = network.dimensions[at];
+    const topologies::DimensionSpec& dimension = network.dimensions[at];
     if (kind == CollectiveKind::all_gather) {
       sent[at] = bytes * (members - 1) * outside;
     } else if (kind == CollectiveKind::all_to_all) {
       sent[at] = bytes * (members - 1) / members;
     } else if (kind == CollectiveKind::reduce_scatter) {
       sent[at] = held * (members - 1) / members;
-    } else if (dimension.in_network_reduction && can_reduce(dimension.shape)) {
+    } else if (dimension.in_network_reduction && topologies::can_reduce(dimension.shape)) {
       // Every block goes up to be summed, and the NPU's own once more to be copied. A pair does
       // better without the switch.
       sent[at] = held * std::min(members + 1, 2 * (members - 1)) / members;
@@ -118,15 +122,17 @@ std::vector<Amount> amounts_of(const LayerPasses& layer, const Communicator& com
   return amounts;
 }
 
-Workload workload_of(std::span<const LayerPasses> layers, const Communicator& communicator,
-                     const Loop& loop, const NetworkSpec& network, const std::string& source) {
+workloads::Workload workload_of(std::span<const LayerPasses> layers,
+                                const Communicator& communicator, const Loop& loop,
+                                const NetworkSpec& network, const std::string& source) {
   LoopProgram program{communicator};
   ProgramBuilder::After ends;
   for (const LayerPasses& layer : layers) ends = program.add(loop, layer, 1, std::move(ends));
 
-  Workload workload{source, {std::make_shared<const Program>(program.builder.finish())}};
+  workloads::Workload workload{
+      source, {std::make_shared<const workloads::Program>(program.builder.finish())}};
   std::uint32_t npus = 1;
-  for (const DimensionSpec& dimension : network.dimensions) npus *= dimension.size;
+  for (const topologies::DimensionSpec& dimension : network.dimensions) npus *= dimension.size;
   workload.ranks.resize(npus);
   for (const std::uint32_t pass : program.builder.binding().groups) {
     for (Rank rank = 0; rank < npus; ++rank) {
@@ -144,4 +150,4 @@ Workload workload_of(std::span<const LayerPasses> layers, const Communicator& co
   return workload;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

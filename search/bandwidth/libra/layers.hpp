@@ -6,7 +6,7 @@
 
 // LIBRA's model of a layer: as terms of the formula, and as work for the simulator.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// A pass's compute, and then its collective.
 constexpr auto kLayerParts = std::to_array<Vocabulary::Part>({
@@ -22,18 +22,19 @@ constexpr Vocabulary kLayerVocabulary{kLayerParts, "cf + tf + ci + max(ti, cw + 
 /// The bytes that one NPU sends in each dimension, over groups of these sizes.
 [[nodiscard]] std::vector<double> bytes_by_dimension(CollectiveKind kind, double bytes,
                                                      std::span<const std::uint32_t> groups,
-                                                     const NetworkSpec& network);
+                                                     const topologies::NetworkSpec& network);
 
 /// By part of `kLayerParts`.
 [[nodiscard]] std::vector<Amount> amounts_of(const LayerPasses& layer,
                                              const Communicator& communicator,
-                                             const NetworkSpec& network);
+                                             const topologies::NetworkSpec& network);
 
 /// A rank on every NPU. It runs one layer after another: a sum of the loop in turn, and a maximum
 /// at once. Weight-gradient groups are spread evenly over a dimension, and the others are
 /// neighbours, so that the two kinds can divide it between them.
-[[nodiscard]] Workload workload_of(std::span<const LayerPasses> layers,
-                                   const Communicator& communicator, const Loop& loop,
-                                   const NetworkSpec& network, const std::string& source);
+[[nodiscard]] workloads::Workload workload_of(std::span<const LayerPasses> layers,
+                                              const Communicator& communicator, const Loop& loop,
+                                              const topologies::NetworkSpec& network,
+                                              const std::string& source);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

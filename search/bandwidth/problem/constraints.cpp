@@ -8,7 +8,7 @@
 #include "astra_core/text.hpp"
 #include "search/bandwidth/problem/syntax.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 constexpr std::size_t kMostConstraints = 200;
@@ -181,4 +181,4 @@ std::vector<Constraint> parse_constraints(std::span<const std::string> texts,
   return reader.finish();
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -8,7 +8,7 @@
 #include "search/bandwidth/problem/problem.hpp"
 #include "search/bandwidth/problem/quantity.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// What to tell a user who needs prices and has none.
 constexpr std::string_view kHowToPrice = "add --cost-model FILE, or prices to the cluster file";
@@ -20,4 +20,4 @@ constexpr std::string_view kHowToPrice = "add --cost-model FILE, or prices to th
                                                         const Problem& problem,
                                                         std::optional<Quantity> budget);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -5,7 +5,7 @@
 
 #include "astra_core/ids.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 void for_each_entry(Sum& sum, const auto& visit) {
@@ -85,4 +85,4 @@ bool Formula::has_compute() const {
   return any_sum([](const Sum& sum) { return sum.compute > 0; });
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -8,7 +8,7 @@
 // A step's time as a function of the bandwidths. Times are in ns and rates in GB/s, which is bytes
 // a nanosecond.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// The bandwidth of one NPU in each dimension, innermost first.
 using Split = std::vector<double>;
@@ -54,4 +54,4 @@ class Formula {
   std::map<std::vector<Sum>, std::uint32_t> numbers_;
 };
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

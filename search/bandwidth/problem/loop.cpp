@@ -7,7 +7,7 @@
 #include "astra_core/names.hpp"
 #include "search/bandwidth/problem/syntax.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 class LoopReader {
@@ -105,4 +105,4 @@ Loop parse_loop(std::string_view text, const Vocabulary& vocabulary) {
   return loop;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -9,7 +9,7 @@
 
 // A training loop: which parts of the work follow each other, and which run at the same time.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// The parts that one kind of workload has.
 struct Vocabulary {
@@ -43,4 +43,4 @@ struct Loop {
 /// "no_overlap", "overlap", or sums, maxima and multiples of the vocabulary's symbols.
 [[nodiscard]] Loop parse_loop(std::string_view text, const Vocabulary& vocabulary);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

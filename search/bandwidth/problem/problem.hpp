@@ -9,7 +9,7 @@
 #include "astra_core/names.hpp"
 #include "search/bandwidth/problem/formula.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 enum class Objective : std::uint8_t {
   time,
@@ -94,4 +94,4 @@ struct Problem {
   }
 };
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

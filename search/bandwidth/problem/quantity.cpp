@@ -6,7 +6,7 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 constexpr std::string_view kDollarUnit = "usd";
@@ -35,4 +35,4 @@ std::string to_string(Quantity quantity) {
   return fmt::format("{:.9g}{}", value, unit == Quantity::Unit::none ? "" : " GB/s");
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

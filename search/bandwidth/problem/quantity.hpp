@@ -5,7 +5,7 @@
 
 #include "astra_core/quantity.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// A number in a constraint, or a budget.
 struct Quantity {
@@ -25,4 +25,4 @@ struct Quantity {
 /// "50 GB/s" or "$15,000,000".
 [[nodiscard]] std::string to_string(Quantity quantity);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

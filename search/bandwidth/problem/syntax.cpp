@@ -10,7 +10,7 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 /// It bounds the depth of an expression too.
@@ -136,4 +136,4 @@ void Statement::refuse(std::string_view part, std::string_view problem,
                    hint};
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

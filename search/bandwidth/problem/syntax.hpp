@@ -8,7 +8,7 @@
 
 // The arithmetic in which constraints and loops are written.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 struct Expression {
   enum class Kind : std::uint8_t {
@@ -45,4 +45,4 @@ struct Statement {
                            std::string_view hint) const;
 };
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -7,14 +7,17 @@
 #include "topologies/change_links.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
+
+using topologies::NetworkSpec;
+
 namespace {
 
 constexpr double kTrickleGBps = 1e-6;
 
 /// In GB/s.
-double most_injection(const DimensionSpec& dimension) {
-  const auto alone = build_topology({{dimension}}, 1);
+double most_injection(const topologies::DimensionSpec& dimension) {
+  const auto alone = topologies::build_topology({{dimension}}, 1);
   Bandwidth most;
   for (std::uint32_t npu = 0; npu < alone->npu_count(); ++npu) {
     most = std::max(most, alone->injection(NpuId{npu}));
@@ -38,13 +41,14 @@ Split split_of(const NetworkSpec& network) {
   Split split;
   split.reserve(network.dimensions.size());
   double below = 1;
-  for (const DimensionSpec& dimension : network.dimensions) {
+  for (const topologies::DimensionSpec& dimension : network.dimensions) {
     if (dimension.size == 1) {
       split.push_back(0);
-    } else if (dimension.shape == Shape::graph || dimension.bandwidth_of == BandwidthOf::link) {
+    } else if (dimension.shape == topologies::Shape::graph ||
+               dimension.bandwidth_of == topologies::BandwidthOf::link) {
       split.push_back(most_injection(dimension));
     } else {
-      const bool shared = dimension.bandwidth_of == BandwidthOf::group;
+      const bool shared = dimension.bandwidth_of == topologies::BandwidthOf::group;
       split.push_back(gigabytes_per_second(dimension.bandwidth) / (shared ? below : 1));
     }
     below *= dimension.size;
@@ -57,20 +61,21 @@ NetworkSpec with_split(NetworkSpec network, const Split& split) {
   for (std::size_t index = 0; index < split.size(); ++index) {
     if (before[index] == 0) continue;
     const double factor = std::max(split[index], kTrickleGBps) / before[index];
-    change_links(network.dimensions[index],
-                 [&](auto& link) { scale_rate(link.bandwidth, factor); });
+    topologies::change_links(network.dimensions[index],
+                             [&](auto& link) { scale_rate(link.bandwidth, factor); });
   }
   return network;
 }
 
 // A part is priced by the piece or by its rate, so two bills give the whole line.
-std::optional<Linear> cost_of(const Cluster& cluster, Warnings& warnings) {
-  const Hardware own = count_hardware(cluster.network, cluster.prices);
+std::optional<Linear> cost_of(const simulation::Cluster& cluster, Warnings& warnings) {
+  const topologies::Hardware own = topologies::count_hardware(cluster.network, cluster.prices);
   if (own.dollars.value_or(0) == 0) return std::nullopt;
   const Split split = split_of(cluster.network);
   Split twice = split;
   for (double& rate : twice) rate *= 2;
-  const Hardware doubled = count_hardware(with_split(cluster.network, twice), cluster.prices);
+  const topologies::Hardware doubled =
+      topologies::count_hardware(with_split(cluster.network, twice), cluster.prices);
 
   Linear cost{std::vector<double>(split.size()), *own.dollars};
   for (std::size_t index = 0; index < split.size(); ++index) {
@@ -95,4 +100,4 @@ std::optional<Linear> cost_of(const Cluster& cluster, Warnings& warnings) {
   return cost;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

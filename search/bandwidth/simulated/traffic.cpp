@@ -9,7 +9,10 @@
 #include "simulation/cost/link_load.hpp"
 #include "workloads/transformer/generate.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
+
+using workloads::Workload;
+
 namespace {
 
 static_assert(kRankParts.size() == 1 + kAccounts);
@@ -25,8 +28,9 @@ class TrafficMeter {
   /// `workload` runs on the NPUs of the testbed's first job.
   TrafficMeter(const Testbed& testbed, const Workload& workload)
       : job_{testbed.first_job().job, &workload, testbed.first_job().npus},
-        topology_{build_topology(testbed.settings().cluster.network, testbed.settings().seed)},
-        lowered_{lower(testbed.settings(), *topology_, {&job_, 1}, repeated_)},
+        topology_{topologies::build_topology(testbed.settings().cluster.network,
+                                             testbed.settings().seed)},
+        lowered_{simulation::lower(testbed.settings(), *topology_, {&job_, 1}, repeated_)},
         split_{split_of(testbed.settings().cluster.network)},
         dimensions_{dimensions_of_links()},
         load_{lowered_.graph.fabric} {}
@@ -75,8 +79,8 @@ class TrafficMeter {
 
   std::vector<double> of_sends(std::span<const std::uint32_t> ranks, std::uint32_t port) {
     for (const std::uint32_t rank : ranks) {
-      const Mailbox& mailbox = graph().mailboxes[graph().ports_of(rank)[port]];
-      load_.add(mailbox.footprint, static_cast<double>(mailbox.size.count));
+      const Connection& connection = graph().connections[graph().endpoints_of(rank)[port]];
+      load_.add(connection.footprint, static_cast<double>(connection.size.count));
     }
     return read_busiest();
   }
@@ -93,7 +97,7 @@ class TrafficMeter {
     if (!is_new) return entry->second;
     for (const std::uint32_t collective : collectives) {
       load_.add(graph().routes_of(collective),
-                lowered_.route_bytes[graph().collectives[collective].plan]);
+                lowered_.route_bytes[graph().collectives[collective].schedule]);
     }
     return entry->second = read_busiest();
   }
@@ -101,7 +105,7 @@ class TrafficMeter {
   [[nodiscard]] std::vector<std::uint32_t> dimensions_of_links() const {
     std::vector<std::uint32_t> dimensions;
     dimensions.reserve(lowered_.links.size());
-    for (const LinkId link : lowered_.links) {
+    for (const topologies::LinkId link : lowered_.links) {
       dimensions.push_back(topology_->axes()[topology_->link(link).axis].dimension);
     }
     return dimensions;
@@ -119,12 +123,12 @@ class TrafficMeter {
   }
 
   Warnings repeated_;  ///< A simulation gives them too.
-  PlacedJob job_;
-  std::shared_ptr<const Topology> topology_;
-  Lowered lowered_;
+  simulation::PlacedJob job_;
+  std::shared_ptr<const topologies::Topology> topology_;
+  simulation::Lowered lowered_;
   Split split_;
   std::vector<std::uint32_t> dimensions_;  ///< By resource.
-  LinkLoad load_;
+  simulation::LinkLoad load_;
   std::map<std::vector<std::uint32_t>, std::vector<double>> known_;
 };
 
@@ -140,11 +144,11 @@ void add_share(std::vector<Amount>& amounts, std::span<const Amount> more, doubl
 
 /// With local steps, the testbed's workload has only the wait for the sites' exchange at one split.
 /// The formula needs a step's share of the exchange's bytes in its place.
-std::vector<ProgramLoad> measure_mean_step(const Testbed& testbed, const Model& model,
-                                           const Plan& plan) {
-  const Npu& npu = testbed.settings().cluster.npu;
-  const Workload step = generate_step(model, plan, npu);
-  const Workload exchange = generate_outer_exchange(model, plan, npu);
+std::vector<ProgramLoad> measure_mean_step(const Testbed& testbed, const workloads::Model& model,
+                                           const workloads::Plan& plan) {
+  const workloads::Npu& npu = testbed.settings().cluster.npu;
+  const Workload step = workloads::generate_step(model, plan, npu);
+  const Workload exchange = workloads::generate_outer_exchange(model, plan, npu);
   std::vector<ProgramLoad> programs = TrafficMeter{testbed, step}.measure();
   for (const ProgramLoad& stage : TrafficMeter{testbed, exchange}.measure()) {
     for (ProgramLoad& program : programs) {
@@ -169,4 +173,4 @@ std::vector<std::vector<Amount>> derive_amounts(const Testbed& testbed) {
   return amounts;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -7,7 +7,7 @@
 
 // The formula's terms for any workload that can be simulated.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// Compute, and then communication in the order of `ParallelAxis`.
 constexpr auto kRankParts = std::to_array<Vocabulary::Part>({
@@ -29,4 +29,4 @@ constexpr Vocabulary kRankVocabulary{
 /// once, on their real routes, so that hops, idle ports and oversubscription count.
 [[nodiscard]] std::vector<std::vector<Amount>> derive_amounts(const Testbed& testbed);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

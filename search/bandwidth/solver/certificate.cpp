@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 /// A maximum is at least any mean of its pieces. With each replaced by that, the form's value is
@@ -53,4 +53,4 @@ double proven_bound(const ConvexForm& form, const Certificate& certificate) {
   return roots * roots / e;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

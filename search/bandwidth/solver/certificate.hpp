@@ -2,7 +2,7 @@
 
 #include "search/bandwidth/solver/convex_form.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// Any such numbers prove some bound, and those of an optimum prove its value.
 struct Certificate {
@@ -14,4 +14,4 @@ struct Certificate {
 /// solver.
 [[nodiscard]] double proven_bound(const ConvexForm& form, const Certificate& certificate);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -1,6 +1,6 @@
 #include "search/bandwidth/solver/convex_form.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 double magnitude(std::span<const double> factors) { return std::sqrt(dot(factors, factors)); }
@@ -76,4 +76,4 @@ std::vector<double> unit_vector(std::size_t size, std::size_t place) {
   return vector;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -2,7 +2,7 @@
 
 #include "search/bandwidth/problem/problem.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// Both objectives as one convex problem (Charnes and Cooper). A point is z = (y, s) >= 0 and
 /// stands for the split `unit` y / s. The formula's bytes are divided by `unit` y and its compute
@@ -33,4 +33,4 @@ struct ConvexForm {
 /// 1 at one place, and 0 elsewhere.
 [[nodiscard]] std::vector<double> unit_vector(std::size_t size, std::size_t place);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -6,7 +6,7 @@
 
 #include "search/bandwidth/solver/vertex.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 /// As a share of the form's unit, a bandwidth below this is none.
@@ -135,4 +135,4 @@ void require_optimum(const ConvexForm& form) {
   require_ceilings(form);
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -2,10 +2,10 @@
 
 #include "search/bandwidth/solver/convex_form.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// Throws an InputError unless the problem has an optimum. It names a smallest set of constraints
 /// that conflict, or the limit that is missing.
 void require_optimum(const ConvexForm& form);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -9,7 +9,7 @@
 #include "search/bandwidth/solver/convex_form.hpp"
 #include "search/bandwidth/solver/vertex.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 constexpr double kNoRoom = 1e-11;
@@ -66,4 +66,4 @@ Interior find_interior(std::size_t size, std::span<const Row> rows) {
   return interior;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -2,7 +2,7 @@
 
 #include "search/bandwidth/problem/problem.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// A region as an interior-point method needs it.
 struct Interior {
@@ -13,4 +13,4 @@ struct Interior {
 /// Of the x >= 0 that meet the rows, of which there must be one.
 [[nodiscard]] Interior find_interior(std::size_t size, std::span<const Row> rows);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -10,11 +10,11 @@
 #include "astra_core/shared_library.hpp"
 
 // The header is plain C, with names such as Index and Number.
-namespace astra::bandwidth::c {
+namespace astra::search::bandwidth::c {
 #include <coin/IpStdCInterface.h>
 }
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 /// Ipopt's "no bound".
@@ -152,4 +152,4 @@ Iterate minimize(const ReciprocalProgram& program) {
   return end;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

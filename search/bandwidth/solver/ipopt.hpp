@@ -6,7 +6,7 @@
 // Ipopt, for programs whose functions are sums of c x and c / x. The library is loaded at the first
 // solve: it brings a dozen others with it, which no other command should wait for or need.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 struct Term {
   std::uint32_t variable = 0;
@@ -35,4 +35,4 @@ struct Iterate {
 /// that is. Threads take turns.
 [[nodiscard]] Iterate minimize(const ReciprocalProgram& program);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

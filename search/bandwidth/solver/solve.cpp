@@ -10,7 +10,7 @@
 #include "search/bandwidth/solver/ipopt.hpp"
 #include "search/bandwidth/solver/vertex.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 constexpr double kWantedGap = 1e-9;
@@ -206,4 +206,4 @@ Optimum solve(const Problem& problem) {
   return best;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

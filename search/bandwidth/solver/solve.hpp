@@ -2,7 +2,7 @@
 
 #include "search/bandwidth/problem/problem.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 struct Optimum {
   Split split;
@@ -13,4 +13,4 @@ struct Optimum {
 /// to the problem's home as it can be. Throws an InputError that says why if there is no optimum.
 [[nodiscard]] Optimum solve(const Problem& problem);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

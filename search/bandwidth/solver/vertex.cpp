@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 namespace {
 
 /// What the rounding of the input can leave of a zero, as in 0.1 + 0.2 - 0.3.
@@ -47,4 +47,4 @@ Vertex maximize(std::span<const double> gains, std::span<const Row> rows) {
   return vertex;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

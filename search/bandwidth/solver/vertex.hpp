@@ -8,7 +8,7 @@
 // Small linear programs. Ipopt only nears a vertex, and cannot say for certain that a program has
 // no solution or no bound; the diagnoses and the certificate need both.
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 using Vertex = LinearSolution;
 
@@ -16,4 +16,4 @@ using Vertex = LinearSolution;
 /// should be scaled so that x is near 1. Even without a bound, x is feasible.
 [[nodiscard]] Vertex maximize(std::span<const double> gains, std::span<const Row> rows);
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

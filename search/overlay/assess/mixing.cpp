@@ -6,7 +6,7 @@
 
 #include "search/overlay/algebra.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// The weights begin with each silo's own.
@@ -93,4 +93,4 @@ double mixing_rate(Silo silos, std::span<const MixingWeight> weights) {
   return std::pow(squared_norm, 0.5 / kRounds);
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

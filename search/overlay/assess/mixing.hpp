@@ -4,7 +4,7 @@
 
 #include "search/overlay/designs/design.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// The share of `src`'s model in `dst`'s next one. A silo's own share has both ends there.
 struct MixingWeight {
@@ -25,4 +25,4 @@ struct MixingWeight {
 /// before it shrinks. For symmetric weights and for rings it is the second largest eigenvalue.
 [[nodiscard]] double mixing_rate(Silo silos, std::span<const MixingWeight> weights);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

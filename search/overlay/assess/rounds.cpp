@@ -7,7 +7,10 @@
 
 #include "astra_core/engine/engine.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
+
+using backends::Backend;
+
 namespace {
 
 /// Fewer rounds are played where they would have more than about this many.
@@ -63,20 +66,20 @@ class RoundPlayer {
   [[nodiscard]] RoundEnds play_rounds(std::span<const Arc> arcs, std::uint32_t rounds,
                                       Silo hub = kNone) const {
     ExecutionGraph graph;
-    add_mailboxes(arcs, graph);
+    add_connections(arcs, graph);
     std::vector<std::vector<std::uint32_t>> ports(model_.size());
     for (std::uint32_t index = 0; index < arcs.size(); ++index) {
       ports[arcs[index].src].push_back(index);
       ports[arcs[index].dst].push_back(index);
     }
     for (Silo silo = 0; silo < model_.size(); ++silo) {
-      graph.ranks.push_back({.program = silo, .first_port = size32(graph.ports)});
-      graph.ports.insert(graph.ports.end(), ports[silo].begin(), ports[silo].end());
+      graph.ranks.push_back({.program = silo, .first_endpoint = size32(graph.endpoints)});
+      graph.endpoints.insert(graph.endpoints.end(), ports[silo].begin(), ports[silo].end());
       graph.programs.push_back(program_of(silo, arcs, ports[silo], rounds, silo == hub));
     }
     TaskLog log{model_.size()};
     const Outcome outcome =
-        play(graph, *make_network(backend_, graph.fabric), {.observers = {&log}});
+        play(graph, *backends::make_network(backend_, graph.fabric), {.observers = {&log}});
     if (!outcome.succeeded()) throw std::logic_error{"the rounds of an overlay stalled"};
 
     RoundEnds ends(rounds, std::vector<double>(model_.size()));
@@ -102,7 +105,7 @@ class RoundPlayer {
   }
 
   /// One for each arc.
-  void add_mailboxes(std::span<const Arc> arcs, ExecutionGraph& graph) const {
+  void add_connections(std::span<const Arc> arcs, ExecutionGraph& graph) const {
     std::map<Arc, Load> links;
     std::vector<Load> loads;
     for (const Arc arc : arcs) {
@@ -112,7 +115,8 @@ class RoundPlayer {
         if (is_new) entry->second = add_link(graph.fabric, seconds_per_model);
         loads.push_back(entry->second);
       });
-      graph.mailboxes.push_back({graph.fabric.add_footprint(loads, Time{}), kPlayedSize, arc.dst});
+      graph.connections.push_back(
+          {graph.fabric.add_footprint(loads, Time{}), kPlayedSize, arc.dst});
     }
   }
 
@@ -141,7 +145,7 @@ class RoundPlayer {
       }
     }
 
-    TaskGraph program{.ports = size32(ports)};
+    TaskGraph program{.endpoints = size32(ports)};
     std::vector<Dependencies::Edge> edges;
     for (std::uint32_t count = 0; count < rounds; ++count) {
       const std::uint32_t first = size32(program.tasks);
@@ -222,4 +226,4 @@ double simulate_rounds(const DelayModel& model, const Scheme& scheme, const Cycl
   return is_free_ring ? together : steady_round(ends, last_end);
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -5,7 +5,7 @@
 
 #include "search/overlay/algebra.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 // Standard deviations. Features have one of 1, and the true models lie round (1, 1, ...).
@@ -125,4 +125,4 @@ TrainingCurve TrainingProblem::train(const Scheme& scheme, std::span<const Mixin
   return curve;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

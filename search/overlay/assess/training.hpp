@@ -9,7 +9,7 @@
 // A small convex problem that stands in for training a real model, to count the rounds that a
 // design needs.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// Of a round's local steps. A real model is far from its optimum after hundreds, but this problem
 /// would have each silo at its own, and only an exact average would ever reach a target.
@@ -52,4 +52,4 @@ class TrainingProblem {
   Point optimum_{};
 };
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

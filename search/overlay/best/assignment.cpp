@@ -4,7 +4,7 @@
 
 #include "astra_core/ids.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// A cheapest assignment. No cost is below the sum of its row's and its column's prices, and the
@@ -95,4 +95,4 @@ Matrix cheapest_assignments(const Matrix& costs) {
   return cheapest;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

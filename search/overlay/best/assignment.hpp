@@ -4,7 +4,7 @@
 
 #include "search/overlay/square.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 constexpr double kForbidden = std::numeric_limits<double>::infinity();
 
@@ -12,4 +12,4 @@ constexpr double kForbidden = std::numeric_limits<double>::infinity();
 /// cheapest one that has it. Cells off the diagonal may be forbidden.
 [[nodiscard]] Matrix cheapest_assignments(const Matrix& costs);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

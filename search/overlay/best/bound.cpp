@@ -8,7 +8,7 @@
 // An overlay is a ring, or it branches. If it branches, each of its arcs lies on a simple cycle,
 // and each such cycle has a silo that sends to two.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 constexpr double kBoundRounding = 1e-12;  ///< Keeps a bound true where sums round differently.
@@ -136,4 +136,4 @@ bool only_rings_reach(const DelayModel& model, double time) {
   return branching_bound(model.pair_delays(), branching_cost(model), time, {}) >= time;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -2,7 +2,7 @@
 
 #include "search/overlay/delays.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// The most silos for which each of the costlier methods is used.
 struct BoundMethods {
@@ -16,4 +16,4 @@ struct BoundMethods {
 /// Whether it can be proved that every overlay but a ring has a cycle time above this.
 [[nodiscard]] bool only_rings_reach(const DelayModel& model, double time);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 void Moves::propose() {
   mirrored_ = chance(50);
@@ -125,4 +125,4 @@ void Moves::swap_silos() {
   }
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -4,7 +4,7 @@
 #include "search/overlay/best/neighbours.hpp"
 #include "search/overlay/best/working_overlay.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// Proposes small random changes to an overlay, mostly between silos that are near each other.
 class Moves {
@@ -50,4 +50,4 @@ class Moves {
   std::vector<Silo> place_ = std::vector<Silo>(near_.size());  ///< In `path_`, if it is there.
 };
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -7,7 +7,7 @@
 #include "search/overlay/network.hpp"
 #include "search/overlay/square.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// The weights of pairs, and each silo's others from the nearest to the farthest.
 struct Neighbourhood {
@@ -28,4 +28,4 @@ struct Neighbourhood {
   [[nodiscard]] Silo size() const { return weights.side(); }
 };
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

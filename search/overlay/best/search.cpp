@@ -8,7 +8,7 @@
 #include "search/overlay/best/tour.hpp"
 #include "search/overlay/designs/design.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// It is counted in work and not in time, so that a seed always gives the same overlay.
@@ -115,4 +115,4 @@ std::vector<Overlay> search_overlays(const DelayModel& model, std::vector<Overla
   return known;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -5,7 +5,7 @@
 #include "astra_core/effort.hpp"
 #include "search/overlay/delays.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// Fast overlays from independent runs, in the order of their cycle times and without repeats.
 /// Those `known` are among them, so the first is no slower than any of those.
@@ -13,4 +13,4 @@ namespace astra::overlay {
                                                    std::vector<Overlay> known,
                                                    const SearchOptions& options);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

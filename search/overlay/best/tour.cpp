@@ -1,6 +1,6 @@
 #include "search/overlay/best/tour.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// Every change is made of 2-opt exchanges, which do not care which way round the tour is stored.
@@ -140,4 +140,4 @@ std::vector<Silo> improve_tour(const Neighbourhood& near, std::vector<Silo> tour
   return best.order();
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

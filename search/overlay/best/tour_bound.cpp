@@ -6,7 +6,7 @@
 
 #include "search/overlay/network.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// Prim's algorithm over the silos from `first` on, with each pair charged the tolls of its ends.
@@ -103,4 +103,4 @@ double widest_cut(const Matrix& weights) {
   return widest;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -1,6 +1,6 @@
 #include "search/overlay/best/working_overlay.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// Of the cycle time. Start times are sums of up to a few hundred delays, and round far finer.
@@ -222,4 +222,4 @@ double WorkingOverlay::cycle_time() {
   }
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

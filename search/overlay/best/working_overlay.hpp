@@ -5,7 +5,7 @@
 
 #include "search/overlay/delays.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// A strongly connected overlay that changes a few arcs at a time, for the search.
 ///
@@ -87,4 +87,4 @@ class WorkingOverlay {
   std::vector<std::uint8_t> queued_;  ///< All zero between calls.
 };
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -1,6 +1,6 @@
 #include "search/overlay/designs/design.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// Its cycle is the hub and the silo whose way there and back takes longest.
@@ -69,4 +69,4 @@ Star design_star(const DelayModel& model) {
   return {static_cast<Silo>(std::ranges::min_element(rounds) - rounds.begin())};
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

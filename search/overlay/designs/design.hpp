@@ -10,7 +10,7 @@
 
 // The ways to run a round, and the designs of Marfoq et al.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 enum class Design : std::uint8_t { star, mst, mbst, ring, matcha, matcha_plus, best, given };
 
@@ -71,4 +71,4 @@ enum class Stream : std::uint8_t { matchings, data, batches, search };
 /// `pairs` connect all silos. On average a round has half of the matchings.
 [[nodiscard]] Matcha design_matcha(Silo silos, std::span<const Arc> pairs);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

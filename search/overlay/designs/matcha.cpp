@@ -8,7 +8,7 @@
 // MATCHA (Wang et al., 2019). L is the mean Laplacian of a round: the sum of each matching's
 // Laplacian times its probability.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 std::vector<std::vector<Arc>> colour_pairs(Silo silos, std::span<const Arc> pairs, bool complete) {
@@ -154,4 +154,4 @@ Matcha design_matcha(Silo silos, std::span<const Arc> pairs) {
   return matcha;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -1,6 +1,6 @@
 #include "search/overlay/designs/design.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// Cheapest pair first.
@@ -115,4 +115,4 @@ std::vector<Silo> christofides_tour(const Matrix& weights) {
   return tour;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

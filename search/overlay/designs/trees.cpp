@@ -1,6 +1,6 @@
 #include "search/overlay/designs/design.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// What a pair costs a tree apart from its transfers.
@@ -88,4 +88,4 @@ Overlay design_mbst(const DelayModel& model) {
   return best;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -5,7 +5,7 @@
 #include "astra_core/warnings.hpp"
 #include "search/overlay/network.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// Reads GML, GraphML, or a CSV of sites or of links, which it tells apart by content.
 [[nodiscard]] SiloNetwork read_silo_network(const std::string& path, Warnings& warnings);
@@ -17,4 +17,4 @@ namespace astra::overlay {
 /// The text that `read_overlay` reads.
 [[nodiscard]] std::string overlay_csv(const Overlay& arcs, const SiloNetwork& network);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

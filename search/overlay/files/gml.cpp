@@ -12,7 +12,7 @@
 #include "astra_core/quantity.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 namespace x3 = boost::spirit::x3;
@@ -125,4 +125,4 @@ GmlEntry parse_gml(std::string_view text, const std::string& file) {
   return std::move(open.front());
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

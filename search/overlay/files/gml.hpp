@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// A key and its value, which is a word, a string or a block. The views are into the file's text.
 struct GmlEntry {
@@ -25,4 +25,4 @@ struct GmlEntry {
 /// The whole file, as one block.
 [[nodiscard]] GmlEntry parse_gml(std::string_view text, const std::string& file);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -8,7 +8,7 @@
 #include "search/overlay/files/readers.hpp"
 #include "search/overlay/files/sites.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 constexpr double kMaxLinkKm = 1e6;
@@ -174,4 +174,4 @@ SiloNetwork read_graph(const GmlEntry& file, GraphSyntax syntax, const std::stri
   return GraphReader{syntax, path}.read(file, warnings);
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -16,7 +16,7 @@
 #include "astra_core/text.hpp"
 #include "search/overlay/files/readers.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 constexpr std::size_t kMaxGraphmlBytes = std::size_t{64} << 20U;
@@ -169,4 +169,4 @@ SiloNetwork read_graphml(std::string_view text, const std::string& path, Warning
   return read_graph(file, GraphSyntax::graphml, path, warnings);
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -7,7 +7,7 @@
 #include "astra_core/text.hpp"
 #include "search/overlay/files/readers.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 constexpr double kMostLabelledBits = 1e15;
@@ -83,4 +83,4 @@ std::optional<Bandwidth> speed_in_label(std::string_view label) {
   return std::nullopt;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -12,7 +12,7 @@
 #include "search/overlay/files/readers.hpp"
 #include "search/overlay/files/sites.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// Two directions that differ by more are worth a warning.
@@ -207,4 +207,4 @@ SiloNetwork read_link_table(std::string_view text, const std::string& path, Warn
   return LinkTableReader{text, path}.read(warnings);
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -4,11 +4,11 @@
 #include "search/overlay/files/readers.hpp"
 #include "simulation/settings/files/other_tools.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 SiloNetwork read_silo_network(const std::string& path, Warnings& warnings) {
   const std::string text = read_text(path);
-  refuse_other_tools_file(path, text);
+  simulation::refuse_other_tools_file(path, text);
   const std::string folded = fold_case(text);
   const auto has = [&](std::string_view word) { return folded.find(word) != std::string::npos; };
   if (trim_space(text).starts_with('<')) {
@@ -26,4 +26,4 @@ SiloNetwork read_silo_network(const std::string& path, Warnings& warnings) {
                    "\"name,latitude,longitude\" or \"src,dst,latency_ms,bandwidth_Gbps\""};
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -11,7 +11,7 @@
 #include "search/overlay/files/files.hpp"
 #include "search/overlay/graphs.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 /// Finds a silo by its id, or else by a name that no other has.
@@ -88,4 +88,4 @@ std::string overlay_csv(const Overlay& arcs, const SiloNetwork& network) {
   return text;
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

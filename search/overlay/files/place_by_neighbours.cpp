@@ -7,7 +7,7 @@
 
 #include "search/overlay/files/sites.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 constexpr double kRadiansADegree = std::numbers::pi / 180;
@@ -55,4 +55,4 @@ void place_by_neighbours(LinkedSites& network) {
   }
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -10,7 +10,7 @@
 
 // A reader for each kind of network file.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 [[nodiscard]] SiloNetwork read_site_table(std::string_view text, const std::string& path,
                                           Warnings& warnings);
@@ -30,4 +30,4 @@ enum class GraphSyntax : std::uint8_t { gml, graphml };
 /// it is the upper end.
 [[nodiscard]] std::optional<Bandwidth> speed_in_label(std::string_view label);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -10,7 +10,7 @@
 #include "search/overlay/files/readers.hpp"
 #include "search/overlay/files/sites.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 SiloNetwork read_site_table(std::string_view text, const std::string& path, Warnings& warnings) {
   constexpr auto kColumns = std::to_array<std::string_view>(
@@ -52,4 +52,4 @@ SiloNetwork read_site_table(std::string_view text, const std::string& path, Warn
   return SiloNetwork{std::move(sites)};
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

@@ -7,7 +7,7 @@
 #include "astra_core/text.hpp"
 #include "search/overlay/graphs.hpp"
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 namespace {
 
 constexpr std::size_t kDroppedSitesNamed = 3;
@@ -105,4 +105,4 @@ void keep_largest_part(LinkedSites& network, const std::string& path, Warnings& 
   network = std::move(kept);
 }
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

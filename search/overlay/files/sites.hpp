@@ -12,7 +12,7 @@
 
 // What the readers of all kinds of network share.
 
-namespace astra::overlay {
+namespace astra::search::overlay {
 
 /// A site's value for a key, or nothing where its file is silent.
 using SiteField = std::function<std::optional<Field>(std::string_view key)>;
@@ -37,4 +37,4 @@ void keep_largest_part(LinkedSites& network, const std::string& path, Warnings& 
 /// and at least one site has coordinates.
 void place_by_neighbours(LinkedSites& network);
 
-}  // namespace astra::overlay
+}  // namespace astra::search::overlay

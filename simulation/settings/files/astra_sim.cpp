@@ -13,7 +13,7 @@
 #include "simulation/settings/files/ns3_transport.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// Messages reproduce ASTRA-sim's analytical backends, which read no link list. A collective's
@@ -67,8 +67,8 @@ void read_astra_sim_network(const std::string& path, Settings& settings, Reading
 void read_logical_dims(const std::string& path, Settings& settings, Reading& reading) {
   const Value map = parse_json(read_input(path, FileKind::logical_dims, reading), path);
   check_foreign_keys(map, std::to_array<std::string_view>({"logical-dims"}), reading.warnings);
-  std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
-  if (dimensions.size() != 1 || dimensions.front().shape != Shape::graph) {
+  std::vector<topologies::DimensionSpec>& dimensions = settings.cluster.network.dimensions;
+  if (dimensions.size() != 1 || dimensions.front().shape != topologies::Shape::graph) {
     throw InputError{{path},
                      "logical dimensions divide a list of links, and this network is not one",
                      "leave out --logical-dims: the network has dimensions of its own"};
@@ -98,7 +98,8 @@ void read_remote_memory(const std::string& path, Settings& settings, Reading& re
   const Value* nodes = map.find("num-nodes");
   if (nodes == nullptr) return;
   double npus = 1;
-  for (const DimensionSpec& dimension : settings.cluster.network.dimensions) npus *= dimension.size;
+  for (const topologies::DimensionSpec& dimension : settings.cluster.network.dimensions)
+    npus *= dimension.size;
   if (static_cast<double>(codec::kCount<kMaxNpus>.parse(*nodes)) * memory.npus_per_node < npus) {
     reading.warnings.add(
         WarningCode::assumed,
@@ -108,4 +109,4 @@ void read_remote_memory(const std::string& path, Settings& settings, Reading& re
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,7 +8,7 @@
 
 // ASTRA-sim's files keep ASTRA-sim's meaning, which these turn into ordinary settings.
 
-namespace astra {
+namespace astra::simulation {
 
 /// Also sets ASTRA-sim's conventions. The other files refine what it leaves.
 void read_astra_sim_network(const std::string& path, Settings& settings, Reading& reading);
@@ -21,4 +21,4 @@ void read_remote_memory(const std::string& path, Settings& settings, Reading& re
 void check_foreign_keys(const Value& map, std::span<const std::string_view> known,
                         Warnings& warnings);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,7 +10,7 @@
 
 // Opening the files behind settings. Each is noted, so that no output replaces it.
 
-namespace astra {
+namespace astra::simulation {
 
 [[nodiscard]] inline std::string read_input(const std::string& path, FileKind wanted,
                                             Reading& reading) {
@@ -31,12 +31,13 @@ namespace astra {
                    reading.warnings, [&](Warnings&) { return parse_yaml(text, name); });
 }
 
-[[nodiscard]] inline NetworkSpec read_network_input(const std::string& path, Reading& reading) {
+[[nodiscard]] inline topologies::NetworkSpec read_network_input(const std::string& path,
+                                                                Reading& reading) {
   reading.inputs.push_back(path);
-  NetworkSpec network =
+  topologies::NetworkSpec network =
       *read_once(reading.shared, path, kSmallInputsKept, reading.warnings, [&](Warnings& own) {
         refuse_other_tools_file(path);
-        return read_network(path, own);
+        return topologies::read_network(path, own);
       });
   // An ns-3 configuration names the file that has the links.
   const std::string& links = network.dimensions.front().where.file;
@@ -44,4 +45,4 @@ namespace astra {
   return network;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -13,7 +13,7 @@
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/sections/transport.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// They change nothing under the modes that are built, or are read elsewhere.
@@ -56,7 +56,7 @@ class Ns3TransportReader {
   Ns3TransportReader(const std::string& path, Reading& reading)
       : file_{std::make_shared<const std::string>(path)}, reading_{reading} {}
 
-  TransportSettings read(std::string_view text) {
+  backends::TransportSettings read(std::string_view text) {
     // Annotated files follow a value with its meaning in braces.
     for (WordLines lines{text, *file_}; lines.next(" \t");) {
       const std::vector<std::string_view>& words = lines.words();
@@ -132,7 +132,7 @@ class Ns3TransportReader {
 
   std::shared_ptr<const std::string> file_;
   Reading& reading_;
-  TransportSettings transport_{.kind = TransportKind::roce};
+  backends::TransportSettings transport_{.kind = backends::TransportKind::roce};
   std::vector<std::string> unwritten_;
   bool is_simai_ = false;
 };
@@ -140,14 +140,14 @@ class Ns3TransportReader {
 void use_ns3_configuration(std::string_view text, const std::string& path, Settings& settings,
                            Reading& reading) {
   use_transport(settings, Ns3TransportReader{path, reading}.read(text));
-  settings.backend = Backend::packet;
+  settings.backend = backends::Backend::packet;
 }
 
 }  // namespace
 
 void read_ns3_transport(const std::string& path, Settings& settings, Reading& reading) {
   const std::string text = read_input(path, FileKind::network, reading);
-  if (!is_ns3_configuration(text)) {
+  if (!topologies::is_ns3_configuration(text)) {
     throw InputError{{path},
                      "this is not a configuration of ns-3",
                      "give ASTRA-sim's config.txt or SimAI.conf, with lines such as \"CC_MODE 1\""};
@@ -162,7 +162,7 @@ void read_transport_of_network(const std::string& path, Settings& settings, Read
     return;
   const std::string text = read_input(path, FileKind::network, reading);
   reading.inputs.pop_back();
-  if (is_ns3_configuration(text)) use_ns3_configuration(text, path, settings, reading);
+  if (topologies::is_ns3_configuration(text)) use_ns3_configuration(text, path, settings, reading);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

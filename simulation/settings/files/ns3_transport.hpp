@@ -4,7 +4,7 @@
 
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Takes the transport from a configuration of ASTRA-sim's or SimAI's ns-3 backend, and chooses the
 /// packet backend. Refuses any other file.
@@ -13,4 +13,4 @@ void read_ns3_transport(const std::string& path, Settings& settings, Reading& re
 /// The same for a network file, if it is such a configuration.
 void read_transport_of_network(const std::string& path, Settings& settings, Reading& reading);
 
-}  // namespace astra
+}  // namespace astra::simulation

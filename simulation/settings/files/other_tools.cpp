@@ -10,7 +10,7 @@
 #include "astra_core/error.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 constexpr std::size_t kMarkedBytes = 4096;
@@ -57,4 +57,4 @@ void refuse_other_tools_file(const std::string& path) {
   refuse_other_tools_file(path, start);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

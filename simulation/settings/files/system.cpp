@@ -12,7 +12,12 @@
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using collectives::ChunkOrder;
+using collectives::Hierarchy;
+using collectives::KindPolicy;
+
 namespace {
 
 constexpr auto kSystemKeys = std::to_array<std::string_view>({
@@ -187,7 +192,7 @@ void read_implementations(const Value& map, Cluster& cluster, Reading& reading) 
 }
 
 void read_scheduling(const Value& map, Settings& settings, Reading& reading) {
-  CollectivePolicy& policy = settings.cluster.collectives;
+  collectives::CollectivePolicy& policy = settings.cluster.collectives;
   policy.chunks = 1;
   policy.hierarchy = Hierarchy::repeat;
   if (const Value* value = map.find("preferred-dataset-splits")) {
@@ -279,4 +284,4 @@ void read_astra_sim_system(const std::string& path, Settings& settings, Reading&
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -11,7 +11,7 @@
 #include "simulation/settings/read_presets.hpp"
 #include "simulation/settings/sections/operations.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 constexpr std::string_view kDefaultNpu = "h100-sxm";
@@ -105,4 +105,4 @@ Cluster read_cluster(const Value& value, Reading& reading) {
                       std::filesystem::path{path}.filename().string(), reading);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,13 @@
 #include "simulation/settings/sections/nccl.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using collectives::Algorithm;
+using collectives::CollectivePolicy;
+using collectives::KindPolicy;
+using collectives::Pattern;
+
 namespace {
 
 std::vector<Algorithm> read_algorithms(const Value& value, const Reading& reading) {
@@ -58,7 +64,7 @@ Section<KindPolicy> make_kind_section() {
       [](const KindPolicy& kind) {
         Value list = list_of({});
         for (const Algorithm& algorithm : kind.algorithms) {
-          list.children.push_back(scalar(to_string(algorithm)));
+          list.children.push_back(scalar(collectives::to_string(algorithm)));
         }
         return kind.algorithms.empty() ? scalar("auto") : list;
       });
@@ -129,10 +135,10 @@ Section<CollectivePolicy> make_collectives_section() {
        "How a collective crosses dimensions: scatter, repeat, themis, or auto for the way of "
        "the NPU's library",
        {"hierarchy", "NAME", Topic::collectives}},
-      &CollectivePolicy::hierarchy, codec::kChoice<kHierarchies>);
+      &CollectivePolicy::hierarchy, codec::kChoice<collectives::kHierarchies>);
   section.add({"collectives.chunk_order",
                "Which waiting chunk a dimension takes next: arrival or smallest-first"},
-              &CollectivePolicy::chunk_order, codec::kChoice<kChunkOrders>);
+              &CollectivePolicy::chunk_order, codec::kChoice<collectives::kChunkOrders>);
   section.add(
       {"collectives.alternate_directions", "Every other chunk goes round a one-way ring backwards"},
       &CollectivePolicy::alternate_directions, codec::boolean);
@@ -164,7 +170,7 @@ Algorithm read_algorithm(const Value& name, const Reading& reading) {
   if (is_word(name, "two-way-ring")) return {Pattern::ring};
   if (conventions_of(reading).ring_is_one_way && is_word(name, "ring"))
     return {Pattern::one_way_ring};
-  return parse_algorithm(name.field());
+  return collectives::parse_algorithm(name.field());
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

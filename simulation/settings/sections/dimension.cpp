@@ -10,17 +10,22 @@
 #include "simulation/settings/sections/sections.hpp"
 #include "topologies/hardware.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::BandwidthOf;
+using topologies::DimensionSpec;
+using topologies::Shape;
+
 namespace {
 
 bool is_grid(Shape shape) { return shape == Shape::mesh || shape == Shape::torus; }
 
 /// Whether a key has a say in a shape. One that has none is left out of the resolved settings.
 bool shape_uses(Shape shape, std::string_view key) {
-  if (key == "radix" || key == "tiers" || key == "pod_size") return has_tiers(shape);
-  if (key == "oversubscription") return has_tiers(shape) || shape == Shape::dragonfly;
+  if (key == "radix" || key == "tiers" || key == "pod_size") return topologies::has_tiers(shape);
+  if (key == "oversubscription") return topologies::has_tiers(shape) || shape == Shape::dragonfly;
   if (key == "pxn") return shape == Shape::rail_optimized;
-  if (key == "in_network_reduction") return can_reduce(shape);
+  if (key == "in_network_reduction") return topologies::can_reduce(shape);
   if (key == "latency" || key.ends_with("bandwidth")) return shape != Shape::graph;
   if (key == "sides") return is_grid(shape) || shape == Shape::dragonfly || shape == Shape::graph;
   return true;
@@ -42,18 +47,21 @@ void add_extent(Section<DimensionSpec>& section) {
        "ring, switch, fully-connected, mesh, torus, hypercube, fat-tree, rail-optimized, "
        "rail-only, dragonfly or graph"},
       [](DimensionSpec& dimension, const Value& value, Reading&) {
-        const Shape before = std::exchange(dimension.shape, parse_choice(value.field(), kShapes));
+        const Shape before =
+            std::exchange(dimension.shape, parse_choice(value.field(), topologies::kShapes));
         if (dimension.shape == before) return;
         dimension.graph.reset();
         if (!is_grid(before) || !is_grid(dimension.shape)) dimension.sides.clear();
       },
-      [](const DimensionSpec& dimension) { return scalar(name_of(dimension.shape, kShapes)); });
+      [](const DimensionSpec& dimension) {
+        return scalar(name_of(dimension.shape, topologies::kShapes));
+      });
   section.add(
       {"size", "How many groups of the dimension below it joins"},
       [](DimensionSpec& dimension, const Value& value, Reading&) {
         const std::uint32_t size = codec::kCount<kMaxNpus>.parse(value);
         if (size != dimension.size) {
-          dimension.sides = is_grid(dimension.shape) ? resized_sides(dimension, size)
+          dimension.sides = is_grid(dimension.shape) ? topologies::resized_sides(dimension, size)
                                                      : std::vector<std::uint32_t>{};
         }
         dimension.size = dimension.graph ? dimension.graph->npus : size;
@@ -184,7 +192,7 @@ Section<DimensionSpec> make_dimension_section() {
   section.add({"pxn", "Rail-optimized: change rail inside the node, and not across the spine"},
               &DimensionSpec::pxn, codec::boolean);
   section.add({"cabling", "What its parts are counted as: built-in, copper, optical or auto"},
-              &DimensionSpec::cabling, codec::kChoice<kCablings>);
+              &DimensionSpec::cabling, codec::kChoice<topologies::kCablings>);
   section.nest("prices.", part_prices_section(), &DimensionSpec::prices);
   add_reduction(section);
   add_phase_schedules(section);
@@ -232,7 +240,7 @@ void check_dimension(const DimensionSpec& dimension, Warnings& warnings) {
                      fmt::format("dimension {} is a graph without links", excerpt(dimension.name)),
                      "give it \"links\", or a \"file\" that lists them"};
   }
-  if (dimension.cabling == Cabling::built_in && has_any(dimension.prices)) {
+  if (dimension.cabling == topologies::Cabling::built_in && topologies::has_any(dimension.prices)) {
     warnings.add(WarningCode::ignored,
                  fmt::format("prices have no effect on dimension {}, whose cabling is built-in",
                              excerpt(dimension.name)));
@@ -246,10 +254,11 @@ void check_dimension(const DimensionSpec& dimension, Warnings& warnings) {
     if (value.kind == Value::Kind::null || (value.kind == usual.kind && value.text == usual.text)) {
       continue;
     }
-    warnings.add(WarningCode::ignored,
-                 fmt::format("{} has no effect on dimension {}, whose topology is {}", key,
-                             excerpt(dimension.name), name_of(dimension.shape, kShapes)));
+    warnings.add(
+        WarningCode::ignored,
+        fmt::format("{} has no effect on dimension {}, whose topology is {}", key,
+                    excerpt(dimension.name), name_of(dimension.shape, topologies::kShapes)));
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -11,7 +11,11 @@
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::LinkFault;
+using topologies::NetworkSpec;
+
 namespace {
 
 struct FaultTimes {
@@ -230,4 +234,4 @@ void add_fault_keys(Section<Settings>& table) {
       read_fault_table);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,7 +8,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/sections/operations.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 constexpr Codec<Wattage> kWattage{
@@ -153,4 +153,4 @@ const Section<Fleet>& fleet_section() {
   return section;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

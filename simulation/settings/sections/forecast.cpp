@@ -4,7 +4,7 @@
 #include "simulation/forecast/options.hpp"
 #include "simulation/settings/sections/operations.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 double parse_days(const Field& field) {
@@ -125,4 +125,4 @@ const Section<ForecastOptions>& forecast_section() {
   return section;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

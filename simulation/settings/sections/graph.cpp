@@ -8,7 +8,11 @@
 #include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::DimensionSpec;
+using topologies::LinkGraph;
+
 namespace {
 
 struct WrittenLink {
@@ -35,13 +39,13 @@ const Section<WrittenLink>& link_section() {
 
 void set_graph(DimensionSpec& dimension, std::shared_ptr<const LinkGraph> graph) {
   if (graph->npus != dimension.size) dimension.sides.clear();
-  dimension.shape = Shape::graph;
+  dimension.shape = topologies::Shape::graph;
   dimension.size = graph->npus;
   dimension.graph = std::move(graph);
 }
 
 void read_graph_file(DimensionSpec& dimension, const Value& value, Reading& reading) {
-  const NetworkSpec network = read_network_input(codec::path.parse(value), reading);
+  const topologies::NetworkSpec network = read_network_input(codec::path.parse(value), reading);
   if (network.dimensions.size() != 1 || !network.dimensions.front().graph) {
     value.field().refuse("does not list links",
                          "give a link CSV, an ns-3 or SimAI link list, or htsim's .topo");
@@ -180,4 +184,4 @@ void add_graph_keys(Section<DimensionSpec>& section) {
       read_routes, write_routes);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,7 +10,10 @@
 #include "workloads/launch/launch.hpp"
 #include "workloads/transformer/model_file.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::WorkloadFiles;
+
 namespace {
 
 constexpr auto kQueueOrders = std::to_array<Named<bool>>({{"lifo", true}, {"fifo", false}});
@@ -35,17 +38,17 @@ constexpr Codec<std::string> kPlacement{
 
 bool names_model_preset(const std::string& name) {
   std::error_code unreadable;
-  return !std::filesystem::exists(name, unreadable) && is_model(name);
+  return !std::filesystem::exists(name, unreadable) && workloads::is_model(name);
 }
 
 /// A path, unless nothing is there and it is a preset's name. A model's folder, as it is downloaded
 /// from Hugging Face, stands for its config.json.
 constexpr Codec<std::string> kWorkload{
     [](const Value& value) {
-      if (is_inline_launch(value.text)) return value.text;
+      if (workloads::is_inline_launch(value.text)) return value.text;
       const std::string path = codec::path.parse(value);
       std::string config = std::filesystem::path{path} / "config.json";
-      if (!path.empty() && is_model(config)) return config;
+      if (!path.empty() && workloads::is_model(config)) return config;
       std::error_code unreadable;
       if (is_word(value, "megatron") && !std::filesystem::exists(path, unreadable)) {
         value.field().refuse("has no arguments", "put Megatron's own at the end, after \"--\"");
@@ -142,4 +145,4 @@ const Section<Job>& job_section() {
   return section;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -3,9 +3,9 @@
 #include "collectives/policy.hpp"
 #include "simulation/settings/section.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// The rows `collectives.nccl.*`. One that is not set is not written.
-void add_nccl_keys(Section<CollectivePolicy>& section);
+void add_nccl_keys(Section<collectives::CollectivePolicy>& section);
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,11 @@
 
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::DimensionSpec;
+using topologies::NetworkSpec;
+
 namespace {
 
 void read_dimension(DimensionSpec& dimension, const Value& map, Reading& reading) {
@@ -30,10 +34,11 @@ void read_dimension(DimensionSpec& dimension, const Value& map, Reading& reading
 
 void replace_dimensions(NetworkSpec& network, const Value& list, Reading& reading) {
   if (list.kind != Value::Kind::list || list.children.empty() ||
-      list.children.size() > kMaxDimensions) {
-    throw InputError{list.where(),
-                     fmt::format("the network is not a list of 1 to {} dimensions", kMaxDimensions),
-                     "write each as \"- {name: rail, topology: switch, size: 8}\""};
+      list.children.size() > topologies::kMaxDimensions) {
+    throw InputError{
+        list.where(),
+        fmt::format("the network is not a list of 1 to {} dimensions", topologies::kMaxDimensions),
+        "write each as \"- {name: rail, topology: switch, size: 8}\""};
   }
   network.dimensions.clear();
   for (const Value& map : list.children) {
@@ -86,7 +91,7 @@ Section<NetworkSpec> make_network_section() {
   section.add({"routing",
                "Over equal paths: spray evenly, hash to one with ecmp, or be adaptive",
                {"routing", "NAME", Topic::cluster}},
-              &NetworkSpec::routing, codec::kChoice<kRoutings>);
+              &NetworkSpec::routing, codec::kChoice<topologies::kRoutings>);
   section.add(
       {"queue_pairs",
        "Under ecmp, cuts each message into so many parts, each hashed alone",
@@ -111,10 +116,11 @@ const Section<NetworkSpec>& network_section() {
 std::size_t logical_dimensions(const NetworkSpec& network) {
   std::size_t count = 0;
   for (const DimensionSpec& dimension : network.dimensions) {
-    count +=
-        dimension.shape == Shape::graph && !dimension.sides.empty() ? dimension.sides.size() : 1;
+    count += dimension.shape == topologies::Shape::graph && !dimension.sides.empty()
+                 ? dimension.sides.size()
+                 : 1;
   }
   return count;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -6,7 +6,12 @@
 #include "simulation/settings/sections/sections.hpp"
 #include "workloads/transformer/roofline.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using workloads::CalibrationRecord;
+using workloads::CollectiveLibrary;
+using workloads::Npu;
+
 namespace {
 
 double parse_link_share(const Field& field) {
@@ -77,7 +82,7 @@ Section<Npu> make_npu_section() {
               codec::size_or_none);
   section.add({"host_memory_bandwidth", "Its share of that memory's bandwidth"},
               &Npu::host_memory_bandwidth, codec::bandwidth_or_none);
-  section.nest("efficiency.", efficiency_keys(), &Npu::efficiency);
+  section.nest("efficiency.", workloads::efficiency_keys(), &Npu::efficiency);
   section.nest("library.", make_library_section(), &Npu::library);
   section.nest("calibration.", make_calibration_section(), &Npu::calibration);
   return section;
@@ -100,4 +105,4 @@ Npu read_npu_preset(const Value& name, Reading& reading) {
   return presets.of(choose_preset(name.field(), npu_presets()), reading.warnings);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -9,7 +9,7 @@
 
 // The keys of running a cluster: its power, its faults, and a forecast of a long run.
 
-namespace astra {
+namespace astra::simulation {
 
 [[nodiscard]] const Section<Fleet>& fleet_section();
 [[nodiscard]] const Section<ForecastOptions>& forecast_section();
@@ -42,4 +42,4 @@ void nest_on_demand(Section<T>& outer, std::string_view prefix, const Section<Pa
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -7,7 +7,12 @@
 #include "astra_core/text.hpp"
 #include "simulation/settings/sections/operations.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using topologies::PartPrices;
+using topologies::Price;
+using topologies::Prices;
+
 namespace {
 
 constexpr double kMostDollars = 1e12;
@@ -55,7 +60,7 @@ Section<PartPrices> make_part_prices_section() {
       "Of each, at either end of an optical cable; or by bandwidth",
       "Of each cable, which runs both ways; or by bandwidth"};
   Section<PartPrices> section;
-  for (const auto& [name, part] : kNetworkParts) {
+  for (const auto& [name, part] : topologies::kNetworkParts) {
     const std::size_t index = index_of(part);
     section.add(
         {std::string{name}, kHelp[index]},
@@ -101,4 +106,4 @@ const Section<Prices>& prices_section() {
   return section;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

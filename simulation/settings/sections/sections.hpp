@@ -5,17 +5,17 @@
 
 // The table of settings, one section a file. A new section is nested into the one that owns it.
 
-namespace astra {
+namespace astra::simulation {
 
 [[nodiscard]] const Section<Settings>& settings_table();
 [[nodiscard]] const Section<Job>& job_section();
 [[nodiscard]] const Section<Cluster>& cluster_section();
-[[nodiscard]] const Section<Npu>& npu_section();
-[[nodiscard]] const Section<NetworkSpec>& network_section();
-[[nodiscard]] const Section<DimensionSpec>& dimension_section();
-[[nodiscard]] const Section<CollectivePolicy>& collectives_section();
-[[nodiscard]] const Section<Prices>& prices_section();
-[[nodiscard]] const Section<PartPrices>& part_prices_section();
+[[nodiscard]] const Section<workloads::Npu>& npu_section();
+[[nodiscard]] const Section<topologies::NetworkSpec>& network_section();
+[[nodiscard]] const Section<topologies::DimensionSpec>& dimension_section();
+[[nodiscard]] const Section<collectives::CollectivePolicy>& collectives_section();
+[[nodiscard]] const Section<topologies::Prices>& prices_section();
+[[nodiscard]] const Section<topologies::PartPrices>& part_prices_section();
 
 /// Collectives go in one order on every rank, as on hardware, so that unequal ranks cannot stall.
 [[nodiscard]] inline Job default_job() { return {.workload = {.in_program_order = true}}; }
@@ -35,11 +35,11 @@ void add_version(Section<T>& section) {
 
 /// From a preset's name, a file's path, or a map in the form of such a file.
 [[nodiscard]] Cluster read_cluster(const Value& value, Reading& reading);
-[[nodiscard]] Npu read_npu_preset(const Value& name, Reading& reading);
-[[nodiscard]] Algorithm read_algorithm(const Value& name, const Reading& reading);
+[[nodiscard]] workloads::Npu read_npu_preset(const Value& name, Reading& reading);
+[[nodiscard]] collectives::Algorithm read_algorithm(const Value& name, const Reading& reading);
 
 /// The rows of slow and failed links, which a cluster may have.
-void add_link_fault_keys(Section<NetworkSpec>& section);
+void add_link_fault_keys(Section<topologies::NetworkSpec>& section);
 /// Those of slow and failed NPUs, and of the table of faults. They follow the cluster's.
 void add_fault_keys(Section<Settings>& table);
 
@@ -47,14 +47,14 @@ void add_fault_keys(Section<Settings>& table);
 void add_training_keys(Section<Job>& section);
 
 /// Only the keys that its shape uses.
-[[nodiscard]] Value write_dimension(const DimensionSpec& dimension);
+[[nodiscard]] Value write_dimension(const topologies::DimensionSpec& dimension);
 /// The rows of a dimension that make it a graph.
-void add_graph_keys(Section<DimensionSpec>& section);
+void add_graph_keys(Section<topologies::DimensionSpec>& section);
 /// Sets a dimension's sides, from "4x8" or a list, and the size that they imply.
-void set_sides(DimensionSpec& dimension, const Value& value);
+void set_sides(topologies::DimensionSpec& dimension, const Value& value);
 /// Refuses a dimension that lacks something, and warns of keys that its shape does not use.
-void check_dimension(const DimensionSpec& dimension, Warnings& warnings);
+void check_dimension(const topologies::DimensionSpec& dimension, Warnings& warnings);
 /// How many algorithms a list needs to have one for each dimension.
-[[nodiscard]] std::size_t logical_dimensions(const NetworkSpec& network);
+[[nodiscard]] std::size_t logical_dimensions(const topologies::NetworkSpec& network);
 
-}  // namespace astra
+}  // namespace astra::simulation

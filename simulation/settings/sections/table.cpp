@@ -15,7 +15,7 @@
 #include "simulation/settings/sections/transport.hpp"
 #include "workloads/launch/launch.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// A job that runs beside another may also start late, and repeat.
@@ -68,7 +68,7 @@ Job read_co_run(const Value& value, std::size_t number, Reading& reading) {
   note_given_keys(section.keys(), match_keys(section.keys(), map), given);
   if (const std::uint32_t npus = apply_launch(job, given, job.npus, 0, reading); npus > 0) {
     job.npus = npus;
-  } else if (job.npus == 0 && is_launch(job.workload.path)) {
+  } else if (job.npus == 0 && workloads::is_launch(job.workload.path)) {
     throw InputError{map.where(), "this launch does not say how many NPUs it has",
                      "add a line such as \"npus: 64\""};
   }
@@ -148,7 +148,7 @@ Section<Settings> make_settings_table() {
   table.add({"backend",
              "How transfers share links: analytical, queueing, flow or packet",
              {"backend", "NAME", Topic::simulation}},
-            &Settings::backend, codec::kChoice<kBackends>);
+            &Settings::backend, codec::kChoice<backends::kBackends>);
   table.add({"grain",
              "Plays a collective as messages or as phases",
              {"grain", "NAME", Topic::collectives}},
@@ -175,4 +175,4 @@ const Section<Settings>& settings_table() {
   return table;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -8,7 +8,7 @@
 #include "simulation/settings/stacks.hpp"
 #include "workloads/transformer/model.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
 /// Each is the flag of the key that has the same name. The other keys are set with --set.
@@ -66,14 +66,15 @@ void add_training_part(Section<Job>& section, std::string_view prefix, const Sec
 
 /// The model is read later, so that a change holds whichever layer names the workload.
 void add_model_change(Section<Job>& section, std::size_t row) {
-  SettingKey key = model_keys().keys()[row];
+  SettingKey key = workloads::model_keys().keys()[row];
   const std::string name = std::exchange(key.name, "model." + key.name);
   section.add(
       std::move(key),
       [=](Job& job, const Value& value, Reading& reading) {
-        Model changed;
-        model_keys().apply(changed, {row, value}, reading);
-        training_for(job, value).model_changes[name] = model_keys().write(changed, row).text;
+        workloads::Model changed;
+        workloads::model_keys().apply(changed, {row, value}, reading);
+        training_for(job, value).model_changes[name] =
+            workloads::model_keys().write(changed, row).text;
       },
       [=](const Job& job) {
         const bool is_changed = job.training && job.training->model_changes.contains(name);
@@ -84,7 +85,8 @@ void add_model_change(Section<Job>& section, std::size_t row) {
 }  // namespace
 
 void add_training_keys(Section<Job>& section) {
-  for (std::size_t row = 0; row < model_keys().keys().size(); ++row) add_model_change(section, row);
+  for (std::size_t row = 0; row < workloads::model_keys().keys().size(); ++row)
+    add_model_change(section, row);
   section.add({"stack",
                "The training software: a file, or a preset such as nemo-25.02. It gives the plan's "
                "overlaps and fitted constants; the default is megatron-bridge-26.02",
@@ -93,10 +95,10 @@ void add_training_keys(Section<Job>& section) {
               [](Job& job, const Value& value, Reading& reading) {
                 training_for(job, value).plan = read_stack(value, reading);
               });
-  add_training_part(section, "stack.", stack_keys(),
+  add_training_part(section, "stack.", workloads::stack_keys(),
                     [](auto& training) -> auto& { return training.plan.stack; });
-  add_training_part(section, "plan.", plan_keys(), &Training::plan);
-  add_training_part(section, "run.", run_keys(), &Training::run);
+  add_training_part(section, "plan.", workloads::plan_keys(), &Training::plan);
+  add_training_part(section, "run.", workloads::run_keys(), &Training::run);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -10,7 +10,16 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using backends::Entropy;
+using backends::NsccSettings;
+using backends::RateMap;
+using backends::RoceSettings;
+using backends::TransportKind;
+using backends::TransportSettings;
+using topologies::Routing;
+
 namespace {
 
 constexpr auto kTransportKinds = std::to_array<Named<TransportKind>>({
@@ -74,7 +83,7 @@ constexpr Codec<RateMap> kRateMap{
         const std::int64_t bits = parse_integer(words[word].field(), 8, std::int64_t{1} << 60U);
         map.push_back({Bandwidth{bits / 8}, parse_number(words[word + 1].field())});
       }
-      std::ranges::stable_sort(map, {}, &RatePoint::rate);
+      std::ranges::stable_sort(map, {}, &backends::RatePoint::rate);
       return map;
     },
     [](const RateMap& map) {
@@ -238,12 +247,12 @@ void add_transport_keys(Section<Settings>& table) {
 }
 
 void check_transport(Settings& settings) {
-  const NetworkSpec& network = settings.cluster.network;
+  const topologies::NetworkSpec& network = settings.cluster.network;
   if (network.queue_pairs > 1 && network.routing != Routing::ecmp) {
     settings.warnings.add(WarningCode::ignored,
                           "--queue-pairs has an effect only under --routing ecmp");
   }
-  if (!traits_of(settings.backend).forwards || !settings.transport) return;
+  if (!backends::traits_of(settings.backend).forwards || !settings.transport) return;
   const TransportSettings& transport = *settings.transport;
   for (const std::string& key : transport.kind == TransportKind::roce
                                     ? changed_keys(nscc_section(), transport.nscc)
@@ -254,4 +263,4 @@ void check_transport(Settings& settings) {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -3,17 +3,17 @@
 #include "backends/packet/transport_settings.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
-[[nodiscard]] const Section<TransportSettings>& transport_section();
+[[nodiscard]] const Section<backends::TransportSettings>& transport_section();
 
 /// The rows `transport.*`. They come before the cluster's, since a transport has its usual routing.
 void add_transport_keys(Section<Settings>& table);
 
 /// Makes it the settings' transport. RoCE brings ECMP in place of the default routing.
-void use_transport(Settings& settings, TransportSettings transport);
+void use_transport(Settings& settings, backends::TransportSettings transport);
 
 /// Warns of settings that the backend will not follow, and refuses those that it cannot.
 void check_transport(Settings& settings);
 
-}  // namespace astra
+}  // namespace astra::simulation

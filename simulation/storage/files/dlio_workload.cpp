@@ -11,7 +11,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/storage/files/tiers.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 constexpr auto kDlioSections = std::to_array<std::string_view>(
@@ -311,4 +311,4 @@ void apply_dlio_workload(const Value& document, Scenario& scenario, Warnings& wa
   scenario.reader = dlio_reader(loader, access, scenario, warnings);
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -5,7 +5,7 @@
 
 // The workload files of DLIO, the benchmark that MLPerf Storage runs.
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// Whether the document has keys that only DLIO's files have.
 [[nodiscard]] bool is_dlio_workload(const Value& document);
@@ -14,4 +14,4 @@ namespace astra::storage {
 /// lacks. The document may also be the copy that Hydra saves beside a run's results.
 void apply_dlio_workload(const Value& document, Scenario& scenario, Warnings& warnings);
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -10,7 +10,7 @@
 #include "astra_core/text.hpp"
 #include "simulation/storage/files/tiers.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 using Names = std::span<const std::string_view>;
@@ -174,4 +174,4 @@ void apply_monarch_config(const Value& config, Scenario& scenario, Warnings& war
   }
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

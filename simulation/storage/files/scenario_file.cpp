@@ -15,7 +15,7 @@
 #include "simulation/storage/files/monarch_config.hpp"
 #include "simulation/storage/files/tiers.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 const Section<Scenario>& scenario_section();
@@ -187,7 +187,7 @@ const Section<Scenario>& scenario_section() {
 }
 
 /// DLIO's file has no storage, so it gets that of the presets of MLPerf Storage, which runs DLIO.
-void assume_stand_in_pfs(Scenario& scenario, Warnings& warnings) {
+void assume_placeholder_pfs(Scenario& scenario, Warnings& warnings) {
   if (scenario.tiers.empty() || scenario.tiers.back().read_bandwidth != Bandwidth{}) return;
   Tier& pfs = scenario.tiers.back();
   pfs.read_bandwidth = 10_GBps;
@@ -230,7 +230,7 @@ Scenario parse_scenario(std::string_view text, const std::string& name,
   for (const std::string& change : changes) {
     scenario_section().read(scenario, parse_set_option(change), reading);
   }
-  if (is_dlio) assume_stand_in_pfs(scenario, reading.warnings);
+  if (is_dlio) assume_placeholder_pfs(scenario, reading.warnings);
   scenario.inputs = std::move(reading.inputs);
   scenario.warnings = std::move(reading.warnings);
   return scenario;
@@ -270,4 +270,4 @@ std::vector<KeyDescription> describe_keys() {
   return all;
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

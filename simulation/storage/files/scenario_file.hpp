@@ -9,7 +9,7 @@
 #include "simulation/settings/resolve.hpp"
 #include "simulation/storage/scenario.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// The files under simulation/storage/presets/. Each begins with a comment line that describes it.
 [[nodiscard]] std::span<const Preset> storage_presets();
@@ -30,4 +30,4 @@ void check_key(std::string_view key);
 [[nodiscard]] std::vector<KeyDescription> describe_keys();
 
 }  // namespace storage
-}  // namespace astra
+}  // namespace astra::simulation

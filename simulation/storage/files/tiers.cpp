@@ -6,7 +6,7 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 constexpr Codec<double> kCallRate{
@@ -121,4 +121,4 @@ void read_tiers(std::vector<Tier>& tiers, const Value& value, Reading& reading) 
   check_names(tiers);
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

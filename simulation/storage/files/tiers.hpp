@@ -7,7 +7,7 @@
 
 // The keys of a tier.
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 constexpr std::uint32_t kMaxThreads = 4096;  ///< Of readers or of copies.
 
@@ -23,4 +23,4 @@ constexpr std::uint32_t kMaxThreads = 4096;  ///< Of readers or of copies.
 /// A list replaces the tiers. A map changes those that it names, or makes them if there are none.
 void read_tiers(std::vector<Tier>& tiers, const Value& value, Reading& reading);
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

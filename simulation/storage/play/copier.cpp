@@ -1,6 +1,6 @@
 #include "simulation/storage/play/copier.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 Copier::Copier(const Scenario& scenario, Devices& devices, Holdings& holdings)
     : scenario_{scenario}, devices_{devices}, holdings_{holdings} {
@@ -126,4 +126,4 @@ void Copier::resume(std::uint32_t id) {
   }
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -7,7 +7,7 @@
 #include "simulation/storage/play/devices.hpp"
 #include "simulation/storage/play/holdings.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// The policy: which files go to the local tiers, and the threads that copy them there.
 class Copier {
@@ -61,4 +61,4 @@ class Copier {
   std::int64_t unfinished_ = 0;
 };
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <utility>
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 /// The share of the page cache that may wait to be written back: Linux's default `dirty_ratio`.
@@ -275,4 +275,4 @@ Checkpoint Devices::checkpoint(Time time) const {
           .others_seconds = others_seconds_ + (others_share_ * to_seconds(time - others_since_))};
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -11,7 +11,7 @@
 #include "simulation/storage/result.hpp"
 #include "simulation/storage/scenario.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// Whoever waits for a call or for a time. Each waits for one thing at most.
 struct Actor {
@@ -91,7 +91,7 @@ class Devices {
     Bytes last_size;                  ///< Calls repeat their size, and a 128-bit division is dear.
     Time last_time{};                 ///< Of that size, alone.
     std::vector<Resource> resources;  ///< The total, and then each node's.
-    SharedFlows flows;
+    backends::SharedFlows flows;
     double bytes_started = 0;
     bool is_unsolved = false;
     std::vector<NodeCalls> by_node;  ///< Empty if the nodes share the device.
@@ -148,4 +148,4 @@ class Devices {
   std::vector<Actor> woken_;
 };
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

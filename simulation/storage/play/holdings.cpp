@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 constexpr std::uint32_t kMaxHoldings = 1U << 26U;  ///< 2.5 GiB of them.
@@ -176,4 +176,4 @@ void Holdings::cache(std::uint32_t id) {
   link(node.in_cache, &Holding::in_cache, id);
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -8,7 +8,7 @@
 #include "simulation/storage/result.hpp"
 #include "simulation/storage/scenario.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// What one node has of one file. It exists only while there is something to remember.
 struct Holding {
@@ -103,4 +103,4 @@ class Holdings {
   std::vector<TierContent> contents_;
 };
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -6,7 +6,7 @@
 
 #include "simulation/storage/play/readers.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 namespace {
 
 constexpr std::size_t kMostCheckpoints = 256;
@@ -184,4 +184,4 @@ StorageResult play(const Scenario& scenario, std::span<const Bytes> sizes, std::
   return Player{scenario, sizes, run}.play(on_step);
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

@@ -7,7 +7,7 @@
 #include "simulation/storage/result.hpp"
 #include "simulation/storage/scenario.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// Hears of each step that ends.
 using OnStep = std::function<void()>;
@@ -20,4 +20,4 @@ using OnStep = std::function<void()>;
 [[nodiscard]] StorageResult play(const Scenario& scenario, std::span<const Bytes> sizes,
                                  std::uint32_t run, const OnStep& on_step);
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

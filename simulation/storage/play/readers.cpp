@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 std::int64_t open_files_a_node(const Scenario& scenario) {
   const Reader& reader = scenario.reader;
@@ -197,4 +197,4 @@ void Readers::resume(std::uint32_t id) {
   dispatch(node);
 }
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

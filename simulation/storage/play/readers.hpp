@@ -10,7 +10,7 @@
 #include "simulation/storage/play/devices.hpp"
 #include "simulation/storage/play/holdings.hpp"
 
-namespace astra::storage {
+namespace astra::simulation::storage {
 
 /// The open files that a node's threads take turns at: no more than its share of the dataset.
 [[nodiscard]] std::int64_t open_files_a_node(const Scenario& scenario);
@@ -89,4 +89,4 @@ class Readers {
   std::uint32_t nodes_short_ = 0;
 };
 
-}  // namespace astra::storage
+}  // namespace astra::simulation::storage

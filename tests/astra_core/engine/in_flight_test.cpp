@@ -17,7 +17,7 @@ class NoNetwork final : public Network {
  public:
   void start(Time /*now*/, const Transfer& /*transfer*/) override { ADD_FAILURE(); }
   std::optional<Time> next_event() override { return std::nullopt; }
-  Progress advance_to(Time /*now*/) override { return {}; }
+  NetworkEvents advance_to(Time /*now*/) override { return {}; }
 };
 
 ExecutionGraph one_rank(std::vector<Task> tasks, const std::vector<Dependencies::Edge>& edges,

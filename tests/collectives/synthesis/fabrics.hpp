@@ -8,6 +8,8 @@
 
 namespace astra::testing {
 
+using namespace topologies;
+
 /// Servers of unlike sizes and speeds, each with a switch or a ring of cables inside, some with
 /// both. Some of their NPUs have a NIC on one of a few leaves, which spines of unlike speeds join.
 inline DimensionSpec uneven_fabric(Random& random, std::uint32_t servers,

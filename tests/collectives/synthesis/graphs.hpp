@@ -6,7 +6,9 @@
 #include "astra_core/random.hpp"
 #include "collectives/synthesis/synthesize.hpp"
 
-namespace astra::synthesis::testing {
+namespace astra::collectives::synthesis::testing {
+
+using namespace topologies;
 
 /// A topology, and a group of all its NPUs or of some.
 struct Bench {
@@ -71,4 +73,4 @@ inline NetworkSpec random_graph(Random& random, std::uint32_t npus, std::uint32_
   return graph_network(std::move(graph));
 }
 
-}  // namespace astra::synthesis::testing
+}  // namespace astra::collectives::synthesis::testing

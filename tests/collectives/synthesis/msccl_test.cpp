@@ -7,7 +7,7 @@
 #include "tests/collectives/synthesis/graphs.hpp"
 #include "tests/support/refusal.hpp"
 
-namespace astra::msccl {
+namespace astra::collectives::msccl {
 namespace {
 
 using synthesis::testing::Bench;
@@ -129,7 +129,7 @@ TEST(MscclExport, EveryKindOnRandomGraphsReadsBackAsItself) {
     const std::uint32_t npus = 2 + random.below(5);
     const CollectiveKind kind = synthesis::kKinds[seed % synthesis::kKinds.size()].value;
     const std::uint32_t root = has_root(kind) ? random.below(npus) : 0;
-    const Bench bench{random_graph(random, npus, npus)};
+    const synthesis::testing::Bench bench{synthesis::testing::random_graph(random, npus, npus)};
     Warnings warnings;
     const std::string xml = export_xml(bench.make(kind, 2, {Effort::fast}, root).solution.timetable,
                                        1_MiB, Runtime::rccl, "a.xml", warnings);
@@ -142,7 +142,8 @@ TEST(MscclExport, EveryKindOnRandomGraphsReadsBackAsItself) {
 
 TEST(MscclExport, SpreadsALongLinkOverChannelsOf64Steps) {
   Warnings warnings;
-  const auto made = Bench{one_way_ring(3)}.make(CollectiveKind::all_reduce, 40);
+  const auto made = synthesis::testing::Bench{synthesis::testing::one_way_ring(3)}.make(
+      CollectiveKind::all_reduce, 40);
   const Algo algo = read_algo(
       export_xml(made.solution.timetable, 1_MiB, Runtime::rccl, "a.xml", warnings), "a.xml");
   // 160 sends and as many receives, in three thread blocks each.
@@ -154,7 +155,8 @@ TEST(MscclExport, SpreadsALongLinkOverChannelsOf64Steps) {
 
 TEST(MscclExport, RefusesWhatNoRuntimeHasRoomFor) {
   Warnings warnings;
-  const auto made = Bench{one_way_ring(2)}.make(CollectiveKind::all_gather, 2100);
+  const auto made = synthesis::testing::Bench{synthesis::testing::one_way_ring(2)}.make(
+      CollectiveKind::all_gather, 2100);
   EXPECT_THAT(astra::testing::refusal([&] {
                 return export_xml(made.solution.timetable, 1_MiB, Runtime::rccl, "a.xml", warnings);
               }),
@@ -162,4 +164,4 @@ TEST(MscclExport, RefusesWhatNoRuntimeHasRoomFor) {
 }
 
 }  // namespace
-}  // namespace astra::msccl
+}  // namespace astra::collectives::msccl

@@ -10,7 +10,10 @@
 #include "tests/collectives/synthesis/graphs.hpp"
 #include "tests/support/refusal.hpp"
 
-namespace astra::synthesis::testing {
+namespace astra::collectives::synthesis::testing {
+
+using namespace topologies;
+
 namespace {
 
 using enum CollectiveKind;
@@ -159,7 +162,7 @@ TEST(Library, GroupsWithEqualLinksShareAScheduleForEachKindAndSizeClass) {
     const std::vector<NpuId> all = Bench::everyone(12);
     return &library.timetable(kind, size, 0, std::span{all}.subspan(std::size_t{4} * row, 4));
   };
-  const Script* const first = of_row(0, 4_MiB);
+  const ChunkSchedule* const first = of_row(0, 4_MiB);
   EXPECT_EQ(of_row(1, 7_MiB), first);
   EXPECT_NE(of_row(1, 8_MiB), first);
   EXPECT_NE(of_row(1, 4_MiB, all_reduce), first);
@@ -277,4 +280,4 @@ TEST(Timetables, TheVerifierFindsAnyTransferThatIsLeftOut) {
 }
 
 }  // namespace
-}  // namespace astra::synthesis::testing
+}  // namespace astra::collectives::synthesis::testing

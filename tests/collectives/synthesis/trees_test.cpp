@@ -5,14 +5,17 @@
 
 #include <gmock/gmock.h>
 
+#include "collectives/synthesis/chunk_schedule.hpp"
 #include "collectives/synthesis/cut_bound.hpp"
 #include "collectives/synthesis/files/trees_csv.hpp"
-#include "collectives/synthesis/script.hpp"
 #include "collectives/synthesis/trees/arborescence.hpp"
 #include "collectives/synthesis/trees/gossip_bound.hpp"
 #include "tests/collectives/synthesis/fabrics.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
+
+using namespace topologies;
+
 namespace {
 
 using namespace astra::testing;
@@ -267,4 +270,4 @@ TEST(TreesCsv, RefusesRowsThatAreNoSpanningTrees) {
 }
 
 }  // namespace
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

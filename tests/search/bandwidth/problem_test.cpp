@@ -6,7 +6,10 @@
 #include "tests/search/bandwidth/problems.hpp"
 #include "tests/support/refusal.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
+
+using namespace topologies;
+
 namespace {
 
 using ::testing::ElementsAre;
@@ -120,4 +123,4 @@ TEST(BandwidthSplit, IsWhatOneNpuHasHoweverTheNetworkStatesIt) {
 }
 
 }  // namespace
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

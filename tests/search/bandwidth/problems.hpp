@@ -5,7 +5,7 @@
 
 #include "search/bandwidth/problem/constraints.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
 
 /// `compute` ns, and then these transfers in turn.
 inline Problem problem_with(double compute, const std::vector<std::vector<double>>& transfers,
@@ -22,4 +22,4 @@ inline Problem problem_with(double compute, const std::vector<std::vector<double
   return problem;
 }
 
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

@@ -11,7 +11,10 @@
 #include "tests/search/bandwidth/problems.hpp"
 #include "tests/support/refusal.hpp"
 
-namespace astra::bandwidth {
+namespace astra::search::bandwidth {
+
+using namespace topologies;
+
 namespace {
 
 using ::testing::AllOf;
@@ -263,4 +266,4 @@ TEST(BandwidthRefinement, MeasuresOnlyAllowedSplitsAndKeepsAStartThatIsBest) {
 }
 
 }  // namespace
-}  // namespace astra::bandwidth
+}  // namespace astra::search::bandwidth

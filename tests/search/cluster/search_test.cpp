@@ -11,7 +11,10 @@
 #include "tests/search/cluster/spaces.hpp"
 #include "tests/support/refusal.hpp"
 
-namespace astra::design {
+namespace astra::search::design {
+
+using namespace simulation;
+
 namespace {
 
 using ::testing::AllOf;
@@ -80,7 +83,8 @@ TEST(DesignSearch, FindsWhatTryingEveryDesignFinds) {
          rail_key(one_of({"topology=switch,ring", "latency=1us,40us"})),
          rail_key(one_of({"bandwidth=1GB/s..64GB/s:x8", "bandwidth=100GB/s,4GB/s,20GB/s"}))},
         one_of({"", "cluster.collectives=nccl", "plan.overlap_gradients=false"}),
-        {seed % 2 == 0 ? parallelism::kTinyDense : parallelism::kTinyExperts}};
+        {seed % 2 == 0 ? simulation::parallelism::kTinyDense
+                       : simulation::parallelism::kTinyExperts}};
     const std::vector<TriedDesign> all = try_every_design(space);
     for (const Objective objective :
          {Objective::step_time, Objective::perf_per_cost, Objective::perf_per_watt}) {
@@ -191,9 +195,10 @@ TEST(DesignSearch, TheWinnerForADollarChangesJustPastEachMargin) {
 }
 
 TEST(DesignSearch, WeighsWorkloadsAndSaysWhatEachLoses) {
-  const SmallSpace space{{"npus=2,4,8", rail_key("bandwidth=1GB/s,100GB/s")},
-                         "",
-                         {parallelism::kTinyDense, parallelism::kTinyExperts}};
+  const SmallSpace space{
+      {"npus=2,4,8", rail_key("bandwidth=1GB/s,100GB/s")},
+      "",
+      {simulation::parallelism::kTinyDense, simulation::parallelism::kTinyExperts}};
   const std::vector<TriedDesign> all = try_every_design(space);
   const Goal goal{{Objective::perf_per_cost, {3, 1}}, 9000};
   const Answer answer = space.search(goal);
@@ -307,4 +312,4 @@ TEST(DesignSpace, AroundAClusterHasTheCountsThatTheBudgetComesNearest) {
 }
 
 }  // namespace
-}  // namespace astra::design
+}  // namespace astra::search::design

@@ -9,7 +9,9 @@
 
 // Small spaces of small clusters, for the tests of the search for a design.
 
-namespace astra::design {
+namespace astra::search::design {
+
+using namespace simulation;
 
 /// Nodes of two NPUs at $1,000 each. A GB/s between nodes costs $10 for each NPU, all in its NIC.
 /// Compute is slow enough for a second node to pay.
@@ -20,8 +22,9 @@ constexpr std::string_view kSmallShop =
     "plan.pipeline_schedule=1f1b compute_scale=30 ";
 
 struct SmallSpace {
-  explicit SmallSpace(const std::vector<std::string>& varied, std::string fixed = "",
-                      std::vector<std::string_view> workloads = {parallelism::kTinyDense})
+  explicit SmallSpace(
+      const std::vector<std::string>& varied, std::string fixed = "",
+      std::vector<std::string_view> workloads = {simulation::parallelism::kTinyDense})
       : more{std::move(fixed)}, models{std::move(workloads)} {
     for (const std::string& text : varied) study.axes.push_back(sweep::parse_vary(text));
   }
@@ -34,7 +37,7 @@ struct SmallSpace {
     std::vector<Settings> all;
     all.reserve(models.size());
     for (const std::string_view model : models)
-      all.push_back(parallelism::plan_settings(model, words));
+      all.push_back(simulation::parallelism::plan_settings(model, words));
     return all;
   }
 
@@ -62,4 +65,4 @@ inline double best_seconds(const Settings& settings) {
   return to_seconds(parallelism::find_plans(settings, {.wanted = 1}).best.front().second.time);
 }
 
-}  // namespace astra::design
+}  // namespace astra::search::design

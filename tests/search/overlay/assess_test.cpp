@@ -4,7 +4,10 @@
 #include "search/overlay/study.hpp"
 #include "tests/search/overlay/cases.hpp"
 
-namespace astra::overlay::testing {
+namespace astra::search::overlay::testing {
+
+using namespace backends;
+
 namespace {
 
 double simulated(const DelayModel& model, const Scheme& scheme) {
@@ -159,4 +162,4 @@ TEST(OverlayStudy, HasABestThatNoFixedDesignBeatsByEitherRanking) {
 }
 
 }  // namespace
-}  // namespace astra::overlay::testing
+}  // namespace astra::search::overlay::testing

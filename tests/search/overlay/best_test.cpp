@@ -10,7 +10,7 @@
 #include "search/overlay/best/working_overlay.hpp"
 #include "tests/search/overlay/cases.hpp"
 
-namespace astra::overlay::testing {
+namespace astra::search::overlay::testing {
 namespace {
 
 /// Taking an arc away slows nothing, so it tries those with up to 2N - 2 arcs, which is the most
@@ -173,4 +173,4 @@ TEST(OverlaySearch, GivesOneOverlayForASeedOnAnyNumberOfThreads) {
 }
 
 }  // namespace
-}  // namespace astra::overlay::testing
+}  // namespace astra::search::overlay::testing

@@ -6,7 +6,7 @@
 
 #include "search/overlay/designs/design.hpp"
 
-namespace astra::overlay::testing {
+namespace astra::search::overlay::testing {
 
 inline std::vector<Site> numbered_sites(Silo count) {
   std::vector<Site> sites(count);
@@ -77,4 +77,4 @@ inline Overlay random_overlay(Silo count, Random& random) {
   return arcs;
 }
 
-}  // namespace astra::overlay::testing
+}  // namespace astra::search::overlay::testing

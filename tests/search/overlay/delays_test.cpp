@@ -2,7 +2,7 @@
 
 #include "tests/search/overlay/cases.hpp"
 
-namespace astra::overlay::testing {
+namespace astra::search::overlay::testing {
 namespace {
 
 using ::testing::DoubleNear;
@@ -110,4 +110,4 @@ TEST(OverlayCycleTime, FindsACycleThatTakesHundredsOfImprovementsToClose) {
 }
 
 }  // namespace
-}  // namespace astra::overlay::testing
+}  // namespace astra::search::overlay::testing

@@ -5,7 +5,7 @@
 
 #include "tests/search/overlay/cases.hpp"
 
-namespace astra::overlay::testing {
+namespace astra::search::overlay::testing {
 namespace {
 
 TEST(OverlayStar, StandsOnTheSiloWithTheShortestRoundOfTwoPhases) {
@@ -105,4 +105,4 @@ TEST(OverlayMatcha, AveragesTheSlowestArcOverRoundsThatAreNotEmpty) {
 }
 
 }  // namespace
-}  // namespace astra::overlay::testing
+}  // namespace astra::search::overlay::testing

@@ -8,7 +8,7 @@
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
 
-namespace astra::overlay::testing {
+namespace astra::search::overlay::testing {
 namespace {
 
 using ::testing::ElementsAre;
@@ -242,4 +242,4 @@ TEST_F(OverlayFiles, ReadBackTheArcsThatTheyWriteWhateverTheNames) {
 }
 
 }  // namespace
-}  // namespace astra::overlay::testing
+}  // namespace astra::search::overlay::testing

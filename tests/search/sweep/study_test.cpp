@@ -10,7 +10,10 @@
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
+
+using namespace simulation;
+
 namespace {
 
 using ::testing::ElementsAre;
@@ -160,4 +163,4 @@ TEST(SweepFingerprint, IgnoresTheOrderOfFlagsUnlessOneIsRepeated) {
 }
 
 }  // namespace
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

@@ -15,7 +15,7 @@
 #include "tests/support/sanitizers.hpp"
 #include "tests/support/scratch.hpp"
 
-namespace astra::sweep {
+namespace astra::search::sweep {
 namespace {
 
 using ::testing::ElementsAre;
@@ -268,4 +268,4 @@ TEST(SweepSharedInputs, AreReadOnceWithTheirWarningsAndErrors) {
 }
 
 }  // namespace
-}  // namespace astra::sweep
+}  // namespace astra::search::sweep

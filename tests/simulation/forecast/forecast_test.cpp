@@ -17,7 +17,10 @@
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
+
+using namespace workloads;
+
 namespace {
 
 using astra::testing::refusal;
@@ -301,4 +304,4 @@ TEST_F(Forecasts, TheBillHasIdlePowerAllTheTimeAndFullPowerForTheWork) {
 }
 
 }  // namespace
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

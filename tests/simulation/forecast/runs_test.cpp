@@ -11,7 +11,7 @@
 #include "simulation/forecast/interval.hpp"
 #include "simulation/forecast/reserve.hpp"
 
-namespace astra::forecast {
+namespace astra::simulation::forecast {
 namespace {
 
 /// An NPU fails every 1,000 s. Checkpoints, restarts and repairs are free, and lose no work.
@@ -270,4 +270,4 @@ TEST(RunPercentiles, InterpolateBetweenValues) {
 }
 
 }  // namespace
-}  // namespace astra::forecast
+}  // namespace astra::simulation::forecast

@@ -5,6 +5,9 @@
 #include "tests/support/scratch.hpp"
 
 namespace astra {
+
+using namespace simulation;
+
 namespace {
 
 using ::testing::AllOf;

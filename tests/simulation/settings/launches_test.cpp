@@ -14,6 +14,10 @@
 #include "workloads/transformer/planning/planner.hpp"
 
 namespace astra {
+
+using namespace workloads;
+using namespace simulation;
+
 namespace {
 
 using ::testing::AllOf;

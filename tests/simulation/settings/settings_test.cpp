@@ -13,6 +13,12 @@
 #include "tests/support/source_tree.hpp"
 
 namespace astra {
+
+using namespace topologies;
+using namespace workloads;
+using namespace collectives;
+using namespace simulation;
+
 namespace {
 
 using ::testing::AllOf;

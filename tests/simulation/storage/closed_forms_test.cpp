@@ -7,7 +7,7 @@
 
 #include "tests/simulation/storage/scenarios.hpp"
 
-namespace astra::storage::testing {
+namespace astra::simulation::storage::testing {
 namespace {
 
 using ::testing::ElementsAre;
@@ -277,4 +277,4 @@ TEST(OtherJobs, SpreadTheTimesOfRuns) {
 }
 
 }  // namespace
-}  // namespace astra::storage::testing
+}  // namespace astra::simulation::storage::testing

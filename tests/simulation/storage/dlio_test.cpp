@@ -6,7 +6,7 @@
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
 
-namespace astra::storage::testing {
+namespace astra::simulation::storage::testing {
 namespace {
 
 using ::astra::testing::refusal;
@@ -127,4 +127,4 @@ TEST(StorageIndexedFiles, AreReadByAllThreadsAtOnce) {
 }
 
 }  // namespace
-}  // namespace astra::storage::testing
+}  // namespace astra::simulation::storage::testing

@@ -6,7 +6,7 @@
 #include "tests/support/refusal.hpp"
 #include "tests/support/scratch.hpp"
 
-namespace astra::storage::testing {
+namespace astra::simulation::storage::testing {
 namespace {
 
 using ::astra::testing::refusal;
@@ -143,4 +143,4 @@ TEST_F(MonarchConfig, IsRefusedWhereMonarchCouldNotRunIt) {
 }
 
 }  // namespace
-}  // namespace astra::storage::testing
+}  // namespace astra::simulation::storage::testing

@@ -7,7 +7,7 @@
 #include "simulation/storage/dataset.hpp"
 #include "tests/simulation/storage/scenarios.hpp"
 
-namespace astra::storage::testing {
+namespace astra::simulation::storage::testing {
 namespace {
 
 Bandwidth drawn_rate(Random& random) { return {(1 + std::int64_t{random.below(999)}) * 1'000'000}; }
@@ -123,4 +123,4 @@ TEST(StorageDataset, SizesHaveTheirMeanAndDeviation) {
 }
 
 }  // namespace
-}  // namespace astra::storage::testing
+}  // namespace astra::simulation::storage::testing

@@ -7,7 +7,7 @@
 #include "simulation/storage/files/scenario_file.hpp"
 #include "simulation/storage/simulate.hpp"
 
-namespace astra::storage::testing {
+namespace astra::simulation::storage::testing {
 
 /// With these, the defaults are 100 files of 100 MB, each read in one request and making one batch.
 constexpr std::string_view kPfsAlone = "tiers: [{name: pfs, read_bandwidth: 500 MB/s}]";
@@ -34,4 +34,4 @@ inline std::vector<double> epoch_seconds(const StorageResult& result) {
   return seconds;
 }
 
-}  // namespace astra::storage::testing
+}  // namespace astra::simulation::storage::testing

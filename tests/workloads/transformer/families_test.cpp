@@ -8,6 +8,9 @@
 #include "workloads/transformer/model_file.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::AllOf;

@@ -7,6 +7,8 @@
 
 namespace astra::testing {
 
+using namespace workloads;
+
 inline Model preset_model(const std::string& name) {
   Warnings warnings;
   return read_model(name, warnings);

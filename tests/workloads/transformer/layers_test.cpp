@@ -16,6 +16,9 @@
 #include "workloads/transformer/step/block.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::ElementsAre;
@@ -50,10 +53,10 @@ class BuiltModel {
   ModelBlocks blocks_;
 };
 
-double bytes_exchanged(const Script& pass, Partner partner) {
+double bytes_exchanged(const OpSequence& pass, Partner partner) {
   double bytes = 0;
-  for (const Script::Action& action : pass.actions()) {
-    if (action.exchange.partner == partner) bytes += action.exchange.bytes;
+  for (const OpSequence::Action& action : pass.actions()) {
+    if (action.comm_op.partner == partner) bytes += action.comm_op.bytes;
   }
   return bytes;
 }
@@ -190,7 +193,7 @@ TEST(Lora, TrainsTwoThinMatricesBesideEachFrozenOne) {
 TEST(Recomputation, OfEverySecondMultiplyRepeatsKeysOutputAndOneOfTheGatedPair) {
   const BuiltModel plain{small_llama(), {}};
   const BuiltModel alternate{
-      small_llama(), {.recompute = Recompute::selective, .selective_parts = kAlternateMultiplies}};
+      small_llama(), {.recompute = Recompute::selective, .selective_parts = kAlternateGemms}};
   EXPECT_DOUBLE_EQ(alternate.layer().backward.work().flops - plain.layer().backward.work().flops,
                    2 * kTokens * (1 + 1 + 4) * kHidden * kHidden);
   // It keeps the input, queries, values, attention's result, the gate, and the last result.
@@ -259,7 +262,7 @@ TEST(ExpertRouting, ReachesAsManyPlacesAsDrawnScoresDo) {
 TEST(ExpertRouting, SendsFp8OutAndSixteenBitsBack) {
   const Model model = small_llama_with({{"experts", "8"}});
   const BuiltModel built{model, {.ep = 4, .dispatch_precision = Precision::fp8}, 4};
-  for (const Script* pass : {&built.layer().forward, &built.layer().backward}) {
+  for (const OpSequence* pass : {&built.layer().forward, &built.layer().backward}) {
     EXPECT_EQ(bytes_exchanged(*pass, Partner::expert_group),
               2 * kTokens * kHidden * (1 + (4.0 / 128) + 2));
   }

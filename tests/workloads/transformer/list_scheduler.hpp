@@ -14,13 +14,15 @@
 
 namespace astra::testing {
 
+using namespace workloads;
+
 /// Plays a workload by the engine's rules, slowly and plainly, with communication priced by hand.
 class ListScheduler {
  public:
   struct Rules {
     bool single_stream = false;  ///< Otherwise one for each group and for each peer sent to.
     /// Seconds that a rank's node takes once it can run. A receive is not asked about.
-    std::function<double(Rank, const Node&)> seconds;
+    std::function<double(Rank, const Operation&)> seconds;
   };
 
   /// The finish time, or nothing if it stalls or if unlike collectives meet.
@@ -30,7 +32,7 @@ class ListScheduler {
 
  private:
   using Task = std::pair<Rank, std::uint32_t>;
-  using Slot = std::pair<NodeKind, std::uint32_t>;
+  using Slot = std::pair<OpKind, std::uint32_t>;
   using Channel = std::tuple<Rank, Rank, std::int64_t, std::int64_t>;
 
   struct RankState {
@@ -69,25 +71,27 @@ class ListScheduler {
   [[nodiscard]] const Program& program(Rank rank) const {
     return *workload_.programs[workload_.ranks[rank].program];
   }
-  [[nodiscard]] const Node& node(Task task) const { return program(task.first).nodes[task.second]; }
+  [[nodiscard]] const Operation& node(Task task) const {
+    return program(task.first).ops[task.second];
+  }
   [[nodiscard]] Peer peer(Task task) const {
     return workload_.ranks[task.first].peers[node(task).partner];
   }
   [[nodiscard]] Slot slot(Task task) const {
-    const NodeKind kind = node(task).kind;
-    if (kind == NodeKind::compute) return {kind, 0};
-    if (kind == NodeKind::copy) return {kind, index_of(node(task).path)};
-    if (rules_.single_stream) return {NodeKind::send, 0};
-    return {kind, kind == NodeKind::send ? peer(task).rank : node(task).partner};
+    const OpKind kind = node(task).kind;
+    if (kind == OpKind::compute) return {kind, 0};
+    if (kind == OpKind::copy) return {kind, index_of(node(task).path)};
+    if (rules_.single_stream) return {OpKind::send, 0};
+    return {kind, kind == OpKind::send ? peer(task).rank : node(task).partner};
   }
 
   void issue(Rank rank) {
     RankState& state = ranks_[rank];
     std::erase_if(state.ready, [&](std::uint32_t index) {
       const Task task{rank, index};
-      if (node(task).kind == NodeKind::receive) return take_message(task);
+      if (node(task).kind == OpKind::receive) return take_message(task);
       if (!state.busy.insert(slot(task)).second) return false;
-      if (node(task).kind == NodeKind::collective) {
+      if (node(task).kind == OpKind::collective) {
         join(task);
       } else {
         ends_.emplace(now_ + rules_.seconds(rank, node(task)), task);
@@ -108,7 +112,7 @@ class ListScheduler {
     const std::uint32_t group = workload_.ranks[task.first].groups[node(task).partner];
     std::vector<Task>& members = joined_[group];
     members.push_back(task);
-    const Node& first = node(members.front());
+    const Operation& first = node(members.front());
     if (first.collective != node(task).collective || first.size != node(task).size) {
       mismatch_ = true;
     }
@@ -119,8 +123,8 @@ class ListScheduler {
 
   void end(Task task) {
     RankState& state = ranks_[task.first];
-    if (node(task).kind != NodeKind::receive) state.busy.erase(slot(task));
-    if (node(task).kind == NodeKind::send) {
+    if (node(task).kind != OpKind::receive) state.busy.erase(slot(task));
+    if (node(task).kind == OpKind::send) {
       ++arrived_[{task.first, peer(task).rank, peer(task).tag, node(task).size.count}];
       stirred_.insert(peer(task).rank);
     }

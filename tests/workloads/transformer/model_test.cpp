@@ -10,6 +10,9 @@
 #include "workloads/transformer/roofline.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::AllOf;
@@ -213,11 +216,11 @@ TEST(Roofline, AddsAnOverheadToTheLongerOfArithmeticAndMemoryTraffic) {
                                .kernel_overhead = 1us}};
   const Roofline roofline{npu, {.precision = Precision::fp8}};
   // 2 x 1000 x 1000 x (900 + 100) at 100 TFLOP/s is 20 us, and 901 rows still fill ten tiles.
-  EXPECT_NEAR(roofline.multiply({1000, 1000, 900}).seconds, 21e-6, 1e-12);
-  EXPECT_NEAR(roofline.multiply({901, 1000, 900}).seconds, 21e-6, 1e-12);
-  EXPECT_NEAR(roofline.multiply({1000, 1000, 900, 1, true}).seconds, 11e-6, 1e-12);
+  EXPECT_NEAR(roofline.gemm({1000, 1000, 900}).seconds, 21e-6, 1e-12);
+  EXPECT_NEAR(roofline.gemm({901, 1000, 900}).seconds, 21e-6, 1e-12);
+  EXPECT_NEAR(roofline.gemm({1000, 1000, 900, 1, true}).seconds, 11e-6, 1e-12);
   // 10,000 products of 100 x 1 and 1 x 100 write 200 MB and read 4 MB, at 1 TB/s.
-  EXPECT_NEAR(roofline.multiply({100, 100, 1, 10'000}).seconds, 205e-6, 1e-12);
+  EXPECT_NEAR(roofline.gemm({100, 100, 1, 10'000}).seconds, 205e-6, 1e-12);
   EXPECT_THAT(refusal([&] { return Roofline{npu, {.precision = Precision::fp16}}; }),
               HasSubstr("fp16"));
 }

@@ -10,6 +10,9 @@
 #include "workloads/transformer/step/layer_split.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::Contains;
@@ -23,7 +26,7 @@ PerBlock with_loss_of(double layers) { return {0.1, layers, 1}; }
 
 std::vector<std::uint32_t> layers_by_chunk(const Model& model, const Plan& plan,
                                            const PerBlock& times) {
-  return astra::layers_by_chunk(order_blocks(model, plan), plan, times);
+  return workloads::layers_by_chunk(order_blocks(model, plan), plan, times);
 }
 
 TEST(LayerSplit, SparesTheChunksThatHaveTheEmbeddingAndTheLoss) {
@@ -132,7 +135,7 @@ TEST(PipelineSends, AreWholeWithoutSequenceParallelismUnlessTheStackScattersThem
         .tp = 4, .pp = 2, .sequence_parallel = false, .scatter_activations = scatters};
     const Workload step =
         generate_step(small_gpt(), resolve_on(small_gpt(), request, 8).plan, h100_machine(8).npu);
-    return std::ranges::find(step.programs[0]->nodes, NodeKind::send, &Node::kind)->size.count;
+    return std::ranges::find(step.programs[0]->ops, OpKind::send, &Operation::kind)->size.count;
   };
   EXPECT_EQ(sent(false), 2 * 512 * 1024);
   EXPECT_EQ(sent(true), 2 * 512 * 1024 / 4);

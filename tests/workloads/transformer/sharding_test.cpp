@@ -17,6 +17,9 @@
 #include "workloads/transformer/step/schedule.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::ElementsAre;
@@ -37,13 +40,13 @@ std::map<std::string, double> moved_by(const Plan& plan, std::uint32_t npus) {
   const Workload step = unrolled(looped_step(small_gpt(), plan, npus));
   const Program& program = *step.programs.front();
   std::map<std::string, double> bytes;
-  for (const Node& node : program.nodes) {
-    if (node.kind != NodeKind::collective && node.kind != NodeKind::copy) continue;
-    std::string name = program.names[node.name];
-    if (node.kind == NodeKind::collective) {
-      name += " " + step.groups[step.ranks[0].groups[node.partner]].name;
+  for (const Operation& op : program.ops) {
+    if (op.kind != OpKind::collective && op.kind != OpKind::copy) continue;
+    std::string name = program.names[op.name];
+    if (op.kind == OpKind::collective) {
+      name += " " + step.groups[step.ranks[0].groups[op.partner]].name;
     }
-    bytes[name] += static_cast<double>(node.size.count);
+    bytes[name] += static_cast<double>(op.size.count);
   }
   for (auto& entry : bytes) entry.second /= kAllWeights;
   return bytes;
@@ -149,7 +152,7 @@ TEST(Lora, ReducesAndGathersOnlyItsAdapters) {
 TEST(ShardedWeights, StayInLoopsHoweverLongTheStep) {
   const auto nodes = [](std::uint32_t batch) {
     const Plan plan{.dp = 2, .global_batch = batch, .zero = Zero::weights, .bucket_size = 1_B};
-    return looped_step(small_gpt(), plan, 2).programs.front()->nodes.size();
+    return looped_step(small_gpt(), plan, 2).programs.front()->ops.size();
   };
   EXPECT_EQ(nodes(20'000), nodes(20));
 }
@@ -183,8 +186,8 @@ double exposed_all_to_alls(Plan plan) {
   plan.global_batch = 32;
   const Workload step = unrolled(looped_step(model, plan, 2));
   const auto time = [&](double each) {
-    const auto seconds = [&](Rank, const Node& node) {
-      return node.axis == ParallelAxis::expert ? each : to_seconds(node.duration);
+    const auto seconds = [&](Rank, const Operation& op) {
+      return op.axis == ParallelAxis::expert ? each : to_seconds(op.duration);
     };
     return ListScheduler::play(step, {.seconds = seconds}).value();
   };
@@ -228,7 +231,7 @@ TEST(AListedSchedule, MayPutChunksAnywhereAndTakeMicroBatchesInAnyOrder) {
   const Plan plan =
       with_table("1F1,1F0,3F0,3F1,3B1,3B0,1B0,1B1\n2F0,2F1,2I0,2I1,2W1,2W0\n0F0,0F1,0B1,0B0",
                  {.pp = 3, .chunk_layers = {3, 0, 4, 1}});
-  const auto seconds = [](Rank, const Node&) { return 1.0; };
+  const auto seconds = [](Rank, const Operation&) { return 1.0; };
   EXPECT_TRUE(ListScheduler::play(unrolled(looped_step(model, plan, 3)), {true, seconds}));
 }
 

@@ -11,6 +11,9 @@
 #include "workloads/transformer/step/jitter.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 /// Of rank 0's nodes.
@@ -19,21 +22,20 @@ double stack_step_sum(const Model& model, const Plan& request, std::uint32_t npu
   const Workload step =
       unrolled(generate_step(model, resolve_on(model, request, npus).plan, h100_machine(npus).npu));
   double sum = 0;
-  for (const Node& node : step.programs[0]->nodes) sum += value_of(node);
+  for (const Operation& op : step.programs[0]->ops) sum += value_of(op);
   return sum;
 }
 
 double stack_step_seconds(const Model& model, const Plan& request, std::uint32_t npus) {
   return stack_step_sum(model, request, npus,
-                        [](const Node& node) { return to_seconds(node.duration); });
+                        [](const Operation& op) { return to_seconds(op.duration); });
 }
 
 double stack_step_bytes(const Model& model, const Plan& request, std::uint32_t npus,
                         ParallelAxis axis) {
-  return stack_step_sum(model, request, npus, [&](const Node& node) {
-    return node.axis == axis && node.kind == NodeKind::collective
-               ? static_cast<double>(node.size.count)
-               : 0;
+  return stack_step_sum(model, request, npus, [&](const Operation& op) {
+    return op.axis == axis && op.kind == OpKind::collective ? static_cast<double>(op.size.count)
+                                                            : 0;
   });
 }
 
@@ -41,7 +43,7 @@ TEST(AStack, ScalesArithmeticButNeverPastThePeak) {
   Npu npu{.peak_bf16 = 100e12, .memory_bandwidth = 1'000'000_GBps};
   npu.efficiency = {.matmul = 0.5, .tile = 1, .matmul_ramp = 0, .kernel_overhead = 0us};
   const auto seconds = [&](double speed) {
-    return Roofline{npu, {.stack = {.kernel_speed = speed}}}.multiply({1000, 1000, 1000}).seconds;
+    return Roofline{npu, {.stack = {.kernel_speed = speed}}}.gemm({1000, 1000, 1000}).seconds;
   };
   EXPECT_DOUBLE_EQ(seconds(0.5), 80e-6);
   EXPECT_DOUBLE_EQ(seconds(4), 20e-6);
@@ -56,7 +58,7 @@ TEST(AStack, WithSlowerAttentionMultipliesAsFast) {
                     .attention_ramp = 0,
                     .kernel_overhead = 0us};
   const Roofline roofline{npu, {.stack = {.kernel_speed = 0.5, .attention_speed = 0.4}}};
-  EXPECT_DOUBLE_EQ(roofline.multiply({1000, 1000, 1000}).seconds, 80e-6);
+  EXPECT_DOUBLE_EQ(roofline.gemm({1000, 1000, 1000}).seconds, 80e-6);
   EXPECT_DOUBLE_EQ(roofline.attention(2e9, 0, 1000).seconds, 200e-6);
 }
 
@@ -90,10 +92,10 @@ TEST(AStack, ChargesComputeOnceAStepAndForEachByteExchanged) {
   Plan plan{.tp = 2};
   const double plain = stack_step_seconds(small_gpt(), plan, 4);
   // In a group of two, a rank sends half of a gather or a scatter, and all of an all-reduce.
-  const double bytes = stack_step_sum(small_gpt(), plan, 4, [](const Node& node) {
-    if (node.kind != NodeKind::collective) return 0.0;
-    return static_cast<double>(node.size.count) /
-           (node.collective == CollectiveKind::all_reduce ? 1 : 2);
+  const double bytes = stack_step_sum(small_gpt(), plan, 4, [](const Operation& op) {
+    if (op.kind != OpKind::collective) return 0.0;
+    return static_cast<double>(op.size.count) /
+           (op.collective == CollectiveKind::all_reduce ? 1 : 2);
   });
   plan.stack = {.exchange_traffic = 3, .step_overhead = 20ms};
 
@@ -129,7 +131,7 @@ TEST(AStack, ThatTrimsRecomputationSparesALayersLastMultiply) {
   Model model = small_gpt();
   const auto spared = [&] {
     Plan plan{.tp = 1, .global_batch = 1, .recompute = Recompute::full};
-    const auto flops = [](const Node& node) { return node.flops; };
+    const auto flops = [](const Operation& op) { return op.flops; };
     const double whole = stack_step_sum(model, plan, 1, flops);
     plan.stack.trims_recompute = true;
     return whole - stack_step_sum(model, plan, 1, flops);
@@ -172,9 +174,9 @@ TEST(APowerLimit, SlowsArithmeticButNotTheMemory) {
     return Roofline{npu, {}};
   };
   // 150 W of the 600 W above idle give half of the clock.
-  EXPECT_DOUBLE_EQ(held_to(250).multiply({1000, 1000, 1000}).seconds, 80e-6);
+  EXPECT_DOUBLE_EQ(held_to(250).gemm({1000, 1000, 1000}).seconds, 80e-6);
   EXPECT_DOUBLE_EQ(held_to(250).stream(1e15).seconds, 1);
-  EXPECT_DOUBLE_EQ(held_to(900).multiply({1000, 1000, 1000}).seconds, 40e-6);
+  EXPECT_DOUBLE_EQ(held_to(900).gemm({1000, 1000, 1000}).seconds, 40e-6);
   EXPECT_THROW((void)held_to(100), InputError);
   npu.power = 0;
   EXPECT_THROW((void)held_to(500), InputError);

@@ -14,6 +14,9 @@
 #include "workloads/transformer/step/schedule.hpp"
 
 namespace astra::testing {
+
+using namespace workloads;
+
 namespace {
 
 using ::testing::Each;
@@ -36,9 +39,9 @@ const Program& program_at(const Workload& step, Rank rank) {
 /// The sizes of a rank's collectives and sends along an axis.
 double axis_bytes(const Workload& step, Rank rank, ParallelAxis axis) {
   double bytes = 0;
-  for (const Node& node : program_at(step, rank).nodes) {
-    if (node.axis == axis && node.kind != NodeKind::receive) {
-      bytes += static_cast<double>(node.size.count);
+  for (const Operation& op : program_at(step, rank).ops) {
+    if (op.axis == axis && op.kind != OpKind::receive) {
+      bytes += static_cast<double>(op.size.count);
     }
   }
   return bytes;
@@ -46,7 +49,7 @@ double axis_bytes(const Workload& step, Rank rank, ParallelAxis axis) {
 
 double flops_at(const Workload& step, Rank rank) {
   double flops = 0;
-  for (const Node& node : program_at(step, rank).nodes) flops += node.flops;
+  for (const Operation& op : program_at(step, rank).ops) flops += op.flops;
   return flops;
 }
 
@@ -145,7 +148,7 @@ TEST(GeneratedStep, ExecutesTheModelsFlopsOnAnyPlan) {
 
 TEST(GeneratedStep, IsOneNodeOnOneNpu) {
   const Workload step = step_on(small_gpt(), {.dp = 1}, 1);
-  EXPECT_EQ(program_at(step, 0).nodes.size(), 1);
+  EXPECT_EQ(program_at(step, 0).ops.size(), 1);
   EXPECT_TRUE(step.groups.empty());
 }
 
@@ -190,7 +193,7 @@ double bubble_of(Plan plan, std::uint32_t micro_batches) {
   plan.pp = 4;
   plan.global_batch = micro_batches;
   const Workload step = step_on(model, plan, 4);
-  const auto flops = [](Rank, const Node& node) { return node.flops; };
+  const auto flops = [](Rank, const Operation& op) { return op.flops; };
   return (ListScheduler::play(step, {.seconds = flops}).value() / flops_at(step, 1)) - 1;
 }
 
@@ -224,9 +227,8 @@ double exposed_share(const Model& model, const Plan& plan, ParallelAxis axis) {
   constexpr double kSecondsAByte = 1e-15;
   const Workload step = step_on(model, plan, 2);
   const auto time = [&](double price) {
-    const auto seconds = [&](Rank, const Node& node) {
-      return node.axis == axis ? price * static_cast<double>(node.size.count)
-                               : to_seconds(node.duration);
+    const auto seconds = [&](Rank, const Operation& op) {
+      return op.axis == axis ? price * static_cast<double>(op.size.count) : to_seconds(op.duration);
     };
     return ListScheduler::play(step, {.seconds = seconds}).value();
   };
@@ -322,7 +324,9 @@ Plan any_plan(const Model& model) {
 /// Times that vary a thousandfold from node to node, so that ranks overtake each other.
 bool finishes_at_random_speeds(const Workload& step, bool single_stream, std::uint64_t seed) {
   std::uint64_t draws = 0;
-  const auto seconds = [&](Rank, const Node&) { return std::pow(1000, uniform(seed, draws++)); };
+  const auto seconds = [&](Rank, const Operation&) {
+    return std::pow(1000, uniform(seed, draws++));
+  };
   return ListScheduler::play(step, {single_stream, seconds}).has_value();
 }
 

@@ -9,7 +9,10 @@
 
 #include "tools/explain/parts.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using topologies::Axis;
+
 namespace {
 
 constexpr std::uint32_t kMostInLattice = 1024;
@@ -29,7 +32,7 @@ struct Vertex {
 struct Wire {
   std::uint32_t src = 0;
   std::uint32_t dst = 0;
-  const LinkRow* link = nullptr;
+  const simulation::LinkRow* link = nullptr;
   Point bend;
   Point end;
 };
@@ -47,7 +50,7 @@ std::uint32_t npus_of(std::span<const Axis> axes) {
   return axes.empty() ? 0 : axes.back().stride * axes.back().size;
 }
 
-Drawing unplaced_drawing(const Explanation& explanation) {
+Drawing unplaced_drawing(const simulation::Explanation& explanation) {
   Drawing drawing{.npus = npus_of(explanation.axes)};
   drawing.vertices.resize(drawing.npus);
   std::map<std::string_view, std::uint32_t> switches;
@@ -57,7 +60,7 @@ Drawing unplaced_drawing(const Explanation& explanation) {
     if (is_new) drawing.vertices.push_back({name});
     return entry->second;
   };
-  for (const LinkRow& link : explanation.links) {
+  for (const simulation::LinkRow& link : explanation.links) {
     drawing.wires.push_back({vertex_of(link.src), vertex_of(link.dst), &link});
   }
   return drawing;
@@ -227,7 +230,7 @@ std::uint32_t npu_named(std::string_view end, std::span<const Axis> axes) {
   return is_number && npu < npus_of(axes) ? npu : kNone;
 }
 
-Html network_drawing(const Explanation& explanation, Time run, HeatScale scale) {
+Html network_drawing(const simulation::Explanation& explanation, Time run, HeatScale scale) {
   if (explanation.links.empty() || explanation.links.size() > kMostLinksDrawn ||
       npus_of(explanation.axes) > kMostInLattice) {
     return {};
@@ -261,4 +264,4 @@ Html network_drawing(const Explanation& explanation, Time run, HeatScale scale) 
              drawing.caption);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -8,7 +8,11 @@
 #include "tools/explain/report/network_drawing.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::Explanation;
+using simulation::LinkRow;
+
 namespace {
 
 constexpr std::size_t kTiersShown = 16;
@@ -22,7 +26,7 @@ struct LinkTier {
 };
 
 /// "NPU", or a switch's name without its number: "rail.spine" for "rail.spine0..31 (31 from 1)".
-std::string_view place_kind(std::string_view end, std::span<const Axis> axes) {
+std::string_view place_kind(std::string_view end, std::span<const topologies::Axis> axes) {
   if (npu_named(end, axes) != kNone) return "NPU";
   end = end.substr(0, std::min(end.find(".."), end.find(" (")));
   end = end.substr(0, end.find_last_not_of("0123456789") + 1);
@@ -80,7 +84,7 @@ Html busiest_links(const Explanation& explanation, Time run) {
 
 }  // namespace
 
-Html network_view(const Result& result) {
+Html network_view(const simulation::Result& result) {
   const Explanation& explanation = result.explanation;
   const Time run = whole_run(result);
   const std::vector<LinkTier> tiers = link_tiers(explanation, run);
@@ -92,4 +96,4 @@ Html network_view(const Result& result) {
          busiest_links(explanation, run);
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -2,14 +2,17 @@
 
 #include "tools/html/plot.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using backends::NetworkCounters;
+
 namespace {
 
 constexpr std::size_t kQueuesPlotted = 5;
 
 Html queue_plot(const NetworkCounters& counters) {
   std::vector<Series> series;
-  for (const LinkCounters* link : congested_links(counters, kQueuesPlotted)) {
+  for (const backends::LinkCounters* link : congested_links(counters, kQueuesPlotted)) {
     if (link->queue_bytes.empty()) continue;
     Series line{link_name(*link), {}, nth_hue(series.size()), Series::Style::steps};
     for (std::size_t slice = 0; slice <= link->queue_bytes.size(); ++slice) {
@@ -25,9 +28,9 @@ Html queue_plot(const NetworkCounters& counters) {
 
 Html flow_time_bars(const NetworkCounters& counters) {
   std::vector<Bar> bars;
-  for (std::size_t index = 0; index < kFlowPercentiles.size(); ++index) {
+  for (std::size_t index = 0; index < backends::kFlowPercentiles.size(); ++index) {
     const Time time = counters.flow_times[index];
-    const int percentile = kFlowPercentiles[index];
+    const int percentile = backends::kFlowPercentiles[index];
     bars.push_back({percentile == 100 ? "Longest" : fmt::format("{}th percentile", percentile),
                     to_seconds(time), format_time(time)});
   }
@@ -41,7 +44,7 @@ Html packet_panels(const NetworkCounters& counters) {
 
 }  // namespace
 
-void draw_packets(Report& report, const Settings& settings,
+void draw_packets(Report& report, const simulation::Settings& settings,
                   const std::shared_ptr<const NetworkCounters>& counters) {
   if (!counters || counters->flow_count == 0) return;
   std::vector<Tile> figures{{report.at("packets.flows"), describe_transport(settings)}};
@@ -54,4 +57,4 @@ void draw_packets(Report& report, const Settings& settings,
   });
 }
 
-}  // namespace astra
+}  // namespace astra::tools

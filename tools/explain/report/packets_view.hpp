@@ -4,10 +4,10 @@
 
 #include "tools/output/packets.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 /// Flow times and queues, if any flow was played as packets.
-void draw_packets(Report& report, const Settings& settings,
-                  const std::shared_ptr<const NetworkCounters>& counters);
+void draw_packets(Report& report, const simulation::Settings& settings,
+                  const std::shared_ptr<const backends::NetworkCounters>& counters);
 
-}  // namespace astra
+}  // namespace astra::tools

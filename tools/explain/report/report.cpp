@@ -8,7 +8,11 @@
 #include "tools/explain/report/packets_view.hpp"
 #include "tools/explain/report/timeline_view.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::NamedTime;
+using simulation::Result;
+
 namespace {
 
 constexpr std::size_t kBarsShown = 6;
@@ -41,8 +45,8 @@ Html longest_bars(std::string_view heading, std::span<const NamedTime> times, Ti
 }
 
 Html time_view(const Result& result) {
-  const JobResult& job = result.jobs.front();
-  const CriticalPath& path = result.explanation.critical_path;
+  const simulation::JobResult& job = result.jobs.front();
+  const simulation::CriticalPath& path = result.explanation.critical_path;
   const Time step = job.time();
   std::vector<NamedTime> groups = path.by_group;
   for (NamedTime& group : groups) group.name = group_label(group.name);
@@ -75,8 +79,8 @@ Html collectives_view(const Result& result) {
   using Likeness =
       std::tuple<std::string_view, CollectiveKind, std::uint32_t, Bytes, std::string_view>;
   std::map<Likeness, std::size_t> numbers;
-  std::vector<std::pair<const CollectiveRow*, std::int64_t>> alike;
-  for (const CollectiveRow& row : result.explanation.collectives) {
+  std::vector<std::pair<const simulation::CollectiveRow*, std::int64_t>> alike;
+  for (const simulation::CollectiveRow& row : result.explanation.collectives) {
     const auto [entry, is_new] = numbers.try_emplace(
         {row.name, row.kind, row.members, row.size, row.algorithm}, alike.size());
     if (is_new) alike.emplace_back(&row, 0);
@@ -104,13 +108,13 @@ Html collectives_view(const Result& result) {
 }
 
 Html ranks_view(const Result& result) {
-  const JobResult& job = result.jobs.front();
+  const simulation::JobResult& job = result.jobs.front();
   if (job.ranks.size() < 2) return {};
   Html strips;
   for (const auto& part : kRankParts) {
     std::vector<double> shares;
     shares.reserve(job.ranks.size());
-    for (const RankResult& rank : job.ranks)
+    for (const simulation::RankResult& rank : job.ranks)
       shares.push_back(time_ratio(rank.*part.time, job.time()));
     const auto [least, most] = std::ranges::minmax(shares);
     const std::string range =
@@ -126,7 +130,7 @@ Html ranks_view(const Result& result) {
 
 }  // namespace
 
-void draw_simulation(Report& report, const Settings& settings,
+void draw_simulation(Report& report, const simulation::Settings& settings,
                      const std::shared_ptr<const Result>& result) {
   report.draw("Where the time goes", drawing_of(time_view, result));
   report.draw("What would help", drawing_of(what_if_view, result));
@@ -137,4 +141,4 @@ void draw_simulation(Report& report, const Settings& settings,
   report.draw("Ranks", drawing_of(ranks_view, result));
 }
 
-}  // namespace astra
+}  // namespace astra::tools

@@ -5,10 +5,10 @@
 #include "simulation/result.hpp"
 #include "tools/report/report.hpp"
 
-namespace astra {
+namespace astra::tools {
 
 /// The drawings of a result that has all of its details. They stay small however large the run.
-void draw_simulation(Report& report, const Settings& settings,
-                     const std::shared_ptr<const Result>& result);
+void draw_simulation(Report& report, const simulation::Settings& settings,
+                     const std::shared_ptr<const simulation::Result>& result);
 
-}  // namespace astra
+}  // namespace astra::tools

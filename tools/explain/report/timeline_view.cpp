@@ -6,7 +6,12 @@
 #include "tools/report/writers.hpp"
 #include "workloads/census.hpp"
 
-namespace astra {
+namespace astra::tools {
+
+using simulation::RankTimeline;
+using simulation::Span;
+using simulation::Timeline;
+
 namespace {
 
 /// About as many spans as a page holds. Beyond that, neighbouring short ones are drawn as one.
@@ -17,10 +22,10 @@ constexpr std::size_t kPageArrows = 10'000;
 constexpr std::size_t kPageNameBytes = 1'000'000;
 constexpr std::size_t kLongestName = 120;
 
-/// By NodeKind.
+/// By OpKind.
 constexpr auto kKindColours = std::to_array<std::string_view>(
     {"blue", "purple", "orange", "green", "grey", "purple", "purple", "grey", "orange", "green"});
-static_assert(kKindColours.size() == kNodeKinds.size());
+static_assert(kKindColours.size() == workloads::kOpKinds.size());
 
 /// The items of a JSON list.
 struct JsonItems {
@@ -33,10 +38,11 @@ struct JsonItems {
 /// they fill their room, a span with a new name goes by its kind.
 class PageNames {
  public:
-  std::size_t number_of(std::string_view whole, NodeKind kind) {
+  std::size_t number_of(std::string_view whole, workloads::OpKind kind) {
     std::string name{whole.substr(0, kLongestName)};
     if (whole.size() > kLongestName) name += "…";
-    if (bytes_ > kPageNameBytes && !numbers_.contains(name)) name = name_of(kind, kNodeKinds);
+    if (bytes_ > kPageNameBytes && !numbers_.contains(name))
+      name = name_of(kind, workloads::kOpKinds);
     const auto [entry, is_new] = numbers_.try_emplace(name, numbers_.size());
     if (is_new) {
       const std::string item = json_string(name);
@@ -128,7 +134,7 @@ std::string packed_rank(const Timeline& timeline, const RankTimeline& rank, Time
 std::string packed_arrows(const Timeline& timeline, std::span<const std::uint32_t> ranks) {
   JsonItems arrows;
   std::size_t count = 0;
-  for (const Arrow& arrow : timeline.arrows) {
+  for (const simulation::Arrow& arrow : timeline.arrows) {
     const auto from = std::ranges::find(ranks, arrow.from_rank);
     const auto to = std::ranges::find(ranks, arrow.to_rank);
     if (from == ranks.end() || to == ranks.end()) continue;
@@ -142,7 +148,7 @@ std::string packed_arrows(const Timeline& timeline, std::span<const std::uint32_
   return arrows.text;
 }
 
-std::string packed_loads(const Timeline& timeline, std::span<const Axis> axes) {
+std::string packed_loads(const Timeline& timeline, std::span<const topologies::Axis> axes) {
   JsonItems loads;
   for (std::size_t axis = 0; axis < timeline.load.size(); ++axis) {
     const std::vector<double>& load = timeline.load[axis];
@@ -155,12 +161,12 @@ std::string packed_loads(const Timeline& timeline, std::span<const Axis> axes) {
 }
 
 Html timeline_key(const Timeline& timeline) {
-  std::array<bool, kNodeKinds.size()> used{};
+  std::array<bool, workloads::kOpKinds.size()> used{};
   for (const RankTimeline& rank : timeline.ranks) {
     for (const Span& span : rank.spans) used[index_of(span.kind)] = true;
   }
   Html key;
-  for (const auto& [name, kind] : kNodeKinds) {
+  for (const auto& [name, kind] : workloads::kOpKinds) {
     if (!used[index_of(kind)]) continue;
     key += html(R"(<span><i class="{}"></i>{}</span>)", kKindColours[index_of(kind)], name);
   }
@@ -170,9 +176,9 @@ Html timeline_key(const Timeline& timeline) {
 
 }  // namespace
 
-Html timeline_view(const Result& result) {
+Html timeline_view(const simulation::Result& result) {
   const Timeline& timeline = result.explanation.timeline.value();
-  const JobResult& job = result.jobs.front();
+  const simulation::JobResult& job = result.jobs.front();
   const std::vector<std::uint32_t> shown = ranks_on_page(timeline, job.last_rank);
   const Time merging = merging_time(timeline, shown, job.time());
 
@@ -182,7 +188,8 @@ Html timeline_view(const Result& result) {
     ranks.add(packed_rank(timeline, timeline.ranks[at], merging, names));
   JsonItems kinds;
   for (std::size_t kind = 0; kind < kKindColours.size(); ++kind) {
-    kinds.add(fmt::format(R"(["{}","{}"])", name_of(static_cast<NodeKind>(kind), kNodeKinds),
+    kinds.add(fmt::format(R"(["{}","{}"])",
+                          name_of(static_cast<workloads::OpKind>(kind), workloads::kOpKinds),
                           kKindColours[kind]));
   }
   const std::string data = fmt::format(
@@ -211,4 +218,4 @@ Html timeline_view(const Result& result) {
               data, timeline_key(timeline), note(remarks));
 }
 
-}  // namespace astra
+}  // namespace astra::tools

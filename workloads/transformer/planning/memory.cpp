@@ -9,7 +9,7 @@
 #include "workloads/transformer/step/schedule.hpp"
 #include "workloads/transformer/step/sharding.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// For each trained weight: its fp32 copy and Adam's two moments, and under local steps the outer
@@ -193,4 +193,4 @@ Bytes least_peak(const Model& model, const Plan& plan, const ModelBlocks& blocks
   return whole_bytes(bytes / plan.pp);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,7 +8,7 @@
 #include "workloads/transformer/plan.hpp"
 #include "workloads/transformer/step/block.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// What the fullest NPU of a pipeline stage has allocated at its peak.
 struct StageMemory {
@@ -57,4 +57,4 @@ struct MemoryUse {
 /// with one micro-batch in flight.
 [[nodiscard]] Bytes least_peak(const Model& model, const Plan& plan, const ModelBlocks& blocks);
 
-}  // namespace astra
+}  // namespace astra::workloads

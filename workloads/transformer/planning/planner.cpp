@@ -9,7 +9,7 @@
 #include "workloads/transformer/step/layer_split.hpp"
 #include "workloads/transformer/step/schedule.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 struct MemoryRemedy {
@@ -220,4 +220,4 @@ std::string describe_plan(const Plan& plan) {
   return fmt::format("{}, {}", text, name_of(plan.precision, kPrecisions));
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

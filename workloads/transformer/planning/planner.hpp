@@ -12,7 +12,7 @@
 #include "workloads/transformer/plan.hpp"
 #include "workloads/transformer/planning/memory.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// What a plan needs to know of a cluster.
 struct Machine {
@@ -47,4 +47,4 @@ struct PlanChoice {
 /// "TP 8 x PP 4 x DP 32, VPP 5, ZeRO 1, bf16", of a resolved plan.
 [[nodiscard]] std::string describe_plan(const Plan& plan);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -9,7 +9,7 @@
 #include "workloads/transformer/step/layer_split.hpp"
 #include "workloads/transformer/step/schedule.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Micro-batches times layers. It bounds the time to lay out a step.
@@ -351,4 +351,4 @@ void check_plan(const Model& model, const Plan& request, std::uint32_t npus) {
   throw InputError{{}, rule.problem({model, plan, npus}), hint.empty() ? "change the plan" : hint};
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

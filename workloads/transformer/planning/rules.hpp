@@ -7,7 +7,7 @@
 
 // What makes a plan possible.
 
-namespace astra {
+namespace astra::workloads {
 
 /// A model's batch suits a large cluster. On a small one, it would make a step of thousands of
 /// micro-batches, which takes long to simulate and has much the same throughput.
@@ -26,4 +26,4 @@ constexpr std::uint32_t kMostSequencesAnNpu = 8;
 /// Refuses a request whose completion is impossible, and names the nearest values that work.
 void check_plan(const Model& model, const Plan& request, std::uint32_t npus);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,7 +7,7 @@
 
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr double kSecondsADay = 86'400;
@@ -87,4 +87,4 @@ RunEstimate estimate_run(const TrainingRun& run, const Plan& plan, Time step) {
   return {length(seconds), RunWithFailures{between, interval, goodput, length(seconds / goodput)}};
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,7 +7,7 @@
 // From the time of one step to the length of a whole run, by Daly's formula. Runs can outlast what
 // a `Time` holds, so their times are doubles.
 
-namespace astra {
+namespace astra::workloads {
 
 /// A whole training run. `run_keys()` says what each member means.
 struct TrainingRun {
@@ -49,4 +49,4 @@ struct RunEstimate {
 /// Refuses a run that fails too often ever to finish.
 [[nodiscard]] RunEstimate estimate_run(const TrainingRun& run, const Plan& plan, Time step);
 
-}  // namespace astra
+}  // namespace astra::workloads

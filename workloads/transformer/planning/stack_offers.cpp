@@ -1,6 +1,6 @@
 #include "workloads/transformer/planning/stack_offers.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 StackOffers offers_of(Framework framework) {
   using enum PipelineSchedule;
@@ -27,4 +27,4 @@ StackOffers offers_of(Framework framework) {
       any_eighths};
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

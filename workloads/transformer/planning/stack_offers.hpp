@@ -4,7 +4,7 @@
 
 #include "workloads/transformer/plan.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// What a framework can be launched with as it comes, and so what a search may choose for it. A
 /// plan that is given may have more, as a fork of the framework would.
@@ -18,4 +18,4 @@ struct StackOffers {
 
 [[nodiscard]] StackOffers offers_of(Framework framework);
 
-}  // namespace astra
+}  // namespace astra::workloads

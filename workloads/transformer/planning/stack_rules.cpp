@@ -7,7 +7,7 @@
 
 #include "workloads/transformer/step/schedule.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 struct StackRule {
@@ -144,4 +144,4 @@ std::vector<std::string> stack_objections(const Model& model, const Plan& plan) 
   return reasons;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

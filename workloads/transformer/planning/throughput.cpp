@@ -1,6 +1,6 @@
 #include "workloads/transformer/planning/throughput.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 Throughput throughput(const Model& model, const Plan& plan, const Npu& npu, Time step) {
   const double tokens = 1.0 * plan.global_batch * plan.seq_len;
@@ -12,4 +12,4 @@ Throughput throughput(const Model& model, const Plan& plan, const Npu& npu, Time
           .mfu = flops / npu_seconds / npu.peak_bf16};
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 
 // From the time of one step to rates.
 
-namespace astra {
+namespace astra::workloads {
 
 /// Rates for an NPU count only those that the plan uses.
 struct Throughput {
@@ -20,4 +20,4 @@ struct Throughput {
 [[nodiscard]] Throughput throughput(const Model& model, const Plan& plan, const Npu& npu,
                                     Time step);
 
-}  // namespace astra
+}  // namespace astra::workloads

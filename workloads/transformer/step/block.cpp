@@ -6,7 +6,7 @@
 
 #include "workloads/transformer/step/block/parts.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 // The kinds of block: these, then the layers', and last that around a prediction layer.
@@ -120,4 +120,4 @@ ModelBlocks build_blocks(const Model& model, const Plan& plan, const Roofline& r
                             [&](std::uint32_t layer) { return loads.share(layer, variant); });
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,9 +7,9 @@
 #include "workloads/transformer/plan.hpp"
 #include "workloads/transformer/roofline.hpp"
 #include "workloads/transformer/step/block/expert_loads.hpp"
-#include "workloads/transformer/step/script.hpp"
+#include "workloads/transformer/step/op_sequence.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Counts of weights, by the group that replicates them.
 struct Weights {
@@ -27,11 +27,11 @@ struct Block {
   explicit Block(const Plan& plan)
       : forward{plan}, backward{plan}, input_gradient{plan}, weight_gradient{plan} {}
 
-  Script forward;
-  Script backward;  ///< Starts with what is recomputed.
+  OpSequence forward;
+  OpSequence backward;  ///< Starts with what is recomputed.
   // The backward pass in two parts, of which the second may run much later.
-  Script input_gradient;
-  Script weight_gradient;
+  OpSequence input_gradient;
+  OpSequence weight_gradient;
   Weights weights;
   Weights trained;              ///< Those that have gradients: all of them, or LoRA's adapters.
   double fp8_weights = 0;       ///< Those that also have fp8 copies.
@@ -66,4 +66,4 @@ struct ModelBlocks : BlockOrder {
                                        const Roofline& roofline, ExpertLoads& loads,
                                        std::uint32_t variant);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 
 #include "workloads/transformer/step/layer_split.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Fills the buckets from the end, as the backward pass does.
@@ -93,4 +93,4 @@ Weights trained_in(const std::vector<const Bucket*>& buckets) {
   return trained;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

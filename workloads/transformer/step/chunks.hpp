@@ -12,9 +12,9 @@
 
 // What each chunk of a model holds.
 
-namespace astra {
+namespace astra::workloads {
 
-[[nodiscard]] constexpr Script Block::* script_of(PassKind kind) {
+[[nodiscard]] constexpr OpSequence Block::* sequence_of(PassKind kind) {
   return std::array{&Block::forward, &Block::backward, &Block::input_gradient,
                     &Block::weight_gradient}[index_of(kind)];
 }
@@ -49,4 +49,4 @@ using ModelChunk = std::vector<Bucket>;
                                                           std::uint32_t stage);
 [[nodiscard]] Weights trained_in(const std::vector<const Bucket*>& buckets);
 
-}  // namespace astra
+}  // namespace astra::workloads

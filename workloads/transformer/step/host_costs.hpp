@@ -3,7 +3,7 @@
 #include "workloads/npu.hpp"
 #include "workloads/transformer/plan.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The seconds for which a device waits for its host, apart from the launches of kernels.
 struct HostCosts {
@@ -17,4 +17,4 @@ struct HostCosts {
   double step;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

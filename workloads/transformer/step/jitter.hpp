@@ -10,7 +10,7 @@
 // A step waits for its slowest NPU. Every rank is given that expected wait, and not a draw of its
 // own, so that ranks stay alike and a symmetric job still folds.
 
-namespace astra {
+namespace astra::workloads {
 
 /// By how many mean delays the longest of `count` exponential ones is expected to pass the mean:
 /// 1/2 + 1/3 + ... + 1/count.
@@ -27,4 +27,4 @@ namespace astra {
   return stack.jitter * npu.efficiency.jitter_scale * excess_of_longest(ranks);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -10,7 +10,7 @@
 
 #include "workloads/transformer/step/schedule.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// An even split needs no layout in a launch script, which is worth this much of the time.
@@ -192,4 +192,4 @@ std::string describe_layers(std::span<const std::uint32_t> layers) {
   return text;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -10,7 +10,7 @@
 // How a model's layers are shared among the chunks of a pipeline. The first chunk
 // also has the embedding, and the last has the loss and any prediction layers.
 
-namespace astra {
+namespace astra::workloads {
 
 /// By kind of block: a count of blocks, or the seconds of a forward and a backward pass over one.
 using PerBlock = std::vector<double>;
@@ -39,4 +39,4 @@ using ChunkLayers = std::vector<std::span<const std::uint32_t>>;
 /// "7, 14 x 8, 7".
 [[nodiscard]] std::string describe_layers(std::span<const std::uint32_t> layers);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -5,17 +5,17 @@
 #include <span>
 #include <utility>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
-using Actions = std::span<const Script::Action>;
-using ActionKind = Script::Action::Kind;
+using Actions = std::span<const OpSequence::Action>;
+using ActionKind = OpSequence::Action::Kind;
 
-bool starts_all_to_all(const Script::Action& action) {
-  const Exchange& exchange = action.exchange;
-  return action.kind == ActionKind::start && kind_of(exchange.partner) == NodeKind::collective &&
-         (traits_of(exchange.partner).axis == ParallelAxis::expert ||
-          exchange.collective == CollectiveKind::all_to_all);
+bool starts_all_to_all(const OpSequence::Action& action) {
+  const CommOp& comm_op = action.comm_op;
+  return action.kind == ActionKind::start && kind_of(comm_op.partner) == OpKind::collective &&
+         (traits_of(comm_op.partner).axis == ParallelAxis::expert ||
+          comm_op.collective == CollectiveKind::all_to_all);
 }
 
 /// How many of the first actions start all-to-alls and wait for them, with nothing in between.
@@ -43,12 +43,12 @@ std::pair<Actions, Actions> take_turn(Actions& rest) {
 
 /// Starts the exchanges of a wait, each after those that the pass would have waited for. Returns
 /// the last ones.
-StepWriter::Nodes start_in_order(Actions waiting, StepWriter& out) {
-  StepWriter::Nodes ended;
-  StepWriter::Nodes started;
-  for (const Script::Action& action : waiting) {
+StepWriter::Ops start_in_order(Actions waiting, StepWriter& out) {
+  StepWriter::Ops ended;
+  StepWriter::Ops started;
+  for (const OpSequence::Action& action : waiting) {
     if (action.kind == ActionKind::start) {
-      out.start(action.exchange, started, ended);
+      out.start(action.comm_op, started, ended);
     } else {
       ended = std::exchange(started, {});
     }
@@ -58,19 +58,19 @@ StepWriter::Nodes start_in_order(Actions waiting, StepWriter& out) {
 
 }  // namespace
 
-bool waits_for_all_to_all(const Script& pass) {
+bool waits_for_all_to_all(const OpSequence& pass) {
   Actions rest = pass.actions();
   return !take_turn(rest).second.empty();
 }
 
-void play_together(const Script& forward, const Script& backward, StepWriter& out) {
+void play_together(const OpSequence& forward, const OpSequence& backward, StepWriter& out) {
   std::array passes{std::pair{backward.actions(), kBackwardPhase},
                     std::pair{forward.actions(), kForwardPhase}};
-  StepWriter::Nodes in_flight;
+  StepWriter::Ops in_flight;
   for (; !passes[0].first.empty() || !passes[1].first.empty(); std::swap(passes[0], passes[1])) {
     const auto [work, waiting] = take_turn(passes[0].first);
     out.begin(passes[0].second);
-    for (const Script::Action& action : work) {
+    for (const OpSequence::Action& action : work) {
       // The members of a group must all start its collectives in one order.
       if (starts_all_to_all(action)) out.finish(in_flight);
       out.play(action);
@@ -81,10 +81,10 @@ void play_together(const Script& forward, const Script& backward, StepWriter& ou
   out.finish(in_flight);
 }
 
-void play_without_waits(const Script& pass, StepWriter& out) {
+void play_without_waits(const OpSequence& pass, StepWriter& out) {
   for (Actions rest = pass.actions(); !rest.empty();) {
-    for (const Script::Action& action : take_turn(rest).first) out.play(action);
+    for (const OpSequence::Action& action : take_turn(rest).first) out.play(action);
   }
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

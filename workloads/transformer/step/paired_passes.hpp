@@ -5,17 +5,17 @@
 // How a forward and a backward pass of two micro-batches hide each other's all-to-alls, as in
 // DualPipe and in Megatron's combined 1F1B.
 
-namespace astra {
+namespace astra::workloads {
 
 /// Whether the pass waits for an exchange that another micro-batch could compute beside: one of the
 /// experts', or an all-to-all.
-[[nodiscard]] bool waits_for_all_to_all(const Script& pass);
+[[nodiscard]] bool waits_for_all_to_all(const OpSequence& pass);
 
 /// The two take turns, the backward pass first: one computes up to its next such exchange while the
 /// other's is in flight. So there is one stream for compute and one for those exchanges.
-void play_together(const Script& forward, const Script& backward, StepWriter& out);
+void play_together(const OpSequence& forward, const OpSequence& backward, StepWriter& out);
 
 /// The pass as if all such waits were hidden. No pair takes less than its two passes do so.
-void play_without_waits(const Script& pass, StepWriter& out);
+void play_without_waits(const OpSequence& pass, StepWriter& out);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 constexpr PartnerTraits group_along(ParallelAxis axis, std::string_view name) {
-  return {NodeKind::collective, axis, name};
+  return {OpKind::collective, axis, name};
 }
 
 /// Indexed by `Partner`.
@@ -27,14 +27,14 @@ constexpr auto kPartnerTraits = std::to_array<PartnerTraits>({
     group_along(ParallelAxis::data, "expert-site"),
     group_along(ParallelAxis::pipeline, "embedding"),
     group_along(ParallelAxis::pipeline, "mirror"),
-    {NodeKind::send, ParallelAxis::pipeline},
-    {NodeKind::receive, ParallelAxis::pipeline},
-    {NodeKind::send, ParallelAxis::pipeline},
-    {NodeKind::receive, ParallelAxis::pipeline},
-    {NodeKind::send, ParallelAxis::context},
-    {NodeKind::receive, ParallelAxis::context},
-    {NodeKind::copy, ParallelAxis::unknown},
-    {NodeKind::copy, ParallelAxis::unknown},
+    {OpKind::send, ParallelAxis::pipeline},
+    {OpKind::receive, ParallelAxis::pipeline},
+    {OpKind::send, ParallelAxis::pipeline},
+    {OpKind::receive, ParallelAxis::pipeline},
+    {OpKind::send, ParallelAxis::context},
+    {OpKind::receive, ParallelAxis::context},
+    {OpKind::copy, ParallelAxis::unknown},
+    {OpKind::copy, ParallelAxis::unknown},
 });
 static_assert(kPartnerTraits.size() == index_of(Partner::from_host) + 1);
 
@@ -82,4 +82,4 @@ std::uint32_t member_count(Partner partner, const Plan& plan) {
   }
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

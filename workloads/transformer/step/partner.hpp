@@ -7,7 +7,7 @@
 #include "workloads/transformer/plan.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Whom a rank talks to. The groups come first.
 enum class Partner : std::uint8_t {
@@ -48,12 +48,12 @@ struct Role {
 };
 
 struct PartnerTraits {
-  NodeKind kind{};
+  OpKind kind{};
   ParallelAxis axis{};
   std::string_view group_name;
 };
 [[nodiscard]] const PartnerTraits& traits_of(Partner partner);
-[[nodiscard]] inline NodeKind kind_of(Partner partner) { return traits_of(partner).kind; }
+[[nodiscard]] inline OpKind kind_of(Partner partner) { return traits_of(partner).kind; }
 
 [[nodiscard]] constexpr bool is_group_of_replicas(Partner partner) {
   return partner >= Partner::data_group && partner <= Partner::expert_site_group;
@@ -77,4 +77,4 @@ struct ReplicaRun {
 /// Ranks that take part, the rank itself included. With one, there is nothing to exchange.
 [[nodiscard]] std::uint32_t member_count(Partner partner, const Plan& plan);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -9,7 +9,7 @@
 
 #include "workloads/transformer/step/step_writer.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The buckets that a slot works on at one time: one of either pass, or of both.
 struct BucketPair {
@@ -31,7 +31,7 @@ struct BucketPair {
 /// only on the number of a use, so a loop's body may be written for any of its rounds.
 class Prefetcher {
  public:
-  using Start = std::function<void(const Bucket&, StepWriter::Nodes&)>;
+  using Start = std::function<void(const Bucket&, StepWriter::Ops&)>;
 
   Prefetcher(StepWriter& out, Start start) : out_{out}, start_{std::move(start)} {}
 
@@ -74,7 +74,7 @@ class Prefetcher {
   Start start_;
   std::vector<BucketPair> uses_;
   std::size_t ahead_ = 0;
-  std::map<std::size_t, StepWriter::Nodes> started_;
+  std::map<std::size_t, StepWriter::Ops> started_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -5,7 +5,7 @@
 
 #include "workloads/pipeline/table.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 RankLayout::RankLayout(const Plan& plan) : stages_{plan.pp}, end_stages_{0, plan.pp - 1} {
   if (plan.pipeline_schedule == PipelineSchedule::table && plan.schedule_table) {
@@ -135,4 +135,4 @@ Rank RankLayout::rank_at(std::uint32_t stage, std::uint32_t place) const {
   return (((place / stage_stride_ * stages_) + stage) * stage_stride_) + (place % stage_stride_);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,7 +8,7 @@
 #include "workloads/transformer/step/partner.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Which ranks play each role for a rank.
 ///
@@ -81,4 +81,4 @@ class RankLayout {
   std::array<Pattern, index_of(Partner::embedding_group)> patterns_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

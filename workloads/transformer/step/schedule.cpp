@@ -6,7 +6,7 @@
 #include "workloads/pipeline/schedules.hpp"
 #include "workloads/transformer/step/layer_split.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 struct ScheduleRow {
@@ -123,4 +123,4 @@ PipelineTable abridged_table(const Plan& plan, const ModelBlocks& blocks) {
   return row.write(shape);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,7 +8,7 @@
 
 // From a plan to the table of its pipeline.
 
-namespace astra {
+namespace astra::workloads {
 
 struct ModelBlocks;
 
@@ -36,4 +36,4 @@ struct ScheduleTraits {
 /// The same without the micro-batches that only repeat what each stage has had in flight.
 [[nodiscard]] PipelineTable abridged_table(const Plan& plan, const ModelBlocks& blocks);
 
-}  // namespace astra
+}  // namespace astra::workloads

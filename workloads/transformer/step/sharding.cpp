@@ -1,6 +1,6 @@
 #include "workloads/transformer/step/sharding.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// PyTorch's `PipelineStage` turns off FSDP's resharding and reduction until the last micro-batch.
@@ -24,4 +24,4 @@ Sharding::Sharding(const Plan& plan)
   frees_weights = keeps == KeepWeights::pass;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -5,7 +5,7 @@
 #include "workloads/transformer/plan.hpp"
 #include "workloads/transformer/step/block.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// The ranks that share one copy of some state: of the experts', and of all else.
 struct ShardGroup {
@@ -41,4 +41,4 @@ struct Sharding {
   bool frees_weights = false;  ///< It drops gathered weights again after each bucket.
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 
 #include "workloads/transformer/step/sharding.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 std::vector<PipelineSlot> in_slots(const std::vector<PipelinePass>& passes) {
@@ -65,4 +65,4 @@ std::vector<PipelineSlot> slots_of(const PipelineTable& table, std::uint32_t sta
   return slots;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

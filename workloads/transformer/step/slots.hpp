@@ -8,7 +8,7 @@
 // A stage's list of passes, with what data parallelism does around each, and without the numbers of
 // micro-batches: so that equal slots are written alike, and can form a loop.
 
-namespace astra {
+namespace astra::workloads {
 
 enum class GradientReduction : std::uint8_t {
   none,
@@ -37,4 +37,4 @@ struct PipelineSlot {
 [[nodiscard]] std::vector<PipelineSlot> slots_of(const PipelineTable& table, std::uint32_t stage,
                                                  const Plan& plan);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -11,7 +11,7 @@
 #include "workloads/transformer/step/slots.hpp"
 #include "workloads/transformer/step/state_traffic.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 bool can_pair(const Block* block) { return waits_for_all_to_all(block->forward); }
@@ -53,10 +53,10 @@ class StageStep {
         out_{plan_},
         state_{plan_, parts.npu, out_},
         weights_{out_, [this](const Bucket& bucket,
-                              StepWriter::Nodes& nodes) { state_.start_gather(bucket, nodes); }},
-        activations_{out_, [this](const Bucket& bucket, StepWriter::Nodes& nodes) {
+                              StepWriter::Ops& ops) { state_.start_gather(bucket, ops); }},
+        activations_{out_, [this](const Bucket& bucket, StepWriter::Ops& ops) {
                        out_.start({"load activations", Partner::from_host, offloaded(&bucket)},
-                                  nodes);
+                                  ops);
                      }} {}
 
   StageProgram write() && {
@@ -168,7 +168,7 @@ class StageStep {
     if (ahead == 0) return;
     const bool forward = pass.kind == PassKind::forward;
     for (std::uint32_t message = 0; message < pass.receives; ++message) {
-      StepWriter::Nodes started;
+      StepWriter::Ops started;
       out_.start_between_stages(
           forward ? "receive activations" : "receive gradients",
           {forward ? Partner::activations_from : Partner::gradients_from, ahead}, boundary_bytes(),
@@ -182,7 +182,7 @@ class StageStep {
   }
 
   void send(const PipelineSlot& slot) {
-    StepWriter::Nodes started;
+    StepWriter::Ops started;
     for (const SlotPass& pass : {slot.forward, slot.backward}) {
       if (!pass.runs()) continue;
       const std::uint32_t ahead = stages_to(layout_.target_of({pass.kind, false, pass.chunk}));
@@ -207,11 +207,11 @@ class StageStep {
         [&](std::uint32_t index) {
           const auto [forward, backward] = pairs[index];
           if (forward != nullptr && backward != nullptr) {
-            play_together(forward->forward, backward->*script_of(backward_kind), out_);
+            play_together(forward->forward, backward->*sequence_of(backward_kind), out_);
             return;
           }
           out_.begin(forward != nullptr ? kForwardPhase : kBackwardPhase);
-          out_.play(forward != nullptr ? forward->forward : backward->*script_of(backward_kind));
+          out_.play(forward != nullptr ? forward->forward : backward->*sequence_of(backward_kind));
         });
   }
 
@@ -227,7 +227,7 @@ class StageStep {
     const auto stored_beside = [&](std::size_t place) {
       return place == 0 ? 0 : offloaded(buckets[place - 1].forward);
     };
-    const auto store = [&](std::size_t place, StepWriter::Nodes& started) {
+    const auto store = [&](std::size_t place, StepWriter::Ops& started) {
       out_.start({"store activations", Partner::to_host, stored_beside(place)}, started);
     };
     const GradientReduction reduction = slot.backward.reduction;
@@ -242,7 +242,7 @@ class StageStep {
       return alike;
     };
     out_.in_loops(size32(buckets), 0, are_alike, [&](std::uint32_t place) {
-      StepWriter::Nodes storing;
+      StepWriter::Ops storing;
       store(place, storing);
       for_each_prefetcher(index, [&](Prefetcher& prefetcher, auto start) {
         prefetcher.before(uses_[index].*start + place);
@@ -259,7 +259,7 @@ class StageStep {
         prefetcher.after(uses_[index].*start + place);
       });
     });
-    StepWriter::Nodes unawaited;
+    StepWriter::Ops unawaited;
     store(buckets.size(), unawaited);
   }
 
@@ -283,7 +283,7 @@ class StageStep {
     if (layout_.mirrored()) state_.sum_with_mirror(trained);
     state_.update(trained);
 
-    StepWriter::Nodes started;
+    StepWriter::Ops started;
     if (sharding.gathers_updates && !plan_.overlap_parameters) {
       for (const Bucket* bucket : buckets) state_.start_gather(*bucket, started);
     }
@@ -314,4 +314,4 @@ StageProgram build_stage_program(const StepParts& parts, std::uint32_t stage) {
   return StageStep{parts, stage}.write();
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

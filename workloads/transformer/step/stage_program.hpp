@@ -8,7 +8,7 @@
 #include "workloads/transformer/step/chunks.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// A program, and the role behind each of its numbers for groups and for peers.
 struct StageProgram {
@@ -30,4 +30,4 @@ struct StepParts {
 /// One training step of the ranks of a stage.
 [[nodiscard]] StageProgram build_stage_program(const StepParts& parts, std::uint32_t stage);
 
-}  // namespace astra
+}  // namespace astra::workloads

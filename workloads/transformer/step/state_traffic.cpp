@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// For each weight, Adam reads and writes three fp32 values. PyTorch's `foreach` form takes eight
@@ -22,7 +22,7 @@ double size_of(bool experts, ShardGroup group) { return experts ? group.expert :
 
 }  // namespace
 
-void StateTraffic::prepare(const Exchange& collective) {
+void StateTraffic::prepare(const CommOp& collective) {
   if (collective.bytes == 0 || member_count(collective.partner, plan_) == 1) return;
   out_.compute("staging", roofline_.staging(staged_bytes(collective, plan_)));
 }
@@ -32,7 +32,7 @@ Partner StateTraffic::whole_site(bool experts) const {
   return among(experts, has_copies ? Partner::replica_group : Partner::data_group);
 }
 
-void StateTraffic::start_gather(const Bucket& bucket, StepWriter::Nodes& started) {
+void StateTraffic::start_gather(const Bucket& bucket, StepWriter::Ops& started) {
   // Frozen weights never change, so whole copies of them need no refreshing.
   const bool frozen_too = sharding_.gathers_for_passes || plan_.lora_rank == 0;
   const Weights& weights = frozen_too ? bucket.weights : bucket.trained;
@@ -42,8 +42,8 @@ void StateTraffic::start_gather(const Bucket& bucket, StepWriter::Nodes& started
   // A prefetch is copied out on the compute stream while the next is on its way.
   const bool is_prefetched = sharding_.gathers_for_passes && plan_.overlap_parameters;
   for (const bool experts : {false, true}) {
-    const Exchange gather{"weight all-gather", among(experts, Partner::data_group),
-                          count_of(experts, weights) * bytes_each, CollectiveKind::all_gather};
+    const CommOp gather{"weight all-gather", among(experts, Partner::data_group),
+                        count_of(experts, weights) * bytes_each, CollectiveKind::all_gather};
     if (!is_prefetched) prepare(gather);
     if (plan_.offloads(kOffloadWeights)) {
       // Loads run a bucket ahead of gathers, so one of each is in flight at a time.
@@ -64,15 +64,14 @@ void StateTraffic::start_reduction(const Bucket& bucket, bool is_last) {
     const double shard = is_last ? bytes / size_of(experts, sharding_.optimizer) : 0;
     const std::array collectives{
         sharding_.scatters
-            ? Exchange{"gradient reduce-scatter", among(experts, Partner::data_group), bytes,
-                       CollectiveKind::reduce_scatter}
-            : Exchange{"gradient all-reduce", whole_site(experts), bytes,
-                       CollectiveKind::all_reduce},
-        Exchange{"gradient all-reduce", among(experts, Partner::copy_group),
-                 sharding_.scatters ? shard : 0, CollectiveKind::all_reduce}};
-    for (const Exchange& collective : collectives) prepare(collective);
-    StepWriter::Nodes legs;
-    for (const Exchange& collective : collectives) out_.follow(collective, legs);
+            ? CommOp{"gradient reduce-scatter", among(experts, Partner::data_group), bytes,
+                     CollectiveKind::reduce_scatter}
+            : CommOp{"gradient all-reduce", whole_site(experts), bytes, CollectiveKind::all_reduce},
+        CommOp{"gradient all-reduce", among(experts, Partner::copy_group),
+               sharding_.scatters ? shard : 0, CollectiveKind::all_reduce}};
+    for (const CommOp& collective : collectives) prepare(collective);
+    StepWriter::Ops legs;
+    for (const CommOp& collective : collectives) out_.follow(collective, legs);
     if (plan_.offloads(kOffloadOptimizer)) {
       out_.follow({"store gradients", Partner::to_host, shard}, legs);
     }
@@ -86,9 +85,9 @@ bool StateTraffic::has_further_legs() const {
 }
 
 void StateTraffic::sum_with_mirror(Weights trained) {
-  const Exchange sum{"mirror all-reduce", Partner::mirror_group,
-                     sharding_.optimizer.share_of(trained) * plan_.gradient_bytes(),
-                     CollectiveKind::all_reduce};
+  const CommOp sum{"mirror all-reduce", Partner::mirror_group,
+                   sharding_.optimizer.share_of(trained) * plan_.gradient_bytes(),
+                   CollectiveKind::all_reduce};
   prepare(sum);
   out_.exchange(sum);
 }
@@ -126,7 +125,7 @@ void StateTraffic::exchange_with_sites(Weights trained) {
   const double sent = bytes_of(plan_.outer_precision);
   const auto exchange_all = [&](std::string_view name, Partner group, CollectiveKind kind,
                                 const auto& bytes_each) {
-    StepWriter::Nodes started;
+    StepWriter::Ops started;
     for (const bool experts : {false, true}) {
       const double weights = count_of(experts, trained) / plan_.outer_fragments;
       out_.start({name, among(experts, group), weights * bytes_each(experts), kind}, started);
@@ -144,4 +143,4 @@ void StateTraffic::exchange_with_sites(Weights trained) {
                [](bool) { return 4.0; });
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -7,7 +7,7 @@
 #include "workloads/transformer/step/sharding.hpp"
 #include "workloads/transformer/step/step_writer.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// Writes what moves a stage's weights and gradients among replicas and to and from the host, and
 /// the optimiser's step.
@@ -25,7 +25,7 @@ class StateTraffic {
   [[nodiscard]] const Sharding& sharding() const { return sharding_; }
 
   /// Adds to `started` what must end before the bucket's weights are whole.
-  void start_gather(const Bucket& bucket, StepWriter::Nodes& started);
+  void start_gather(const Bucket& bucket, StepWriter::Ops& started);
   /// With `is_last`, no more of the bucket's gradients follow in this step, so the shard goes on to
   /// the other copies and to an offloaded optimiser.
   void start_reduction(const Bucket& bucket, bool is_last);
@@ -42,7 +42,7 @@ class StateTraffic {
 
  private:
   /// The host's and the device's part in a collective, if the group has several members.
-  void prepare(const Exchange& collective);
+  void prepare(const CommOp& collective);
   [[nodiscard]] Partner whole_site(bool experts) const;
 
   const Plan& plan_;
@@ -51,7 +51,7 @@ class StateTraffic {
   Roofline roofline_;
   HostCosts host_;
   Sharding sharding_;
-  StepWriter::Nodes reductions_;
+  StepWriter::Ops reductions_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

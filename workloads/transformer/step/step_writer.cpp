@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Waits for launches add up, at any speeds, only if their kernels and launches are in one ratio.
@@ -26,44 +26,43 @@ void StepWriter::compute(std::string_view name, Work work) {
   pending_ = pending_ + work;
 }
 
-void StepWriter::start(const Exchange& exchange, Nodes& started, const Nodes& after) {
-  add_exchange(exchange, exchange.partner, started, after);
+void StepWriter::start(const CommOp& comm_op, Ops& started, const Ops& after) {
+  add_exchange(comm_op, comm_op.partner, started, after);
 }
 
-void StepWriter::follow(const Exchange& exchange, Nodes& legs) {
-  Nodes started;
-  start(exchange, started, legs);
+void StepWriter::follow(const CommOp& comm_op, Ops& legs) {
+  Ops started;
+  start(comm_op, started, legs);
   if (!started.empty()) legs = std::move(started);
 }
 
 void StepWriter::start_between_stages(std::string_view name, Role role, double bytes,
-                                      Nodes& started) {
+                                      Ops& started) {
   add_exchange({name, role.partner, bytes}, role, started, {});
 }
 
-void StepWriter::add_exchange(const Exchange& exchange, Role role, Nodes& started,
-                              const Nodes& after) {
-  if (exchange.bytes == 0 || member_count(role.partner, plan_) == 1) return;
+void StepWriter::add_exchange(const CommOp& comm_op, Role role, Ops& started, const Ops& after) {
+  if (comm_op.bytes == 0 || member_count(role.partner, plan_) == 1) return;
   flush();
   const PartnerTraits& traits = traits_of(role.partner);
-  Node node{.kind = traits.kind,
-            .collective = exchange.collective,
-            .axis = traits.axis,
-            .size = whole_bytes(exchange.bytes)};
+  Operation op{.kind = traits.kind,
+               .collective = comm_op.collective,
+               .axis = traits.axis,
+               .size = whole_bytes(comm_op.bytes)};
   // The builder numbers roles here. Real groups and peers are bound rank by rank.
-  if (traits.kind == NodeKind::copy) {
-    node.path = role.partner == Partner::to_host ? CopyPath::to_host : CopyPath::from_host;
-  } else if (traits.kind == NodeKind::collective) {
-    node.partner = builder_.group(index_of(role.partner));
+  if (traits.kind == OpKind::copy) {
+    op.path = role.partner == Partner::to_host ? CopyPath::to_host : CopyPath::from_host;
+  } else if (traits.kind == OpKind::collective) {
+    op.partner = builder_.group(index_of(role.partner));
   } else {
-    node.partner = builder_.peer({index_of(role.partner), role.ahead});
+    op.partner = builder_.peer({index_of(role.partner), role.ahead});
   }
-  if (exchange.splits) node.splits = builder_.splits(exchange.splits);
-  started.push_back(builder_.add(node, exchange.name, frontier_));
+  if (comm_op.splits) op.splits = builder_.splits(comm_op.splits);
+  started.push_back(builder_.add(op, comm_op.name, frontier_));
   for (const std::uint32_t before : after) builder_.order(before, started.back());
 }
 
-void StepWriter::finish(Nodes& started) {
+void StepWriter::finish(Ops& started) {
   if (started.empty()) return;
   flush();
   if (started.back() >= frontier_set_at_) frontier_.clear();  // It already waits for all that.
@@ -72,37 +71,37 @@ void StepWriter::finish(Nodes& started) {
   started.clear();
 }
 
-void StepWriter::exchange(const Exchange& exchange) {
-  start(exchange, started_);
+void StepWriter::exchange(const CommOp& comm_op) {
+  start(comm_op, started_);
   finish(started_);
 }
 
 void StepWriter::wait_for_transfer(std::string_view name, ParallelAxis axis, Time time) {
   flush();
   move_frontier(
-      builder_.add({.kind = NodeKind::transfer, .axis = axis, .duration = time}, name, frontier_));
+      builder_.add({.kind = OpKind::transfer, .axis = axis, .duration = time}, name, frontier_));
 }
 
-void StepWriter::play(const Script::Action& action) {
-  using Kind = Script::Action::Kind;
+void StepWriter::play(const OpSequence::Action& action) {
+  using Kind = OpSequence::Action::Kind;
   if (action.kind == Kind::compute) compute(action.name, action.work);
-  if (action.kind == Kind::start) start(action.exchange, started_);
+  if (action.kind == Kind::start) start(action.comm_op, started_);
   if (action.kind == Kind::finish) finish(started_);
 }
 
-void StepWriter::play(const Script& script) {
-  for (const Script::Action& action : script.actions()) play(action);
+void StepWriter::play(const OpSequence& sequence) {
+  for (const OpSequence::Action& action : sequence.actions()) play(action);
 }
 
 // The first round is written out, since its first compute is fused with what came before. It leaves
 // the same compute pending as every later round does.
 void StepWriter::repeat(std::uint32_t times, const std::function<void()>& body) {
-  const std::uint32_t nodes_before = builder_.size();
+  const std::uint32_t ops_before = builder_.size();
   const std::vector<Fusion::Part> parts_before = parts_;
   const Work work_before = pending_;
   body();
   --times;
-  if (builder_.size() == nodes_before) {
+  if (builder_.size() == ops_before) {
     // A body without exchanges only lengthens the pending compute.
     for (std::size_t index = 0; index < parts_.size(); ++index) {
       const Fusion::Part before =
@@ -118,7 +117,7 @@ void StepWriter::repeat(std::uint32_t times, const std::function<void()>& body) 
   }
   const std::uint32_t first = builder_.size();
   // A loop has one entry. Pending compute is that, as it goes ahead of all else.
-  if (parts_.empty()) move_frontier(builder_.add({.kind = NodeKind::wait}, "loop", frontier_));
+  if (parts_.empty()) move_frontier(builder_.add({.kind = OpKind::wait}, "loop", frontier_));
   body();
   move_frontier(builder_.close_loop(first, times, frontier_));
 }
@@ -154,15 +153,15 @@ void StepWriter::add_part(std::string_view name, bool on_host, double seconds,
 
 void StepWriter::flush() {
   if (parts_.empty()) return;
-  const Node node{.flops = pending_.flops, .size = whole_bytes(pending_.bytes)};
-  move_frontier(builder_.fused(node, parts_, frontier_));
+  const Operation op{.flops = pending_.flops, .size = whole_bytes(pending_.bytes)};
+  move_frontier(builder_.fused(op, parts_, frontier_));
   pending_ = {};
   parts_.clear();
 }
 
-void StepWriter::move_frontier(std::uint32_t node) {
-  frontier_ = {node};
+void StepWriter::move_frontier(std::uint32_t op) {
+  frontier_ = {op};
   frontier_set_at_ = builder_.size();
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "workloads/program_builder.hpp"
-#include "workloads/transformer/step/script.hpp"
+#include "workloads/transformer/step/op_sequence.hpp"
 #include "workloads/transformer/step/stage_program.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 constexpr std::string_view kForwardPhase = "forward";
 constexpr std::string_view kBackwardPhase = "backward";
@@ -24,7 +24,7 @@ constexpr std::string_view kBackwardPhase = "backward";
 /// A collective may also wait for earlier ones: it becomes ready just as they free a stream.
 class StepWriter {
  public:
-  using Nodes = ProgramBuilder::After;
+  using Ops = ProgramBuilder::After;
 
   explicit StepWriter(const Plan& plan) : plan_{plan} {}
 
@@ -33,17 +33,17 @@ class StepWriter {
   void compute(std::string_view name, Work work);
   /// Adds its node to `started`, if it has a partner and something to carry. It also waits for
   /// `after`, which compute does not.
-  void start(const Exchange& exchange, Nodes& started, const Nodes& after = {});
+  void start(const CommOp& comm_op, Ops& started, const Ops& after = {});
   /// Starts it after the last of some `legs`, and makes it the last.
-  void follow(const Exchange& exchange, Nodes& legs);
-  void start_between_stages(std::string_view name, Role role, double bytes, Nodes& started);
+  void follow(const CommOp& comm_op, Ops& legs);
+  void start_between_stages(std::string_view name, Role role, double bytes, Ops& started);
   /// What follows waits for the nodes, which are taken from the list.
-  void finish(Nodes& started);
-  void exchange(const Exchange& exchange);
+  void finish(Ops& started);
+  void exchange(const CommOp& comm_op);
   /// For communication whose time is known, and that the network does not play.
   void wait_for_transfer(std::string_view name, ParallelAxis axis, Time time);
-  void play(const Script::Action& action);
-  void play(const Script& script);
+  void play(const OpSequence::Action& action);
+  void play(const OpSequence& sequence);
 
   /// As if `write` were called with each number below `count`, but with a loop wherever a short
   /// stretch of items recurs, or one of `long_period` or half of that. Items that `are_alike` must
@@ -86,17 +86,17 @@ class StepWriter {
   }
   /// As if `body` were called `times` times, at least three, but with a loop.
   void repeat(std::uint32_t times, const std::function<void()>& body);
-  void add_exchange(const Exchange& exchange, Role role, Nodes& started, const Nodes& after);
+  void add_exchange(const CommOp& comm_op, Role role, Ops& started, const Ops& after);
   /// `launch_wait` has the times that give a wait for launches, if the part is one.
   void add_part(std::string_view name, bool on_host, double seconds, const Work& launch_wait = {});
   void flush();
-  void move_frontier(std::uint32_t node);
+  void move_frontier(std::uint32_t op);
 
   const Plan& plan_;
   ProgramBuilder builder_;
-  Nodes frontier_;
+  Ops frontier_;
   std::uint32_t frontier_set_at_ = 0;  ///< The first node that was added since it last changed.
-  Nodes started_;
+  Ops started_;
   Work pending_;
   std::vector<Fusion::Part> parts_;  ///< Of the pending work.
   std::string_view phase_;
@@ -104,4 +104,4 @@ class StepWriter {
   std::map<std::pair<std::uintptr_t, std::uintptr_t>, std::uint32_t> operations_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

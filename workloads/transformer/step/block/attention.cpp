@@ -4,7 +4,7 @@
 
 #include "workloads/transformer/step/block/parts.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 class AttentionWriter {
@@ -113,10 +113,10 @@ class AttentionWriter {
     const double scores = heads_ * tokens_ * length;
     const double count = scores / length / length;
     const auto to_scores = [&](double size) {
-      return roofline.multiply({length, length, size, count});
+      return roofline.gemm({length, length, size, count});
     };
     const auto from_scores = [&](double size) {
-      return roofline.multiply({length, size, length, count});
+      return roofline.gemm({length, size, length, count});
     };
     const Work dropout = model_.dropout ? roofline.stream(5 * scores) : Work{};
     return {to_scores(key_) + roofline.stream(4 * scores) + dropout + from_scores(value_),
@@ -128,13 +128,13 @@ class AttentionWriter {
   void ring(BlockOperation& core) const {
     const auto [forward, backward] = core_cost(plan_.cp);
     const double bytes = 2 * tokens_ * kv_heads_ * (key_ + value_);
-    const auto go_round = [&](Script& script, Work work, double size) {
+    const auto go_round = [&](OpSequence& sequence, Work work, double size) {
       for (std::uint32_t hop = 1; hop < plan_.cp; ++hop) {
-        script.beside({{"send keys and values", Partner::ring_to, size},
-                       {"receive keys and values", Partner::ring_from, size}},
-                      "attention", work, true);
+        sequence.beside({{"send keys and values", Partner::ring_to, size},
+                         {"receive keys and values", Partner::ring_from, size}},
+                        "attention", work, true);
       }
-      script.compute("attention", work);
+      sequence.compute("attention", work);
     };
     go_round(core.forward, forward, bytes);
     go_round(core.backward, backward, 2 * bytes);
@@ -157,11 +157,11 @@ class AttentionWriter {
 void trade_context_for_heads(BlockBuilder& layer, BlockOperation& core, std::string_view name,
                              Work forward, Work backward, double in_width, double out_width) {
   const auto trade = [&](double width) {
-    return Exchange{"context all-to-all", Partner::context_group, 2 * layer.tokens * width,
-                    CollectiveKind::all_to_all};
+    return CommOp{"context all-to-all", Partner::context_group, 2 * layer.tokens * width,
+                  CollectiveKind::all_to_all};
   };
-  const Exchange in = trade(in_width);
-  const Exchange out = trade(out_width);
+  const CommOp in = trade(in_width);
+  const CommOp out = trade(out_width);
   core.forward.fed_by({in}, name, forward, 1);
   core.forward.exchange({out});
   core.backward.fed_by({out}, name, backward, 1);
@@ -171,4 +171,4 @@ void trade_context_for_heads(BlockBuilder& layer, BlockOperation& core, std::str
 
 void add_attention(BlockBuilder& layer, Mixer mixer) { AttentionWriter{layer, mixer}.write(); }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -5,14 +5,14 @@
 #include <ranges>
 #include <utility>
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Whether it is a collective between nodes, whose sends the hosts' proxy threads must post. The
 /// kernels that dispatch tokens to experts drive the NICs themselves.
-bool joins_nodes(const Exchange& exchange, const Plan& plan) {
-  if (exchange.partner == Partner::tensor_group) return plan.tp > plan.fast_domain;
-  return exchange.partner == Partner::context_group && plan.tp * plan.cp > plan.fast_domain;
+bool joins_nodes(const CommOp& comm_op, const Plan& plan) {
+  if (comm_op.partner == Partner::tensor_group) return plan.tp > plan.fast_domain;
+  return comm_op.partner == Partner::context_group && plan.tp * plan.cp > plan.fast_domain;
 }
 
 }  // namespace
@@ -31,11 +31,11 @@ BlockBuilder::BlockBuilder(const Model& of_model, const Plan& of_plan, const Roo
 
 double BlockBuilder::tensor_share(double count) const { return std::ceil(count / plan.tp); }
 
-Exchange BlockBuilder::gather(double bytes) {
+CommOp BlockBuilder::gather(double bytes) {
   return {"tensor all-gather", Partner::tensor_group, bytes, CollectiveKind::all_gather};
 }
 
-Exchange BlockBuilder::sum(double bytes) const {
+CommOp BlockBuilder::sum(double bytes) const {
   if (!plan.sequence_parallel) {
     return {"tensor all-reduce", Partner::tensor_group, bytes, CollectiveKind::all_reduce};
   }
@@ -52,7 +52,7 @@ bool BlockBuilder::repeats(LayerParts parts) const {
 }
 
 BlockOperation& BlockBuilder::add(LayerParts parts, double saved_bytes) {
-  const Script empty{plan};
+  const OpSequence empty{plan};
   operations_.push_back({parts, saved_bytes, empty, empty, empty, empty, empty});
   return operations_.back();
 }
@@ -64,7 +64,7 @@ Work BlockBuilder::streamed(StreamedKernels kernels) const {
 BlockOperation& BlockBuilder::elementwise(std::string_view name, LayerParts parts,
                                           double result_bytes, const ElementwiseCost& cost) {
   // Where only the results of some multiplies are kept, all that lies between them is repeated.
-  BlockOperation& operation = add(parts | kAlternateMultiplies, result_bytes + cost.saved_bytes);
+  BlockOperation& operation = add(parts | kAlternateGemms, result_bytes + cost.saved_bytes);
   operation.forward.compute(name, streamed(cost.forward));
   operation.backward.compute(name, streamed(cost.backward));
   block.scratch_bytes = std::max(block.scratch_bytes, cost.scratch_bytes);
@@ -86,13 +86,13 @@ void BlockBuilder::norm(double vectors, double width) {
 void BlockBuilder::add_adapter(LinearCost& cost, double rows, double in, double count) const {
   const double rank = plan.lora_rank;
   const double summed = 2 * plan.gradient_bytes();
-  const auto multiply = [&](double height, double width, double inner, double result_bytes) {
-    return roofline.multiply({height, width, inner, count, false, result_bytes});
+  const auto gemm = [&](double height, double width, double inner, double result_bytes) {
+    return roofline.gemm({height, width, inner, count, false, result_bytes});
   };
-  cost.forward = cost.forward + multiply(rows, rank, in, 2) + multiply(rows, cost.out, rank, 4);
+  cost.forward = cost.forward + gemm(rows, rank, in, 2) + gemm(rows, cost.out, rank, 4);
   cost.input_gradient =
-      cost.input_gradient + multiply(rows, rank, cost.out, 2) + multiply(rows, in, rank, 4);
-  cost.weight_gradient = multiply(in, rank, rows, summed) + multiply(rank, cost.out, rows, summed);
+      cost.input_gradient + gemm(rows, rank, cost.out, 2) + gemm(rows, in, rank, 4);
+  cost.weight_gradient = gemm(in, rank, rows, summed) + gemm(rank, cost.out, rows, summed);
 }
 
 LinearCost BlockBuilder::linear(double Weights::* kind, const WeightMatrix& matrix, double rows,
@@ -112,17 +112,16 @@ LinearCost BlockBuilder::linear(double Weights::* kind, const WeightMatrix& matr
   block.scratch_bytes =
       std::max(block.scratch_bytes, 2 * ((count * rows * (in + out)) + (is_frozen ? 0 : in * out)));
 
-  LinearCost cost{.forward = roofline.multiply({rows, out, in, count, fp8}),
-                  .input_gradient = roofline.multiply({rows, in, out, count, fp8}),
+  LinearCost cost{.forward = roofline.gemm({rows, out, in, count, fp8}),
+                  .input_gradient = roofline.gemm({rows, in, out, count, fp8}),
                   .out = out,
-                  .alternate_share = repeats(kAlternateMultiplies) ? alternate / out : 0};
+                  .alternate_share = repeats(kAlternateGemms) ? alternate / out : 0};
   // Experts' multiplies run side by side, but each is a call of its own.
   cost.forward.launches = cost.input_gradient.launches = count;
   if (!is_frozen) {
     block.trained.*kind += weights;
     // A weight's gradient is added to the sum over micro-batches, which is read and written.
-    cost.weight_gradient =
-        roofline.multiply({in, out, rows, count, fp8, 2 * plan.gradient_bytes()});
+    cost.weight_gradient = roofline.gemm({in, out, rows, count, fp8, 2 * plan.gradient_bytes()});
     cost.weight_gradient.launches = count;
     // The multiply adds a bias as it goes, but a bias's gradient is a sum of its own.
     if (has_bias) {
@@ -137,11 +136,11 @@ LinearCost BlockBuilder::linear(double Weights::* kind, const WeightMatrix& matr
   return cost;
 }
 
-void BlockBuilder::cast(Script& script, double elements, double tensors) const {
+void BlockBuilder::cast(OpSequence& sequence, double elements, double tensors) const {
   if (!fp8) return;
   Work work = roofline.stream(4 * elements);
   work.launches = tensors;
-  script.compute("fp8 cast", work);
+  sequence.compute("fp8 cast", work);
 }
 
 BlockOperation& BlockBuilder::whole_linear(const WeightMatrix& matrix) {
@@ -163,8 +162,8 @@ BlockOperation& BlockBuilder::column_linear(const WeightMatrix& matrix) {
   const LinearCost cost = linear(&Weights::dense, matrix, tokens);
   const bool overlap = plan.overlap_tensor != TensorOverlap::none;
   const std::uint32_t pieces = plan.sequence_parallel ? tensor_pieces() : 1;
-  const Exchange input = gather(plan.sequence_parallel ? tokens * matrix.in * operand_bytes() : 0);
-  const Exchange input_gradient = sum(2 * tokens * matrix.in);
+  const CommOp input = gather(plan.sequence_parallel ? tokens * matrix.in * operand_bytes() : 0);
+  const CommOp input_gradient = sum(2 * tokens * matrix.in);
   BlockOperation& operation = add(matrix.parts, 2 * tokens * cost.out);
   cast(operation.forward, own_tokens * matrix.in);
   operation.forward.fed_by({input}, name, cost.forward, pieces);
@@ -174,7 +173,7 @@ BlockOperation& BlockBuilder::column_linear(const WeightMatrix& matrix) {
     operation.alternate.fed_by({input}, name, cost.forward * cost.alternate_share, pieces);
   }
   // With no multiply for the weights beside it, the sum can only follow its own multiply closely.
-  Script& alone = cost.trains() ? operation.input_gradient : operation.backward;
+  OpSequence& alone = cost.trains() ? operation.input_gradient : operation.backward;
   cast(alone, tokens * cost.out);
   alone.feeding({input_gradient}, name, cost.input_gradient, pieces);
   if (!cost.trains()) return operation;
@@ -191,12 +190,10 @@ void BlockBuilder::row_linear(const WeightMatrix& matrix) {
   const std::string_view name = matrix.name;
   const LinearCost cost = linear(&Weights::dense, matrix, tokens);
   const std::uint32_t pieces = plan.sequence_parallel ? tensor_pieces() : 1;
-  const Exchange gradient =
-      gather(plan.sequence_parallel ? tokens * cost.out * operand_bytes() : 0);
+  const CommOp gradient = gather(plan.sequence_parallel ? tokens * cost.out * operand_bytes() : 0);
   // A repeated residual reads the sum. It is kept, unless the multiply is repeated and sends
   // nothing.
-  const bool keeps_sum =
-      repeats(kAlternateMultiplies) && (cost.alternate_share == 0 || plan.tp > 1);
+  const bool keeps_sum = repeats(kAlternateGemms) && (cost.alternate_share == 0 || plan.tp > 1);
   BlockOperation& operation = add(matrix.parts, keeps_sum ? 2 * own_tokens * cost.out : 0);
   cast(operation.forward, tokens * matrix.in);
   operation.forward.feeding({sum(2 * tokens * cost.out)}, name, cost.forward, pieces);
@@ -214,18 +211,18 @@ void BlockBuilder::row_linear(const WeightMatrix& matrix) {
 }
 
 /// The host runs ahead of the device within a pass, so they are compared over all of it.
-void BlockBuilder::add_software_costs(Script& pass) const {
+void BlockBuilder::add_software_costs(OpSequence& pass) const {
   Work kernels;
   double exchanged = 0;
   double between_nodes = 0;
-  for (const Script::Action& action : pass.actions()) {
+  for (const OpSequence::Action& action : pass.actions()) {
     kernels = kernels + action.work;
-    if (action.kind != Script::Action::Kind::start) continue;
-    const Exchange& exchange = action.exchange;
+    if (action.kind != OpSequence::Action::Kind::start) continue;
+    const CommOp& comm_op = action.comm_op;
     // Forwarding is one kernel with both parts of its all-to-all.
-    kernels.launches += exchange.with_next ? -1 : 1;
-    exchanged += staged_bytes(exchange, plan);
-    if (joins_nodes(exchange, plan)) ++between_nodes;
+    kernels.launches += comm_op.with_next ? -1 : 1;
+    exchanged += staged_bytes(comm_op, plan);
+    if (joins_nodes(comm_op, plan)) ++between_nodes;
   }
   const Work staging = roofline.staging(exchanged);
   pass.compute("staging", staging);
@@ -256,11 +253,11 @@ Block BlockBuilder::finish() && {
     block.input_gradient.append(splits ? operation.input_gradient : operation.backward);
     block.weight_gradient.append(operation.weight_gradient);
   }
-  for (Script* pass :
+  for (OpSequence* pass :
        {&block.forward, &block.backward, &block.input_gradient, &block.weight_gradient}) {
     add_software_costs(*pass);
   }
   return std::move(block);
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

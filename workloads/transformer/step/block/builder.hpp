@@ -8,19 +8,19 @@
 #include "workloads/transformer/step/block.hpp"
 #include "workloads/transformer/step/block/elementwise.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// One operation of a block, as each kind of pass runs it.
 struct BlockOperation {
   LayerParts parts = 0;    ///< Selective recomputation repeats it if it names any of these.
   double saved_bytes = 0;  ///< Of its results, those that some backward pass reads.
-  Script forward;
-  Script backward;
+  OpSequence forward;
+  OpSequence backward;
   // Only an operation that has weights fills these. In any other, `backward` is the first.
-  Script input_gradient;
-  Script weight_gradient;
+  OpSequence input_gradient;
+  OpSequence weight_gradient;
   /// Where every second multiply is repeated, that part of `forward`, and its share of the results.
-  Script alternate;
+  OpSequence alternate;
   double alternate_share = 0;
 };
 
@@ -65,9 +65,9 @@ class BlockBuilder {
   [[nodiscard]] double tensor_share(double count) const;
   /// Of an element that a weight multiplies, as it is gathered and saved.
   [[nodiscard]] double operand_bytes() const { return fp8 ? 1 : 2; }
-  [[nodiscard]] static Exchange gather(double bytes);
+  [[nodiscard]] static CommOp gather(double bytes);
   /// Sums the ranks' partial results.
-  [[nodiscard]] Exchange sum(double bytes) const;
+  [[nodiscard]] CommOp sum(double bytes) const;
 
   /// References to operations stay valid.
   BlockOperation& add(LayerParts parts, double saved_bytes);
@@ -84,7 +84,7 @@ class BlockBuilder {
                     double count = 1);
   /// In fp8, a multiply's input and its result's gradient are first cast, plain and transposed.
   /// Each of `tensors` has its own scale, and so its own launch.
-  void cast(Script& script, double elements, double tensors = 1) const;
+  void cast(OpSequence& sequence, double elements, double tensors = 1) const;
 
   /// Every rank holds the matrix, and multiplies its own tokens.
   BlockOperation& whole_linear(const WeightMatrix& matrix);
@@ -101,11 +101,11 @@ class BlockBuilder {
   [[nodiscard]] bool repeats(LayerParts parts) const;
   [[nodiscard]] Work streamed(StreamedKernels kernels) const;
   void add_adapter(LinearCost& cost, double rows, double in, double count) const;
-  void add_software_costs(Script& pass) const;
+  void add_software_costs(OpSequence& pass) const;
 
   Role role_;
   std::uint32_t matrices_ = 0;  ///< So far.
   std::deque<BlockOperation> operations_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

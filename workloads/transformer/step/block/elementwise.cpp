@@ -6,7 +6,7 @@
 // A list gives each kernel's bytes for one element, as what it reads plus what it writes. A 16-bit
 // value counts 2, an fp32 one 4, and a dropout mask 1. A kernel on one value a token counts 0.
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 StreamedKernels streamed(double elements, std::initializer_list<double> bytes_each) {
@@ -85,4 +85,4 @@ ElementwiseCost loss_cost(const Plan& plan, double logits) {
   return cost;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -6,7 +6,7 @@
 // What a layer's element-wise operations move, launch and keep, fused or as eager PyTorch runs
 // them.
 
-namespace astra {
+namespace astra::workloads {
 
 /// Kernels that only memory limits.
 struct StreamedKernels {
@@ -33,4 +33,4 @@ struct ElementwiseCost {
 /// `logits` are those that the rank works out the loss of.
 [[nodiscard]] ElementwiseCost loss_cost(const Plan& plan, double logits);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -2,7 +2,7 @@
 
 #include "workloads/transformer/step/block/parts.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 void add_embedding(BlockBuilder& end) {
   const Plan& plan = end.plan;
@@ -43,4 +43,4 @@ void add_output(BlockBuilder& end, bool predicts_further) {
                           CollectiveKind::all_reduce}});
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

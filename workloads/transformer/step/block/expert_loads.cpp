@@ -8,7 +8,7 @@
 #include "astra_core/random.hpp"
 #include "workloads/splits.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// `Splits` are shares of a collective's size. This is the share of a load of 1.
@@ -190,4 +190,4 @@ ExpertShare ExpertLoads::share(std::uint32_t layer, std::uint32_t variant) {
   return share;
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

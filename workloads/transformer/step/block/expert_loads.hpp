@@ -10,7 +10,7 @@
 
 // Where a layer's tokens go. A load is a count of tokens over what even routing would give.
 
-namespace astra {
+namespace astra::workloads {
 
 struct Splits;
 
@@ -72,4 +72,4 @@ class ExpertLoads {
   std::vector<Layer> layers_;  ///< A single one stands for all.
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -2,7 +2,7 @@
 
 #include "workloads/transformer/step/block/parts.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// Of a token. Any fewer are rounding, as when each token picks a single expert.
@@ -33,9 +33,9 @@ TokenCopies token_copies(const Model& model, const Plan& plan) {
 
 /// The all-to-all between tokens and their experts. Without forwarding, it is all `trade`.
 struct TokenTrip {
-  Exchange first;  ///< Its first chunk, before which there is nothing to forward.
-  Exchange relay;
-  Exchange trade;
+  CommOp first;  ///< Its first chunk, before which there is nothing to forward.
+  CommOp relay;
+  CommOp trade;
 };
 
 /// `copy` is the size of one copy of each of a rank's tokens.
@@ -43,11 +43,11 @@ TokenTrip token_trip(TokenCopies copies, double copy, const RoutedTraffic& acros
                      const RoutedTraffic& within) {
   const double first = copies.forwarded > 0 ? kFirstChunk : 0;
   const auto part = [&](double share) {
-    return Exchange{.name = "expert all-to-all",
-                    .partner = Partner::expert_group,
-                    .bytes = share * copies.sent * (copy * across.load),
-                    .collective = CollectiveKind::all_to_all,
-                    .splits = across.splits};
+    return CommOp{.name = "expert all-to-all",
+                  .partner = Partner::expert_group,
+                  .bytes = share * copies.sent * (copy * across.load),
+                  .collective = CollectiveKind::all_to_all,
+                  .splits = across.splits};
   };
   return {part(first),
           {.name = "expert forwarding",
@@ -82,25 +82,25 @@ void add_routed_experts(BlockBuilder& layer, const ExpertShare& share) {
   const TokenTrip there = token_trip(copies, values * (sends_fp8 ? kScaledFp8Bytes : 2),
                                      share.dispatch, share.node_dispatch);
   const TokenTrip back = token_trip(copies, 2 * values, share.combine, share.node_combine);
-  const Exchange spread{"expert all-gather", Partner::expert_tensor_group, 2 * rows * size,
-                        CollectiveKind::all_gather};
-  const Exchange merge{"expert reduce-scatter", Partner::expert_tensor_group, spread.bytes,
-                       CollectiveKind::reduce_scatter};
+  const CommOp spread{"expert all-gather", Partner::expert_tensor_group, 2 * rows * size,
+                      CollectiveKind::all_gather};
+  const CommOp merge{"expert reduce-scatter", Partner::expert_tensor_group, spread.bytes,
+                     CollectiveKind::reduce_scatter};
   const std::uint32_t pieces = plan.overlap_experts ? plan.ep * plan.etp : 1;
   // Tokens are copied into the order of ranks, and on arrival into the order of experts.
   const Work sort = roofline.stream(2 * (layer.own_tokens + sent) * size) +
                     (count > 1 ? roofline.stream(4 * rows * size) : Work{});
 
-  const auto dispatch = [&](Script& script, Work multiplies) {
-    script.compute("routing", roofline.routing() + sort);
-    if (sends_fp8) script.compute("fp8 cast", roofline.stream((2 + kScaledFp8Bytes) * values));
-    layer.cast(script, rows * size, count);
-    script.fed_by({there.first, there.relay, there.trade, spread}, "experts", multiplies, pieces);
+  const auto dispatch = [&](OpSequence& sequence, Work gemms) {
+    sequence.compute("routing", roofline.routing() + sort);
+    if (sends_fp8) sequence.compute("fp8 cast", roofline.stream((2 + kScaledFp8Bytes) * values));
+    layer.cast(sequence, rows * size, count);
+    sequence.fed_by({there.first, there.relay, there.trade, spread}, "experts", gemms, pieces);
   };
-  const auto combine = [&](Script& script, double cast_width, Work multiplies) {
-    layer.cast(script, rows * cast_width, count);
-    script.feeding({merge, back.relay, back.trade, back.first}, "experts", multiplies, pieces);
-    script.compute("routing", sort);
+  const auto combine = [&](OpSequence& sequence, double cast_width, Work gemms) {
+    layer.cast(sequence, rows * cast_width, count);
+    sequence.feeding({merge, back.relay, back.trade, back.first}, "experts", gemms, pieces);
+    sequence.compute("routing", sort);
   };
 
   const double results = rows * 2 * up.out;
@@ -138,4 +138,4 @@ void add_experts(BlockBuilder& layer, const ExpertShare& share) {
   if (model.shared_experts > 0) add_feed_forward(layer, "shared experts", model.shared_width());
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

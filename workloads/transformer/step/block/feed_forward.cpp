@@ -1,6 +1,6 @@
 #include "workloads/transformer/step/block/parts.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 void add_activation(BlockBuilder& layer, double rows, double width) {
   layer.elementwise("activation", kActivation | kFeedForward, rows * width * layer.operand_bytes(),
@@ -15,4 +15,4 @@ void add_feed_forward(BlockBuilder& layer, std::string_view name, double width) 
   layer.row_linear({name, kFeedForward, own, {layer.hidden}, kFeedForwardBiases});
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

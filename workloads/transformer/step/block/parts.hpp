@@ -5,7 +5,7 @@
 
 // Each of these adds one part of a block, and has a file in this folder.
 
-namespace astra {
+namespace astra::workloads {
 
 /// Softmax attention, with the keys that `mixer` lets a query see.
 void add_attention(BlockBuilder& layer, Mixer mixer);
@@ -29,4 +29,4 @@ void add_output(BlockBuilder& end, bool predicts_further);
 void trade_context_for_heads(BlockBuilder& layer, BlockOperation& core, std::string_view name,
                              Work forward, Work backward, double in_width, double out_width);
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -3,7 +3,7 @@
 
 #include "workloads/transformer/step/block/parts.hpp"
 
-namespace astra {
+namespace astra::workloads {
 namespace {
 
 /// How a kind of layer scans, for one token on one rank.
@@ -96,4 +96,4 @@ void add_recurrence(BlockBuilder& layer, Mixer mixer) {
   layer.row_linear({"state output", 0, inner, {layer.hidden}});
 }
 
-}  // namespace astra
+}  // namespace astra::workloads

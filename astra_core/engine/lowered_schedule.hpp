@@ -13,7 +13,7 @@ namespace astra {
 /// Each member takes each lane through its stages in order. A stage runs one phase, once the
 /// phase's queue has room on that member. All members admit a queue's stages in one order, which
 /// the first to come to each choice fixes: if each chose alone, two could wait for each other.
-struct CollectivePlan {
+struct LoweredSchedule {
   struct Send {
     Bytes size;
     std::uint32_t route = 0;   ///< In one lane, the messages on a route leave one at a time.
@@ -47,7 +47,7 @@ struct CollectivePlan {
     }
   };
 
-  struct Stage {
+  struct LanePhase {
     std::uint32_t phase = 0;
     std::uint32_t lane = 0;
   };
@@ -60,9 +60,9 @@ struct CollectivePlan {
   std::uint32_t queues = 1;
   std::uint32_t active = 1;  ///< Stages that a member runs at once from one queue.
   std::vector<Phase> phases;
-  std::vector<Stage> stages;  ///< Lane by lane; there is at least one.
+  std::vector<LanePhase> lane_phases;  ///< Lane by lane; there is at least one.
 
-  [[nodiscard]] std::uint32_t lanes() const { return stages.back().lane + 1; }
+  [[nodiscard]] std::uint32_t lanes() const { return lane_phases.back().lane + 1; }
 };
 
 }  // namespace astra

@@ -1,4 +1,4 @@
-#include "simulation/planning/column.hpp"
+#include "simulation/planning/pipeline_replica.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,27 +8,32 @@
 #include "simulation/lowering/lower.hpp"
 #include "workloads/transformer/step/block.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
+
+using topologies::Shape;
+using workloads::Role;
+
 namespace {
 
 /// Between two of the values to which a slowness is rounded.
 constexpr double kSlownessRatio = 1.01;
 
 /// Whether NPUs of different nodes may have to share a link.
-bool has_shared_links(const NetworkSpec& network) {
-  return std::any_of(
-      network.dimensions.begin() + 1, network.dimensions.end(), [](const DimensionSpec& dimension) {
-        const Shape shape = dimension.shape;
-        const bool is_tree = shape == Shape::switched || shape == Shape::fat_tree ||
-                             shape == Shape::rail_optimized || shape == Shape::rail_only;
-        return !is_tree || is_oversubscribed(dimension) ||
-               dimension.bandwidth_of == BandwidthOf::group;
-      });
+bool has_shared_links(const topologies::NetworkSpec& network) {
+  return std::any_of(network.dimensions.begin() + 1, network.dimensions.end(),
+                     [](const topologies::DimensionSpec& dimension) {
+                       const Shape shape = dimension.shape;
+                       const bool is_tree = shape == Shape::switched || shape == Shape::fat_tree ||
+                                            shape == Shape::rail_optimized ||
+                                            shape == Shape::rail_only;
+                       return !is_tree || topologies::is_oversubscribed(dimension) ||
+                              dimension.bandwidth_of == topologies::BandwidthOf::group;
+                     });
 }
 
 }  // namespace
 
-RankPlaces::RankPlaces(const Problem& problem, const Plan& plan) {
+RankPlaces::RankPlaces(const Problem& problem, const workloads::Plan& plan) {
   Warnings repeated;  // By a simulation.
   npus = Placer{problem.placer}.place(problem.job(), plan, repeated);
   const bool has_faults = !problem.settings.cluster.network.faults.empty();
@@ -42,8 +47,9 @@ RankPlaces::RankPlaces(const Problem& problem, const Plan& plan) {
       std::ranges::all_of(npus, [&](NpuId npu) { return problem.slowness[index_of(npu)] == most; });
 }
 
-Column::Column(const Problem& problem, Plan plan, std::shared_ptr<const RankPlaces> places,
-               Crowds& crowds, Pick pick)
+PipelineReplica::PipelineReplica(const Problem& problem, workloads::Plan plan,
+                                 std::shared_ptr<const RankPlaces> places, Crowds& crowds,
+                                 Pick pick)
     : problem_{problem},
       plan_{std::move(plan)},
       places_{std::move(places)},
@@ -55,8 +61,8 @@ Column::Column(const Problem& problem, Plan plan, std::shared_ptr<const RankPlac
                           has_shared_links(problem.settings.cluster.network)} {
   if (pick == Pick::best) return;
   anchor_ = places_->weakest > 0 || !places_->equal_speeds ? places_->weakest : most_divided_rank();
-  if (has_uneven_experts(problem.model, plan_)) {
-    anchor_ = layout_.leader(anchor_, Partner::expert_group);
+  if (workloads::has_uneven_experts(problem.model, plan_)) {
+    anchor_ = layout_.leader(anchor_, workloads::Partner::expert_group);
   } else if (!places_->equal_speeds) {
     most_slowness_.resize(plan_.pp);
     for (Rank rank = 0; rank < plan_.ranks(); ++rank) {
@@ -67,7 +73,7 @@ Column::Column(const Problem& problem, Plan plan, std::shared_ptr<const RankPlac
 }
 
 /// Of the ranks that start a fast domain, the one whose groups the boundary cuts most evenly.
-Rank Column::most_divided_rank() const {
+Rank PipelineReplica::most_divided_rank() const {
   constexpr std::uint32_t kBoundariesTried = 9;
   const std::uint32_t run = problem_.packed ? problem_.placer.key(plan_) : 0;
   Rank worst = 0;
@@ -75,7 +81,7 @@ Rank Column::most_divided_rank() const {
   for (Rank rank = run; rank > 0 && rank < std::min(plan_.ranks(), kBoundariesTried * run);
        rank += run) {
     double divided = 0;
-    for (const Partner role : kTightGroups) {
+    for (const workloads::Partner role : kTightGroups) {
       const std::uint32_t span = layout_.span(role);
       if (span < run) divided += 1.0 * std::min(rank % span, span - (rank % span)) / span;
     }
@@ -85,7 +91,7 @@ Rank Column::most_divided_rank() const {
   return worst;
 }
 
-double Column::slowness(std::uint32_t stage) const {
+double PipelineReplica::slowness(std::uint32_t stage) const {
   if (pick_ == Pick::best) return problem_.least_slowness;
   const double own = problem_.slowness[index_of(places_->npus[layout_.in_stage(anchor_, stage)])];
   const double most = problem_.slowness[index_of(places_->npus[places_->weakest])];
@@ -94,20 +100,20 @@ double Column::slowness(std::uint32_t stage) const {
   return std::max(most / std::pow(kSlownessRatio, steps), problem_.least_slowness);
 }
 
-double Column::most_slowness(std::uint32_t stage) const {
+double PipelineReplica::most_slowness(std::uint32_t stage) const {
   return most_slowness_.empty() ? slowness(stage) : most_slowness_[stage];
 }
 
-Peer Column::peer(std::uint32_t stage, Role role) const {
-  const Peer other = layout_.peer(layout_.in_stage(anchor_, stage), role);
+workloads::Peer PipelineReplica::peer(std::uint32_t stage, Role role) const {
+  const workloads::Peer other = layout_.peer(layout_.in_stage(anchor_, stage), role);
   return {layout_.stage(other.rank), other.tag};
 }
 
-bool Column::has_estimates() const { return !runs_in_step() || stages_share_links_; }
+bool PipelineReplica::has_estimates() const { return !runs_in_step() || stages_share_links_; }
 
-CrowdMember Column::member(std::uint32_t stage, Role role, Outlook outlook) const {
+CrowdMember PipelineReplica::member(std::uint32_t stage, Role role, Outlook outlook) const {
   // Stages reduce their gradients at much the same time, though not in step.
-  const bool is_data = is_group_of_replicas(role.partner);
+  const bool is_data = workloads::is_group_of_replicas(role.partner);
   return {.plan = plan_,
           .layout = layout_,
           .npus = places_->npus,
@@ -116,30 +122,32 @@ CrowdMember Column::member(std::uint32_t stage, Role role, Outlook outlook) cons
           .all_stages = outlook == Outlook::likely && stages_share_links_ && is_data};
 }
 
-std::uint64_t Column::fingerprint_of(const CrowdMember& member) {
+std::uint64_t PipelineReplica::fingerprint_of(const CrowdMember& member) {
   const auto [entry, is_new] =
       fingerprints_.try_emplace({member.rank, member.role, member.all_stages});
   if (is_new) entry->second = crowds_.fingerprint(member);
   return entry->second;
 }
 
-std::uint64_t Column::fingerprint(std::uint32_t stage, Role role, Outlook outlook) {
+std::uint64_t PipelineReplica::fingerprint(std::uint32_t stage, Role role, Outlook outlook) {
   const bool is_crowded = outlook == Outlook::likely || runs_in_step();
   return mix(fingerprint_of(member(stage, role, outlook)), is_crowded ? 1 : 0);
 }
 
-double Column::seconds(std::uint32_t stage, Role role, const CollectiveRequest& request,
-                       Outlook outlook) {
-  if (kind_of(role.partner) == NodeKind::copy) {
+double PipelineReplica::seconds(std::uint32_t stage, Role role,
+                                const collectives::CollectiveRequest& request, Outlook outlook) {
+  if (workloads::kind_of(role.partner) == workloads::OpKind::copy) {
     const Bandwidth link = problem_.machine.npu.host_bandwidth;
     return link == Bandwidth{} ? 0 : to_seconds(request.size / link);
   }
   const bool is_crowded = outlook == Outlook::likely || runs_in_step();
   // Message by message, a late member may find that all it needs has arrived.
-  if (!is_crowded && !has_phases_ && kind_of(role.partner) == NodeKind::collective) return 0;
+  if (!is_crowded && !has_phases_ &&
+      workloads::kind_of(role.partner) == workloads::OpKind::collective)
+    return 0;
   const CrowdMember own = member(stage, role, outlook);
-  const ExchangeSeconds times = crowds_.seconds(own, fingerprint_of(own), request);
+  const CommSeconds times = crowds_.seconds(own, fingerprint_of(own), request);
   return is_crowded ? times.crowded : times.alone;
 }
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

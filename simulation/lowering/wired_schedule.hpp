@@ -4,12 +4,12 @@
 #include <memory>
 #include <vector>
 
-#include "astra_core/engine/collective_plan.hpp"
+#include "astra_core/engine/lowered_schedule.hpp"
 #include "collectives/schedule.hpp"
 
-// A schedule as the engine plays it message by message. `phase_plans.hpp` has the other grain.
+// A schedule as the engine plays it message by message. `phase_lowering.hpp` has the other grain.
 
-namespace astra {
+namespace astra::simulation {
 
 struct Bundle;
 
@@ -21,23 +21,24 @@ struct Stream {
 };
 
 /// A plan, and what each of its routes stands for.
-struct WiredPlan {
-  std::shared_ptr<const CollectivePlan> plan;
+struct WiredSchedule {
+  std::shared_ptr<const LoweredSchedule> lowered_schedule;
   std::vector<Stream> pairs;           ///< By route, at the messages grain.
   std::vector<const Bundle*> bundles;  ///< Or at the phases grain.
   std::vector<double> payload;  ///< By route: the sizes of one run's transfers, without overheads.
 };
 
 /// A plan with the schedule's lanes and queues, and no phases yet.
-[[nodiscard]] CollectivePlan lanes_and_queues(const Schedule& schedule);
+[[nodiscard]] LoweredSchedule lanes_and_queues(const collectives::Schedule& schedule);
 
 /// Every step of every member.
-[[nodiscard]] WiredPlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth);
+[[nodiscard]] WiredSchedule lower_messages(const collectives::Schedule& schedule,
+                                           Bandwidth reduction_bandwidth);
 
 /// For a group of one: takes no time.
-[[nodiscard]] WiredPlan plan_nothing();
+[[nodiscard]] WiredSchedule lower_nothing();
 
 /// A joint plan that sends nothing, and ends `time` after its last member has come.
-[[nodiscard]] WiredPlan plan_delay(Time time);
+[[nodiscard]] WiredSchedule lower_delay(Time time);
 
-}  // namespace astra
+}  // namespace astra::simulation

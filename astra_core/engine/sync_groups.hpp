@@ -8,13 +8,13 @@
 namespace astra {
 
 /// A communicator that all its members meet most often, such as a tensor group.
-struct MeetingGroup {
+struct SyncGroup {
   std::uint32_t communicator = 0;
   std::vector<std::uint32_t> ranks;
 };
 
 /// Those whose members have one program and constant speeds, and call the same joint collectives
 /// of it.
-[[nodiscard]] std::vector<MeetingGroup> find_meeting_groups(const ExecutionGraph& graph);
+[[nodiscard]] std::vector<SyncGroup> find_sync_groups(const ExecutionGraph& graph);
 
 }  // namespace astra

@@ -8,22 +8,22 @@
 #include "simulation/lowering/copies.hpp"
 #include "simulation/lowering/router.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Puts collectives and sends on a graph's fabric, as the settings have them run.
-class Exchanges {
+class CommLowering {
  public:
   /// Keeps references to all four.
-  Exchanges(const Settings& settings, const Topology& topology, ExecutionGraph& graph,
-            Warnings& warnings);
-  Exchanges(const Exchanges&) = delete;
-  Exchanges& operator=(const Exchanges&) = delete;
+  CommLowering(const Settings& settings, const topologies::Topology& topology,
+               ExecutionGraph& graph, Warnings& warnings);
+  CommLowering(const CommLowering&) = delete;
+  CommLowering& operator=(const CommLowering&) = delete;
 
   [[nodiscard]] CollectiveTable& collectives() { return table_; }
   /// Without its receiver. `ranks` are those of the sender's job.
-  [[nodiscard]] Mailbox mailbox(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks);
+  [[nodiscard]] Connection connection(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks);
   /// The same for a copy. It must become the graph's next mailbox.
-  [[nodiscard]] Mailbox sink(NpuId npu, CopyPath path, Bytes size);
+  [[nodiscard]] Connection sink(NpuId npu, workloads::CopyPath path, Bytes size);
   /// Completes the graph's fabric, and adds its changes. Nothing may be routed afterwards.
   void finish();
 
@@ -34,7 +34,7 @@ class Exchanges {
  private:
   bool sends_by_nccl_;
   ExecutionGraph& graph_;
-  PlanningView view_;
+  ClusterView view_;
   LinkTimeline timeline_;
   Router router_;
   Copies copies_;
@@ -42,4 +42,4 @@ class Exchanges {
   std::vector<Bytes> payloads_;  ///< By mailbox.
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -1,4 +1,4 @@
-#include "simulation/lowering/plans.hpp"
+#include "simulation/lowering/wired_schedule.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -6,33 +6,37 @@
 
 #include <fmt/core.h>
 
-namespace astra {
+namespace astra::simulation {
+
+using collectives::Schedule;
+using collectives::StepGraph;
+
 namespace {
 
 /// While a collective runs, each of its lanes has state for every step and every route.
-void check_state(const CollectivePlan& plan) {
+void check_state(const LoweredSchedule& lowered_schedule) {
   constexpr std::size_t kMaxState = 100'000'000;  // About 2 GB.
-  std::size_t state = std::size_t{plan.lanes()} * plan.routes;
-  for (const CollectivePlan::Stage& stage : plan.stages)
-    state += plan.phases[stage.phase].steps.size();
+  std::size_t state = std::size_t{lowered_schedule.lanes()} * lowered_schedule.routes;
+  for (const LoweredSchedule::LanePhase& lane_phase : lowered_schedule.lane_phases)
+    state += lowered_schedule.phases[lane_phase.phase].steps.size();
   if (state <= kMaxState) return;
   throw InputError{
       {},
       fmt::format("a collective of {} ranks in {} pieces is too large to play message by message",
-                  plan.members, plan.lanes()),
+                  lowered_schedule.members, lowered_schedule.lanes()),
       "use fewer chunks, or --grain phases on the flow or the analytical backend"};
 }
 
 /// Lays one pattern's steps along every line of a phase.
 class MessagePhases {
  public:
-  MessagePhases(const Schedule& schedule, Bandwidth reduction_bandwidth, WiredPlan& wired)
+  MessagePhases(const Schedule& schedule, Bandwidth reduction_bandwidth, WiredSchedule& wired)
       : schedule_{schedule}, reduction_bandwidth_{reduction_bandwidth}, wired_{wired} {}
 
   /// `runs` are the lanes that go through the phase. `launch` comes before it.
-  CollectivePlan::Phase lower(const Phase& phase, const StepGraph& graph, double runs,
-                              Time launch) {
-    const Grid& grid = schedule_.grid;
+  LoweredSchedule::Phase lower(const collectives::Phase& phase, const StepGraph& graph, double runs,
+                               Time launch) {
+    const collectives::Grid& grid = schedule_.grid;
     const std::uint32_t members = grid.members();
     const std::uint32_t stride = grid.stride(phase.side);
     const Time delay = graph.imported ? Time{} : schedule_.endpoint_delay;
@@ -56,7 +60,7 @@ class MessagePhases {
       }
     }
 
-    CollectivePlan::Phase lowered{
+    LoweredSchedule::Phase lowered{
         .first_step = {0}, .queue = phase.queue, .priority = phase.priority};
     for (std::uint32_t member = 0; member < members; ++member) {
       const std::uint32_t place = place_of[member];
@@ -83,7 +87,7 @@ class MessagePhases {
       for (std::uint32_t step = first_of[place]; step < first_of[place + 1]; ++step) {
         const StepGraph::Step& source = graph.steps[step];
         const std::uint32_t index = index_of_step(step);
-        CollectivePlan::Step& target = lowered.steps[index];
+        LoweredSchedule::Step& target = lowered.steps[index];
         target.member = member;
         target.first_send = size32(lowered.sends);
         target.send_count = size32(source.sends);
@@ -122,23 +126,24 @@ class MessagePhases {
   }
 
   /// Counts the payload of a message that is sent so many times, and then adds its overheads.
-  void add_transport(CollectivePlan::Send& send, std::uint32_t from, std::uint32_t to,
+  void add_transport(LoweredSchedule::Send& send, std::uint32_t from, std::uint32_t to,
                      double times) {
     const auto& transport = schedule_.transport;
-    const Transport::Hop hop = transport ? transport->hop(from, to) : Transport::Hop{};
+    const collectives::Transport::Hop hop =
+        transport ? transport->hop(from, to) : collectives::Transport::Hop{};
     wired_.payload[send.route] += times * hop.merged * static_cast<double>(send.size.count);
-    send.size = scaled_size(send.size,
-                            transport ? hop.merged * transport->wire * hop.load : schedule_.load);
+    send.size = collectives::scaled_size(
+        send.size, transport ? hop.merged * transport->wire * hop.load : schedule_.load);
     send.delay = hop.delay;
   }
 
   /// Only a step that waits for something pays the endpoint delay.
-  static void count_arrivals(CollectivePlan::Phase& phase, Time delay) {
-    for (const CollectivePlan::Send& send : phase.sends) {
+  static void count_arrivals(LoweredSchedule::Phase& phase, Time delay) {
+    for (const LoweredSchedule::Send& send : phase.sends) {
       ++phase.steps[send.step].arrivals;
       if (send.acknowledged != kNone) ++phase.steps[send.acknowledged].arrivals;
     }
-    for (CollectivePlan::Step& step : phase.steps) {
+    for (LoweredSchedule::Step& step : phase.steps) {
       if (step.arrivals > 0) step.delay = checked_sum(step.delay, delay);
     }
   }
@@ -155,55 +160,57 @@ class MessagePhases {
 
   const Schedule& schedule_;
   Bandwidth reduction_bandwidth_;
-  WiredPlan& wired_;
+  WiredSchedule& wired_;
   std::unordered_map<std::uint64_t, std::uint32_t> numbers_;
 };
 
 }  // namespace
 
-CollectivePlan lanes_and_queues(const Schedule& schedule) {
-  CollectivePlan plan{.active = schedule.active};
+LoweredSchedule lanes_and_queues(const Schedule& schedule) {
+  LoweredSchedule lowered_schedule{.active = schedule.active};
   for (std::uint32_t lane = 0; lane < schedule.lanes.size(); ++lane) {
     for (const std::uint32_t phase : schedule.lanes[lane].phases) {
-      plan.stages.push_back({phase, lane});
-      plan.queues = std::max(plan.queues, schedule.phases[phase].queue + 1);
+      lowered_schedule.lane_phases.push_back({phase, lane});
+      lowered_schedule.queues = std::max(lowered_schedule.queues, schedule.phases[phase].queue + 1);
     }
   }
-  return plan;
+  return lowered_schedule;
 }
 
-WiredPlan plan_messages(const Schedule& schedule, Bandwidth reduction_bandwidth) {
-  CollectivePlan plan = lanes_and_queues(schedule);
+WiredSchedule lower_messages(const Schedule& schedule, Bandwidth reduction_bandwidth) {
+  LoweredSchedule lowered_schedule = lanes_and_queues(schedule);
   std::vector<double> runs(schedule.phases.size());
-  for (const CollectivePlan::Stage& stage : plan.stages) ++runs[stage.phase];
-  WiredPlan wired;
+  for (const LoweredSchedule::LanePhase& lane_phase : lowered_schedule.lane_phases)
+    ++runs[lane_phase.phase];
+  WiredSchedule wired;
   MessagePhases phases{schedule, reduction_bandwidth, wired};
   for (std::size_t index = 0; index < runs.size(); ++index) {
-    const Phase& phase = schedule.phases[index];
+    const collectives::Phase& phase = schedule.phases[index];
     const auto lower = [&](const StepGraph& steps) {
       return phases.lower(phase, steps, runs[index], schedule.launch_before(index));
     };
-    plan.phases.push_back(phase.steps ? lower(*phase.steps)
-                                      : lower(to_steps(expand(phase.pattern))));
+    lowered_schedule.phases.push_back(
+        phase.steps ? lower(*phase.steps)
+                    : lower(collectives::to_steps(collectives::expand(phase.pattern))));
   }
-  plan.members = schedule.grid.members();
-  plan.routes = size32(wired.pairs);
-  check_state(plan);
-  wired.plan = std::make_shared<const CollectivePlan>(std::move(plan));
+  lowered_schedule.members = schedule.grid.members();
+  lowered_schedule.routes = size32(wired.pairs);
+  check_state(lowered_schedule);
+  wired.lowered_schedule = std::make_shared<const LoweredSchedule>(std::move(lowered_schedule));
   return wired;
 }
 
-WiredPlan plan_nothing() {
-  return {std::make_shared<const CollectivePlan>(CollectivePlan{
-      .joint = true, .members = 1, .phases = {{.first_step = {0, 0}}}, .stages = {{}}})};
+WiredSchedule lower_nothing() {
+  return {std::make_shared<const LoweredSchedule>(LoweredSchedule{
+      .joint = true, .members = 1, .phases = {{.first_step = {0, 0}}}, .lane_phases = {{}}})};
 }
 
-WiredPlan plan_delay(Time time) {
-  return {std::make_shared<const CollectivePlan>(
-      CollectivePlan{.joint = true,
-                     .members = 1,
-                     .phases = {{.steps = {{time}}, .first_step = {0, 1}, .order = {1, {}}}},
-                     .stages = {{}}})};
+WiredSchedule lower_delay(Time time) {
+  return {std::make_shared<const LoweredSchedule>(
+      LoweredSchedule{.joint = true,
+                      .members = 1,
+                      .phases = {{.steps = {{time}}, .first_step = {0, 1}, .order = {1, {}}}},
+                      .lane_phases = {{}}})};
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

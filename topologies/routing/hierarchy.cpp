@@ -1,11 +1,11 @@
-#include "topologies/routing/stack.hpp"
+#include "topologies/routing/hierarchy.hpp"
 
 #include <algorithm>
 #include <array>
 #include <map>
 #include <utility>
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// Adds `times` the load of one copy of the layer's shape, and gives its longest latency.
@@ -65,8 +65,8 @@ Time cross_directly(const Layer& layer, Parties senders, Parties receivers, Rout
 
 }  // namespace
 
-LayerStack::LayerStack(std::uint32_t endpoints, std::string endpoint_prefix,
-                       std::vector<Layer> layers)
+LayerHierarchy::LayerHierarchy(std::uint32_t endpoints, std::string endpoint_prefix,
+                               std::vector<Layer> layers)
     : endpoints_{endpoints},
       endpoint_prefix_{std::move(endpoint_prefix)},
       layers_{std::move(layers)},
@@ -80,7 +80,7 @@ LayerStack::LayerStack(std::uint32_t endpoints, std::string endpoint_prefix,
   }
 }
 
-std::string LayerStack::vertex_name(std::uint32_t vertex) const {
+std::string LayerHierarchy::vertex_name(std::uint32_t vertex) const {
   if (vertex < endpoints_) return endpoint_prefix_ + std::to_string(vertex);
   const Layer& layer = *(std::ranges::upper_bound(layers_, vertex, {}, &Layer::first_switch) - 1);
   const std::uint32_t index = vertex - layer.first_switch;
@@ -88,14 +88,14 @@ std::string LayerStack::vertex_name(std::uint32_t vertex) const {
   return layer.wiring->switch_name(index / per_copy, index % per_copy);
 }
 
-std::optional<Wire> LayerStack::wire(LinkId id) const {
+std::optional<Wire> LayerHierarchy::wire(LinkId id) const {
   for (const Layer& layer : layers_) {
     if (layer.has(id)) return wire(layer, index_of(id) - layer.first_link);
   }
   return std::nullopt;
 }
 
-std::optional<Wire> LayerStack::wire(const Layer& layer, std::uint64_t link) {
+std::optional<Wire> LayerHierarchy::wire(const Layer& layer, std::uint64_t link) {
   const auto copy = static_cast<std::uint32_t>(link / layer.links_per_copy);
   std::optional<Wire> wire = layer.wiring->wire(link % layer.links_per_copy);
   if (!wire) return wire;
@@ -113,7 +113,7 @@ std::optional<Wire> LayerStack::wire(const Layer& layer, std::uint64_t link) {
   return wire;
 }
 
-Bandwidth LayerStack::injection(std::uint32_t endpoint) const {
+Bandwidth LayerHierarchy::injection(std::uint32_t endpoint) const {
   Bandwidth sum;
   for (const Layer& layer : layers_) {
     const std::uint32_t member = layer.spacing.quotient(layer.span.remainder(endpoint));
@@ -122,7 +122,7 @@ Bandwidth LayerStack::injection(std::uint32_t endpoint) const {
   return sum;
 }
 
-std::uint32_t LayerStack::diameter() const {
+std::uint32_t LayerHierarchy::diameter() const {
   std::uint32_t links = 0;
   for (const Layer& layer : layers_) {
     const std::uint32_t own = layer.wiring->diameter();
@@ -132,7 +132,7 @@ std::uint32_t LayerStack::diameter() const {
 }
 
 /// Visits each copy of a shape that the route crosses, with its two members and its first link.
-void LayerStack::for_each_leg(std::uint32_t src, std::uint32_t dst, const auto& visit) const {
+void LayerHierarchy::for_each_leg(std::uint32_t src, std::uint32_t dst, const auto& visit) const {
   const Layer* first = layers_.data();
   for (const Layer& layer : layers_) {
     if (layer.direct && layer.below.quotient(layer.span.remainder(src)) !=
@@ -154,14 +154,14 @@ void LayerStack::for_each_leg(std::uint32_t src, std::uint32_t dst, const auto& 
   }
 }
 
-void LayerStack::spray(std::uint32_t src, std::uint32_t dst, Route& route) const {
+void LayerHierarchy::spray(std::uint32_t src, std::uint32_t dst, Route& route) const {
   for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t first_link) {
     wiring.spray(from, to, {&route, first_link});
   });
 }
 
 /// A link's load depends on the choices in its own layer alone, so all layers take the same turn.
-std::uint32_t LayerStack::path_count(std::uint32_t src, std::uint32_t dst) const {
+std::uint32_t LayerHierarchy::path_count(std::uint32_t src, std::uint32_t dst) const {
   std::uint32_t count = 1;
   for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t) {
     count = common_period(count, wiring.path_count(from, to));
@@ -169,14 +169,14 @@ std::uint32_t LayerStack::path_count(std::uint32_t src, std::uint32_t dst) const
   return count;
 }
 
-void LayerStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
+void LayerHierarchy::path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
   for_each_leg(src, dst, [&](const Wiring& wiring, auto from, auto to, std::uint64_t first_link) {
     wiring.path(from, to, pick, {&route, first_link});
     pick = pick.shifted(0);  // A hash is drawn anew.
   });
 }
 
-void LayerStack::spray_all(Parties senders, Parties receivers, RouteSum& sum) const {
+void LayerHierarchy::spray_all(Parties senders, Parties receivers, RouteSum& sum) const {
   Time longest{};
   for (const Layer& layer : layers_) {
     // Pairs that differ in a direct layer further out never enter this one.
@@ -200,4 +200,4 @@ void LayerStack::spray_all(Parties senders, Parties receivers, RouteSum& sum) co
   sum.latency = checked_sum(sum.latency, longest);
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -6,10 +6,10 @@
 #include <tuple>
 #include <vector>
 
-#include "simulation/lowering/plans.hpp"
 #include "simulation/lowering/router.hpp"
+#include "simulation/lowering/wired_schedule.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Streams that move as one transfer, the same on parallel lines of a grid. Their ends are offsets
 /// from a line's first member, and their weights count payload.
@@ -28,7 +28,8 @@ struct Bundle {
   /// The time that a byte takes on a link within a node and on any other: 1 over its efficiency.
   double load_within = 1;
   double load_between = 1;
-  std::shared_ptr<const SlicedStreams> sliced;  ///< If set, its pinned streams move too.
+  std::shared_ptr<const collectives::SlicedStreams>
+      sliced;  ///< If set, its pinned streams move too.
   friend auto operator<=>(const Bundle&, const Bundle&) = default;
 
   /// Of all its streams on all its lines.
@@ -43,14 +44,15 @@ void add_streams(const Bundle& bundle, std::span<const NpuId> npus, Router& rout
 
 /// Makes joint plans, in which each round of a pattern is one transfer with all its repetitions; or
 /// the whole schedule is, if it has a transport. Each pattern is expanded once, for all sizes.
-class PhasePlans {
+class PhaseLowering {
  public:
-  explicit PhasePlans(Bandwidth reduction_bandwidth) : reduction_bandwidth_{reduction_bandwidth} {}
+  explicit PhaseLowering(Bandwidth reduction_bandwidth)
+      : reduction_bandwidth_{reduction_bandwidth} {}
 
   /// The schedule has no explicit steps. Equal bundles have one address, as long as this lives.
-  [[nodiscard]] WiredPlan plan(const Schedule& schedule);
+  [[nodiscard]] WiredSchedule lower(const collectives::Schedule& schedule);
   /// The messages of one phase of explicit steps, which all start together, as one transfer.
-  [[nodiscard]] WiredPlan plan_at_once(const Schedule& schedule);
+  [[nodiscard]] WiredSchedule lower_at_once(const collectives::Schedule& schedule);
 
  private:
   /// Sizes are in blocks.
@@ -68,22 +70,26 @@ class PhasePlans {
 
   [[nodiscard]] const Bundle* intern(Bundle bundle);
   /// The phases differ only in their orders, and their rounds move together.
-  [[nodiscard]] PhaseOutline outline_of(const Schedule& schedule, std::span<const Phase> phases);
-  [[nodiscard]] PhaseOutline expand_outline(const Schedule& schedule, std::span<const Phase> phases,
-                                            const PatternUse& use);
-  [[nodiscard]] WiredPlan plan_pipeline(const Schedule& schedule);
-  [[nodiscard]] WiredPlan plan_sliced(const Schedule& schedule);
+  [[nodiscard]] PhaseOutline outline_of(const collectives::Schedule& schedule,
+                                        std::span<const collectives::Phase> phases);
+  [[nodiscard]] PhaseOutline expand_outline(const collectives::Schedule& schedule,
+                                            std::span<const collectives::Phase> phases,
+                                            const collectives::PatternUse& use);
+  [[nodiscard]] WiredSchedule lower_pipeline(const collectives::Schedule& schedule);
+  [[nodiscard]] WiredSchedule lower_sliced(const collectives::Schedule& schedule);
 
   Bandwidth reduction_bandwidth_;
   std::set<Bundle> bundles_;
   /// By grid, side, root, pattern and orders.
-  std::map<std::tuple<Grid, std::uint32_t, std::uint32_t, PatternUse, std::vector<Order>>,
+  std::map<std::tuple<collectives::Grid, std::uint32_t, std::uint32_t, collectives::PatternUse,
+                      std::vector<Order>>,
            PhaseOutline>
       outlines_;
   /// By the lanes' patterns, the nodes, and the two loads.
-  std::map<std::tuple<std::vector<std::pair<PatternUse, Order>>, Order, double, double>,
-           const Bundle*>
+  std::map<
+      std::tuple<std::vector<std::pair<collectives::PatternUse, Order>>, Order, double, double>,
+      const Bundle*>
       pipelines_;
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

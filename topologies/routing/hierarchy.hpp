@@ -10,7 +10,7 @@
 #include "topologies/shapes/divisor.hpp"
 #include "topologies/shapes/wiring.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// A dimension: as many copies of a shape as it takes to cover the endpoints.
 struct Layer {
@@ -39,9 +39,9 @@ struct Layer {
 
 /// Healthy layers over the same endpoints, routed lowest first. Endpoints are NPUs, or groups that
 /// share an uplink. They are the first vertices, and the switches follow. Routes are appended.
-class LayerStack {
+class LayerHierarchy {
  public:
-  LayerStack(std::uint32_t endpoints, std::string endpoint_prefix, std::vector<Layer> layers);
+  LayerHierarchy(std::uint32_t endpoints, std::string endpoint_prefix, std::vector<Layer> layers);
 
   [[nodiscard]] std::uint32_t endpoints() const { return endpoints_; }
   [[nodiscard]] const std::string& endpoint_prefix() const { return endpoint_prefix_; }
@@ -77,4 +77,4 @@ class LayerStack {
   std::uint32_t vertex_count_;
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

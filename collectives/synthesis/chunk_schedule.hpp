@@ -8,7 +8,7 @@
 #include "collectives/synthesis/to_schedule.hpp"
 #include "collectives/synthesis/trees/forest.hpp"
 
-namespace astra::synthesis {
+namespace astra::collectives::synthesis {
 
 constexpr const char* kTimetableName = "synthesized";
 constexpr const char* kTreesName = "synthesized trees";
@@ -21,7 +21,7 @@ enum class TreePlay : std::uint8_t {
 };
 
 /// A verified collective that a group can run in place of a built-in algorithm.
-struct Script {
+struct ChunkSchedule {
   ExplicitCollective collective;  ///< It has no steps if there are trees.
   std::string name;               ///< For people: "synthesized", or its file's.
   std::uint32_t chunks = 1;
@@ -33,9 +33,10 @@ struct Script {
 [[nodiscard]] std::optional<std::string> fault_of(const Forest& forest);
 
 /// Streams the trees, which have passed the verifier. `least_pace` is as for `PlantedForest`.
-[[nodiscard]] Script streamed(Forest forest, std::string name, const Topology& topology,
-                              std::span<const NpuId> npus, double least_pace = 0);
+[[nodiscard]] ChunkSchedule streamed(Forest forest, std::string name,
+                                     const topologies::Topology& topology,
+                                     std::span<const NpuId> npus, double least_pace = 0);
 /// Sends whole chunks along them, message by message.
-[[nodiscard]] Script chunked(const Forest& forest, std::string name);
+[[nodiscard]] ChunkSchedule chunked(const Forest& forest, std::string name);
 
-}  // namespace astra::synthesis
+}  // namespace astra::collectives::synthesis

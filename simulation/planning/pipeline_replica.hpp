@@ -8,11 +8,11 @@
 
 #include "simulation/planning/crowds.hpp"
 
-namespace astra::parallelism {
+namespace astra::simulation::parallelism {
 
 /// Where the ranks of some plans lie.
 struct RankPlaces {
-  RankPlaces(const Problem& problem, const Plan& plan);
+  RankPlaces(const Problem& problem, const workloads::Plan& plan);
 
   std::vector<NpuId> npus;  ///< By rank.
   /// The rank on the slowest NPU, or of those the one with the least bandwidth.
@@ -29,7 +29,7 @@ enum class Outlook : std::uint8_t {
 /// One rank of each stage of a plan: those that pass micro-batches to each other. A step cannot end
 /// before they do, so a bound on them is a bound on all. It serves for all the plans that have the
 /// same split, order and shard size.
-class Column {
+class PipelineReplica {
  public:
   enum class Pick : std::uint8_t {
     /// That of the weakest rank, or of one whose groups lie worst; or the nearest to that whose
@@ -39,27 +39,29 @@ class Column {
   };
 
   /// `plan` knows where its ranks lie. Keeps references to `problem` and `crowds`.
-  Column(const Problem& problem, Plan plan, std::shared_ptr<const RankPlaces> places,
-         Crowds& crowds, Pick pick);
+  PipelineReplica(const Problem& problem, workloads::Plan plan,
+                  std::shared_ptr<const RankPlaces> places, Crowds& crowds, Pick pick);
 
-  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] const workloads::Plan& plan() const { return plan_; }
   /// That of the stage's rank, rounded down so that few values occur.
   [[nodiscard]] double slowness(std::uint32_t stage) const;
   /// That of the slowest rank that runs the same program.
   [[nodiscard]] double most_slowness(std::uint32_t stage) const;
   /// The other end of a send or a receive, with its stage in place of its rank.
-  [[nodiscard]] Peer peer(std::uint32_t stage, Role role) const;
+  [[nodiscard]] workloads::Peer peer(std::uint32_t stage, workloads::Role role) const;
 
   /// Whether the two outlooks differ.
   [[nodiscard]] bool has_estimates() const;
   /// Of a collective, a send or a copy on the stage's rank.
-  [[nodiscard]] double seconds(std::uint32_t stage, Role role, const CollectiveRequest& request,
-                               Outlook outlook);
+  [[nodiscard]] double seconds(std::uint32_t stage, workloads::Role role,
+                               const collectives::CollectiveRequest& request, Outlook outlook);
   /// Where two columns have one fingerprint for a role, they have the same `seconds` for it.
-  [[nodiscard]] std::uint64_t fingerprint(std::uint32_t stage, Role role, Outlook outlook);
+  [[nodiscard]] std::uint64_t fingerprint(std::uint32_t stage, workloads::Role role,
+                                          Outlook outlook);
 
  private:
-  [[nodiscard]] CrowdMember member(std::uint32_t stage, Role role, Outlook outlook) const;
+  [[nodiscard]] CrowdMember member(std::uint32_t stage, workloads::Role role,
+                                   Outlook outlook) const;
   [[nodiscard]] std::uint64_t fingerprint_of(const CrowdMember& member);
   /// Ranks of one speed run a stage's program in step, and so load their links at the same time.
   [[nodiscard]] bool runs_in_step() const {
@@ -68,16 +70,16 @@ class Column {
   [[nodiscard]] Rank most_divided_rank() const;
 
   const Problem& problem_;
-  Plan plan_;
+  workloads::Plan plan_;
   std::shared_ptr<const RankPlaces> places_;
   Crowds& crowds_;
-  RankLayout layout_;
+  workloads::RankLayout layout_;
   Pick pick_;
   Rank anchor_ = 0;
   bool has_phases_;
   bool stages_share_links_;
   std::vector<double> most_slowness_;  ///< By stage; empty if it is that of the column's ranks.
-  std::map<std::tuple<Rank, Role, bool>, std::uint64_t> fingerprints_;
+  std::map<std::tuple<Rank, workloads::Role, bool>, std::uint64_t> fingerprints_;
 };
 
-}  // namespace astra::parallelism
+}  // namespace astra::simulation::parallelism

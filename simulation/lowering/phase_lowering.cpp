@@ -1,4 +1,4 @@
-#include "simulation/lowering/phase_plans.hpp"
+#include "simulation/lowering/phase_lowering.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,16 @@
 #include "collectives/streams.hpp"
 #include "simulation/cost/link_load.hpp"
 
-namespace astra {
+namespace astra::simulation {
+
+using collectives::Message;
+using collectives::PatternUse;
+using collectives::Phase;
+using collectives::Round;
+using collectives::Schedule;
+using collectives::StepGraph;
+using collectives::Transport;
+
 namespace {
 
 std::int64_t largest_message(const Round& round) {
@@ -83,7 +92,7 @@ Bundle all_streams(const Schedule& schedule) {
   const std::uint32_t members = schedule.grid.members();
   Bundle bundle{
       .lines = {0}, .load_within = transport.inside.load, .load_between = transport.between.load};
-  const std::vector<bool> rounds = all_pairs_rounds(schedule.phases.front().pattern);
+  const std::vector<bool> rounds = collectives::all_pairs_rounds(schedule.phases.front().pattern);
   if (!rounds.empty()) {
     // Such a schedule has one lane, and is within one node if a switch merges its messages.
     bundle.all_pairs = {members, 1, transport.inside.merged * size32(rounds) / members};
@@ -97,7 +106,7 @@ Bundle all_streams(const Schedule& schedule) {
       streams = sum_by_pair(streams, members);
       summed = streams.size();
     }
-    const Rounds pattern = expand(in_one_segment(phase.pattern));
+    const collectives::Rounds pattern = collectives::expand(in_one_segment(phase.pattern));
     const double block = 1 / static_cast<double>(pattern.blocks * std::ssize(schedule.lanes));
     for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
       const Round round = pattern.rounds.at(index);
@@ -114,24 +123,24 @@ Bundle all_streams(const Schedule& schedule) {
   return bundle;
 }
 
-WiredPlan plan_one_transfer(Bytes size, const Transport& transport, const Bundle* bundle) {
-  CollectivePlan::Send send{.size = scaled_size(size, transport.wire), .step = 1};
+WiredSchedule lower_one_transfer(Bytes size, const Transport& transport, const Bundle* bundle) {
+  LoweredSchedule::Send send{.size = collectives::scaled_size(size, transport.wire), .step = 1};
   if (transport.kernel_time > Time{}) {
-    send.rate_cap =
-        rate_of(static_cast<double>(send.size.count) / to_seconds(transport.kernel_time));
+    send.rate_cap = collectives::rate_of(static_cast<double>(send.size.count) /
+                                         to_seconds(transport.kernel_time));
   }
   const std::array<Dependencies::Edge, 1> edges{{{0, 1}}};
-  const CollectivePlan::Step sending{
+  const LoweredSchedule::Step sending{
       .delay = transport.pipeline_delay, .send_count = 1, .arrivals = 1};
-  CollectivePlan plan{.joint = true,
-                      .members = 1,
-                      .routes = 1,
-                      .phases = {{.steps = {{transport.launch}, sending},
-                                  .first_step = {0, 2},
-                                  .order = {2, edges},
-                                  .sends = {send}}},
-                      .stages = {{}}};
-  return {.plan = std::make_shared<const CollectivePlan>(std::move(plan)),
+  LoweredSchedule lowered_schedule{.joint = true,
+                                   .members = 1,
+                                   .routes = 1,
+                                   .phases = {{.steps = {{transport.launch}, sending},
+                                               .first_step = {0, 2},
+                                               .order = {2, edges},
+                                               .sends = {send}}},
+                                   .lane_phases = {{}}};
+  return {.lowered_schedule = std::make_shared<const LoweredSchedule>(std::move(lowered_schedule)),
           .bundles = {bundle},
           .payload = {static_cast<double>(size.count)}};
 }
@@ -162,42 +171,43 @@ void add_streams(const Bundle& bundle, std::span<const NpuId> npus, Router& rout
   for (const auto& [path, weight] : bundle.sliced->pinned) router.add_pinned(path, weight);
 }
 
-const Bundle* PhasePlans::intern(Bundle bundle) {
+const Bundle* PhaseLowering::intern(Bundle bundle) {
   return &*bundles_.insert(std::move(bundle)).first;
 }
 
-PhasePlans::PhaseOutline PhasePlans::expand_outline(const Schedule& schedule,
-                                                    std::span<const Phase> phases,
-                                                    const PatternUse& use) {
+PhaseLowering::PhaseOutline PhaseLowering::expand_outline(const Schedule& schedule,
+                                                          std::span<const Phase> phases,
+                                                          const PatternUse& use) {
   const Phase& phase = phases.front();
   PhaseOutline outline{use.members};
-  for (const bool reduces : all_pairs_rounds(use)) {
+  for (const bool reduces : collectives::all_pairs_rounds(use)) {
     const Bundle* bundle = intern(among_all_pairs(schedule, phase));
     // A member reads the block of each of the others, and reads and writes its own.
     outline.rounds.push_back({bundle, 1, reduces ? use.members + 1 : 0});
   }
   if (!outline.rounds.empty()) return outline;
-  const Rounds pattern = expand(use);
+  const collectives::Rounds pattern = collectives::expand(use);
   outline.blocks = pattern.blocks;
   for (std::uint32_t index = 0; index < pattern.rounds.count; ++index) {
     const Round round = pattern.rounds.at(index);
     outline.rounds.push_back(
         {intern(bundle_of(schedule, phases, round)), largest_message(round),
-         reduction_bandwidth_ == Bandwidth{} ? 0 : most_reduction_traffic(round), round.repeat});
+         reduction_bandwidth_ == Bandwidth{} ? 0 : collectives::most_reduction_traffic(round),
+         round.repeat});
   }
   return outline;
 }
 
 // Once a pipeline is full, each further segment only repeats the round in which all of it works.
-PhasePlans::PhaseOutline PhasePlans::outline_of(const Schedule& schedule,
-                                                std::span<const Phase> phases) {
+PhaseLowering::PhaseOutline PhaseLowering::outline_of(const Schedule& schedule,
+                                                      std::span<const Phase> phases) {
   const Phase& phase = phases.front();
   std::vector<Order> orders;
   orders.reserve(phases.size());
   for (const Phase& each : phases) orders.push_back(each.order);
   PatternUse use = phase.pattern;
   if (use.segments > 1) {
-    use.segments = std::min(use.segments, expand(in_one_segment(use)).rounds.count);
+    use.segments = std::min(use.segments, collectives::expand(in_one_segment(use)).rounds.count);
   }
   const std::tuple key{schedule.grid, phase.side, schedule.root, use, std::move(orders)};
   auto known = outlines_.find(key);
@@ -213,7 +223,7 @@ PhasePlans::PhaseOutline PhasePlans::outline_of(const Schedule& schedule,
 }
 
 /// All the lanes as one transfer, which its busiest link paces. Each is one phase of all members.
-WiredPlan PhasePlans::plan_pipeline(const Schedule& schedule) {
+WiredSchedule PhaseLowering::lower_pipeline(const Schedule& schedule) {
   const Transport& transport = *schedule.transport;
   std::vector<std::pair<PatternUse, Order>> lanes;
   lanes.reserve(schedule.phases.size());
@@ -224,10 +234,10 @@ WiredPlan PhasePlans::plan_pipeline(const Schedule& schedule) {
                                       transport.between.load}];
   if (bundle == nullptr) bundle = intern(all_streams(schedule));
 
-  return plan_one_transfer(schedule.size, transport, bundle);
+  return lower_one_transfer(schedule.size, transport, bundle);
 }
 
-WiredPlan PhasePlans::plan_sliced(const Schedule& schedule) {
+WiredSchedule PhaseLowering::lower_sliced(const Schedule& schedule) {
   const Transport& transport = *schedule.transport;
   Bundle bundle{.lines = {0},
                 .load_within = transport.inside.load,
@@ -237,10 +247,10 @@ WiredPlan PhasePlans::plan_sliced(const Schedule& schedule) {
   for (const auto& [from, to, weight] : schedule.streams->routed) {
     bundle.streams.push_back({from, to, weight});
   }
-  return plan_one_transfer(schedule.size, transport, intern(std::move(bundle)));
+  return lower_one_transfer(schedule.size, transport, intern(std::move(bundle)));
 }
 
-WiredPlan PhasePlans::plan_at_once(const Schedule& schedule) {
+WiredSchedule PhaseLowering::lower_at_once(const Schedule& schedule) {
   const Transport transport = schedule.transport.value_or(
       Transport{.wire = schedule.load,
                 .launch = checked_sum(schedule.endpoint_delay, schedule.launch),
@@ -255,25 +265,25 @@ WiredPlan PhasePlans::plan_at_once(const Schedule& schedule) {
            static_cast<double>(send.blocks.count) / static_cast<double>(graph.blocks)});
     }
   }
-  if (bundle.streams.empty()) return plan_delay(transport.launch);
-  return plan_one_transfer(schedule.size, transport, intern(std::move(bundle)));
+  if (bundle.streams.empty()) return lower_delay(transport.launch);
+  return lower_one_transfer(schedule.size, transport, intern(std::move(bundle)));
 }
 
-WiredPlan PhasePlans::plan(const Schedule& schedule) {
-  if (schedule.streams) return plan_sliced(schedule);
-  if (schedule.transport) return plan_pipeline(schedule);
-  CollectivePlan plan = lanes_and_queues(schedule);
-  WiredPlan wired;
+WiredSchedule PhaseLowering::lower(const Schedule& schedule) {
+  if (schedule.streams) return lower_sliced(schedule);
+  if (schedule.transport) return lower_pipeline(schedule);
+  LoweredSchedule lowered_schedule = lanes_and_queues(schedule);
+  WiredSchedule wired;
   std::map<const Bundle*, std::uint32_t> routes;
   // Channels, which run one pattern in their own orders, keep in step as one lane. Apart, a slow
   // link could shift them so that they hid each other's latency, and speed the collective up.
   const std::size_t together = schedule.phases.front().order ? schedule.phases.size() : 1;
-  if (together > 1) plan.stages.resize(1);
+  if (together > 1) lowered_schedule.lane_phases.resize(1);
   for (std::size_t first = 0; first < schedule.phases.size(); first += together) {
     const Phase& phase = schedule.phases[first];
     const PhaseOutline outline =
         outline_of(schedule, std::span{schedule.phases}.subspan(first, together));
-    CollectivePlan::Phase lowered{
+    LoweredSchedule::Phase lowered{
         .steps = {{checked_sum(schedule.endpoint_delay, schedule.launch_before(first))}},
         .queue = phase.queue,
         .priority = phase.priority};
@@ -295,18 +305,18 @@ WiredPlan PhasePlans::plan(const Schedule& schedule) {
     }
     lowered.first_step = {0, size32(lowered.steps)};
     lowered.order = {size32(lowered.steps), edges};
-    plan.phases.push_back(std::move(lowered));
+    lowered_schedule.phases.push_back(std::move(lowered));
   }
-  plan.joint = true;
-  plan.members = 1;
-  plan.routes = size32(routes);
-  wired.payload = route_bytes(plan);
-  for (CollectivePlan::Phase& phase : plan.phases) {
-    for (CollectivePlan::Send& send : phase.sends)
-      send.size = scaled_size(send.size, schedule.load);
+  lowered_schedule.joint = true;
+  lowered_schedule.members = 1;
+  lowered_schedule.routes = size32(routes);
+  wired.payload = route_bytes(lowered_schedule);
+  for (LoweredSchedule::Phase& phase : lowered_schedule.phases) {
+    for (LoweredSchedule::Send& send : phase.sends)
+      send.size = collectives::scaled_size(send.size, schedule.load);
   }
-  wired.plan = std::make_shared<const CollectivePlan>(std::move(plan));
+  wired.lowered_schedule = std::make_shared<const LoweredSchedule>(std::move(lowered_schedule));
   return wired;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -7,9 +7,9 @@
 
 #include "simulation/cost/link_load.hpp"
 #include "simulation/cost/time_alone.hpp"
-#include "simulation/lowering/exchanges.hpp"
+#include "simulation/lowering/comm_lowering.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
 /// Equal messages between two NPUs.
 struct RepeatedSend {
@@ -22,19 +22,19 @@ struct RepeatedSend {
 /// Equal collectives of one group.
 struct RepeatedCall {
   std::uint32_t group = 0;
-  CollectiveRequest request;
+  collectives::CollectiveRequest request;
   std::uint32_t count = 0;
 };
 
 /// The seconds that collectives and sends take alone on the network, which other traffic can only
 /// lengthen. They are lowered as a simulation lowers them, and played by the engine. For one
 /// thread.
-class ExchangeCosts {
+class CommCosts {
  public:
   /// Keeps references to both.
-  ExchangeCosts(const Settings& settings, const Topology& topology);
+  CommCosts(const Settings& settings, const topologies::Topology& topology);
 
-  /// A number for a group that runs alone. `listed` is as for `Planner::candidates`.
+  /// A number for a group that runs alone. `listed` is as for `ScheduleBuilder::candidates`.
   [[nodiscard]] std::uint32_t group(std::vector<NpuId> npus, bool listed);
   /// Numbers for groups that run side by side, for which `auto` chooses together.
   [[nodiscard]] std::vector<std::uint32_t> siblings(std::vector<std::vector<NpuId>> groups,
@@ -42,7 +42,8 @@ class ExchangeCosts {
 
   /// From a member's call to its return. It is zero for a collective that is played message by
   /// message, since a late member may then find that all it needs has arrived.
-  [[nodiscard]] double collective(std::uint32_t group, const CollectiveRequest& request);
+  [[nodiscard]] double collective(std::uint32_t group,
+                                  const collectives::CollectiveRequest& request);
   /// Until the message has arrived. `ranks` are those of the job.
   [[nodiscard]] double send(NpuId from, NpuId to, Bytes size, std::uint32_t ranks);
 
@@ -59,7 +60,7 @@ class ExchangeCosts {
   bool loads_add_up_;
   ExecutionGraph graph_;
   Warnings ignored_;  ///< A simulation gives them again.
-  Exchanges exchanges_;
+  CommLowering comm_ops_;
   TimeAlone alone_;
   LinkLoad load_;
   std::map<std::pair<std::vector<NpuId>, bool>, std::uint32_t> groups_;
@@ -67,4 +68,4 @@ class ExchangeCosts {
   std::map<std::uint32_t, double> times_;  ///< By collective.
 };
 
-}  // namespace astra
+}  // namespace astra::simulation

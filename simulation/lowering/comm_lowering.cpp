@@ -1,50 +1,51 @@
-#include "simulation/lowering/exchanges.hpp"
+#include "simulation/lowering/comm_lowering.hpp"
 
 #include <cmath>
 
 #include "simulation/lowering/ports.hpp"
 
-namespace astra {
+namespace astra::simulation {
 
-Exchanges::Exchanges(const Settings& settings, const Topology& topology, ExecutionGraph& graph,
-                     Warnings& warnings)
-    : sends_by_nccl_{nccl::runs(settings.cluster.collectives, CollectiveKind::all_to_all)},
+CommLowering::CommLowering(const Settings& settings, const topologies::Topology& topology,
+                           ExecutionGraph& graph, Warnings& warnings)
+    : sends_by_nccl_{collectives::nccl::runs(settings.cluster.collectives,
+                                             CollectiveKind::all_to_all)},
       graph_{graph},
       view_{settings, settings.cluster, &topology, warnings},
       timeline_{settings.cluster.network},
-      router_{topology, traits_of(settings.backend).whole_messages, graph.fabric},
+      router_{topology, backends::traits_of(settings.backend).whole_messages, graph.fabric},
       copies_{settings.cluster, topology, router_},
       table_{settings, view_, router_, graph, warnings} {
   attach_ports(settings, graph.fabric);
-  if (!traits_of(settings.backend).forwards) router_.follow(timeline_);
+  if (!backends::traits_of(settings.backend).forwards) router_.follow(timeline_);
 }
 
-Mailbox Exchanges::sink(NpuId npu, CopyPath path, Bytes size) {
-  copies_.add(size32(graph_.mailboxes), npu, path);
+Connection CommLowering::sink(NpuId npu, workloads::CopyPath path, Bytes size) {
+  copies_.add(size32(graph_.connections), npu, path);
   payloads_.push_back(size);
   return {.size = size, .is_sink = true};
 }
 
-void Exchanges::finish() {
+void CommLowering::finish() {
   graph_.changes = router_.changes();
   copies_.finish(graph_);
 }
 
-Mailbox Exchanges::mailbox(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) {
-  const nccl::Send send =
-      sends_by_nccl_ ? view_.nccl().send(src, dst, size, ranks) : view_.planner().send(size);
+Connection CommLowering::connection(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) {
+  const collectives::nccl::Send send =
+      sends_by_nccl_ ? view_.nccl().send(src, dst, size, ranks) : view_.builder().send(size);
   payloads_.push_back(size);
   return {router_.between(src, dst), send.size, kNone, send.delay, send.rate_cap};
 }
 
-void Exchanges::add_traffic(Lowered& lowered, std::span<const std::int64_t> sends) const {
+void CommLowering::add_traffic(Lowered& lowered, std::span<const std::int64_t> sends) const {
   lowered.links = router_.links();
   lowered.bytes.resize(graph_.fabric.footprint_count());
   lowered.payload.resize(graph_.fabric.footprint_count());
   table_.add_traffic(lowered);
   table_.add_uses(lowered);
   for (std::size_t index = 0; index < sends.size(); ++index) {
-    const Mailbox& box = graph_.mailboxes[index];
+    const Connection& box = graph_.connections[index];
     const auto times = static_cast<double>(sends[index]);
     const double bytes = times * static_cast<double>(payloads_[index].count);
     lowered.bytes[index_of(box.footprint)] += times * static_cast<double>(box.size.count);
@@ -56,4 +57,4 @@ void Exchanges::add_traffic(Lowered& lowered, std::span<const std::int64_t> send
   lowered.sent_bytes = std::round(lowered.sent_bytes);
 }
 
-}  // namespace astra
+}  // namespace astra::simulation

@@ -1,4 +1,4 @@
-#include "astra_core/engine/meeting_groups.hpp"
+#include "astra_core/engine/sync_groups.hpp"
 
 #include <algorithm>
 #include <map>
@@ -30,10 +30,10 @@ std::uint32_t most_frequent_call(const ExecutionGraph& graph, std::uint32_t rank
 
 }  // namespace
 
-std::vector<MeetingGroup> find_meeting_groups(const ExecutionGraph& graph) {
+std::vector<SyncGroup> find_sync_groups(const ExecutionGraph& graph) {
   std::vector<std::optional<std::uint32_t>> frequent(graph.programs.size());
-  std::vector<std::uint32_t> number(graph.seats.size(), kNone);
-  std::vector<MeetingGroup> groups;
+  std::vector<std::uint32_t> number(graph.communicator_sizes.size(), kNone);
+  std::vector<SyncGroup> groups;
   for (std::uint32_t rank = 0; rank < graph.ranks.size(); ++rank) {
     std::optional<std::uint32_t>& call = frequent[graph.ranks[rank].program];
     if (!call) call = most_frequent_call(graph, rank);
@@ -45,15 +45,15 @@ std::vector<MeetingGroup> find_meeting_groups(const ExecutionGraph& graph) {
     }
     groups[number[communicator]].ranks.push_back(rank);
   }
-  std::erase_if(groups, [&](const MeetingGroup& group) {
+  std::erase_if(groups, [&](const SyncGroup& group) {
     const std::uint32_t leader = group.ranks[0];
     const auto calls_alike = [&](const Call& first, const Call& second) {
       const bool own = first.communicator == group.communicator;
       return own == (second.communicator == group.communicator) &&
              (!own ||
-              (first.collective == second.collective && graph.plan_of(first.collective).joint));
+              (first.collective == second.collective && graph.schedule_of(first.collective).joint));
     };
-    return group.ranks.size() != graph.seats[group.communicator] ||
+    return group.ranks.size() != graph.communicator_sizes[group.communicator] ||
            !std::ranges::all_of(group.ranks, [&](std::uint32_t rank) {
              return graph.ranks[rank].program == graph.ranks[leader].program &&
                     graph.speed_profile_of(rank) == nullptr &&

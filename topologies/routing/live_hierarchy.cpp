@@ -1,10 +1,10 @@
-#include "topologies/routing/live_stack.hpp"
+#include "topologies/routing/live_hierarchy.hpp"
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-namespace astra {
+namespace astra::topologies {
 namespace {
 
 /// How often a message is hashed anew to its usual paths before a detour is sought.
@@ -30,26 +30,26 @@ struct RouteEnd {
 
 }  // namespace
 
-LiveStack::LiveStack(LayerStack stack, std::span<const LinkFault> faults)
-    : stack_{std::move(stack)}, faults_{find_faults(stack_, faults)} {
+LiveHierarchy::LiveHierarchy(LayerHierarchy hierarchy, std::span<const LinkFault> faults)
+    : hierarchy_{std::move(hierarchy)}, faults_{find_faults(hierarchy_, faults)} {
   for (const auto& [id, fault] : faults_) {
     if (fault.speed == 0) failed_.push_back(id);
   }
 }
 
-void LiveStack::require_connected() const {
+void LiveHierarchy::require_connected() const {
   if (failed_.empty()) return;
   const std::string split = detours().graph().find_split(
-      stack_.layers().back().span.value(),
-      [&](std::uint32_t vertex) { return stack_.vertex_name(vertex); });
+      hierarchy_.layers().back().span.value(),
+      [&](std::uint32_t vertex) { return hierarchy_.vertex_name(vertex); });
   if (split.empty()) return;
   throw InputError{{faults_.at(failed_.front()).where.file},
                    "the failed links split the network: " + split,
                    "leave a link between the two sides, even a slow one"};
 }
 
-std::optional<Wire> LiveStack::wire(LinkId id) const {
-  std::optional<Wire> wire = stack_.wire(id);
+std::optional<Wire> LiveHierarchy::wire(LinkId id) const {
+  std::optional<Wire> wire = hierarchy_.wire(id);
   if (const auto found = faults_.find(id); found != faults_.end()) {
     if (found->second.speed == 0) return std::nullopt;
     wire->link.bandwidth = scaled_rate(wire->link.bandwidth, found->second.speed);
@@ -57,10 +57,10 @@ std::optional<Wire> LiveStack::wire(LinkId id) const {
   return wire;
 }
 
-Bandwidth LiveStack::injection(std::uint32_t endpoint) const {
-  Bandwidth sum = stack_.injection(endpoint);
+Bandwidth LiveHierarchy::injection(std::uint32_t endpoint) const {
+  Bandwidth sum = hierarchy_.injection(endpoint);
   for (const auto& [id, fault] : faults_) {
-    const Wire nominal = *stack_.wire(id);
+    const Wire nominal = *hierarchy_.wire(id);
     if (nominal.src != endpoint) continue;
     sum.bytes_per_second -= nominal.link.bandwidth.bytes_per_second -
                             wire(id).value_or(Wire{}).link.bandwidth.bytes_per_second;
@@ -69,11 +69,11 @@ Bandwidth LiveStack::injection(std::uint32_t endpoint) const {
 }
 
 /// The hop that sets a lone message's rate at nominal speeds, and its seconds a byte.
-std::pair<Hop, double> LiveStack::tightest(std::span<const Hop> hops) const {
+std::pair<Hop, double> LiveHierarchy::tightest(std::span<const Hop> hops) const {
   std::pair<Hop, double> tightest{};
   for (const Hop& hop : hops) {
     const double pace =
-        hop.share / static_cast<double>(stack_.wire(hop.link)->link.bandwidth.bytes_per_second);
+        hop.share / static_cast<double>(hierarchy_.wire(hop.link)->link.bandwidth.bytes_per_second);
     if (pace > tightest.second) tightest = {hop, pace};
   }
   return tightest;
@@ -81,8 +81,8 @@ std::pair<Hop, double> LiveStack::tightest(std::span<const Hop> hops) const {
 
 /// `add_other` is given the usual hops if one of them has failed, and says whether it took a
 /// detour.
-void LiveStack::reroute(std::uint64_t first_limit, Route& route, const auto& add_usual,
-                        const auto& add_other) const {
+void LiveHierarchy::reroute(std::uint64_t first_limit, Route& route, const auto& add_usual,
+                            const auto& add_other) const {
   const RouteEnd end{route};
   add_usual();
   if (!meets_failure(end.appended())) return;
@@ -101,19 +101,19 @@ void LiveStack::reroute(std::uint64_t first_limit, Route& route, const auto& add
   }
 }
 
-void LiveStack::spray(std::uint32_t src, std::uint32_t dst, std::uint64_t first_limit,
-                      Route& route) const {
+void LiveHierarchy::spray(std::uint32_t src, std::uint32_t dst, std::uint64_t first_limit,
+                          Route& route) const {
   reroute(
-      first_limit, route, [&] { stack_.spray(src, dst, route); },
+      first_limit, route, [&] { hierarchy_.spray(src, dst, route); },
       [&](std::span<const Hop> usual) {
         if (spray_survivors(usual, {&route})) return false;
         const bool has_detour = !is_cut_off(src, dst);
-        has_detour ? detours().spray(src, dst, {&route}) : stack_.spray(src, dst, route);
+        has_detour ? detours().spray(src, dst, {&route}) : hierarchy_.spray(src, dst, route);
         return has_detour;
       });
 }
 
-void LiveStack::adapt(std::size_t first_hop, std::uint64_t first_limit, Route& route) const {
+void LiveHierarchy::adapt(std::size_t first_hop, std::uint64_t first_limit, Route& route) const {
   const auto sprayed = std::span{route.hops}.subspan(first_hop);
   if (!meets_fault(sprayed) || meets_failure(sprayed)) return;
   std::map<std::uint32_t, std::uint32_t> numbers;
@@ -137,39 +137,40 @@ void LiveStack::adapt(std::size_t first_hop, std::uint64_t first_limit, Route& r
   route.latency = latency;
 }
 
-std::uint32_t LiveStack::path_count(std::uint32_t src, std::uint32_t dst) const {
+std::uint32_t LiveHierarchy::path_count(std::uint32_t src, std::uint32_t dst) const {
   Route unused;
   return failed_.empty() || find_survivor(src, dst, {}, unused) || is_cut_off(src, dst)
-             ? stack_.path_count(src, dst)
+             ? hierarchy_.path_count(src, dst)
              : detours().path_count(src, dst);
 }
 
-void LiveStack::path(std::uint32_t src, std::uint32_t dst, Pick pick, std::uint64_t first_limit,
-                     Route& route) const {
+void LiveHierarchy::path(std::uint32_t src, std::uint32_t dst, Pick pick, std::uint64_t first_limit,
+                         Route& route) const {
   reroute(
-      first_limit, route, [&] { stack_.path(src, dst, pick, route); },
+      first_limit, route, [&] { hierarchy_.path(src, dst, pick, route); },
       [&](std::span<const Hop>) {
         if (find_survivor(src, dst, pick, route)) return false;
         const bool has_detour = !is_cut_off(src, dst);
-        has_detour ? detours().path(src, dst, pick, {&route}) : stack_.path(src, dst, pick, route);
+        has_detour ? detours().path(src, dst, pick, {&route})
+                   : hierarchy_.path(src, dst, pick, route);
         return has_detour;
       });
 }
 
-bool LiveStack::has_failed(LinkId id) const { return std::ranges::binary_search(failed_, id); }
+bool LiveHierarchy::has_failed(LinkId id) const { return std::ranges::binary_search(failed_, id); }
 
-bool LiveStack::meets_fault(std::span<const Hop> hops) const {
+bool LiveHierarchy::meets_fault(std::span<const Hop> hops) const {
   return std::ranges::any_of(hops, [&](const Hop& hop) { return faults_.contains(hop.link); });
 }
 
-bool LiveStack::meets_failure(std::span<const Hop> hops) const {
+bool LiveHierarchy::meets_failure(std::span<const Hop> hops) const {
   return !failed_.empty() &&
          std::ranges::any_of(hops, [&](const Hop& hop) { return has_failed(hop.link); });
 }
 
 /// Sees the sprayed route as a random walk, and conditions it on meeting no failed link. The paths
 /// that survive keep their proportions. Returns false, having added nothing, if there are none.
-bool LiveStack::spray_survivors(std::span<const Hop> hops, Trail trail) const {
+bool LiveHierarchy::spray_survivors(std::span<const Hop> hops, Trail trail) const {
   struct Stop {
     double traffic = 0;  ///< That left it before the failures.
     double reached = 0;  ///< The chance that the walk gets here,
@@ -185,7 +186,7 @@ bool LiveStack::spray_survivors(std::span<const Hop> hops, Trail trail) const {
   std::map<std::uint32_t, Stop> stops;
   std::vector<Step> steps;
   for (const Hop& hop : hops) {
-    const Wire crossed = *stack_.wire(hop.link);
+    const Wire crossed = *hierarchy_.wire(hop.link);
     steps.push_back({&stops[crossed.src], &stops[crossed.dst], crossed.link.latency});
     steps.back().from->traffic += hop.share;
   }
@@ -213,10 +214,11 @@ bool LiveStack::spray_survivors(std::span<const Hop> hops, Trail trail) const {
 }
 
 /// Appends the usual path for `pick`, or if that has failed another of the usual ones.
-bool LiveStack::find_survivor(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const {
+bool LiveHierarchy::find_survivor(std::uint32_t src, std::uint32_t dst, Pick pick,
+                                  Route& route) const {
   const RouteEnd end{route};
   for (std::uint32_t attempt = 0; attempt <= kRehashes; ++attempt) {
-    stack_.path(src, dst, pick, route);
+    hierarchy_.path(src, dst, pick, route);
     if (!meets_failure(end.appended())) return true;
     end.restore();
     pick = {mix(pick.value, src), true};
@@ -225,22 +227,23 @@ bool LiveStack::find_survivor(std::uint32_t src, std::uint32_t dst, Pick pick, R
 }
 
 /// Over nominal speeds, since a slow link changes no route.
-const ShortestPaths& LiveStack::detours() const {
+const ShortestPaths& LiveHierarchy::detours() const {
   std::call_once(detours_built_, [&] {
     std::vector<NumberedWire> edges;
-    stack_.for_each_link([&](LinkId id, Wire link) {
-      if (stack_.layers().size() > 1) link.is_scale_up = stack_.layers().front().has(id);
+    hierarchy_.for_each_link([&](LinkId id, Wire link) {
+      if (hierarchy_.layers().size() > 1) link.is_scale_up = hierarchy_.layers().front().has(id);
       if (!has_failed(id)) edges.push_back({index_of(id), link});
     });
-    detours_ = std::make_unique<ShortestPaths>(stack_.vertex_count(), stack_.endpoints(), edges);
+    detours_ =
+        std::make_unique<ShortestPaths>(hierarchy_.vertex_count(), hierarchy_.endpoints(), edges);
     components_ = detours_->graph().strong_components();
   });
   return *detours_;
 }
 
-bool LiveStack::is_cut_off(std::uint32_t src, std::uint32_t dst) const {
+bool LiveHierarchy::is_cut_off(std::uint32_t src, std::uint32_t dst) const {
   static_cast<void>(detours());
   return components_[src] != components_[dst];
 }
 
-}  // namespace astra
+}  // namespace astra::topologies

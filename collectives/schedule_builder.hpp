@@ -13,12 +13,14 @@
 #include "collectives/synthesis/own_phases.hpp"
 #include "workloads/npu.hpp"
 
-namespace astra {
-
+namespace astra::workloads {
 struct Splits;
+}
+
+namespace astra::collectives {
 
 namespace synthesis {
-struct Script;
+struct ChunkSchedule;
 }
 
 /// A collective as a program asks for it.
@@ -28,7 +30,7 @@ struct CollectiveRequest {
   std::uint32_t root = 0;  ///< A position in the group as listed.
   /// If given, the members meet and then take this time, and the network carries nothing.
   std::optional<Time> recorded;
-  const Splits* splits = nullptr;  ///< Of an uneven all-to-all, as shares of `size`.
+  const workloads::Splits* splits = nullptr;  ///< Of an uneven all-to-all, as shares of `size`.
   friend auto operator<=>(const CollectiveRequest&, const CollectiveRequest&) = default;
 };
 
@@ -44,23 +46,24 @@ enum class Arrangement : std::uint8_t {
 
 /// Where a schedule comes from.
 enum class Source : std::uint8_t {
-  patterns,   ///< The built-in algorithms.
-  nic_rings,  ///< NCCL's rings, on ideal links.
-  nccl,       ///< NCCL's model.
-  script,     ///< Steps or trees that are already made.
-  synthesis,  ///< The same, made for the group if they beat the other candidates.
+  patterns,        ///< The built-in algorithms.
+  nic_rings,       ///< NCCL's rings, on ideal links.
+  nccl,            ///< NCCL's model.
+  chunk_schedule,  ///< Steps or trees that are already made.
+  synthesis,       ///< The same, made for the group if they beat the other candidates.
 };
 
 /// One way to run a collective. A candidate has no choice and no selection yet.
 struct Decision {
   Arrangement arrangement{};
-  const synthesis::Script* script = nullptr;  ///< Explicit steps, in place of any algorithm.
+  const synthesis::ChunkSchedule* chunk_schedule =
+      nullptr;  ///< Explicit steps, in place of any algorithm.
   Choice choice;
   nccl::Selection selection;
   Source source = Source::patterns;
 };
 
-struct PlannedCollective {
+struct DescribedSchedule {
   Schedule schedule;
   std::string algorithm;  ///< For people: "ring on nvlink, halving-doubling on rail".
   std::uint32_t chunks = 1;
@@ -68,13 +71,13 @@ struct PlannedCollective {
 
 /// Lists the ways in which the user's policy lets a collective run, and makes the schedule of any
 /// of them. It compares none: that takes the engine, and is done in `simulation/cost`.
-class Planner {
+class ScheduleBuilder {
  public:
   /// `lists_pairs` says that a phase among all pairs costs work for each pair, as it does when
   /// messages are played or hashed one by one. `dimensions` may have schedules for their phases.
-  Planner(const Topology& topology, const CollectivePolicy& policy, nccl::Model& nccl,
-          CollectiveLibrary library, bool lists_pairs, Warnings& warnings,
-          std::span<const DimensionSpec> dimensions = {});
+  ScheduleBuilder(const topologies::Topology& topology, const CollectivePolicy& policy,
+                  nccl::Model& nccl, workloads::CollectiveLibrary library, bool lists_pairs,
+                  Warnings& warnings, std::span<const topologies::DimensionSpec> dimensions = {});
 
   [[nodiscard]] const CollectivePolicy& policy() const { return policy_; }
   /// The policy's, once `auto` is settled.
@@ -87,9 +90,9 @@ class Planner {
   /// Synthesis comes last, and the others the simplest first. `listed` says that the user listed
   /// the group, and that it leaves out some of the job's ranks. `script` is the group's explicit
   /// schedule, if it has one.
-  [[nodiscard]] std::vector<Decision> candidates(CollectiveKind kind, std::uint32_t members,
-                                                 bool listed,
-                                                 const synthesis::Script* script) const;
+  [[nodiscard]] std::vector<Decision> candidates(
+      CollectiveKind kind, std::uint32_t members, bool listed,
+      const synthesis::ChunkSchedule* chunk_schedule) const;
   /// Whether phases by dimension leave NICs idle that rings through each would use.
   [[nodiscard]] bool leaves_nics_idle(CollectiveKind kind, const Layout& hierarchical) const;
   /// Those that one side may run, the simplest first.
@@ -108,8 +111,8 @@ class Planner {
   [[nodiscard]] Schedule schedule(const CollectiveRequest& request, const Decision& decision,
                                   const Layout& layout);
   /// The schedule with its description, for a collective that is to run.
-  [[nodiscard]] PlannedCollective plan(const CollectiveRequest& request, const Decision& decision,
-                                       const Layout& layout);
+  [[nodiscard]] DescribedSchedule described(const CollectiveRequest& request,
+                                            const Decision& decision, const Layout& layout);
   void refuse_unused_phases() const { own_phases_.refuse_unused(); }
 
  private:
@@ -117,17 +120,18 @@ class Planner {
   [[nodiscard]] bool can_join_all_pairs(std::uint32_t members) const;
   [[nodiscard]] Algorithm asked_for(CollectiveKind kind, Arrangement arrangement,
                                     std::uint32_t axis) const;
-  [[nodiscard]] Schedule script_schedule(const CollectiveRequest& request,
-                                         const synthesis::Script& script, const Layout& layout);
+  [[nodiscard]] Schedule explicit_schedule(const CollectiveRequest& request,
+                                           const synthesis::ChunkSchedule& chunk_schedule,
+                                           const Layout& layout);
   /// Returns what to add to the description.
   [[nodiscard]] std::string use_own_phases(const Layout& layout, Schedule& schedule);
   [[nodiscard]] std::string describe(const Layout& layout, const Schedule& schedule) const;
   void warn_of_conventions(CollectiveKind kind, Arrangement arrangement);
 
-  const Topology& topology_;
+  const topologies::Topology& topology_;
   const CollectivePolicy& policy_;
   nccl::Model& nccl_;
-  CollectiveLibrary library_;
+  workloads::CollectiveLibrary library_;
   bool lists_pairs_;
   Warnings& warnings_;
   synthesis::OwnPhases own_phases_;
@@ -138,6 +142,7 @@ class Planner {
 [[nodiscard]] bool synthesizes(const CollectivePolicy& policy, CollectiveKind kind);
 
 /// How many members lie in each node that the layout enters, in its order.
-[[nodiscard]] std::vector<std::uint32_t> node_sizes(const Topology& topology, const Layout& layout);
+[[nodiscard]] std::vector<std::uint32_t> node_sizes(const topologies::Topology& topology,
+                                                    const Layout& layout);
 
-}  // namespace astra
+}  // namespace astra::collectives

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "topologies/routing/faults.hpp"
+#include "topologies/routing/hierarchy.hpp"
 #include "topologies/routing/shortest_paths.hpp"
-#include "topologies/routing/stack.hpp"
 
-namespace astra {
+namespace astra::topologies {
 
 /// A stack with its faults. A route that meets no failed link stays as it was. One that does keeps
 /// to those of its paths that survive, and if none does, takes the shortest that are left. If
@@ -19,11 +19,11 @@ namespace astra {
 /// A new route is never better than the healthy one. Its latency is no lower, and it also loads the
 /// limits of the links that it replaces, each of which has its link's nominal bandwidth. The limit
 /// of a link is numbered `first_limit` higher than the link.
-class LiveStack {
+class LiveHierarchy {
  public:
-  LiveStack(LayerStack stack, std::span<const LinkFault> faults);
+  LiveHierarchy(LayerHierarchy hierarchy, std::span<const LinkFault> faults);
 
-  [[nodiscard]] const LayerStack& healthy() const { return stack_; }
+  [[nodiscard]] const LayerHierarchy& healthy() const { return hierarchy_; }
   [[nodiscard]] const FaultyLinks& faults() const { return faults_; }
   /// Refuses failures that leave some endpoints without a route between them.
   void require_connected() const;
@@ -53,7 +53,7 @@ class LiveStack {
   [[nodiscard]] const ShortestPaths& detours() const;
   [[nodiscard]] bool is_cut_off(std::uint32_t src, std::uint32_t dst) const;
 
-  LayerStack stack_;
+  LayerHierarchy hierarchy_;
   FaultyLinks faults_;
   std::vector<LinkId> failed_;  ///< In ascending order.
   mutable std::once_flag detours_built_;
@@ -61,4 +61,4 @@ class LiveStack {
   mutable std::vector<std::uint32_t> components_;  ///< Of that graph, by vertex.
 };
 
-}  // namespace astra
+}  // namespace astra::topologies

@@ -1,19 +1,19 @@
-#include "astra_core/engine/rehearsal.hpp"
+#include "astra_core/engine/isolated_times.hpp"
 
 #include <algorithm>
 #include <stdexcept>
 
 namespace astra {
 
-Time Rehearsal::duration(std::uint32_t collective, std::uint32_t member) {
-  const std::uint32_t stand_in = graph_.collectives[collective].stand_in;
-  if (stand_in != kNone) return duration(stand_in, 0);
+Time IsolatedTimes::duration(std::uint32_t collective, std::uint32_t member) {
+  const std::uint32_t lockstep = graph_.collectives[collective].lockstep;
+  if (lockstep != kNone) return duration(lockstep, 0);
   if (times_[collective].empty()) times_[collective] = play(collective);
   return times_[collective][member];
 }
 
-std::vector<Time> Rehearsal::play(std::uint32_t collective) {
-  const std::uint32_t members = graph_.plan_of(collective).members;
+std::vector<Time> IsolatedTimes::play(std::uint32_t collective) {
+  const std::uint32_t members = graph_.schedule_of(collective).members;
   if (const std::uint32_t rounds = graph_.collectives[collective].rounds; rounds != kNone) {
     std::vector<Time> clocks(members);
     play_rounds(graph_.rounds[rounds], clocks, scratch_);
@@ -22,16 +22,16 @@ std::vector<Time> Rehearsal::play(std::uint32_t collective) {
   return play_on_network({&collective, 1});
 }
 
-Time Rehearsal::together(std::span<const std::uint32_t> collectives) {
+Time IsolatedTimes::together(std::span<const std::uint32_t> collectives) {
   return std::ranges::max(play_on_network(collectives));
 }
 
-std::vector<Time> Rehearsal::play_on_network(std::span<const std::uint32_t> collectives) {
+std::vector<Time> IsolatedTimes::play_on_network(std::span<const std::uint32_t> collectives) {
   const Time start = now_;
   std::vector<Time> times;
   std::size_t left = 0;
   for (std::uint32_t owner = 0; owner < collectives.size(); ++owner) {
-    const std::uint32_t members = graph_.plan_of(collectives[owner]).members;
+    const std::uint32_t members = graph_.schedule_of(collectives[owner]).members;
     player_.open(owner, collectives[owner]);
     for (std::uint32_t member = 0; member < members; ++member) player_.start(start, owner, member);
     times.resize(std::max<std::size_t>(times.size(), members));

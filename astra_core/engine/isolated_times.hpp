@@ -8,10 +8,10 @@
 namespace astra {
 
 /// Remembers how long collectives take when their members start together and they are alone.
-class Rehearsal {
+class IsolatedTimes {
  public:
   /// `spare` is a network of the graph's fabric that nothing else uses.
-  Rehearsal(const ExecutionGraph& graph, Network& spare)
+  IsolatedTimes(const ExecutionGraph& graph, Network& spare)
       : graph_{graph}, network_{spare}, player_{graph, spare}, times_(graph.collectives.size()) {}
 
   /// Plays the collective, or its stand-in, when first asked.

@@ -11,10 +11,10 @@
 #include "workloads/transformer/step/partner.hpp"
 #include "workloads/workload.hpp"
 
-namespace astra {
+namespace astra::workloads {
 
 /// A collective, a send or a receive.
-struct Exchange {
+struct CommOp {
   std::string_view name;
   Partner partner{};
   double bytes = 0;
@@ -27,13 +27,13 @@ struct Exchange {
 /// The bytes that a rank sends or receives, which a stack's `exchange_traffic` multiplies. Its own
 /// share of a collective stays where it is. An all-reduce is a scatter and a gather, and so counts
 /// twice.
-[[nodiscard]] double staged_bytes(const Exchange& exchange, const Plan& plan);
+[[nodiscard]] double staged_bytes(const CommOp& comm_op, const Plan& plan);
 
 /// Rounds up to whole bytes, and refuses too many.
 [[nodiscard]] Bytes whole_bytes(double bytes);
 
 /// What a rank does, in the order in which a framework's code would issue it.
-class Script {
+class OpSequence {
  public:
   struct Action {
     enum class Kind : std::uint8_t {
@@ -44,23 +44,23 @@ class Script {
     Kind kind = Kind::compute;
     std::string_view name;
     Work work;
-    Exchange exchange;
+    CommOp comm_op;
   };
-  using Exchanges = std::initializer_list<Exchange>;
+  using CommOps = std::initializer_list<CommOp>;
 
   /// Keeps a reference to the plan, to leave out exchanges that have no partner.
-  explicit Script(const Plan& plan) : plan_{&plan} {}
+  explicit OpSequence(const Plan& plan) : plan_{&plan} {}
 
   void compute(std::string_view name, Work work);
   /// One after another, with nothing beside them.
-  void exchange(Exchanges exchanges);
+  void exchange(CommOps comm_ops);
   /// Work that is independent of the exchanges. Without `overlap`, it follows them.
-  void beside(Exchanges exchanges, std::string_view name, Work work, bool overlap);
+  void beside(CommOps comm_ops, std::string_view name, Work work, bool overlap);
   /// Work that needs the exchanges. Cut into `pieces`, all but one piece runs beside them.
-  void fed_by(Exchanges exchanges, std::string_view name, Work work, std::uint32_t pieces);
+  void fed_by(CommOps comm_ops, std::string_view name, Work work, std::uint32_t pieces);
   /// The same for work that the exchanges need.
-  void feeding(Exchanges exchanges, std::string_view name, Work work, std::uint32_t pieces);
-  void append(const Script& other);
+  void feeding(CommOps comm_ops, std::string_view name, Work work, std::uint32_t pieces);
+  void append(const OpSequence& other);
 
   [[nodiscard]] std::span<const Action> actions() const { return actions_; }
   /// All its compute.
@@ -70,10 +70,10 @@ class Script {
 
  private:
   /// Returns whether it has a partner.
-  bool start(const Exchange& exchange);
+  bool start(const CommOp& comm_op);
 
   const Plan* plan_;
   std::vector<Action> actions_;
 };
 
-}  // namespace astra
+}  // namespace astra::workloads

@@ -1,4 +1,4 @@
-#include "collectives/planner.hpp"
+#include "collectives/schedule_builder.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,12 @@
 #include <fmt/core.h>
 
 #include "collectives/nccl/rings.hpp"
-#include "collectives/synthesis/script.hpp"
+#include "collectives/synthesis/chunk_schedule.hpp"
 
-namespace astra {
+namespace astra::collectives {
+
+using topologies::Topology;
+
 namespace {
 
 /// Where each pair of members costs work, `auto` offers a pattern among all pairs up to here.
@@ -29,7 +32,7 @@ bool synthesizes(const CollectivePolicy& policy, CollectiveKind kind) {
 }
 
 std::vector<std::uint32_t> node_sizes(const Topology& topology, const Layout& layout) {
-  const std::uint32_t per_node = npus_per_node(topology.axes());
+  const std::uint32_t per_node = topologies::npus_per_node(topology.axes());
   std::vector<std::uint32_t> sizes;
   std::uint32_t node = kNone;
   for (const NpuId npu : layout.npus) {
@@ -40,9 +43,10 @@ std::vector<std::uint32_t> node_sizes(const Topology& topology, const Layout& la
   return sizes;
 }
 
-Planner::Planner(const Topology& topology, const CollectivePolicy& policy, nccl::Model& nccl,
-                 CollectiveLibrary library, bool lists_pairs, Warnings& warnings,
-                 std::span<const DimensionSpec> dimensions)
+ScheduleBuilder::ScheduleBuilder(const Topology& topology, const CollectivePolicy& policy,
+                                 nccl::Model& nccl, workloads::CollectiveLibrary library,
+                                 bool lists_pairs, Warnings& warnings,
+                                 std::span<const topologies::DimensionSpec> dimensions)
     : topology_{topology},
       policy_{policy},
       nccl_{nccl},
@@ -58,34 +62,35 @@ Planner::Planner(const Topology& topology, const CollectivePolicy& policy, nccl:
   }
 }
 
-Hierarchy Planner::hierarchy() const {
+Hierarchy ScheduleBuilder::hierarchy() const {
   if (policy_.hierarchy != Hierarchy::automatic) return policy_.hierarchy;
   return library_.all_axes ? Hierarchy::themis : Hierarchy::scatter;
 }
 
-void Planner::add_library(Schedule& schedule) const {
+void ScheduleBuilder::add_library(Schedule& schedule) const {
   if (schedule.transport) return;
   schedule.load = 1 / library_.efficiency;
   schedule.launch = library_.launch;
 }
 
-nccl::Send Planner::send(Bytes size) const {
+nccl::Send ScheduleBuilder::send(Bytes size) const {
   return {scaled_size(size, 1 / library_.efficiency), library_.launch};
 }
 
 // Synthesis competes with all that `auto` would try.
-bool Planner::is_automatic(CollectiveKind kind) const {
+bool ScheduleBuilder::is_automatic(CollectiveKind kind) const {
   return std::ranges::all_of(policy_.kinds[index_of(kind)].algorithms, [](const Algorithm& asked) {
     return asked.pattern == Pattern::automatic || asked.pattern == Pattern::synthesized;
   });
 }
 
-bool Planner::can_join_all_pairs(std::uint32_t members) const {
+bool ScheduleBuilder::can_join_all_pairs(std::uint32_t members) const {
   return !lists_pairs_ || members <= kMostMembersInPairs;
 }
 
-std::vector<Decision> Planner::candidates(CollectiveKind kind, std::uint32_t members, bool listed,
-                                          const synthesis::Script* script) const {
+std::vector<Decision> ScheduleBuilder::candidates(
+    CollectiveKind kind, std::uint32_t members, bool listed,
+    const synthesis::ChunkSchedule* chunk_schedule) const {
   // Which of the rows below it a row takes the place of.
   enum class Displaces : std::uint8_t { none, all_but_synthesis, all };
   struct Row {
@@ -99,7 +104,7 @@ std::vector<Decision> Planner::candidates(CollectiveKind kind, std::uint32_t mem
   const bool flat_all_to_all = automatic && kind == CollectiveKind::all_to_all &&
                                (!lists_pairs_ || members <= kMostFlatAllToAllMembers);
   const auto rows = std::to_array<Row>({
-      {Source::script, Arrangement::listed, script != nullptr, Displaces::all},
+      {Source::chunk_schedule, Arrangement::listed, chunk_schedule != nullptr, Displaces::all},
       {Source::nccl, Arrangement::nccl, nccl::runs(policy_, kind), Displaces::all_but_synthesis},
       {Source::patterns, Arrangement::subgroup, listed && policy_.flat_subgroups,
        Displaces::all_but_synthesis},
@@ -116,27 +121,28 @@ std::vector<Decision> Planner::candidates(CollectiveKind kind, std::uint32_t mem
     const Displaces spared =
         row.source == Source::synthesis ? Displaces::all_but_synthesis : Displaces::none;
     if (!row.applies || displaced > spared) continue;
-    all.push_back({.arrangement = row.arrangement, .script = script, .source = row.source});
+    all.push_back(
+        {.arrangement = row.arrangement, .chunk_schedule = chunk_schedule, .source = row.source});
     displaced = std::max(displaced, row.displaces);
   }
   return all;
 }
 
-bool Planner::leaves_nics_idle(CollectiveKind kind, const Layout& hierarchical) const {
+bool ScheduleBuilder::leaves_nics_idle(CollectiveKind kind, const Layout& hierarchical) const {
   const bool fills_no_grid = hierarchical.axes.front() == kNone;
   const bool shares_buffer = kind == CollectiveKind::all_reduce ||
                              kind == CollectiveKind::all_gather ||
                              kind == CollectiveKind::reduce_scatter;
   if (!sends_whole_buffer(kind) && !(fills_no_grid && shares_buffer)) return false;
   // The rings need nodes that are one axis, and a dimension above them.
-  const std::span<const Axis> axes = topology_.axes();
+  const std::span<const topologies::Axis> axes = topology_.axes();
   if (axes.size() == 1 || axes[1].dimension == 0) return false;
   const std::vector<std::uint32_t> nodes = node_sizes(topology_, hierarchical);
   return nodes.size() > 1 && std::ranges::min(nodes) > 1;
 }
 
-Algorithm Planner::asked_for(CollectiveKind kind, Arrangement arrangement,
-                             std::uint32_t axis) const {
+Algorithm ScheduleBuilder::asked_for(CollectiveKind kind, Arrangement arrangement,
+                                     std::uint32_t axis) const {
   if (is_automatic(kind)) return {};
   const std::vector<Algorithm>& list = policy_.kinds[index_of(kind)].algorithms;
   if (arrangement == Arrangement::subgroup && list.size() > 1) return {Pattern::one_way_ring};
@@ -146,8 +152,8 @@ Algorithm Planner::asked_for(CollectiveKind kind, Arrangement arrangement,
   return list[std::min(by_axis ? axis : topology_.axes()[axis].dimension, size32(list) - 1)];
 }
 
-std::vector<Algorithm> Planner::algorithms(CollectiveKind kind, Arrangement arrangement,
-                                           const Layout& layout, std::uint32_t side) const {
+std::vector<Algorithm> ScheduleBuilder::algorithms(CollectiveKind kind, Arrangement arrangement,
+                                                   const Layout& layout, std::uint32_t side) const {
   const std::uint32_t axis = layout.axes[side];
   const Algorithm asked = asked_for(kind, arrangement, axis);
   // Only an all-reduce gains from a switch: either half alone fills one direction of each link.
@@ -182,8 +188,8 @@ std::vector<Algorithm> Planner::algorithms(CollectiveKind kind, Arrangement arra
   return all;
 }
 
-Choice Planner::choice(CollectiveKind kind, Arrangement arrangement,
-                       std::vector<Choice::Side> sides, std::uint32_t chunks) const {
+Choice ScheduleBuilder::choice(CollectiveKind kind, Arrangement arrangement,
+                               std::vector<Choice::Side> sides, std::uint32_t chunks) const {
   // Two trees, or the two directions of a ring, take a chunk each at the same time.
   const bool trees = kind == CollectiveKind::all_reduce &&
                      std::ranges::any_of(sides, [](const Choice::Side& side) {
@@ -201,11 +207,12 @@ Choice Planner::choice(CollectiveKind kind, Arrangement arrangement,
                                 : policy_.endpoint_delay};
 }
 
-nccl::Selection Planner::nccl_selection(const CollectiveRequest& request, const Layout& layout) {
+nccl::Selection ScheduleBuilder::nccl_selection(const CollectiveRequest& request,
+                                                const Layout& layout) {
   return nccl_.select(request.kind, request.size, layout.npus);
 }
 
-Layout Planner::layout(Arrangement arrangement, std::span<const NpuId> npus) const {
+Layout ScheduleBuilder::layout(Arrangement arrangement, std::span<const NpuId> npus) const {
   switch (arrangement) {
     case Arrangement::hierarchical:
       return hierarchical_layout(topology_, npus);
@@ -221,45 +228,47 @@ Layout Planner::layout(Arrangement arrangement, std::span<const NpuId> npus) con
   return listed_layout(topology_, npus);
 }
 
-std::uint32_t Planner::shape(Arrangement arrangement, const Layout& layout) {
+std::uint32_t ScheduleBuilder::shape(Arrangement arrangement, const Layout& layout) {
   const Topology& seen = arrangement == Arrangement::nccl ? nccl_.topology() : topology_;
   return shapes_.try_emplace(shape_of(seen, layout), size32(shapes_)).first->second;
 }
 
-Schedule Planner::script_schedule(const CollectiveRequest& request, const synthesis::Script& script,
-                                  const Layout& layout) {
+Schedule ScheduleBuilder::explicit_schedule(const CollectiveRequest& request,
+                                            const synthesis::ChunkSchedule& chunk_schedule,
+                                            const Layout& layout) {
   std::optional<Transport> transport;
   if (nccl::runs(policy_, request.kind)) {
-    transport = nccl_.script_transport(request.kind, request.size, layout.npus, script.protocol);
+    transport =
+        nccl_.explicit_transport(request.kind, request.size, layout.npus, chunk_schedule.protocol);
   }
-  if (script.trees) {
+  if (chunk_schedule.trees) {
     const Transport own{.wire = 1 / library_.efficiency,
                         .launch = checked_sum(policy_.endpoint_delay, library_.launch)};
     // A library's own times cover the sums.
-    return transport ? script.trees->schedule(
+    return transport ? chunk_schedule.trees->schedule(
                            request.size, *transport,
                            std::max(transport->inside.delay, transport->between.delay), {})
-                     : script.trees->schedule(request.size, own, policy_.endpoint_delay,
-                                              policy_.reduction_bandwidth);
+                     : chunk_schedule.trees->schedule(request.size, own, policy_.endpoint_delay,
+                                                      policy_.reduction_bandwidth);
   }
-  Schedule made = script.collective.schedule(request.size);
+  Schedule made = chunk_schedule.collective.schedule(request.size);
   made.transport = transport;
   if (!transport) made.endpoint_delay = policy_.endpoint_delay;
   add_library(made);
   return made;
 }
 
-Schedule Planner::schedule(const CollectiveRequest& request, const Decision& decision,
-                           const Layout& layout) {
+Schedule ScheduleBuilder::schedule(const CollectiveRequest& request, const Decision& decision,
+                                   const Layout& layout) {
   const CollectiveKind kind = request.kind;
   const std::uint32_t root = has_root(kind) ? layout.members[request.root] : 0;
   const Choice current =
       choice(kind, decision.arrangement, decision.choice.sides, decision.choice.chunks);
   Schedule made;
   switch (decision.source) {
-    case Source::script:
+    case Source::chunk_schedule:
     case Source::synthesis:
-      return script_schedule(request, *decision.script, layout);
+      return explicit_schedule(request, *decision.chunk_schedule, layout);
     case Source::nccl:
       return nccl_.schedule(kind, request.size, root, layout.npus, decision.selection);
     case Source::nic_rings:
@@ -279,14 +288,14 @@ Schedule Planner::schedule(const CollectiveRequest& request, const Decision& dec
   return made;
 }
 
-PlannedCollective Planner::plan(const CollectiveRequest& request, const Decision& decision,
-                                const Layout& layout) {
-  PlannedCollective planned{schedule(request, decision, layout)};
+DescribedSchedule ScheduleBuilder::described(const CollectiveRequest& request,
+                                             const Decision& decision, const Layout& layout) {
+  DescribedSchedule planned{schedule(request, decision, layout)};
   switch (decision.source) {
-    case Source::script:
+    case Source::chunk_schedule:
     case Source::synthesis:
-      planned.algorithm = decision.script->name;
-      planned.chunks = decision.script->chunks;
+      planned.algorithm = decision.chunk_schedule->name;
+      planned.chunks = decision.chunk_schedule->chunks;
       break;
     case Source::nccl: {
       const nccl::Communicator& group = nccl_.communicator(layout.npus);
@@ -310,11 +319,11 @@ PlannedCollective Planner::plan(const CollectiveRequest& request, const Decision
   return planned;
 }
 
-std::string Planner::use_own_phases(const Layout& layout, Schedule& schedule) {
+std::string ScheduleBuilder::use_own_phases(const Layout& layout, Schedule& schedule) {
   std::string text;
   for (Phase& phase : schedule.phases) {
     if (layout.axes[phase.side] == kNone) continue;
-    const Axis& axis = topology_.axes()[layout.axes[phase.side]];
+    const topologies::Axis& axis = topology_.axes()[layout.axes[phase.side]];
     const std::string name = own_phases_.fill(phase, axis.dimension);
     if (name.empty()) continue;
     const std::string clause = fmt::format(
@@ -324,7 +333,7 @@ std::string Planner::use_own_phases(const Layout& layout, Schedule& schedule) {
   return text;
 }
 
-std::string Planner::describe(const Layout& layout, const Schedule& schedule) const {
+std::string ScheduleBuilder::describe(const Layout& layout, const Schedule& schedule) const {
   std::string text;
   for (std::uint32_t side = 0; side < layout.axes.size(); ++side) {
     const Phase& phase = *std::ranges::find(schedule.phases, side, &Phase::side);
@@ -337,7 +346,7 @@ std::string Planner::describe(const Layout& layout, const Schedule& schedule) co
 }
 
 // Where ASTRA-sim's conventions give what a user would not expect.
-void Planner::warn_of_conventions(CollectiveKind kind, Arrangement arrangement) {
+void ScheduleBuilder::warn_of_conventions(CollectiveKind kind, Arrangement arrangement) {
   const std::vector<Algorithm>& asked = policy_.kinds[index_of(kind)].algorithms;
   if (arrangement == Arrangement::subgroup && asked.size() > 1 && !is_automatic(kind) &&
       std::ranges::count(asked, Pattern::one_way_ring, &Algorithm::pattern) < std::ssize(asked)) {
@@ -348,4 +357,4 @@ void Planner::warn_of_conventions(CollectiveKind kind, Arrangement arrangement) 
   }
 }
 
-}  // namespace astra
+}  // namespace astra::collectives

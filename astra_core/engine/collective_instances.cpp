@@ -9,8 +9,8 @@
 namespace astra {
 
 void Engine::send(const Running& run) {
-  const std::uint32_t box_number = mailbox(run.id);
-  const Mailbox& box = graph_.mailboxes[box_number];
+  const std::uint32_t box_number = connection(run.id);
+  const Connection& box = graph_.connections[box_number];
   const std::uint8_t account = task(run.id).account;
   const std::uint32_t index = messages_.acquire();
   messages_[index] = {run, outcome_.transfers++, box_number, box.receiver};
@@ -28,7 +28,7 @@ void Engine::send(const Running& run) {
 }
 
 void Engine::receive(const Running& run) {
-  if (MailboxState& box = mailboxes_[mailbox(run.id)]; box.sends.empty()) {
+  if (ConnectionState& box = connections_[connection(run.id)]; box.sends.empty()) {
     receiving_.push(box.receives, run);
   } else {
     end_at(now_, {run, arrived_.pop(box.sends).number});
@@ -43,7 +43,7 @@ void Engine::deliver(std::uint32_t index) {
     if (rank != kNone) ranks_[rank].activity.end_transfer(now_, task(sent.id).account);
   }
   for (Observer* observer : options_.observers) {
-    observer->exchanges_ended({sent.id, 1, sent.start, now_, now_ - sent.start});
+    observer->comm_ops_ended({sent.id, 1, sent.start, now_, now_ - sent.start});
   }
   if (gangs_) {
     for (const std::uint32_t rank : {sent.id.rank, message.receiver}) {
@@ -52,8 +52,8 @@ void Engine::deliver(std::uint32_t index) {
   }
   PathTree& paths = outcome_.paths;
   const std::uint32_t path = own_path(sent);
-  if (MailboxState& box = mailboxes_[message.mailbox]; box.receives.empty()) {
-    if (message.receiver != kNone || !graph_.mailboxes[message.mailbox].is_sink) {
+  if (ConnectionState& box = connections_[message.connection]; box.receives.empty()) {
+    if (message.receiver != kNone || !graph_.connections[message.connection].is_sink) {
       arrived_.push(box.sends, message);
     }
   } else {
@@ -68,35 +68,35 @@ void Engine::deliver(std::uint32_t index) {
 
 void Engine::join(const Running& run) {
   const Call& made = graph_.calls[ranks_[run.id.rank].first_call + task(run.id).binding];
-  const std::uint32_t seats = graph_.seats[made.communicator];
+  const std::uint32_t group_ranks = graph_.communicator_sizes[made.communicator];
   Communicator& communicator = communicators_[made.communicator];
   const std::uint32_t position =
-      calls_made_[communicator.first_seat + made.seat]++ - communicator.complete;
+      calls_made_[communicator.first_group_rank + made.group_rank]++ - communicator.complete;
   if (position == communicator.open.size()) {
     communicator.open.push_back(operations_.acquire());
-    Operation& fresh = operations_[communicator.open.back()];
+    CollectiveInstance& fresh = operations_[communicator.open.back()];
     fresh.first = run.id;
     fresh.first_start = now_;
     fresh.collective = made.collective;
     fresh.joined = 0;
-    fresh.unfinished = seats;
+    fresh.unfinished = group_ranks;
     fresh.playing = false;
     fresh.region = kNone;
-    fresh.members.assign(seats, {});
+    fresh.members.assign(group_ranks, {});
   }
   const std::uint32_t number = communicator.open[position];
-  Operation& operation = operations_[number];
+  CollectiveInstance& operation = operations_[number];
   if (operation.collective != made.collective) {
     if (!outcome_.disagreement) outcome_.disagreement.emplace(operation.first, run.id);
     return;
   }
 
   if (gangs_) join_as_gang(number, run.id.rank);
-  const bool joint = graph_.plan_of(made.collective).joint;
-  operation.members[joint ? made.seat : made.member] = run;
-  const bool complete = ++operation.joined == seats;
+  const bool joint = graph_.schedule_of(made.collective).joint;
+  operation.members[joint ? made.group_rank : made.member] = run;
+  const bool complete = ++operation.joined == group_ranks;
   const bool waits_for_all =
-      joint || (rehearsal_ && graph_.collectives[made.collective].rounds != kNone);
+      joint || (isolated_ && graph_.collectives[made.collective].rounds != kNone);
   if (!waits_for_all || complete) {
     if (operation.starting.empty()) to_launch_.push_back(number);
     operation.starting.push_back(made.member);
@@ -133,17 +133,17 @@ void Engine::end_as_gang(std::uint32_t number, TaskId id) {
 }
 
 void Engine::launch(std::uint32_t number) {
-  Operation& operation = operations_[number];
-  const std::uint32_t members = graph_.plan_of(operation.collective).members;
+  CollectiveInstance& operation = operations_[number];
+  const std::uint32_t members = graph_.schedule_of(operation.collective).members;
   const std::uint32_t rounds = graph_.collectives[operation.collective].rounds;
-  if (rehearsal_ && (rounds != kNone || operation.starting.size() == members)) {
+  if (isolated_ && (rounds != kNone || operation.starting.size() == members)) {
     ++outcome_.remembered_collectives;
     const bool staggered = rounds != kNone && operation.first_start < now_;
     clocks_.resize(members);
     for (std::uint32_t member = 0; member < members; ++member) {
       clocks_[member] = staggered
                             ? operation.members[member].start
-                            : checked_sum(now_, rehearsal_->duration(operation.collective, member));
+                            : checked_sum(now_, isolated_->duration(operation.collective, member));
     }
     if (staggered) play_rounds(graph_.rounds[rounds], clocks_, scratch_);
     for (std::uint32_t member = 0; member < members; ++member) {
@@ -166,11 +166,11 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
     return;
   }
   // Ending a task may begin another collective, and so move the operations.
-  const auto operation = [&]() -> Operation& { return operations_[number]; };
+  const auto operation = [&]() -> CollectiveInstance& { return operations_[number]; };
   const std::uint32_t collective = operation().collective;
-  const std::uint32_t seats = size32(operation().members);
-  const bool joint = graph_.plan_of(collective).joint;
-  const bool in_flight = operation().joined == seats;
+  const std::uint32_t group_ranks = size32(operation().members);
+  const bool joint = graph_.schedule_of(collective).joint;
+  const bool in_flight = operation().joined == group_ranks;
   const Running last = operation().last;
   const bool waited = in_flight && now_ - last.start >= graph_.collectives[collective].least_wait;
   PathTree& paths = outcome_.paths;
@@ -178,7 +178,8 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
       waited ? paths.extend(paths.hold(last.cause),
                             {last.id, last.start, last.start - operation().first_start})
              : kNone;
-  for (std::uint32_t place = joint ? 0 : member; place < (joint ? seats : member + 1); ++place) {
+  for (std::uint32_t place = joint ? 0 : member; place < (joint ? group_ranks : member + 1);
+       ++place) {
     const Running run = std::exchange(operation().members[place], {});
     --operation().unfinished;
     if (in_flight) set_in_flight(run.id, false);
@@ -190,7 +191,7 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
   paths.release(through_last);
   if (operation().unfinished > 0) return;
   for (Observer* observer : options_.observers) {
-    observer->exchanges_ended({last.id, 1, last.start, now_, now_ - last.start});
+    observer->comm_ops_ended({last.id, 1, last.start, now_, now_ - last.start});
   }
   paths.release(last.cause);
   operations_.release(number);
@@ -218,9 +219,9 @@ void Engine::find_stalls() {
   for (const Communicator& communicator : communicators_) {
     if (communicator.open.empty()) continue;
     std::uint32_t absent = 0;
-    while (calls_made_[communicator.first_seat + absent] > communicator.complete) ++absent;
+    while (calls_made_[communicator.first_group_rank + absent] > communicator.complete) ++absent;
     for (const std::uint32_t number : communicator.open) {
-      const Operation& operation = operations_[number];
+      const CollectiveInstance& operation = operations_[number];
       for (const Running& member : operation.members) {
         if (member.id.rank != kNone) outcome_.stalls.push_back({member.id, absent});
       }
@@ -230,7 +231,7 @@ void Engine::find_stalls() {
       }
     }
   }
-  for (const MailboxState& box : mailboxes_) {
+  for (const ConnectionState& box : connections_) {
     if (!box.receives.empty()) outcome_.stalls.push_back({receiving_.front(box.receives).id});
     if (!box.sends.empty()) outcome_.stalls.push_back({arrived_.front(box.sends).send.id});
   }
