@@ -8,7 +8,8 @@
 
 namespace astra {
 
-/// How much a search may do. Each counts that in work, never in seconds.
+/// How much a search may do. A search counts its effort in work, never in seconds, so that its
+/// result does not depend on the machine.
 enum class Effort : std::uint8_t { fast, normal, high };
 
 constexpr auto kEfforts = std::to_array<Named<Effort>>({
@@ -20,7 +21,7 @@ constexpr auto kEfforts = std::to_array<Named<Effort>>({
 struct SearchOptions {
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
-  unsigned threads = 1;  ///< They change no result.
+  unsigned threads = 1;  ///< The number of threads changes no result.
   OnProgress progress = no_progress;
 };
 

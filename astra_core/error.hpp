@@ -20,7 +20,7 @@ struct Location {
 /// Bad input, or a run that cannot finish. Any other exception is a bug of ours.
 class InputError : public std::runtime_error {
  public:
-  /// Reads "cluster.yml:7: bandwidth "400" has no unit\n  hint: write ...".
+  /// `what()` reads "cluster.yml:7: bandwidth "400" has no unit\n  hint: write ...".
   InputError(const Location& where, std::string_view problem, std::string_view hint);
 
   [[nodiscard]] const Location& where() const { return where_; }
@@ -33,7 +33,7 @@ class InputError : public std::runtime_error {
   std::string hint_;
 };
 
-/// Unwinds a run that its caller no longer wants. It is no std::exception, so that code which
+/// Unwinds a run that its caller no longer wants. This is no std::exception, so that code which
 /// records a failure and goes on, as a sweep does, lets it pass.
 struct Cancelled {};
 

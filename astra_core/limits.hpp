@@ -8,10 +8,10 @@
 namespace astra {
 
 constexpr std::uint32_t kMaxNpus = 1U << 22U;  ///< NPUs of a cluster, and ranks of a job.
-constexpr std::uint32_t kMaxOps = 1U << 26U;   ///< Nodes of one rank's program.
+constexpr std::uint32_t kMaxOps = 1U << 26U;   ///< Operations of one rank's program.
 constexpr std::uint32_t kMaxChunks = 4096;     ///< Chunks of one collective.
 
-constexpr std::size_t kMaxFileBytes = std::size_t{2} << 30U;    ///< Of any file, once decompressed.
+constexpr std::size_t kMaxFileBytes = std::size_t{2} << 30U;    ///< Any file, once decompressed.
 constexpr std::size_t kMaxGzipRatio = 200;                      ///< Traces compress 5 to 30 times.
 constexpr std::size_t kGzipAllowance = std::size_t{64} << 20U;  ///< Up to this, any ratio passes.
 

@@ -15,8 +15,8 @@ struct LinearSolution {
 
   Status status = Status::optimal;
   double value = 0;
-  std::vector<double> x;            ///< A vertex, by variable. It is empty if none is feasible.
-  std::vector<double> multipliers;  ///< By row, at an optimum: the gain from a unit of its limit.
+  std::vector<double> x;            ///< The value of each variable; empty if no point is feasible.
+  std::vector<double> multipliers;  ///< By row, the dual value: the gain from a unit of its limit.
   int pivots = 0;
 };
 
@@ -37,14 +37,15 @@ class LinearProgram {
   /// A solution may miss a limit, or the optimum, by about `tolerance`.
   explicit LinearProgram(double tolerance = 1e-9) : tolerance_{tolerance} {}
 
-  /// Gives its index. `rows` are its factors in the rows that there already are.
+  /// Adds a variable, and returns its index. `rows` has its coefficients in the existing rows.
   std::uint32_t add_variable(double gain, std::span<const Entry> rows = {}, double least = 0,
                              double most = kNoLimit);
-  /// Holds the sum of the `terms` between `least`, which may be `-kNoLimit`, and `most`. Gives its
-  /// index.
+  /// Holds the sum of the `terms` between `least`, which may be `-kNoLimit`, and `most`. Returns
+  /// the row's index.
   std::uint32_t add_row(std::span<const Entry> terms, double least, double most);
 
-  /// After `most_pivots`, it gives up with the status `unfinished` and no vertex.
+  /// Solves the program. After `most_pivots`, the solver gives up with the status `unfinished` and
+  /// no vertex.
   [[nodiscard]] LinearSolution maximize(int most_pivots = std::numeric_limits<int>::max());
 
  private:
@@ -52,7 +53,7 @@ class LinearProgram {
   struct Pending {
     std::vector<double> least;
     std::vector<double> most;
-    std::vector<double> gains;  ///< Of variables.
+    std::vector<double> gains;  ///< Empty for rows.
     std::vector<int> starts{0};
     std::vector<int> indices;
     std::vector<double> factors;
@@ -71,7 +72,7 @@ class LinearProgram {
   std::uint32_t rows_ = 0;
   Pending new_variables_;
   Pending new_rows_;
-  bool gained_variables_ = false;  ///< Since the last solve.
+  bool gained_variables_ = false;  ///< Variables were added since the last solve.
 };
 
 }  // namespace astra

@@ -87,7 +87,8 @@ bool same_name(std::string_view first, std::string_view second) {
 
 std::string_view near_miss(std::string_view name, std::span<const std::string_view> known) {
   const std::string typed = essence(name);
-  // One slip in a short word and two in a long one. Any two-letter word is near too many others.
+  // A short word may have one typing slip, and a long one two. Any two-letter word is near too many
+  // others.
   std::size_t too_far = 1 + (typed.size() >= 3 ? 1 : 0) + (typed.size() >= 8 ? 1 : 0);
   std::string_view nearest;
   for (const std::string_view candidate : known) {

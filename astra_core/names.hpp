@@ -11,7 +11,8 @@
 
 namespace astra {
 
-/// Equal but for letter case, spaces, hyphens and underscores: "FullyConnected", "fully-connected".
+/// Whether two names are equal but for letter case, spaces, hyphens and underscores:
+/// "FullyConnected", "fully-connected".
 [[nodiscard]] bool same_name(std::string_view first, std::string_view second);
 
 /// The known name that `name` is probably a misspelling of, or nothing.

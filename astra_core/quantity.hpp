@@ -14,14 +14,15 @@ namespace astra {
 /// A piece of the user's text, with what an error about it needs.
 struct Field {
   std::string_view text;
-  std::string_view name;  ///< What it stands for: "bandwidth", "--npus".
+  std::string_view name;  ///< What the text is the value of: "bandwidth", "--npus".
   Location where;
 
   /// Throws `cluster.yml:7: bandwidth "400" <problem>`.
   [[noreturn]] void refuse(std::string_view problem, std::string_view hint) const;
 };
 
-// Each ignores surrounding space, and refuses a value that is negative, not finite or too large.
+// Each parser ignores surrounding space, and refuses a value that is negative, not finite or too
+// large.
 [[nodiscard]] std::int64_t parse_integer(const Field& field, std::int64_t least, std::int64_t most);
 [[nodiscard]] double parse_number(const Field& field);
 [[nodiscard]] bool parse_flag(const Field& field);     ///< true, false, yes, no, on, off, 1, 0
@@ -36,7 +37,7 @@ struct Field {
 [[nodiscard]] Time parse_time_in(const Field& field, Time unit);
 [[nodiscard]] Bandwidth parse_bandwidth_in(const Field& field, Bandwidth unit);
 
-// For people: three or four digits, and a unit that suits the value.
+// Formats for people: three or four digits, and a unit that suits the value.
 [[nodiscard]] std::string format_time(Time time);            ///< "25.48 ms"
 [[nodiscard]] std::string format_size(Bytes size);           ///< "64 MiB"
 [[nodiscard]] std::string format_bandwidth(Bandwidth rate);  ///< "53.69 GB/s"

@@ -18,15 +18,15 @@ class Random {
 
   [[nodiscard]] constexpr std::uint64_t bits() { return mix(seed_, draws_++); }
 
-  /// From 0 up to, and without, `count`.
+  /// An integer from 0 to `count` - 1.
   [[nodiscard]] constexpr std::uint32_t below(std::uint32_t count) {
     return static_cast<std::uint32_t>(((bits() >> 32U) * count) >> 32U);
   }
 
-  /// In [0, 1).
+  /// A uniform draw in [0, 1).
   [[nodiscard]] constexpr double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
 
-  /// With mean 0 and deviation 1.
+  /// A normal draw, with mean 0 and standard deviation 1.
   [[nodiscard]] double normal() {
     const double radius = std::sqrt(-2 * std::log(1 - uniform()));
     return radius * std::cos(2 * std::numbers::pi * uniform());

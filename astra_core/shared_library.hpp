@@ -4,8 +4,8 @@
 
 namespace astra {
 
-/// A library that is loaded when it is first needed, so that no other command waits for it and for
-/// those that it brings with it. It is never unloaded, as a Fortran runtime does not expect that.
+/// A library that is loaded when it is first needed, so that commands which do not use it start
+/// sooner. The library is never unloaded, as a Fortran runtime does not expect that.
 class SharedLibrary {
  public:
   /// `title` is such as "the solver Clp". An InputError names the Debian `package` to install.
@@ -18,7 +18,7 @@ class SharedLibrary {
 
  private:
   [[nodiscard]] void* address_of(const char* name) const;
-  /// What dlopen or dlsym gave, unless that is nothing.
+  /// Returns the result of dlopen or dlsym, and throws if it is null.
   void* loaded(void* address) const;
 
   std::string title_;

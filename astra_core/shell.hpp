@@ -8,7 +8,7 @@
 
 namespace astra {
 
-/// In quotes if it needs them.
+/// The word, in quotes if it needs them.
 [[nodiscard]] std::string shell_word(std::string_view word);
 [[nodiscard]] std::string shell_line(std::span<const std::string> words);
 

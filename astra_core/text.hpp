@@ -5,7 +5,7 @@
 
 namespace astra {
 
-/// Without the ASCII space around it.
+/// The text without the ASCII space around it.
 [[nodiscard]] constexpr std::string_view trim_space(std::string_view text) {
   const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
@@ -13,7 +13,7 @@ namespace astra {
   return text;
 }
 
-/// For ASCII letters only, whatever the locale.
+/// Lower case, for ASCII letters only, whatever the locale.
 [[nodiscard]] constexpr char fold_case(char c) {
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }

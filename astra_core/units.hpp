@@ -7,6 +7,8 @@
 namespace astra {
 
 using Time = std::chrono::duration<std::int64_t, std::pico>;  ///< Exact; spans 106 days.
+/// The time of an event that does not come.
+constexpr Time kNoEvent = Time::max();
 
 struct Bytes {
   std::int64_t count = 0;
@@ -18,7 +20,7 @@ struct Bandwidth {
   friend constexpr auto operator<=>(Bandwidth, Bandwidth) = default;
 };
 
-/// Each throws an InputError that states the limit.
+/// Each of these throws an InputError that states the limit.
 [[noreturn]] void throw_time_overflow();
 [[noreturn]] void throw_size_overflow();
 

@@ -8,13 +8,14 @@
 
 namespace astra {
 
-/// What a program may test. A warning's words can change between releases, and its code does not.
+/// The kind of a warning, for programs to test. A warning's words can change between releases, and
+/// its code does not.
 enum class WarningCode : std::uint8_t {
   assumed,     ///< The input leaves something open, and a value or a reading was chosen.
   ignored,     ///< A part of the input has no effect.
   simplified,  ///< Something is simulated more simply than it happens.
   suspect,     ///< The input is taken as it is, and looks like a mistake.
-  incomplete,  ///< A part of the answer is left out.
+  incomplete,  ///< A part of the answer is omitted.
   infeasible,  ///< What was simulated or written would not run, or not everywhere.
   poor_fit,    ///< A fit is far from its measurements.
   other,
@@ -29,9 +30,9 @@ class Warnings {
   void add(std::string text, std::int64_t times = 1);  ///< With the code `other`.
   void add(const Warnings& others);
 
-  /// In order of first appearance. A repeated one ends in "(12 times)".
+  /// The texts, in order of first appearance. A repeated one ends in "(12 times)".
   [[nodiscard]] std::vector<std::string> list() const;
-  /// In the same order.
+  /// The codes, in the order of `list`.
   [[nodiscard]] const std::vector<WarningCode>& codes() const { return codes_; }
 
  private:

@@ -154,10 +154,7 @@ Foreseen QueueingNetwork::start_foreseeing(Time now, const Transfer& transfer) {
   return {sent};
 }
 
-std::optional<Time> QueueingNetwork::next_event() {
-  if (heads_.empty() && departures_.empty()) return std::nullopt;
-  return std::min(heads_.next_time(), departures_.next_time());
-}
+Time QueueingNetwork::next_event() { return std::min(heads_.next_time(), departures_.next_time()); }
 
 NetworkEvents QueueingNetwork::advance_to(Time now) {
   sent_.clear();

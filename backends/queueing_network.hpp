@@ -24,7 +24,7 @@ class QueueingNetwork final : public Network {
 
   void start(Time now, const Transfer& transfer) override;
   [[nodiscard]] Foreseen start_foreseeing(Time now, const Transfer& transfer) override;
-  [[nodiscard]] std::optional<Time> next_event() override;
+  [[nodiscard]] Time next_event() override;
   [[nodiscard]] NetworkEvents advance_to(Time now) override;
   [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override;
 

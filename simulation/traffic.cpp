@@ -82,11 +82,11 @@ std::vector<Time> play_flows(Network& network, std::span<const Flow> flows,
                           .traffic_class = index_of(flows[*next].dst)});
     }
     network.run_ahead(next == by_start.end() ? Time::max() : flows[*next].start);
-    const std::optional<Time> event = network.next_event();
-    if (next != by_start.end() && (!event || flows[*next].start < *event)) {
+    const Time event = network.next_event();
+    if (next != by_start.end() && flows[*next].start < event) {
       now = flows[*next].start;
-    } else if (event) {
-      now = *event;
+    } else if (event != kNoEvent) {
+      now = event;
       for (const auto& [id, time] : network.advance_to(now).arrivals) {
         finishes[id.owner] = time;
         if (arrived++ % kFlowsPerReport == 0) progress("flows", arrived, flows.size());

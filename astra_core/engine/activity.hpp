@@ -12,12 +12,14 @@ namespace astra {
 struct RankTimes {
   Time finish{};
   Time compute{};
-  /// With the device idle and a transfer in flight; booked to the lowest account among them.
+  /// Exposed communication: the device is idle while transfers are in flight. The time is booked to
+  /// the lowest account among those transfers.
   std::array<Time, kAccounts> exposed{};
-  /// With the device busy and a transfer in flight; booked to each account among them.
+  /// Overlapped communication: the device is busy while transfers are in flight. The time is booked
+  /// to the account of each of those transfers.
   std::array<Time, kAccounts> hidden{};
-  Time host{};  ///< With the device idle and no transfer in flight, while the CPU works.
-  /// In a collective, a send or a receive, even one that only waits for its partner.
+  Time host{};  ///< Only the CPU works: the device is idle, and no transfer is in flight.
+  /// Time inside a collective, a send or a receive, even one that only waits for its peer.
   Time in_calls{};
   Time computing_in_calls{};
 };
@@ -67,8 +69,8 @@ class Activity {
     settle(now);
     in_region_ = true;
   }
-  /// The region's own times are exact. What ran beside it is taken to have met its compute, its
-  /// collectives and its waits in their proportions.
+  /// Books a region's times. Its own are exact. Transfers and host work that ran beside the region
+  /// are assumed to have overlapped its compute, its collectives and its waits in proportion.
   void leave_region(Time now, Time length, std::uint8_t account, const RegionTimes& own);
   void finish(Time now) {
     settle(now);
@@ -78,12 +80,13 @@ class Activity {
   [[nodiscard]] RankTimes times() const;
 
  private:
-  // A float is picoseconds of the present region, and is only ever taken as a share of it.
+  // The floats count picoseconds beside the present region. They are only used as shares of its
+  // length, so single precision is enough.
   struct Account {
     Time exposed{};
     Time hidden{};
     float beside = 0;
-    float lowest_beside = 0;  ///< While no lower account had a transfer in flight.
+    float lowest_beside = 0;  ///< The part of `beside` with no lower account in flight.
     std::uint32_t transfers = 0;
   };
 
@@ -115,8 +118,8 @@ class Activity {
   Time since_{};
   bool computing_ = false;
   bool in_region_ = false;
-  unsigned in_flight_ = 0;  ///< A bit for each account that has a transfer in flight,
-  unsigned beside_ = 0;     ///< and for each that has had one in the present region.
+  unsigned in_flight_ = 0;  ///< A bit for each account that has a transfer in flight.
+  unsigned beside_ = 0;     ///< A bit for each that has had one during the present region.
   std::uint32_t open_calls_ = 0;
   std::uint32_t host_tasks_ = 0;
   float calls_beside_ = 0;

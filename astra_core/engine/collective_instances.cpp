@@ -9,29 +9,30 @@
 namespace astra {
 
 void Engine::send(const Running& run) {
-  const std::uint32_t box_number = connection(run.id);
-  const Connection& box = graph_.connections[box_number];
+  const std::uint32_t number = connection(run.id);
+  const Connection& path = graph_.connections[number];
   const std::uint8_t account = task(run.id).account;
   const std::uint32_t index = messages_.acquire();
-  messages_[index] = {run, outcome_.transfers++, box_number, box.receiver};
+  messages_[index] = {
+      .send = run, .number = outcome_.transfers++, .connection = number, .receiver = path.receiver};
   if (gangs_) gangs_->note_leads(run.id.rank, now_, message_leads_[index]);
-  if (box.receiver != kNone) prefetch(ranks_[box.receiver].activity);
-  network_.start(now_, {.id = {message_owner(index), kNone, 0},
-                        .footprint = box.footprint,
-                        .size = box.size,
-                        .delay = box.delay,
-                        .rate_cap = box.rate_cap,
+  if (path.receiver != kNone) prefetch(ranks_[path.receiver].activity);
+  network_.start(now_, {.id = {.owner = message_owner(index), .lane_phase = kNone},
+                        .footprint = path.footprint,
+                        .size = path.size,
+                        .delay = path.delay,
+                        .rate_cap = path.rate_cap,
                         .traffic_class = account});
-  for (const std::uint32_t rank : {run.id.rank, box.receiver}) {
+  for (const std::uint32_t rank : {run.id.rank, path.receiver}) {
     if (rank != kNone) ranks_[rank].activity.begin_transfer(now_, account);
   }
 }
 
 void Engine::receive(const Running& run) {
-  if (ConnectionState& box = connections_[connection(run.id)]; box.sends.empty()) {
-    receiving_.push(box.receives, run);
+  if (ConnectionState& state = connections_[connection(run.id)]; state.sends.empty()) {
+    receiving_.push(state.receives, run);
   } else {
-    end_at(now_, {run, arrived_.pop(box.sends).number});
+    end_at(now_, {run, arrived_.pop(state.sends).number});
   }
 }
 
@@ -43,7 +44,8 @@ void Engine::deliver(std::uint32_t index) {
     if (rank != kNone) ranks_[rank].activity.end_transfer(now_, task(sent.id).account);
   }
   for (Observer* observer : options_.observers) {
-    observer->comm_ops_ended({sent.id, 1, sent.start, now_, now_ - sent.start});
+    observer->comm_ops_ended(
+        {.id = sent.id, .from = sent.start, .to = now_, .in_flight = now_ - sent.start});
   }
   if (gangs_) {
     for (const std::uint32_t rank : {sent.id.rank, message.receiver}) {
@@ -52,98 +54,98 @@ void Engine::deliver(std::uint32_t index) {
   }
   PathTree& paths = outcome_.paths;
   const std::uint32_t path = own_path(sent);
-  if (ConnectionState& box = connections_[message.connection]; box.receives.empty()) {
+  if (ConnectionState& state = connections_[message.connection]; state.receives.empty()) {
     if (message.receiver != kNone || !graph_.connections[message.connection].is_sink) {
-      arrived_.push(box.sends, message);
+      arrived_.push(state.sends, message);
     }
   } else {
-    const Running taker = receiving_.pop(box.receives);
+    const Running taker = receiving_.pop(state.receives);
     const bool waited = taker.start < now_;
     if (waited) paths.release(taker.cause);
-    end({taker.id, taker.start, now_, sent.start, message.number},
-        waited ? paths.hold(path) : own_path(taker));
+    end(ending_now(taker, sent.start, message.number), waited ? paths.hold(path) : own_path(taker));
   }
-  end({sent.id, sent.start, now_, sent.start, message.number}, path);
+  end(ending_now(sent, sent.start, message.number), path);
 }
 
 void Engine::join(const Running& run) {
   const Call& made = graph_.calls[ranks_[run.id.rank].first_call + task(run.id).binding];
-  const std::uint32_t group_ranks = graph_.communicator_sizes[made.communicator];
+  const std::uint32_t size = graph_.communicator_sizes[made.communicator];
   Communicator& communicator = communicators_[made.communicator];
   const std::uint32_t position =
-      calls_made_[communicator.first_group_rank + made.group_rank]++ - communicator.complete;
+      calls_made_[communicator.first_counter + made.group_rank]++ - communicator.complete;
   if (position == communicator.open.size()) {
-    communicator.open.push_back(operations_.acquire());
-    CollectiveInstance& fresh = operations_[communicator.open.back()];
+    communicator.open.push_back(instances_.acquire());
+    CollectiveInstance& fresh = instances_[communicator.open.back()];
     fresh.first = run.id;
     fresh.first_start = now_;
     fresh.collective = made.collective;
     fresh.joined = 0;
-    fresh.unfinished = group_ranks;
+    fresh.unfinished = size;
     fresh.playing = false;
     fresh.region = kNone;
-    fresh.members.assign(group_ranks, {});
+    fresh.members.assign(size, {});
   }
   const std::uint32_t number = communicator.open[position];
-  CollectiveInstance& operation = operations_[number];
-  if (operation.collective != made.collective) {
-    if (!outcome_.disagreement) outcome_.disagreement.emplace(operation.first, run.id);
+  CollectiveInstance& instance = instances_[number];
+  if (instance.collective != made.collective) {
+    if (!outcome_.disagreement) outcome_.disagreement.emplace(instance.first, run.id);
     return;
   }
 
   if (gangs_) join_as_gang(number, run.id.rank);
   const bool joint = graph_.schedule_of(made.collective).joint;
-  operation.members[joint ? made.group_rank : made.member] = run;
-  const bool complete = ++operation.joined == group_ranks;
+  instance.members[joint ? made.group_rank : made.member] = run;
+  const bool complete = ++instance.joined == size;
   const bool waits_for_all =
       joint || (isolated_ && graph_.collectives[made.collective].rounds != kNone);
   if (!waits_for_all || complete) {
-    if (operation.starting.empty()) to_launch_.push_back(number);
-    operation.starting.push_back(made.member);
+    if (instance.starting.empty()) to_launch_.push_back(number);
+    instance.starting.push_back(made.member);
   }
   if (!complete) return;
-  operation.last = run;
+  instance.last = run;
   outcome_.paths.hold(run.cause);
   ++communicator.complete;
   communicator.open.erase(communicator.open.begin());
-  // Until now its members have waited for a straggler, and not for the network.
-  for (const Running& member : operation.members) {
+  // Until now the members have waited for the last of them, and not for the network.
+  for (const Running& member : instance.members) {
     if (member.id.rank != kNone) set_in_flight(member.id, true);
   }
 }
 
 void Engine::join_as_gang(std::uint32_t number, std::uint32_t rank) {
-  const std::span<Time> latest = operation_starts_[number];
-  if (operations_[number].joined == 0) std::ranges::fill(latest, Time{});
+  const std::span<Time> latest = instance_starts_[number];
+  if (instances_[number].joined == 0) std::ranges::fill(latest, Time{});
   std::ranges::transform(gangs_->starts(rank, now_), latest, latest.begin(),
                          [](Time own, Time others) { return std::max(own, others); });
 }
 
-// The collective of each place began with its own last member, and is taken to last as long.
+// Each place in the gangs has a collective of its own. That began when its own last member joined,
+// and is assumed to last as long as the one that was played.
 void Engine::end_as_gang(std::uint32_t number, TaskId id) {
   const Call& call = graph_.calls[ranks_[id.rank].first_call + task(id).binding];
   if (!graph_.gangs.keeps_places[call.communicator]) {
     gangs_->end_together(id.rank, now_);
     return;
   }
-  const Time last_start = operations_[number].last.start;
+  const Time last_start = instances_[number].last.start;
   scratch_.clear();
-  for (const Time start : operation_starts_[number]) scratch_.push_back(last_start - start);
+  for (const Time start : instance_starts_[number]) scratch_.push_back(last_start - start);
   gangs_->end_with_leads(id.rank, now_, scratch_);
 }
 
 void Engine::launch(std::uint32_t number) {
-  CollectiveInstance& operation = operations_[number];
-  const std::uint32_t members = graph_.schedule_of(operation.collective).members;
-  const std::uint32_t rounds = graph_.collectives[operation.collective].rounds;
-  if (isolated_ && (rounds != kNone || operation.starting.size() == members)) {
+  CollectiveInstance& instance = instances_[number];
+  const std::uint32_t members = graph_.schedule_of(instance.collective).members;
+  const std::uint32_t rounds = graph_.collectives[instance.collective].rounds;
+  if (isolated_ && (rounds != kNone || instance.starting.size() == members)) {
     ++outcome_.remembered_collectives;
-    const bool staggered = rounds != kNone && operation.first_start < now_;
+    const bool staggered = rounds != kNone && instance.first_start < now_;
     clocks_.resize(members);
     for (std::uint32_t member = 0; member < members; ++member) {
       clocks_[member] = staggered
-                            ? operation.members[member].start
-                            : checked_sum(now_, isolated_->duration(operation.collective, member));
+                            ? instance.members[member].start
+                            : checked_sum(now_, isolated_->duration(instance.collective, member));
     }
     if (staggered) play_rounds(graph_.rounds[rounds], clocks_, scratch_);
     for (std::uint32_t member = 0; member < members; ++member) {
@@ -151,50 +153,52 @@ void Engine::launch(std::uint32_t number) {
     }
   } else {
     const std::uint32_t owner = collective_owner(number);
-    if (!std::exchange(operation.playing, true)) {
-      player_.open(owner, operation.collective, task(operation.first).account);
+    if (!std::exchange(instance.playing, true)) {
+      player_.open(owner, instance.collective, task(instance.first).account);
     }
-    for (const std::uint32_t member : operation.starting) player_.start(now_, owner, member);
+    for (const std::uint32_t member : instance.starting) player_.start(now_, owner, member);
   }
-  operation.starting.clear();
+  instance.starting.clear();
 }
 
 void Engine::end_member(std::uint32_t number, std::uint32_t member) {
-  if (const std::uint32_t region = operations_[number].region; region != kNone) {
-    operations_.release(number);
+  if (const std::uint32_t region = instances_[number].region; region != kNone) {
+    instances_.release(number);
     resume_region(region);
     return;
   }
-  // Ending a task may begin another collective, and so move the operations.
-  const auto operation = [&]() -> CollectiveInstance& { return operations_[number]; };
-  const std::uint32_t collective = operation().collective;
-  const std::uint32_t group_ranks = size32(operation().members);
+  // Ending a task may begin another collective, and so move the instances.
+  const auto instance = [&]() -> CollectiveInstance& { return instances_[number]; };
+  const std::uint32_t collective = instance().collective;
+  const std::uint32_t size = size32(instance().members);
   const bool joint = graph_.schedule_of(collective).joint;
-  const bool in_flight = operation().joined == group_ranks;
-  const Running last = operation().last;
+  const bool in_flight = instance().joined == size;
+  const Running last = instance().last;
   const bool waited = in_flight && now_ - last.start >= graph_.collectives[collective].least_wait;
   PathTree& paths = outcome_.paths;
   const std::uint32_t through_last =
-      waited ? paths.extend(paths.hold(last.cause),
-                            {last.id, last.start, last.start - operation().first_start})
-             : kNone;
-  for (std::uint32_t place = joint ? 0 : member; place < (joint ? group_ranks : member + 1);
-       ++place) {
-    const Running run = std::exchange(operation().members[place], {});
-    --operation().unfinished;
+      waited
+          ? paths.extend(paths.hold(last.cause), {.id = last.id,
+                                                  .start = last.start,
+                                                  .lateness = last.start - instance().first_start})
+          : kNone;
+  for (std::uint32_t place = joint ? 0 : member; place < (joint ? size : member + 1); ++place) {
+    const Running run = std::exchange(instance().members[place], {});
+    --instance().unfinished;
     if (in_flight) set_in_flight(run.id, false);
     if (gangs_) end_as_gang(number, run.id);
     if (waited) paths.release(run.cause);
-    end({run.id, run.start, now_, in_flight ? last.start : run.start},
+    end(ending_now(run, in_flight ? last.start : run.start),
         waited ? paths.hold(through_last) : own_path(run));
   }
   paths.release(through_last);
-  if (operation().unfinished > 0) return;
+  if (instance().unfinished > 0) return;
   for (Observer* observer : options_.observers) {
-    observer->comm_ops_ended({last.id, 1, last.start, now_, now_ - last.start});
+    observer->comm_ops_ended(
+        {.id = last.id, .from = last.start, .to = now_, .in_flight = now_ - last.start});
   }
   paths.release(last.cause);
-  operations_.release(number);
+  instances_.release(number);
 }
 
 void Engine::set_in_flight(TaskId id, bool in_flight) {
@@ -219,21 +223,21 @@ void Engine::find_stalls() {
   for (const Communicator& communicator : communicators_) {
     if (communicator.open.empty()) continue;
     std::uint32_t absent = 0;
-    while (calls_made_[communicator.first_group_rank + absent] > communicator.complete) ++absent;
+    while (calls_made_[communicator.first_counter + absent] > communicator.complete) ++absent;
     for (const std::uint32_t number : communicator.open) {
-      const CollectiveInstance& operation = operations_[number];
-      for (const Running& member : operation.members) {
+      const CollectiveInstance& instance = instances_[number];
+      for (const Running& member : instance.members) {
         if (member.id.rank != kNone) outcome_.stalls.push_back({member.id, absent});
       }
       // The root of a broadcast may have finished without the others.
-      if (operation.unfinished < operation.members.size()) {
-        outcome_.stalls.push_back({operation.first, absent});
+      if (instance.unfinished < instance.members.size()) {
+        outcome_.stalls.push_back({instance.first, absent});
       }
     }
   }
-  for (const ConnectionState& box : connections_) {
-    if (!box.receives.empty()) outcome_.stalls.push_back({receiving_.front(box.receives).id});
-    if (!box.sends.empty()) outcome_.stalls.push_back({arrived_.front(box.sends).send.id});
+  for (const ConnectionState& state : connections_) {
+    if (!state.receives.empty()) outcome_.stalls.push_back({receiving_.front(state.receives).id});
+    if (!state.sends.empty()) outcome_.stalls.push_back({arrived_.front(state.sends).send.id});
   }
   const auto unfinished = [](const RankState& rank) { return rank.tasks_left > 0; };
   if (outcome_.stalls.empty() && std::ranges::any_of(ranks_, unfinished)) {

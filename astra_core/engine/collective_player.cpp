@@ -18,11 +18,13 @@ void CollectivePlayer::open(std::uint32_t owner, std::uint32_t collective,
   run.steps.clear();
   for (const Schedule::LanePhase& lane_phase : schedule.lane_phases) {
     const Schedule::Phase& phase = schedule.phases[lane_phase.phase];
-    run.lane_phases.push_back(
-        {&phase, run.steps.size(), std::size_t{lane_phase.lane} * schedule.routes});
+    run.lane_phases.push_back({.phase = &phase,
+                               .first_step = run.steps.size(),
+                               .first_channel = std::size_t{lane_phase.lane} * schedule.routes});
     for (std::uint32_t step = 0; step < phase.steps.size(); ++step) {
-      run.steps.push_back({Time{}, static_cast<std::int32_t>(phase.steps[step].arrivals),
-                           phase.steps[step].repeat, phase.order.waits()[step], 0, 0});
+      run.steps.push_back({.missing = static_cast<std::int32_t>(phase.steps[step].arrivals),
+                           .repeats_left = phase.steps[step].repeat,
+                           .waits = phase.order.waits()[step]});
     }
   }
   run.channels.assign(std::size_t{schedule.lanes()} * schedule.routes, {});
@@ -89,7 +91,7 @@ void CollectivePlayer::enqueue(Run& run, std::uint32_t owner, std::uint32_t lane
   changed_queues_.push_back({owner, member, state.phase->queue});
 }
 
-// After all the events of an instant, so that a choice sees every stage that is ready.
+// This runs after all the events of an instant, so that a choice sees every phase that is ready.
 void CollectivePlayer::admit_lane_phases() {
   for (const QueueId id : changed_queues_) {
     Run& run = runs_[id.owner];
@@ -195,8 +197,13 @@ inline void CollectivePlayer::transmit(Run& run, Channel& channel, TransferId id
   if (send.rounds > 1) {
     delay = checked_sum(delay, checked_product(graph_.fabric.latency(footprint), send.rounds - 1));
   }
-  const auto [sent, arrival] = network_.start_foreseeing(
-      now_, {id, footprint, send.size, delay, send.rate_cap, run.traffic_class});
+  const auto [sent, arrival] =
+      network_.start_foreseeing(now_, {.id = id,
+                                       .footprint = footprint,
+                                       .size = send.size,
+                                       .delay = delay,
+                                       .rate_cap = send.rate_cap,
+                                       .traffic_class = run.traffic_class});
   ++transfers_;
   channel.free_at = sent.value_or(Time::max());
   if (sent && !channel.backlog.empty()) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "astra_core/engine/event_queue.hpp"
@@ -23,17 +22,17 @@ class CollectivePlayer {
   CollectivePlayer(const ExecutionGraph& graph, Network& network)
       : graph_{graph}, network_{network} {}
 
-  /// Before the first member starts. The owner id is free again once the last has finished.
+  /// Sets up a collective, before its first member starts. The owner id is free again once the last
+  /// has finished.
   void open(std::uint32_t owner, std::uint32_t collective, std::uint32_t traffic_class = 0);
   void start(Time now, std::uint32_t owner, std::uint32_t member);
 
-  /// Ignores transfers whose stage is `kNone`, which are not a collective's.
+  /// Passes on the network's events. Transfers whose `lane_phase` is `kNone` are point-to-point
+  /// messages, and are ignored.
   void take(Time now, const NetworkEvents& progress);
 
-  [[nodiscard]] std::optional<Time> next_event() const {
-    if (!finished_.empty()) return now_;
-    return events_.empty() ? std::nullopt : std::optional{events_.next_time()};
-  }
+  /// `kNoEvent` if every running step waits for the network.
+  [[nodiscard]] Time next_event() const { return finished_.empty() ? events_.next_time() : now_; }
   /// Does all that is due, and replaces `finished` with the members that are done.
   void advance_to(Time now, std::vector<Finish>& finished);
 
@@ -48,29 +47,30 @@ class CollectivePlayer {
     std::uint32_t repeats_left;
     std::uint32_t waits;
     std::uint32_t deferred : 31;  ///< Arrivals that are in the event queue.
-    std::uint32_t listening : 1;  ///< It has sent, and waits for arrivals.
+    std::uint32_t listening : 1;  ///< The step has sent, and waits for arrivals.
   };
+  /// One route as one lane uses it. Its messages leave one at a time.
   struct Channel {
     FifoLists<TransferId>::List backlog;
-    Time free_at{};  ///< The end of time, until the network has told when its message has left.
+    Time free_at{};  ///< `Time::max()` while the departure of the current message is unknown.
   };
   struct Queue {
-    std::uint32_t passed = 0;  ///< Stages of the agreed order.
+    std::uint32_t passed = 0;  ///< Entries of the agreed order that the member has passed.
     std::uint32_t running = 0;
   };
   struct QueueOrder {
     std::vector<std::uint32_t> agreed;
-    std::vector<std::uint32_t> undecided;  ///< Stages that have reached the queue on some member.
+    std::vector<std::uint32_t> undecided;  ///< Lane phases that some member has queued.
   };
   struct Turn {
-    Time queued = Time::max();  ///< When the stage reached its queue on this member.
+    Time queued = Time::max();  ///< When the member queued the lane phase.
     std::uint32_t steps_left = 0;
   };
   struct LanePhaseState {
     const Schedule::Phase* phase;
     std::size_t first_step;
     std::size_t first_channel;
-    bool queued = false;  ///< On any member.
+    bool queued = false;  ///< Some member has queued it.
   };
   struct Run {
     const Schedule* schedule = nullptr;
@@ -81,7 +81,7 @@ class CollectivePlayer {
     std::vector<Channel> channels;          ///< By lane and route.
     std::vector<Queue> queues;              ///< By member and queue.
     std::vector<QueueOrder> orders;         ///< By queue.
-    std::vector<Turn> turns;                ///< By stage and member.
+    std::vector<Turn> turns;                ///< By lane phase and member.
     std::vector<std::uint32_t> lanes_left;  ///< By member.
 
     Queue& queue(std::uint32_t member, std::uint32_t index) {
@@ -103,7 +103,7 @@ class CollectivePlayer {
   };
   struct Event {
     enum class Kind : std::uint8_t { repetition_ends, arrival, channel_frees };
-    StepId id;  ///< For a channel, its `step` is any send on it.
+    StepId id;  ///< For `channel_frees`, `id.step` is any send on that channel.
     Kind kind;
   };
 
@@ -133,11 +133,5 @@ class CollectivePlayer {
   std::vector<Finish> finished_;
   std::int64_t transfers_ = 0;
 };
-
-/// The earlier of two times, either of which may be absent.
-[[nodiscard]] inline std::optional<Time> earlier(std::optional<Time> first,
-                                                 std::optional<Time> second) {
-  return first && (!second || *first < *second) ? first : second;
-}
 
 }  // namespace astra

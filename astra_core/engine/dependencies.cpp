@@ -34,7 +34,7 @@ Dependencies::Dependencies(std::uint32_t op_count, std::span<const Edge> edges,
   }
 }
 
-// From the end, a loop comes before those that it holds.
+// The walk goes backwards, since a loop's `last` then comes before the loops inside it.
 void Dependencies::nest_loops() {
   nests_.resize(loops_.size());
   loop_of_.resize(waits_.size());
@@ -80,7 +80,8 @@ std::vector<std::uint32_t> Dependencies::find_cycle() const {
   std::vector<bool> left(waits_.size(), true);
   for (const std::uint32_t op : ordered) left[op] = false;
 
-  // Every node that is left waits for another that is left, so a walk backwards ends up circling.
+  // Every operation that is left waits for another that is left, so a walk backwards ends up
+  // circling.
   std::vector<std::uint32_t> blocker(left.size(), kNone);
   std::uint32_t start = 0;
   for (std::uint32_t op = 0; op < left.size(); ++op) {

@@ -7,7 +7,7 @@
 namespace astra {
 namespace {
 
-/// Telling the progress reads a clock, which takes as long as a small instant does.
+/// Reporting progress reads a clock, which takes as long as playing a small instant does.
 constexpr std::uint32_t kInstantsPerReport = 256;
 
 /// A replayed collective or a remote access counts as communication, though it sends nothing.
@@ -56,9 +56,9 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, const PlayOptions&
     }
   }
   loop_rounds_.resize(ranks_.size() * loop_depth_);
-  for (const std::uint32_t group_ranks : graph.communicator_sizes) {
-    communicators_.push_back({size32(calls_made_)});
-    calls_made_.resize(calls_made_.size() + group_ranks);
+  for (const std::uint32_t size : graph.communicator_sizes) {
+    communicators_.push_back({.first_counter = size32(calls_made_)});
+    calls_made_.resize(calls_made_.size() + size);
   }
 }
 
@@ -79,18 +79,19 @@ Outcome Engine::run(const OnProgress& progress) {
   std::uint32_t instants = 0;
   for (settle_instant(); !outcome_.disagreement; settle_instant()) {
     if (instants++ % kInstantsPerReport == 0) {
-      progress("nodes", static_cast<std::size_t>(outcome_.tasks),
+      progress("operations", static_cast<std::size_t>(outcome_.tasks),
                static_cast<std::size_t>(tasks_to_play_));
     }
-    const Time own_event =
-        std::min(player_.next_event().value_or(Time::max()), events_.next_time());
+    const Time own_event = std::min(player_.next_event(), events_.next_time());
     network_.run_ahead(own_event);
-    const std::optional<Time> network_event = network_.next_event();
-    if (!network_event && events_.empty() && !player_.next_event()) {
+    const Time network_event = network_.next_event();
+    const Time next = std::min(own_event, network_event);
+    if (next == kNoEvent) {
+      if (!events_.empty()) throw_time_overflow();
       find_stalls();
       break;
     }
-    now_ = std::min(own_event, network_event.value_or(Time::max()));
+    now_ = next;
     if (network_event != now_) continue;
     const NetworkEvents moved = network_.advance_to(now_);
     player_.take(now_, moved);
@@ -108,7 +109,8 @@ Outcome Engine::run(const OnProgress& progress) {
   return std::move(outcome_);
 }
 
-// All that ends in an instant ends before a slot chooses, so that it sees every task that is ready.
+// Every task that ends in an instant does so before a slot chooses its next task, so that the slot
+// sees every task that is ready.
 void Engine::settle_instant() {
   const auto events_due = [&] { return events_.next_time() == now_ && !events_.empty(); };
   do {
@@ -152,7 +154,7 @@ void Engine::handle(const Event& event) {
       if (gangs_ && run.start < now_) {
         gangs_->end_with_leads(run.id.rank, now_, timed_leads_[event.whose]);
       }
-      end({run.id, run.start, now_, run.start, message}, own_path(run));
+      end(ending_now(run, run.start, message), own_path(run));
       break;
     }
     case Event::Kind::compute_ends:
@@ -162,7 +164,7 @@ void Engine::handle(const Event& event) {
         rank.activity.set_computing(now_, false);
         if (gangs_) gangs_->leave_device(event.whose);
         const Running run = rank.on_device;
-        end({run.id, run.start, now_, run.start}, own_path(run));
+        end(ending_now(run, run.start), own_path(run));
       }
       break;
     case Event::Kind::region_ends:
@@ -182,7 +184,8 @@ void Engine::handle(const Event& event) {
 
 void Engine::make_ready(TaskId id, std::uint32_t cause) {
   const RankState& rank = ranks_[id.rank];
-  const Running run{id, rank.round, outcome_.paths.hold(cause), now_};
+  const Running run{
+      .id = id, .round = rank.round, .cause = outcome_.paths.hold(cause), .start = now_};
   if (const Region* region = rank.regions == nullptr ? nullptr : rank.regions->at(id.task)) {
     enter_region(run, *region);
   } else if (const std::uint32_t slot = task(id).slot; slot == kNone) {
@@ -192,7 +195,7 @@ void Engine::make_ready(TaskId id, std::uint32_t cause) {
   }
 }
 
-// Never ends a task itself, even one that takes no time: that goes through the queue.
+// This function never ends a task, even one that takes no time: every end is an event.
 void Engine::begin(const Running& run) {
   const Task& what = task(run.id);
   RankState& rank = ranks_[run.id.rank];

@@ -16,8 +16,8 @@
 
 namespace astra {
 
-/// One run of `play`. engine.cpp takes each rank through its program, meetings.cpp has its
-/// messages and collectives, and region_runs.cpp its regions.
+/// The state of one call of `play`. engine.cpp takes each rank through its program,
+/// collective_instances.cpp has the messages and collectives, and region_runs.cpp the regions.
 class Engine {
  public:
   Engine(const ExecutionGraph& graph, Network& network, const PlayOptions& options);
@@ -42,7 +42,7 @@ class Engine {
   /// A task that only waits for its end.
   struct Timed {
     Running run;
-    std::int64_t message = -1;  ///< The number of what a receive has taken.
+    std::int64_t message = -1;  ///< For a receive, the number of its message.
   };
   struct Message {
     Running send;
@@ -51,25 +51,26 @@ class Engine {
     std::uint32_t receiver = kNone;
   };
   struct ConnectionState {
-    FifoLists<Message>::List sends;     ///< They have arrived, and no receive has taken them.
-    FifoLists<Running>::List receives;  ///< They wait for a send to arrive.
+    FifoLists<Message>::List sends;     ///< Arrived, and not yet taken by a receive.
+    FifoLists<Running>::List receives;  ///< Posted, and waiting for a message.
   };
   struct Communicator {
-    std::uint32_t first_group_rank = 0;
-    std::uint32_t complete = 0;       ///< Collectives that every seat has joined.
-    std::vector<std::uint32_t> open;  ///< The operations of those after them.
+    std::uint32_t first_counter = 0;
+    std::uint32_t complete = 0;       ///< How many instances every rank has joined.
+    std::vector<std::uint32_t> open;  ///< The later instances, which some ranks have joined.
   };
   /// A collective in progress.
   struct CollectiveInstance {
     TaskId first;
-    Running last;  ///< The last member to join, once it has. This copy holds the path too.
+    Running last;  ///< The last member to join. This copy also holds that member's critical path.
     Time first_start{};
     std::uint32_t collective = 0;
     std::uint32_t joined = 0;
     std::uint32_t unfinished = 0;
-    std::uint32_t region = kNone;  ///< In `stepped_`, if that stands for all its members.
+    std::uint32_t region = kNone;  ///< In `stepped_`, if a region plays all the members.
     bool playing = false;
-    std::vector<Running> members;         ///< By seat if the plan is joint. No rank once ended.
+    /// By group rank if the schedule is joint. A member that has ended is cleared.
+    std::vector<Running> members;
     std::vector<std::uint32_t> starting;  ///< Members that have joined and not been launched.
   };
   struct RegionEnd {
@@ -105,15 +106,25 @@ class Engine {
   void begin(const Running& run);
   void end_at(Time time, const Timed& timed);
   void compute_for(std::uint32_t rank, Time time);
-  /// The path through a task that waited for no other rank. Takes over the task's hold.
+  /// The critical path through a task that waited for no other rank. The result takes over the
+  /// task's reference to its cause.
   [[nodiscard]] std::uint32_t own_path(const Running& run) {
     return outcome_.paths.extend(run.cause, {run.id, run.start});
   }
-  /// `path` leads to this end. The caller's hold on it, and none of the task's, is given up.
+  [[nodiscard]] TaskRun ending_now(const Running& run, Time in_flight_from,
+                                   std::int64_t message = -1) const {
+    return {.id = run.id,
+            .start = run.start,
+            .end = now_,
+            .in_flight_from = in_flight_from,
+            .message = message};
+  }
+  /// Ends a task. `path` is the critical path to that end, and the caller's reference to it is
+  /// released.
   void end(const TaskRun& run, std::uint32_t path);
   void go_on(TaskId ended, std::int64_t tasks, std::uint32_t path, bool starts_round);
 
-  // meetings.cpp
+  // collective_instances.cpp
   void send(const Running& run);
   void receive(const Running& run);
   void deliver(std::uint32_t index);
@@ -158,18 +169,18 @@ class Engine {
   FifoLists<Message> arrived_;
   FifoLists<Running> receiving_;
   std::vector<Communicator> communicators_;
-  std::vector<std::uint32_t> calls_made_;  ///< By communicator and seat.
-  Pool<CollectiveInstance> operations_;
+  std::vector<std::uint32_t> calls_made_;  ///< By communicator and group rank.
+  Pool<CollectiveInstance> instances_;
   RegionPlayer region_player_;
   std::vector<std::uint32_t> in_region_;  ///< By group: the members that wait for the rest.
   Pool<SteppedRegion> stepped_;
   Pool<RegionEnd> region_ends_;
 
-  // Only where the ranks are gangs. Each table goes with the pool of its name.
+  // These are used only where the ranks are gangs. Each table is indexed as the pool of its name.
   std::optional<GangClocks> gangs_;
   MemberTable timed_leads_{graph_.gangs.members};
   MemberTable message_leads_{graph_.gangs.members};
-  MemberTable operation_starts_{graph_.gangs.members};
+  MemberTable instance_starts_{graph_.gangs.members};
 
   // The work of the current instant.
   std::vector<Event> due_;

@@ -12,7 +12,8 @@
 
 namespace astra {
 
-/// Events in order of time, then of insertion. None may be earlier than the last that was taken.
+/// Events in order of time, then of insertion. No event may be pushed for a time before the last
+/// that was taken.
 ///
 /// This is a radix heap. An event lies in the bucket of the highest digit in which its time differs
 /// from the last time taken. Taking an instant spreads the rest of its bucket over lower digits, so
@@ -21,7 +22,7 @@ template <typename Event>
 class EventQueue {
  public:
   [[nodiscard]] bool empty() const { return levels_ == 0; }
-  /// `Time::max()` if there is no event.
+  /// `kNoEvent` if there is no event.
   [[nodiscard]] Time next_time() const { return next_; }
 
   void push(Time time, const Event& event) {
@@ -29,11 +30,15 @@ class EventQueue {
     std::uint32_t cell = free_;
     if (cell == kNone) {
       cell = size32(cells_);
-      cells_.push_back({time, event, kNone});
+      cells_.emplace_back();
     } else {
       free_ = cells_[cell].next;
-      cells_[cell] = {time, event, kNone};
     }
+    // A whole cell would be built on the stack first, and reading it back stalls the processor.
+    Cell& entry = cells_[cell];
+    entry.time = time;
+    entry.event = event;
+    entry.next = kNone;
     file(cell, time);
     next_ = std::min(next_, time);
   }
@@ -42,7 +47,7 @@ class EventQueue {
   void pop_instant(std::vector<Event>& events) {
     pop_instant(events, [](const Event&) {});
   }
-  /// Also calls `draws_near(event)` for some that come soon after, so that their data can be
+  /// Also calls `draws_near(event)` for some events that come soon after, so that their data can be
   /// fetched.
   void pop_instant(std::vector<Event>& events, const auto& draws_near) {
     events.clear();
@@ -66,7 +71,7 @@ class EventQueue {
       }
       cell = following;
     }
-    next_ = empty() ? Time::max() : first_bucket().earliest;
+    next_ = empty() ? kNoEvent : first_bucket().earliest;
   }
 
  private:
@@ -111,7 +116,7 @@ class EventQueue {
   std::uint32_t free_ = kNone;  ///< The first of a list of unused cells.
   unsigned levels_ = 0;         ///< A bit for each level that has an event.
   Time last_{};
-  Time next_ = Time::max();
+  Time next_ = kNoEvent;
   std::array<std::uint64_t, kLevels> digits_{};  ///< By level, a bit for each bucket in use.
   std::array<std::array<Bucket, kDigits>, kLevels> buckets_{};
 };

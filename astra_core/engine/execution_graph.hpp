@@ -14,13 +14,14 @@
 
 namespace astra {
 
-/// Time in communication is booked to one of this many accounts.
+/// Time in communication is booked to an account: one for each kind of parallelism.
 constexpr std::size_t kAccounts = 6;
 constexpr std::uint8_t kNoAccount = kAccounts;
 
+/// One operation of a program, reduced to what the engine needs.
 struct Task {
   enum class Kind : std::uint8_t {
-    compute,  ///< Keeps the device busy, at the rank's speed. These share one slot.
+    compute,  ///< Keeps the device busy, at the rank's speed. A rank runs one at a time.
     host,     ///< A delay in which the rank's CPU works.
     delay,
     repeat,  ///< The last task of a loop. It takes no time, and begins the next round.
@@ -31,10 +32,11 @@ struct Task {
   };
 
   Kind kind = Kind::delay;
-  std::uint8_t account = kNoAccount;  ///< Every task that communicates has one.
-  /// The task holds a place there while it runs. Without a slot it never waits.
+  std::uint8_t account = kNoAccount;  ///< Every task that communicates has an account.
+  /// The stream or device in which the task holds a place while it runs. A task without a slot
+  /// starts as soon as it is ready.
   std::uint32_t slot = kNone;
-  std::uint32_t binding = 0;  ///< Its number among the rank's calls, or among its ports.
+  std::uint32_t binding = 0;  ///< The task's number among the rank's calls or endpoints.
   Time duration{};
 };
 
@@ -54,52 +56,56 @@ struct TaskGraph {
   std::uint32_t endpoints = 0;
 };
 
-/// A plan on particular links.
+/// A lowered schedule, bound to particular links.
 struct Collective {
   std::uint32_t schedule = 0;
   std::uint32_t first_route = 0;  ///< In `ExecutionGraph::routes`.
-  /// Another collective, with a joint plan, that takes the same time as this one does if its
-  /// members start together and it is alone.
+  /// A cheaper collective with the same isolated time. It plays only one member's steps, which is
+  /// exact because members that start together stay in lockstep.
   std::uint32_t lockstep = kNone;
-  std::uint32_t rounds = kNone;  ///< In `ExecutionGraph::rounds`, if its messages never meet.
+  std::uint32_t rounds = kNone;  ///< In `ExecutionGraph::rounds`, if the messages never contend.
   /// A member that ends sooner than this after the last one's start did not wait for it, as in a
-  /// broadcast with a late receiver. It matters only to the critical path.
+  /// broadcast with a late receiver. Only the critical path uses this.
   Time least_wait{};
 };
 
-/// A rank's part in a collective. The n-th call from each seat of a communicator meet.
+/// A rank's part in a collective. The n-th calls of a communicator's ranks match, and form one
+/// collective instance.
 struct Call {
   std::uint32_t communicator = 0;
   std::uint32_t group_rank = 0;
   std::uint32_t collective = 0;
-  std::uint32_t member = 0;  ///< In the plan.
+  std::uint32_t member = 0;  ///< The rank's position in the schedule.
 };
 
-/// Where one rank's sends meet another's receives, in order.
+/// An ordered stream of messages, from one rank's sends to another rank's receives.
 struct Connection {
   FootprintId footprint{};
   Bytes size;
   std::uint32_t receiver = kNone;  ///< None if no rank ever receives from it.
   Time delay{};                    ///< Follows each message, as its route's latency does.
   Bandwidth rate_cap;              ///< Zero for none.
-  bool is_sink = false;            ///< It takes messages without a receive, as a memory does.
+  bool is_sink = false;            ///< Messages need no receive, as when they go to a memory.
 };
 
+/// A rank's program and speed, and where its calls and endpoints begin in the graph's lists.
 struct RankSetup {
   std::uint32_t program = 0;
   std::uint32_t first_call = 0;
   std::uint32_t first_endpoint = 0;
   std::uint32_t memory = 0;
-  double slowness = 1;                  ///< Multiplies its compute times.
-  std::uint32_t speed_profile = kNone;  ///< If its speed changes during the run.
+  double slowness = 1;                  ///< A factor on the rank's compute times.
+  std::uint32_t speed_profile = kNone;  ///< Set if the rank's speed changes during the run.
 };
 
-/// Where each rank of a graph stands for a gang: ranks that differ only in speed, and talk to the
-/// same gangs. A message goes from each member to the one with the same place.
+/// A gang is a set of ranks that differ only in speed and talk to the same other gangs, such as a
+/// tensor group. With gangs, each rank of the graph stands for one. A message then goes from each
+/// member to the member in the same place of the other gang.
 struct Gangs {
-  std::uint32_t members = 0;     ///< Of each; 0 if there are no gangs.
+  std::uint32_t members = 0;     ///< The size of every gang; 0 if there are no gangs.
   std::vector<double> slowness;  ///< By rank and member.
-  /// By communicator: it stands for one of each place. Any other has all members of its gangs.
+  /// By communicator: true if it stands for a separate communicator for each place in the gangs, as
+  /// a data-parallel one does, and false if it holds all the members of its gangs.
   std::vector<bool> keeps_places;
 };
 
@@ -108,9 +114,9 @@ struct ExecutionGraph {
   std::vector<TaskGraph> programs;
   std::vector<RankSetup> ranks;
   std::vector<Call> calls;
-  std::vector<std::uint32_t> endpoints;  ///< Each names a mailbox.
+  std::vector<std::uint32_t> endpoints;  ///< Each is an index in `connections`.
   std::vector<Connection> connections;
-  std::vector<std::uint32_t> communicator_sizes;  ///< How many each communicator has.
+  std::vector<std::uint32_t> communicator_sizes;  ///< In ranks.
   std::vector<Collective> collectives;
   std::vector<std::shared_ptr<const LoweredSchedule>> schedules;
   std::vector<FixedRounds> rounds;

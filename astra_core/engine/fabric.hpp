@@ -37,11 +37,12 @@ struct StreamEnds {
   NpuId src{};
   NpuId dst{};
   double weight = 1;
-  std::uint32_t via = kNone;      ///< A vertex of the port graph that its data must cross,
-  std::uint32_t ack_via = kNone;  ///< and one that its acknowledgements must.
+  std::uint32_t via = kNone;      ///< A vertex of the port graph that the data must cross.
+  std::uint32_t ack_via = kNone;  ///< A vertex that the acknowledgements must cross.
 };
 
-/// All that a network knows: the resources, and the footprints that transfers leave on them.
+/// All that a network knows: the resources, and the footprints. A footprint is the list of loads
+/// that a transfer puts on resources, such as the links of one route.
 class Fabric {
  public:
   ResourceId add_resource(Resource resource) {
@@ -57,7 +58,11 @@ class Fabric {
     if (blocks_.empty() || blocks_.back().size() + loads.size() > kBlockLoads)
       blocks_.emplace_back();
     std::vector<Load>& block = blocks_.back();
-    footprints_.push_back({size32(blocks_) - 1, size32(block), size32(loads), 1, latency});
+    footprints_.push_back({.block = size32(blocks_) - 1,
+                           .first = size32(block),
+                           .count = size32(loads),
+                           .equal_paths = 1,
+                           .latency = latency});
     block.insert(block.end(), loads.begin(), loads.end());
     return FootprintId{size32(footprints_) - 1};
   }
@@ -68,9 +73,11 @@ class Fabric {
     footprints_[index_of(first)].equal_paths = count;
   }
 
-  /// For a network that forwards between ports. Whoever then adds a footprint gives its streams.
+  /// Gives the fabric the port graph that a packet network needs. Each footprint that is added
+  /// afterwards must have its streams.
   void set_ports(std::shared_ptr<const backends::PortGraph> ports) { ports_ = std::move(ports); }
-  /// Adds to the footprint that is added next. The weights of one pair add up, and may cancel.
+  /// Adds a stream to the footprint that is added next. The weights of one pair add up, and may
+  /// cancel.
   void add_stream(const StreamEnds& stream) {
     if (!ports_) return;
     streams_.resize(footprints_.size() + 1);

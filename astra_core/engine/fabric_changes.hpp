@@ -18,7 +18,7 @@ struct Since {
   friend bool operator==(const Since&, const Since&) = default;
 };
 
-/// What holds at `now`. Before the first change, that is `usual`.
+/// The value that holds at `now`. Before the first change, that is `usual`.
 template <typename Held>
 [[nodiscard]] Held value_at(const std::vector<Since<Held>>& changes, Time now, Held usual) {
   const auto next = std::ranges::upper_bound(changes, now, {}, &Since<Held>::time);

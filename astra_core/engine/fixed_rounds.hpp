@@ -13,13 +13,14 @@ namespace astra {
 /// starts, which needs no events.
 struct FixedRounds {
   struct Message {
-    Time sending;  ///< It holds its route for this long,
-    Time lag;      ///< and arrives this much later.
+    Time sending;  ///< The message holds its route for this long.
+    Time lag;      ///< From the end of sending to the arrival.
     std::uint32_t from;
     std::uint32_t to;
     std::uint32_t route;
   };
-  /// `repeat` times, each member sends its messages, waits for those to it, and waits its delay.
+  /// Each member sends its messages, waits for those sent to it, and then waits its delay; all that
+  /// `repeat` times.
   struct Round {
     std::vector<Message> messages;
     std::vector<Time> delays;  ///< By member.

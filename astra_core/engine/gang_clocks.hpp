@@ -13,10 +13,10 @@ namespace astra {
 struct MemberTimes {
   Time finish{};
   Time compute{};
-  Time more_exposed{};  ///< In the gang's own collectives. It may be below zero.
+  Time more_exposed{};  ///< Extra waiting in the gang's own collectives; may be negative.
 };
 
-/// For each of the tasks in a pool, a time for each member of a gang.
+/// A table of times, with a row for each task of a pool and a column for each member of a gang.
 class MemberTable {
  public:
   explicit MemberTable(std::uint32_t members) : members_{members} {}
@@ -33,7 +33,8 @@ class MemberTable {
 };
 
 /// A clock for each member of each gang. The engine plays a gang's task once, when its last member
-/// gets there. The other members are ahead by their *leads*, which a transfer or a delay keeps.
+/// gets there. A member's *lead* is how much earlier it got there. A transfer or a delay keeps the
+/// leads as they are.
 class GangClocks {
  public:
   /// The graph has gangs, and must outlive the clocks.
@@ -42,23 +43,23 @@ class GangClocks {
   /// When each member begins a task that the gang begins now. Valid until the next call.
   [[nodiscard]] std::span<const Time> starts(std::uint32_t rank, Time now);
   void note_leads(std::uint32_t rank, Time now, std::span<Time> leads);
-  /// A task ends now, and on each member by its lead sooner.
+  /// Ends a task now for the gang, and earlier by its lead for each member.
   void end_with_leads(std::uint32_t rank, Time now, std::span<const Time> leads);
   void end_together(std::uint32_t rank, Time now);
 
-  /// Gives when the last member ends the work, which is at nominal speed.
+  /// Returns when the last member ends the compute. `work` is its time at nominal speed.
   [[nodiscard]] Time begin_compute(std::uint32_t rank, Time now, Time work);
-  /// Replaces `entries` with the members' as they enter a region.
+  /// Replaces `entries` with the members' clocks and speeds as they enter a region.
   void enter_region(std::uint32_t rank, Time now, std::vector<GroupClocks::Entry>& entries);
   struct RegionEnd {
     Time time;
-    RegionTimes times;  ///< The slowest member's, which stand for the gang's.
+    RegionTimes times;  ///< The slowest member's times, which stand for the gang's.
   };
-  /// `clocks` have played the region from those entries.
+  /// Takes the members' ends from `clocks`, which have played the region from `entries`.
   [[nodiscard]] RegionEnd end_region(std::uint32_t rank, const GroupClocks& clocks,
                                      std::span<const GroupClocks::Entry> entries, double work,
                                      Time in_flight);
-  /// The compute or the region that was begun has ended.
+  /// Notes that the gang's compute or region has ended.
   void leave_device(std::uint32_t rank);
 
   /// By rank and member.
@@ -67,8 +68,8 @@ class GangClocks {
  private:
   struct Member {
     double slowness = 1;
-    Time clock{};       ///< The latest end of what it has waited for.
-    Time device_end{};  ///< Of the work that it has on the device.
+    Time clock{};       ///< The latest end among the tasks that the member has waited for.
+    Time device_end{};  ///< When the member's present compute ends.
     Time compute{};
     Time more_exposed{};
   };

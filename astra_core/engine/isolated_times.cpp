@@ -38,11 +38,10 @@ std::vector<Time> IsolatedTimes::play_on_network(std::span<const std::uint32_t> 
     left += members;
   }
   for (std::vector<CollectivePlayer::Finish> finished; left > 0; left -= finished.size()) {
-    network_.run_ahead(player_.next_event().value_or(Time::max()));
-    const std::optional<Time> network_event = network_.next_event();
-    const std::optional<Time> next = earlier(network_event, player_.next_event());
-    if (!next) throw std::logic_error{"a collective's plan stalls on its own"};
-    now_ = *next;
+    network_.run_ahead(player_.next_event());
+    const Time network_event = network_.next_event();
+    now_ = std::min(network_event, player_.next_event());
+    if (now_ == kNoEvent) throw std::logic_error{"a collective's schedule stalls on its own"};
     if (network_event == now_) player_.take(now_, network_.advance_to(now_));
     player_.advance_to(now_, finished);
     for (const CollectivePlayer::Finish& finish : finished) times[finish.member] = now_ - start;

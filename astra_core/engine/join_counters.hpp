@@ -8,8 +8,9 @@
 
 namespace astra {
 
-/// For the tasks of one rank that have seen some but not all of the ends that they wait for, how
-/// many are missing. It is a hash table with linear probing, so it grows with those tasks alone.
+/// Counts the unfinished predecessors of one rank's tasks. A task has a counter only from its first
+/// predecessor's end to its last one's, so memory follows what is in flight. The counters lie in a
+/// hash table with linear probing.
 class JoinCounters {
  public:
   /// Notes one of the `waits` ends that a task waits for, and says whether it was the last.
@@ -69,8 +70,8 @@ class JoinCounters {
     }
   }
 
-  Cell first_;               ///< The newest, which mostly is the only one.
-  std::vector<Cell> cells_;  ///< A power of two of them.
+  Cell first_;               ///< The newest counter, which mostly is the only one.
+  std::vector<Cell> cells_;  ///< The size is a power of two.
   std::size_t used_ = 0;
 };
 

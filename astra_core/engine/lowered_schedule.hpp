@@ -8,23 +8,26 @@
 
 namespace astra {
 
-/// A collective as the engine plays it. It names routes by number, so groups of one shape share it.
+/// A collective's schedule in the form that the engine plays. The schedule names routes by number,
+/// so groups of one shape share it.
 ///
-/// Each member takes each lane through its stages in order. A stage runs one phase, once the
-/// phase's queue has room on that member. All members admit a queue's stages in one order, which
-/// the first to come to each choice fixes: if each chose alone, two could wait for each other.
+/// A lane is a chunk of the buffer that passes through a list of phases, independently of the other
+/// lanes. A member starts a lane's next phase once that phase's queue has room. All members admit
+/// the phases of a queue in one order, fixed by the first member that has to choose: if each chose
+/// alone, two members could wait for each other.
 struct LoweredSchedule {
   struct Send {
     Bytes size;
     std::uint32_t route = 0;   ///< In one lane, the messages on a route leave one at a time.
-    std::uint32_t step = 0;    ///< The step of this phase that waits for it.
-    std::uint32_t rounds = 1;  ///< It stands for so many messages in a row, and pays each latency.
-    std::uint32_t acknowledged = kNone;  ///< The sender's step, if that waits for it too.
+    std::uint32_t step = 0;    ///< The receiver's step, which waits for the message.
+    std::uint32_t rounds = 1;  ///< The send stands for this many in a row, and pays each latency.
+    std::uint32_t acknowledged = kNone;  ///< The sender's step, if that awaits the arrival too.
     Bandwidth rate_cap;                  ///< Zero for none.
     Time delay{};                        ///< Follows the message, and holds nothing.
   };
 
-  /// `repeat` times: send, wait for `arrivals` messages, and then wait `delay`.
+  /// A member sends, waits for `arrivals` messages, and then waits `delay`; all that `repeat`
+  /// times.
   struct Step {
     Time delay{};
     std::uint32_t member = 0;
@@ -36,29 +39,30 @@ struct LoweredSchedule {
 
   struct Phase {
     std::vector<Step> steps;                ///< Sorted by member.
-    std::vector<std::uint32_t> first_step;  ///< Of each member, and then the step count.
-    Dependencies order;                     ///< Among the steps of one member.
+    std::vector<std::uint32_t> first_step;  ///< By member, followed by the number of steps.
+    Dependencies order;                     ///< Which of a member's steps wait for which.
     std::vector<Send> sends;
     std::uint32_t queue = 0;
-    std::int64_t priority = 0;  ///< The lowest leaves its queue first.
+    std::int64_t priority = 0;  ///< The phase with the lowest value leaves the queue first.
 
     [[nodiscard]] std::uint32_t step_count(std::uint32_t member) const {
       return first_step[member + 1] - first_step[member];
     }
   };
 
+  /// One phase as one lane runs it.
   struct LanePhase {
     std::uint32_t phase = 0;
     std::uint32_t lane = 0;
   };
 
-  /// A joint plan has one member, which stands for all: it starts with the last of them, and they
-  /// all finish with it.
+  /// A joint schedule has one member, which stands for the whole group: it starts when the last
+  /// rank joins, and all ranks finish with it.
   bool joint = false;
   std::uint32_t members = 0;
   std::uint32_t routes = 0;
   std::uint32_t queues = 1;
-  std::uint32_t active = 1;  ///< Stages that a member runs at once from one queue.
+  std::uint32_t active = 1;  ///< How many phases of one queue a member runs at once.
   std::vector<Phase> phases;
   std::vector<LanePhase> lane_phases;  ///< Lane by lane; there is at least one.
 

@@ -13,12 +13,12 @@ struct TaskRun {
   TaskId id;
   Time start{};
   Time end{};
-  /// Of a collective: when its last member came, or its own start if it ended before that.
+  /// For a collective, when its last member joined; or this task's start, if it ended before that.
   Time in_flight_from{};
   std::int64_t message = -1;  ///< A send and its receive have the same number.
 };
 
-/// Runs of one collective or message, as a whole. In a region, several are told together.
+/// Runs of one collective or message, as a whole. A region reports several runs at once.
 struct CommOpRuns {
   TaskId id;  ///< The last member to join, or the send.
   std::int64_t count = 1;
@@ -27,11 +27,11 @@ struct CommOpRuns {
   Time in_flight{};  ///< Summed over the runs.
 };
 
-/// Hears of what ends, as it ends. The engine itself keeps no record.
+/// Is told of tasks and communication ops as they end. The engine itself keeps no record.
 class Observer {
  public:
   virtual ~Observer() = default;
-  /// Not called for the tasks of a region.
+  /// Called for each task, except those inside a region.
   virtual void task_ended(const TaskRun& /*run*/) {}
   virtual void comm_ops_ended(const CommOpRuns& /*runs*/) {}
 };
@@ -39,9 +39,9 @@ class Observer {
 /// Keeps the runs of some ranks' tasks, each rank's in the order of their ends.
 class TaskLog final : public Observer {
  public:
-  /// For ranks 0 to `ranks` - 1.
+  /// Logs ranks 0 to `ranks` - 1.
   explicit TaskLog(std::uint32_t ranks) : runs_(ranks), kept_(ranks, true) {}
-  /// For the `kept` among them.
+  /// Logs only the ranks in `kept`.
   TaskLog(std::uint32_t ranks, std::span<const std::uint32_t> kept) : runs_(ranks), kept_(ranks) {
     for (const std::uint32_t rank : kept) kept_[rank] = true;
   }

@@ -9,23 +9,24 @@
 
 namespace astra {
 
-/// A task on a critical path. It ends where the next one starts, on that one's rank.
+/// A task on a critical path. The task ends where the next step starts, on that step's rank.
 struct PathStep {
-  TaskId id;  ///< Of a collective or a message: the call that the others waited for.
+  TaskId id;  ///< For a collective or a message, the call that the others waited for.
   Time start{};
-  Time lateness{};  ///< Of a collective or a region: how long before this the first member came.
+  Time lateness{};  ///< For a collective or a region, how much earlier its first member came.
 };
 
 /// The critical paths that lead to the tasks in flight, each back to time 0. Paths share their
 /// beginnings, and a step is forgotten once no path runs through it.
 ///
-/// A path is the number of its last step, or `kNone` if it is empty. Whoever keeps one holds it.
+/// A path is the number of its last step, or `kNone` if it is empty. Paths are reference-counted:
+/// `hold` takes a reference, and `release` gives one up.
 class PathTree {
  public:
   /// If not `kept`, every path is empty.
   explicit PathTree(bool kept = false) : kept_{kept} {}
 
-  /// Takes over the caller's hold on `before`, and gives one on the longer path.
+  /// Takes over the caller's reference to `before`, and gives a reference to the longer path.
   [[nodiscard]] std::uint32_t extend(std::uint32_t before, const PathStep& step) {
     if (!kept_) return kNone;
     std::uint32_t path = free_;
@@ -51,7 +52,7 @@ class PathTree {
     }
   }
 
-  /// From the last step back to the first.
+  /// The path's steps, from the last back to the first.
   [[nodiscard]] std::vector<PathStep> steps(std::uint32_t path) const {
     std::vector<PathStep> steps;
     for (; path != kNone; path = at(path).before) steps.push_back(at(path).step);
@@ -66,7 +67,7 @@ class PathTree {
     std::uint32_t before;
     std::uint32_t holders;
   };
-  /// In blocks, since one growing array would be copied, and held twice meanwhile.
+  /// Steps are kept in blocks, since one growing array would be copied, and held twice meanwhile.
   static constexpr std::uint32_t kBlockSteps = 1024;
   using Block = std::array<Entry, kBlockSteps>;
 

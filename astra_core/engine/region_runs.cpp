@@ -95,8 +95,8 @@ void Engine::advance_region(std::uint32_t index) {
 void Engine::launch_for_region(std::uint32_t index) {
   const TaskId id = stepped_[index].launch().id;
   const Call& call = graph_.calls[ranks_[id.rank].first_call + task(id).binding];
-  const std::uint32_t number = operations_.acquire();
-  operations_[number].region = index;
+  const std::uint32_t number = instances_.acquire();
+  instances_[number].region = index;
   player_.open(collective_owner(number), call.collective, task(id).account);
   player_.start(now_, collective_owner(number), 0);
   outcome_.tasks += graph_.communicator_sizes[call.communicator];

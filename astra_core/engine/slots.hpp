@@ -15,11 +15,12 @@ namespace astra {
 struct Running {
   TaskId id;
   std::uint32_t round = 0;      ///< How many rounds of loops its rank had begun.
-  std::uint32_t cause = kNone;  ///< The path that leads to its start, which it holds.
-  Time start{};                 ///< When it became ready, and later when it began.
+  std::uint32_t cause = kNone;  ///< A reference to the critical path up to the task's start.
+  Time start{};                 ///< When the task became ready; once it runs, when it began.
 };
 
-/// The places that tasks hold while they run, and the tasks that are ready for one.
+/// A slot is something that runs a limited number of tasks at once, such as a device or a stream.
+/// This class holds every rank's slots, and the ready tasks that wait for a place in them.
 class Slots {
  public:
   explicit Slots(PathTree& paths) : paths_{paths} {}
@@ -49,7 +50,7 @@ class Slots {
     flag(number);
   }
 
-  /// Calls `begin(task)` for each that gets a place; with `in_order`, slot by slot.
+  /// Calls `begin(task)` for each task that gets a place. With `in_order`, slots go by number.
   void fill(Time now, bool in_order, const auto& begin) {
     if (in_order) std::ranges::sort(flagged_);
     for (const std::uint32_t number : flagged_) {
@@ -70,11 +71,11 @@ class Slots {
 
  private:
   struct Slot {
-    Running next;                  ///< The first in line, if it has a rank.
-    std::uint32_t others = kNone;  ///< A heap of the rest, while there are any.
+    Running next;  ///< The first task in line; its rank is `kNone` if there is none.
+    std::uint32_t others = kNone;  ///< In `heaps_`: the rest of the line.
     std::uint32_t free_places = 0;
     std::uint32_t vacated_by = kNone;
-    bool flagged = false;  ///< It is in `flagged_`.
+    bool flagged = false;  ///< The slot is in `flagged_`.
   };
   struct Later {
     bool operator()(const Running& first, const Running& second) const {
@@ -100,7 +101,7 @@ class Slots {
   PathTree& paths_;
   std::vector<Slot> slots_;
   Pool<std::vector<Running>> heaps_;
-  std::vector<std::uint32_t> flagged_;  ///< Those with a free place and a task that is ready.
+  std::vector<std::uint32_t> flagged_;  ///< Slots with a free place and a ready task.
 };
 
 }  // namespace astra

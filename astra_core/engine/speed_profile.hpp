@@ -24,7 +24,7 @@ class SpeedProfile {
   [[nodiscard]] Time work_between(Time start, Time end) const;
 
  private:
-  std::vector<Interval> steps_;  ///< They cover all time, in order.
+  std::vector<Interval> steps_;  ///< Disjoint intervals that cover all time, in order.
 };
 
 }  // namespace astra

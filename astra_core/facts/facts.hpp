@@ -31,7 +31,7 @@ struct RankArray {
   std::function<double(std::size_t)> at;
 };
 
-/// The value of a fact. It does not change, so copies share their lists and groups.
+/// The value of a fact. A datum is immutable, so copies share their lists and groups.
 class Datum {
  public:
   enum class Kind : std::uint8_t {
@@ -61,13 +61,13 @@ class Datum {
   Datum(const char* text) : Datum{std::string{text}} {}
   Datum(Facts members);
   Datum(RankArray array);
-  /// Absent if it is empty.
+  /// An empty optional makes an absent datum.
   template <typename T>
   Datum(const std::optional<T>& value) : Datum{value ? Datum(*value) : Datum{}} {}
   template <typename T>
   Datum(const std::vector<T>& items)
       : Datum{list_of(std::vector<Datum>(items.begin(), items.end()))} {}
-  /// Of a list, it is the unit of each item. The unit must outlive the value.
+  /// Gives a value a unit; for a list, the unit of each item. The unit must outlive the value.
   Datum(Datum value, const FactUnit& unit) : Datum{std::move(value)} { unit_ = &unit; }
 
   /// A number or a truth value if that is how JSON would read the text, and otherwise the text.
@@ -77,20 +77,20 @@ class Datum {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool is_number() const { return kind_ == Kind::integer || kind_ == Kind::number; }
-  [[nodiscard]] const FactUnit* unit() const { return unit_; }  ///< Null if it was given none.
+  [[nodiscard]] const FactUnit* unit() const { return unit_; }  ///< Null if the datum has no unit.
 
-  [[nodiscard]] std::int64_t integer() const { return integer_; }  ///< Of a flag too.
+  [[nodiscard]] std::int64_t integer() const { return integer_; }  ///< A flag gives 0 or 1.
   [[nodiscard]] double number() const;
-  /// Of a text; or what people see of another kind, if that was said.
+  /// The text of a text datum, or what `shown_as` gave to another kind.
   [[nodiscard]] const std::string& text() const { return text_; }
-  // Each of these two is empty for another kind.
+  // `items` is empty unless the datum is a list, and `members` unless it is a group.
   [[nodiscard]] std::span<const Datum> items() const;
   [[nodiscard]] std::span<const Fact> members() const;
   [[nodiscard]] const RankArray& by_rank() const;
 
   /// "25.48 ms", "yes", "17, 15"; "-" for null.
   [[nodiscard]] std::string for_people() const;
-  /// Of a flag, a number or null, as JSON has it.
+  /// A flag, a number or null, as JSON writes it.
   [[nodiscard]] std::string for_programs() const;
 
  private:
@@ -104,15 +104,16 @@ class Datum {
   std::shared_ptr<const void> parts_;
 };
 
+/// One named result.
 struct Fact {
-  /// What becomes of it where a whole result must be one row, as in a sweep.
+  /// What becomes of the fact where a whole result must be one row, as in a sweep.
   enum class Role : std::uint8_t {
     result,
-    detail,  ///< It says what was asked or how that was worked out, and is left out.
+    detail,  ///< Describes the request or the method, and is omitted from the row.
     opened,  ///< A group, or a table of one row, whose facts are results under their own keys.
   };
 
-  std::string key;    ///< It ends in its unit, and stays as it is once released.
+  std::string key;    ///< A key ends in its unit, and never changes once released.
   std::string label;  ///< In lower case, as within a sentence.
   Datum value;
   Role role = Role::result;
@@ -128,7 +129,8 @@ struct Fact {
 
 [[nodiscard]] Facts operator+(Facts first, const Facts& second);
 
-/// By its key, by a path such as "run.days", or by its label if it has no key. Null if none is.
+/// Finds a fact by its key, by a path such as "run.days", or by its label if it has no key. Null if
+/// there is none.
 [[nodiscard]] const Fact* find_fact(std::span<const Fact> facts, std::string_view path);
 
 /// A list or a table, with what `convert` makes of each item.
@@ -157,7 +159,7 @@ struct FactDescription {
   std::string_view unit;
 };
 
-/// Every labelled key once, those that are absent too.
+/// Lists every labelled key once, including those whose value is absent.
 [[nodiscard]] std::vector<FactDescription> describe_facts(std::span<const Fact> facts);
 
 }  // namespace astra

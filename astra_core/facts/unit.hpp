@@ -9,7 +9,7 @@
 namespace astra {
 
 struct FactUnit {
-  std::string_view name;          ///< Of the number that programs get: "ns". Empty for a count.
+  std::string_view name;          ///< The unit in JSON and CSV: "ns". Empty for a count.
   std::string (*format)(double);  ///< For people: "25.48 ms".
   std::string_view heading;       ///< If not empty, a table has this in its header: "us".
 };

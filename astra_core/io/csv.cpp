@@ -18,7 +18,7 @@ namespace {
 
 /// How far down the header may be.
 constexpr std::uint32_t kTitleLines = 100;
-/// As many as a spreadsheet has.
+/// A row may have as many cells as a spreadsheet has columns.
 constexpr std::size_t kMaxRowCells = 16384;
 
 /// Splits text into rows of cells, as RFC 4180 does.

@@ -26,7 +26,8 @@ class CsvTable {
   [[nodiscard]] std::size_t column(std::string_view name) const;
   /// The position of a column that may be absent.
   [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
-  /// Empty where the row is shorter than the header. The text lives as long as the table.
+  /// A cell, which is empty where the row is shorter than the header. Its text lives as long as the
+  /// table.
   [[nodiscard]] Field field(std::size_t row, std::size_t column) const;
 
  private:
@@ -49,7 +50,7 @@ struct CsvRow {
   const CsvTable& table;
   std::size_t index = 0;
 
-  /// Empty if the table has no such column.
+  /// The cell; empty if the table has no such column.
   [[nodiscard]] Field operator[](std::string_view name) const;
 };
 
@@ -60,7 +61,7 @@ struct CsvRow {
 
 /// A user's text as a cell: quoted where needed, and never a formula to a spreadsheet.
 [[nodiscard]] std::string csv_cell(std::string_view text);
-/// For a column in nanoseconds, exact to the picosecond.
+/// A time as a cell in nanoseconds, exact to the picosecond.
 [[nodiscard]] std::string csv_time(Time time);
 
 }  // namespace astra

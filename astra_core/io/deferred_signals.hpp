@@ -19,7 +19,7 @@ class DeferredSignals {
   DeferredSignals& operator=(const DeferredSignals&) = delete;
   ~DeferredSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
-  /// Whether one of them waits, so that long work should tidy up and stop.
+  /// Whether such a signal is pending, so that long work should tidy up and stop.
   [[nodiscard]] bool has_pending() const {
     sigset_t pending;
     sigpending(&pending);

@@ -21,7 +21,8 @@ class Descriptor {
 
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
   [[nodiscard]] int number() const { return number_; }
-  /// Some file systems report a failed write only here.
+  /// Closes the file, and says whether that worked. Some file systems report a failed write only
+  /// here.
   [[nodiscard]] bool close() { return ::close(std::exchange(number_, -1)) == 0; }
 
  private:

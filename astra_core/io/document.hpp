@@ -17,7 +17,7 @@ struct Value {
   Kind kind = Kind::null;
   std::string key;  ///< In a map, this value's key; in a list, the list's key.
   std::string text;
-  std::vector<Value> children;  ///< Of a list or a map, in the order written.
+  std::vector<Value> children;  ///< A list's or a map's values, in the order written.
   std::shared_ptr<const std::string> file;
   std::int64_t line = 0;
 
@@ -32,7 +32,8 @@ struct Value {
   [[nodiscard]] const Value* find(std::string_view name) const;
 };
 
-/// Each refuses bad syntax, a repeated key, and nesting or alias expansion past the stated limits.
+/// Each parser refuses bad syntax, a repeated key, and nesting or alias expansion past the stated
+/// limits.
 [[nodiscard]] Value parse_yaml(std::string_view text, const std::string& file);
 [[nodiscard]] Value parse_json(std::string_view text, const std::string& file);
 

@@ -22,7 +22,7 @@ class DocumentBuilder {
   /// Names the next value, which takes this line as its own.
   void key(std::string name, std::int64_t line);
 
-  // Each that completes a value returns it, valid until the next call.
+  // A function that completes a value returns it, valid until the next call.
   Value& add(Value::Kind kind, std::string text, std::int64_t line);
   void open(Value::Kind kind, std::int64_t line);
   Value& close();

@@ -25,7 +25,7 @@ class Draft {
  private:
   std::string path_;
   std::string target_;  ///< Where the symbolic links end.
-  std::string draft_;   ///< Empty once it is committed.
+  std::string draft_;   ///< The hidden file; empty once it is committed.
 };
 
 }  // namespace astra

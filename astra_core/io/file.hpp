@@ -11,7 +11,7 @@ namespace astra {
 /// Refuses an archive or a Git LFS pointer by name.
 void read_bytes(const std::string& path, std::string& bytes);
 
-/// The same for UTF-8 text. Drops a byte-order mark, and ends lines with "\n" alone.
+/// Reads a file of UTF-8 text. Drops a byte-order mark, and ends lines with "\n" alone.
 [[nodiscard]] std::string read_text(const std::string& path);
 
 /// What `read_text` makes of bytes that `read_bytes` gave, for a reader that looks at them first.

@@ -10,10 +10,11 @@
 
 namespace astra {
 
-/// For an entry whose key is not `known`: refuses a near miss of one, and warns of any other.
+/// Handles an entry whose key is not `known`: a misspelling of a known key is refused, and any
+/// other key gets a warning.
 void pass_over_key(const Value& entry, std::span<const std::string_view> known, Warnings& warnings);
 
-/// Does so for each entry of `map` whose key is not the `same_name` as a known one.
+/// Calls `pass_over_key` for each entry of `map` whose key is not the `same_name` as a known one.
 void pass_over_other_keys(const Value& map, std::span<const std::string_view> known,
                           Warnings& warnings);
 

@@ -85,7 +85,8 @@ class JsonReader {
   }
 
  private:
-  /// The last character read is left out: the parser looks one past the end of a number.
+  /// The current line. The last character read does not count: the parser looks one past the end of
+  /// a number.
   std::int64_t line() {
     line_ += std::count(counted_, last_read_, '\n');
     counted_ = last_read_;

@@ -16,7 +16,7 @@
 
 namespace astra {
 
-/// What has been made of input files, for many runs on many threads that would each read them.
+/// A cache of parsed input files, shared by the runs of a sweep or a search across threads.
 class SharedInputs {
  public:
   struct Entry {
@@ -26,11 +26,11 @@ class SharedInputs {
 
   explicit SharedInputs(unsigned threads) : threads_{threads} {}
 
-  /// For a reader: the runs that wait for it leave their cores free.
+  /// How many threads a reader may use. The runs that wait for it leave their cores free.
   [[nodiscard]] unsigned threads() const { return threads_; }
 
-  /// The first to ask for a key calls `read`, and all get its entry or its InputError. Of each
-  /// type, only the `kept` that were asked for last stay.
+  /// The first to ask for a key calls `read`, and all get its entry or its InputError. The cache
+  /// keeps the `kept` most recently used entries of each type.
   [[nodiscard]] Entry get(std::type_index type, const std::string& key, std::size_t kept,
                           const std::function<Entry()>& read);
 
@@ -42,12 +42,12 @@ class SharedInputs {
   std::map<std::type_index, Shelf> shelves_;
 };
 
-/// How many of one type are kept.
+/// How many entries of one type are kept.
 constexpr std::size_t kSmallInputsKept = 256;
 constexpr std::size_t kLargeInputsKept = 8;
 
-/// What `read(warnings)` gives. `key` must tell apart all that it depends on. If `shared` is null,
-/// it is simply called.
+/// The result of `read(warnings)`, from the cache unless `shared` is null. `key` must tell apart
+/// everything that the result depends on.
 template <typename Read, typename T = std::invoke_result_t<Read, Warnings&>>
 [[nodiscard]] std::shared_ptr<const T> read_once(SharedInputs* shared, const std::string& key,
                                                  std::size_t kept, Warnings& warnings,

@@ -15,7 +15,7 @@ class WordLines {
  public:
   WordLines(std::string_view text, std::string path) : rest_{text}, where_{std::move(path)} {}
 
-  /// Moves to the next such line. At the end of the text, it is false and there are no words.
+  /// Moves to the next such line. At the end of the text, returns false and leaves no words.
   bool next(std::string_view separators = " \t;");
 
   [[nodiscard]] const std::vector<std::string_view>& words() const { return words_; }

@@ -9,7 +9,7 @@
 namespace astra {
 namespace {
 
-/// `count` / 10^`digits`, exactly, with a unit.
+/// Prints `count` / 10^`digits` exactly, with a unit.
 Value exact_quantity(std::int64_t count, std::size_t digits, std::string_view unit) {
   std::string number = fmt::format("{:0{}}", count, digits + 1);
   number.insert(number.size() - digits, 1, '.');

@@ -15,7 +15,8 @@
 
 namespace astra {
 
-/// From a document to a value and back, without loss. A value that is not set prints as null.
+/// Reads a value from a document and prints it back, without loss. A value that is not set prints
+/// as null.
 template <typename V>
 struct Codec {
   V (*parse)(const Value&);
@@ -40,13 +41,14 @@ struct Codec {
 namespace codec {
 
 extern const Codec<std::string> text;
-/// Relative to the file that names it. It prints in full, so as to hold wherever it is saved.
+/// A path, relative to the file that names it. It prints as an absolute path, which holds wherever
+/// the settings are saved.
 extern const Codec<std::string> path;
 extern const Codec<bool> boolean;
 extern const Codec<double> factor;  ///< Above zero.
 extern const Codec<double> share;   ///< From zero to below one.
 extern const Codec<Time> time;
-extern const Codec<Time> long_time;  ///< It prints in microseconds or seconds.
+extern const Codec<Time> long_time;  ///< A time that prints in microseconds or seconds.
 extern const Codec<Bytes> size;
 extern const Codec<Bandwidth> bandwidth;
 
@@ -75,7 +77,7 @@ constexpr Codec<std::uint32_t> kCountOrAuto{
     },
     ValueType::integer};
 
-/// With all its digits.
+/// Prints a number with all its digits.
 [[nodiscard]] Value print_number(const double& number);
 
 /// `Parse` says which numbers are allowed.
@@ -83,7 +85,7 @@ template <double (*Parse)(const Field&)>
 constexpr Codec<double> kNumber{[](const Value& value) { return Parse(value.field()); },
                                 print_number, ValueType::number};
 
-/// For a type that has a grammar of its own. `Print` gives a string.
+/// The codec of a type that has a grammar of its own. `Print` gives a string.
 template <auto Parse, auto Print, typename V = decltype(Parse(Field{}))>
 constexpr Codec<V> kText{[](const Value& value) { return Parse(value.field()); },
                          [](const V& parsed) { return scalar(Print(parsed)); }, ValueType::text};

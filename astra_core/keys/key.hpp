@@ -17,7 +17,7 @@ struct Flag {
   Topic topic{};
   std::string_view alias;
   std::string_view implies;  ///< The value that a switch gives its key.
-  bool repeatable = false;   ///< Its occurrences add up to one list.
+  bool repeatable = false;   ///< The flag's occurrences add up to one list.
 };
 
 /// The form in which a value is written.
@@ -28,18 +28,18 @@ struct SettingKey {
     plain,
     open,    ///< Longer keys reach into its value, as "network.rail.size" does into "network".
     source,  ///< A file or preset that fills in other settings, and so is read before them.
-    output,  ///< It names a file to write.
+    output,  ///< The key names a file to write.
   };
 
   std::string name;  ///< Dots join the names of nested maps.
   std::string_view help;
   Flag flag;
   Role role = Role::plain;
-  ValueType type = ValueType::other;  ///< A row with a codec takes it from there.
+  ValueType type = ValueType::other;  ///< A row with a codec takes its type from the codec.
 };
 
 struct KeyDescription {
-  SettingKey key;             ///< Its name is empty if it is only a flag, as --set is.
+  SettingKey key;             ///< A mere flag, such as --set, has a key without a name.
   std::string default_value;  ///< Empty if there is none.
 };
 

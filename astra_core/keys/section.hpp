@@ -58,7 +58,7 @@ struct Key {
 
   SettingKey about;
   Reader read;
-  Writer write;  ///< A row without one is shorthand for other rows, or cannot change a result.
+  Writer write;  ///< A row without a writer is shorthand for other rows, or cannot change a result.
 
   Key(SettingKey key, Reader reader, Writer writer = {})
       : about{std::move(key)}, read{std::move(reader)}, write{std::move(writer)} {}

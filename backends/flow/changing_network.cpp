@@ -127,10 +127,10 @@ void ChangingFlowNetwork::apply_changes(Time now) {
   for (const std::uint32_t slot : moving) launch(now, slot);
 }
 
-std::optional<Time> ChangingFlowNetwork::next_event() {
-  const std::optional<Time> next = network_.next_event();
+Time ChangingFlowNetwork::next_event() {
+  const Time next = network_.next_event();
   if (tracked_count_ > 0 && next_change_ < changes_.size()) {
-    return std::min(next.value_or(Time::max()), changes_[next_change_].time);
+    return std::min(next, changes_[next_change_].time);
   }
   if (!waiting_.empty()) refuse_lost_route(now_);
   return next;

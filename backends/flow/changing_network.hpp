@@ -22,7 +22,7 @@ class ChangingFlowNetwork final : public Network {
                       FlowNetwork::Sharing sharing);
 
   void start(Time now, const Transfer& transfer) override;
-  [[nodiscard]] std::optional<Time> next_event() override;
+  [[nodiscard]] Time next_event() override;
   [[nodiscard]] NetworkEvents advance_to(Time now) override;
   [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override;
 

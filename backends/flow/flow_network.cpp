@@ -138,9 +138,9 @@ inline void FlowNetwork::update_rates() {
   unsolved_.clear();
 }
 
-std::optional<Time> FlowNetwork::next_event() {
+Time FlowNetwork::next_event() {
   update_rates();
-  if (lone_finishes_.empty() && shared_finishes_.empty()) return std::nullopt;
+  if (lone_finishes_.empty() && shared_finishes_.empty()) return kNoEvent;
   const Time next = std::min(lone_finishes_.empty() ? Time::max() : lone_finishes_.next_time(),
                              shared_finishes_.empty() ? Time::max() : shared_finishes_.next_time());
   if (next == Time::max()) throw_time_overflow();

@@ -27,7 +27,7 @@ class FlowNetwork final : public Network {
   FlowNetwork& operator=(const FlowNetwork&) = delete;
 
   void start(Time now, const Transfer& transfer) override;
-  [[nodiscard]] std::optional<Time> next_event() override;
+  [[nodiscard]] Time next_event() override;
   [[nodiscard]] NetworkEvents advance_to(Time now) override;
 
   struct Unsent {

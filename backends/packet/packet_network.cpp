@@ -69,15 +69,15 @@ class PacketNetwork final : public Network {
 
   void run_ahead(Time until) override {
     if (plane_.events.next() == EventLanes::kNever) return;
-    until = std::min(until, fluid_->next_event().value_or(Time::max()));
+    until = std::min(until, fluid_->next_event());
     while (!has_news() && next_packet_event() < until) play_to(until);
   }
 
-  [[nodiscard]] std::optional<Time> next_event() override {
+  [[nodiscard]] Time next_event() override {
     if (has_news()) return plane_.now;
-    const Time next = std::min(next_packet_event(), fluid_->next_event().value_or(Time::max()));
+    const Time next = std::min(next_packet_event(), fluid_->next_event());
     if (next != Time::max()) return next;
-    if (open_flows_ == 0) return std::nullopt;
+    if (open_flows_ == 0) return kNoEvent;
     transport_->explain_stall();
     throw std::logic_error{"flows are open, and no packet moves"};
   }

@@ -36,7 +36,7 @@ class MessageLog final : public Network {
     network_->start(now, transfer);
   }
   void run_ahead(Time until) override { network_->run_ahead(until); }
-  [[nodiscard]] std::optional<Time> next_event() override { return network_->next_event(); }
+  [[nodiscard]] Time next_event() override { return network_->next_event(); }
   [[nodiscard]] NetworkEvents advance_to(Time now) override {
     const NetworkEvents progress = network_->advance_to(now);
     for (const auto& [id, time] : progress.arrivals) {

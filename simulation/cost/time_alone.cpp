@@ -57,7 +57,7 @@ Time TimeAlone::of(const Connection& send) {
     const auto network = backends::make_network(backends::Backend::flow, graph.fabric);
     network->start({}, {{}, graph.routes.front(), send.size, send.delay, send.rate_cap});
     NetworkEvents progress;
-    while (progress.arrivals.empty()) progress = network->advance_to(network->next_event().value());
+    while (progress.arrivals.empty()) progress = network->advance_to(network->next_event());
     least = std::min(least, progress.arrivals.front().time);
   }
   return least;

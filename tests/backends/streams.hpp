@@ -45,14 +45,14 @@ inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stre
           now,
           {{stream.owner, 0, started}, stream.footprint, stream.size, stream.delay, stream.cap});
     }
-    const std::optional<Time> event = network->next_event();
-    if (started < streams.size() && (!event || streams[started].start < *event)) {
+    const Time event = network->next_event();
+    if (started < streams.size() && streams[started].start < event) {
       now = streams[started].start;
       continue;
     }
-    if (!event) break;
-    EXPECT_GE(*event, now);
-    now = *event;
+    if (event == kNoEvent) break;
+    EXPECT_GE(event, now);
+    now = event;
     const NetworkEvents progress = network->advance_to(now);
     for (const TransferId id : progress.sent) {
       EXPECT_EQ(std::exchange(played.sent[id.message], now), kUnheard);

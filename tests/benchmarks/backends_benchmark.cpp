@@ -16,8 +16,8 @@ namespace {
 /// Starts the transfers together and plays them out. Gives the time of the last event.
 Time play_burst(Network& network, Time now, const std::vector<Transfer>& transfers) {
   for (const Transfer& transfer : transfers) network.start(now, transfer);
-  while (const std::optional<Time> next = network.next_event()) {
-    now = *next;
+  for (Time next = network.next_event(); next != kNoEvent; next = network.next_event()) {
+    now = next;
     benchmark::DoNotOptimize(network.advance_to(now));
   }
   return now;

@@ -25,7 +25,7 @@ TEST(Pace, TellsTheTimeLeftAtThePaceSinceTheWorkWasResumed) {
 
 TEST(Pace, StartsAgainWithOtherWork) {
   Pace pace{kBegan};
-  pace.note("nodes", 0, 10, kBegan);
+  pace.note("operations", 0, 10, kBegan);
   pace.note("what-ifs", 0, 5, kBegan + 200s);
   pace.note("what-ifs", 1, 5, kBegan + 260s);
   EXPECT_EQ(pace.text(kBegan + 300s), "Working for 5 min: 1 of 5 what-ifs, about 4 min left");
@@ -34,7 +34,7 @@ TEST(Pace, StartsAgainWithOtherWork) {
 TEST(Pace, GivesOnlyTheTimeWhileNothingIsCounted) {
   Pace pace{kBegan};
   EXPECT_EQ(pace.text(kBegan + 2s), "Working for 2 s");
-  pace.note("nodes", 10, 10, kBegan + 3s);
+  pace.note("operations", 10, 10, kBegan + 3s);
   EXPECT_EQ(pace.text(kBegan + 4s), "Working for 4 s");
 }
 
@@ -45,7 +45,7 @@ TEST(Progress, ASimulationCountsItsNodesUpwards) {
   const Result result = simulate(resolve_settings(options), {},
                                  [&](std::string_view work, std::size_t done, std::size_t total) {
                                    if (work == "plans") return;
-                                   EXPECT_EQ(work, "nodes");
+                                   EXPECT_EQ(work, "operations");
                                    EXPECT_LE(done, total);
                                    counts.push_back(done);
                                  });

@@ -16,7 +16,7 @@ using ::testing::ElementsAre;
 class NoNetwork final : public Network {
  public:
   void start(Time /*now*/, const Transfer& /*transfer*/) override { ADD_FAILURE(); }
-  std::optional<Time> next_event() override { return std::nullopt; }
+  Time next_event() override { return kNoEvent; }
   NetworkEvents advance_to(Time /*now*/) override { return {}; }
 };
 
