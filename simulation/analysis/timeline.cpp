@@ -137,7 +137,9 @@ Timeline record_timeline(const Playback& playback, const JobResult& job, const D
   std::size_t covered = 0;
   for (const Rank real : real_ranks) {
     const std::uint32_t rank = playback.played_rank(real);
-    RankTimeline shown{real, details.ranks.empty() ? playback.ranks_like(rank) : 1};
+    const std::uint32_t alike =
+        playback.ranks_like(rank) / std::max(playback.played().gangs.members, 1U);
+    RankTimeline shown{.rank = real, .stands_for = details.ranks.empty() ? alike : 1};
     covered += shown.stands_for;
     std::vector<TaskRun> runs{log.of(rank).begin(), log.of(rank).end()};
     std::ranges::stable_sort(
@@ -172,8 +174,10 @@ Timeline record_timeline(const Playback& playback, const JobResult& job, const D
 
 Timeline make_timeline(const Settings& settings, const Playback& playback, const JobResult& job,
                        const Details& details, const OnProgress& progress) {
-  if (playback.played().gangs.members == 0)
+  // A gang's spans end with its slowest member's, so it shows that one. Any other needs its own.
+  if (playback.played().gangs.members == 0 || details.ranks.empty()) {
     return record_timeline(playback, job, details, progress);
+  }
   const ReducedRun apart{settings, playback.lowered.graph, Reduction::exact};
   return record_timeline({playback.topology, playback.jobs, playback.lowered, playback.links,
                           playback.carried, apart, playback.outcome},

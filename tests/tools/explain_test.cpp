@@ -9,6 +9,8 @@
 #include "astra_core/io/file.hpp"
 #include "astra_core/printable.hpp"
 #include "simulation/settings/resolve.hpp"
+#include "simulation/simulate.hpp"
+#include "tests/support/sanitizers.hpp"
 #include "tests/tools/run_astra.hpp"
 #include "tools/html/charts.hpp"
 #include "tools/output/simulation.hpp"
@@ -334,7 +336,41 @@ TEST_F(Explain, ABaselineThatIsNoResultIsRefusedByName) {
   }
 }
 
+TEST(GangTimeline, ShowsItsSlowestMemberAsThatRankRunsWithoutGangs) {
+  if (kIsSanitized) GTEST_SKIP() << "gangs are formed only in long runs";
+  const Settings settings = resolve_settings(std::to_array<Option>({{"workload", "llama3-405b"},
+                                                                    {"cluster", "dgx-h100"},
+                                                                    {"npus", "1024"},
+                                                                    {"tp", "8"},
+                                                                    {"pp", "16"},
+                                                                    {"global-batch", "192"},
+                                                                    {"speed-spread", "5%"}}));
+  const Result ganged = simulate(settings, {.timeline = true, .most_spans = 20'000});
+  ASSERT_EQ(ganged.gang_size, 8);
+  const Timeline& timeline = *ganged.explanation.timeline;
+  EXPECT_FALSE(timeline.complete);
+  const RankTimeline& shown = timeline.ranks.front();
+  EXPECT_EQ(shown.stands_for, 1);
+
+  const Result apart = simulate(settings, {.timeline = true, .ranks = {shown.rank}});
+  const RankTimeline& exact = apart.explanation.timeline->ranks.front();
+  ASSERT_EQ(shown.spans.size(), exact.spans.size());
+  const auto ends = [](const RankTimeline& rank) {
+    std::vector<Time> times = each(rank.spans, [](const Span& span) { return span.end; });
+    std::ranges::sort(times);
+    return times;
+  };
+  const std::vector<Time> ours = ends(shown);
+  const std::vector<Time> theirs = ends(exact);
+  Time worst{};
+  for (std::size_t at = 0; at < ours.size(); ++at) {
+    worst = std::max(worst, std::chrono::abs(ours[at] - theirs[at]));
+  }
+  EXPECT_LT(worst, ganged.jobs.front().time() / 1000);
+}
+
 TEST(Report, StaysUnderFiveMegabytesWhateverTheRanksLinksAndNames) {
+  if (kIsSanitized) GTEST_SKIP() << "it tests a size, and smaller pages run the same code";
   constexpr std::uint32_t kRanks = 131'072;
   constexpr std::uint32_t kSpans = 100'000;
   const Time step = kSpans * 1ms;
