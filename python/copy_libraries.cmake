@@ -1,5 +1,5 @@
 # Copies the libraries that `module` needs into the wheel, with the `solvers`, which it loads on demand.
-# Those that every Linux has are left out, as in the manylinux policy.
+# Those that every Linux has are omitted, as in the manylinux policy.
 file(GET_RUNTIME_DEPENDENCIES MODULES ${module} LIBRARIES ${solvers}
      RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so")

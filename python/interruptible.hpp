@@ -11,9 +11,9 @@ namespace astra::python {
 
 using InterruptibleWork = std::function<void(const std::stop_token&, const OnProgress&)>;
 
-/// Does `work` without the GIL, on a thread of its own, while this one looks out for Ctrl-C. After
-/// a second, `on_wait` hears how far it is. An exception from either asks the work to stop, and is
-/// thrown once it has.
+/// Does `work` without the GIL, on a thread of its own, while the calling thread looks out for
+/// Ctrl-C. After a second, `on_wait` hears how far the work is. An exception from either asks the
+/// work to stop, and is thrown once it has.
 void run_interruptibly(const pybind11::object& on_wait, const InterruptibleWork& work);
 
 }  // namespace astra::python

@@ -29,7 +29,7 @@ namespace py = pybind11;
 using namespace pybind11::literals;
 using Words = std::vector<std::string>;
 
-/// A user's names and paths need not be UTF-8.
+/// Decodes text, replacing what is not UTF-8, as a user's names and paths may not be.
 py::str to_str(std::string_view text) {
   PyObject* const decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
   if (decoded == nullptr) throw py::error_already_set{};
@@ -90,9 +90,10 @@ std::string_view type_name(ValueType type) {
 
 py::list describe_keys() {
   py::list keys;
-  for (const auto& [key, default_value] : simulation::describe_settings()) {
-    if (key.name.empty()) continue;
-    keys.append(py::make_tuple(key.name, key.help, default_value, type_name(key.type)));
+  for (const KeyDescription& row : tools::listed_settings()) {
+    const SettingKey& key = row.key;
+    keys.append(
+        py::make_tuple(key.name, key.help, tools::readable_default(row), type_name(key.type)));
   }
   return keys;
 }

@@ -18,8 +18,8 @@ using workloads::ProgramBuilder;
 
 namespace {
 
-/// What it is, its name, its picoseconds or bytes, its group or peer, its root or tag, and the
-/// operations of its rank that it waits for.
+/// An operation as Python hands it over: its kind, its name, its picoseconds or bytes, its group or
+/// peer, its root or tag, and the operations of its rank that it waits for.
 using Operation = std::tuple<std::string, std::string, std::int64_t, std::uint32_t, std::uint32_t,
                              ProgramBuilder::After>;
 

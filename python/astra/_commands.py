@@ -53,6 +53,8 @@ def _vary_as_study(given: dict[str, Any], flags: Mapping[str, Flag], files: File
 
 
 class Command:
+    """One row of the program's table of commands, which can make the function for it."""
+
     def __init__(
         self, name: str, operand: str, summary: str, example: str, flags: list[Any], passes_on: bool
     ):
@@ -74,17 +76,18 @@ class Command:
             self.operand = f"{self.name}_{self.operand}"
 
     def sections(self) -> list[str]:
-        """Its keywords that take a dict of settings."""
-        return [name for name in SECTIONS if "tp" in self.flags and name not in self.flags]
+        """The command's keywords that take a dict of settings."""
+        return [name for name, flag in SECTIONS.items() if flag in self.flags]
 
     def meanings(self) -> dict[str, str]:
-        """Its keywords, and what each is for."""
+        """The command's keywords, and what each is for."""
         meanings = {name: flag.meaning for name, flag in self.flags.items()}
         for section in self.sections():
             keys = (
                 f"\n        {key}: {about}" for key, (about, _) in section_keys(section).items()
             )
-            meanings[section] = "A dict of any of these keys." + "".join(keys)
+            lead = f"{meanings[section]}. Or a" if section in meanings else "A"
+            meanings[section] = f"{lead} dict of any of these keys." + "".join(keys)
         return {**meanings, "progress": _PROGRESS}
 
     def signature(self) -> inspect.Signature:

@@ -29,7 +29,7 @@ class Operation:
 
     name: str
     workload: Workload
-    nodes: dict[int, int]  # By rank: its place in that rank's program.
+    places: dict[int, int]  # By rank: its place in that rank's program.
 
 
 After = Union[Operation, Iterable[Operation]]
@@ -71,17 +71,17 @@ class Workload:
     def _add(self, name: str, parts: dict[int, tuple[Any, ...]], after: After) -> Operation:
         earlier = [after] if isinstance(after, Operation) else list(after)
         for operation in earlier:
-            if operation.workload is not self or parts.keys().isdisjoint(operation.nodes):
+            if operation.workload is not self or parts.keys().isdisjoint(operation.places):
                 raise InputError(
                     f"{name!r} cannot wait for {operation.name!r}, since they share no rank",
                     "send a message from one to the other, and wait for that",
                 )
-        nodes = {}
+        places = {}
         for rank, (what, *figures) in parts.items():
-            waits = sorted({one.nodes[rank] for one in earlier if rank in one.nodes})
-            nodes[rank] = len(self._programs[rank])
+            waits = sorted({one.places[rank] for one in earlier if rank in one.places})
+            places[rank] = len(self._programs[rank])
             self._programs[rank].append((what, name, *figures, waits))
-        return Operation(name, self, nodes)
+        return Operation(name, self, places)
 
     def compute(
         self,
@@ -91,7 +91,7 @@ class Workload:
         after: After = (),
         name: str = "compute",
     ) -> Operation:
-        """Keeps the device of one rank, of several or by default of all busy, as for "300 us"."""
+        """Compute on each of `ranks`, by default all, for a `duration` such as "300 us"."""
         part = ("compute", _core.picoseconds(str(duration)), 0, 0)
         return self._add(name, dict.fromkeys(self._members(ranks), part), after)
 
@@ -154,12 +154,12 @@ class Network:
     def link(
         self, a: Vertex, b: Vertex, bandwidth: str, latency: str = "1 us", *, one_way: bool = False
     ) -> None:
-        """Joins the two, with this bandwidth in each direction unless it is `one_way`."""
+        """Joins `a` and `b`, with this bandwidth in each direction unless it is `one_way`."""
         ends = self._vertices([a, b])
         self._links.append(dict(ends=ends, bandwidth=bandwidth, latency=latency, one_way=one_way))
 
     def route(self, path: Sequence[Vertex]) -> None:
-        """Sends all from the first NPU to the last along this path. Several share it evenly."""
+        """Sends the first NPU's traffic to the last along this path. Several paths share it."""
         self._routes.append(self._vertices(path))
 
     def to_dict(self) -> dict[str, Any]:
@@ -196,7 +196,7 @@ class Schedule:
         self._rows.append(f"{_number(chunk, 'chunk')},{src},{dst},{step},{step + 1}\n")
 
     def verify(self) -> None:
-        """Runs it on symbolic data, and raises InputError unless every rank gets the right result."""
+        """Runs the schedule on symbolic data, and raises InputError if a rank's result is wrong."""
         try:
             with tempfile.TemporaryDirectory() as folder:
                 path = self._write(os.path.join(folder, self.file_name))
@@ -212,7 +212,7 @@ class Schedule:
             )
 
     def save(self, path: str | os.PathLike[str]) -> str:
-        """Verifies it, writes it as --collective-schedule reads it, and returns the path."""
+        """Verifies the schedule, writes it as --collective-schedule reads it, and returns the path."""
         self.verify()
         return self._write(os.fsdecode(path))
 

@@ -46,7 +46,7 @@ def _view(value: Any, key: str) -> Any:
 
 
 def _cells(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """A row's facts, with dots between nested keys. Tables within it are left out."""
+    """A row's facts, with dots between nested keys. Tables within it are omitted."""
     for key, value in row.items():
         if isinstance(value, dict):
             yield from _cells(value, f"{prefix}{key}.")

@@ -16,11 +16,14 @@ from ._errors import UsageError
 from ._own_work import Network, Schedule, Workload
 
 # Keywords that stand for all the keys which begin with them, as `plan={"tp": 2}` does for plan.tp.
-SECTIONS = ("plan", "model", "run")
+# Each is given with a flag that marks the commands which heed its keys.
+SECTIONS = {"plan": "tp", "model": "tp", "run": "tokens", "forecast": "runs", "transport": "backend"}
 
 
 @dataclass(frozen=True)
 class Flag:
+    """A flag of a command, as the compiled module describes it."""
+
     name: str
     argument: str  # Empty for a switch.
     meaning: str
@@ -125,7 +128,7 @@ def flag_words(keyword: str, value: Any, flags: Mapping[str, Flag], files: Files
     flag = flags.get(keyword)
     if value is None:
         return []
-    if flag is None and keyword in SECTIONS and isinstance(value, Mapping):
+    if keyword in SECTIONS and isinstance(value, Mapping):
         changes = {f"{keyword}.{key}": inner for key, inner in value.items()}
         return flag_words("set", changes, flags, files)
     if flag is None:
@@ -150,7 +153,7 @@ def study_of(vary: Mapping[str, Any], flags: Mapping[str, Flag], files: Files) -
     """A sweep's `vary` as a study, in which a cluster or a model that is a dict has become a file."""
 
     def setting(name: str, value: Any) -> Any:
-        is_file = name in flags and isinstance(value, (Mapping, Network))
+        is_file = name in flags and name not in SECTIONS and isinstance(value, (Mapping, Network))
         return text_of(value, name, files) if is_file else value
 
     def case_of(changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -33,10 +33,10 @@ def declaration(command: Command) -> str:
         annotation = "_Value"
         if flag and not flag.argument:
             annotation = "bool | None"
+        elif name in command.sections():
+            annotation = f"_{name} | str | None" if flag else f"_{name} | None"
         elif flag and flag.type in ANNOTATIONS and not flag.repeats:
             annotation = f"{ANNOTATIONS[flag.type]} | None"
-        elif name in command.sections():
-            annotation = f"_{name} | None"
         elif name == "progress":
             annotation = "_Progress"
         elif name == "command":

@@ -115,7 +115,7 @@ def test_a_sweep_takes_clusters_as_cases_and_gives_all_its_points():
     # Each of the two sends its half of the buffer.
     assert list(points.fabric) == ["slow", "slow", "fast", "fast"]
     assert list(points.time_ns) == [1e6, 2e6, 0.5e6, 1e6]
-    assert sorted(os.listdir()) == ["docs", "examples"]
+    assert sorted(os.listdir()) == ["README.md", "docs", "examples"]
 
 
 def test_a_sweep_with_a_table_goes_on_where_it_was():
@@ -158,6 +158,18 @@ def test_a_forecast_has_a_row_for_each_of_its_runs():
     forecast = astra.forecast(**STEP, tp=2, days=10)
     for runs in (forecast.by_run.to_pandas(), forecast.to_pandas("by_run")):
         assert (runs.index.name, len(runs)) == ("run", forecast.runs)
+
+
+@pytest.mark.filterwarnings("ignore::astra.AstraWarning")
+def test_a_forecast_and_a_transport_may_be_dicts():
+    forecast = astra.forecast(**STEP, tp=2, forecast={"days": 10, "runs": 3})
+    assert (forecast.days.mean, forecast.runs) == (pytest.approx(10), 3)
+    assert "swap_time: " in astra.forecast.__doc__ and "swap_time" not in astra.simulate.__doc__
+
+    flows = pandas.DataFrame(dict(src=[0], dst=[1], bytes=[10_000], start_ns=[0]))
+    transport = {"name": "roce", "packet_payload_size": 500, "fluid": "none"}
+    sent = astra.traffic(flows, cluster="examples/cluster.yml", backend="packet", transport=transport)
+    assert sent.packets.data_packets == 10_000 / 500
 
 
 def test_an_error_has_its_place_and_its_hint():

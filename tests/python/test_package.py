@@ -61,6 +61,12 @@ def test_the_notebook_draws_its_plot(tmp_path, monkeypatch):
 
 
 def test_the_manuals_examples_run():
-    blocks = re.findall(r"```python\n(.*?)```", Path("docs/python.md").read_text(), re.DOTALL)
-    assert len(blocks) >= 4
-    exec("\n".join(blocks), {})
+    pages = [Path("README.md"), *sorted(Path("docs").rglob("*.md"))]
+    count = 0
+    for page in pages:
+        blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+        # A block that uses PyTorch is a piece of the reader's own training program.
+        blocks = [block for block in blocks if not re.search(r"\btorch\b", block)]
+        exec(compile("\n".join(blocks), page, "exec"), {})
+        count += len(blocks)
+    assert count >= 8
