@@ -13,14 +13,16 @@ foreach(folder astra_core backends topologies workloads collectives simulation s
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE astra_${name} test_support GTest::gmock_main rapidcheck)
   target_compile_options(${name}_tests PRIVATE -O0 -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
-  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
-  # GCC 12's sanitizer guesses where a loaded solver's thread-local data lies, and its search for
-  # leaks crashes when the guess is wrong. Without the guess it still finds leaks.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1800
-                       ENVIRONMENT "RC_PARAMS=seed=1;ASAN_OPTIONS=intercept_tls_get_addr=0")
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 --gtest_filter=-Manual*)
+  list(APPEND unit_tests ${name})
 endforeach()
-# The longest starts first.
-set_tests_properties(tools PROPERTIES COST 1000)
+# The manual's commands take longest, so they run beside the other tests, and start first.
+add_test(NAME manual COMMAND tools_tests --gtest_brief=1 --gtest_filter=Manual*)
+set_tests_properties(manual tools PROPERTIES COST 1000)
+# GCC 12's sanitizer guesses where a loaded solver's thread-local data lies, and its search for
+# leaks crashes when the guess is wrong. Without the guess it still finds leaks.
+set_tests_properties(${unit_tests} manual PROPERTIES TIMEOUT 1800
+                     ENVIRONMENT "RC_PARAMS=seed=1;ASAN_OPTIONS=intercept_tls_get_addr=0")
 
 add_test(NAME browser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/report_test $<TARGET_FILE:astra>)
 set_tests_properties(browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
@@ -29,7 +31,7 @@ add_test(NAME python_example COMMAND ${PROJECT_SOURCE_DIR}/examples/from_python.
 set_tests_properties(python_example PROPERTIES PASS_REGULAR_EXPRESSION "NPUs: 1,[0-9,]+ tokens/s"
                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR})
 
-# An empty file stands in for a library that cannot be loaded.
+# An empty file plays the part of a library that cannot be loaded.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no_ipopt/libipopt.so.1 "")
 add_test(NAME without_ipopt WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples
          COMMAND astra optimize bandwidth --workload mlp.txt --cluster cluster.yml)

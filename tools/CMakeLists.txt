@@ -3,6 +3,7 @@ astra_library(astra_tools PUBLIC astra_search astra_validation
 target_compile_definitions(astra_tools PRIVATE ASTRA_VERSION="${PROJECT_VERSION}")
 astra_presets(astra_tools page_styles ${CMAKE_CURRENT_SOURCE_DIR}/html/assets css)
 astra_presets(astra_tools page_scripts ${CMAKE_CURRENT_SOURCE_DIR}/html/assets js)
+astra_presets(astra_tools result_note_files ${CMAKE_CURRENT_SOURCE_DIR}/help/results)
 
 add_executable(astra main.cpp)
 target_link_libraries(astra PRIVATE astra_tools)

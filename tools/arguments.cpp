@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
@@ -17,7 +18,29 @@ namespace {
 
 namespace options = boost::program_options;
 
-/// The command's own flags come first.
+/// A flag as other tools call it, and ours for the same thing.
+struct Synonym {
+  std::string_view theirs;
+  std::string_view ours;
+};
+
+constexpr auto kSynonyms = std::to_array<Synonym>({
+    {"--activation-checkpointing", "recompute"},
+    {"--gradient-checkpointing", "recompute"},
+    {"--fsdp", "zero 3"},
+    {"--hsdp", "shard-size"},
+    {"--model", "workload"},
+    {"--world-size", "npus"},
+    {"--batch-size", "global-batch"},
+    {"--tensor-parallel-size", "tp"},
+    {"--tensor-model-parallel-size", "tp"},
+    {"--pipeline-parallel-size", "pp"},
+    {"--pipeline-model-parallel-size", "pp"},
+    {"--context-parallel-size", "cp"},
+    {"--expert-model-parallel-size", "ep"},
+});
+
+/// The flags that the command takes, with its own first.
 std::vector<Flag> accepted_flags(const CommandForm& command) {
   std::vector<Flag> flags;
   for (const auto* rows : {&command.flags, &command.settings_flags}) {
@@ -41,7 +64,11 @@ std::string see_help(const CommandForm& command) {
   std::vector<std::string_view> names;
   names.reserve(flags.size());
   for (const Flag& flag : flags) names.push_back(flag.name);
-  const std::string_view nearest = near_miss(word, names);
+  std::string_view nearest = near_miss(word, names);
+  for (const auto& [theirs, ours] : kSynonyms) {
+    const bool is_taken = std::ranges::count(names, ours.substr(0, ours.find(' '))) > 0;
+    if (is_taken && same_name(word, theirs)) nearest = ours;
+  }
   throw UsageError{
       fmt::format("unknown flag {}", excerpt(word)),
       nearest.empty() ? see_help(command) : fmt::format("did you mean --{}?", nearest)};

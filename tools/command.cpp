@@ -5,7 +5,6 @@
 #include <iterator>
 
 #include "astra_core/shell.hpp"
-#include "astra_core/text.hpp"
 #include "tools/report/writers.hpp"
 
 namespace astra::tools {
@@ -15,12 +14,8 @@ using simulation::Option;
 
 namespace {
 
-/// They say in which form to give the report, and are no part of any request.
-constexpr auto kFlagsOfForm = std::to_array<std::string_view>({"json", "report", "chart", "help"});
-
-bool is_flag_of_form(std::string_view name) { return std::ranges::count(kFlagsOfForm, name) > 0; }
-
-/// Of a flag that is not repeatable, only the last counts.
+/// The flags that name a file to write. If one that is not repeatable is given twice, only the last
+/// counts.
 std::vector<Option> outputs_of(const Command& command, std::span<const Option> own) {
   std::vector<Option> outputs;
   for (const Option& option : own) {
@@ -34,7 +29,8 @@ std::vector<Option> outputs_of(const Command& command, std::span<const Option> o
   return outputs;
 }
 
-/// Flags that only say what to write are left out, unless the command needs them to run.
+/// The command line that gives the same figures again. It omits the flags that only say what to
+/// write, unless the command needs them to run.
 std::string command_to_repeat(const Command& command, const Arguments& arguments) {
   std::vector<Option> options = arguments.settings;
   std::ranges::copy_if(arguments.own, std::back_inserter(options), [&](const Option& option) {
@@ -48,6 +44,11 @@ std::string command_to_repeat(const Command& command, const Arguments& arguments
 }
 
 }  // namespace
+
+bool is_flag_of_form(std::string_view name) {
+  constexpr auto kNames = std::to_array<std::string_view>({"json", "report", "chart", "help"});
+  return std::ranges::count(kNames, name) > 0;
+}
 
 SettingKey flag(std::string_view name, std::string_view argument, std::string_view help) {
   return {std::string{name}, help, {.name = name, .argument = argument, .implies = "true"}};
@@ -67,7 +68,7 @@ SettingKey repeatable(SettingKey key) {
 
 SettingKey operand(std::string_view noun) { return {std::string{noun}}; }
 
-SettingKey seed_flag() { return flag("seed", "N", "Governs all randomness"); }
+SettingKey seed_flag() { return flag("seed", "N", "The seed of all random choices"); }
 
 SettingKey threads_flag() {
   return flag("threads", "N",
@@ -96,7 +97,7 @@ Command complete_command(simulation::CommandForm form, std::vector<KeyDescriptio
   std::erase_if(rows, [](const KeyDescription& row) { return row.key.flag.name.empty(); });
   if (!form.accuracy.empty()) {
     rows.push_back({output_flag("report", "FILE",
-                                "Draws the result on one HTML page; FILE.svg gets a chart, and "
+                                "Writes the result as one HTML page; FILE.svg gets one chart, and "
                                 "FILE.csv the main table")});
     rows.push_back({flag("chart", "WHICH",
                          "The chart for --report FILE.svg: its number, or words of its title"),
@@ -118,7 +119,7 @@ Command complete_command(simulation::CommandForm form, std::vector<KeyDescriptio
 Report run_command(const Command& command, Arguments arguments) {
   const std::optional<std::string> file = arguments.report();
   const std::optional<std::string> chart = simulation::last_given(arguments.own, "chart");
-  if (chart && !fold_case(file.value_or("")).ends_with(".svg")) {
+  if (chart && form_of_file(file.value_or("")) != FileForm::chart) {
     throw simulation::UsageError{"--chart has no picture to choose", "add --report chart.svg"};
   }
   arguments.outputs = outputs_of(command, arguments.own);

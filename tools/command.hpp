@@ -20,28 +20,31 @@
 
 namespace astra::tools {
 
+/// A command of the program: its name, flags and help, and the function that runs it.
 struct Command : simulation::CommandForm {
   std::function<Report(const simulation::Arguments&)> run;  ///< Called through `run_command`.
 };
 
-// The keys of a request's rows.
+// Each of these makes the key of one row of a command's table of flags.
 
-/// A switch has no argument.
+/// A flag. If `argument` is empty, it is a switch.
 [[nodiscard]] SettingKey flag(std::string_view name, std::string_view argument,
                               std::string_view help);
+/// A flag that names a file to write.
 [[nodiscard]] SettingKey output_flag(std::string_view name, std::string_view argument,
                                      std::string_view help);
-/// Its reader gets all of its occurrences as one list. A row for a vector is so without this.
+/// Lets a flag be given several times; its reader then gets them as one list. The row of a vector
+/// is repeatable without this.
 [[nodiscard]] SettingKey repeatable(SettingKey key);
-/// What the command takes beside flags. Errors call it by `noun`.
+/// The word or words that the command takes beside flags. Errors call them by `noun`.
 [[nodiscard]] SettingKey operand(std::string_view noun);
 
-// For a command that does not get these from the settings.
+// --seed and --threads, for a command that does not get them from the settings.
 [[nodiscard]] SettingKey seed_flag();
 [[nodiscard]] SettingKey threads_flag();
 
 namespace flag_codec {
-/// For a flag that has no default to show.
+/// Prints nothing, for a flag that has no default to show.
 template <typename V>
 Value print_nothing(const V& /*value*/) {
   return {};
@@ -60,10 +63,15 @@ constexpr Codec<std::string> kFile{
     [](const std::string& name) { return scalar(name); }, ValueType::path};
 }  // namespace flag_codec
 
+/// Whether the flag only says in which form to give the report, as --json does. Such a flag is no
+/// part of any request.
+[[nodiscard]] bool is_flag_of_form(std::string_view name);
+
 /// The rows of a command's table that the arguments set, in the order of the table.
 [[nodiscard]] std::vector<Assignment> match_request(std::span<const SettingKey> keys,
                                                     const simulation::Arguments& arguments);
 
+/// Reads a command's own flags and operands into its request.
 template <typename Request>
 [[nodiscard]] Request read_request(const Section<Request>& flags,
                                    const simulation::Arguments& arguments) {
@@ -80,7 +88,8 @@ template <typename Request>
                                        std::vector<KeyDescription> rows,
                                        std::function<Report(const simulation::Arguments&)> run);
 
-/// The help gives a flag's default as it is in `Request{}`.
+/// Joins a command's table of flags to the function that runs it. The help gives each flag's
+/// default as it is in `Request{}`.
 template <typename Request>
 [[nodiscard]] Command make_command(simulation::CommandForm form,
                                    Report (*run)(const Request&, const simulation::Arguments&),
@@ -91,7 +100,7 @@ template <typename Request>
                           });
 }
 
-// One file each, under commands/.
+// Each command has a file under commands/.
 [[nodiscard]] Command simulate_command();
 [[nodiscard]] Command forecast_command();
 [[nodiscard]] Command collective_command();
@@ -109,20 +118,21 @@ template <typename Request>
 [[nodiscard]] Command storage_command();
 [[nodiscard]] Command stand_in_command();
 
-/// In the order of the help, and without the stand-in.
+/// The commands in the order of the help, without the stand-in.
 [[nodiscard]] std::span<const Command> all_commands();
 
 /// Takes a command's name off the front of `words`, or throws a UsageError that suggests one.
 [[nodiscard]] const Command& take_command(std::span<const std::string>& words);
 
-/// Every command takes --help too. Throws a UsageError that suggests what was meant.
+/// Sorts the words after a command's name into its flags and operands; --help is always known.
+/// Throws a UsageError that suggests what was meant.
 [[nodiscard]] simulation::Arguments parse_arguments(const simulation::CommandForm& command,
                                                     std::span<const std::string> words);
 
-/// Runs it, and writes the file of --report.
+/// Runs the command, and writes the file of --report.
 [[nodiscard]] Report run_command(const Command& command, simulation::Arguments arguments);
 
-/// Passes progress on, or throws `Cancelled` once `stop` is set.
+/// A callback that passes progress on, or throws `Cancelled` once `stop` is set.
 [[nodiscard]] OnProgress cancellable(OnProgress progress, std::stop_token stop);
 
 }  // namespace astra::tools

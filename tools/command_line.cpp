@@ -9,6 +9,7 @@
 #include "astra_core/text.hpp"
 #include "tools/command.hpp"
 #include "tools/help/help.hpp"
+#include "tools/help/reference/pages.hpp"
 #include "tools/report/writers.hpp"
 #include "tools/text/progress_line.hpp"
 
@@ -26,9 +27,16 @@ std::string help_on(std::span<const std::string> subject) {
   if (subject.front() == "facts") return facts_help(subject.subspan(1));
   if (subject.front() == "astra-sim") return command_help(stand_in_command());
   if (subject.front() == "man") return man_page(all_commands());
+  if (subject.front() == "markdown") {
+    if (subject.size() != 2 || subject[1].empty() || subject[1].starts_with('-')) {
+      throw simulation::UsageError{"help markdown needs one folder to write its pages into",
+                                   "for example: astra help markdown docs/reference"};
+    }
+    return write_reference(subject[1]);
+  }
   if (subject.front() == "completion") return bash_completion(all_commands());
   constexpr auto kPages =
-      std::to_array<std::string_view>({"settings", "facts", "astra-sim", "completion"});
+      std::to_array<std::string_view>({"settings", "facts", "astra-sim", "markdown", "completion"});
   if (const std::string_view page = near_miss(subject.front(), kPages); !page.empty()) {
     throw UsageError{fmt::format("there is no help on {}", excerpt(subject.front())),
                      fmt::format("did you mean \"astra help {}\"?", page)};
@@ -48,7 +56,7 @@ Printout printout_of(std::string text) {
   return printout;
 }
 
-/// `terminal` is null if progress is not to be shown.
+/// Runs the command that the words name. `terminal` shows its progress, unless it is null.
 Printout dispatch(std::span<const std::string> words, std::ostream* terminal,
                   std::span<const std::string> program) {
   if (words.empty()) throw UsageError{"no command is given", "\"astra help\" lists the commands"};

@@ -32,7 +32,7 @@ const Command& take_command(std::span<const std::string>& words) {
   const std::string first = words.empty() ? "" : words.front();
   const std::string both = words.size() > 1 ? first + ' ' + words[1] : first;
   std::vector<std::string_view> names{"help", "--version"};
-  std::vector<std::string_view> family;  // Those of two words, one of which is the first given.
+  std::vector<std::string_view> family;  // Commands of two words, one of which is `first`.
   for (const Command& command : all_commands()) {
     if (command.name == first || command.name == both) {
       words = words.subspan(command.name == first ? 1 : 2);

@@ -12,7 +12,7 @@ namespace astra::tools {
 /// Ranks or NPUs, in the order given: a list of "3", "0-7" and "0-63:8" (every eighth).
 [[nodiscard]] std::vector<std::uint32_t> parse_number_list(const Value& list);
 
-/// The same list, or a count of the first NPUs.
+/// The NPUs of such a list; a bare number is a count of the first NPUs.
 [[nodiscard]] std::vector<NpuId> parse_members(const Value& list);
 
 /// Refuses the settings' flags that also say which NPUs take part, if --ranks has named `members`.

@@ -7,8 +7,8 @@ namespace astra::tools {
 
 SettingKey memory_reserve_flag() {
   return flag("memory-reserve", "SHARE",
-              "The share of an NPU's memory that tensors must leave free, if the runtime's is "
-              "too little");
+              "The share of an NPU's memory that a plan's tensors must leave free. Whatever it is, "
+              "they must also fit beside the runtime's memory");
 }
 
 SettingKey work_limit_flag() {
@@ -17,7 +17,8 @@ SettingKey work_limit_flag() {
 
 SettingKey parts_flag() {
   return flag("parts", "N",
-              "The parts for --slurm (default: 64, or as many as one job array may have)");
+              "How many parts --slurm cuts the work into (default: 64, or as many as one job array "
+              "may have)");
 }
 
 SettingKey sbatch_flag() {

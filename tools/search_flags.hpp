@@ -15,6 +15,7 @@ namespace astra::tools {
 
 [[nodiscard]] double parse_work_limit(const Field& field);
 [[nodiscard]] double parse_weight(const Field& field);
+/// Reads the "I/N" of --part.
 [[nodiscard]] search::sweep::Part parse_part(const Field& field);
 
 }  // namespace astra::tools

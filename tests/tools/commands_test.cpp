@@ -302,6 +302,8 @@ TEST_F(Commands, WrongUsageExitsWithTwoAndBadInputWithOne) {
       {"optimize --help", 2, "choose among: optimize cluster"},
       {"parallelism", 2, "did you mean \"astra optimize parallelism\""},
       {"version", 2, "did you mean \"astra --version\""},
+      {"simulate --fsdp", 2, "did you mean --zero 3?"},
+      {"collective barrier --fsdp", 2, "lists the flags"},
       {"help setings", 2, "did you mean \"astra help settings\""},
       {"simulate --worklod x", 2, "did you mean --workload"},
       {"simulate --work x", 2, "unknown flag"},

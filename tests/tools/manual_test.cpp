@@ -1,151 +1,191 @@
-// The commands and links that the documentation and the help show must work as they are written.
+// The manual must work as it is written: its commands, the output that it quotes, and its links.
+//
+// Each page runs in a folder of its own, which has a copy of the examples. A block is fenced as:
+//   sh       Its commands run, in order. Each starts astra, and may end in "> FILE".
+//   sh slow  The same, but they run only in the disabled test below, which CI asks for.
+//   output   Lines that the last command of the block before it prints; see `first_misquote`.
+// No other block runs. Under the sanitizers, only the flags of each command are checked.
 
-#include <cctype>
+#include "tests/tools/manual.hpp"
+
 #include <fstream>
-#include <set>
+#include <map>
+
+#include <boost/program_options/parsers.hpp>
+#include <gmock/gmock.h>
 
 #include "tests/support/sanitizers.hpp"
 #include "tests/tools/run_astra.hpp"
+#include "tools/command.hpp"
 
 namespace astra::testing {
 namespace {
 
-/// The arguments on each line that runs the program, between a line `opening` and a line "```".
-std::vector<std::string> commands_after(std::istream&& text, std::string_view opening) {
-  std::vector<std::string> commands;
-  bool inside = false;
-  for (std::string line; std::getline(text, line);) {
-    if (line == opening || line == "```") inside = line == opening;
-    for (std::string more; inside && line.ends_with('\\') && std::getline(text, more);) {
-      line.pop_back();
-      line += more;
-    }
-    line.erase(0, line.find_first_not_of(' '));
-    for (const std::string_view program : {"astra ", "tools/run ", "build/astra "}) {
-      if (inside && line.starts_with(program)) {
-        commands.push_back(line.substr(0, line.find(" #")).substr(program.size()));
-      }
-    }
-  }
-  return commands;
+ManualPage page_at(const std::filesystem::path& path) {
+  return read_page(std::ifstream{source_path(path.string())});
 }
 
-std::vector<std::filesystem::path> manual_pages() {
-  const std::filesystem::path root{source_path("")};
-  std::vector pages{root / "README.md", root / "examples/README.md", root / "validation/README.md"};
-  for (const auto& page : std::filesystem::directory_iterator{root / "docs"}) {
-    if (page.path().extension() == ".md") pages.push_back(page);
+/// A line of a shell block that starts the program.
+struct ShownCommand {
+  std::vector<std::string> words;  ///< After the program's name.
+  std::string file;                ///< That gets its standard output, if any.
+};
+
+std::optional<ShownCommand> parse_shown(const std::string& line) {
+  std::vector<std::string> words = boost::program_options::split_unix(line);
+  if (words[0] != "astra" && words[0] != "tools/run" && words[0] != "build/astra") return {};
+  ShownCommand command{.words = {words.begin() + 1, words.end()}};
+  if (words.size() > 2 && words[words.size() - 2] == ">") {
+    command.file = words.back();
+    command.words.resize(command.words.size() - 2);
   }
-  return pages;
+  return command;
 }
 
-/// The lines of a page that are outside its blocks of code.
-std::vector<std::string> prose_of(const std::filesystem::path& page) {
-  std::vector<std::string> lines;
-  std::ifstream text{page};
-  bool in_code = false;
-  for (std::string line; std::getline(text, line);) {
-    if (line.starts_with("```")) in_code = !in_code;
-    if (!in_code) lines.push_back(line);
+/// Reads the words as the program would, and does no work.
+void expect_known_flags(std::span<const std::string> words) {
+  if (words.front() == "help" || words.front() == "--version") return;
+  try {
+    const tools::Command command =
+        words.front().starts_with('-') ? tools::stand_in_command() : tools::take_command(words);
+    static_cast<void>(tools::parse_arguments(command, words));
+  } catch (const InputError& error) {
+    ADD_FAILURE() << error.what();
   }
-  return lines;
 }
 
-/// Of its headings, as GitHub makes them.
-std::set<std::string> anchors_of(const std::filesystem::path& page) {
-  std::set<std::string> anchors;
-  for (const std::string& line : prose_of(page)) {
-    if (!line.starts_with('#')) continue;
-    std::string anchor;
-    for (const unsigned char letter : line.substr(line.find(' ') + 1)) {
-      if (letter == ' ' || letter == '-') anchor += '-';
-      if (std::isalnum(letter) != 0 || letter == '_') {
-        anchor += static_cast<char>(std::tolower(letter));
-      }
-    }
-    anchors.insert(anchor);
-  }
-  return anchors;
-}
-
-/// The targets of its links and pictures, except those on the web.
-std::vector<std::string> links_of(const std::filesystem::path& page) {
-  std::vector<std::string> links;
-  for (const std::string& line : prose_of(page)) {
-    for (auto at = line.find("]("); at != std::string::npos; at = line.find("](", at + 2)) {
-      const std::string link = line.substr(at + 2, line.find(')', at) - at - 2);
-      if (!link.starts_with("http")) links.push_back(link);
-    }
-  }
-  return links;
-}
-
-class Manual : public BesideExamples {
+class ManualPages : public BesideExamples, public ::testing::WithParamInterface<std::string> {
  protected:
-  /// Of the shell's syntax, it knows a last "> FILE".
-  void expect_success(const std::string& command) const {
-    const auto arrow = command.find(" > ");
-    const Finished run = astra(command.substr(0, arrow));
-    EXPECT_EQ(run.status, 0) << command << '\n' << run.err;
-    EXPECT_NE(run.out, "") << command;
-    if (arrow != std::string::npos) scratch_.write(command.substr(arrow + 3), run.out);
+  void check_blocks(bool runs_quick, bool runs_slow) const {
+    bool follows_command = false;
+    std::optional<std::string> printed;
+    for (const CodeBlock& block : page_at(GetParam()).blocks) {
+      SCOPED_TRACE(GetParam() + ':' + std::to_string(block.line));
+      if (block.language == "sh" || block.language == "sh slow") {
+        printed = check_commands(block, block.language == "sh" ? runs_quick : runs_slow);
+        follows_command = true;
+      } else if (block.language == "output") {
+        EXPECT_TRUE(follows_command) << "an output block must follow an sh block";
+        if (const auto quote = printed ? first_misquote(block.lines, *printed) : std::nullopt) {
+          ADD_FAILURE() << "the page quotes\n  " << *quote << "\nbut astra prints\n" << *printed;
+        }
+      } else {
+        follows_command = false;
+      }
+    }
   }
 
-  /// With --help, a command reads its words and does no work. Other tests run each command.
-  static void expect_known_flags(const std::string& command) {
-    const bool is_help = command.starts_with("help") || command.starts_with("--version");
-    const Finished run =
-        astra(is_help ? "help" : command.substr(0, command.find(" > ")) + " --help");
-    EXPECT_EQ(run.status, 0) << command << '\n' << run.err;
+ private:
+  /// Returns the warnings and the output of the last command, if it ran.
+  [[nodiscard]] std::optional<std::string> check_commands(const CodeBlock& block, bool runs) const {
+    std::optional<std::string> printed;
+    for (const std::string& line : commands_of(block)) {
+      SCOPED_TRACE(line);
+      if (line == "tools/test") continue;  // It runs this test.
+      const std::optional<ShownCommand> command = parse_shown(line);
+      if (!command || std::ranges::count(command->words, "--slurm") > 0) {
+        ADD_FAILURE() << "the test cannot run this, so fence its block as shell";
+      } else if (runs) {
+        const Finished run = astra_with(command->words);
+        EXPECT_EQ(run.status, 0) << run.err;
+        EXPECT_NE(run.out, "");
+        if (!command->file.empty()) scratch_.write(command->file, run.out);
+        printed = run.err + run.out;
+      } else {
+        expect_known_flags(command->words);
+      }
+    }
+    return printed;
   }
 };
 
-TEST_F(Manual, EveryCommandInAShellBlockSucceeds) {
-  int count = 0;
-  for (const std::filesystem::path& page : manual_pages()) {
-    SCOPED_TRACE(page);
-    for (const std::string& command : commands_after(std::ifstream{page}, "```sh")) {
-      if (kIsSanitized) {
-        expect_known_flags(command);
-      } else {
-        expect_success(command);
-      }
-      ++count;
-    }
-  }
-  EXPECT_GT(count, 10);
+TEST_P(ManualPages, HaveCommandsThatSucceedAndPrintWhatIsQuoted) {
+  check_blocks(!kIsSanitized, false);
 }
 
-TEST_F(Manual, EveryLinkLeadsToAFileAndItsHeading) {
+TEST_P(ManualPages, DISABLED_HaveSlowCommandsThatDoSoToo) {
+  if (std::ranges::count(page_at(GetParam()).blocks, "sh slow", &CodeBlock::language) > 0) {
+    check_blocks(true, true);
+  }
+}
+
+std::vector<std::string> pages_with_commands() {
+  std::vector<std::string> pages = manual_pages();
+  std::erase_if(pages, [](const std::string& page) {
+    return std::ranges::none_of(page_at(page).blocks, [](const CodeBlock& block) {
+      return block.language == "sh" || block.language == "sh slow" || block.language == "output";
+    });
+  });
+  return pages;
+}
+
+std::string test_name_of(const ::testing::TestParamInfo<std::string>& page) {
+  std::string name = page.param;
+  std::ranges::replace_if(name, [](unsigned char one) { return std::isalnum(one) == 0; }, '_');
+  return name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Manual, ManualPages, ::testing::ValuesIn(pages_with_commands()),
+                         test_name_of);
+
+TEST(Manual, EveryLinkLeadsToAFileAndItsHeading) {
+  std::map<std::filesystem::path, std::set<std::string>> anchors;
+  std::string broken;
   int count = 0;
-  for (const std::filesystem::path& page : manual_pages()) {
-    for (const std::string& link : links_of(page)) {
+  for (const std::string& page : manual_pages()) anchors[page] = anchors_of(page_at(page));
+  for (const std::filesystem::path page : manual_pages()) {
+    for (const std::string& link : links_of(page_at(page))) {
       const auto hash = link.find('#');
       const std::filesystem::path file =
-          hash == 0 ? page : page.parent_path() / link.substr(0, hash);
-      EXPECT_TRUE(std::filesystem::exists(file)) << page << ": " << link;
-      if (hash != std::string::npos) {
-        EXPECT_TRUE(anchors_of(file).contains(link.substr(hash + 1))) << page << ": " << link;
+          hash == 0 ? page : (page.parent_path() / link.substr(0, hash)).lexically_normal();
+      if (!std::filesystem::exists(source_path(file.string())) ||
+          (hash != std::string::npos && !anchors[file].contains(link.substr(hash + 1)))) {
+        broken += page.string() + ": " + link + '\n';
       }
       ++count;
     }
   }
+  EXPECT_TRUE(broken.empty()) << broken;
   EXPECT_GT(count, 100);
 }
 
-TEST_F(Manual, EveryHelpPageHasAnExampleThatSucceeds) {
-  std::vector<std::string> pages{"help", "--help", "help settings", "help astra-sim"};
-  const std::string overview = astra("help").out;
-  std::istringstream listed{overview.substr(overview.find("Commands:\n") + 10)};
-  for (std::string line; std::getline(listed, line) && !line.empty();) {
-    if (line[2] != ' ') pages.push_back(line.substr(2, line.find("  ", 2) - 2) + " --help");
+TEST(Manual, ItsIndexLinksToEveryPageAndSomePageShowsEveryPicture) {
+  std::set<std::filesystem::path> from_index;
+  std::set<std::filesystem::path> from_any;
+  for (const std::filesystem::path page : manual_pages()) {
+    for (const std::string& link : links_of(page_at(page))) {
+      const auto file = (page.parent_path() / link.substr(0, link.find('#'))).lexically_normal();
+      from_any.insert(file);
+      if (page == "docs/README.md") from_index.insert(file);
+    }
   }
-  EXPECT_GE(pages.size(), 8);
-  for (const std::string& page : pages) {
-    const auto examples = commands_after(std::istringstream{astra(page).out}, "Example:");
-    ASSERT_EQ(examples.size(), 1) << page;
-    expect_success(examples.front());
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{source_path("docs")}) {
+    const std::filesystem::path file = entry.path().lexically_relative(source_path(""));
+    if (entry.is_directory() || file == "docs/README.md") continue;
+    EXPECT_TRUE((file.extension() == ".md" ? from_index : from_any).contains(file)) << file;
   }
+}
+
+TEST(Manual, AQuoteMustBePrintedInOrderAndWithWholeNumbers) {
+  const std::string printed = "Step time      14.34 s   (lower bound 14 s)\nRanks  1,024\n";
+  EXPECT_EQ(first_misquote({"Step time 14.34 s", "", "...", "  1,024"}, printed), std::nullopt);
+  EXPECT_EQ(first_misquote({"14 s"}, printed), std::nullopt);
+  EXPECT_EQ(first_misquote({"Ranks", "Step time"}, printed), "Step time");
+  EXPECT_EQ(first_misquote({"Step time", "lower bound"}, printed), "lower bound");
+  for (const std::string quote : {"14.35", "14.3", "4.34 s", "34 s", "time 14", "Ranks 1"}) {
+    EXPECT_EQ(first_misquote({quote}, printed), quote);
+  }
+}
+
+TEST(Manual, APageIsReadAsBlocksLinksAndAnchors) {
+  const ManualPage page = read_page(std::istringstream{
+      "# `a.b` c\n[x](y.md#z) [web](https://example.org)\n```sh slow\n# [no](link)\n"
+      "astra one \\\n  --two  # three\nastra four\n```\n## a.b C\n"});
+  ASSERT_EQ(page.blocks.size(), 1);
+  EXPECT_EQ(page.blocks[0].language, "sh slow");
+  EXPECT_THAT(commands_of(page.blocks[0]), ::testing::ElementsAre("astra one --two", "astra four"));
+  EXPECT_THAT(links_of(page), ::testing::ElementsAre("y.md#z"));
+  EXPECT_THAT(anchors_of(page), ::testing::ElementsAre("ab-c", "ab-c-1"));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
+#include "tests/support/sanitizers.hpp"
 #include "tests/tools/run_astra.hpp"
 
 namespace astra::testing {
@@ -198,6 +199,7 @@ TEST_F(Models, GoodputNeedsAFailureRate) {
 }
 
 TEST_F(Models, TheChosenPlanForManySmallExpertsRivalsTheirMakersOwn) {
+  if (kIsSanitized) GTEST_SKIP() << "the search takes minutes, and smaller ones run its code";
   // DeepSeek trained with 16 stages, 64 expert ranks and no tensor parallelism.
   const std::string job =
       "simulate --workload deepseek-v3 --cluster dgx-h100 --npus 2048 --global-batch 2048";

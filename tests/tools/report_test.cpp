@@ -168,13 +168,11 @@ TEST_F(Reports, KeepTheWarningsOfTheirCommand) {
                       "1MiB --effort fast --compare never --unwind 2</code>")));
 }
 
-TEST_F(Reports, HaveTheirKeysListedByHelpWhichWritesNoFile) {
-  EXPECT_THAT(astra("help facts traffic").out,
-              ::testing::ContainsRegex("dimensions\\[\\].busiest_link_ns +ns +time of its bytes"));
-  EXPECT_FALSE(std::filesystem::exists("finishes.csv"));
-  EXPECT_THAT(astra("help facts collective barrier --cluster four.yml").out,
-              ::testing::ContainsRegex("hardware.cost_dollars +dollars +cost"));
-  EXPECT_THAT(error_of("help facts generate"), HasSubstr("give a whole command"));
+TEST_F(Reports, AsATableOfAStepTakeNoFurtherSimulations) {
+  const std::string line = "simulate --workload examples/mlp.txt --cluster four.yml --report ";
+  EXPECT_EQ(json_of(line + "step.CSV").find("what_ifs"), nullptr);
+  EXPECT_NE(json_of(line + "step.html").find("what_ifs"), nullptr);
+  EXPECT_THAT(read_text("step.CSV"), StartsWith("time_ns,lower_bound_ns,"));
 }
 
 TEST_F(Reports, AreAChartOrATableByTheirFilesEnding) {

@@ -24,15 +24,20 @@ struct Finished {
   std::string err;
 };
 
-/// Runs the program in this process. Spaces part the words, except within double quotes.
+/// Runs the program in this process.
+inline Finished astra_with(const std::vector<std::string>& words) {
+  std::ostringstream out;
+  std::ostringstream err;
+  const int status = run_command_line(words, out, err);
+  return {.status = status, .out = out.str(), .err = err.str()};
+}
+
+/// The same for a line, whose words are parted by spaces, except within double quotes.
 inline Finished astra(const std::string& line) {
   std::vector<std::string> words;
   std::istringstream stream{line};
   for (std::string word; stream >> std::quoted(word);) words.push_back(word);
-  std::ostringstream out;
-  std::ostringstream err;
-  const int status = run_command_line(words, out, err);
-  return {status, out.str(), err.str()};
+  return astra_with(words);
 }
 
 inline Value json_of(const Finished& run) {

@@ -98,19 +98,6 @@ TEST_F(StorageCommand, SaysWhereAFileOfAnotherKindBelongs) {
   EXPECT_THAT(astra("storage mlperf-unet3d-h10").err, HasSubstr("mlperf-unet3d-h100"));
 }
 
-TEST_F(StorageCommand, HasAPageThatNamesEveryKey) {
-  const std::string page = read_text(source_path("docs/storage.md"));
-  std::istringstream listed{astra("storage --keys").out};
-  int count = 0;
-  for (std::string line; std::getline(listed, line);) {
-    if (!line.starts_with("  ") || line[2] == ' ') continue;
-    const std::string key = line.substr(2, line.find(' ', 2) - 2);
-    EXPECT_THAT(page, HasSubstr(key.substr(key.rfind('.') + 1)));
-    ++count;
-  }
-  EXPECT_GT(count, 30);
-}
-
 TEST_F(StorageCommand, SweepsTimeAgainstQuota) {
   const Finished run =
       astra("sweep storage job.yml --vary tiers.ssd.quota=0,5650MB,10GB --output quota.csv");

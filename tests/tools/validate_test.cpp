@@ -43,6 +43,16 @@ TEST_F(Validate, PrintsItsResultAndFailsWhenALimitIsMissed) {
   EXPECT_THAT(astra("validate --measurements . --json").out, HasSubstr(R"("holds": false)"));
 }
 
+TEST_F(Validate, InASweepDoesNotGoOnFromTheScoresOfATableThatHasChanged) {
+  write_tpu_point("mine", "0.5");
+  const std::string line =
+      "sweep validate --vary suite=tpu --measurements . --output examples/t.csv";
+  ASSERT_EQ(astra(line).status, 0);
+  EXPECT_EQ(number(json_of(line), "run"), 0);
+  write_tpu_point("mine", "0.501");
+  EXPECT_THAT(error_of(line), HasSubstr("--force"));
+}
+
 TEST_F(Validate, RefusesWhatItCannotScore) {
   EXPECT_THAT(astra("validate --measurements .").err, HasSubstr("has no table"));
   EXPECT_THAT(astra("validate --measurements nowhere").err, HasSubstr("is not a folder"));

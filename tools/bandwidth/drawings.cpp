@@ -7,7 +7,7 @@ using search::bandwidth::Allocation;
 
 namespace {
 
-/// Against cost, or without prices against the total bandwidth.
+/// The time of each budget against its cost, or without prices against its total bandwidth.
 Html time_curve(std::span<const Allocation> allocations) {
   const Allocation& last = allocations.back();
   std::vector<Series> series{{"equal split", {}, Hue::grey}, {"optimum", {}, Hue::blue}};

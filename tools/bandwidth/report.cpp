@@ -12,7 +12,7 @@ using search::bandwidth::Study;
 
 namespace {
 
-/// Without its unit, which the table has above it.
+/// A bandwidth without its unit, which the table has above it.
 constexpr FactUnit kShareOfRate{"GB/s", [](double rate) {
                                   return rate > 0 && rate < 0.1 ? fmt::format("{:.2g}", rate)
                                                                 : fmt::format("{:.2f}", rate);
@@ -153,10 +153,10 @@ void add_limits(Report& report, const Study& study, const Allocation& last) {
       {{"workloads", "workloads", each(study.demands, workload)},
        {"phases", "communication", each(search::bandwidth::phase_limits(study, split), phase)},
        {"constraints", "constraints", each(last.constraints, constraint)}});
-  report.show("phases", {"Phase, by the formula",
-                         {"name", "workload=" + study.demands.front().name, "formula_time_ns",
-                          "limited_by"}});
-  report.show("constraints", {"Constraint", {"text", "binds", "slack=0"}});
+  report.show("phases", {.title = "Phase, by the formula",
+                         .columns = {"name", "workload=" + study.demands.front().name,
+                                     "formula_time_ns", "limited_by"}});
+  report.show("constraints", {.title = "Constraint", .columns = {"text", "binds", "slack=0"}});
 }
 
 }  // namespace
@@ -186,7 +186,7 @@ Report bandwidth_report(const std::shared_ptr<const Study>& study,
     }
     view.columns.insert(view.columns.end(),
                         {"time_ns", "speedup_over_equal", "cost_dollars", "perf_per_cost_gain"});
-    report.draw("", drawing_of(draw_budgets, study, all));
+    report.draw("The best split for each budget", drawing_of(draw_budgets, study, all));
     report.show("curve", view);
   }
   report.draw("The split", drawing_of(draw_split, study, all));

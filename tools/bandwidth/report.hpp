@@ -8,12 +8,12 @@
 
 namespace astra::tools::bandwidth {
 
-/// Of a range of budgets, it describes the largest in full.
+/// The result of `optimize bandwidth`. Of several budgets, it describes the largest in full.
 [[nodiscard]] Report bandwidth_report(
     const std::shared_ptr<const search::bandwidth::Study>& study,
     const std::shared_ptr<const std::vector<search::bandwidth::Allocation>>& all);
 
-// Drawings.
+// The drawings of the best split, and of how it changes with the budget.
 [[nodiscard]] Html draw_split(const search::bandwidth::Study& study,
                               const std::vector<search::bandwidth::Allocation>& all);
 [[nodiscard]] Html draw_budgets(const search::bandwidth::Study& study,

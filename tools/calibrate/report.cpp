@@ -21,7 +21,7 @@ Facts error_facts(const Calibration& calibration, std::size_t first, std::size_t
   };
   return {{"mean_error_before", "before", mean(calibration.before), unit::share},
           {"mean_error_after", "after", mean(calibration.after), unit::share},
-          {"left_out_error", "left out", mean(calibration.left_out), unit::share}};
+          {"left_out_error", "leave-one-out", mean(calibration.left_out), unit::share}};
 }
 
 Facts measurement_facts(const Calibration& calibration, std::size_t set) {
@@ -38,7 +38,7 @@ Facts measurement_facts(const Calibration& calibration, std::size_t set) {
          error_facts(calibration, set, 1) + Facts{{"points", "its points", points}};
 }
 
-/// Of the error, since on axes of time a tenth hardly shows.
+/// Plots a curve's error before and after the fit, since on axes of time a tenth hardly shows.
 Html error_panel(const SampleSet& before, const SampleSet& after) {
   const auto series = [](std::string name, SampleSet set, Hue hue) {
     std::ranges::stable_sort(set.samples, {}, &Sample::size);
@@ -50,13 +50,14 @@ Html error_panel(const SampleSet& before, const SampleSet& after) {
     }
     return line;
   };
-  return panel(after.title(),
-               plot({"Size", PlotAxis::Unit::bytes, true},
-                    {"Error of the prediction", PlotAxis::Unit::share, false, true},
-                    {series("Before", before, Hue::grey), series("After", after, Hue::blue)}));
+  return panel(
+      after.title(),
+      plot({.label = "Size", .unit = PlotAxis::Unit::bytes, .logarithmic = true},
+           {.label = "Error of the prediction", .unit = PlotAxis::Unit::share, .from_zero = true},
+           {series("Before", before, Hue::grey), series("After", after, Hue::blue)}));
 }
 
-/// Of runs, each of which is a set of one sample.
+/// Plots the errors of training runs, each of which is a set of one sample.
 Html runs_panel(const Calibration& calibration) {
   const auto series = [](std::string name, std::span<const SampleSet> runs, Hue hue) {
     Series dots{std::move(name), {}, hue, Series::Style::dots};
@@ -68,10 +69,12 @@ Html runs_panel(const Calibration& calibration) {
     }
     return dots;
   };
-  return panel("Runs", plot({"Measured step", PlotAxis::Unit::seconds, true},
-                            {"Error of the prediction", PlotAxis::Unit::share, false, true},
-                            {series("Before", calibration.before, Hue::grey),
-                             series("After", calibration.after, Hue::blue)}));
+  return panel(
+      "Runs",
+      plot({.label = "Measured step", .unit = PlotAxis::Unit::seconds, .logarithmic = true},
+           {.label = "Error of the prediction", .unit = PlotAxis::Unit::share, .from_zero = true},
+           {series("Before", calibration.before, Hue::grey),
+            series("After", calibration.after, Hue::blue)}));
 }
 
 Html draw_errors(const Calibration& calibration) {
@@ -108,7 +111,7 @@ Report calibration_report(const std::shared_ptr<const Calibration>& calibration,
   report.note(
       calibration->left_out.empty()
           ? "\"after\" is a fit to these times, and not a prediction."
-          : "\"after\" is a fit to these times. \"left out\" predicts each from the others.");
+          : "\"after\" is a fit to these times. \"leave-one-out\" predicts each from the others.");
   report.show("changes");
   if (calibration->changes.empty()) report.note("No constant needs to change.");
   if (written) {

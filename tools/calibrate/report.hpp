@@ -10,7 +10,7 @@
 
 namespace astra::tools::calibrate {
 
-/// `written` is the path of the cluster file, if one was asked for.
+/// The result of `calibrate`. `written` is the path of the cluster file, if one was written.
 [[nodiscard]] Report calibration_report(
     const std::shared_ptr<const validation::Calibration>& calibration,
     const std::optional<std::string>& written);

@@ -20,7 +20,7 @@ namespace {
 /// Designs that score up to this much more than the winner are drawn again, closer.
 constexpr double kNearTheWinner = 1.1;
 
-/// Of the designs whose time is at most `longest`.
+/// Plots time against cost for the designs whose time is at most `longest`.
 Html time_against_cost(const Outcome& outcome, double longest) {
   const Answer& answer = *outcome.answer;
   const search::design::Measure measure = answer.goal.measure.time_alone();
@@ -88,7 +88,7 @@ Html draw_rivals(const Outcome& outcome) {
     steps += panel(name, breakdown(rival));
   }
   const double high = range_of_winner(answer).second;
-  deficits.push_back({"The model's range", high, format_signed_share(high), Hue::grey});
+  deficits.push_back({"The prediction interval", high, format_signed_share(high), Hue::grey});
   return panel("How far each is behind", bar_chart(deficits)) + columns(steps) +
          note(answer.winner.results.size() > 1
                   ? "The weighted mean of the workloads' steps, on the busiest rank of each."

@@ -25,7 +25,7 @@ using simulation::Result;
 namespace {
 
 constexpr std::size_t kFrontRowsShown = 12;
-/// By `Objective`.
+/// What each `Objective` aims for, in their order.
 constexpr auto kAims = std::to_array<std::string_view>(
     {"the shortest step", "the shortest time to train, with failures",
      "the most performance for a dollar", "the most performance for a watt"});
@@ -36,7 +36,7 @@ std::string plan_name(const workloads::Plan& plan) {
   return fmt::format("{}, micro-batch {}", workloads::describe_plan(plan), plan.micro_batch);
 }
 
-/// With a cell for people for each of its choices.
+/// A design's facts, with a cell for people for each of its choices.
 Facts design_facts(const Outcome& outcome, const Candidate& design, const Measure& measure) {
   Facts values;
   const std::vector<std::string> names = outcome.space.columns();
@@ -261,11 +261,11 @@ void add_rivals(Report& report, const std::shared_ptr<const Outcome>& outcome) {
   const double lead = has_rival ? deficit_of(*answer.rivals.front().design, answer) : 0;
   report.add({{"rivals", "the nearest rivals", rivals},
               {"lead", "lead over the nearest", or_null(only_if(has_rival, lead)), unit::share},
-              {"lead_within_range", "the lead is within the model's range",
+              {"lead_within_range", "the lead is within the prediction interval",
                or_null(only_if(has_rival, lead <= range_of_winner(answer).second))}});
   if (!has_rival) return;
 
-  report.tile("lead", "{} the model's range",
+  report.tile("lead", "{} the prediction interval",
               lead <= range_of_winner(answer).second ? "within" : "beyond");
   report.heading("Rivals");
   Rows ranked{design_facts(*outcome, *answer.winner.design, measure)};

@@ -201,8 +201,8 @@ std::string why_it_loses(const Finalist& rival, const Answer& answer) {
 std::string describe_lead(const Answer& answer) {
   const double lead = deficit_of(*answer.rivals.front().design, answer);
   const auto [low, high] = range_of_winner(answer);
-  const std::string range = fmt::format("the model's range of {} to {}", format_signed_share(low),
-                                        format_signed_share(high));
+  const std::string range = fmt::format("the prediction interval of {} to {}",
+                                        format_signed_share(low), format_signed_share(high));
   if (lead > high) {
     return fmt::format("{} over the nearest rival, which is beyond {}", fine_share(lead), range);
   }

@@ -19,22 +19,22 @@ namespace astra::tools::design {
                                       const search::design::Candidate& design,
                                       const search::design::Candidate* beside = nullptr);
 
-/// The sum of its workloads' steps, each times its weight. It has been simulated.
+/// The sum of a simulated design's step times, each times its workload's weight.
 [[nodiscard]] double weighted_nanoseconds(
     const search::design::Candidate& design, const search::design::Measure& measure,
     Time search::design::Finding::* time = &search::design::Finding::time);
-/// The mean of each part of their steps, by their weights.
+/// The weighted mean of each part of a finalist's steps.
 [[nodiscard]] simulation::RankResult weighted_breakdown(const search::design::Finalist& finalist,
                                                         const search::design::Measure& measure);
-/// How far from the winner's time a real run may be, as shares of it: below, and above.
+/// The winner's prediction interval, as shares of its time: below it, and above it.
 [[nodiscard]] std::pair<double, double> range_of_winner(const search::design::Answer& answer);
 
-/// By what share its score is above the winner's.
+/// By what share a rival's score is above the winner's.
 [[nodiscard]] double deficit_of(const search::design::Candidate& rival,
                                 const search::design::Answer& answer);
 [[nodiscard]] std::string why_it_loses(const search::design::Finalist& rival,
                                        const search::design::Answer& answer);
-/// Whether the lead over the nearest rival, of which there is one, would show on hardware.
+/// Says whether the lead over the nearest rival would show on hardware. There must be a rival.
 [[nodiscard]] std::string describe_lead(const search::design::Answer& answer);
 [[nodiscard]] std::string describe_change(const search::design::Outcome& outcome,
                                           const std::optional<search::design::PriceChange>& change,

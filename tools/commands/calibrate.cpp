@@ -82,7 +82,8 @@ bool is_table_of_steps(const validation::curves::MeasuredFile& file) {
   return text.find(validation::runs::kStepTimeColumn) != std::string::npos;
 }
 
-/// A profile tells of its steps if the user says what they trained, and else of its collectives.
+/// Whether the file gives step times. A profile does if the user says what it trained; otherwise it
+/// gives collectives.
 bool has_step_times(const validation::curves::MeasuredFile& file, const Arguments& arguments) {
   if (!file.profiles.empty()) return simulation::gives_any(arguments.settings, {"workload"});
   return workloads::is_megatron_log(file.text) || is_table_of_steps(file);
@@ -125,28 +126,28 @@ Calibration calibrate_to_steps(const CalibrateRequest& request, const Arguments&
                                      warnings);
 }
 
-/// A fit always looks better on its own measurements, even where it has only learnt their noise.
+/// Warns if the leave-one-out error is worse than the error before the fit. A fit always looks
+/// better on its own measurements, even where it has only learnt their noise.
 void warn_of_no_gain(const Calibration& calibration, Warnings& warnings) {
   constexpr double kNoticeable = 0.005;
   if (validation::score_of("", calibration.left_out).mean >
       validation::score_of("", calibration.before).mean + kNoticeable) {
-    warnings.add(
-        WarningCode::poor_fit,
-        "the fit predicts what it leaves out worse than the cluster did before; keep that cluster, "
-        "or measure more");
+    warnings.add(WarningCode::poor_fit,
+                 "under leave-one-out cross-validation, the fit predicts worse than the cluster "
+                 "did before; keep that cluster, or measure more");
   }
 }
 
-/// Empty if the fit is near enough to be used. Further off, the cluster is not the one that was
-/// measured, and its constants have been bent to hide that.
+/// Why the fit must not be used; empty if it is near enough. A far fit means that the cluster is
+/// not the one that was measured, and that its constants have been bent to hide that.
 std::string far_fit_failure(const Calibration& calibration) {
   constexpr double kMostError = 0.25;
   const double error = validation::score_of("", calibration.after).mean;
   if (error <= kMostError) return {};
   return fmt::format(
       "the fit is still {:.0f}% off, so no cluster file is written\n  hint: check that --cluster, "
-      "the collective and the unit of time are those that were measured; --report shows where it "
-      "misses",
+      "the collective and the unit of time are those that were measured; --report shows its "
+      "residuals",
       100 * error);
 }
 
@@ -184,9 +185,8 @@ Command calibrate_command() {
        .topics = {Topic::workload, Topic::plan, Topic::cluster, Topic::collectives,
                   Topic::simulation},
        .main_table = "measurements",
-       .accuracy =
-           "The errors after calibration are those of a fit. Only an error with each measurement "
-           "left out is that of a prediction."},
+       .accuracy = "The errors after calibration are those of a fit. Only the leave-one-out error "
+                   "is that of a prediction."},
       run_calibrate,
       {
           {operand("file"), &R::paths, flag_codec::kFile},
@@ -194,8 +194,10 @@ Command calibrate_command() {
                 "What was measured, where a file does not say: all-reduce, all-gather, sendrecv "
                 "and so on"),
            &R::test, flag_codec::kParsedBy<validation::curves::parse_test>},
-          {output_flag("output", "FILE", "Writes the fitted cluster file"), &R::output,
-           flag_codec::kFile},
+          {output_flag(
+               "output", "FILE",
+               "Writes the fitted cluster file, unless the fit ends more than 25% off on average"),
+           &R::output, flag_codec::kFile},
       });
 }
 

@@ -50,7 +50,7 @@ struct CollectiveCommandRequest {
 std::vector<Bytes> parse_sizes(const Value& list) {
   search::sweep::Values texts;
   for (const Value& item : split_items(list)) {
-    // A range knows units of every kind, and could not say what is wrong with one of size.
+    // A range takes units of every kind, so only `parse_size` can say what is wrong with a size.
     static_cast<void>(parse_size({item.text.substr(0, item.text.find("..")), item.key}));
     texts.add_value_or_range(item.field(), true);
     if (texts.size() <= kMostSizes) continue;
@@ -65,7 +65,7 @@ std::vector<Bytes> parse_sizes(const Value& list) {
   return sizes;
 }
 
-/// Of the files that show one run.
+/// What the simulation has to work out for --links and --timeline, which show one run.
 Details collective_details(const CollectiveCommandRequest& request) {
   Details details{.links = request.links.has_value(),
                   .timeline = request.timeline.has_value(),
@@ -129,10 +129,12 @@ Html size_curves(const simulation::CollectiveTimings& timings) {
     time.points.push_back({size, to_seconds(row.time), row.use.algorithm});
     bound.points.push_back({size, to_seconds(row.bound)});
   }
-  const PlotAxis sizes{"Size", PlotAxis::Unit::bytes, true};
+  const PlotAxis sizes{.label = "Size", .unit = PlotAxis::Unit::bytes, .logarithmic = true};
   return columns(
       panel("Bus bandwidth", plot(sizes, {.label = "GB/s", .from_zero = true}, {bus})) +
-      panel("Time", plot(sizes, {"Time", PlotAxis::Unit::seconds, true}, {bound, time})));
+      panel("Time",
+            plot(sizes, {.label = "Time", .unit = PlotAxis::Unit::seconds, .logarithmic = true},
+                 {bound, time})));
 }
 
 Report collective_report(const simulation::Settings& settings, CollectiveKind kind,
@@ -140,7 +142,7 @@ Report collective_report(const simulation::Settings& settings, CollectiveKind ki
   Report report{.facts = {{"kind", "collective", name_of(kind, kCollectiveKinds)},
                           {"npus", "NPUs", timings->members},
                           {"backend", "backend", name_of(settings.backend, backends::kBackends)},
-                          {"grain", "grain", name_of(timings->grain, simulation::kGrains)},
+                          {"grain", "granularity", name_of(timings->grain, simulation::kGrains)},
                           hardware_fact(settings.cluster),
                           {"rows", "sizes", each(timings->rows, timing_facts), Fact::Role::opened}},
                 .warnings = timings->warnings};
@@ -198,7 +200,8 @@ Command collective_command() {
   return make_command(
       {.name = "collective",
        .operand = "KIND",
-       .summary = "Times one collective, such as all-reduce, all-gather or all-to-all",
+       .summary = "Times one collective: all-reduce, all-gather, reduce-scatter, all-to-all, "
+                  "broadcast, reduce, gather, scatter or barrier",
        .example = "collective all-reduce --size 1MiB..1GiB --cluster dgx-h100 --npus 64",
        .topics = {Topic::cluster, Topic::collectives, Topic::simulation},
        .main_table = "rows",
@@ -209,12 +212,13 @@ Command collective_command() {
       {
           {operand("collective"), &R::kind, codec::kChoice<kCollectiveKinds>},
           {flag("size", "SIZES",
-                "The whole buffer on one rank, as nccl-tests counts it. 8B..8GiB doubles through "
+                "The whole buffer on one rank, as nccl-tests counts it: the result of an "
+                "all-gather or a gather, and the input of the others. 8B..8GiB doubles through "
                 "a range, 8B..8GiB:x4 and 1GB..4GB:1GB take other steps, and commas join several"),
            &R::sizes, Codec<std::vector<Bytes>>{parse_sizes, flag_codec::print_nothing}},
           {flag("ranks", "NPUS",
                 "The NPUs that take part: a count, or a list such as 0-3,8 or 0-63:8 (every "
-                "eighth)"),
+                "eighth). It cannot go with --placement or --job-npus"),
            &R::members, flag_codec::kMembers},
           {links_flag(), &R::links, flag_codec::kFile},
           {output_flag("timeline", "FILE", "Writes each message as Trace Event JSON, for Perfetto"),

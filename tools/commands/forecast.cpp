@@ -1,7 +1,7 @@
 #include "simulation/forecast/forecast.hpp"
 
 #include "tools/command.hpp"
-#include "tools/forecast/output.hpp"
+#include "tools/forecast/report.hpp"
 
 namespace astra::tools {
 
@@ -17,7 +17,7 @@ Report run_forecast(const ForecastRequest& /*request*/, const simulation::Argume
                                  "give the length of the run once"};
   }
   simulation::Settings settings = simulation::settings_of(arguments);
-  // So that the result's settings say which defaults it rests on.
+  // The defaults are filled in here, so that the result's settings show them.
   settings.forecast = kept(simulation::forecast_options_of(settings));
   settings.cluster.fleet = kept(simulation::fleet_of(settings.cluster));
   if (settings.jobs.front().workload.path.empty()) {

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::int64_t kMostTraceFiles = 16'384;
 constexpr Bytes kMostTraceBytes = 2_GiB;
-/// Of a generated node with its name, attributes and parents, on average.
+/// The mean size of a generated trace node, with its name, attributes and parents.
 constexpr std::int64_t kTraceNodeBytes = 120;
 
 struct GenerateRequest {
@@ -28,17 +28,17 @@ struct GenerateRequest {
   std::string prefix;
 };
 
-std::int64_t nodes_of_all_ranks(const workloads::Workload& workload) {
+std::int64_t ops_of_all_ranks(const workloads::Workload& workload) {
   std::vector<std::int64_t> by_program;
   by_program.reserve(workload.programs.size());
   for (const auto& program : workload.programs) by_program.push_back(workloads::op_count(*program));
-  std::int64_t nodes = 0;
-  for (const workloads::RankBinding& rank : workload.ranks) nodes += by_program[rank.program];
-  return nodes;
+  std::int64_t ops = 0;
+  for (const workloads::RankBinding& rank : workload.ranks) ops += by_program[rank.program];
+  return ops;
 }
 
-void refuse_huge_trace(const std::string& prefix, std::int64_t ranks, std::int64_t nodes) {
-  const Bytes size{nodes * kTraceNodeBytes};
+void refuse_huge_trace(const std::string& prefix, std::int64_t ranks, std::int64_t ops) {
+  const Bytes size{ops * kTraceNodeBytes};
   if (ranks <= kMostTraceFiles && size <= kMostTraceBytes) return;
   throw InputError{
       {prefix},
@@ -53,7 +53,7 @@ void refuse_prefix_of_inputs(const std::string& prefix, const Settings& settings
   const workloads::WorkloadFiles& files = settings.jobs.front().workload;
   inputs.insert(inputs.end(), {files.path, files.groups});
   for (const std::string& input : inputs) {
-    // If it is named like some trace's file, this is that file of ours.
+    // An input that is named like a trace's file would be replaced by that file under our prefix.
     const std::size_t stem = workloads::trace_prefix_of(input).value_or(input).size();
     for (const std::string& output : {prefix + ".json", prefix + input.substr(stem)}) {
       if (std::error_code absent;
@@ -106,19 +106,19 @@ Report run_generate(const GenerateRequest& request, const simulation::Arguments&
         "llama3-8b"};
   }
   const std::int64_t ranks = std::ssize(workload.ranks);
-  const std::int64_t nodes = nodes_of_all_ranks(workload);
-  refuse_huge_trace(prefix, ranks, nodes);
+  const std::int64_t ops = ops_of_all_ranks(workload);
+  refuse_huge_trace(prefix, ranks, ops);
   std::error_code reported_by_the_writer;
   std::filesystem::create_directories(std::filesystem::path{prefix}.parent_path(),
                                       reported_by_the_writer);
   workloads::write_chakra(workloads::unrolled(workload), prefix);
 
-  const std::string size = counted(ranks, "rank") + ", " + counted(nodes, "node");
+  const std::string size = counted(ranks, "rank") + ", " + counted(ops, "trace node");
   Report report{.title = planned ? fmt::format("{}: one step on {}", planned->model.name, size)
                                  : fmt::format("{}: all that was recorded, on {}", job.name, size),
                 .facts = {{"prefix", "prefix of the files", prefix},
                           {"ranks", "ranks", ranks},
-                          {"program_nodes", "nodes of all ranks", nodes}},
+                          {"program_nodes", "trace nodes of all ranks", ops}},
                 .warnings = warnings};
   if (planned) add_plan(report, job, *planned);
   report.line("Traces", "{prefix}.0.et to {prefix}.{}.et", ranks - 1);

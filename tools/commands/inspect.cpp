@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "simulation/settings/presets.hpp"
-#include "simulation/storage/files/scenario_file.hpp"
 #include "tools/command.hpp"
 #include "tools/output/inspection.hpp"
-#include "workloads/transformer/model_file.hpp"
+#include "tools/preset_list.hpp"
 
 namespace astra::tools {
 
@@ -17,34 +15,6 @@ struct InspectRequest {
   bool presets = false;
   std::optional<std::string> preset;
 };
-
-/// All of them, or the one that is named.
-Report presets_report(const std::optional<std::string>& name) {
-  Rows rows;
-  std::vector<std::string_view> names;
-  for (const auto& [kind, presets] :
-       {std::pair{"cluster", simulation::cluster_presets()},
-        std::pair{"npu", simulation::npu_presets()}, std::pair{"model", workloads::model_presets()},
-        std::pair{"stack", simulation::stack_presets()},
-        std::pair{"storage", simulation::storage_presets()}}) {
-    for (const Preset& preset : presets) {
-      const std::string_view comment = preset.text.substr(0, preset.text.find('\n'));
-      names.push_back(preset.name);
-      rows.push_back({{"kind", "kind", kind},
-                      {"name", "name", preset.name},
-                      {"description", "description", comment.substr(2)},
-                      {"yaml", "its file", preset.text}});
-    }
-  }
-  if (name) rows = Rows{rows[choose_name({*name, "--preset"}, names)]};
-  Report report{.facts = {{"presets", "presets", rows}}};
-  if (name) {
-    report.verbatim(rows.front().back().value.text());
-  } else {
-    report.show("presets", {.columns = {"kind", "name", "description"}});
-  }
-  return report;
-}
 
 Report run_inspect(const InspectRequest& request, const simulation::Arguments& arguments) {
   const std::array asked{request.presets, request.preset.has_value(), !arguments.settings.empty()};
@@ -86,7 +56,7 @@ Command inspect_command() {
           {flag("presets", "",
                 "Lists the presets of clusters, NPUs, models, stacks and storage workloads"),
            &InspectRequest::presets, codec::boolean},
-          {flag("preset", "NAME", "Prints one, as a file that you can save and change"),
+          {flag("preset", "NAME", "Prints one preset, as a file that you can save and change"),
            &InspectRequest::preset, codec::text},
       });
 }

@@ -18,7 +18,7 @@ struct BandwidthRequest : search::bandwidth::Request {
   std::optional<std::string> output;
 };
 
-/// Of every --budget, each a list of values and ranges.
+/// Reads every --budget, each of which is a list of values and ranges.
 void read_budgets(BandwidthRequest& request, const Value& lists, Reading& /*reading*/) {
   using search::bandwidth::Quantity;
   constexpr std::uint64_t kMostBudgets = 1000;
@@ -107,9 +107,12 @@ Command optimize_bandwidth_command() {
            "measured on hardware, and costs follow the prices that were given."},
       run_optimize_bandwidth,
       {
-          {flag("workload", "FILE|MODEL", "Any that simulate takes, or one of LIBRA's"),
+          {flag("workload", "FILE|MODEL",
+                "Any workload that simulate takes, or one of LIBRA's. The time of several is their "
+                "weighted sum, and the two kinds do not mix"),
            &R::workloads, flag_codec::kFile},
-          {flag("communicator", "FILE", "LIBRA's group sizes; one for each of its workloads"),
+          {flag("communicator", "FILE",
+                "LIBRA's file of group sizes; one for each of its workloads, in the same order"),
            &R::communicators, flag_codec::kFile},
           {flag("weight", "W", "Multiplies a workload's time; one for each workload (default: 1)"),
            &R::weights, codec::kNumber<parse_weight>},
@@ -118,10 +121,12 @@ Command optimize_bandwidth_command() {
            &R::network, flag_codec::kFile},
           {flag("cost-model", "FILE", "LIBRA's prices, in place of the cluster's own"),
            &R::cost_model, flag_codec::kFile},
-          {flag("objective", "NAME", "perf for the least time, or perf-per-cost"), &R::objective,
-           codec::kChoice<search::bandwidth::kObjectives>},
+          {flag("objective", "NAME",
+                "perf for the least time, or perf-per-cost for the least time x cost"),
+           &R::objective, codec::kChoice<search::bandwidth::kObjectives>},
           {flag("loop", "NAME|EXPRESSION",
-                "no_overlap, overlap, or sums and maxima of the step's parts"),
+                "How the step's parts add up: no_overlap, overlap, or an expression of their sums "
+                "and maxima"),
            &R::loop, codec::text},
           {flag("constraint", "TEXT",
                 "A linear limit on B1, B2, ... in GB/s, on total or on cost, such as \"B1 + B2 <= "
@@ -136,8 +141,10 @@ Command optimize_bandwidth_command() {
                 "fast solves the formula; normal and high also refine by simulation (default: fast "
                 "with a communicator, else normal)"),
            &R::effort, codec::kChoice<kEfforts>},
-          {output_flag("output", "FILE", "Writes the result as a cluster file"), &R::output,
-           flag_codec::kFile},
+          {output_flag("output", "FILE",
+                       "Writes the result as a cluster file. If the input was --network, simulate "
+                       "that file with --grain messages for the same time"),
+           &R::output, flag_codec::kFile},
       });
 }
 

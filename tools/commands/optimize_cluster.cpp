@@ -35,7 +35,8 @@ const Section<search::design::Request>& cluster_flags() {
       {flag("weight", "W", "Multiplies a workload's time; one for each workload (default: 1)"),
        &R::weights, codec::kNumber<parse_weight>},
       {flag("vary", "NAME=A,B,...",
-            "A choice, as in sweep. With none, a space around the cluster is searched"),
+            "A key and the values that it may take, as in sweep. With none, a space around the "
+            "cluster is searched"),
        &R::vary, codec::text},
       {flag("free", "DIMENSION", "A dimension whose bandwidth may take any value"), &R::free,
        codec::text},
@@ -43,9 +44,11 @@ const Section<search::design::Request>& cluster_flags() {
        [](R& request, const Value& file, Reading&) { request.studies = {file.text}; }},
       {flag("budget", "COST", "The most to spend, such as 500000000USD"), &R::budget,
        codec::kNumber<parse_budget>},
-      {flag("power", "POWER", "The most to draw at full load, such as 30MW"), &R::power,
-       codec::kNumber<parse_power>},
-      {flag("objective", "NAME", "step-time, time-to-train, perf-per-cost or perf-per-watt"),
+      {flag("power", "POWER", "The most power to draw at full load, without cooling, such as 30MW"),
+       &R::power, codec::kNumber<parse_power>},
+      {flag("objective", "NAME",
+            "What makes a design the best: step-time, time-to-train, perf-per-cost or "
+            "perf-per-watt"),
        &R::objective, codec::kChoice<search::design::kObjectives>},
       {flag("top", "N", "How many designs to give: the winner and its rivals"), &R::top,
        codec::kCount<100>},
@@ -53,8 +56,9 @@ const Section<search::design::Request>& cluster_flags() {
       {work_limit_flag(), &R::work_limit, codec::kNumber<parse_work_limit>},
       {output_flag("output", "FILE", "Writes the winner as a cluster file"), &R::output,
        flag_codec::kFile},
-      {output_flag("table", "FILE.csv",
-                   "What is known of each design. If it exists, the search goes on from there"),
+      {output_flag(
+           "table", "FILE.csv",
+           "Keeps what is known of each design. If the file exists, the search goes on from there"),
        &R::table, flag_codec::kFile},
       {flag("force", "",
             "Replaces a table that is of another space, other inputs or another build"),
@@ -71,8 +75,8 @@ const Section<search::design::Request>& cluster_flags() {
   return flags;
 }
 
-/// Moves those of the study's values that are the command's own flags to the call, unless that has
-/// them already.
+/// Moves the study's values for the command's own flags into `arguments`. A flag that the command
+/// line gives wins.
 void take_own_flags(search::sweep::Study& study, const simulation::CommandForm& command,
                     Arguments& arguments) {
   const std::vector<Option> given = arguments.own;
@@ -127,7 +131,7 @@ Command optimize_cluster_command() {
        .main_table = "front",
        .accuracy =
            "Each time is a simulated step, and costs follow the prices that were given. "
-           "Designs that are closer than the model's range may rank otherwise on hardware."},
+           "Designs that are closer than the prediction interval may rank otherwise on hardware."},
       run_optimize_cluster, cluster_flags());
 }
 

@@ -70,7 +70,7 @@ Command optimize_overlay_command() {
        .main_table = "designs",
        .accuracy = "Round times come from a model of delays, and are not checked against measured "
                    "training. "
-                   "Rounds to a target come from a small stand-in problem."},
+                   "Rounds to a target come from a small proxy problem."},
       run_optimize_overlay, overlay::overlay_flags());
 }
 

@@ -46,7 +46,7 @@ Report run_optimize_parallelism(const ParallelismRequest& request, const Argumen
 
   const auto found = kept(search::parallelism::find_plans(settings, options, arguments.progress));
   Report report = parallelism::plans_report(arguments.settings, settings.cluster, found);
-  if (given.shared == nullptr) {  // A sweep's row has no room for these.
+  if (given.shared == nullptr) {  // A sweep's row has no room for a launch.
     Arguments as_given = arguments;
     as_given.settings = given.settings;
     if (arguments.settings != given.settings)

@@ -8,6 +8,7 @@
 #include "tools/number_list.hpp"
 #include "tools/output/flow_file.hpp"
 #include "tools/output/simulation.hpp"
+#include "tools/report/writers.hpp"
 
 namespace astra::tools {
 
@@ -35,7 +36,7 @@ Details details_for(const SimulateRequest& request, bool for_page) {
   details.timeline = for_page || request.timeline;
   if (request.timeline_ranks && !details.timeline) {
     throw simulation::UsageError{"--timeline-ranks has no timeline to show",
-                                 "add --timeline or --report"};
+                                 "add --timeline, or --report with a page"};
   }
   if (request.timeline_ranks) details.ranks = *request.timeline_ranks;
   return details;
@@ -65,7 +66,8 @@ Report run_simulate(const SimulateRequest& request, const simulation::Arguments&
         "file, or a text workload"};
   }
   prepare_flow_file(request.flow_file, arguments, settings);
-  const bool for_page = arguments.report().has_value();
+  // A table has only the figures of a plain run, so it needs no what-ifs and no timeline.
+  const bool for_page = arguments.report() && form_of_file(*arguments.report()) != FileForm::table;
   const Details details = details_for(request, for_page);
   std::optional<Value> baseline;
   if (request.baseline) baseline = simulation::read_baseline(*request.baseline);
@@ -106,7 +108,7 @@ Command simulate_command() {
       {
           {flag("what-if", "",
                 "Simulates again with more bandwidth, no latency, faster compute and a free "
-                "network, and ranks the gains; --report does so too"),
+                "network, and ranks the gains; a page from --report has them too"),
            &R::what_ifs, codec::boolean},
           {flag("baseline", "RESULT.json", "Shows what changed since an earlier run with --json"),
            &R::baseline, flag_codec::kFile},

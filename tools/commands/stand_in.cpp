@@ -1,4 +1,4 @@
-// The form without a command, which takes ASTRA-sim's flags and prints its lines.
+// The stand-in: the form without a command, which takes ASTRA-sim's flags and prints its lines.
 
 #include <algorithm>
 #include <array>
@@ -22,7 +22,7 @@ using simulation::UsageError;
 namespace {
 
 struct StandInRequest {
-  std::vector<Option> files;  ///< Under our own flags for them.
+  std::vector<Option> files;  ///< The files, under our own flags for them.
   std::optional<std::uint32_t> queues;
   std::optional<double> injection_scale;
   std::string log_folder = "empty";
@@ -41,7 +41,8 @@ Key<StandInRequest> file_row(std::string_view name, std::string_view argument,
           }};
 }
 
-/// Keeps the fields of a line where scripts expect them, and the output the same on every run.
+/// A fixed time stamp keeps the fields of a line where scripts expect them, and the output the same
+/// on every run.
 constexpr std::string_view kLogTime = "[1970-01-01 00:00:00.000]";
 
 void refuse_unsupported(const StandInRequest& request) {
@@ -137,12 +138,9 @@ Report run_stand_in(const StandInRequest& request, const simulation::Arguments& 
 Command stand_in_command() {
   using R = StandInRequest;
   return make_command(
-      {.summary =
-           "Takes ASTRA-sim's flags and prints its finish line for each rank, so that scripts run "
-           "as\n"
-           "they are. The backend is analytical, or packet for an ns-3 configuration, unless "
-           "--backend\n"
-           "is given. \"empty\" means no file",
+      {.summary = "Takes ASTRA-sim's flags and prints its finish line for each rank, so that "
+                  "scripts run as they are. The backend is analytical, or packet for an ns-3 "
+                  "configuration, unless --backend is given. \"empty\" means no file",
        .example = "--workload-configuration=examples/trace/step "
                   "--system-configuration=examples/astra-sim/system.json "
                   "--network-configuration=examples/astra-sim/network.yml "
@@ -161,11 +159,15 @@ Command stand_in_command() {
            &R::queues, codec::kCount<2>},
           {flag("injection-scale", "FACTOR", "Multiplies the endpoint delay"), &R::injection_scale,
            codec::kNumber<parse_number>},
-          {flag("logging-folder", "DIR", "Gets the output as log.log, and warnings as err.log"),
+          {flag("logging-folder", "DIR",
+                "Gets the output as log.log, and warnings as err.log; without it, no file is "
+                "written"),
            &R::log_folder, flag_codec::kFile},
-          {flag("logging-configuration", "empty", "Any file is refused"), &R::log_configuration,
-           flag_codec::kFile},
-          {flag("rendezvous-protocol", "false", "True is refused"), &R::rendezvous, codec::boolean},
+          {flag("logging-configuration", "empty", "Only \"empty\" is accepted"),
+           &R::log_configuration, flag_codec::kFile},
+          {flag("rendezvous-protocol", "false",
+                "Only false is accepted, since every send is eager"),
+           &R::rendezvous, codec::boolean},
           {flow_file_flag(), &R::flow_file, flag_codec::kFile},
       });
 }

@@ -40,7 +40,7 @@ Command sweep_command() {
                 "A flag of the command or a --set key, and its values. 1..8, 1us..5us:1us and "
                 "64..4096:x2 are ranges. The command's other flags hold for every point"),
            &R::vary, codec::text},
-          {flag("study", "FILE", "The command, its flags and what varies, as YAML"),
+          {flag("study", "FILE", "A YAML file with the command, its flags and what varies"),
            [](R& request, const Value& file, Reading&) { request.studies.push_back(file.text); }},
           {output_flag("output", "FILE.csv",
                        "The table, with a row for each point. If it exists, only what it lacks is "
@@ -52,8 +52,9 @@ Command sweep_command() {
           {flag("minimize", "COLUMN",
                 "Ranks and draws the points by this result (default: time_ns)"),
            &R::minimize, codec::text},
-          {flag("maximize", "COLUMN", "The same where more is better, such as mfu"), &R::maximize,
-           codec::text},
+          {flag("maximize", "COLUMN",
+                "Ranks them by a result of which more is better, such as mfu"),
+           &R::maximize, codec::text},
           {flag("part", "I/N", "Runs only share I of N, counted from 1"), &R::part,
            flag_codec::kParsedBy<parse_part>},
           {flag("merge", "FILE", "Joins the tables of parts, or those in a folder"), &R::merge,

@@ -103,8 +103,9 @@ Command synthesize_command() {
                 "Chunks of each NPU's share; of each pair's in an all-to-all, and of the whole in "
                 "a broadcast (default: the fastest)"),
            &R::chunks_each, codec::kCount<kMaxChunks>},
-          {flag("chunk-size", "SIZE", "With --chunks-per-npu, in place of --size"), &R::chunk,
-           flag_codec::kParsedBy<parse_size_above_zero>},
+          {flag("chunk-size", "SIZE",
+                "The size of one chunk; with --chunks-per-npu, it takes the place of --size"),
+           &R::chunk, flag_codec::kParsedBy<parse_size_above_zero>},
           {flag("unwind", "DEGREE",
                 "How many peers an NPU sends to through a switch (default: the fastest)"),
            &R::degree, codec::kCountOrAuto<kMaxNpus>},
@@ -112,13 +113,15 @@ Command synthesize_command() {
            &R::members, flag_codec::kMembers},
           {flag("root", "NPU", "Where a broadcast starts (default: the first)"), &R::root,
            codec::kCount<kMaxNpus - 1, 0>},
-          {flag("fail-npu", "NPUS", "Takes these NPUs and their links out of the network"),
+          {flag("fail-npu", "NPUS",
+                "Takes these NPUs and their links out of the network, which must have no "
+                "shared_bandwidth"),
            &R::failed, flag_codec::kNumberList},
           {flag("effort", "LEVEL", "The search's work: fast (one pass), normal or high"),
            &R::effort, codec::kChoice<kEfforts>},
           {flag("compare", "WHEN",
-                "Simulates it beside the built-in algorithms: always, never, or auto for up to "
-                "128 NPUs"),
+                "Simulates it beside the built-in algorithms: always, never, or auto for up to 128 "
+                "NPUs and a million transfers"),
            &R::compare, codec::kChoice<kCompareChoices>},
           {output_flag("output", "FILE",
                        "Writes the timetable as transfers (.csv), MSCCL's XML (.xml) or "

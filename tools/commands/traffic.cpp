@@ -170,7 +170,9 @@ Command traffic_command() {
       run_traffic,
       {
           {operand("flows"), &R::flows, flag_codec::kFile},
-          {output_flag("output", "FILE", "Writes the same rows in the same order, with finish_ns"),
+          {output_flag("output", "FILE",
+                       "Writes the same rows in the same order, with finish_ns, when each flow's "
+                       "last byte arrives"),
            &R::output, flag_codec::kFile},
           {flow_file_flag(), &R::flow_file, flag_codec::kFile},
       });

@@ -19,7 +19,7 @@ using validation::SuiteRun;
 namespace {
 
 struct ValidateRequest {
-  std::string suite;  ///< Empty for all.
+  std::string suite;  ///< Empty for all the suites.
   std::optional<std::string> measurements;
   bool refit = false;
   bool check = false;
@@ -43,6 +43,11 @@ std::vector<std::string> measured_files(const ValidateRequest& request) {
     if (file.path().extension() == ".csv") files.push_back(file.path());
   }
   return files;
+}
+
+/// A sweep notices when one of these changes.
+std::vector<std::string> validate_inputs(const simulation::Arguments& arguments) {
+  return measured_files({.measurements = simulation::last_given(arguments.own, "measurements")});
 }
 
 std::string missed_limits(std::span<const Comparison> comparisons) {
@@ -145,15 +150,16 @@ Command validate_command() {
        .example = "validate tpu --report tpu.html",
        .accuracy =
            "Where the shipped constants were fitted to these measurements, the errors are those of "
-           "a fit; --refit gives them with each curve or source left out."},
+           "a fit; --refit gives those of leave-one-out cross-validation.",
+       .more_inputs = validate_inputs},
       run_validate,
       {
           {operand("suite"), &R::suite, codec::text},
           {flag("measurements", "DIR", "Scores the tables in this folder, not the built-in ones"),
            &R::measurements, flag_codec::kFile},
           {flag("refit", "",
-                "Fits a suite's shipped constants again, and gives the error with each "
-                "curve or source left out"),
+                "Fits a suite's shipped constants again, and gives the errors of leave-one-out "
+                "cross-validation, by curve or by source"),
            &R::refit, codec::boolean},
           {flag("check-fit", "", "Fails unless the shipped constants are those that a fit gives"),
            &R::check, codec::boolean},

@@ -14,9 +14,10 @@
 
 namespace astra::tools {
 
+/// One of the parts into which the time of a `Whole`, a rank or the critical path, falls.
 template <typename Whole>
 struct TimePart {
-  std::string_view key;  ///< In JSON and CSV.
+  std::string_view key;  ///< Its name in JSON and CSV.
   std::string_view label;
   Time Whole::* time;
   Hue hue;
@@ -74,7 +75,8 @@ constexpr auto kCauseNames = std::to_array<Named<simulation::Bottleneck::Cause>>
   return whole == Time{} ? otherwise : to_seconds(part) / to_seconds(whole);
 }
 
-/// Until the last job ends. Links carry the bytes of all jobs, so their load is a share of this.
+/// The time until the last job ends. Links carry the bytes of all jobs, so their load is a share of
+/// this.
 [[nodiscard]] inline Time whole_run(const simulation::Result& result) {
   Time last{};
   for (const simulation::JobResult& job : result.jobs)
@@ -82,7 +84,7 @@ constexpr auto kCauseNames = std::to_array<Named<simulation::Bottleneck::Cause>>
   return last;
 }
 
-/// Whose time `JobResult::breakdown` is.
+/// Names the rank whose time `JobResult::breakdown` gives.
 [[nodiscard]] inline std::string shown_rank(const simulation::JobResult& job) {
   return fmt::format("rank {}, {}", job.busiest_rank,
                      job.busiest_rank == job.last_rank ? "the last to finish" : "the busiest");
@@ -94,7 +96,8 @@ constexpr auto kCauseNames = std::to_array<Named<simulation::Bottleneck::Cause>>
   return fmt::format("rank {} and {} like it", rank.rank, format_count(rank.stands_for - 1));
 }
 
-/// Rounded to the nearest. Spans that touch still do once both of their ends are rounded.
+/// The time to the nearest nanosecond. Spans that touch still do once both of their ends are
+/// rounded.
 [[nodiscard]] constexpr std::int64_t whole_nanoseconds(Time time) {
   return (time.count() / 1000) + (time.count() % 1000 >= 500 ? 1 : 0);
 }

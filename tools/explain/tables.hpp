@@ -10,7 +10,8 @@
 namespace astra::tools {
 
 [[nodiscard]] std::string link_csv(const simulation::Result& result);  ///< Needs `Details::links`.
-[[nodiscard]] std::string rank_csv(const simulation::Result& result);  ///< Of the first job.
+[[nodiscard]] std::string rank_csv(
+    const simulation::Result& result);  ///< A row for each rank of the first job.
 [[nodiscard]] std::string collective_csv(
     const simulation::Result& result);  ///< Needs `Details::collectives`.
 

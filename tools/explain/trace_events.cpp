@@ -17,8 +17,9 @@ std::string as_microseconds(std::int64_t nanoseconds) {
   return fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
 }
 
-/// Viewers give process 0 and thread 0 meanings of their own, and want no thread's number twice.
-/// So a rank's tracks are threads that count on from its process's number.
+/// Writes a timeline's events. Viewers give process 0 and thread 0 meanings of their own, and want
+/// no thread's number twice, so a rank's tracks are threads that count on from its process's
+/// number.
 class EventWriter {
  public:
   explicit EventWriter(const Timeline& timeline) : timeline_{timeline} {
@@ -71,7 +72,7 @@ class EventWriter {
       add_span(process, thread_of(index, span.track), name_of(span.kind, workloads::kOpKinds),
                span);
       if (!span.critical || span.end <= path_end) continue;
-      // A node may have started before the one that it then had to wait for had ended.
+      // An operation may have started before the one that it then had to wait for had ended.
       Span on_path = span;
       on_path.start = std::max(span.start, path_end);
       path_end = span.end;
@@ -133,7 +134,7 @@ class EventWriter {
   }
 
   const Timeline& timeline_;
-  std::vector<std::string> names_;        ///< As JSON.
+  std::vector<std::string> names_;        ///< The timeline's names, as JSON strings.
   std::vector<std::uint32_t> processes_;  ///< By position in the timeline's ranks.
   std::string events_;
 };

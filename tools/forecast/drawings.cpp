@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "simulation/forecast/interval.hpp"
-#include "tools/forecast/output.hpp"
+#include "tools/forecast/report.hpp"
 #include "tools/html/plot.hpp"
 
 namespace astra::tools {
@@ -17,7 +17,7 @@ using simulation::forecast::WorkAtTime;
 
 constexpr std::size_t kMostCurvePoints = 300;
 
-/// Evenly chosen, with the first and the last.
+/// The points of some evenly chosen items, with the first and the last.
 template <typename Item>
 std::vector<PlotPoint> thinned_points(std::span<const Item> items, const auto& point_of) {
   std::vector<PlotPoint> points;

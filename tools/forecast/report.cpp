@@ -1,3 +1,5 @@
+#include "tools/forecast/report.hpp"
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -7,7 +9,6 @@
 #include <vector>
 
 #include "astra_core/text.hpp"
-#include "tools/forecast/output.hpp"
 #include "tools/output/energy.hpp"
 #include "tools/output/hardware.hpp"
 #include "tools/output/model.hpp"
@@ -32,7 +33,7 @@ constexpr FactUnit kFineShare{"share",
 constexpr FactUnit kFineGain{"share",
                              [](double share) { return fmt::format("{:+.2f}%", 100 * share); }};
 
-/// Null if it never comes.
+/// A long time as a fact; null if it is never reached.
 Datum long_seconds(double seconds) {
   return seconds == simulation::forecast::kNever ? Datum{nullptr}
                                                  : Datum{1e9 * seconds, unit::long_time};
@@ -56,7 +57,7 @@ void add_outcome(Report& report, const simulation::forecast::Forecast& answer) {
   const simulation::forecast::RunModel& model = answer.model;
   const double tokens = tokens_of_a_step(answer);
   report.add({
-      // A sweep ranks by this, so it is left out where every point would have the same.
+      // A sweep ranks by this, so it is omitted where every point would have the same.
       {"time_ns", "mean length of the run",
        only_if(model.seconds == simulation::forecast::kNever,
                long_seconds(answer.days.mean * simulation::forecast::kDay))},
@@ -85,7 +86,7 @@ void add_outcome(Report& report, const simulation::forecast::Forecast& answer) {
     if (key == (model.seconds == simulation::forecast::kNever ? work : "days") &&
         (model.seconds == simulation::forecast::kNever ||
          model.work == simulation::forecast::kNever)) {
-      continue;  // It is what was asked for.
+      continue;  // The user gave this figure.
     }
     Facts& row = rows.emplace_back(Facts{{"figure", label}});
     for (const Fact& fact : report.at(key).value.members()) {
@@ -128,7 +129,7 @@ void add_losses(Report& report, const simulation::forecast::Forecast& answer) {
     if (share >= kLeastShownLoss)
       causes.push_back(Facts{{"cause", "cause", loss_label(loss)}} + cost(share));
   }
-  /// By `FailureKind`.
+  /// In the order of `FailureKind`.
   constexpr std::array kLabels{"NPUs",         "NPUs' memory", "Servers", "NICs",
                                "Transceivers", "Switches",     "Software"};
   Rows parts;
@@ -169,7 +170,7 @@ void add_checkpoints(Report& report, const simulation::forecast::Forecast& answe
     report.line("Checkpoints", "none, since nothing fails");
     return;
   }
-  /// By `CheckpointMethod`.
+  /// In the order of `CheckpointMethod`.
   constexpr std::array kWays{"blocking", "in the background", "to each server's disks",
                              "to a neighbour's memory"};
   report.line(
@@ -264,8 +265,8 @@ void add_remedies(Report& report, const simulation::forecast::Forecast& answer) 
   };
   report.add(
       {{"remedies", "what would win back most", each(answer.remedies, row), Fact::Role::detail}});
-  report.show("remedies",
-              {"What would win back most", {"change", "goodput_gain", "days_saved", "with --set"}});
+  report.show("remedies", {.title = "What would win back most",
+                           .columns = {"change", "goodput_gain", "days_saved", "with --set"}});
 }
 
 Fact by_run_fact(const std::shared_ptr<const simulation::forecast::Forecast>& answer) {

@@ -22,7 +22,7 @@ _astra() {
   local word=$2 before=$3 first=1 name command='' choices='' kind=''
   if [[ ${COMP_WORDS[1]} == help ]] && ((COMP_CWORD > 1)); then
     first=2
-    ((COMP_CWORD == 2)) && choices='settings facts astra-sim man completion'
+    ((COMP_CWORD == 2)) && choices='settings facts astra-sim man markdown completion'
     [[ ${COMP_WORDS[2]} == facts ]] && ((COMP_CWORD > 2)) && first=3
   fi
   for name in "${!flags[@]}"; do

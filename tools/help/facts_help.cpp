@@ -1,41 +1,39 @@
-#include <sstream>
+#include <fmt/core.h>
 
 #include "tools/help/help.hpp"
-#include "tools/report/writers.hpp"
+#include "tools/help/result_keys.hpp"
+#include "tools/text/layout.hpp"
 
 namespace astra::tools {
 namespace {
 
-/// Of its example, without the files that it writes.
-simulation::Arguments example_arguments(const Command& command) {
-  if (command.needs_output) {
-    throw simulation::UsageError{
-        fmt::format("{} writes files, so help does not run its example", command.name),
-        fmt::format("give a whole command: astra help facts {}", command.example)};
+std::string key_lines(const std::vector<ResultKey>& keys) {
+  constexpr std::size_t kMeaningColumn = 48;
+  std::string text;
+  for (const ResultKey& key : keys) {
+    std::string meaning = key.meaning;
+    std::erase(meaning, '`');
+    const std::string term = key.unit.empty() ? key.path : key.path + " (" + key.unit + ')';
+    text += format_entry(term, meaning, kMeaningColumn);
   }
-  std::istringstream text{std::string{command.example.substr(command.name.size())}};
-  std::vector<std::string> words;
-  for (std::string word; text >> word;) words.push_back(word);
-  simulation::Arguments arguments = parse_arguments(command, words);
-  std::erase_if(arguments.own, [&](const simulation::Option& option) {
-    return command.own_flag(option.flag)->key.role == SettingKey::Role::output;
-  });
-  return arguments;
+  return text;
 }
 
 }  // namespace
 
 std::string facts_help(std::span<const std::string> words) {
-  if (words.empty())
+  if (words.empty()) {
     throw simulation::UsageError{"no command is named", "try: astra help facts simulate"};
+  }
   const Command& command = take_command(words);
-  const Report result = run_command(
-      command, words.empty() ? example_arguments(command) : parse_arguments(command, words));
-  Report list{.title = "The keys of " + result.command + " --json"};
-  list.show(each(describe_facts(report_document(result)), [](const FactDescription& fact) {
-    return Facts{{"key", fact.path}, {"unit", fact.unit}, {"label", fact.label}};
-  }));
-  return report_text(list);
+  const ResultNotes notes = notes_of_command(command.name);
+  if (words.empty()) {
+    return fmt::format("The keys that astra {} --json can have:\n\n{}", command.name,
+                       key_lines(keys_of_command(command, notes)));
+  }
+  const Report result = run_command(command, parse_arguments(command, words));
+  return fmt::format("The keys of {} --json:\n\n{}", result.command,
+                     key_lines(keys_of_result(result, notes)));
 }
 
 }  // namespace astra::tools

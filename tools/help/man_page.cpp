@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "tools/help/help.hpp"
@@ -57,20 +55,15 @@ astra \- simulate distributed training
 .SH DESCRIPTION
 astra says how long a training job takes on a cluster, why, and what would be better.
 Quantities carry units: 64MiB, 400Gb/s, 2us, 5%.
-\fBastra help settings\fR lists the keys of \fB\-\-set\fR, and \fBastra help astra\-sim\fR the flags
-with which it runs in place of ASTRA-sim.
-\fBastra help facts\fR \fICOMMAND\fR lists the keys of a command's result, with their units.
 .SH COMMANDS
 )";
   for (const Command& command : commands) text += roff_command(command);
-  text += ".SH SHARED FLAGS\n";
-  std::vector<Topic> topics;
-  for (const Command& command : commands) {
-    for (const Topic topic : command.topics) {
-      if (std::ranges::count(topics, topic) == 0) topics.push_back(topic);
-    }
+  text += ".SH HELP\n";
+  for (const auto& [words, gives] : kHelpPages) {
+    text += roff_entry(fmt::format("astra {}", words), gives);
   }
-  for (const Topic topic : topics) {
+  text += ".SH SHARED FLAGS\n";
+  for (const Topic topic : topics_of(commands)) {
     text += fmt::format(".SS {}\n", roff(topic_heading(topic)));
     for (const KeyDescription& setting : simulation::flags_on({&topic, 1})) {
       text += roff_entry(flag_usage(setting.key.flag), flag_meaning(setting));

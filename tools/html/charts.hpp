@@ -8,16 +8,17 @@
 #include "astra_core/facts/unit.hpp"
 #include "tools/html/html.hpp"
 
-// Pieces for any page. They know nothing of simulations, and need no script.
+// Charts for any page. They know nothing of simulations, and need no JavaScript.
 
 namespace astra::tools {
 
 /// A series' colour, as assets/page.css has it for light and dark.
 enum class Hue : std::uint8_t { blue, orange, green, purple, red, grey };
 
-/// The CSS class that sets the variable `--hue` to it.
+/// The CSS class that sets the variable `--hue` to this colour.
 [[nodiscard]] std::string_view hue_class(Hue hue);
 
+/// One bar of a chart, or one part of a stacked bar.
 struct Bar {
   std::string label;
   double value = 0;  ///< Not negative.
@@ -25,10 +26,10 @@ struct Bar {
   Hue hue = Hue::blue;
 };
 
-/// One under another, to the scale of the longest.
+/// Bars one under another, to the scale of the longest.
 [[nodiscard]] Html bar_chart(std::span<const Bar> bars);
 
-/// The parts of a whole, end to end, with a key. Parts of no length are left out.
+/// The parts of a whole, end to end, with a key. Parts of no length are omitted.
 [[nodiscard]] Html stacked_bar(std::span<const Bar> parts);
 
 /// Colours for shares from 0 to `most`.
@@ -40,7 +41,8 @@ struct HeatScale {
   [[nodiscard]] Html key(std::string_view meaning) const;
 };
 
-/// Shares from left to right. Where there are too many to see, a cell has the highest of a run.
+/// A strip of cells that are coloured by their shares, from left to right. Where there are too many
+/// to see, a cell has the highest of several.
 [[nodiscard]] Html heat_strip(std::span<const double> shares, HeatScale scale);
 
 }  // namespace astra::tools

@@ -14,14 +14,15 @@ namespace astra::tools {
 
 /// A chart as SVG that can stand without the page.
 struct Chart {
-  std::string title;  ///< That of the panel or section around it.
+  std::string title;  ///< The heading of the panel or section around it.
   double height = 0;
   std::shared_ptr<const std::string> markup;
 };
 
+/// Markup that is safe to put into a page as it is.
 struct Html {
   std::string markup;
-  std::vector<Chart> charts;  ///< Those in the markup, in order.
+  std::vector<Chart> charts;  ///< The charts in the markup, in order.
 
   Html& operator+=(const Html& more) {
     markup += more.markup;
@@ -34,13 +35,14 @@ struct Html {
   }
 };
 
-/// Text comes back as valid UTF-8 that is safe in an element and in a quoted attribute.
+/// Escapes text as valid UTF-8 that is safe in an element and in a quoted attribute.
 [[nodiscard]] std::string as_markup(std::string_view text);
 [[nodiscard]] inline std::string_view as_markup(const Html& part) { return part.markup; }
 [[nodiscard]] constexpr auto as_markup(std::integral auto number) { return number; }
 [[nodiscard]] constexpr double as_markup(double number) { return number; }
 
-/// html("<h2>{}</h2>{}", title, body)
+/// Formats markup, escaping each part that is not `Html` itself: html("<h2>{}</h2>{}", title,
+/// body).
 template <typename... Parts>
 [[nodiscard]] Html html(fmt::format_string<decltype(as_markup(std::declval<Parts>()))...> pattern,
                         const Parts&... parts) {
@@ -54,18 +56,20 @@ template <typename... Parts>
   return whole;
 }
 
+/// The content of an HTML page, without its style.
 struct Page {
   std::string title;
   Html body;
 };
 
-/// A whole document with its style and scripts, which loads nothing from elsewhere.
+/// A whole document with its style and JavaScript, which loads nothing from elsewhere.
 [[nodiscard]] std::string html_document(const Page& page);
 
-/// Each of these three is empty if its content is.
+/// A section, a panel within one, and panels side by side as far as they fit. Each is empty if its
+/// content is.
 [[nodiscard]] Html section(std::string_view heading, const Html& content);
 [[nodiscard]] Html panel(std::string_view heading, const Html& content);
-[[nodiscard]] Html columns(const Html& panels);  ///< Side by side, as far as they fit.
+[[nodiscard]] Html columns(const Html& panels);
 
 /// Small print on how to read a chart.
 [[nodiscard]] Html note(std::string_view text);

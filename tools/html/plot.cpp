@@ -62,7 +62,7 @@ class PlotScale {
     most_ = std::max(most_, level(value));
   }
 
-  /// Fixes the range, and gives round values within it.
+  /// Fixes the range, and returns the round values within it that get ticks.
   std::vector<double> settle() {
     if (axis_.from_zero && !axis_.logarithmic) include(0);
     if (!axis_.categories.empty()) {
@@ -112,7 +112,8 @@ class PlotScale {
     return ticks;
   }
 
-  /// Of two for bytes; otherwise of ten, with 2 and 5 between them if there is room.
+  /// Ticks at powers of two for bytes, and otherwise at powers of ten, with 2 and 5 between them if
+  /// there is room.
   [[nodiscard]] std::vector<double> powers() const {
     const bool binary = axis_.unit == PlotAxis::Unit::bytes;
     const double base = binary ? 2 : 10;

@@ -27,6 +27,7 @@ struct PlotPoint {
   std::string label;  ///< Written beside it, if there is room.
 };
 
+/// The points of one line, or of one set of dots.
 struct Series {
   enum class Style : std::uint8_t { line, dashes, steps, dots, line_and_dots };
 
@@ -39,8 +40,8 @@ struct Series {
 /// The hue of the series with this index, where none has a meaning.
 [[nodiscard]] Hue nth_hue(std::size_t index);
 
-/// Sized for one of `columns`. Points that an axis cannot show, such as 0 on a logarithmic one, are
-/// left out.
+/// Plots the series, at the size of one of `columns`. Points that an axis cannot show, such as 0 on
+/// a logarithmic one, are omitted.
 [[nodiscard]] Html plot(const PlotAxis& across, const PlotAxis& up,
                         const std::vector<Series>& series);
 

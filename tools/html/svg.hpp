@@ -12,12 +12,14 @@ namespace astra::tools {
 
 constexpr double kChartWidth = 520;
 
+/// A series' name and colour, in a chart's key.
 struct KeyEntry {
   std::string name;
   Hue hue = Hue::blue;
 };
 
-/// `drawing` is `kChartWidth` wide and `height` high, and the key goes below it.
+/// Makes a chart that can stand alone. `drawing` is `kChartWidth` wide and `height` high, and the
+/// key goes below it.
 [[nodiscard]] Chart make_chart(const Html& drawing, double height, std::span<const KeyEntry> key);
 
 /// One of the page's charts: the first if `which` is empty, and otherwise that with this number,

@@ -11,15 +11,15 @@ namespace {
 Facts accuracy_facts(const Accuracy& accuracy) {
   const Facts validated{{"validated", "like runs were measured", accuracy.runs > 0}};
   if (accuracy.runs == 0) return validated + Facts{{"reason", "why not", accuracy.outside_because}};
-  return validated +
-         Facts{{"kind", "kind of run", accuracy.kind},
-               {"calibrated", "calibrated on your own runs", accuracy.calibrated},
-               {"runs", "measured runs", accuracy.runs},
-               {"sources", "their sources", accuracy.sources},
-               {"mean_error", "mean error of the fit", accuracy.fit_error, unit::share},
-               {"left_out_error", "mean error, left out", accuracy.left_out_error, unit::share},
-               {"worst_left_out_error", "worst error, left out", accuracy.worst_left_out_error,
-                unit::share}};
+  return validated + Facts{{"kind", "kind of run", accuracy.kind},
+                           {"calibrated", "calibrated on your own runs", accuracy.calibrated},
+                           {"runs", "measured runs", accuracy.runs},
+                           {"sources", "their sources", accuracy.sources},
+                           {"mean_error", "mean error of the fit", accuracy.fit_error, unit::share},
+                           {"left_out_error", "mean leave-one-source-out error",
+                            accuracy.left_out_error, unit::share},
+                           {"worst_left_out_error", "worst leave-one-source-out error",
+                            accuracy.worst_left_out_error, unit::share}};
 }
 
 std::string evidence_text(const Report& report, const Accuracy& accuracy) {
@@ -31,8 +31,7 @@ std::string evidence_text(const Report& report, const Accuracy& accuracy) {
         counted(accuracy.runs, "run"));
   }
   return report.fill(
-      "{accuracy.left_out_error} mean error on {} ({accuracy.kind}), each source left out of the "
-      "fit",
+      "{accuracy.left_out_error} mean error on {} ({accuracy.kind}), leave-one-source-out",
       counted(accuracy.runs, "measured run"));
 }
 
@@ -42,8 +41,8 @@ void add_accuracy(Report& report, const Accuracy& accuracy, std::optional<Time> 
   Facts facts = accuracy_facts(accuracy);
   if (step) {
     const auto [low, high] = accuracy.range(*step);
-    facts = facts + Facts{{"low_ns", "low end of the range", low},
-                          {"high_ns", "high end of the range", high}};
+    facts = facts + Facts{{"low_ns", "low end of the prediction interval", low},
+                          {"high_ns", "high end of the prediction interval", high}};
   }
   report.add({{"accuracy", "accuracy", facts}});
   const std::string range =

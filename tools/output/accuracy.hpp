@@ -7,8 +7,8 @@
 
 namespace astra::tools {
 
-/// Adds the fact "accuracy", and makes it the report's own word on how far to trust it. With the
-/// time of the `step`, it has that time's range.
+/// Adds the fact "accuracy", and sets the report's sentence on how far to trust it. Given the time
+/// of the `step`, both have that time's prediction interval.
 void add_accuracy(Report& report, const simulation::Accuracy& accuracy, std::optional<Time> step);
 
 }  // namespace astra::tools

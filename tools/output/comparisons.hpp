@@ -10,11 +10,13 @@
 
 namespace astra::tools {
 
+/// Adds the fact "baseline", and lines that say what changed since that earlier run.
 void add_baseline(Report& report, const simulation::BaselineChanges& changes);
-/// For the page, after the summary.
+/// Draws those changes on the page, after the summary.
 void draw_baseline(Report& report, const simulation::BaselineChanges& changes);
 
-/// `ranks` are those that the recorded ones stand for.
+/// Adds the fact "profile", and tables of recorded beside simulated times. `ranks` counts the
+/// simulated ranks that the recorded ones represent.
 void add_recorded_times(Report& report, const simulation::RecordedTimes& times, std::size_t ranks);
 
 }  // namespace astra::tools

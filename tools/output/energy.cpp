@@ -6,7 +6,7 @@
 namespace astra::tools {
 namespace {
 
-/// A step's is read in joules, and a run's in the units of a bill.
+/// A step's energy is read in joules, and a run's in the units of a bill.
 std::string format_energy(double joules) {
   for (const auto& [name, scale] :
        {std::pair{"GWh", 3.6e12}, {"MWh", 3.6e9}, {"MJ", 1e6}, {"kJ", 1e3}}) {
@@ -15,7 +15,7 @@ std::string format_energy(double joules) {
   return format_figure(joules) + " J";
 }
 
-/// A step may cost less than a cent.
+/// Dollars, with more digits for a step that costs less than a cent.
 std::string format_running_cost(double dollars) {
   return dollars < 10 ? '$' + format_figure(dollars) : unit::dollars.format(dollars);
 }

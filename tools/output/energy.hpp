@@ -13,7 +13,8 @@ namespace astra::tools {
 [[nodiscard]] Facts bill_facts(const simulation::Bill& bill, double seconds,
                                std::optional<double> tokens);
 
-/// For those facts, once they are in the report. `span` follows each amount, as " a step" may.
+/// Adds the lines for those facts, which the report must have. `span` follows each amount, as " a
+/// step" may.
 void add_bill_lines(Report& report, std::string_view span = {});
 
 }  // namespace astra::tools

@@ -18,8 +18,8 @@ using backends::TransportSettings;
 
 namespace {
 
-/// A line for each: addresses and ports, bytes, start, time until acknowledged, and that time
-/// alone.
+/// A line for each flow: its addresses and ports, its bytes, its start, the time until it was
+/// acknowledged, and that time on an idle network.
 std::string flow_lines(std::span<const backends::FlowRecord> flows) {
   constexpr std::uint32_t kFirstAddress = 0x0b000001;
   constexpr std::uint32_t kFirstSourcePort = 10'000;

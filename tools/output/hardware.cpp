@@ -14,7 +14,7 @@ using topologies::Hardware;
 namespace {
 
 Facts part_facts(const topologies::PartCounts& counts, std::optional<double> dollars) {
-  // By `NetworkPart`.
+  // Both lists are in the order of `NetworkPart`.
   constexpr std::array kKeys{"switches", "nics", "transceivers", "cables"};
   constexpr std::array kLabels{"switches", "NICs", "transceivers", "cables"};
   Facts facts;
@@ -22,7 +22,7 @@ Facts part_facts(const topologies::PartCounts& counts, std::optional<double> dol
     facts.emplace_back(kKeys[part], kLabels[part],
                        Datum(counts[part]).shown_as(counts[part] == 0 ? "-" : ""));
   }
-  // To the cent, so that sums of fractions print short.
+  // The cost is rounded to the cent, so that sums of fractions print short.
   const Datum cost = std::round(dollars.value_or(0) * 100) / 100;
   facts.emplace_back("cost_dollars", "cost",
                      only_if(dollars.has_value(), cost.shown_as(dollars == 0 ? "-" : "")));

@@ -27,17 +27,19 @@ struct FormatFacts {
   bool sizes_shards = false;  ///< Its all-gathers give one shard, and not the gathered total.
 };
 
-/// In the order of `WorkloadFormat`.
+/// A row for each `WorkloadFormat`, in its order.
 constexpr auto kFormatFacts = std::to_array<FormatFacts>({
-    {"model", "a step generated from a model", false},
-    {"chakra", "a Chakra trace", true},
-    {"astra-sim-text", "a text workload of ASTRA-sim 1.0", true},
-    {"simai-text", "a text workload of SimAI or AICB", false},
-    {"profile", "a PyTorch profile", false},
+    {.key = "model", .description = "a step generated from a model"},
+    {.key = "chakra", .description = "a Chakra trace", .sizes_shards = true},
+    {.key = "astra-sim-text",
+     .description = "a text workload of ASTRA-sim 1.0",
+     .sizes_shards = true},
+    {.key = "simai-text", .description = "a text workload of SimAI or AICB"},
+    {.key = "profile", .description = "a PyTorch profile"},
 });
 static_assert(kFormatFacts.size() == index_of(workloads::WorkloadFormat::profile) + 1U);
 
-/// In each of the units that files and data sheets use.
+/// A bandwidth in each of the units that files and data sheets use.
 constexpr FactUnit kRateInAllUnits{"GB/s", [](double rate) {
                                      return fmt::format("{:.5g} GB/s = {:.5g} Gb/s = {:.5g} GiB/s",
                                                         rate, 8 * rate, rate * 1e9 / 0x1p30);
@@ -121,7 +123,8 @@ Facts tally_facts(const CollectiveTally& tally, const Group& group) {
           {"total_bytes", "bytes in all", tally.size}};
 }
 
-/// Groups of one size that run the same collectives share a row. The most bytes come first.
+/// The job's collectives, most bytes first. Communicators of one size that run the same collectives
+/// share a row.
 Rows alike_tallies(const JobFacts& job) {
   struct Alike {
     CollectiveTally first;
@@ -163,7 +166,7 @@ Facts inspected_job_facts(const JobFacts& job) {
       {"sent_bytes", "bytes of all sends", job.census.sent},
       {"plan", "plan", planned ? Datum(plan_facts(planned->resolved)) : Datum{}},
       {"assumptions", "what was assumed", planned ? Datum(planned->resolved.assumptions) : Datum{}},
-      {"program_nodes", "nodes of all ranks", each(workloads::kOpKinds, count)},
+      {"program_nodes", "operations of all ranks", each(workloads::kOpKinds, count)},
       {"collectives", "collectives", each(job.census.collectives, row)}};
 }
 
@@ -177,13 +180,13 @@ void show_job(Report& report, const JobFacts& job) {
   }
   report.line("  Ranks", "{}, with {}", format_count(census.ranks),
               counted(census.programs, "distinct program"));
-  std::string nodes;
+  std::string ops;
   for (const auto& [name, kind] : workloads::kOpKinds) {
     if (const std::int64_t count = census.ops[index_of(kind)]; count > 0) {
-      nodes += fmt::format("{} {}, ", format_count(count), name);
+      ops += fmt::format("{} {}, ", format_count(count), name);
     }
   }
-  report.line("  Nodes", "{}over all ranks", nodes);
+  report.line("  Operations", "{}over all ranks", ops);
   if (census.ops[index_of(workloads::OpKind::send)] > 0) {
     report.line("  Sends", "{} in all", format_size(census.sent));
   }
@@ -194,9 +197,10 @@ void show_job(Report& report, const JobFacts& job) {
                                      : "sizes are the gathered total, as given");
   }
   report.line("  Checked", "all sends, receives and collectives match, and none deadlocks");
-  report.show(
-      alike_tallies(job),
-      {"Collectives", {"kind", "ranks", "count", "total_bytes", "on each of"}, kTalliesShown});
+  report.show(alike_tallies(job),
+              {.title = "Collectives",
+               .columns = {"kind", "ranks", "count", "total_bytes", "on each of"},
+               .most = kTalliesShown});
 }
 
 }  // namespace

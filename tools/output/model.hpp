@@ -15,19 +15,19 @@ namespace astra::tools {
 
 /// What a search for a plan chooses: its degrees, and so on.
 [[nodiscard]] Facts choice_facts(const workloads::Plan& plan);
-/// The whole plan.
+/// All of a plan's facts: those choices, its batch, its precision and its stack.
 [[nodiscard]] Facts plan_facts(const workloads::ResolvedPlan& resolved);
 [[nodiscard]] Facts throughput_facts(const workloads::Throughput& rates);
 [[nodiscard]] Facts run_facts(const workloads::RunEstimate& run);
 
-/// The model, its plan, its memory and the accuracy, with lines for the plan and the batch.
-/// `step` is its time, if it was simulated.
+/// Adds the model, its plan, its memory and the accuracy, with lines for the plan and the batch.
+/// `step` is the step time, if it was simulated.
 void add_plan(Report& report, const simulation::Job& job, const simulation::PlannedModel& planned,
               std::optional<Time> step = {});
-/// Throughput, memory, and the length of the whole run. It follows `add_plan`.
+/// Adds the throughput, the memory, and the length of the whole run. It must follow `add_plan`.
 void add_model_figures(Report& report, const simulation::Job& job,
                        const simulation::ModelStep& step, const workloads::Npu& npu);
-/// What was filled in, and how far to trust the result.
+/// Adds the lines on what was assumed, and on how far to trust the result.
 void add_caveats(Report& report, const simulation::PlannedModel& planned);
 
 }  // namespace astra::tools

@@ -15,10 +15,10 @@ namespace astra::tools {
 void add_cluster_title(Report& report, std::string_view work, const simulation::Cluster& cluster,
                        std::uint32_t npus);
 
-/// The fact `dimensions`.
+/// The fact `dimensions`, which has the traffic on each.
 [[nodiscard]] Fact dimensions_fact(std::span<const simulation::AxisUse> axes);
 
-/// Null if no link carried anything.
+/// The axis that has the busiest link; null if no link carried anything.
 [[nodiscard]] const simulation::AxisUse* busiest_axis(std::span<const simulation::AxisUse> axes);
 void add_busiest_link_line(Report& report, std::span<const simulation::AxisUse> axes, Time run);
 void add_ecmp_line(Report& report, const simulation::Settings& settings,

@@ -168,13 +168,13 @@ void show_packets(Report& report, const Facts& facts, const simulation::Settings
            [](const Fact& time) { return time.label + ' ' + time.value.for_people(); });
   report.line("Flow times", "{}", fmt::join(times, ", "));
   report.show(*find_fact(facts, "packets.congested_links"),
-              {"Congested links",
-               {"link", "deepest_queue_bytes", "marks", "trims", "pauses", "paused_ns"},
-               kPacketRowsShown});
+              {.title = "Congested links",
+               .columns = {"link", "deepest_queue_bytes", "marks", "trims", "pauses", "paused_ns"},
+               .most = kPacketRowsShown});
   report.show(*find_fact(facts, "packets.interference"),
-              {"Who waited",
-               {"victim", "behind", "link", "mean_wait_ns", "share_by_pauses"},
-               kPacketRowsShown});
+              {.title = "Who waited",
+               .columns = {"victim", "behind", "link", "mean_wait_ns", "share_by_pauses"},
+               .most = kPacketRowsShown});
   if (counters->interference.empty()) return;
   report
       .note(

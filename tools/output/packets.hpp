@@ -19,17 +19,17 @@ enum class ClassMeaning : std::uint8_t { parallel_axis, receiver };
 [[nodiscard]] std::string class_name(std::uint32_t traffic_class, ClassMeaning meaning);
 /// "leaf0 -> 3"
 [[nodiscard]] std::string link_name(const backends::LinkCounters& link);
-/// "NSCC, with spray routing".
+/// "NSCC, under spray routing".
 [[nodiscard]] std::string describe_transport(const simulation::Settings& settings);
 
 /// At most `most` of the links that had a queue or were paused, the worst first.
 [[nodiscard]] std::vector<const backends::LinkCounters*> congested_links(
     const backends::NetworkCounters& counters, std::size_t most);
 
-/// `packets`; or, without counters, the caveat of a backend without packets, if there is one.
+/// The fact `packets`, and the `caveat` of a backend without packets, whose `counters` are null.
 [[nodiscard]] Facts packet_facts(const backends::NetworkCounters* counters, ClassMeaning meaning,
                                  const std::string& caveat);
-/// The lines and tables of those facts.
+/// Adds the lines and tables that show those facts.
 void show_packets(Report& report, const Facts& facts, const simulation::Settings& settings,
                   const backends::NetworkCounters* counters);
 

@@ -7,6 +7,7 @@
 
 namespace astra::tools {
 
+/// What results call each kind of parallelism.
 constexpr auto kParallelAxisNames = std::to_array<Named<workloads::ParallelAxis>>({
     {"tensor", workloads::ParallelAxis::tensor},
     {"context", workloads::ParallelAxis::context},

@@ -68,15 +68,15 @@ Facts job_facts(const JobResult& job, const std::shared_ptr<const Result>& owner
        only_if(is_beside, time_ratio(job.time(), job.time_alone.value_or(Time{}), 1)), unit::ratio},
       {"ranks", "ranks", job.ranks.size()},
       {"programs", "distinct programs", job.programs},
-      {"program_nodes", "nodes of all ranks", job.ops},
+      {"program_nodes", "operations of all ranks", job.ops},
       {"domains", "fast domains used", job.domains},
       {"last_rank", "last rank to finish", job.last_rank},
       {"breakdown", "its time", part_times(job.ranks[job.last_rank], kRankParts)},
-      {"communication", "its communication", communication_facts(job.last)},
+      {"communication", "communication of its last rank", communication_facts(job.last)},
       {"busiest", "the busiest rank",
        Facts{{"rank", "rank", job.busiest_rank},
-             {"breakdown", "its time", part_times(job.breakdown(), kRankParts)},
-             {"communication", "its communication", communication_facts(job.busiest)}}},
+             {"breakdown", "time of that rank", part_times(job.breakdown(), kRankParts)},
+             {"communication", "communication of that rank", communication_facts(job.busiest)}}},
       {"mfu", "MFU", job.model ? Datum(job.model->throughput.mfu) : Datum{}, unit::share},
       {"by_rank", "by rank", Facts{{"finish_ns", "finish", by_rank(&RankResult::finish)}} + arrays},
   };
@@ -103,7 +103,8 @@ Facts explanation_facts(const simulation::Explanation& explanation, const JobRes
            Fact::Role::opened}};
 }
 
-/// A model's axes each have a row; another workload's are parts of its exposed communication.
+/// Where the shown rank's time goes. For a model, each kind of parallelism has a row; for another
+/// workload, they are parts of its exposed communication.
 void add_breakdown_table(Report& report, const JobResult& job) {
   const RankResult rank = job.breakdown();
   Rows rows;
@@ -129,7 +130,7 @@ void add_breakdown_table(Report& report, const JobResult& job) {
     }
   }
   if (!job.model) {
-    add("Idle (waiting for other ranks or the host)", rank.idle);
+    add("Idle (waiting for other ranks)", rank.idle);
   } else if (job.model->planned.resolved.plan.pp > 1) {
     add("Waiting for other stages", rank.idle);
   } else if (rank.idle > Time{}) {
@@ -157,9 +158,9 @@ void add_collectives(Report& report, const Result& result) {
   };
   report.add({{"collectives", "collectives", each(result.collectives, row)}});
   if (result.jobs.front().model) return;
-  report.show("collectives", {"Collectives",
-                              {"kind", "ranks", "count", "size", "chunks", "algorithm"},
-                              kCollectivesShown});
+  report.show("collectives", {.title = "Collectives",
+                              .columns = {"kind", "ranks", "count", "size", "chunks", "algorithm"},
+                              .most = kCollectivesShown});
 }
 
 void add_what_ifs(Report& report, std::span<const simulation::WhatIf> what_ifs, Time step) {
@@ -170,7 +171,8 @@ void add_what_ifs(Report& report, std::span<const simulation::WhatIf> what_ifs, 
                  {"difference", time_change(step, what_if.time)}};
   };
   report.add({{"what_ifs", "what-ifs", only_if(!what_ifs.empty(), each(what_ifs, row))}});
-  report.show("what_ifs", {"What if", {"change", "time_ns", "difference"}}).only_in_terminal();
+  report.show("what_ifs", {.title = "What if", .columns = {"change", "time_ns", "difference"}})
+      .only_in_terminal();
 }
 
 void add_critical_path_line(Report& report, const simulation::CriticalPath& path, Time step) {
@@ -183,7 +185,7 @@ void add_critical_path_line(Report& report, const simulation::CriticalPath& path
   report.line("Critical path", "{}", fmt::join(parts, ", "));
 }
 
-/// Only where the job leaves gaps in the fast domains that it uses.
+/// Says how the job lies in its fast domains, if it leaves gaps in them.
 void add_placement_line(Report& report, const simulation::Cluster& cluster, const JobResult& job) {
   if (job.domains < 2) return;
   const topologies::DimensionSpec& domain = cluster.network.dimensions.front();
@@ -198,8 +200,8 @@ void add_how_it_ran(Report& report, const Settings& settings, const Result& resu
   const workloads::Npu& npu = settings.cluster.npu;
   if (job.has_given_compute && npu.peak_bf16 != 0) {
     const std::string assumed = fmt::format(
-        "Compute takes its recorded times, and ignores the cluster's NPU{}; --device-scale stands "
-        "in for another.",
+        "Compute takes its recorded times, and ignores the cluster's NPU{}; --device-scale tries "
+        "another.",
         npu.name.empty() ? "" : fmt::format(" ({})", npu.name));
     report.add({{"assumptions", "what was assumed", std::vector{assumed}}});
     report.line("Assumed", "{assumptions}");
@@ -208,14 +210,14 @@ void add_how_it_ran(Report& report, const Settings& settings, const Result& resu
       {{"npus", "NPUs that have a rank", result.npus},
        {"idle_npus", "idle NPUs", result.idle_npus},
        {"backend", "backend", name_of(result.backend, backends::kBackends)},
-       {"grain", "grain", name_of(result.grain, simulation::kGrains)},
+       {"grain", "granularity", name_of(result.grain, simulation::kGrains)},
        {"sent_bytes", "payload sent", result.sent_bytes},
        dimensions_fact(result.axes),
        hardware_fact(settings.cluster, result.network_in_use),
        {"simulated", "what was simulated",
         Facts{{"ranks", "ranks", result.simulated_ranks},
-              {"gang_size", "ranks that each stood for as a gang, or 0", result.gang_size},
-              {"nodes", "nodes", result.simulated_ops},
+              {"gang_size", "ranks in each gang, or 0 without gangs", result.gang_size},
+              {"nodes", "operations", result.simulated_ops},
               {"transfers", "transfers", result.transfers},
               {"remembered_collectives", "collectives that took a remembered time",
                result.remembered_collectives},
@@ -280,8 +282,7 @@ Report simulation_report(const Settings& settings, const std::shared_ptr<const R
   if (step) add_plan(report, settings.jobs.front(), step->planned, job.time());
   report.gap();
   const bool many_steps = explanation.recorded && explanation.recorded->steps.size() > 1;
-  report.line(many_steps ? "Time of all" : "Step time",
-              "{time_ns}   (lower bound {lower_bound_ns})");
+  report.line(many_steps ? "All steps" : "Step time", "{time_ns}   (lower bound {lower_bound_ns})");
   report.verdict =
       html("A step takes <b>{}</b>. {}", format_time(job.time()), explanation.bottleneck.sentence);
   report.tile("time_ns", "{}", counted(std::ssize(job.ranks), "rank"));
@@ -300,7 +301,8 @@ Report simulation_report(const Settings& settings, const std::shared_ptr<const R
   const Rows jobs =
       each(result->jobs, [&](const JobResult& one) { return job_facts(one, result); });
   if (jobs.size() > 1) {
-    report.show(jobs, {"Jobs", {"job", "ranks", "time_ns", "time_alone_ns", "slowdown"}});
+    report.show(jobs, {.title = "Jobs",
+                       .columns = {"job", "ranks", "time_ns", "time_alone_ns", "slowdown"}});
   }
   add_collectives(report, *result);
   add_what_ifs(report, explanation.what_ifs, job.time());

@@ -10,7 +10,8 @@ using search::overlay::Assessment;
 
 namespace {
 
-/// A design looks the same in every plot. The two forms of MATCHA share a hue.
+/// An empty series in the design's style, so that it looks the same in every plot. The two forms of
+/// MATCHA share a hue.
 Series series_for(search::overlay::Design design) {
   constexpr auto kHues = std::to_array({Hue::grey, Hue::green, Hue::purple, Hue::blue, Hue::orange,
                                         Hue::orange, Hue::red, Hue::red});
@@ -39,10 +40,13 @@ Html loss_plot(const Findings& findings) {
   const auto [first, last] = std::ranges::minmax(target.points, {}, &PlotPoint::x);
   target.points = {first, last};
   curves.push_back(std::move(target));
-  return plot({"Simulated time", PlotAxis::Unit::seconds, true},
-              {"Excess loss, as a share of the first", PlotAxis::Unit::plain, true}, curves) +
+  return plot({.label = "Simulated time", .unit = PlotAxis::Unit::seconds, .logarithmic = true},
+              {.label = "Excess loss, as a share of the first",
+               .unit = PlotAxis::Unit::plain,
+               .logarithmic = true},
+              curves) +
          note(
-             "DPASGD on a small least-squares problem whose data differ by silo. It stands in for "
+             "DPASGD on a small least-squares problem whose data differ by silo. It is a proxy for "
              "training a real model: compare the designs, and do not read off a training time.");
 }
 
@@ -61,8 +65,11 @@ Html access_plot(const Findings& findings,
       line.points.push_back({gigabits * point.factor, point.cycle_times[at]});
     }
   }
-  return plot({"Mean access bandwidth, Gb/s", PlotAxis::Unit::plain, true},
-              {"Cycle time", PlotAxis::Unit::seconds, true}, lines) +
+  return plot({.label = "Mean access bandwidth, Gb/s",
+               .unit = PlotAxis::Unit::plain,
+               .logarithmic = true},
+              {.label = "Cycle time", .unit = PlotAxis::Unit::seconds, .logarithmic = true},
+              lines) +
          note(
              "All access links are scaled together, and each design is made anew for each "
              "bandwidth.");
@@ -79,7 +86,7 @@ Html draw_training(const Findings& findings, const OnProgress& progress) {
                                                  findings.model, findings.study, search))));
 }
 
-// The chosen design comes first.
+// The chosen design's map comes first.
 Html draw_maps(const Findings& findings) {
   const SiloMap map{findings.model};
   const std::vector<Assessment>& designs = findings.study.designs;

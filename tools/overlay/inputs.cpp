@@ -43,7 +43,8 @@ void warn_if_overridden(const Arguments& arguments, std::string_view flag,
   }
 }
 
-/// Each silo is one site of the workload's plan, whose keys for local steps then give the round.
+/// Fills in the compute time and the model's size from a simulated step. Each silo is one site of
+/// the workload's plan, whose keys for local steps then give the round.
 void fill_from_workload(Settings settings, bool gives_local_steps, Conditions& conditions,
                         Warnings& warnings) {
   double bytes_each = kBytesPerParameter;
@@ -81,16 +82,21 @@ Section<OverlayRequest> overlay_flags() {
       {flag("model-size", "SIZE",
             "What a silo sends in a round (default: 2 bytes a parameter of --workload)"),
        &R::model_size, flag_codec::kParsedBy<parse_model_size>},
-      {flag("compute-time", "TIME", "One local step (default: a step of --workload on --cluster)"),
+      {flag("compute-time", "TIME",
+            "The time of one local step (default: a step of --workload on --cluster)"),
        &R::compute_time, codec::time},
       {flag("local-steps", "N", "Steps that a silo takes in each round"), &R::local_steps,
        codec::kCount<kMaxLocalSteps>},
       {flag("core-bandwidth", "RATE",
-            "Of every link between silos (default: its own speed, or else 1Gb/s)"),
+            "The bandwidth of every link between silos, each way (default: its own speed, or else "
+            "1Gb/s)"),
        &R::core_bandwidth, codec::bandwidth},
-      {flag("access-bandwidth", "RATE", "Of each silo, up and again down (default: 10Gb/s)"),
+      {flag("access-bandwidth", "RATE",
+            "The bandwidth of each silo's own link, up and again down (default: 10Gb/s)"),
        &R::access_bandwidth, flag_codec::kParsedBy<parse_bandwidth>},
-      {flag("design", "NAME", "star, mst, mbst, ring, matcha, matcha+ or best (default: best)"),
+      {flag("design", "NAME",
+            "The design to show beside the star: star, mst, mbst, ring, matcha or matcha+; or "
+            "best, which is searched for and shown beside all (default: best)"),
        &R::design, codec::kChoice<search::overlay::kDesigns>},
       {flag("overlay", "FILE", "Scores the overlay in these rows of src,dst instead"), &R::overlay,
        flag_codec::kFile},

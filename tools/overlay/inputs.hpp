@@ -10,7 +10,8 @@
 
 namespace astra::tools::overlay {
 
-/// The conditions have their defaults where they are not given, and a model's size is then zero.
+/// What the flags ask for. A condition that is not given has its default, which for the model's
+/// size is zero.
 struct OverlayRequest : search::overlay::Conditions {
   std::optional<std::string> network;
   std::optional<search::overlay::Design> design;
@@ -23,15 +24,16 @@ struct OverlayRequest : search::overlay::Conditions {
 
 [[nodiscard]] Section<OverlayRequest> overlay_flags();
 
-/// Those of each silo's step. Without a workload they have no cluster, and only the seed, the
-/// threads and the backend count.
+/// The settings of each silo's step. Without a workload they have no cluster, and only the seed,
+/// the threads and the backend count.
 [[nodiscard]] simulation::Settings overlay_settings(const simulation::Arguments& arguments);
 
-/// All of it but the overlay that `--overlay` names.
+/// The study that the flags ask for, without the overlay that --overlay names.
 [[nodiscard]] search::overlay::StudyRequest study_request(const OverlayRequest& asked,
                                                           const simulation::Settings& settings);
 
-/// With a workload, it simulates one step for what the flags leave open.
+/// Fills in the conditions that the flags leave open. With a workload, it simulates one step for
+/// them.
 [[nodiscard]] search::overlay::Conditions complete_conditions(
     search::overlay::Conditions conditions, const simulation::Arguments& arguments,
     const simulation::Settings& settings, const search::overlay::SiloNetwork& network,

@@ -114,8 +114,8 @@ void SiloMap::fit_to_frame() {
   }
 }
 
-/// Path data. If the shorter way is round the back of the globe, it leaves at one side and enters
-/// at the other.
+/// The SVG path of an arc. If the shorter way is round the back of the globe, it leaves at one side
+/// and enters at the other.
 Html SiloMap::line(Arc arc, bool with_arrow) const {
   const Spot from = spots_[arc.src];
   const Spot to = spots_[arc.dst];
@@ -125,7 +125,8 @@ Html SiloMap::line(Arc arc, bool with_arrow) const {
          stroke({from.x + shift, from.y}, to, with_arrow);
 }
 
-/// An arrow's line bends, so that lines along one row of silos stay apart.
+/// The SVG path between two spots. An arrow's line bends, so that lines along one row of silos stay
+/// apart.
 Html SiloMap::stroke(Spot from, Spot to, bool with_arrow) {
   const Spot way{to.x - from.x, to.y - from.y};
   const double length = std::hypot(way.x, way.y);
@@ -141,7 +142,7 @@ Html SiloMap::stroke(Spot from, Spot to, bool with_arrow) {
       -(1.6 * barb.x) - barb.y, -(1.6 * barb.y) + barb.x);
 }
 
-/// A name goes on the first side of its silo where there is room, if there is any.
+/// The silos' dots and names. A name goes on the first side of its silo that has room, if any has.
 Html SiloMap::silos() const {
   Html marks;
   std::vector<LabelBox> taken;

@@ -61,12 +61,12 @@ std::string describe_training(const Findings& findings) {
   // On a tie the last wins, which is the one that was asked for.
   const Assessment& first = *std::ranges::min_element(designs.rbegin(), designs.rend(), {}, time);
   if (!first.time_to_target()) return "no design reaches the target; try a higher --target-loss";
-  return fmt::format("{} reaches the target{} in {}, on a small problem that stands in for a model",
+  return fmt::format("{} reaches the target{} in {}, on a small proxy problem",
                      search::overlay::design_name(first.design),
                      designs.size() > 1 ? " first," : "", format_seconds(time(first)));
 }
 
-/// Empty if there is nothing to suggest.
+/// The flags to try next; empty if there is nothing to suggest.
 std::string next_flags(const Findings& findings, bool wrote_files) {
   const Assessment& chosen = findings.study.chosen();
   if (chosen.design == search::overlay::Design::best &&
@@ -111,7 +111,7 @@ std::string design_key(const Findings& findings) {
       "The target is {:.3g}% of the first excess loss.",
       name_of(findings.request.backend, backends::kBackends), 100 * findings.request.target_loss);
   if (findings.model.conditions().local_steps > search::overlay::kMostTrainedSteps) {
-    text += fmt::format(" The small problem takes only {} of the local steps.",
+    text += fmt::format(" The proxy problem takes only {} of the local steps.",
                         search::overlay::kMostTrainedSteps);
   }
   return text;

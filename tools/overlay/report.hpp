@@ -12,8 +12,9 @@
 
 namespace astra::tools::overlay {
 
+/// All that the report and its drawings read.
 struct Findings {
-  std::shared_ptr<const search::overlay::SiloNetwork> network;  ///< The model refers to it.
+  std::shared_ptr<const search::overlay::SiloNetwork> network;  ///< `model` refers to it.
   search::overlay::DelayModel model;
   search::overlay::StudyRequest request;
   search::overlay::Study study;
@@ -22,8 +23,9 @@ struct Findings {
 [[nodiscard]] Report overlay_report(const std::shared_ptr<const Findings>& findings,
                                     bool wrote_files);
 
-// Drawings.
-/// It makes each design anew at other access bandwidths.
+// The drawings.
+/// Plots the loss against time, and the round against the access bandwidth, for which it makes each
+/// design anew.
 [[nodiscard]] Html draw_training(const Findings& findings, const OnProgress& progress);
 [[nodiscard]] Html draw_maps(const Findings& findings);
 

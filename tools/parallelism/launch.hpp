@@ -8,7 +8,8 @@
 
 namespace astra::tools::parallelism {
 
-/// Compares the best plan with that of a launch file. `as_given` keep the launch's plan.
+/// Compares the best plan with that of a launch file. The settings `as_given` keep the launch's
+/// plan.
 void add_launched_plan(Report& report, const simulation::Settings& as_given,
                        const search::parallelism::Found& found);
 

@@ -73,23 +73,26 @@ std::string describe_search(const Found& found) {
       all, format_time(search.lower_bound), format_share(search.gap()));
 }
 
-/// The numbers of the plans that have this flag set: "2, 3, 5". Empty if none has.
+/// The plans that have this flag set, as "plan 2" or "plans 2, 3 and 5". Empty if none has.
 std::string plans_with(const Rows& plans, std::string_view flag) {
-  std::string numbers;
+  std::vector<std::size_t> numbers;
   for (std::size_t index = 0; index < plans.size(); ++index) {
-    if (find_fact(plans[index], flag)->value.for_people() != Datum(true).for_people()) continue;
-    numbers += fmt::format("{}{}", numbers.empty() ? "" : ", ", index + 1);
+    if (find_fact(plans[index], flag)->value.integer() != 0) numbers.push_back(index + 1);
   }
-  return numbers;
+  if (numbers.size() < 2) return numbers.empty() ? "" : fmt::format("plan {}", numbers.front());
+  return fmt::format("plans {} and {}", fmt::join(numbers.begin(), numbers.end() - 1, ", "),
+                     numbers.back());
 }
 
-void add_doubts(Report& report, const Rows& plans) {
+void add_uncertainty(Report& report, const Rows& plans) {
   if (const std::string close = plans_with(plans, "too_close_to_tell"); !close.empty()) {
-    report.line("Too close", "to plan 1 to tell apart: {}. Within {}, try them on your cluster",
-                close, format_share(simulation::least_telling_gap()));
+    report.line(
+        "Too close",
+        "astra cannot tell {} from plan 1, since the gap is under {}; try them on your cluster",
+        close, format_share(simulation::least_telling_gap()));
   }
   if (const std::string near = plans_with(plans, "near_memory_limit"); !near.empty()) {
-    report.line("Near the edge", "of the memory, so a real run may not fit: {}", near);
+    report.line("Near the edge", "a real run of {} may not fit in memory", near);
   }
   report.line("Accuracy", "{}", report.accuracy).only_in_terminal();
 }
@@ -186,7 +189,7 @@ Report plans_report(std::span<const Option> options, const simulation::Cluster& 
   report.line("Step time", "{time_ns}");
   report.line("Bottleneck", "{}", trial.bottleneck);
   report.line("Searched", "{}", describe_search(*found));
-  add_doubts(report, plans);
+  add_uncertainty(report, plans);
   report.show("plans",
               {.columns = {"#",
                            "tp",
@@ -210,6 +213,9 @@ Report plans_report(std::span<const Option> options, const simulation::Cluster& 
                            "mfu",
                            "peak_memory_bytes"}});
   report.verbatim(numbered_commands(plans));
+  if (std::ranges::count(options, simulation::Option{"set", "launch_plan=open"}) > 0) {
+    report.note("launch_plan=open takes only the job from the launch file, and not its plan.");
+  }
   report.draw("Where the time goes", drawing_of(draw_breakdowns, found));
   report.draw("Close contenders", drawing_of(draw_contenders, found));
   report.heading("The cluster").only_on_page();

@@ -11,7 +11,7 @@
 
 namespace astra::tools::parallelism {
 
-/// `options` are the settings as the user gave them.
+/// The report of the best plans. `options` are the settings' flags as the user gave them.
 [[nodiscard]] Report plans_report(std::span<const simulation::Option> options,
                                   const simulation::Cluster& cluster,
                                   const std::shared_ptr<const search::parallelism::Found>& found);
@@ -22,7 +22,7 @@ namespace astra::tools::parallelism {
                                         const search::parallelism::Found& found,
                                         const workloads::Plan& plan);
 
-// Drawings.
+// The drawings of the best plans' times, and of the plans that came close.
 [[nodiscard]] Html draw_breakdowns(const search::parallelism::Found& found);
 [[nodiscard]] Html draw_contenders(const search::parallelism::Found& found);
 

@@ -10,7 +10,8 @@
 namespace astra::tools {
 namespace {
 
-/// Rows need not have the same keys. Columns come in the order in which they are first met.
+/// Turns rows of facts into CSV. Rows need not have the same keys, and columns come in order of
+/// first appearance.
 class CsvGrid {
  public:
   void add_row(std::span<const Fact> row) {
@@ -34,7 +35,8 @@ class CsvGrid {
     }
   }
 
-  /// A list of numbers has a column for each. Other lists are tables of their own.
+  /// A list of numbers gets a column for each item. Any other list is a table of its own, and is
+  /// omitted.
   void add_cells(const std::string& name, const Datum& value) {
     add_members(name + '.', value.members());
     const std::span<const Datum> items = value.items();

@@ -16,7 +16,7 @@ struct GridColumn {
   std::vector<std::string> cells;
 };
 
-/// Of all the facts that fit in a cell, in the order in which they are first met.
+/// The names of all the facts that fit in a cell, in order of first appearance.
 std::vector<std::string> plain_columns(std::span<const Datum> rows) {
   std::vector<std::string> names;
   for (const Datum& row : rows) {
@@ -30,7 +30,8 @@ std::vector<std::string> plain_columns(std::span<const Datum> rows) {
   return names;
 }
 
-/// Nothing if it has nothing to say.
+/// The column of this name, or nothing if every cell is empty, null, or the value after the name's
+/// "=".
 std::optional<GridColumn> column_of(std::span<const Datum> rows, std::string_view name) {
   const auto equals = name.find('=');
   const std::string_view silent = equals == std::string_view::npos ? "" : name.substr(equals + 1);

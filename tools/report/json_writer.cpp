@@ -33,7 +33,7 @@ char* write_json_number(double value, char* out) {
   return std::ranges::copy(Datum(value).for_programs(), out).out;
 }
 
-/// Writes in pieces of a fixed size, so that no copy of the whole text is ever held.
+/// Writes JSON in pieces of a fixed size, so that no copy of the whole text is ever held.
 class JsonWriter {
  public:
   explicit JsonWriter(std::ostream& out) : out_{out} {}
@@ -92,7 +92,8 @@ class JsonWriter {
     if (!is_first) start_line(depth - 1);
   }
 
-  /// On one line. Neighbouring ranks mostly have one value, whose digits are then found once.
+  /// Writes the array on one line. Neighbouring ranks mostly have one value, whose digits are then
+  /// found once.
   void write_array(const RankArray& array) {
     text_ += '[';
     std::array<char, 32> digits{};

@@ -16,7 +16,8 @@ constexpr std::size_t kWarningsOnPage = 12;
 constexpr std::size_t kLeastRowsOnPage = 12;
 constexpr std::size_t kLongestUnwrapped = 20;
 
-/// A page is passed on without the terminal's output, so it says itself how far to trust it.
+/// The command, the accuracy and the warnings. A page is passed on without the terminal's output,
+/// so it must say itself how far to trust it.
 Html provenance(const Report& report) {
   const auto entry = [](std::string_view term, const Html& text) {
     return html("<dt>{}</dt><dd>{}</dd>\n", term, text);
@@ -39,7 +40,7 @@ Html provenance(const Report& report) {
   return html("<dl class=\"provenance\">\n{}</dl>\n", entries);
 }
 
-/// Of any kind but a heading.
+/// The markup of a passage of any kind but a heading.
 Html passage_markup(const Passage& passage, const OnProgress& progress) {
   if (passage.kind == Passage::Kind::drawing) return passage.drawing(progress);
   if (passage.kind == Passage::Kind::table) return html_table(passage.table, passage.view);
@@ -49,7 +50,7 @@ Html passage_markup(const Passage& passage, const OnProgress& progress) {
   return html("<dl class=\"line\"><dt>{}</dt><dd>{}</dd></dl>\n", passage.label, passage.text);
 }
 
-/// A heading starts a section, and so does a drawing that has one.
+/// The outline in sections. A heading starts one, and so does a drawing that has a heading.
 Html outline_markup(std::span<const Passage> outline, const OnProgress& progress) {
   Html sections;
   Html content;
@@ -109,15 +110,21 @@ Page report_page(const Report& report, const OnProgress& progress) {
   return {shown.title, body + html_tiles(shown.tiles) + outline_markup(shown.outline, progress)};
 }
 
+FileForm form_of_file(const std::string& path) {
+  const std::string ending = fold_case(std::filesystem::path{path}.extension().string());
+  if (ending == ".csv") return FileForm::table;
+  return ending == ".svg" ? FileForm::chart : FileForm::page;
+}
+
 void write_report_file(const Report& report, const std::string& path, std::string_view chart,
                        const OnProgress& progress) {
-  const std::string ending = fold_case(std::filesystem::path{path}.extension().string());
-  if (ending == ".csv") {
+  const FileForm form = form_of_file(path);
+  if (form == FileForm::table) {
     write_file(path, report_csv(report));
     return;
   }
   const Page page = report_page(report, progress);
-  write_file(path, ending == ".svg" ? svg_document(page, chart) : html_document(page));
+  write_file(path, form == FileForm::chart ? svg_document(page, chart) : html_document(page));
 }
 
 }  // namespace astra::tools

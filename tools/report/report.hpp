@@ -23,21 +23,24 @@
 
 namespace astra::tools {
 
+/// A value that fills a "{}" of a pattern, as text.
 [[nodiscard]] std::string word_text(const auto& word) { return fmt::to_string(word); }
-/// fmt would copy from the null pointer of an empty view.
+/// The same for a view, since fmt would copy from the null pointer of an empty one.
 [[nodiscard]] inline std::string word_text(std::string_view word) { return std::string{word}; }
 
 /// How people see a table.
 struct TableView {
   std::string title;  ///< In a terminal it takes the place of the first column's label.
-  /// Keys, or labels of cells without one; by default, all that are not tables themselves. A column
-  /// that is empty or null is left out, and so is "cp=1" if it is 1 in every row.
+  /// The columns by their keys, or by their labels if they have no keys; by default, all that are
+  /// not tables themselves. A column that is empty or null is omitted, and so is "cp=1" if it is 1
+  /// in every row.
   std::vector<std::string> columns;
   std::size_t most = std::numeric_limits<std::size_t>::max();  ///< Rows; a page may show more.
-  std::string_view lister = "--json";                          ///< What has the other rows.
-  bool transposed = false;                                     ///< Its rows stand side by side.
+  std::string_view lister = "--json";                          ///< Where the other rows are.
+  bool transposed = false;                                     ///< Rows stand side by side.
 };
 
+/// Draws a part of the page, when the page is asked for.
 using DrawLater = std::function<Html(const OnProgress&)>;
 
 /// A piece of an outline.
@@ -45,7 +48,7 @@ struct Passage {
   enum class Kind : std::uint8_t { heading, line, gap, note, verbatim, table, drawing };
 
   Kind kind{};
-  std::string label;  ///< Of a line; or the heading of a drawing.
+  std::string label;  ///< A line's label, or a drawing's heading.
   std::string text;
   Datum table;
   TableView view;
@@ -63,6 +66,7 @@ struct Tile {
   std::string remark;
 };
 
+/// The result of a command: its facts for programs, and the outline that people see.
 struct Report {
   std::string title;
   Facts facts;
@@ -74,20 +78,20 @@ struct Report {
   Html verdict;  ///< The sentence that the page opens with.
   std::vector<Tile> tiles;
   std::vector<Passage> outline;
-  /// If set, the page is that of this report, which takes further simulations.
+  /// If set, this gives the report from which the page is drawn, which takes further simulations.
   std::function<Report(const OnProgress&)> in_full;
 
   // `run_command` fills these in.
-  std::string command;          ///< Gives the same figures again.
-  std::string_view main_table;  ///< Its key; empty if there are only facts.
+  std::string command;          ///< The command line that gives the same figures again.
+  std::string_view main_table;  ///< That table's key; empty if there are only facts.
 
-  /// A fact replaces an earlier one of its key.
+  /// Adds facts, each in place of any earlier one with its key.
   void add(const Facts& more);
   /// The fact at a path such as "run.days". It is a bug to ask for one that was not added.
   [[nodiscard]] const Fact& at(std::string_view path) const;
 
-  /// In a pattern, {path} is that fact as people read it, and {} is the next of `words`. A user's
-  /// text goes among the words.
+  /// Fills in a pattern, in which {path} is that fact as people read it, and {} is the next of
+  /// `words`. A user's text must go among the words, never into the pattern.
   template <typename... Words>
   [[nodiscard]] std::string fill(const char* pattern, const Words&... words) const {
     return fill_in(pattern, std::vector<std::string>{word_text(words)...});
@@ -95,7 +99,7 @@ struct Report {
 
   // Each of these adds to the outline.
 
-  /// "Step time      1.2 s". A line whose text is empty is left out.
+  /// A labelled line, such as "Step time      1.2 s". A line whose text is empty is omitted.
   template <typename... Words>
   Passage& line(std::string_view label, const char* pattern, const Words&... words) {
     return append(Passage::Kind::line, label, fill(pattern, words...));
@@ -109,12 +113,12 @@ struct Report {
   Passage& verbatim(std::string text) {
     return append(Passage::Kind::verbatim, "", std::move(text));
   }
-  /// The table among the facts at this path; or rows that are only for people.
+  /// Shows the table among the facts at this path, or rows that are only for people.
   Passage& show(std::string_view path, TableView view = {});
   Passage& show(const Fact& table, TableView view = {});
   Passage& show(const Rows& rows, TableView view = {});
-  /// For the page. It is called later, if at all, so it keeps what it reads. Without a heading it
-  /// goes on in the section before it.
+  /// Adds a drawing to the page. `drawing` is called later, if at all, so it must own what it
+  /// reads. Without a heading, it continues the section before it.
   void draw(std::string_view heading, DrawLater drawing);
 
   template <typename... Words>
@@ -128,7 +132,8 @@ struct Report {
   Passage& append(Passage::Kind kind, std::string_view label, std::string text);
 };
 
-/// For what a report's drawings or arrays read after the command has returned.
+/// Moves a value into shared ownership, so that a report's drawings and arrays can read it after
+/// the command has returned.
 template <typename T>
 [[nodiscard]] std::shared_ptr<const T> kept(T value) {
   return std::make_shared<const T>(std::move(value));
@@ -140,7 +145,7 @@ template <typename Draw, typename... Parts>
   return [draw, parts...](const OnProgress&) { return draw(*parts...); };
 }
 
-// For a drawing that has figures in it.
+// A table and a row of tiles, for a drawing that has figures in it.
 [[nodiscard]] Html html_table(const Datum& table, const TableView& view = {});
 [[nodiscard]] Html html_tiles(std::span<const Tile> tiles);
 

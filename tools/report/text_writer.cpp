@@ -9,12 +9,12 @@ namespace {
 
 constexpr std::size_t kLeastLabelWidth = 14;
 
-/// In characters, of which UTF-8 has one for each byte that continues no other.
+/// The text's width in characters. In UTF-8, each byte that continues no other begins one.
 std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
 }
 
-/// Columns are two spaces apart.
+/// The grid as lines, with its columns two spaces apart.
 std::string aligned(const TableGrid& grid) {
   std::vector<std::size_t> widths(grid.is_text.size());
   for (const std::vector<std::string>& row : grid.cells) {
@@ -34,7 +34,7 @@ std::string aligned(const TableGrid& grid) {
   return grid.rest.empty() ? text : fmt::format("{}  {}\n", text, grid.rest);
 }
 
-/// The rows of a table that has a title, or no header, are set in.
+/// The table under its title. Rows are indented if it has a title, or no header.
 std::string table_text(TableGrid grid, const std::string& title) {
   if (grid.cells.empty()) return {};
   if (!grid.is_text.front() && !title.empty()) return title + '\n' + aligned(grid);
@@ -45,7 +45,7 @@ std::string table_text(TableGrid grid, const std::string& title) {
   return aligned(grid);
 }
 
-/// That of the longest label in the run of lines that these begin with.
+/// The width of the longest label in the run of lines with which `passages` begin.
 std::size_t label_width(std::span<const Passage> passages) {
   std::size_t width = kLeastLabelWidth;
   for (const Passage& passage : passages) {

@@ -43,7 +43,7 @@ class OverTime {
     return series;
   }
 
-  /// With a dashed line where each epoch starts, which reaches at least to `top`.
+  /// Plots the curves, with a dashed line where each epoch starts that reaches at least to `top`.
   [[nodiscard]] Html chart(const PlotAxis& up, std::vector<Series> curves, double top) const {
     for (const PlotPoint& point : curves.front().points) top = std::max(top, point.y);
     std::vector<Series> series;

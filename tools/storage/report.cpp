@@ -127,9 +127,10 @@ void add_tables(Report& report, const Scenario& scenario, const StorageResult& r
               {.columns = {"name", "files", "held_bytes", "evictions", "reads", "read_bytes",
                            "cached_bytes", "writes", "written_bytes", "metadata"}});
   if (scenario.runs == 1) return;
-  report.show(abridged(epochs, report.facts),
-              {"Over " + counted(scenario.runs, "run"),
-               {"epoch", "mean_time_ns", "time_deviation_ns", "least_time_ns", "most_time_ns"}});
+  report.show(
+      abridged(epochs, report.facts),
+      {.title = "Over " + counted(scenario.runs, "run"),
+       .columns = {"epoch", "mean_time_ns", "time_deviation_ns", "least_time_ns", "most_time_ns"}});
 }
 
 }  // namespace

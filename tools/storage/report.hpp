@@ -17,7 +17,7 @@ namespace astra::tools::storage {
 /// The keys of a scenario, with their defaults.
 [[nodiscard]] Report keys_report();
 
-// Drawings.
+// The drawings of the run over time, and of where the readers' bytes came from.
 [[nodiscard]] Html draw_over_time(const simulation::storage::Scenario& scenario,
                                   const simulation::storage::StorageResult& result);
 [[nodiscard]] Html draw_sources(const simulation::storage::Scenario& scenario,

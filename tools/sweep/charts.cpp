@@ -47,7 +47,7 @@ struct Extent {
     most = std::max(most, value);
   }
   [[nodiscard]] bool is_wide() const { return least > 0 && most >= kLogarithmicSpan * least; }
-  /// From 0 to 1.
+  /// Where the value lies in the extent, from 0 to 1.
   [[nodiscard]] double place(double value) const {
     if (most == least) return 0;
     return is_wide() ? std::log(value / least) / std::log(most / least)
@@ -61,7 +61,7 @@ struct Placing {
   std::vector<double> places;  ///< By level.
 };
 
-/// Nothing unless all its values are amounts of one kind.
+/// Places a factor's values on an axis; nothing unless they are all amounts of one kind.
 std::optional<Placing> place_levels(const Factor& factor) {
   const std::optional<Amount> first = Amount::read(factor.levels.front());
   if (!first) return std::nullopt;
@@ -105,11 +105,11 @@ std::optional<Placing> place_levels(const Factor& factor) {
 
 PlotAxis result_axis(std::string_view column, const Extent& extent) {
   using enum PlotAxis::Unit;
-  const PlotAxis::Unit unit = column.ends_with("_ns")        ? seconds
-                              : column.ends_with("_bytes")   ? bytes
-                              : column.ends_with("_dollars") ? dollars
-                              : column == "mfu"              ? share
-                                                             : plain;
+  const PlotAxis::Unit unit = column.ends_with("_ns")                             ? seconds
+                              : column.ends_with("_bytes")                        ? bytes
+                              : column.ends_with("_dollars")                      ? dollars
+                              : column == "mfu" || column.starts_with("goodput.") ? share
+                                                                                  : plain;
   return {unit == plain ? std::string{column} : column_label(column), unit, extent.is_wide()};
 }
 
@@ -133,13 +133,14 @@ std::vector<const Crossing*> crossings_along(const Slices& slices, std::size_t a
   return found;
 }
 
-/// The key names the factor once.
+/// Puts the factor's name before the first series, so that the key names it once.
 void name_first_series(std::vector<Series>& all, const Factor& factor) {
   std::erase_if(all, [](const Series& series) { return series.points.empty(); });
   if (!all.empty()) all.front().name = short_name(factor.name) + ": " + all.front().name;
 }
 
-/// With a line for each value of the crossing's other factor; or if it is null, one line.
+/// The goal along one factor, with a line for each value of the crossing's other factor, or one
+/// line if `crossing` is null.
 Html line_chart(const Goal& goal, const Slices& slices, std::size_t along, const Placing& placing,
                 const Crossing* crossing) {
   const Factor& factor = slices.factors[along];

@@ -17,7 +17,8 @@ constexpr auto kAbbreviations =
     std::to_array<std::string_view>({"TP", "CP", "PP", "DP", "EP", "VPP", "ZeRO", "MFU"});
 
 const FactUnit& unit_of_column(std::string_view column) {
-  const FactUnit* named = column == "mfu" ? &unit::share : unit_of_key(column);
+  const FactUnit* named =
+      column == "mfu" || column.starts_with("goodput.") ? &unit::share : unit_of_key(column);
   return named != nullptr ? *named : unit::number;
 }
 
@@ -33,7 +34,7 @@ std::string column_label(std::string_view column) {
     if (same_name(column, abbreviation)) return std::string{abbreviation};
   }
   std::string label{unit_of_key(column) != nullptr ? column.substr(0, column.rfind('_')) : column};
-  std::ranges::replace(label, '_', ' ');
+  std::ranges::replace_if(label, [](char c) { return c == '_' || c == '.'; }, ' ');
   return label;
 }
 
@@ -80,8 +81,8 @@ std::vector<std::string> headline_columns(const Heading& heading, std::string_vi
   columns.insert(columns.end(), heading.varied.begin(), heading.varied.end());
   columns.emplace_back(goal);
   for (const std::string_view column :
-       {"time_ns", "tp", "cp=1", "pp", "dp", "ep=1", "vpp=1", "recompute=none", "zero",
-        "bandwidths", "design", "mfu", "busbw_GBps", "peak_memory_bytes", "cost_dollars"}) {
+       {"time_ns", "goodput.mean", "tp", "cp=1", "pp", "dp", "ep=1", "vpp=1", "recompute=none",
+        "zero", "bandwidths", "design", "mfu", "busbw_GBps", "peak_memory_bytes", "cost_dollars"}) {
     if (std::ranges::count(columns, column.substr(0, column.find('='))) == 0) {
       columns.emplace_back(column);
     }

@@ -16,16 +16,16 @@ namespace astra::tools::sweep {
 [[nodiscard]] std::string short_name(std::string_view name);
 /// "time" for time_ns.
 [[nodiscard]] std::string column_label(std::string_view column);
-/// In the unit that its column's name ends in: "1.25 s", "$12.80M".
+/// A result in the unit that its column's name ends in: "1.25 s", "$12.80M".
 [[nodiscard]] std::string format_result(std::string_view column, double value);
 /// "npus=64, backend=flow"
 [[nodiscard]] std::string describe_point(const search::sweep::Heading& heading,
                                          const std::vector<std::string>& values);
 
-/// Its number, and the values that vary.
+/// A point's number, and the values that vary.
 [[nodiscard]] Facts point_facts(const search::sweep::Heading& heading, std::uint64_t point,
                                 const std::vector<std::string>& values);
-/// Those, and its results.
+/// The same facts of a row's point, and its results.
 [[nodiscard]] Facts row_facts(const search::sweep::Layout& layout, const search::sweep::Row& row);
 
 /// What a view of such rows shows: the point, `goal`, and the results that people look for first.

@@ -53,7 +53,8 @@ std::string describe_tally(const Outcome& outcome) {
   return text;
 }
 
-/// The page names no best among points that do different work, unless the user has chosen a goal.
+/// Adds the best points. The page names no best among points that do different work, unless the
+/// user has chosen a goal.
 void add_ranking(Report& report, const Digest& digest, const std::string& unlike) {
   const search::sweep::Heading& heading = digest.layout.heading;
   const search::sweep::Goal& goal = digest.goal;
@@ -64,8 +65,10 @@ void add_ranking(Report& report, const Digest& digest, const std::string& unlike
   const std::string superlative =
       fmt::format("{} {}", goal.highest ? "Highest" : "Lowest", column_label(goal.column));
   report
-      .show("best_points",
-            {superlative, headline_columns(heading, goal.column), kBestShown, "the table"})
+      .show("best_points", {.title = superlative,
+                            .columns = headline_columns(heading, goal.column),
+                            .most = kBestShown,
+                            .lister = "the table"})
       .on_page = unlike.empty();
   if (!unlike.empty()) {
     report.verdict = html(
@@ -80,7 +83,7 @@ void add_ranking(Report& report, const Digest& digest, const std::string& unlike
                           fmt::format("point {}", best.point + 1)});
 }
 
-/// Of a long front, it shows a few points that are evenly spread.
+/// Shows the Pareto front, or of a long one a few evenly spread points.
 void show_front(Report& report, const Digest& digest, bool compares) {
   const std::span<const Datum> front = report.at("pareto_front").value.items();
   if (front.size() < 2) return;
@@ -190,8 +193,11 @@ Report sweep_report(const std::shared_ptr<const Outcome>& outcome, const Warning
   const std::string unlike = digest.goal.is_given ? "" : search::sweep::unlike_work(digest);
   add_ranking(report, digest, unlike);
   show_front(report, digest, unlike.empty());
-  report.show(remark_rows(digest.reasons, "reason"), {"Failed", {}, kRemarksShown, "the table"});
-  report.show(remark_rows(digest.warnings, "warning"), {"Warnings", {}, kRemarksShown, "the table"})
+  report.show(remark_rows(digest.reasons, "reason"),
+              {.title = "Failed", .most = kRemarksShown, .lister = "the table"});
+  report
+      .show(remark_rows(digest.warnings, "warning"),
+            {.title = "Warnings", .most = kRemarksShown, .lister = "the table"})
       .only_on_page();
   draw_charts(report, outcome, unlike.empty());
   return report;

@@ -9,10 +9,10 @@
 
 namespace astra::tools::sweep {
 
-/// The report has the fact `table`.
+/// Adds what was submitted to Slurm. The report must have the fact `table`.
 void add_submission(Report& report, const search::sweep::Submission& submission);
 
-/// Its drawings read the table again. `page` is the file of --report.
+/// The result of `sweep`, whose drawings read the table again. `page` is the file of --report.
 [[nodiscard]] Report sweep_report(const std::shared_ptr<const search::sweep::Outcome>& outcome,
                                   const Warnings& warnings, const std::optional<std::string>& page);
 

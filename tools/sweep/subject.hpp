@@ -8,14 +8,14 @@
 
 namespace astra::tools::sweep {
 
-/// Flags of the command, which hold for every point.
+/// Adds flags of the swept command to the study, to hold for every point.
 void add_fixed(const simulation::CommandForm& command, std::span<const simulation::Option> options,
                search::sweep::Study& study);
-/// Those of --vary. Each takes the place of an axis of the same name that the study had.
+/// Adds an axis for each --vary. It takes the place of one by the same name that the study had.
 void add_varied(std::span<const std::string> texts, search::sweep::Study& study);
 
-/// From --study, --vary and the words that are passed on. Flags win over the file. `caller` is the
-/// command that sweeps, whose flags are suggested for a word that neither knows.
+/// What to sweep, from --study, --vary and the words that are passed on. Flags win over the file.
+/// `caller` is the command that sweeps, whose flags are suggested for a word that neither knows.
 [[nodiscard]] search::sweep::Subject subject_of(const search::sweep::Request& request,
                                                 const simulation::Arguments& arguments,
                                                 const simulation::CommandForm& caller);

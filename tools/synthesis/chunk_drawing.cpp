@@ -14,7 +14,7 @@ using collectives::synthesis::Timetable;
 namespace {
 
 constexpr std::uint32_t kMostMembersDrawn = 100;
-constexpr double kNodeRadius = 10;
+constexpr double kMemberRadius = 10;
 
 using Point = std::complex<double>;
 using Hops = std::vector<std::vector<double>>;
@@ -39,23 +39,24 @@ Hops hops_between(const Timetable& timetable) {
 double relax(const Hops& hops, std::vector<Point>& points) {
   double stress = 0;
   for (std::size_t member = 0; member < points.size(); ++member) {
-    Point pull;
+    Point target;
     double weights = 0;
     for (std::size_t other = 0; other < points.size(); ++other) {
       if (other == member) continue;
       const double wanted = hops[member][other];
       const Point away = points[member] - points[other];
       const double length = std::sqrt(std::norm(away)) + 1e-9;
-      pull += (points[other] + (away * (wanted / length))) / wanted;
+      target += (points[other] + (away * (wanted / length))) / wanted;
       weights += 1 / wanted;
       stress += (length - wanted) * (length - wanted) / wanted;
     }
-    points[member] = pull / weights;
+    points[member] = target / weights;
   }
   return stress;
 }
 
-/// Places in a square of this side. A network that does not lie flat is drawn as a circle.
+/// Places the members in a square of this side. A network that does not lie flat is drawn as a
+/// circle.
 std::vector<Point> place_members(const Timetable& timetable, double side) {
   constexpr int kRounds = 120;
   constexpr double kMostStress = 0.06;  // For each pair.
@@ -81,12 +82,12 @@ std::vector<Point> place_members(const Timetable& timetable, double side) {
   const Point middle{(left.real() + right.real()) / 2, (top.imag() + bottom.imag()) / 2};
   const double extent = std::max((right - left).real(), (bottom - top).imag());
   for (Point& point : points) {
-    point = Point{side / 2, side / 2} + ((point - middle) * (side - (3 * kNodeRadius)) / extent);
+    point = Point{side / 2, side / 2} + ((point - middle) * (side - (3 * kMemberRadius)) / extent);
   }
   return points;
 }
 
-/// One of those that are last to arrive, since they show what the time depends on.
+/// One of the chunks that are last to arrive, since they show what the time depends on.
 std::uint32_t last_chunk(const Timetable& timetable) {
   return std::ranges::max(
              timetable.moves, {},
@@ -96,7 +97,7 @@ std::uint32_t last_chunk(const Timetable& timetable) {
 
 Html arrow(Point from, Point to) {
   const Point along = (to - from) / (std::abs(to - from) + 1e-9);
-  const Point tip = to - (along * (kNodeRadius + 1));
+  const Point tip = to - (along * (kMemberRadius + 1));
   const Point left = tip - (along * Point{7, 4});
   const Point right = tip - (along * Point{7, -4});
   return html("M{:.1f} {:.1f}L{:.1f} {:.1f}M{:.1f} {:.1f}L{:.1f} {:.1f}L{:.1f} {:.1f}", from.real(),
@@ -126,18 +127,18 @@ Html draw_chunk(const simulation::synthesis::Answer& answer, std::span<const Poi
     wires += html("M{:.0f} {:.0f}L{:.0f} {:.0f}", points[src].real(), points[src].imag(),
                   points[dst].real(), points[dst].imag());
   }
-  Html nodes;
+  Html circles;
   for (std::uint32_t member = 0; member < points.size(); ++member) {
-    nodes +=
+    circles +=
         html(R"(<circle class="{3}" cx="{0:.1f}" cy="{1:.1f}" r="{2:.0f}"/>)"
              R"(<text x="{0:.1f}" y="{1:.1f}">{4}</text>)",
-             points[member].real(), points[member].imag(), kNodeRadius,
+             points[member].real(), points[member].imag(), kMemberRadius,
              std::string_view{member == timetable.task.owner(chunk) ? "owner" : ""}, npu(member));
   }
   return html(R"(<svg class="network" role="img" aria-label="The links that one chunk takes" )"
               R"(width="{0:.0f}" height="{0:.0f}" viewBox="0 0 {0:.0f} {0:.0f}">)"
               R"(<path class="unused" d="{1}"/>{2}{3}</svg>)",
-              side, wires, arrows, nodes);
+              side, wires, arrows, circles);
 }
 
 }  // namespace

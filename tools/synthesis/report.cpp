@@ -33,7 +33,7 @@ void add_trees(Report& report, const simulation::synthesis::TreeAnswer& trees) {
               counted(std::ssize(forest.trees), "tree"), counted(trees.depth, "edge"), ways);
 }
 
-/// The simulated time of the answer, if it has one.
+/// Adds which schedule is the answer, and its simulated time if it has one.
 void add_answer(Report& report, const Answer& answer) {
   report.add({{"method", "schedule that is the answer", answer.is_trees ? "trees" : "timetable"}});
   if (!answer.is_trees && !answer.comparison) return;

@@ -19,11 +19,11 @@ class ScheduleFiles {
                 std::optional<collectives::msccl::Runtime> runtime,
                 const simulation::Settings& settings);
 
-  /// Asks for what the formats need, and only for what they can hold.
+  /// Makes the question ask for what the formats need, and only for what they can hold.
   void constrain(simulation::synthesis::Question& question) const;
 
-  /// Returns their names, for people. If a format cannot hold the schedule, none is written. Adds
-  /// to the answer's warnings.
+  /// Writes the files, and returns their names for people. If a format cannot hold the schedule,
+  /// none is written. It may add to the answer's warnings.
   std::vector<std::string> write(simulation::synthesis::Answer& answer) const;
 
  private:

@@ -27,7 +27,7 @@ class Pace {
   Clock::time_point start_;
   std::string work_;
   std::size_t total_ = 0;
-  Count first_;  ///< Of the present work, which may be resumed midway.
+  Count first_;  ///< The first count of the present work, which may be resumed midway.
   Count last_;
 };
 
@@ -44,7 +44,7 @@ class ProgressLine {
 
   std::mutex guard_;
   Pace pace_{Pace::Clock::now()};
-  std::jthread drawer_;  ///< Last, so that it ends first.
+  std::jthread drawer_;  ///< The last member, so that it ends before the others.
 };
 
 }  // namespace astra::tools

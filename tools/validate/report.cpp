@@ -11,14 +11,14 @@ using validation::Score;
 
 namespace {
 
-/// `peer` names the other simulator.
+/// The errors of one set or total. `peer` names the other simulator.
 Facts score_facts(const Score& score, std::string_view peer) {
   return {{"name", "name", score.name},
           {"count", "points", score.count},
           {"mean_error", "mean error", score.mean, unit::share},
           {"worst_error", "worst", score.worst, unit::share},
           {"peer_mean_error", peer, score.peer, unit::share},
-          {"left_out_error", "each left out", score.left_out, unit::share},
+          {"left_out_error", "leave-one-out", score.left_out, unit::share},
           {"calibrated_error", "then calibrated", score.calibrated, unit::share},
           {"limit", "limit", score.limit, unit::share},
           {"holds", "verdict",
@@ -138,9 +138,9 @@ Report refit_report(const validation::Refit& refit, bool written) {
       report.verbatim(fmt::format("==> {} <==\n{}", path, text));
     }
   }
-  report.show("fits", {"Fit",
-                       {"name", "count", "mean_error", "worst_error", "left_out_error",
-                        "calibrated_error"}});
+  report.show("fits", {.title = "Fit",
+                       .columns = {"name", "count", "mean_error", "worst_error", "left_out_error",
+                                   "calibrated_error"}});
   return report;
 }
 

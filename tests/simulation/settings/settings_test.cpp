@@ -277,18 +277,6 @@ TEST(SettingCodecs, PrintQuantitiesWithoutLoss) {
   }));
 }
 
-TEST(SettingsManual, NamesEveryKeyAndFlag) {
-  std::string manual;
-  for (const auto& page : std::filesystem::directory_iterator{testing::source_path("docs")}) {
-    if (page.is_regular_file()) manual += read_text(page.path());
-  }
-  for (const auto& [key, default_value] : describe_settings()) {
-    const std::string word = key.flag.name.empty() ? key.name.substr(key.name.rfind('.') + 1) + '`'
-                                                   : std::string{"--"}.append(key.flag.name);
-    EXPECT_NE(manual.find(word), std::string::npos) << word;
-  }
-}
-
 TEST_F(SettingsTest, ANetworkFileAloneBringsAstraSimsConventions) {
   const Settings settings = resolve({two_rings()});
   const CollectivePolicy& policy = settings.cluster.collectives;

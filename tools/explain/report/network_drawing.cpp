@@ -66,7 +66,8 @@ Drawing unplaced_drawing(const simulation::Explanation& explanation) {
   return drawing;
 }
 
-/// The wire is half of the parabola between its ends whose middle is `sag` off the straight line.
+/// Shapes the wire as half of the parabola between its ends whose middle is `sag` off the straight
+/// line.
 void hang_wire(const Drawing& drawing, Wire& wire, Point sag) {
   const Point from = drawing.vertices[wire.src].at;
   wire.end = ((from + drawing.vertices[wire.dst].at) / 2.0) + sag;
@@ -88,7 +89,8 @@ std::optional<Point> lattice_step(const Wire& wire, std::span<const Axis> axes) 
   return std::nullopt;
 }
 
-/// A mesh or torus of two sides as a grid, and of three as one grid for each layer.
+/// Places a mesh or torus of two sides as a grid, and one of three as a grid for each layer. False
+/// if the network is neither.
 bool place_lattice(Drawing& drawing, std::vector<Axis> axes) {
   std::erase_if(axes, [](const Axis& axis) { return axis.size == 1; });
   if (axes.size() < 2 || axes.size() > 3 || drawing.vertices.size() > drawing.npus) return false;
@@ -156,7 +158,8 @@ std::vector<int> vertex_rows(const Drawing& drawing) {
   return rows;
 }
 
-/// NPUs in a row and switches in tiers, each tier in the order of the NPUs that it serves.
+/// Places NPUs in a row and switches in tiers, each tier in the order of the NPUs that it serves.
+/// False if they are too many.
 bool place_tiers(Drawing& drawing) {
   constexpr double kRowHeight = 120;
   constexpr double kMargin = 16;
@@ -260,7 +263,7 @@ Html network_drawing(const simulation::Explanation& explanation, Time run, HeatS
               drawing.size.real(), drawing.size.imag(), shapes) +
          note(
              "The half of a cable next to a sender has the colour of what it sends. Links that "
-             "carry nothing are left out. " +
+             "carry nothing are omitted. " +
              drawing.caption);
 }
 

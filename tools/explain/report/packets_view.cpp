@@ -22,8 +22,8 @@ Html queue_plot(const NetworkCounters& counters) {
     series.push_back(std::move(line));
   }
   if (series.empty()) return {};
-  return plot({"Time", PlotAxis::Unit::seconds, false, true},
-              {"Queue", PlotAxis::Unit::bytes, false, true}, series);
+  return plot({.label = "Time", .unit = PlotAxis::Unit::seconds, .from_zero = true},
+              {.label = "Queue", .unit = PlotAxis::Unit::bytes, .from_zero = true}, series);
 }
 
 Html flow_time_bars(const NetworkCounters& counters) {

@@ -6,7 +6,7 @@
 
 namespace astra::tools {
 
-/// Flow times and queues, if any flow was played as packets.
+/// Adds a drawing of the flow times and the queues, if any flow was played as packets.
 void draw_packets(Report& report, const simulation::Settings& settings,
                   const std::shared_ptr<const backends::NetworkCounters>& counters);
 

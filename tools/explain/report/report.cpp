@@ -74,7 +74,8 @@ Html what_if_view(const Result& result) {
   return bar_chart(bars) + note("Each is the step time when simulated again with that one change.");
 }
 
-/// Groups that run the same collective share a row, which is that of the costliest among them.
+/// The table of collectives. Communicators that run the same collective share a row, which is that
+/// of the costliest among them.
 Html collectives_view(const Result& result) {
   using Likeness =
       std::tuple<std::string_view, CollectiveKind, std::uint32_t, Bytes, std::string_view>;
@@ -103,7 +104,8 @@ Html collectives_view(const Result& result) {
   });
   return html_table(rows, {.most = kRowsShown, .lister = "--collective-table"}) +
          note(
-             "Slowdown is the mean time over the time on an idle network. +N counts the other "
+             "Slowdown is the mean time over the isolated time, which is that on an idle network. "
+             "+N counts the other "
              "groups that run the same collective.");
 }
 

@@ -7,7 +7,8 @@
 
 namespace astra::tools {
 
-/// The drawings of a result that has all of its details. They stay small however large the run.
+/// Adds the drawings of a result that has all of its details. They stay small however large the
+/// run.
 void draw_simulation(Report& report, const simulation::Settings& settings,
                      const std::shared_ptr<const simulation::Result>& result);
 

@@ -34,8 +34,8 @@ struct JsonItems {
   void add(std::string_view item) { text.append(text.empty() ? "" : ",").append(item); }
 };
 
-/// The names that the page uses. A trace may have a long one of its own for every node, so once
-/// they fill their room, a span with a new name goes by its kind.
+/// The names that the page uses. A trace may have a long one of its own for every operation, so
+/// once they fill their room, a span with a new name goes by its kind.
 class PageNames {
  public:
   std::size_t number_of(std::string_view whole, workloads::OpKind kind) {
@@ -59,7 +59,8 @@ class PageNames {
   std::size_t bytes_ = 0;
 };
 
-/// Positions in the timeline's ranks: evenly spaced ones, and the last to finish.
+/// The ranks that the page shows, by their positions in the timeline: evenly spaced ones, and the
+/// last to finish.
 std::vector<std::uint32_t> ranks_on_page(const Timeline& timeline, Rank last) {
   std::size_t tracks = 0;
   for (const RankTimeline& rank : timeline.ranks) tracks += rank.tracks.size();
@@ -72,8 +73,8 @@ std::vector<std::uint32_t> ranks_on_page(const Timeline& timeline, Rank last) {
   return chosen;
 }
 
-/// Spans that together last less than this become one. A track then has at most two in each such
-/// time, and the page `kPageSpans` or fewer.
+/// The time within which neighbouring spans are drawn as one. A track then has at most two spans in
+/// each such time, and the page `kPageSpans` or fewer.
 Time merging_time(const Timeline& timeline, std::span<const std::uint32_t> ranks, Time step) {
   std::vector<std::size_t> counts;
   for (const std::uint32_t rank : ranks) {
@@ -93,7 +94,7 @@ Time merging_time(const Timeline& timeline, std::span<const std::uint32_t> ranks
   return {};
 }
 
-/// Each span as [gap before it, length, name, kind, whether critical].
+/// A track's spans, each as [gap before it, length, name, kind, whether critical].
 std::string packed_track(const Timeline& timeline, std::span<const Span> spans, Time merging,
                          PageNames& names) {
   JsonItems items;
@@ -130,7 +131,8 @@ std::string packed_rank(const Timeline& timeline, const RankTimeline& rank, Time
                      tracks.text);
 }
 
-/// Each end as [rank on the page, track, time]. None at all if they are too many.
+/// The messages, with each end as [rank on the page, track, time]; none at all if they are too
+/// many.
 std::string packed_arrows(const Timeline& timeline, std::span<const std::uint32_t> ranks) {
   JsonItems arrows;
   std::size_t count = 0;

@@ -6,11 +6,11 @@
 #include "simulation/forecast/forecast.hpp"
 #include "tools/report/report.hpp"
 
-// A forecast for people and programs.
+// The result of `forecast`.
 
 namespace astra::tools {
 
-/// Its lists by run and its drawings keep the forecast.
+/// The report's lists by run and its drawings share `answer`.
 [[nodiscard]] Report forecast_report(
     const simulation::Settings& settings,
     const std::shared_ptr<const simulation::forecast::Forecast>& answer);
@@ -18,9 +18,9 @@ namespace astra::tools {
 /// A smaller share of the time would show as 0.00%.
 constexpr double kLeastShownLoss = 5e-5;
 
-/// "Waiting for a repair".
+/// A cause of lost time, for people: "Waiting for a repair".
 [[nodiscard]] std::string_view loss_label(simulation::forecast::Loss loss);
-/// Zero for a trace.
+/// The tokens that a step trains on; zero for a trace.
 [[nodiscard]] double tokens_of_a_step(const simulation::forecast::Forecast& answer);
 
 /// The work that is kept over time, and the time that is lost, in the first few runs.
