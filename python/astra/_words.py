@@ -17,7 +17,13 @@ from ._own_work import Network, Schedule, Workload
 
 # Keywords that stand for all the keys which begin with them, as `plan={"tp": 2}` does for plan.tp.
 # Each is given with a flag that marks the commands which heed its keys.
-SECTIONS = {"plan": "tp", "model": "tp", "run": "tokens", "forecast": "runs", "transport": "backend"}
+SECTIONS = {
+    "plan": "tp",
+    "model": "tp",
+    "run": "tokens",
+    "forecast": "runs",
+    "transport": "backend",
+}
 
 
 @dataclass(frozen=True)

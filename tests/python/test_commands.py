@@ -168,7 +168,9 @@ def test_a_forecast_and_a_transport_may_be_dicts():
 
     flows = pandas.DataFrame(dict(src=[0], dst=[1], bytes=[10_000], start_ns=[0]))
     transport = {"name": "roce", "packet_payload_size": 500, "fluid": "none"}
-    sent = astra.traffic(flows, cluster="examples/cluster.yml", backend="packet", transport=transport)
+    sent = astra.traffic(
+        flows, cluster="examples/cluster.yml", backend="packet", transport=transport
+    )
     assert sent.packets.data_packets == 10_000 / 500
 
 

@@ -103,7 +103,7 @@ inline std::optional<std::string> first_misquote(const std::vector<std::string>&
                                                  const std::string& printed) {
   std::istringstream lines{printed};
   for (const std::string& written : quoted) {
-    const std::string quote = with_single_spaces(written);
+    std::string quote = with_single_spaces(written);
     bool is_found = quote.empty() || quote == "...";
     for (std::string line; !is_found && std::getline(lines, line);) {
       is_found = has_quote(with_single_spaces(line), quote);

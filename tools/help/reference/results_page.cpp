@@ -57,20 +57,15 @@ ResultKeys with_plain_keys_folded(ResultKeys keys) {
   std::set<std::string> folded;
   for (ResultKey& group : keys) {
     std::vector<std::string> names;
-    bool has_rows = false;
     for (const ResultKey& key : keys) {
       const std::string_view name = path_within(key.path, group.path);
       if (name.empty() || name.find('.') != std::string_view::npos) continue;
       if (key.is_plain && !key.is_shared_group() && !has_members(key)) {
         names.push_back(markdown_code(name));
         folded.insert(key.path);
-      } else {
-        has_rows = true;
       }
     }
-    if (names.empty()) continue;
-    group.meaning +=
-        fmt::format(". Keys: {}{}", fmt::join(names, ", "), has_rows ? ", and those below" : "");
+    if (!names.empty()) group.meaning += fmt::format(". It has {}", fmt::join(names, ", "));
   }
   std::erase_if(keys, [&](const ResultKey& key) { return folded.contains(key.path); });
   return keys;
