@@ -21,7 +21,7 @@
 namespace astra::testing {
 namespace {
 
-ManualPage page_at(const std::filesystem::path& path) {
+ManualPage manual_page(const std::filesystem::path& path) {
   return read_page(std::ifstream{source_path(path.string())});
 }
 
@@ -59,7 +59,7 @@ class ManualPages : public BesideExamples, public ::testing::WithParamInterface<
   void check_blocks(bool runs_quick, bool runs_slow) const {
     bool follows_command = false;
     std::optional<std::string> printed;
-    for (const CodeBlock& block : page_at(GetParam()).blocks) {
+    for (const CodeBlock& block : manual_page(GetParam()).blocks) {
       SCOPED_TRACE(GetParam() + ':' + std::to_string(block.line));
       if (block.language == "sh" || block.language == "sh slow") {
         printed = check_commands(block, block.language == "sh" ? runs_quick : runs_slow);
@@ -104,7 +104,7 @@ TEST_P(ManualPages, HaveCommandsThatSucceedAndPrintWhatIsQuoted) {
 }
 
 TEST_P(ManualPages, DISABLED_HaveSlowCommandsThatDoSoToo) {
-  if (std::ranges::count(page_at(GetParam()).blocks, "sh slow", &CodeBlock::language) > 0) {
+  if (std::ranges::count(manual_page(GetParam()).blocks, "sh slow", &CodeBlock::language) > 0) {
     check_blocks(true, true);
   }
 }
@@ -112,7 +112,7 @@ TEST_P(ManualPages, DISABLED_HaveSlowCommandsThatDoSoToo) {
 std::vector<std::string> pages_with_commands() {
   std::vector<std::string> pages = manual_pages();
   std::erase_if(pages, [](const std::string& page) {
-    return std::ranges::none_of(page_at(page).blocks, [](const CodeBlock& block) {
+    return std::ranges::none_of(manual_page(page).blocks, [](const CodeBlock& block) {
       return block.language == "sh" || block.language == "sh slow" || block.language == "output";
     });
   });
@@ -132,9 +132,9 @@ TEST(Manual, EveryLinkLeadsToAFileAndItsHeading) {
   std::map<std::filesystem::path, std::set<std::string>> anchors;
   std::string broken;
   int count = 0;
-  for (const std::string& page : manual_pages()) anchors[page] = anchors_of(page_at(page));
+  for (const std::string& page : manual_pages()) anchors[page] = anchors_of(manual_page(page));
   for (const std::filesystem::path page : manual_pages()) {
-    for (const std::string& link : links_of(page_at(page))) {
+    for (const std::string& link : links_of(manual_page(page))) {
       const auto hash = link.find('#');
       const std::filesystem::path file =
           hash == 0 ? page : (page.parent_path() / link.substr(0, hash)).lexically_normal();
@@ -153,7 +153,7 @@ TEST(Manual, ItsIndexLinksToEveryPageAndSomePageShowsEveryPicture) {
   std::set<std::filesystem::path> from_index;
   std::set<std::filesystem::path> from_any;
   for (const std::filesystem::path page : manual_pages()) {
-    for (const std::string& link : links_of(page_at(page))) {
+    for (const std::string& link : links_of(manual_page(page))) {
       const auto file = (page.parent_path() / link.substr(0, link.find('#'))).lexically_normal();
       from_any.insert(file);
       if (page == "docs/README.md") from_index.insert(file);
