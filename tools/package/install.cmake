@@ -5,7 +5,7 @@ install(TARGETS astra)
 install(FILES ${PROJECT_BINARY_DIR}/astra.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/astra.bash RENAME astra
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(FILES LICENSE RENAME copyright TYPE DOC)
 install(FILES validation/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/validation)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
