@@ -324,9 +324,12 @@ TEST_F(ChakraReader, GivesTheSameWorkloadWhetherFilesAreComparedOrDecoded) {
         const std::string size = wire::integer("comm_size", 8 + draw(0, 20));
         const std::string partner = wire::on_group(std::to_string(draw(1, 3)));
         const std::string late = draw(2, 30) == 0 ? wire::number(7, draw(3, 10)) : "";
+        const std::string start = draw(5, 2) == 0 ? "" : wire::number(6, 100 * draw(6, 2));
+        const std::string time = draw(7, 2) == 0 ? "" : wire::number(7, 100 * draw(8, 2));
+        const std::string times = draw(9, 30) == 0 ? time + start : start + time;
         records += id % 2 == 1 ? wire::collective(id, 2, 8 + draw(0, 20), partner + late)
                                : wire::node(id, "out", wire::kSend, {},
-                                            size + wire::integer("comm_dst", draw(4, 3)));
+                                            times + size + wire::integer("comm_dst", draw(4, 3)));
       }
       return records;
     });
@@ -335,9 +338,40 @@ TEST_F(ChakraReader, GivesTheSameWorkloadWhetherFilesAreComparedOrDecoded) {
     ASSERT_EQ(compared.programs.size(), decoded.programs.size()) << seed;
     for (Rank rank = 0; rank < 6; ++rank) {
       ASSERT_EQ(compared.ranks[rank].program, decoded.ranks[rank].program) << seed;
+      const std::uint32_t program = compared.ranks[rank].program;
+      ASSERT_TRUE(*compared.programs[program] == *decoded.programs[program]) << seed;
       ASSERT_EQ(compared.ranks[rank].groups, decoded.ranks[rank].groups) << seed;
       ASSERT_EQ(testing::spelled_out(compared, rank), testing::spelled_out(decoded, rank)) << seed;
     }
+  }
+}
+
+TEST_F(ChakraReader, GivesEachRankItsOwnDurationsWhenNothingElseDiffers) {
+  // The encodings take no, one, two and three bytes.
+  constexpr std::array<std::int64_t, 5> kMicros{7, 0, 300, 70'000, 7};
+  for (const std::int64_t first_id : {1, 9}) {
+    write(5, [&](Rank rank) {
+      const std::string duration = kMicros[rank] == 0 ? "" : wire::number(7, kMicros[rank]);
+      const std::string exact = wire::integer("astra_duration_ps", 5);
+      return wire::node(first_id, "own", wire::kCompute, {},
+                        wire::number(6, 100L * rank) + duration) +
+             wire::node(2, "exact", wire::kCompute, {}, wire::number(7, 3) + exact) +
+             wire::node(3, "out", wire::kSend, {},
+                        duration + wire::text(8, wire::text(1, "inputs")) +
+                            wire::integer("comm_size", 8) +
+                            wire::integer("comm_dst", (rank + 1) % 5));
+    });
+    const Workload workload = read();
+    const std::size_t own = first_id == 1 ? 0 : 2;
+    const std::size_t exact = first_id == 1 ? 1 : 0;
+    for (Rank rank = 0; rank < 5; ++rank) {
+      const Program& program = *workload.programs[workload.ranks[rank].program];
+      EXPECT_EQ(program.ops[own].duration, 1us * kMicros[rank]);
+      EXPECT_EQ(program.ops[exact].duration, Time{5});
+      EXPECT_EQ(program.ops[exact + 1].duration, 1us * kMicros[rank]);
+      EXPECT_EQ(workload.ranks[rank].peers[0].rank, (rank + 1) % 5);
+    }
+    EXPECT_EQ(workload.programs.size(), 4U);
   }
 }
 

@@ -12,28 +12,29 @@ namespace {
 
 /// A program's all-to-alls, by its number for their group.
 using AllToAlls = std::map<std::uint32_t, std::vector<std::uint32_t>>;
-/// Nodes of one rank, with what each is to have.
-using SplitsByNode = std::map<std::uint32_t, std::shared_ptr<const Splits>>;
+/// The splits that each of one rank's operations is to have.
+using SplitsByOp = std::map<std::uint32_t, std::shared_ptr<const Splits>>;
 
 bool is_all_to_all(const Operation& op) {
   return op.kind == OpKind::collective && op.collective == CollectiveKind::all_to_all;
 }
 
-/// In the order in which a rank comes to them: by their dependencies, and then by id.
+/// Lists the all-to-alls in the order in which a rank comes to them: by their dependencies, and
+/// then by id.
 AllToAlls all_to_alls_of(const Program& program) {
   AllToAlls found;
   if (std::ranges::none_of(program.ops, is_all_to_all)) return found;
   const auto counts = program.dependencies.waits();
   std::vector<std::uint32_t> waits{counts.begin(), counts.end()};
   std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> ready;
-  for (std::uint32_t node = 0; node < waits.size(); ++node) {
-    if (waits[node] == 0) ready.push(node);
+  for (std::uint32_t op = 0; op < waits.size(); ++op) {
+    if (waits[op] == 0) ready.push(op);
   }
   while (!ready.empty()) {
-    const std::uint32_t node = ready.top();
+    const std::uint32_t op = ready.top();
     ready.pop();
-    if (is_all_to_all(program.ops[node])) found[program.ops[node].partner].push_back(node);
-    for (const std::uint32_t next : program.dependencies.successors(node)) {
+    if (is_all_to_all(program.ops[op])) found[program.ops[op].partner].push_back(op);
+    for (const std::uint32_t next : program.dependencies.successors(op)) {
       if (--waits[next] == 0) ready.push(next);
     }
   }
@@ -43,11 +44,11 @@ AllToAlls all_to_alls_of(const Program& program) {
 /// One member's all-to-alls on a group.
 struct AllToAllMember {
   const Program* program = nullptr;
-  const std::vector<std::uint32_t>* nodes = nullptr;
+  const std::vector<std::uint32_t>* ops = nullptr;
   friend bool operator==(const AllToAllMember&, const AllToAllMember&) = default;
 
   [[nodiscard]] Splits::Member sent(std::size_t index, std::size_t members) const {
-    const Operation& op = program->ops[(*nodes)[index]];
+    const Operation& op = program->ops[(*ops)[index]];
     if (op.splits == kNone) return {op.size};
     const Splits::Member& own = program->splits[op.splits]->members.front();
     return own.parts.size() == members ? Splits::Member{op.size, own.parts}
@@ -57,17 +58,17 @@ struct AllToAllMember {
 
 /// Members that disagree in their number of calls are left for the check of matching to name.
 void compare_members(const Group& group, const std::vector<AllToAllMember>& members,
-                     std::vector<SplitsByNode>& by_rank) {
+                     std::vector<SplitsByOp>& by_rank) {
   const AllToAllMember& lead = members.front();
   const auto is_like_lead = [&](const AllToAllMember& member) { return member == lead; };
   const auto has_as_many = [&](const AllToAllMember& member) {
-    return member.nodes != nullptr && member.nodes->size() == lead.nodes->size();
+    return member.ops != nullptr && member.ops->size() == lead.ops->size();
   };
-  if (lead.nodes == nullptr || !std::ranges::all_of(members, has_as_many) ||
+  if (lead.ops == nullptr || !std::ranges::all_of(members, has_as_many) ||
       (lead.program->splits.empty() && std::ranges::all_of(members, is_like_lead))) {
     return;
   }
-  for (std::size_t index = 0; index < lead.nodes->size(); ++index) {
+  for (std::size_t index = 0; index < lead.ops->size(); ++index) {
     Splits splits;
     splits.members.reserve(members.size());
     for (const AllToAllMember& member : members) {
@@ -76,12 +77,12 @@ void compare_members(const Group& group, const std::vector<AllToAllMember>& memb
     if (splits.is_even()) continue;
     const auto shared = std::make_shared<const Splits>(std::move(splits));
     for (std::size_t group_rank = 0; group_rank < members.size(); ++group_rank) {
-      by_rank[group.ranks[group_rank]][(*members[group_rank].nodes)[index]] = shared;
+      by_rank[group.ranks[group_rank]][(*members[group_rank].ops)[index]] = shared;
     }
   }
 }
 
-Program with_splits(Program program, const SplitsByNode& splits) {
+Program with_splits(Program program, const SplitsByOp& splits) {
   program.splits.clear();
   for (Operation& op : program.ops) op.splits = kNone;
   for (const auto& [index, shared] : splits) {
@@ -105,11 +106,11 @@ void join_uneven_all_to_alls(Workload& workload) {
   std::map<std::uint32_t, std::map<Rank, AllToAllMember>> by_group;
   for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
     const RankBinding& binding = workload.ranks[rank];
-    for (const auto& [number, nodes] : of_program[binding.program]) {
-      by_group[binding.groups[number]][rank] = {workload.programs[binding.program].get(), &nodes};
+    for (const auto& [number, ops] : of_program[binding.program]) {
+      by_group[binding.groups[number]][rank] = {workload.programs[binding.program].get(), &ops};
     }
   }
-  std::vector<SplitsByNode> by_rank(workload.ranks.size());
+  std::vector<SplitsByOp> by_rank(workload.ranks.size());
   for (auto& [index, callers] : by_group) {
     const Group& group = workload.groups[index];
     std::vector<AllToAllMember> members;
@@ -119,7 +120,7 @@ void join_uneven_all_to_alls(Workload& workload) {
   }
   if (!any_has_splits && std::ranges::all_of(by_rank, std::ranges::empty)) return;
 
-  std::map<std::pair<std::uint32_t, SplitsByNode>, std::uint32_t> numbers;
+  std::map<std::pair<std::uint32_t, SplitsByOp>, std::uint32_t> numbers;
   std::vector<std::shared_ptr<const Program>> programs;
   for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
     std::uint32_t& number = workload.ranks[rank].program;

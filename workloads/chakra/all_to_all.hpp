@@ -5,8 +5,8 @@
 namespace astra::workloads {
 
 /// Finds the all-to-alls whose members send unlike amounts, and gives all their members one size
-/// and one `Splits`. Beforehand, a node's size is what its rank sends, and its `Splits`, if it has
-/// one, has that rank as its only member.
+/// and one `Splits`. Beforehand, an operation's size is what its rank sends, and its `Splits`, if
+/// it has one, has that rank as its only member.
 void join_uneven_all_to_alls(Workload& workload);
 
 }  // namespace astra::workloads

@@ -17,10 +17,10 @@ RankBinder::Draft& RankBinder::draft_of(const RankTrace& trace) {
     const Operation& op = trace.draft->ops[index];
     if (!has_partner(op)) continue;
     Use& use = draft.uses[op.partner];
-    use.first_node = std::min(use.first_node, index);
+    use.first_op = std::min(use.first_op, index);
     use.highest_root = std::max(use.highest_root, op.root);
     use.has_shards = use.has_shards || is_sized_by_shard(op);
-    ++use.nodes;
+    ++use.ops;
   }
   return draft;
 }
@@ -32,7 +32,7 @@ void RankBinder::bind(Rank rank, const RankTrace& trace, const std::string& file
   peer_numbers_.clear();
   for (std::size_t number = 0; number < draft.uses.size(); ++number) {
     const Use& use = draft.uses[number];
-    const Operation& op = trace.draft->ops[use.first_node];
+    const Operation& op = trace.draft->ops[use.first_op];
     const Address& address = trace.addresses[number];
     try {
       fates_.push_back(op.kind == OpKind::collective ? bind_group(rank, address, use)
@@ -75,13 +75,12 @@ RankBinder::Fate RankBinder::bind_peer(Rank rank, const Address& address, OpKind
       warnings_->add(
           WarningCode::simplified,
           "sends and receives that name no peer take their recorded time and load no link",
-          use.nodes);
+          use.ops);
       return {};
     }
     warnings_->add(
         WarningCode::assumed,
-        "sends and receives that name no peer go to the other rank of their group of two",
-        use.nodes);
+        "sends and receives that name no peer go to the other rank of their group of two", use.ops);
   }
   if (groups_->is_replicated()) {
     throw RecordFault{fmt::format("talks to rank {}, so the trace cannot be replicated", other),

@@ -14,11 +14,11 @@ namespace astra::workloads {
 /// programs.
 class RankBinder {
  public:
-  /// The workload must have room for all its ranks. All three must outlive this.
+  /// The workload must have room for all its ranks. The three arguments must outlive the binder.
   RankBinder(Workload& workload, GroupResolver& groups, Warnings& warnings)
       : workload_{&workload}, groups_{&groups}, warnings_{&warnings} {}
 
-  /// To be called for each rank in order.
+  /// Gives a rank its groups and peers. Call it for each rank in order.
   void bind(Rank rank, const RankTrace& trace, const std::string& file);
 
   /// Makes the programs. Drafts that nothing else will bind are used up instead of copied.
@@ -27,12 +27,12 @@ class RankBinder {
  private:
   /// How a draft uses one of its addresses.
   struct Use {
-    std::uint32_t first_node = kNone;
+    std::uint32_t first_op = kNone;
     std::uint32_t highest_root = 0;
-    std::int64_t nodes = 0;
+    std::int64_t ops = 0;
     bool has_shards = false;
   };
-  /// What becomes of the nodes with one address.
+  /// What becomes of the operations with one address.
   struct Fate {
     std::uint32_t partner = kNone;  ///< `kNone` keeps them at their recorded time.
     std::uint32_t shards = 1;
@@ -56,7 +56,7 @@ class RankBinder {
   Warnings* warnings_;
   std::map<const Program*, Draft> drafts_;
   std::vector<Variant> variants_;
-  // Of the rank being bound.
+  // The next three belong to the rank that is being bound.
   std::vector<Fate> fates_;
   std::map<std::uint32_t, std::uint32_t> group_numbers_;
   std::map<std::pair<Rank, std::int64_t>, std::uint32_t> peer_numbers_;

@@ -13,6 +13,9 @@
 namespace astra::workloads {
 namespace {
 
+// The numbers of a trace node's fields, as in trace.proto.
+constexpr std::uint64_t kStartTimeField = 6;
+constexpr std::uint64_t kDurationField = 7;
 constexpr std::uint64_t kAttributeField = 10;
 
 /// Removes a base-128 number from the front of `bytes`.
@@ -45,6 +48,16 @@ struct WireField {
   const WireField field{*key >> 3U, true, record.substr(0, *value)};
   record.remove_prefix(*value);
   return field;
+}
+
+/// Removes a numeric field from the front of `fields` if it is there. An absent one has the value
+/// 0.
+inline std::uint64_t take_number(std::string_view& fields, std::uint64_t field) {
+  if (!fields.starts_with(static_cast<char>(field << 3U))) return 0;
+  std::string_view rest = fields.substr(1);
+  const auto value = take_varint(rest);
+  if (value) fields = rest;
+  return value.value_or(0);
 }
 
 /// Which of the low field numbers occur in some records, by wire type.
@@ -144,6 +157,25 @@ std::size_t start_of_attributes(std::string_view record) {
     if (!field || field->number == kAttributeField) return offset;
   }
   return record.size();
+}
+
+std::optional<std::size_t> start_of_times(std::string_view head) {
+  std::string_view rest = head;
+  for (std::string_view next = head; const auto field = take_field(next); rest = next) {
+    if (field->number >= kStartTimeField) break;
+  }
+  const std::size_t offset = head.size() - rest.size();
+  static_cast<void>(take_times(rest));
+  while (!rest.empty()) {
+    const auto field = take_field(rest);
+    if (!field || field->number <= kDurationField) return std::nullopt;
+  }
+  return offset;
+}
+
+std::uint64_t take_times(std::string_view& fields) {
+  take_number(fields, kStartTimeField);
+  return take_number(fields, kDurationField);
 }
 
 }  // namespace astra::workloads

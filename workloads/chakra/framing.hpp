@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,11 +22,20 @@ enum class TraceLayout : std::uint8_t {
 void split_records(std::string_view bytes, const std::string& file,
                    std::vector<std::string_view>& records);
 
-/// Refuses schemas 0.0.2 and 0.0.3, which would decode without an error but with wrong meanings.
+/// Tells the layout from the fields that occur. Refuses schemas 0.0.2 and 0.0.3, which would decode
+/// without an error but with wrong meanings.
 [[nodiscard]] TraceLayout layout_of(const std::vector<std::string_view>& records,
                                     const std::string& file);
 
-/// Where the first attribute of a node's record starts, or the record's size.
+/// Where the first attribute of a trace node's record starts, or the record's size.
 [[nodiscard]] std::size_t start_of_attributes(std::string_view record);
+
+/// Where the start time and the duration lie in the part of a record before its attributes, or
+/// where they would lie if it has none. Nothing if other fields come between the two.
+[[nodiscard]] std::optional<std::size_t> start_of_times(std::string_view head);
+
+/// Removes a start time and a duration, as far as they are there, from the front of `fields`.
+/// Returns the duration in microseconds.
+[[nodiscard]] std::uint64_t take_times(std::string_view& fields);
 
 }  // namespace astra::workloads

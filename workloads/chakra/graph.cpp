@@ -19,20 +19,20 @@ void sort_by_id(TraceGraph& graph) {
   if (std::ranges::is_sorted(graph.ids)) return;
   std::vector<std::uint32_t> order(graph.ids.size());
   std::iota(order.begin(), order.end(), 0U);
-  std::ranges::stable_sort(order, {}, [&](std::uint32_t node) { return graph.ids[node]; });
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t op) { return graph.ids[op]; });
   const auto reorder = [&]<typename T>(std::vector<T>& values) {
     std::vector<T> sorted;
     sorted.reserve(values.size());
-    for (const std::uint32_t node : order) sorted.push_back(std::move(values[node]));
+    for (const std::uint32_t op : order) sorted.push_back(std::move(values[op]));
     values = std::move(sorted);
   };
   reorder(graph.ids);
   reorder(graph.ops);
   std::vector<std::uint32_t> place(order.size());
-  for (std::uint32_t node = 0; node < order.size(); ++node) place[order[node]] = node;
+  for (std::uint32_t op = 0; op < order.size(); ++op) place[order[op]] = op;
   for (auto& parent : graph.data_parents) parent.child = place[parent.child];
   for (auto& parent : graph.control_parents) parent.child = place[parent.child];
-  for (StreamNode& each : graph.on_streams) each.node = place[each.node];
+  for (StreamOp& each : graph.on_streams) each.op = place[each.op];
 }
 
 std::uint32_t position_of_id(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
@@ -45,13 +45,13 @@ std::uint32_t position_of_id(const std::vector<std::uint64_t>& ids, std::uint64_
 }
 
 /// Removes those of the edges from `first` on whose ends lie on a common cycle.
-void drop_edges_on_cycles(GraphEdges& edges, std::ptrdiff_t first, std::uint32_t node_count) {
+void drop_edges_on_cycles(GraphEdges& edges, std::ptrdiff_t first, std::uint32_t op_count) {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;
   pairs.reserve(edges.size());
   for (const auto& edge : edges) pairs.emplace_back(edge.before, edge.after);
   const boost::compressed_sparse_row_graph<> graph{boost::edges_are_unsorted_multi_pass,
-                                                   pairs.begin(), pairs.end(), node_count};
-  std::vector<std::size_t> component(node_count);
+                                                   pairs.begin(), pairs.end(), op_count};
+  std::vector<std::size_t> component(op_count);
   boost::strong_components(
       graph, boost::make_iterator_property_map(component.begin(), get(boost::vertex_index, graph)));
   const auto on_cycle = [&](auto edge) { return component[edge.before] == component[edge.after]; };
@@ -77,14 +77,14 @@ void drop_edges_on_cycles(GraphEdges& edges, std::ptrdiff_t first, std::uint32_t
 LinkedGraph link_graph(TraceGraph graph, const std::string& file) {
   sort_by_id(graph);
   const std::uint32_t count = size32(graph.ops);
-  const auto at = [&](std::size_t node) {
-    return Location{file, 0, fmt::format("node {}", graph.ids[node])};
+  const auto at = [&](std::size_t op) {
+    return Location{file, 0, fmt::format("node {}", graph.ids[op])};
   };
-  for (std::uint32_t node = 1; node < count; ++node) {
-    if (graph.ids[node] == graph.ids[node - 1]) {
-      throw InputError{at(node),
-                       fmt::format(R"("{}" and "{}" both have id {})", graph.name_of(node - 1),
-                                   graph.name_of(node), graph.ids[node]),
+  for (std::uint32_t op = 1; op < count; ++op) {
+    if (graph.ids[op] == graph.ids[op - 1]) {
+      throw InputError{at(op),
+                       fmt::format(R"("{}" and "{}" both have id {})", graph.name_of(op - 1),
+                                   graph.name_of(op), graph.ids[op]),
                        "give each node of a file its own id"};
     }
   }

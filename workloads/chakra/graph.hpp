@@ -10,7 +10,7 @@
 
 namespace astra::workloads {
 
-/// A trace's nodes in the order of its file. Nodes still name each other by id.
+/// The trace nodes of one file, in its order, as operations that still name each other by id.
 struct TraceGraph {
   struct Parent {
     std::uint64_t id;
@@ -22,12 +22,10 @@ struct TraceGraph {
   std::vector<std::string> names;
   std::vector<Parent> data_parents;
   std::vector<Parent> control_parents;
-  std::vector<StreamNode> on_streams;
+  std::vector<StreamOp> on_streams;
   std::vector<std::shared_ptr<const Splits>> splits;
 
-  [[nodiscard]] const std::string& name_of(std::uint32_t node) const {
-    return names[ops[node].name];
-  }
+  [[nodiscard]] const std::string& name_of(std::uint32_t op) const { return names[ops[op].name]; }
 };
 
 struct LinkedGraph {
@@ -35,9 +33,9 @@ struct LinkedGraph {
   std::int64_t dropped_control_edges = 0;
 };
 
-/// Orders the nodes by id and links them. A fault in the data edges is an error. A control edge is
-/// dropped if it names no node or lies on a cycle, as many in PyTorch's traces do. Nodes on
-/// the device's streams are then put in order.
+/// Orders the operations by id and links them. A fault in the data edges is an error. A control
+/// edge is dropped if it names no trace node or lies on a cycle, as many in PyTorch's traces do.
+/// Operations on the device's streams are then put in order.
 [[nodiscard]] LinkedGraph link_graph(TraceGraph graph, const std::string& file);
 
 }  // namespace astra::workloads

@@ -16,7 +16,7 @@ namespace astra::workloads {
 struct GroupList {
   std::vector<Rank> ranks;  ///< In ring order, none twice. Empty for all ranks.
   Location where;
-  std::uint32_t size = 0;  ///< Of a group of all ranks, if PyTorch recorded it.
+  std::uint32_t size = 0;  ///< The size of a group of all ranks, if PyTorch recorded it.
 };
 
 using GroupLists = std::map<std::string, GroupList, std::less<>>;
@@ -24,8 +24,9 @@ using GroupLists = std::map<std::string, GroupList, std::less<>>;
 /// ASTRA-sim's comm-group file: {"1": [0, 1], ...}.
 [[nodiscard]] GroupLists read_group_file(const std::string& path);
 
-/// Adds the groups in the inputs of PyTorch's node "## process_group:init ##". Returns false if the
-/// list is cut short, as PyTorch leaves a long one; the groups before the cut are still added.
+/// Adds the groups in the inputs of PyTorch's trace node "## process_group:init ##". Returns false
+/// if the list is cut short, as PyTorch leaves a long one; the groups before the cut are still
+/// added.
 [[nodiscard]] bool add_recorded_groups(std::string_view inputs, const Location& node,
                                        GroupLists& groups);
 

@@ -18,7 +18,7 @@
 namespace astra::workloads {
 namespace {
 
-// Each by its number in Chakra's schema.
+// Each name stands at its number in Chakra's schema.
 constexpr auto kJsonNodeTypes = std::to_array<std::string_view>(
     {"INVALID_NODE", "METADATA_NODE", "MEM_LOAD_NODE", "MEM_STORE_NODE", "COMP_NODE",
      "COMM_SEND_NODE", "COMM_RECV_NODE", "COMM_COLL_NODE"});
@@ -125,7 +125,8 @@ chakra::Node json_node(const Value& node) {
       add_json_attribute(message, entry.key, entry);
     }
   }
-  // It may have a fraction. It comes last, so that an exact duration that was given counts instead.
+  // The duration may have a fraction. This attribute comes last, so that an exact duration that was
+  // given counts instead.
   chakra::Attribute& exact = *message.add_attr();
   exact.mutable_name()->assign(name_of(TraceAttribute::exact_duration, kTraceAttributes));
   exact.set_int64_val(duration.count());

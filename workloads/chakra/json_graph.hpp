@@ -7,7 +7,7 @@
 
 namespace astra::workloads {
 
-/// Whether a file that starts with `head` is one.
+/// Whether a file that starts with `head` is such a trace.
 [[nodiscard]] bool looks_like_json_graph(std::string_view head);
 
 /// The same trace in its binary form, so that both forms have one meaning.

@@ -9,9 +9,11 @@ namespace astra::workloads {
 std::shared_ptr<Program> ProgramPool::intern(Program program) {
   std::uint64_t hash = 0;
   for (const Operation& op : program.ops) {
-    hash = mix(hash, (std::uint64_t{op.name} << 32U) + op.partner);
-    hash = mix(hash + std::bit_cast<std::uint64_t>(op.duration),
-               std::bit_cast<std::uint64_t>(op.size) + std::bit_cast<std::uint64_t>(op.flops));
+    // Only the last step waits for the operation before, so the processor overlaps the rest.
+    const std::uint64_t identity = (std::uint64_t{op.name} << 32U) + op.partner;
+    const std::uint64_t amount =
+        std::bit_cast<std::uint64_t>(op.size) + std::bit_cast<std::uint64_t>(op.flops);
+    hash = std::rotl(hash, 5) + mix(identity + std::bit_cast<std::uint64_t>(op.duration), amount);
   }
   const std::scoped_lock lock{mutex_};
   for (auto [known, end] = by_hash_.equal_range(hash); known != end; ++known) {

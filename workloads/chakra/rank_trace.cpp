@@ -19,26 +19,27 @@ namespace {
 std::int64_t count_unawaited_collectives(const Program& program) {
   std::int64_t collectives = 0;
   std::int64_t before_compute = 0;
-  for (std::uint32_t node = 0; node < program.ops.size(); ++node) {
-    if (program.ops[node].kind == OpKind::compute) before_compute = collectives;
-    if (program.ops[node].kind != OpKind::collective) continue;
+  for (std::uint32_t op = 0; op < program.ops.size(); ++op) {
+    if (program.ops[op].kind == OpKind::compute) before_compute = collectives;
+    if (program.ops[op].kind != OpKind::collective) continue;
     const auto is_other_work = [&](std::uint32_t next) {
       return program.ops[next].kind != OpKind::collective;
     };
-    if (std::ranges::any_of(program.dependencies.successors(node), is_other_work)) return 0;
+    if (std::ranges::any_of(program.dependencies.successors(op), is_other_work)) return 0;
     ++collectives;
   }
   return before_compute;
 }
 
-/// Collects nodes. Recorded traces have few distinct names, so a recent name is stored once.
+/// Collects a file's trace nodes as operations. Recorded traces have few distinct names, so a
+/// recent name is stored once.
 class GraphCollector {
  public:
-  explicit GraphCollector(std::size_t most_nodes)
-      : recent_names_(std::bit_ceil(std::min<std::size_t>(most_nodes, 4096))) {
-    graph_.ids.reserve(most_nodes);
-    graph_.ops.reserve(most_nodes);
-    graph_.names.reserve(most_nodes);
+  explicit GraphCollector(std::size_t most_ops)
+      : recent_names_(std::bit_ceil(std::min<std::size_t>(most_ops, 4096))) {
+    graph_.ids.reserve(most_ops);
+    graph_.ops.reserve(most_ops);
+    graph_.names.reserve(most_ops);
   }
 
   void add(const TraceNode& record) {
@@ -101,27 +102,49 @@ RankTrace RankTraceReader::read(const std::string& path, bool is_last) {
   return trace_;
 }
 
+std::optional<std::string_view> RankTraceReader::changed_attributes(std::uint32_t index) {
+  const Outline& outline = outlines_[index];
+  std::string_view record = current_->records[index];
+  std::string_view before = previous_->records[index];
+  const auto skip_common = [&](std::size_t size) {
+    if (!record.starts_with(before.substr(0, size))) return false;
+    record.remove_prefix(size);
+    before.remove_prefix(size);
+    return true;
+  };
+  if (outline.times_at == kNone || !skip_common(outline.times_at)) return std::nullopt;
+  if (can_retime_ && outline.has_field_duration) {
+    const std::uint64_t micros = take_times(record);
+    if (std::cmp_greater(micros, Time::max() / 1us)) return std::nullopt;
+    if (micros != take_times(before)) {
+      new_durations_.emplace_back(index, Time{1us} * static_cast<std::int64_t>(micros));
+    }
+  } else {
+    std::string_view after_times = before;
+    static_cast<void>(take_times(after_times));
+    if (!skip_common(before.size() - after_times.size())) return std::nullopt;
+  }
+  if (record == before) return std::string_view{};
+  if (outline.address == kNone || !skip_common(outline.gap) || record.empty()) return std::nullopt;
+  return record;
+}
+
 bool RankTraceReader::follow_previous() {
   const auto& records = current_->records;
   if (records.size() != previous_->records.size()) return false;
   std::vector<Address> addresses;
   addresses.reserve(trace_.addresses.size());
-  for (std::size_t index = 0; index < records.size(); ++index) {
-    const std::string_view record = records[index];
-    const std::string_view before = previous_->records[index];
+  new_durations_.clear();
+  for (std::uint32_t index = 0; index < records.size(); ++index) {
     const Outline& outline = outlines_[index];
-    const bool is_same = record == before;
-    if (outline.address == kNone) {
-      if (is_same) continue;
-      return false;
-    }
+    const auto changed = records[index] == previous_->records[index] ? std::string_view{}
+                                                                     : changed_attributes(index);
+    if (!changed) return false;
+    if (outline.address == kNone) continue;
     const Address* address = &trace_.addresses[outline.address];
-    if (!is_same) {
-      if (outline.head_size == kNone || !record.starts_with(before.substr(0, outline.head_size))) {
-        return false;
-      }
+    if (!changed->empty()) {
       try {
-        const Attributes& attributes = decoder_.attributes(record.substr(outline.head_size));
+        const Attributes& attributes = decoder_.attributes(*changed);
         if (!attributes.stand_alone || attributes.work != works_[outline.work]) return false;
         address = &attributes.address;
       } catch (const RecordFault&) {
@@ -135,7 +158,26 @@ bool RankTraceReader::follow_previous() {
     }
   }
   trace_.addresses = std::move(addresses);
+  if (!new_durations_.empty()) {
+    Program retimed = *trace_.draft;
+    const std::size_t headers = records.size() - retimed.ops.size();
+    for (const auto& [index, time] : new_durations_) retimed.ops[index - headers].duration = time;
+    trace_.draft = drafts_->intern(std::move(retimed));
+  }
   return true;
+}
+
+RankTraceReader::Outline RankTraceReader::outline_of(const TraceNode& record,
+                                                     std::string_view bytes) {
+  if (record.head_size == kNone) return {};
+  const std::string_view head = bytes.substr(0, record.head_size);
+  const auto times_at = start_of_times(head);
+  if (!times_at) return {};
+  std::string_view gap = head.substr(*times_at);
+  static_cast<void>(take_times(gap));
+  return {.times_at = static_cast<std::uint32_t>(*times_at),
+          .gap = size32(gap),
+          .has_field_duration = record.has_field_duration};
 }
 
 TraceGraph RankTraceReader::decode(const std::string& path, bool is_outlined) {
@@ -157,6 +199,7 @@ TraceGraph RankTraceReader::decode(const std::string& path, bool is_outlined) {
     }
     for (; index < records.size(); ++index) {
       TraceNode record = decoder_.node(records[index], layout);
+      if (is_outlined) outlines_[index] = outline_of(record, records[index]);
       if (has_partner(record.op)) {
         const auto& [work, address, stand_alone] = *record.attributes;
         auto known = numbers.find(std::tie(record.op.kind, address));
@@ -171,7 +214,8 @@ TraceGraph RankTraceReader::decode(const std::string& path, bool is_outlined) {
         }
         if (is_outlined) {
           if (works_.empty() || works_.back() != work) works_.push_back(work);
-          outlines_[index] = {record.head_size, known->second, size32(works_) - 1};
+          outlines_[index].address = known->second;
+          outlines_[index].work = size32(works_) - 1;
         }
       }
       if (record.name.starts_with("## process_group:init ##")) {
@@ -194,6 +238,7 @@ TraceGraph RankTraceReader::decode(const std::string& path, bool is_outlined) {
 
 void RankTraceReader::link(TraceGraph graph, const std::string& path) {
   TraceRemarks& remarks = trace_.remarks;
+  can_retime_ = graph.on_streams.empty() && std::ranges::is_sorted(graph.ids);
   LinkedGraph linked = link_graph(std::move(graph), path);
   remarks.dropped_control_edges = linked.dropped_control_edges;
   remarks.unawaited_collectives = count_unawaited_collectives(linked.program);

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "workloads/chakra/graph.hpp"
@@ -25,11 +27,12 @@ struct TraceRemarks {
   std::int64_t files_without_nodes = 0;
 };
 
-/// One file, on its own. Its meaning still depends on the groups and on the number of ranks.
+/// One rank's file, decoded. Its meaning still depends on the groups and on the number of ranks.
 struct RankTrace {
-  /// A node's `partner` is in `addresses`, and a gather's size is one shard.
+  /// The program so far: an operation's `partner` is an index in `addresses`, and a gather's size
+  /// is one shard.
   std::shared_ptr<Program> draft;
-  std::vector<Address> addresses;  ///< Each serves one kind of node. Two may be equal.
+  std::vector<Address> addresses;  ///< Each serves one kind of operation. Two may be equal.
   std::shared_ptr<const GroupLists> recorded_groups;  ///< May be null.
   bool has_cut_groups = false;  ///< PyTorch recorded only the start of its list of groups.
   TraceRemarks remarks;
@@ -37,13 +40,14 @@ struct RankTrace {
 
 /// Reads files one after another into reused buffers.
 ///
-/// The files of a job mostly differ only in whom their nodes talk to. So each file is first
-/// compared with the one before, record by record, and is decoded only if its work differs too.
+/// The files of a job mostly differ only in their peers, their groups and their recorded times. So
+/// each file is first compared with the one before, record by record, and is decoded only if it
+/// differs in anything else.
 class RankTraceReader {
  public:
   explicit RankTraceReader(ProgramPool& drafts) : drafts_{&drafts} {}
 
-  /// With `is_last`, nothing is kept to compare the next file with.
+  /// Reads a rank's file. With `is_last`, nothing is kept to compare the next file with.
   [[nodiscard]] RankTrace read(const std::string& path, bool is_last);
 
  private:
@@ -52,26 +56,35 @@ class RankTraceReader {
     std::vector<std::string_view> records;
     bool was_json = false;
   };
-  /// What a record has in common with its counterpart in each file of the same work.
+  /// Where a record may differ from its counterpart in another file of the same work.
   struct Outline {
-    std::uint32_t head_size = kNone;  ///< As in TraceNode.
-    std::uint32_t address = kNone;
-    std::uint32_t work = kNone;  ///< In `works_`, for a node with an address.
+    std::uint32_t times_at = kNone;   ///< An offset; `kNone` if the record must not differ at all.
+    std::uint32_t gap = 0;            ///< The bytes between the times and the attributes.
+    std::uint32_t address = kNone;    ///< In `RankTrace::addresses`.
+    std::uint32_t work = kNone;       ///< In `works_`, for a record with an address.
+    bool has_field_duration = false;  ///< As in `TraceNode`.
   };
 
-  /// Whether the current file has the previous one's work. If so, takes its addresses.
+  /// Whether the current file has the previous one's work. If so, takes its addresses and times.
   [[nodiscard]] bool follow_previous();
+  /// Compares one record with its counterpart, from which it differs, and notes a new duration.
+  /// Returns its attributes' bytes if only they and the times differ: empty if those are the same.
+  [[nodiscard]] std::optional<std::string_view> changed_attributes(std::uint32_t index);
+  [[nodiscard]] static Outline outline_of(const TraceNode& record, std::string_view bytes);
   [[nodiscard]] TraceGraph decode(const std::string& path, bool is_outlined);
   void link(TraceGraph graph, const std::string& path);
 
   ProgramPool* drafts_;
   RecordDecoder decoder_;
-  // On the heap, since `records` may point into a short string's own storage.
+  // The files are on the heap, since `records` may point into a short string's own storage.
   std::unique_ptr<File> current_ = std::make_unique<File>();
   std::unique_ptr<File> previous_ = std::make_unique<File>();
-  RankTrace trace_;  ///< Of the previous file, as are the next two.
+  RankTrace trace_;  ///< Of the previous file, as are the next three.
   std::vector<Outline> outlines_;
   std::vector<WorkAttributes> works_;
+  /// The graph does not depend on the recorded times, and has its operations in the file's order.
+  bool can_retime_ = false;
+  std::vector<std::pair<std::uint32_t, Time>> new_durations_;  ///< Of the current file, by record.
 };
 
 }  // namespace astra::workloads

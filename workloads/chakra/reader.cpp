@@ -14,7 +14,8 @@
 namespace astra::workloads {
 namespace {
 
-/// Each holds a file open and two in memory, and storage gives little more to more of them.
+/// Each reading thread holds a file open and two in memory, and storage is hardly faster with more
+/// threads.
 constexpr unsigned kMostReaders = 8;
 
 /// Each thread takes a run of neighbouring ranks, whose files are most alike. Of several faults,

@@ -189,16 +189,18 @@ Bytes required_size(std::optional<Bytes> size, std::string_view name) {
   return *size;
 }
 
-/// Fills in `record.node` from a type, a duration and the record's attributes.
+/// Fills in `record.op` from a type, a duration and the record's attributes.
 void interpret(TraceNode& record, TraceNodeType type, Time duration) {
   const WorkAttributes& work = record.attributes->work;
   Operation& op = record.op;
   op.duration = work.exact_duration.value_or(duration);
+  record.has_field_duration = !work.exact_duration;
   op.axis = work.axis;
   switch (type) {
     case TraceNodeType::invalid:
     case TraceNodeType::metadata:
       record.is_invalid = type == TraceNodeType::invalid;
+      record.has_field_duration = false;
       op = {.kind = OpKind::wait};
       return;
     case TraceNodeType::load:

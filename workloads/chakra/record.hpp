@@ -15,7 +15,7 @@
 
 namespace astra::workloads {
 
-/// Whom a node communicates with, in the trace's own terms.
+/// Whom a trace node communicates with, in the trace's own terms.
 struct Address {
   std::int64_t tag = 0;
   Rank source = kNone;
@@ -27,7 +27,7 @@ struct Address {
   friend auto operator<=>(const Address&, const Address&) = default;
 };
 
-/// What a node's attributes say of its work. Ranks that share a program agree in all of it.
+/// What a trace node's attributes say of its work. Ranks that share a program agree in all of it.
 struct WorkAttributes {
   bool on_cpu = false;
   bool is_wait = false;
@@ -50,7 +50,7 @@ struct WorkAttributes {
 struct Attributes {
   WorkAttributes work;
   Address address;
-  bool stand_alone = true;  ///< No other field of the node lies among them or after them.
+  bool stand_alone = true;  ///< No other field lies among the attributes or after them.
 };
 
 /// A fault in a record. The caller, who knows the file and the place, makes it an InputError.
@@ -59,7 +59,8 @@ struct RecordFault {
   std::string_view hint;
 };
 
-/// A decoded node. What it refers to lasts until the decoder is used again.
+/// A decoded trace node, which is Chakra's word for an operation. What it refers to lasts until the
+/// decoder is used again.
 struct TraceNode {
   std::uint64_t id = 0;
   std::string_view name;
@@ -67,9 +68,10 @@ struct TraceNode {
   std::span<const std::uint64_t> control_parents;
   std::string_view inputs;
   std::uint64_t start_micros = 0;
-  Operation op;  ///< Without name and partner. A gather's size is still one shard.
+  Operation op;  ///< Has no name or partner yet. A gather's size is still one shard.
   const Attributes* attributes = nullptr;
   std::uint32_t head_size = kNone;  ///< The bytes before the attributes, if those stand alone.
+  bool has_field_duration = false;  ///< The operation takes the time of `duration_micros`.
   bool is_invalid = false;          ///< Typed INVALID_NODE.
   bool is_launch = false;           ///< Typed as communication, but only its launch on the CPU.
   bool is_lost_collective = false;  ///< Typed as compute, but a kernel of NCCL.
@@ -86,8 +88,8 @@ class RecordDecoder {
 
   [[nodiscard]] TraceNode node(std::string_view bytes, TraceLayout layout);
 
-  /// Decodes the end of a node's record. Attributes are most of the work of decoding, and few lists
-  /// of them are distinct, so recent ones are remembered by their bytes.
+  /// Decodes the end of a trace node's record. Attributes are most of the work of decoding, and few
+  /// lists of them are distinct, so recent ones are remembered by their bytes.
   [[nodiscard]] const Attributes& attributes(std::string_view tail);
 
  private:

@@ -50,8 +50,8 @@ bool holds_trace_records(const std::string& path, std::string& bytes) {
   return true;
 }
 
-/// Any names will do beside a trace. Without one, only the numbers that we give them say that the
-/// lists are of ranks.
+/// Beside a trace, a file of groups may give them any names. Without a trace, only the numbers that
+/// the writer uses as names show that the lists are of ranks.
 bool holds_groups(const std::string& path, bool beside_trace) {
   const auto is_whole_number = [](const std::string& text) {
     return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;

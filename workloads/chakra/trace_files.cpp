@@ -74,7 +74,8 @@ void drop_other_json(const std::string& folder, TracesByStem& traces) {
   std::erase_if(traces, [](const auto& trace) { return trace.second.empty(); });
 }
 
-/// Empty if the folder cannot be read. std::filesystem would build a path for each of the entries.
+/// Lists a folder; empty if it cannot be read. std::filesystem would build a path for each of the
+/// entries.
 TracesByStem traces_in(const std::string& folder) {
   TracesByStem traces;
   const auto close = [](DIR* stream) { closedir(stream); };

@@ -79,7 +79,7 @@ void encode_message(chakra::Node& message, const Operation& op, Rank self, Peer 
 }
 
 /// Each rank of an uneven all-to-all writes what it sends itself, which this returns. Splits
-/// are proportions, in which the largest sender has the node's `size`.
+/// are proportions, in which the largest sender has the operation's `size`.
 Bytes encode_splits(chakra::Node& message, const Splits& splits, Bytes size, const Group& group,
                     Rank rank) {
   const std::int64_t whole = std::max<std::int64_t>(splits.largest().count, 1);
@@ -143,7 +143,7 @@ void encode_node(chakra::Node& message, Operation op, const Workload& workload, 
   }
 }
 
-/// The same graph backwards: a node's successors in it are its parents.
+/// The same graph backwards: an operation's successors in it are its parents.
 Dependencies parents_in(const Program& program) {
   std::vector<Dependencies::Edge> edges;
   for (std::uint32_t node = 0; node < program.ops.size(); ++node) {
