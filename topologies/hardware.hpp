@@ -13,9 +13,10 @@
 
 namespace astra::topologies {
 
-/// By `NetworkPart`.
+/// How many there are of each `NetworkPart`.
 using PartCounts = std::array<std::int64_t, kNetworkParts.size()>;
 
+/// The parts of one dimension, and their cost.
 struct DimensionHardware {
   std::string name;
   Cabling cabling{};  ///< Never automatic.
@@ -25,12 +26,13 @@ struct DimensionHardware {
   double dollars = 0;
 };
 
+/// The NPUs and the network parts of a cluster, and their cost.
 struct Hardware {
   std::uint32_t npus = 0;
   double npu_dollars = 0;
   std::vector<DimensionHardware> dimensions;
   PartCounts counts{};            ///< Over all dimensions.
-  std::optional<double> dollars;  ///< Of NPUs and network, if the cluster has any price.
+  std::optional<double> dollars;  ///< The cost of it all, if the cluster has any price.
   /// What is counted and has no price, and so adds nothing: "npu", "rail.cable".
   std::vector<std::string> unpriced;
 };
@@ -39,7 +41,7 @@ struct Hardware {
   return std::ranges::any_of(prices, [](const auto& price) { return price.has_value(); });
 }
 
-/// Of the whole network as it was bought: with idle NPUs, and with links that have failed since.
+/// Counts the whole network as it was bought: with idle NPUs, and with links that have failed.
 [[nodiscard]] Hardware count_hardware(const NetworkSpec& network, const Prices& prices);
 
 }  // namespace astra::topologies

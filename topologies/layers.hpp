@@ -19,7 +19,7 @@ namespace astra::topologies {
   return dimension.bandwidth_of == BandwidthOf::group ? stride : 1;
 }
 
-/// For a settled dimension that joins groups of `below` of the network's `endpoints`.
+/// Wires a settled dimension that joins groups of `below` of the network's `endpoints`.
 [[nodiscard]] Layer make_layer(const DimensionSpec& dimension, std::uint32_t below,
                                std::uint32_t endpoints);
 

@@ -12,7 +12,7 @@ namespace astra::topologies {
 /// Numbers links from 0 as they are met. Pages keep it small where only a few links are used.
 class LinkNumbers {
  public:
-  /// A link that is new gets the number `links().size()`.
+  /// The link's number. One that is new gets the next.
   std::uint32_t number(LinkId link) {
     const std::uint64_t page = index_of(link) / kPageSize;
     if (page >= pages_.size()) pages_.resize(page + 1);

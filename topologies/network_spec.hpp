@@ -45,12 +45,12 @@ constexpr auto kShapes = std::to_array<Named<Shape>>({
     {"graph", Shape::graph},
 });
 
-/// A folded Clos network, one copy of which takes in every NPU below it.
+/// Whether the shape is a folded Clos network, one copy of which takes in every NPU below it.
 [[nodiscard]] constexpr bool has_tiers(Shape shape) {
   return shape == Shape::fat_tree || shape == Shape::rail_optimized || shape == Shape::rail_only;
 }
 
-/// The shapes whose switches may reduce in the network.
+/// Whether the shape's switches may reduce in the network.
 [[nodiscard]] constexpr bool can_reduce(Shape shape) {
   return shape == Shape::switched || shape == Shape::graph || has_tiers(shape);
 }
@@ -62,7 +62,7 @@ enum class BandwidthOf : std::uint8_t {
   group,  ///< One uplink that the whole group below shares.
 };
 
-/// NPUs are the vertices from 0; the switches follow them.
+/// A network given as a list of directed links. NPUs are the vertices from 0; switches follow them.
 struct LinkGraph {
   struct Edge {
     std::uint32_t src = 0;
@@ -73,13 +73,15 @@ struct LinkGraph {
   std::uint32_t npus = 0;
   std::vector<std::string> switches;
   std::vector<Edge> edges;
-  // Where its file names the servers, as SimAI's does.
+  // The next two are set only where the graph's file names the servers, as SimAI's does.
   std::uint32_t npus_per_server = 0;
   std::vector<std::uint32_t> server_switches;  ///< The vertices of the NVSwitches.
-  /// Each the vertices from one NPU to another. A pair that has any takes no other path.
+  /// Given routes, each as its vertices from one NPU to another. A pair that has any takes no
+  /// other path.
   std::vector<std::vector<std::uint32_t>> routes;
 };
 
+/// One level of a network's hierarchy: a shape that joins the groups of NPUs below it.
 struct DimensionSpec {
   std::string name;
   Shape shape = Shape::switched;
@@ -89,9 +91,9 @@ struct DimensionSpec {
   std::vector<std::uint32_t> sides;
   Bandwidth bandwidth = 50_GBps;
   BandwidthOf bandwidth_of = BandwidthOf::npu;
-  Time latency = 1us;           ///< Of each link.
+  Time latency = 1us;           ///< The latency of each link.
   std::uint32_t radix = 64;     ///< Ports of a switch in a fat tree or a rail fabric.
-  std::uint32_t tiers = 0;      ///< Of those switches; 0 for as few as will do.
+  std::uint32_t tiers = 0;      ///< The tiers of those switches; 0 for as few as will do.
   double oversubscription = 1;  ///< A leaf's bandwidth down over its bandwidth up.
   bool pxn = true;  ///< Rail-optimised: change rail inside the node, and not across the spine.
   std::shared_ptr<const LinkGraph> graph;
@@ -101,15 +103,16 @@ struct DimensionSpec {
   bool in_network_reduction = false;  ///< Its switches sum what they receive, and copy the result.
   bool folds_directions = false;      ///< Ring: an NPU's two links share the bandwidth of one.
   std::uint32_t pod_size = 0;  ///< Members under the second tier; 0 for as many as its ports allow.
-  std::vector<std::string> schedule_files;  ///< For its phases of hierarchical collectives.
+  std::vector<std::string> schedule_files;  ///< Schedules for its phases of collectives.
   /// As `oversubscription`, for each tier above the leaves in turn. The first is that between pods.
   std::vector<double> upper_oversubscription;
   std::vector<std::string> reducing_switches;  ///< Graph: if given, only these reduce.
 };
 
-/// Some tier has less bandwidth up than down.
+/// Whether some tier has less bandwidth up than down.
 [[nodiscard]] bool is_oversubscribed(const DimensionSpec& dimension);
 
+/// How a message is divided among equal paths.
 enum class Routing : std::uint8_t { spray, ecmp, adaptive };
 
 constexpr auto kRoutings = std::to_array<Named<Routing>>({
@@ -118,7 +121,7 @@ constexpr auto kRoutings = std::to_array<Named<Routing>>({
     {"adaptive", Routing::adaptive},
 });
 
-/// The cable between two NPUs or switches, named as `Topology::link_ends` does, in both directions.
+/// A slow or failed cable, in both directions. Its ends are named as by `Topology::link_ends`.
 struct LinkFault {
   std::string first;
   std::string second;
@@ -135,6 +138,7 @@ struct TimedFault {
 
 constexpr std::size_t kMaxDimensions = 64;
 
+/// A whole network: its dimensions, its routing and its faults.
 struct NetworkSpec {
   std::vector<DimensionSpec> dimensions;  ///< Innermost first.
   Routing routing = Routing::spray;
@@ -142,7 +146,7 @@ struct NetworkSpec {
   std::uint32_t queue_pairs = 1;  ///< Under ECMP: a message is cut into so many, each hashed alone.
   bool pooled = true;  ///< Links that spraying loads alike may be one, unless routes are pinned.
   std::vector<TimedFault> timed_faults;
-  Time reroute_delay{};  ///< From the change of a link until the routes follow it.
+  Time reroute_delay{};  ///< The time from a link's change until the routes follow it.
 };
 
 /// One line for people: "torus of 4x4x8, 300 GB/s per NPU each way, 1 us per link". A GB is
@@ -156,11 +160,12 @@ struct NetworkSpec {
 /// Sizes the outermost dimension so that there are at least `npus` NPUs.
 void resize_network(NetworkSpec& spec, std::uint32_t npus);
 
-/// Refuses a shape that cannot be built, a fault on a link that is not there, and a split network.
+/// Builds the network, with `seed` for ECMP's hash. Refuses a shape that cannot be built, a fault
+/// on a link that is not there, and a split network.
 [[nodiscard]] std::shared_ptr<const Topology> build_topology(const NetworkSpec& spec,
                                                              std::uint64_t seed);
 
-/// The same with spraying in place of any hashing, so that it needs no seed.
+/// Builds the network with spraying in place of any hashing, so that it needs no seed.
 [[nodiscard]] std::shared_ptr<const Topology> build_sprayed(NetworkSpec spec);
 
 /// Reads ASTRA-sim 2's YAML, ASTRA-sim 1.0's JSON, a link CSV, an ns-3 or SimAI link list, the

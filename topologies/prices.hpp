@@ -23,9 +23,9 @@ constexpr auto kNetworkParts = std::to_array<Named<NetworkPart>>({
 /// What a dimension's links are made of.
 enum class Cabling : std::uint8_t {
   automatic,  ///< Built in if it is the innermost of several and has no prices; else optical.
-  built_in,   ///< They come with the NPUs, as NVLink does, and no part is counted.
+  built_in,   ///< The links come with the NPUs, as NVLink does, and no part is counted.
   copper,     ///< Switches, NICs and cables.
-  optical,    ///< Those, and a transceiver at each end of a cable.
+  optical,    ///< As `copper`, with a transceiver at each end of a cable.
 };
 
 constexpr auto kCablings = std::to_array<Named<Cabling>>({
@@ -35,17 +35,18 @@ constexpr auto kCablings = std::to_array<Named<Cabling>>({
     {"optical", Cabling::optical},
 });
 
+/// What one part costs, or a given bandwidth of such parts.
 struct Price {
   double dollars = 0;
   /// The one-way bandwidth that `dollars` buy; zero if they buy one part, whatever its rate.
   Bandwidth per;
 };
 
-/// By `NetworkPart`.
+/// The price of each `NetworkPart` that has one.
 using PartPrices = std::array<std::optional<Price>, kNetworkParts.size()>;
 
 struct Prices {
-  std::optional<Price> npu;  ///< Never by bandwidth.
+  std::optional<Price> npu;  ///< An NPU's price is never by bandwidth.
   PartPrices parts;          ///< For the dimensions that have no price of their own for a part.
 };
 

@@ -9,30 +9,34 @@
 
 #include "astra_core/ids.hpp"
 #include "astra_core/units.hpp"
+#include "topologies/digit.hpp"
 
 namespace astra::topologies {
 
 struct LinkFault;
 
-/// Cables and pools are below `Topology::link_count()`. The numbering may have gaps, which no route
-/// names and which have no bandwidth. A failed link is one. Limits follow; see `is_limit`.
+/// The number of a directed link. Cables and pools have the numbers below `Topology::link_count()`,
+/// and limits those above it. The numbering may have gaps, such as that of a failed link: no route
+/// names a gap, and it has no bandwidth.
 enum class LinkId : std::uint64_t {};
 
 /// A directed link, or a pool of parallel ones that spraying loads evenly.
 struct Link {
-  Bandwidth bandwidth;  ///< Of the whole pool.
+  Bandwidth bandwidth;  ///< For a pool, the sum over its cables.
   Time latency{};
   std::uint32_t axis = 0;
 };
 
+/// A link that a route crosses.
 struct Hop {
   LinkId link{};
-  double share = 1;  ///< Of the message's bytes.
+  double share = 1;  ///< The share of the message's bytes that cross the link.
 };
 
+/// The links that carry a message, on one path or on several side by side.
 struct Route {
   std::vector<Hop> hops;  ///< From sender to receiver; each link appears once.
-  Time latency{};         ///< Of its longest path.
+  Time latency{};         ///< The latency of its longest path.
 };
 
 /// A coordinate of the NPUs, along which a hierarchical collective runs a phase. A dimension has
@@ -44,9 +48,16 @@ struct Axis {
   std::uint32_t dimension = 0;
   bool reduces = false;  ///< Its switches can sum what they receive, and copy the result to all.
   bool logical = false;  ///< One of the sides into which the user cut a graph.
-  /// It is of the first dimension; or, where that is a graph and the only one, its first side.
+  /// The axis lies inside a server. That holds for the first dimension, or only for its first side
+  /// if the network is a single graph.
   bool within_node = false;
   bool tiered = false;  ///< It may have several switches between two NPUs, which reduce as a tree.
+};
+
+/// The links that shifts of some digits carry one link to.
+struct LinkOrbit {
+  LinkId first{};  ///< The same for all links of the orbit, and one of them.
+  std::uint32_t size = 1;
 };
 
 struct LinkMap;
@@ -57,7 +68,7 @@ class Topology {
   virtual ~Topology() = default;
 
   [[nodiscard]] virtual std::uint32_t npu_count() const = 0;
-  /// Innermost first. Their sizes multiply to the NPU count.
+  /// The axes, innermost first. Their sizes multiply to the NPU count.
   [[nodiscard]] virtual std::span<const Axis> axes() const = 0;
   [[nodiscard]] virtual std::uint64_t link_count() const = 0;
   [[nodiscard]] virtual Link link(LinkId id) const = 0;
@@ -69,11 +80,11 @@ class Topology {
   [[nodiscard]] virtual std::pair<std::string, std::string> link_ends(LinkId id) const = 0;
   /// The ends of a single link as numbers: the NPUs have their own, and the rest follow them.
   [[nodiscard]] virtual std::pair<std::uint32_t, std::uint32_t> link_vertices(LinkId id) const = 0;
-  /// The work follows the number of links.
+  /// The network as a directed graph. This takes time in proportion to the links.
   [[nodiscard]] virtual LinkMap link_map() const = 0;
   /// The sum of the NPU's outgoing links. An uplink that its group shares counts in full.
   [[nodiscard]] virtual Bandwidth injection(NpuId npu) const = 0;
-  /// Every line of NPUs along an axis has the same links: there is no fault, and no logical axis.
+  /// Whether all lines of NPUs along an axis have the same links: no fault, and no logical axis.
   [[nodiscard]] virtual bool is_uniform() const = 0;
   /// The links on the longest route when none has failed.
   [[nodiscard]] virtual std::uint32_t diameter() const = 0;
@@ -95,6 +106,15 @@ class Topology {
   /// senders start on different paths.
   [[nodiscard]] virtual std::uint32_t path_count(NpuId src, NpuId dst) const = 0;
   virtual void path(NpuId src, NpuId dst, std::uint32_t turn, Route& route) const = 0;
+
+  /// Whether a shift of the digit maps the network onto itself, and each route onto the route
+  /// between the shifted ends. It may miss a symmetry, and finds none with faults or ECMP.
+  [[nodiscard]] virtual bool repeats_along(Digit /*digit*/) const { return false; }
+  /// The orbit of a link that `route` names. The network repeats along each of the digits, and no
+  /// two of them overlap.
+  [[nodiscard]] virtual LinkOrbit orbit(LinkId id, std::span<const Digit> /*digits*/) const {
+    return {.first = id};
+  }
 
   /// The same network, with the same link ids, once more of the cables that its timed faults name
   /// are slow or down. A pair that this cuts off keeps its route. Null if routes never change.

@@ -53,7 +53,7 @@ class DimensionLists {
     return document_->find(key) != nullptr ? field(key, dimension) : Field{absent, key, {}};
   }
 
-  /// With its name, shape and size.
+  /// A dimension with only its name, shape and size.
   [[nodiscard]] DimensionSpec dimension(std::size_t index, std::string_view sizes) const {
     const Field shape = field(shapes_, index);
     const Field size = field(sizes, index);

@@ -17,7 +17,7 @@
 namespace astra::topologies {
 namespace {
 
-/// A few lines can ask for any number of cables.
+/// A file of a few lines can ask for any number of cables, so these are limited.
 constexpr std::int64_t kMostHtsimCables = std::int64_t{1} << 21U;
 constexpr std::int64_t kMostHtsimPorts = std::int64_t{1} << 16U;
 

@@ -16,7 +16,7 @@
 namespace astra::topologies {
 namespace {
 
-/// Links that have the same ends as an earlier one.
+/// Counts the links that have the same ends as an earlier one.
 std::int64_t count_repeated_links(const LinkGraph& graph) {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> ends;
   ends.reserve(graph.edges.size());
@@ -42,7 +42,7 @@ Bandwidth bandwidth_unit(std::string_view bandwidth_column, std::string_view lat
       "latency_ns"};
 }
 
-/// A name that is no number would otherwise become a switch.
+/// Refuses a spreadsheet's error value, which would otherwise become the name of a switch.
 void refuse_formula_error(const Field& field) {
   constexpr auto kNoValue = std::to_array<std::string_view>({"n/a", "na", "nan", "null", "none"});
   const std::string text = fold_case(field.text);
@@ -53,9 +53,10 @@ void refuse_formula_error(const Field& field) {
   }
 }
 
-/// Such a node carries nothing, and is mostly a misspelt name. The graph has an edge for each row.
-void refuse_one_way_node(const LinkGraph& graph, const CsvTable& table,
-                         std::pair<std::size_t, std::size_t> end_columns) {
+/// A vertex with links in one direction only carries nothing, and is mostly a misspelt name. The
+/// graph has an edge for each row.
+void refuse_one_way_vertex(const LinkGraph& graph, const CsvTable& table,
+                           std::pair<std::size_t, std::size_t> end_columns) {
   std::vector<bool> sends(graph.npus + graph.switches.size());
   std::vector<bool> receives(sends.size());
   for (const LinkGraph::Edge& edge : graph.edges) {
@@ -122,7 +123,7 @@ LinkGraph read_link_csv(std::string_view text, const std::string& path, Warnings
     if (edge.dst >= kMaxNpus) edge.dst -= kMaxNpus - graph.npus;
   }
   require_linked_npus(graph, path);
-  refuse_one_way_node(graph, table, {columns[0], columns[1]});
+  refuse_one_way_vertex(graph, table, {columns[0], columns[1]});
   if (const std::int64_t repeated = count_repeated_links(graph); repeated > 0) {
     warnings.add(WarningCode::suspect,
                  fmt::format("{}: {} row(s) repeat the ends of another, and are parallel links",

@@ -13,20 +13,20 @@ namespace astra::topologies {
 [[nodiscard]] NetworkSpec read_astra_sim_2_network(const Value& document, Warnings& warnings);
 [[nodiscard]] NetworkSpec read_astra_sim_1_network(const Value& document, Warnings& warnings);
 
-/// A row for each directed link: `src,dst,bandwidth_GBps,latency_ns`.
+/// Reads a CSV with a row for each directed link: `src,dst,bandwidth_GBps,latency_ns`.
 [[nodiscard]] LinkGraph read_link_csv(std::string_view text, const std::string& path,
                                       Warnings& warnings);
-/// ns-3's or SimAI's list of cables.
+/// Reads ns-3's or SimAI's list of cables.
 [[nodiscard]] LinkGraph read_link_list(std::string_view text, const std::string& path,
                                        Warnings& warnings);
 /// The path of the link list that an ns-3 configuration names.
 [[nodiscard]] std::string find_ns3_link_list(std::string_view configuration,
                                              const std::string& path);
-/// htsim's `.topo`: a fat tree of two or three tiers, given by the radix of each.
+/// Reads htsim's `.topo`: a fat tree of two or three tiers, given by the radix of each.
 [[nodiscard]] LinkGraph read_htsim_topology(std::string_view text, const std::string& path,
                                             Warnings& warnings);
 
-// What the readers of links have in common.
+// Checks that the readers of links have in common.
 void require_linked_npus(const LinkGraph& graph, const std::string& path);
 void refuse_loop(const LinkGraph::Edge& edge, const Field& dst);
 

@@ -10,7 +10,7 @@
 
 namespace astra::topologies {
 
-/// A link of a graph, and what routes call it.
+/// A link of a graph, with the number that routes know it by.
 struct NumberedWire {
   std::uint64_t id = 0;
   Wire wire;

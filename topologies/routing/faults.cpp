@@ -22,7 +22,7 @@ std::string vertex_key(std::string name) {
   return name;
 }
 
-/// The vertices that the faults name, by key. Those of other stacks are `kNone`.
+/// The vertices that the faults name, by key. Those of other hierarchies are `kNone`.
 std::map<std::string, std::uint32_t> named_vertices(const LayerHierarchy& hierarchy,
                                                     std::span<const LinkFault> faults) {
   std::map<std::string, std::uint32_t> vertices;

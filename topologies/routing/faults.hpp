@@ -12,16 +12,16 @@
 
 namespace astra::topologies {
 
-/// Equal for all the ways to write the two ends of one cable.
+/// A key that is equal for all the ways to write the two ends of one cable.
 [[nodiscard]] std::pair<std::string, std::string> cable_key(std::string first, std::string second);
 
 /// Links that are not at their nominal speed, each with the last fault that names it.
 using FaultyLinks = std::map<LinkId, LinkFault>;
 
-/// Refuses a fault whose speed makes no sense, or that names no cable of any of the stacks.
+/// Refuses a fault whose speed makes no sense, or that names no cable of any hierarchy.
 void check_faults(std::span<const LayerHierarchy> hierarchies, std::span<const LinkFault> faults);
 
-/// The links of one stack that the faults name.
+/// The links of one hierarchy that the faults name.
 [[nodiscard]] FaultyLinks find_faults(const LayerHierarchy& hierarchy,
                                       std::span<const LinkFault> faults);
 

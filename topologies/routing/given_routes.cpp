@@ -115,7 +115,7 @@ class GivenRoutes final : public Topology {
     return found == paths_.end() ? std::span<const Route>{} : found->second;
   }
 
-  /// Evenly over the pair's routes. False if it has none.
+  /// Spreads a message evenly over the pair's given routes. False if it has none.
   bool spread(NpuId src, NpuId dst, Route& route) const {
     const std::span<const Route> given = paths_between(src, dst);
     if (given.empty()) return false;
@@ -131,7 +131,7 @@ class GivenRoutes final : public Topology {
   std::shared_ptr<const Topology> network_;
   std::map<Ends, std::vector<LinkId>> cables_;
   std::map<Ends, std::vector<Route>> paths_;
-  std::uint32_t longest_ = 0;  ///< In links.
+  std::uint32_t longest_ = 0;  ///< The links of the longest given route.
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include <boost/container/static_vector.hpp>
+
 namespace astra::topologies {
 namespace {
 
@@ -198,6 +200,49 @@ void LayerHierarchy::spray_all(Parties senders, Parties receivers, RouteSum& sum
     longest = layer.direct ? std::max(longest, own) : checked_sum(longest, own);
   }
   sum.latency = checked_sum(sum.latency, longest);
+}
+
+// In each layer, a shift either exchanges whole copies of the shape, or moves each copy's members.
+bool LayerHierarchy::repeats_along(Digit digit, std::uint32_t group) const {
+  if (digit.stays_within(group)) return true;
+  return digit.moves_whole(group) && std::ranges::all_of(layers_, [&](const Layer& layer) {
+           const std::uint32_t spacing = layer.spacing.value() * group;
+           const std::uint32_t span = layer.span.value() * group;
+           return digit.stays_within(spacing) || digit.moves_whole(span) ||
+                  (digit.moves_whole(spacing) && digit.stays_within(span) &&
+                   layer.wiring->repeats_along(digit.in_blocks_of(spacing)));
+         });
+}
+
+std::optional<LinkOrbit> LayerHierarchy::orbit(LinkId id, std::span<const Digit> digits,
+                                               std::uint32_t group) const {
+  const auto layer = std::ranges::find_if(layers_, [&](const Layer& own) { return own.has(id); });
+  if (layer == layers_.end()) return std::nullopt;
+  const std::uint32_t spacing = layer->spacing.value();
+  const std::uint32_t span = layer->span.value();
+  const std::uint64_t link = index_of(id) - layer->first_link;
+  const auto copy = static_cast<std::uint32_t>(link / layer->links_per_copy);
+  // The copy's first endpoint.
+  std::uint32_t corner = (layer->spacing.quotient(copy) * span) + layer->spacing.remainder(copy);
+  std::uint32_t copies = 1;
+  boost::container::static_vector<Digit, 32> of_members;  // A number has no more digits than bits.
+  for (const Digit given : digits) {
+    if (given.stride < group) continue;
+    const Digit digit = given.in_blocks_of(group);
+    if (digit.stride >= spacing && digit.stride < span) {
+      of_members.push_back(digit.in_blocks_of(spacing));
+    } else {
+      corner = digit.cleared(corner);
+      copies *= digit.radix;
+    }
+  }
+  const LinkOrbit own =
+      layer->wiring->orbit(link % layer->links_per_copy, {of_members.data(), of_members.size()});
+  const std::uint32_t first_copy =
+      (layer->span.quotient(corner) * spacing) + layer->span.remainder(corner);
+  return LinkOrbit{.first = LinkId{layer->first_link + (first_copy * layer->links_per_copy) +
+                                   index_of(own.first)},
+                   .size = copies * own.size};
 }
 
 }  // namespace astra::topologies

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,14 +18,14 @@ struct Layer {
   std::shared_ptr<const Wiring> wiring;
   Divisor below;  ///< Endpoints of a group that it joins.
   Divisor span;   ///< Endpoints of a group that it makes.
-  Divisor
-      spacing;  ///< From one member of a copy to the next: `below`, or 1 if a copy has them all.
-  bool direct = false;   ///< It takes a message all the way, with no help from the layers below.
-  bool reduces = false;  ///< Those of its switches that can, reduce.
+  /// The endpoints from one member of a copy to the next: `below`, or 1 if a copy has them all.
+  Divisor spacing;
+  bool direct = false;   ///< The layer takes a message all the way, without those below it.
+  bool reduces = false;  ///< Its switches reduce, where `Wiring::may_reduce` lets them.
   std::uint32_t first_axis = 0;
   std::uint64_t first_link = 0;
 
-  // The stack fills these in.
+  // The hierarchy fills these in.
   std::uint64_t links_per_copy = 0;
   std::uint64_t link_count = 0;
   std::uint32_t first_switch = 0;
@@ -49,7 +50,7 @@ class LayerHierarchy {
   [[nodiscard]] std::uint32_t vertex_count() const { return vertex_count_; }
   [[nodiscard]] std::string vertex_name(std::uint32_t vertex) const;
 
-  /// Nothing for a gap, and for a link of another stack.
+  /// The link with its ends. Nothing for a gap, or for a link of another hierarchy.
   [[nodiscard]] std::optional<Wire> wire(LinkId id) const;
   void for_each_link(const auto& visit) const {
     for (const Layer& layer : layers_) {
@@ -66,6 +67,12 @@ class LayerHierarchy {
   void path(std::uint32_t src, std::uint32_t dst, Pick pick, Route& route) const;
   /// From each sender to each receiver. Receivers stand for their place within the outermost span.
   void spray_all(Parties senders, Parties receivers, RouteSum& sum) const;
+
+  /// As `Topology::repeats_along` and `Topology::orbit`, where an endpoint has `group` NPUs. A link
+  /// of another hierarchy has no orbit here.
+  [[nodiscard]] bool repeats_along(Digit digit, std::uint32_t group) const;
+  [[nodiscard]] std::optional<LinkOrbit> orbit(LinkId id, std::span<const Digit> digits,
+                                               std::uint32_t group) const;
 
  private:
   [[nodiscard]] static std::optional<Wire> wire(const Layer& layer, std::uint64_t link);

@@ -226,7 +226,7 @@ bool LiveHierarchy::find_survivor(std::uint32_t src, std::uint32_t dst, Pick pic
   return false;
 }
 
-/// Over nominal speeds, since a slow link changes no route.
+/// The graph of the working links, at nominal speeds, since a slow link changes no route.
 const ShortestPaths& LiveHierarchy::detours() const {
   std::call_once(detours_built_, [&] {
     std::vector<NumberedWire> edges;

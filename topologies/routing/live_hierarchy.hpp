@@ -12,8 +12,8 @@
 
 namespace astra::topologies {
 
-/// A stack with its faults. A route that meets no failed link stays as it was. One that does keeps
-/// to those of its paths that survive, and if none does, takes the shortest that are left. If
+/// A hierarchy with its faults. A route that meets no failed link stays as it was. One that does
+/// keeps to those of its paths that survive, and if none does, takes the shortest that are left. If
 /// none is left, it stays as it was.
 ///
 /// A new route is never better than the healthy one. Its latency is no lower, and it also loads the
@@ -28,7 +28,7 @@ class LiveHierarchy {
   /// Refuses failures that leave some endpoints without a route between them.
   void require_connected() const;
 
-  /// At its present speed. A failed link is a gap in the numbering.
+  /// The link at its present speed. A failed link is a gap in the numbering.
   [[nodiscard]] std::optional<Wire> wire(LinkId id) const;
   [[nodiscard]] Bandwidth injection(std::uint32_t endpoint) const;
 
@@ -58,7 +58,8 @@ class LiveHierarchy {
   std::vector<LinkId> failed_;  ///< In ascending order.
   mutable std::once_flag detours_built_;
   mutable std::unique_ptr<const ShortestPaths> detours_;
-  mutable std::vector<std::uint32_t> components_;  ///< Of that graph, by vertex.
+  mutable std::vector<std::uint32_t>
+      components_;  ///< By vertex: its strong component among the detours.
 };
 
 }  // namespace astra::topologies

@@ -19,7 +19,7 @@ class PathFinder {
   struct Step {
     std::uint32_t arc;
     std::uint32_t to;
-    double share;  ///< Of what leaves the vertex.
+    double share;  ///< The share of what leaves the vertex that takes this arc.
   };
   /// What lies between a vertex and the destination.
   struct Junction {
@@ -28,8 +28,8 @@ class PathFinder {
     std::uint32_t meeting = 0;  ///< The next vertex that all its paths cross.
     std::uint32_t first_step = 0;
     std::uint32_t step_count = 0;
-    double capacity = 0;  ///< Of all its paths, as far as the meeting.
-    Time latency{};       ///< Of its longest path.
+    double capacity = 0;  ///< What all its paths carry together, as far as `meeting`.
+    Time latency{};       ///< The latency of its longest path.
   };
 
   explicit PathFinder(const ArcGraph& graph);

@@ -13,9 +13,9 @@ namespace {
 
 using Tour = std::vector<std::uint32_t>;
 
-// `improve` gives up after this many passes without a gain, or this many exchanges priced.
+// `improve` gives up after this many passes without a gain, or this many 2-opt moves priced.
 constexpr std::uint32_t kMostIdlePasses = 256;
-constexpr std::uint64_t kMostExchanges = 4'000'000;
+constexpr std::uint64_t kMostMoves = 4'000'000;
 
 struct TourCosts {
   std::uint32_t count;
@@ -52,7 +52,7 @@ std::vector<double> least_costs(const TourCosts& costs) {
 }
 
 /// 2-opt on each hop that is longer than it has to be, as if costs were the same both ways.
-/// Exchanges that gain nothing are made too, drawn at random: they move the long hops about until
+/// Moves that gain nothing are made too, drawn at random: they move the long hops about until
 /// two of them meet and cancel.
 Tour improve(const TourCosts& costs, Tour tour) {
   const std::uint32_t count = costs.count;
@@ -62,8 +62,8 @@ Tour improve(const TourCosts& costs, Tour tour) {
   for (std::uint32_t hop = 0; hop < count; ++hop) hop_costs[hop] = costs(tour[hop], after(hop));
 
   std::uint64_t priced = 0;
-  for (std::uint32_t idle = 0; idle < kMostIdlePasses && priced < kMostExchanges; ++idle) {
-    for (std::uint32_t hop = 0; hop < count && priced < kMostExchanges; ++hop) {
+  for (std::uint32_t idle = 0; idle < kMostIdlePasses && priced < kMostMoves; ++idle) {
+    for (std::uint32_t hop = 0; hop < count && priced < kMostMoves; ++hop) {
       if (hop_costs[hop] <= std::max(least[tour[hop]], least[after(hop)])) continue;
       priced += count;
       std::pair best{0.0, std::numeric_limits<std::uint64_t>::max()};
@@ -94,7 +94,7 @@ std::vector<std::uint32_t> search_ring(std::uint32_t count, std::span<const doub
   Tour best(count);
   std::iota(best.begin(), best.end(), 0U);
   const Tour greedy = nearest_first(exact, best);
-  // Where links differ in speed few exchanges are free, so one try counts links alone at first.
+  // Where links differ in speed few moves are free, so one try counts links alone at first.
   std::vector<double> links(costs.size());
   std::ranges::transform(costs, links.begin(), [](double cost) { return std::floor(cost); });
   for (Tour tour :

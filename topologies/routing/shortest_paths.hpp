@@ -45,15 +45,15 @@ class ShortestPaths {
 
   // These two append the arcs that they load, and give the longest latency. The mutex is held.
   Time load_arcs(Parties senders, Parties receivers, std::vector<ArcLoad>& arcs) const;
-  /// From each of the parties, which have one count, to each other.
+  /// For traffic from each of the parties to each other, where all have the same count.
   Time load_arcs_by_symmetry(Parties parties, std::vector<ArcLoad>& arcs) const;
 
   ArcGraph graph_;
-  double widest_ = 0;  ///< The capacity of a link.
+  double widest_ = 0;  ///< The greatest capacity of any link.
 
-  mutable std::mutex
-      mutex_;  ///< Guards what follows, which is kept so that a route allocates nothing.
-  mutable std::optional<std::vector<GraphSymmetry>> rotations_;  ///< Once they are needed.
+  /// Guards what follows, which is kept so that a route allocates nothing.
+  mutable std::mutex mutex_;
+  mutable std::optional<std::vector<GraphSymmetry>> rotations_;  ///< Found when first needed.
   mutable PathFinder finder_;
   mutable std::vector<double> amounts_;  ///< By vertex; zero between calls.
   mutable std::vector<double> loads_;    ///< By arc; zero between calls.

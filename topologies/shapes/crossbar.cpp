@@ -40,6 +40,11 @@ class OneSwitch final : public Wiring {
     trail.wait(link_.latency, load_members_links(senders, receivers, trail));
   }
 
+  [[nodiscard]] bool repeats_along(Digit) const override { return true; }
+  [[nodiscard]] LinkOrbit orbit(std::uint64_t link, std::span<const Digit> digits) const override {
+    return MemberOrbit::of_own_link(link, 2, digits);
+  }
+
  private:
   std::string name_;
   std::uint32_t members_;
@@ -90,6 +95,14 @@ class FullyConnected final : public Wiring {
       }
     }
     trail.wait(link_.latency, links);
+  }
+
+  [[nodiscard]] bool repeats_along(Digit) const override { return true; }
+  [[nodiscard]] LinkOrbit orbit(std::uint64_t link, std::span<const Digit> digits) const override {
+    const Wire ends = *wire(link);
+    const MemberOrbit senders{ends.src, digits};
+    return {.first = LinkId{link_between(senders.first, shifted_with(ends.dst, ends.src, digits))},
+            .size = senders.size};
   }
 
  private:

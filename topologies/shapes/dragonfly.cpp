@@ -95,8 +95,29 @@ class Dragonfly final : public Wiring {
     trail.wait(link_.latency, links);
   }
 
+  /// The members of a router are alike, and the groups can be rotated.
+  [[nodiscard]] bool repeats_along(Digit digit) const override {
+    return digit.stays_within(per_router_.value()) ||
+           (digit.moves_whole(members_ / groups_) && digit.stride * digit.radix == members_);
+  }
+
+  [[nodiscard]] LinkOrbit orbit(std::uint64_t link, std::span<const Digit> digits) const override {
+    if (link < first_local_) return MemberOrbit::of_own_link(link, 2, digits);
+    const auto rotation = std::ranges::find_if(
+        digits, [&](Digit digit) { return !digit.stays_within(per_router_.value()); });
+    if (rotation == digits.end()) return {.first = LinkId{link}};
+    const Wire ends = *wire(link);
+    const Digit turn = rotation->in_blocks_of(per_router_.value());
+    const std::uint32_t from = turn.cleared(ends.src - members_);
+    const std::uint32_t to = shifted_with(ends.dst - members_, ends.src - members_, {&turn, 1});
+    return {.first = LinkId{link < first_global_
+                                ? local_link(from, to)
+                                : global_link(per_group_.quotient(from), per_group_.quotient(to))},
+            .size = turn.radix};
+  }
+
  private:
-  /// Gives the links on the longest route.
+  /// Loads the local and global links, and gives how many of them the longest route has.
   [[nodiscard]] std::int64_t spray_between_routers(Parties senders, Parties receivers,
                                                    Trail trail) const {
     std::int64_t longest = 0;

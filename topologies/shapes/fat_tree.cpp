@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <set>
 #include <utility>
 #include <vector>
@@ -9,6 +8,7 @@
 
 #include "topologies/shapes/divisor.hpp"
 #include "topologies/shapes/shapes.hpp"
+#include "topologies/shapes/tree_tiers.hpp"
 
 // A folded Clos network. A member is a node's place on a rail; a plain fat tree has one rail.
 //
@@ -23,147 +23,6 @@
 namespace astra::topologies {
 namespace {
 
-constexpr std::uint32_t divide_up(std::uint32_t number, std::uint32_t by) {
-  return (number + by - 1) / by;
-}
-
-std::uint32_t largest_divisor(std::uint32_t number, std::uint32_t most) {
-  while (number % most != 0) --most;
-  return most;
-}
-
-struct TreePlace {
-  std::uint32_t node;
-  std::uint32_t rail;
-};
-
-struct TreePlane {
-  std::uint32_t first = 0;  ///< The number of its first switch in the subtree.
-  std::uint32_t width = 1;  ///< Its switches, and so the cables from a subtree below into it.
-  double share = 1;         ///< Of the subtree's switches.
-};
-
-struct TreeTier {
-  Divisor nodes;  ///< That a subtree spans.
-  Divisor rails;
-  std::uint32_t along_rail = 1;  ///< Subtrees.
-  std::uint32_t subtrees = 1;
-  std::uint32_t switches = 1;  ///< Of a subtree.
-  std::uint32_t fan = 1;       ///< Uplinks of each switch of the tier below.
-  std::uint32_t children = 1;  ///< Ports of a switch that face down.
-  double speed = 1;            ///< Of a cable on one of those, over that of a member's.
-
-  std::vector<TreePlane> planes{{}};
-  std::uint32_t first_switch = 0;
-  std::uint64_t first_link = 0;  ///< Of those between this tier and what is below it.
-
-  [[nodiscard]] std::uint32_t subtree(TreePlace place) const {
-    return (rails.quotient(place.rail) * along_rail) + nodes.quotient(place.node);
-  }
-  [[nodiscard]] TreePlace first_place(std::uint32_t subtree) const {
-    return {subtree % along_rail * nodes.value(), subtree / along_rail * rails.value()};
-  }
-  [[nodiscard]] std::uint32_t switch_at(std::uint32_t subtree, std::uint32_t plane) const {
-    return first_switch + (subtree * size32(planes)) + plane;
-  }
-  /// The link from a subtree below up into a plane. The next link leads back down.
-  [[nodiscard]] std::uint64_t uplink(std::uint32_t below, std::uint32_t plane) const {
-    return first_link + (2 * ((std::uint64_t{below} * planes.size()) + plane));
-  }
-};
-
-/// Of the uplinks of the tier at `level`, where the leaves are 0.
-double oversubscription_at(const DimensionSpec& spec, std::size_t level) {
-  if (level == 0) return spec.oversubscription;
-  return level <= spec.upper_oversubscription.size() ? spec.upper_oversubscription[level - 1] : 1;
-}
-
-/// The nodes of a pod, or 0 for a tree without pods. Unless its size is given, it has as many
-/// leaves as a spine has ports down.
-std::uint32_t nodes_of_pod(const DimensionSpec& spec, std::uint32_t rails,
-                           std::uint32_t joined_rails) {
-  const std::uint32_t down = spec.radix / 2;
-  if (spec.pod_size == 0) return oversubscription_at(spec, 1) > 1 ? down / joined_rails * down : 0;
-  if (spec.pod_size % rails == 0) return spec.pod_size / rails;
-  throw InputError{spec.where,
-                   fmt::format("dimension {}: pod_size {} is no whole number of nodes", spec.name,
-                               format_count(spec.pod_size)),
-                   fmt::format("give a multiple of {}", rails)};
-}
-
-/// Joins a tier to the one below it, whose uplinks add up to its bandwidth down over the ratio.
-void lay_uplinks(const DimensionSpec& spec, std::span<const TreeTier> below, TreeTier& tier) {
-  const TreeTier& lower = below.back();
-  const double ratio = oversubscription_at(spec, below.size() - 1);
-  const bool uses_all_ports = below.size() > 1 && ratio == 1 && spec.pod_size == 0;
-  const std::uint32_t down = uses_all_ports ? spec.radix / 2 : lower.children;
-  tier.fan = static_cast<std::uint32_t>(std::ceil(down / ratio));
-  tier.speed = lower.speed * (down / (ratio * tier.fan));
-  tier.switches = lower.switches * tier.fan;
-  tier.children = divide_up(tier.nodes.value(), lower.nodes.value()) *
-                  divide_up(tier.rails.value(), lower.rails.value());
-}
-
-/// Only a pod of a given size can ask for more ports than a switch has.
-void check_ports(const DimensionSpec& spec, std::span<const TreeTier> tiers) {
-  if (tiers.size() < 2) return;
-  const std::uint32_t ports = tiers[1].children + (tiers.size() > 2 ? tiers[2].fan : 0);
-  if (ports <= spec.radix) return;
-  throw InputError{
-      spec.where,
-      fmt::format("dimension {}: a pod of {} has {} leaves, so each of its spines "
-                  "needs {} ports, and has {}",
-                  spec.name, format_count(spec.pod_size), tiers[1].children, ports, spec.radix),
-      "raise radix or the oversubscription between pods, or lower pod_size"};
-}
-
-/// Half of a switch's ports face down, and all of them in the top tier. A subtree takes in a second
-/// rail only when both fit whole, so that all rails are wired alike. A pod has all the rails of
-/// its nodes.
-std::vector<TreeTier> plan_tiers(const DimensionSpec& spec, std::uint32_t nodes,
-                                 std::uint32_t rails) {
-  const std::uint32_t down = spec.radix / 2;
-  const std::uint32_t joined_rails = spec.shape == Shape::rail_only ? 1 : rails;
-  const std::uint32_t pod = nodes_of_pod(spec, rails, joined_rails);
-  std::vector<TreeTier> tiers;
-  std::uint32_t node_span = 1;
-  std::uint32_t rail_span = 1;
-  while (node_span < nodes || rail_span < joined_rails) {
-    const bool leaf = tiers.empty();
-    const bool in_pod = pod > 0 && pod < nodes && tiers.size() < 2;
-    const std::uint32_t along_rail = divide_up(nodes, node_span);
-    const std::uint32_t children = along_rail * divide_up(joined_rails, rail_span);
-    // A tier whose uplinks are oversubscribed is the top only once a subtree has all the nodes.
-    const bool is_one_pod = tiers.size() == 1 && pod >= nodes;
-    const bool needs_more = in_pod || (leaf && joined_rails > 1) ||
-                            (oversubscription_at(spec, tiers.size()) > 1 && !is_one_pod);
-    const bool top =
-        spec.tiers > 0 ? tiers.size() + 1 == spec.tiers : children <= spec.radix && !needs_more;
-    if (top && children > spec.radix) {
-      throw InputError{
-          spec.where,
-          fmt::format("dimension {}: {} tiers of {}-port switches cannot join {} NPUs", spec.name,
-                      spec.tiers, spec.radix, format_count(std::int64_t{nodes} * joined_rails)),
-          "raise radix or tiers, or leave tiers out to get as many as are needed"};
-    }
-    const std::uint32_t more_rails = leaf ? 1 : std::max(1U, down / along_rail);
-    node_span = top || along_rail <= down ? nodes : node_span * down;
-    rail_span = top || more_rails >= divide_up(joined_rails, rail_span) ? joined_rails
-                                                                        : rail_span * more_rails;
-    if (in_pod) {  // No leaf straddles two pods.
-      node_span = leaf ? largest_divisor(pod, down) : pod;
-      rail_span = leaf ? 1 : joined_rails;
-    }
-    TreeTier tier{Divisor{node_span}, Divisor{rail_span}, divide_up(nodes, node_span)};
-    tier.subtrees = tier.along_rail * divide_up(rails, rail_span);
-    tier.children = node_span * rail_span;
-    if (!leaf) lay_uplinks(spec, tiers, tier);
-    tiers.push_back(std::move(tier));
-  }
-  check_ports(spec, tiers);
-  return tiers;
-}
-
 class FatTree final : public Wiring {
  public:
   FatTree(const DimensionSpec& spec, std::uint32_t below)
@@ -173,7 +32,7 @@ class FatTree final : public Wiring {
         rails_{spec.shape == Shape::fat_tree ? 1 : below},
         crosses_rails_{spec.shape == Shape::rail_optimized && !spec.pxn},
         link_{spec.bandwidth, spec.latency},
-        tiers_{plan_tiers(spec, rails_.quotient(members_), rails_.value())} {
+        tiers_{size_tiers(spec, rails_.quotient(members_), rails_.value())} {
     std::vector<std::set<std::uint32_t>> all(tiers_.size());
     for (std::size_t level = 1; level < tiers_.size(); ++level) {
       for (std::uint32_t uplink = 0; uplink < tiers_[level].fan; ++uplink)
@@ -295,6 +154,39 @@ class FatTree final : public Wiring {
     trail.wait(link_.latency, links);
   }
 
+  /// A shift must keep each subtree whole, at each tier that a route can leave.
+  [[nodiscard]] bool repeats_along(Digit digit) const override {
+    const std::uint32_t rails = rails_.value();
+    const bool changes_rail = digit.stays_within(rails);
+    if (!changes_rail && !digit.moves_whole(rails)) return false;
+    return std::ranges::all_of(tiers_, [&](const TreeTier& tier) {
+      if (tier.along_rail == 1 && !crosses_rails_) return true;
+      const std::uint32_t block = changes_rail ? tier.rails.value() : tier.nodes.value() * rails;
+      return block >= (changes_rail ? rails : members_) || digit.stays_within(block) ||
+             digit.moves_whole(block);
+    });
+  }
+
+  [[nodiscard]] LinkOrbit orbit(std::uint64_t link, std::span<const Digit> digits) const override {
+    const auto [level, below, plane] = decode(link);
+    if (level == 0) return MemberOrbit::of_own_link(link, 2, digits);
+    const TreeTier& lower = tiers_[level - 1];
+    const std::uint32_t rails = rails_.value();
+    const TreePlace corner = lower.first_place(below);
+    std::uint32_t member = (corner.node * rails) + corner.rail;
+    std::uint32_t size = 1;
+    for (const Digit digit : digits) {
+      const std::uint32_t block =
+          digit.stride < rails ? lower.rails.value() : lower.nodes.value() * rails;
+      if (!digit.moves_whole(block)) continue;
+      member = digit.cleared(member);
+      size *= digit.radix;
+    }
+    return {
+        .first = LinkId{tiers_[level].uplink(lower.subtree(place_of(member)), plane) + (link % 2)},
+        .size = size};
+  }
+
   [[nodiscard]] std::shared_ptr<const Wiring> pooled(
       std::span<const std::uint64_t> apart) const override {
     if (tiers_.back().switches == 1) return nullptr;
@@ -312,7 +204,7 @@ class FatTree final : public Wiring {
 
  private:
   struct Cable {
-    std::size_t level;    ///< Of its upper end.
+    std::size_t level;    ///< The tier of its upper end.
     std::uint32_t below;  ///< The subtree or member at its lower end.
     std::uint32_t plane;
   };
@@ -389,7 +281,7 @@ class FatTree final : public Wiring {
   std::uint32_t radix_;
   Divisor rails_;
   bool crosses_rails_;
-  Link link_;  ///< A member's.
+  Link link_;  ///< The link between a member and its leaf.
   std::vector<TreeTier> tiers_;
   std::uint64_t link_count_ = 0;
 };

@@ -124,6 +124,17 @@ class Grid final : public Wiring {
     }
   }
 
+  /// A side that wraps round can be rotated, in steps of any length that divides it.
+  [[nodiscard]] bool repeats_along(Digit digit) const override {
+    return std::ranges::any_of(sides_, [&](const Side& side) {
+      return (wraps_ || side.size.value() == 2) && digit.moves_whole(side.stride) &&
+             digit.stride * digit.radix == side.stride * side.size.value();
+    });
+  }
+  [[nodiscard]] LinkOrbit orbit(std::uint64_t link, std::span<const Digit> digits) const override {
+    return MemberOrbit::of_own_link(link, ports_, digits);
+  }
+
   /// A comb over the box that the members span: it snakes through the rows, leaving their first
   /// column for the way back. With an even number of rows, every hop is then one link.
   void order_ring(std::span<std::uint32_t> positions) const override {
@@ -255,7 +266,7 @@ class Grid final : public Wiring {
   Time latency_;
   Bandwidth bandwidth_;
   std::uint32_t ports_ = 0;
-  std::vector<Side> sides_;  ///< Those longer than one.
+  std::vector<Side> sides_;  ///< The sides that are longer than one.
 };
 
 }  // namespace

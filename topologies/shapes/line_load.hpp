@@ -7,9 +7,10 @@
 
 namespace astra::topologies {
 
+/// What all pairs put on the links of one line or ring of a grid, in one direction.
 struct LineLoad {
   std::vector<Party> links;   ///< The place that each loaded link leaves, and the pairs on it.
-  std::uint32_t longest = 0;  ///< Links on a route.
+  std::uint32_t longest = 0;  ///< The links on the longest route.
 };
 
 /// The traffic from each sender to each receiver that goes forward along a line of `size` places.

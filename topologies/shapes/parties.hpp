@@ -24,14 +24,14 @@ using Parties = std::span<const Party>;
   return count;
 }
 
-/// Of the parties from member `first` to just before `last`.
+/// The parties from member `first` to just before `last`.
 [[nodiscard]] inline Parties parties_between(Parties parties, std::uint32_t first,
                                              std::uint32_t last) {
   return {std::ranges::lower_bound(parties, first, {}, &Party::member),
           std::ranges::lower_bound(parties, last, {}, &Party::member)};
 }
 
-/// Sorts them, and makes one party of those with the same member.
+/// Sorts the parties, and makes one party of those with the same member.
 inline void merge_parties(std::vector<Party>& parties) {
   if (!std::ranges::is_sorted(parties, {}, &Party::member)) {
     std::ranges::sort(parties, {}, &Party::member);

@@ -34,7 +34,8 @@ std::vector<SwitchReach> reach_of_switches(const LinkGraph& graph) {
   return switches;
 }
 
-/// Zero unless direct links and the switches inside servers cut the NPUs into runs of one length.
+/// The NPUs of a server, if direct links and the switches inside servers cut the NPUs into runs of
+/// one length. Otherwise zero.
 std::uint32_t server_size_by_links(const LinkGraph& graph) {
   std::vector<std::uint32_t> last_joined(graph.npus);
   const auto join = [&](std::uint32_t first, std::uint32_t last) {

@@ -10,7 +10,7 @@
 
 namespace astra::topologies {
 
-/// NPUs, then switches; links are numbered by their place.
+/// A graph whose vertices are its NPUs and then its switches. Links are numbered by their place.
 struct WiredGraph {
   std::uint32_t npus = 0;
   std::vector<std::string> switches;

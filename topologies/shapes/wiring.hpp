@@ -13,7 +13,7 @@
 #include "topologies/shapes/parties.hpp"
 #include "topologies/topology.hpp"
 
-// What every shape provides, so that stacking, faults and names are written once.
+// What every shape provides, so that hierarchies, faults and names are written once.
 
 namespace astra::topologies {
 
@@ -73,7 +73,38 @@ struct Trail {
   }
 };
 
-/// Ends of cables.
+/// The members that shifts of some digits carry one member to.
+struct MemberOrbit {
+  MemberOrbit(std::uint32_t member, std::span<const Digit> digits) : first{member} {
+    for (const Digit digit : digits) {
+      first = digit.cleared(first);
+      size *= digit.radix;
+    }
+  }
+
+  /// The orbit of one of a member's own links, where each member has `links` in a row.
+  [[nodiscard]] static LinkOrbit of_own_link(std::uint64_t link, std::uint32_t links,
+                                             std::span<const Digit> digits) {
+    const MemberOrbit members{static_cast<std::uint32_t>(link / links), digits};
+    return {.first = LinkId{(std::uint64_t{members.first} * links) + (link % links)},
+            .size = members.size};
+  }
+
+  std::uint32_t first;  ///< The one whose digits are all zero.
+  std::uint32_t size = 1;
+};
+
+/// Where `other` lies once the shifts that clear the digits of `member` have been made.
+[[nodiscard]] inline std::uint32_t shifted_with(std::uint32_t other, std::uint32_t member,
+                                                std::span<const Digit> digits) {
+  for (const Digit digit : digits) {
+    const std::uint32_t ahead = (digit.of(other) + digit.radix - digit.of(member)) % digit.radix;
+    other = digit.cleared(other) + (ahead * digit.stride);
+  }
+  return other;
+}
+
+/// A count of ports, each of which is one end of a cable.
 struct Ports {
   std::int64_t count = 0;
   double bytes_per_second = 0;  ///< Their rates one way, summed.
@@ -99,7 +130,7 @@ class Wiring {
   virtual ~Wiring() = default;
 
   [[nodiscard]] virtual std::uint32_t switch_count() const { return 0; }
-  /// Unique among all the copies in the dimension.
+  /// The switch's name, which is unique among all the copies in the dimension.
   [[nodiscard]] virtual std::string switch_name(std::uint32_t /*copy*/,
                                                 std::uint32_t /*index*/) const {
     return {};
@@ -107,7 +138,7 @@ class Wiring {
   /// Whether the switch takes part, if the dimension reduces in the network.
   [[nodiscard]] virtual bool may_reduce(std::uint32_t /*index*/) const { return true; }
   [[nodiscard]] virtual std::uint64_t link_count() const = 0;
-  /// Nothing for a gap in the numbering.
+  /// The link with its ends, or nothing for a gap in the numbering.
   [[nodiscard]] virtual std::optional<Wire> wire(std::uint64_t link) const = 0;
   [[nodiscard]] virtual Bandwidth injection(std::uint32_t member) const = 0;
   [[nodiscard]] virtual std::uint32_t diameter() const = 0;
@@ -124,6 +155,13 @@ class Wiring {
   /// Sprays from each sender to each other member among the receivers, as often as their counts
   /// multiply to, and waits for the longest route. A link may be added more than once.
   virtual void spray_all(Parties senders, Parties receivers, Trail trail) const = 0;
+
+  /// As `Topology::repeats_along` and `Topology::orbit`, for digits of the members' numbers.
+  [[nodiscard]] virtual bool repeats_along(Digit /*digit*/) const { return false; }
+  [[nodiscard]] virtual LinkOrbit orbit(std::uint64_t link,
+                                        std::span<const Digit> /*digits*/) const {
+    return {.first = LinkId{link}};
+  }
 
   /// Reorders distinct positions along the dimension, which come in ascending order.
   virtual void order_ring(std::span<std::uint32_t> /*positions*/) const {}
