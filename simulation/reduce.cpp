@@ -1,5 +1,7 @@
 #include "simulation/reduce.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "simulation/lowering/find_rounds.hpp"
@@ -9,9 +11,6 @@
 namespace astra::simulation {
 namespace {
 
-/// A run of fewer tasks takes some tens of milliseconds, and may as well be exact.
-constexpr double kFewestTasksForGangs = 4e6;
-
 bool may_gain_by_gangs(const ExecutionGraph& graph) {
   double tasks = 0;
   bool speeds_differ = false;
@@ -20,6 +19,13 @@ bool may_gain_by_gangs(const ExecutionGraph& graph) {
     speeds_differ = speeds_differ || rank.slowness != graph.ranks.front().slowness;
   }
   return speeds_differ && tasks >= kFewestTasksForGangs;
+}
+
+Folded fold_slice(const ExecutionGraph& graph, const Slice& slice, bool shares_links) {
+  if (std::ranges::adjacent_find(slice.slowness, std::not_equal_to{}) != slice.slowness.end()) {
+    return fold_slice_into_gangs(graph, slice, shares_links);
+  }
+  return std::get<Folded>(fold(graph, shares_links, {}, &slice));
 }
 
 }  // namespace
@@ -35,11 +41,14 @@ void add_collective_shortcuts(const Settings& settings, Lowered& lowered) {
   add_lockstep_equivalents(lowered.graph);
 }
 
-ReducedRun::ReducedRun(const Settings& settings, const ExecutionGraph& graph, Reduction reduction)
+ReducedRun::ReducedRun(const Settings& settings, const ExecutionGraph& graph, Reduction reduction,
+                       const Slice* slice)
     : settings_{settings}, whole_{graph} {
   const bool reduce = reduction != Reduction::none;
   const backends::BackendTraits& traits = backends::traits_of(settings.backend);
-  if (!reduce) {
+  if (slice != nullptr) {
+    folded_ = fold_slice(graph, *slice, traits.shares_links);
+  } else if (!reduce) {
     not_folded_because_ = "shortcuts are off";
   } else if (played_grain(settings) == Grain::messages) {
     not_folded_because_ = "the grain is messages";
@@ -76,7 +85,9 @@ ReducedRun::Played ReducedRun::play(PlayOptions options, const OnProgress& progr
   options.spare = spare.get();
   if (options.regions == nullptr) options.regions = &regions_;
   Outcome outcome = astra::play(graph(), *network, options, progress);
-  return {std::move(outcome), network->counters(), network->detoured_bytes()};
+  return {.outcome = std::move(outcome),
+          .counters = network->counters(),
+          .detoured = network->detoured_bytes()};
 }
 
 }  // namespace astra::simulation

@@ -16,9 +16,10 @@ namespace astra::simulation {
 /// Whether the engine may give a collective the time that it takes alone.
 [[nodiscard]] bool times_collectives_alone(const Settings& settings);
 
-/// Adds what spares the engine a collective's messages, where that is so.
+/// Where `times_collectives_alone`, adds what spares the engine the messages of a collective.
 void add_collective_shortcuts(const Settings& settings, Lowered& lowered);
 
+/// Which shortcuts a run may take.
 enum class Reduction : std::uint8_t {
   none,   ///< Every task of every rank is played.
   exact,  ///< Only the shortcuts that move no time but by rounding.
@@ -28,15 +29,17 @@ enum class Reduction : std::uint8_t {
 /// A graph, with the shortcuts that depend on its ranks.
 class ReducedRun {
  public:
-  /// Keeps references to both.
-  ReducedRun(const Settings& settings, const ExecutionGraph& graph, Reduction reduction);
+  /// Keeps references to the settings and the graph. If the graph is a `slice` of a job, it must be
+  /// one that `can_play`. That is always folded, into gangs if its ranks' speeds differ.
+  ReducedRun(const Settings& settings, const ExecutionGraph& graph, Reduction reduction,
+             const Slice* slice = nullptr);
 
   [[nodiscard]] const ExecutionGraph& graph() const { return folded_ ? folded_->graph : whole_; }
   /// Null if no rank stands for others.
   [[nodiscard]] const Folded* folded() const { return folded_ ? &*folded_ : nullptr; }
   [[nodiscard]] std::string_view not_folded_because() const { return not_folded_because_; }
   [[nodiscard]] const Regions& regions() const { return regions_; }
-  /// That the engine has to play for a rank of `graph()`. A region counts as one.
+  /// The tasks that the engine has to play for a rank of `graph()`. A region counts as one.
   [[nodiscard]] double tasks(std::uint32_t rank) const;
 
   struct Played {
@@ -44,7 +47,7 @@ class ReducedRun {
     std::shared_ptr<const backends::NetworkCounters> counters;
     std::vector<DetouredBytes> detoured;
   };
-  /// On a new network. `options.regions` are these, unless others are given.
+  /// Plays the graph on a new network, with this run's regions unless `options` gives others.
   [[nodiscard]] Played play(PlayOptions options, const OnProgress& progress) const;
 
  private:

@@ -7,9 +7,11 @@
 
 #include "simulation/analysis/counted.hpp"
 #include "simulation/analysis/explain.hpp"
+#include "simulation/analysis/link_use.hpp"
 #include "simulation/analysis/recorded.hpp"
 #include "simulation/analysis/stall.hpp"
 #include "simulation/analysis/timeline.hpp"
+#include "simulation/lowering/placement.hpp"
 #include "simulation/lowering/tasks.hpp"
 #include "simulation/reduce.hpp"
 #include "simulation/run_limits.hpp"
@@ -21,40 +23,57 @@ using topologies::Topology;
 
 namespace {
 
+/// What the whole of the jobs puts on the link of each resource.
+std::vector<LinkUse> link_use_of(const Topology& topology, const Lowered& lowered) {
+  std::vector<LinkUse> links =
+      link_use(topology, lowered.graph.fabric, lowered.links, lowered.bytes, lowered.payload);
+  if (!lowered.slice) return links;
+  const Slice& slice = *lowered.slice;
+  for (const auto figure : {&LinkUse::bytes, &LinkUse::busy}) {
+    slice.sum_by_orbit([&](std::uint32_t resource) -> double& { return links[resource].*figure; });
+  }
+  for (std::uint32_t resource = 0; resource < links.size(); ++resource) {
+    links[resource].bytes /= slice.orbits[resource].size;
+    links[resource].busy /= slice.orbits[resource].size;
+    links[resource].count = slice.links_counted(resource);
+  }
+  return links;
+}
+
+/// Under ECMP, the jobs are routed again with spraying, to count the links that hashes made busier.
 std::vector<AxisUse> traffic_of(const Settings& settings, const Topology& topology,
                                 std::span<const PlacedJob> jobs, std::span<const LinkUse> links) {
   std::vector<AxisUse> axes = axis_use(topology, links);
   if (settings.cluster.network.routing == topologies::Routing::ecmp) {
     const auto sprayed = topologies::build_sprayed(settings.cluster.network);
     Warnings repeated;
-    const Lowered even = lower(settings, *sprayed, jobs, repeated);
-    count_collisions(
-        links, axis_use(*sprayed, link_use(*sprayed, even.graph.fabric, even.links, even.bytes)),
-        axes);
+    const Lowered even = lower(settings, *sprayed, jobs, repeated,
+                               shifts_for(Slicing::alike, settings, *sprayed, jobs));
+    count_collisions(links, axis_use(*sprayed, link_use_of(*sprayed, even)), axes);
   }
   return axes;
 }
 
-JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Playback& playback) {
+JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank,
+                    std::span<const double> speeds, const Playback& playback) {
   const auto times_of = [&](Rank rank) { return playback.times_of(first_rank + rank); };
   const workloads::Workload& workload = *placed.workload;
   JobResult job{.name = placed.job->name, .programs = size32(workload.programs)};
   std::vector<Time> host_waits;
-  std::vector<std::int64_t> nodes;
+  std::vector<std::int64_t> ops;
   for (const auto& program : workload.programs) {
     Time& waits = host_waits.emplace_back();
-    for (std::uint32_t node = 0; node < program->ops.size() && !program->fusions.empty(); ++node) {
-      waits +=
-          program->dependencies.runs(node) * host_wait(*program, program->ops[node], *placed.job);
+    for (std::uint32_t op = 0; op < program->ops.size() && !program->fusions.empty(); ++op) {
+      waits += program->dependencies.runs(op) * host_wait(*program, program->ops[op], *placed.job);
     }
-    nodes.push_back(workloads::op_count(*program));
+    ops.push_back(workloads::op_count(*program));
   }
   job.ranks.reserve(placed.npus.size());
   for (Rank rank = 0; rank < placed.npus.size(); ++rank) {
     const RankTimes times = times_of(rank);
     const Time exposed = std::accumulate(times.exposed.begin(), times.exposed.end(), Time{});
-    // The engine books a fused node whole to the device.
-    const double slowness = playback.lowered.graph.ranks[first_rank + rank].slowness;
+    // The engine books a fused operation to the device, with its waits for the host.
+    const double slowness = 1 / speeds[index_of(placed.npus[rank])];
     const Time host =
         std::min(scaled(host_waits[workload.ranks[rank].program], slowness), times.compute);
     job.ranks.push_back({.finish = times.finish,
@@ -65,20 +84,21 @@ JobResult result_of(const PlacedJob& placed, std::uint32_t first_rank, const Pla
                          .computing_in_calls = times.computing_in_calls,
                          .host = host + times.host});
     if (times.finish > job.time()) job.last_rank = rank;
-    job.ops += nodes[workload.ranks[rank].program];
+    job.ops += ops[workload.ranks[rank].program];
   }
   const auto busy = [](const RankResult& rank) { return rank.finish - rank.idle; };
   const auto busiest = std::ranges::max_element(job.ranks, {}, busy);
   job.busiest_rank = busy(*busiest) - busy(job.ranks[job.last_rank]) > job.time() / 20
                          ? static_cast<Rank>(busiest - job.ranks.begin())
                          : job.last_rank;
-  job.last = {times_of(job.last_rank).exposed, times_of(job.last_rank).hidden};
-  job.busiest = {times_of(job.busiest_rank).exposed, times_of(job.busiest_rank).hidden};
+  job.last = {.exposed = times_of(job.last_rank).exposed, .hidden = times_of(job.last_rank).hidden};
+  job.busiest = {.exposed = times_of(job.busiest_rank).exposed,
+                 .hidden = times_of(job.busiest_rank).hidden};
   return job;
 }
 
-/// Message by message, a collective with a root need not wait for its last member. It has, only if
-/// its bytes had the time to cross its busiest link since.
+/// Message by message, a collective with a root need not wait for its last member. A member
+/// counts as having waited only if the bytes had the time to cross the busiest link since then.
 void set_least_waits(Lowered& lowered) {
   ExecutionGraph& graph = lowered.graph;
   LinkLoad load{graph.fabric};
@@ -95,37 +115,51 @@ void set_least_waits(Lowered& lowered) {
 
 }  // namespace
 
-PreparedRun::PreparedRun(const Settings& settings, const Topology& topology,
-                         std::span<const PlacedJob> jobs)
-    : settings_{settings},
-      topology_{topology},
-      jobs_{jobs},
-      known_{.backend = settings.backend, .grain = played_grain(settings)} {
-  refuse_too_large(jobs);
-  lowered_ = lower(settings, topology, jobs, known_.warnings);
-  known_.npus = size32(lowered_.graph.ranks);
-  known_.idle_npus = topology.npu_count() - known_.npus;
-  known_.collectives = lowered_.collectives;
-  std::ranges::stable_sort(known_.collectives, std::greater{}, &CollectiveUse::bytes);
-  links_ =
-      link_use(topology, lowered_.graph.fabric, lowered_.links, lowered_.bytes, lowered_.payload);
-  known_.sent_bytes = lowered_.sent_bytes;
-  known_.axes = traffic_of(settings, topology, jobs, links_);
-  set_least_waits(lowered_);
-  add_collective_shortcuts(settings, lowered_);
-}
+struct PreparedRun::Prepared {
+  Result known;  ///< All of a result that does not depend on time.
+  Lowered lowered;
+  std::vector<LinkUse> links;
+};
 
-void PreparedRun::set_speeds(std::span<const double> speeds) {
-  auto rank = lowered_.graph.ranks.begin();
-  for (const PlacedJob& job : jobs_) {
-    for (const NpuId npu : job.npus) rank++->slowness = 1 / speeds[index_of(npu)];
+const std::shared_ptr<PreparedRun::Prepared>& PreparedRun::prepare(Slicing slicing) {
+  std::shared_ptr<Prepared>& prepared = prepared_[index_of(slicing)];
+  if (prepared) return prepared;
+  std::vector<Shift> shifts = shifts_for(slicing, settings_, topology_, jobs_);
+  if (shifts.empty() && slicing != Slicing::whole) return prepared = prepare(Slicing::whole);
+  refuse_too_large(jobs_, orbit_size(shifts));
+  Result known{.backend = settings_.backend, .grain = played_grain(settings_)};
+  Lowered lowered = lower(settings_, topology_, jobs_, known.warnings, std::move(shifts));
+  if (!can_play(slicing, lowered)) {
+    lowered = {};
+    return prepared = prepare(Slicing::whole);
   }
+
+  for (const PlacedJob& job : jobs_) known.npus += size32(job.npus);
+  known.idle_npus = topology_.npu_count() - known.npus;
+  known.collectives = lowered.collectives;
+  std::ranges::stable_sort(known.collectives, std::greater{}, &CollectiveUse::bytes);
+  std::vector<LinkUse> links = link_use_of(topology_, lowered);
+  known.sent_bytes = lowered.sent_bytes;
+  known.axes = traffic_of(settings_, topology_, jobs_, links);
+  set_least_waits(lowered);
+  add_collective_shortcuts(settings_, lowered);
+  prepared = std::make_shared<Prepared>(Prepared{
+      .known = std::move(known), .lowered = std::move(lowered), .links = std::move(links)});
+  if (!prepared->lowered.slice) prepared_[index_of(Slicing::whole)] = prepared;
+  return prepared;
 }
 
-Result PreparedRun::play(const Details* details, const OnProgress& progress) const {
-  const ReducedRun run{settings_, lowered_.graph,
-                       settings_.shortcuts ? Reduction::all : Reduction::none};
-  refuse_too_long(settings_, lowered_, run);
+Result PreparedRun::play(std::span<const double> speeds, const Details* details,
+                         const OnProgress& progress) {
+  const std::shared_ptr<Prepared> prepared =
+      prepare(slicing_for(settings_, jobs_, speeds, details));
+  Lowered& lowered = prepared->lowered;
+  const std::vector<LinkUse>& links = prepared->links;
+  set_speeds(lowered, jobs_, speeds);
+  const ReducedRun run{settings_, lowered.graph,
+                       settings_.shortcuts ? Reduction::all : Reduction::none,
+                       lowered.slice ? &*lowered.slice : nullptr};
+  refuse_too_long(settings_, lowered, run);
   CollectiveTimes collective_times{run.graph()};
   PlayOptions options{.keeps_paths = details != nullptr};
   if (details != nullptr && details->collectives) options.observers.push_back(&collective_times);
@@ -135,12 +169,14 @@ Result PreparedRun::play(const Details* details, const OnProgress& progress) con
   }
   const auto [outcome, counters, detoured] = run.play(options, progress);
   if (!outcome.succeeded()) {
-    // Without shortcuts, the failure names real ranks and their nodes.
+    // Without shortcuts, the failure names real ranks and their operations.
+    Lowered& whole = prepare(Slicing::whole)->lowered;
+    set_speeds(whole, jobs_, speeds);
     report_stall(jobs_,
-                 ReducedRun{settings_, lowered_.graph, Reduction::none}.play({}, progress).outcome);
+                 ReducedRun{settings_, whole.graph, Reduction::none}.play({}, progress).outcome);
   }
 
-  Result result = known_;
+  Result result = prepared->known;
   result.counters = counters;
   result.not_folded_because = run.not_folded_because();
   result.simulated_ranks = size32(outcome.ranks);
@@ -152,15 +188,20 @@ Result PreparedRun::play(const Details* details, const OnProgress& progress) con
   if (counters) {
     counted = use_counters(*counters, result.axes);
   } else if (!detoured.empty()) {
-    counted = links_;
-    move_detoured(topology_, lowered_.graph.fabric, detoured, lowered_.bytes, lowered_.payload,
+    counted = links;
+    move_detoured(topology_, lowered.graph.fabric, detoured, lowered.bytes, lowered.payload,
                   counted, result.axes);
   }
-  const Playback playback{topology_, jobs_,  lowered_, links_, counted.empty() ? links_ : counted,
-                          run,       outcome};
+  const Playback playback{.topology = topology_,
+                          .jobs = jobs_,
+                          .lowered = lowered,
+                          .links = links,
+                          .carried = counted.empty() ? links : counted,
+                          .run = run,
+                          .outcome = outcome};
   std::uint32_t first_rank = 0;
   for (const PlacedJob& job : jobs_) {
-    result.jobs.push_back(result_of(job, first_rank, playback));
+    result.jobs.push_back(result_of(job, first_rank, speeds, playback));
     first_rank += size32(job.npus);
   }
   if (details != nullptr) {
@@ -176,7 +217,8 @@ Result PreparedRun::play(const Details* details, const OnProgress& progress) con
 
 Result run_jobs(const Settings& settings, const Topology& topology, std::span<const PlacedJob> jobs,
                 const Details* details, const OnProgress& progress) {
-  return PreparedRun{settings, topology, jobs}.play(details, progress);
+  return PreparedRun{settings, topology, jobs}.play(npu_speeds(settings, topology.npu_count()),
+                                                    details, progress);
 }
 
 }  // namespace astra::simulation

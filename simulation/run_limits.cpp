@@ -9,7 +9,7 @@
 namespace astra::simulation {
 namespace {
 
-/// Each is about an hour's work.
+/// Either of these counts is about an hour's work.
 constexpr double kMaxTransfers = 3e10;
 constexpr double kMaxTasks = 3e10;
 
@@ -20,7 +20,7 @@ constexpr double kPeerBytes = 30;
 constexpr double kPlayedRankBytes = 700;
 constexpr double kPathStepBytes = 32;
 
-/// The machine's, or less if this process has a limit.
+/// The machine's memory in bytes, or less if this process has a limit.
 double memory_at_hand() {
   rlimit limit{};
   getrlimit(RLIMIT_AS, &limit);
@@ -38,7 +38,7 @@ void require_memory(double bytes, std::string_view hint) {
                    hint};
 }
 
-/// The first thing that keeps the shortcuts from shortening this run.
+/// A hint against the first thing that keeps the shortcuts from shortening this run.
 std::string_view way_to_play_less(const Settings& settings, const ReducedRun& run) {
   if (!settings.shortcuts) return "leave out --no-shortcuts";
   if (!backends::traits_of(settings.backend).folds) return "use --backend flow";
@@ -49,8 +49,8 @@ std::string_view way_to_play_less(const Settings& settings, const ReducedRun& ru
   return "simulate fewer micro-batches, passes or NPUs";
 }
 
-/// Ranks that meet share a critical path, on which about half of one member's tasks lie. A rank
-/// that meets nobody has all its tasks on its own.
+/// The steps that critical paths will hold. A communicator's ranks share one path, with about half
+/// of one member's tasks. A rank that calls no collective has all its tasks on a path of its own.
 double path_steps(const ReducedRun& run) {
   const ExecutionGraph& graph = run.graph();
   double steps = 0;
@@ -65,7 +65,7 @@ double path_steps(const ReducedRun& run) {
 
 double transfers_to_play(const Settings& settings, const Lowered& lowered) {
   if (!times_collectives_alone(settings)) return lowered.transfers;
-  // At the least, each collective that has no stand-in is played once.
+  // At the least, each collective that has no lockstep equivalent is played once.
   double transfers = 0;
   for (std::size_t index = 0; index < lowered.use_of.size(); ++index) {
     const Collective& collective = lowered.graph.collectives[index];
@@ -76,7 +76,7 @@ double transfers_to_play(const Settings& settings, const Lowered& lowered) {
 
 }  // namespace
 
-void refuse_too_large(std::span<const PlacedJob> jobs) {
+void refuse_too_large(std::span<const PlacedJob> jobs, std::uint32_t slices) {
   double bytes = 0;
   for (const PlacedJob& job : jobs) {
     for (const workloads::RankBinding& rank : job.workload->ranks) {
@@ -84,7 +84,7 @@ void refuse_too_large(std::span<const PlacedJob> jobs) {
                (kPeerBytes * size32(rank.peers));
     }
   }
-  require_memory(bytes, "simulate fewer NPUs, or use a larger machine");
+  require_memory(bytes / slices, "simulate fewer NPUs, or use a larger machine");
 }
 
 void refuse_too_long(const Settings& settings, const Lowered& lowered, const ReducedRun& run) {
@@ -99,7 +99,7 @@ void refuse_too_long(const Settings& settings, const Lowered& lowered, const Red
   };
   double tasks = 0;
   for (std::uint32_t rank = 0; rank < run.graph().ranks.size(); ++rank) tasks += run.tasks(rank);
-  require(tasks, kMaxTasks, "nodes to play");
+  require(tasks, kMaxTasks, "operations to play");
   if (run.folded() == nullptr && run.regions().groups().empty()) {
     require(transfers_to_play(settings, lowered), kMaxTransfers, "transfers");
   }

@@ -8,10 +8,11 @@
 
 namespace astra::simulation {
 
-/// Before lowering, for the memory that the jobs' ranks, calls and peers need.
-void refuse_too_large(std::span<const PlacedJob> jobs);
+/// Refuses jobs whose ranks, calls and peers will not fit in memory, if one of so many `slices` is
+/// lowered.
+void refuse_too_large(std::span<const PlacedJob> jobs, std::uint32_t slices);
 
-/// Before playing, for the work that is left once the shortcuts have had their say.
+/// Refuses a run that, with all its shortcuts, would take too long or too much memory to play.
 void refuse_too_long(const Settings& settings, const Lowered& lowered, const ReducedRun& run);
 
 }  // namespace astra::simulation

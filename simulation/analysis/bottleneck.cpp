@@ -46,15 +46,14 @@ std::string blame_straggler(const Playback& playback, std::span<const Segment> p
 const LinkUse* lone_hot_link(std::span<const LinkUse> links, std::uint32_t axis) {
   const LinkUse* busiest = nullptr;
   for (const LinkUse& link : links) {
-    if (link.axis == axis && (busiest == nullptr || link.seconds() > busiest->seconds()))
-      busiest = &link;
+    if (link.axis == axis && (busiest == nullptr || link.is_busier_than(*busiest))) busiest = &link;
   }
   std::size_t used = 0;
   std::size_t near = 0;
   for (const LinkUse& link : links) {
     if (link.axis != axis || link.bytes == 0) continue;
-    ++used;
-    if (link.seconds() > 0.75 * busiest->seconds()) ++near;
+    used += link.count;
+    if (link.seconds() > 0.75 * busiest->seconds()) near += link.count;
   }
   // Two, since a cable is a link each way.
   return near <= std::max<std::size_t>(2, used / 50) && 2 * near <= used ? busiest : nullptr;

@@ -46,9 +46,9 @@ std::vector<AxisUse> axis_use(const Topology& topology, std::span<const LinkUse>
   for (const topologies::Axis& axis : topology.axes()) axes.push_back({axis.name});
   std::vector<const LinkUse*> busiest(axes.size());
   for (const LinkUse& use : links) {
-    if (!topology.is_limit(use.link)) axes[use.axis].bytes += use.bytes;
+    if (!topology.is_limit(use.link)) axes[use.axis].bytes += use.bytes * use.count;
     const LinkUse*& most = busiest[use.axis];
-    if (use.seconds() > (most == nullptr ? 0 : most->seconds())) most = &use;
+    if (most == nullptr ? use.seconds() > 0 : use.is_busier_than(*most)) most = &use;
   }
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     axes[axis].bytes = std::round(axes[axis].bytes);

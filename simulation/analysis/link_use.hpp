@@ -16,8 +16,14 @@ struct LinkUse {
   Bandwidth bandwidth;
   double bytes = 0;  ///< Of payload.
   double busy = 0;   ///< The seconds that they take, with their overheads.
+  /// How many links with this use the entry counts for. It is 1 unless only a slice was lowered.
+  std::uint32_t count = 1;
 
   [[nodiscard]] double seconds() const { return busy; }
+  /// Whether this link is the busier by more than rounding, so that of equal links the first wins.
+  [[nodiscard]] bool is_busier_than(const LinkUse& other) const {
+    return busy > other.busy * (1 + 1e-9);
+  }
 };
 
 /// By resource, as `links` are. `bytes` are what each footprint carries, and `payload` is how much

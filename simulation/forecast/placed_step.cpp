@@ -1,7 +1,9 @@
 #include "simulation/forecast/placed_step.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <tuple>
 #include <utility>
 
 #include "simulation/forecast/servers.hpp"
@@ -19,6 +21,15 @@ void complete_servers(Cluster& cluster, const topologies::Topology& topology) {
   if (cluster.storage.disk_bandwidth == Bandwidth{}) {
     cluster.storage.disk_bandwidth = {kDiskBytesAnNpu * npus_per_server(cluster, topology)};
   }
+}
+
+Settings with_passing_faults(Settings settings, std::span<const topologies::LinkFault> links) {
+  if (!links.empty() && !settings.collectives_chosen_for) {
+    settings.collectives_chosen_for = std::make_shared<const Cluster>(settings.cluster);
+  }
+  std::vector<topologies::LinkFault>& faults = settings.cluster.network.faults;
+  faults.insert(faults.end(), links.begin(), links.end());
+  return settings;
 }
 
 }  // namespace
@@ -55,17 +66,46 @@ const workloads::Workload& PlacedStep::workload() {
 }
 
 double PlacedStep::plain_seconds() {
-  if (!plain_seconds_) plain_seconds_ = play(settings_, workload());
+  if (!plain_seconds_) {
+    plain_seconds_ = seconds_with({}, npu_speeds(settings_, topology_->npu_count()));
+  }
   return *plain_seconds_;
 }
 
-double PlacedStep::play(const Settings& settings, const workloads::Workload& workload) const {
-  const topologies::NetworkSpec& network = settings.cluster.network;
-  const auto topology = network.faults.size() == settings_.cluster.network.faults.size()
-                            ? topology_
-                            : topologies::build_topology(network, settings.seed);
-  const std::array jobs{PlacedJob{&settings.jobs.front(), &workload, npus_}};
-  return to_seconds(run_jobs(settings, *topology, jobs, nullptr, progress_).jobs.front().time());
+/// The job's step on the network with some more slow links, and all that its run refers to.
+struct PlacedStep::PreparedStep {
+  PreparedStep(PlacedStep& step, std::span<const topologies::LinkFault> slow_links)
+      : links{slow_links.begin(), slow_links.end()},
+        settings{with_passing_faults(step.settings_, links)},
+        topology{links.empty()
+                     ? step.topology_
+                     : topologies::build_topology(settings.cluster.network, settings.seed)},
+        job{.job = settings.jobs.data(), .workload = &step.workload(), .npus = step.npus_},
+        run{settings, *topology, {&job, 1}} {}
+
+  std::vector<topologies::LinkFault> links;
+  Settings settings;
+  std::shared_ptr<const topologies::Topology> topology;
+  PlacedJob job;
+  PreparedRun run;
+};
+
+double PlacedStep::seconds_with(std::span<const topologies::LinkFault> links,
+                                std::span<const double> speeds) {
+  const auto key = [](const topologies::LinkFault& link) {
+    return std::tie(link.first, link.second, link.speed);
+  };
+  if (!prepared_ || !std::ranges::equal(prepared_->links, links, {}, key, key)) {
+    prepared_ = std::make_shared<PreparedStep>(*this, links);
+  }
+  return to_seconds(prepared_->run.play(speeds, nullptr, progress_).jobs.front().time());
+}
+
+double PlacedStep::play(const Settings& settings, const workloads::Workload& workload) {
+  prepared_.reset();  // A large job's lowering takes much memory, so one is held at a time.
+  const std::array jobs{
+      PlacedJob{.job = settings.jobs.data(), .workload = &workload, .npus = npus_}};
+  return to_seconds(run_jobs(settings, *topology_, jobs, nullptr, progress_).jobs.front().time());
 }
 
 }  // namespace astra::simulation::forecast

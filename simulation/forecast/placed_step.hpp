@@ -30,12 +30,18 @@ class PlacedStep {
   /// A model's is generated at the first call.
   [[nodiscard]] const workloads::Workload& workload();
   [[nodiscard]] double plain_seconds();
+  /// The time of the job's own step with more slow links, and its NPUs at `speeds`. A passing fault
+  /// changes no collective's algorithm. Calls in a row with the same links lower the step once.
+  [[nodiscard]] double seconds_with(std::span<const topologies::LinkFault> links,
+                                    std::span<const double> speeds);
 
   /// The time of a workload with the job's ranks. `settings` may differ from the job's own in
-  /// anything but the size and the shape of the network.
-  [[nodiscard]] double play(const Settings& settings, const workloads::Workload& workload) const;
+  /// anything but the network.
+  [[nodiscard]] double play(const Settings& settings, const workloads::Workload& workload);
 
  private:
+  struct PreparedStep;
+
   Settings settings_;
   const PlannedModel* model_;
   OnProgress progress_;
@@ -43,6 +49,7 @@ class PlacedStep {
   std::vector<NpuId> npus_;
   std::optional<workloads::Workload> workload_;
   std::optional<double> plain_seconds_;
+  std::shared_ptr<PreparedStep> prepared_;  ///< That of the last call of `seconds_with`.
 };
 
 }  // namespace astra::simulation::forecast

@@ -103,19 +103,17 @@ bool SlowSteps::has(SlowKind kind) const {
 
 double SlowSteps::slowness(SlowState state) {
   if (known_[state]) return *known_[state];
-  Settings settings = step_.settings();
-  // A passing fault changes no collective's algorithm.
-  if (!settings.collectives_chosen_for && state != 1U << index_of(SlowKind::straggler)) {
-    settings.collectives_chosen_for = std::make_shared<const Cluster>(settings.cluster);
-  }
+  const double plain = step_.plain_seconds();
+  const Settings& settings = step_.settings();
+  std::vector<double> speeds = npu_speeds(settings, step_.topology().npu_count());
   if (is_in(state, SlowKind::straggler)) {
-    const double usual = npu_speeds(settings, step_.topology().npu_count())[index_of(straggler_)];
-    settings.slow_npus.push_back({straggler_, usual * fleet_of(settings.cluster).straggler.speed});
+    speeds[index_of(straggler_)] *= fleet_of(settings.cluster).straggler.speed;
   }
+  std::vector<topologies::LinkFault> links;
   for (const SlowKind kind : {SlowKind::npu_link, SlowKind::switch_link}) {
-    if (is_in(state, kind)) settings.cluster.network.faults.push_back(*links_[index_of(kind)]);
+    if (is_in(state, kind)) links.push_back(*links_[index_of(kind)]);
   }
-  known_[state] = std::max(step_.play(settings, step_.workload()) / step_.plain_seconds(), 1.0);
+  known_[state] = std::max(step_.seconds_with(links, speeds) / plain, 1.0);
   return *known_[state];
 }
 

@@ -7,20 +7,21 @@
 
 namespace astra::simulation {
 
-/// A cluster as those who plan its collectives see it.
+/// The topologies and the libraries' models from which a cluster's collectives get their schedules.
 class ClusterView {
  public:
-  /// Keeps references to all four. `routed` is the cluster's topology; if it is null, one is built.
+  /// Keeps references to its arguments. `routed` is the cluster's topology, or null to build one.
   ClusterView(const Settings& settings, const Cluster& cluster, const topologies::Topology* routed,
               Warnings& warnings);
   ClusterView(const ClusterView&) = delete;
   ClusterView& operator=(const ClusterView&) = delete;
 
-  /// With its faults and its own routing.
+  /// The topology with its faults and its own routing.
   [[nodiscard]] const topologies::Topology& routed() const { return routed_; }
-  /// Algorithms are chosen on this, since no library knows which flows a hash makes collide.
+  /// The topology with spraying. Algorithms are chosen on it, since no library knows which flows a
+  /// hash makes collide.
   [[nodiscard]] const topologies::Topology& sprayed() const { return sprayed_; }
-  /// The same without faults, which is all that NCCL sees.
+  /// The sprayed topology without its faults, which is all that NCCL sees.
   [[nodiscard]] const topologies::Topology& healthy() const {
     return faultless_ ? *faultless_ : sprayed_;
   }

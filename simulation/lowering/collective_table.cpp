@@ -17,7 +17,7 @@ using collectives::Decision;
 
 namespace {
 
-/// Hashing each pair of so many takes some tens of seconds.
+/// Hashing each pair of so many ranks takes some tens of seconds.
 constexpr std::uint32_t kMostHashedInAllPairs = 16'384;
 
 std::vector<NpuId> npus_of_group(const PlacedJob& job, std::uint32_t group) {
@@ -66,7 +66,10 @@ std::uint32_t CollectiveTable::add_communicator(
     std::vector<NpuId> npus, bool listed, std::uint32_t cohort,
     const collectives::synthesis::ChunkSchedule* chunk_schedule) {
   graph_.communicator_sizes.push_back(size32(npus));
-  communicators_.push_back({std::move(npus), listed, cohort, chunk_schedule});
+  communicators_.push_back({.npus = std::move(npus),
+                            .listed = listed,
+                            .cohort = cohort,
+                            .chunk_schedule = chunk_schedule});
   return size32(communicators_) - 1;
 }
 
@@ -103,8 +106,10 @@ Call CollectiveTable::call(std::uint32_t communicator, std::uint32_t group_rank,
   }
   const auto& [collective, arranged] = found->second;
   if (group_rank == 0) runs_[collective] += times;
-  return {communicator, group_rank, collective,
-          arranged == nullptr ? 0 : arranged->layout.members[group_rank]};
+  return {.communicator = communicator,
+          .group_rank = group_rank,
+          .collective = collective,
+          .member = arranged == nullptr ? 0 : arranged->layout.members[group_rank]};
 }
 
 CollectiveTable::Known CollectiveTable::add_collective(Communicator& communicator,
@@ -150,8 +155,12 @@ CollectiveTable::Known CollectiveTable::add_uneven(Communicator& communicator,
       add_schedule(grain_ == Grain::messages ? lower_messages(schedule, {})
                                              : phase_lowering_.lower_at_once(schedule));
   const char* const algorithm = by_nccl ? "NCCL sends of unlike sizes" : "direct, of unlike sizes";
-  uneven_.push_back(
-      {lowered_schedule, {request.kind, members, algorithm, 1, 0, request.size, request.size}});
+  uneven_.push_back({.lowered_schedule = lowered_schedule,
+                     .use = {.kind = request.kind,
+                             .members = members,
+                             .algorithm = algorithm,
+                             .smallest = request.size,
+                             .largest = request.size}});
   return wire(uneven_.back(), arranged);
 }
 
@@ -159,7 +168,8 @@ CollectiveTable::Known CollectiveTable::wire(Decided& decided, Arranged& arrange
   const std::uint32_t collective = size32(graph_.collectives);
   const collectives::Layout& layout = arranged.layout;
   decided_for_.push_back(&decided);
-  graph_.collectives.push_back({decided.lowered_schedule, size32(graph_.routes)});
+  graph_.collectives.push_back(
+      {.schedule = decided.lowered_schedule, .first_route = size32(graph_.routes)});
   for (const Stream& pair : wirings_[decided.lowered_schedule].pairs) {
     graph_.routes.push_back(router_.between(layout.npus[pair.from], layout.npus[pair.to]));
   }
@@ -177,9 +187,13 @@ CollectiveTable::Decided& CollectiveTable::lower_decided(const Decision& decisio
   const auto [entry, is_new] = decided_.try_emplace({&decision, arranged.shape, root});
   if (is_new) {
     const auto [schedule, algorithm, chunks] = builder_.described(request, decision, layout);
-    entry->second = {
-        schedule_for(schedule),
-        {request.kind, size32(layout.npus), algorithm, chunks, 0, request.size, request.size}};
+    entry->second = {.lowered_schedule = schedule_for(schedule),
+                     .use = {.kind = request.kind,
+                             .members = size32(layout.npus),
+                             .algorithm = algorithm,
+                             .chunks = chunks,
+                             .smallest = request.size,
+                             .largest = request.size}};
   }
   return entry->second;
 }
@@ -200,7 +214,7 @@ std::uint32_t CollectiveTable::schedule_for(const collectives::Schedule& schedul
   if (!is_new) return entry->second;
   const auto is_explicit = [](const collectives::Phase& phase) { return phase.steps != nullptr; };
   if (schedule.phases.empty()) return add_schedule(lower_nothing());
-  // Explicit steps are messages at either grain, and streams are one transfer at either.
+  // Explicit steps are messages at either granularity, and streams are one transfer at either.
   if ((grain_ == Grain::messages && !schedule.streams) ||
       std::ranges::any_of(schedule.phases, is_explicit)) {
     return add_schedule(lower_messages(schedule, builder_.policy().reduction_bandwidth));
@@ -230,7 +244,7 @@ FootprintId CollectiveTable::footprint_of(Arranged& arranged, const Bundle* bund
 }
 
 void CollectiveTable::add_traffic(Lowered& lowered) const {
-  std::vector<double> sent;  // By plan.
+  std::vector<double> sent;  // By schedule.
   for (const WiredSchedule& wired : wirings_) {
     lowered.route_bytes.push_back(route_bytes(*wired.lowered_schedule));
     lowered.schedule_transfers.push_back(transfer_count(*wired.lowered_schedule));

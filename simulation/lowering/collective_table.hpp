@@ -13,25 +13,26 @@
 
 namespace astra::simulation {
 
-/// Adds communicators and their collectives to a graph. Groups of one shape are planned once, and
-/// a group's collectives share footprints.
+/// Adds communicators and their collectives to a graph. Groups of one shape get one schedule,
+/// and a group's collectives share footprints.
 class CollectiveTable {
  public:
-  /// Keeps references to all five. `view` is that of the settings' cluster.
+  /// Keeps references to all its arguments. `view` is that of the settings' cluster.
   CollectiveTable(const Settings& settings, ClusterView& view, Router& router,
                   ExecutionGraph& graph, Warnings& warnings);
 
-  /// Numbers groups that run side by side. None, if that changes no choice.
+  /// Numbers a cohort: groups that run side by side. Gives none if that would change no choice.
   [[nodiscard]] std::uint32_t add_cohort(const std::vector<std::vector<NpuId>>& groups);
-  /// `npus` are by seat, and one of the groups of `cohort`. `listed` is as for
-  /// `ScheduleBuilder::candidates`. A `script` runs all its collectives.
+  /// Adds a communicator, whose `npus` are by group rank and are one of the groups of `cohort`.
+  /// `listed` is as for `ScheduleBuilder::candidates`. A `chunk_schedule` runs all its collectives.
   std::uint32_t add_communicator(
       std::vector<NpuId> npus, bool listed, std::uint32_t cohort = kNone,
       const collectives::synthesis::ChunkSchedule* chunk_schedule = nullptr);
-  /// For one of the groups of a job's workload.
+  /// Adds the communicator of one of the groups of a job's workload.
   std::uint32_t add_communicator(const PlacedJob& job, std::uint32_t group);
 
-  /// The call that a seat makes, `times` times in all.
+  /// The call that a rank makes `times` times in all. Its collective is added and routed if it is
+  /// new.
   [[nodiscard]] Call call(std::uint32_t communicator, std::uint32_t group_rank,
                           const collectives::CollectiveRequest& request, std::int64_t times);
 
@@ -48,9 +49,10 @@ class CollectiveTable {
     std::uint32_t shape = 0;
     std::map<const Bundle*, FootprintId> footprints;
   };
+  /// A collective that a communicator has called before.
   struct Known {
     std::uint32_t collective = 0;
-    const Arranged* arranged = nullptr;  ///< Null if the plan is joint.
+    const Arranged* arranged = nullptr;  ///< Null if its schedule is joint.
   };
   struct Communicator {
     std::vector<NpuId> npus;
@@ -60,6 +62,7 @@ class CollectiveTable {
     std::map<collectives::Arrangement, Arranged> arrangements;
     std::map<collectives::CollectiveRequest, Known> collectives;
   };
+  /// A decision on how to run a collective, once it is lowered.
   struct Decided {
     std::uint32_t lowered_schedule = 0;
     CollectiveUse use;
@@ -70,7 +73,7 @@ class CollectiveTable {
   Decided& lower_decided(const collectives::Decision& decision, const Arranged& arranged,
                          const collectives::CollectiveRequest& request);
   Known add_uneven(Communicator& communicator, const collectives::CollectiveRequest& request);
-  /// Appends the collective that runs a plan on a communicator's links.
+  /// Appends the collective that runs a schedule on a communicator's links.
   Known wire(Decided& decided, Arranged& arranged);
   Arranged& arrange(Communicator& communicator, collectives::Arrangement arrangement);
   std::uint32_t schedule_for(const collectives::Schedule& schedule);
@@ -93,7 +96,7 @@ class CollectiveTable {
       decided_;
   std::deque<Decided> uneven_;
   std::map<collectives::Schedule, std::uint32_t> schedules_;
-  std::vector<WiredSchedule> wirings_;  ///< By plan.
+  std::vector<WiredSchedule> wirings_;  ///< By schedule.
   std::vector<Decided*> decided_for_;   ///< By collective; null for a group of one.
   std::vector<std::int64_t> runs_;      ///< By collective.
 };

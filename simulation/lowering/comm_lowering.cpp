@@ -35,7 +35,10 @@ Connection CommLowering::connection(NpuId src, NpuId dst, Bytes size, std::uint3
   const collectives::nccl::Send send =
       sends_by_nccl_ ? view_.nccl().send(src, dst, size, ranks) : view_.builder().send(size);
   payloads_.push_back(size);
-  return {router_.between(src, dst), send.size, kNone, send.delay, send.rate_cap};
+  return {.footprint = router_.between(src, dst),
+          .size = send.size,
+          .delay = send.delay,
+          .rate_cap = send.rate_cap};
 }
 
 void CommLowering::add_traffic(Lowered& lowered, std::span<const std::int64_t> sends) const {
@@ -45,13 +48,14 @@ void CommLowering::add_traffic(Lowered& lowered, std::span<const std::int64_t> s
   table_.add_traffic(lowered);
   table_.add_uses(lowered);
   for (std::size_t index = 0; index < sends.size(); ++index) {
-    const Connection& box = graph_.connections[index];
+    const Connection& connection = graph_.connections[index];
     const auto times = static_cast<double>(sends[index]);
     const double bytes = times * static_cast<double>(payloads_[index].count);
-    lowered.bytes[index_of(box.footprint)] += times * static_cast<double>(box.size.count);
-    lowered.payload[index_of(box.footprint)].within_node += bytes;
-    lowered.payload[index_of(box.footprint)].between_nodes += bytes;
-    if (!box.is_sink) lowered.sent_bytes += bytes;
+    lowered.bytes[index_of(connection.footprint)] +=
+        times * static_cast<double>(connection.size.count);
+    lowered.payload[index_of(connection.footprint)].within_node += bytes;
+    lowered.payload[index_of(connection.footprint)].between_nodes += bytes;
+    if (!connection.is_sink) lowered.sent_bytes += bytes;
     lowered.transfers += times;
   }
   lowered.sent_bytes = std::round(lowered.sent_bytes);

@@ -13,22 +13,24 @@ namespace astra::simulation {
 /// Puts collectives and sends on a graph's fabric, as the settings have them run.
 class CommLowering {
  public:
-  /// Keeps references to all four.
+  /// Keeps references to all its arguments.
   CommLowering(const Settings& settings, const topologies::Topology& topology,
                ExecutionGraph& graph, Warnings& warnings);
   CommLowering(const CommLowering&) = delete;
   CommLowering& operator=(const CommLowering&) = delete;
 
   [[nodiscard]] CollectiveTable& collectives() { return table_; }
-  /// Without its receiver. `ranks` are those of the sender's job.
+  /// The link of each resource so far.
+  [[nodiscard]] std::span<const topologies::LinkId> links() const { return router_.links(); }
+  /// Routes a connection, whose receiver is left to the caller. `ranks` counts the sender's job.
   [[nodiscard]] Connection connection(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks);
-  /// The same for a copy. It must become the graph's next mailbox.
+  /// Makes the connection of a copy, which must become the graph's next one.
   [[nodiscard]] Connection sink(NpuId npu, workloads::CopyPath path, Bytes size);
   /// Completes the graph's fabric, and adds its changes. Nothing may be routed afterwards.
   void finish();
 
-  /// Notes what all the calls and sends put on the links. The graph's mailboxes are those that were
-  /// made here, in that order, and `sends` counts the messages of each.
+  /// Notes what all the calls and sends put on the links. The graph's connections are those that
+  /// were made here, in that order, and `sends` counts the messages of each.
   void add_traffic(Lowered& lowered, std::span<const std::int64_t> sends) const;
 
  private:
@@ -39,7 +41,7 @@ class CommLowering {
   Router router_;
   Copies copies_;
   CollectiveTable table_;
-  std::vector<Bytes> payloads_;  ///< By mailbox.
+  std::vector<Bytes> payloads_;  ///< By connection: the size of a message without overheads.
 };
 
 }  // namespace astra::simulation

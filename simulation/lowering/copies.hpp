@@ -16,18 +16,19 @@ namespace astra::simulation {
 /// of the topology, so their resources follow those of its links.
 class Copies {
  public:
-  /// Keeps references to all three.
+  /// Keeps references to all its arguments.
   Copies(const Cluster& cluster, const topologies::Topology& topology, Router& router)
       : cluster_{cluster}, topology_{topology}, router_{router} {}
 
-  /// Notes that this mailbox of the graph is where an NPU's copies along a path go.
+  /// Notes that this connection of the graph is where an NPU's copies along a path go.
   void add(std::uint32_t connection, NpuId npu, workloads::CopyPath path);
-  /// Gives those mailboxes their footprints. No link may be routed afterwards.
+  /// Gives those connections their footprints. No link may be routed afterwards.
   void finish(ExecutionGraph& graph) const;
 
  private:
+  /// One NPU's copies along one path.
   struct Way {
-    std::optional<ResourceId> link;  ///< Of the network.
+    std::optional<ResourceId> link;  ///< The network's link that they cross, if any.
     std::vector<std::uint32_t> connections;
   };
 

@@ -15,10 +15,11 @@ struct MovableStream {
   double weight = 1;
 };
 
+/// A footprint, and those of its streams that a timed fault may move.
 struct MovableFootprint {
   FootprintId footprint{};
   std::vector<MovableStream> streams;
-  /// They multiply the weights on links within a node, and on the others.
+  /// The factors of the weights on links within a node, and on the others.
   double within_node = 1;
   double between_nodes = 1;
 };

@@ -44,7 +44,8 @@ bool has_rounds(const LoweredPhase& phase, std::uint32_t members, double& reach)
   return true;
 }
 
-/// Also, the routes that one step uses are always used together, so that they fall free together.
+/// Whether every phase has rounds, through which each member hears of all. The routes that one step
+/// uses must also always be used together, so that they fall free together.
 bool has_rounds(const LoweredSchedule& schedule) {
   if (schedule.joint || schedule.lanes() > 1) return false;
   double reach = 1;
@@ -110,7 +111,7 @@ class RoundTimer {
     return true;
   }
 
-  /// Fails if the time of one of them depends on what else is in flight.
+  /// Adds a step's messages to a round. False if one's time depends on what else is in flight.
   bool add_messages(const LoweredPhase& phase, const LoweredSchedule::Step& step,
                     FixedRounds::Round& round) {
     const auto sends = sends_of(phase, step);

@@ -10,7 +10,7 @@
 
 namespace astra::simulation {
 
-/// Single precision, so that the order in which a weight was summed does not matter.
+/// Mixes in a weight at single precision, so that the order in which it was summed does not matter.
 [[nodiscard]] inline std::uint64_t mix_weight(std::uint64_t seed, double weight) {
   return mix(seed, std::bit_cast<std::uint32_t>(static_cast<float>(weight)));
 }

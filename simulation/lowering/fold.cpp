@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "simulation/lowering/slice.hpp"
+
 namespace astra::simulation {
 namespace {
 
@@ -56,17 +58,18 @@ class Folding {
     const Classes& collectives = symmetry_.collectives;
     for (std::size_t index = 0; index < collectives.first.size(); ++index) {
       small_.collectives.push_back(
-          {graph_.collectives[collectives.first[index]].schedule, size32(small_.routes)});
+          {.schedule = graph_.collectives[collectives.first[index]].schedule,
+           .first_route = size32(small_.routes)});
       for (const FootprintId route : graph_.routes_of(collectives.first[index])) {
         small_.routes.push_back(add_footprint(route, collectives.sizes[index]));
       }
     }
     const Classes& connections = symmetry_.connections;
     for (std::size_t index = 0; index < connections.first.size(); ++index) {
-      Connection& box =
+      Connection& kept =
           small_.connections.emplace_back(graph_.connections[connections.first[index]]);
-      box.footprint = add_footprint(box.footprint, connections.sizes[index]);
-      if (box.receiver != kNone) box.receiver = symmetry_.ranks.of[box.receiver];
+      kept.footprint = add_footprint(kept.footprint, connections.sizes[index]);
+      if (kept.receiver != kNone) kept.receiver = symmetry_.ranks.of[kept.receiver];
     }
     for (const auto& [resource, capacities] : graph_.changes.capacities) {
       const std::uint32_t kept = kept_[index_of(resource)];
@@ -76,7 +79,7 @@ class Folding {
   }
 
  private:
-  // A rank that is in two groups of one class takes two seats of the communicator that is kept.
+  // A rank that is in two groups of one class has two group ranks in the one that is kept.
   void add_rank(std::uint32_t rank) {
     RankSetup setup = graph_.ranks[rank];
     setup.first_call = size32(small_.calls);
@@ -88,14 +91,16 @@ class Folding {
       const auto [entry, is_new] =
           group_ranks.try_emplace(call.communicator, small_.communicator_sizes[communicator]);
       if (is_new) ++small_.communicator_sizes[communicator];
-      small_.calls.push_back(
-          {communicator, entry->second, symmetry_.collectives.of[call.collective]});
+      small_.calls.push_back({.communicator = communicator,
+                              .group_rank = entry->second,
+                              .collective = symmetry_.collectives.of[call.collective]});
     }
     for (const std::uint32_t endpoint : graph_.endpoints_of(rank)) {
       small_.endpoints.push_back(symmetry_.connections.of[endpoint]);
     }
   }
 
+  /// `users` counts the class of the collective or the connection that has the footprint.
   FootprintId add_footprint(FootprintId footprint, std::uint32_t users) {
     const Classes& classes = symmetry_.resources;
     std::vector<std::uint32_t> used;
@@ -127,19 +132,39 @@ class Folding {
   ExecutionGraph small_;
 };
 
+/// Turns classes of a slice's ranks into classes of the job's.
+void extend_to_whole_job(Classes& ranks, const Slice& slice) {
+  std::vector<std::uint32_t> of(slice.ranks.size() * slice.copies());
+  for (std::size_t rank = 0; rank < slice.ranks.size(); ++rank) {
+    for (const Rank offset : slice.offsets) of[slice.ranks[rank] + offset] = ranks.of[rank];
+  }
+  ranks.of = std::move(of);
+  for (std::uint32_t& first : ranks.first) first = slice.ranks[first];
+}
+
 }  // namespace
 
-std::variant<Folded, std::string_view> fold(const ExecutionGraph& graph, bool shared_resources,
-                                            std::span<const std::uint64_t> speeds) {
+std::string_view obstacle_to_folding(const ExecutionGraph& graph) {
   if (!std::ranges::all_of(graph.schedules, [](const auto& schedule) { return schedule->joint; })) {
     return "collectives are played message by message";
   }
   if (!graph.changes.routes.empty()) return "routes change during the run";
   if (shares_memory(graph)) return "ranks share a remote memory";
   if (has_silent_group_rank(graph)) return "a rank never joins one of its groups";
-  std::optional<Symmetry> symmetry = find_symmetry(graph, shared_resources, speeds);
+  return {};
+}
+
+std::variant<Folded, std::string_view> fold(const ExecutionGraph& graph, bool shared_resources,
+                                            std::span<const std::uint64_t> speeds,
+                                            const Slice* slice) {
+  if (const std::string_view obstacle = obstacle_to_folding(graph); !obstacle.empty()) {
+    return obstacle;
+  }
+  std::optional<Symmetry> symmetry = find_symmetry(graph, shared_resources, speeds, slice);
   if (!symmetry) return "no two ranks are alike";
-  return Folded{Folding{graph, *symmetry, shared_resources}.build(), std::move(*symmetry)};
+  ExecutionGraph small = Folding{graph, *symmetry, shared_resources}.build();
+  if (slice != nullptr) extend_to_whole_job(symmetry->ranks, *slice);
+  return Folded{.graph = std::move(small), .symmetry = std::move(*symmetry)};
 }
 
 }  // namespace astra::simulation

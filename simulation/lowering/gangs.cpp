@@ -6,6 +6,7 @@
 
 #include "astra_core/engine/sync_groups.hpp"
 #include "astra_core/hash.hpp"
+#include "simulation/lowering/slice.hpp"
 
 namespace astra::simulation {
 namespace {
@@ -31,8 +32,8 @@ bool messages_keep_places(const ExecutionGraph& graph, std::span<const std::uint
   return true;
 }
 
-/// By communicator: whether its members all have one place in their gangs. Any other must hold
-/// whole gangs, or there is no answer.
+/// By communicator: whether its members all have one place in their gangs. Nothing if there is one
+/// that neither does that nor holds whole gangs.
 std::optional<std::vector<bool>> find_place_keepers(const ExecutionGraph& graph,
                                                     std::span<const SyncGroup> groups,
                                                     std::span<const std::uint8_t> place_of) {
@@ -61,21 +62,25 @@ std::optional<std::vector<bool>> find_place_keepers(const ExecutionGraph& graph,
   return keeps_places;
 }
 
-/// The slowest member of each gang stands for it wherever one rank is named.
-void add_members(const ExecutionGraph& graph, std::span<const SyncGroup> groups, Folded& folded) {
+std::uint64_t fingerprint_of_speeds(std::span<const double> slowness) {
+  std::uint64_t all = 0;
+  for (const double own : slowness) all = mix(all, std::bit_cast<std::uint64_t>(own));
+  return all;
+}
+
+/// Gives a played gang the speeds of these members, if they are the first of its class. The slowest
+/// of them stands for it wherever one rank is named.
+void add_members(Folded& folded, std::span<const Rank> members, std::span<const double> slowness) {
   Gangs& gangs = folded.graph.gangs;
-  gangs.members = size32(groups.front().ranks);
+  gangs.members = size32(members);
   gangs.slowness.resize(folded.graph.ranks.size() * gangs.members);
   Classes& classes = folded.symmetry.ranks;
-  const auto slowness = [&](std::uint32_t rank) { return graph.ranks[rank].slowness; };
-  for (const SyncGroup& group : groups) {
-    const std::uint32_t played = classes.of[group.ranks[0]];
-    if (classes.first[played] != group.ranks[0]) continue;
-    std::ranges::transform(group.ranks, &gangs.slowness[std::size_t{played} * gangs.members],
-                           slowness);
-    classes.first[played] = std::ranges::max(group.ranks, {}, slowness);
-    folded.graph.ranks[played].slowness = slowness(classes.first[played]);
-  }
+  const std::uint32_t played = classes.of[members[0]];
+  if (classes.first[played] != members[0]) return;
+  std::ranges::copy(slowness, &gangs.slowness[std::size_t{played} * gangs.members]);
+  const auto slowest = std::ranges::max_element(slowness);
+  classes.first[played] = members[static_cast<std::size_t>(slowest - slowness.begin())];
+  folded.graph.ranks[played].slowness = *slowest;
 }
 
 }  // namespace
@@ -86,14 +91,19 @@ std::optional<Folded> fold_into_gangs(const ExecutionGraph& graph, bool shared_r
   if (!are_equal_gangs(graph, groups)) return std::nullopt;
   std::vector<std::uint8_t> place_of(graph.ranks.size());
   std::vector<std::uint64_t> speeds(graph.ranks.size());
+  std::vector<double> slowness(groups.front().ranks.size());
+  const auto slowness_of = [&](const SyncGroup& group) -> std::span<const double> {
+    std::ranges::transform(group.ranks, slowness.begin(),
+                           [&](std::uint32_t rank) { return graph.ranks[rank].slowness; });
+    return slowness;
+  };
   for (const SyncGroup& group : groups) {
-    std::uint64_t all = 0;
+    const std::uint64_t all = fingerprint_of_speeds(slowness_of(group));
     std::uint8_t place = 0;
     for (const std::uint32_t rank : group.ranks) {
-      all = mix(all, std::bit_cast<std::uint64_t>(graph.ranks[rank].slowness));
       place_of[rank] = place++;
+      speeds[rank] = all;
     }
-    for (const std::uint32_t rank : group.ranks) speeds[rank] = all;
   }
   const auto keeps_places = find_place_keepers(graph, groups, place_of);
   if (!keeps_places || !messages_keep_places(graph, place_of)) return std::nullopt;
@@ -108,12 +118,52 @@ std::optional<Folded> fold_into_gangs(const ExecutionGraph& graph, bool shared_r
     };
     if (std::ranges::any_of(group.ranks, is_apart)) return std::nullopt;
   }
-  add_members(graph, groups, *folded);
+  for (const SyncGroup& group : groups) add_members(*folded, group.ranks, slowness_of(group));
   for (const std::uint32_t communicator : folded->symmetry.communicators.first) {
     folded->graph.gangs.keeps_places.push_back((*keeps_places)[communicator]);
   }
   folded->place_in_gang = std::move(place_of);
   return std::move(*folded);
+}
+
+// A communicator with one copy holds whole gangs, and one with a copy in each slice has one place.
+bool stands_for_gangs(const ExecutionGraph& graph, const Slice& slice) {
+  if (graph.overlap_loss > 0 || slice.copies() > kMostGangMembers) return false;
+  const auto is_whole_or_in_place = [&](std::uint32_t copies) {
+    return copies == 1 || copies == slice.copies();
+  };
+  const std::vector<SyncGroup> groups = find_sync_groups(graph);
+  return groups.size() == graph.ranks.size() &&
+         std::ranges::all_of(slice.communicator_copies, is_whole_or_in_place) &&
+         std::ranges::all_of(groups, [&](const SyncGroup& group) {
+           return slice.communicator_copies[group.communicator] == 1;
+         });
+}
+
+Folded fold_slice_into_gangs(const ExecutionGraph& graph, const Slice& slice,
+                             bool shared_resources) {
+  const std::uint32_t size = slice.copies();
+  const auto slowness_of = [&](std::size_t gang) {
+    return std::span{slice.slowness}.subspan(gang * size, size);
+  };
+  std::vector<std::uint64_t> speeds(slice.ranks.size());
+  for (std::size_t gang = 0; gang < speeds.size(); ++gang) {
+    speeds[gang] = fingerprint_of_speeds(slowness_of(gang));
+  }
+  Folded folded = std::get<Folded>(fold(graph, shared_resources, speeds, &slice));
+  folded.place_in_gang.resize(slice.slowness.size());
+  std::vector<Rank> members(size);
+  for (std::size_t gang = 0; gang < speeds.size(); ++gang) {
+    for (std::uint32_t place = 0; place < size; ++place) {
+      members[place] = slice.ranks[gang] + slice.offsets[place];
+      folded.place_in_gang[members[place]] = static_cast<std::uint8_t>(place);
+    }
+    add_members(folded, members, slowness_of(gang));
+  }
+  for (const std::uint32_t communicator : folded.symmetry.communicators.first) {
+    folded.graph.gangs.keeps_places.push_back(slice.communicator_copies[communicator] > 1);
+  }
+  return folded;
 }
 
 }  // namespace astra::simulation

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "astra_core/engine/speed_profile.hpp"
 #include "topologies/routing/faults.hpp"
 
 namespace astra::simulation {
@@ -13,18 +14,18 @@ using topologies::TimedFault;
 
 namespace {
 
-/// Where faults overlap, their speeds multiply.
+/// The changes of a cable's speed under its faults.
 std::vector<Since<double>> speeds_under(std::span<const TimedFault* const> faults) {
-  std::set<Time> times;
-  for (const TimedFault* fault : faults) times.insert({fault->start, fault->end});
-  times.erase(Time::max());
+  std::vector<SpeedProfile::Interval> intervals;
+  intervals.reserve(faults.size());
+  for (const TimedFault* fault : faults) {
+    intervals.push_back({.start = fault->start, .end = fault->end, .speed = fault->fault.speed});
+  }
+  const SpeedProfile profile{intervals};
   std::vector<Since<double>> speeds;
-  for (const Time time : times) {
-    double speed = 1;
-    for (const TimedFault* fault : faults) {
-      if (fault->start <= time && time < fault->end) speed *= fault->fault.speed;
-    }
-    if (speed != (speeds.empty() ? 1 : speeds.back().value)) speeds.push_back({time, speed});
+  for (const SpeedProfile::Interval& step : profile.steps()) {
+    if (step.speed == (speeds.empty() ? 1 : speeds.back().value)) continue;
+    speeds.push_back({.time = step.start, .value = step.speed});
   }
   return speeds;
 }

@@ -14,7 +14,7 @@ namespace astra::simulation {
 /// The timed faults of a network, as the states that its cables and its routes go through.
 class LinkTimeline {
  public:
-  /// Keeps a reference.
+  /// Keeps a reference to the network.
   explicit LinkTimeline(const topologies::NetworkSpec& network);
 
   [[nodiscard]] bool empty() const { return cables_.empty(); }
@@ -28,10 +28,11 @@ class LinkTimeline {
 
  private:
   struct Cable {
-    topologies::LinkFault name;  ///< With the speed that it has for the whole run.
+    topologies::LinkFault name;  ///< Its ends, and the speed that it has without its timed faults.
     std::vector<Since<double>> speeds;
   };
 
+  /// Whether the routing notices a cable at this speed.
   [[nodiscard]] bool is_known(double speed) const;
 
   const topologies::NetworkSpec& network_;

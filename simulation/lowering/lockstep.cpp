@@ -11,7 +11,7 @@
 namespace astra::simulation {
 namespace {
 
-/// A plan for one member, and for each of its routes those of all members that it stands for.
+/// A schedule for one member, and for each of its routes the members' routes that it stands for.
 struct Lockstep {
   std::shared_ptr<const LoweredSchedule> schedule;
   std::vector<std::vector<std::uint32_t>> routes;
@@ -41,7 +41,11 @@ bool merge_step(const LoweredSchedule& schedule, const LoweredSchedule::Phase& p
     }
   }
   const std::uint32_t sends = routes.empty() ? 0 : 1;
-  merged.steps.push_back({model.delay, 0, size32(merged.sends), sends, sends, model.repeat});
+  merged.steps.push_back({.delay = model.delay,
+                          .first_send = size32(merged.sends),
+                          .send_count = sends,
+                          .arrivals = sends,
+                          .repeat = model.repeat});
   if (!routes.empty()) {
     LoweredSchedule::Send& send = merged.sends.emplace_back(phase.sends[model.first_send]);
     send.route = size32(lockstep.routes);
@@ -51,11 +55,17 @@ bool merge_step(const LoweredSchedule& schedule, const LoweredSchedule::Phase& p
   return true;
 }
 
-// Steps without acknowledgements come from patterns, in which a member's steps form a chain.
+/// Merges all members into one, if they take like steps. Only the built-in patterns have steps
+/// without acknowledgements, and there a member's steps follow one another, so the merged ones do
+/// too.
 std::optional<Lockstep> merge_members(const LoweredSchedule& schedule) {
   if (schedule.joint) return std::nullopt;
   Lockstep lockstep;
-  LoweredSchedule one{true, 1, 0, schedule.queues, schedule.active, {}, schedule.lane_phases};
+  LoweredSchedule one{.joint = true,
+                      .members = 1,
+                      .queues = schedule.queues,
+                      .active = schedule.active,
+                      .lane_phases = schedule.lane_phases};
   for (const LoweredSchedule::Phase& phase : schedule.phases) {
     const std::uint32_t length = phase.first_step[1];
     for (std::uint32_t member = 0; member < schedule.members; ++member) {
@@ -76,7 +86,7 @@ std::optional<Lockstep> merge_members(const LoweredSchedule& schedule) {
   return lockstep;
 }
 
-/// A footprint for each route of the stand-in, on one link of each kind; none if they differ.
+/// A footprint for each route of the equivalent, on one link of each kind; none if they differ.
 std::optional<std::vector<FootprintId>> merge_routes(const Lockstep& lockstep,
                                                      std::span<const FootprintId> routes,
                                                      Fabric& fabric) {
@@ -130,7 +140,7 @@ void add_lockstep_equivalents(ExecutionGraph& graph) {
     users[graph.collectives[index].schedule].push_back(index);
   }
   for (std::size_t schedule = 0; schedule < users.size(); ++schedule) {
-    // Fixed rounds with few repetitions take no longer to work out than a stand-in does to find.
+    // Fixed rounds with few repetitions take no longer to work out than an equivalent does to find.
     std::erase_if(users[schedule], [&](std::uint32_t index) {
       const std::uint32_t rounds = graph.collectives[index].rounds;
       return rounds != kNone &&
@@ -145,7 +155,8 @@ void add_lockstep_equivalents(ExecutionGraph& graph) {
       const auto routes = merge_routes(*lockstep, graph.routes_of(index), graph.fabric);
       if (!routes) continue;
       graph.collectives[index].lockstep = size32(graph.collectives);
-      graph.collectives.push_back({size32(graph.schedules) - 1, size32(graph.routes)});
+      graph.collectives.push_back(
+          {.schedule = size32(graph.schedules) - 1, .first_route = size32(graph.routes)});
       graph.routes.insert(graph.routes.end(), routes->begin(), routes->end());
     }
   }

@@ -4,8 +4,8 @@
 
 namespace astra::simulation {
 
-/// Gives a stand-in to each collective whose members provably stay in lockstep when they start
-/// together and it is alone. The stand-in plays one member's steps, each as one transfer.
+/// Gives a lockstep equivalent to each collective whose members provably stay in lockstep when they
+/// start together and it is alone. The equivalent plays one member's steps, each as one transfer.
 ///
 /// That holds if all members take the same steps, and the messages of each step are alike in size,
 /// in latency and in the kinds of link that they cross. Two links are of one kind if they have the

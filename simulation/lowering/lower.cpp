@@ -3,39 +3,49 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "simulation/lowering/comm_lowering.hpp"
+#include "simulation/lowering/connections.hpp"
 #include "simulation/lowering/placement.hpp"
 #include "simulation/lowering/tasks.hpp"
 
 namespace astra::simulation {
 
-using workloads::RankBinding;
 using workloads::Workload;
 
 namespace {
 
-/// For each rank, the groups that it is in and its seat in each.
+/// For each rank that a graph holds, its group rank in each of its groups. Only the members that
+/// the graph holds are counted.
 class GroupRanks {
  public:
-  explicit GroupRanks(const Workload& workload) : first_(workload.ranks.size() + 1) {
-    for (const workloads::Group& group : workload.groups) {
-      for (const Rank rank : group.ranks) ++first_[rank];
+  explicit GroupRanks(const HeldRanks& held) : first_(held.ranks.size() + 1) {
+    const std::vector<workloads::Group>& groups = held.job.workload->groups;
+    const auto for_each_member = [&](const workloads::Group& group, const auto& visit) {
+      std::uint32_t group_rank = 0;
+      for (const Rank rank : group.ranks) {
+        if (held.position[rank] != kNone) visit(held.position[rank], group_rank++);
+      }
+    };
+    for (const workloads::Group& group : groups) {
+      for_each_member(group, [&](std::uint32_t place, std::uint32_t) { ++first_[place]; });
     }
     std::inclusive_scan(first_.begin(), first_.end(), first_.begin());
     group_ranks_.resize(first_.back());
-    for (std::uint32_t group = size32(workload.groups); group-- > 0;) {
-      const std::vector<Rank>& ranks = workload.groups[group].ranks;
-      for (std::uint32_t group_rank = 0; group_rank < ranks.size(); ++group_rank) {
-        group_ranks_[--first_[ranks[group_rank]]] = {group, group_rank};
-      }
+    for (std::uint32_t group = size32(groups); group-- > 0;) {
+      for_each_member(groups[group], [&](std::uint32_t place, std::uint32_t group_rank) {
+        group_ranks_[--first_[place]] = {group, group_rank};
+      });
     }
   }
 
-  [[nodiscard]] std::uint32_t of(Rank rank, std::uint32_t group) const {
-    const std::span own{group_ranks_.data() + first_[rank], group_ranks_.data() + first_[rank + 1]};
+  /// `place` is the rank's position among those that are held.
+  [[nodiscard]] std::uint32_t of(std::uint32_t place, std::uint32_t group) const {
+    const std::span own{group_ranks_.data() + first_[place],
+                        group_ranks_.data() + first_[place + 1]};
     return std::ranges::lower_bound(own, std::pair{group, 0U})->second;
   }
 
@@ -44,18 +54,29 @@ class GroupRanks {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> group_ranks_;
 };
 
+/// Whether a program uses what is no part of the topology, and so need not repeat with it.
+bool leaves_the_network(const LoweredProgram& program) {
+  return program.uses_remote_memory ||
+         std::ranges::any_of(program.endpoints,
+                             [](const auto& endpoint) { return endpoint.copy.has_value(); });
+}
+
+/// One attempt to lower jobs. It drops from `shifts` those that do not hold.
 class Lowering {
  public:
-  Lowering(const Settings& settings, const topologies::Topology& topology, Warnings& warnings)
+  Lowering(const Settings& settings, const topologies::Topology& topology,
+           std::vector<Shift>& shifts, Warnings& warnings)
       : settings_{settings},
+        topology_{topology},
+        shifts_{shifts},
         warnings_{warnings},
-        comm_ops_{settings, topology, graph_, warnings},
-        speeds_{npu_speeds(settings, topology.npu_count())} {
+        comm_ops_{settings, topology, graph_, warnings} {
     graph_.overlap_loss = settings.cluster.npu.overlap_loss;
     add_speed_profiles();
   }
 
-  void add(const PlacedJob& placed) {
+  /// False if a shift was dropped too late for this attempt.
+  bool add(const PlacedJob& placed) {
     const Workload& workload = *placed.workload;
     std::vector<LoweredProgram> programs;
     const std::uint32_t first_program = size32(graph_.programs);
@@ -63,35 +84,39 @@ class Lowering {
       programs.push_back(lower_program(program, *placed.job, settings_.cluster));
       graph_.programs.push_back(std::move(programs.back().graph));
     }
-    const GroupRanks group_ranks{workload};
-    std::vector<std::uint32_t> communicators(workload.groups.size(), kNone);
-    const std::uint32_t first_rank = size32(graph_.ranks);
-    reserve(workload, programs);
+    communicators_.assign(workload.groups.size(), kNone);
+    if (std::ranges::any_of(programs, leaves_the_network)) shifts_.clear();
+    if (!shifts_.empty()) try_shifts_on_first_rank(placed, programs[workload.ranks[0].program]);
+
+    const std::size_t shift_count = shifts_.size();
+    slice_ = slice_under(shifts_, placed.npus);
+    std::vector<std::uint32_t> position(placed.npus.size(), kNone);
+    for (std::uint32_t place = 0; place < slice_.ranks.size(); ++place) {
+      position[slice_.ranks[place]] = place;
+    }
+    const HeldRanks held{.job = placed,
+                         .programs = programs,
+                         .ranks = slice_.ranks,
+                         .position = position,
+                         .first = size32(graph_.ranks)};
+    const GroupRanks group_ranks{held};
+    reserve(held);
     std::int64_t untimed = 0;
-    for (Rank rank = 0; rank < workload.ranks.size(); ++rank) {
-      const RankBinding& binding = workload.ranks[rank];
+    for (std::uint32_t place = 0; place < held.ranks.size(); ++place) {
+      const workloads::RankBinding& binding = workload.ranks[held.ranks[place]];
       const LoweredProgram& program = programs[binding.program];
       untimed += program.untimed;
-      graph_.ranks.push_back({first_program + binding.program, size32(graph_.calls),
-                              size32(graph_.endpoints),
-                              program.uses_remote_memory ? memory_of(placed.npus[rank]) : 0,
-                              1 / speeds_[index_of(placed.npus[rank])]});
-      if (const auto profile = profiles_.find(placed.npus[rank]); profile != profiles_.end()) {
-        graph_.ranks.back().speed_profile = profile->second;
-      }
-      graph_.endpoints.resize(graph_.endpoints.size() + program.endpoints.size());
+      add_rank(placed.npus[held.ranks[place]], first_program + binding.program, program);
       for (const LoweredProgram::CallSite& site : program.calls) {
         const std::uint32_t group = binding.groups[site.group];
-        if (communicators[group] == kNone) {
-          communicators[group] = comm_ops_.collectives().add_communicator(placed, group);
-        }
-        graph_.calls.push_back(comm_ops_.collectives().call(
-            communicators[group], group_ranks.of(rank, group), site.request, site.times));
+        graph_.calls.push_back(call(placed, group, group_ranks.of(place, group), site.request,
+                                    site.times * copies_of(placed, group)));
       }
+      if (shifts_.size() < shift_count) return false;
     }
-    connect_endpoints(placed, programs, first_rank);
-    connect_copies(placed, programs, first_rank);
-    warn_of_untimed(placed, untimed);
+    connect_endpoints(held, comm_ops_, graph_, messages_);
+    warn_of_untimed(placed, untimed * slice_.copies());
+    return true;
   }
 
   /// A job that runs alone, without the others, need not use their schedules.
@@ -99,7 +124,11 @@ class Lowering {
     if (has_all_jobs) comm_ops_.collectives().refuse_unused_schedules();
     comm_ops_.finish();
     Lowered lowered;
-    comm_ops_.add_traffic(lowered, sends_);
+    if (!shifts_.empty()) {
+      for (std::int64_t& count : messages_) count *= slice_.copies();
+      lowered.slice = finish_slice();
+    }
+    comm_ops_.add_traffic(lowered, messages_);
     lowered.graph = std::move(graph_);
     return lowered;
   }
@@ -116,31 +145,89 @@ class Lowering {
     }
   }
 
-  void connect_copies(const PlacedJob& placed, const std::vector<LoweredProgram>& programs,
-                      std::uint32_t first_rank) {
-    for (Rank rank = 0; rank < placed.npus.size(); ++rank) {
-      std::uint32_t index = graph_.ranks[first_rank + rank].first_endpoint;
-      for (const LoweredProgram::Endpoint& endpoint :
-           programs[placed.workload->ranks[rank].program].endpoints) {
-        if (endpoint.copy) {
-          graph_.endpoints[index] = size32(graph_.connections);
-          graph_.connections.push_back(
-              comm_ops_.sink(placed.npus[rank], *endpoint.copy, endpoint.carried));
-          sends_.push_back(endpoint.times);
-        }
-        ++index;
-      }
+  /// Rank 0 is in every slice and comes first, so a shift that fails on its collectives, as nearly
+  /// all that fail do, costs no second attempt.
+  void try_shifts_on_first_rank(const PlacedJob& placed, const LoweredProgram& program) {
+    for (const LoweredProgram::CallSite& site : program.calls) {
+      call(placed, placed.workload->ranks[0].groups[site.group], 0, site.request, 0);
     }
   }
 
-  void reserve(const Workload& workload, const std::vector<LoweredProgram>& programs) {
+  void add_rank(NpuId npu, std::uint32_t number, const LoweredProgram& program) {
+    const auto profile = profiles_.find(npu);
+    graph_.ranks.push_back({.program = number,
+                            .first_call = size32(graph_.calls),
+                            .first_endpoint = size32(graph_.endpoints),
+                            .memory = program.uses_remote_memory ? memory_of(npu) : 0,
+                            .speed_profile = profile == profiles_.end() ? kNone : profile->second});
+    graph_.endpoints.resize(graph_.endpoints.size() + program.endpoints.size());
+  }
+
+  std::uint32_t communicator_of(const PlacedJob& placed, std::uint32_t group) {
+    if (communicators_[group] == kNone) {
+      communicators_[group] = comm_ops_.collectives().add_communicator(placed, group);
+    }
+    return communicators_[group];
+  }
+
+  /// How many of the job's communicators the group's stands for. The graph's then has only the
+  /// members in the slice. That count is rounded up, so that one who never calls is still missed.
+  std::uint32_t copies_of(const PlacedJob& placed, std::uint32_t group) {
+    if (shifts_.empty()) return 1;
+    const std::uint32_t communicator = communicator_of(placed, group);
+    slice_.communicator_copies.resize(graph_.communicator_sizes.size());
+    std::uint32_t& copies = slice_.communicator_copies[communicator];
+    if (copies == 0) {
+      const workloads::Group& members = placed.workload->groups[group];
+      const std::uint32_t alike = orbit_size(shifts_within(shifts_, members, placed.npus));
+      graph_.communicator_sizes[communicator] = (size32(members.ranks) + alike - 1) / alike;
+      copies = slice_.copies() / alike;
+    }
+    return copies;
+  }
+
+  /// Adds the collective if it is new, and then drops the shifts under which it does not repeat.
+  Call call(const PlacedJob& placed, std::uint32_t group, std::uint32_t group_rank,
+            const collectives::CollectiveRequest& request, std::int64_t times) {
+    const std::uint32_t first_new = graph_.fabric.footprint_count();
+    const Call made =
+        comm_ops_.collectives().call(communicator_of(placed, group), group_rank, request, times);
+    if (shifts_.empty()) return made;
+    if (!graph_.schedule_of(made.collective).joint) shifts_.clear();
+    for (std::uint32_t index = first_new; index < graph_.fabric.footprint_count(); ++index) {
+      drop_uneven_shifts(shifts_within(shifts_, placed.workload->groups[group], placed.npus),
+                         graph_.fabric.loads(FootprintId{index}));
+    }
+    return made;
+  }
+
+  /// `within` are the shifts that map the group of a collective with these loads onto itself.
+  void drop_uneven_shifts(std::span<const Shift> within, std::span<const Load> loads) {
+    if (is_invariant(topology_, comm_ops_.links(), loads, within)) return;
+    for (const Shift& uneven : within) {
+      if (is_invariant(topology_, comm_ops_.links(), loads, {&uneven, 1})) continue;
+      std::erase_if(shifts_, [&](const Shift& shift) { return shift.digit == uneven.digit; });
+    }
+  }
+
+  Slice finish_slice() {
+    slice_.collective_copies.resize(graph_.collectives.size());
+    for (const Call& made : graph_.calls) {
+      slice_.collective_copies[made.collective] = slice_.communicator_copies[made.communicator];
+    }
+    slice_.orbits = link_orbits(topology_, comm_ops_.links(), shifts_);
+    return std::move(slice_);
+  }
+
+  void reserve(const HeldRanks& held) {
     std::size_t calls = graph_.calls.size();
     std::size_t endpoints = graph_.endpoints.size();
-    for (const RankBinding& rank : workload.ranks) {
-      calls += programs[rank.program].calls.size();
-      endpoints += programs[rank.program].endpoints.size();
+    for (const Rank rank : held.ranks) {
+      const LoweredProgram& program = held.programs[held.job.workload->ranks[rank].program];
+      calls += program.calls.size();
+      endpoints += program.endpoints.size();
     }
-    graph_.ranks.reserve(graph_.ranks.size() + workload.ranks.size());
+    graph_.ranks.reserve(graph_.ranks.size() + held.ranks.size());
     graph_.calls.reserve(calls);
     graph_.endpoints.reserve(endpoints);
   }
@@ -154,82 +241,32 @@ class Lowering {
     return index;
   }
 
-  /// A send and a receive share a mailbox if sender, receiver, tag and size agree.
-  void connect_endpoints(const PlacedJob& placed, const std::vector<LoweredProgram>& programs,
-                         std::uint32_t first_rank) {
-    struct End {
-      Rank sender;
-      std::uint32_t endpoint;  ///< In the graph.
-      std::int64_t tag;
-      const LoweredProgram::Endpoint* use;
-      [[nodiscard]] auto key() const { return std::tuple{sender, tag, use->size}; }
-    };
-    const std::vector<RankBinding>& ranks = placed.workload->ranks;
-    const auto for_each_end = [&](const auto& visit) {
-      for (Rank rank = 0; rank < ranks.size(); ++rank) {
-        std::uint32_t index = graph_.ranks[first_rank + rank].first_endpoint;
-        for (const LoweredProgram::Endpoint& endpoint : programs[ranks[rank].program].endpoints) {
-          const std::uint32_t number = index++;
-          if (endpoint.copy) continue;
-          const workloads::Peer& peer = ranks[rank].peers[endpoint.peer];
-          visit(endpoint.sends ? peer.rank : rank,
-                End{endpoint.sends ? rank : peer.rank, number, peer.tag, &endpoint});
-        }
-      }
-    };
-    // A counting sort by receiver.
-    std::vector<std::size_t> first(ranks.size() + 1);
-    for_each_end([&](Rank receiver, const End&) { ++first[receiver]; });
-    std::inclusive_scan(first.begin(), first.end(), first.begin());
-    std::vector<End> ends(first.back());
-    for_each_end([&](Rank receiver, const End& end) { ends[--first[receiver]] = end; });
-
-    graph_.connections.reserve(graph_.connections.size() + (ends.size() / 2));
-    for (Rank receiver = 0; receiver < ranks.size(); ++receiver) {
-      const std::span own{ends.data() + first[receiver], ends.data() + first[receiver + 1]};
-      std::ranges::sort(own, {}, &End::key);
-      const End* previous = nullptr;
-      for (const End& end : own) {
-        if (previous == nullptr || previous->key() != end.key()) {
-          graph_.connections.push_back(comm_ops_.connection(
-              placed.npus[end.sender], placed.npus[receiver], end.use->carried, size32(ranks)));
-          sends_.push_back(0);
-        }
-        previous = &end;
-        graph_.endpoints[end.endpoint] = size32(graph_.connections) - 1;
-        if (end.use->sends) {
-          sends_.back() += end.use->times;
-        } else {
-          graph_.connections.back().receiver = first_rank + receiver;
-        }
-      }
-    }
-  }
-
   void warn_of_untimed(const PlacedJob& placed, std::int64_t untimed) {
     if (untimed == 0) return;
     if (placed.job->timing == Timing::replay) {
       warnings_.add(WarningCode::suspect,
-                    fmt::format("{}: {} nodes have no duration to replay, so each takes 1 ns",
+                    fmt::format("{}: {} operations have no duration to replay, so each takes 1 ns",
                                 placed.workload->source, format_count(untimed)));
       return;
     }
     warnings_.add(WarningCode::suspect,
-                  fmt::format("{}: {} compute nodes have no duration and no roofline time, so each "
-                              "takes 1 ns; if they "
-                              "count their operations, use --timing roofline with an NPU's peak "
-                              "rate (in a system file, "
-                              "roofline-enabled and peak-perf)",
+                  fmt::format("{}: {} compute operations have no duration and no roofline time, so "
+                              "each takes 1 ns; if they count their FLOPs, use --timing roofline "
+                              "with an NPU's peak rate (in a system file, roofline-enabled and "
+                              "peak-perf)",
                               placed.workload->source, format_count(untimed)));
   }
 
   const Settings& settings_;
+  const topologies::Topology& topology_;
+  std::vector<Shift>& shifts_;
   Warnings& warnings_;
   ExecutionGraph graph_;
   CommLowering comm_ops_;
-  std::vector<double> speeds_;
-  std::map<NpuId, std::uint32_t> profiles_;  ///< In the graph's speed profiles.
-  std::vector<std::int64_t> sends_;          ///< By mailbox.
+  std::map<NpuId, std::uint32_t> profiles_;   ///< In the graph's speed profiles.
+  std::vector<std::int64_t> messages_;        ///< By connection.
+  std::vector<std::uint32_t> communicators_;  ///< By group of the job at hand.
+  Slice slice_;                               ///< Of the job at hand.
 };
 
 }  // namespace
@@ -239,10 +276,37 @@ Grain played_grain(const Settings& settings) {
 }
 
 Lowered lower(const Settings& settings, const topologies::Topology& topology,
-              std::span<const PlacedJob> jobs, Warnings& warnings) {
-  Lowering lowering{settings, topology, warnings};
-  for (const PlacedJob& job : jobs) lowering.add(job);
-  return lowering.finish(jobs.size() >= settings.jobs.size());
+              std::span<const PlacedJob> jobs, Warnings& warnings, std::vector<Shift> shifts) {
+  const std::vector<double> speeds = npu_speeds(settings, topology.npu_count());
+  for (;;) {
+    Warnings of_attempt;
+    Lowering lowering{settings, topology, shifts, of_attempt};
+    const auto add = [&](const PlacedJob& job) { return lowering.add(job); };
+    if (!std::ranges::all_of(jobs, add)) continue;
+    Lowered lowered = lowering.finish(jobs.size() >= settings.jobs.size());
+    set_speeds(lowered, jobs, speeds);
+    warnings.add(of_attempt);
+    return lowered;
+  }
+}
+
+void set_speeds(Lowered& lowered, std::span<const PlacedJob> jobs, std::span<const double> speeds) {
+  const auto slowness = [&](NpuId npu) { return 1 / speeds[index_of(npu)]; };
+  auto setup = lowered.graph.ranks.begin();
+  if (!lowered.slice) {
+    for (const PlacedJob& job : jobs) {
+      for (const NpuId npu : job.npus) setup++->slowness = slowness(npu);
+    }
+    return;
+  }
+  Slice& slice = *lowered.slice;
+  const std::vector<NpuId>& npus = jobs.front().npus;
+  slice.slowness.clear();
+  slice.slowness.reserve(npus.size());
+  for (const Rank rank : slice.ranks) {
+    setup++->slowness = slowness(npus[rank]);
+    for (const Rank offset : slice.offsets) slice.slowness.push_back(slowness(npus[rank + offset]));
+  }
 }
 
 }  // namespace astra::simulation

@@ -13,7 +13,7 @@ using workloads::Partner;
 
 namespace {
 
-/// The last run may be shorter than the others.
+/// Whether the domains can take the ranks in runs of this length. The last run may be shorter.
 bool has_room(const DomainsByFree& room, std::uint32_t ranks, std::uint32_t run) {
   std::uint32_t runs = 0;
   std::uint32_t most_left = 0;

@@ -12,7 +12,7 @@
 
 namespace astra::simulation {
 
-/// These exchange activations in every layer, so it is worth idle NPUs to keep each in one domain.
+/// The groups that communicate in every layer. It is worth idle NPUs to keep each in one domain.
 constexpr auto kTightGroups =
     std::to_array({workloads::Partner::tensor_group, workloads::Partner::context_group,
                    workloads::Partner::expert_group, workloads::Partner::expert_tensor_group});
@@ -21,16 +21,16 @@ constexpr auto kTightGroups =
 /// n, so they stay whole in runs whose length is a multiple of n.
 struct GroupSpans {
   std::uint32_t ranks = 0;
-  std::vector<std::uint32_t> tight;  ///< Of the groups to keep in one domain. Ascending.
-  std::vector<std::uint32_t> all;
+  std::vector<std::uint32_t> tight;  ///< The spans of the groups to keep in one domain, ascending.
+  std::vector<std::uint32_t> all;    ///< The spans of all its groups.
 
   /// The shortest run that keeps as many tight groups as runs of up to `most` ranks can.
   [[nodiscard]] std::uint32_t block(std::uint32_t most) const;
 };
 
-/// The plan is resolved.
+/// The spans of a resolved plan's groups.
 [[nodiscard]] GroupSpans spans_of(const workloads::Plan& plan);
-/// Of the groups that a workload lists. It does not say what they are for, so all count as tight.
+/// The spans of a workload's listed groups. It does not say what they are for, so all are tight.
 [[nodiscard]] GroupSpans spans_of(const workloads::Workload& workload);
 
 /// The domains that a job of `npus` is given. Whole domains are taken as meant. Otherwise there are

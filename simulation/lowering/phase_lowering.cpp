@@ -58,7 +58,7 @@ Bundle among_all_pairs(const Schedule& schedule, const Phase& phase) {
   return bundle;
 }
 
-/// One stream for each pair, in order of sender.
+/// Sums the streams into one for each pair, in order of sender.
 std::vector<Stream> sum_by_pair(const std::vector<Stream>& streams, std::uint32_t members) {
   std::vector<std::size_t> ends(members + 1);
   for (const Stream& stream : streams) ++ends[stream.from + 1];
@@ -222,7 +222,8 @@ PhaseLowering::PhaseOutline PhaseLowering::outline_of(const Schedule& schedule,
   return outline;
 }
 
-/// All the lanes as one transfer, which its busiest link paces. Each is one phase of all members.
+/// Lowers all the lanes as one transfer, which its busiest link paces. Each lane is one phase of
+/// all the members.
 WiredSchedule PhaseLowering::lower_pipeline(const Schedule& schedule) {
   const Transport& transport = *schedule.transport;
   std::vector<std::pair<PatternUse, Order>> lanes;

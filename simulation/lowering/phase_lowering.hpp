@@ -28,11 +28,11 @@ struct Bundle {
   /// The time that a byte takes on a link within a node and on any other: 1 over its efficiency.
   double load_within = 1;
   double load_between = 1;
-  std::shared_ptr<const collectives::SlicedStreams>
-      sliced;  ///< If set, its pinned streams move too.
+  /// If set, the pinned streams of this move with the bundle too.
+  std::shared_ptr<const collectives::SlicedStreams> sliced;
   friend auto operator<=>(const Bundle&, const Bundle&) = default;
 
-  /// Of all its streams on all its lines.
+  /// The sum of the weights of all its streams on all its lines.
   [[nodiscard]] double total_weight() const;
 };
 
@@ -42,20 +42,21 @@ void add_line(const Bundle& bundle, std::span<const NpuId> npus, Router& router)
 /// Adds the bundle's streams among `npus`, which are by member, to the router's next footprint.
 void add_streams(const Bundle& bundle, std::span<const NpuId> npus, Router& router);
 
-/// Makes joint plans, in which each round of a pattern is one transfer with all its repetitions; or
-/// the whole schedule is, if it has a transport. Each pattern is expanded once, for all sizes.
+/// Lowers schedules at the granularity of phases, so that their members move jointly. Each round of
+/// a pattern is one transfer with all its repetitions; a schedule with a transport is one transfer
+/// in all. Each pattern is expanded once, for all sizes.
 class PhaseLowering {
  public:
   explicit PhaseLowering(Bandwidth reduction_bandwidth)
       : reduction_bandwidth_{reduction_bandwidth} {}
 
-  /// The schedule has no explicit steps. Equal bundles have one address, as long as this lives.
+  /// Lowers a schedule without explicit steps. Equal bundles have one address while this lives.
   [[nodiscard]] WiredSchedule lower(const collectives::Schedule& schedule);
-  /// The messages of one phase of explicit steps, which all start together, as one transfer.
+  /// Lowers one phase of explicit steps, whose messages all start together, as one transfer.
   [[nodiscard]] WiredSchedule lower_at_once(const collectives::Schedule& schedule);
 
  private:
-  /// Sizes are in blocks.
+  /// A round of a pattern for any size of buffer: its sizes count the pattern's blocks.
   struct RoundOutline {
     const Bundle* bundle = nullptr;
     std::int64_t largest_message = 1;
@@ -69,7 +70,7 @@ class PhaseLowering {
   using Order = std::shared_ptr<const std::vector<std::uint32_t>>;
 
   [[nodiscard]] const Bundle* intern(Bundle bundle);
-  /// The phases differ only in their orders, and their rounds move together.
+  /// The rounds of phases that differ only in their orders, and so move together.
   [[nodiscard]] PhaseOutline outline_of(const collectives::Schedule& schedule,
                                         std::span<const collectives::Phase> phases);
   [[nodiscard]] PhaseOutline expand_outline(const collectives::Schedule& schedule,

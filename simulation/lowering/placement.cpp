@@ -36,7 +36,7 @@ constexpr auto kOrders = std::to_array<Named<Order>>({
 constexpr std::array kTreeShapes{Shape::switched, Shape::fat_tree, Shape::rail_optimized,
                                  Shape::rail_only};
 
-/// Nothing if the job's placement is a file.
+/// The order that the job's placement names, or nothing if it names a file.
 std::optional<Order> order_of(const Job& job) {
   for (const auto& [name, order] : kOrders) {
     if (same_name(name, job.placement)) return order;

@@ -21,7 +21,7 @@ class Placer {
   [[nodiscard]] std::uint32_t free_npus() const { return free_; }
   [[nodiscard]] bool is_free(NpuId npu) const { return !taken_[index_of(npu)]; }
 
-  /// How many the job may use, where its workload leaves that open.
+  /// How many NPUs the job may use, where its workload leaves that open.
   [[nodiscard]] std::uint32_t npus_for(const Job& job) const;
 
   // These give the NPU of each of the job's ranks.
@@ -67,7 +67,7 @@ class Placer {
   std::vector<std::uint32_t> free_in_;  ///< By domain.
   DomainsByFree domains_by_free_;
   std::uint32_t free_;
-  std::uint32_t spare_;  ///< That the network has beyond those asked for.
+  std::uint32_t spare_;  ///< The NPUs that the network has beyond those asked for.
 };
 
 /// Each NPU's compute speed, as a share of nominal.

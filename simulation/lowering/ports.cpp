@@ -51,7 +51,7 @@ void refuse_folded_rings(const NetworkSpec& network) {
   }
 }
 
-/// By axis. Unless they are named, the fluid ones are the links inside a server.
+/// By axis: whether its links carry a fluid, and not packets. By default, those inside a server do.
 std::vector<bool> fluid_axes(const TransportSettings& transport, const NetworkSpec& network,
                              std::span<const topologies::Axis> axes) {
   std::vector<bool> is_fluid(axes.size());
@@ -75,7 +75,7 @@ std::vector<bool> fluid_axes(const TransportSettings& transport, const NetworkSp
   return is_fluid;
 }
 
-/// Switches do not know that a cable is slow, so routes are those of the network without that.
+/// The cluster's ports. Switches do not know that a cable is slow, so routes ignore slow links.
 class TopologyPorts final : public backends::PortGraph {
  public:
   explicit TopologyPorts(const Settings& settings) {

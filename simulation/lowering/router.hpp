@@ -19,29 +19,30 @@ class Router {
   Router(const topologies::Topology& topology, bool whole_messages, Fabric& fabric)
       : topology_{topology}, whole_messages_{whole_messages}, fabric_{fabric} {}
 
-  /// Before anything is routed. The timeline must outlive the router.
+  /// Has the router note timed faults. Call it before any routing; the timeline must outlive it.
   void follow(const LinkTimeline& timeline) { timeline_ = timeline.empty() ? nullptr : &timeline; }
-  /// What that timeline does to all that has been routed. It adds the detours to the fabric.
+  /// What those faults do to all that has been routed. This adds the detours to the fabric.
   [[nodiscard]] FabricChanges changes();
 
-  /// Adds the link to the fabric if it is new.
+  /// The link's resource, which is added to the fabric if it is new.
   [[nodiscard]] ResourceId resource_of(topologies::LinkId id);
   /// The footprint of one message.
   [[nodiscard]] FootprintId between(NpuId src, NpuId dst);
   /// The footprint of one message whose route the caller has chosen.
   [[nodiscard]] FootprintId along(const topologies::Route& route, const StreamEnds& ends);
 
-  /// Streams that are added move as one transfer, whose footprint `finish` returns.
+  /// Adds a stream to the next footprint. All the streams of a footprint move as one transfer.
   void add_stream(NpuId src, NpuId dst, double weight);
-  /// A stream on links that the caller has chosen, which no fault moves. Not for a fabric with
-  /// ports.
+  /// Adds a stream on links that the caller has chosen, which no fault moves. The fabric must have
+  /// no ports.
   void add_pinned(const topologies::Route& path, double weight);
-  /// A stream from each of the NPUs to each other.
+  /// Adds a stream from each of the NPUs to each other.
   void add_all_pairs(std::span<const NpuId> npus, double weight);
-  /// The weights on links within a node, and on the others, are multiplied by these.
+  /// Makes a footprint of the streams so far. The factors multiply its weights on links within a
+  /// node, and on the others.
   [[nodiscard]] FootprintId finish(double within_node = 1, double between_nodes = 1);
 
-  /// By resource.
+  /// The link of each resource.
   [[nodiscard]] const std::vector<topologies::LinkId>& links() const { return numbers_.links(); }
 
  private:
@@ -54,7 +55,7 @@ class Router {
   void add_route(double weight);
   /// Adds what `route` gives on the topology, and keeps it if a fault may move it.
   void add_routed(double weight, const auto& route);
-  /// For a fabric with ports, once the stream's route has been added.
+  /// Keeps the ends of the stream that was routed last, if the fabric has ports.
   void note_stream(const StreamEnds& ends);
 
   const topologies::Topology& topology_;

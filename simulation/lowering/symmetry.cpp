@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "simulation/lowering/fingerprint.hpp"
+#include "simulation/lowering/slice.hpp"
 
 // Colour refinement: in each sweep, every part mixes its neighbours' colours into its own.
 
@@ -21,11 +22,28 @@ void absorb(Colours& colours, Colours& gathered) {
   }
 }
 
+/// Counts the members of each class anew, where part i counts for `count(i)`.
+void recount(Classes& classes, const auto& count) {
+  std::ranges::fill(classes.sizes, 0);
+  for (std::uint32_t part = 0; part < classes.of.size(); ++part) {
+    classes.sizes[classes.of[part]] += count(part);
+  }
+}
+
+void count_whole_job(Symmetry& symmetry, const Slice& slice) {
+  const auto all_slices = [&](std::uint32_t) { return slice.copies(); };
+  recount(symmetry.ranks, all_slices);
+  recount(symmetry.connections, all_slices);
+  recount(symmetry.communicators, [&](auto part) { return slice.communicator_copies[part]; });
+  recount(symmetry.collectives, [&](auto part) { return slice.collective_copies[part]; });
+  recount(symmetry.resources, [&](auto part) { return slice.links_counted(part); });
+}
+
 class Refinement {
  public:
   Refinement(const ExecutionGraph& graph, bool shared_resources,
-             std::span<const std::uint64_t> speeds)
-      : graph_{graph} {
+             std::span<const std::uint64_t> speeds, const Slice* slice)
+      : graph_{graph}, slice_{slice} {
     for (const RankSetup& rank : graph.ranks) {
       const std::uint64_t speed =
           speeds.empty() ? std::bit_cast<std::uint64_t>(rank.slowness) : speeds[ranks_.size()];
@@ -42,16 +60,12 @@ class Refinement {
     gathered_.resize(
         std::max({communicators_.size(), collectives_.size(), connections_.size(),
                   graph.fabric.resources().size(), std::size_t{graph.fabric.footprint_count()}}));
-    if (!shared_resources) {
+    if (shared_resources) {
+      colour_links();
+    } else {
       colour_by_own_links();
-      return;
     }
-    for (std::uint32_t index = 0; index < graph.fabric.resources().size(); ++index) {
-      resources_.push_back(colour_of(ResourceId{index}));
-    }
-    for (std::uint32_t index = 0; index < graph.fabric.footprint_count(); ++index) {
-      footprints_.push_back(mix_count(0, graph.fabric.latency(FootprintId{index}).count()));
-    }
+    if (slice != nullptr) colour_by_copies();
   }
 
   // The sweep over links costs the most, so the ranks settle among themselves before each.
@@ -63,11 +77,14 @@ class Refinement {
       do {
         sweep_ranks();
         before = std::exchange(ranks, Classes{ranks_}.first.size());
-        if (ranks == ranks_.size()) return std::nullopt;
+        if (ranks == ranks_.size() && slice_ == nullptr) return std::nullopt;
       } while (ranks != before);
       if (!footprints_.empty()) sweep_links();
-      Symmetry symmetry{Classes{ranks_}, Classes{communicators_}, Classes{collectives_},
-                        Classes{connections_}, Classes{resources_}};
+      Symmetry symmetry{.ranks = Classes{ranks_},
+                        .communicators = Classes{communicators_},
+                        .collectives = Classes{collectives_},
+                        .connections = Classes{connections_},
+                        .resources = Classes{resources_}};
       const std::size_t count = ranks + symmetry.communicators.first.size() +
                                 symmetry.collectives.first.size() +
                                 symmetry.connections.first.size() +
@@ -85,6 +102,28 @@ class Refinement {
       colour = mix_count(mix_count(colour, time.count()), capacity.bytes_per_second);
     }
     return colour;
+  }
+
+  void colour_links() {
+    for (std::uint32_t index = 0; index < graph_.fabric.resources().size(); ++index) {
+      resources_.push_back(colour_of(ResourceId{index}));
+    }
+    for (std::uint32_t index = 0; index < graph_.fabric.footprint_count(); ++index) {
+      footprints_.push_back(mix_count(0, graph_.fabric.latency(FootprintId{index}).count()));
+    }
+  }
+
+  /// Two parts with like neighbours in the slice have like ones in the job, if they stand for
+  /// equally many.
+  void colour_by_copies() {
+    const auto add = [](Colours& parts, const auto& copies) {
+      for (std::uint32_t part = 0; part < parts.size(); ++part) {
+        parts[part] = mix(parts[part], copies(part));
+      }
+    };
+    add(communicators_, [&](auto part) { return slice_->communicator_copies[part]; });
+    add(collectives_, [&](auto part) { return slice_->collective_copies[part]; });
+    add(resources_, [&](auto part) { return slice_->orbits[part].size; });
   }
 
   /// Alone, a collective is decided by how its routes load each link, whichever links those are.
@@ -146,7 +185,7 @@ class Refinement {
     }
   }
 
-  /// Calls `visit(colour, route, footprint)` for each route of each collective and mailbox.
+  /// Calls `visit(colour, route, footprint)` for each route of each collective and connection.
   void for_each_route(const auto& visit) {
     for (std::uint32_t index = 0; index < collectives_.size(); ++index) {
       std::uint64_t route = 1;
@@ -169,6 +208,10 @@ class Refinement {
         gathered_[index_of(load.resource)] += mix_weight(footprints_[index], load.weight);
       }
     }
+    // What the slice puts on one link of an orbit, another slice puts on each of the others.
+    if (slice_ != nullptr) {
+      slice_->sum_by_orbit([&](std::uint32_t part) -> std::uint64_t& { return gathered_[part]; });
+    }
     absorb(resources_, gathered_);
     for (std::uint32_t index = 0; index < footprints_.size(); ++index) {
       for (const Load& load : graph_.fabric.loads(FootprintId{index})) {
@@ -182,6 +225,7 @@ class Refinement {
   }
 
   const ExecutionGraph& graph_;
+  const Slice* slice_;
   Colours ranks_;
   Colours communicators_;
   Colours collectives_;
@@ -222,8 +266,10 @@ Classes::Classes(const std::vector<std::uint64_t>& fingerprints) : of(fingerprin
 }
 
 std::optional<Symmetry> find_symmetry(const ExecutionGraph& graph, bool shared_resources,
-                                      std::span<const std::uint64_t> speeds) {
-  return Refinement{graph, shared_resources, speeds}.run();
+                                      std::span<const std::uint64_t> speeds, const Slice* slice) {
+  std::optional<Symmetry> symmetry = Refinement{graph, shared_resources, speeds, slice}.run();
+  if (symmetry && slice != nullptr) count_whole_job(*symmetry, *slice);
+  return symmetry;
 }
 
 }  // namespace astra::simulation

@@ -9,12 +9,15 @@
 
 namespace astra::simulation {
 
+struct Slice;
+
 /// Things sorted into classes, which are numbered by their first member.
 struct Classes {
-  std::vector<std::uint32_t> of;
-  std::vector<std::uint32_t> first;
+  std::vector<std::uint32_t> of;     ///< The class of each thing.
+  std::vector<std::uint32_t> first;  ///< By class, as are the sizes.
   std::vector<std::uint32_t> sizes;
 
+  /// Things with equal fingerprints are in one class.
   explicit Classes(const std::vector<std::uint64_t>& fingerprints = {});
 };
 
@@ -25,14 +28,18 @@ struct Symmetry {
   Classes communicators;
   Classes collectives;
   Classes connections;
-  Classes resources;  ///< Empty unless they are shared.
+  Classes resources;  ///< Empty unless transfers contend for them.
 };
 
 /// Refines classes until they are stable. Gives nothing once no two ranks are alike. The graph's
-/// plans are all joint. Without `shared_resources`, each collective or send has them to itself.
+/// schedules are all joint. Without `shared_resources`, each collective or send has them to itself.
 /// `speeds`, if given, are fingerprints by rank that replace the ranks' own speeds.
+///
+/// If the graph is a `slice` of a job, there is always an answer, and the sizes of its classes
+/// count the parts of the whole job.
 [[nodiscard]] std::optional<Symmetry> find_symmetry(const ExecutionGraph& graph,
                                                     bool shared_resources,
-                                                    std::span<const std::uint64_t> speeds = {});
+                                                    std::span<const std::uint64_t> speeds,
+                                                    const Slice* slice);
 
 }  // namespace astra::simulation

@@ -19,10 +19,10 @@ namespace {
 
 static_assert(index_of(workloads::ParallelAxis::unknown) + 1 == kAccounts);
 
-/// Traces record whole microseconds, so a node of zero duration did take some time.
+/// Traces record whole microseconds, so an operation of zero duration did take some time.
 constexpr Time kShortestOp = 1ns;
 
-/// The roofline sets a node's duration aside, and the wait for the host with it.
+/// The roofline sets an operation's duration aside, and the wait for the host with it.
 Time modelled_host_wait(const Program& program, const Operation& op, const Job& job) {
   if (op.fusion == kNone || job.timing == Timing::roofline) return {};
   return program.fusions[op.fusion].host_wait;
@@ -109,7 +109,7 @@ class ProgramLowering {
   Time remote_time(const Operation& op, const std::string& name) {
     const RemoteMemory& memory = cluster_.remote_memory;
     if (memory.sharing == MemorySharing::none) {
-      throw InputError{{job_.workload.path, 0, fmt::format("node \"{}\"", name)},
+      throw InputError{{job_.workload.path, 0, fmt::format("trace node \"{}\"", name)},
                        "it uses remote memory, and the cluster has none",
                        "give --remote-memory FILE, or remote_memory in the cluster file"};
     }
@@ -169,7 +169,7 @@ class ProgramLowering {
   const Cluster& cluster_;
   LoweredProgram lowered_;
   std::uint32_t compute_slot_ = kNone;
-  std::int64_t runs_ = 1;  ///< Of the node that is being lowered.
+  std::int64_t runs_ = 1;  ///< The runs of the operation that is being lowered.
   std::map<std::pair<OpKind, std::uint32_t>, std::uint32_t> slots_;
   std::map<std::pair<std::uint32_t, collectives::CollectiveRequest>, std::uint32_t> calls_;
   std::map<std::tuple<std::uint32_t, OpKind, Bytes>, std::uint32_t> endpoints_;

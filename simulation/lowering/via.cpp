@@ -22,7 +22,7 @@ namespace {
 /// gap.
 struct RouteWalk {
   struct Stop {
-    double traffic = 0;  ///< That leaves it.
+    double traffic = 0;  ///< The traffic that leaves the vertex.
     double ahead = 0;    ///< The chance that the walk goes on from here to the chosen vertex,
     double behind = 0;   ///< and that it comes here from there.
     Time latency{};

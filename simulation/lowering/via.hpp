@@ -15,7 +15,7 @@ namespace astra::simulation {
 class VertexNames {
  public:
   explicit VertexNames(const topologies::Topology& topology);
-  /// Refuses a name that the network does not have.
+  /// The vertex with this name. Refuses a name that the network does not have.
   [[nodiscard]] std::uint32_t find(const Field& name) const;
 
  private:

@@ -33,7 +33,7 @@ class MessagePhases {
   MessagePhases(const Schedule& schedule, Bandwidth reduction_bandwidth, WiredSchedule& wired)
       : schedule_{schedule}, reduction_bandwidth_{reduction_bandwidth}, wired_{wired} {}
 
-  /// `runs` are the lanes that go through the phase. `launch` comes before it.
+  /// `runs` counts the lanes that go through the phase, and `launch` is a delay before it.
   LoweredSchedule::Phase lower(const collectives::Phase& phase, const StepGraph& graph, double runs,
                                Time launch) {
     const collectives::Grid& grid = schedule_.grid;
@@ -116,8 +116,8 @@ class MessagePhases {
   }
 
  private:
-  // A queue of whole messages cannot share a link among capped ones. So at this grain, the time
-  // that a kernel needs beyond the links' is a delay.
+  // A queue of whole messages cannot share a link among capped ones. So where messages are played,
+  // the time that a kernel needs beyond the links' is a delay.
   [[nodiscard]] Time launch_delay() const {
     const auto& transport = schedule_.transport;
     if (!transport) return {};

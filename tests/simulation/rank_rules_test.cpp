@@ -216,7 +216,7 @@ TEST(ARunOfTooManyNodes, IsRefusedUnlessItFolds) {
   };
   Settings settings = cluster_of({dimension(Shape::ring, 20'000)});
   EXPECT_THAT(refusal([&] { return run(settings, workload_with(1'000'000)); }),
-              ::testing::AllOf(HasSubstr("4e+10 nodes"), HasSubstr("--grain phases")));
+              ::testing::AllOf(HasSubstr("4e+10 operations"), HasSubstr("--grain phases")));
   settings.grain = Grain::phases;
   EXPECT_EQ(time_ns(settings, workload_with(21'000)), 21'000);
 }

@@ -253,9 +253,8 @@ TEST(APreparedRun, PlaysAgainWithOtherSpeeds) {
   const PlacedJob job{settings.jobs.data(), &workload, {NpuId{1}, NpuId{0}}};
   PreparedRun prepared{settings, *topology, {&job, 1}};
 
-  EXPECT_EQ(prepared.play().jobs[0].time(), 10us);
-  prepared.set_speeds(std::vector{0.25, 2.0});
-  const JobResult again = prepared.play().jobs[0];
+  EXPECT_EQ(prepared.play(std::vector{1.0, 1.0}).jobs[0].time(), 10us);
+  const JobResult again = prepared.play(std::vector{0.25, 2.0}).jobs[0];
   EXPECT_EQ(again.ranks[0].finish, 5us);
   EXPECT_EQ(again.ranks[1].finish, 40us);
 }
