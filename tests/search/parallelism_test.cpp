@@ -120,7 +120,10 @@ Choices best_of_all(std::string_view model, const std::string& job) {
 TEST(ParallelismSearch, FindsTheScheduleThatTryingEveryPlanFinds) {
   const std::string job = "plan.tp=1 plan.pp=2 plan.zero=1 plan.recompute=none plan.offload=none ";
   for (const char* batch : {"plan.global_batch=2", "plan.global_batch=6 slow_npus=1=0.7"}) {
-    EXPECT_NE(best_of_all(kTinyDense, job + "npus=4 " + batch).schedule, Choices{}.schedule);
+    // With so few micro-batches the bubble is large, and a zero-bubble schedule fills it.
+    EXPECT_THAT(best_of_all(kTinyDense, job + "npus=4 " + batch).schedule,
+                ::testing::AnyOf(PipelineSchedule::zero_bubble_1p, PipelineSchedule::zero_bubble_2p,
+                                 PipelineSchedule::zero_bubble_v));
   }
   // All-to-alls as long as the compute, which only pairs of passes can hide.
   const PipelineSchedule paired =

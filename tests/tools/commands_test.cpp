@@ -84,31 +84,68 @@ TEST_F(Commands, OptionsMoveTheTimeAsTheyMustOnPaper) {
   }
 }
 
-TEST_F(Commands, EveryOtherOptionMovesAResult) {
-  const std::string trace =
-      "simulate --workload examples/trace/step --groups examples/trace/step.json --cluster "
-      "examples/cluster.yml ";
-  const std::string text = "simulate --workload examples/mlp.txt --cluster examples/cluster.yml ";
-  const std::string crowded =
-      trace + "--placement spread --co-run examples/neighbour.yml --algorithm direct ";
-  const std::vector<std::pair<std::string, std::string>> cases{
-      {trace, "--placement spread"},
-      {trace, "--placement examples/placement.csv"},
-      {trace, "--speed-spread 10%"},
-      {trace + "--speed-spread 10% ", "--seed 2"},
-      {trace, "--timing replay"},
-      {trace + "--comm-scale 16 ", "--streams 1"},
-      {text, "--npus 8"},
-      {text, "--job-npus 8"},
-      {text, "--passes 2"},
-      {text + "--algorithm ring ", "--hierarchy repeat"},
-      {text + "--algorithm direct ", "--routing ecmp"},
-      {crowded, "--backend analytical"},
-      {simulate_ + "--set cluster.network.hub.topology=ring --algorithm ring ", "--fail-link 0:1"},
-      {text + "--comm-scale 4 --passes 2 ", "--set queue_order=lifo"},
-      {simulate_ + "--slow-npu 0=0.5 --algorithm tree ", "--grain messages"},
+constexpr const char* kExampleTrace =
+    "simulate --workload examples/trace/step --groups examples/trace/step.json --cluster "
+    "examples/cluster.yml ";
+constexpr const char* kExampleMlp =
+    "simulate --workload examples/mlp.txt --cluster examples/cluster.yml ";
+
+TEST_F(Commands, EveryOtherOptionMovesTheTimeTheWayThatItShould) {
+  struct Case {
+    std::string base;
+    std::string flags;
+    std::string_view why;
   };
-  for (const auto& [base, flags] : cases) EXPECT_NE(time_ns(base + flags), time_ns(base)) << flags;
+  const std::string trace = kExampleTrace;
+  const std::string mlp = kExampleMlp;
+  const std::vector<Case> slower{
+      {trace, "--placement spread", "the ranks leave their node's fast links"},
+      {trace + "--comm-scale 16 ", "--streams 1", "one communicator waits for the other"},
+      {mlp + "--algorithm ring ", "--hierarchy repeat", "whole buffers cross the slow fabric"},
+      {mlp + "--algorithm direct ", "--routing ecmp", "hashed flows collide"},
+      {simulate_ + "--set cluster.network.hub.topology=ring --algorithm ring ", "--fail-link 0:1",
+       "that link's traffic goes the long way round"},
+  };
+  for (const auto& [base, flags, why] : slower) {
+    EXPECT_GT(time_ns(base + flags), time_ns(base)) << flags << ": " << why;
+  }
+  const std::vector<Case> faster{
+      {mlp, "--npus 8", "each rank sends less, and only within one leaf"},
+      {trace + "--placement spread --co-run examples/neighbour.yml --algorithm direct ",
+       "--backend analytical", "the neighbour's traffic takes nothing away"},
+      {mlp + "--comm-scale 4 --passes 2 ", "--set queue_order=lifo",
+       "the gradient that the next pass needs first goes first"},
+      {simulate_ + "--slow-npu 0=0.5 --algorithm tree ", "--grain messages",
+       "the other ranks begin before the slow one arrives"},
+  };
+  for (const auto& [base, flags, why] : faster) {
+    EXPECT_LT(time_ns(base + flags), time_ns(base)) << flags << ": " << why;
+  }
+}
+
+TEST_F(Commands, OptionsThatSayTheSameGiveTheSameTime) {
+  const std::string trace = kExampleTrace;
+  const std::string mlp = kExampleMlp;
+  // The file puts one rank on each node.
+  EXPECT_EQ(time_ns(trace + "--placement examples/placement.csv"),
+            time_ns(trace + "--placement spread"));
+  EXPECT_EQ(time_ns(mlp + "--job-npus 8"), time_ns(mlp + "--npus 8"));
+  // A pass begins with the layer whose gradient is reduced last, so passes do not overlap.
+  EXPECT_NEAR(time_ns(mlp + "--passes 2"), 2 * time_ns(mlp), 1);
+  // The trace records 3.2 ms of compute in a chain, and no time for its collectives.
+  EXPECT_NEAR(time_ns(trace + "--timing replay"), 3.2e6, 10);
+}
+
+// Each rank computes for 1 ms at 90 to 110% of its speed, and the all-reduce waits for the slowest.
+// The slowest of four is below nominal with a chance of 15 in 16, as it is with both of these
+// seeds.
+TEST_F(Commands, ASpreadOfSpeedsSlowsTheStepByADrawThatFollowsTheSeed) {
+  const double first = time_ns(simulate_ + "--speed-spread 10%");
+  const double second = time_ns(simulate_ + "--speed-spread 10% --seed 2");
+  EXPECT_NE(first, second);
+  for (const double time : {first, second}) {
+    EXPECT_THAT(time, AllOf(::testing::Gt(7e6), ::testing::Lt(6e6 + (1e6 / 0.9))));
+  }
 }
 
 TEST_F(Commands, ShortcutsAndThreadsChangeOnlyTheWorkDone) {

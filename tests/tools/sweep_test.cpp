@@ -200,11 +200,13 @@ TEST_F(Sweep, KeepsTheTableOfChangedInputsUnlessForced) {
   ASSERT_EQ(sweep(flags).status, 0);
   EXPECT_THAT(sweep(flags + " --threads 1").out, HasSubstr("2 done before"));
   const std::string before = read_text("t.csv");
-  scratch_.write("examples/cluster.yml", read_text("examples/cluster.yml") + "streams: 1\n");
+  const double time_before = std::stod(column("time_ns").at(0));
+  scratch_.write("examples/cluster.yml", read_text("examples/cluster.yml") +
+                                             "slow_links: [fabric.leaf0:fabric.spine0=0.1]\n");
   EXPECT_THAT(sweep(flags).err, HasSubstr("--force"));
   EXPECT_EQ(read_text("t.csv"), before);
   EXPECT_EQ(sweep(flags + " --force").status, 0);
-  EXPECT_NE(read_text("t.csv"), before);
+  EXPECT_GT(std::stod(column("time_ns").at(0)), time_before);
   EXPECT_THAT(astra("sweep " + flags + " --force --output examples/cluster.yml").err,
               HasSubstr("replace an input"));
 }
