@@ -1,7 +1,9 @@
 #include "validation/calibration.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
+#include "astra_core/io/file.hpp"
 #include "astra_core/io/yaml_writer.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
@@ -44,22 +46,50 @@ void keep_changes(Value& map, const Value& base) {
   }
 }
 
+/// The file's own name will tell it from the cluster that it came from, so it holds no name.
+Value without_name(const simulation::Cluster& cluster) {
+  Value file = simulation::cluster_section().write(cluster);
+  std::erase_if(file.children, [](const Value& entry) { return entry.key == "name"; });
+  return file;
+}
+
 }  // namespace
 
-std::string cluster_file(const simulation::Cluster& cluster) {
-  Value file = simulation::cluster_section().write(cluster);
-  if (std::ranges::count(simulation::cluster_presets(), cluster.name, &Preset::name) > 0) {
-    Reading reading;
-    Value base = scalar(cluster.name);
-    const Value version = *file.find("version");
-    keep_changes(file,
-                 simulation::cluster_section().write(simulation::read_cluster(base, reading)));
-    base.key = "base";
-    file.children.insert(file.children.begin(), {version, base});
+std::string base_preset_of(const simulation::Settings& settings) {
+  const std::string& name = settings.cluster.name;
+
+  for (const std::string& path : settings.inputs) {
+    std::error_code ignored;
+    if (std::filesystem::path{path}.filename() != name ||
+        !std::filesystem::is_regular_file(path, ignored)) {
+      continue;
+    }
+    // A cluster that --network describes has that file's name too, and that may be no YAML.
+    const std::string text = read_text(path);
+    if (text.find("base") == std::string::npos) continue;
+    const Value file = parse_yaml(text, path);
+    const Value* base = file.kind == Value::Kind::map ? file.find("base") : nullptr;
+    if (base != nullptr) return base->text;
   }
-  // The file's own name will tell it from the cluster that it came from.
-  std::erase_if(file.children, [](const Value& entry) { return entry.key == "name"; });
-  return format_yaml(file);
+  return {};
+}
+
+std::string cluster_file(const simulation::Cluster& cluster, std::string base) {
+  if (std::ranges::count(simulation::cluster_presets(), cluster.name, &Preset::name) > 0)
+    base = cluster.name;
+  const Value whole = without_name(cluster);
+  if (base.empty()) return format_yaml(whole);
+  const auto written_as_read = [](const Value& source) {
+    Reading reading;
+    return without_name(simulation::read_cluster(source, reading));
+  };
+  Value preset = scalar(base);
+  Value changes = whole;
+  keep_changes(changes, written_as_read(preset));
+  preset.key = "base";
+  changes.children.insert(changes.children.begin(), {*whole.find("version"), preset});
+  // A list of changes cannot take away what the base has, such as a price.
+  return format_yaml(same_value(written_as_read(changes), whole) ? changes : whole);
 }
 
 }  // namespace astra::validation

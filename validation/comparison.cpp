@@ -42,7 +42,7 @@ Score score_of(std::string name, std::span<const SampleSet> sets) {
 SampleSet& Comparison::set_named(std::string_view name, std::string_view set_remark) {
   const auto found = std::ranges::find(sets, name, &SampleSet::name);
   if (found != sets.end()) return *found;
-  return sets.emplace_back(SampleSet{std::string{name}, {}, std::string{set_remark}});
+  return sets.emplace_back(SampleSet{.name = std::string{name}, .remark = std::string{set_remark}});
 }
 
 }  // namespace astra::validation

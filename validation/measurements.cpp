@@ -19,6 +19,19 @@ Measurements::Measurements(std::string folder) : folder_{std::move(folder)} {
   }
 }
 
+std::vector<std::string> Measurements::files() const {
+  if (built_in()) return {};
+  // Only a user's folder has these two. Its other tables are named as the built-in ones are.
+  std::vector<std::string_view> names{"modern-runs", "training-runs"};
+  for (const Preset& table : measured_tables()) names.push_back(table.name);
+  std::vector<std::string> paths;
+  for (const std::string_view name : names) {
+    const std::string path = std::filesystem::path{folder_} / fmt::format("{}.csv", name);
+    if (std::error_code absent; std::filesystem::exists(path, absent)) paths.push_back(path);
+  }
+  return paths;
+}
+
 std::optional<CsvTable> Measurements::table(
     std::string_view name, std::initializer_list<std::string_view> required,
     std::initializer_list<std::string_view> optional) const {
@@ -31,6 +44,15 @@ std::optional<CsvTable> Measurements::table(
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) return std::nullopt;
   return CsvTable{read_text(path), path, required, optional};
+}
+
+CsvTable Measurements::required_table(std::string_view name,
+                                      std::initializer_list<std::string_view> required,
+                                      std::initializer_list<std::string_view> optional) const {
+  if (auto found = table(name, required, optional)) return std::move(*found);
+  throw InputError{{folder_},
+                   fmt::format("has no {}.csv, which its other tables refer to", name),
+                   "add that table, laid out as astra's own in validation/tables"};
 }
 
 double parse_measured(const Field& field) {

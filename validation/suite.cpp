@@ -4,10 +4,7 @@ namespace astra::validation {
 
 std::vector<Suite> all_suites() {
   return {
-      tpu_suite(),
-      collectives_suite(),
-      runs_suite(),
-      storage_suite(),
+      tpu_suite(), collectives_suite(), runs_suite(), storage_suite(), peers_suite(),
   };
 }
 

@@ -7,11 +7,13 @@
 
 #include "astra_core/parallel.hpp"
 #include "astra_core/warnings.hpp"
+#include "validation/agreement.hpp"
 #include "validation/comparison.hpp"
 #include "validation/measurements.hpp"
 
 namespace astra::validation {
 
+/// What a suite reads and reports to while it runs.
 struct SuiteRun {
   Measurements measurements;
   unsigned threads = 1;
@@ -19,7 +21,7 @@ struct SuiteRun {
   Warnings warnings;
 };
 
-/// The shipped constants, fitted again.
+/// The result of fitting the shipped constants again: the source files that hold them, and errors.
 struct Refit {
   struct File {
     std::string path;  ///< From the top of the source tree.
@@ -27,16 +29,20 @@ struct Refit {
   };
   std::vector<File> files;
   std::vector<Score> scores;
-  std::string stale;  ///< Of a check: why the shipped constants are not what the fit gives.
+  std::string remark;  ///< Says how the cross-validated errors among the scores were obtained.
+  std::string stale;   ///< After a check: why the shipped constants are not what the fit gives.
 };
 
-/// One kind of measurement.
+/// One kind of evidence that "astra validate" scores. A function that does not apply is null.
 struct Suite {
   std::string_view name;
-  /// Empty if the measurements lack its tables. It reads no measured value to predict.
+  /// Predicts the measurements, without reading a measured value. Empty if their tables are absent.
   std::vector<Comparison> (*compare)(SuiteRun&) = nullptr;
-  Refit (*refit)(SuiteRun&) = nullptr;  ///< Null if it has no constants.
-  /// A quicker fit that leaves nothing out, and gives no files. Null if it has none.
+  /// Simulates the inputs for which other simulators' times were recorded.
+  std::vector<Agreement> (*agree)(SuiteRun&) = nullptr;
+  /// Fits the suite's constants again, and cross-validates them.
+  Refit (*refit)(SuiteRun&) = nullptr;
+  /// Fits them once, without cross-validation, to tell whether the shipped ones are stale.
   Refit (*check)(SuiteRun&) = nullptr;
 };
 
@@ -44,6 +50,7 @@ struct Suite {
 [[nodiscard]] Suite collectives_suite();
 [[nodiscard]] Suite runs_suite();
 [[nodiscard]] Suite storage_suite();
+[[nodiscard]] Suite peers_suite();
 
 [[nodiscard]] std::vector<Suite> all_suites();
 

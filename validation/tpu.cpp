@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 
 #include <fmt/core.h>
 
@@ -14,10 +13,10 @@ using simulation::Settings;
 
 namespace {
 
-constexpr double kTpuAllReduceLimit = 0.02;
-/// The measured all-gather is divided by a point that lies 16% above its own trend.
-constexpr double kTpuAllGatherLimit = 0.13;
-/// The v5e's. The source of the TPU7x's times gives no rate, and counts each byte twice.
+/// A curve's error may pass ASTRA-sim's on it by this much. Both the hardware's and ASTRA-sim's
+/// points were read off a chart, each with an uncertainty of about 0.5%.
+constexpr double kChartUncertainty = 0.01;
+/// The v5e's link rate. The source of the TPU7x's times gives no rate, and counts each byte twice.
 constexpr Bandwidth kLaterTpuLink = 45_GBps;
 
 double tpu_seconds(const Settings& settings, CollectiveKind kind, Bytes size) {
@@ -30,11 +29,12 @@ Comparison compare_tpu_shapes(const CsvTable& table) {
       .title = "TPU v3 collectives",
       .remark =
           "Predictions, on links of 80 GB/s and 1 us. The published curves are divided by "
-          "their own largest time, so they test the shape alone, and not the bandwidth.",
+          "their own largest time, so they test the shape alone, and not the bandwidth. "
+          "A limit is ASTRA-sim's own error, and one point for the reading of the charts.",
       .quantity = Comparison::Quantity::relative_time,
       .curves = true,
       .peer = "ASTRA-sim"};
-  std::map<std::string, double> limits;
+
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     const CsvRow cells{table, row};
     if (!parse_flag(cells["resolvable"])) continue;
@@ -57,16 +57,16 @@ Comparison compare_tpu_shapes(const CsvTable& table) {
          .measured = parse_measured(cells["hardware"]),
          .predicted = seconds("size_bytes") / seconds("normalised_at_bytes"),
          .peer = parse_number(cells["astra_sim"])});
-    limits[std::string{figure}] = gathers ? kTpuAllGatherLimit : kTpuAllReduceLimit;
   }
   for (const SampleSet& curve : comparison.sets) {
-    comparison.totals.push_back(score_of(curve.name, curve.samples));
-    comparison.totals.back().limit = limits[curve.name];
+    Score& total = comparison.totals.emplace_back(score_of(curve.name, curve.samples));
+    total.limit = total.peer.value() + kChartUncertainty;
   }
   return comparison;
 }
 
-/// A group is a whole slice such as "2x2x1", or else one line of it. Neither wraps around.
+/// The cluster of a communicator that is a whole slice such as "2x2x1", or else one line of it.
+/// Neither wraps around.
 Settings later_tpu_group(const Field& slice, std::uint32_t members) {
   std::vector<std::uint32_t> sides;
   double chips = 1;
@@ -80,7 +80,7 @@ Settings later_tpu_group(const Field& slice, std::uint32_t members) {
   }
   const simulation::Option preset{"cluster", "tpu-v4"};
   Settings settings = simulation::resolve_settings({&preset, 1});
-  settings.cluster.npu.library = {};  // Its figures come from these measurements.
+  settings.cluster.npu.library = {};  // The library's efficiency was set from these measurements.
   topologies::DimensionSpec& links = settings.cluster.network.dimensions.front();
   links.shape = topologies::Shape::mesh;
   links.size = members;
@@ -129,6 +129,6 @@ std::vector<Comparison> compare_tpus(SuiteRun& run) {
 
 }  // namespace
 
-Suite tpu_suite() { return {"tpu", compare_tpus}; }
+Suite tpu_suite() { return {.name = "tpu", .compare = compare_tpus}; }
 
 }  // namespace astra::validation

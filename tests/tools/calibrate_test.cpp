@@ -236,6 +236,28 @@ TEST_F(Calibrate, KeepsOneRowsNetworkOutOfTheFittedCluster) {
   EXPECT_THAT(read_text("mine.yml"), ::testing::Not(HasSubstr("ecmp")));
 }
 
+TEST_F(Calibrate, KeepsTheBaseOfAClusterFileUnlessItsChangesCannotSayAll) {
+  scratch_.write("times.csv", "size_bytes,time_ns\n1000000000,5000000\n");
+  const auto fitted_from = [&](const std::string& cluster) {
+    scratch_.write("first.yml", cluster);
+    json_of(
+        "calibrate times.csv --collective all-reduce --npus 2 --cluster first.yml --output b.yml");
+    return read_text("b.yml");
+  };
+  EXPECT_THAT(fitted_from("base: dgx-h100\nnetwork: {rail: {bandwidth: 25 GB/s}}\n"),
+              ::testing::AllOf(HasSubstr("base: dgx-h100"), HasSubstr("25 GB/s"),
+                               ::testing::Not(HasSubstr("matmul"))));
+  // A list replaces the base's dimensions, here by two that have their names and no prices.
+  static_cast<void>(
+      fitted_from("base: dgx-h100\nnetwork: [{name: nvlink, size: 8, bandwidth: 450 GB/s}, {name: "
+                  "rail, size: 2}]\n"));
+  const auto hardware = [](const std::string& file) {
+    const std::string out = astra("inspect --json --cluster " + file).out;
+    return out.substr(out.find("\"hardware\""));
+  };
+  EXPECT_EQ(hardware("b.yml"), hardware("first.yml"));
+}
+
 TEST_F(Calibrate, TakesATablesRanksFromAColumnOfGpus) {
   scratch_.write("times.csv", "gpus,size_bytes,time_ns\n16,1000000000,4500000\n");
   EXPECT_THAT(astra("calibrate times.csv --cluster dgx-h100").out, HasSubstr("all-reduce on 16"));

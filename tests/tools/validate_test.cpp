@@ -16,11 +16,13 @@ using ::testing::Not;
 class Validate : public BesideExamples {
  protected:
   /// One point, at half of the size that the curve is divided by.
-  void write_tpu_point(const std::string& figure, const std::string& measured) {
+  void write_tpu_point(const std::string& figure, const std::string& measured,
+                       const std::string& peer = "0.6") {
     scratch_.write("tpu-v3.csv",
                    "figure,cores,collective,size_bytes,normalised_at_bytes,hardware,astra_sim,"
                    "resolvable\n" +
-                       figure + ",8,all_reduce,50000000000,100000000000," + measured + ",0.6,1\n");
+                       figure + ",8,all_reduce,50000000000,100000000000," + measured + ',' + peer +
+                       ",1\n");
   }
 };
 
@@ -32,10 +34,10 @@ TEST_F(Validate, ScoresAFoldersTablesBesideThePeer) {
 }
 
 TEST_F(Validate, PrintsItsResultAndFailsWhenALimitIsMissed) {
-  write_tpu_point("<b>", "0.4");
+  write_tpu_point("<b>", "0.4", "0.48");  // ASTRA-sim is 20% off, and astra 25%.
   const Finished run = astra("validate --measurements . --report page.html");
   EXPECT_EQ(run.status, 1);
-  EXPECT_THAT(run.out, ::testing::ContainsRegex("25.0% +25.0% +2.0% +MISSED"));
+  EXPECT_THAT(run.out, ::testing::ContainsRegex("25.0% +25.0% +21.0% +MISSED"));
   EXPECT_THAT(run.err, HasSubstr("passes its limit"));
   std::ostringstream page;
   page << std::ifstream{"page.html"}.rdbuf();
@@ -51,6 +53,26 @@ TEST_F(Validate, InASweepDoesNotGoOnFromTheScoresOfATableThatHasChanged) {
   EXPECT_EQ(number(json_of(line), "run"), 0);
   write_tpu_point("mine", "0.501");
   EXPECT_THAT(error_of(line), HasSubstr("--force"));
+}
+
+TEST_F(Validate, FailsWhereAnotherSimulatorsTimeIsOutsideItsLimit) {
+  scratch_.write("flow-networks.csv",
+                 "network,lower,upper,up_GBps,down_GBps,latency_ns\n<b>,0..1,s0,1,1,0\n");
+  const std::string flow = "case,src,dst,bytes,start_ns,finish_ns\n<b>,0,1,1000,0,";
+  scratch_.write("simgrid-flows.csv", flow + "1000\n");
+  const Value agreed = json_of("validate --measurements .").find("peers")->children.at(0);
+  EXPECT_EQ(agreed.find("holds")->text, "true");
+  EXPECT_EQ(number(agreed.find("figures")->children.at(0), "simulated_ns"), 1000);
+
+  scratch_.write("simgrid-flows.csv", flow + "1001\n");
+  const Finished run = astra("validate peers --measurements . --report page.html");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, ::testing::ContainsRegex("1 ns +100 ps +MISSED"));
+  EXPECT_THAT(run.err, HasSubstr("from SimGrid on <b>"));
+  std::ostringstream page;
+  page << std::ifstream{"page.html"}.rdbuf();
+  EXPECT_THAT(page.str(), HasSubstr(">&lt;b&gt;<"));
+  EXPECT_THAT(astra("validate --measurements . --json").out, HasSubstr(R"("holds": false)"));
 }
 
 TEST_F(Validate, RefusesWhatItCannotScore) {
@@ -106,7 +128,11 @@ TEST_F(ValidateSystems, TakesEverySpellingOfWhetherTheSwitchReduces) {
   const auto result = [&](const std::string& cell) {
     return astra(with("nvls", cell) + "--json").out;
   };
-  EXPECT_NE(result("yes"), result("no"));
+  const auto predicted_ns = [&](const std::string& cell) {
+    return number(parse_json(result(cell), "out").find("collectives")->children[0], "predicted_ns");
+  };
+  // Through a switch that reduces, a GPU sends its buffer once, and on a ring nearly twice.
+  EXPECT_LT(predicted_ns("yes"), predicted_ns("no"));
   for (const char* cell : {"1", "ON", "true", "yes (inferred)"}) {
     EXPECT_EQ(result(cell), result("yes")) << cell;
   }

@@ -15,19 +15,20 @@ namespace {
 /// Against times of 5 us + size / (40 GB/s), of which the middle one is multiplied by `spike`.
 Residuals line_residuals(double spike) {
   return [spike](std::span<const double> values) {
-    std::vector<double> misses;
+    std::vector<double> residuals;
     for (int power = 0; power <= 30; ++power) {
       const double size = std::exp2(power);
       const double measured = (5e-6 + (size / 40e9)) * (power == 15 ? spike : 1);
-      misses.push_back(std::log((values[0] + (size / values[1])) / measured));
+      residuals.push_back(std::log((values[0] + (size / values[1])) / measured));
     }
-    return misses;
+    return residuals;
   };
 }
 
 TEST(Fit, FindsTheConstantsBehindExactMeasurements) {
   const auto found =
-      fit({{{.prior = 1e-6, .pull = 0}, {.prior = 400e9, .pull = 0}}}, line_residuals(1));
+      fit({{{.prior = 1e-6, .prior_weight = 0}, {.prior = 400e9, .prior_weight = 0}}},
+          line_residuals(1));
   EXPECT_NEAR(found[0], 5e-6, 1e-10);
   EXPECT_NEAR(found[1], 40e9, 1e6);
 }

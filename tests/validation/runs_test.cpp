@@ -29,11 +29,10 @@ using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::HasSubstr;
 
-const std::vector<validation::runs::MeasuredRun>& shipped_runs() {
-  static const std::vector<validation::runs::MeasuredRun> all = [] {
+const std::vector<runs::MeasuredRun>& shipped_runs() {
+  static const std::vector<runs::MeasuredRun> all = [] {
     Warnings warnings;
-    std::vector<validation::runs::MeasuredRun> read =
-        validation::runs::read_runs({}, "runs", warnings);
+    std::vector<runs::MeasuredRun> read = runs::read_runs({}, "runs", warnings);
     EXPECT_EQ(warnings.list(), std::vector<std::string>{});
     return read;
   }();
@@ -54,29 +53,28 @@ std::string runs_table(std::span<const double> seconds) {
   return text;
 }
 
-std::vector<validation::runs::MeasuredRun> runs_in(const std::string& text,
-                                                   std::vector<Option> common = {}) {
-  return validation::runs::read_step_times(
-      CsvTable{text, "steps.csv", {&validation::runs::kStepTimeColumn, 1}}, common);
+std::vector<runs::MeasuredRun> runs_in(const std::string& text, std::vector<Option> common = {}) {
+  return runs::read_step_times(CsvTable{text, "steps.csv", {&runs::kStepTimeColumn, 1}}, common);
 }
 
 std::vector<double> runs_seconds_with(const std::string& change) {
   std::vector<double> seconds;
   for (const auto& run : runs_in(runs_table(std::vector(5, 1.0)), {{"set", change}})) {
-    seconds.push_back(validation::runs::predict(run, run.settings).seconds);
+    seconds.push_back(runs::predict(run, run.settings).seconds);
   }
   return seconds;
 }
 
-// The large steps are left to "astra validate runs --check-fit".
+// This guards against drift, and is no evidence of accuracy: the table of errors that summaries
+// quote must follow the model. The large steps are left to "astra validate runs --check-fit".
 TEST(QuotedErrors, AreThoseOfTheShippedConstants) {
   ASSERT_EQ(run_errors().size(), shipped_runs().size());
   int checked = 0;
   for (std::size_t index = 0; index < shipped_runs().size(); ++index) {
-    const validation::runs::MeasuredRun& run = shipped_runs()[index];
+    const runs::MeasuredRun& run = shipped_runs()[index];
     EXPECT_EQ(run_errors()[index].run, run.name);
     if (run.settings.npus > 8 || run.settings.jobs.front().training.value().plan.pp > 2) continue;
-    const validation::runs::Prediction prediction = validation::runs::predict(run, run.settings);
+    const runs::Prediction prediction = runs::predict(run, run.settings);
     EXPECT_TRUE(is_quoted(run.name, (prediction.seconds / run.seconds) - 1))
         << run.name << ": run \"astra validate runs --refit --output .\"";
     EXPECT_GT(prediction.planned.accuracy.runs, 0) << run.name;
@@ -85,9 +83,9 @@ TEST(QuotedErrors, AreThoseOfTheShippedConstants) {
   EXPECT_GT(checked, 25);
 }
 
-TEST(MeasuredPlans, NearlyAllFitInMemorySinceTheyRan) {
+TEST(MeasuredPlans, FitInMemorySinceTheyRanButForSevenKnownErrors) {
   std::vector<std::string> refused;
-  for (const validation::runs::MeasuredRun& run : shipped_runs()) {
+  for (const runs::MeasuredRun& run : shipped_runs()) {
     const Job& job = run.settings.jobs.front();
     Warnings warnings;
     const Machine machine{run.settings.cluster.npu, run.settings.npus, 8};
@@ -96,14 +94,17 @@ TEST(MeasuredPlans, NearlyAllFitInMemorySinceTheyRan) {
       refused.push_back(run.name);
     }
   }
-  EXPECT_LE(refused.size(), shipped_runs().size() / 20) << ::testing::PrintToString(refused);
+  // These ran too, so refusing them is a known error of the memory model. No other may join them.
+  EXPECT_THAT(refused,
+              ::testing::IsSubsetOf({"titan-8b-x8-eager", "dgxc-nemotron340b-x128-bf16",
+                                     "dgxc-nemotron340b-x128-fp8", "deepseek-v3-h800-x2048",
+                                     "recipes-v6e-llama3-8b-x8", "recipes-v6e-llama3-8b-x64",
+                                     "recipes-v6e-gpt3-175b-x256"}));
 }
 
 TEST(FittedConstants, AreMarkedInThePresetsThatShareThemAndAllHaveRuns) {
-  const std::vector<validation::runs::PresetConstant> constants =
-      validation::runs::preset_constants();
-  const std::vector<validation::runs::Constant> bound =
-      validation::runs::bind_to_runs(constants, shipped_runs());
+  const std::vector<runs::PresetConstant> constants = runs::preset_constants();
+  const std::vector<runs::Constant> bound = runs::bind_to_runs(constants, shipped_runs());
   std::size_t holders = 0;
   for (std::size_t index = 0; index < bound.size(); ++index) {
     EXPECT_FALSE(bound[index].runs.empty()) << constants[index].knob->key;
@@ -111,7 +112,7 @@ TEST(FittedConstants, AreMarkedInThePresetsThatShareThemAndAllHaveRuns) {
   }
   // Written back, the shipped values change no file, so all presets that share one agree.
   std::size_t marks = 0;
-  for (const auto& [path, text] : validation::runs::preset_files(constants, bound)) {
+  for (const auto& [path, text] : runs::preset_files(constants, bound)) {
     EXPECT_EQ(text, read_text(source_path(path))) << path;
   }
   for (const auto presets : {stack_presets(), npu_presets()}) {
@@ -128,10 +129,10 @@ TEST(Spreads, HoldNineInTenRunsWithEachSourceCountingAlike) {
   // One source has 100 runs that are exact. Of another's ten, each is e^0.01 worse than the last.
   std::vector<RunError> errors;
   for (std::uint32_t run = 0; run < 110; ++run) {
-    const double miss = run < 100 ? 0 : 0.01 * (run - 99);
+    const double residual = run < 100 ? 0 : 0.01 * (run - 99);
     errors.push_back({.publisher = run < 100 ? "large" : "small",
                       .job = run < 100 ? run : 100 + (run % 2),
-                      .left_out_error = std::expm1(miss)});
+                      .left_out_error = std::expm1(residual)});
   }
   const Spreads spreads = spreads_of(errors);
   EXPECT_NEAR(spreads.dense, 0.08, 1e-9);
@@ -159,9 +160,11 @@ TEST(RunsSuite, PredictsWithoutTheMeasuredTimesAndTakesDefaultsForUnknownNames) 
   EXPECT_EQ(known, unknown);
   EXPECT_TRUE(quiet.empty());
   EXPECT_THAT(warnings, AllOf(Contains(HasSubstr("homemade")), Contains(HasSubstr("X9"))));
-  EXPECT_NE(predicted("selene", "H100-80GB", 1).first, known);
+  // Selene's stack overlaps no gradient traffic.
+  EXPECT_GT(predicted("selene", "H100-80GB", 1).first, known);
   EXPECT_EQ(predicted("selene", "NVIDIA A100-SXM4-40GB", 1), predicted("selene", "A100-40GB", 1));
-  EXPECT_NE(predicted("selene", "A100-40GB", 1), predicted("selene", "A100-80GB", 1));
+  // The A100 of 40 GB has the slower memory.
+  EXPECT_GT(predicted("selene", "A100-40GB", 1).first, predicted("selene", "A100-80GB", 1).first);
 }
 
 TEST(RunsRefit, FindsAConstantAndForgetsItWithItsOnlySource) {
@@ -176,15 +179,15 @@ TEST(RunsRefit, FindsAConstantAndForgetsItWithItsOnlySource) {
   EXPECT_THAT(h100->text, AllOf(::testing::ContainsRegex(" matmul: 0\\.5[0-6][0-9]?  # fitted\n"),
                                 HasSubstr("989 TFLOP/s")));
   EXPECT_LT(refit.scores.at(0).mean, 0.03);
-  // Without its runs the prior of 0.7 is left, and multiplies are most of these steps.
-  EXPECT_GT(refit.scores.at(0).left_out.value(), 0.1);
+  // Without its runs the prior of 0.7 is left, and GEMMs are most of these steps.
+  EXPECT_GT(refit.scores.at(0).leave_one_out.value(), 0.1);
   EXPECT_THAT(runs_suite().check(run).stale, HasSubstr("a fit moves"));
 }
 
 TEST(StepCalibration, FindsTheEfficiencyThatMadeTheTimes) {
   const auto measured = runs_in(runs_table(runs_seconds_with("cluster.npu.efficiency.matmul=0.4")));
   Warnings warnings;
-  const Calibration fitted = validation::runs::calibrate(measured, 1, no_progress, warnings);
+  const Calibration fitted = runs::calibrate(measured, 1, no_progress, warnings);
 
   // It starts near 0.7, and five runs take it more than half of the way.
   EXPECT_THAT(fitted.cluster.npu.efficiency.matmul,
@@ -198,7 +201,7 @@ TEST(StepTimes, MistakesAreRefusedWithTheirRow) {
   const auto error = [](const std::string& text) {
     return refusal([&] {
       Warnings warnings;
-      return validation::runs::calibrate(
+      return runs::calibrate(
           runs_in(text, {{"cluster", "dgx-h100"}, {"npus", "8"}, {"workload", "llama2-7b"}}), 1,
           no_progress, warnings);
     });

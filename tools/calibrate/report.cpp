@@ -21,7 +21,7 @@ Facts error_facts(const Calibration& calibration, std::size_t first, std::size_t
   };
   return {{"mean_error_before", "before", mean(calibration.before), unit::share},
           {"mean_error_after", "after", mean(calibration.after), unit::share},
-          {"left_out_error", "leave-one-out", mean(calibration.left_out), unit::share}};
+          {"left_out_error", "leave-one-out", mean(calibration.leave_one_out), unit::share}};
 }
 
 Facts measurement_facts(const Calibration& calibration, std::size_t set) {
@@ -109,7 +109,7 @@ Report calibration_report(const std::shared_ptr<const Calibration>& calibration,
   if (sets > 1) rows.push_back(Facts{{"name", "", "In all"}, {"count", "", points}} + errors);
   report.show(rows, {.title = "Mean error"});
   report.note(
-      calibration->left_out.empty()
+      calibration->leave_one_out.empty()
           ? "\"after\" is a fit to these times, and not a prediction."
           : "\"after\" is a fit to these times. \"leave-one-out\" predicts each from the others.");
   report.show("changes");

@@ -130,7 +130,7 @@ Calibration calibrate_to_steps(const CalibrateRequest& request, const Arguments&
 /// better on its own measurements, even where it has only learnt their noise.
 void warn_of_no_gain(const Calibration& calibration, Warnings& warnings) {
   constexpr double kNoticeable = 0.005;
-  if (validation::score_of("", calibration.left_out).mean >
+  if (validation::score_of("", calibration.leave_one_out).mean >
       validation::score_of("", calibration.before).mean + kNoticeable) {
     warnings.add(WarningCode::poor_fit,
                  "under leave-one-out cross-validation, the fit predicts worse than the cluster "
@@ -162,8 +162,8 @@ Report run_calibrate(const CalibrateRequest& request, const Arguments& arguments
   const std::string failure = far_fit_failure(*calibration);
   const auto output = failure.empty() ? request.output : std::nullopt;
   if (output) {
-    write_file(*output,
-               "# Fitted by astra calibrate.\n" + validation::cluster_file(calibration->cluster));
+    write_file(*output, "# Fitted by astra calibrate.\n" +
+                            validation::cluster_file(calibration->cluster, calibration->base));
   }
   Report report = calibrate::calibration_report(calibration, output);
   report.warnings = warnings;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include <fmt/format.h>
 
@@ -12,6 +13,7 @@ namespace astra::tools {
 
 using simulation::Arguments;
 using simulation::UsageError;
+using validation::Agreement;
 using validation::Comparison;
 using validation::Suite;
 using validation::SuiteRun;
@@ -35,19 +37,11 @@ std::vector<Suite> chosen_suites(const std::string& name) {
   return {suites[choose_name({name, "suite"}, names)]};
 }
 
-std::vector<std::string> measured_files(const ValidateRequest& request) {
-  std::vector<std::string> files;
-  std::error_code ignored;
-  for (const auto& file :
-       std::filesystem::directory_iterator{request.measurements.value_or(""), ignored}) {
-    if (file.path().extension() == ".csv") files.push_back(file.path());
-  }
-  return files;
-}
-
-/// A sweep notices when one of these changes.
+/// The tables that a sweep watches for changes. A folder that is missing fails each point later.
 std::vector<std::string> validate_inputs(const simulation::Arguments& arguments) {
-  return measured_files({.measurements = simulation::last_given(arguments.own, "measurements")});
+  const auto folder = simulation::last_given(arguments.own, "measurements");
+  if (std::error_code absent; !folder || !std::filesystem::is_directory(*folder, absent)) return {};
+  return validation::Measurements{*folder}.files();
 }
 
 std::string missed_limits(std::span<const Comparison> comparisons) {
@@ -64,25 +58,41 @@ std::string missed_limits(std::span<const Comparison> comparisons) {
       fmt::join(missed, "; "));
 }
 
+std::string missed_agreements(std::span<const Agreement> agreements) {
+  std::vector<std::string> missed;
+  for (const Agreement& agreement : agreements) {
+    for (const validation::PeerFigure& figure : agreement.figures) {
+      if (figure.holds()) continue;
+      missed.push_back(fmt::format("{} on {} ({})", agreement.peer, figure.name, figure.figure));
+    }
+  }
+  if (missed.empty()) return "";
+  return fmt::format("astra differs by more than the limit from {}", fmt::join(missed, "; "));
+}
+
 Report run_comparisons(const ValidateRequest& request, const Arguments& arguments, SuiteRun& run) {
   if (request.tree) {
     throw UsageError{"--output is for the constants of --refit", "add --refit, or use --report"};
   }
-  simulation::check_outputs(arguments, measured_files(request));
+  simulation::check_outputs(arguments, run.measurements.files());
   std::vector<Comparison> comparisons;
+  std::vector<Agreement> agreements;
   for (const Suite& suite : chosen_suites(request.suite)) {
+    if (suite.agree != nullptr) std::ranges::move(suite.agree(run), std::back_inserter(agreements));
+    if (suite.compare == nullptr) continue;
     for (Comparison& comparison : suite.compare(run)) {
       if (!comparison.sets.empty()) comparisons.push_back(std::move(comparison));
     }
   }
-  if (comparisons.empty()) {
+  if (comparisons.empty() && agreements.empty()) {
     throw InputError{{request.measurements.value_or("")},
                      "has no table with rows to score",
                      "name the tables as astra's own are, such as collectives.csv beside "
                      "systems.csv, or runs.csv"};
   }
-  Report report = validate::comparisons_report(comparisons);
+  Report report = validate::validation_report(comparisons, agreements);
   report.failure = missed_limits(comparisons);
+  if (report.failure.empty()) report.failure = missed_agreements(agreements);
   return report;
 }
 
@@ -146,7 +156,8 @@ Command validate_command() {
   return make_command(
       {.name = "validate",
        .operand = "[SUITE]",
-       .summary = "Scores predictions against measurements: of tpu, collectives, runs or storage",
+       .summary =
+           "Checks astra against hardware (tpu, collectives, runs, storage) and simulators (peers)",
        .example = "validate tpu --report tpu.html",
        .accuracy =
            "Where the shipped constants were fitted to these measurements, the errors are those of "

@@ -17,7 +17,8 @@ PlotAxis value_axis(const Comparison& comparison, std::string label) {
   const PlotAxis::Unit unit = comparison.quantity == seconds ? PlotAxis::Unit::seconds
                               : comparison.quantity == bytes ? PlotAxis::Unit::bytes
                                                              : PlotAxis::Unit::plain;
-  return {std::move(label), unit, comparison.quantity != relative_time};
+  return {
+      .label = std::move(label), .unit = unit, .logarithmic = comparison.quantity != relative_time};
 }
 
 Html curve_panel(const Comparison& comparison, SampleSet curve) {
@@ -36,7 +37,7 @@ Html curve_panel(const Comparison& comparison, SampleSet curve) {
   return panel(fmt::format("{}: {}{}{}", curve.name,
                            format_share(validation::score_of(curve.name, curve.samples).mean),
                            curve.remark.empty() ? "" : ", ", curve.remark),
-               plot({"Size", PlotAxis::Unit::bytes, !relative},
+               plot({.label = "Size", .unit = PlotAxis::Unit::bytes, .logarithmic = !relative},
                     value_axis(comparison, relative ? "Relative time" : "Time"),
                     {peer, predicted, measured}));
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/validate/agreements.hpp"
+
 namespace astra::tools::validate {
 
 using validation::Comparison;
@@ -14,16 +16,14 @@ namespace {
 /// The errors of one set or total. `peer` names the other simulator.
 Facts score_facts(const Score& score, std::string_view peer) {
   return {{"name", "name", score.name},
-          {"count", "points", score.count},
+          {"count", "count", score.count},
           {"mean_error", "mean error", score.mean, unit::share},
           {"worst_error", "worst", score.worst, unit::share},
           {"peer_mean_error", peer, score.peer, unit::share},
-          {"left_out_error", "leave-one-out", score.left_out, unit::share},
-          {"calibrated_error", "then calibrated", score.calibrated, unit::share},
+          {"left_out_error", "leave-one-out", score.leave_one_out, unit::share},
+          {"calibrated_error", "calibrated", score.calibrated, unit::share},
           {"limit", "limit", score.limit, unit::share},
-          {"holds", "verdict",
-           only_if(score.limit.has_value(),
-                   Datum(score.holds()).shown_as(score.holds() ? "holds" : "MISSED"))}};
+          {"holds", "verdict", only_if(score.limit.has_value(), verdict_of(score.holds()))}};
 }
 
 Facts sample_facts(const Comparison& comparison, const SampleSet& set, const Sample& sample) {
@@ -45,7 +45,7 @@ Facts sample_facts(const Comparison& comparison, const SampleSet& set, const Sam
                         only_if(sample.peer.has_value(), sample.signed_error(peer)), unit::change}};
 }
 
-/// A row for each curve; or for each run, and for the mean of its family.
+/// Shows a row for each curve; or for each run, and for the mean of its family.
 void show_details(Report& report, const Comparison& comparison) {
   Rows rows;
   for (const SampleSet& set : comparison.sets) {
@@ -71,11 +71,14 @@ void show_details(Report& report, const Comparison& comparison) {
 
 }  // namespace
 
-Report comparisons_report(std::span<const Comparison> comparisons) {
+Datum verdict_of(bool holds) { return Datum(holds).shown_as(holds ? "holds" : "MISSED"); }
+
+Report validation_report(std::span<const Comparison> comparisons,
+                         std::span<const validation::Agreement> agreements) {
   Facts scores;
   Facts samples;
   Rows totals;
-  bool holds = true;
+  bool holds = std::ranges::all_of(agreements, &validation::Agreement::holds);
   for (const Comparison& comparison : comparisons) {
     const auto facts_of = [&](const Score& score) { return score_facts(score, comparison.peer); };
     const auto of_set = [&](const SampleSet& set) {
@@ -100,18 +103,22 @@ Report comparisons_report(std::span<const Comparison> comparisons) {
                 {"beside", total.peer ? comparison.peer + ' ' + format_share(*total.peer) : ""}});
     }
   }
-  Report report{
-      .title = "astra against measured hardware",
-      .facts = Facts{{"holds", "all limits hold", holds}, {"scores", "errors", scores}} + samples};
+  Report report{.title = comparisons.empty() ? "astra beside other simulators"
+                                             : "astra against measured hardware",
+                .facts = Facts{{"holds", "all limits hold", holds}, {"scores", "errors", scores}} +
+                         samples + Facts{peers_fact(agreements)}};
   const TableView view{
       .columns = {"in all", "mean_error", "worst_error", "limit", "holds", "beside"}};
+  const Rows peer_totals = agreement_totals(agreements);
   report.heading("Errors and their limits").only_on_page();
   report
       .note(
-          "An error is |predicted / measured - 1|. Where it has a sign, + means predicted too "
-          "high.")
+          "An error is |predicted / measured - 1|, and a difference is the same with another "
+          "simulator's time in place of the measured one. Where either has a sign, + means that "
+          "astra's figure is higher.")
       .only_on_page();
   report.show(totals, view).only_on_page();
+  report.show(peer_totals).only_on_page();
   for (const Comparison& comparison : comparisons) {
     if (comparison.repeats) continue;
     report.heading(comparison.title);
@@ -119,7 +126,9 @@ Report comparisons_report(std::span<const Comparison> comparisons) {
     report.draw("", drawing_of(draw_comparison, kept(comparison)));
     show_details(report, comparison);
   }
+  for (const validation::Agreement& agreement : agreements) show_agreement(report, agreement);
   report.show(totals, view).only_in_terminal();
+  report.show(peer_totals).only_in_terminal();
   return report;
 }
 
@@ -141,6 +150,7 @@ Report refit_report(const validation::Refit& refit, bool written) {
   report.show("fits", {.title = "Fit",
                        .columns = {"name", "count", "mean_error", "worst_error", "left_out_error",
                                    "calibrated_error"}});
+  if (!refit.remark.empty()) report.note(refit.remark);
   return report;
 }
 

@@ -19,19 +19,20 @@ namespace {
 constexpr double kLeastRateChange = 0.01;
 constexpr double kLeastChange = 0.05;
 /// One curve cannot tell a hop from the launch, and it is the launch that varies with the host.
-constexpr double kHopPull = 0.15;
+constexpr double kHopPriorWeight = 0.15;
 /// Nor can it tell a slow link from a slow local copy, and it is the link that varies.
-constexpr double kCopyPull = 0.15;
-/// What all systems share rests on many curves already, so it is harder to move.
-constexpr double kSharedPullFactor = 3;
-/// A fit needs a start above zero.
+constexpr double kCopyPriorWeight = 0.15;
+/// The constants that all systems share rest on many curves already, so their priors weigh more.
+constexpr double kSharedPriorFactor = 3;
+/// A delay of zero starts from this, since the fit works on logarithms.
 constexpr double kLeastDelay = 1e-8;
+/// A leave-one-out fit starts from the fit to all curves, and so needs few rounds.
 constexpr int kRoundsFromFit = 5;
-/// Beyond this, the cluster is probably not the one that was measured.
+/// With a mean error beyond this, the cluster is probably not the one that was measured.
 constexpr double kPoorFit = 0.25;
 /// No cluster is this many times off, on average over a curve. Such times are in another unit.
 constexpr double kWildRatio = 100;
-/// Only sizes up to this show a delay for what it is.
+/// Only sizes up to this tell a delay from a lack of bandwidth.
 constexpr Bytes kSmallSize = 1_MiB;
 
 double to_four_digits(double value) { return std::stod(fmt::format("{:.4g}", value)); }
@@ -45,10 +46,11 @@ void add_nccl_knobs(const Cluster& cluster, std::vector<Knob>& knobs) {
     const collectives::nccl::Constant& constant = collectives::nccl::kConstants[index];
     Knob& knob = knobs.emplace_back(nccl_knob(index, std::max(now.*constant.member, kLeastDelay)));
     if (constant.owner == collectives::nccl::Constant::Owner::all)
-      knob.parameter.pull *= kSharedPullFactor;
-    if (constant.member == &collectives::nccl::Constants::hop_delay) knob.parameter.pull = kHopPull;
+      knob.parameter.prior_weight *= kSharedPriorFactor;
+    if (constant.member == &collectives::nccl::Constants::hop_delay)
+      knob.parameter.prior_weight = kHopPriorWeight;
     if (constant.member == &collectives::nccl::Constants::copy_rate)
-      knob.parameter.pull = kCopyPull;
+      knob.parameter.prior_weight = kCopyPriorWeight;
   }
 }
 
@@ -58,30 +60,37 @@ void add_link_knobs(const topologies::DimensionSpec& dimension, std::size_t inde
   const auto& graph = dimension.graph;
   const double latency = to_seconds(graph ? graph->edges[0].latency : dimension.latency);
   if (latency > 0) {
-    knobs.push_back({fmt::format("network.{}.latency", dimension.name),
+    knobs.push_back({.key = fmt::format("network.{}.latency", dimension.name),
                      // Under NCCL, the model's own delays should explain what they can.
-                     {latency, latency / 100, latency * 100, with_bandwidth ? 0.03 : 0.15},
-                     [=](Cluster& cluster, double value) {
-                       topologies::change_links(cluster.network.dimensions[index], [&](auto& link) {
-                         link.latency = scaled(link.latency, value / latency);
-                       });
-                     },
-                     [](double value) { return format_time(from_seconds(value)); }});
+                     .parameter = {.prior = latency,
+                                   .least = latency / 100,
+                                   .most = latency * 100,
+                                   .prior_weight = with_bandwidth ? 0.03 : 0.15},
+                     .set =
+                         [=](Cluster& cluster, double value) {
+                           topologies::change_links(
+                               cluster.network.dimensions[index], [&](auto& link) {
+                                 link.latency = scaled(link.latency, value / latency);
+                               });
+                         },
+                     .format = [](double value) { return format_time(from_seconds(value)); }});
   }
   if (!with_bandwidth) return;
   const auto rate = static_cast<double>(
       (graph ? graph->edges[0].bandwidth : dimension.bandwidth).bytes_per_second);
   constexpr std::array kRateKeys{"bandwidth", "link_bandwidth", "shared_bandwidth"};
   knobs.push_back(
-      {fmt::format("network.{}.{}", dimension.name, kRateKeys[index_of(dimension.bandwidth_of)]),
-       {rate, rate / 100, rate, 0.05},
-       [=](Cluster& cluster, double value) {
-         topologies::change_links(cluster.network.dimensions[index], [&](auto& link) {
-           link.bandwidth = collectives::rate_of(
-               static_cast<double>(link.bandwidth.bytes_per_second) * (value / rate));
-         });
-       },
-       [](double value) { return format_bandwidth(collectives::rate_of(value)); }});
+      {.key = fmt::format("network.{}.{}", dimension.name,
+                          kRateKeys[index_of(dimension.bandwidth_of)]),
+       .parameter = {.prior = rate, .least = rate / 100, .most = rate, .prior_weight = 0.05},
+       .set =
+           [=](Cluster& cluster, double value) {
+             topologies::change_links(cluster.network.dimensions[index], [&](auto& link) {
+               link.bandwidth = collectives::rate_of(
+                   static_cast<double>(link.bandwidth.bytes_per_second) * (value / rate));
+             });
+           },
+       .format = [](double value) { return format_bandwidth(collectives::rate_of(value)); }});
 }
 
 std::vector<Knob> knobs_for(const UserCurves& user) {
@@ -97,12 +106,13 @@ std::vector<Knob> knobs_for(const UserCurves& user) {
   if (by_nccl) {
     add_nccl_knobs(cluster, knobs);
   } else if (const double delay = to_seconds(cluster.collectives.endpoint_delay); delay > 0) {
-    knobs.push_back({"collectives.endpoint_delay",
-                     {delay, delay / 100, delay * 1e4, 0.03},
-                     [](Cluster& changed, double value) {
-                       changed.collectives.endpoint_delay = from_seconds(value);
-                     },
-                     [](double value) { return format_time(from_seconds(value)); }});
+    knobs.push_back(
+        {.key = "collectives.endpoint_delay",
+         .parameter =
+             {.prior = delay, .least = delay / 100, .most = delay * 1e4, .prior_weight = 0.03},
+         .set = [](Cluster& changed,
+                   double value) { changed.collectives.endpoint_delay = from_seconds(value); },
+         .format = [](double value) { return format_time(from_seconds(value)); }});
   }
   return knobs;
 }
@@ -121,11 +131,12 @@ std::vector<double> fit_sparingly(const CurveFit& fitter, CurveFit::Request requ
 }
 
 void refuse_wild_times(const Curve& curve, const SampleSet& predicted) {
-  double miss = 0;
+  double mean_residual = 0;
   for (const Sample& sample : predicted.samples) {
-    miss += std::abs(std::log(sample.measured / sample.predicted)) / size32(predicted.samples);
+    mean_residual +=
+        std::abs(std::log(sample.measured / sample.predicted)) / size32(predicted.samples);
   }
-  if (miss < std::log(kWildRatio)) return;
+  if (mean_residual < std::log(kWildRatio)) return;
   throw InputError{
       curve.where,
       fmt::format("the times of {} are over {} times off the cluster's, too far to fit",
@@ -142,7 +153,7 @@ bool is_blind_delay(const Knob& knob, double value, std::span<const Curve> curve
          value > 2 * knob.parameter.prior && std::ranges::none_of(curves, has_small);
 }
 
-/// Measurements that a link's nominal rate cannot reach, or that the fit still misses widely.
+/// Warns of a curve that a link's nominal rate cannot reach, or that is still far from the fit.
 void warn_of_misfit(const Calibration& calibration, bool at_limit, Warnings& warnings) {
   for (const SampleSet& curve : calibration.after) {
     const Sample largest = std::ranges::max(curve.samples, {}, &Sample::size);
@@ -150,8 +161,7 @@ void warn_of_misfit(const Calibration& calibration, bool at_limit, Warnings& war
     if (at_limit && largest.size >= 64_MiB && largest.predicted > 1.1 * largest.measured) {
       warnings.add(WarningCode::poor_fit,
                    fmt::format("{} is faster than the fitted cluster allows; check the bandwidths "
-                               "of its network, and "
-                               "the number of ranks",
+                               "of its network, and the number of ranks",
                                curve.name));
     } else if (error > kPoorFit) {
       warnings.add(
@@ -167,7 +177,8 @@ void warn_of_misfit(const Calibration& calibration, bool at_limit, Warnings& war
 
 Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnings& warnings) {
   const unsigned threads = user.settings.threads;
-  Calibration calibration{.cluster = user.unsized, .curves = true};
+  Calibration calibration{
+      .cluster = user.unsized, .base = base_preset_of(user.settings), .curves = true};
   calibration.before.resize(user.curves.size());
   parallel_for(user.curves.size(), threads, [&](std::size_t index) {
     const Curve& curve = user.curves[index];
@@ -185,8 +196,9 @@ Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnin
     at_limit = at_limit || values[index] > (1 - kLeastRateChange) * knob.parameter.most;
     const double value = to_four_digits(values[index]);
     if (value == to_four_digits(knob.parameter.prior)) continue;
-    calibration.changes.push_back(
-        {knob.key, knob.format(knob.parameter.prior), knob.format(value)});
+    calibration.changes.push_back({.key = knob.key,
+                                   .before = knob.format(knob.parameter.prior),
+                                   .after = knob.format(value)});
     if (is_blind_delay(knob, value, user.curves)) {
       warnings.add(
           WarningCode::poor_fit,
@@ -199,14 +211,14 @@ Calibration calibrate(const UserCurves& user, const OnProgress& progress, Warnin
   }
 
   calibration.after.resize(fitted.size());
-  calibration.left_out.resize(fitted.size() > 1 ? fitted.size() : 0);
-  parallel_for(fitted.size(), threads, progress, "curves left out", [&](std::size_t index) {
+  calibration.leave_one_out.resize(fitted.size() > 1 ? fitted.size() : 0);
+  parallel_for(fitted.size(), threads, progress, "leave-one-out fits", [&](std::size_t index) {
     const Curve& curve = user.curves[index];
     calibration.after[index] = predict(curve, fitted[index].settings);
-    if (calibration.left_out.empty()) return;
+    if (calibration.leave_one_out.empty()) return;
     const std::vector<double> others =
-        fitter.fit({.most_rounds = kRoundsFromFit, .start = values, .left_out = index});
-    calibration.left_out[index] = predict(curve, fitter.settings_of(index, others));
+        fitter.fit({.most_rounds = kRoundsFromFit, .start = values, .omitted = index});
+    calibration.leave_one_out[index] = predict(curve, fitter.settings_of(index, others));
   });
   warn_of_misfit(calibration, at_limit, warnings);
   return calibration;

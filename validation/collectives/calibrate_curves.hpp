@@ -7,7 +7,8 @@
 namespace astra::validation::curves {
 
 /// Fits the NCCL model's constants and the links' latencies; or, where other algorithms run, the
-/// links' bandwidths and latencies and the endpoint delay. What the curves do not show stays.
+/// links' bandwidths and latencies and the endpoint delay. A constant that affects none of the
+/// points keeps its value.
 [[nodiscard]] Calibration calibrate(const UserCurves& user, const OnProgress& progress,
                                     Warnings& warnings);
 

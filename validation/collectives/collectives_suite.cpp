@@ -5,13 +5,14 @@ namespace astra::validation {
 namespace curves {
 namespace {
 
-/// On the mean error of the quiet curves.
+/// Limits on the mean error of the quiet curves. Those on the fit only guard against regressions.
+/// Those on a user's curves are wider, since those are predictions.
 struct CurveLimits {
   double all_sizes;
   double large_sizes;
 };
-constexpr CurveLimits kFittedCurveLimits{0.12, 0.08};
-constexpr CurveLimits kUnseenCurveLimits{0.15, 0.10};
+constexpr CurveLimits kFittedCurveLimits{.all_sizes = 0.12, .large_sizes = 0.08};
+constexpr CurveLimits kUnseenCurveLimits{.all_sizes = 0.15, .large_sizes = 0.10};
 
 std::vector<SampleSet> predict_all(std::span<const SystemCurve> curves, const SuiteRun& run) {
   std::vector<SampleSet> sets(curves.size());
@@ -28,7 +29,7 @@ Comparison compare_nccl_tests(SuiteRun& run) {
       .title = "NCCL curves",
       .remark = run.measurements.built_in()
                     ? "A fit: the NCCL model's constants come from these curves. \"astra validate "
-                      "collectives --refit\" gives the error with each left out."
+                      "collectives --refit\" gives the leave-one-out error."
                     : "The shipped constants, by GPU and by the system's name. A system that is "
                       "not known has the defaults.",
       .curves = true,
@@ -84,6 +85,8 @@ std::vector<Score> totals_of(std::span<const SystemCurve> curves,
 
 }  // namespace curves
 
-Suite collectives_suite() { return {"collectives", curves::compare, curves::refit_constants}; }
+Suite collectives_suite() {
+  return {.name = "collectives", .compare = curves::compare, .refit = curves::refit_constants};
+}
 
 }  // namespace astra::validation

@@ -12,26 +12,27 @@
 
 namespace astra::validation::curves {
 
-/// What nccl-tests runs.
+/// One of the tests of nccl-tests.
 struct Test {
-  /// Nothing for its sendrecv, in which each rank sends to the next.
+  /// Empty for sendrecv, in which each rank sends to the next.
   std::optional<CollectiveKind> collective;
   friend auto operator<=>(const Test&, const Test&) = default;
 };
 
-/// "all_reduce", "alltoall", "sendrecv" and so on.
+/// Reads "all_reduce", "alltoall", "sendrecv" and so on.
 [[nodiscard]] Test parse_test(const Field& field);
 [[nodiscard]] std::string_view name_of_test(Test test);
 
+/// One test's measured times over its sizes, and the cluster and NPUs that it ran on.
 struct Curve {
-  SampleSet measured;  ///< In seconds.
+  SampleSet measured;  ///< Its times are in seconds.
   Test test;
   simulation::Settings settings;
-  std::vector<NpuId> npus;  ///< By rank.
-  Location where;           ///< Of the first row of a user's curve.
+  std::vector<NpuId> npus;  ///< The NPU of each rank.
+  Location where;           ///< The first row of a user's curve.
 };
 
-/// The first `per_node` NPUs of each of the first `nodes` nodes, which have `node_size`.
+/// The first `per_node` NPUs of each of the first `nodes` nodes, where a node has `node_size` NPUs.
 [[nodiscard]] std::vector<NpuId> npus_on(std::uint32_t nodes, std::uint32_t per_node,
                                          std::uint32_t node_size);
 

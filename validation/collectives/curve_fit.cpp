@@ -9,9 +9,10 @@
 namespace astra::validation::curves {
 namespace {
 
-/// Far enough that a knob shows which hides behind another limit at its prior.
+/// A knob is moved by this factor to find the points that it affects. At its prior, another
+/// limit may hide it.
 constexpr double kWideProbe = 8;
-/// A curve counts as so many points, which the knobs' pulls are set against.
+/// Each curve weighs as much as this many points, whatever its length.
 constexpr double kCurveWeight = 10;
 /// Training spends its time in large collectives.
 constexpr double kLargeWeight = 1.5;
@@ -29,23 +30,29 @@ Knob nccl_knob(std::size_t index, double prior) {
   using enum collectives::nccl::Constant::Unit;
   const collectives::nccl::Constant* constant = &collectives::nccl::kConstants[index];
   // A share is known to a few tenths, a factor to about two, and a delay or a rate only roughly.
-  const double pull = constant->unit == share ? 0.3 : constant->unit == factor ? 0.1 : 0.04;
+  const double prior_weight = constant->unit == share ? 0.3 : constant->unit == factor ? 0.1 : 0.04;
   return {
-      fmt::format("collectives.nccl.{}", constant->name),
-      {prior, prior / 50, constant->unit == share ? 1 : prior * 50, pull},
-      [index](simulation::Cluster& cluster, double value) {
-        auto& tuning = cluster.collectives.nccl;
-        collectives::nccl::Tuning changed = tuning ? *tuning : collectives::nccl::Tuning{};
-        changed.values[index] = value;
-        tuning = std::make_shared<const collectives::nccl::Tuning>(changed);
-      },
-      [constant](double value) { return collectives::nccl::format_constant(*constant, value); }};
+      .key = fmt::format("collectives.nccl.{}", constant->name),
+      .parameter = {.prior = prior,
+                    .least = prior / 50,
+                    .most = constant->unit == share ? 1 : prior * 50,
+                    .prior_weight = prior_weight},
+      .set =
+          [index](simulation::Cluster& cluster, double value) {
+            auto& tuning = cluster.collectives.nccl;
+            collectives::nccl::Tuning changed = tuning ? *tuning : collectives::nccl::Tuning{};
+            changed.values[index] = value;
+            tuning = std::make_shared<const collectives::nccl::Tuning>(changed);
+          },
+      .format = [constant](
+                    double value) { return collectives::nccl::format_constant(*constant, value); }};
 }
 
-/// The residuals of a fit. It keeps those of the last step, from which a slope moves one knob.
-class CurveFit::Misses {
+/// Works out the residuals of a fit. It keeps those of the last step, so that a column of the
+/// Jacobian, which moves one knob from there, simulates only the points that this knob affects.
+class CurveFit::ResidualCache {
  public:
-  Misses(const CurveFit& owner, const Request& request) : owner_{owner}, request_{request} {
+  ResidualCache(const CurveFit& owner, const Request& request) : owner_{owner}, request_{request} {
     for (const Curve& curve : owner.curves_) {
       firsts_.push_back(kept_.size());
       kept_.resize(kept_.size() + curve.measured.samples.size());
@@ -57,24 +64,24 @@ class CurveFit::Misses {
     for (std::size_t knob = 0; knob < values_.size(); ++knob) {
       if (values[knob] != values_[knob]) changed.push_back(knob);
     }
-    const bool slope = changed.size() == 1;
-    std::vector<double> misses = kept_;
+    const bool is_column = changed.size() == 1;
+    std::vector<double> residuals = kept_;
     parallel_for(firsts_.size(), request_.threads, [&](std::size_t curve) {
-      if (curve == request_.left_out) return;
+      if (curve == request_.omitted) return;
       Points points(owner_.curves_[curve].measured.samples.size());
       std::iota(points.begin(), points.end(), 0U);
-      simulate(curve, slope ? owner_.moved_[changed[0]][curve] : points, values, misses);
+      simulate(curve, is_column ? owner_.moved_[changed[0]][curve] : points, values, residuals);
     });
-    if (!slope) {
+    if (!is_column) {
       values_ = values;
-      kept_ = misses;
+      kept_ = residuals;
     }
-    return misses;
+    return residuals;
   }
 
  private:
   void simulate(std::size_t index, const Points& points, std::span<const double> values,
-                std::vector<double>& misses) const {
+                std::vector<double>& residuals) const {
     if (points.empty()) return;
     const Curve& curve = owner_.curves_[index];
     const std::vector<Sample>& samples = curve.measured.samples;
@@ -82,14 +89,14 @@ class CurveFit::Misses {
     std::ranges::transform(points, sizes.begin(), [&](auto point) { return samples[point].size; });
     const auto seconds = simulate_test(curve, owner_.settings_of(index, values), sizes);
     for (std::size_t place = 0; place < points.size(); ++place) {
-      misses[firsts_[index] + points[place]] =
+      residuals[firsts_[index] + points[place]] =
           std::log(seconds[place] / samples[points[place]].measured);
     }
   }
 
   const CurveFit& owner_;
   const Request& request_;
-  std::vector<std::size_t> firsts_;  ///< Of each curve's residuals.
+  std::vector<std::size_t> firsts_;  ///< Where each curve's residuals begin.
   std::vector<double> values_;
   std::vector<double> kept_;
 };
@@ -133,7 +140,7 @@ std::vector<double> CurveFit::fit(const Request& request) const {
   for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
     bool moves = false;
     for (std::size_t curve = 0; curve < curves_.size(); ++curve) {
-      moves = moves || (curve != request.left_out && !moved_[knob][curve].empty());
+      moves = moves || (curve != request.omitted && !moved_[knob][curve].empty());
     }
     if (!moves || (!request.held.empty() && request.held[knob])) continue;
     free.push_back(knob);
@@ -152,14 +159,14 @@ std::vector<double> CurveFit::fit(const Request& request) const {
     for (std::size_t index = 0; index < free.size(); ++index) values[free[index]] = fitted[index];
     return values;
   };
-  Misses misses{*this, request};
+  ResidualCache cache{*this, request};
   const std::size_t most_trials = static_cast<std::size_t>(request.most_rounds) * (free.size() + 1);
   std::size_t trials = 0;
   return place(validation::fit(
       parameters,
       [&](std::span<const double> fitted) {
         request.progress("trials of the fit", std::min(++trials, most_trials), most_trials);
-        return misses.at(place(fitted));
+        return cache.at(place(fitted));
       },
       options));
 }

@@ -14,20 +14,21 @@ namespace astra::validation::curves {
 
 /// A constant of a cluster that a fit may change.
 struct Knob {
-  std::string key;  ///< As in a cluster file.
+  std::string key;  ///< Its key in a cluster file.
   FitParameter parameter;
   std::function<void(simulation::Cluster&, double)> set;
   std::function<std::string(double)> format;
-  std::vector<bool> curves;  ///< Those whose clusters have it; all if empty.
+  std::vector<bool> curves;  ///< Whether each curve's cluster has it. All do if this is empty.
 };
 
-/// The knob of `nccl::kConstants[index]`.
+/// The NCCL model's constant `nccl::kConstants[index]`, with a prior weight that suits its unit.
 [[nodiscard]] Knob nccl_knob(std::size_t index, double prior);
 
 /// Fits knobs to curves, by a robust loss on the logarithm of time. Each curve counts the same.
 class CurveFit {
  public:
-  /// Finds out which knobs move which points, so that a slope needs only those simulated.
+  /// Finds out which knobs move which points, so that a column of the Jacobian needs only
+  /// those points simulated.
   CurveFit(std::span<const Curve> curves, std::vector<Knob> knobs, unsigned threads,
            const OnProgress& progress = no_progress);
 
@@ -36,9 +37,9 @@ class CurveFit {
   struct Request {
     unsigned threads = 1;
     int most_rounds = 30;
-    std::vector<double> start;     ///< The priors if empty.
-    std::size_t left_out = kNone;  ///< A curve that has no say.
-    std::vector<bool> held;        ///< By knob: it keeps its prior. None does if empty.
+    std::vector<double> start;    ///< The values to start from; the priors if empty.
+    std::size_t omitted = kNone;  ///< The curve to leave out of the fit, for cross-validation.
+    std::vector<bool> held;  ///< Whether each knob is held at its prior. None is if this is empty.
     OnProgress progress = no_progress;
   };
   /// A value for each knob. One that moves none of the points keeps its prior.
@@ -50,11 +51,11 @@ class CurveFit {
 
  private:
   using Points = std::vector<std::uint32_t>;
-  class Misses;
+  class ResidualCache;
 
   std::span<const Curve> curves_;
   std::vector<Knob> knobs_;
-  std::vector<std::vector<Points>> moved_;  ///< By knob and curve.
+  std::vector<std::vector<Points>> moved_;  ///< The points that each knob moves on each curve.
 };
 
 }  // namespace astra::validation::curves

@@ -16,7 +16,7 @@ namespace {
 
 using Words = std::span<const std::string_view>;
 
-/// The rates are printed to this.
+/// nccl-tests prints its rates with two decimals, so they are this uncertain.
 constexpr double kRateRounding = 0.005;
 
 constexpr auto kDataTypes = std::to_array<std::string_view>(
@@ -49,7 +49,7 @@ std::vector<std::string_view> words_of(std::string_view line) {
   return words;
 }
 
-/// Empty if the word is not there.
+/// The words that follow `word`; none if it is not there.
 Words words_after(Words words, std::string_view word) {
   const auto found =
       std::ranges::find_if(words, [&](std::string_view one) { return same_name(one, word); });
@@ -82,7 +82,7 @@ class LogReader {
 
   std::vector<LoggedTest> finish() {
     end_test();
-    if (tests_.empty() && !left_out_.empty()) refuse_unmodelled();
+    if (tests_.empty() && !unmodelled_.empty()) refuse_unmodelled();
     return std::move(tests_);
   }
 
@@ -92,7 +92,7 @@ class LogReader {
   }
 
   [[noreturn]] void refuse_unmodelled() const {
-    if (same_name(left_out_, "alltoallv")) {
+    if (same_name(unmodelled_, "alltoallv")) {
       throw InputError{{where_.file},
                        "this is a log of nccl-tests' alltoallv, whose rows do not say what each "
                        "pair of ranks sends",
@@ -100,7 +100,7 @@ class LogReader {
     }
     throw InputError{
         {where_.file},
-        fmt::format("this is a log of nccl-tests' {}, which is not modelled", excerpt(left_out_)),
+        fmt::format("this is a log of nccl-tests' {}, which is not modelled", excerpt(unmodelled_)),
         "give the log of all_reduce_perf, all_gather_perf or alltoall_perf"};
   }
 
@@ -119,12 +119,12 @@ class LogReader {
     if (is_rank) read_rank(words, host, line);
   }
 
-  /// "Rank 0 Group 0 Pid 171 on node00 device 0 [0000:41:00] NVIDIA H100 80GB HBM3"
+  /// Reads "Rank 0 Group 0 Pid 171 on node00 device 0 [0000:41:00] NVIDIA H100 80GB HBM3"
   void read_rank(Words words, Words host, std::string_view line) {
     const Words rank = words_after(words, "Rank");
     if (rank.empty()) return;
     if (const Words group = words_after(words, "Group"); !group.empty() && group[0] != "0") {
-      warn("several groups ran at once, and the first is simulated alone");
+      warn("several communicators ran at once, and the first is simulated alone");
       return;
     }
     const auto integer = [&](std::string_view word, std::string_view name) {
@@ -134,7 +134,8 @@ class LogReader {
     test_.gpu = trim_space(line.substr(line.rfind(']') + 1));
   }
 
-  /// From the size, the count and the type. The reduction and the root follow in newer logs.
+  /// Reads the size, the count and the type with which a row begins. The reduction and the root
+  /// follow in newer logs.
   bool begin_row(Words words) {
     const std::optional<double> size = number_in(words[0]);
     if (!size || !number_in(words[1]) || *size < 0 || *size >= 0x1p62) return false;
@@ -165,7 +166,7 @@ class LogReader {
       size_.reset();
       // Older logs have the largest deviation here, which is far below 1.
       if (words.size() > 3 && number_in(words[3]).value_or(0) >= 1) {
-        warn("a row whose data came out wrong is left out");
+        warn("a row whose data came out wrong is omitted");
         return;
       }
       test_.samples.push_back({.size = size, .measured = *time * 1e-6});
@@ -179,7 +180,7 @@ class LogReader {
   }
 
   void drop_unfinished_row() {
-    if (size_) warn("a row without a time that fits its rate is left out");
+    if (size_) warn("a row without a time that fits its rate is omitted");
     size_.reset();
   }
 
@@ -200,8 +201,8 @@ class LogReader {
                          return same_name(kind.name, name_);
                        });
     if (!name_.empty() && !known) {
-      warn(fmt::format("the test {} is not modelled, and is left out", excerpt(name_)));
-      left_out_ = name_;
+      warn(fmt::format("the test {} is not modelled, and is omitted", excerpt(name_)));
+      unmodelled_ = name_;
     } else if (!test_.samples.empty()) {
       test_.test = known ? std::optional{parse_test({name_})} : test_by_columns();
       for (auto& [number, rank] : ranks_) test_.ranks.push_back(std::move(rank));
@@ -217,7 +218,7 @@ class LogReader {
   Location where_;
   Warnings& warnings_;
   std::vector<LoggedTest> tests_;
-  std::string left_out_;  ///< The last test that is not modelled.
+  std::string unmodelled_;  ///< The last test that is not modelled.
 
   // The test that is being read.
   LoggedTest test_;
@@ -227,7 +228,7 @@ class LogReader {
   bool reduces_ = false;
   bool has_root_ = false;
   double fastest_ = 0;
-  std::optional<double> size_;  ///< Of a row whose time is still to come.
+  std::optional<double> size_;  ///< The size of a row whose time is still to come.
 };
 
 }  // namespace

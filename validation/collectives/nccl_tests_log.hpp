@@ -18,21 +18,21 @@ struct LoggedTest {
   };
 
   Location where;
-  std::optional<Test> test;  ///< By its name, or else by its columns if they leave no doubt.
+  std::optional<Test> test;  ///< Known by its name, or else by its columns if only one test fits.
   std::vector<Rank> ranks;   ///< Empty if the log does not list them.
   std::string gpu;
   double bus_factor = 0;        ///< busbw over algbw; zero if the rates are too low to tell.
-  double bus_factor_error = 0;  ///< From their rounding.
-  std::vector<Sample> samples;  ///< Out of place. There is at least one.
+  double bus_factor_error = 0;  ///< Its uncertainty, from the rounding of those rates.
+  std::vector<Sample> samples;  ///< The out-of-place times. There is at least one.
 
-  /// The count that the bus factor of this test implies, if it leaves only one.
+  /// The number of ranks that the bus factor implies for the test `ran`, if only one number fits.
   [[nodiscard]] std::optional<std::uint32_t> ranks_by_bus_factor(Test ran) const;
 };
 
-/// Empty if the text has no rows of nccl-tests. Lines may have a launcher's prefix, and NCCL's
-/// debug output may break a row. Rows of size 0 are skipped; so, with a warning, are those that
-/// were never finished or whose data came out wrong. Refuses a log that has only tests which are
-/// not modelled.
+/// Reads the tests of a log. There are none if the text has no rows of nccl-tests. Lines may have a
+/// launcher's prefix, and NCCL's debug output may break a row. Rows of size 0 are skipped; so, with
+/// a warning, are those that were never finished or whose data came out wrong. Refuses a log that
+/// has only tests which are not modelled.
 [[nodiscard]] std::vector<LoggedTest> read_nccl_tests_log(std::string_view text,
                                                           const std::string& path,
                                                           Warnings& warnings);

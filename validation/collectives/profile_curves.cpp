@@ -42,7 +42,7 @@ ProfileCurves read_profile_curves(const std::vector<std::string>& paths, const s
   const workloads::Workload workload =
       workloads::read_profile(paths, {name}, available_threads(), warnings);
   const workloads::Recording& recording = *workload.recording;
-  // A kind, a group's size, and its stride.
+  // A kind of collective, a communicator's size, and the stride of its ranks.
   using Shape = std::tuple<CollectiveKind, std::size_t, Rank>;
   std::map<Shape, std::pair<std::uint32_t, std::map<Bytes, std::vector<Time>>>> shapes;
   for (const auto& [rank, index, group] : workloads::measured_collectives(workload)) {
@@ -56,7 +56,7 @@ ProfileCurves read_profile_curves(const std::vector<std::string>& paths, const s
   }
   if (shapes.empty()) {
     throw InputError{{name},
-                     "the profile has no collective with a known size and group",
+                     "the profile has no collective with a known size and communicator",
                      "profile a job of several ranks with PyTorch 2.3 or later, with CPU and CUDA "
                      "activity"};
   }
@@ -69,8 +69,9 @@ ProfileCurves read_profile_curves(const std::vector<std::string>& paths, const s
   }
   ProfileCurves profile{recording.device};
   for (const auto& [shape, times] : shapes) {
-    profile.curves.push_back({std::get<CollectiveKind>(shape), workload.groups[times.first].ranks,
-                              typical_times(times.second, is_whole)});
+    profile.curves.push_back({.kind = std::get<CollectiveKind>(shape),
+                              .ranks = workload.groups[times.first].ranks,
+                              .samples = typical_times(times.second, is_whole)});
   }
   return profile;
 }

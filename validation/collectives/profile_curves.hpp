@@ -10,13 +10,14 @@
 
 namespace astra::validation::curves {
 
-/// The times of one kind of collective on groups of one shape, by rising size.
+/// The times of one kind of collective on communicators of one shape, by rising size.
 struct ProfileCurve {
   CollectiveKind kind{};
-  std::vector<Rank> ranks;  ///< Of the first such group.
+  std::vector<Rank> ranks;  ///< The ranks of the first such communicator.
   std::vector<Sample> samples;
 };
 
+/// The curves that a PyTorch profile measured.
 struct ProfileCurves {
   std::string gpu;  ///< Empty if the profile does not name it.
   std::vector<ProfileCurve> curves;

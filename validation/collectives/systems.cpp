@@ -50,7 +50,7 @@ void use_cube_mesh(SystemCurve& system) {
           .cluster.network.dimensions.front();
 }
 
-/// An empty cell leaves the preset's figure.
+/// Reads a row of systems.csv. An empty cell leaves the preset's figure.
 SystemCurve read_system(const CsvRow& cells, Warnings& warnings) {
   const auto number = [&](std::string_view name) {
     return cells[name].text.empty() ? 0 : parse_number(cells[name]);
@@ -138,7 +138,8 @@ std::vector<SystemCurve> read_nccl_curves(SuiteRun& run) {
         systems.emplace(name, system_named(name, name, run.warnings));
       }
       SystemCurve& added = curves.emplace_back(systems.at(name));
-      added.curve.measured = {std::string{cells["dataset"].text}, {}, added.noisy ? "noisy" : ""};
+      added.curve.measured = {.name = std::string{cells["dataset"].text},
+                              .remark = added.noisy ? "noisy" : ""};
       added.curve.test = parse_test(cells["collective"]);
       place_on_nodes(added.curve,
                      static_cast<std::uint32_t>(parse_integer(cells["nodes"], 1, kMaxNpus)),

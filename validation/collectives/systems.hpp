@@ -11,8 +11,9 @@
 
 namespace astra::validation::curves {
 
+/// A curve of the measured tables, and the system that it was measured on.
 struct SystemCurve {
-  Curve curve;  ///< With the constants that were fitted for its system, if it is a known one.
+  Curve curve;  ///< Its settings have the fitted constants of its system, if that is known.
   std::string system;
   collectives::nccl::Generation generation{};
   bool noisy = false;
@@ -21,7 +22,7 @@ struct SystemCurve {
 /// The cluster preset with this generation's GPUs.
 [[nodiscard]] std::string_view preset_with(collectives::nccl::Generation generation);
 
-/// From collectives.csv and systems.csv. Each is empty if the measurements lack its table.
+/// The curves of collectives.csv, on the systems of systems.csv. Empty if the first is absent.
 [[nodiscard]] std::vector<SystemCurve> read_nccl_curves(SuiteRun& run);
 /// The points of astra-sim-gpu-figures.csv that can be read off, with ASTRA-sim's beside them.
 [[nodiscard]] std::vector<SystemCurve> read_astra_sim_curves(SuiteRun& run);

@@ -23,15 +23,15 @@ namespace {
 
 /// A first dimension that is larger joins several hosts, as in a rack of NVLink.
 constexpr std::uint32_t kMostNpusOfHost = 16;
-/// A fit simulates each point hundreds of times.
+/// A curve may have no more ranks, since a fit simulates each point hundreds of times.
 constexpr std::uint32_t kMostRanksToFit = 16384;
 
 /// What a file says of a curve.
 struct Reported {
   LoggedTest log;
-  std::uint32_t npus = 0;  ///< Of a table's curve; 0 if it does not say.
+  std::uint32_t npus = 0;  ///< The count that a table gives; 0 if it does not say.
   bool is_table = false;
-  std::vector<Rank> group;  ///< Of a profile's curve: its ranks in the job.
+  std::vector<Rank> group;  ///< For a profile's curve, its communicator's ranks in the job.
 };
 
 void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& warnings) {
@@ -41,7 +41,7 @@ void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& 
   std::map<std::pair<std::optional<Test>, std::uint32_t>, std::size_t> curves;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     const CsvRow cells{table, row};
-    Reported curve{{.where = cells["size_bytes"].where}, 0, true};
+    Reported curve{.log = {.where = cells["size_bytes"].where}, .is_table = true};
     if (!cells["collective"].text.empty()) curve.log.test = parse_test(cells["collective"]);
     for (const std::string_view column : std::span{kOptional}.subspan(1)) {
       if (cells[column].text.empty()) continue;
@@ -50,7 +50,7 @@ void read_table(const MeasuredFile& file, std::vector<Reported>& all, Warnings& 
     const Sample sample{.size = parse_size(cells["size_bytes"]),
                         .measured = 1e-9 * parse_measured(cells["time_ns"])};
     if (sample.size == Bytes{}) {
-      warnings.add(WarningCode::ignored, fmt::format("{}: a row of size 0 is left out", file.path));
+      warnings.add(WarningCode::ignored, fmt::format("{}: a row of size 0 is omitted", file.path));
       continue;
     }
     const auto [entry, is_new] = curves.try_emplace({curve.log.test, curve.npus}, all.size());
@@ -220,8 +220,9 @@ UserCurves read_user_curves(std::span<const MeasuredFile> files, std::vector<Opt
       topologies::resize_network(network, needed);
     }
     const std::filesystem::path path{reported.log.where.file};
-    curve.measured = {fmt::format("{} on {}", name_of_test(curve.test), curve.npus.size()),
-                      reported.log.samples, path.filename().string()};
+    curve.measured = {.name = fmt::format("{} on {}", name_of_test(curve.test), curve.npus.size()),
+                      .samples = reported.log.samples,
+                      .remark = path.filename().string()};
     user.curves.push_back(std::move(curve));
   }
   return user;

@@ -10,16 +10,17 @@
 
 namespace astra::validation::curves {
 
+/// One of the inputs of "astra calibrate".
 struct MeasuredFile {
   std::string path;
   std::string text;
-  std::vector<std::string> profiles;  ///< If it stands for PyTorch profiles, and so has no text.
+  std::vector<std::string> profiles;  ///< Its files, if it is a PyTorch profile, which has no text.
 };
 
 /// A user's curves, and the cluster that they were measured on.
 struct UserCurves {
   simulation::Settings settings;
-  simulation::Cluster unsized;  ///< Their cluster as it was given, before a count of NPUs sized it.
+  simulation::Cluster unsized;  ///< The cluster as it was given, before --npus sized it.
   std::vector<Curve> curves;    ///< Each has those settings, on a network of its own size.
 };
 

@@ -17,13 +17,16 @@ using simulation::Settings;
 
 namespace {
 
-/// Runs of one program on one machine agree better than those of different sources.
+/// The scale of the loss. It is below that of the presets' fit, since runs of one program on one
+/// machine agree better than those of different sources.
 constexpr double kCalibrationNoise = 0.02;
+/// A cluster file records the error as a share, which must be below 1.
 constexpr double kMostRecordedError = 0.99;
-/// No NPU is this far off. Such a time is in another unit, or of another plan.
+/// No NPU is off by this factor. Such a time is in another unit, or of another plan.
 constexpr double kWildRatio = 10;
-/// The constants can absorb this, but a wrong batch or count of NPUs is the likelier cause.
+/// The constants can absorb this factor, but a wrong batch or count of NPUs is the likelier cause.
 constexpr double kSuspectRatio = 2;
+/// A run that is further off after the fit gets a warning.
 constexpr double kPoorFit = 0.15;
 
 /// How far a user's machine and software may be from a preset, as the standard deviation of a
@@ -99,12 +102,16 @@ RunFit fit_cluster(std::span<const MeasuredRun> runs, unsigned threads,
     const Knob& knob = knob_named({key});
     const double start = knob.get(settings);
     if (start == 0 || is_measured_apart(knob, settings)) continue;
-    constants.push_back({&knob, start, spread, start, every_index(runs.size())});
+    constants.push_back({.knob = &knob,
+                         .prior = start,
+                         .spread = spread,
+                         .value = start,
+                         .runs = every_index(runs.size())});
   }
   RunFit fit{runs, std::move(constants), kCalibrationNoise, threads, progress};
   const std::vector<double> weights(runs.size(), 1);
   fit.fit(weights);
-  if (fit.renew_slopes()) fit.fit(weights);
+  if (fit.renew_jacobian()) fit.fit(weights);
   return fit;
 }
 
@@ -145,25 +152,28 @@ Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
   RunFit fit = fit_cluster(runs, threads, progress);
   fit.simulate(every_index(runs.size()));
 
-  Calibration result;
+  Calibration result{.base = base_preset_of(settings)};
   const Settings unfitted = settings;
   set_constants(fit.constants(), settings);
   for (const Constant& constant : fit.constants()) {
     const Knob& knob = *constant.knob;
     const std::string old = knob.print(knob.get(unfitted));
     const std::string now = knob.print(knob.get(settings));
-    if (old != now) result.changes.push_back({std::string{knob.key}, old, now});
+    if (old != now)
+      result.changes.push_back({.key = std::string{knob.key}, .before = old, .after = now});
   }
   result.cluster = std::move(settings.cluster);
   workloads::CalibrationRecord& record = result.cluster.npu.calibration;
   record = {.runs = size32(runs), .stack = before.front().planned.resolved.plan.stack.name};
   for (std::size_t run = 0; run < runs.size(); ++run) {
     const auto sample = [&](double seconds) {
-      return SampleSet{runs[run].name, {{.measured = runs[run].seconds, .predicted = seconds}}};
+      return SampleSet{.name = runs[run].name,
+                       .samples = {{.measured = runs[run].seconds, .predicted = seconds}}};
     };
     result.before.push_back(sample(before[run].seconds));
     result.after.push_back(sample(fit.prediction(run).seconds));
-    if (runs.size() > 1) result.left_out.push_back(sample(from_the_others(fit, run, runs.size())));
+    if (runs.size() > 1)
+      result.leave_one_out.push_back(sample(from_the_others(fit, run, runs.size())));
     record.npus = std::max(record.npus, before[run].planned.resolved.plan.ranks());
     warnings.add(runs[run].settings.warnings);
     if (before[run].planned.resolved.chosen) {

@@ -7,13 +7,14 @@
 
 namespace astra::validation::runs {
 
-/// Fits the efficiency of the NPU and of the links, from what the first run's settings have.
+/// Fits the efficiencies of the NPU and the links to the runs. The priors are the first run's
+/// values.
 [[nodiscard]] RunFit fit_cluster(std::span<const MeasuredRun> runs, unsigned threads,
                                  const OnProgress& progress);
-/// Gives other settings of the same cluster the values of such a fit.
+/// Puts the constants of such a fit into other settings of the same cluster.
 void set_constants(std::span<const Constant> constants, simulation::Settings& settings);
 
-/// The same for a user's runs, which must share a cluster. There is at least one.
+/// Calibrates a cluster on a user's runs, of which there is at least one. They must share it.
 [[nodiscard]] Calibration calibrate(std::span<const MeasuredRun> runs, unsigned threads,
                                     const OnProgress& progress, Warnings& warnings);
 

@@ -16,12 +16,12 @@ namespace {
 constexpr int kMostFitRounds = 5;
 /// A local model is right to about a tenth of its drift, so within this it needs no simulation.
 constexpr double kTrustedDrift = 0.02;
-/// Beyond this, another part of the step may be on its critical path.
+/// Beyond this drift, another part of the step may be on its critical path.
 constexpr double kStaleDrift = 0.15;
-/// Slopes come from a cost this much higher.
+/// The Jacobian is a finite difference, for which a constant's cost is raised by this factor.
 constexpr double kCostProbe = 1.15;
-/// A step of more nodes than this takes its slopes from one of fewer micro-batches.
-constexpr std::int64_t kLongStepNodes = 20'000;
+/// A step of more operations than this takes its Jacobian from one of fewer micro-batches.
+constexpr std::int64_t kLongStepOps = 20'000;
 constexpr std::uint32_t kShortStep = 8;
 
 double cost_ratio(const Knob& knob, double value, double anchor) {
@@ -59,7 +59,7 @@ RunFit::RunFit(std::span<const MeasuredRun> runs, std::vector<Constant> constant
       models_[run].terms.push_back({.constant = index, .anchor = constants_[index].value});
     }
   }
-  for_each(every_index(runs.size()), &RunFit::take_slopes);
+  for_each(every_index(runs.size()), &RunFit::take_jacobian_row);
 }
 
 void RunFit::fit(std::span<const double> weights) {
@@ -69,24 +69,24 @@ void RunFit::fit(std::span<const double> weights) {
     parameters.push_back({.prior = constant.prior,
                           .least = std::min(constant.knob->least, constant.prior),
                           .most = std::max(constant.knob->most, constant.prior),
-                          .pull = noise_ / constant.spread});
+                          .prior_weight = noise_ / constant.spread});
   }
-  const Residuals residuals = [&](std::span<const double> trial) {
-    std::vector<double> misses(runs_.size());
+  const Residuals residuals_at = [&](std::span<const double> trial) {
+    std::vector<double> residuals(runs_.size());
     for (std::size_t run = 0; run < runs_.size(); ++run) {
-      if (weights[run] > 0) misses[run] = std::log(estimate(run, trial) / runs_[run].seconds);
+      if (weights[run] > 0) residuals[run] = std::log(estimate(run, trial) / runs_[run].seconds);
     }
-    return misses;
+    return residuals;
   };
-  // A fit that stopped early would remember its start, which may have seen the runs left out.
+  // A fit that stopped early would remember its start, which may have seen the omitted runs.
   FitOptions options{.robust_scale = noise_,
-                     .probe = 1e-4,
+                     .difference_step = 1e-4,
                      .most_rounds = 60,
                      .tolerance = 1e-7,
                      .weights = {weights.begin(), weights.end()}};
   for (int round = 0; round < kMostFitRounds; ++round) {
     options.start = values();
-    const std::vector<double> best = validation::fit(parameters, residuals, options);
+    const std::vector<double> best = validation::fit(parameters, residuals_at, options);
     for (std::size_t index = 0; index < best.size(); ++index) {
       constants_[index].value = Knob::rounded(best[index]);
     }
@@ -99,10 +99,10 @@ void RunFit::fit(std::span<const double> weights) {
   }
 }
 
-bool RunFit::renew_slopes() {
+bool RunFit::renew_jacobian() {
   std::vector<std::size_t> stale = every_index(runs_.size());
   std::erase_if(stale, [&](std::size_t run) { return drift(run, &Term::anchor) < kStaleDrift; });
-  for_each(stale, &RunFit::take_slopes);
+  for_each(stale, &RunFit::take_jacobian_row);
   return !stale.empty();
 }
 
@@ -122,7 +122,7 @@ std::vector<double> RunFit::values() const {
   return all;
 }
 
-// Exact for one constant as long as the critical path stays.
+// The local model is exact for one constant, as long as the critical path stays the same.
 double RunFit::estimate(std::size_t run, std::span<const double> values) const {
   double seconds = models_[run].anchor_seconds;
   for (const Term& term : models_[run].terms) {
@@ -154,7 +154,7 @@ void RunFit::simulate(std::size_t run) {
   model.anchor_seconds = model.prediction->seconds / estimate(run);
 }
 
-void RunFit::take_slopes(std::size_t run) {
+void RunFit::take_jacobian_row(std::size_t run) {
   simulate(run);
   LocalModel& model = models_[run];
   const Prediction& whole = *model.prediction;
@@ -162,7 +162,7 @@ void RunFit::take_slopes(std::size_t run) {
   workloads::Plan& plan = base.jobs.front().training.value().plan;
   plan = whole.planned.resolved.plan;  // A chosen plan must not change with the constants.
   const std::uint32_t batch = plan.global_batch;
-  if (whole.nodes > kLongStepNodes) {
+  if (whole.ops > kLongStepOps) {
     plan.global_batch = plan.dp * plan.micro_batch * short_step(plan);
   }
   const auto seconds_with = [&](const Term* probed, double value) {

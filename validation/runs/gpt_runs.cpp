@@ -12,21 +12,23 @@
 namespace astra::validation::runs {
 namespace {
 
+/// The presets for a GPU whose name contains both `gpu` and `memory`.
 struct Hardware {
-  std::string_view gpu;     ///< A part of its name.
-  std::string_view memory;  ///< Another.
+  std::string_view gpu;
+  std::string_view memory;
   std::string_view cluster;
   std::string_view npu;
 };
 
-/// The first is for a name that is not known. Of those that match a name, the last holds.
+/// The first row serves for a name that is not known. Of the rows that match a name, the last
+/// holds.
 constexpr auto kHardware = std::to_array<Hardware>({
-    {"h100", "", "dgx-h100", "h100-sxm"},
-    {"v100", "", "dgx-a100", "v100-sxm"},
-    {"a100", "", "dgx-a100", "a100-sxm"},
-    {"a100", "40", "dgx-a100", "a100-sxm-40gb"},
-    {"b200", "", "dgx-b200", "b200"},
-    {"gb200", "", "gb200-nvl72", "gb200"},
+    {.gpu = "h100", .cluster = "dgx-h100", .npu = "h100-sxm"},
+    {.gpu = "v100", .cluster = "dgx-a100", .npu = "v100-sxm"},
+    {.gpu = "a100", .cluster = "dgx-a100", .npu = "a100-sxm"},
+    {.gpu = "a100", .memory = "40", .cluster = "dgx-a100", .npu = "a100-sxm-40gb"},
+    {.gpu = "b200", .cluster = "dgx-b200", .npu = "b200"},
+    {.gpu = "gb200", .cluster = "gb200-nvl72", .npu = "gb200"},
 });
 
 constexpr auto kShardings = std::to_array<Named<std::string_view>>(

@@ -6,8 +6,8 @@
 
 namespace astra::validation::runs {
 
-/// A user's training-runs.csv: GPT-style models, each described by its columns, as are their GPUs.
-/// Empty if it is not there.
+/// Reads a user's training-runs.csv, whose columns describe a GPT-style model and its GPUs. Empty
+/// if the table is absent.
 [[nodiscard]] std::vector<MeasuredRun> read_gpt_runs(const Measurements& measurements,
                                                      Warnings& warnings);
 

@@ -22,7 +22,7 @@ using enum Knob::Scale;
 
 auto& stack_of(auto& settings) { return settings.jobs.front().training.value().plan.stack; }
 
-bool multiplies_in_fp8(const Settings& /*settings*/, const Plan& plan) {
+bool has_fp8_gemms(const Settings& /*settings*/, const Plan& plan) {
   return plan.precision == workloads::Precision::fp8;
 }
 bool fuses_attention(const Settings& /*settings*/, const Plan& plan) {
@@ -32,7 +32,7 @@ bool has_pipeline(const Settings& /*settings*/, const Plan& plan) { return plan.
 bool may_block_host(const Settings& /*settings*/, const Plan& plan) {
   return plan.pp > 1 || plan.tp * plan.cp > plan.fast_domain;
 }
-bool is_held_back(const Settings& settings, const Plan& /*plan*/) {
+bool has_power_limit(const Settings& settings, const Plan& /*plan*/) {
   return settings.cluster.npu.full_power() < settings.cluster.npu.power;
 }
 bool uses_nccl(const Settings& settings, const Plan& /*plan*/) {
@@ -129,32 +129,76 @@ std::span<const Knob> all_knobs() {
   using E = workloads::Efficiency;
   using N = collectives::nccl::Constants;
   static constexpr auto kKnobs = std::to_array<Knob>({
-      npu_knob<&E::matmul>({"npu.efficiency.matmul", speed, 0.02, 1}),
-      npu_knob<&E::fp8_matmul>({"npu.efficiency.fp8_matmul", speed, 0.02, 1, multiplies_in_fp8}),
-      npu_knob<&E::attention>({"npu.efficiency.attention", speed, 0.02, 1, fuses_attention}),
-      npu_knob<&E::memory>({"npu.efficiency.memory", speed, 0.02, 1}),
-      npu_knob<&E::launch_scale>({"npu.efficiency.launch_scale", factor, 0.01, 100}),
-      npu_knob<&E::overhead_scale>(
-          {"npu.efficiency.overhead_scale", factor, 0.01, 1000, nullptr, true}),
-      npu_knob<&E::jitter_scale>({"npu.efficiency.jitter_scale", factor, 0.01, 100}),
-      npu_knob<&E::power_exponent>({"npu.efficiency.power_exponent", factor, 0.1, 1, is_held_back}),
-      kernels_knob({kAllKernels, speed, 0.05, 5}),
-      library_knob({"npu.library.efficiency", speed, 0.02, 1, uses_library}),
-      link_share<&N::nvlink_efficiency>(
-          {"collectives.nccl.nvlink_efficiency", speed, 0.02, 1, uses_nccl}),
-      link_share<&N::network_efficiency>(
-          {"collectives.nccl.network_efficiency", speed, 0.02, 1, uses_nccl_across_nodes}),
-      stack_factor<&Stack::attention_speed>(
-          {"stack.attention_speed", speed, 0.1, 2, fuses_attention}),
-      stack_time<&Stack::launch_time, 1'000'000>({"stack.launch_time", microseconds, 1, 1000}),
-      stack_factor<&Stack::exchange_traffic>({"stack.exchange_traffic", factor, 0.05, 50}),
-      stack_time<&Stack::step_overhead, 1000>(
-          {"stack.step_overhead", milliseconds, 1, 5000, nullptr, true}),
-      stack_time<&Stack::slot_overhead, 1000>(
-          {"stack.slot_overhead", milliseconds, 0.01, 100, has_pipeline}),
-      stack_time<&Stack::exchange_overhead, 1'000'000>(
-          {"stack.exchange_overhead", microseconds, 1, 10'000, may_block_host}),
-      stack_factor<&Stack::jitter>({"stack.jitter", factor, 1e-4, 0.1}),
+      npu_knob<&E::matmul>(
+          {.key = "npu.efficiency.matmul", .scale = speed, .least = 0.02, .most = 1}),
+      npu_knob<&E::fp8_matmul>({.key = "npu.efficiency.fp8_matmul",
+                                .scale = speed,
+                                .least = 0.02,
+                                .most = 1,
+                                .acts = has_fp8_gemms}),
+      npu_knob<&E::attention>({.key = "npu.efficiency.attention",
+                               .scale = speed,
+                               .least = 0.02,
+                               .most = 1,
+                               .acts = fuses_attention}),
+      npu_knob<&E::memory>(
+          {.key = "npu.efficiency.memory", .scale = speed, .least = 0.02, .most = 1}),
+      npu_knob<&E::launch_scale>(
+          {.key = "npu.efficiency.launch_scale", .scale = factor, .least = 0.01, .most = 100}),
+      npu_knob<&E::overhead_scale>({.key = "npu.efficiency.overhead_scale",
+                                    .scale = factor,
+                                    .least = 0.01,
+                                    .most = 1000,
+                                    .once_a_step = true}),
+      npu_knob<&E::jitter_scale>(
+          {.key = "npu.efficiency.jitter_scale", .scale = factor, .least = 0.01, .most = 100}),
+      npu_knob<&E::power_exponent>({.key = "npu.efficiency.power_exponent",
+                                    .scale = factor,
+                                    .least = 0.1,
+                                    .most = 1,
+                                    .acts = has_power_limit}),
+      kernels_knob({.key = kAllKernels, .scale = speed, .least = 0.05, .most = 5}),
+      library_knob({.key = "npu.library.efficiency",
+                    .scale = speed,
+                    .least = 0.02,
+                    .most = 1,
+                    .acts = uses_library}),
+      link_share<&N::nvlink_efficiency>({.key = "collectives.nccl.nvlink_efficiency",
+                                         .scale = speed,
+                                         .least = 0.02,
+                                         .most = 1,
+                                         .acts = uses_nccl}),
+      link_share<&N::network_efficiency>({.key = "collectives.nccl.network_efficiency",
+                                          .scale = speed,
+                                          .least = 0.02,
+                                          .most = 1,
+                                          .acts = uses_nccl_across_nodes}),
+      stack_factor<&Stack::attention_speed>({.key = "stack.attention_speed",
+                                             .scale = speed,
+                                             .least = 0.1,
+                                             .most = 2,
+                                             .acts = fuses_attention}),
+      stack_time<&Stack::launch_time, 1'000'000>(
+          {.key = "stack.launch_time", .scale = microseconds, .least = 1, .most = 1000}),
+      stack_factor<&Stack::exchange_traffic>(
+          {.key = "stack.exchange_traffic", .scale = factor, .least = 0.05, .most = 50}),
+      stack_time<&Stack::step_overhead, 1000>({.key = "stack.step_overhead",
+                                               .scale = milliseconds,
+                                               .least = 1,
+                                               .most = 5000,
+                                               .once_a_step = true}),
+      stack_time<&Stack::slot_overhead, 1000>({.key = "stack.slot_overhead",
+                                               .scale = milliseconds,
+                                               .least = 0.01,
+                                               .most = 100,
+                                               .acts = has_pipeline}),
+      stack_time<&Stack::exchange_overhead, 1'000'000>({.key = "stack.exchange_overhead",
+                                                        .scale = microseconds,
+                                                        .least = 1,
+                                                        .most = 10'000,
+                                                        .acts = may_block_host}),
+      stack_factor<&Stack::jitter>(
+          {.key = "stack.jitter", .scale = factor, .least = 1e-4, .most = 0.1}),
   });
   return kKnobs;
 }

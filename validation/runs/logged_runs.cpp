@@ -16,13 +16,14 @@ using simulation::Option;
 
 namespace {
 
-/// A step that saved a checkpoint or waited for data moves a mean, but not this.
+/// A step that saved a checkpoint or waited for data would move a mean, but not the median.
 double median_seconds(std::vector<double> steps) {
   std::ranges::sort(steps);
   return (steps[(steps.size() - 1) / 2] + steps[steps.size() / 2]) / 2;
 }
 
-/// A batch that ramps up is not yet that of the arguments, and its earlier steps are shorter.
+/// The part of a log that has its last batch size. While a batch ramps up, it is smaller than the
+/// arguments say, and the steps are shorter.
 struct LastBatch {
   std::string_view size;   ///< Empty if the steps do not give it.
   std::string_view steps;  ///< The log from the first line that has this batch.
@@ -37,7 +38,7 @@ LastBatch last_batch_of(std::string_view log) {
     // A number that ends the text may have been cut short.
     if (end == std::string_view::npos || end == begin) continue;
     if (const std::string_view size = log.substr(begin, end - begin); size != last.size) {
-      last = {size, log.substr(log.find_last_of("\r\n", at) + 1)};
+      last = {.size = size, .steps = log.substr(log.find_last_of("\r\n", at) + 1)};
     }
   }
   return last;

@@ -20,16 +20,6 @@ namespace {
 
 constexpr std::string_view kDefaultCluster = "dgx-h100";
 
-/// Errors in settings and plans know of flags only, so this adds the row that gave them.
-auto in_row(const Location& where, const auto& work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    const std::string place = to_string(error.where());
-    throw InputError{where, place + (place.empty() ? "" : ": ") + error.problem(), error.hint()};
-  }
-}
-
 /// The name if it is a preset's, or the path if it is a file's; that is looked for beside the table
 /// first.
 std::optional<std::string> preset_or_file(const Field& name, std::span<const Preset> presets) {
@@ -86,7 +76,7 @@ std::string cell_or_path(const Field& cell) {
   return known.value_or(std::string{cell.text});
 }
 
-/// `text_of` gives the value of a cell that is not empty.
+/// The runs of a table. `text_of` gives the value of a cell that is not empty.
 std::vector<MeasuredRun> step_times(const CsvTable& table, std::span<const Option> common,
                                     const auto& text_of) {
   if (table.row_count() == 0) return {};
@@ -183,7 +173,9 @@ Prediction predict(const MeasuredRun& run, const simulation::Settings& settings)
   simulation::Result result = in_row(run.where, [&] { return simulation::simulate(settings); });
   simulation::JobResult& job = result.jobs.front();
   if (!job.model) throw std::logic_error{"a measured run has no model"};
-  return {to_seconds(job.time()), std::move(job.model->planned), result.simulated_ops};
+  return {.seconds = to_seconds(job.time()),
+          .planned = std::move(job.model->planned),
+          .ops = result.simulated_ops};
 }
 
 std::vector<Prediction> predict(std::span<const MeasuredRun> runs, unsigned threads,

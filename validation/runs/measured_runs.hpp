@@ -16,13 +16,14 @@
 
 namespace astra::validation::runs {
 
+/// One measured training step, and the settings that simulate it.
 struct MeasuredRun {
   std::string name;
-  std::string family;     ///< Runs of one program on one machine. By default, its stack's name.
-  std::string publisher;  ///< Who measured it: the source that a fit leaves out whole.
+  std::string family;     ///< Names one program on one machine; by default, the run's stack.
+  std::string publisher;  ///< Its source. Cross-validation omits all runs of one at a time.
   Location where;
   std::vector<simulation::Option> options;
-  simulation::Settings settings;  ///< That those give.
+  simulation::Settings settings;  ///< The settings that those options give.
   double seconds = 0;
   std::optional<double> peak_bytes;
 };
@@ -31,13 +32,13 @@ struct MeasuredRun {
 constexpr std::string_view kStepTimeColumn = "seconds_per_step";
 constexpr std::string_view kPeakColumn = "peak_memory_bytes";
 
-/// A column that is named as a flag or a setting gives it, and "set" gives any, as KEY=VALUE with
-/// spaces between. They win over `common`.
+/// Reads a user's table of step times. A column that is named as a flag or a setting gives that
+/// setting, and "set" gives any, as KEY=VALUE with spaces between. They win over `common`.
 [[nodiscard]] std::vector<MeasuredRun> read_step_times(const CsvTable& table,
                                                        std::span<const simulation::Option> common);
 
-/// The table NAME.csv of step times, in which each row says all. Empty if it is not there. A stack
-/// or a cluster that is not known is taken for the default, with a warning.
+/// Reads the table NAME.csv, in which each row describes a whole run. Empty if it is absent. A
+/// stack or a cluster that is not known is taken for the default, with a warning.
 [[nodiscard]] std::vector<MeasuredRun> read_runs(const Measurements& measurements,
                                                  std::string_view name, Warnings& warnings);
 
@@ -52,10 +53,11 @@ constexpr std::string_view kPeakColumn = "peak_memory_bytes";
 [[nodiscard]] std::string known_or(const Field& name, std::span<const Preset> presets,
                                    std::string_view otherwise, Warnings& warnings);
 
+/// A run's simulated step.
 struct Prediction {
   double seconds = 0;
   simulation::PlannedModel planned;
-  std::int64_t nodes = 0;  ///< That were simulated: a measure of what it cost.
+  std::int64_t ops = 0;  ///< The operations that were simulated, as a measure of its cost.
 };
 
 /// Simulates the step under these settings. An error names the run's row.

@@ -18,8 +18,6 @@ using workloads::Npu;
 
 namespace {
 
-constexpr std::string_view kFittedMark = "  # fitted\n";
-
 bool is_of_stack(const Knob& knob) { return knob.key.starts_with("stack."); }
 
 Preset preset_with(const Knob& knob, std::string_view name) {
@@ -27,34 +25,34 @@ Preset preset_with(const Knob& knob, std::string_view name) {
       {name}, is_of_stack(knob) ? simulation::stack_presets() : simulation::npu_presets());
 }
 
-/// Whether the file gives the key, which begins with "npu." or "stack.".
-bool gives_key(const Value& file, std::string_view key) {
+/// The file's value of a key that begins with "npu." or "stack."; null if it gives none.
+const Value* value_in_preset(const Value& file, std::string_view key) {
   const Value* value = &file;
   while (value != nullptr && key.find('.') != std::string_view::npos) {
     key.remove_prefix(key.find('.') + 1);
     value = value->find(key.substr(0, key.find('.')));
   }
-  return value != nullptr;
+  return value;
 }
 
 /// The preset from which the one of this name has the knob's value: itself, or a base of it.
 std::string holder_of(const Knob& knob, std::string_view name) {
   const Value file = parse_yaml(preset_with(knob, name).text, std::string{name});
-  if (gives_key(file, knob.key)) return std::string{name};
+  if (value_in_preset(file, knob.key) != nullptr) return std::string{name};
   const Value* base = file.find("base");
   return base == nullptr || is_word(*base, "none") ? "" : holder_of(knob, base->text);
 }
 
+/// Changes the value in place, so that the preset keeps its layout and its comments.
 void replace_fitted_value(std::string& text, const Knob& knob, double value) {
-  const std::string label = fmt::format("{}: ", knob.key.substr(knob.key.rfind('.') + 1));
-  for (std::size_t mark = text.find(kFittedMark); mark != std::string::npos;
-       mark = text.find(kFittedMark, mark + 1)) {
-    const std::size_t start = text.find_first_not_of(' ', text.rfind('\n', mark) + 1);
-    if (!std::string_view{text}.substr(start).starts_with(label)) continue;
-    text.replace(start + label.size(), mark - start - label.size(), knob.print(value));
-    return;
-  }
-  throw std::logic_error{fmt::format("a preset does not mark {} as fitted", knob.key)};
+  const Value file = parse_yaml(text, "preset");
+  const Value* old = value_in_preset(file, knob.key);
+  if (old == nullptr) throw std::logic_error{fmt::format("a preset lacks {}", knob.key)};
+  std::size_t line_start = 0;
+  for (std::int64_t line = 1; line < old->line; ++line)
+    line_start = text.find('\n', line_start) + 1;
+  text.replace(text.find(old->text, text.find(':', line_start)), old->text.size(),
+               knob.print(value));
 }
 
 }  // namespace
@@ -136,7 +134,7 @@ std::vector<Refit::File> preset_files(std::span<const PresetConstant> constants,
   }
   std::vector<Refit::File> files;
   files.reserve(texts.size());
-  for (auto& [path, text] : texts) files.push_back({path, std::move(text)});
+  for (auto& [path, text] : texts) files.push_back({.path = path, .text = std::move(text)});
   return files;
 }
 

@@ -11,7 +11,7 @@
 
 namespace astra::validation::runs {
 
-/// One value, which each of these presets holds on a line that ends in "# fitted".
+/// One fitted value, which each of these presets holds on a line of its own.
 struct PresetConstant {
   const Knob* knob = nullptr;
   std::vector<std::string> presets;
@@ -21,7 +21,7 @@ struct PresetConstant {
 
 [[nodiscard]] std::vector<PresetConstant> preset_constants();
 
-/// The preset whose name the NPU has, and whose efficiency; empty if there is none.
+/// The preset that has both the NPU's name and its efficiencies; empty if there is none.
 [[nodiscard]] std::string npu_preset_of(const workloads::Npu& npu);
 
 /// For each of those constants, its shipped value and the runs that take it, from their own preset

@@ -25,7 +25,7 @@ constexpr double kExpertWeight = 0.4;
 /// The runs of a family share much of their error. So up to this many count in full, and more
 /// count only as the square root of their number.
 constexpr double kFullFamily = 6;
-constexpr int kMostSlopeRounds = 3;
+constexpr int kMostJacobianRounds = 3;
 /// A calibration is tried on a family's smallest runs: at most this many, and at most half.
 constexpr std::size_t kMostCalibrationRuns = 5;
 constexpr std::size_t kLeastCalibratedFamily = 4;
@@ -64,7 +64,7 @@ bool are_one_job(std::span<const MeasuredRun> runs, const RunFit& fit, std::size
          fit.prediction(first).planned.model == fit.prediction(second).planned.model;
 }
 
-/// Whether only the run's own source has measured the rate at which its NPU multiplies.
+/// Whether only the run's own source has measured its NPU's GEMM efficiency.
 bool has_new_npu(std::span<const MeasuredRun> runs, const RunFit& fit, std::size_t run) {
   const auto is_of_another = [&](std::size_t other) {
     return runs[other].publisher != runs[run].publisher;
@@ -140,18 +140,18 @@ void leave_each_source_out(std::span<const MeasuredRun> runs, const RunFit& fit,
   }
 }
 
-/// For each source, and as a mean over the sources.
+/// The score of each source, and their mean.
 std::vector<Score> refit_scores(std::span<const MeasuredRun> runs, std::span<const RunError> errors,
-                                bool with_left_out) {
+                                bool is_cross_validated) {
   std::vector<SampleSet> fitted;
-  std::vector<SampleSet> left_out;
+  std::vector<SampleSet> leave_one_out;
   std::vector<SampleSet> calibrated;
   const auto sample = [](double error) { return Sample{.measured = 1, .predicted = 1 + error}; };
   for (const auto& [publisher, members] : runs_by(runs, &MeasuredRun::publisher)) {
-    for (auto* sets : {&fitted, &left_out, &calibrated}) sets->push_back({publisher});
+    for (auto* sets : {&fitted, &leave_one_out, &calibrated}) sets->push_back({publisher});
     for (const std::size_t run : members) {
       fitted.back().samples.push_back(sample(errors[run].error));
-      left_out.back().samples.push_back(sample(errors[run].left_out_error));
+      leave_one_out.back().samples.push_back(sample(errors[run].left_out_error));
       if (!errors[run].calibrated_error) continue;
       calibrated.back().samples.push_back(sample(*errors[run].calibrated_error));
     }
@@ -160,12 +160,12 @@ std::vector<Score> refit_scores(std::span<const MeasuredRun> runs, std::span<con
   const auto add = [&](std::string name, std::size_t first, std::size_t count) {
     const auto mean_of = [&](std::span<const SampleSet> sets) -> std::optional<double> {
       const Score score = score_of("", sets.subspan(first, count));
-      return with_left_out && score.count > 0 ? std::optional{score.mean} : std::nullopt;
+      return is_cross_validated && score.count > 0 ? std::optional{score.mean} : std::nullopt;
     };
     Score& score = scores.emplace_back(
         score_of(std::move(name), std::span{std::as_const(fitted)}.subspan(first, count)));
     score.count = count == 1 ? fitted[first].samples.size() : runs.size();
-    score.left_out = mean_of(left_out);
+    score.leave_one_out = mean_of(leave_one_out);
     score.calibrated = mean_of(calibrated);
   };
   for (std::size_t source = 0; source < fitted.size(); ++source)
@@ -181,14 +181,20 @@ Refit refit_presets(std::span<const MeasuredRun> runs, const SuiteRun& suite) {
   RunFit fit{runs, bind_to_runs(constants, runs), kRunNoise, suite.threads, suite.progress};
   const std::vector<double> weights = run_weights(runs, fit);
   fit.fit(weights);
-  for (int round = 1; round < kMostSlopeRounds && fit.renew_slopes(); ++round) fit.fit(weights);
+  for (int round = 1; round < kMostJacobianRounds && fit.renew_jacobian(); ++round)
+    fit.fit(weights);
   fit.simulate(every_index(runs.size()));
 
   std::vector<RunError> errors = fitted_errors(runs, fit);
   leave_each_source_out(runs, fit, suite, errors);
-  Refit refit{preset_files(constants, fit.constants()), refit_scores(runs, errors, true)};
+  Refit refit{.files = preset_files(constants, fit.constants()),
+              .scores = refit_scores(runs, errors, true),
+              .remark =
+                  "Leave-one-out predicts the runs of each source from a fit to the other sources. "
+                  "\"Calibrated\" then calibrates on the smallest runs of a family, and predicts "
+                  "its others."};
   refit.files.push_back(
-      {"simulation/accuracy/run-errors.csv", simulation::run_errors_table(errors)});
+      {.path = "simulation/accuracy/run-errors.csv", .text = simulation::run_errors_table(errors)});
   return refit;
 }
 

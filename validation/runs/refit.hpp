@@ -7,12 +7,12 @@
 
 namespace astra::validation::runs {
 
-/// Fits the presets' constants to the runs, and again without each source in turn. Gives those
-/// presets, and the table of errors from which a step's range comes.
+/// Fits the presets' constants to the runs, with leave-one-source-out cross-validation. Gives those
+/// presets' files, and the table of errors from which a step's prediction interval comes.
 [[nodiscard]] Refit refit_presets(std::span<const MeasuredRun> runs, const SuiteRun& suite);
 
-/// Fits them once, and says in `stale` if that moves the shipped constants, or if the table of
-/// errors is no longer theirs.
+/// Fits the constants once, and says in `stale` if that moves the shipped constants, or if the
+/// table of errors is no longer theirs.
 [[nodiscard]] Refit check_presets(std::span<const MeasuredRun> runs, const SuiteRun& suite);
 
 }  // namespace astra::validation::runs

@@ -15,19 +15,20 @@ namespace {
 /// What Calculon's own validation gives on eight Selene runs, of which the table has six.
 constexpr double kCalculonOnSelene = 0.0365;
 
-/// On mean errors.
+/// Limits on mean errors. Those on the fit only guard against regressions. Those on a user's runs
+/// are wider, since those are predictions.
 struct RunLimits {
   double all;
   double dense;
   double experts;
   double memory;
 };
-constexpr RunLimits kFittedLimits{0.05, 0.04, 0.13, 0.04};
-constexpr RunLimits kUnseenLimits{0.10, 0.07, 0.18, 0.05};
+constexpr RunLimits kFittedLimits{.all = 0.05, .dense = 0.04, .experts = 0.13, .memory = 0.04};
+constexpr RunLimits kUnseenLimits{.all = 0.10, .dense = 0.07, .experts = 0.18, .memory = 0.05};
 
 constexpr std::string_view kFitRemark =
     "The constants of the NPUs and the stacks were fitted to these runs, so this is a fit. "
-    "--refit gives the error with each source left out. Calculon's 3.65% is its own figure, on the "
+    "--refit gives the leave-one-source-out error. Calculon's 3.65% is its own figure, on the "
     "Selene runs and two more.";
 constexpr std::string_view kPredictionRemark =
     "Predicted with the shipped constants, which are taken by the names of the NPU and the stack.";
@@ -138,8 +139,11 @@ std::vector<Comparison> compare_runs(SuiteRun& suite) {
 }  // namespace runs
 
 Suite runs_suite() {
-  return {"runs", runs::compare_runs,
-          [](SuiteRun& suite) { return runs::refit_presets(runs::runs_to_fit(suite), suite); },
+  return {
+      .name = "runs",
+      .compare = runs::compare_runs,
+      .refit = [](SuiteRun& suite) { return runs::refit_presets(runs::runs_to_fit(suite), suite); },
+      .check =
           [](SuiteRun& suite) { return runs::check_presets(runs::runs_to_fit(suite), suite); }};
 }
 

@@ -29,27 +29,27 @@ void fit_to_runs(Constants& constants, std::initializer_list<FreeConstant> free,
   std::vector<FitParameter> parameters;
   parameters.reserve(free.size());
   for (const auto& [value, least, most] : free) {
-    parameters.push_back({.prior = *value, .least = least, .most = most, .pull = 0.01});
+    parameters.push_back({.prior = *value, .least = least, .most = most, .prior_weight = 0.01});
   }
   const auto assign = [&](std::span<const double> values) {
     for (std::size_t index = 0; index < values.size(); ++index) {
       *free.begin()[index].value = values[index];
     }
   };
-  const auto residuals = [&](std::span<const double> values) {
+  const auto residuals_at = [&](std::span<const double> values) {
     assign(values);
-    std::vector<double> misses(runs.size() * kEpochs);
+    std::vector<double> residuals(runs.size() * kEpochs);
     parallel_for(runs.size(), threads, [&](std::size_t index) {
       const simulation::storage::StorageResult result = simulate_run(runs[index].run, constants);
       for (std::size_t epoch = 0; epoch < kEpochs; ++epoch) {
-        misses[(index * kEpochs) + epoch] = std::log(to_seconds(result.epochs[epoch].time) *
-                                                     kScale / runs[index].epoch_seconds[epoch]);
+        residuals[(index * kEpochs) + epoch] = std::log(to_seconds(result.epochs[epoch].time) *
+                                                        kScale / runs[index].epoch_seconds[epoch]);
       }
     });
-    return misses;
+    return residuals;
   };
-  // The page cache holds whole files, so a slope needs a wide probe.
-  assign(fit(parameters, residuals, {.probe = 0.1, .most_rounds = 8}));
+  // The page cache holds whole files, so the Jacobian needs a wide finite difference.
+  assign(fit(parameters, residuals_at, {.difference_step = 0.1, .most_rounds = 8}));
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ std::vector<MeasuredRun> read_epochs(const Measurements& measurements) {
   return runs;
 }
 
-// In turn, since each kind of run tells of its own constants: the local ones are bound by compute,
-// TensorFlow's on Lustre have a known request size, and PyTorch's then give theirs.
+// The constants are fitted in turn, since each kind of run informs its own. Local runs are bound by
+// compute, TensorFlow's on Lustre have a known request size, and PyTorch's then reveal theirs.
 Constants fit_constants(std::span<const MeasuredRun> measured, SuiteRun& suite) {
   Constants constants;
   constexpr std::size_t kFits = (kFrameworks.size() * kNetworks.size()) + 2;
@@ -93,7 +93,7 @@ Constants fit_constants(std::span<const MeasuredRun> measured, SuiteRun& suite) 
   for (const auto& framework : kFrameworks) {
     for (const auto& network : kNetworks) {
       double& step = constants.step_times[index_of(framework.value)][index_of(network.value)];
-      fit_to({{&step, 1e-3, 10}}, [&](const Run& run) {
+      fit_to({{.value = &step, .least = 1e-3, .most = 10}}, [&](const Run& run) {
         return run == Run{framework.value, run.size, network.value, Setup::local};
       });
     }
@@ -101,9 +101,11 @@ Constants fit_constants(std::span<const MeasuredRun> measured, SuiteRun& suite) 
   const auto on_lustre = [](Framework framework) {
     return [=](const Run& run) { return run.framework == framework && run.setup == Setup::lustre; };
   };
-  fit_to({{&constants.pfs_latency, 1e-4, 1}, {&constants.page_cache, 0x1p30, 68 * 0x1p30}},
+  fit_to({{.value = &constants.pfs_latency, .least = 1e-4, .most = 1},
+          {.value = &constants.page_cache, .least = 0x1p30, .most = 68 * 0x1p30}},
          on_lustre(Framework::tensorflow));
-  fit_to({{&constants.fault_size, 0x1p15, 0x1p26}}, on_lustre(Framework::pytorch));
+  fit_to({{.value = &constants.fault_size, .least = 0x1p15, .most = 0x1p26}},
+         on_lustre(Framework::pytorch));
   return constants;
 }
 

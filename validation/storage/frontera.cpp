@@ -69,8 +69,9 @@ Constants shipped_constants() {
   const auto bytes = [](const Value* value) {
     return static_cast<double>(parse_size(value->field()).count);
   };
-  Constants constants{seconds(file.find("pfs_latency")), bytes(file.find("page_cache")),
-                      bytes(file.find("fault_size"))};
+  Constants constants{.pfs_latency = seconds(file.find("pfs_latency")),
+                      .page_cache = bytes(file.find("page_cache")),
+                      .fault_size = bytes(file.find("fault_size"))};
   for (const auto& framework : kFrameworks) {
     for (const auto& network : kNetworks) {
       constants.step_times[index_of(framework.value)][index_of(network.value)] =

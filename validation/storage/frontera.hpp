@@ -40,6 +40,7 @@ constexpr std::uint32_t kEpochs = 3;
 /// Its times and counts are to be multiplied by it.
 constexpr std::uint32_t kScale = 8;
 
+/// One of the paper's experiments.
 struct Run {
   Framework framework{};
   Size size{};
@@ -48,7 +49,7 @@ struct Run {
   friend auto operator<=>(const Run&, const Run&) = default;
 };
 
-/// What the papers do not state, in seconds and bytes. These values are where a fit starts.
+/// The constants that the papers do not state, in seconds and bytes. These values are the priors.
 struct Constants {
   double pfs_latency = 0.01;
   double page_cache = 34 * 0x1p30;   ///< Half of the node's memory.
@@ -57,7 +58,7 @@ struct Constants {
       {{0.1, 0.1, 0.1}, {0.1, 0.1, 0.1}}};
 };
 
-/// Those of frontera.yml.
+/// The fitted constants, from frontera.yml.
 [[nodiscard]] Constants shipped_constants();
 [[nodiscard]] std::string constants_file(const Constants& constants);
 

@@ -9,7 +9,7 @@ namespace astra::validation {
 namespace storage::frontera {
 namespace {
 
-/// The measured Lustre runs themselves vary by 6 to 23%.
+/// The limit on the mean error with Monarch. The measured Lustre runs themselves vary by 6 to 23%.
 constexpr double kMonarchTimeLimit = 0.15;
 
 using CountOf = std::int64_t (*)(const simulation::storage::TierUse&);
@@ -41,10 +41,11 @@ std::vector<MeasuredCalls> read_calls(const Measurements& measurements) {
   for (std::size_t row = 0; table && row < table->row_count(); ++row) {
     const CsvRow cells{*table, row};
     const std::int64_t first = parse_integer(cells["first_epoch"], 1, kEpochs);
-    rows.push_back({read_run(*table, row, Setup::monarch),
-                    parse_choice(cells["operation"], kCountedCalls), first,
-                    parse_integer(cells["last_epoch"], first, kEpochs),
-                    parse_measured(cells["count"])});
+    rows.push_back({.run = read_run(*table, row, Setup::monarch),
+                    .count_of = parse_choice(cells["operation"], kCountedCalls),
+                    .first_epoch = first,
+                    .last_epoch = parse_integer(cells["last_epoch"], first, kEpochs),
+                    .count = parse_measured(cells["count"])});
   }
   return rows;
 }
@@ -143,15 +144,17 @@ Refit refit_storage(SuiteRun& suite) {
   Results results;
   for (const MeasuredRun& one : measured) results.try_emplace(one.run);
   simulate_all(results, constants, suite);
-  return {{{"validation/storage/frontera.yml", constants_file(constants)}},
-          compare_times(measured, results).totals};
+  return {.files = {{.path = "validation/storage/frontera.yml", .text = constants_file(constants)}},
+          .scores = compare_times(measured, results).totals};
 }
 
 }  // namespace
 }  // namespace storage::frontera
 
 Suite storage_suite() {
-  return {"storage", storage::frontera::compare_storage, storage::frontera::refit_storage};
+  return {.name = "storage",
+          .compare = storage::frontera::compare_storage,
+          .refit = storage::frontera::refit_storage};
 }
 
 }  // namespace astra::validation
