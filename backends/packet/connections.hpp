@@ -9,9 +9,10 @@
 
 namespace astra::backends {
 
+/// A connection that is about to open.
 struct NewConnection {
   Connection connection;
-  FlowRecord record;  ///< Without its ends in time.
+  FlowRecord record;  ///< Its times of finish and acknowledgement are not yet set.
   Time fluid_latency{};
 };
 

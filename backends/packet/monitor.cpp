@@ -66,7 +66,7 @@ void PacketMonitor::assign_blame(const std::vector<std::uint32_t>& deep_ports,
     return std::ranges::max_element(census, {}, &Census::value_type::second)->first;
   };
   std::map<std::uint32_t, Census> classes;            // By port.
-  std::unordered_map<std::uint32_t, Census> holders;  // By such a port: where its packets lie.
+  std::unordered_map<std::uint32_t, Census> holders;  // By paused port: where its packets lie.
   std::int64_t walked = 0;
   for (const std::uint32_t port : deep_ports) {
     for (std::uint32_t id = plane_.ports[port].data.head; id != kNone; ++walked) {
@@ -112,13 +112,12 @@ std::vector<Interference> PacketMonitor::interference(
     Blame sum;
     auto worst = entry;
     for (const auto end = blame_.lower_bound({victim, culprit, kNone}); entry != end; ++entry) {
-      sum = {sum.waited + entry->second.waited, sum.paused + entry->second.paused};
+      sum = {.waited = sum.waited + entry->second.waited, .paused = sum.paused + entry->second.paused};
       if (entry->second.waited > worst->second.waited) worst = entry;
     }
     if (sum.waited == 0) continue;
-    pairs.push_back({victim, culprit, link_of[std::get<2>(worst->first)],
-                     from_seconds(sum.waited / static_cast<double>(packets_.at(victim))),
-                     sum.paused / sum.waited});
+    pairs.push_back({.victim = victim, .culprit = culprit, .link = link_of[std::get<2>(worst->first)],
+ .mean_wait = from_seconds(sum.waited / static_cast<double>(packets_.at(victim))), .share_by_pauses = sum.paused / sum.waited});
   }
   std::ranges::stable_sort(pairs, std::greater{}, &Interference::mean_wait);
   pairs.resize(std::min(pairs.size(), kMostInterferences));
@@ -136,10 +135,10 @@ NetworkCounters PacketMonitor::finish(const std::vector<double>& fluid_bytes) {
     auto [src, dst] = plane_.graph.end_names(port);
     link_of[port] = size32(counters.links);
     counters.links.push_back(
-        {link.link, std::move(src), std::move(dst), link.axis, link.rate, link.fluid,
-         static_cast<double>(state.payload_bytes) + fluid_bytes[port],
-         static_cast<double>(state.wire_bytes) + fluid_bytes[port], tally.marks, tally.trims,
-         tally.drops, tally.pauses, tally.paused, Bytes{state.deepest}, std::move(depths_[port])});
+        {.link = link.link, .src = std::move(src), .dst = std::move(dst), .axis = link.axis, .bandwidth = link.rate, .fluid = link.fluid,
+         .payload_bytes = static_cast<double>(state.payload_bytes) + fluid_bytes[port],
+         .wire_bytes = static_cast<double>(state.wire_bytes) + fluid_bytes[port], .marks = tally.marks, .trims = tally.trims,
+         .drops = tally.drops, .pauses = tally.pauses, .paused = tally.paused, .deepest_queue = Bytes{state.deepest}, .queue_bytes = std::move(depths_[port])});
   }
   counters.interference = interference(link_of);
   counters.flow_count = std::ssize(flow_times_);

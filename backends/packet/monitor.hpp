@@ -16,20 +16,20 @@ class PacketMonitor {
  public:
   explicit PacketMonitor(const DataPlane& plane);
 
-  /// The network has been idle until now.
+  /// Notes that the network has been idle until now.
   void resume() { sampled_at_ = plane_.now; }
-  /// Called often. The queues as they are stand for all the time since the last sample.
-  /// `connections` are how many records the plane has for them.
+  /// Takes a sample, if one is due. The queues as they are now stand for all the time since the last
+  /// sample. `connections` is the number of the plane's records of connections.
   void sample(std::uint32_t connections);
   void add_flow(const FlowRecord& flow, std::uint32_t traffic_class);
 
-  /// `fluid_bytes` are by port.
+  /// Gives the run's counters. `fluid_bytes` are by port.
   [[nodiscard]] NetworkCounters finish(const std::vector<double>& fluid_bytes);
 
  private:
   struct Blame {
     double waited = 0;  ///< In seconds, summed over packets.
-    double paused = 0;
+    double paused = 0;  ///< The part of that spent in paused ports.
   };
   using Census = std::map<std::uint32_t, std::int64_t>;  ///< Packets by traffic class.
 
@@ -41,10 +41,10 @@ class PacketMonitor {
   const DataPlane& plane_;
   std::vector<std::uint32_t> used_ports_;
   Time sampled_at_{};
-  // In events played. Each starts with credit, so that a short run is seen in full.
+  // When each is next due, in events played. Both start with credit, so that a short run is seen in full.
   std::int64_t next_sample_ = -4'000'000;
   std::int64_t next_census_ = -20'000'000;
-  Time unblamed_{};  ///< Sampled since the last census.
+  Time unblamed_{};  ///< The time that has been sampled since the last census.
   Time slice_;
   std::vector<std::vector<float>> depths_;  ///< By port and slice.
   /// By victim, culprit and the port at the root.

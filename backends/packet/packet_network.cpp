@@ -49,7 +49,7 @@ class PacketNetwork final : public Network {
                         .fluid_unsent = has_fluid,
                         .fluid_unarrived = has_fluid};
     if (has_fluid) {
-      fluid_->start(now, {{slot}, transfer.footprint, transfer.size, {}, transfer.rate_cap});
+      fluid_->start(now, {.id = {.owner = slot}, .footprint = transfer.footprint, .size = transfer.size, .rate_cap = transfer.rate_cap});
       fluid_sizes_[index_of(transfer.footprint)] += static_cast<double>(transfer.size.count);
     }
     if (!has_packets) return;
@@ -90,7 +90,7 @@ class PacketNetwork final : public Network {
     news_.sent.clear();
     news_.arrivals.clear();
     for (Arrival& arrival : told_.arrivals) arrival.time = std::max(arrival.time, now);
-    return {told_.sent, told_.arrivals};
+    return {.sent = told_.sent, .arrivals = told_.arrivals};
   }
 
   [[nodiscard]] std::shared_ptr<const NetworkCounters> counters() override {
@@ -105,12 +105,13 @@ class PacketNetwork final : public Network {
   }
 
  private:
+  /// A transfer, from its start until its last connection has closed.
   struct Active {
     Transfer transfer;
     Time start{};
     Time arrival{};  ///< The latest so far, of its flows and its fluid part.
     std::uint32_t serial = 0;
-    // Flows. A transfer that is recalled counts as one.
+    // Counts of its flows. A transfer that is recalled from memory counts as one flow.
     std::uint32_t unsent = 0;
     std::uint32_t unfinished = 0;
     std::uint32_t open = 0;
@@ -119,13 +120,14 @@ class PacketNetwork final : public Network {
     bool told_sent = false;
     bool told_arrival = false;
     const TransferMemory::Play* recalled = nullptr;
-    TransferMemory::Play play;  ///< So far, if it is alone.
+    TransferMemory::Play play;  ///< How it has gone so far, which is remembered if it stays alone.
   };
   struct OpenFlow {
     std::uint32_t slot = 0;
     FlowRecord record;
     Time fluid_latency{};
   };
+  /// What the engine is to be told.
   struct News {
     std::vector<TransferId> sent;
     std::vector<Arrival> arrivals;
@@ -163,7 +165,7 @@ class PacketNetwork final : public Network {
       const std::uint32_t id = plane_.connections.acquire();
       plane_.connections[id] = connection;
       if (id >= flows_.size()) flows_.resize(id + 1);
-      flows_[id] = {slot, record, fluid_latency};
+      flows_[id] = {.slot = slot, .record = record, .fluid_latency = fluid_latency};
       if (skipper_) skipper_->note_open(id);
       transport_->open(id);
     }
@@ -240,7 +242,7 @@ class PacketNetwork final : public Network {
     if (active.unfinished > 0 || active.fluid_unarrived) return;
     if (!std::exchange(active.told_arrival, true)) {
       news_.arrivals.push_back(
-          {active.transfer.id, checked_sum(active.arrival, active.transfer.delay)});
+          {.id = active.transfer.id, .time = checked_sum(active.arrival, active.transfer.delay)});
     }
     if (active.open == 0) transfers_.release(slot);
   }

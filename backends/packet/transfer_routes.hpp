@@ -16,21 +16,22 @@ struct PacketStream {
   PacketRoute route;
 };
 
+/// A footprint, cut into streams of packets and a part on fluid dimensions.
 struct SplitFootprint {
   std::vector<PacketStream> streams;
-  /// What its fluid part needs for each byte of a transfer's size, when alone.
+  /// The seconds that the fluid part needs for each byte of a transfer's size, when alone.
   double fluid_seconds = 0;
 };
 
 /// A fabric's footprints, each cut into a fluid part and streams of packets.
 struct TransferRoutes {
-  /// The fabric has ports.
+  /// The fabric must have a port graph.
   explicit TransferRoutes(const Fabric& whole);
 
   RouteTable table;
   std::vector<SplitFootprint> footprints;
-  Fabric fluid;                            ///< Its footprints have the numbers of the whole ones.
-  std::vector<std::uint32_t> fluid_ports;  ///< By resource of that fabric; none for a copy's.
+  Fabric fluid;                            ///< The fluid parts, under their footprints' numbers.
+  std::vector<std::uint32_t> fluid_ports;  ///< By resource of that fabric; `kNone` for a copy's.
   FabricChanges fluid_changes;
 };
 

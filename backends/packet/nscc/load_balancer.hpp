@@ -13,7 +13,7 @@ namespace astra::backends {
 /// Chooses the entropy of each of a flow's packets, from what became of earlier ones.
 class LoadBalancer {
  public:
-  /// Each has the value of the penalty that it earns.
+  /// What became of a packet. The value is the penalty that its entropy earns.
   enum class News : std::uint8_t { good = 0, marked = 1, trimmed = 4, timeout = 15 };
 
   explicit LoadBalancer(Entropy mode = Entropy::oblivious) : mode_{mode} {}
@@ -76,12 +76,12 @@ class LoadBalancer {
   Entropy mode_;
   std::uint32_t step_ = 0;
   std::uint32_t mask_ = 0;
-  std::uint32_t stored_ = 0;  ///< Good values so far.
-  std::uint32_t fresh_ = 0;   ///< The latest of them, which have not been used again.
+  std::uint32_t stored_ = 0;  ///< How many good values have been heard of.
+  std::uint32_t fresh_ = 0;   ///< How many of the latest have not been used again.
   std::uint32_t to_explore_ = 0;
   Time frozen_until_{};
   std::array<std::uint8_t, kValues> penalties_{};
-  /// A ring. Each packet that is sent takes one, so few ever wait.
+  /// A ring of good values. Each packet that is sent takes one, so few ever wait.
   std::array<std::uint8_t, 128> good_{};
 };
 

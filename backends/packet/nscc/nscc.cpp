@@ -115,7 +115,7 @@ class NsccTransport final : public PacketTransport {
     Scoreboard sent;
     std::int64_t received_bytes = 0;  ///< The most that an ACK has told of.
     Time timeout{};
-    bool is_listed = false;  ///< It waits for its port, or for its cap to let it send.
+    bool is_listed = false;  ///< The flow waits for its port, or for its cap to let it send.
     bool is_done = false;
     NsccReceiver receiver;
     LoadBalancer balancer;

@@ -13,14 +13,14 @@ struct SelectiveAck {
   std::uint32_t lowest_missing = 0;
   std::uint32_t map_start = 0;
   std::uint64_t map = 0;            ///< Which of 64 packets have come.
-  std::int64_t received_bytes = 0;  ///< On the wire, without duplicates.
+  std::int64_t received_bytes = 0;  ///< Wire bytes so far, without duplicates.
 };
 
 /// Accepts a flow's packets in any order, and decides which to acknowledge.
 class NsccReceiver {
  public:
   /// `slack` is what the sender's window holds beyond a round trip's bytes. On a very short path,
-  /// it would stall if it had to wait for the usual 16 KiB.
+  /// the sender would stall if it had to wait for the usual 16 KiB.
   void clear(double slack) {
     bytes_per_ack_ = static_cast<std::int64_t>(std::min(slack, 16384.0));
     have_.clear();
@@ -56,7 +56,7 @@ class NsccReceiver {
     const std::uint32_t start = packet.is(Packet::marked | Packet::wants_ack)
                                     ? packet.number
                                     : std::max(std::max(packet.number, 63U) - 63, lowest + 1);
-    return {lowest, start, have_.from(start), bytes_};
+    return {.lowest_missing = lowest, .map_start = start, .map = have_.from(start), .received_bytes = bytes_};
   }
 
  private:

@@ -44,12 +44,12 @@ class Scoreboard {
   void note_sent(std::uint32_t number, Time now) {
     const auto time = static_cast<std::uint64_t>(now.count());
     if (number < count_) {
-      at(number) = {time, std::min<std::uint64_t>(at(number).times + 1, 3), 0};
+      at(number) = {.time = time, .times = std::min<std::uint64_t>(at(number).times + 1, 3), .is_lost = 0};
       note_found();
       return;
     }
     if (count_ - lowest_missing() > mask_) grow();
-    at(count_++) = {time, 1, 0};
+    at(count_++) = {.time = time, .times = 1, .is_lost = 0};
   }
 
   void note_lost(std::uint32_t number) {
@@ -80,7 +80,7 @@ class Scoreboard {
     for (std::uint32_t number = lowest_missing(); number < count_; ++number) {
       if (!is_outstanding(number)) continue;
       if (!oldest || sent_at(number) < sent_at(*oldest)) oldest = number;
-      if (at(number).times == 1) break;  // All after it were sent later.
+      if (at(number).times == 1) break;  // All later numbers were sent later.
     }
     return oldest;
   }
@@ -119,7 +119,7 @@ class Scoreboard {
   std::uint32_t mask_ = 0;
   std::uint32_t count_ = 0;
   std::uint32_t lost_ = 0;
-  std::uint32_t lowest_lost_ = kNone;  ///< None below it is lost.
+  std::uint32_t lowest_lost_ = kNone;  ///< No packet below this number is lost.
 };
 
 }  // namespace astra::backends

@@ -26,7 +26,7 @@ class SlidingBits {
     return (word(first / 64) >> shift) | ((word((first / 64) + 1) << 1U) << (63 - shift));
   }
 
-  /// The number is not yet in the set.
+  /// The number must not yet be in the set.
   void add(std::uint32_t number) {
     while ((number / 64) - (lowest_missing_ / 64) > mask_) grow();
     words_[(number / 64) & mask_] |= std::uint64_t{1} << (number % 64);

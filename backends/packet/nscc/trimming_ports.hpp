@@ -29,7 +29,7 @@ class TrimmingPorts {
         const double limit = std::max(std::ceil(share * count) * speed, least) * full;
         return static_cast<std::int64_t>(std::min(limit, 0x1p60));
       };
-      limits_.push_back({of(trims_ || given != Bytes{} ? 1 : 5, 4), of(0.2, 1), of(0.8, 3)});
+      limits_.push_back({.capacity = of(trims_ || given != Bytes{} ? 1 : 5, 4), .kmin = of(0.2, 1), .kmax = of(0.8, 3)});
     }
   }
 
@@ -38,7 +38,7 @@ class TrimmingPorts {
     return Bytes{limits_[plane_.ports[port].port_class].capacity} / plane_.class_of(port).rate;
   }
 
-  /// A packet that has come from another port.
+  /// Takes a packet that has come from another port.
   [[gnu::always_inline]] void enqueue(std::uint32_t port, std::uint32_t id) {
     PortState& state = plane_.ports[port];
     const Packet& packet = plane_.packets[id];
@@ -60,7 +60,7 @@ class TrimmingPorts {
     send_or_queue(port, state.control, id);
   }
 
-  /// A packet's last bit has left.
+  /// Frees the room of a packet whose last bit has left, and may give it an ECN mark.
   void release(std::uint32_t port, Packet& packet) {
     PortState& state = plane_.ports[port];
     const std::uint32_t control = control_part(packet);
@@ -84,7 +84,8 @@ class TrimmingPorts {
     std::int64_t kmax;
   };
 
-  /// All its bytes or none. Sums in place of branches pay, since the kinds come in any order.
+  /// The size of a control packet, or 0 for data. Arithmetic is quicker than a branch here, since the
+  /// two kinds come in any order.
   [[nodiscard]] static std::uint32_t control_part(const Packet& packet) {
     return packet.size * (packet.is(kControl) ? 1U : 0U);
   }
@@ -112,8 +113,8 @@ class TrimmingPorts {
     }
   }
 
-  /// A coin chooses between the newcomer and the tail, or senders in step would lock each other
-  /// out.
+  /// Trims or drops a packet at a full port. A coin chooses between the newcomer and the tail, or
+  /// senders in step would lock each other out.
   [[gnu::noinline]] void overflow(std::uint32_t port, std::uint32_t id) {
     PortState& state = plane_.ports[port];
     Packet& victim = plane_.packets[id];

@@ -27,7 +27,7 @@ class NsccWindow {
   }
 
   [[nodiscard]] bool has_room(std::int64_t size) const { return in_flight_ + size <= window_; }
-  /// Whether another packet of this size would fill it.
+  /// Whether another packet of this size would fill the window.
   [[nodiscard]] bool is_nearly_full(std::int64_t size) const {
     return in_flight_ + size >= window_;
   }
@@ -165,9 +165,9 @@ class NsccWindow {
   double saved_ = 0;  ///< Increase that is yet to be applied, times the window.
   double calm_ = 0;   ///< Bytes acknowledged in a row with hardly any delay.
   std::int64_t batch_ = 0;
-  std::int64_t delivered_ = 0;  ///< In Quick Adapt's period.
-  std::int64_t drained_ = 0;    ///< Since its last drop,
-  std::int64_t stale_ = 0;      ///< of those that were in flight then.
+  std::int64_t delivered_ = 0;  ///< Bytes acknowledged in Quick Adapt's period.
+  std::int64_t drained_ = 0;    ///< Bytes answered since Quick Adapt's last drop.
+  std::int64_t stale_ = 0;      ///< Bytes that were in flight at that drop.
   Time cut_at_{};
   Time adjusted_at_{};
   Time period_end_{};

@@ -16,7 +16,7 @@ namespace astra::backends {
 /// What ports of one rate and latency have in common.
 struct PortClass {
   std::array<EventLanes::Offset, 2> sending{};  ///< The times of an ACK and of a full packet.
-  std::array<std::uint32_t, 2> usual_sizes{};   ///< For which those hold; none while it is down.
+  std::array<std::uint32_t, 2> usual_sizes{};   ///< The sizes for which those hold; 0 while down.
   EventLanes::Offset wire{};                    ///< The latency.
   Bandwidth rate;
   Bandwidth nominal;
@@ -24,21 +24,21 @@ struct PortClass {
   Time down_until{};
   bool rounds = false;  ///< Times on the port are whole nanoseconds.
 
-  /// Of `bytes` at `pace`, on this port's clock.
+  /// The time of `bytes` at `pace`, on this port's clock.
   [[nodiscard]] Time time_of(std::uint32_t bytes, Bandwidth pace) const {
     const std::int64_t picobytes = std::int64_t{bytes} * Time::period::den;
     const Time exact{(picobytes + pace.bytes_per_second - 1) / pace.bytes_per_second};
     return rounds ? std::max<Time>((exact + Time{500}) / 1ns * 1ns, 1ns) : exact;
   }
-  /// From `now`, when a packet reaches the head of the port.
+  /// How long a packet that reaches the head of the port at `now` takes to leave it.
   [[nodiscard]] Time time_to_leave(std::uint32_t bytes, Time now) const {
     return std::max(down_until - now, Time{}) + time_of(bytes, rate);
   }
 };
 
-/// One cache line: all that a packet touches as it passes.
+/// All of a port that a packet touches as it passes. It fills one cache line.
 struct alignas(64) PortState {
-  PacketQueue control;  ///< Goes first.
+  PacketQueue control;  ///< Served before `data`.
   PacketQueue data;
   std::int64_t data_bytes = 0;
   std::int64_t deepest = 0;
@@ -46,7 +46,7 @@ struct alignas(64) PortState {
   std::int64_t payload_bytes = 0;
   std::uint32_t control_bytes = 0;
   std::uint32_t port_class = 0;
-  std::uint32_t host = kNone;  ///< The transport's number for it, if it sends packets of its own.
+  std::uint32_t host = kNone;  ///< The transport's number for the port, if it is a host's.
   bool busy = false;
   bool paused = false;
 
@@ -65,7 +65,7 @@ struct PortTally {
   std::int64_t pauses = 0;
   Time paused{};
 
-  /// What tells a sender of congestion.
+  /// The count of all that tells a sender of congestion.
   [[nodiscard]] std::int64_t signals() const { return marks + trims + drops; }
 };
 
@@ -80,22 +80,22 @@ struct PortCounts {
 
 /// What every transport keeps of a flow. Packets are numbered from 0.
 struct Connection {
-  std::uint32_t port = 0;  ///< By which it leaves its host.
+  std::uint32_t port = 0;  ///< The port by which the flow leaves its host.
   NextHops onward;
   NextHops back;
   std::uint32_t hash = 0;
-  std::uint32_t packets = 0;       ///< A shortcut lowers this, and leaves the numbering alone.
+  std::uint32_t packets = 0;       ///< How many. A shortcut lowers this, and leaves the numbering alone.
   std::uint32_t next = 0;          ///< The first packet that has never been sent.
-  std::uint32_t last_payload = 0;  ///< Of the last packet.
-  std::uint32_t holders = 0;       ///< Its packets, its sender, and lists that name it.
+  std::uint32_t last_payload = 0;  ///< The payload of the last packet.
+  std::uint32_t holders = 0;       ///< References, from its packets, its sender and lists.
   std::uint32_t serial = 0;        ///< Tells it from earlier users of its record.
   std::uint32_t traffic_class = 0;
   Time last_sent{};    ///< When the packet before `next` was first sent.
-  Time pace{};         ///< Between two full packets, if its transfer has a cap.
+  Time pace{};         ///< The gap between full packets, if its transfer has a cap.
   Time paced_until{};  ///< The cap lets no packet go before then.
 };
 
-/// What the data plane has to tell its owner, which it stops for.
+/// Something that the data plane has to tell its owner. The plane stops playing to do so.
 struct PlaneReport {
   enum class Kind : std::uint8_t {
     sent,
@@ -123,7 +123,8 @@ struct DataPlane {
     return number + 1 == flow.packets ? flow.last_payload : sizes.payload;
   }
 
-  /// A connection's packet, which `transmit` must send at once. May move the packets.
+  /// Makes a connection's packet, which `transmit` must send at once. Invalidates references to
+  /// packets.
   [[nodiscard]] std::uint32_t make_data(std::uint32_t connection, std::uint32_t number) {
     Connection& flow = connections[connection];
     const std::uint32_t payload = payload_of(flow, number);
@@ -164,7 +165,7 @@ struct DataPlane {
     packets.release(id);
   }
 
-  /// The port is free.
+  /// Starts to send a packet on a port that is free.
   [[gnu::always_inline]] void transmit(std::uint32_t port, std::uint32_t id) {
     PortState& state = ports[port];
     const PortClass& kind = classes[state.port_class];
@@ -172,7 +173,7 @@ struct DataPlane {
     state.busy = true;
     state.wire_bytes += packet.size;
     state.payload_bytes += packet.payload;
-    // By index, since a branch on the kind of packet could not be predicted.
+    // The time is looked up by index, since a branch on the kind of packet could not be predicted.
     const std::size_t usual = packet.payload == 0 ? 0 : 1;
     const EventLanes::Offset offset = packet.size == kind.usual_sizes[usual]
                                           ? kind.sending[usual]
@@ -203,7 +204,7 @@ struct DataPlane {
   [[nodiscard]] PortCounts counts_of(std::uint32_t port) const;
   /// Adds what a shortcut has spared a port.
   void credit(std::uint32_t port, const PortCounts& counts, double times);
-  /// A packet and its ACK over these ports at their nominal rates, with no queue.
+  /// The time of a packet and its ACK over these ports at their nominal rates, with no queue.
   [[nodiscard]] Time round_trip(std::span<const std::uint32_t> path) const;
   /// The ports of one of a connection's paths.
   [[nodiscard]] std::vector<std::uint32_t> path_of(const Connection& flow) const;
@@ -225,7 +226,7 @@ struct DataPlane {
   PacketTotals totals;
   std::vector<PortTally> tallies;  ///< By port.
   const std::vector<std::uint32_t> longest_route;
-  const Time network_round_trip;  ///< Over that route.
+  const Time network_round_trip;  ///< Over the longest route.
 
  private:
   /// How full a port's queues were, in four steps, when an adaptive switch last looked.

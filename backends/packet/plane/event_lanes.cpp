@@ -87,7 +87,8 @@ std::vector<EventLanes::KindedEvent> EventLanes::extract(
   return items;
 }
 
-// They would be out of order in their lanes, so they take the heap, at the rank before the lane's.
+// The events would be out of order in their lanes. So they take the heap, with the rank just before
+// their lane's.
 void EventLanes::insert(std::span<const KindedEvent> events, Time later) {
   for (KindedEvent item : events) {
     item.event.key = (item.event.key & ~Key{1}) + key_of(later);

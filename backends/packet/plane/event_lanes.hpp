@@ -15,10 +15,10 @@ enum class PacketEventKind : std::uint8_t {
   arrival,      ///< The packet `subject` reaches the vertex where it takes the hop `detail`.
   departure,    ///< The last bit of the packet `detail` leaves the port `subject`.
   wake,         ///< A paced flow of the port `subject` may send.
-  timer,        ///< Of the connection `subject`, if its serial number is still `detail`.
+  timer,        ///< The connection `subject` checks for losses, if its serial is `detail`.
   sent,         ///< The last byte of the connection `subject` leaves its host.
-  skip_end,     ///< Of the partition `subject`, if its serial number is still `detail`.
-  recalled,     ///< A remembered transfer is sent or arrives; likewise.
+  skip_end,     ///< The partition `subject` resumes, if its serial is still `detail`.
+  recalled,     ///< The remembered transfer `subject` is sent or arrives, likewise.
   link_change,  ///< The port graph's change number `subject` takes effect.
 };
 
@@ -53,7 +53,7 @@ class EventLanes {
   /// A delay as it is added to a key. Its low bits are odd if it has a lane, and then name that.
   enum class Offset : Key {};
 
-  /// At most `kLanes`, all different, and of arrivals or departures.
+  /// There are at most `kLanes` delays, all different, and each of an arrival or a departure.
   explicit EventLanes(std::vector<FixedDelay> delays = {});
   EventLanes(EventLanes&&) = default;
   EventLanes& operator=(EventLanes&&) = default;
@@ -71,7 +71,7 @@ class EventLanes {
 
   void push(Time now, Offset offset, PacketEventKind kind, std::uint32_t subject,
             std::uint32_t detail) {
-    const Event event{key_of(now) + static_cast<Key>(offset), subject, detail};
+    const Event event{.key = key_of(now) + static_cast<Key>(offset), .subject = subject, .detail = detail};
     if (!is_in_lane(event.key)) [[unlikely]] {
       push_to_heap({event, kind});
       return;
@@ -126,7 +126,7 @@ class EventLanes {
     Event* end = head + 64;
 
     [[nodiscard]] Event* after(Event* slot) { return slot + 1 == end ? ring.data() : slot + 1; }
-    /// The ring is full.
+    /// Enlarges a ring that is full.
     void grow();
   };
   struct Entry {
@@ -141,12 +141,12 @@ class EventLanes {
     }
   };
 
-  /// By value, since the references of `std::min` become branches that cannot be predicted.
+  /// Works by value, since the references of `std::min` become branches that cannot be predicted.
   static Key lesser(Key first, Key second) { return first < second ? first : second; }
   void push_to_heap(const KindedEvent& item);
   void note_heap() { heads_.back() = heap_.empty() ? kNever : heap_.front().item.event.key; }
 
-  std::array<Key, kLanes + 1> heads_;  ///< The heap's is the last.
+  std::array<Key, kLanes + 1> heads_;  ///< The first key of each lane, and then the heap's.
   std::array<Lane, kLanes> lanes_;
   Key arrival_ranks_ = 0;
   bool has_many_lanes_ = false;

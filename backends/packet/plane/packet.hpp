@@ -7,8 +7,8 @@
 
 namespace astra::backends {
 
-/// Half a cache line, since reading packets is most of what a run costs. An answer reuses the
-/// record of the packet that it answers.
+/// A packet. It takes half a cache line, since reading packets is most of what a run costs. An ACK
+/// or NACK reuses the record of the packet that it answers.
 struct alignas(32) Packet {
   enum Flag : std::uint8_t {
     ack = 1U << 0U,
@@ -18,7 +18,7 @@ struct alignas(32) Packet {
     wants_ack = 1U << 4U,
     resent = 1U << 5U,
     last_hop = 1U << 6U,  ///< It was trimmed at the port that faces its receiver.
-    frame = 1U << 7U,     ///< PFC's: it pauses the port `number` if marked, and else resumes it.
+    frame = 1U << 7U,     ///< A PFC frame: it pauses the port `number` if marked, or resumes it.
   };
 
   std::uint32_t next = kNone;  ///< In its queue, or among the free records.
@@ -43,6 +43,7 @@ struct alignas(32) Packet {
 };
 static_assert(sizeof(Packet) == 32);
 
+/// A first-in first-out list of packets in a `PacketPool`.
 struct PacketQueue {
   std::uint32_t head = kNone;
   std::uint32_t tail = kNone;
@@ -52,7 +53,7 @@ struct PacketQueue {
 /// All packets, by number. Queues are threaded through them.
 class PacketPool {
  public:
-  /// May move the records.
+  /// Invalidates references to packets.
   [[nodiscard]] std::uint32_t acquire() {
     if (free_ == kNone) [[unlikely]] {
       packets_.emplace_back();

@@ -70,7 +70,7 @@ NextHops RouteTable::store_choice(std::span<const PortShare> choices) {
   choice_.clear();
   std::uint64_t hash = 0;
   for (const PortShare& hop : choices) {
-    const NextHop next{hop.port, onward_[graph_.ports[hop.port].to]};
+    const NextHop next{.port = hop.port, .onward = onward_[graph_.ports[hop.port].to]};
     const bool is_even = most.share < 1.001 * least.share;
     const auto times = is_even ? 1 : std::max(std::lround(slots * hop.share / total), 1L);
     choice_.insert(choice_.end(), static_cast<std::size_t>(times), next);
@@ -81,14 +81,14 @@ NextHops RouteTable::store_choice(std::span<const PortShare> choices) {
     if (std::ranges::equal(choice_, std::span{hops_}.subspan(known.first, known.count)))
       return known;
   }
-  const NextHops fresh{size32(hops_), size32(choice_)};
+  const NextHops fresh{.first = size32(hops_), .count = size32(choice_)};
   hops_.insert(hops_.end(), choice_.begin(), choice_.end());
   stored_.emplace(hash, fresh);
   sets_.push_back(fresh);
   return fresh;
 }
 
-// From the destination backwards, so that a vertex's next hops are stored before it is.
+// This goes from the destination backwards, so that a vertex's next hops are stored before it is.
 NextHops RouteTable::store(std::span<const Stretch> stretches) {
   NextHops onward;
   std::vector<PortShare> hops;

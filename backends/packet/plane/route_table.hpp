@@ -17,13 +17,14 @@ struct NextHops {
   std::uint32_t count = 0;
   friend bool operator==(NextHops, NextHops) = default;
 
-  /// `hash` is well mixed. Each set has its own `first`, whose salt makes switches independent.
+  /// The hop that a well-mixed hash chooses. Each set has its own `first`, whose salt makes switches independent.
   [[nodiscard]] std::uint32_t hashed(std::uint32_t hash) const {
     const std::uint64_t salted = (hash ^ (first * 0x9e3779b97f4a7c15ULL)) * 0xbf58476d1ce4e5b9ULL;
     return first + static_cast<std::uint32_t>(((salted >> 32U) * count) >> 32U);
   }
 };
 
+/// A port, and the next hops at its far end.
 struct NextHop {
   std::uint32_t port = 0;
   NextHops onward;
@@ -34,7 +35,7 @@ struct NextHop {
 struct PacketRoute {
   NextHops out;
   NextHops back;
-  Time fluid_latency{};  ///< Of the parts before and after it.
+  Time fluid_latency{};  ///< Of the fluid parts before and after.
 };
 
 /// Routes as graphs of next hops. Those that end alike share their ends, so the table holds about
@@ -46,14 +47,14 @@ class RouteTable {
 
   explicit RouteTable(const PortGraph& graph);
 
-  /// Gives the route's fluid ports in `fluid`, and their latency in any case. `out` is empty if the
-  /// whole route is fluid.
+  /// Stores a route and its way back, and replaces `fluid` with the ports of its fluid parts. The
+  /// result's `out` is empty if the whole route is fluid.
   [[nodiscard]] PacketRoute add(std::uint32_t src, std::uint32_t dst, std::uint32_t via,
                                 std::uint32_t ack_via, std::vector<PortShare>& fluid);
 
-  /// Where a set has next hops that do not lead to a port that is down, they take the others'
-  /// slots. No route may be added afterwards.
-  /// Gives, by the first hop of each set, whether it has no such hop.
+  /// Routes round the ports that are down: in each set of next hops, those that still lead to the
+  /// destination take the others' slots. Gives, by the first hop of each set, whether it has none
+  /// left. No route may be added afterwards.
   std::vector<bool> avoid(const std::vector<bool>& is_down);
 
   [[nodiscard]] const NextHop& operator[](std::uint32_t hop) const { return hops_[hop]; }
@@ -69,9 +70,9 @@ class RouteTable {
   /// Hops between two vertices that all of a route's paths cross.
   using Stretch = std::span<const PortShare>;
 
-  /// Routes, and cuts the route into `stretches_`.
+  /// Finds a route, and cuts it into `stretches_`.
   void find(std::uint32_t src, std::uint32_t dst, std::uint32_t via);
-  /// From the first stretch that is not wholly fluid to the last.
+  /// The stretches from the first that is not wholly fluid to the last such one.
   [[nodiscard]] std::span<const Stretch> packet_stretches() const;
   [[nodiscard]] std::vector<std::uint32_t> first_path(std::span<const Stretch> stretches) const;
   [[nodiscard]] NextHops store(std::span<const Stretch> stretches);

@@ -12,7 +12,7 @@ class PacketTransport {
  public:
   virtual ~PacketTransport() = default;
 
-  /// Starts to send a connection. It lets go of that when all is acknowledged.
+  /// Starts to send a connection, and lets go of it when every packet is acknowledged.
   virtual void open(std::uint32_t connection) = 0;
   /// Plays the events before `until`, and stops early once there is a report.
   virtual void play(Time until) = 0;
@@ -29,13 +29,13 @@ class PacketTransport {
   }
   /// Whether a port's queue can stay as deep as it is without ever upsetting a flow.
   [[nodiscard]] virtual bool can_stay(std::uint32_t /*port*/) const { return true; }
-  /// The connection's packets have stood still for `time`, and its record of them must follow.
+  /// Moves the connection's timestamps later by `time`, for which its packets have stood still.
   virtual void put_off(std::uint32_t connection, Time time) = 0;
-  /// The same for a port.
+  /// Moves a port's timestamps likewise.
   virtual void put_off_port(std::uint32_t /*port*/, Time /*time*/) {}
 };
 
-/// Of an event that is not the transport's.
+/// The report that the plane makes of an event which the transport does not handle.
 [[nodiscard]] inline PlaneReport::Kind report_of(PacketEventKind kind) {
   if (kind == PacketEventKind::sent) return PlaneReport::Kind::sent;
   if (kind == PacketEventKind::skip_end) return PlaneReport::Kind::skip_end;
@@ -61,7 +61,7 @@ void play_events(DataPlane& plane, Handler& handler, Time until) {
     EventLanes::KindedEvent item;
     if (events.is_lane_arrival(key)) {
       const EventLanes::Event* event = events.pop_lane(EventLanes::lane_of(key));
-      item = {*event, Kind::arrival};
+      item = {.event = *event, .kind = Kind::arrival};
       if (fetches_ahead) {
         __builtin_prefetch(&plane.packets[event[kFar].subject]);
         __builtin_prefetch(&plane.routes[event[kFar].detail]);
@@ -69,7 +69,7 @@ void play_events(DataPlane& plane, Handler& handler, Time until) {
       }
     } else if (EventLanes::is_in_lane(key)) [[likely]] {
       const EventLanes::Event* event = events.pop_lane(EventLanes::lane_of(key));
-      item = {*event, Kind::departure};
+      item = {.event = *event, .kind = Kind::departure};
       if (fetches_ahead) {
         __builtin_prefetch(&plane.ports[event[kFar].subject]);
         __builtin_prefetch(&plane.packets[event[kFar].detail]);

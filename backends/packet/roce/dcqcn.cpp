@@ -45,23 +45,23 @@ void Dcqcn::update_alpha(Time now, const RoceSettings& settings) {
 
 void Dcqcn::cut(const RoceSettings& settings) {
   update_alpha(cut_at_, settings);
-  if (stage_ > 0 || settings.clamp_target_rate) target_ = rate_;
+  if (raises_ > 0 || settings.clamp_target_rate) target_ = rate_;
   const double lower = static_cast<double>(rate_.bytes_per_second) * (1 - (alpha_ / 2));
   rate_ = std::max(std::min(settings.min_rate, line_rate_), {static_cast<std::int64_t>(lower)});
-  stage_ = 0;
+  raises_ = 0;
   raise_at_ = cut_at_ + settings.rp_timer;
   cut_at_ = Time::max();
 }
 
 void Dcqcn::raise(const RoceSettings& settings) {
-  if (stage_ >= settings.fast_recovery_times) {
+  if (raises_ >= settings.fast_recovery_times) {
     const Bandwidth step =
-        stage_ == settings.fast_recovery_times ? settings.rate_ai : settings.rate_hai;
+        raises_ == settings.fast_recovery_times ? settings.rate_ai : settings.rate_hai;
     target_.bytes_per_second +=
         std::min(step.bytes_per_second, line_rate_.bytes_per_second - target_.bytes_per_second);
   }
   rate_ = {(rate_.bytes_per_second + target_.bytes_per_second + 1) / 2};
-  ++stage_;
+  ++raises_;
   raise_at_ = rate_ == line_rate_ ? Time::max() : raise_at_ + settings.rp_timer;
 }
 

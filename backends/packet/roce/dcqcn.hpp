@@ -6,7 +6,7 @@
 
 namespace astra::backends {
 
-/// DCQCN's rate of one flow. Its three timers are not events: their ticks are applied when the rate
+/// The rate that DCQCN gives one flow. Its three timers are not events: their ticks are applied when the rate
 /// is next needed, which comes to the same.
 class Dcqcn {
  public:
@@ -37,8 +37,8 @@ class Dcqcn {
   Time alpha_at_{};  ///< The last tick that `alpha_` has had.
   Time changed_at_{-1};
   double alpha_ = 1;
-  std::uint32_t stage_ = 0;  ///< Raises since the last cut.
-  bool is_marked_ = false;   ///< Since that tick.
+  std::uint32_t raises_ = 0;  ///< How many there have been since the last cut.
+  bool is_marked_ = false;   ///< A mark has come since `alpha_at_`.
 };
 
 }  // namespace astra::backends

@@ -13,7 +13,7 @@ class LosslessPorts {
  public:
   explicit LosslessPorts(DataPlane& plane);
 
-  /// A packet that has come from another port. The caller then serves the port, if it is free.
+  /// Takes a packet that has come from another port. The caller then serves the port, if it is free.
   void enqueue(std::uint32_t port, std::uint32_t id) {
     const Packet& packet = plane_.packets[id];
     PortState& state = plane_.ports[port];
@@ -56,14 +56,14 @@ class LosslessPorts {
   };
 
   void mark(std::uint32_t port, Packet& packet);
-  /// May move the packets.
+  /// Invalidates references to packets.
   void send_frame(std::uint32_t input, bool pauses);
 
   DataPlane& plane_;
   SharedBuffers buffers_;
   std::vector<Thresholds> thresholds_;    ///< By class of port.
-  std::vector<std::uint32_t> opposites_;  ///< By port, as is the next.
-  std::vector<Time> paused_at_;
+  std::vector<std::uint32_t> opposites_;  ///< By port.
+  std::vector<Time> paused_at_;  ///< By port.
 };
 
 }  // namespace astra::backends

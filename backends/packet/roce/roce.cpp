@@ -175,7 +175,7 @@ class RoceTransport final : public PacketTransport {
     return false;
   }
 
-  /// Never, while its window is full.
+  /// When the flow may next send: `Time::max()` while its window is full.
   [[nodiscard]] Time ready_at(std::uint32_t connection) {
     const Connection& common = plane_.connections[connection];
     Flow& flow = flows_[connection];

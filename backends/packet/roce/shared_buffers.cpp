@@ -10,8 +10,8 @@ namespace {
 
 constexpr Bytes kUsualSwitchMemory = 32_MiB;
 
-/// ns-3's three times the cable's bytes, or on a short cable what can come after a pause: a round
-/// trip's bytes, and a packet each that has begun at either end or has caused the pause.
+/// An input's headroom is three times the bytes on its cable, as in ns-3. A short cable needs more:
+/// a round trip's bytes, and the packets that have begun at either end or have caused the pause.
 double headroom_of(const OutputPort& port, std::uint32_t packet) {
   const double on_cable =
       static_cast<double>(port.rate.bytes_per_second) * to_seconds(port.latency);

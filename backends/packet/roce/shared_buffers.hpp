@@ -17,7 +17,7 @@ class SharedBuffers {
   /// Refuses a buffer that is too small for its switch's headroom.
   explicit SharedBuffers(const DataPlane& plane);
 
-  /// Says whether the input must now be paused.
+  /// Charges a packet to its input, and says whether that must now be paused.
   [[nodiscard]] bool admit(std::uint32_t port, std::int64_t size) {
     Input& input = inputs_[port];
     std::int64_t& free = free_[input.vertex];
@@ -32,7 +32,7 @@ class SharedBuffers {
     return input.is_paused = true;
   }
 
-  /// Says whether the input may now resume.
+  /// Frees a packet's bytes, and says whether its input may now resume.
   [[nodiscard]] bool release(std::uint32_t port, std::int64_t size) {
     constexpr std::int64_t kHysteresis = 3072;
     Input& input = inputs_[port];
@@ -54,7 +54,7 @@ class SharedBuffers {
   static constexpr std::int64_t kReserve = 4096;
 
   struct Input {
-    std::int64_t held = 0;  ///< In its reserve and the pool.
+    std::int64_t held = 0;  ///< Bytes in its reserve and in the pool.
     std::int64_t in_headroom = 0;
     std::uint32_t vertex = 0;
     std::uint8_t shift = 0;  ///< It may take the pool's free bytes, halved so many times.

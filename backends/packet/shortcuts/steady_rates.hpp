@@ -10,11 +10,11 @@
 
 namespace astra::backends {
 
-/// For flows that each keep their own rate.
+/// The rates of flows that each keep their own.
 [[nodiscard]] std::optional<std::vector<double>> steady_rates(std::span<const double> earlier,
                                                               std::span<const double> later);
 
-/// For flows whose rates wander at random about that of their kind, as NSCC's do on a full link.
+/// The rates of flows that wander at random about their kind's rate, as NSCC's do on a full link.
 /// `kinds` are equal for flows that the network treats alike. Over a skip of `stretch` times the
 /// two periods, chance partly evens out, so each flow keeps only that part of its luck.
 [[nodiscard]] std::optional<std::vector<double>> wandering_rates(

@@ -19,9 +19,9 @@ constexpr std::int64_t kSettlingTrips = 3;
 constexpr std::int64_t kSamplingTrips = 3;
 /// A skip is at most so many times its partition's age, so that a slow drift is still seen.
 constexpr std::int64_t kMostGrowth = 16;
-/// Where rates wander, it is at most so many times the two periods for which they were watched.
+/// Where rates wander, a skip is at most so many times the two periods for which they were watched.
 constexpr double kMostStretch = 10;
-/// A flow that sends fewer in a period has had too few ACKs for its window to settle.
+/// A flow that sends fewer packets in a period has had too few ACKs for its window to settle.
 constexpr double kLeastWanderingPackets = 100;
 /// Events that are played for each port that the forming of partitions visits.
 constexpr std::int64_t kEventsPerVisit = 4;
@@ -158,7 +158,7 @@ void SteadySkipper::take_sample(Partition& partition) {
   if (partition.samples.size() == 3) partition.samples.erase(partition.samples.begin());
   Sample& sample = partition.samples.emplace_back(Sample{plane_.now});
   for (const std::uint32_t flow : partition.flows) {
-    sample.flows.push_back({plane_.connections[flow].next, plane_.connections[flow].last_sent});
+    sample.flows.push_back({.packets = plane_.connections[flow].next, .time = plane_.connections[flow].last_sent});
   }
   for (const std::uint32_t port : partition.ports) {
     sample.ports.push_back(plane_.counts_of(port));

@@ -17,12 +17,12 @@ class SteadySkipper {
  public:
   SteadySkipper(DataPlane& plane, PacketTransport& transport);
 
-  /// Before the connection sends anything.
+  /// Must be called before the connection sends anything.
   void note_open(std::uint32_t connection);
   void note_close(std::uint32_t connection);
-  /// Before a port changes.
+  /// Ends every skip and partition. Must be called before a port changes.
   void dissolve_all();
-  /// Called several times a round trip.
+  /// Samples the partitions, and starts skips. Must be called several times a round trip.
   void look();
   void end_skip(std::uint32_t partition, std::uint32_t serial);
 
@@ -52,12 +52,12 @@ class SteadySkipper {
   };
 
   [[nodiscard]] const std::vector<std::uint32_t>& ports_of(std::uint32_t connection);
-  /// Equal for flows that the network treats alike.
+  /// A number for each flow, which is equal for flows that the network treats alike.
   [[nodiscard]] std::vector<std::uint64_t> kinds_of(const Partition& partition);
   void form_partitions();
   void dissolve(std::uint32_t partition);
   void take_sample(Partition& partition);
-  /// For how long it can be skipped, and at which rates. Zero if it cannot.
+  /// Gives how long the partition can be skipped, or zero, and sets its rates for the skip.
   [[nodiscard]] Time choose_skip(Partition& partition);
   [[nodiscard]] bool queues_are_level(const Partition& partition) const;
   void set_events_aside();
@@ -66,9 +66,9 @@ class SteadySkipper {
   DataPlane& plane_;
   PacketTransport& transport_;
   Pool<Partition> partitions_;
-  std::vector<std::uint32_t> live_;     ///< Partitions.
-  std::vector<std::uint32_t> by_port_;  ///< Its partition, if it is in one.
-  std::vector<std::uint32_t> by_flow_;  ///< Likewise, or `kLoose` or `kNone` if it is closed.
+  std::vector<std::uint32_t> live_;     ///< The partitions in use.
+  std::vector<std::uint32_t> by_port_;  ///< The port's partition, if it is in one.
+  std::vector<std::uint32_t> by_flow_;  ///< Its partition, `kLooseFlow`, or `kNone` if closed.
   std::int64_t loose_ = 0;
   std::int64_t next_forming_ = 0;  ///< In events played.
   std::vector<std::uint32_t> ports_;

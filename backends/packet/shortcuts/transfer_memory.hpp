@@ -15,7 +15,7 @@ namespace astra::backends {
 /// when it next has. Its caller numbers the transfers that are in progress.
 class TransferMemory {
  public:
-  /// Its times count from the transfer's start.
+  /// How a transfer went. The times count from its start.
   struct Play {
     Time sent{};
     Time finished{};  ///< Its last packet has arrived.
@@ -29,34 +29,36 @@ class TransferMemory {
 
   /// Gives a starting transfer its ports, and returns those that had one of them to themselves.
   [[nodiscard]] std::vector<std::uint32_t> enter(std::uint32_t slot, const Transfer& transfer);
-  [[nodiscard]] bool is_alone(std::uint32_t slot) const { return guests_[slot].is_alone; }
+  [[nodiscard]] bool is_alone(std::uint32_t slot) const { return transfers_[slot].is_alone; }
   /// How a transfer that has just entered will go if it stays alone. Null if that is not known.
   [[nodiscard]] const Play* recall(std::uint32_t slot) const;
-  /// The transfer was played, alone from start to end. The play has no counts of ports yet.
+  /// Stores the play of a transfer that was alone from start to end, and adds its ports' counts.
   void remember(std::uint32_t slot, Play play);
-  /// The transfer was recalled, and stayed alone.
+  /// Adds to the counters what a transfer that was recalled, and stayed alone, would have sent.
   void credit(std::uint32_t slot, const Play& play);
   void leave(std::uint32_t slot);
 
  private:
   using Key = std::tuple<FootprintId, Bytes, Bandwidth>;
-  struct Guest {
+  /// A transfer in progress.
+  struct Active {
     Key key;
     std::vector<std::uint32_t> ports;  ///< Each once.
     std::vector<PortCounts> before;
     bool is_alone = false;
-    bool is_lottery = false;  ///< A hash picks its paths, so that the next play may differ by far.
+    bool is_hashed = false;  ///< A hash picks its paths, so that the next play may differ by far.
   };
-  struct Tenancy {
-    std::uint32_t users = 0;
+  /// The transfers that have one port.
+  struct PortUsers {
+    std::uint32_t count = 0;
     std::uint32_t latest = kNone;
   };
 
   DataPlane& plane_;
   const PacketTransport& transport_;
   const TransferRoutes& routes_;
-  std::vector<Guest> guests_;       ///< By slot.
-  std::vector<Tenancy> tenancies_;  ///< By port.
+  std::vector<Active> transfers_;       ///< By slot.
+  std::vector<PortUsers> users_;  ///< By port.
   std::map<Key, Play> plays_;
   std::vector<std::uint32_t> ports_;
 };
