@@ -7,6 +7,7 @@
 
 namespace astra::backends {
 
+/// Refuses a run in which a transfer waits for a link that will never come back.
 [[noreturn]] inline void refuse_lost_route(Time since) {
   throw InputError{
       {"--fail-link"},

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "astra_core/engine/event_queue.hpp"
 #include "astra_core/engine/network.hpp"
+#include "astra_core/engine/pool.hpp"
+#include "backends/detour_tally.hpp"
 
 namespace astra::backends {
 
@@ -16,7 +16,7 @@ namespace astra::backends {
 /// When a head reaches a link, all that is ahead of it there is known, and so is when its own tail
 /// will come. A queue is therefore one number: the time at which the link falls free.
 ///
-/// Changes are known ahead too. A message that is on a link as it fails waits there, unless its
+/// Changes of the fabric are known ahead too. A message that is on a link as it fails waits there, unless its
 /// route leaves that link first. What it has left then starts again from its sender.
 class QueueingNetwork final : public Network {
  public:
@@ -24,9 +24,10 @@ class QueueingNetwork final : public Network {
 
   void start(Time now, const Transfer& transfer) override;
   [[nodiscard]] Foreseen start_foreseeing(Time now, const Transfer& transfer) override;
+  void run_ahead(Time until) override;
   [[nodiscard]] Time next_event() override;
   [[nodiscard]] NetworkEvents advance_to(Time now) override;
-  [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override;
+  [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override { return detours_.totals(); }
 
  private:
   struct Link {
@@ -35,44 +36,55 @@ class QueueingNetwork final : public Network {
     Time last_time{};
     const std::vector<Since<Bandwidth>>* capacities = nullptr;  ///< Null if it never changes.
   };
-  struct Message {
+  /// A message on its way. It fills one cache line.
+  struct alignas(64) Message {
     TransferId id;
-    std::uint32_t links_left;
-    const Load* next_link;
+    std::uint32_t links_left = 0;
+    const Load* next_link = nullptr;
     Bytes size;
-    Time head;          ///< When its first byte reaches the next link.
-    Time tail;          ///< When its last byte does.
-    Time latency_left;  ///< Of its footprint.
-    Time delay;
-    FootprintId footprint;  ///< The transfer's,
-    FootprintId turn;       ///< the one of its equal paths that it was given,
-    FootprintId path;       ///< and the one that it takes.
+    Time head{};          ///< When its first byte reaches the next link.
+    Time tail{};          ///< When its last byte does.
+    Time latency_left{};  ///< Of its footprint.
+    Time delay{};
+  };
+  /// The paths of a message, which matter only where routes change.
+  struct Paths {
+    FootprintId footprint{};  ///< The transfer's.
+    FootprintId given{};      ///< The one of the footprint's equal paths whose turn it was.
+    FootprintId taken{};
   };
 
   FootprintId take_turn(FootprintId first);
   /// Queues the message on its next link, and gives the time at which its tail leaves that link.
-  Time cross_link(Message& message, Time least_time);
+  Time cross_link(std::uint32_t id, Time least_time);
+  /// Takes the heads of the next instant across their links, and notes those that will arrive.
+  void move_heads();
   /// When a link that changes is done with a message that it begins at `begin`.
-  Time serve_changing(Message& message, const Load& load, Time begin);
-  /// The first time in [from, until) at which the message's route avoids the resource.
-  [[nodiscard]] std::optional<Since<FootprintId>> way_round(const Message& message,
-                                                            ResourceId resource, Time from,
-                                                            Time until) const;
-  void set_path(Message& message, FootprintId path);
+  Time serve_changing(std::uint32_t message, const Load& load, Time begin);
+  /// The first time in [from, until) at which the route that was `given` avoids the resource.
+  [[nodiscard]] std::optional<Since<FootprintId>> way_round(FootprintId given, ResourceId resource,
+                                                            Time from, Time until) const;
+  /// Puts the message at the start of a path.
+  void set_path(std::uint32_t message, Paths paths, FootprintId path);
   static Time arrival_time(const Message& message);
 
   const Fabric& fabric_;
   FabricChanges changes_;
-  std::map<std::array<FootprintId, 3>, double> detoured_;  ///< Keyed as `DetouredBytes` is.
+  DetourTally detours_;
   std::vector<Link> links_;
-  std::vector<std::uint32_t> turns_;  ///< For each set of equal paths, the one to take next.
+  std::vector<std::uint32_t> turns_;  ///< For each set of equal paths, the one that was last taken.
   std::uint32_t first_turn_ = 0;
-  EventQueue<Message> heads_;
+  Pool<Message> messages_;
+  std::vector<Paths> paths_;  ///< By message, if the fabric changes.
+  EventQueue<std::uint32_t> heads_;
   /// Tails that leave their senders. A message with no further link has its arrival here too.
   EventQueue<Arrival> departures_;
 
-  std::vector<Message> due_heads_;
+  std::vector<std::uint32_t> due_heads_;
   std::vector<Arrival> due_departures_;
+  Time now_{};                         ///< Of the heads that were last moved.
+  std::vector<Arrival> unreported_;        ///< Arrivals that have become certain, and are yet to be reported.
+  Time first_unreported_ = Time::max();  ///< The earliest of them.
   std::vector<TransferId> sent_;
   std::vector<Arrival> arrivals_;
 };

@@ -9,8 +9,9 @@
 namespace astra::backends {
 namespace {
 
-/// The stage under which the inner network knows a tracked transfer. Its message is then its slot.
-constexpr std::uint32_t kTrackedStage = kNone - 1;
+/// The lane phase in the id under which the inner network knows a tracked transfer. The message in
+/// that id is then the transfer's slot.
+constexpr std::uint32_t kTrackedPhase = kNone - 1;
 
 std::set<Time> times_of_change(const Fabric& fabric, const FabricChanges& changes,
                                FootprintId footprint) {
@@ -42,11 +43,11 @@ const Fabric& ChangingFlowNetwork::add_states(const FabricChanges& changes) {
   for (std::uint32_t index = 0; index < states_.size(); ++index) {
     const FootprintId footprint{index};
     if (!changes.touch(fabric_, footprint)) continue;
-    State last{footprint, footprint};
+    State last{.route = footprint, .played = footprint};
     states_[index] = last;
     for (const Time time : times_of_change(fabric_, changes, footprint)) {
       const State state = state_at(changes, footprint, time);
-      if (std::exchange(last, state) != state) changes_.push_back({time, footprint, state});
+      if (std::exchange(last, state) != state) changes_.push_back({.time = time, .footprint = footprint, .state = state});
     }
   }
   std::ranges::stable_sort(changes_, {}, &Change::time);
@@ -65,16 +66,16 @@ ChangingFlowNetwork::State ChangingFlowNetwork::state_at(const FabricChanges& ch
     if (found == changes.capacities.end() || load.weight == 0) continue;
     const Resource usual = fabric_.resource(load.resource);
     const Bandwidth capacity = value_at(found->second, time, usual.capacity);
-    if (capacity == Bandwidth{}) return {route, std::nullopt};
+    if (capacity == Bandwidth{}) return {.route = route};
     if (capacity == usual.capacity) continue;
     const auto [entry, is_new] = slowed_resources_.try_emplace({load.resource, capacity});
-    if (is_new) entry->second = fabric_.add_resource({capacity, usual.latency});
+    if (is_new) entry->second = fabric_.add_resource({.capacity = capacity, .latency = usual.latency});
     load.resource = slowed.emplace_back(entry->second);
   }
-  if (slowed.empty()) return {route, route};
+  if (slowed.empty()) return {.route = route, .played = route};
   const auto [entry, is_new] = slowed_footprints_.try_emplace({route, std::move(slowed)});
   if (is_new) entry->second = fabric_.add_footprint(loads, fabric_.latency(route));
-  return {route, entry->second};
+  return {.route = route, .played = entry->second};
 }
 
 void ChangingFlowNetwork::start(Time now, const Transfer& transfer) {
@@ -98,7 +99,7 @@ void ChangingFlowNetwork::launch(Time now, std::uint32_t slot) {
     return;
   }
   Transfer leg = tracked.transfer;
-  leg.id = {leg.id.owner, kTrackedStage, slot};
+  leg.id = {.owner = leg.id.owner, .lane_phase = kTrackedPhase, .message = slot};
   leg.footprint = state.played.value_or(state.route);
   network_.start(now, leg);
 }
@@ -115,8 +116,7 @@ void ChangingFlowNetwork::apply_changes(Time now) {
   if (tracked_count_ == 0) return;
   std::vector<std::uint32_t> moving = std::exchange(waiting_, {});
   const auto is_changed = [&](TransferId id) {
-    return id.lane_phase == kTrackedStage &&
-           changed.contains(tracked_[id.message].transfer.footprint);
+    return id.lane_phase == kTrackedPhase && changed.contains(tracked_[id.message].transfer.footprint);
   };
   for (const auto& [id, left] : network_.withdraw(now, is_changed)) {
     Tracked& tracked = tracked_[id.message];
@@ -142,7 +142,7 @@ NetworkEvents ChangingFlowNetwork::advance_to(Time now) {
   if (network_.next_event() == now) {
     // A fluid's arrival is certain just when its last byte is sent.
     for (auto [id, time] : network_.advance_to(now).arrivals) {
-      if (id.lane_phase == kTrackedStage) {
+      if (id.lane_phase == kTrackedPhase) {
         const Tracked& tracked = tracked_[id.message];
         count(tracked, tracked.transfer.size);
         tracked_.release(id.message);
@@ -150,25 +150,16 @@ NetworkEvents ChangingFlowNetwork::advance_to(Time now) {
         id = tracked.transfer.id;
       }
       sent_.push_back(id);
-      arrivals_.push_back({id, time});
+      arrivals_.push_back({.id = id, .time = time});
     }
   }
   apply_changes(now);
-  return {sent_, arrivals_};
+  return {.sent = sent_, .arrivals = arrivals_};
 }
 
 void ChangingFlowNetwork::count(const Tracked& tracked, Bytes moved) {
-  if (tracked.route == tracked.transfer.footprint) return;
-  detoured_[{tracked.transfer.footprint, tracked.route}] += static_cast<double>(moved.count);
-}
-
-std::vector<DetouredBytes> ChangingFlowNetwork::detoured_bytes() const {
-  std::vector<DetouredBytes> all;
-  all.reserve(detoured_.size());
-  for (const auto& [key, bytes] : detoured_) {
-    all.push_back({.footprint = key.first, .from = key.first, .to = key.second, .bytes = bytes});
-  }
-  return all;
+  const FootprintId usual = tracked.transfer.footprint;
+  detours_.add({.footprint = usual, .from = usual, .to = tracked.route, .bytes = static_cast<double>(moved.count)});
 }
 
 }  // namespace astra::backends

@@ -6,27 +6,29 @@
 #include <vector>
 
 #include "astra_core/engine/fabric_changes.hpp"
+#include "backends/detour_tally.hpp"
 #include "backends/flow/flow_network.hpp"
 
 namespace astra::backends {
 
-/// Fluids on a fabric whose capacities and routes change.
+/// The flow network for a fabric whose capacities and routes change.
 ///
 /// Each capacity that a link ever has is a resource of its own, and each state of a footprint is a
 /// footprint on those. A change then moves the bytes that are left from one footprint to the next,
 /// and the solver sees only constant capacities.
 class ChangingFlowNetwork final : public Network {
  public:
-  /// It copies what it needs of both.
+  /// Copies what it needs of the fabric and the changes.
   ChangingFlowNetwork(const Fabric& fabric, const FabricChanges& changes,
                       FlowNetwork::Sharing sharing);
 
   void start(Time now, const Transfer& transfer) override;
   [[nodiscard]] Time next_event() override;
   [[nodiscard]] NetworkEvents advance_to(Time now) override;
-  [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override;
+  [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override { return detours_.totals(); }
 
  private:
+  /// Where the transfers of a footprint go, between two changes.
   struct State {
     FootprintId route{};                ///< In the given fabric.
     std::optional<FootprintId> played;  ///< Nothing while a link of the route is down.
@@ -47,6 +49,7 @@ class ChangingFlowNetwork final : public Network {
   [[nodiscard]] State state_at(const FabricChanges& changes, FootprintId footprint, Time time);
   void apply_changes(Time now);
   void launch(Time now, std::uint32_t slot);
+  /// Notes that so many of the transfer's bytes took its present route.
   void count(const Tracked& tracked, Bytes moved);
 
   Fabric fabric_;
@@ -60,8 +63,8 @@ class ChangingFlowNetwork final : public Network {
 
   Pool<Tracked> tracked_;
   std::uint32_t tracked_count_ = 0;
-  std::vector<std::uint32_t> waiting_;  ///< For a route.
-  std::map<std::pair<FootprintId, FootprintId>, double> detoured_;
+  std::vector<std::uint32_t> waiting_;  ///< Tracked transfers that have no route now.
+  DetourTally detours_;
   std::vector<TransferId> sent_;
   std::vector<Arrival> arrivals_;
 };
