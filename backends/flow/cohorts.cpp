@@ -4,18 +4,18 @@
 #include <limits>
 #include <utility>
 
+#include "backends/flow/fluid.hpp"
+
 namespace astra::backends {
 namespace {
 
-// A ceiling is set this far above its rate, and lowered once it is further above than the most. A
-// link that is tight and less than half full can therefore carry the ceilings.
+// A ceiling is set at `kHeadroom` times its cohort's rate, and is lowered once it is more than
+// `kMostHeadroom` times that. A tight link that is less than half full can thus carry the ceilings.
 constexpr double kHeadroom = 1.2;
 constexpr double kMostHeadroom = 1.5;
 constexpr double kRoomyBelow = 0.5;
 /// A link wakes when demand passes its capacity, and is quiet again below this share of it.
 constexpr double kQuietBelow = 0.8;
-
-double as_bytes_a_second(Bandwidth rate) { return static_cast<double>(rate.bytes_per_second); }
 
 }  // namespace
 
@@ -25,7 +25,7 @@ Cohorts::Cohorts(std::span<const Resource> resources)
 inline std::uint32_t Cohorts::open_link(Bandwidth capacity) {
   const std::uint32_t id = links_.acquire();
   if (id == batches_.size()) batches_.emplace_back();
-  links_[id].capacity = as_bytes_a_second(capacity);
+  links_[id].capacity = as_rate(capacity);
   return id;
 }
 
@@ -59,7 +59,7 @@ void Cohorts::set_tight(std::uint32_t link_id, bool is_tight) {
   }
 }
 
-/// Its place among the link's tenants, or none.
+// Gives the cohort's place among the link's tenants, or `kNone`.
 inline std::uint32_t Cohorts::find_tenant(std::uint32_t cohort, std::uint32_t link) const {
   const std::vector<Tenant>& tenants = links_[link].tenants;
   const std::vector<Holding>& holdings = cohorts_[cohort].holdings;
@@ -90,15 +90,15 @@ inline void Cohorts::join(std::uint32_t cohort_id, std::uint32_t link_id, Batch 
   if (place == kNone) {
     place = size32(link.tenants);
     link.youngest = std::max(link.youngest, cohort.birth);
-    link.tenants.push_back({0, cohort_id, 0, size32(cohort.holdings)});
-    cohort.holdings.push_back({0, link_id, place});
+    link.tenants.push_back({.weight = 0, .cohort = cohort_id, .flows = 0, .place = size32(cohort.holdings)});
+    cohort.holdings.push_back({.weight = 0, .link = link_id, .place = place});
     if (link.is_tight) swap_holdings(cohort, size32(cohort.holdings) - 1, cohort.tight++);
   }
   link.tenants[place].flows += batch.flows;
   book(link, link.tenants[place], batch.weight);
 }
 
-/// Its cohort's holding is left to the caller.
+// The caller removes the cohort's holding.
 inline void Cohorts::drop_tenant(Link& link, std::uint32_t place) {
   if (place + 1 < link.tenants.size()) {
     const Tenant& last = link.tenants[place] = link.tenants.back();
@@ -142,12 +142,12 @@ void Cohorts::wake(std::uint32_t link_id) {
     if (cohort_of_[flow] == kNone) {
       link.unplaced_weight += weight;
     } else {
-      join(cohort_of_[flow], link_id, {weight, 1});
+      join(cohort_of_[flow], link_id, {.weight = weight, .flows = 1});
     }
   }
 }
 
-/// Of a link that has no cohort.
+// The link must have no cohort of its own.
 void Cohorts::quieten(std::uint32_t link_id) {
   Link& link = links_[link_id];
   while (!link.tenants.empty()) close_tenant(link, size32(link.tenants) - 1);
@@ -172,19 +172,19 @@ std::uint32_t Cohorts::add_flow(std::span<const Load> loads, Bandwidth cap) {
       link = open_link({});
       ++resources_met_;
     }
-    const double capacity = as_bytes_a_second(resources_[index_of(resource)].capacity);
+    const double capacity = as_rate(resources_[index_of(resource)].capacity);
     links_[link].capacity = capacity;
-    flow.uses.push_back({weight, link, 0});
+    flow.uses.push_back({.weight = weight, .link = link, .place = 0});
     if (capacity < weight * highest) {
       highest = capacity / weight;
       narrowest = link;
     }
   }
-  flow.has_cap_link = cap != Bandwidth{} && as_bytes_a_second(cap) < highest;
+  flow.has_cap_link = cap != Bandwidth{} && as_rate(cap) < highest;
   if (flow.has_cap_link) {
-    highest = as_bytes_a_second(cap);
+    highest = as_rate(cap);
     narrowest = open_link(cap);
-    flow.uses.push_back({1, narrowest, 0});
+    flow.uses.push_back({.weight = 1, .link = narrowest, .place = 0});
   }
   flow.highest_rate = highest;
 
@@ -194,7 +194,7 @@ std::uint32_t Cohorts::add_flow(std::span<const Load> loads, Bandwidth cap) {
   for (Use& use : flow.uses) {
     Link& link = links_[use.link];
     use.place = size32(link.users);
-    link.users.push_back({id, place++});
+    link.users.push_back({.flow = id, .place = place++});
     link.demand += use.weight * highest;
     if (!link.is_quiet) {
       link.weight += use.weight;
@@ -216,7 +216,7 @@ void Cohorts::place_flow(std::uint32_t flow, std::uint32_t cohort) {
   ++cohorts_[cohort].flows;
   for (const Use& use : flows_[flow].uses) {
     if (links_[use.link].is_quiet) continue;
-    join(cohort, use.link, {use.weight, 1});
+    join(cohort, use.link, {.weight = use.weight, .flows = 1});
     links_[use.link].unplaced_weight -= use.weight;
     disturb(use.link, true);
   }
@@ -259,7 +259,7 @@ void Cohorts::remove_flows(std::span<const std::uint32_t> flows) {
   } else {
     for (const std::uint32_t flow : flows) {
       for (const Use& use : flows_[flow].uses) {
-        if (!links_[use.link].is_quiet) part(id, use.link, {use.weight, 1});
+        if (!links_[use.link].is_quiet) part(id, use.link, {.weight = use.weight, .flows = 1});
       }
     }
   }

@@ -10,8 +10,8 @@
 
 namespace astra::backends {
 
-/// Flows grouped by their bottleneck, and the load that these cohorts put on each link. It keeps
-/// the books for `MaxMinSolver`, which decides the rates.
+/// A cohort is the flows that have one bottleneck, and therefore one rate. This class keeps the
+/// cohorts, and the load that each puts on each link, for `MaxMinSolver`, which decides the rates.
 ///
 /// Most links are never a bottleneck, so a link follows its flows only as closely as it must. It is
 /// quiet while it could carry each flow at that flow's highest rate, and then knows nothing of
@@ -26,7 +26,7 @@ class Cohorts {
     std::uint32_t link;
     std::uint32_t place;  ///< Among the link's users.
   };
-  /// The same, as the link sees it.
+  /// A flow on a link, as the link sees it.
   struct User {
     std::uint32_t flow;
     std::uint32_t place;  ///< Among the flow's uses.
@@ -43,17 +43,17 @@ class Cohorts {
     double capacity = 0;
     double demand = 0;  ///< The load if each flow had its highest rate.
     std::vector<User> users;
-    bool is_quiet = true;  ///< What follows holds only while it is not.
+    bool is_quiet = true;  ///< The members below are valid only while the link is not quiet.
     bool is_tight = false;
     bool is_disturbed = false;
-    bool is_heavier = false;       ///< Its load has risen while it was disturbed.
-    std::uint32_t cohort = kNone;  ///< Whose bottleneck it is. Then it is tight.
+    bool is_heavier = false;       ///< The load has risen since the link was disturbed.
+    std::uint32_t cohort = kNone;  ///< The cohort whose bottleneck it is. Such a link is tight.
     double load = 0;        ///< At the cohorts' rates if it is tight, and else at their ceilings.
-    double weight = 0;      ///< Of all its flows,
-    double own_weight = 0;  ///< of those in its cohort,
-    double unplaced_weight = 0;  ///< and of those that have no cohort yet.
+    double weight = 0;      ///< The weight of all its flows.
+    double own_weight = 0;  ///< The weight of the flows of its own cohort.
+    double unplaced_weight = 0;  ///< The weight of the flows that have no cohort yet.
     std::vector<Tenant> tenants;
-    std::uint64_t youngest = 0;  ///< No cohort that was opened after this one is a tenant.
+    std::uint64_t youngest = 0;  ///< No tenant's cohort has a later `birth`.
   };
 
   explicit Cohorts(std::span<const Resource> resources);
@@ -61,7 +61,7 @@ class Cohorts {
   /// The flow loads no link until it is placed.
   std::uint32_t add_flow(std::span<const Load> loads, Bandwidth cap);
   void place_flow(std::uint32_t flow, std::uint32_t cohort);
-  /// Some or all of one cohort's.
+  /// Removes some or all of one cohort's flows.
   void remove_flows(std::span<const std::uint32_t> flows);
   /// Moves the flows that a faster cohort has on a link to the link's own, and appends them to
   /// `moved`.
@@ -86,9 +86,10 @@ class Cohorts {
     disturbed_.clear();
   }
   void mark_settled(std::uint32_t link) { links_[link].is_disturbed = false; }
-  /// Sheds the rounding errors of a running sum.
+  /// Replaces a link's load, which is a running sum, with a value that has fewer rounding errors.
   void correct_load(std::uint32_t link, double load) { links_[link].load = load; }
-  /// Links that have been seen with much room follow their flows less closely. All must be placed.
+  /// Lets links that have been seen with much room follow their flows less closely. Every flow must
+  /// have been placed.
   void relax_links();
 
   [[nodiscard]] bool is_used(ResourceId resource) {
@@ -98,6 +99,7 @@ class Cohorts {
   }
   [[nodiscard]] std::uint32_t resources_met() const { return resources_met_; }
   [[nodiscard]] const Link& link(std::uint32_t id) const { return links_[id]; }
+  /// Whether the tenant is all of its cohort.
   [[nodiscard]] bool is_whole(const Tenant& tenant) const {
     return tenant.flows == cohorts_[tenant.cohort].flows;
   }

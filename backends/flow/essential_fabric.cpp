@@ -40,7 +40,8 @@ double capacity_of(const Fabric& fabric, std::uint32_t resource) {
   return static_cast<double>(fabric.resources()[resource].capacity.bytes_per_second);
 }
 
-/// Replaces `gates` with the places of the loads that set the footprint's rate when it is alone.
+/// A footprint's gates are the loads that set its rate when it is alone. Replaces `gates` with
+/// their places.
 void find_gates(const Fabric& fabric, std::span<const Load> loads,
                 std::vector<std::uint32_t>& gates) {
   gates.clear();
@@ -103,8 +104,7 @@ void drop_resources_with_room(const Fabric& fabric, std::vector<bool>& is_essent
       if (!is_in_doubt[index_of(resource)]) continue;
       const Load& before = loads[gates[next > 0 ? next - 1 : 0]];
       const Load& after = loads[gates[std::min(next, gates.size() - 1)]];
-      gated[ends[index_of(resource)]++] = {{index_of(before.resource), index_of(after.resource)},
-                                           {weight / before.weight, weight / after.weight}};
+      gated[ends[index_of(resource)]++] = {.gates = {index_of(before.resource), index_of(after.resource)}, .ratios = {weight / before.weight, weight / after.weight}};
     }
   }
   std::vector<double> ratios(is_in_doubt.size());

@@ -67,7 +67,7 @@ class IdHeap {
   std::vector<Entry> heap_;
 };
 
-/// Predicted finishes, which move whenever a rate does. A `Moment` is a reading of anything that
+/// A heap of ids by their predicted finishes, which move whenever a rate does. A `Moment` is a reading of anything that
 /// only goes forward, such as the bytes served so far.
 template <typename Moment = Time>
 class FinishHeap {
@@ -81,7 +81,7 @@ class FinishHeap {
     if (id >= places_.size()) places_.resize(std::size_t{id} + 1, kNone);
     heap_.set(id, time, places_);
   }
-  /// The same, unless the id is already there with an earlier time.
+  /// As `set`, unless the id is already there with an earlier time.
   void lower(std::uint32_t id, Moment time) {
     if (!has(id) || time < heap_.key_at(places_[id])) set(id, time);
   }
@@ -91,7 +91,7 @@ class FinishHeap {
     heap_.remove(id, places_);
     return id;
   }
-  /// If it is there.
+  /// Does nothing if the id is not there.
   void remove(std::uint32_t id) {
     if (has(id)) heap_.remove(id, places_);
   }

@@ -13,13 +13,12 @@ namespace {
 /// By how many table entries the arenas may always grow before idle ones are dropped.
 constexpr std::size_t kLeastArenaAllowance = std::size_t{1} << 20U;
 
-double as_rate(Bandwidth bandwidth) { return static_cast<double>(bandwidth.bytes_per_second); }
-
 }  // namespace
 
 FlowNetwork::FlowNetwork(const Fabric& fabric, Sharing sharing)
     : essential_{essential_fabric(fabric)},
       fabric_{essential_ ? *essential_ : fabric},
+      dense_{find_dense_parts(fabric_)},
       sharing_{sharing},
       paces_(fabric.footprint_count()) {}
 
@@ -28,7 +27,7 @@ FlowNetwork::Pace FlowNetwork::find_pace(FootprintId footprint) const {
   for (const Load& load : fabric_.loads(footprint)) {
     const Bandwidth capacity = fabric_.resource(load.resource).capacity;
     if (load.weight * as_rate(pace.capacity) > pace.weight * as_rate(capacity)) {
-      pace = {capacity, load.weight};
+      pace = {.capacity = capacity, .weight = load.weight};
     }
   }
   return pace;
@@ -57,32 +56,49 @@ inline void FlowNetwork::note_unsolved(std::uint32_t group) {
   if (!std::exchange(groups_[group].is_unsolved, true)) unsolved_.push_back(group);
 }
 
-inline void FlowNetwork::share(Arena& arena, std::uint32_t slot) {
+inline std::uint32_t FlowNetwork::group_of(const Transfer& transfer) {
+  const std::uint32_t owner = sharing_ == Sharing::within_owner ? transfer.id.owner : 0;
+  if (dense_.parts.empty()) {
+    if (owner >= groups_.size()) groups_.resize(std::size_t{owner} + 1);
+    return owner;
+  }
+  const std::uint32_t part = dense_.places[index_of(transfer.footprint)].part;
+  const auto [entry, is_new] =
+      group_numbers_.try_emplace((std::uint64_t{owner} << 32U) | part, size32(groups_));
+  if (is_new) groups_.push_back({.part = part});
+  return entry->second;
+}
+
+inline void FlowNetwork::share(Arena& arena, std::uint32_t component, std::uint32_t slot) {
   Active& transfer = transfers_[slot];
   transfer.claim = kNone;
   transfer.is_shared = true;
-  arena.shared().add(fabric_.loads(transfer.footprint), transfer.cap,
-                     {slot, bytes_left_alone(transfer), transfer.earliest});
+  arena.add(component,
+            {.footprint = transfer.footprint,
+             .cap = transfer.cap,
+             .progress = {.tag = slot, .bytes = bytes_left_alone(transfer), .earliest = transfer.earliest}},
+            now_);
 }
 
 void FlowNetwork::enter_arena(std::uint32_t group, std::uint32_t slot) {
   std::unique_ptr<Arena>& arena = groups_[group].arena;
-  if (!arena) arena = std::make_unique<Arena>(fabric_);
+  if (!arena) arena = std::make_unique<Arena>(fabric_, dense_, groups_[group].part);
   Active& transfer = transfers_[slot];
   const std::size_t size_before = arena->size();
-  transfer.claim = arena->enter(slot, transfer.footprint, met_);
-  if (transfer.claim == kNone) {
-    for (const std::uint32_t other : met_) share(*arena, other);
+  const auto [claim, component] = arena->enter(slot, transfer.footprint, now_, met_);
+  transfer.claim = claim;
+  if (claim == kNone) {
+    for (const std::uint32_t other : met_) share(*arena, component, other);
     met_.clear();
-    share(*arena, slot);
+    share(*arena, component, slot);
     note_unsolved(group);
   }
   arena_growth_ += arena->size() - size_before;
   if (arena_growth_ > arena_allowance_) drop_idle_arenas();
 }
 
-// An idle arena is only a cache. Owners' numbers are reused, so in time each would cover the
-// fabric.
+// An idle arena is only a cache. Owners' numbers are reused, so in time every owner's arena would
+// cover the whole fabric.
 void FlowNetwork::drop_idle_arenas() {
   arena_growth_ = 0;
   arena_allowance_ = kLeastArenaAllowance;
@@ -96,10 +112,12 @@ void FlowNetwork::start(Time now, const Transfer& transfer) {
   now_ = now;
   const Time on_resources = time_alone(transfer.footprint, transfer.size);
   const Time time = std::max(on_resources, capped_time(transfer.size, transfer.rate_cap));
+  const std::uint32_t number = group_of(transfer);
   const std::uint32_t slot = transfers_.acquire();
   Active& active = transfers_[slot];
   active = {.id = transfer.id,
             .footprint = transfer.footprint,
+            .group = number,
             .is_under_way = true,
             .cap = transfer.rate_cap,
             .lag = checked_sum(fabric_.latency(transfer.footprint), transfer.delay),
@@ -107,12 +125,10 @@ void FlowNetwork::start(Time now, const Transfer& transfer) {
             .start = now,
             .size = transfer.size};
 
-  const std::uint32_t number = group_of(transfer.id);
-  if (number >= groups_.size()) groups_.resize(std::size_t{number} + 1);
   Group& group = groups_[number];
   ++group.active;
   if (on_resources == Time{}) {
-    // It takes nothing from any resource.
+    // The transfer takes nothing from any resource.
   } else if (group.active == 1) {
     group.sole = slot;
   } else {
@@ -123,18 +139,22 @@ void FlowNetwork::start(Time now, const Transfer& transfer) {
   lone_finishes_.push(active.earliest, slot);
 }
 
-inline void FlowNetwork::update_rates() {
-  for (const std::uint32_t number : unsolved_) {
-    Group& group = groups_[number];
-    group.is_unsolved = false;
-    SharedFlows& shared = group.arena->shared();
-    shared.update(now_);
-    if (shared.empty()) {
-      shared_finishes_.remove(number);
-    } else {
-      shared_finishes_.set(number, shared.next_finish());
-    }
+void FlowNetwork::update_group(std::uint32_t number) {
+  Group& group = groups_[number];
+  group.is_unsolved = false;
+  Arena& arena = *group.arena;
+  const std::size_t size_before = arena.size();
+  const std::optional<Time> finish = arena.update(now_);
+  arena_growth_ += std::max(arena.size(), size_before) - size_before;
+  if (finish) {
+    shared_finishes_.set(number, *finish);
+  } else {
+    shared_finishes_.remove(number);
   }
+}
+
+inline void FlowNetwork::update_rates() {
+  for (const std::uint32_t number : unsolved_) update_group(number);
   unsolved_.clear();
 }
 
@@ -150,7 +170,7 @@ Time FlowNetwork::next_event() {
 inline void FlowNetwork::leave_group(std::uint32_t slot) {
   Active& transfer = transfers_[slot];
   transfer.is_under_way = false;
-  Group& group = groups_[group_of(transfer.id)];
+  Group& group = groups_[transfer.group];
   --group.active;
   if (transfer.claim != kNone) {
     group.arena->leave_alone(transfer.claim);
@@ -163,7 +183,7 @@ inline void FlowNetwork::finish(std::uint32_t slot) {
   leave_group(slot);
   const Active& transfer = transfers_[slot];
   sent_.push_back(transfer.id);
-  arrivals_.push_back({transfer.id, checked_sum(now_, transfer.lag)});
+  arrivals_.push_back({.id = transfer.id, .time = checked_sum(now_, transfer.lag)});
   transfers_.release(slot);
 }
 
@@ -181,11 +201,11 @@ NetworkEvents FlowNetwork::advance_to(Time now) {
   while (!shared_finishes_.empty() && shared_finishes_.next_time() == now) {
     const std::uint32_t group = shared_finishes_.pop();
     due_.clear();
-    groups_[group].arena->shared().end_due(due_);
+    groups_[group].arena->end_due(now, due_);
     note_unsolved(group);
     for (const std::uint32_t slot : due_) finish(slot);
   }
-  return {sent_, arrivals_};
+  return {.sent = sent_, .arrivals = arrivals_};
 }
 
 // A slot is not released, since its entry may still lie among the lone finishes.
@@ -197,7 +217,7 @@ std::vector<FlowNetwork::Unsent> FlowNetwork::withdraw(
   const auto take = [&](std::uint32_t slot, double bytes) {
     leave_group(slot);
     transfers_[slot].is_shared = true;
-    unsent.push_back({transfers_[slot].id, {std::llround(std::max(bytes, 0.0))}});
+    unsent.push_back({.id = transfers_[slot].id, .left = {std::llround(std::max(bytes, 0.0))}});
   };
   for (std::uint32_t slot = 0; slot < transfers_.size(); ++slot) {
     const Active& transfer = transfers_[slot];
@@ -207,9 +227,9 @@ std::vector<FlowNetwork::Unsent> FlowNetwork::withdraw(
   }
   for (std::uint32_t number = 0; number < groups_.size(); ++number) {
     if (!groups_[number].arena || groups_[number].active == 0) continue;
-    const auto taken = groups_[number].arena->shared().withdraw(
+    const auto taken = groups_[number].arena->withdraw(
         now, [&](std::uint32_t slot) { return is_chosen(transfers_[slot].id); });
-    for (const SharedFlows::Entrant& flow : taken) take(flow.tag, flow.bytes);
+    for (const FlowInProgress& flow : taken) take(flow.tag, flow.bytes);
     if (!taken.empty()) note_unsolved(number);
   }
   return unsent;

@@ -18,7 +18,7 @@ class IdMap {
     return array_.empty() ? find_or_add(id) : array_[id];
   }
 
-  /// For how many ids it has room.
+  /// The number of ids for which the map has room.
   [[nodiscard]] std::size_t capacity() const { return array_.size() + table_.size(); }
 
  private:

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "backends/flow/fluid.hpp"
+
 namespace astra::backends {
 namespace {
 
-/// Rates that differ by less than this share are equal.
-constexpr double kRateTolerance = 1e-12;
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
-
-bool is_faster(double rate, double other) { return rate > other * (1 + kRateTolerance); }
 
 }  // namespace
 
@@ -43,7 +41,7 @@ MaxMinSolver::Changes MaxMinSolver::solve() {
     queue_disturbed_links();
   }
   cohorts_.relax_links();
-  return {moved_flows_, changed_cohorts_};
+  return {.flows = moved_flows_, .cohorts = changed_cohorts_};
 }
 
 // Any of the flow's links would do, since the solve corrects a wrong guess.

@@ -18,7 +18,7 @@ namespace astra::backends {
 ///
 /// A solve is progressive filling that visits only the links whose load has changed, lowest rate
 /// first. Each gives its cohort the rate that fills it, and takes over any flow that is faster.
-/// What that changes lies at higher rates, so all below the rate at hand is final.
+/// That changes only higher rates, so every rate below the one at hand is final.
 class MaxMinSolver {
  public:
   /// The resources must outlive the solver. It holds state only for those that it has met.
@@ -27,18 +27,19 @@ class MaxMinSolver {
   /// Gives the flow's id. `loads` name each resource once, and a `cap` of zero is none. A flow must
   /// have a load or a cap.
   std::uint32_t add(std::span<const Load> loads, Bandwidth cap);
-  /// Of a flow that a solve has seen.
+  /// Removes a flow, which a solve must have seen.
   void remove(std::uint32_t flow) { remove({&flow, 1}); }
-  /// The same for one or more flows of one cohort.
+  /// Removes one or more flows of one cohort.
   void remove(std::span<const std::uint32_t> flows) { cohorts_.remove_flows(flows); }
   [[nodiscard]] bool is_used(ResourceId resource) { return cohorts_.is_used(resource); }
-  /// For how many resources it has state.
+  /// The number of resources for which the solver holds state.
   [[nodiscard]] std::uint32_t resources_met() const { return cohorts_.resources_met(); }
 
-  /// Valid until the next solve. Either list may name one twice, and a cohort that has since ended.
+  /// What a solve has changed; valid until the next. Either list may name an id twice, and `cohorts`
+  /// may name one that has since ended.
   struct Changes {
-    std::span<const std::uint32_t> flows;    ///< They are new, or may be in another cohort.
-    std::span<const std::uint32_t> cohorts;  ///< They are new, or may have another rate.
+    std::span<const std::uint32_t> flows;    ///< New, or perhaps in another cohort.
+    std::span<const std::uint32_t> cohorts;  ///< New, or perhaps at another rate.
   };
   Changes solve();
 

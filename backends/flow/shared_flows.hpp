@@ -6,27 +6,21 @@
 #include <vector>
 
 #include "backends/flow/finish_heap.hpp"
+#include "backends/flow/fluid.hpp"
 #include "backends/flow/max_min.hpp"
 
 namespace astra::backends {
 
-/// Flows with sizes, at their max-min fair rates: says when each ends.
+/// Flows with sizes on any set of resources, at their max-min fair rates: says when each ends.
 ///
-/// The flows of a cohort have one rate, so the cohort counts the bytes that each has been served,
-/// and a flow ends at a fixed reading of that count. A change of rate then visits no flow.
+/// `MaxMinSolver` gives the rates. The flows of a cohort have one rate, and so share a `ByteMeter`.
 class SharedFlows {
  public:
-  struct Entrant {
-    std::uint32_t tag;  ///< The caller's name for it.
-    double bytes;       ///< That it has left at the next update.
-    Time earliest;      ///< It ends no sooner, whatever the rounding.
-  };
-
   explicit SharedFlows(std::span<const Resource> resources) : solver_{resources} {}
 
-  /// `way` may give a small number to flows that have the same loads and cap. One that starts as
-  /// another of its way ends then takes that one's place, and the solver hears of neither.
-  void add(std::span<const Load> loads, Bandwidth cap, const Entrant& entrant,
+  /// `way` may give a small number to flows that have the same loads and cap. A flow that starts
+  /// just as another of its way ends then takes its place, and the solver hears of neither.
+  void add(std::span<const Load> loads, Bandwidth cap, const FlowInProgress& entrant,
            std::uint32_t way = kNone);
   [[nodiscard]] bool is_used(ResourceId resource) { return solver_.is_used(resource); }
   [[nodiscard]] std::uint32_t resources_met() const { return solver_.resources_met(); }
@@ -40,42 +34,36 @@ class SharedFlows {
   void end_due(std::vector<std::uint32_t>& tags);
   /// Takes out the flows whose tags are chosen, and gives what each has left at `now`. No flow may
   /// have been added since the last update.
-  [[nodiscard]] std::vector<Entrant> withdraw(Time now,
+  [[nodiscard]] std::vector<FlowInProgress> withdraw(Time now,
                                               const std::function<bool(std::uint32_t)>& is_chosen);
-  /// What the flows have left at `now`, together. It lies from the last update to the next finish.
+  /// The bytes that all flows have left at `now`, which lies from the last update to the next finish.
   [[nodiscard]] double bytes_left(Time now) const;
 
  private:
   struct Member {
     std::uint32_t tag;
     std::uint32_t cohort;  ///< None until its first update.
-    double goal;           ///< Its cohort's count at which it ends; without a cohort, its bytes.
+    double goal;           ///< The reading of its cohort's meter at which it ends; without a cohort, its bytes.
     Time earliest;
     std::uint32_t way = kNone;
-    std::uint32_t next_ended = kNone;  ///< Of its way, while it keeps its place.
+    std::uint32_t next_ended = kNone;  ///< The next ended flow of its way, in `last_ended_`.
   };
-  struct Meter {
-    double rate = 0;
-    double served = 0;  ///< At `since`.
-    Time since{};
-    IdHeap<double> goals;
-    bool is_stale = false;  ///< Its place among the finishes is out of date.
-
-    [[nodiscard]] double served_at(Time now) const {
-      return served + (rate * static_cast<double>((now - since).count()) / 1e12);
-    }
+  struct Service {
+    ByteMeter meter;
+    IdHeap<double> goals;   ///< Of the cohort's flows.
+    bool is_stale = false;  ///< The cohort's place among the finishes is out of date.
   };
 
-  Meter& change_meter(std::uint32_t cohort);
+  Service& change(std::uint32_t cohort);
   void enter(std::uint32_t flow, std::uint32_t cohort, Time now);
   void move(std::uint32_t flow, std::uint32_t cohort, Time now);
-  [[nodiscard]] Time first_finish(const Meter& meter) const;
+  [[nodiscard]] Time first_finish(const Service& service) const;
 
   MaxMinSolver solver_;
   bool is_unsolved_ = false;
   std::vector<Member> members_;        ///< By flow.
   std::vector<std::uint32_t> places_;  ///< By flow: in its cohort's heap.
-  std::vector<Meter> meters_;          ///< By cohort.
+  std::vector<Service> services_;          ///< By cohort.
   std::vector<std::uint32_t> stale_;
   std::vector<std::uint32_t> due_;
   // Flows that have ended, and keep their places in the solver until the next update.

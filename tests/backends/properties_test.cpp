@@ -10,6 +10,7 @@
 #include <rapidcheck.h>
 
 #include "astra_core/hash.hpp"
+#include "backends/flow/dense_parts.hpp"
 #include "backends/flow/max_min.hpp"
 #include "tests/backends/streams.hpp"
 
@@ -186,13 +187,31 @@ TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoes) {
   }));
 }
 
+/// Seeded draws from `least` to `most`.
+class Draws {
+ public:
+  explicit Draws(std::uint64_t seed) : seed_{seed} {}
+  std::uint32_t operator()(std::uint32_t least, std::uint32_t most) {
+    return least + static_cast<std::uint32_t>(mix(seed_, ++drawn_) % (most - least + 1));
+  }
+
+ private:
+  std::uint64_t seed_;
+  std::uint64_t drawn_ = 0;
+};
+
+void expect_plain_finishes(const Fabric& fabric, const std::vector<Stream>& streams) {
+  const std::vector<double> expected = plain_finishes(fabric, streams);
+  const Played played = play(Backend::flow, fabric, streams);
+  for (std::size_t index = 0; index < streams.size(); ++index) {
+    ASSERT_NEAR(to_seconds(played.sent[index]), expected[index], 1e-10) << "stream " << index;
+  }
+}
+
 // Hundreds of flows on a few trunks, so that cohorts are large, pass one another, and hand flows to
 // the NPUs' own links as they thin out.
 TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesUnderHeavySharing) {
-  std::uint64_t state = 0;
-  const auto next = [&](std::uint32_t least, std::uint32_t most) {
-    return least + static_cast<std::uint32_t>(mix(1, ++state) % (most - least + 1));
-  };
+  Draws next{1};
   for (int round = 0; round < 5; ++round) {
     constexpr std::uint32_t kLeafNpus = 6;
     const std::uint32_t leaves = next(2, 3);
@@ -215,12 +234,114 @@ TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesUnderHeavySharing) {
                                                        {ResourceId{(2 * dst) + 1}}});
       stream = {footprint, Bytes{next(1, 1'000'000)}, start += next(0, 1) * Time{1us}};
     }
-    const std::vector<double> expected = plain_finishes(fabric, streams);
-    const Played played = play(Backend::flow, fabric, streams);
-    for (std::size_t index = 0; index < streams.size(); ++index) {
-      ASSERT_NEAR(to_seconds(played.sent[index]), expected[index], 1e-10);
+    expect_plain_finishes(fabric, streams);
+  }
+}
+
+/// A one-way ring, with a route from each link to each other. With `is_even`, links and routes tie.
+Fabric ring_of_routes(std::uint32_t links, bool is_even, Draws& next) {
+  Fabric fabric;
+  for (std::uint32_t link = 0; link < links; ++link) {
+    fabric.add_resource({Bandwidth{(is_even ? 4 : next(3, 5)) * 12'500'000'000}});
+  }
+  for (std::uint32_t first = 0; first < links; ++first) {
+    for (std::uint32_t length = 1; length < links; ++length) {
+      std::vector<Load> loads;
+      const double weight = is_even ? 1 : next(1, 3) / 3.0;
+      for (std::uint32_t hop = 0; hop < length; ++hop) {
+        loads.push_back({ResourceId{(first + hop) % links}, weight});
+      }
+      add_route(fabric, loads);
     }
   }
+  return fabric;
+}
+
+TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesOnADenseRing) {
+  for (std::uint64_t seed = 1; seed <= 16; ++seed) {
+    SCOPED_TRACE(seed);
+    Draws next{seed};
+    const std::uint32_t links = next(9, 20);
+    const bool is_even = seed % 2 == 0;
+    const Fabric fabric = ring_of_routes(links, is_even, next);
+    ASSERT_EQ(find_dense_parts(fabric).parts.size(), 1);
+    // With only short routes, the flows fall into sets that do not meet.
+    const std::uint32_t longest = seed % 3 == 0 ? 2 : links - 1;
+    std::vector<Stream> streams(50);
+    Time start{};
+    for (Stream& stream : streams) {
+      const std::uint32_t first = next(0, links - 1);
+      stream = {.footprint = FootprintId{(first * (links - 1)) + next(0, longest - 1)},
+                .size = Bytes{is_even ? 500'000 : next(1, 1'000'000)},
+                .start = start += next(0, 3) / 3 * Time{10us},
+                .cap = Bandwidth{seed % 4 < 2 && next(0, 3) == 0 ? next(1, 4) * 2'000'000'000LL : 0}};
+    }
+    expect_plain_finishes(fabric, streams);
+  }
+}
+
+TEST(DenseParts, AreRingsWithManyLongRoutesAndNotSwitches) {
+  Draws next{1};
+  Fabric fabric = ring_of_routes(10, true, next);
+  const std::uint32_t ring_routes = fabric.footprint_count();
+  constexpr std::uint32_t kNpus = 16;
+  for (std::uint32_t link = 0; link < 2 * kNpus; ++link) fabric.add_resource({50_GBps});
+  for (std::uint32_t pair = 0; pair < kNpus * kNpus; ++pair) {
+    add_route(fabric, {{ResourceId{10 + (pair / kNpus)}}, {ResourceId{10 + kNpus + (pair % kNpus)}}});
+  }
+
+  const DenseParts dense = find_dense_parts(fabric);
+
+  ASSERT_EQ(dense.parts.size(), 1);
+  EXPECT_EQ(dense.parts[0].links(), 10);
+  for (std::uint32_t route = 0; route < fabric.footprint_count(); ++route) {
+    EXPECT_EQ(dense.places[route].part, route < ring_routes ? 0 : kNone);
+    // A route is cut only where the ring's numbers begin again.
+    if (route < ring_routes) {
+      EXPECT_LE(dense.parts[0].stretches(route).size(), 2);
+    }
+  }
+}
+
+// The same few wide transfers meet again and again, so their rates come to be remembered. Now and
+// then they overlap the next round, or a crowd comes that needs the solver.
+TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesWhereWideTransfersRecur) {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    SCOPED_TRACE(seed);
+    Draws next{seed};
+    Fabric fabric;
+    for (int link = 0; link < 60; ++link) {
+      fabric.add_resource({Bandwidth{next(40, 60) * 1'000'000'000LL}});
+    }
+    for (std::uint32_t footprint = 0; footprint < 4; ++footprint) {
+      std::vector<Load> loads;
+      for (std::uint32_t link = 12 * footprint; link < (12 * footprint) + 24; ++link) {
+        loads.push_back({ResourceId{link}, 1 + (next(0, 20) / 100.0)});
+      }
+      add_route(fabric, loads);
+    }
+    std::vector<Stream> streams;
+    Time start{};
+    for (int round = 0; round < 24; ++round) {
+      start += next(0, 3) * Time{20us};
+      for (std::uint32_t left = round == 16 ? 20 : next(2, 4); left > 0; --left) {
+        streams.push_back({.footprint = FootprintId{left % 4},
+                           .size = Bytes{next(1, round == 16 ? 50'000 : 500'000)},
+                           .start = start += next(0, 1) * Time{1us},
+                           .cap = Bandwidth{left == 3 && round % 2 == 0 ? 15'000'000'000 : 0}});
+      }
+    }
+    expect_plain_finishes(fabric, streams);
+  }
+}
+
+TEST(QueueingBackend, GivesTheSameArrivalsWhenItMayRunAhead) {
+  EXPECT_TRUE(rc::check([] {
+    const Fabric fabric = random_fabric(pick(1, 10), pick(1, 12), false);
+    const std::vector<Stream> streams = random_streams(fabric);
+    RC_ASSERT(play(Backend::queueing, fabric, streams, true).arrivals ==
+              arrivals_on(Backend::queueing, fabric, streams));
+  }));
 }
 
 TEST(AnalyticalBackend, GivesEachOwnerItsTimesOnAnEmptyFlowNetwork) {
