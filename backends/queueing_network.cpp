@@ -29,7 +29,9 @@ QueueingNetwork::QueueingNetwork(const Fabric& fabric, FabricChanges changes)
 
 void QueueingNetwork::set_path(std::uint32_t message, Paths paths, FootprintId path) {
   Message& moving = messages_[message];
-  detours_.add({.footprint = paths.footprint, .from = std::exchange(paths.taken, path), .to = path,
+  detours_.add({.footprint = paths.footprint,
+                .from = std::exchange(paths.taken, path),
+                .to = path,
                 .bytes = static_cast<double>(moving.size.count)});
   paths_.resize(messages_.size());
   paths_[message] = paths;
@@ -72,8 +74,11 @@ Time QueueingNetwork::serve_changing(std::uint32_t message, const Load& load, Ti
     } else if (const auto detour = way_round(paths_[message].given, load.resource, now, until)) {
       const std::uint32_t rest = messages_.acquire();
       Message& passed = messages_[message];
-      messages_[rest] = {.id = std::exchange(passed.id, kNeverReported), .size = left, .head = detour->time,
-                         .tail = detour->time, .delay = passed.delay};
+      messages_[rest] = {.id = std::exchange(passed.id, kNeverReported),
+                         .size = left,
+                         .head = detour->time,
+                         .tail = detour->time,
+                         .delay = passed.delay};
       set_path(rest, paths_[message], detour->value);
       heads_.push(detour->time, rest);
       passed.size.count -= left.count;
@@ -179,7 +184,8 @@ inline void QueueingNetwork::move_heads() {
   }
 }
 
-// No message can start before the first arrival or departure, so the heads until then move in one go.
+// No message can start before the first arrival or departure, so the heads until then move in one
+// go.
 void QueueingNetwork::run_ahead(Time until) {
   until = std::min(until, departures_.next_time());
   while (heads_.next_time() < std::min(until, first_unreported_)) move_heads();

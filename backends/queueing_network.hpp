@@ -16,8 +16,8 @@ namespace astra::backends {
 /// When a head reaches a link, all that is ahead of it there is known, and so is when its own tail
 /// will come. A queue is therefore one number: the time at which the link falls free.
 ///
-/// Changes of the fabric are known ahead too. A message that is on a link as it fails waits there, unless its
-/// route leaves that link first. What it has left then starts again from its sender.
+/// Changes of the fabric are known ahead too. A message that is on a link as it fails waits there,
+/// unless its route leaves that link first. What it has left then starts again from its sender.
 class QueueingNetwork final : public Network {
  public:
   explicit QueueingNetwork(const Fabric& fabric, FabricChanges changes = {});
@@ -27,7 +27,9 @@ class QueueingNetwork final : public Network {
   void run_ahead(Time until) override;
   [[nodiscard]] Time next_event() override;
   [[nodiscard]] NetworkEvents advance_to(Time now) override;
-  [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override { return detours_.totals(); }
+  [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override {
+    return detours_.totals();
+  }
 
  private:
   struct Link {
@@ -82,8 +84,9 @@ class QueueingNetwork final : public Network {
 
   std::vector<std::uint32_t> due_heads_;
   std::vector<Arrival> due_departures_;
-  Time now_{};                         ///< Of the heads that were last moved.
-  std::vector<Arrival> unreported_;        ///< Arrivals that have become certain, and are yet to be reported.
+  Time now_{};  ///< Of the heads that were last moved.
+  std::vector<Arrival>
+      unreported_;  ///< Arrivals that have become certain, and are yet to be reported.
   Time first_unreported_ = Time::max();  ///< The earliest of them.
   std::vector<TransferId> sent_;
   std::vector<Arrival> arrivals_;

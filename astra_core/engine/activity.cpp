@@ -20,12 +20,15 @@ void Activity::note_beside_region(Time passed) {
   if (open_calls_ > 0) calls_beside_ += time;
 }
 
-void Activity::leave_region(Time now, Time length, std::uint8_t account, const RegionTimes& own) {
+void Activity::leave_region(Time now, Time length, const RegionTimes& own,
+                            std::span<const RegionAccount> booked) {
   settle(now);
   in_region_ = false;
   compute_ += own.compute;
-  accounts_[account].exposed += own.exposed;
-  accounts_[account].hidden += own.hidden;
+  for (const auto& [exposed, hidden, account] : booked) {
+    accounts_[account].exposed += exposed;
+    accounts_[account].hidden += hidden;
+  }
   in_calls_ += own.in_calls;
   computing_in_calls_ += own.computing_in_calls;
   if (beside_ == 0 && calls_beside_ == 0 && host_beside_ == 0) return;
@@ -41,11 +44,16 @@ void Activity::leave_region(Time now, Time length, std::uint8_t account, const R
     const int number = std::countr_zero(beside_);
     Account& other = accounts_[number];
     const float lowest = std::exchange(other.lowest_beside, 0);
-    const Time taken = number < account ? part(own.exposed, lowest) : Time{};
-    accounts_[account].exposed -= taken;
-    other.exposed += taken + part(waiting, lowest);
-    other.hidden += part(number == account ? own.compute - own.hidden : own.compute,
-                         std::exchange(other.beside, 0));
+    other.exposed += part(waiting, lowest);
+    Time hides = own.compute;
+    for (const auto& [exposed, hidden, account] : booked) {
+      if (number == account) hides -= hidden;
+      if (number >= account) continue;
+      const Time taken = part(exposed, lowest);
+      accounts_[account].exposed -= taken;
+      other.exposed += taken;
+    }
+    other.hidden += part(hides, std::exchange(other.beside, 0));
   }
   if (host_beside_ > 0) host_ += part(waiting, std::exchange(host_beside_, 0));
   in_calls_ += part(std::max(length - own.in_calls, Time{}), calls_beside_);

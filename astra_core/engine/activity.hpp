@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 
 #include "astra_core/engine/execution_graph.hpp"
 
@@ -31,6 +32,13 @@ struct RegionTimes {
   Time hidden{};
   Time in_calls{};
   Time computing_in_calls{};
+};
+
+/// The part of a region's exposed and hidden communication that is booked to one account.
+struct RegionAccount {
+  Time exposed{};
+  Time hidden{};
+  std::uint8_t account = 0;
 };
 
 /// Adds up a rank's times as its compute and its transfers start and stop.
@@ -71,7 +79,8 @@ class Activity {
   }
   /// Books a region's times. Its own are exact. Transfers and host work that ran beside the region
   /// are assumed to have overlapped its compute, its collectives and its waits in proportion.
-  void leave_region(Time now, Time length, std::uint8_t account, const RegionTimes& own);
+  void leave_region(Time now, Time length, const RegionTimes& own,
+                    std::span<const RegionAccount> booked);
   void finish(Time now) {
     settle(now);
     finish_ = now;

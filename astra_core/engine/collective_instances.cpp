@@ -67,8 +67,8 @@ void Engine::deliver(std::uint32_t index) {
   end(ending_now(sent, sent.start, message.number), path);
 }
 
-void Engine::join(const Running& run) {
-  const Call& made = graph_.calls[ranks_[run.id.rank].first_call + task(run.id).binding];
+void Engine::join(const Running& run, std::uint32_t binding) {
+  const Call& made = graph_.calls[ranks_[run.id.rank].first_call + binding];
   const std::uint32_t size = graph_.communicator_sizes[made.communicator];
   Communicator& communicator = communicators_[made.communicator];
   const std::uint32_t position =
@@ -77,12 +77,14 @@ void Engine::join(const Running& run) {
     communicator.open.push_back(instances_.acquire());
     CollectiveInstance& fresh = instances_[communicator.open.back()];
     fresh.first = run.id;
-    fresh.first_start = now_;
+    fresh.last = {.start = Time::min()};
+    fresh.first_start = run.start;
+    fresh.communicator = made.communicator;
+    fresh.account = task(run.id).account;
     fresh.collective = made.collective;
     fresh.joined = 0;
     fresh.unfinished = size;
     fresh.playing = false;
-    fresh.region = kNone;
     fresh.members.assign(size, {});
   }
   const std::uint32_t number = communicator.open[position];
@@ -95,21 +97,52 @@ void Engine::join(const Running& run) {
   if (gangs_) join_as_gang(number, run.id.rank);
   const bool joint = graph_.schedule_of(made.collective).joint;
   instance.members[joint ? made.group_rank : made.member] = run;
+  instance.first_start = std::min(instance.first_start, run.start);
+  // Of two that come in one instant, a member that is played task by task counts as the later.
+  const bool is_stepped = run.round == kSteppedMember;
+  if (is_stepped ? run.start > instance.last.start : run.start >= instance.last.start) {
+    instance.last = run;
+  }
   const bool complete = ++instance.joined == size;
   const bool waits_for_all =
       joint || (isolated_ && graph_.collectives[made.collective].rounds != kNone);
-  if (!waits_for_all || complete) {
+  if (!waits_for_all) {
     if (instance.starting.empty()) to_launch_.push_back(number);
     instance.starting.push_back(made.member);
   }
   if (!complete) return;
-  instance.last = run;
-  outcome_.paths.hold(run.cause);
   ++communicator.complete;
   communicator.open.erase(communicator.open.begin());
-  // Until now the members have waited for the last of them, and not for the network.
+  Running& last = instance.last;
+  last.cause = last.round == kSteppedMember
+                   ? stepped_[last.cause].path_to(last.id.task, outcome_.paths)
+                   : outcome_.paths.hold(last.cause);
+  if (stepped_.size() > 0) {
+    for (const Running& member : instance.members) {
+      if (member.round == kSteppedMember)
+        stepped_[member.cause].drop_overtaken_path(outcome_.paths);
+    }
+  }
+  launch_at_last_start(number);
+}
+
+void Engine::launch_at_last_start(std::uint32_t number) {
+  if (const Time start = instances_[number].last.start; start > now_) {
+    events_.push(start, {.kind = Event::Kind::instance_launches, .whose = number});
+  } else {
+    put_in_flight(number);
+  }
+}
+
+// Until now the members have waited for the last of them, and not for the network.
+void Engine::put_in_flight(std::uint32_t number) {
+  CollectiveInstance& instance = instances_[number];
+  if (!instance.playing && instance.starting.empty()) {
+    to_launch_.push_back(number);
+    instance.starting.push_back(0);
+  }
   for (const Running& member : instance.members) {
-    if (member.id.rank != kNone) set_in_flight(member.id, true);
+    if (member.id.rank != kNone && member.round < kLockstepMembers) set_in_flight(member.id, true);
   }
 }
 
@@ -154,7 +187,7 @@ void Engine::launch(std::uint32_t number) {
   } else {
     const std::uint32_t owner = collective_owner(number);
     if (!std::exchange(instance.playing, true)) {
-      player_.open(owner, instance.collective, task(instance.first).account);
+      player_.open(owner, instance.collective, instance.account);
     }
     for (const std::uint32_t member : instance.starting) player_.start(now_, owner, member);
   }
@@ -162,11 +195,6 @@ void Engine::launch(std::uint32_t number) {
 }
 
 void Engine::end_member(std::uint32_t number, std::uint32_t member) {
-  if (const std::uint32_t region = instances_[number].region; region != kNone) {
-    instances_.release(number);
-    resume_region(region);
-    return;
-  }
   // Ending a task may begin another collective, and so move the instances.
   const auto instance = [&]() -> CollectiveInstance& { return instances_[number]; };
   const std::uint32_t collective = instance().collective;
@@ -174,7 +202,8 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
   const bool joint = graph_.schedule_of(collective).joint;
   const bool in_flight = instance().joined == size;
   const Running last = instance().last;
-  const bool waited = in_flight && now_ - last.start >= graph_.collectives[collective].least_wait;
+  const bool waited =
+      joint || (in_flight && now_ - last.start >= graph_.collectives[collective].least_wait);
   PathTree& paths = outcome_.paths;
   const std::uint32_t through_last =
       waited
@@ -182,9 +211,21 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
                                                   .start = last.start,
                                                   .lateness = last.start - instance().first_start})
           : kNone;
+  std::uint32_t can_step = 0;
   for (std::uint32_t place = joint ? 0 : member; place < (joint ? size : member + 1); ++place) {
     const Running run = std::exchange(instance().members[place], {});
     --instance().unfinished;
+    if (run.round >= kLockstepMembers) {
+      const SteppedRegion::Flight flight{
+          .start = last.start, .end = now_, .path = paths.hold(through_last)};
+      if (run.round == kLockstepMembers) {
+        end_for_lockstep_set(run.cause, run.id, flight);
+      } else if (stepped_[run.cause].end_collective(run.id.task, flight)) {
+        to_step_.push_back(run.cause);
+        ++can_step;
+      }
+      continue;
+    }
     if (in_flight) set_in_flight(run.id, false);
     if (gangs_) end_as_gang(number, run.id);
     if (waited) paths.release(run.cause);
@@ -192,6 +233,7 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
         waited ? paths.hold(through_last) : own_path(run));
   }
   paths.release(through_last);
+  if (can_step == size && size > 1) form_lockstep_set(instance().communicator);
   if (instance().unfinished > 0) return;
   for (Observer* observer : options_.observers) {
     observer->comm_ops_ended(

@@ -1,6 +1,7 @@
 #include "astra_core/engine/cut_regions.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -9,34 +10,43 @@
 namespace astra {
 namespace {
 
-/// With fewer, a region saves less than it costs.
+/// With fewer collectives, a region saves less than it costs.
 constexpr std::int64_t kLeastRegionCollectives = 2;
+
+/// A set of a rank's slots. All from 63 on, and the lack of a slot, share one bit.
+using SlotSet = std::uint64_t;
+constexpr std::uint32_t kLastSlotBit = 63;
+
+SlotSet slot_set_of(const Task& task) { return SlotSet{1} << std::min(task.slot, kLastSlotBit); }
 
 class RegionCutter {
  public:
-  RegionCutter(const TaskGraph& program, const std::vector<CallRole>& roles)
-      : tasks_{program.tasks}, order_{*program.dependencies}, roles_{roles} {}
+  RegionCutter(const TaskGraph& program, const std::vector<CallRole>& roles, RegionRules rules)
+      : program_{program},
+        tasks_{program.tasks},
+        order_{*program.dependencies},
+        roles_{roles},
+        rules_{rules} {}
 
-  ProgramRegions cut(RegionRules rules) {
+  ProgramRegions cut() {
     ProgramRegions found;
-    if (!find_predecessors() || !find_quiet_tasks()) return found;
-    find_whole_loops();
+    if (!find_predecessors() || !find_concurrent_tasks()) return found;
+    for (std::uint32_t loop = size32(order_.loops()); loop-- > 0;) {
+      loops_from_.emplace(order_.loops()[loop].first, loop);
+    }
+    within_.assign(tasks_.size(), kNone);
+    if (!rules_.is_exposed) cut_isolated();
+    if (rules_.may_step) cut_stepped();
+
     found.starting_at.assign(tasks_.size(), kNone);
-    for (std::uint32_t first = 0; first < tasks_.size();) {
-      if (tasks_[first].kind != Task::Kind::compute || on_slot_[first] > 0) {
-        ++first;
-        continue;
-      }
-      Region region{.disturbed = rules.is_exposed || on_links_[first] > 0};
-      const std::uint32_t next = grow(first, region);
-      if (const std::int64_t collectives = add_totals(first, region);
-          collectives >= kLeastRegionCollectives && (rules.takes_disturbed || !region.disturbed)) {
-        found.starting_at[first] = size32(found.regions);
-        found.tasks_saved += (region.tasks - 1 - (region.disturbed ? collectives : 0)) *
-                             runs_outside(first, region.last);
-        found.regions.push_back(std::move(region));
-      }
-      first = next;
+    for (std::uint32_t number = 0; number < regions_.size(); ++number) {
+      Region& region = regions_[number];
+      if (within_[region.first] != number) continue;
+      const std::int64_t runs = runs_outside(region);
+      found.starting_at[region.first] = size32(found.regions);
+      found.tasks_saved += (region.tasks - 1 - region.on_network) * runs;
+      found.stepped_collectives += region.is_stepped ? region.collectives * runs : 0;
+      found.regions.push_back(std::move(region));
     }
     return found;
   }
@@ -44,11 +54,53 @@ class RegionCutter {
  private:
   using Kind = Region::Step::Kind;
 
-  [[nodiscard]] bool is_own(const Task& task) const {
-    return task.kind == Task::Kind::collective && roles_[task.binding] == CallRole::own;
+  [[nodiscard]] bool has_role(const Task& task, CallRole role) const {
+    return task.kind == Task::Kind::collective && roles_[task.binding] == role;
   }
   [[nodiscard]] static bool is_in_chain(const Task& task) {
     return task.kind == Task::Kind::compute || task.kind == Task::Kind::repeat;
+  }
+
+  /// The region replaces any that it covers.
+  void keep(Region region) {
+    std::fill(within_.begin() + region.first, within_.begin() + region.last + 1, size32(regions_));
+    regions_.push_back(std::move(region));
+  }
+
+  /// Cuts the regions that can be worked out.
+  void cut_isolated() {
+    for (std::uint32_t first = 0; first < tasks_.size(); ++first) {
+      if (tasks_[first].kind != Task::Kind::compute || rivals_beside_[first] > 0) continue;
+      Region region = grow(first, false);
+      first = region.last;
+      if (region.collectives >= kLeastRegionCollectives) keep(std::move(region));
+    }
+  }
+
+  /// Cuts stepped regions where they cost less than the tasks and regions that they replace.
+  void cut_stepped() {
+    for (std::uint32_t first = 0; first < tasks_.size(); ++first) {
+      if (tasks_[first].kind != Task::Kind::compute || !is_boundary(first, &Region::first))
+        continue;
+      Region region = grow(first, true);
+      first = region.last;
+      std::int64_t replaced = 0;
+      for (std::uint32_t task = region.first; task <= region.last; ++task) {
+        if (!is_boundary(task, &Region::first)) continue;
+        replaced +=
+            within_[task] == kNone ? order_.runs(task) : runs_outside(regions_[within_[task]]);
+      }
+      const double cost = 1 + (kSteppedCollectiveCost * static_cast<double>(region.collectives));
+      if (region.collectives >= kLeastRegionCollectives &&
+          cost * static_cast<double>(runs_outside(region)) < static_cast<double>(replaced)) {
+        keep(std::move(region));
+      }
+    }
+  }
+
+  /// Whether the task is in no region, or is at this end of its region.
+  [[nodiscard]] bool is_boundary(std::uint32_t task, std::uint32_t Region::* end) const {
+    return within_[task] == kNone || regions_[within_[task]].*end == task;
   }
 
   /// Fails if an edge leads backwards.
@@ -64,39 +116,34 @@ class RegionCutter {
     return true;
   }
 
-  /// Counts, for each task of the chain, those that need the group's links, or its slot, and that
-  /// are neither sure to be over by then nor sure to come later. Fails if there is no chain.
-  bool find_quiet_tasks() {
+  /// Finds, for each task of the chain, the tasks that are neither sure to be over by then nor sure
+  /// to come later, and notes their slots and how many are rivals. Fails if there is no chain.
+  bool find_concurrent_tasks() {
     const std::uint32_t count = size32(tasks_);
     std::vector<std::uint32_t> from(count);  // One past its last ancestor in the chain.
     std::uint32_t chain_end = 0;
-    std::vector<std::uint32_t> own_slots;
+    SlotSet streams = 0;  // The slots of collectives, which are the only ones that matter.
     for (std::uint32_t task = 0; task < count; ++task) {
+      if (tasks_[task].kind == Task::Kind::collective) streams |= slot_set_of(tasks_[task]);
       if (is_in_chain(tasks_[task])) {
         if (from[task] != chain_end) return false;
         from[task] = chain_end = task + 1;
-      }
-      if (is_own(tasks_[task]) && std::ranges::count(own_slots, tasks_[task].slot) == 0) {
-        own_slots.push_back(tasks_[task].slot);
       }
       for (const std::uint32_t next : order_.successors(task)) {
         from[next] = std::max(from[next], from[task]);
       }
     }
-    std::erase(own_slots, kNone);
     std::vector<std::uint32_t> until(count, count);  // Its first descendant in the chain.
-    on_links_.assign(count + 1, 0);
-    on_slot_.assign(count + 1, 0);
+    std::map<SlotSet, std::vector<std::int32_t>> on_slots;
+    rivals_beside_.assign(count + 1, 0);
     for (std::uint32_t task = count; task-- > 0;) {
       const Task& what = tasks_[task];
       for (const std::uint32_t next : order_.successors(task)) {
         until[task] = std::min(until[task], until[next]);
       }
       if (is_in_chain(what)) until[task] = task;
-      const bool on_links =
-          what.kind == Task::Kind::collective && roles_[what.binding] == CallRole::rival;
-      const bool on_slot = is_own(what) || std::ranges::count(own_slots, what.slot) > 0;
-      if (!on_links && !on_slot) continue;
+      const bool has_slot = what.slot != kNone || what.kind == Task::Kind::collective;
+      if (is_in_chain(what) || !has_slot || (slot_set_of(what) & streams) == 0) continue;
       std::uint32_t begin = from[task];
       // A run that outlasts its round is beside all of the next.
       for (std::uint32_t loop = order_.loop_of(task);
@@ -104,85 +151,80 @@ class RegionCutter {
            loop = order_.loop_around(loop)) {
         begin = std::min(begin, order_.loops()[loop].first);
       }
-      std::vector<std::int32_t>& beside = on_slot ? on_slot_ : on_links_;
-      ++beside[begin];
-      --beside[until[task]];
+      const auto note_in = [&](std::vector<std::int32_t>& steps) {
+        ++steps[begin];
+        --steps[until[task]];
+      };
+      note_in(on_slots.try_emplace(slot_set_of(what), count + 1).first->second);
+      if (has_role(what, CallRole::rival)) note_in(rivals_beside_);
     }
-    for (std::vector<std::int32_t>* beside : {&on_links_, &on_slot_}) {
-      std::inclusive_scan(beside->begin(), beside->end(), beside->begin());
+    std::inclusive_scan(rivals_beside_.begin(), rivals_beside_.end(), rivals_beside_.begin());
+    busy_slots_.assign(count, 0);
+    for (auto& [slot, users] : on_slots) {
+      std::inclusive_scan(users.begin(), users.end(), users.begin());
+      for (std::uint32_t task = 0; task < count; ++task) {
+        busy_slots_[task] |= users[task] > 0 ? slot : 0;
+      }
     }
     return true;
   }
 
-  /// Those that hold nothing but compute and the group's collectives.
-  void find_whole_loops() {
-    std::vector<std::uint32_t> foreign_before{0};
-    for (const Task& task : tasks_) {
-      foreign_before.push_back(foreign_before.back() + (is_in_chain(task) || is_own(task) ? 0 : 1));
-    }
-    for (std::uint32_t loop = size32(order_.loops()); loop-- > 0;) {
-      const Dependencies::Loop& body = order_.loops()[loop];
-      loops_from_.emplace(
-          body.first, foreign_before[body.last + 1] == foreign_before[body.first] ? loop : kNone);
-    }
-  }
-
-  /// The region that is growing, as code that runs in order.
+  /// The state of a region that is growing, as code that runs in order.
   struct Growth {
-    std::uint32_t first = 0;
+    std::ptrdiff_t loops_around = 0;      ///< Loops that begin with the region, and lie outside it.
     std::vector<std::uint32_t> frontier;  ///< The tasks whose latest end is the member's clock.
-    std::uint32_t open = kNone;           ///< The collective that has not been waited for.
-    bool computed_beside = false;         ///< Since `open` started.
+    std::vector<std::size_t> open;        ///< The steps of collectives not yet waited for.
+    bool computed_beside = false;         ///< Since the last of those started.
     std::uint32_t reach = 0;              ///< The furthest successor of its tasks.
     std::vector<std::size_t> loops;       ///< The steps of the loops that have not ended.
-    std::optional<std::uint8_t> account;
+    std::optional<std::uint8_t> account;  ///< That of its last collective.
   };
 
-  /// Gives `region` its steps up to the last task at which it can end. Returns where to go on.
-  std::uint32_t grow(std::uint32_t first, Region& region) const {
-    Growth growth{.first = first, .reach = first};
-    std::size_t steps = 0;
-    region.last = kNone;
-    std::uint32_t task = first;
-    for (; task < tasks_.size() && append(task, growth, region); ++task) {
-      if (growth.open == kNone && growth.loops.empty() && growth.reach <= task) {
-        region.last = task;
-        steps = region.steps.size();
+  /// The longest region from a compute task. It takes in the loops that begin there, if it can.
+  [[nodiscard]] Region grow(std::uint32_t first, bool is_stepped) const {
+    for (std::ptrdiff_t loops_around = 0;; ++loops_around) {
+      Growth growth{.loops_around = loops_around, .reach = first};
+      Region region{.first = first, .last = kNone, .is_stepped = is_stepped};
+      std::size_t steps = 0;
+      for (std::uint32_t task = first; task < tasks_.size() && append(task, growth, region);
+           ++task) {
+        if (growth.open.empty() && growth.loops.empty() && growth.reach <= task &&
+            (task == first || is_boundary(task, &Region::last))) {
+          region.last = task;
+          steps = region.steps.size();
+        }
+        for (const std::uint32_t next : order_.successors(task)) {
+          growth.reach = std::max(growth.reach, next);
+        }
       }
-      for (const std::uint32_t next : order_.successors(task)) {
-        growth.reach = std::max(growth.reach, next);
-      }
+      if (region.last == kNone) continue;
+      region.steps.resize(steps);
+      region.account = growth.account.value_or(0);
+      add_totals(region);
+      return region;
     }
-    region.steps.resize(steps);
-    region.account = growth.account.value_or(0);
-    return region.last == kNone ? std::max(task, first + 1) : region.last + 1;
   }
 
   bool append(std::uint32_t task, Growth& growth, Region& region) const {
     const Task& what = tasks_[task];
-    if (!is_in_chain(what) && !is_own(what)) return false;
-    if (task != growth.first && !follow_frontier(task, growth, region)) return false;
-    // The outermost first.
-    for (auto [entry, end] = loops_from_.equal_range(task); entry != end; ++entry) {
-      if (entry->second == kNone && task == growth.first) continue;
-      if (entry->second == kNone || growth.open != kNone) return false;
+    if (!is_in_chain(what) && what.kind != Task::Kind::collective) return false;
+    if (task != region.first && !follow_frontier(task, growth, region)) return false;
+    // The outermost loop comes first.
+    auto [entry, end] = loops_from_.equal_range(task);
+    if (task == region.first) std::advance(entry, growth.loops_around);
+    for (; entry != end; ++entry) {
+      if (!growth.open.empty()) return false;
       growth.loops.push_back(region.steps.size());
-      region.steps.push_back({Kind::loop, task, 0, 1.0 * order_.loops()[entry->second].times});
+      region.steps.push_back(
+          {.kind = Kind::loop, .task = task, .amount = 1.0 * order_.loops()[entry->second].times});
     }
-    if (what.kind == Task::Kind::collective) {
-      if (growth.open != kNone || growth.account.value_or(what.account) != what.account) {
-        return false;
-      }
-      growth.account = what.account;
-      growth.open = task;
-      growth.computed_beside = false;
-      region.steps.push_back({Kind::start, task, what.binding});
-      return true;
-    }
+    if (what.kind == Task::Kind::collective) return start_collective(task, growth, region);
     if (what.kind == Task::Kind::compute) {
-      region.steps.push_back({Kind::compute, task, 0, static_cast<double>(what.duration.count())});
+      region.steps.push_back({.kind = Kind::compute,
+                              .task = task,
+                              .amount = static_cast<double>(what.duration.count())});
     } else {
-      if (growth.loops.empty() || growth.open != kNone) return false;
+      if (growth.loops.empty() || !growth.open.empty()) return false;
       const std::size_t head = growth.loops.back();
       growth.loops.pop_back();
       region.steps[head].operand = static_cast<std::uint32_t>(region.steps.size() - head - 1);
@@ -192,63 +234,100 @@ class RegionCutter {
     return true;
   }
 
+  /// Fails unless the region can hold the collective, and it is sure to start as soon as it is
+  /// ready.
+  bool start_collective(std::uint32_t task, Growth& growth, Region& region) const {
+    const Task& what = tasks_[task];
+    const bool is_own = has_role(what, CallRole::own);
+    const bool changes_account = growth.account.value_or(what.account) != what.account;
+    if (has_role(what, CallRole::barred) || (busy_slots_[region.first] & slot_set_of(what)) != 0) {
+      return false;
+    }
+    if (!region.is_stepped && (!is_own || changes_account || !growth.open.empty())) return false;
+    if (!growth.open.empty()) {
+      Region::Step& other = region.steps[growth.open.back()];
+      const bool is_queued = what.slot != kNone && what.slot == tasks_[other.task].slot &&
+                             program_.slot_places[what.slot] < Region::kMostOpen;
+      if (growth.open.size() == Region::kMostOpen || changes_account || is_queued) return false;
+      other.is_isolated = false;
+    }
+    growth.open.push_back(region.steps.size());
+    growth.account = what.account;
+    growth.computed_beside = false;
+    region.steps.push_back({.kind = Kind::start,
+                            .is_isolated = is_own && growth.open.size() == 1 &&
+                                           !rules_.is_exposed && rivals_beside_[region.first] == 0,
+                            .account = what.account,
+                            .task = task,
+                            .operand = what.binding});
+    return true;
+  }
+
   /// Whether the task becomes ready just when code in order would come to it.
   bool follow_frontier(std::uint32_t task, Growth& growth, Region& region) const {
     const auto before = predecessors_.successors(task);
     const auto waits_for = [&](std::uint32_t other) {
       return std::ranges::count(before, other) > 0;
     };
-    if (before.empty() || std::ranges::min(before) < growth.first) return false;
-    if (waits_for(growth.open)) {
+    if (before.empty() || std::ranges::min(before) < region.first) return false;
+    if (std::ranges::any_of(growth.open,
+                            [&](std::size_t step) { return waits_for(region.steps[step].task); })) {
       if (!growth.computed_beside) growth.frontier.clear();
-      growth.frontier.push_back(std::exchange(growth.open, kNone));
-      region.steps.push_back({Kind::wait, task});
+      for (const std::size_t step : growth.open) growth.frontier.push_back(region.steps[step].task);
+      growth.open.clear();
+      region.steps.push_back({.kind = Kind::wait, .task = task});
     }
     return std::ranges::all_of(growth.frontier, waits_for);
   }
 
   /// How often a region is played: the rounds of the loops that it lies in.
-  [[nodiscard]] std::int64_t runs_outside(std::uint32_t first, std::uint32_t last) const {
-    std::uint32_t loop = order_.loop_of(first);
-    while (loop != kNone && order_.loops()[loop].last <= last) loop = order_.loop_around(loop);
+  [[nodiscard]] std::int64_t runs_outside(const Region& region) const {
+    std::uint32_t loop = order_.loop_of(region.first);
+    while (loop != kNone && order_.loops()[loop].last <= region.last)
+      loop = order_.loop_around(loop);
     return loop == kNone ? 1 : order_.runs(order_.loops()[loop].last);
   }
 
-  /// Returns how many collectives it runs.
-  std::int64_t add_totals(std::uint32_t first, Region& region) const {
-    if (region.last == kNone) return 0;
-    const std::int64_t outside = runs_outside(first, region.last);
-    std::int64_t collectives = 0;
-    for (std::uint32_t task = first; task <= region.last; ++task) {
-      const Task& what = tasks_[task];
-      const std::int64_t runs = order_.runs(task) / outside;
-      region.tasks += runs;
-      region.work += static_cast<double>(runs) * static_cast<double>(what.duration.count());
-      if (what.kind != Task::Kind::collective) continue;
-      auto calls = std::ranges::find(region.calls, what.binding, &Region::Calls::binding);
-      if (calls == region.calls.end()) calls = region.calls.insert(calls, {task, what.binding});
-      calls->count += runs;
-      collectives += runs;
+  void add_totals(Region& region) const {
+    const std::int64_t outside = runs_outside(region);
+    for (std::uint32_t task = region.first; task <= region.last; ++task) {
+      region.tasks += order_.runs(task) / outside;
     }
-    return collectives;
+    for (const Region::Step& step : region.steps) {
+      const std::int64_t runs = order_.runs(step.task) / outside;
+      if (step.kind == Kind::compute) region.work += static_cast<double>(runs) * step.amount;
+      if (step.kind != Kind::start) continue;
+      region.collectives += runs;
+      if (!step.is_isolated) {
+        region.on_network += runs;
+        continue;
+      }
+      auto calls = std::ranges::find(region.calls, step.operand, &Region::Calls::binding);
+      if (calls == region.calls.end()) {
+        calls = region.calls.insert(calls, {.task = step.task, .binding = step.operand});
+      }
+      calls->count += runs;
+    }
   }
 
+  const TaskGraph& program_;
   const std::vector<Task>& tasks_;
   const Dependencies& order_;
   const std::vector<CallRole>& roles_;
+  RegionRules rules_;
   Dependencies predecessors_;
-  // By task: how many others may then be using the links, and the slot.
-  std::vector<std::int32_t> on_links_;
-  std::vector<std::int32_t> on_slot_;
-  /// By first task: a loop that a region can hold whole, or `kNone` for one that it cannot.
-  std::multimap<std::uint32_t, std::uint32_t> loops_from_;
+  std::vector<std::int32_t> rivals_beside_;  ///< By task: how many rivals may then be in flight.
+  std::vector<SlotSet> busy_slots_;          ///< By task: the slots that others may then hold.
+  std::multimap<std::uint32_t, std::uint32_t> loops_from_;  ///< The loops, by their first tasks.
+  std::vector<Region> regions_;                             ///< With those that were replaced.
+  std::vector<std::uint32_t> within_;                       ///< By task: its region, or `kNone`.
 };
 
 }  // namespace
 
 ProgramRegions cut_regions(const TaskGraph& program, const std::vector<CallRole>& roles,
                            RegionRules rules) {
-  return RegionCutter{program, roles}.cut(rules);
+  return RegionCutter{program, roles, rules}.cut();
 }
 
 }  // namespace astra

@@ -10,27 +10,34 @@ namespace astra {
 
 /// What one of a rank's calls is to the group whose regions are sought.
 enum class CallRole : std::uint8_t {
-  apart,  ///< It has no link in common with the group's collectives.
-  own,
-  rival,  ///< It uses their links, and disturbs a region that it may run beside.
+  apart,   ///< A joint collective that has no link in common with the group's.
+  own,     ///< A collective of the group.
+  rival,   ///< A joint collective that uses the group's links, and disturbs what runs beside it.
+  barred,  ///< No region can hold it, since its members do not start and end together.
 };
 
+/// The regions of one program.
 struct ProgramRegions {
   std::vector<Region> regions;
   std::vector<std::uint32_t> starting_at;  ///< By task: a region, or `kNone`.
   std::int64_t tasks_saved = 0;            ///< Runs of tasks that a member need not play.
+  std::int64_t stepped_collectives = 0;    ///< Runs of collectives in stepped regions.
 
   [[nodiscard]] const Region* at(std::uint32_t task) const {
     return starting_at[task] == kNone ? nullptr : &regions[starting_at[task]];
   }
 };
 
+/// A rank's collective in a stepped region, with its compute, costs about this share of a task.
+constexpr double kSteppedCollectiveCost = 0.25;
+
 struct RegionRules {
-  bool is_exposed = false;      ///< Other traffic may come at any time, and disturbs every region.
-  bool takes_disturbed = true;  ///< If not, the tasks of a disturbed one are played one by one.
+  bool is_exposed = false;  ///< Other traffic may come onto the group's links at any time.
+  bool may_step = true;     ///< If not, only regions that can be worked out are cut.
 };
 
-/// `roles` are by binding. A program has regions only if its compute tasks form one chain.
+/// Finds a program's regions. `roles` are by binding. A program has regions only if its compute
+/// tasks form one chain.
 [[nodiscard]] ProgramRegions cut_regions(const TaskGraph& program,
                                          const std::vector<CallRole>& roles, RegionRules rules);
 

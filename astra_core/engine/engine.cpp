@@ -34,7 +34,10 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, const PlayOptions&
   if (options.spare != nullptr) isolated_.emplace(graph, *options.spare);
   if (graph.gangs.members > 0) gangs_.emplace(graph);
   const Regions* const regions = options.regions;
-  if (regions != nullptr) in_region_.resize(regions->groups().size());
+  if (regions != nullptr) {
+    in_region_.resize(regions->groups().size());
+    isolated_instances_.resize(regions->groups().size());
+  }
   outcome_.path_to_finish.assign(ranks_.size(), kNone);
   for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank) {
     RankState& state = ranks_[rank];
@@ -126,6 +129,7 @@ void Engine::settle_instant() {
     }
     // Requests that reach a shared memory in one instant are served in rank order.
     slots_.fill(now_, !memory_free_.empty(), [&](const Running& run) { begin(run); });
+    if (!to_step_.empty() || !sets_to_step_.empty()) step_regions();
     if (outcome_.disagreement) return;
     for (const std::uint32_t number : to_launch_) launch(number);
     to_launch_.clear();
@@ -170,8 +174,11 @@ void Engine::handle(const Event& event) {
     case Event::Kind::region_ends:
       leave_region(event.whose, event.which);
       break;
-    case Event::Kind::region_launches:
-      launch_for_region(event.whose);
+    case Event::Kind::stepped_region_ends:
+      leave_stepped_region(event.whose, event.which);
+      break;
+    case Event::Kind::instance_launches:
+      put_in_flight(event.whose);
       break;
     case Event::Kind::send_arrives:
       deliver(event.whose);
@@ -226,7 +233,7 @@ void Engine::begin(const Running& run) {
       break;
     }
     case Task::Kind::collective:
-      join(run);
+      join(run, what.binding);
       break;
     case Task::Kind::send:
       send(run);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "astra_core/engine/event_queue.hpp"
 #include "astra_core/engine/isolated_times.hpp"
 #include "astra_core/engine/join_counters.hpp"
+#include "astra_core/engine/lockstep_sets.hpp"
 #include "astra_core/engine/pool.hpp"
 #include "astra_core/engine/regions.hpp"
 #include "astra_core/engine/slots.hpp"
@@ -17,7 +19,8 @@
 namespace astra {
 
 /// The state of one call of `play`. engine.cpp takes each rank through its program,
-/// collective_instances.cpp has the messages and collectives, and region_runs.cpp the regions.
+/// collective_instances.cpp has the messages and collectives, region_runs.cpp the regions, and
+/// lockstep_sets.cpp the ranks that go through a region as one.
 class Engine {
  public:
   Engine(const ExecutionGraph& graph, Network& network, const PlayOptions& options);
@@ -58,20 +61,29 @@ class Engine {
     std::uint32_t first_counter = 0;
     std::uint32_t complete = 0;       ///< How many instances every rank has joined.
     std::vector<std::uint32_t> open;  ///< The later instances, which some ranks have joined.
+    std::unique_ptr<LockstepRanks> lockstep;  ///< Once its ranks have all been in stepped regions.
   };
   /// A collective in progress.
   struct CollectiveInstance {
     TaskId first;
     Running last;  ///< The last member to join. This copy also holds that member's critical path.
     Time first_start{};
+    std::uint32_t communicator = 0;
     std::uint32_t collective = 0;
     std::uint32_t joined = 0;
     std::uint32_t unfinished = 0;
-    std::uint32_t region = kNone;  ///< In `stepped_`, if a region plays all the members.
+    std::uint8_t account = 0;
     bool playing = false;
     /// By group rank if the schedule is joint. A member that has ended is cleared.
     std::vector<Running> members;
     std::vector<std::uint32_t> starting;  ///< Members that have joined and not been launched.
+  };
+  /// The ranks of a group that have joined its isolated collective in a stepped region.
+  struct IsolatedInstance {
+    std::vector<std::uint32_t> joined;  ///< In `stepped_`.
+    std::uint32_t last = 0;             ///< The one that came latest.
+    Time first_start{};
+    Time last_start{};
   };
   struct RegionEnd {
     RegionTimes times;
@@ -82,14 +94,21 @@ class Engine {
       task_ends,
       compute_ends,
       region_ends,
-      region_launches,
+      stepped_region_ends,
+      instance_launches,
       send_arrives,
       member_ends
     };
     Kind kind;
     std::uint32_t whose;      ///< A rank, or a record in the pool of its kind.
-    std::uint32_t which = 0;  ///< In `region_ends_`, or a member.
+    std::uint32_t which = 0;  ///< In `region_ends_` or `stepped_`, or a member.
   };
+
+  /// The `round` of a member that joined a collective from a stepped region. Its `cause` is then
+  /// its record in `stepped_`, and its `start` may lie ahead of the engine's clock.
+  static constexpr std::uint32_t kSteppedMember = kNone;
+  /// The `round` of an entry that stands for all members. Its `cause` is their `LockstepSet`.
+  static constexpr std::uint32_t kLockstepMembers = kNone - 1;
 
   [[nodiscard]] const Task& task(TaskId id) const {
     return ranks_[id.rank].program->tasks[id.task];
@@ -128,7 +147,10 @@ class Engine {
   void send(const Running& run);
   void receive(const Running& run);
   void deliver(std::uint32_t index);
-  void join(const Running& run);
+  void join(const Running& run, std::uint32_t binding);
+  void launch_at_last_start(std::uint32_t number);
+  /// Notes that the last member of an instance has come, and launches it if it waited for that.
+  void put_in_flight(std::uint32_t number);
   void join_as_gang(std::uint32_t number, std::uint32_t rank);
   void end_as_gang(std::uint32_t number, TaskId id);
   void launch(std::uint32_t number);
@@ -140,13 +162,30 @@ class Engine {
   void enter_region(const Running& run, const Region& region);
   void work_out_region(const Region& region, const Regions::Group& group);
   void work_out_for_gang(const Running& run, const Region& region, const Regions::Group& group);
-  /// Tells the observers of a region's collectives, and gives the sum of their times.
-  Time count_region_calls(const Region& region, const Regions::Group& group, Time end);
-  void advance_region(std::uint32_t index);
-  void launch_for_region(std::uint32_t index);
-  void resume_region(std::uint32_t index);
+  /// Tells the observers of a region's isolated collectives, and gives the sum of their times.
+  Time count_region_calls(const Region& region, const Regions::Group& group, Time start, Time end);
+  /// Takes a rank through its stepped region, as far as it can go.
+  void step_region(std::uint32_t index);
+  void join_on_network(std::uint32_t index);
+  void join_isolated(std::uint32_t index);
+  /// Takes every rank and lockstep set that can go on as far as it can go.
+  void step_regions();
   void end_region_at(Time time, std::uint32_t rank, const RegionEnd& ending);
   void leave_region(std::uint32_t rank, std::uint32_t index);
+  void leave_stepped_region(std::uint32_t rank, std::uint32_t index);
+
+  // lockstep_sets.cpp
+  /// Makes a set of a communicator's ranks, which are the last of `to_step_`, if they are level.
+  void form_lockstep_set(std::uint32_t communicator);
+  void step_lockstep_set(std::uint32_t number);
+  void launch_for_lockstep_set(std::uint32_t number, const Region::Step& step);
+  void end_for_lockstep_set(std::uint32_t number, TaskId id, const SteppedRegion::Flight& flight);
+  /// Says whether the set goes on. It parts if only some of its ranks can.
+  [[nodiscard]] bool end_lockstep_wait(std::uint32_t number);
+  /// Gives each rank its own run again.
+  void part_lockstep_set(std::uint32_t number);
+  /// Tells the ranks of a set that has parted of their collectives that have ended.
+  void hand_out_flights(std::uint32_t number);
 
   const ExecutionGraph& graph_;
   Network& network_;
@@ -174,6 +213,8 @@ class Engine {
   RegionPlayer region_player_;
   std::vector<std::uint32_t> in_region_;  ///< By group: the members that wait for the rest.
   Pool<SteppedRegion> stepped_;
+  std::vector<IsolatedInstance> isolated_instances_;  ///< By group.
+  Pool<LockstepSet> lockstep_sets_;
   Pool<RegionEnd> region_ends_;
 
   // These are used only where the ranks are gangs. Each table is indexed as the pool of its name.
@@ -186,6 +227,8 @@ class Engine {
   std::vector<Event> due_;
   std::vector<CollectivePlayer::Finish> finished_members_;
   std::vector<std::uint32_t> to_launch_;
+  std::vector<std::uint32_t> to_step_;  ///< In `stepped_`: the ranks that can go on.
+  std::vector<std::uint32_t> sets_to_step_;
   std::vector<Running> entered_;
   std::vector<GroupClocks::Entry> entries_;
   std::vector<Time> clocks_;

@@ -20,7 +20,7 @@ class GroupClocks {
   struct Member {
     double clock;
     double slowness;
-    double joined;  ///< When it came to the collective that is open.
+    double joined;  ///< When the member came to the open collective.
     double exposed;
     double in_calls;
     double computing_in_calls;
@@ -29,7 +29,7 @@ class GroupClocks {
 
   void reset(std::span<const Entry> entries);
 
-  /// `work` is at nominal speed, and is rounded as a compute task's is.
+  /// A member's time for `work`, which is at nominal speed. It is rounded as a compute task's is.
   [[nodiscard]] static double compute_time(double work, const Member& member) {
     constexpr double kLongest = 0x1p62;
     return static_cast<double>(
@@ -38,7 +38,7 @@ class GroupClocks {
   void compute(double work) {
     for (Member& member : members_) member.clock += compute_time(work, member);
   }
-  /// All join a collective, which starts with the last of them.
+  /// All members join a collective, which starts with the last of them.
   void join() {
     std::uint32_t last = 0;
     double start = 0;
@@ -51,7 +51,7 @@ class GroupClocks {
     open_origin_ = members_[last].origin;
     open_start_ = start;
   }
-  /// All wait for that collective, which ends at `end`.
+  /// All members wait for that collective, which ends at `end`.
   void wait(double end) {
     const double start = open_start_;
     const std::uint32_t origin = open_origin_;
@@ -76,8 +76,8 @@ class GroupClocks {
   [[nodiscard]] double clock(Time time) const {
     return static_cast<double>((time - zero_).count());
   }
-  /// Of a member that started at `start`, has done `work` in all, and whose group's collectives
-  /// were `in_flight` for so long.
+  /// The times of a member that started at `start`, has done `work` in all, and whose group's
+  /// collectives were `in_flight` for so long.
   [[nodiscard]] RegionTimes times(std::size_t member, Time start, double work,
                                   Time in_flight) const;
 

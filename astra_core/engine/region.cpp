@@ -9,7 +9,7 @@ using StepKind = Region::Step::Kind;
 
 double picoseconds(Time time) { return static_cast<double>(time.count()); }
 
-/// A step, or a loop with its body.
+/// How many entries a step takes: one, or a loop with its body.
 std::size_t extent(const Region::Step& step) {
   return step.kind == StepKind::loop ? 1 + step.operand : 1;
 }
@@ -45,7 +45,7 @@ void RegionPlayer::run(Steps steps) {
   }
 }
 
-// A round that leaves the members as far apart as it found them is followed by its like.
+// A round that leaves the members as far apart as it found them is repeated by all later ones.
 void RegionPlayer::run_loop(Steps body, std::int64_t times) {
   const std::size_t place = saved_.size();
   saved_.resize(place + clocks_.members().size());
@@ -108,7 +108,7 @@ std::uint32_t RegionPlayer::trace(Steps steps, std::uint32_t member, std::int64_
   for (std::size_t index = 0; index < steps.size(); index += extent(steps[index])) {
     states.insert(states.end(), clocks_.members().begin(), clocks_.members().end());
     run(steps.subspan(index, extent(steps[index])));
-    played.push_back({index, open_end_, clocks_.last_to_join()});
+    played.push_back({.index = index, .open_end = open_end_, .open_last = clocks_.last_to_join()});
   }
   bool in_collective = false;
   for (std::size_t place = played.size(); place-- > 0;) {
@@ -122,14 +122,20 @@ std::uint32_t RegionPlayer::trace(Steps steps, std::uint32_t member, std::int64_
       member = trace_loop(steps.subspan(index + 1, step.operand),
                           static_cast<std::int64_t>(step.amount), member, runs, pieces);
     } else if (step.kind == StepKind::compute && !in_collective) {
-      pieces.push_back(
-          {member, step.task, runs, GroupClocks::compute_time(step.amount, before[member]), 0});
+      pieces.push_back({.member = member,
+                        .task = step.task,
+                        .runs = runs,
+                        .length = GroupClocks::compute_time(step.amount, before[member]),
+                        .lateness = 0});
     } else if (step.kind == StepKind::start && in_collective) {
       in_collective = false;
       member = open_last;
       const double first = std::ranges::min(before, {}, &Member::clock).clock;
-      pieces.push_back({member, step.task, runs, picoseconds(durations_[step.operand]),
-                        before[member].clock - first});
+      pieces.push_back({.member = member,
+                        .task = step.task,
+                        .runs = runs,
+                        .length = picoseconds(durations_[step.operand]),
+                        .lateness = before[member].clock - first});
     }
   }
   return member;

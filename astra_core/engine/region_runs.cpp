@@ -6,16 +6,22 @@
 
 namespace astra {
 
-// Every member waits for a collective that the last one joins, so none ends before that one enters.
 void Engine::enter_region(const Running& run, const Region& region) {
   ranks_[run.id.rank].on_device = run;
   ranks_[run.id.rank].activity.enter_region(now_);
+  if (region.is_stepped) {
+    const std::uint32_t index = to_step_.emplace_back(stepped_.acquire());
+    stepped_[index].enter(region, run, graph_.ranks[run.id.rank].slowness);
+    return;
+  }
   const std::uint32_t number = options_.regions->group_of(run.id.rank);
   const Regions::Group& group = options_.regions->groups()[number];
   if (gangs_) {
     work_out_for_gang(run, region, group);
     return;
   }
+  // Each member waits for a collective that the last one joins, so none ends before that one
+  // enters.
   if (++in_region_[number] < group.ranks.size()) return;
   in_region_[number] = 0;
 
@@ -23,25 +29,24 @@ void Engine::enter_region(const Running& run, const Region& region) {
   entries_.clear();
   for (const std::uint32_t rank : group.ranks) {
     entered_.push_back(ranks_[rank].on_device);
-    entries_.push_back({entered_.back().start, graph_.ranks[rank].slowness});
+    entries_.push_back({.start = entered_.back().start, .slowness = graph_.ranks[rank].slowness});
   }
-  if (!region.disturbed) {
-    work_out_region(region, group);
-    return;
-  }
-  const std::uint32_t index = stepped_.acquire();
-  stepped_[index].enter(region, entered_, entries_);
-  advance_region(index);
+  work_out_region(region, group);
 }
 
-Time Engine::count_region_calls(const Region& region, const Regions::Group& group, Time end) {
+Time Engine::count_region_calls(const Region& region, const Regions::Group& group, Time start,
+                                Time end) {
   Time in_flight{};
   for (const auto& [task, binding, count] : region.calls) {
     const Time total = checked_product(group.durations[binding], count);
     in_flight = checked_sum(in_flight, total);
     outcome_.remembered_collectives += count;
     for (Observer* observer : options_.observers) {
-      observer->comm_ops_ended({{group.ranks[0], task}, count, now_, end, total});
+      observer->comm_ops_ended({.id = {.rank = group.ranks[0], .task = task},
+                                .count = count,
+                                .from = start,
+                                .to = end,
+                                .in_flight = total});
     }
   }
   return in_flight;
@@ -51,16 +56,17 @@ void Engine::work_out_for_gang(const Running& run, const Region& region,
                                const Regions::Group& group) {
   gangs_->enter_region(run.id.rank, now_, entries_);
   const GroupClocks& clocks = region_player_.play(region, entries_, group.durations);
-  const Time in_flight = count_region_calls(region, group, clocks.time(clocks.members()[0].clock));
+  const Time in_flight =
+      count_region_calls(region, group, now_, clocks.time(clocks.members()[0].clock));
   const auto [end, times] =
       gangs_->end_region(run.id.rank, clocks, entries_, region.work, in_flight);
-  end_region_at(end, run.id.rank, {times, own_path(run)});
+  end_region_at(end, run.id.rank, {.times = times, .path = own_path(run)});
 }
 
 void Engine::work_out_region(const Region& region, const Regions::Group& group) {
   const GroupClocks& clocks = region_player_.play(region, entries_, group.durations);
   const auto members = clocks.members();
-  const Time in_flight = count_region_calls(region, group, clocks.time(members[0].clock));
+  const Time in_flight = count_region_calls(region, group, now_, clocks.time(members[0].clock));
   PathTree& paths = outcome_.paths;
   std::uint32_t path = kNone;
   for (std::size_t member = 0; member < members.size(); ++member) {
@@ -68,53 +74,92 @@ void Engine::work_out_region(const Region& region, const Regions::Group& group) 
       paths.hold(path);
     } else {
       const Running& from = entered_[members[member].origin];
-      path =
-          paths.extend(paths.hold(from.cause), {from.id, from.start, from.start - clocks.time(0)});
+      path = paths.extend(
+          paths.hold(from.cause),
+          {.id = from.id, .start = from.start, .lateness = from.start - clocks.time(0)});
     }
     end_region_at(clocks.time(members[member].clock), group.ranks[member],
-                  {clocks.times(member, entered_[member].start, region.work, in_flight), path});
+                  {.times = clocks.times(member, entered_[member].start, region.work, in_flight),
+                   .path = path});
   }
   for (const Running& member : entered_) paths.release(member.cause);
 }
 
-void Engine::advance_region(std::uint32_t index) {
+// A rank's clock is never behind the engine's, since it goes on as soon as its wait's end is known.
+void Engine::step_region(std::uint32_t index) {
+  using Stop = SteppedRegion::Stop;
   SteppedRegion& region = stepped_[index];
-  if (!region.advance(outcome_.paths)) {
-    events_.push(region.launch().start, {Event::Kind::region_launches, index});
-    return;
+  Stop stop = region.advance(outcome_.paths);
+  for (; stop == Stop::joins; stop = region.advance(outcome_.paths)) {
+    if (region.joining().is_isolated) {
+      join_isolated(index);
+    } else {
+      join_on_network(index);
+    }
   }
-  const Regions& regions = *options_.regions;
-  const auto& ranks = regions.groups()[regions.group_of(region.launch().id.rank)].ranks;
-  for (std::size_t member = 0; member < ranks.size(); ++member) {
-    end_region_at(region.end(member), ranks[member],
-                  {region.times(member), region.path(member, outcome_.paths)});
-  }
-  stepped_.release(index);
+  if (stop == Stop::waits) return;
+  events_.push(region.clock(),
+               {.kind = Event::Kind::stepped_region_ends, .whose = region.rank(), .which = index});
 }
 
-void Engine::launch_for_region(std::uint32_t index) {
-  const TaskId id = stepped_[index].launch().id;
-  const Call& call = graph_.calls[ranks_[id.rank].first_call + task(id).binding];
-  const std::uint32_t number = instances_.acquire();
-  instances_[number].region = index;
-  player_.open(collective_owner(number), call.collective, task(id).account);
-  player_.start(now_, collective_owner(number), 0);
-  outcome_.tasks += graph_.communicator_sizes[call.communicator];
+void Engine::step_regions() {
+  // A set that parts gives its ranks back to `to_step_`, and stepping a rank never forms a set.
+  for (const std::uint32_t number : sets_to_step_) step_lockstep_set(number);
+  sets_to_step_.clear();
+  while (!to_step_.empty()) {
+    const std::uint32_t index = to_step_.back();
+    to_step_.pop_back();
+    step_region(index);
+  }
 }
 
-void Engine::resume_region(std::uint32_t index) {
-  const auto [id, start] = stepped_[index].launch();
-  for (Observer* observer : options_.observers) {
-    observer->comm_ops_ended({id, 1, start, now_, now_ - start});
+void Engine::join_on_network(std::uint32_t index) {
+  const SteppedRegion& member = stepped_[index];
+  ++outcome_.tasks;
+  join({.id = {.rank = member.rank(), .task = member.joining().task},
+        .round = kSteppedMember,
+        .cause = index,
+        .start = member.clock()},
+       member.joining().operand);
+}
+
+// All of a group's ranks run the same steps, and wait for one such collective before the next.
+void Engine::join_isolated(std::uint32_t index) {
+  const SteppedRegion& member = stepped_[index];
+  const std::uint32_t number = options_.regions->group_of(member.rank());
+  const Regions::Group& group = options_.regions->groups()[number];
+  IsolatedInstance& instance = isolated_instances_[number];
+  const Time start = member.clock();
+  if (instance.joined.empty() || start < instance.first_start) instance.first_start = start;
+  if (instance.joined.empty() || start >= instance.last_start) {
+    instance.last = index;
+    instance.last_start = start;
   }
-  stepped_[index].end_collective(now_, outcome_.paths);
-  advance_region(index);
+  instance.joined.push_back(index);
+  if (instance.joined.size() < group.ranks.size()) return;
+
+  PathTree& paths = outcome_.paths;
+  const Region::Step& step = member.joining();
+  const SteppedRegion& last = stepped_[instance.last];
+  const SteppedRegion::Flight flight{
+      .start = instance.last_start,
+      .end = checked_sum(instance.last_start, group.durations[step.operand]),
+      .path = paths.extend(last.path_to(step.task, paths),
+                           {.id = {.rank = last.rank(), .task = step.task},
+                            .start = instance.last_start,
+                            .lateness = instance.last_start - instance.first_start})};
+  for (const std::uint32_t other : instance.joined) {
+    if (other != index) paths.hold(flight.path);
+    if (stepped_[other].end_collective(step.task, flight)) to_step_.push_back(other);
+  }
+  instance.joined.clear();
 }
 
 void Engine::end_region_at(Time time, std::uint32_t rank, const RegionEnd& ending) {
   const std::uint32_t index = region_ends_.acquire();
   region_ends_[index] = ending;
-  events_.push(std::max(time, now_), {Event::Kind::region_ends, rank, index});
+  events_.push(std::max(time, now_),
+               {.kind = Event::Kind::region_ends, .whose = rank, .which = index});
 }
 
 void Engine::leave_region(std::uint32_t rank, std::uint32_t index) {
@@ -123,8 +168,22 @@ void Engine::leave_region(std::uint32_t rank, std::uint32_t index) {
   if (gangs_) gangs_->leave_device(rank);
   RankState& state = ranks_[rank];
   const Region& region = *state.regions->at(state.on_device.id.task);
-  state.activity.leave_region(now_, now_ - state.on_device.start, region.account, ending.times);
-  go_on({rank, region.last}, region.tasks, ending.path, false);
+  const RegionAccount booked{
+      .exposed = ending.times.exposed, .hidden = ending.times.hidden, .account = region.account};
+  state.activity.leave_region(now_, now_ - state.on_device.start, ending.times, {&booked, 1});
+  go_on({.rank = rank, .task = region.last}, region.tasks, ending.path, false);
+}
+
+void Engine::leave_stepped_region(std::uint32_t rank, std::uint32_t index) {
+  RankState& state = ranks_[rank];
+  const Region& region = *state.regions->at(state.on_device.id.task);
+  const Regions::Group& group = options_.regions->groups()[options_.regions->group_of(rank)];
+  if (rank == group.ranks[0]) count_region_calls(region, group, state.on_device.start, now_);
+  SteppedRegion& run = stepped_[index];
+  state.activity.leave_region(now_, now_ - state.on_device.start, run.times(), run.accounts());
+  const std::uint32_t path = run.take_path(outcome_.paths);
+  stepped_.release(index);
+  go_on({.rank = rank, .task = region.last}, region.tasks, path, false);
 }
 
 }  // namespace astra

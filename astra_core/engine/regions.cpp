@@ -14,7 +14,7 @@ namespace {
 
 struct RivalledGroup : SyncGroup {
   std::vector<std::uint32_t> rivals;  ///< Other collectives that use its links.
-  bool exposed = false;               ///< Something uses them that may come at any time.
+  bool exposed = false;               ///< Something that may come at any time uses its links.
 };
 
 /// Notes for each group what else uses its links.
@@ -85,7 +85,8 @@ void expose_to_changes(const ExecutionGraph& graph, std::vector<RivalledGroup>& 
   }
 }
 
-/// By binding. A rival that no member calls may come at any time, and so exposes the group.
+/// The roles of the calls, by binding. A rival that no member calls may come at any time, and so
+/// exposes the group.
 std::vector<CallRole> roles_of_calls(const ExecutionGraph& graph, RivalledGroup& group) {
   std::vector<CallRole> roles(graph.program_of(group.ranks[0]).calls);
   std::vector<bool> is_called(group.rivals.size());
@@ -93,15 +94,33 @@ std::vector<CallRole> roles_of_calls(const ExecutionGraph& graph, RivalledGroup&
     const auto calls = graph.calls_of(rank);
     for (std::size_t binding = 0; binding < calls.size(); ++binding) {
       if (calls[binding].communicator == group.communicator) roles[binding] = CallRole::own;
+      if (!graph.schedule_of(calls[binding].collective).joint) roles[binding] = CallRole::barred;
       const auto rival = std::ranges::lower_bound(group.rivals, calls[binding].collective);
       if (rival == group.rivals.end() || *rival != calls[binding].collective) continue;
-      roles[binding] = CallRole::rival;
+      if (roles[binding] != CallRole::barred) roles[binding] = CallRole::rival;
       is_called[static_cast<std::size_t>(rival - group.rivals.begin())] = true;
     }
   }
   group.exposed =
       group.exposed || std::find(is_called.begin(), is_called.end(), false) != is_called.end();
   return roles;
+}
+
+/// Adds a group for each other rank that could step through a loop. Without loops, finding the
+/// regions of a program that one rank runs would cost as much as playing it.
+void add_lone_ranks(const ExecutionGraph& graph, std::vector<RivalledGroup>& groups) {
+  std::vector<bool> has_group(graph.ranks.size());
+  for (const RivalledGroup& group : groups) {
+    for (const std::uint32_t rank : group.ranks) has_group[rank] = true;
+  }
+  for (std::uint32_t rank = 0; rank < graph.ranks.size(); ++rank) {
+    if (has_group[rank] || graph.speed_profile_of(rank) != nullptr ||
+        graph.program_of(rank).dependencies->loops().empty()) {
+      continue;
+    }
+    groups.push_back({SyncGroup{.communicator = kNone, .ranks = {rank}}});
+    groups.back().exposed = true;
+  }
 }
 
 }  // namespace
@@ -116,6 +135,9 @@ Regions::Regions(const ExecutionGraph& graph, bool shares_links,
   for (SyncGroup& group : find_sync_groups(graph)) groups.push_back({std::move(group)});
   if (shares_links && !groups.empty()) find_rivals(graph, groups);
   if (!graph.changes.empty()) expose_to_changes(graph, groups);
+  // A gang's members have clocks of their own, which a stepped region does not keep.
+  const bool may_step = graph.gangs.members == 0;
+  if (may_step) add_lone_ranks(graph, groups);
 
   std::map<std::tuple<std::uint32_t, std::vector<CallRole>, bool>,
            std::shared_ptr<const ProgramRegions>>
@@ -127,10 +149,8 @@ Regions::Regions(const ExecutionGraph& graph, bool shares_links,
     const std::uint32_t leader = group.ranks[0];
     auto& program = known[{graph.ranks[leader].program, roles, group.exposed}];
     if (program == nullptr) {
-      // A gang is one rank, so stepping through a disturbed region would spare it nothing.
-      program = std::make_shared<const ProgramRegions>(
-          cut_regions(graph.program_of(leader), roles,
-                      {.is_exposed = group.exposed, .takes_disturbed = graph.gangs.members == 0}));
+      program = std::make_shared<const ProgramRegions>(cut_regions(
+          graph.program_of(leader), roles, {.is_exposed = group.exposed, .may_step = may_step}));
     }
     if (program->regions.empty()) continue;
     std::vector<Time> durations(group.exposed ? 0 : roles.size());
@@ -144,7 +164,8 @@ Regions::Regions(const ExecutionGraph& graph, bool shares_links,
     }
     group_of_.resize(graph.ranks.size(), kNone);
     for (const std::uint32_t rank : group.ranks) group_of_[rank] = size32(groups_);
-    groups_.push_back({program, std::move(group.ranks), std::move(durations)});
+    groups_.push_back(
+        {.program = program, .ranks = std::move(group.ranks), .durations = std::move(durations)});
   }
 }
 

@@ -11,18 +11,18 @@
 
 namespace astra {
 
-/// The groups of a graph that play regions. They do not depend on the ranks' speeds.
+/// The ranks of a graph that play regions, in groups. Regions do not depend on the ranks' speeds.
 ///
-/// A rank's group is the one that it meets most often. That group has regions if its members run
-/// one program and its plans are joint. They can be undisturbed if whatever else uses its links is
-/// a joint collective that a member takes part in: the program then says when that may be in
-/// flight.
+/// A rank's group is the communicator that it calls most often, if all its ranks run one program;
+/// and otherwise the rank alone. The group's own collectives can be sure to take their isolated
+/// times if whatever else uses its links is a joint collective that a member takes part in: the
+/// program then says when that may be in flight.
 class Regions {
  public:
   struct Group {
     std::shared_ptr<const ProgramRegions> program;
     std::vector<std::uint32_t> ranks;
-    std::vector<Time> durations;  ///< Of its own collectives alone, by binding, if it needs them.
+    std::vector<Time> durations;  ///< By binding: the isolated times of its own collectives.
   };
 
   Regions() = default;
@@ -40,7 +40,7 @@ class Regions {
   [[nodiscard]] const Region* at(TaskId id) const {
     return group_of(id.rank) == kNone ? nullptr : groups_[group_of(id.rank)].program->at(id.task);
   }
-  /// The rank and its group then play every task.
+  /// Makes the rank and its group play every task.
   void exclude(std::uint32_t rank);
 
  private:

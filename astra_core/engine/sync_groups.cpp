@@ -7,7 +7,7 @@
 namespace astra {
 namespace {
 
-/// The binding of a call of the communicator that a rank's program meets most often, if any.
+/// The binding of a call of the communicator that a rank's program calls most often, if any.
 std::uint32_t most_frequent_call(const ExecutionGraph& graph, std::uint32_t rank) {
   const TaskGraph& program = graph.program_of(rank);
   const auto calls = graph.calls_of(rank);

@@ -7,14 +7,14 @@
 
 namespace astra {
 
-/// A communicator that all its members meet most often, such as a tensor group.
+/// A communicator that each of its ranks calls more often than any other, such as a tensor group.
 struct SyncGroup {
   std::uint32_t communicator = 0;
   std::vector<std::uint32_t> ranks;
 };
 
-/// Those whose members have one program and constant speeds, and call the same joint collectives
-/// of it.
+/// Finds the groups whose ranks have one program and constant speeds, and whose collectives are all
+/// joint.
 [[nodiscard]] std::vector<SyncGroup> find_sync_groups(const ExecutionGraph& graph);
 
 }  // namespace astra

@@ -41,7 +41,9 @@ bool Arena::renew(std::uint32_t id) {
         met_components_.push_back(other.component);
       }
     } else if (other.has_met && !met_solver) {
-      met_solver = dense_ ? dense_->may_be_used(parts_.places[index_of(claims_[id].footprint)].route) : sparse_.is_used(load.resource);
+      met_solver = dense_
+                       ? dense_->may_be_used(parts_.places[index_of(claims_[id].footprint)].route)
+                       : sparse_.is_used(load.resource);
       // The solver may yet be using another of this claim's resources.
       continue;
     }

@@ -47,7 +47,8 @@ const Fabric& ChangingFlowNetwork::add_states(const FabricChanges& changes) {
     states_[index] = last;
     for (const Time time : times_of_change(fabric_, changes, footprint)) {
       const State state = state_at(changes, footprint, time);
-      if (std::exchange(last, state) != state) changes_.push_back({.time = time, .footprint = footprint, .state = state});
+      if (std::exchange(last, state) != state)
+        changes_.push_back({.time = time, .footprint = footprint, .state = state});
     }
   }
   std::ranges::stable_sort(changes_, {}, &Change::time);
@@ -69,7 +70,8 @@ ChangingFlowNetwork::State ChangingFlowNetwork::state_at(const FabricChanges& ch
     if (capacity == Bandwidth{}) return {.route = route};
     if (capacity == usual.capacity) continue;
     const auto [entry, is_new] = slowed_resources_.try_emplace({load.resource, capacity});
-    if (is_new) entry->second = fabric_.add_resource({.capacity = capacity, .latency = usual.latency});
+    if (is_new)
+      entry->second = fabric_.add_resource({.capacity = capacity, .latency = usual.latency});
     load.resource = slowed.emplace_back(entry->second);
   }
   if (slowed.empty()) return {.route = route, .played = route};
@@ -116,7 +118,8 @@ void ChangingFlowNetwork::apply_changes(Time now) {
   if (tracked_count_ == 0) return;
   std::vector<std::uint32_t> moving = std::exchange(waiting_, {});
   const auto is_changed = [&](TransferId id) {
-    return id.lane_phase == kTrackedPhase && changed.contains(tracked_[id.message].transfer.footprint);
+    return id.lane_phase == kTrackedPhase &&
+           changed.contains(tracked_[id.message].transfer.footprint);
   };
   for (const auto& [id, left] : network_.withdraw(now, is_changed)) {
     Tracked& tracked = tracked_[id.message];
@@ -159,7 +162,10 @@ NetworkEvents ChangingFlowNetwork::advance_to(Time now) {
 
 void ChangingFlowNetwork::count(const Tracked& tracked, Bytes moved) {
   const FootprintId usual = tracked.transfer.footprint;
-  detours_.add({.footprint = usual, .from = usual, .to = tracked.route, .bytes = static_cast<double>(moved.count)});
+  detours_.add({.footprint = usual,
+                .from = usual,
+                .to = tracked.route,
+                .bytes = static_cast<double>(moved.count)});
 }
 
 }  // namespace astra::backends

@@ -25,7 +25,9 @@ class ChangingFlowNetwork final : public Network {
   void start(Time now, const Transfer& transfer) override;
   [[nodiscard]] Time next_event() override;
   [[nodiscard]] NetworkEvents advance_to(Time now) override;
-  [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override { return detours_.totals(); }
+  [[nodiscard]] std::vector<DetouredBytes> detoured_bytes() const override {
+    return detours_.totals();
+  }
 
  private:
   /// Where the transfers of a footprint go, between two changes.

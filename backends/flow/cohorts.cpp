@@ -90,7 +90,8 @@ inline void Cohorts::join(std::uint32_t cohort_id, std::uint32_t link_id, Batch 
   if (place == kNone) {
     place = size32(link.tenants);
     link.youngest = std::max(link.youngest, cohort.birth);
-    link.tenants.push_back({.weight = 0, .cohort = cohort_id, .flows = 0, .place = size32(cohort.holdings)});
+    link.tenants.push_back(
+        {.weight = 0, .cohort = cohort_id, .flows = 0, .place = size32(cohort.holdings)});
     cohort.holdings.push_back({.weight = 0, .link = link_id, .place = place});
     if (link.is_tight) swap_holdings(cohort, size32(cohort.holdings) - 1, cohort.tight++);
   }

@@ -7,7 +7,8 @@
 namespace astra::backends {
 
 DenseFlows::DenseFlows(const DensePart& part) : part_{part}, steps_(part.links() + 2) {
-  for (LinkRow* const row : {&weights_, &room_, &rising_, &moving_weights_}) row->reset(part.links());
+  for (LinkRow* const row : {&weights_, &room_, &rising_, &moving_weights_})
+    row->reset(part.links());
 }
 
 void DenseFlows::add(std::uint32_t route, Bandwidth cap, const FlowInProgress& flow) {
@@ -16,7 +17,8 @@ void DenseFlows::add(std::uint32_t route, Bandwidth cap, const FlowInProgress& f
                        .earliest = flow.earliest,
                        .tag = flow.tag};
   has_caps_ = has_caps_ || cap != Bandwidth{};
-  newcomers_.push_back({.goal = flow.bytes, .zones = part_.zones(route), .route = route, .details = details});
+  newcomers_.push_back(
+      {.goal = flow.bytes, .zones = part_.zones(route), .route = route, .details = details});
   used_ |= part_.zones(route);
 }
 
@@ -116,7 +118,8 @@ void DenseFlows::unsettle() {
   span_ = part_.span_of(reached);
   room_.copy(part_.capacities(), span_);
   rising_.copy(weights_, span_);
-  const Zones spanned = (~Zones{0} << std::countr_zero(reached)) & (~Zones{0} >> std::countl_zero(reached));
+  const Zones spanned =
+      (~Zones{0} << std::countr_zero(reached)) & (~Zones{0} >> std::countl_zero(reached));
   std::erase_if(live_, [&](std::uint32_t id) {
     const Cohort& cohort = cohorts_[id];
     if ((cohort.zones & spanned) == 0) return false;
@@ -126,8 +129,10 @@ void DenseFlows::unsettle() {
     }
     // Cohorts of equal rates keep their order, so that no flow has to move between them.
     unsettled_.push_back(id);
-    for (auto place = unsettled_.rbegin(); place + 1 != unsettled_.rend() &&
-         is_faster(cohorts_[place[1]].meter.rate(), cohort.meter.rate()); ++place) {
+    for (auto place = unsettled_.rbegin();
+         place + 1 != unsettled_.rend() &&
+         is_faster(cohorts_[place[1]].meter.rate(), cohort.meter.rate());
+         ++place) {
       std::swap(place[0], place[1]);
     }
     return true;
@@ -210,9 +215,10 @@ void DenseFlows::fill(Time now) {
     }
     if (unsettled_.empty()) break;
     const std::uint32_t link = cohorts_[unsettled_.back()].bottleneck.link;
-    const double next_rate = link == kNone ? 0
-                                           : (room_[link] - (cohort.meter.rate() * cohort.weights[link])) /
-                                                 (rising_[link] - cohort.weights[link]);
+    const double next_rate = link == kNone
+                                 ? 0
+                                 : (room_[link] - (cohort.meter.rate() * cohort.weights[link])) /
+                                       (rising_[link] - cohort.weights[link]);
     is_in_doubt = settle(cohort, next_rate * (1 - kRateTolerance)) || link == kNone;
   }
 }

@@ -83,7 +83,8 @@ class DenseFlows {
   /// Takes flows out for good. `moving_` still lists them.
   void remove(Cohort& cohort, const auto& leaves);
 
-  /// Moves the cohorts whose rates may change from `live_` to `unsettled_`, and sets up their solve.
+  /// Moves the cohorts whose rates may change from `live_` to `unsettled_`, and sets up their
+  /// solve.
   void unsettle();
   /// Takes a cohort's load off `room_`, and says whether a link may then fill below `next_rate`.
   bool settle(const Cohort& cohort, double next_rate);
@@ -99,7 +100,7 @@ class DenseFlows {
   Pool<Details> details_;
   std::vector<std::uint32_t> live_;  ///< The cohorts that have their rates.
   std::vector<Flow> newcomers_;      ///< Each has its bytes as its goal.
-  LinkRow weights_;  ///< Of all cohorts.
+  LinkRow weights_;                  ///< Of all cohorts.
   Zones used_ = 0;
   bool has_caps_ = false;  ///< Some flow has had one.
   Time next_finish_ = Time::max();

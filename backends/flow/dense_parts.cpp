@@ -44,7 +44,9 @@ std::uint32_t number_links(const Fabric& fabric, std::span<const FootprintId> ro
         link_of[resource] = links++;
         const auto& next = followers[resource];
         if (next.empty()) break;
-        resource = std::ranges::max_element(next, {}, [](const auto& entry) { return entry.second; })->first;
+        resource = std::ranges::max_element(next, {}, [](const auto& entry) {
+                     return entry.second;
+                   })->first;
       }
     }
   }
@@ -65,7 +67,8 @@ DensePart::DensePart(const Fabric& fabric, std::span<const FootprintId> routes,
   for (std::size_t route = 0; route < routes.size(); ++route) {
     for (const auto [resource, weight] : fabric.loads(routes[route])) {
       const std::uint32_t link = link_of[index_of(resource)];
-      capacities_.set(link, static_cast<double>(fabric.resource(resource).capacity.bytes_per_second));
+      capacities_.set(link,
+                      static_cast<double>(fabric.resource(resource).capacity.bytes_per_second));
       weights[link] = weight;
     }
     for (std::uint32_t link = 0; link < links; ++link) {

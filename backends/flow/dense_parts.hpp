@@ -33,14 +33,16 @@ class DensePart {
   /// In bytes a second.
   [[nodiscard]] const LinkRow& capacities() const { return capacities_; }
   [[nodiscard]] std::span<const Stretch> stretches(std::uint32_t route) const {
-    return {stretches_.data() + first_stretch_[route], stretches_.data() + first_stretch_[route + 1]};
+    return {stretches_.data() + first_stretch_[route],
+            stretches_.data() + first_stretch_[route + 1]};
   }
   [[nodiscard]] Zones zones(std::uint32_t route) const { return zones_[route]; }
   /// From the first of these zones to the last.
   [[nodiscard]] LinkPairs span_of(Zones zones) const {
     if (zones == 0) return {};
     return {.first = pairs_a_zone_ * static_cast<std::size_t>(std::countr_zero(zones)),
-            .end = std::min(pairs_a_zone_ * static_cast<std::size_t>(std::bit_width(zones)), (links_ + 1) / 2)};
+            .end = std::min(pairs_a_zone_ * static_cast<std::size_t>(std::bit_width(zones)),
+                            (links_ + 1) / 2)};
   }
   /// By route: 1 if it crosses the link, and else 0.
   [[nodiscard]] const std::uint8_t* routes_across(std::uint32_t link) const {

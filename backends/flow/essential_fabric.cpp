@@ -104,7 +104,9 @@ void drop_resources_with_room(const Fabric& fabric, std::vector<bool>& is_essent
       if (!is_in_doubt[index_of(resource)]) continue;
       const Load& before = loads[gates[next > 0 ? next - 1 : 0]];
       const Load& after = loads[gates[std::min(next, gates.size() - 1)]];
-      gated[ends[index_of(resource)]++] = {.gates = {index_of(before.resource), index_of(after.resource)}, .ratios = {weight / before.weight, weight / after.weight}};
+      gated[ends[index_of(resource)]++] = {
+          .gates = {index_of(before.resource), index_of(after.resource)},
+          .ratios = {weight / before.weight, weight / after.weight}};
     }
   }
   std::vector<double> ratios(is_in_doubt.size());

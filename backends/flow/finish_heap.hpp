@@ -67,8 +67,8 @@ class IdHeap {
   std::vector<Entry> heap_;
 };
 
-/// A heap of ids by their predicted finishes, which move whenever a rate does. A `Moment` is a reading of anything that
-/// only goes forward, such as the bytes served so far.
+/// A heap of ids by their predicted finishes, which move whenever a rate does. A `Moment` is a
+/// reading of anything that only goes forward, such as the bytes served so far.
 template <typename Moment = Time>
 class FinishHeap {
  public:

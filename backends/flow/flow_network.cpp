@@ -76,7 +76,9 @@ inline void FlowNetwork::share(Arena& arena, std::uint32_t component, std::uint3
   arena.add(component,
             {.footprint = transfer.footprint,
              .cap = transfer.cap,
-             .progress = {.tag = slot, .bytes = bytes_left_alone(transfer), .earliest = transfer.earliest}},
+             .progress = {.tag = slot,
+                          .bytes = bytes_left_alone(transfer),
+                          .earliest = transfer.earliest}},
             now_);
 }
 

@@ -99,7 +99,8 @@ class FlowNetwork final : public Network {
   std::size_t arena_growth_ = 0;  ///< Since idle arenas were last dropped.
   std::size_t arena_allowance_ = 0;
 
-  /// When each transfer would end alone. The entry of one that has met another stays, and is ignored.
+  /// When each transfer would end alone. The entry of one that has met another stays, and is
+  /// ignored.
   EventQueue<std::uint32_t> lone_finishes_;
   FinishHeap<> shared_finishes_;  ///< The first of each group.
 

@@ -35,8 +35,8 @@ class MaxMinSolver {
   /// The number of resources for which the solver holds state.
   [[nodiscard]] std::uint32_t resources_met() const { return cohorts_.resources_met(); }
 
-  /// What a solve has changed; valid until the next. Either list may name an id twice, and `cohorts`
-  /// may name one that has since ended.
+  /// What a solve has changed; valid until the next. Either list may name an id twice, and
+  /// `cohorts` may name one that has since ended.
   struct Changes {
     std::span<const std::uint32_t> flows;    ///< New, or perhaps in another cohort.
     std::span<const std::uint32_t> cohorts;  ///< New, or perhaps at another rate.

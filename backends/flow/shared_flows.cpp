@@ -24,7 +24,11 @@ inline void SharedFlows::enter(std::uint32_t flow, std::uint32_t cohort, Time no
 void SharedFlows::add(std::span<const Load> loads, Bandwidth cap, const FlowInProgress& entrant,
                       std::uint32_t way) {
   if (way != kNone && way >= last_ended_.size()) last_ended_.resize(std::size_t{way} + 1, kNone);
-  const Member member{.tag = entrant.tag, .cohort = kNone, .goal = entrant.bytes, .earliest = entrant.earliest, .way = way};
+  const Member member{.tag = entrant.tag,
+                      .cohort = kNone,
+                      .goal = entrant.bytes,
+                      .earliest = entrant.earliest,
+                      .way = way};
   if (way != kNone && last_ended_[way] != kNone) {
     const std::uint32_t flow = last_ended_[way];
     const Member ended = std::exchange(members_[flow], member);
@@ -114,7 +118,9 @@ std::vector<FlowInProgress> SharedFlows::withdraw(
     const Member& member = members_[flow];
     if (places_[flow] == kNone || !is_chosen(member.tag)) continue;
     Service& service = change(member.cohort);
-    taken.push_back({.tag = member.tag, .bytes = member.goal - service.meter.reading(now), .earliest = member.earliest});
+    taken.push_back({.tag = member.tag,
+                     .bytes = member.goal - service.meter.reading(now),
+                     .earliest = member.earliest});
     service.goals.remove(flow, places_);
     solver_.remove(flow);
     is_unsolved_ = true;

@@ -34,16 +34,18 @@ class SharedFlows {
   void end_due(std::vector<std::uint32_t>& tags);
   /// Takes out the flows whose tags are chosen, and gives what each has left at `now`. No flow may
   /// have been added since the last update.
-  [[nodiscard]] std::vector<FlowInProgress> withdraw(Time now,
-                                              const std::function<bool(std::uint32_t)>& is_chosen);
-  /// The bytes that all flows have left at `now`, which lies from the last update to the next finish.
+  [[nodiscard]] std::vector<FlowInProgress> withdraw(
+      Time now, const std::function<bool(std::uint32_t)>& is_chosen);
+  /// The bytes that all flows have left at `now`, which lies from the last update to the next
+  /// finish.
   [[nodiscard]] double bytes_left(Time now) const;
 
  private:
   struct Member {
     std::uint32_t tag;
     std::uint32_t cohort;  ///< None until its first update.
-    double goal;           ///< The reading of its cohort's meter at which it ends; without a cohort, its bytes.
+    double
+        goal;  ///< The reading of its cohort's meter at which it ends; without a cohort, its bytes.
     Time earliest;
     std::uint32_t way = kNone;
     std::uint32_t next_ended = kNone;  ///< The next ended flow of its way, in `last_ended_`.
@@ -63,7 +65,7 @@ class SharedFlows {
   bool is_unsolved_ = false;
   std::vector<Member> members_;        ///< By flow.
   std::vector<std::uint32_t> places_;  ///< By flow: in its cohort's heap.
-  std::vector<Service> services_;          ///< By cohort.
+  std::vector<Service> services_;      ///< By cohort.
   std::vector<std::uint32_t> stale_;
   std::vector<std::uint32_t> due_;
   // Flows that have ended, and keep their places in the solver until the next update.

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::int64_t kMostPackets = 4'000'000'000;
 
-/// A flow's ideal time, as ns-3 has it: a round trip without queues, and the wire bytes at the least rate of the path.
+/// A flow's ideal time, as ns-3 has it: a round trip without queues, and the wire bytes at the
+/// least rate of the path.
 Time time_alone(const DataPlane& plane, const Connection& flow, Bytes size) {
   const std::vector<std::uint32_t> path = plane.path_of(flow);
   Time time = 2 * latency_of(plane.graph, path);
@@ -83,7 +84,8 @@ std::vector<NewConnection> connections_for(const DataPlane& plane, const SplitFo
       }
       FlowRecord record{.src = stream.src, .dst = stream.dst, .size = share, .start = plane.now};
       if (!graph.transport.fct_output_file.empty()) record.alone = time_alone(plane, flow, share);
-      all.push_back({.connection = flow, .record = record, .fluid_latency = stream.route.fluid_latency});
+      all.push_back(
+          {.connection = flow, .record = record, .fluid_latency = stream.route.fluid_latency});
     }
   }
   return all;

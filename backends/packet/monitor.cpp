@@ -112,12 +112,17 @@ std::vector<Interference> PacketMonitor::interference(
     Blame sum;
     auto worst = entry;
     for (const auto end = blame_.lower_bound({victim, culprit, kNone}); entry != end; ++entry) {
-      sum = {.waited = sum.waited + entry->second.waited, .paused = sum.paused + entry->second.paused};
+      sum = {.waited = sum.waited + entry->second.waited,
+             .paused = sum.paused + entry->second.paused};
       if (entry->second.waited > worst->second.waited) worst = entry;
     }
     if (sum.waited == 0) continue;
-    pairs.push_back({.victim = victim, .culprit = culprit, .link = link_of[std::get<2>(worst->first)],
- .mean_wait = from_seconds(sum.waited / static_cast<double>(packets_.at(victim))), .share_by_pauses = sum.paused / sum.waited});
+    pairs.push_back(
+        {.victim = victim,
+         .culprit = culprit,
+         .link = link_of[std::get<2>(worst->first)],
+         .mean_wait = from_seconds(sum.waited / static_cast<double>(packets_.at(victim))),
+         .share_by_pauses = sum.paused / sum.waited});
   }
   std::ranges::stable_sort(pairs, std::greater{}, &Interference::mean_wait);
   pairs.resize(std::min(pairs.size(), kMostInterferences));
@@ -135,10 +140,21 @@ NetworkCounters PacketMonitor::finish(const std::vector<double>& fluid_bytes) {
     auto [src, dst] = plane_.graph.end_names(port);
     link_of[port] = size32(counters.links);
     counters.links.push_back(
-        {.link = link.link, .src = std::move(src), .dst = std::move(dst), .axis = link.axis, .bandwidth = link.rate, .fluid = link.fluid,
+        {.link = link.link,
+         .src = std::move(src),
+         .dst = std::move(dst),
+         .axis = link.axis,
+         .bandwidth = link.rate,
+         .fluid = link.fluid,
          .payload_bytes = static_cast<double>(state.payload_bytes) + fluid_bytes[port],
-         .wire_bytes = static_cast<double>(state.wire_bytes) + fluid_bytes[port], .marks = tally.marks, .trims = tally.trims,
-         .drops = tally.drops, .pauses = tally.pauses, .paused = tally.paused, .deepest_queue = Bytes{state.deepest}, .queue_bytes = std::move(depths_[port])});
+         .wire_bytes = static_cast<double>(state.wire_bytes) + fluid_bytes[port],
+         .marks = tally.marks,
+         .trims = tally.trims,
+         .drops = tally.drops,
+         .pauses = tally.pauses,
+         .paused = tally.paused,
+         .deepest_queue = Bytes{state.deepest},
+         .queue_bytes = std::move(depths_[port])});
   }
   counters.interference = interference(link_of);
   counters.flow_count = std::ssize(flow_times_);

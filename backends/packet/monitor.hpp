@@ -18,8 +18,8 @@ class PacketMonitor {
 
   /// Notes that the network has been idle until now.
   void resume() { sampled_at_ = plane_.now; }
-  /// Takes a sample, if one is due. The queues as they are now stand for all the time since the last
-  /// sample. `connections` is the number of the plane's records of connections.
+  /// Takes a sample, if one is due. The queues as they are now stand for all the time since the
+  /// last sample. `connections` is the number of the plane's records of connections.
   void sample(std::uint32_t connections);
   void add_flow(const FlowRecord& flow, std::uint32_t traffic_class);
 
@@ -41,7 +41,8 @@ class PacketMonitor {
   const DataPlane& plane_;
   std::vector<std::uint32_t> used_ports_;
   Time sampled_at_{};
-  // When each is next due, in events played. Both start with credit, so that a short run is seen in full.
+  // When each is next due, in events played. Both start with credit, so that a short run is seen in
+  // full.
   std::int64_t next_sample_ = -4'000'000;
   std::int64_t next_census_ = -20'000'000;
   Time unblamed_{};  ///< The time that has been sampled since the last census.

@@ -49,7 +49,10 @@ class PacketNetwork final : public Network {
                         .fluid_unsent = has_fluid,
                         .fluid_unarrived = has_fluid};
     if (has_fluid) {
-      fluid_->start(now, {.id = {.owner = slot}, .footprint = transfer.footprint, .size = transfer.size, .rate_cap = transfer.rate_cap});
+      fluid_->start(now, {.id = {.owner = slot},
+                          .footprint = transfer.footprint,
+                          .size = transfer.size,
+                          .rate_cap = transfer.rate_cap});
       fluid_sizes_[index_of(transfer.footprint)] += static_cast<double>(transfer.size.count);
     }
     if (!has_packets) return;

@@ -69,7 +69,8 @@ TransferRoutes::TransferRoutes(const Fabric& whole) : table{*whole.ports()} {
       const std::uint32_t src = index_of(stream.src);
       const std::uint32_t dst = index_of(stream.dst);
       const PacketRoute route = table.add(src, dst, stream.via, stream.ack_via, fluid_hops);
-      if (route.out.count > 0) split.streams.push_back({.src = src, .dst = dst, .weight = stream.weight, .route = route});
+      if (route.out.count > 0)
+        split.streams.push_back({.src = src, .dst = dst, .weight = stream.weight, .route = route});
       for (const PortShare& hop : fluid_hops) weights[hop.port] += stream.weight * hop.share;
       latency = std::max(latency, route.fluid_latency);
     }
@@ -77,7 +78,8 @@ TransferRoutes::TransferRoutes(const Fabric& whole) : table{*whole.ports()} {
     for (const auto& [port, weight] : weights) {
       const OutputPort& link = graph.ports[port];
       if (resources[port] == kNone) {
-        resources[port] = index_of(fluid.add_resource({.capacity = link.rate, .latency = link.latency}));
+        resources[port] =
+            index_of(fluid.add_resource({.capacity = link.rate, .latency = link.latency}));
         fluid_ports.push_back(port);
       }
       loads.push_back({ResourceId{resources[port]}, weight});
@@ -100,7 +102,8 @@ TransferRoutes::TransferRoutes(const Fabric& whole) : table{*whole.ports()} {
   for (const PortChange& change : graph.changes) {
     if (resources[change.port] == kNone) continue;
     fluid_changes.capacities[ResourceId{resources[change.port]}].push_back(
-        {.time = change.time, .value = change.down_until > change.time ? Bandwidth{} : change.rate});
+        {.time = change.time,
+         .value = change.down_until > change.time ? Bandwidth{} : change.rate});
   }
   refuse_lost_packet_routes(graph, *this);
 }

@@ -169,7 +169,7 @@ std::vector<Segment> walk_critical_path(const Playback& playback, std::uint32_t 
   Time end = outcome.ranks[rank].finish;
   for (const PathStep& step : outcome.paths.steps(outcome.path_to_finish[rank])) {
     if (const Region* region = playback.run.regions().at(step.id);
-        region != nullptr && !region->disturbed) {
+        region != nullptr && !region->is_stepped) {
       walk.add_region(step, *region, rank, end - step.start);
     } else {
       walk.add(step.id, end - step.start, step.lateness, 1, step.start);

@@ -271,10 +271,11 @@ TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesOnADenseRing) {
     Time start{};
     for (Stream& stream : streams) {
       const std::uint32_t first = next(0, links - 1);
-      stream = {.footprint = FootprintId{(first * (links - 1)) + next(0, longest - 1)},
-                .size = Bytes{is_even ? 500'000 : next(1, 1'000'000)},
-                .start = start += next(0, 3) / 3 * Time{10us},
-                .cap = Bandwidth{seed % 4 < 2 && next(0, 3) == 0 ? next(1, 4) * 2'000'000'000LL : 0}};
+      stream = {
+          .footprint = FootprintId{(first * (links - 1)) + next(0, longest - 1)},
+          .size = Bytes{is_even ? 500'000 : next(1, 1'000'000)},
+          .start = start += next(0, 3) / 3 * Time{10us},
+          .cap = Bandwidth{seed % 4 < 2 && next(0, 3) == 0 ? next(1, 4) * 2'000'000'000LL : 0}};
     }
     expect_plain_finishes(fabric, streams);
   }
@@ -287,7 +288,8 @@ TEST(DenseParts, AreRingsWithManyLongRoutesAndNotSwitches) {
   constexpr std::uint32_t kNpus = 16;
   for (std::uint32_t link = 0; link < 2 * kNpus; ++link) fabric.add_resource({50_GBps});
   for (std::uint32_t pair = 0; pair < kNpus * kNpus; ++pair) {
-    add_route(fabric, {{ResourceId{10 + (pair / kNpus)}}, {ResourceId{10 + kNpus + (pair % kNpus)}}});
+    add_route(fabric,
+              {{ResourceId{10 + (pair / kNpus)}}, {ResourceId{10 + kNpus + (pair % kNpus)}}});
   }
 
   const DenseParts dense = find_dense_parts(fabric);

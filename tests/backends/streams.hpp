@@ -33,7 +33,8 @@ struct Played {
 };
 
 /// Plays streams that are sorted by start, and holds the network to its contract.
-inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stream>& streams, bool runs_ahead = false) {
+inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stream>& streams,
+                   bool runs_ahead = false) {
   constexpr Time kUnheard{-1};
   const std::unique_ptr<Network> network = make_network(backend, fabric);
   Played played{std::vector(streams.size(), kUnheard), std::vector(streams.size(), kUnheard)};
@@ -45,7 +46,8 @@ inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stre
           now,
           {{stream.owner, 0, started}, stream.footprint, stream.size, stream.delay, stream.cap});
     }
-    if (runs_ahead) network->run_ahead(started < streams.size() ? streams[started].start : kNoEvent);
+    if (runs_ahead)
+      network->run_ahead(started < streams.size() ? streams[started].start : kNoEvent);
     const Time event = network->next_event();
     if (started < streams.size() && streams[started].start < event) {
       now = streams[started].start;

@@ -84,39 +84,70 @@ void expect_same_ranks(const JobResult& fast, const JobResult& full) {
   }
 }
 
+/// Holds a step to the run that plays everything. Says whether it plays under half the operations.
+bool is_shortened_alike(const std::string& step_words) {
+  SCOPED_TRACE(step_words);
+  Settings settings = small_step(step_words);
+  const Result fast = simulate(settings, {.collectives = true});
+  settings.shortcuts = false;
+  const Result full = simulate(settings, {.collectives = true});
+
+  expect_same_ranks(fast.jobs[0], full.jobs[0]);
+  const Time step = fast.jobs[0].time();
+  const JobResult& job = full.jobs[0];
+  expect_near(fast.jobs[0].ranks[job.last_rank].idle, job.ranks[job.last_rank].idle, step, 0.01);
+  const CriticalPath& path = fast.explanation.critical_path;
+  EXPECT_EQ(path.compute + path.communication + path.host + path.pipeline_bubble + path.straggler +
+                path.other,
+            step);
+  expect_near(path.communication, full.explanation.critical_path.communication, step, 0.001);
+  expect_near(fast.explanation.lower_bound, full.explanation.lower_bound, step, 0.001);
+  const auto time_in_collectives = [](const Result& result) {
+    Time total{};
+    for (const CollectiveRow& row : result.explanation.collectives) {
+      total += row.count * row.mean_time;
+    }
+    return total;
+  };
+  expect_near(time_in_collectives(fast), time_in_collectives(full), step, 0.001);
+  const auto nodes_a_rank = [](const Result& result) {
+    return result.simulated_ops / result.simulated_ranks;
+  };
+  return 2 * nodes_a_rank(fast) < nodes_a_rank(full);
+}
+
 TEST(Regions, GiveTheTimesOfTheFullRun) {
   int shortened = 0;
   for (std::uint64_t seed = 1; seed <= 24; ++seed) {
-    SCOPED_TRACE(uneven_step(seed));
-    Settings settings = small_step(uneven_step(seed));
-    const Result fast = simulate(settings, {.collectives = true});
-    settings.shortcuts = false;
-    const Result full = simulate(settings, {.collectives = true});
-
-    expect_same_ranks(fast.jobs[0], full.jobs[0]);
-    const Time step = fast.jobs[0].time();
-    const JobResult& job = full.jobs[0];
-    expect_near(fast.jobs[0].ranks[job.last_rank].idle, job.ranks[job.last_rank].idle, step, 0.01);
-    const CriticalPath& path = fast.explanation.critical_path;
-    EXPECT_EQ(path.compute + path.communication + path.host + path.pipeline_bubble +
-                  path.straggler + path.other,
-              step);
-    expect_near(path.communication, full.explanation.critical_path.communication, step, 0.001);
-    expect_near(fast.explanation.lower_bound, full.explanation.lower_bound, step, 0.001);
-    const auto time_in_collectives = [](const Result& result) {
-      Time total{};
-      for (const CollectiveRow& row : result.explanation.collectives) {
-        total += row.count * row.mean_time;
-      }
-      return total;
-    };
-    expect_near(time_in_collectives(fast), time_in_collectives(full), step, 0.001);
-    const auto nodes_a_rank = [](const Result& result) {
-      return result.simulated_ops / result.simulated_ranks;
-    };
-    shortened += 2 * nodes_a_rank(fast) < nodes_a_rank(full) ? 1 : 0;
+    shortened += is_shortened_alike(uneven_step(seed)) ? 1 : 0;
   }
   EXPECT_GE(shortened, 12);
+}
+
+/// A step whose layers call several communicators, which may cut across one another.
+std::string step_of_many_groups(std::uint64_t seed) {
+  Choices any{seed};
+  const int pp = any.of({1, 2});
+  return fmt::format(
+      "model.experts=16 model.experts_per_token=4 model.layers=6 npus={} seed={} plan.pp={} "
+      "plan.vpp=1 plan.global_batch=48 plan.recompute=none plan.zero=1 {} {} {} {} {}",
+      16 * pp, seed, pp,
+      any.of({"plan.tp=2 plan.ep=16 plan.etp=1", "plan.tp=1 plan.ep=16 plan.etp=1",
+              "plan.tp=4 plan.ep=4 plan.etp=4", "plan.tp=4 plan.ep=2 plan.etp=1",
+              "plan.tp=2 plan.cp=2 plan.ep=8 plan.etp=2"}),
+      any.of({"plan.expert_dispatch=per-expert", "", ""}),
+      any.of({"--speed-spread=5%", "--slow-npu=3=0.5", "--slow-npu=3=0.9", ""}),
+      any.of({"--routing=ecmp", "--slow-link=0:rail.leaf0=0.3", "--placement=random",
+              "--backend=analytical", ""}),
+      any.of({"--streams=1", "--streams=2", "plan.expert_imbalance=30%", "", ""}));
+}
+
+TEST(SteppedRegions, GiveTheTimesOfTheFullRunAcrossCommunicators) {
+  int shortened = 0;
+  for (std::uint64_t seed = 1; seed <= 16; ++seed) {
+    shortened += is_shortened_alike(step_of_many_groups(seed)) ? 1 : 0;
+  }
+  EXPECT_GE(shortened, 6);
 }
 
 TEST(Regions, GiveTheTimesOfTheFullRunBesideAnotherJob) {
@@ -158,6 +189,35 @@ TEST(ARegion, TakesTheSlowestMembersComputeAndEachCollective) {
   EXPECT_EQ(quick.compute, 41us);
   EXPECT_EQ(quick.exposed_communication, 4us);
   EXPECT_EQ(result.explanation.critical_path.communication, 4us);
+  EXPECT_EQ(result.explanation.critical_path.straggler, 41us);
+}
+
+TEST(ASteppedRegion, CountsTwoCollectivesThatShareALinkOnce) {
+  // Each of four rounds: 10 us at half speed, and then two all-gathers of different communicators,
+  // which each send 1,000 bytes over the same 1 GB/s, and so end together after 2 us.
+  Settings settings = cluster_of({dimension(Shape::switched, 2)});
+  settings.grain = Grain::phases;
+  settings.cluster.streams = 0;
+  settings.slow_npus = {{NpuId{1}, 0.5}};
+  const Workload workload = workload_of(2, {{0, 1}}, [](ProgramBuilder& rank, Rank) {
+    const std::uint32_t first = rank.compute("work", 10us);
+    const std::uint32_t one =
+        rank.collective("one", CollectiveKind::all_gather, 2000_B, 0, {first});
+    const std::uint32_t two =
+        rank.collective("two", CollectiveKind::all_gather, 2000_B, 1, {first});
+    rank.compute("tail", 1us, {rank.close_loop(first, 4, {one, two})});
+  });
+
+  const Result result = run(settings, workload);
+
+  // Each rank plays its region, and joins eight collectives.
+  EXPECT_EQ(result.simulated_ops, 2 * (1 + 8));
+  const RankResult& quick = result.jobs[0].ranks[0];
+  EXPECT_EQ(result.jobs[0].time(), 90us);
+  EXPECT_EQ(quick.finish, 89us);
+  EXPECT_EQ(quick.compute, 41us);
+  EXPECT_EQ(quick.exposed_communication, 8us);
+  EXPECT_EQ(result.explanation.critical_path.communication, 8us);
   EXPECT_EQ(result.explanation.critical_path.straggler, 41us);
 }
 

@@ -56,7 +56,10 @@ class NsccReceiver {
     const std::uint32_t start = packet.is(Packet::marked | Packet::wants_ack)
                                     ? packet.number
                                     : std::max(std::max(packet.number, 63U) - 63, lowest + 1);
-    return {.lowest_missing = lowest, .map_start = start, .map = have_.from(start), .received_bytes = bytes_};
+    return {.lowest_missing = lowest,
+            .map_start = start,
+            .map = have_.from(start),
+            .received_bytes = bytes_};
   }
 
  private:

@@ -44,7 +44,8 @@ class Scoreboard {
   void note_sent(std::uint32_t number, Time now) {
     const auto time = static_cast<std::uint64_t>(now.count());
     if (number < count_) {
-      at(number) = {.time = time, .times = std::min<std::uint64_t>(at(number).times + 1, 3), .is_lost = 0};
+      at(number) = {
+          .time = time, .times = std::min<std::uint64_t>(at(number).times + 1, 3), .is_lost = 0};
       note_found();
       return;
     }

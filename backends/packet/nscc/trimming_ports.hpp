@@ -29,7 +29,9 @@ class TrimmingPorts {
         const double limit = std::max(std::ceil(share * count) * speed, least) * full;
         return static_cast<std::int64_t>(std::min(limit, 0x1p60));
       };
-      limits_.push_back({.capacity = of(trims_ || given != Bytes{} ? 1 : 5, 4), .kmin = of(0.2, 1), .kmax = of(0.8, 3)});
+      limits_.push_back({.capacity = of(trims_ || given != Bytes{} ? 1 : 5, 4),
+                         .kmin = of(0.2, 1),
+                         .kmax = of(0.8, 3)});
     }
   }
 
@@ -84,8 +86,8 @@ class TrimmingPorts {
     std::int64_t kmax;
   };
 
-  /// The size of a control packet, or 0 for data. Arithmetic is quicker than a branch here, since the
-  /// two kinds come in any order.
+  /// The size of a control packet, or 0 for data. Arithmetic is quicker than a branch here, since
+  /// the two kinds come in any order.
   [[nodiscard]] static std::uint32_t control_part(const Packet& packet) {
     return packet.size * (packet.is(kControl) ? 1U : 0U);
   }

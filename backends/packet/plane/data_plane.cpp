@@ -104,12 +104,17 @@ PortCounts PortCounts::since(const PortCounts& earlier) const {
   const PortTally& before = earlier.tally;
   return {.wire_bytes = wire_bytes - earlier.wire_bytes,
           .payload_bytes = payload_bytes - earlier.payload_bytes,
-          .tally = {.marks = tally.marks - before.marks, .trims = tally.trims - before.trims, .drops = tally.drops - before.drops,
-           .pauses = tally.pauses - before.pauses, .paused = tally.paused - before.paused}};
+          .tally = {.marks = tally.marks - before.marks,
+                    .trims = tally.trims - before.trims,
+                    .drops = tally.drops - before.drops,
+                    .pauses = tally.pauses - before.pauses,
+                    .paused = tally.paused - before.paused}};
 }
 
 PortCounts DataPlane::counts_of(std::uint32_t port) const {
-  return {.wire_bytes = ports[port].wire_bytes, .payload_bytes = ports[port].payload_bytes, .tally = tallies[port]};
+  return {.wire_bytes = ports[port].wire_bytes,
+          .payload_bytes = ports[port].payload_bytes,
+          .tally = tallies[port]};
 }
 
 void DataPlane::credit(std::uint32_t port, const PortCounts& counts, double times) {
@@ -150,7 +155,11 @@ std::uint32_t DataPlane::grade(std::uint32_t port) {
     const double waiting = static_cast<double>(state.data_bytes + state.control_bytes) /
                            static_cast<double>(class_of(port).rate.bytes_per_second);
     const double share = state.paused ? 1 : waiting / to_seconds(network_round_trip);
-    kept = {.good_until = now + kKeptFor, .value = share < 0.05 ? 0U : share < 0.1 ? 1U : share < 0.2 ? 2U : 3U};
+    kept = {.good_until = now + kKeptFor,
+            .value = share < 0.05  ? 0U
+                     : share < 0.1 ? 1U
+                     : share < 0.2 ? 2U
+                                   : 3U};
   }
   return kept.value;
 }

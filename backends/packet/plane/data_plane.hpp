@@ -84,8 +84,8 @@ struct Connection {
   NextHops onward;
   NextHops back;
   std::uint32_t hash = 0;
-  std::uint32_t packets = 0;       ///< How many. A shortcut lowers this, and leaves the numbering alone.
-  std::uint32_t next = 0;          ///< The first packet that has never been sent.
+  std::uint32_t packets = 0;  ///< How many. A shortcut lowers this, and leaves the numbering alone.
+  std::uint32_t next = 0;     ///< The first packet that has never been sent.
   std::uint32_t last_payload = 0;  ///< The payload of the last packet.
   std::uint32_t holders = 0;       ///< References, from its packets, its sender and lists.
   std::uint32_t serial = 0;        ///< Tells it from earlier users of its record.

@@ -71,7 +71,8 @@ class EventLanes {
 
   void push(Time now, Offset offset, PacketEventKind kind, std::uint32_t subject,
             std::uint32_t detail) {
-    const Event event{.key = key_of(now) + static_cast<Key>(offset), .subject = subject, .detail = detail};
+    const Event event{
+        .key = key_of(now) + static_cast<Key>(offset), .subject = subject, .detail = detail};
     if (!is_in_lane(event.key)) [[unlikely]] {
       push_to_heap({event, kind});
       return;

@@ -17,7 +17,8 @@ struct NextHops {
   std::uint32_t count = 0;
   friend bool operator==(NextHops, NextHops) = default;
 
-  /// The hop that a well-mixed hash chooses. Each set has its own `first`, whose salt makes switches independent.
+  /// The hop that a well-mixed hash chooses. Each set has its own `first`, whose salt makes
+  /// switches independent.
   [[nodiscard]] std::uint32_t hashed(std::uint32_t hash) const {
     const std::uint64_t salted = (hash ^ (first * 0x9e3779b97f4a7c15ULL)) * 0xbf58476d1ce4e5b9ULL;
     return first + static_cast<std::uint32_t>(((salted >> 32U) * count) >> 32U);

@@ -6,8 +6,8 @@
 
 namespace astra::backends {
 
-/// The rate that DCQCN gives one flow. Its three timers are not events: their ticks are applied when the rate
-/// is next needed, which comes to the same.
+/// The rate that DCQCN gives one flow. Its three timers are not events: their ticks are applied
+/// when the rate is next needed, which comes to the same.
 class Dcqcn {
  public:
   explicit Dcqcn(Bandwidth line_rate = {})
@@ -38,7 +38,7 @@ class Dcqcn {
   Time changed_at_{-1};
   double alpha_ = 1;
   std::uint32_t raises_ = 0;  ///< How many there have been since the last cut.
-  bool is_marked_ = false;   ///< A mark has come since `alpha_at_`.
+  bool is_marked_ = false;    ///< A mark has come since `alpha_at_`.
 };
 
 }  // namespace astra::backends

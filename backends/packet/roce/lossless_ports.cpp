@@ -25,7 +25,8 @@ double value_for(const RateMap& map, Bandwidth rate) {
   return below.value + ((above->value - below.value) * beyond(rate) / beyond(above->rate));
 }
 
-/// Gives each port the other direction of its cable. Parallel links pair up in the order in which they are listed.
+/// Gives each port the other direction of its cable. Parallel links pair up in the order in which
+/// they are listed.
 std::vector<std::uint32_t> pair_directions(const std::vector<OutputPort>& ports) {
   std::vector<std::uint32_t> order(ports.size());
   std::iota(order.begin(), order.end(), 0U);
@@ -54,8 +55,8 @@ LosslessPorts::LosslessPorts(DataPlane& plane)
   const RoceSettings& settings = plane.graph.transport.roce;
   for (const PortClass& kind : plane.classes) {
     thresholds_.push_back({.kmin = settings.enable_qcn
-                               ? kKilobyte * value_for(settings.kmin_map, kind.nominal)
-                               : std::numeric_limits<double>::infinity(),
+                                       ? kKilobyte * value_for(settings.kmin_map, kind.nominal)
+                                       : std::numeric_limits<double>::infinity(),
                            .kmax = kKilobyte * value_for(settings.kmax_map, kind.nominal),
                            .pmax = value_for(settings.pmax_map, kind.nominal)});
   }

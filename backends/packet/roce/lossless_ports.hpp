@@ -13,7 +13,8 @@ class LosslessPorts {
  public:
   explicit LosslessPorts(DataPlane& plane);
 
-  /// Takes a packet that has come from another port. The caller then serves the port, if it is free.
+  /// Takes a packet that has come from another port. The caller then serves the port, if it is
+  /// free.
   void enqueue(std::uint32_t port, std::uint32_t id) {
     const Packet& packet = plane_.packets[id];
     PortState& state = plane_.ports[port];
@@ -63,7 +64,7 @@ class LosslessPorts {
   SharedBuffers buffers_;
   std::vector<Thresholds> thresholds_;    ///< By class of port.
   std::vector<std::uint32_t> opposites_;  ///< By port.
-  std::vector<Time> paused_at_;  ///< By port.
+  std::vector<Time> paused_at_;           ///< By port.
 };
 
 }  // namespace astra::backends

@@ -40,7 +40,9 @@ std::optional<std::vector<double>> wandering_rates(std::span<const double> earli
   std::map<std::uint64_t, Sums> by_kind;
   for (std::size_t flow = 0; flow < kinds.size(); ++flow) {
     Sums& sums = by_kind[kinds[flow]];
-    sums = {.earlier = sums.earlier + earlier[flow], .later = sums.later + later[flow], .flows = sums.flows + 1};
+    sums = {.earlier = sums.earlier + earlier[flow],
+            .later = sums.later + later[flow],
+            .flows = sums.flows + 1};
   }
   if (kinds.size() - by_kind.size() < kLeastFreedom) return std::nullopt;
 

@@ -158,7 +158,8 @@ void SteadySkipper::take_sample(Partition& partition) {
   if (partition.samples.size() == 3) partition.samples.erase(partition.samples.begin());
   Sample& sample = partition.samples.emplace_back(Sample{plane_.now});
   for (const std::uint32_t flow : partition.flows) {
-    sample.flows.push_back({.packets = plane_.connections[flow].next, .time = plane_.connections[flow].last_sent});
+    sample.flows.push_back(
+        {.packets = plane_.connections[flow].next, .time = plane_.connections[flow].last_sent});
   }
   for (const std::uint32_t port : partition.ports) {
     sample.ports.push_back(plane_.counts_of(port));

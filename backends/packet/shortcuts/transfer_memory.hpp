@@ -57,8 +57,8 @@ class TransferMemory {
   DataPlane& plane_;
   const PacketTransport& transport_;
   const TransferRoutes& routes_;
-  std::vector<Active> transfers_;       ///< By slot.
-  std::vector<PortUsers> users_;  ///< By port.
+  std::vector<Active> transfers_;  ///< By slot.
+  std::vector<PortUsers> users_;   ///< By port.
   std::map<Key, Play> plays_;
   std::vector<std::uint32_t> ports_;
 };
