@@ -99,8 +99,7 @@ void Engine::join(const Running& run, std::uint32_t binding) {
   instance.members[joint ? made.group_rank : made.member] = run;
   instance.first_start = std::min(instance.first_start, run.start);
   // Of two that come in one instant, a member that is played task by task counts as the later.
-  const bool is_stepped = run.round == kSteppedMember;
-  if (is_stepped ? run.start > instance.last.start : run.start >= instance.last.start) {
+  if (is_stepped(run) ? run.start > instance.last.start : run.start >= instance.last.start) {
     instance.last = run;
   }
   const bool complete = ++instance.joined == size;
@@ -114,15 +113,31 @@ void Engine::join(const Running& run, std::uint32_t binding) {
   ++communicator.complete;
   communicator.open.erase(communicator.open.begin());
   Running& last = instance.last;
-  last.cause = last.round == kSteppedMember
+  last.cause = is_stepped(last)
                    ? stepped_[last.cause].path_to(last.id.task, outcome_.paths)
                    : outcome_.paths.hold(last.cause);
   if (stepped_.size() > 0) {
     for (const Running& member : instance.members) {
-      if (member.round == kSteppedMember)
+      if (is_stepped(member))
         stepped_[member.cause].drop_overtaken_path(outcome_.paths);
     }
   }
+  launch_at_last_start(number);
+}
+
+void Engine::launch_unmatched(const Call& call, std::uint8_t account, const Running& members, const Running& last,
+                              Time first_start) {
+  const std::uint32_t number = instances_.acquire();
+  CollectiveInstance& instance = instances_[number];
+  instance.first = last.id;
+  instance.last = last;
+  instance.first_start = first_start;
+  instance.communicator = call.communicator;
+  instance.collective = call.collective;
+  instance.account = account;
+  instance.joined = instance.unfinished = 1;
+  instance.playing = false;
+  instance.members.assign(1, members);
   launch_at_last_start(number);
 }
 
@@ -142,7 +157,7 @@ void Engine::put_in_flight(std::uint32_t number) {
     instance.starting.push_back(0);
   }
   for (const Running& member : instance.members) {
-    if (member.id.rank != kNone && member.round < kLockstepMembers) set_in_flight(member.id, true);
+    if (member.id.rank != kNone && !is_stepped(member)) set_in_flight(member.id, true);
   }
 }
 
@@ -215,11 +230,14 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
   for (std::uint32_t place = joint ? 0 : member; place < (joint ? size : member + 1); ++place) {
     const Running run = std::exchange(instance().members[place], {});
     --instance().unfinished;
-    if (run.round >= kLockstepMembers) {
+    if (is_stepped(run)) {
       const SteppedRegion::Flight flight{
           .start = last.start, .end = now_, .path = paths.hold(through_last)};
-      if (run.round == kLockstepMembers) {
+      if (run.round == kSteppedSet) {
         end_for_lockstep_set(run.cause, run.id, flight);
+      } else if (run.round == kSteppedGroup) {
+        can_step = size32(group_instances_[run.cause].joined);
+        end_for_group(run.cause, run.id.task, flight);
       } else if (stepped_[run.cause].end_collective(run.id.task, flight)) {
         to_step_.push_back(run.cause);
         ++can_step;
@@ -233,7 +251,9 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
         waited ? paths.hold(through_last) : own_path(run));
   }
   paths.release(through_last);
-  if (can_step == size && size > 1) form_lockstep_set(instance().communicator);
+  if (can_step > 1 && can_step == graph_.communicator_sizes[instance().communicator]) {
+form_lockstep_set(instance().communicator);
+}
   if (instance().unfinished > 0) return;
   for (Observer* observer : options_.observers) {
     observer->comm_ops_ended(

@@ -249,13 +249,15 @@ class RegionCutter {
       const bool is_queued = what.slot != kNone && what.slot == tasks_[other.task].slot &&
                              program_.slot_places[what.slot] < Region::kMostOpen;
       if (growth.open.size() == Region::kMostOpen || changes_account || is_queued) return false;
-      other.is_isolated = false;
+      other.is_own = other.is_isolated = false;
     }
     growth.open.push_back(region.steps.size());
     growth.account = what.account;
     growth.computed_beside = false;
+    const bool is_own_alone = is_own && growth.open.size() == 1;
     region.steps.push_back({.kind = Kind::start,
-                            .is_isolated = is_own && growth.open.size() == 1 &&
+                            .is_own = is_own_alone,
+                            .is_isolated = is_own_alone &&
                                            !rules_.is_exposed && rivals_beside_[region.first] == 0,
                             .account = what.account,
                             .task = task,

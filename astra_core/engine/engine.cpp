@@ -36,7 +36,7 @@ Engine::Engine(const ExecutionGraph& graph, Network& network, const PlayOptions&
   const Regions* const regions = options.regions;
   if (regions != nullptr) {
     in_region_.resize(regions->groups().size());
-    isolated_instances_.resize(regions->groups().size());
+    group_instances_.resize(regions->groups().size());
   }
   outcome_.path_to_finish.assign(ranks_.size(), kNone);
   for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank) {

@@ -78,8 +78,9 @@ class Engine {
     std::vector<Running> members;
     std::vector<std::uint32_t> starting;  ///< Members that have joined and not been launched.
   };
-  /// The ranks of a group that have joined its isolated collective in a stepped region.
-  struct IsolatedInstance {
+  /// A collective of a group whose ranks are in a stepped region. They all run the same steps, and
+  /// wait for it before the next, so it needs no matching.
+  struct GroupInstance {
     std::vector<std::uint32_t> joined;  ///< In `stepped_`.
     std::uint32_t last = 0;             ///< The one that came latest.
     Time first_start{};
@@ -104,11 +105,12 @@ class Engine {
     std::uint32_t which = 0;  ///< In `region_ends_` or `stepped_`, or a member.
   };
 
-  /// The `round` of a member that joined a collective from a stepped region. Its `cause` is then
-  /// its record in `stepped_`, and its `start` may lie ahead of the engine's clock.
-  static constexpr std::uint32_t kSteppedMember = kNone;
-  /// The `round` of an entry that stands for all members. Its `cause` is their `LockstepSet`.
-  static constexpr std::uint32_t kLockstepMembers = kNone - 1;
+  // A member of an instance that is in a stepped region has one of these as its `round`. Its `start`
+  // may lie ahead of the engine's clock, and its `cause` names its record.
+  static constexpr std::uint32_t kSteppedRank = kNone;       ///< A rank, in `stepped_`.
+  static constexpr std::uint32_t kSteppedGroup = kNone - 1;  ///< All of a group, by its number.
+  static constexpr std::uint32_t kSteppedSet = kNone - 2;    ///< Ranks in `lockstep_sets_`.
+  [[nodiscard]] static bool is_stepped(const Running& member) { return member.round >= kSteppedSet; }
 
   [[nodiscard]] const Task& task(TaskId id) const {
     return ranks_[id.rank].program->tasks[id.task];
@@ -166,8 +168,12 @@ class Engine {
   Time count_region_calls(const Region& region, const Regions::Group& group, Time start, Time end);
   /// Takes a rank through its stepped region, as far as it can go.
   void step_region(std::uint32_t index);
-  void join_on_network(std::uint32_t index);
-  void join_isolated(std::uint32_t index);
+  void join_by_matching(std::uint32_t index);
+  void join_own_group(std::uint32_t index);
+  /// Takes over the reference to the flight's path.
+  void end_for_group(std::uint32_t number, std::uint32_t task, const SteppedRegion::Flight& flight);
+  /// Launches a collective for which `members` stands alone. Takes over the reference in `last`.
+  void launch_unmatched(const Call& call, std::uint8_t account, const Running& members, const Running& last, Time first_start);
   /// Takes every rank and lockstep set that can go on as far as it can go.
   void step_regions();
   void end_region_at(Time time, std::uint32_t rank, const RegionEnd& ending);
@@ -213,7 +219,7 @@ class Engine {
   RegionPlayer region_player_;
   std::vector<std::uint32_t> in_region_;  ///< By group: the members that wait for the rest.
   Pool<SteppedRegion> stepped_;
-  std::vector<IsolatedInstance> isolated_instances_;  ///< By group.
+  std::vector<GroupInstance> group_instances_;  ///< By group.
   Pool<LockstepSet> lockstep_sets_;
   Pool<RegionEnd> region_ends_;
 

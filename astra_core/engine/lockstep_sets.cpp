@@ -39,8 +39,7 @@ std::vector<LockstepRanks::Part> LockstepRanks::find_parts(std::uint32_t binding
   for (const std::uint32_t rank : ranks_) {
     const Call& call = graph_.calls_of(rank)[binding];
     if (callers[{call.communicator, call.collective}]++ > 0) continue;
-    parts.push_back(
-        {.rank = rank, .communicator = call.communicator, .collective = call.collective});
+    parts.push_back({.rank = rank, .call = call});
   }
   for (const auto& [called, count] : callers) {
     if (count != graph_.communicator_sizes[called.first]) return {};
@@ -99,7 +98,7 @@ void Engine::step_lockstep_set(std::uint32_t number) {
   to_step_.insert(to_step_.end(), set.members.begin(), set.members.end());
   part_lockstep_set(number);
   if (stop == Stop::ends) return;
-  for (const std::uint32_t member : std::span{to_step_}.subspan(first)) join_on_network(member);
+  for (const std::uint32_t member : std::span{to_step_}.subspan(first)) join_by_matching(member);
 }
 
 // Every rank of these collectives is in the set, so none of their calls needs to be matched.
@@ -107,20 +106,11 @@ void Engine::launch_for_lockstep_set(std::uint32_t number, const Region::Step& s
   LockstepSet& set = lockstep_sets_[number];
   const SteppedRegion& run = stepped_[set.run];
   const std::uint32_t path = run.path_to(step.task, outcome_.paths);
-  for (const auto& [rank, communicator, collective] : set.ranks->parts(step.operand)) {
+  for (const auto& [rank, call] : set.ranks->parts(step.operand)) {
     const TaskId id{.rank = rank, .task = step.task};
-    set.launched.push_back({.id = id, .binding = step.operand, .communicator = communicator});
-    const std::uint32_t index = instances_.acquire();
-    CollectiveInstance& instance = instances_[index];
-    instance.first = id;
-    instance.last = {.id = id, .cause = outcome_.paths.hold(path), .start = run.clock()};
-    instance.first_start = run.clock();
-    instance.collective = collective;
-    instance.account = step.account;
-    instance.joined = instance.unfinished = 1;
-    instance.playing = false;
-    instance.members.assign(1, {.id = id, .round = kLockstepMembers, .cause = number});
-    launch_at_last_start(index);
+    set.launched.push_back({.id = id, .binding = step.operand, .communicator = call.communicator});
+    launch_unmatched(call, step.account, {.id = id, .round = kSteppedSet, .cause = number},
+                     {.id = id, .cause = outcome_.paths.hold(path), .start = run.clock()}, run.clock());
   }
   outcome_.paths.release(path);
   outcome_.tasks += std::ssize(set.members);

@@ -17,8 +17,7 @@ class LockstepRanks {
   /// One of the collectives that the ranks call with one binding.
   struct Part {
     std::uint32_t rank = 0;  ///< Any of its ranks.
-    std::uint32_t communicator = 0;
-    std::uint32_t collective = 0;
+    Call call;
   };
 
   /// The graph must outlive the result.

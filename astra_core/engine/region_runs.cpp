@@ -91,10 +91,10 @@ void Engine::step_region(std::uint32_t index) {
   SteppedRegion& region = stepped_[index];
   Stop stop = region.advance(outcome_.paths);
   for (; stop == Stop::joins; stop = region.advance(outcome_.paths)) {
-    if (region.joining().is_isolated) {
-      join_isolated(index);
+    if (region.joining().is_own) {
+      join_own_group(index);
     } else {
-      join_on_network(index);
+      join_by_matching(index);
     }
   }
   if (stop == Stop::waits) return;
@@ -113,22 +113,21 @@ void Engine::step_regions() {
   }
 }
 
-void Engine::join_on_network(std::uint32_t index) {
+void Engine::join_by_matching(std::uint32_t index) {
   const SteppedRegion& member = stepped_[index];
   ++outcome_.tasks;
   join({.id = {.rank = member.rank(), .task = member.joining().task},
-        .round = kSteppedMember,
+        .round = kSteppedRank,
         .cause = index,
         .start = member.clock()},
        member.joining().operand);
 }
 
-// All of a group's ranks run the same steps, and wait for one such collective before the next.
-void Engine::join_isolated(std::uint32_t index) {
+void Engine::join_own_group(std::uint32_t index) {
   const SteppedRegion& member = stepped_[index];
   const std::uint32_t number = options_.regions->group_of(member.rank());
   const Regions::Group& group = options_.regions->groups()[number];
-  IsolatedInstance& instance = isolated_instances_[number];
+  GroupInstance& instance = group_instances_[number];
   const Time start = member.clock();
   if (instance.joined.empty() || start < instance.first_start) instance.first_start = start;
   if (instance.joined.empty() || start >= instance.last_start) {
@@ -141,18 +140,32 @@ void Engine::join_isolated(std::uint32_t index) {
   PathTree& paths = outcome_.paths;
   const Region::Step& step = member.joining();
   const SteppedRegion& last = stepped_[instance.last];
-  const SteppedRegion::Flight flight{
-      .start = instance.last_start,
-      .end = checked_sum(instance.last_start, group.durations[step.operand]),
-      .path = paths.extend(last.path_to(step.task, paths),
-                           {.id = {.rank = last.rank(), .task = step.task},
-                            .start = instance.last_start,
-                            .lateness = instance.last_start - instance.first_start})};
-  for (const std::uint32_t other : instance.joined) {
-    if (other != index) paths.hold(flight.path);
-    if (stepped_[other].end_collective(step.task, flight)) to_step_.push_back(other);
+  const TaskId id{.rank = last.rank(), .task = step.task};
+  const std::uint32_t path = last.path_to(step.task, paths);
+  if (!step.is_isolated) {
+    outcome_.tasks += std::ssize(group.ranks);
+    launch_unmatched(graph_.calls_of(id.rank)[step.operand], step.account,
+                     {.id = id, .round = kSteppedGroup, .cause = number},
+                     {.id = id, .cause = path, .start = instance.last_start}, instance.first_start);
+    return;
   }
-  instance.joined.clear();
+  const PathStep through{
+      .id = id, .start = instance.last_start, .lateness = instance.last_start - instance.first_start};
+  end_for_group(number, step.task,
+                {.start = through.start,
+                 .end = checked_sum(through.start, group.durations[step.operand]),
+                 .path = paths.extend(path, through)});
+}
+
+void Engine::end_for_group(std::uint32_t number, std::uint32_t task,
+                           const SteppedRegion::Flight& flight) {
+  std::vector<std::uint32_t>& joined = group_instances_[number].joined;
+  for (const std::uint32_t member : joined) {
+    outcome_.paths.hold(flight.path);
+    if (stepped_[member].end_collective(task, flight)) to_step_.push_back(member);
+  }
+  outcome_.paths.release(flight.path);
+  joined.clear();
 }
 
 void Engine::end_region_at(Time time, std::uint32_t rank, const RegionEnd& ending) {
