@@ -13,21 +13,22 @@ namespace astra::backends {
 
 /// What crossed one direction of a cable, and what happened in the queue before it.
 struct LinkCounters {
-  std::uint64_t link = 0;  ///< The topology's number for it. Links are in that order.
+  std::uint64_t link = 0;  ///< The topology's number for the link.
   std::string src;
   std::string dst;
   std::uint32_t axis = 0;
   Bandwidth bandwidth;
-  bool fluid = false;        ///< Its dimension was not played packet by packet.
-  double payload_bytes = 0;  ///< With what was sent again.
-  double wire_bytes = 0;     ///< With headers, acknowledgements and pause frames.
+  bool fluid = false;        ///< The link's dimension was not played packet by packet.
+  double payload_bytes = 0;  ///< Includes retransmissions.
+  double wire_bytes = 0;     ///< Includes headers, acknowledgements and pause frames.
   std::int64_t marks = 0;
   std::int64_t trims = 0;
   std::int64_t drops = 0;
   std::int64_t pauses = 0;
   Time paused{};
   Bytes deepest_queue;
-  /// The deepest sample in each `NetworkCounters::slice` from time 0, up to the last that had one.
+  /// The deepest sample of the queue in each `NetworkCounters::slice` from time 0, up to the last
+  /// that had one.
   std::vector<float> queue_bytes;
 
   [[nodiscard]] Time busy() const {
@@ -42,21 +43,22 @@ struct FlowRecord {
   Bytes size;
   Time start{};
   Time finish{};        ///< The receiver has every byte.
-  Time acknowledged{};  ///< The sender knows so.
-  Time alone{};         ///< Until it would be acknowledged on an idle network.
+  Time acknowledged{};  ///< The sender has the last acknowledgement.
+  Time alone{};         ///< From start to acknowledgement, on an idle network.
 };
 
 /// Packets of one traffic class waited, and another's filled the queue that held them up.
 struct Interference {
   std::uint32_t victim = 0;
   std::uint32_t culprit = 0;
-  std::uint32_t link = 0;      ///< Where most of it was caused, in `NetworkCounters::links`.
+  std::uint32_t link = 0;      ///< Where most of the wait was caused, in `NetworkCounters::links`.
   Time mean_wait{};            ///< Over all of the victim's packets.
-  double share_by_pauses = 0;  ///< Of that wait: spent upstream, in ports that were paused.
+  double share_by_pauses = 0;  ///< The share of that wait spent upstream, in paused ports.
 };
 
+/// Counts of packets over a whole run.
 struct PacketTotals {
-  std::int64_t data = 0;     ///< That hosts sent, with those that they sent again.
+  std::int64_t data = 0;     ///< Data packets that hosts sent, retransmissions included.
   std::int64_t control = 0;  ///< ACKs and NACKs.
   std::int64_t resent = 0;
   std::int64_t timeouts = 0;
@@ -66,15 +68,16 @@ struct PacketTotals {
 
 constexpr auto kFlowPercentiles = std::to_array({50, 90, 99, 100});
 
+/// All that the packet backend reports of a run, beyond its times.
 struct NetworkCounters {
-  std::vector<LinkCounters> links;  ///< Those that carried something.
+  std::vector<LinkCounters> links;  ///< Those that carried something, in order of number.
   Time slice{};
   PacketTotals packets;
   std::int64_t flow_count = 0;
   Time mean_flow_time{};
-  std::array<Time, kFlowPercentiles.size()> flow_times{};  ///< From start to finish.
+  std::array<Time, kFlowPercentiles.size()> flow_times{};  ///< Start to finish, by percentile.
   std::vector<Interference> interference;                  ///< Longest wait first.
-  std::vector<FlowRecord> flows;  ///< By acknowledgement; only if a file of them is asked for.
+  std::vector<FlowRecord> flows;  ///< In order of acknowledgement; only for `fct_output_file`.
 };
 
 }  // namespace astra::backends

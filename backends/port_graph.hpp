@@ -19,8 +19,8 @@ struct OutputPort {
   Bandwidth nominal;  ///< Above `rate` where the cable has been slowed.
   Time latency{};
   std::uint32_t axis = 0;
-  bool fluid = false;      ///< Its dimension is not played packet by packet.
-  std::uint64_t link = 0;  ///< The topology's number for it.
+  bool fluid = false;      ///< The port's dimension is not played packet by packet.
+  std::uint64_t link = 0;  ///< The topology's number for the link.
 };
 
 /// A port's state from a time on.
@@ -28,13 +28,14 @@ struct PortChange {
   Time time{};
   std::uint32_t port = 0;
   Bandwidth rate;
-  Time down_until{};        ///< It sends nothing before then.
+  Time down_until{};        ///< The port sends nothing before then.
   bool is_avoided = false;  ///< Switches take their other next hops.
 };
 
+/// One hop of a route.
 struct PortShare {
   std::uint32_t port = 0;
-  double share = 1;  ///< Of the route's traffic.
+  double share = 1;  ///< The share of the route's traffic that takes the port.
 };
 
 /// How a switch chooses among its next hops.
@@ -54,6 +55,7 @@ class PortGraph {
   /// meet, the next port may leave from another vertex: NPUs reach a shared uplink without a link.
   virtual void route(std::uint32_t src, std::uint32_t dst, std::uint32_t via,
                      std::vector<PortShare>& hops) const = 0;
+  /// The names of the vertices that a port leaves and reaches.
   [[nodiscard]] virtual std::pair<std::string, std::string> end_names(std::uint32_t port) const = 0;
 
   std::vector<OutputPort> ports;

@@ -113,20 +113,18 @@ void Engine::join(const Running& run, std::uint32_t binding) {
   ++communicator.complete;
   communicator.open.erase(communicator.open.begin());
   Running& last = instance.last;
-  last.cause = is_stepped(last)
-                   ? stepped_[last.cause].path_to(last.id.task, outcome_.paths)
-                   : outcome_.paths.hold(last.cause);
+  last.cause = is_stepped(last) ? stepped_[last.cause].path_to(last.id.task, outcome_.paths)
+                                : outcome_.paths.hold(last.cause);
   if (stepped_.size() > 0) {
     for (const Running& member : instance.members) {
-      if (is_stepped(member))
-        stepped_[member.cause].drop_overtaken_path(outcome_.paths);
+      if (is_stepped(member)) stepped_[member.cause].drop_overtaken_path(outcome_.paths);
     }
   }
   launch_at_last_start(number);
 }
 
-void Engine::launch_unmatched(const Call& call, std::uint8_t account, const Running& members, const Running& last,
-                              Time first_start) {
+void Engine::launch_unmatched(const Call& call, std::uint8_t account, const Running& members,
+                              const Running& last, Time first_start) {
   const std::uint32_t number = instances_.acquire();
   CollectiveInstance& instance = instances_[number];
   instance.first = last.id;
@@ -252,8 +250,8 @@ void Engine::end_member(std::uint32_t number, std::uint32_t member) {
   }
   paths.release(through_last);
   if (can_step > 1 && can_step == graph_.communicator_sizes[instance().communicator]) {
-form_lockstep_set(instance().communicator);
-}
+    form_lockstep_set(instance().communicator);
+  }
   if (instance().unfinished > 0) return;
   for (Observer* observer : options_.observers) {
     observer->comm_ops_ended(

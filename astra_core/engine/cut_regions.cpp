@@ -255,13 +255,13 @@ class RegionCutter {
     growth.account = what.account;
     growth.computed_beside = false;
     const bool is_own_alone = is_own && growth.open.size() == 1;
-    region.steps.push_back({.kind = Kind::start,
-                            .is_own = is_own_alone,
-                            .is_isolated = is_own_alone &&
-                                           !rules_.is_exposed && rivals_beside_[region.first] == 0,
-                            .account = what.account,
-                            .task = task,
-                            .operand = what.binding});
+    region.steps.push_back(
+        {.kind = Kind::start,
+         .is_own = is_own_alone,
+         .is_isolated = is_own_alone && !rules_.is_exposed && rivals_beside_[region.first] == 0,
+         .account = what.account,
+         .task = task,
+         .operand = what.binding});
     return true;
   }
 

@@ -105,12 +105,14 @@ class Engine {
     std::uint32_t which = 0;  ///< In `region_ends_` or `stepped_`, or a member.
   };
 
-  // A member of an instance that is in a stepped region has one of these as its `round`. Its `start`
-  // may lie ahead of the engine's clock, and its `cause` names its record.
+  // A member of an instance that is in a stepped region has one of these as its `round`. Its
+  // `start` may lie ahead of the engine's clock, and its `cause` names its record.
   static constexpr std::uint32_t kSteppedRank = kNone;       ///< A rank, in `stepped_`.
   static constexpr std::uint32_t kSteppedGroup = kNone - 1;  ///< All of a group, by its number.
   static constexpr std::uint32_t kSteppedSet = kNone - 2;    ///< Ranks in `lockstep_sets_`.
-  [[nodiscard]] static bool is_stepped(const Running& member) { return member.round >= kSteppedSet; }
+  [[nodiscard]] static bool is_stepped(const Running& member) {
+    return member.round >= kSteppedSet;
+  }
 
   [[nodiscard]] const Task& task(TaskId id) const {
     return ranks_[id.rank].program->tasks[id.task];
@@ -173,7 +175,8 @@ class Engine {
   /// Takes over the reference to the flight's path.
   void end_for_group(std::uint32_t number, std::uint32_t task, const SteppedRegion::Flight& flight);
   /// Launches a collective for which `members` stands alone. Takes over the reference in `last`.
-  void launch_unmatched(const Call& call, std::uint8_t account, const Running& members, const Running& last, Time first_start);
+  void launch_unmatched(const Call& call, std::uint8_t account, const Running& members,
+                        const Running& last, Time first_start);
   /// Takes every rank and lockstep set that can go on as far as it can go.
   void step_regions();
   void end_region_at(Time time, std::uint32_t rank, const RegionEnd& ending);

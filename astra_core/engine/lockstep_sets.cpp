@@ -110,7 +110,8 @@ void Engine::launch_for_lockstep_set(std::uint32_t number, const Region::Step& s
     const TaskId id{.rank = rank, .task = step.task};
     set.launched.push_back({.id = id, .binding = step.operand, .communicator = call.communicator});
     launch_unmatched(call, step.account, {.id = id, .round = kSteppedSet, .cause = number},
-                     {.id = id, .cause = outcome_.paths.hold(path), .start = run.clock()}, run.clock());
+                     {.id = id, .cause = outcome_.paths.hold(path), .start = run.clock()},
+                     run.clock());
   }
   outcome_.paths.release(path);
   outcome_.tasks += std::ssize(set.members);

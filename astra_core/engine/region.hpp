@@ -23,7 +23,7 @@ struct Region {
       loop,   ///< The next `operand` steps, `amount` times. No collective is open at either end.
     };
     Kind kind{};
-    bool is_own = false;       ///< For a start: the group's collective, with no other open beside it.
+    bool is_own = false;  ///< For a start: the group's collective, with no other open beside it.
     bool is_isolated = false;  ///< Such a collective that is sure to take its isolated time.
     std::uint8_t account = 0;  ///< For a start.
     std::uint32_t task = 0;

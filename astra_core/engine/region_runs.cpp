@@ -149,8 +149,9 @@ void Engine::join_own_group(std::uint32_t index) {
                      {.id = id, .cause = path, .start = instance.last_start}, instance.first_start);
     return;
   }
-  const PathStep through{
-      .id = id, .start = instance.last_start, .lateness = instance.last_start - instance.first_start};
+  const PathStep through{.id = id,
+                         .start = instance.last_start,
+                         .lateness = instance.last_start - instance.first_start};
   end_for_group(number, step.task,
                 {.start = through.start,
                  .end = checked_sum(through.start, group.durations[step.operand]),

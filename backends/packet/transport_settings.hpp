@@ -26,7 +26,7 @@ enum class Entropy : std::uint8_t {
 struct NsccSettings {
   Entropy entropy = Entropy::mixed;
   bool trimming = true;
-  Bytes queue_size;  ///< Of a switch's port. Zero for one bandwidth-delay product.
+  Bytes queue_size;  ///< The buffer of a switch's port. Zero for one bandwidth-delay product.
 };
 
 /// A value for ports of one rate. Rates between two listed ones get a value between theirs.
@@ -39,12 +39,13 @@ using RateMap = std::vector<RatePoint>;  ///< By ascending rate; never empty.
 
 constexpr std::uint32_t kDcqcnMode = 1;
 
-/// Members have the names of ns-3's keys, and the values of ASTRA-sim's file but for `cc_mode`.
+/// RoCE's settings. They have the names of ns-3's keys, and the values of ASTRA-sim's file but for
+/// `cc_mode`.
 struct RoceSettings {
   static constexpr Bandwidth gbps(std::int64_t count) { return {count * 125'000'000}; }
 
-  std::uint32_t cc_mode = kDcqcnMode;  ///< Any other leaves the rate alone.
-  Bytes buffer_size;                   ///< Of a switch. Zero for 32 MiB, or more where it needs it.
+  std::uint32_t cc_mode = kDcqcnMode;  ///< Any other mode leaves the rate alone.
+  Bytes buffer_size;                   ///< A switch's memory. Zero for 32 MiB, or more if needed.
   bool enable_qcn = true;
   RateMap kmin_map{
       {gbps(25), 100}, {gbps(40), 200}, {gbps(100), 400}, {gbps(200), 600}, {gbps(400), 800}};
@@ -68,36 +69,41 @@ struct RoceSettings {
   bool whole_nanoseconds = true;  ///< A packet's time on a port is rounded, as ns-3's clock does.
 
   Location cc_mode_where;
-  std::optional<InputError> unmodelled;  ///< What a file asks for, and cannot have.
+  std::optional<InputError> unmodelled;  ///< Set if a file asks for what is not modelled.
 };
 
-/// In bytes.
+/// The sizes of a full packet's payload, of its header and of an ACK, in bytes.
 struct PacketSizes {
   std::uint32_t payload = 0;
   std::uint32_t header = 0;
   std::uint32_t ack = 0;
 
   [[nodiscard]] std::uint32_t full() const { return payload + header; }
-  /// A message of no bytes still has one.
+  /// A message of no bytes still has one packet.
   [[nodiscard]] std::int64_t packets_for(Bytes size) const {
     return size.count == 0 ? 1 : ((size.count - 1) / payload) + 1;
   }
 };
 
+/// All the settings of the packet backend.
 struct TransportSettings {
   TransportKind kind = TransportKind::nscc;
-  std::uint32_t payload = 0;  ///< Zero for the transport's own, as is the next.
-  std::uint32_t header = 0;
-  std::optional<std::vector<std::string>> fluid;  ///< Dimensions; by default, a server's own.
+  std::uint32_t payload = 0;                      ///< Zero for the transport's usual size.
+  std::uint32_t header = 0;                       ///< Zero for the transport's usual size.
+  std::optional<std::vector<std::string>> fluid;  ///< Fluid dimensions; by default a node's own.
   NsccSettings nscc;
   RoceSettings roce;
   std::string fct_output_file;
 
   [[nodiscard]] PacketSizes sizes() const {
     const bool is_roce = kind == TransportKind::roce;
-    PacketSizes sizes = is_roce ? PacketSizes{1000, 36, 48} : PacketSizes{4086, 64, 64};
+    PacketSizes sizes = is_roce ? PacketSizes{.payload = 1000, .header = 36, .ack = 48}
+                                : PacketSizes{.payload = 4086, .header = 64, .ack = 64};
     if (payload != 0) sizes.payload = payload;
-    if (header != 0) sizes = {sizes.payload, header, sizes.ack + header - sizes.header};
+    if (header != 0) {
+      sizes.ack += header - sizes.header;
+      sizes.header = header;
+    }
     return sizes;
   }
 };
