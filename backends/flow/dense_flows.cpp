@@ -7,8 +7,9 @@
 namespace astra::backends {
 
 DenseFlows::DenseFlows(const DensePart& part) : part_{part}, steps_(part.links() + 2) {
-  for (LinkRow* const row : {&weights_, &room_, &rising_, &moving_weights_})
+  for (LinkRow* const row : {&weights_, &room_, &rising_, &moving_weights_}) {
     row->reset(part.links());
+  }
 }
 
 void DenseFlows::add(std::uint32_t route, Bandwidth cap, const FlowInProgress& flow) {
@@ -124,7 +125,7 @@ void DenseFlows::unsettle() {
     const Cohort& cohort = cohorts_[id];
     if ((cohort.zones & spanned) == 0) return false;
     if ((cohort.zones & reached) == 0 || cohort.meter.rate() < lowest) {
-      settle(cohort, 0);
+      freeze(cohort.weights, cohort.meter.rate(), room_, rising_, 0, span_);
       return false;
     }
     // Cohorts of equal rates keep their order, so that no flow has to move between them.
@@ -138,13 +139,12 @@ void DenseFlows::unsettle() {
     return true;
   });
   std::ranges::reverse(unsettled_);
+  for (const std::uint32_t id : live_) {
+    const std::uint32_t link = cohorts_[id].bottleneck.link;
+    if (link != kNone && rising_[link] < part_.negligible_weight()) room_.set(link, kNoLimit);
+  }
   changed_ = 0;
   lowest_changed_ = kNoLimit;
-}
-
-inline bool DenseFlows::settle(const Cohort& cohort, double next_rate) {
-  if (cohort.bottleneck.link != kNone) room_.set(cohort.bottleneck.link, kNoLimit);
-  return freeze(cohort.weights, cohort.meter.rate(), room_, rising_, next_rate, span_);
 }
 
 // The bottleneck that came next in the last solve wins a tie.
@@ -219,7 +219,10 @@ void DenseFlows::fill(Time now) {
                                  ? 0
                                  : (room_[link] - (cohort.meter.rate() * cohort.weights[link])) /
                                        (rising_[link] - cohort.weights[link]);
-    is_in_doubt = settle(cohort, next_rate * (1 - kRateTolerance)) || link == kNone;
+    if (bottleneck.link != kNone) room_.set(bottleneck.link, kNoLimit);
+    is_in_doubt = freeze(cohort.weights, cohort.meter.rate(), room_, rising_,
+                         next_rate * (1 - kRateTolerance), span_) ||
+                  link == kNone;
   }
 }
 
@@ -232,7 +235,7 @@ void DenseFlows::update(Time now) {
     weights_.add(1, moving_weights_, part_.span_of(moving_zones_));
     changed_ |= moving_zones_;
     lowest_changed_ = 0;
-    // They wait in a cohort without a bottleneck, which comes last and is emptied by the others.
+    // Newcomers wait in a cohort without a bottleneck, which comes last and which the others empty.
     Cohort& cohort = cohorts_[live_.emplace_back(open_cohort({}, now))];
     cohort.meter.set_rate(now, std::numeric_limits<float>::max());
     put_in(cohort, 0);

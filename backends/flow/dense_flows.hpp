@@ -86,8 +86,6 @@ class DenseFlows {
   /// Moves the cohorts whose rates may change from `live_` to `unsettled_`, and sets up their
   /// solve.
   void unsettle();
-  /// Takes a cohort's load off `room_`, and says whether a link may then fill below `next_rate`.
-  bool settle(const Cohort& cohort, double next_rate);
   /// If not in doubt, no link fills before that of the last unsettled cohort.
   [[nodiscard]] Bottleneck next_bottleneck(bool is_in_doubt) const;
   /// Makes the last unsettled cohort that of all unsettled flows on the bottleneck.
@@ -112,8 +110,10 @@ class DenseFlows {
   // The state of a solve.
   std::vector<std::uint32_t> unsettled_;  ///< Fastest first, by the last solve's rates.
   LinkPairs span_;                        ///< It holds all their links.
-  LinkRow room_;                          ///< The capacity that the other cohorts leave.
-  LinkRow rising_;                        ///< The weight of the unsettled ones.
+  /// The capacity that the other cohorts leave. A full link that no unsettled flow crosses has
+  /// `kNoLimit`, so that its rounding errors never make it look like the next bottleneck.
+  LinkRow room_;
+  LinkRow rising_;  ///< The weight of the unsettled ones.
 
   std::vector<Flow> moving_;
   Zones moving_zones_ = 0;

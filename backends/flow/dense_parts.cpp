@@ -1,6 +1,7 @@
 #include "backends/flow/dense_parts.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -11,19 +12,24 @@ namespace {
 
 /// Any solver is quick on fewer routes.
 constexpr std::size_t kLeastDenseRoutes = 64;
+/// Rows are running sums, whose rounding errors must stay far below the least weight.
+constexpr double kMostWeightRatio = 1e4;
 
 /// What a connected part of a fabric holds.
 struct PartTally {
   std::size_t loads = 0;
   std::size_t links = 0;
   std::size_t routes = 0;
+  double least_weight = std::numeric_limits<double>::infinity();
+  double most_weight = 0;
   std::uint32_t part = kNone;  ///< Its number, if it is dense.
 
   /// Rows with a column for each link pay where many routes share each link, and the mean route
   /// covers a good share of the row. Each solve also looks at every cohort, which limits the links.
   [[nodiscard]] bool is_dense() const {
     return links <= 512 && routes >= std::max(kLeastDenseRoutes, 4 * links) &&
-           loads >= 3 * routes && 12 * loads >= routes * links;
+           loads >= 3 * routes && 12 * loads >= routes * links &&
+           most_weight <= kMostWeightRatio * least_weight;
   }
 };
 
@@ -110,7 +116,11 @@ DenseParts find_dense_parts(const Fabric& fabric) {
   for (std::uint32_t footprint = 0; footprint < fabric.footprint_count(); ++footprint) {
     if (PartTally* const tally = tally_of(FootprintId{footprint})) {
       ++tally->routes;
-      tally->loads += fabric.loads(FootprintId{footprint}).size();
+      for (const Load& load : fabric.loads(FootprintId{footprint})) {
+        ++tally->loads;
+        tally->least_weight = std::min(tally->least_weight, load.weight);
+        tally->most_weight = std::max(tally->most_weight, load.weight);
+      }
     }
   }
   std::uint32_t parts = 0;

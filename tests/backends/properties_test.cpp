@@ -238,6 +238,24 @@ TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesUnderHeavySharing) {
   }
 }
 
+/// Halves every capacity just after the last start, which doubles what each stream has left to go.
+void expect_slowed_finishes(const Fabric& fabric, std::vector<Stream> streams) {
+  for (Stream& stream : streams) stream.cap = {};
+  const Time change = streams.back().start + 1ns;
+  FabricChanges changes;
+  for (std::uint32_t link = 0; link < fabric.resources().size(); ++link) {
+    const Bandwidth half{fabric.resources()[link].capacity.bytes_per_second / 2};
+    changes.capacities[ResourceId{link}] = {{.time = change, .value = half}};
+  }
+  const Played usual = play(Backend::flow, fabric, streams);
+  const Played slowed = play(make_network(Backend::flow, fabric, changes), streams);
+  for (std::size_t index = 0; index < streams.size(); ++index) {
+    const Time expected = usual.sent[index] + std::max(usual.sent[index] - change, Time{});
+    // What is left of each stream is rounded to a byte.
+    ASSERT_NEAR(to_seconds(slowed.sent[index]), to_seconds(expected), 2e-9) << "stream " << index;
+  }
+}
+
 /// A one-way ring, with a route from each link to each other. With `is_even`, links and routes tie.
 Fabric ring_of_routes(std::uint32_t links, bool is_even, Draws& next) {
   Fabric fabric;
@@ -278,6 +296,7 @@ TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesOnADenseRing) {
           .cap = Bandwidth{seed % 4 < 2 && next(0, 3) == 0 ? next(1, 4) * 2'000'000'000LL : 0}};
     }
     expect_plain_finishes(fabric, streams);
+    expect_slowed_finishes(fabric, streams);
   }
 }
 
@@ -334,6 +353,7 @@ TEST(FlowBackend, FinishesWhenAPlainFluidSimulationDoesWhereWideTransfersRecur) 
       }
     }
     expect_plain_finishes(fabric, streams);
+    expect_slowed_finishes(fabric, streams);
   }
 }
 
@@ -341,7 +361,7 @@ TEST(QueueingBackend, GivesTheSameArrivalsWhenItMayRunAhead) {
   EXPECT_TRUE(rc::check([] {
     const Fabric fabric = random_fabric(pick(1, 10), pick(1, 12), false);
     const std::vector<Stream> streams = random_streams(fabric);
-    RC_ASSERT(play(Backend::queueing, fabric, streams, true).arrivals ==
+    RC_ASSERT(play(make_network(Backend::queueing, fabric), streams, true).arrivals ==
               arrivals_on(Backend::queueing, fabric, streams));
   }));
 }

@@ -33,10 +33,9 @@ struct Played {
 };
 
 /// Plays streams that are sorted by start, and holds the network to its contract.
-inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stream>& streams,
+inline Played play(const std::unique_ptr<Network>& network, const std::vector<Stream>& streams,
                    bool runs_ahead = false) {
   constexpr Time kUnheard{-1};
-  const std::unique_ptr<Network> network = make_network(backend, fabric);
   Played played{std::vector(streams.size(), kUnheard), std::vector(streams.size(), kUnheard)};
   std::uint32_t started = 0;
   for (Time now{};;) {
@@ -70,6 +69,10 @@ inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stre
     EXPECT_GE(played.arrivals[index], played.sent[index]);
   }
   return played;
+}
+
+inline Played play(Backend backend, const Fabric& fabric, const std::vector<Stream>& streams) {
+  return play(make_network(backend, fabric), streams);
 }
 
 inline std::vector<Time> arrivals_on(Backend backend, const Fabric& fabric,
