@@ -11,6 +11,7 @@
 #include "simulation/analysis/recorded.hpp"
 #include "simulation/analysis/stall.hpp"
 #include "simulation/analysis/timeline.hpp"
+#include "simulation/lowering/lowered_link_use.hpp"
 #include "simulation/lowering/placement.hpp"
 #include "simulation/lowering/tasks.hpp"
 #include "simulation/reduce.hpp"
@@ -22,23 +23,6 @@ namespace astra::simulation {
 using topologies::Topology;
 
 namespace {
-
-/// What the whole of the jobs puts on the link of each resource.
-std::vector<LinkUse> link_use_of(const Topology& topology, const Lowered& lowered) {
-  std::vector<LinkUse> links =
-      link_use(topology, lowered.graph.fabric, lowered.links, lowered.bytes, lowered.payload);
-  if (!lowered.slice) return links;
-  const Slice& slice = *lowered.slice;
-  for (const auto figure : {&LinkUse::bytes, &LinkUse::busy}) {
-    slice.sum_by_orbit([&](std::uint32_t resource) -> double& { return links[resource].*figure; });
-  }
-  for (std::uint32_t resource = 0; resource < links.size(); ++resource) {
-    links[resource].bytes /= slice.orbits[resource].size;
-    links[resource].busy /= slice.orbits[resource].size;
-    links[resource].count = slice.links_counted(resource);
-  }
-  return links;
-}
 
 /// Under ECMP, the jobs are routed again with spraying, to count the links that hashes made busier.
 std::vector<AxisUse> traffic_of(const Settings& settings, const Topology& topology,

@@ -92,7 +92,7 @@ void refuse_too_long(const Settings& settings, const Lowered& lowered, const Red
   const auto require = [&](double count, double limit, std::string_view what) {
     if (count <= limit) return;
     throw InputError{{},
-                     fmt::format("this run has {:.2g} {}, about {:.0f} hours' work, and the limit "
+                     fmt::format("this run has {:.2g} {}, about {:.1f} hours' work, and the limit "
                                  "is {:.0g}",
                                  count, what, count / limit, limit),
                      hint};

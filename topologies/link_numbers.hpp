@@ -28,6 +28,21 @@ class LinkNumbers {
     return number;
   }
 
+  /// The link's number, or `kNone` if it has not been met.
+  [[nodiscard]] std::uint32_t find(LinkId link) const {
+    const std::uint64_t page = index_of(link) / kPageSize;
+    return page < pages_.size() && pages_[page] ? (*pages_[page])[index_of(link) % kPageSize]
+                                                : kNone;
+  }
+
+  /// Forgets all links, in a time that follows their count.
+  void clear() {
+    for (const LinkId link : links_) {
+      (*pages_[index_of(link) / kPageSize])[index_of(link) % kPageSize] = kNone;
+    }
+    links_.clear();
+  }
+
   [[nodiscard]] const std::vector<LinkId>& links() const { return links_; }
 
  private:

@@ -20,8 +20,7 @@ class CommLowering {
   CommLowering& operator=(const CommLowering&) = delete;
 
   [[nodiscard]] CollectiveTable& collectives() { return table_; }
-  /// The link of each resource so far.
-  [[nodiscard]] std::span<const topologies::LinkId> links() const { return router_.links(); }
+  [[nodiscard]] Router& router() { return router_; }
   /// Routes a connection, whose receiver is left to the caller. `ranks` counts the sender's job.
   [[nodiscard]] Connection connection(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks);
   /// Makes the connection of a copy, which must become the graph's next one.

@@ -39,10 +39,12 @@ bool has_silent_group_rank(const ExecutionGraph& graph) {
 
 class Folding {
  public:
-  Folding(const ExecutionGraph& graph, const Symmetry& symmetry, bool shared_resources)
+  Folding(const ExecutionGraph& graph, const Symmetry& symmetry, bool shared_resources,
+          const Slice* slice)
       : graph_{graph},
         symmetry_{symmetry},
         shared_resources_{shared_resources},
+        slice_{slice},
         weights_(graph.fabric.resources().size()),
         kept_(graph.fabric.resources().size(), kNone) {}
 
@@ -104,12 +106,12 @@ class Folding {
   FootprintId add_footprint(FootprintId footprint, std::uint32_t users) {
     const Classes& classes = symmetry_.resources;
     std::vector<std::uint32_t> used;
-    for (const Load& load : graph_.fabric.loads(footprint)) {
+    for_each_counted_load(graph_.fabric, footprint, slice_, [&](const Load& load, auto links) {
       const std::uint32_t resource = index_of(load.resource);
       const std::uint32_t kept = shared_resources_ ? classes.first[classes.of[resource]] : resource;
       if (weights_[kept] == 0) used.push_back(kept);
-      weights_[kept] += load.weight;
-    }
+      weights_[kept] += shared_resources_ ? load.weight * links : load.weight;
+    });
     std::vector<Load> loads;
     for (const std::uint32_t resource : used) {
       const double weight = std::exchange(weights_[resource], 0);
@@ -127,6 +129,7 @@ class Folding {
   const ExecutionGraph& graph_;
   const Symmetry& symmetry_;
   bool shared_resources_;
+  const Slice* slice_;
   std::vector<double> weights_;      ///< By resource; zero between uses.
   std::vector<std::uint32_t> kept_;  ///< By resource: its number in the smaller graph, if any.
   ExecutionGraph small_;
@@ -162,7 +165,7 @@ std::variant<Folded, std::string_view> fold(const ExecutionGraph& graph, bool sh
   }
   std::optional<Symmetry> symmetry = find_symmetry(graph, shared_resources, speeds, slice);
   if (!symmetry) return "no two ranks are alike";
-  ExecutionGraph small = Folding{graph, *symmetry, shared_resources}.build();
+  ExecutionGraph small = Folding{graph, *symmetry, shared_resources, slice}.build();
   if (slice != nullptr) extend_to_whole_job(symmetry->ranks, *slice);
   return Folded{.graph = std::move(small), .symmetry = std::move(*symmetry)};
 }

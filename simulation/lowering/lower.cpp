@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 #include "simulation/lowering/comm_lowering.hpp"
 #include "simulation/lowering/connections.hpp"
 #include "simulation/lowering/placement.hpp"
+#include "simulation/lowering/slicer.hpp"
 #include "simulation/lowering/tasks.hpp"
 
 namespace astra::simulation {
@@ -85,18 +87,16 @@ class Lowering {
       graph_.programs.push_back(std::move(programs.back().graph));
     }
     communicators_.assign(workload.groups.size(), kNone);
-    if (std::ranges::any_of(programs, leaves_the_network)) shifts_.clear();
+    Slicer& slicer = slicer_.emplace(topology_, placed, shifts_);
+    if (std::ranges::any_of(programs, leaves_the_network)) slicer.drop_all_shifts();
     if (!shifts_.empty()) try_shifts_on_first_rank(placed, programs[workload.ranks[0].program]);
 
-    const std::size_t shift_count = shifts_.size();
-    slice_ = slice_under(shifts_, placed.npus);
+    const std::vector<Rank>& ranks = slicer.choose_ranks();
     std::vector<std::uint32_t> position(placed.npus.size(), kNone);
-    for (std::uint32_t place = 0; place < slice_.ranks.size(); ++place) {
-      position[slice_.ranks[place]] = place;
-    }
+    for (std::uint32_t place = 0; place < ranks.size(); ++place) position[ranks[place]] = place;
     const HeldRanks held{.job = placed,
                          .programs = programs,
-                         .ranks = slice_.ranks,
+                         .ranks = ranks,
                          .position = position,
                          .first = size32(graph_.ranks)};
     const GroupRanks group_ranks{held};
@@ -109,13 +109,15 @@ class Lowering {
       add_rank(placed.npus[held.ranks[place]], first_program + binding.program, program);
       for (const LoweredProgram::CallSite& site : program.calls) {
         const std::uint32_t group = binding.groups[site.group];
-        graph_.calls.push_back(call(placed, group, group_ranks.of(place, group), site.request,
-                                    site.times * copies_of(placed, group)));
+        const std::uint32_t copies =
+            slicer.copies_of(group, communicator_of(placed, group), graph_);
+        graph_.calls.push_back(
+            call(placed, group, group_ranks.of(place, group), site.request, site.times * copies));
       }
-      if (shifts_.size() < shift_count) return false;
+      if (slicer.is_stale()) return false;
     }
     connect_endpoints(held, comm_ops_, graph_, messages_);
-    warn_of_untimed(placed, untimed * slice_.copies());
+    warn_of_untimed(placed, untimed * slicer.copies());
     return true;
   }
 
@@ -124,11 +126,9 @@ class Lowering {
     if (has_all_jobs) comm_ops_.collectives().refuse_unused_schedules();
     comm_ops_.finish();
     Lowered lowered;
-    if (!shifts_.empty()) {
-      for (std::int64_t& count : messages_) count *= slice_.copies();
-      lowered.slice = finish_slice();
-    }
+    for (std::int64_t& count : messages_) count *= orbit_size(shifts_);
     comm_ops_.add_traffic(lowered, messages_);
+    if (!shifts_.empty()) lowered.slice = slicer_->take_slice(graph_, lowered.links);
     lowered.graph = std::move(graph_);
     return lowered;
   }
@@ -146,7 +146,7 @@ class Lowering {
   }
 
   /// Rank 0 is in every slice and comes first, so a shift that fails on its collectives, as nearly
-  /// all that fail do, costs no second attempt.
+  /// all that fail do, seldom costs a second attempt.
   void try_shifts_on_first_rank(const PlacedJob& placed, const LoweredProgram& program) {
     for (const LoweredProgram::CallSite& site : program.calls) {
       call(placed, placed.workload->ranks[0].groups[site.group], 0, site.request, 0);
@@ -170,53 +170,16 @@ class Lowering {
     return communicators_[group];
   }
 
-  /// How many of the job's communicators the group's stands for. The graph's then has only the
-  /// members in the slice. That count is rounded up, so that one who never calls is still missed.
-  std::uint32_t copies_of(const PlacedJob& placed, std::uint32_t group) {
-    if (shifts_.empty()) return 1;
-    const std::uint32_t communicator = communicator_of(placed, group);
-    slice_.communicator_copies.resize(graph_.communicator_sizes.size());
-    std::uint32_t& copies = slice_.communicator_copies[communicator];
-    if (copies == 0) {
-      const workloads::Group& members = placed.workload->groups[group];
-      const std::uint32_t alike = orbit_size(shifts_within(shifts_, members, placed.npus));
-      graph_.communicator_sizes[communicator] = (size32(members.ranks) + alike - 1) / alike;
-      copies = slice_.copies() / alike;
-    }
-    return copies;
-  }
-
-  /// Adds the collective if it is new, and then drops the shifts under which it does not repeat.
+  /// A collective that is new is routed through the slicer, which may drop shifts.
   Call call(const PlacedJob& placed, std::uint32_t group, std::uint32_t group_rank,
             const collectives::CollectiveRequest& request, std::int64_t times) {
-    const std::uint32_t first_new = graph_.fabric.footprint_count();
+    slicer_->begin_group(group);
+    comm_ops_.router().sum_with(shifts_.empty() ? nullptr : &*slicer_);
     const Call made =
         comm_ops_.collectives().call(communicator_of(placed, group), group_rank, request, times);
-    if (shifts_.empty()) return made;
-    if (!graph_.schedule_of(made.collective).joint) shifts_.clear();
-    for (std::uint32_t index = first_new; index < graph_.fabric.footprint_count(); ++index) {
-      drop_uneven_shifts(shifts_within(shifts_, placed.workload->groups[group], placed.npus),
-                         graph_.fabric.loads(FootprintId{index}));
-    }
+    comm_ops_.router().sum_with(nullptr);
+    if (!shifts_.empty() && !graph_.schedule_of(made.collective).joint) slicer_->drop_all_shifts();
     return made;
-  }
-
-  /// `within` are the shifts that map the group of a collective with these loads onto itself.
-  void drop_uneven_shifts(std::span<const Shift> within, std::span<const Load> loads) {
-    if (is_invariant(topology_, comm_ops_.links(), loads, within)) return;
-    for (const Shift& uneven : within) {
-      if (is_invariant(topology_, comm_ops_.links(), loads, {&uneven, 1})) continue;
-      std::erase_if(shifts_, [&](const Shift& shift) { return shift.digit == uneven.digit; });
-    }
-  }
-
-  Slice finish_slice() {
-    slice_.collective_copies.resize(graph_.collectives.size());
-    for (const Call& made : graph_.calls) {
-      slice_.collective_copies[made.collective] = slice_.communicator_copies[made.communicator];
-    }
-    slice_.orbits = link_orbits(topology_, comm_ops_.links(), shifts_);
-    return std::move(slice_);
   }
 
   void reserve(const HeldRanks& held) {
@@ -266,7 +229,7 @@ class Lowering {
   std::map<NpuId, std::uint32_t> profiles_;   ///< In the graph's speed profiles.
   std::vector<std::int64_t> messages_;        ///< By connection.
   std::vector<std::uint32_t> communicators_;  ///< By group of the job at hand.
-  Slice slice_;                               ///< Of the job at hand.
+  std::optional<Slicer> slicer_;              ///< Of the job at hand.
 };
 
 }  // namespace

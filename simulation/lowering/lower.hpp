@@ -6,6 +6,7 @@
 
 #include "astra_core/engine/execution_graph.hpp"
 #include "simulation/cost/link_load.hpp"
+#include "simulation/lowering/shifts.hpp"
 #include "simulation/lowering/slice.hpp"
 #include "simulation/result.hpp"
 #include "workloads/workload.hpp"

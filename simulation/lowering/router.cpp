@@ -123,6 +123,10 @@ FabricChanges Router::changes() {
 
 void Router::add_route(double weight) {
   latency_ = std::max(latency_, route_.latency);
+  if (sum_ != nullptr) {
+    sum_->add(route_.hops, weight);
+    return;
+  }
   for (const Hop& hop : route_.hops) {
     const std::uint32_t resource = index_of(resource_of(hop.link));
     std::uint32_t& place = place_in_loads_[resource];
@@ -135,6 +139,7 @@ void Router::add_route(double weight) {
 }
 
 FootprintId Router::finish(double within_node, double between_nodes) {
+  if (sum_ != nullptr) sum_->finish(*this, loads_);
   for (Load& load : loads_) {
     place_in_loads_[index_of(load.resource)] = kNone;
     load.weight *= is_within_node_[index_of(load.resource)] ? within_node : between_nodes;

@@ -12,6 +12,18 @@
 
 namespace astra::simulation {
 
+class Router;
+
+/// Sums the routes of a footprint's streams into its loads, in place of the router.
+class LoadSum {
+ public:
+  virtual ~LoadSum() = default;
+
+  virtual void add(std::span<const topologies::Hop> hops, double weight) = 0;
+  /// Appends the footprint's loads, on resources that it has the router add, and begins the next.
+  virtual void finish(Router& router, std::vector<Load>& loads) = 0;
+};
+
 /// Turns routes into footprints. Only the links that are used become resources.
 class Router {
  public:
@@ -23,6 +35,9 @@ class Router {
   void follow(const LinkTimeline& timeline) { timeline_ = timeline.empty() ? nullptr : &timeline; }
   /// What those faults do to all that has been routed. This adds the detours to the fabric.
   [[nodiscard]] FabricChanges changes();
+
+  /// Leaves the loads of the footprints that follow to `sum`, until this is called with null.
+  void sum_with(LoadSum* sum) { sum_ = sum; }
 
   /// The link's resource, which is added to the fabric if it is new.
   [[nodiscard]] ResourceId resource_of(topologies::LinkId id);
@@ -65,6 +80,7 @@ class Router {
   std::unordered_map<std::uint64_t, FootprintId> messages_;
   std::vector<bool> is_within_node_;  ///< By resource.
   topologies::Route route_;
+  LoadSum* sum_ = nullptr;
   const LinkTimeline* timeline_ = nullptr;
   FabricChanges changes_;
   std::vector<bool> moves_routes_;  ///< By resource.

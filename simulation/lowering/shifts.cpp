@@ -20,15 +20,6 @@ std::vector<std::uint32_t> divisors_of(std::uint32_t number) {
   return divisors;
 }
 
-/// Whether shifts can spare any routing. They cannot if all ranks only call collectives together.
-bool has_parts(const workloads::Workload& workload) {
-  const workloads::RankBinding& first = workload.ranks.front();
-  return !first.peers.empty() || std::ranges::any_of(first.groups, [&](std::uint32_t group) {
-    const std::size_t members = workload.groups[group].ranks.size();
-    return members > 1 && members < workload.ranks.size();
-  });
-}
-
 /// Tests one digit after another. Shifts commute, so each is tested only on the slice that those
 /// before it leave: the ranks in which their digits are zero.
 class ShiftTest {
@@ -117,7 +108,7 @@ class ShiftTest {
 std::vector<Shift> find_shifts(const topologies::Topology& topology,
                                const workloads::Workload& workload, std::span<const NpuId> npus) {
   std::vector<Shift> shifts;
-  if (npus.empty() || !has_parts(workload)) return shifts;
+  if (npus.empty()) return shifts;
   const std::uint32_t count = topology.npu_count();
   const std::vector<std::uint32_t> divisors = divisors_of(count);
   ShiftTest test{workload, npus};

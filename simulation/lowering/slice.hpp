@@ -1,18 +1,17 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "astra_core/engine/fabric.hpp"
-#include "simulation/lowering/shifts.hpp"
 
 namespace astra::simulation {
 
 /// Says how a graph that holds one slice of a job stands for all of it. The slice has the ranks in
-/// which the digits of some shifts are zero, with their sends and the whole of each collective that
-/// they call, on real links. The shifts carry it onto the rest. Such a graph must be folded before
-/// it is played, since it lacks the contention of the other slices.
+/// which the digits of some shifts are zero, with their sends and the collectives that they call.
+/// The shifts carry it onto the rest. Such a graph must be folded before it is played, since it
+/// lacks the contention of the other slices.
 struct Slice {
   /// The links that the shifts carry a resource's link to. The graph has only some of them.
   struct Orbit {
@@ -28,6 +27,10 @@ struct Slice {
   std::vector<std::uint32_t> communicator_copies;
   std::vector<std::uint32_t> collective_copies;
   std::vector<Orbit> orbits;  ///< By resource.
+  /// Of the links that a collective's own shifts make alike, its footprints have only one. This
+  /// counts them for each such load. Those of footprint f begin at `first_load[f]`.
+  std::vector<std::uint32_t> links_of_load;
+  std::vector<std::size_t> first_load;
 
   /// How many slices the job has. A rank and a connection each stand for so many.
   [[nodiscard]] std::uint32_t copies() const { return size32(offsets); }
@@ -46,18 +49,16 @@ struct Slice {
   }
 };
 
-/// A slice with only its ranks and offsets. Without shifts, it has every rank. `npus` are by rank.
-[[nodiscard]] Slice slice_under(std::span<const Shift> shifts, std::span<const NpuId> npus);
-
-/// By resource, whose links are `links`.
-[[nodiscard]] std::vector<Slice::Orbit> link_orbits(const topologies::Topology& topology,
-                                                    std::span<const topologies::LinkId> links,
-                                                    std::span<const Shift> shifts);
-
-/// Whether the shifts map a footprint onto itself: it loads all the links of an orbit alike, or
-/// none of them. A ring's does, and a tree's need not. `links` are by resource.
-[[nodiscard]] bool is_invariant(const topologies::Topology& topology,
-                                std::span<const topologies::LinkId> links,
-                                std::span<const Load> loads, std::span<const Shift> shifts);
+/// Calls `visit(load, links)` for each load of a footprint, with the count of links that have it.
+/// That is 1 if there is no slice.
+void for_each_counted_load(const Fabric& fabric, FootprintId footprint, const Slice* slice,
+                           const auto& visit) {
+  if (slice == nullptr || index_of(footprint) >= slice->first_load.size()) {
+    for (const Load& load : fabric.loads(footprint)) visit(load, 1U);
+    return;
+  }
+  std::size_t index = slice->first_load[index_of(footprint)];
+  for (const Load& load : fabric.loads(footprint)) visit(load, slice->links_of_load[index++]);
+}
 
 }  // namespace astra::simulation

@@ -204,9 +204,11 @@ class Refinement {
     });
     absorb(footprints_, gathered_);
     for (std::uint32_t index = 0; index < footprints_.size(); ++index) {
-      for (const Load& load : graph_.fabric.loads(FootprintId{index})) {
-        gathered_[index_of(load.resource)] += mix_weight(footprints_[index], load.weight);
-      }
+      for_each_counted_load(graph_.fabric, FootprintId{index}, slice_,
+                            [&](const Load& load, std::uint32_t links) {
+                              gathered_[index_of(load.resource)] +=
+                                  links * mix_weight(footprints_[index], load.weight);
+                            });
     }
     // What the slice puts on one link of an orbit, another slice puts on each of the others.
     if (slice_ != nullptr) {
@@ -214,9 +216,11 @@ class Refinement {
     }
     absorb(resources_, gathered_);
     for (std::uint32_t index = 0; index < footprints_.size(); ++index) {
-      for (const Load& load : graph_.fabric.loads(FootprintId{index})) {
-        gathered_[index] += mix_weight(resources_[index_of(load.resource)], load.weight);
-      }
+      for_each_counted_load(
+          graph_.fabric, FootprintId{index}, slice_, [&](const Load& load, std::uint32_t links) {
+            gathered_[index] +=
+                links * mix_weight(resources_[index_of(load.resource)], load.weight);
+          });
     }
     absorb(footprints_, gathered_);
     for_each_route([&](std::uint64_t& user, std::uint64_t, std::uint32_t footprint) {

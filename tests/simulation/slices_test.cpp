@@ -191,6 +191,8 @@ TEST(ASlice, HasOneRankOfEachStageWhereAllElseRepeats) {
   EXPECT_EQ(lowered.graph.connections.size(), 1);
   // Each stage has four tensor groups and four data groups.
   EXPECT_THAT(lowered.slice->communicator_copies, ElementsAre(4, 4, 4, 4));
+  // A tensor group's ring loads the links up and down of its four members alike.
+  EXPECT_EQ(lowered.graph.fabric.loads(lowered.graph.routes.front()).size(), 2);
 }
 
 TEST(ASlice, FeelsTheContentionOfTheOthers) {
