@@ -53,11 +53,25 @@ Value without_name(const simulation::Cluster& cluster) {
   return file;
 }
 
+/// All the keys of the cluster that a preset's name or a file's content gives.
+Value written_as_read(const Value& source) {
+  Reading reading;
+  return without_name(simulation::read_cluster(source, reading));
+}
+
+/// Changes cannot take away what their base has, so they may give another cluster, or none.
+bool reads_back_as(const Value& changes, const Value& whole) {
+  try {
+    return same_value(written_as_read(changes), whole);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::string base_preset_of(const simulation::Settings& settings) {
   const std::string& name = settings.cluster.name;
-
   for (const std::string& path : settings.inputs) {
     std::error_code ignored;
     if (std::filesystem::path{path}.filename() != name ||
@@ -66,10 +80,11 @@ std::string base_preset_of(const simulation::Settings& settings) {
     }
     // A cluster that --network describes has that file's name too, and that may be no YAML.
     const std::string text = read_text(path);
-    if (text.find("base") == std::string::npos) continue;
+    if (!text.starts_with("base:") && text.find("\nbase:") == std::string::npos) continue;
     const Value file = parse_yaml(text, path);
-    const Value* base = file.kind == Value::Kind::map ? file.find("base") : nullptr;
-    if (base != nullptr) return base->text;
+    const Value* base = file.find("base");
+    if (base != nullptr && simulation::find_preset(base->text, simulation::cluster_presets()))
+      return base->text;
   }
   return {};
 }
@@ -79,17 +94,13 @@ std::string cluster_file(const simulation::Cluster& cluster, std::string base) {
     base = cluster.name;
   const Value whole = without_name(cluster);
   if (base.empty()) return format_yaml(whole);
-  const auto written_as_read = [](const Value& source) {
-    Reading reading;
-    return without_name(simulation::read_cluster(source, reading));
-  };
+
   Value preset = scalar(base);
   Value changes = whole;
   keep_changes(changes, written_as_read(preset));
   preset.key = "base";
   changes.children.insert(changes.children.begin(), {*whole.find("version"), preset});
-  // A list of changes cannot take away what the base has, such as a price.
-  return format_yaml(same_value(written_as_read(changes), whole) ? changes : whole);
+  return format_yaml(reads_back_as(changes, whole) ? changes : whole);
 }
 
 }  // namespace astra::validation
