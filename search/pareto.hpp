@@ -6,13 +6,14 @@
 
 namespace astra::search {
 
+/// The cost and the time of one design.
 struct Tradeoff {
   double cost = 0;
   double time = 0;
 };
 
-/// The indices of the designs that no other beats in one way and matches in the other, from the
-/// cheapest up. Of equal designs, the first.
+/// The indices of the Pareto-optimal designs, from the cheapest up: those for which no other is as
+/// good in both figures and better in one. Of equal designs, the first is kept.
 [[nodiscard]] std::vector<std::size_t> pareto_front(std::span<const Tradeoff> designs);
 
 }  // namespace astra::search

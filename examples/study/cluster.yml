@@ -1,4 +1,4 @@
-# Servers of eight B200, for the study beside this file. The prices are examples.
+# Nodes of eight B200, for the study beside this file. The prices are examples.
 version: 1
 base: dgx-b200
 prices:

@@ -28,13 +28,14 @@ Split even_shares(double total, const topologies::NetworkSpec& network) {
   return split;
 }
 
-/// With those that the network itself adds.
+/// The user's constraints, and one that gives each dimension of size 1 no bandwidth.
 std::vector<Constraint> all_constraints(const Study& study, std::vector<Constraint> constraints) {
   const Problem& problem = study.problem;
   for (std::size_t index = 0; index < problem.size(); ++index) {
     if (study.settings.cluster.network.dimensions[index].size > 1) continue;
-    constraints.push_back({fmt::format("{} has no links, as its size is 1", problem.label(index)),
-                           {unit_vector(problem.size(), index), 0, true}});
+    constraints.push_back(
+        {.text = fmt::format("{} has no links, as its size is 1", problem.label(index)),
+         .row = {.factors = unit_vector(problem.size(), index), .limit = 0, .equal = true}});
   }
   return constraints;
 }
@@ -49,7 +50,7 @@ Allocation by_formula(const Formulation& formulation, Allocation allocation) {
   return allocation;
 }
 
-/// `warnings` get those of one simulation.
+/// Simulates the allocation's splits and refines the best. `warnings` gets those of one simulation.
 void simulate_and_refine(const Formulation& formulation, Allocation& allocation,
                          const OnProgress& progress, Warnings& warnings) {
   std::vector<Split> seeds{allocation.equal.split};
@@ -82,15 +83,15 @@ void add_remarks(const Allocation& allocation, std::set<std::string>& remarks) {
   }
 }
 
-/// Of one part of these stretches.
-PhaseLimit limit_of(std::span<const Demand::Stretch> stretches, std::size_t part,
+/// What limits one part of the loop, summed over these segments.
+PhaseLimit limit_of(std::span<const Demand::Segment> segments, std::size_t part,
                     const Split& split) {
   // An optimum balances dimensions, so ties are the rule.
   constexpr double kTie = 0.995;
   PhaseLimit phase{.bytes = std::vector<double>(split.size())};
   std::vector<double> paced(split.size());
-  for (const Demand::Stretch& stretch : stretches) {
-    for (const std::vector<double>& bytes : stretch.amounts[part].transfers) {
+  for (const Demand::Segment& segment : segments) {
+    for (const std::vector<double>& bytes : segment.amounts[part].transfers) {
       std::vector<double> times(split.size());
       for (std::size_t at = 0; at < split.size(); ++at) {
         if (bytes[at] > 0) times[at] = bytes[at] / split[at];
@@ -128,14 +129,14 @@ std::vector<Allocation> allocate(const Study& study, const OnProgress& progress,
   }
   for (std::size_t index = 0; index < budgets.size(); ++index) {
     if (is_range) progress("budgets", index, budgets.size());
-    Allocation allocation{budgets[index]};
+    Allocation allocation{.budget = budgets[index]};
     std::optional<Formulation> formulation;
     try {
       allocation.constraints = parse_constraints(study.constraints, study.problem, budgets[index]);
       formulation.emplace(shared, all_constraints(study, allocation.constraints));
     } catch (const InputError& error) {
       if (allocations.empty() && index + 1 == budgets.size()) throw;
-      warnings.add(WarningCode::incomplete, fmt::format("the budget {} is left out: {}",
+      warnings.add(WarningCode::incomplete, fmt::format("the budget {} is omitted: {}",
                                                         to_string(*budgets[index]), error.what()));
       continue;
     }
@@ -155,14 +156,14 @@ std::vector<PhaseLimit> phase_limits(const Study& study, const Split& split) {
   const std::vector<double> values = study.problem.time.values(split);
   std::vector<PhaseLimit> phases;
   for (const Demand& demand : study.demands) {
-    std::span stretches{demand.stretches};
+    std::span segments{demand.segments};
     if (!demand.in_turn) {
-      const auto time_of = [&](const auto& stretch) { return stretch.time.at(split, values); };
-      stretches = {std::ranges::max_element(stretches, {}, time_of), 1};
+      const auto time_of = [&](const auto& segment) { return segment.time.at(split, values); };
+      segments = {std::ranges::max_element(segments, {}, time_of), 1};
     }
     for (std::size_t part = 0; part < demand.vocabulary->parts.size(); ++part) {
-      PhaseLimit phase = limit_of(stretches, part, split);
-      // A part that the loop leaves out may have been given no bandwidth.
+      PhaseLimit phase = limit_of(segments, part, split);
+      // A part that the loop omits may have been given no bandwidth.
       if (phase.nanoseconds == 0 || !std::isfinite(phase.nanoseconds)) continue;
       phase.workload = demand.name;
       phase.name = demand.vocabulary->parts[part].meaning;

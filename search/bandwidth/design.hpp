@@ -8,14 +8,14 @@
 
 namespace astra::search::bandwidth {
 
-/// A split, and what it gives. Times are the weighted sum over the workloads.
+/// A split of bandwidth, with its time and its cost. Times are the weighted sum over the workloads.
 struct Design {
-  std::shared_ptr<const Study> study;  ///< It has the plans with which the split is timed.
+  std::shared_ptr<const Study> study;  ///< Holds the plans with which the split is timed.
   Split split;
   double formula_ns = 0;
   std::optional<double> simulated_ns;
   std::optional<double> dollars;
-  bool allowed = true;  ///< By the constraints.
+  bool allowed = true;  ///< Whether the split meets the constraints.
 
   [[nodiscard]] double nanoseconds() const { return simulated_ns.value_or(formula_ns); }
   [[nodiscard]] double score() const { return study->problem.score(split, nanoseconds()); }
@@ -23,7 +23,7 @@ struct Design {
   [[nodiscard]] double speedup_over(const Design& other) const {
     return other.nanoseconds() / nanoseconds();
   }
-  /// In performance per cost; nothing without prices.
+  /// The ratio of this design's performance per cost to the other's, or nothing without prices.
   [[nodiscard]] std::optional<double> gain_over(const Design& other) const {
     if (dollars.value_or(0) == 0) return std::nullopt;
     return speedup_over(other) * *other.dollars / *dollars;

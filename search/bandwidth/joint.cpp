@@ -13,7 +13,7 @@
 namespace astra::search::bandwidth {
 namespace {
 
-/// Two or three are the rule.
+/// The most sets of plans from which the search goes on. It usually meets two or three.
 constexpr std::size_t kMostSetsOfPlans = 6;
 
 double simulated_time(const Study& study, const Split& split, Warnings& warnings) {
@@ -62,6 +62,7 @@ struct Contender {
   Warnings warnings;
 };
 
+/// Alternates between refining the split for some plans and searching the plans for a split.
 class JointSearch {
  public:
   JointSearch(const Formulation& first, const OnProgress& progress)
@@ -95,7 +96,8 @@ class JointSearch {
     return design;
   }
 
-  /// Adds a contender, refined from the best of its optimum and the `starts`. Gives those, timed.
+  /// Adds a contender, refined from the best of its optimum and the `starts`. Returns the starts
+  /// with their simulated times.
   std::vector<Design> enter(Formulation formulation, std::span<const Split> starts) {
     const Study& study = *formulation.study;
     std::vector designs{formulation.optimum};
@@ -109,14 +111,18 @@ class JointSearch {
 
     const Design& start = *std::ranges::min_element(designs, is_better);
     Design best =
-        design_of(formulation, refine(formulation.problem, {start.split, start.nanoseconds()},
+        design_of(formulation, refine(formulation.problem,
+                                      {.split = start.split, .nanoseconds = start.nanoseconds()},
                                       timer_of(study), limits_of(study), progress_));
-    contenders_.push_back({std::move(formulation), std::move(best), std::move(heard.front())});
+    contenders_.push_back({.formulation = std::move(formulation),
+                           .best = std::move(best),
+                           .warnings = std::move(heard.front())});
     designs.erase(designs.begin());
     return designs;
   }
 
-  /// Nothing if no plan is open, or if the constraints leave those plans no optimum.
+  /// The design at this split with the best plans for it. Nothing if no plan may change, if the
+  /// split has been searched before, or if the constraints leave those plans no optimum.
   std::optional<Design> with_own_plans(const Split& split) {
     if (std::ranges::none_of(first_.study->demands, &Demand::has_open_plan) ||
         std::ranges::count(searched_, split) > 0) {
@@ -140,7 +146,8 @@ class JointSearch {
   Design retry(Contender& known, const Split& split) {
     if (split == known.best.split) return known.best;
     const double nanoseconds = timer_of(*known.formulation.study)(split);
-    Design design = design_of(known.formulation, {{split, nanoseconds}, 1});
+    Design design = design_of(known.formulation,
+                              {.best = {.split = split, .nanoseconds = nanoseconds}, .trials = 1});
     if (is_better(design, known.best)) known.best = design;
     return design;
   }

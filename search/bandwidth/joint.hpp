@@ -17,29 +17,30 @@ struct Formulation {
   /// Throws an InputError that says why if there is no optimum.
   Formulation(std::shared_ptr<const Study> source, std::span<const Constraint> constraints);
 
-  /// By the formula alone.
+  /// The design at a split, timed by the formula alone.
   [[nodiscard]] Design design_at(const Split& split) const;
 
   std::shared_ptr<const Study> study;
   Problem problem;
   Design optimum;
-  double gap = 0;  ///< Proven for that.
+  double gap = 0;  ///< The proven optimality gap of `optimum`.
 };
 
+/// The best split and plans that were found, and the designs from which the search started.
 struct JointOptimum {
   Design best;
-  Design optimum;  ///< Of the formula, with the plans of `best`.
+  Design optimum;  ///< The formula's optimum, with the plans of `best`.
   double gap = 0;
-  Design first_optimum;       ///< Of the formula, with the plans that the study came with.
-  std::vector<Design> seeds;  ///< Each with the best plans that were found for it.
+  Design first_optimum;       ///< The formula's optimum, with the study's first plans.
+  std::vector<Design> seeds;  ///< The seeds, each with the best plans that were found for it.
   std::size_t simulations = 0;
   std::size_t plan_searches = 0;
-  Warnings warnings;  ///< Of one simulation.
+  Warnings warnings;  ///< The warnings of one simulation.
 };
 
-/// Simulates the formula's optimum and the `seeds`, refines the best, and searches the plans there
-/// and at each seed. Plans that are new start that over. On a flat optimum it ends at the cheapest
-/// split, or else at the nearest to the study's own.
+/// Simulates the formula's optimum and the `seeds`, and refines the best of them. It then searches
+/// for plans at that split and at each seed, and repeats all this for any new plans. On a flat
+/// optimum it ends at the cheapest split, or else at the nearest to the study's own.
 [[nodiscard]] JointOptimum optimize_jointly(const Formulation& first, std::span<const Split> seeds,
                                             const OnProgress& progress);
 

@@ -13,11 +13,13 @@ namespace {
 
 /// The first moves double or halve a bandwidth.
 constexpr double kFirstStep = std::numbers::ln2;
-/// Trials that run side by side. It is fixed, so that the threads do not change the path.
+/// How many trials run in parallel. The number is fixed, so that the threads do not change the
+/// search's path.
 constexpr std::size_t kTrialsAtOnce = 4;
 /// A smaller gain is not worth leaving the start for.
 constexpr double kLeastGain = 1e-6;
-/// Near any smooth optimum, a smaller step loses next to nothing. That does not make it flat.
+/// The finest step of `flatten`. Near any smooth optimum a finer step loses almost nothing,
+/// although the optimum is not flat.
 constexpr double kFinestFlatStep = 0.08;
 
 /// By dimension: the change in the logarithm of its bandwidth, for a step of 1.
@@ -37,35 +39,35 @@ std::vector<Move> regular_moves(std::size_t size) {
   return moves;
 }
 
-/// Towards the nearest split that meets the constraints (Hildreth's method). Distance is weighted
-/// so that a budget takes the same share from every dimension.
+/// Projects a split onto the constraints, by Hildreth's method. Distance is weighted so that a
+/// budget takes the same share from every dimension.
 Split projected(const Problem& problem, Split split) {
   constexpr int kMostSweeps = 2000;
   const Split weights = split;
-  std::vector<double> pushes(problem.constraints.size());
+  std::vector<double> multipliers(problem.constraints.size());
   bool moving = true;
   for (int sweep = 0; moving && sweep < kMostSweeps; ++sweep) {
     moving = false;
-    for (std::size_t index = 0; index < pushes.size(); ++index) {
+    for (std::size_t index = 0; index < multipliers.size(); ++index) {
       const Row& row = problem.constraints[index].row;
-      double stiffness = 0;
+      double squared_norm = 0;
       for (std::size_t at = 0; at < split.size(); ++at) {
-        stiffness += row.factors[at] * row.factors[at] * weights[at];
+        squared_norm += row.factors[at] * row.factors[at] * weights[at];
       }
-      if (stiffness == 0 || std::abs(row.slack(split)) < 1e-14) continue;
-      double push = (dot(row.factors, split) - row.limit) / stiffness;
-      if (!row.equal) push = std::max(push, -pushes[index]);
-      pushes[index] += push;
+      if (squared_norm == 0 || std::abs(row.slack(split)) < 1e-14) continue;
+      double change = (dot(row.factors, split) - row.limit) / squared_norm;
+      if (!row.equal) change = std::max(change, -multipliers[index]);
+      multipliers[index] += change;
       for (std::size_t at = 0; at < split.size(); ++at) {
-        split[at] -= push * row.factors[at] * weights[at];
+        split[at] -= change * row.factors[at] * weights[at];
       }
-      moving = moving || push != 0;
+      moving = moving || change != 0;
     }
   }
   return split;
 }
 
-/// What a pattern search is after.
+/// How a pattern search compares splits.
 struct Preference {
   std::function<bool(const Trial& one, const Trial& other)> prefers;
   /// False if a split is known to be no better before it is timed.
@@ -108,7 +110,7 @@ class PatternSearch {
       }
       step /= 2;
     }
-    return {best_, trials()};
+    return {.best = best_, .trials = trials()};
   }
 
  private:
@@ -166,7 +168,7 @@ class PatternSearch {
   Preference preference_;
   const SearchLimits& limits_;
   const OnProgress& progress_;
-  std::vector<Split> tried_;  ///< The start first.
+  std::vector<Split> tried_;  ///< Every split that was timed, from the start on.
   Trial best_;
 };
 
@@ -178,19 +180,21 @@ Refinement refine(const Problem& problem, Trial start, const SplitTimer& measure
     return problem.score(one.split, one.nanoseconds) <
            problem.score(other.split, other.nanoseconds) * (1 - kLeastGain);
   };
-  return PatternSearch{problem, std::move(start), measure, {gains}, limits, progress}.run();
+  PatternSearch search{problem, std::move(start), measure, {.prefers = gains}, limits, progress};
+  return search.run();
 }
 
 Refinement flatten(const Problem& problem, Trial best, const SplitTimer& measure,
                    SearchLimits limits, const OnProgress& progress) {
   const std::vector<double> prices = problem.prices();
-  const Split home = problem.home_for(best.split);
+  const Split reference = problem.reference_for(best.split);
   const auto distance = [&](const Split& split) {
     double squares = 0;
-    for (std::size_t at = 0; at < home.size(); ++at) squares += std::pow(split[at] - home[at], 2);
-    return std::sqrt(squares / dot(home, home));
+    for (std::size_t at = 0; at < reference.size(); ++at)
+      squares += std::pow(split[at] - reference[at], 2);
+    return std::sqrt(squares / dot(reference, reference));
   };
-  const auto is_thriftier = [&](const Split& one, const Split& other) {
+  const auto is_cheaper_or_nearer = [&](const Split& one, const Split& other) {
     const double saving = dot(prices, other) - dot(prices, one);
     if (std::abs(saving) > kLeastGain * dot(prices, other)) return saving > 0;
     return distance(one) < distance(other) - kLeastGain;
@@ -200,12 +204,12 @@ Refinement flatten(const Problem& problem, Trial best, const SplitTimer& measure
     return problem.score(trial.split, trial.nanoseconds) <= worst;
   };
   const auto prefers = [&](const Trial& one, const Trial& other) {
-    return is_flat(one) && (!is_flat(other) || is_thriftier(one.split, other.split));
+    return is_flat(one) && (!is_flat(other) || is_cheaper_or_nearer(one.split, other.split));
   };
   limits.finest_step = kFinestFlatStep;
-  PatternSearch search{problem, std::move(best), measure, {prefers, is_thriftier},
-                       limits,  progress};
-  search.try_jump(home);
+  const Preference preference{.prefers = prefers, .may_prefer = is_cheaper_or_nearer};
+  PatternSearch search{problem, std::move(best), measure, preference, limits, progress};
+  search.try_jump(reference);
   return search.run();
 }
 

@@ -29,35 +29,35 @@ workloads::Plan default_plan(std::size_t /*source*/, const Settings& settings) {
       .plan;
 }
 
-/// Names the demand, and gives it a stretch for each program of its testbed.
+/// Names the demand, and gives it a segment for each program of its testbed.
 void measure_ranks(Demand& demand, const Loop& loop) {
   if (const auto& model = demand.testbed->model()) {
     demand.name =
         fmt::format("{} ({})", model->model.name, workloads::describe_plan(model->resolved.plan));
   }
-  demand.stretches.clear();
+  demand.segments.clear();
   for (std::vector<Amount>& amounts : derive_amounts(*demand.testbed)) {
     // The simulator would still send what the formula had given no bandwidth.
     for (std::size_t part = 0; part < amounts.size(); ++part) {
       if (amounts[part].transfers.empty() || loop.names(part)) continue;
       throw InputError{{"--loop"},
-                       fmt::format("{} has traffic of the part \"{}\", which the loop leaves out",
+                       fmt::format("{} has traffic of the part \"{}\", which the loop omits",
                                    demand.name, kRankParts[part].symbol),
                        "add it to a sum, or to a max() if it runs beside the rest"};
     }
-    demand.stretches.push_back({std::move(amounts)});
+    demand.segments.push_back({std::move(amounts)});
   }
 }
 
 void add_to_formula(Demand& demand, const Loop& loop, Formula& formula) {
   demand.time = {};
   std::vector<Sum> times;
-  for (Demand::Stretch& stretch : demand.stretches) {
-    stretch.time = loop.time(stretch.amounts, formula);
+  for (Demand::Segment& segment : demand.segments) {
+    segment.time = loop.time(segment.amounts, formula);
     if (demand.in_turn) {
-      demand.time.add(stretch.time);
+      demand.time.add(segment.time);
     } else {
-      times.push_back(stretch.time);
+      times.push_back(segment.time);
     }
   }
   demand.time.add(formula.maximum(std::move(times)));
@@ -70,6 +70,7 @@ std::vector<std::string> names_of_dimensions(const NetworkSpec& network) {
   return names;
 }
 
+/// Reads the files of a request, in LIBRA's formats or in ours.
 class StudyLoader {
  public:
   explicit StudyLoader(const Request& request)
@@ -93,7 +94,7 @@ class StudyLoader {
     study_.settings = study_.sources.front();
     study_.warnings.add(study_.settings.warnings);
     describe_network();
-    // A mistake in these should not wait for a large trace.
+    // The constraints are checked now, so that a mistake does not wait for a large trace to load.
     static_cast<void>(parse_constraints(
         study_.constraints, study_.problem,
         study_.budgets.empty() ? std::nullopt : std::optional{study_.budgets.front()}));
@@ -140,7 +141,7 @@ class StudyLoader {
     problem.names = names_of_dimensions(cluster.network);
     if (libra_ && libra_->cost_names.size() == problem.size()) problem.names = libra_->cost_names;
     if (!libra_) study_.given = split_of(cluster.network);
-    problem.home = study_.given.value_or(Split{});
+    problem.reference = study_.given.value_or(Split{});
     problem.cost = request_.cost_model
                        ? read_cost_model(*request_.cost_model, cluster.network, problem.names)
                        : cost_of(cluster, study_.warnings);
@@ -188,13 +189,13 @@ class StudyLoader {
       demand.testbed = std::make_shared<const Testbed>(
           settings, workload_of(layers, communicator, loop_, network, files.path), study_.warnings);
     }
-    demand.stretches.reserve(layers.size());
+    demand.segments.reserve(layers.size());
     for (LayerPasses& layer : layers) {
       for (LayerPass& pass : layer) {
         pass.compute *= job.device_factor();
         pass.bytes *= job.communication_scale;
       }
-      demand.stretches.push_back({amounts_of(layer, communicator, network)});
+      demand.segments.push_back({amounts_of(layer, communicator, network)});
     }
   }
 
@@ -232,7 +233,7 @@ Study study_of_models(std::vector<Settings> sources, std::span<const double> wei
   Study study{.settings = sources.front(),
               .given = split,
               .loop = "no_overlap",
-              .problem = {.names = names_of_dimensions(network), .home = split},
+              .problem = {.names = names_of_dimensions(network), .reference = split},
               .effort = Effort::normal,
               .sources = std::move(sources),
               .find_plan = std::move(find_plan)};

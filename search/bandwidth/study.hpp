@@ -19,6 +19,7 @@ namespace astra::search::bandwidth {
 
 class Testbed;
 
+/// The flags of `optimize bandwidth`.
 struct Request {
   std::vector<simulation::Option> settings;  ///< Without --network and --workload.
   std::optional<std::string> network;
@@ -36,8 +37,9 @@ struct Request {
 
 /// What one workload asks of the network.
 struct Demand {
-  /// A layer, which follows the others; or the work of some ranks, which runs beside the others.
-  struct Stretch {
+  /// A layer, which runs in turn with the others; or the work of the ranks that share a program,
+  /// which runs beside that of the others.
+  struct Segment {
     std::vector<Amount> amounts;
     Sum time;
   };
@@ -45,34 +47,37 @@ struct Demand {
   std::string name;
   double weight = 1;
   const Vocabulary* vocabulary = nullptr;
-  bool in_turn = false;  ///< Whether the stretches are layers.
-  std::vector<Stretch> stretches;
+  bool in_turn = false;  ///< Whether the segments are layers.
+  std::vector<Segment> segments;
   Sum time;
-  std::shared_ptr<const Testbed> testbed;  ///< There is one unless the effort is fast.
-  bool has_open_plan = false;              ///< It is a model, whose plan may change with the split.
+  std::shared_ptr<const Testbed> testbed;  ///< Null for LIBRA's layers at the effort `fast`.
+  bool has_open_plan = false;  ///< Whether it is a model whose plan may change with the split.
 };
 
-/// Gives the plan for the first job of a source, whose cluster has been given another split.
+/// Returns the plan for the first job of `Study::sources[source]`, whose cluster has another split
+/// in `settings`.
 using PlanFinder =
     std::function<workloads::Plan(std::size_t source, const simulation::Settings& settings)>;
 
+/// A request with all its files read: the workloads' demands, and the problem that they make.
 struct Study {
-  simulation::Settings settings;  ///< Of the first workload.
-  std::optional<Split> given;     ///< The network's own, if its file has bandwidths.
+  simulation::Settings settings;  ///< The settings of the first workload.
+  std::optional<Split> given;     ///< The network's own split, if its file has bandwidths.
   std::vector<Demand> demands;
   std::string loop;
   Problem problem;  ///< Without constraints, which vary with the budget.
   std::vector<std::string> constraints;
-  std::vector<Quantity> budgets;              ///< Rising, and of one unit.
-  Effort effort = Effort::fast;               ///< At `fast`, the formula alone is solved.
-  std::vector<simulation::Settings> sources;  ///< Between them, they name every file that is read.
+  std::vector<Quantity> budgets;  ///< Rising, and of one unit.
+  Effort effort = Effort::fast;   ///< At `fast`, the formula alone is solved.
+  /// The settings of each workload. Together they name every file that is read.
+  std::vector<simulation::Settings> sources;
   PlanFinder find_plan;
   Warnings warnings;
 };
 
 [[nodiscard]] Study load_study(const Request& request);
 
-/// For models on one cluster, without a cost. `find_plan` gives their first plans too.
+/// A study of models on one cluster, without a cost. `find_plan` also gives their first plans.
 [[nodiscard]] Study study_of_models(std::vector<simulation::Settings> sources,
                                     std::span<const double> weights, PlanFinder find_plan);
 

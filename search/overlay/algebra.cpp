@@ -32,7 +32,7 @@ double top_of_tridiagonal(std::vector<double>& diagonal, std::vector<double>& be
 Spectrum symmetric_spectrum(const Matrix& matrix) {
   const Eigen::Index side = matrix.side();
   const EigenSolver solver{Eigen::Map<const Eigen::MatrixXd>{matrix[0], side, side}};
-  Spectrum spectrum{std::vector<double>(matrix.side()), Matrix{matrix.side()}};
+  Spectrum spectrum{.values = std::vector<double>(matrix.side()), .vectors = Matrix{matrix.side()}};
   as_vector(spectrum.values) = solver.eigenvalues();
   std::copy_n(solver.eigenvectors().data(), side * side, spectrum.vectors[0]);
   return spectrum;

@@ -10,9 +10,10 @@
 
 namespace astra::search::overlay {
 
+/// The eigenvalues and eigenvectors of a symmetric matrix.
 struct Spectrum {
   std::vector<double> values;  ///< Ascending.
-  Matrix vectors;              ///< A row for each, of length 1.
+  Matrix vectors;              ///< A row of length 1 for each eigenvalue.
 };
 
 [[nodiscard]] Spectrum symmetric_spectrum(const Matrix& matrix);

@@ -66,7 +66,7 @@ Matrix DelayModel::pair_delays() const {
 Cycle critical_cycle(const DelayModel& model, const Overlay& arcs) {
   Cycle cycle = heaviest_cycle(model.size(), arcs, model.delays(arcs));
   for (Silo silo = 0; silo < model.size(); ++silo) {
-    if (model.compute(silo) > cycle.mean) cycle = {model.compute(silo), {silo}};
+    if (model.compute(silo) > cycle.mean) cycle = {.mean = model.compute(silo), .silos = {silo}};
   }
   return cycle;
 }

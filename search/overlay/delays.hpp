@@ -19,26 +19,28 @@ constexpr Bandwidth kUsualCoreBandwidth{125'000'000};
 /// What holds for every silo whose site does not say otherwise.
 struct Conditions {
   Bytes model_size;
-  std::optional<Time> compute_time;  ///< Of one local step.
+  std::optional<Time> compute_time;  ///< The time of one local step.
   std::uint32_t local_steps = 1;
-  /// Of every link. Without it, links have their own speeds, or else `kUsualCoreBandwidth`.
+  /// The bandwidth of every core link. Without it, links have their own speeds, or else
+  /// `kUsualCoreBandwidth`.
   std::optional<Bandwidth> core_bandwidth;
-  Bandwidth access_bandwidth{1'250'000'000};  ///< Up, and again down.
+  Bandwidth access_bandwidth{1'250'000'000};  ///< In each direction.
 };
 
+/// The time that a model takes from one silo to another, by the paper's formula.
 class DelayModel {
  public:
-  /// The network must outlive it. Refuses a silo for which there is no compute time.
+  /// The network must outlive the model. Refuses a silo that has no compute time.
   DelayModel(const SiloNetwork& network, const Conditions& conditions);
 
-  /// The same with every access link `factor` times as fast.
+  /// A copy in which every access link is `factor` times as fast.
   [[nodiscard]] DelayModel with_faster_access(double factor) const;
 
   [[nodiscard]] const SiloNetwork& network() const { return *network_; }
   [[nodiscard]] const Conditions& conditions() const { return conditions_; }
   [[nodiscard]] Silo size() const { return size32(steps_); }
 
-  /// Of all the local steps of a round.
+  /// The time of all the local steps of one round.
   [[nodiscard]] double compute(Silo silo) const { return round_.compute(steps_[silo]); }
   [[nodiscard]] double longest_compute() const { return round_.compute(std::ranges::max(steps_)); }
   /// The time of one model on the silo's access link.
@@ -64,15 +66,15 @@ class DelayModel {
   [[nodiscard]] double transfer(Arc arc, std::uint32_t out = 1, std::uint32_t in = 1) const {
     return std::max(core(arc), std::max(out * access_[arc.src], in * access_[arc.dst]));
   }
-  /// From the start of the sender's round to the arrival of its model.
+  /// The time from the start of the sender's round to the arrival of its model.
   [[nodiscard]] double delay(Arc arc, std::uint32_t out = 1, std::uint32_t in = 1) const {
     return round_.seconds(steps_[arc.src], latency(arc) + transfer(arc, out, in));
   }
-  /// Of each of these arcs, at the degrees that they give the silos.
+  /// The delay of each of these arcs, at the degrees that they give the silos.
   [[nodiscard]] std::vector<double> delays(std::span<const Arc> arcs) const;
 
-  /// Each pair's delay at degree 1, averaged over its two directions. Round any cycle these add up
-  /// to the same as the delays.
+  /// Each pair's delay at degree 1, averaged over its two directions. Around any cycle, these add
+  /// up to the same as the directed delays.
   [[nodiscard]] Matrix pair_delays() const;
 
  private:

@@ -26,7 +26,7 @@ using PairGraph =
                           boost::property<boost::edge_weight_t, double,
                                           boost::property<boost::edge_color_t, std::uint32_t>>>;
 
-/// The arcs are sorted by source, and keep their positions as edge indices.
+/// The graph of these arcs, which must be sorted by source. Their positions become edge indices.
 Digraph digraph_of(Silo silos, std::span<const Arc> arcs) {
   std::vector<std::pair<Silo, Silo>> edges;
   edges.reserve(arcs.size());
@@ -62,7 +62,7 @@ Cycle cycle_through(std::vector<Silo> silos, const Overlay& arcs, std::span<cons
     const Arc arc{silos[at], silos[(at + 1) % silos.size()]};
     sum += weights[std::ranges::lower_bound(arcs, arc) - arcs.begin()];
   }
-  return {sum / static_cast<double>(silos.size()), std::move(silos)};
+  return {.mean = sum / static_cast<double>(silos.size()), .silos = std::move(silos)};
 }
 
 /// The silos of a cycle whose mean weight is above `mean`, or none.
@@ -101,10 +101,10 @@ std::optional<Arc> find_unreachable(Silo silos, const Overlay& arcs) {
   return std::nullopt;
 }
 
-std::vector<std::uint32_t> connected_parts(Silo nodes, std::span<const CoreLink> links) {
-  PairGraph graph{nodes};
+std::vector<std::uint32_t> connected_components(Silo vertices, std::span<const CoreLink> links) {
+  PairGraph graph{vertices};
   for (const CoreLink& link : links) add_edge(link.ends.src, link.ends.dst, graph);
-  std::vector<std::uint32_t> parts(nodes);
+  std::vector<std::uint32_t> parts(vertices);
   boost::connected_components(graph, parts.data());
   return parts;
 }
@@ -121,7 +121,8 @@ std::vector<Route> shortest_routes(Silo silos, std::span<const CoreLink> links) 
   std::ranges::transform(directed, arcs.begin(), &CoreLink::ends);
   std::vector<RouteLength> steps(directed.size());
   std::ranges::transform(directed, steps.begin(), [](const CoreLink& link) {
-    return RouteLength{link.length, 0, 1, seconds_per_byte(link)};
+    return RouteLength{
+        .length = link.length, .links = 1, .seconds_per_byte = seconds_per_byte(link)};
   });
   const Digraph graph = digraph_of(silos, arcs);
 
@@ -131,8 +132,10 @@ std::vector<Route> shortest_routes(Silo silos, std::span<const CoreLink> links) 
   std::vector<Silo> before(silos);
   std::uint64_t found = 0;
   const auto extend = [&found](const RouteLength& route, const RouteLength& step) {
-    return RouteLength{route.length + step.length, ++found, route.links + step.links,
-                       route.seconds_per_byte + step.seconds_per_byte};
+    return RouteLength{.length = route.length + step.length,
+                       .found = ++found,
+                       .links = route.links + step.links,
+                       .seconds_per_byte = route.seconds_per_byte + step.seconds_per_byte};
   };
   for (Silo origin = 0; origin < silos; ++origin) {
     boost::dijkstra_shortest_paths_no_color_map(
@@ -142,8 +145,10 @@ std::vector<Route> shortest_routes(Silo silos, std::span<const CoreLink> links) 
         RouteLength{std::numeric_limits<double>::infinity()}, RouteLength{},
         boost::default_dijkstra_visitor{});
     for (Silo end = 0; end < silos; ++end) {
-      routes.push_back(
-          {lengths[end].length, lengths[end].seconds_per_byte, lengths[end].links, before[end]});
+      routes.push_back({.length = lengths[end].length,
+                        .seconds_per_byte = lengths[end].seconds_per_byte,
+                        .links = lengths[end].links,
+                        .before = before[end]});
     }
   }
   return routes;
@@ -162,7 +167,8 @@ Cycle heaviest_cycle(Silo silos, const Overlay& arcs, std::span<const double> we
   heavier.reserve(edges.size());
   for (const auto edge : edges) heavier.push_back(source(edge, graph));
 
-  // It also stops after 100 improvements without a word, so its answer is proved or bettered.
+  // Boost also stops silently after 100 improvements, so Bellman-Ford proves or improves its
+  // answer.
   Cycle cycle;
   for (; !heavier.empty(); heavier = cycle_above(graph, weights, cycle.mean * (1 + 1e-10))) {
     cycle = cycle_through(heavier, arcs, weights);

@@ -14,17 +14,19 @@ namespace astra::search::overlay {
 /// Two silos with no way from the first to the second, if there are such.
 [[nodiscard]] std::optional<Arc> find_unreachable(Silo silos, const Overlay& arcs);
 
-/// For each node, the number of its connected part. Parts are numbered by their first node.
-[[nodiscard]] std::vector<std::uint32_t> connected_parts(Silo nodes,
-                                                         std::span<const CoreLink> links);
+/// For each vertex, the number of its connected component. They are numbered by their first vertex.
+[[nodiscard]] std::vector<std::uint32_t> connected_components(Silo vertices,
+                                                              std::span<const CoreLink> links);
 
-/// By origin and end, over links that connect all silos. Of routes that are equally long, the one
-/// that is found first stays, with links tried in their order.
+/// The shortest route between each two silos, by origin and end. The links must connect all silos.
+/// Of equally long routes the first that is found stays, with links tried in their order.
 [[nodiscard]] std::vector<Route> shortest_routes(Silo silos, std::span<const CoreLink> links);
 
+/// A cycle of an overlay, and the mean weight of its arcs.
 struct Cycle {
   double mean = 0;
-  std::vector<Silo> silos;  ///< From the lowest. Each sends to the next, and the last to the first.
+  /// Starts at the lowest silo. Each sends to the next, and the last to the first.
+  std::vector<Silo> silos;
 };
 
 /// The cycle with the largest mean weight, in a strongly connected overlay with positive weights.

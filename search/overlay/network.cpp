@@ -64,7 +64,7 @@ std::string describe(const Site& site) {
 
 SiloNetwork::SiloNetwork(std::vector<Site> sites)
     : sites_{std::move(sites)},
-      nodes_{size()},
+      vertices_{size()},
       linked_pairs_{all_pairs(size())},
       routes_(sites_.size() * sites_.size()) {
   for (Silo origin = 0; origin < size(); ++origin) {
@@ -81,7 +81,7 @@ SiloNetwork::SiloNetwork(std::vector<Site> sites, std::span<const CoreLink> link
                          std::optional<MeasuredCore> measured)
     : sites_{std::move(sites)},
       measured_{measured},
-      nodes_{size() + (measured ? measured->switches : 0)} {
+      vertices_{size() + (measured ? measured->switches : 0)} {
   merge_links(links);
   assume_missing_speeds();
   // Ties between routes go by the order of the file, so the links are routed as it lists them.
@@ -91,13 +91,16 @@ SiloNetwork::SiloNetwork(std::vector<Site> sites, std::span<const CoreLink> link
     listed.push_back(link);
     if (has_speeds()) listed.back().bandwidth = speed_of(link.ends);
   }
-  routes_ = shortest_routes(nodes_, listed);
+  routes_ = shortest_routes(vertices_, listed);
   if (measured_) {
     // The Internet does not relay through a third site, even where that would be quicker. `before`
     // stays, since other routes may lead through here.
     for (const CoreLink& link : links_) {
       Route& route = routes_[at(link.ends.dst, link.ends.src)];
-      route = {link.length, seconds_per_byte(link), 1, route.before};
+      route = {.length = link.length,
+               .seconds_per_byte = seconds_per_byte(link),
+               .links = 1,
+               .before = route.before};
     }
   }
   find_linked_pairs();
@@ -108,7 +111,8 @@ void SiloNetwork::merge_links(std::span<const CoreLink> links) {
   for (const CoreLink& link : links) {
     if (link.ends.src == link.ends.dst) continue;
     const Arc pair = pair_of(link.ends);
-    CoreLink& sum = merged.try_emplace(pair, CoreLink{pair, link.length}).first->second;
+    CoreLink& sum =
+        merged.try_emplace(pair, CoreLink{.ends = pair, .length = link.length}).first->second;
     sum.length = std::min(sum.length, link.length);
     if (!link.bandwidth) continue;
     sum.bandwidth = parallel_speed(sum.bandwidth.value_or(Bandwidth{}), *link.bandwidth);
@@ -136,9 +140,9 @@ void SiloNetwork::find_linked_pairs() {
   for (const CoreLink& link : links_) {
     if (link.ends.dst < size()) pairs.insert(link.ends);
   }
-  for (const Arc ends : all_pairs(nodes_ > size() ? size() : 1)) {
+  for (const Arc ends : all_pairs(vertices_ > size() ? size() : 1)) {
     std::vector<Silo> silos = path(ends.src, ends.dst);
-    std::erase_if(silos, [&](Silo node) { return node >= size(); });
+    std::erase_if(silos, [&](Silo vertex) { return vertex >= size(); });
     for (std::size_t step = 1; step < silos.size(); ++step) {
       pairs.insert(pair_of({silos[step - 1], silos[step]}));
     }

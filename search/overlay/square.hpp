@@ -25,7 +25,7 @@ class Square {
 
 using Matrix = Square<double>;
 
-/// Has `weigh(first, second)` on both sides of its diagonal, and zero on it.
+/// A matrix with `weigh(first, second)` on both sides of its diagonal, and zero on it.
 [[nodiscard]] Matrix symmetric_matrix(std::uint32_t side, const auto& weigh) {
   Matrix matrix{side};
   for (std::uint32_t first = 0; first < side; ++first) {

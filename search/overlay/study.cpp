@@ -13,7 +13,8 @@ namespace {
 
 constexpr double kSameRound = 1e-9;
 
-/// Those that follow from the delays without a search. For any other it gives `otherwise`.
+/// Makes a design that follows from the delays without a search. For any other it returns
+/// `otherwise`.
 Scheme redesign(const DelayModel& model, Design design, const Scheme& otherwise) {
   switch (design) {
     case Design::star:
@@ -37,8 +38,9 @@ Scheme make_scheme(const DelayModel& model, Design design, const Overlay& given)
   return redesign(model, design, given);
 }
 
-/// The rivals have been played already. The star and MATCHA do not use all their arcs in every
-/// round, so they are no candidates, and yet one of them may be the fastest.
+/// The candidate or rival with the shortest simulated round. The rivals have been played already.
+/// The star and MATCHA do not use all their arcs in every round, so they are no candidates, but one
+/// of them may still be the fastest.
 Scheme fastest_simulated(const DelayModel& model, const std::vector<Overlay>& candidates,
                          std::span<const Assessment> rivals, const StudyRequest& request) {
   std::vector<double> times(candidates.size());
@@ -54,7 +56,7 @@ Scheme fastest_simulated(const DelayModel& model, const std::vector<Overlay>& ca
                                     : simulate_rounds(model, arcs, critical_cycle(model, arcs),
                                                       request.backend, request.search.seed);
                });
-  // Of those that only rounding sets apart, the first is the fastest by the formula.
+  // Of candidates that differ only by rounding, the first is the fastest by the formula.
   const double least = std::ranges::min(times);
   const auto fastest =
       std::ranges::find_if(times, [&](double time) { return time <= least * (1 + kSameRound); });
@@ -77,7 +79,7 @@ Scheme find_best(const DelayModel& model, std::span<const Assessment> rivals,
 Assessment assess(const DelayModel& model, Design design, Scheme scheme,
                   const TrainingProblem& problem, const StudyRequest& request) {
   const std::uint64_t seed = request.search.seed;
-  Assessment found{design, std::move(scheme)};
+  Assessment found{.design = design, .scheme = std::move(scheme)};
   found.formula = cycle_time(model, found.scheme, seed);
   found.simulated_round =
       simulate_rounds(model, found.scheme, found.formula, request.backend, seed);
@@ -94,7 +96,7 @@ Assessment assess(const DelayModel& model, Design design, Scheme scheme,
   return found;
 }
 
-/// Those that need no search, from the star on.
+/// The designs to assess that need no search, starting with the star.
 std::vector<Design> plain_designs(Design asked) {
   if (asked == Design::star) return {asked};
   if (asked != Design::best) return {Design::star, asked};
@@ -120,7 +122,7 @@ Study run_study(const DelayModel& model, const StudyRequest& request) {
   }
   const TrainingProblem problem{model.size(), request.search.seed};
   const std::vector<Design> designs = plain_designs(request.design);
-  Study study{std::vector<Assessment>(designs.size())};
+  Study study{.designs = std::vector<Assessment>(designs.size())};
   std::atomic<std::size_t> done = 0;
   parallel_for(designs.size() + 1, request.search.threads, [&](std::size_t index) {
     if (index == designs.size()) {
@@ -153,7 +155,9 @@ std::vector<AccessPoint> vary_access(const DelayModel& model, const Study& study
                    Scheme scheme = redesign(changed, assessed.design, assessed.scheme);
                    if (!assessed.is_random()) known.push_back(arcs_of(scheme, model.size()));
                    if (assessed.design == Design::best && point.factor != 1) {
-                     scheme = search_overlays(changed, known, {Effort::fast, options.seed}).front();
+                     scheme = search_overlays(changed, known,
+                                              {.effort = Effort::fast, .seed = options.seed})
+                                  .front();
                    }
                    point.cycle_times.push_back(cycle_time(changed, scheme, options.seed).mean);
                  }

@@ -11,8 +11,9 @@
 
 namespace astra::search::overlay {
 
-constexpr Silo kMaxDesignedSilos = 500;  ///< For all designs but the star.
+constexpr Silo kMaxDesignedSilos = 500;  ///< The limit for every design but the star.
 
+/// Which time of a round picks the best of the search's overlays.
 enum class Ranking : std::uint8_t { formula, simulation };
 
 constexpr auto kRankings = std::to_array<Named<Ranking>>({
@@ -20,22 +21,23 @@ constexpr auto kRankings = std::to_array<Named<Ranking>>({
     {"simulation", Ranking::simulation},
 });
 
+/// The design that is asked for, and how to search for it and assess it.
 struct StudyRequest {
   Design design = Design::best;
-  Overlay given;  ///< For that design.
+  Overlay given;  ///< The user's overlay, for `Design::given`.
   SearchOptions search;
-  Ranking ranking = Ranking::simulation;  ///< Of the search's candidates.
+  Ranking ranking = Ranking::simulation;
   backends::Backend backend = backends::Backend::flow;
   double target_loss = 0.01;
 };
 
-/// Times are in seconds.
+/// One design, with its round times in seconds and its convergence.
 struct Assessment {
   Design design{};
   Scheme scheme;
   Cycle formula;
   double simulated_round = 0;
-  std::vector<MixingWeight> weights;  ///< None where rounds are drawn at random.
+  std::vector<MixingWeight> weights;  ///< Empty if rounds are drawn at random.
   double mixing_rate = 0;
   TrainingCurve training;
 
@@ -46,10 +48,13 @@ struct Assessment {
   }
 };
 
+/// The design that was asked for, and those with which it is compared.
 struct Study {
-  /// From the star to the one that was asked for. `best` has all the others between.
+  /// The star is first, and the design that was asked for is last. For `best`, all others lie
+  /// between.
   std::vector<Assessment> designs;
-  double lower_bound = 0;  ///< On the cycle time of any overlay that is the same in each round.
+  /// A bound on the cycle time of any overlay that is the same in each round.
+  double lower_bound = 0;
 
   [[nodiscard]] const Assessment& star() const { return designs.front(); }
   [[nodiscard]] const Assessment& chosen() const { return designs.back(); }
@@ -59,9 +64,10 @@ struct Study {
 
 [[nodiscard]] Study run_study(const DelayModel& model, const StudyRequest& request);
 
+/// The cycle times of a study's designs at another access bandwidth.
 struct AccessPoint {
-  double factor = 1;                ///< Of every access link's bandwidth.
-  std::vector<double> cycle_times;  ///< As the study's designs.
+  double factor = 1;                ///< Multiplies every access link's bandwidth.
+  std::vector<double> cycle_times;  ///< In the order of the study's designs.
 };
 
 /// The study's designs made anew for slower and faster access links, with a quick search.

@@ -17,15 +17,15 @@ using workloads::Plan;
 
 namespace {
 
-/// A smaller gap is within the model's own error.
+/// The least optimality gap that gets a warning. A smaller one is within the model's own error.
 constexpr double kNotableGap = 0.03;
 
 workloads::Model model_to_plan(const Settings& settings, const topologies::Topology& topology,
                                const simulation::Placer& placer) {
   const simulation::Job& job = settings.jobs.front();
-  Warnings repeated;  // By each simulation.
+  Warnings repeated;  // Each simulation gives these warnings again.
   if (!workloads::is_model(job.workload.path)) {
-    // If it is missing or misspelt, that is the fault to name.
+    // If the workload is missing or misspelt, loading it throws the better error.
     static_cast<void>(simulation::load_job(settings, job, topology, placer, repeated));
     throw InputError{{job.workload.path},
                      "a trace or a text workload has its parallelism built in",

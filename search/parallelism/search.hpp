@@ -11,16 +11,17 @@
 
 namespace astra::search::parallelism {
 
+/// The result of a search for plans.
 struct Found {
   workloads::Model model;
   workloads::Machine machine;
-  std::vector<std::pair<workloads::Plan, simulation::parallelism::TriedPlan>>
-      best;  ///< As in `search`, with each one's whole plan.
+  /// The best plans as `search` lists them, each as a whole `Plan` and with its results.
+  std::vector<std::pair<workloads::Plan, simulation::parallelism::TriedPlan>> best;
   simulation::parallelism::SearchOutcome search;
-  std::int64_t plans = 0;   ///< In the space.
+  std::int64_t plans = 0;   ///< How many plans the space has.
   workloads::Plan request;  ///< What the settings give, before the search has chosen anything.
   Warnings warnings;
-  simulation::Accuracy accuracy;  ///< Of the best.
+  simulation::Accuracy accuracy;  ///< The accuracy of the best plan's time.
 };
 
 /// Searches the plans of the first job, each simulated as the settings say, beside their other

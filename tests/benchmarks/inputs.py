@@ -30,7 +30,7 @@ def chakra_schema(folder: Path) -> Any:
 
 
 class Trace:
-    """One rank's nodes. Adding one returns its id."""
+    """One rank's trace nodes. Adding one returns its id."""
 
     def __init__(self, schema: Any) -> None:
         self.schema = schema
@@ -158,7 +158,7 @@ def flows_on_tree(folder: Path, leaves: int, flows: Iterable[Sequence[int]]) -> 
 
 
 def all_to_all(folder: Path, leaves: int, least: int, most: int) -> str:
-    """A flow for each pair, all at once."""
+    """Writes a flow for each pair of NPUs, all of which start at once."""
     draw = random.Random(1)
     pairs = itertools.permutations(range(leaves**2), 2)
     return flows_on_tree(folder, leaves, ((*pair, draw.randint(least, most), 0) for pair in pairs))
@@ -192,7 +192,7 @@ def crowded_flows(folder: Path) -> str:
 
 
 def rails_as_links(folder: Path) -> str:
-    """256 servers of 8 GPUs, on rails of 32 servers a leaf below one spine."""
+    """256 nodes of 8 GPUs, on rails of 32 nodes a leaf below one spine."""
     cables: list[tuple[object, str, int]] = [
         *((npu, f"server{npu // 8}", 360) for npu in range(2048)),
         *((npu, f"leaf{npu // 256 * 8 + npu % 8}", 50) for npu in range(2048)),

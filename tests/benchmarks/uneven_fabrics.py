@@ -19,7 +19,7 @@ Cable = tuple[object, object, float, float]  # Two ends, GB/s and microseconds.
 
 
 def cables_of(draw: random.Random, servers: int) -> Iterator[Cable]:
-    """Yield servers of unlike sizes and speeds, under leaves and spines of unlike speeds."""
+    """Yield nodes of unlike sizes and speeds, under leaves and spines of unlike speeds."""
     leaves = [f"leaf{leaf}" for leaf in range(draw.randint(2, 3))]
     for spine in range(draw.randint(1, 3)):
         for leaf in leaves:
@@ -39,7 +39,7 @@ def cables_of(draw: random.Random, servers: int) -> Iterator[Cable]:
 
 
 def cluster_of(seed: int) -> str:
-    """Return a cluster file. In every fourth, the servers' switches reduce."""
+    """Return a cluster file. In every fourth, the nodes' switches reduce."""
     cables = list(cables_of(random.Random(seed), 2 + seed % 7))
     switches = sorted({end for cable in cables for end in cable[:2] if isinstance(end, str)})
     links = [

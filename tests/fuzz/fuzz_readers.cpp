@@ -86,7 +86,7 @@ void fuzz_text(std::string_view input, const Scratch& scratch) {
 }
 
 void fuzz_network(std::string_view input, const Scratch& scratch) {
-  // An ns-3 configuration names another file, and the search must stay in its folder.
+  // An ns-3 configuration names another file, and the fuzzer must not read outside its folder.
   if (is_ns3_configuration(input) && input.find('/') != std::string_view::npos) return;
   scratch.write("links", "2 0 1\n0 1 400Gbps 1us 0\n");
   Warnings warnings;

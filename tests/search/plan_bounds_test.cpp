@@ -95,7 +95,8 @@ TEST(ParallelismBounds, NoBoundIsAboveTheSimulatedTimeOrMemory) {
   EXPECT_GT(close, kCases / 4) << "a bound that is seldom close prunes little";
 }
 
-double column_over_time(const std::string& more, const Choices& choices) {
+/// The bound that one pipeline replica gives, over the simulated time of the whole step.
+double replica_over_time(const std::string& more, const Choices& choices) {
   const Settings settings = plan_settings(kTinyDense, "model.tied_embeddings=false " + more);
   const PosedSearch posed{settings};
   WorkMeter meter;
@@ -103,28 +104,28 @@ double column_over_time(const std::string& more, const Choices& choices) {
          to_seconds(simulate_with(settings, posed.space.plan(choices)).time());
 }
 
-TEST(ParallelismBounds, AColumnTakesTheStepsTimeWhereNothingContends) {
+TEST(ParallelismBounds, AReplicaTakesTheStepsTimeWhereNothingContends) {
   for (const Zero zero : {Zero::none, Zero::optimizer, Zero::weights}) {
-    EXPECT_NEAR(column_over_time("npus=8 plan.global_batch=8 backend=analytical "
-                                 "cluster.collectives=ring cluster.collectives.chunks=1",
-                                 {{.tp = 2, .pp = 2, .dp = 2}, 1, Recompute::none, 2, zero}),
+    EXPECT_NEAR(replica_over_time("npus=8 plan.global_batch=8 backend=analytical "
+                                  "cluster.collectives=ring cluster.collectives.chunks=1",
+                                  {{.tp = 2, .pp = 2, .dp = 2}, 1, Recompute::none, 2, zero}),
                 1, 1e-4);
   }
 }
 
-TEST(ParallelismBounds, AColumnSeesAStraggler) {
-  EXPECT_NEAR(column_over_time("npus=8 plan.global_batch=16 slow_npus=5=0.5",
-                               {{.tp = 2, .pp = 2, .dp = 2}}),
+TEST(ParallelismBounds, AReplicaSeesAStraggler) {
+  EXPECT_NEAR(replica_over_time("npus=8 plan.global_batch=16 slow_npus=5=0.5",
+                                {{.tp = 2, .pp = 2, .dp = 2}}),
               1, 0.02);
 }
 
-TEST(ParallelismBounds, AColumnSeesTheGroupsThatShareItsLinks) {
+TEST(ParallelismBounds, AReplicaSeesTheGroupsThatShareItsLinks) {
   // Four data groups cross each link of a slow ring, so each alone would take a quarter as long.
   const std::string ring =
       "npus=16 plan.global_batch=4 cluster.collectives=ring cluster.network.nvlink.size=1 "
       "cluster.network.rail.topology=ring cluster.network.rail.bandwidth=1GB/s comm_scale=1 "
       "plan.seq_len=16";
-  EXPECT_NEAR(column_over_time(ring, {{.tp = 4, .dp = 4}}), 1, 0.1);
+  EXPECT_NEAR(replica_over_time(ring, {{.tp = 4, .dp = 4}}), 1, 0.1);
 }
 
 TEST(ParallelismBounds, TheMembersOfAGroupAreThoseThatTheGeneratorJoins) {
@@ -132,7 +133,7 @@ TEST(ParallelismBounds, TheMembersOfAGroupAreThoseThatTheGeneratorJoins) {
       kTinyExperts,
       "npus=32 plan.global_batch=4 plan.order=cp-tp-pp-dp-ep model.tied_embeddings=true "
       "plan.context_exchange=all-to-all"));
-  const Plan plan = posed.space.plan({{2, 2, 2, 4, 4, 2}});
+  const Plan plan = posed.space.plan({{.tp = 2, .cp = 2, .pp = 2, .dp = 4, .ep = 4, .etp = 2}});
   const RankLayout layout{plan};
   const std::map<std::string, Partner> roles{
       {"tensor", Partner::tensor_group},      {"context", Partner::context_group},

@@ -24,12 +24,13 @@ constexpr std::string_view kTinyDense =
 constexpr std::string_view kTinyExperts =
     "workload=mixtral-8x7b model.layers=3 model.hidden=1024 model.feed_forward=2048 model.heads=4 "
     "model.kv_heads=2 model.experts=4 model.vocabulary=4096 plan.seq_len=512 ";
-/// The host and the runtime would hide all else that so small a model does.
+/// Small overheads. The usual ones of the host and the runtime would hide all else that so small a
+/// model does.
 constexpr std::string_view kLeanStack =
     "stack.step_overhead=100us stack.launch_time=2us stack.runtime_memory=1MiB "
     "stack.group_memory=1MiB stack.slot_overhead=2us stack.exchange_overhead=2us ";
 
-/// On DGX H100 nodes, from words of the form KEY=VALUE.
+/// The settings of a model on DGX H100 nodes, from words of the form KEY=VALUE.
 inline Settings plan_settings(std::string_view model, const std::string& more) {
   std::vector<Option> options{{"cluster", "dgx-h100"}, {"threads", "1"}};
   std::istringstream words{std::string{model}.append(kLeanStack) + more};
@@ -42,7 +43,7 @@ inline JobResult simulate_with(Settings settings, const Plan& plan) {
   return simulate(settings).jobs[0];
 }
 
-/// One of each list.
+/// Draws one entry of each list, and joins them with spaces.
 inline std::string draw_settings(Random& random,
                                  std::initializer_list<std::vector<std::string_view>> lists) {
   std::string drawn;
@@ -59,7 +60,7 @@ struct PosedSearch {
                 load_model(settings.jobs[0], nullptr, warnings)},
         space{problem} {}
 
-  /// All that can run.
+  /// Every plan of the space that can run.
   [[nodiscard]] std::vector<Choices> plans() const {
     std::vector<Choices> all;
     space.for_each_split([&](Choices split) {
@@ -78,7 +79,7 @@ struct PosedSearch {
     return all;
   }
 
-  /// With those that recompute more of the layers.
+  /// Adds each way to shard and offload `least`, and then the same with more layers recomputed.
   void add_shardings(const Choices& least, std::vector<Choices>& all) const {
     for (const Zero zero : space.zeros(least)) {
       Choices choices = least;

@@ -9,7 +9,7 @@
 
 namespace astra::testing {
 
-/// A temporary folder that goes when the test ends.
+/// A temporary folder, which is deleted when the test ends.
 class Scratch {
  public:
   Scratch() : folder_{(std::filesystem::temp_directory_path() / "astra-XXXXXX").string()} {

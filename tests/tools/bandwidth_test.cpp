@@ -130,8 +130,7 @@ TEST_F(OptimizeBandwidth, DrawsARangeOfBudgetsAndLeavesOutThoseWithNoAnswer) {
   ASSERT_EQ(result["curve"].size(), 3);
   EXPECT_NEAR(result["curve"][0]["time_ns"], 11e6, 0.1);
   EXPECT_NEAR(result["time_ns"], 6e6, 0.1);
-  EXPECT_THAT(result["warnings"][0].get<std::string>(),
-              HasSubstr("the budget 62 GB/s is left out"));
+  EXPECT_THAT(result["warnings"][0].get<std::string>(), HasSubstr("the budget 62 GB/s is omitted"));
   EXPECT_THAT((std::ostringstream{} << std::ifstream{"r.html"}.rdbuf()).str(),
               AllOf(HasSubstr("Time against cost"), HasSubstr("<svg"), HasSubstr("&lt;b&gt;.txt")));
 }
@@ -194,7 +193,7 @@ TEST_F(OptimizeBandwidth, RefusesFlagsThatDoNotGoTogether) {
   const std::string cluster =
       "optimize bandwidth --cluster examples/cluster.yml --workload examples/mlp.txt ";
   EXPECT_THAT(error_of(cluster + "--objective perf-per-cost"), HasSubstr("needs prices"));
-  EXPECT_THAT(error_of(cluster + "--loop compute"), HasSubstr("which the loop leaves out"));
+  EXPECT_THAT(error_of(cluster + "--loop compute"), HasSubstr("which the loop omits"));
 }
 
 TEST_F(OptimizeBandwidth, TakesATextWorkloadInProgramOrderWhereRanksDriftApart) {

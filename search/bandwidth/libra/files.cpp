@@ -63,7 +63,7 @@ bool has_switches(Shape shape) {
          shape == dragonfly;
 }
 
-/// In dollars for each GB/s of one NPU.
+/// A dimension's price, in dollars for each GB/s of one NPU.
 double price_of(const Value& entry, Shape shape) {
   for (const Value& element : entry.entries()) {
     static_cast<void>(choose_name({element.key, "element", element.where()}, kElements));
@@ -128,9 +128,10 @@ LayerPasses read_layer(const WordLines& line) {
       }
       return value;
     };
-    layer[pass] = {number(first, "compute time"),
-                   parse_choice(line.field(first + 1, "collective"), kLayerCollectives),
-                   number(first + 2, "size")};
+    layer[pass] = {
+        .compute = number(first, "compute time"),
+        .collective = parse_choice(line.field(first + 1, "collective"), kLayerCollectives),
+        .bytes = number(first + 2, "size")};
   }
   return layer;
 }

@@ -10,11 +10,11 @@
 #include "search/bandwidth/problem/problem.hpp"
 #include "topologies/network_spec.hpp"
 
-// LIBRA's four kinds of file.
+// Readers of LIBRA's four kinds of file: network, cost model, communicator and workload.
 
 namespace astra::search::bandwidth {
 
-/// Forward, input gradient and weight gradient.
+/// A layer's passes: forward, input gradient and weight gradient.
 constexpr std::size_t kPasses = 3;
 
 struct LibraNetwork {
@@ -23,34 +23,38 @@ struct LibraNetwork {
   std::vector<std::string> cost_names;  ///< By dimension; none if the file has none.
 };
 
-/// Nothing if it is another kind of network file.
+/// Reads LIBRA's network file. Returns nothing for another kind of network file.
 [[nodiscard]] std::optional<LibraNetwork> read_libra_network(const std::string& path,
                                                              Warnings& warnings);
 
-/// `names` are the dimensions' entries in the file.
+/// Reads the network's cost as a function of its split. `names` are the dimensions' entries in the
+/// file.
 [[nodiscard]] Linear read_cost_model(const std::string& path,
                                      const topologies::NetworkSpec& network,
                                      std::span<const std::string> names);
 
-/// By pass: the size of its groups in each dimension, which is 1 where it has none.
+/// LIBRA's communicator file. For each pass, it has the size of that pass's groups in each
+/// dimension, which is 1 in a dimension that the pass does not use.
 using Communicator = std::array<std::vector<std::uint32_t>, kPasses>;
 
-/// Refuses one that does not fit the network.
+/// Reads a communicator file, and refuses one that does not fit the network.
 [[nodiscard]] Communicator read_communicator(const std::string& path,
                                              const topologies::NetworkSpec& network,
                                              Warnings& warnings);
 
+/// One pass of one layer: its compute, and the collective that follows.
 struct LayerPass {
   double compute = 0;  ///< In ns.
   std::optional<CollectiveKind> collective;
-  double bytes = 0;  ///< That one NPU holds at the start: of an all-gather, its own shard.
+  /// The bytes that one NPU holds at the start. For an all-gather, that is its own shard.
+  double bytes = 0;
 };
 using LayerPasses = std::array<LayerPass, kPasses>;
 
-/// At least one layer.
+/// Reads a workload, and refuses one without layers.
 [[nodiscard]] std::vector<LayerPasses> read_layers(const std::string& path);
 
-/// Whether `read_layers` takes it.
+/// Whether `read_layers` accepts the file.
 [[nodiscard]] bool is_libra_workload(const std::string& path);
 
 }  // namespace astra::search::bandwidth

@@ -19,12 +19,12 @@ double product_of(std::span<const std::uint32_t> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies{});
 }
 
-/// Its groups are numbered by pass.
+/// Builds the program that every rank runs. Its communicators are numbered by pass.
 class LoopProgram {
  public:
   explicit LoopProgram(const Communicator& communicator) : communicator_{communicator} {}
 
-  /// Returns the nodes that end it.
+  /// Adds one layer's operations, and returns those that end it.
   ProgramBuilder::After add(const Loop& loop, const LayerPasses& layer, double factor,
                             ProgramBuilder::After after) {
     factor *= loop.factor;

@@ -8,7 +8,7 @@
 
 namespace astra::search::bandwidth {
 
-/// A pass's compute, and then its collective.
+/// The parts of a layer: for each pass, its compute and then its collective.
 constexpr auto kLayerParts = std::to_array<Vocabulary::Part>({
     {"cf", "forward compute"},
     {"tf", "forward"},
@@ -24,14 +24,15 @@ constexpr Vocabulary kLayerVocabulary{kLayerParts, "cf + tf + ci + max(ti, cw + 
                                                      std::span<const std::uint32_t> groups,
                                                      const topologies::NetworkSpec& network);
 
-/// By part of `kLayerParts`.
+/// A layer's compute and traffic, by part of `kLayerParts`.
 [[nodiscard]] std::vector<Amount> amounts_of(const LayerPasses& layer,
                                              const Communicator& communicator,
                                              const topologies::NetworkSpec& network);
 
-/// A rank on every NPU. It runs one layer after another: a sum of the loop in turn, and a maximum
-/// at once. Weight-gradient groups are spread evenly over a dimension, and the others are
-/// neighbours, so that the two kinds can divide it between them.
+/// The layers as a workload for the simulator, with a rank on every NPU. The terms of a sum in the
+/// loop run in turn, and those of a maximum at once. Weight-gradient groups are spread evenly over
+/// a dimension, and the other groups are neighbours, so that the two kinds can divide it between
+/// them.
 [[nodiscard]] workloads::Workload workload_of(std::span<const LayerPasses> layers,
                                               const Communicator& communicator, const Loop& loop,
                                               const topologies::NetworkSpec& network,

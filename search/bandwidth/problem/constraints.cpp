@@ -12,7 +12,7 @@ namespace astra::search::bandwidth {
 namespace {
 
 constexpr std::size_t kMostConstraints = 200;
-/// Beyond these, double precision cannot tell a limit from none.
+/// The range of a constraint's numbers. Outside it, double precision cannot tell a limit from none.
 constexpr double kLeastMagnitude = 1e-9;
 constexpr double kMostMagnitude = 1e15;
 
@@ -32,13 +32,14 @@ Linear plus(Linear linear, const Linear& more) {
   return linear;
 }
 
+/// Turns the texts of constraints into linear rows.
 class ConstraintReader {
  public:
   ConstraintReader(const Problem& problem, std::optional<Quantity> budget)
       : problem_{problem}, budget_{budget} {}
 
   void read(std::string_view text, std::string_view flag = "--constraint") {
-    statement_ = {flag, text, "\"B1 + B2 == 500\" or \"B1 <= 2*B2\""};
+    statement_ = {.flag = flag, .text = text, .example = "\"B1 + B2 == 500\" or \"B1 <= 2*B2\""};
     const std::vector<Expression> parts = statement_.parse();
     if (parts.size() == 1) {
       statement_.refuse(text.substr(text.size()), "a comparison is needed here",
@@ -89,8 +90,10 @@ class ConstraintReader {
       statement_.refuse(text, "there are too many constraints",
                         fmt::format("the limit is {}", kMostConstraints));
     }
-    constraints_.push_back(
-        {std::string{text}, {excess.factors, -excess.fixed, relation.starts_with('=')}});
+    constraints_.push_back({.text = std::string{text},
+                            .row = {.factors = excess.factors,
+                                    .limit = -excess.fixed,
+                                    .equal = relation.starts_with('=')}});
   }
 
   Linear evaluate(const Expression& expression) {
@@ -119,7 +122,7 @@ class ConstraintReader {
 
   Linear constant(Quantity quantity) {
     if (quantity.unit != Unit::none) amounts_.insert(quantity.unit);
-    return {std::vector<double>(problem_.size()), quantity.value};
+    return {.factors = std::vector<double>(problem_.size()), .fixed = quantity.value};
   }
 
   Linear look_up(std::string_view name) {
@@ -160,7 +163,7 @@ class ConstraintReader {
   std::optional<Quantity> budget_;
   bool names_budget_ = false;
   Statement statement_;
-  // The units in the comparison in hand: of its numbers, and of what it limits.
+  // The units in the current comparison: those of its numbers, and those of what it limits.
   std::set<Unit> amounts_;
   std::set<Unit> measures_;
   std::vector<Constraint> constraints_;

@@ -13,9 +13,9 @@ namespace astra::search::bandwidth {
 /// What to tell a user who needs prices and has none.
 constexpr std::string_view kHowToPrice = "add --cost-model FILE, or prices to the cluster file";
 
-/// Each text holds comparisons of linear expressions, with ";" between them. They may name the
-/// problem's dimensions, `total`, `cost` and `budget`. A budget that none names is the total, or
-/// the most that it may cost.
+/// Parses --constraint. Each text holds comparisons of linear expressions, separated by ";". They
+/// may name the problem's dimensions, `total`, `cost` and `budget`. A budget that no comparison
+/// names becomes the total bandwidth, or the limit on cost.
 [[nodiscard]] std::vector<Constraint> parse_constraints(std::span<const std::string> texts,
                                                         const Problem& problem,
                                                         std::optional<Quantity> budget);

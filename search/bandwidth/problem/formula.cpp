@@ -14,7 +14,7 @@ void for_each_entry(Sum& sum, const auto& visit) {
   for (auto& [number, factor] : sum.maxima) visit(factor);
 }
 
-/// To 13 digits, so that proportions which differ by rounding alone compare equal.
+/// Rounds to 13 digits, so that proportions which differ by rounding alone compare equal.
 void round_off(double& value) {
   constexpr std::uint64_t kDropped = 0xff;
   value = std::bit_cast<double>((std::bit_cast<std::uint64_t>(value) + (kDropped / 2)) & ~kDropped);

@@ -13,7 +13,8 @@ namespace {
 class LoopReader {
  public:
   LoopReader(std::string_view text, const Vocabulary& vocabulary)
-      : example_{fmt::format("\"{}\"", vocabulary.overlap)}, statement_{"--loop", text, example_} {
+      : example_{fmt::format("\"{}\"", vocabulary.overlap)},
+        statement_{.flag = "--loop", .text = text, .example = example_} {
     for (const Vocabulary::Part& part : vocabulary.parts) symbols_.push_back(part.symbol);
   }
 
@@ -87,7 +88,7 @@ Sum Loop::time(std::span<const Amount> amounts, Formula& formula) const {
   for (const Loop& term : terms) pieces.push_back(term.time(amounts, formula));
   if (kind == Kind::maximum) pieces = {formula.maximum(std::move(pieces))};
   if (kind == Kind::part) {
-    pieces.push_back({amounts[part].compute});
+    pieces.push_back({.compute = amounts[part].compute});
     for (const auto& bytes : amounts[part].transfers) pieces.push_back(formula.transfer(bytes));
   }
   Sum sum;

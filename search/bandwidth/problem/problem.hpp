@@ -11,9 +11,10 @@
 
 namespace astra::search::bandwidth {
 
+/// What the choice of a split minimises.
 enum class Objective : std::uint8_t {
   time,
-  time_by_cost,  ///< Their product, whose inverse is performance per cost.
+  time_by_cost,  ///< Time x cost, whose inverse is performance per cost.
 };
 
 constexpr auto kObjectives = std::to_array<Named<Objective>>({
@@ -25,7 +26,7 @@ constexpr auto kObjectives = std::to_array<Named<Objective>>({
   return std::inner_product(first.begin(), first.end(), second.begin(), 0.0);
 }
 
-/// fixed + factors . split
+/// A linear function of the split: fixed + factors . split.
 struct Linear {
   std::vector<double> factors;
   double fixed = 0;
@@ -35,7 +36,7 @@ struct Linear {
   }
 };
 
-/// factors . x <= limit, or == limit.
+/// A linear constraint: factors . x <= limit, or == limit.
 struct Row {
   std::vector<double> factors;
   double limit = 0;
@@ -53,23 +54,26 @@ struct Row {
   [[nodiscard]] bool binds(std::span<const double> x) const { return slack(x) < 1e-6; }
 };
 
+/// A row, with the text by which messages name it.
 struct Constraint {
   std::string text;
   Row row;
 };
 
+/// The choice of a split as a mathematical program: its time, its cost and its constraints.
 struct Problem {
-  std::vector<std::string> names;  ///< Of the dimensions. They are B1, B2 and so on as well.
+  /// The dimensions' names. They may also be called B1, B2 and so on.
+  std::vector<std::string> names;
   Formula time;
   std::optional<Linear> cost;  ///< In dollars. `Objective::time_by_cost` needs it.
   Objective objective = Objective::time;
   std::vector<Constraint> constraints;
   /// Of splits that are equally good and cost the same, the nearest to this one is taken. If it is
   /// empty, that is the nearest to even shares.
-  Split home;
+  Split reference;
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(names.size()); }
-  /// "B2 (rail)"
+  /// A dimension's name in messages, such as "B2 (rail)".
   [[nodiscard]] std::string label(std::size_t dimension) const {
     const std::string symbol = "B" + std::to_string(dimension + 1);
     return names[dimension] == symbol ? symbol : symbol + " (" + names[dimension] + ")";
@@ -84,9 +88,9 @@ struct Problem {
   [[nodiscard]] std::vector<double> prices() const {
     return cost ? cost->factors : std::vector<double>(size(), 1);
   }
-  [[nodiscard]] Split home_for(std::span<const double> split) const {
+  [[nodiscard]] Split reference_for(std::span<const double> split) const {
     const double total = std::accumulate(split.begin(), split.end(), 0.0);
-    return home.empty() ? Split(size(), total / size()) : home;
+    return reference.empty() ? Split(size(), total / size()) : reference;
   }
   /// The objective's value at a split that takes `nanoseconds`.
   [[nodiscard]] double score(std::span<const double> split, double nanoseconds) const {

@@ -16,13 +16,13 @@ struct Quantity {
   friend auto operator<=>(const Quantity&, const Quantity&) = default;
 };
 
-/// By its ending alone.
+/// The unit of a text, judged by its ending alone.
 [[nodiscard]] Quantity::Unit unit_in(std::string_view text);
 
-/// "2.5", "400 Gb/s" or "15e6 USD".
+/// Parses a text such as "2.5", "400 Gb/s" or "15e6 USD".
 [[nodiscard]] Quantity parse_quantity(Field field);
 
-/// "50 GB/s" or "$15,000,000".
+/// Gives a text such as "50 GB/s" or "$15,000,000".
 [[nodiscard]] std::string to_string(Quantity quantity);
 
 }  // namespace astra::search::bandwidth

@@ -13,7 +13,7 @@
 namespace astra::search::bandwidth {
 namespace {
 
-/// It bounds the depth of an expression too.
+/// In characters. This limit also bounds the depth of an expression.
 constexpr std::size_t kLongestStatement = 1000;
 
 namespace grammar {

@@ -10,6 +10,7 @@
 
 namespace astra::search::bandwidth {
 
+/// A syntax tree.
 struct Expression {
   enum class Kind : std::uint8_t {
     number,  ///< Perhaps with a unit.
@@ -25,7 +26,7 @@ struct Expression {
   };
 
   Kind kind = Kind::number;
-  std::string_view text;  ///< Within the statement's.
+  std::string_view text;  ///< A view into the statement's text.
   std::vector<Expression> parts;
 };
 
@@ -33,9 +34,9 @@ struct Expression {
 struct Statement {
   std::string_view flag;
   std::string_view text;
-  std::string_view example;  ///< For a hint.
+  std::string_view example;  ///< A valid text, for the hint of an error.
 
-  /// Expressions, with a relation between each two.
+  /// Parses the text into expressions, with a relation between each two.
   [[nodiscard]] std::vector<Expression> parse() const;
   [[nodiscard]] Quantity value_of(const Expression& number) const {
     return parse_quantity({number.text, flag, {}});

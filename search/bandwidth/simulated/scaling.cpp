@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kTrickleGBps = 1e-6;
 
-/// In GB/s.
+/// The most GB/s that any NPU can send into this dimension.
 double most_injection(const topologies::DimensionSpec& dimension) {
   const auto alone = topologies::build_topology({{dimension}}, 1);
   Bandwidth most;
@@ -77,7 +77,7 @@ std::optional<Linear> cost_of(const simulation::Cluster& cluster, Warnings& warn
   const topologies::Hardware doubled =
       topologies::count_hardware(with_split(cluster.network, twice), cluster.prices);
 
-  Linear cost{std::vector<double>(split.size()), *own.dollars};
+  Linear cost{.factors = std::vector<double>(split.size()), .fixed = *own.dollars};
   for (std::size_t index = 0; index < split.size(); ++index) {
     if (split[index] == 0) continue;
     const double growth = doubled.dimensions[index].dollars - own.dimensions[index].dollars;
@@ -91,10 +91,10 @@ std::optional<Linear> cost_of(const simulation::Cluster& cluster, Warnings& warn
             "\"700 USD per 400 Gb/s\"",
             own.dimensions[index].name));
   }
-  // What is left of rounding is no fixed cost.
+  // A remainder that comes from rounding is no fixed cost.
   if (cost.fixed < 1e-7 * *own.dollars) cost.fixed = 0;
   if (!own.unpriced.empty()) {
-    warnings.add(WarningCode::incomplete, fmt::format("the cost leaves out what has no price: {}",
+    warnings.add(WarningCode::incomplete, fmt::format("the cost omits what has no price: {}",
                                                       fmt::join(own.unpriced, ", ")));
   }
   return cost;

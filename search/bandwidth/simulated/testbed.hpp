@@ -11,7 +11,7 @@ namespace astra::search::bandwidth {
 /// Jobs that are loaded and placed once, and then simulated at any split, on any thread.
 class Testbed {
  public:
-  /// `first` stands in for the workload that the first job names.
+  /// If `first` is given, it replaces the workload that the first job names.
   Testbed(simulation::Settings settings, std::optional<workloads::Workload> first,
           Warnings& warnings);
   Testbed(const Testbed&) = delete;
@@ -23,13 +23,13 @@ class Testbed {
     return loaded_.front().model;
   }
 
-  /// Of the first job.
+  /// The first job's simulated time at this split.
   [[nodiscard]] Time time_at(const Split& split, Warnings& warnings) const;
 
  private:
   simulation::Settings settings_;
   std::vector<simulation::LoadedJob> loaded_;
-  std::vector<simulation::PlacedJob> placed_;  ///< They point into the two above.
+  std::vector<simulation::PlacedJob> placed_;  ///< These point into `settings_` and `loaded_`.
 };
 
 }  // namespace astra::search::bandwidth

@@ -17,12 +17,13 @@ namespace {
 
 static_assert(kRankParts.size() == 1 + kAccounts);
 
-/// The ranks that run one program, and what that amounts to.
+/// The ranks that run one program, and that program's compute and traffic.
 struct ProgramLoad {
-  std::vector<std::uint32_t> ranks;  ///< Rising.
+  std::vector<std::uint32_t> ranks;  ///< In rising order.
   std::vector<Amount> amounts;
 };
 
+/// Lowers a workload, and measures the load that each program's transfers put on each dimension.
 class TrafficMeter {
  public:
   /// `workload` runs on the NPUs of the testbed's first job.
@@ -43,7 +44,7 @@ class TrafficMeter {
     std::vector<ProgramLoad> programs;
     programs.reserve(ranks_by_program.size());
     for (const auto& [program, ranks] : ranks_by_program) {
-      programs.push_back({ranks, amounts_of(graph().programs[program], ranks)});
+      programs.push_back({.ranks = ranks, .amounts = amounts_of(graph().programs[program], ranks)});
     }
     return programs;
   }
@@ -77,9 +78,9 @@ class TrafficMeter {
     return amounts;
   }
 
-  std::vector<double> of_sends(std::span<const std::uint32_t> ranks, std::uint32_t port) {
+  std::vector<double> of_sends(std::span<const std::uint32_t> ranks, std::uint32_t endpoint) {
     for (const std::uint32_t rank : ranks) {
-      const Connection& connection = graph().connections[graph().endpoints_of(rank)[port]];
+      const Connection& connection = graph().connections[graph().endpoints_of(rank)[endpoint]];
       load_.add(connection.footprint, static_cast<double>(connection.size.count));
     }
     return read_busiest();
@@ -111,7 +112,7 @@ class TrafficMeter {
     return dimensions;
   }
 
-  /// It clears the links.
+  /// The bytes by dimension that the busiest links imply. Reading them clears the links' loads.
   std::vector<double> read_busiest() {
     std::vector<double> bytes(split_.size());
     load_.take([&](ResourceId resource, double, double seconds) {
@@ -122,7 +123,7 @@ class TrafficMeter {
     return bytes;
   }
 
-  Warnings repeated_;  ///< A simulation gives them too.
+  Warnings repeated_;  ///< These are dropped, since a simulation gives them again.
   simulation::PlacedJob job_;
   std::shared_ptr<const topologies::Topology> topology_;
   simulation::Lowered lowered_;

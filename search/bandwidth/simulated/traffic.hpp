@@ -9,7 +9,7 @@
 
 namespace astra::search::bandwidth {
 
-/// Compute, and then communication in the order of `ParallelAxis`.
+/// The parts of a rank's step: compute, and then communication in the order of `ParallelAxis`.
 constexpr auto kRankParts = std::to_array<Vocabulary::Part>({
     {"compute", "compute"},
     {"tensor", "tensor parallel"},

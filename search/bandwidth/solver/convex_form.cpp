@@ -33,7 +33,7 @@ ConvexForm::ConvexForm(const Problem& source)
     scale = problem.cost->factors;
     scale.push_back(problem.cost->fixed / unit);
   }
-  rows.push_back({scale, magnitude(scale), true});
+  rows.push_back({.factors = scale, .limit = magnitude(scale), .equal = true});
 }
 
 bool ConvexForm::matters(std::uint32_t coordinate) const {

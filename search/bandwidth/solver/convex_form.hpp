@@ -12,13 +12,13 @@ struct ConvexForm {
   explicit ConvexForm(const Problem& source);
 
   const Problem& problem;
-  double unit = 1;        ///< A bandwidth of the size of the limits.
+  double unit = 1;        ///< A typical bandwidth of the constraints, by which y is scaled.
   std::vector<Row> rows;  ///< One for each constraint, with a limit of 0; then the scale.
 
   [[nodiscard]] std::uint32_t size() const { return problem.size() + 1; }
   /// Whether the value depends on this coordinate.
   [[nodiscard]] bool matters(std::uint32_t coordinate) const;
-  /// `unit` y.
+  /// The bandwidths `unit` y of a point, before they are divided by s.
   [[nodiscard]] Split rates(std::span<const double> point) const;
   [[nodiscard]] double value(std::span<const double> point) const {
     return problem.time.at(rates(point), point.back());
@@ -30,7 +30,7 @@ struct ConvexForm {
   [[nodiscard]] std::vector<Row> split_rows() const;
 };
 
-/// 1 at one place, and 0 elsewhere.
+/// A vector with 1 at one place, and 0 elsewhere.
 [[nodiscard]] std::vector<double> unit_vector(std::size_t size, std::size_t place);
 
 }  // namespace astra::search::bandwidth

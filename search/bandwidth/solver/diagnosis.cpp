@@ -11,11 +11,13 @@ namespace {
 
 /// As a share of the form's unit, a bandwidth below this is none.
 constexpr double kNoBandwidth = 1e-12;
-/// All the sets of 14 constraints. Past it, the set that is named is one with none to spare.
+/// Enough for every subset of 14 constraints. Past this limit, the set that is named is
+/// irreducible, but may not be the smallest.
 constexpr std::size_t kMostSetsTried = 1U << 14U;
 
 using Choice = std::vector<std::size_t>;
 
+/// Finds a smallest set of constraints that cannot be met, or that starves a dimension.
 class Conflicts {
  public:
   explicit Conflicts(const ConvexForm& form) : problem_{form.problem}, rows_{form.split_rows()} {
@@ -58,7 +60,7 @@ class Conflicts {
   /// Whether no split meets the chosen constraints and gives each of `fed` some bandwidth.
   [[nodiscard]] bool conflict(const Choice& chosen, const Choice& fed) const {
     const std::vector<double> least = unit_vector(problem_.size() + 1, problem_.size());
-    std::vector<Row> rows{{least, 1}};
+    std::vector<Row> rows{{.factors = least, .limit = 1}};
     rows.reserve(1 + chosen.size() + fed.size());
     for (const std::size_t index : chosen) rows.push_back(rows_[index]);
     for (const std::size_t dimension : fed) rows.emplace_back(Row{least}).factors[dimension] = -1;
@@ -73,7 +75,7 @@ class Conflicts {
       std::erase(rest, index);
       if (conflict(rest, fed)) needed = rest;
     }
-    // That set has none to spare, but another may be smaller.
+    // That set is irreducible, but another may be smaller.
     std::size_t tried = 0;
     for (std::size_t count = 1; count < needed.size(); ++count) {
       std::vector<char> taken(all.size());

@@ -4,13 +4,14 @@
 
 namespace astra::search::bandwidth {
 
-/// A region as an interior-point method needs it.
+/// A feasible region, in the form that an interior-point method needs.
 struct Interior {
-  std::vector<double> point;  ///< Off every limit that it can be off. A 0 is 0 all over the region.
-  std::vector<Row> rows;      ///< Inequalities that have room, and independent equalities.
+  /// A point of the relative interior. A coordinate that is 0 here is 0 in the whole region.
+  std::vector<double> point;
+  std::vector<Row> rows;  ///< Inequalities that have room, and independent equalities.
 };
 
-/// Of the x >= 0 that meet the rows, of which there must be one.
+/// The interior of the x >= 0 that meet the rows. At least one x must do so.
 [[nodiscard]] Interior find_interior(std::size_t size, std::span<const Row> rows);
 
 }  // namespace astra::search::bandwidth

@@ -62,7 +62,7 @@ double value_of(std::span<const Term> terms, const double* x) {
   return sum;
 }
 
-double slope_of(const Term& term, const double* x) {
+double derivative_of(const Term& term, const double* x) {
   return term.reciprocal ? -term.factor / (x[term.variable] * x[term.variable]) : term.factor;
 }
 
@@ -73,7 +73,8 @@ int objective_callback(int /*size*/, double* x, int /*is_new*/, double* value, v
 
 int gradient_callback(int size, double* x, int /*is_new*/, double* gradient, void* data) {
   std::fill_n(gradient, size, 0.0);
-  for (const Term& term : program_in(data).objective) gradient[term.variable] = slope_of(term, x);
+  for (const Term& term : program_in(data).objective)
+    gradient[term.variable] = derivative_of(term, x);
   return 1;
 }
 
@@ -83,13 +84,13 @@ int limits_callback(int /*size*/, double* x, int /*is_new*/, int /*count*/, doub
   return 1;
 }
 
-/// Without `values`, this and the next are asked for the places of their entries.
+/// When `values` is null, Ipopt asks this callback and the next for the places of their entries.
 int jacobian_callback(int /*size*/, double* x, int /*is_new*/, int count, int /*entries*/,
                       int* rows, int* columns, double* values, void* data) {
   for (int row = 0; row < count; ++row) {
     for (const Term& term : program_in(data).limits[row].terms) {
       if (values != nullptr) {
-        *values++ = slope_of(term, x);
+        *values++ = derivative_of(term, x);
       } else {
         *rows++ = row;
         *columns++ = static_cast<int>(term.variable);
@@ -99,7 +100,7 @@ int jacobian_callback(int /*size*/, double* x, int /*is_new*/, int count, int /*
   return 1;
 }
 
-/// It is diagonal.
+/// The Hessian is diagonal, since each term has one variable.
 int hessian_callback(int size, double* x, int /*is_new*/, double objective_weight, int count,
                      double* weights, int /*are_new*/, int /*entries*/, int* rows, int* columns,
                      double* values, void* data) {
@@ -111,7 +112,7 @@ int hessian_callback(int size, double* x, int /*is_new*/, double objective_weigh
   const auto add = [&](std::span<const Term> terms, double weight) {
     for (const Term& term : terms) {
       if (term.reciprocal)
-        values[term.variable] -= 2 * weight * slope_of(term, x) / x[term.variable];
+        values[term.variable] -= 2 * weight * derivative_of(term, x) / x[term.variable];
     }
   };
   add(program_in(data).objective, objective_weight);
@@ -146,7 +147,8 @@ Iterate minimize(const ReciprocalProgram& program) {
   if (!problem) throw std::logic_error{"Ipopt refuses the program"};
   set_options(ipopt, problem.get());
 
-  Iterate end{std::vector<double>(program.variables, 1), std::vector<double>(most.size())};
+  Iterate end{.x = std::vector<double>(program.variables, 1),
+              .multipliers = std::vector<double>(most.size())};
   ipopt.solve(problem.get(), end.x.data(), nullptr, nullptr, end.multipliers.data(), nullptr,
               nullptr, const_cast<ReciprocalProgram*>(&program));
   return end;

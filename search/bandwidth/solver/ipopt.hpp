@@ -8,13 +8,14 @@
 
 namespace astra::search::bandwidth {
 
+/// factor * x[variable], or factor / x[variable].
 struct Term {
   std::uint32_t variable = 0;
   double factor = 0;
   bool reciprocal = false;
 };
 
-/// Over x >= 0. No variable occurs twice in one list of terms.
+/// A program to minimise over x >= 0. No variable occurs twice in one list of terms.
 struct ReciprocalProgram {
   struct Limit {
     std::vector<Term> terms;
@@ -26,13 +27,14 @@ struct ReciprocalProgram {
   std::vector<Limit> limits;
 };
 
+/// The point at which Ipopt stopped, and its Lagrange multipliers.
 struct Iterate {
   std::vector<double> x;
   std::vector<double> multipliers;  ///< By limit.
 };
 
-/// Minimises from x = 1, and gives where it ended, converged or not: the caller proves how good
-/// that is. Threads take turns.
+/// Minimises from x = 1, and returns the last iterate whether or not it converged: the caller
+/// proves how good it is. Calls on several threads run one at a time.
 [[nodiscard]] Iterate minimize(const ReciprocalProgram& program);
 
 }  // namespace astra::search::bandwidth

@@ -27,7 +27,7 @@ class Attempt {
         rates_{form.rates(start)},
         values_{form.problem.time.values(rates_, start.back())} {
     const Formula& formula = form.problem.time;
-    ReciprocalProgram program{size32(values_)};
+    ReciprocalProgram program{.variables = size32(values_)};
     for (const double coordinate : start) {
       variables_.push_back(coordinate > 0 ? program.variables++ : kNone);
     }
@@ -36,7 +36,7 @@ class Attempt {
     for (std::uint32_t number = 0; number < values_.size(); ++number) {
       for (const Sum& piece : formula.maxima()[number]) {
         program.limits.push_back({terms_of(piece, values_[number])});
-        program.limits.back().terms.push_back({number, -1});
+        program.limits.back().terms.push_back({.variable = number, .factor = -1});
       }
     }
     end_ = minimize(program);
@@ -77,12 +77,16 @@ class Attempt {
     std::vector<Term> terms;
     terms.reserve(sum.bytes.size() + sum.maxima.size() + 2);
     if (sum.compute > 0)
-      terms.push_back({variables_.back(), sum.compute / start_.back() / scale, true});
+      terms.push_back({.variable = variables_.back(),
+                       .factor = sum.compute / start_.back() / scale,
+                       .reciprocal = true});
     for (const auto& [dimension, bytes] : sum.bytes) {
-      terms.push_back({variables_[dimension], bytes / rates_[dimension] / scale, true});
+      terms.push_back({.variable = variables_[dimension],
+                       .factor = bytes / rates_[dimension] / scale,
+                       .reciprocal = true});
     }
     for (const auto& [number, factor] : sum.maxima) {
-      terms.push_back({number, factor * values_[number] / scale});
+      terms.push_back({.variable = number, .factor = factor * values_[number] / scale});
     }
     return terms;
   }
@@ -97,10 +101,10 @@ class Attempt {
 
   [[nodiscard]] ReciprocalProgram::Limit limit_of(const Row& row) const {
     const double scale = scale_of(row);
-    ReciprocalProgram::Limit limit{{}, row.limit / scale, row.equal};
+    ReciprocalProgram::Limit limit{.most = row.limit / scale, .equal = row.equal};
     for (std::size_t at = 0; at < start_.size(); ++at) {
       const double factor = row.factors[at] * start_[at] / scale;
-      if (factor != 0) limit.terms.push_back({variables_[at], factor});
+      if (factor != 0) limit.terms.push_back({.variable = variables_[at], .factor = factor});
     }
     return limit;
   }
@@ -109,7 +113,7 @@ class Attempt {
   std::span<const Row> rows_;
   std::span<const double> start_;
   Split rates_;
-  std::vector<double> values_;            ///< Of the maxima, at the start.
+  std::vector<double> values_;            ///< The maxima's values at the start.
   std::vector<std::uint32_t> variables_;  ///< By coordinate.
   Iterate end_;
 };
@@ -128,14 +132,15 @@ Split without_surplus(const Formula& formula, Split split) {
   return split;
 }
 
-/// Of the points that meet the rows, one whose bandwidths differ from `home` by the least in sum.
-Vertex nearest_to(const Split& home, const ConvexForm& form, std::vector<Row> rows) {
+/// Of the points that meet the rows, one whose bandwidths are nearest to `reference` in the L1
+/// norm.
+Vertex nearest_to(const Split& reference, const ConvexForm& form, std::vector<Row> rows) {
   std::vector<double> closeness(form.size());
-  closeness.resize(form.size() + home.size(), -1);
-  for (std::size_t at = 0; at < home.size(); ++at) {
+  closeness.resize(form.size() + reference.size(), -1);
+  for (std::size_t at = 0; at < reference.size(); ++at) {
     for (const double sign : {1, -1}) {
-      Row& row = rows.emplace_back(
-          Row{std::vector<double>(closeness.size()), sign * home[at] / form.unit});
+      Row& row = rows.emplace_back(Row{.factors = std::vector<double>(closeness.size()),
+                                       .limit = sign * reference[at] / form.unit});
       row.factors[at] = sign;
       row.factors[form.size() + at] = -1;
     }
@@ -146,7 +151,8 @@ Vertex nearest_to(const Split& home, const ConvexForm& form, std::vector<Row> ro
 }
 
 /// The cheapest split that meets the constraints exactly and gives each dimension its need, or as
-/// large a share of it as rounding leaves room for. Of several, it is the nearest to home.
+/// large a share of it as rounding leaves room for. Of several, it is the nearest to the reference
+/// split.
 Split cheapest_with(const ConvexForm& form, const Split& needs) {
   const Problem& problem = form.problem;
   const std::vector<double> share = unit_vector(form.size(), problem.size());
@@ -156,20 +162,21 @@ Split cheapest_with(const ConvexForm& form, const Split& needs) {
     row.factors.back() = needs[dimension] / form.unit;
     row.factors[dimension] = -1;
   }
-  rows.push_back({share, 1});
+  rows.push_back({.factors = share, .limit = 1});
   Vertex vertex = maximize(share, rows);
   if (vertex.x.empty()) return {};
 
-  rows.back() = {share, vertex.x.back() * (1 - 1e-13), true};
+  rows.back() = {.factors = share, .limit = vertex.x.back() * (1 - 1e-13), .equal = true};
   std::vector<double> costs = problem.prices();
   costs.push_back(0);
   std::vector<double> savings(costs.size());
   std::ranges::transform(costs, savings.begin(), std::negate{});
   if (Vertex cheaper = maximize(savings, rows); !cheaper.x.empty()) vertex = std::move(cheaper);
 
-  rows.push_back({costs, dot(costs, vertex.x)});
-  const Split home = problem.home_for(form.rates(vertex.x));
-  if (Vertex nearer = nearest_to(home, form, rows); !nearer.x.empty()) vertex = std::move(nearer);
+  rows.push_back({.factors = costs, .limit = dot(costs, vertex.x)});
+  const Split reference = problem.reference_for(form.rates(vertex.x));
+  if (Vertex nearer = nearest_to(reference, form, rows); !nearer.x.empty())
+    vertex = std::move(nearer);
   return form.rates(vertex.x);
 }
 
@@ -192,7 +199,7 @@ Optimum solve(const Problem& problem) {
     bound = std::max(bound, proven_bound(form, attempt.certificate()));
     const Split split = cheapest_with(form, without_surplus(problem.time, form.split_at(point)));
     if (!split.empty() && problem.allows(split)) {
-      // On a tie it replaces the start, which may have a surplus.
+      // On a tie the new split replaces the start, which may have a surplus.
       if (const double reached = form.value(form.point_at(split)); reached < value * (1 + 1e-11)) {
         value = reached;
         best.split = split;

@@ -4,13 +4,15 @@
 
 namespace astra::search::bandwidth {
 
+/// The split that minimises a problem's formula.
 struct Optimum {
   Split split;
   double gap = 1;  ///< Proven: no split within the constraints is better by more than this share.
 };
 
-/// Bandwidth that speeds nothing up is left out, or put where it costs least, or else as near
-/// to the problem's home as it can be. Throws an InputError that says why if there is no optimum.
+/// Solves the problem. Bandwidth that speeds nothing up is not bought. If the constraints force it,
+/// it goes where it costs least, or else as near to the reference split as it can. Throws an
+/// InputError that says why if there is no optimum.
 [[nodiscard]] Optimum solve(const Problem& problem);
 
 }  // namespace astra::search::bandwidth

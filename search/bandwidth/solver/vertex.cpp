@@ -10,7 +10,7 @@ namespace {
 /// What the rounding of the input can leave of a zero, as in 0.1 + 0.2 - 0.3.
 constexpr double kInputNoise = 1e-13;
 
-/// The power of two that brings the largest of them near 1, and so rounds nothing.
+/// The power of two that brings the largest value near 1. Scaling by it rounds nothing.
 double scale_for(std::span<const double> values) {
   double most = 0;
   for (const double value : values) most = std::max(most, std::abs(value));

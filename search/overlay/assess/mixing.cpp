@@ -9,7 +9,7 @@
 namespace astra::search::overlay {
 namespace {
 
-/// The weights begin with each silo's own.
+/// Sets Metropolis weights. The first entries of `weights` are the silos' own shares.
 void set_metropolis(Silo silos, std::vector<MixingWeight>& weights) {
   std::vector<double> shares(silos);  // A silo's neighbours and itself.
   for (const MixingWeight& entry : weights) ++shares[entry.arc.dst];
@@ -19,36 +19,39 @@ void set_metropolis(Silo silos, std::vector<MixingWeight>& weights) {
   }
 }
 
-/// At the largest product, a weight is 1 over the sum of a price for its sender and one for its
-/// receiver. Newton's method finds those. Scaling rows and columns in turn would also balance the
-/// weights, but takes the square of a cycle's length in steps, and starves silos on shared paths.
+/// Sets the doubly stochastic weights with the largest product. Each is 1 over the sum of two dual
+/// variables, its sender's and its receiver's, which Newton's method finds. Sinkhorn's scaling
+/// would also balance the weights, but takes the square of a cycle's length in steps, and starves
+/// silos on shared paths.
 void set_balanced(Silo silos, std::vector<MixingWeight>& weights) {
-  std::vector<double> prices(std::size_t{2} * silos);  // Those of senders, then of receivers.
+  std::vector<double> duals(std::size_t{2} * silos);  // Those of senders, then of receivers.
   for (const MixingWeight& entry : weights) {
-    prices[entry.arc.src] += 0.5;
-    prices[silos + entry.arc.dst] += 0.5;
+    duals[entry.arc.src] += 0.5;
+    duals[silos + entry.arc.dst] += 0.5;
   }
   for (int step = 0; step < 500; ++step) {
-    std::vector<double> excess(prices.size(), -1);
-    // Only sums of prices matter, so one of them is held in place.
-    std::vector<MatrixEntry> curvature{{0, 0, 1}};
+    std::vector<double> excess(duals.size(), -1);
+    // Only sums of duals matter, so one of them is held in place.
+    std::vector<MatrixEntry> hessian{{.row = 0, .column = 0, .value = 1}};
     for (auto& [arc, weight] : weights) {
       const Silo from = arc.src;
       const Silo to = silos + arc.dst;
-      weight = 1 / (prices[from] + prices[to]);
+      weight = 1 / (duals[from] + duals[to]);
       excess[from] += weight;
       excess[to] += weight;
-      const double bend = weight * weight;
-      curvature.insert(curvature.end(),
-                       {{from, from, bend}, {to, to, bend}, {from, to, bend}, {to, from, bend}});
+      const double second_derivative = weight * weight;
+      hessian.insert(hessian.end(), {{from, from, second_derivative},
+                                     {to, to, second_derivative},
+                                     {from, to, second_derivative},
+                                     {to, from, second_derivative}});
     }
     if (std::ranges::all_of(excess, [](double sum) { return std::abs(sum) < 1e-11; })) return;
-    const std::vector<double> change = solve_sparse(curvature, excess);
-    double largest = 0;  // Of the shares by which the weights would change.
+    const std::vector<double> change = solve_sparse(hessian, excess);
+    double largest = 0;  // The largest relative change of a weight.
     for (const auto& [arc, weight] : weights) {
       largest = std::max(largest, weight * std::abs(change[arc.src] + change[silos + arc.dst]));
     }
-    for (std::size_t at = 0; at < prices.size(); ++at) prices[at] += change[at] / (1 + largest);
+    for (std::size_t at = 0; at < duals.size(); ++at) duals[at] += change[at] / (1 + largest);
   }
   throw std::logic_error{"the mixing weights do not balance"};
 }

@@ -12,12 +12,14 @@ struct MixingWeight {
   double weight = 0;
 };
 
-/// They add up to 1 at each receiver and at each sender, so that mixing keeps the silos' average.
-/// An overlay with every arc in both directions gets Metropolis weights, and any other those with
-/// the largest product, which are as near to equal as they can be.
+/// The mixing weights of an overlay. They add up to 1 at each receiver and at each sender, so that
+/// mixing keeps the silos' average. An overlay with every arc in both directions gets Metropolis
+/// weights. Any other gets the weights with the largest product, which are as near to equal as they
+/// can be.
 [[nodiscard]] std::vector<MixingWeight> mixing_weights(Silo silos, const Overlay& arcs);
 
-/// Of the two phases in turn: the hub takes 1/N of every model, and the others all of the hub's.
+/// The weights of a star's two phases: the hub takes 1/N of every model, and then the others take
+/// all of the hub's.
 [[nodiscard]] std::vector<MixingWeight> mixing_weights(Silo silos, Star star);
 
 /// The share of the silos' disagreement that a round of an overlay's weights leaves, at worst.

@@ -13,13 +13,14 @@ using backends::Backend;
 
 namespace {
 
-/// Fewer rounds are played where they would have more than about this many.
+/// About the most transfers to play. A large overlay gets fewer rounds.
 constexpr std::size_t kTransfersPlayed = 60'000;
 /// A transfer over a long route costs the solver more, so it counts once for each so many links.
 constexpr std::size_t kLinksATransfer = 3;
 
-/// Links get the rates at which this takes the model's time. These are whole bytes a second, which
-/// the model's own size could leave too coarse or too large.
+/// The size of every played transfer. Each link gets the rate at which this size takes as long as
+/// the model would. Rates are whole bytes a second, which the model's own size could leave too
+/// coarse or too large.
 constexpr Bytes kPlayedSize = 1_GiB;
 
 /// By round and silo: when the silo has all that it needs for its next round, in seconds.
@@ -40,7 +41,7 @@ void for_each_link(const DelayModel& model, Arc arc, const auto& visit) {
 /// What one round asks of the links.
 struct RoundLoad {
   std::size_t crossings = 0;
-  double busiest = 0;  ///< The longest time for which it keeps one of them busy.
+  double busiest = 0;  ///< The seconds for which the busiest link works.
 };
 
 RoundLoad load_of(const DelayModel& model, const Overlay& arcs) {
@@ -55,6 +56,7 @@ RoundLoad load_of(const DelayModel& model, const Overlay& arcs) {
   return load;
 }
 
+/// Lowers the rounds of an overlay to an execution graph, and has the engine play it.
 class RoundPlayer {
  public:
   /// The clock counts picoseconds for 106 days, and a round of a large model can take hours. All
@@ -62,20 +64,21 @@ class RoundPlayer {
   RoundPlayer(const DelayModel& model, Backend backend, double expected_round)
       : model_{model}, backend_{backend}, speed_{std::ceil(expected_round)} {}
 
-  /// A `hub` sends when it has heard from all, and every other silo when it has computed.
+  /// Plays the rounds. A `hub` sends once it has heard from all, and any other silo once it has
+  /// computed.
   [[nodiscard]] RoundEnds play_rounds(std::span<const Arc> arcs, std::uint32_t rounds,
                                       Silo hub = kNone) const {
     ExecutionGraph graph;
     add_connections(arcs, graph);
-    std::vector<std::vector<std::uint32_t>> ports(model_.size());
+    std::vector<std::vector<std::uint32_t>> endpoints(model_.size());
     for (std::uint32_t index = 0; index < arcs.size(); ++index) {
-      ports[arcs[index].src].push_back(index);
-      ports[arcs[index].dst].push_back(index);
+      endpoints[arcs[index].src].push_back(index);
+      endpoints[arcs[index].dst].push_back(index);
     }
     for (Silo silo = 0; silo < model_.size(); ++silo) {
       graph.ranks.push_back({.program = silo, .first_endpoint = size32(graph.endpoints)});
-      graph.endpoints.insert(graph.endpoints.end(), ports[silo].begin(), ports[silo].end());
-      graph.programs.push_back(program_of(silo, arcs, ports[silo], rounds, silo == hub));
+      graph.endpoints.insert(graph.endpoints.end(), endpoints[silo].begin(), endpoints[silo].end());
+      graph.programs.push_back(program_of(silo, arcs, endpoints[silo], rounds, silo == hub));
     }
     TaskLog log{model_.size()};
     const Outcome outcome =
@@ -104,7 +107,7 @@ class RoundPlayer {
     return {fabric.add_resource({Bandwidth{std::llround(rate)}})};
   }
 
-  /// One for each arc.
+  /// Adds a connection for each arc.
   void add_connections(std::span<const Arc> arcs, ExecutionGraph& graph) const {
     std::map<Arc, Load> links;
     std::vector<Load> loads;
@@ -120,32 +123,32 @@ class RoundPlayer {
     }
   }
 
-  /// Each round's first task marks its end. An arc carries one model at a time, as a connection
-  /// does. Its latency is a wait at the receiver, so that the next can leave while one is in
-  /// flight.
+  /// One silo's program. The first task of each round marks that round's end. An arc carries one
+  /// model at a time, as a TCP connection does. Its latency is a wait at the receiver, so that the
+  /// next model can leave while one is in flight.
   [[nodiscard]] TaskGraph program_of(Silo silo, std::span<const Arc> arcs,
-                                     std::span<const std::uint32_t> ports, std::uint32_t rounds,
+                                     std::span<const std::uint32_t> endpoints, std::uint32_t rounds,
                                      bool is_hub) const {
     constexpr std::uint32_t kEnd = 0;
     constexpr std::uint32_t kCompute = 1;
     std::vector round{wait(0), wait(model_.compute(silo))};
     std::vector<Dependencies::Edge> within{{kCompute, kEnd}};
     std::vector<Dependencies::Edge> across{{kEnd, kCompute}};  // From one round to the next.
-    for (std::uint32_t port = 0; port < ports.size(); ++port) {
-      const Arc arc = arcs[ports[port]];
+    for (std::uint32_t endpoint = 0; endpoint < endpoints.size(); ++endpoint) {
+      const Arc arc = arcs[endpoints[endpoint]];
       const std::uint32_t task = size32(round);
       across.push_back({task, task});
       if (arc.src == silo) {
-        round.push_back({.kind = Task::Kind::send, .account = 0, .binding = port});
+        round.push_back({.kind = Task::Kind::send, .account = 0, .binding = endpoint});
         within.push_back({is_hub ? kEnd : kCompute, task});
       } else {
-        round.push_back({.kind = Task::Kind::receive, .account = 0, .binding = port});
+        round.push_back({.kind = Task::Kind::receive, .account = 0, .binding = endpoint});
         round.push_back(wait(model_.latency(arc)));
         within.insert(within.end(), {{task, task + 1}, {task + 1, kEnd}});
       }
     }
 
-    TaskGraph program{.endpoints = size32(ports)};
+    TaskGraph program{.endpoints = size32(endpoints)};
     std::vector<Dependencies::Edge> edges;
     for (std::uint32_t count = 0; count < rounds; ++count) {
       const std::uint32_t first = size32(program.tasks);
@@ -169,8 +172,8 @@ double mean_end(const std::vector<double>& ends) {
   return std::reduce(ends.begin(), ends.end()) / size32(ends);
 }
 
-/// Compares the last quarter of the rounds with the one before, which averages out patterns that
-/// span several rounds. The first half is left for the start to wear off.
+/// The seconds of a round in steady state. It compares the last quarter of the rounds with the
+/// quarter before, which averages out patterns that span several rounds. The first half is warm-up.
 double steady_round(const RoundEnds& ends, double (*reached)(const std::vector<double>&)) {
   const std::size_t quarter = ends.size() / 4;
   double sum = 0;
@@ -180,8 +183,8 @@ double steady_round(const RoundEnds& ends, double (*reached)(const std::vector<d
   return sum / static_cast<double>(quarter * quarter);
 }
 
-/// A quarter of the rounds to play. It is whole turns of the slowest cycle, if that is not too
-/// much.
+/// A quarter of the number of rounds to play. It is a multiple of the critical cycle's length,
+/// unless that would be too many.
 std::uint32_t quarter_of_rounds(std::size_t transfers, std::size_t cycle) {
   constexpr std::size_t kWanted = 50;
   const std::size_t most = std::max<std::size_t>(kTransfersPlayed / 4 / transfers, 1);
@@ -189,7 +192,8 @@ std::uint32_t quarter_of_rounds(std::size_t transfers, std::size_t cycle) {
   return static_cast<std::uint32_t>(in_turns <= most ? in_turns : std::min(kWanted, most));
 }
 
-/// All start each round together, so each is played alone.
+/// The mean seconds of MATCHA's random rounds. All silos start a round together, so each round is
+/// played alone.
 double mean_drawn_round(const RoundPlayer& player, const Matcha& matcha, std::uint64_t seed) {
   constexpr int kMostRounds = 200;
   Random random{seed, index_of(Stream::matchings)};
@@ -213,14 +217,15 @@ double simulate_rounds(const DelayModel& model, const Scheme& scheme, const Cycl
   }
   const Overlay arcs = arcs_of(scheme, model.size());
   if (const auto* star = std::get_if<Star>(&scheme)) {
-    // The hub holds all in step, so a start wears off at once.
+    // The hub keeps all silos in step, so there is no warm-up.
     return steady_round(player.play_rounds(arcs, 4, star->hub), last_end);
   }
   const RoundLoad load = load_of(model, arcs);
   const RoundEnds ends = player.play_rounds(
       arcs, 4 * quarter_of_rounds(load.crossings / kLinksATransfer, formula.silos.size()));
-  // Silos far from what sets the pace can run ahead for very long, so progress is that of the last
-  // silo. In a ring all set it together, unless one link does, and their mean is steadier.
+  // Silos far from the bottleneck can run ahead for very long, so progress is measured at the last
+  // silo. In a ring that no single link holds back, all silos set the pace together, and their mean
+  // is steadier.
   const double together = steady_round(ends, mean_end);
   const bool is_free_ring = arcs.size() == model.size() && together > load.busiest;
   return is_free_ring ? together : steady_round(ends, last_end);

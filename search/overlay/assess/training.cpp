@@ -8,7 +8,7 @@
 namespace astra::search::overlay {
 namespace {
 
-// Standard deviations. Features have one of 1, and the true models lie round (1, 1, ...).
+// Standard deviations. That of a feature is 1, and the true models lie around (1, 1, ...).
 constexpr double kCentreSpread = 0.5;
 constexpr double kModelSpread = 0.5;
 constexpr double kLabelNoise = 0.1;
@@ -112,7 +112,7 @@ TrainingCurve TrainingProblem::train(const Scheme& scheme, std::span<const Mixin
   const double at_start = excess_loss(models);
   const std::uint32_t round_steps = std::min(local_steps, kMostTrainedSteps);
   const double most_rounds = std::min(kMostSteps / silos_ / round_steps, kMostRounds);
-  TrainingCurve curve{{1}};
+  TrainingCurve curve{.losses = {1}};
   double steps = 0;
   for (std::uint32_t round = 1; round <= most_rounds && curve.losses.back() > target / 2; ++round) {
     for (std::uint32_t local = 0; local < round_steps; ++local) {

@@ -7,21 +7,22 @@
 namespace astra::search::overlay {
 namespace {
 
-/// A cheapest assignment. No cost is below the sum of its row's and its column's prices, and the
-/// chosen ones equal it.
-struct PricedAssignment {
+/// A cheapest assignment, with its dual solution. No cost is below the sum of its row's and its
+/// column's potentials, and the chosen costs equal that sum.
+struct SolvedAssignment {
   std::vector<std::uint32_t> row_of;  ///< By column.
-  std::vector<double> row_price;
-  std::vector<double> column_price;
+  std::vector<double> row_potential;
+  std::vector<double> column_potential;
 };
 
-/// The Hungarian method: each row enters by the cheapest chain of rows that give way.
-PricedAssignment assign_rows(const Matrix& costs) {
+/// The Hungarian method: each row enters by a shortest augmenting path.
+SolvedAssignment assign_rows(const Matrix& costs) {
   const std::uint32_t side = costs.side();
   // The row that enters waits in a spare column, numbered `side`.
-  PricedAssignment found{std::vector(side + 1, kNone), std::vector<double>(side),
-                         std::vector<double>(side + 1)};
-  auto& [row_of, row_price, column_price] = found;
+  SolvedAssignment found{.row_of = std::vector(side + 1, kNone),
+                         .row_potential = std::vector<double>(side),
+                         .column_potential = std::vector<double>(side + 1)};
+  auto& [row_of, row_potential, column_potential] = found;
   std::vector<std::uint32_t> came_from(side);
   for (std::uint32_t entering = 0; entering < side; ++entering) {
     std::vector<double> distance(side + 1, kForbidden);
@@ -32,11 +33,11 @@ PricedAssignment assign_rows(const Matrix& costs) {
     while (row_of[column] != kNone) {
       reached[column] = 1;
       const double* cost = costs[row_of[column]];
-      const double start = distance[column] - row_price[row_of[column]];
+      const double start = distance[column] - row_potential[row_of[column]];
       std::uint32_t nearest = kNone;
       for (std::uint32_t next = 0; next < side; ++next) {
         if (reached[next] != 0) continue;
-        if (const double way = start + cost[next] - column_price[next]; way < distance[next]) {
+        if (const double way = start + cost[next] - column_potential[next]; way < distance[next]) {
           distance[next] = way;
           came_from[next] = column;
         }
@@ -46,8 +47,8 @@ PricedAssignment assign_rows(const Matrix& costs) {
     }
     for (std::uint32_t passed = 0; passed <= side; ++passed) {
       if (reached[passed] == 0) continue;
-      row_price[row_of[passed]] += distance[column] - distance[passed];
-      column_price[passed] -= distance[column] - distance[passed];
+      row_potential[row_of[passed]] += distance[column] - distance[passed];
+      column_potential[passed] -= distance[column] - distance[passed];
     }
     for (; column != side; column = came_from[column]) row_of[column] = row_of[came_from[column]];
   }
@@ -55,12 +56,12 @@ PricedAssignment assign_rows(const Matrix& costs) {
 }
 
 /// Floyd and Warshall's algorithm, in place.
-void shorten_all_ways(Matrix& ways) {
-  const std::uint32_t side = ways.side();
+void all_shortest_paths(Matrix& distances) {
+  const std::uint32_t side = distances.side();
   for (std::uint32_t via = 0; via < side; ++via) {
-    const double* onward = ways[via];
+    const double* onward = distances[via];
     for (std::uint32_t from = 0; from < side; ++from) {
-      double* row = ways[from];
+      double* row = distances[from];
       const double first = row[via];
       if (first == kForbidden) continue;
       for (std::uint32_t to = 0; to < side; ++to) row[to] = std::min(row[to], first + onward[to]);
@@ -70,26 +71,29 @@ void shorten_all_ways(Matrix& ways) {
 
 }  // namespace
 
-// A row that takes another column pushes out that column's row, and so on until one takes the
-// column that the first has left. Over the prices, that chain is a shortest path among rows.
+// A row that takes another column displaces that column's row, and so on until one takes the column
+// that the first has left. In reduced costs, that chain is a shortest path among rows.
 Matrix cheapest_assignments(const Matrix& costs) {
   const std::uint32_t side = costs.side();
-  const PricedAssignment best = assign_rows(costs);
-  const auto surcharge = [&](std::uint32_t row, std::uint32_t column) {
-    return std::max(costs[row][column] - best.row_price[row] - best.column_price[column], 0.0);
+  const SolvedAssignment best = assign_rows(costs);
+  const auto reduced_cost = [&](std::uint32_t row, std::uint32_t column) {
+    return std::max(costs[row][column] - best.row_potential[row] - best.column_potential[column],
+                    0.0);
   };
   double least = 0;
-  Matrix ways{side};
+  Matrix distances{side};
   for (std::uint32_t column = 0; column < side; ++column) {
     const std::uint32_t holder = best.row_of[column];
     least += costs[holder][column];
-    for (std::uint32_t row = 0; row < side; ++row) ways[row][holder] = surcharge(row, column);
+    for (std::uint32_t row = 0; row < side; ++row)
+      distances[row][holder] = reduced_cost(row, column);
   }
-  shorten_all_ways(ways);
+  all_shortest_paths(distances);
   Matrix cheapest{side};
   for (std::uint32_t row = 0; row < side; ++row) {
     for (std::uint32_t column = 0; column < side; ++column) {
-      cheapest[row][column] = least + surcharge(row, column) + ways[best.row_of[column]][row];
+      cheapest[row][column] =
+          least + reduced_cost(row, column) + distances[best.row_of[column]][row];
     }
   }
   return cheapest;

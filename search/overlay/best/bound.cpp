@@ -50,7 +50,7 @@ std::vector<double> lightest_cycles(const Matrix& weights) {
   return cycles;
 }
 
-/// The least mean at which the cycles of a branching overlay can join all silos.
+/// A lower bound for branching overlays: the least cycle mean at which cycles can join all silos.
 double joining_mean(Silo silos, const std::vector<double>& cycles, double branching) {
   Matrix together{silos, kForbidden};  // The least mean of a cycle through both of a pair.
   for (std::uint32_t set = 1; set < cycles.size(); ++set) {
@@ -65,7 +65,8 @@ double joining_mean(Silo silos, const std::vector<double>& cycles, double branch
   return widest_cut(together);
 }
 
-/// Some cycle crosses the widest cut twice, and its other arcs each leave a different silo.
+/// A cheaper lower bound for branching overlays. Some cycle crosses the widest cut twice, and its
+/// other arcs each leave a different silo.
 double crossing_mean(const Matrix& weights, double branching) {
   const Silo silos = weights.side();
   std::vector<double> lightest(silos, kForbidden);
@@ -100,7 +101,7 @@ bool narrow_arcs(const Matrix& weights, double branching, double time, Overlay& 
   return true;
 }
 
-/// A bound on branching overlays. It is not sought above `enough`.
+/// A lower bound on the cycle time of branching overlays. The search for it stops at `enough`.
 double branching_bound(const Matrix& weights, double branching, double enough,
                        BoundMethods methods) {
   const Silo silos = weights.side();

@@ -6,11 +6,11 @@ namespace astra::search::overlay {
 
 /// The most silos for which each of the costlier methods is used.
 struct BoundMethods {
-  Silo subsets = 14;       ///< The lightest cycle through every set of silos. At least 2.
-  Silo assignments = 160;  ///< Ruling out arcs by assignment problems.
+  Silo subsets = 14;       ///< For the lightest cycle through every set of silos. At least 2.
+  Silo assignments = 160;  ///< For ruling out arcs by assignment problems.
 };
 
-/// No strongly connected overlay has a shorter cycle time.
+/// A lower bound, in seconds, on the cycle time of any strongly connected overlay.
 [[nodiscard]] double lower_bound(const DelayModel& model, BoundMethods methods = {});
 
 /// Whether it can be proved that every overlay but a ring has a cycle time above this.

@@ -10,7 +10,7 @@ void Moves::propose() {
   if (draw < 5) {
     remove_arc();
   } else if (draw < 50) {
-    re_aim();
+    redirect_arcs();
   } else if (draw < 80) {
     move_path();
   } else if (draw < 90) {
@@ -22,7 +22,7 @@ void Moves::propose() {
   }
 }
 
-/// A far silo is unlikely, but never out of reach.
+/// Draws a silo near this one. A far silo is unlikely, but possible.
 Silo Moves::near(Silo silo) {
   constexpr auto kReaches = std::to_array<Silo>({3, 3, 5, 5, 8, 8, 16, kMaxSilos});
   const Silo reach = std::min(kReaches[random_.below(size32(kReaches))], near_.size() - 1);
@@ -34,8 +34,8 @@ void Moves::remove_arc() {
   remove(silo, after(silo));
 }
 
-/// A silo sends to a near one, whose sender then looks for another, and so on.
-void Moves::re_aim() {
+/// An ejection chain: a silo sends to a near one, whose sender then looks for another, and so on.
+void Moves::redirect_arcs() {
   Silo from = any_silo();
   const Silo orphan = after(from);
   const bool replaces = chance(80);

@@ -16,7 +16,7 @@ class Moves {
 
  private:
   void remove_arc();
-  void re_aim();
+  void redirect_arcs();
   void move_path();
   void reverse_path();
   void reverse_cycle();
@@ -30,7 +30,7 @@ class Moves {
   [[nodiscard]] bool chance(std::uint32_t percent) { return random_.below(100) < percent; }
   void turn_round(std::span<const Silo> path);
 
-  // Each move has a mirror image, with every arc the other way. These four see it as chosen.
+  // Each move has a mirror image, with every arc reversed. These four apply `mirrored_`.
   [[nodiscard]] Silo after(Silo silo) {
     return one_of(mirrored_ ? overlay_.senders(silo) : overlay_.receivers(silo));
   }
@@ -47,7 +47,8 @@ class Moves {
   Random& random_;
   bool mirrored_ = false;
   std::vector<Silo> path_;
-  std::vector<Silo> place_ = std::vector<Silo>(near_.size());  ///< In `path_`, if it is there.
+  /// By silo: its index in `path_`, if it is there.
+  std::vector<Silo> place_ = std::vector<Silo>(near_.size());
 };
 
 }  // namespace astra::search::overlay

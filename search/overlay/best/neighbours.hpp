@@ -9,7 +9,7 @@
 
 namespace astra::search::overlay {
 
-/// The weights of pairs, and each silo's others from the nearest to the farthest.
+/// The weight of each pair of silos, and for each silo the others from the nearest to the farthest.
 struct Neighbourhood {
   Matrix weights;
   Square<Silo> nearest;  ///< The last of a row is the silo itself.

@@ -11,32 +11,36 @@
 namespace astra::search::overlay {
 namespace {
 
-/// It is counted in work and not in time, so that a seed always gives the same overlay.
+/// How long a search goes on. It counts work and not time, so that a seed always gives the same
+/// overlay.
 struct SearchBudget {
   std::uint32_t runs = 0;
-  std::uint32_t kicks = 0;  ///< In each run's search for a ring.
-  std::uint32_t moves = 0;  ///< In each run's annealing.
+  std::uint32_t kicks = 0;  ///< The perturbations in each run's search for a ring.
+  std::uint32_t moves = 0;  ///< The moves in each run's annealing.
 };
 
 SearchBudget budget_for(Effort effort, Silo silos) {
-  const SearchBudget normal{8, 10 * silos,
-                            std::min({200 * silos * silos, 14'000 * silos, 2'000'000U})};
-  if (effort == Effort::fast) return {2, normal.kicks / 2, normal.moves / 4};
-  if (effort == Effort::high) return {32, 4 * normal.kicks, 4 * normal.moves};
+  const SearchBudget normal{.runs = 8,
+                            .kicks = 10 * silos,
+                            .moves = std::min({200 * silos * silos, 14'000 * silos, 2'000'000U})};
+  if (effort == Effort::fast)
+    return {.runs = 2, .kicks = normal.kicks / 2, .moves = normal.moves / 4};
+  if (effort == Effort::high)
+    return {.runs = 32, .kicks = 4 * normal.kicks, .moves = 4 * normal.moves};
   return normal;
 }
 
 /// Simulated annealing over strongly connected overlays.
 ///
-/// Most moves leave the slowest cycle alone, so the cycle time gives little to steer by. Arcs are
-/// therefore charged as well, each a flat fee and its delay above the least that any pair has.
+/// Most moves leave the critical cycle alone, so the cycle time gives little to steer by. Each arc
+/// therefore has a penalty too: a flat one, and its delay above the least that any pair has.
 Overlay anneal(const DelayModel& model, const Neighbourhood& near, const Overlay& start,
                std::uint32_t moves, Random& random) {
   // Temperatures are shares of what one arc of the best overlay adds to its cycle's mean.
-  constexpr double kFirstHeat = 0.7;
-  constexpr double kLastHeat = 0.02;
-  constexpr double kArcFee = 0.7;
-  constexpr double kDelayFee = 0.04;
+  constexpr double kFirstTemperature = 0.7;
+  constexpr double kLastTemperature = 0.02;
+  constexpr double kArcPenalty = 0.7;
+  constexpr double kDelayPenalty = 0.04;
   constexpr std::uint32_t kMovesPerLimit = 100;
 
   double least_delay = near.weights[0][near.nearest[0][0]];
@@ -51,14 +55,16 @@ Overlay anneal(const DelayModel& model, const Neighbourhood& near, const Overlay
   for (std::uint32_t done = 0; done < moves; done += kMovesPerLimit) {
     const double room = best_time - least_delay;
     if (room <= 1e-9 * best_time) break;
-    const double heat = kFirstHeat * std::pow(kLastHeat / kFirstHeat, 1.0 * done / moves);
-    const double limit = time - (heat * room / near.size() * std::log(1 - random.uniform()));
-    const double delay_fee = kDelayFee / (heat * room);
+    const double temperature =
+        kFirstTemperature * std::pow(kLastTemperature / kFirstTemperature, 1.0 * done / moves);
+    const double limit = time - (temperature * room / near.size() * std::log(1 - random.uniform()));
+    const double delay_penalty = kDelayPenalty / (temperature * room);
     for (std::uint32_t move = 0; move < kMovesPerLimit; ++move) {
       mover.propose();
       const auto [arcs, delay] = overlay.growth();
-      const double fee = (kArcFee * arcs) + (delay_fee * (delay - (arcs * least_delay)));
-      if (fee <= 0 || random.uniform() < std::exp(-fee)) {
+      const double penalty =
+          (kArcPenalty * arcs) + (delay_penalty * (delay - (arcs * least_delay)));
+      if (penalty <= 0 || random.uniform() < std::exp(-penalty)) {
         overlay.keep_if_within(limit);
       } else {
         overlay.drop();
@@ -73,7 +79,8 @@ Overlay anneal(const DelayModel& model, const Neighbourhood& near, const Overlay
   return best;
 }
 
-/// By cycle time, and then by arcs, of which fewer load the network less.
+/// Sorts overlays by cycle time, and removes repeats. On a tie, fewer arcs come first, since they
+/// load the network less.
 void rank_overlays(const DelayModel& model, std::vector<Overlay>& overlays) {
   std::vector<std::tuple<double, std::size_t, Overlay>> ranked;
   ranked.reserve(overlays.size());

@@ -7,8 +7,8 @@
 
 namespace astra::search::overlay {
 
-/// Fast overlays from independent runs, in the order of their cycle times and without repeats.
-/// Those `known` are among them, so the first is no slower than any of those.
+/// Searches for fast overlays in several independent runs. Returns them by cycle time and without
+/// repeats. The `known` overlays are included, so the first is no slower than any of those.
 [[nodiscard]] std::vector<Overlay> search_overlays(const DelayModel& model,
                                                    std::vector<Overlay> known,
                                                    const SearchOptions& options);

@@ -5,7 +5,8 @@
 
 namespace astra::search::overlay {
 
-/// A tour that is no heavier, from 2-opt and Or-opt after each of `kicks` random changes.
+/// Improves a tour by iterated local search: 2-opt and Or-opt moves after each of `kicks` random
+/// perturbations. The result is no heavier than `tour`.
 [[nodiscard]] std::vector<Silo> improve_tour(const Neighbourhood& near, std::vector<Silo> tour,
                                              std::uint32_t kicks, Random& random);
 

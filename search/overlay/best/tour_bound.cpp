@@ -9,9 +9,9 @@
 namespace astra::search::overlay {
 namespace {
 
-/// Prim's algorithm over the silos from `first` on, with each pair charged the tolls of its ends.
-/// It runs hundreds of times on a full matrix, where a heap and edge lists only cost time.
-void for_each_tree_pair(const Matrix& weights, const std::vector<double>& tolls, Silo first,
+/// Prim's algorithm over the silos from `first` on, with the penalties of its ends added to each
+/// edge. It runs hundreds of times on a full matrix, where a heap and edge lists only cost time.
+void for_each_tree_pair(const Matrix& weights, const std::vector<double>& penalties, Silo first,
                         const auto& visit) {
   struct Offer {
     Arc pair;
@@ -25,7 +25,7 @@ void for_each_tree_pair(const Matrix& weights, const std::vector<double>& tolls,
     Offer* cheapest = offers.data();
     double least = std::numeric_limits<double>::infinity();
     for (Offer& offer : offers) {
-      const double weight = row[offer.pair.dst] + tolls[joined] + tolls[offer.pair.dst];
+      const double weight = row[offer.pair.dst] + penalties[joined] + penalties[offer.pair.dst];
       if (weight < offer.weight) offer = {{joined, offer.pair.dst}, weight};
       if (offer.weight < least) {
         least = offer.weight;
@@ -55,14 +55,15 @@ double nearest_neighbour_tour(const Matrix& weights) {
 
 }  // namespace
 
-// A tour is a tree over all silos but one, and two pairs to that one. Tolls change every tour's
-// weight alike, so they are raised where the lightest such tree branches.
+// A tour is a 1-tree: a tree over all silos but one, and two edges to that one. Penalties on silos
+// change every tour's weight alike, so subgradient steps raise them where the lightest 1-tree
+// branches.
 double tour_bound(const Matrix& weights) {
   const Silo silos = weights.side();
   const auto steps = static_cast<int>(std::clamp(3e7 / silos / silos, 10.0, 600.0));
   const int patience = std::max(steps / 30, 2);
   const double reachable = nearest_neighbour_tour(weights);
-  std::vector<double> tolls(silos);
+  std::vector<double> penalties(silos);
   std::vector<Silo> others(silos - 1);
   std::iota(others.begin(), others.end(), 1);
   double best = 0;
@@ -75,12 +76,12 @@ double tour_bound(const Matrix& weights) {
       ++excess[pair.src];
       ++excess[pair.dst];
     };
-    for_each_tree_pair(weights, tolls, 1, add);
+    for_each_tree_pair(weights, penalties, 1, add);
     std::ranges::partial_sort(others, others.begin() + 2, {},
-                              [&](Silo silo) { return weights[0][silo] + tolls[silo]; });
+                              [&](Silo silo) { return weights[0][silo] + penalties[silo]; });
     add({0, others[0]});
     add({0, others[1]});
-    bound = std::inner_product(tolls.begin(), tolls.end(), excess.begin(), bound);
+    bound = std::inner_product(penalties.begin(), penalties.end(), excess.begin(), bound);
 
     if (bound > best) {
       best = bound;
@@ -91,7 +92,7 @@ double tour_bound(const Matrix& weights) {
     const int squares = std::inner_product(excess.begin(), excess.end(), excess.begin(), 0);
     if (squares == 0) break;  // The tree is a tour.
     const double rise = stride * (reachable - bound) / squares;
-    for (Silo silo = 0; silo < silos; ++silo) tolls[silo] += rise * excess[silo];
+    for (Silo silo = 0; silo < silos; ++silo) penalties[silo] += rise * excess[silo];
   }
   return best;
 }

@@ -3,7 +3,8 @@
 namespace astra::search::overlay {
 namespace {
 
-/// Of the cycle time. Start times are sums of up to a few hundred delays, and round far finer.
+/// The tolerance of a start time, as a share of the cycle time. Start times are sums of up to a few
+/// hundred delays, whose rounding errors are far smaller.
 constexpr double kStartTolerance = 1e-10;
 
 void erase_unordered(std::vector<Silo>& silos, Silo silo) {
@@ -21,12 +22,13 @@ WorkingOverlay::WorkingOverlay(const DelayModel& model, const Overlay& arcs)
       sending_(model.size()),
       receiving_(model.size()),
       start_(model.size()),
-      cause_(model.size()),
+      policy_(model.size()),
       marks_(model.size()),
       queued_(model.size()) {
   for (Silo src = 0; src < model.size(); ++src) {
     for (Silo dst = 0; dst < model.size(); ++dst) {
-      pairs_[src][dst] = {model.compute(src) + model.latency({src, dst}), model.core({src, dst})};
+      pairs_[src][dst] = {.fixed = model.compute(src) + model.latency({src, dst}),
+                          .core = model.core({src, dst})};
     }
   }
   for (const Arc arc : arcs) {
@@ -132,8 +134,8 @@ bool WorkingOverlay::push_back_from(Arc arc, double limit) {
   for (std::size_t next = 0; next < queue_.size(); ++next) {
     const Silo src = queue_[next];
     queued_[src] = 0;
-    // Only a slow cycle takes this long. It misses the arc if each of its own is late by less than
-    // the tolerance.
+    // Only a cycle above the limit makes the queue this long. The repair may never return to the
+    // arc, if each arc of that cycle is late by less than the tolerance.
     if (next > out_.size() * out_.size()) repaired = false;
     if (!repaired) continue;
     for (const Silo dst : out_[src]) {
@@ -162,25 +164,26 @@ bool WorkingOverlay::reaches_all(const std::vector<std::vector<Silo>>& next) {
   return queue_.size() == next.size();
 }
 
-/// Its mean, and one of its silos.
-std::pair<double, Silo> WorkingOverlay::slowest_cause_cycle() {
+/// The mean of the policy's slowest cycle, and one of its silos.
+std::pair<double, Silo> WorkingOverlay::slowest_policy_cycle() {
   std::pair<double, Silo> slowest;
   std::ranges::fill(marks_, kNone);
   for (Silo first = 0; first < marks_.size(); ++first) {
     Silo root = first;
-    for (; marks_[root] == kNone; root = cause_[root]) marks_[root] = first;
+    for (; marks_[root] == kNone; root = policy_[root]) marks_[root] = first;
     if (marks_[root] != first) continue;
     double sum = 0;
     int length = 0;
-    for (Silo silo = root; length == 0 || silo != root; silo = cause_[silo], ++length) {
-      sum += delay(cause_[silo], silo);
+    for (Silo silo = root; length == 0 || silo != root; silo = policy_[silo], ++length) {
+      sum += delay(policy_[silo], silo);
     }
     slowest = std::max(slowest, {sum / length, root});
   }
   return slowest;
 }
 
-/// Silos whose causes do not lead to the root's cycle get causes that do. Leaves all in `queue_`.
+/// Sets the start times outward from `root`. A silo whose policy does not lead to the root's cycle
+/// gets one that does. All silos are then in `queue_`.
 void WorkingOverlay::set_starts_from(Silo root, double time) {
   queue_.assign(1, root);
   queued_[root] = 1;
@@ -189,10 +192,10 @@ void WorkingOverlay::set_starts_from(Silo root, double time) {
     for (std::size_t at = 0; at < queue_.size() && queue_.size() < out_.size(); ++at) {
       const Silo src = queue_[at];
       for (const Silo dst : out_[src]) {
-        if (queued_[dst] != 0 || (!by_any_arc && cause_[dst] != src)) continue;
+        if (queued_[dst] != 0 || (!by_any_arc && policy_[dst] != src)) continue;
         queued_[dst] = 1;
         queue_.push_back(dst);
-        cause_[dst] = src;
+        policy_[dst] = src;
         start_[dst] = start_[src] + delay(src, dst) - time;
       }
     }
@@ -201,11 +204,11 @@ void WorkingOverlay::set_starts_from(Silo root, double time) {
 }
 
 double WorkingOverlay::cycle_time() {
-  for (Silo silo = 0; silo < cause_.size(); ++silo) {
-    if (!pairs_[cause_[silo]][silo].present) cause_[silo] = in_[silo].front();
+  for (Silo silo = 0; silo < policy_.size(); ++silo) {
+    if (!pairs_[policy_[silo]][silo].present) policy_[silo] = in_[silo].front();
   }
   for (;;) {
-    const auto [time, root] = slowest_cause_cycle();
+    const auto [time, root] = slowest_policy_cycle();
     tolerance_ = kStartTolerance * time;
     set_starts_from(root, time);
     bool changed = false;
@@ -214,7 +217,7 @@ double WorkingOverlay::cycle_time() {
         const double start = start_[src] + delay(src, dst) - time;
         if (start <= start_[dst] + tolerance_) continue;
         start_[dst] = start;
-        cause_[dst] = src;
+        policy_[dst] = src;
         changed = true;
       }
     }

@@ -17,11 +17,12 @@ class WorkingOverlay {
   WorkingOverlay(const DelayModel& model, const Overlay& arcs);
 
   [[nodiscard]] Overlay arcs() const;
-  /// Neither shows a change until it is kept.
+  /// A silo's neighbours. Neither list shows a proposed change until it is kept.
   [[nodiscard]] std::span<const Silo> receivers(Silo silo) const { return out_[silo]; }
   [[nodiscard]] std::span<const Silo> senders(Silo silo) const { return in_[silo]; }
 
-  /// Each proposes a change, unless the arc is already so or joins a silo to itself.
+  /// These add to the proposal. They do nothing for an arc that is already as asked, or that joins
+  /// a silo to itself.
   void add(Silo src, Silo dst) { propose({src, dst}, true); }
   void remove(Silo src, Silo dst) { propose({src, dst}, false); }
 
@@ -33,23 +34,24 @@ class WorkingOverlay {
   [[nodiscard]] Growth growth() const { return growth_; }
 
   /// Keeps the proposal if the overlay stays strongly connected with no cycle's mean above `limit`,
-  /// and else drops it. No limit is below an earlier one, or below the last `cycle_time()`, without
-  /// a new call of that.
+  /// and otherwise drops it. `limit` may fall only after a call of `cycle_time()`, and not below
+  /// its result.
   bool keep_if_within(double limit);
   void drop();
 
-  /// The largest mean delay of a cycle of arcs, by Howard's method from where it last ended.
+  /// The largest mean delay of a cycle of arcs, by Howard's policy iteration from the last policy.
   [[nodiscard]] double cycle_time();
 
  private:
   /// What is known of an ordered pair, in one place for the cache's sake.
   struct Pair {
-    double fixed = 0;  ///< Compute and latency.
+    double fixed = 0;  ///< The sender's compute, and the latency.
     double core = 0;
     bool present = false;
     bool wanted = false;
-    bool listed = false;  ///< In `proposed_`.
-    bool late = false;    ///< In `late_`: the start times do not allow for it yet.
+    bool listed = false;  ///< Whether the arc is in `proposed_`.
+    /// Whether the arc is in `late_`: the start times do not allow for it yet.
+    bool late = false;
   };
 
   [[nodiscard]] Pair& pair(Arc arc) { return pairs_[arc.src][arc.dst]; }
@@ -63,7 +65,7 @@ class WorkingOverlay {
   [[nodiscard]] bool repair_starts(double limit);
   [[nodiscard]] bool push_back_from(Arc arc, double limit);
   [[nodiscard]] bool reaches_all(const std::vector<std::vector<Silo>>& next);
-  [[nodiscard]] std::pair<double, Silo> slowest_cause_cycle();
+  [[nodiscard]] std::pair<double, Silo> slowest_policy_cycle();
   void set_starts_from(Silo root, double time);
 
   const DelayModel* model_;
@@ -73,7 +75,7 @@ class WorkingOverlay {
   std::vector<double> sending_;  ///< The time of all of a silo's arcs on its access link.
   std::vector<double> receiving_;
   std::vector<double> start_;
-  std::vector<Silo> cause_;  ///< Howard's policy: the sender that each silo waits for.
+  std::vector<Silo> policy_;  ///< Howard's policy: the sender that each silo waits for.
   double tolerance_ = 0;
 
   std::vector<Arc> proposed_;

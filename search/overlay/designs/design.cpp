@@ -3,15 +3,15 @@
 namespace astra::search::overlay {
 namespace {
 
-/// Its cycle is the hub and the silo whose way there and back takes longest.
+/// The round of a star. Its critical cycle is the hub and the silo with the longest round trip.
 Cycle star_round(const DelayModel& model, Silo hub) {
-  Cycle round{model.compute(hub), {hub}};
+  Cycle round{.mean = model.compute(hub), .silos = {hub}};
   for (Silo silo = 0; silo < model.size(); ++silo) {
     if (silo == hub) continue;
     const Arc down{hub, silo};
     const double leg = model.latency(down) + model.transfer(down, model.size() - 1, 1);
     const double time = model.compute(silo) + (2 * leg);
-    if (time > round.mean) round = {time, {hub, silo}};
+    if (time > round.mean) round = {.mean = time, .silos = {hub, silo}};
   }
   return round;
 }
@@ -59,14 +59,15 @@ Overlay arcs_of(const Scheme& scheme, Silo silos) {
 
 Cycle cycle_time(const DelayModel& model, const Scheme& scheme, std::uint64_t seed) {
   if (const auto* star = std::get_if<Star>(&scheme)) return star_round(model, star->hub);
-  if (const auto* matcha = std::get_if<Matcha>(&scheme)) return {mean_round(model, *matcha, seed)};
+  if (const auto* matcha = std::get_if<Matcha>(&scheme))
+    return {.mean = mean_round(model, *matcha, seed)};
   return critical_cycle(model, std::get<Overlay>(scheme));
 }
 
 Star design_star(const DelayModel& model) {
   std::vector<double> rounds(model.size());
   for (Silo hub = 0; hub < model.size(); ++hub) rounds[hub] = star_round(model, hub).mean;
-  return {static_cast<Silo>(std::ranges::min_element(rounds) - rounds.begin())};
+  return {.hub = static_cast<Silo>(std::ranges::min_element(rounds) - rounds.begin())};
 }
 
 }  // namespace astra::search::overlay

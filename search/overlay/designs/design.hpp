@@ -14,7 +14,7 @@ namespace astra::search::overlay {
 
 enum class Design : std::uint8_t { star, mst, mbst, ring, matcha, matcha_plus, best, given };
 
-/// Those that can be asked for by name.
+/// The designs that can be asked for by name.
 constexpr auto kDesigns = std::to_array<Named<Design>>({
     {"star", Design::star},
     {"mst", Design::mst},
@@ -34,21 +34,24 @@ struct Star {
   Silo hub = 0;
 };
 
+/// Pairs that share no silo, and the probability that a round uses them.
 struct Matching {
   std::vector<Arc> pairs;
   double probability = 0;
 };
 
-/// Each round switches matchings on at random, and all wait for the last of its arcs.
+/// MATCHA: each round uses a random subset of the matchings, and all silos wait for its last arc.
 struct Matcha {
   std::vector<Matching> matchings;
-  double pair_weight = 0;  ///< What a silo takes from each partner of the round.
-  double mixing_rate = 0;  ///< The root of the most mean-square disagreement that a round leaves.
+  double pair_weight = 0;  ///< The mixing weight of each of a silo's partners in a round.
+  /// The root-mean-square share of the disagreement that a round leaves, at worst.
+  double mixing_rate = 0;
 
-  /// The arcs of one round, in no order. There is at least one pair.
+  /// Draws the arcs of one round, in no order. There is at least one pair.
   [[nodiscard]] std::vector<Arc> draw(Random& random) const;
 };
 
+/// Who sends to whom in a round, as a design has decided it.
 using Scheme = std::variant<Star, Overlay, Matcha>;
 
 /// Every arc that some round uses.
@@ -58,17 +61,19 @@ using Scheme = std::variant<Star, Overlay, Matcha>;
 /// averaged over draws, and have no such cycle.
 [[nodiscard]] Cycle cycle_time(const DelayModel& model, const Scheme& scheme, std::uint64_t seed);
 
-/// The streams of one seed. The runs of the search take those from `search` on.
+/// The random streams of one seed. The runs of the search take those from `search` on.
 enum class Stream : std::uint8_t { matchings, data, batches, search };
 
-/// On the hub that gives the shortest round.
+/// The star whose hub gives the shortest round.
 [[nodiscard]] Star design_star(const DelayModel& model);
+/// The minimum spanning tree of the delays, without those of access links.
 [[nodiscard]] Overlay design_mst(const DelayModel& model);
-/// The fastest of the trees that each limit on the degree gives, and of a path through all silos.
+/// The degree-bounded minimum bottleneck spanning tree (MBST). It is the fastest of the trees that
+/// each limit on the degree gives, and of a path through all silos.
 [[nodiscard]] Overlay design_mbst(const DelayModel& model);
 /// Christofides's tour, under symmetric weights.
 [[nodiscard]] std::vector<Silo> christofides_tour(const Matrix& weights);
-/// `pairs` connect all silos. On average a round has half of the matchings.
+/// MATCHA over `pairs`, which must connect all silos. On average a round has half of the matchings.
 [[nodiscard]] Matcha design_matcha(Silo silos, std::span<const Arc> pairs);
 
 }  // namespace astra::search::overlay

@@ -32,7 +32,7 @@ Spectrum mean_spectrum(Silo silos, const std::vector<Matching>& matchings) {
   return symmetric_spectrum(laplacian);
 }
 
-/// Moves to the nearest probabilities that add up to no more than the budget.
+/// Projects the probabilities onto those that add up to no more than the budget.
 void project_to_budget(std::vector<Matching>& matchings, double budget) {
   const auto lowered = [](const Matching& matching, double shift) {
     return std::clamp(matching.probability - shift, 0.0, 1.0);
@@ -48,22 +48,22 @@ void project_to_budget(std::vector<Matching>& matchings, double budget) {
   for (Matching& matching : matchings) matching.probability = lowered(matching, enough);
 }
 
-/// How fast the second eigenvalue of L grows with each probability. Eigenvalues within about
-/// `blur` of it share in that, since raising one alone would soon make another the second.
-std::vector<double> connectivity_slopes(const std::vector<Matching>& matchings,
-                                        const Spectrum& spectrum, double blur) {
-  std::vector<double> slopes(matchings.size());
+/// The gradient of the second eigenvalue of L by the probabilities. Eigenvalues within about
+/// `smoothing` of the second count too, since raising one alone would soon make another the second.
+std::vector<double> connectivity_gradient(const std::vector<Matching>& matchings,
+                                          const Spectrum& spectrum, double smoothing) {
+  std::vector<double> gradient(matchings.size());
   for (Silo mode = 1; mode < spectrum.values.size(); ++mode) {
-    const double share = std::exp((spectrum.values[1] - spectrum.values[mode]) / blur);
+    const double share = std::exp((spectrum.values[1] - spectrum.values[mode]) / smoothing);
     if (share < 1e-3) break;
     const double* vector = spectrum.vectors[mode];
     for (std::size_t at = 0; at < matchings.size(); ++at) {
       for (const auto [first, second] : matchings[at].pairs) {
-        slopes[at] += share * std::pow(vector[first] - vector[second], 2);
+        gradient[at] += share * std::pow(vector[first] - vector[second], 2);
       }
     }
   }
-  return slopes;
+  return gradient;
 }
 
 /// Raises the second eigenvalue of L by projected gradient ascent.
@@ -78,11 +78,11 @@ void maximise_connectivity(Silo silos, std::vector<Matching>& matchings, double 
       matchings = trial;
     }
     const double stride = 0.3 / std::sqrt(step);
-    const std::vector<double> slopes = connectivity_slopes(trial, spectrum, best * stride / 4);
+    const std::vector<double> gradient = connectivity_gradient(trial, spectrum, best * stride / 4);
     const double length =
-        std::sqrt(std::inner_product(slopes.begin(), slopes.end(), slopes.begin(), 0.0));
+        std::sqrt(std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0));
     for (std::size_t at = 0; at < trial.size(); ++at) {
-      trial[at].probability += stride * slopes[at] / length;
+      trial[at].probability += stride * gradient[at] / length;
     }
     project_to_budget(trial, budget);
   }
@@ -119,7 +119,7 @@ double squared_rate(Silo silos, const std::vector<Matching>& matchings, double w
 void choose_pair_weight(Silo silos, Matcha& matcha) {
   constexpr double kGolden = 0.6180339887498949;
   const auto rate = [&](double weight) { return squared_rate(silos, matcha.matchings, weight); };
-  // The best weight so far divides the range in that ratio, and lies nearer to `near`.
+  // The best weight so far divides the range in the golden ratio, and lies nearer to `near`.
   double near = 0;
   double far = 1;
   double best = 1 - kGolden;
@@ -143,7 +143,8 @@ Matcha design_matcha(Silo silos, std::span<const Arc> pairs) {
   const bool complete = pairs.size() == std::size_t{silos} * (silos - 1) / 2;
   Matcha matcha;
   for (std::vector<Arc>& colour : colour_pairs(silos, pairs, complete)) {
-    if (!colour.empty()) matcha.matchings.push_back({std::move(colour), 0.5});
+    if (!colour.empty())
+      matcha.matchings.push_back({.pairs = std::move(colour), .probability = 0.5});
   }
   // Where all pairs are alike, so are the matchings.
   if (!complete) {

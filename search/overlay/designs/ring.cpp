@@ -3,7 +3,7 @@
 namespace astra::search::overlay {
 namespace {
 
-/// Cheapest pair first.
+/// A perfect matching that takes the cheapest pair first.
 std::vector<Arc> greedy_matching(const Matrix& weights, const std::vector<Silo>& silos) {
   std::vector<Arc> offers = all_pairs(size32(silos));
   for (Arc& offer : offers) offer = {silos[offer.src], silos[offer.dst]};

@@ -3,14 +3,14 @@
 namespace astra::search::overlay {
 namespace {
 
-/// What a pair costs a tree apart from its transfers.
+/// The part of a tree edge's delay that is no transfer: compute and latency.
 double tree_overhead(const DelayModel& model, Arc pair) {
   return ((model.compute(pair.src) + model.compute(pair.dst)) / 2) + model.latency(pair);
 }
 
 struct CappedTree {
   std::vector<Arc> pairs;
-  bool reached_cap = false;  ///< If not, no higher cap gives another tree.
+  bool reached_cap = false;  ///< If the cap was not reached, no higher cap gives another tree.
 };
 
 /// Prim's algorithm from silo 0, which never extends a silo that has `cap` neighbours.

@@ -14,7 +14,7 @@ namespace astra::search::overlay {
 [[nodiscard]] Overlay read_overlay(const std::string& path, const SiloNetwork& network,
                                    Warnings& warnings);
 
-/// The text that `read_overlay` reads.
+/// An overlay as the CSV text that `read_overlay` reads.
 [[nodiscard]] std::string overlay_csv(const Overlay& arcs, const SiloNetwork& network);
 
 }  // namespace astra::search::overlay

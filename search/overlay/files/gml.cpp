@@ -17,12 +17,12 @@ namespace {
 
 namespace x3 = boost::spirit::x3;
 
-/// Words, quoted strings and brackets, with their lines.
+/// Splits GML into words, quoted strings and brackets, and counts lines.
 class GmlTokens {
  public:
   GmlTokens(std::string_view text, const std::string& file) : rest_{text}, file_{file} {}
 
-  /// Empty at the end of the text.
+  /// The next token, which is empty at the end of the text.
   std::string_view next() {
     const auto blank = x3::byte_(' ') | x3::byte_('\t') | x3::byte_('\n') | x3::byte_('\r');
     const auto bracket = x3::byte_('[') | x3::byte_(']');
@@ -37,7 +37,7 @@ class GmlTokens {
     return token;
   }
 
-  /// Of the last token.
+  /// The line of the last token.
   [[nodiscard]] std::int64_t line() const { return token_line_; }
   [[nodiscard]] Location where() const { return {file_, token_line_}; }
 
@@ -65,7 +65,7 @@ bool is_gml_key(std::string_view token) {
 }  // namespace
 
 std::string gml_string(std::string_view text) {
-  // They are those of an XML attribute, in which white space of any kind also becomes one space.
+  // GML's entities are those of an XML attribute, in which any white space also becomes one space.
   pugi::xml_document document;
   document.load_string(fmt::format("<a b=\"{}\"/>", text).c_str(),
                        pugi::parse_escapes | pugi::parse_wnorm_attribute);
@@ -111,10 +111,12 @@ GmlEntry parse_gml(std::string_view text, const std::string& file) {
       throw InputError{{file, line}, fmt::format("the key {} has no value", excerpt(key)), kHint};
     }
     if (value == "[") {
-      open.push_back({key, {}, line, true});
+      open.push_back({.key = key, .line = line, .is_block = true});
     } else {
       open.back().children.push_back(
-          {key, value.starts_with('"') ? value.substr(1, value.size() - 2) : value, line});
+          {.key = key,
+           .text = value.starts_with('"') ? value.substr(1, value.size() - 2) : value,
+           .line = line});
     }
   }
   if (open.size() > 1) {

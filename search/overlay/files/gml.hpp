@@ -22,7 +22,7 @@ struct GmlEntry {
 /// Whether the text opens a block named "graph" anywhere.
 [[nodiscard]] bool looks_like_gml(std::string_view text);
 
-/// The whole file, as one block.
+/// Parses a whole file into one block.
 [[nodiscard]] GmlEntry parse_gml(std::string_view text, const std::string& file);
 
 }  // namespace astra::search::overlay

@@ -12,9 +12,10 @@ namespace astra::search::overlay {
 namespace {
 
 constexpr double kMaxLinkKm = 1e6;
-/// The length of a link that is to follow from its ends' coordinates.
+/// Marks a link whose length is to be worked out from its ends' coordinates.
 constexpr double kNoDistance = -1;
 
+/// Makes a network of silos from the blocks of a GML or GraphML file.
 class GraphReader {
  public:
   GraphReader(GraphSyntax syntax, const std::string& path) : syntax_{syntax}, path_{path} {}
@@ -24,15 +25,15 @@ class GraphReader {
     if (graphs.size() != 1) {
       throw InputError{{path_, graphs.empty() ? 0 : graphs[1]->line},
                        fmt::format("the file has {} graphs", graphs.size()),
-                       "put all nodes and edges in one \"graph [ ... ]\""};
+                       "put all vertices and edges in one \"graph [ ... ]\""};
     }
     if (const auto directed = field(*graphs[0], "directed"); directed && parse_flag(*directed)) {
       warnings.add(WarningCode::assumed,
                    path_ + ": the graph is directed, but each edge is taken as a two-way link");
     }
-    const std::vector<const GmlEntry*> nodes = blocks(*graphs[0], "node");
-    check_site_count(nodes.size(), path_);
-    for (const GmlEntry* node : nodes) add_site(*node);
+    const std::vector<const GmlEntry*> vertices = blocks(*graphs[0], "node");
+    check_site_count(vertices.size(), path_);
+    for (const GmlEntry* vertex : vertices) add_site(*vertex);
     for (const GmlEntry* edge : blocks(*graphs[0], "edge")) network_.links.push_back(link(*edge));
     keep_largest_part(network_, path_, warnings);
     measure_links(warnings);
@@ -61,8 +62,8 @@ class GraphReader {
     return found;
   }
 
-  /// A field that may be left out, and that changes the times. Other keys are passed over, so a
-  /// slip in this one would silently give another network.
+  /// An optional field that changes the times. Unknown keys are ignored, so a misspelling of this
+  /// one is refused: it would silently give another network.
   [[nodiscard]] std::optional<Field> figure(const GmlEntry& block, std::string_view key) const {
     if (std::optional<Field> found = field(block, key)) return found;
     for (const GmlEntry& entry : block.children) {
@@ -84,27 +85,28 @@ class GraphReader {
                                        : std::string{id->text};
   }
 
-  void add_site(const GmlEntry& node) {
-    const std::optional<Field> label = field(node, "label");
-    Site site{.id = id_in(node, "id"), .where = {path_, node.line}};
+  void add_site(const GmlEntry& vertex) {
+    const std::optional<Field> label = field(vertex, "label");
+    Site site{.id = id_in(vertex, "id"), .where = {path_, vertex.line}};
     site.name = label && !label->text.empty() ? label->text : site.id;
     if (syntax_ == GraphSyntax::gml) site.name = gml_string(site.name);
     if (const auto [first, is_new] = silos_.emplace(site.id, size32(network_.sites)); !is_new) {
       refuse_repeated_site(site, network_.sites[first->second]);
     }
-    read_site_details(site, [&](std::string_view key) { return figure(node, key); });
+    read_site_details(site, [&](std::string_view key) { return figure(vertex, key); });
     network_.sites.push_back(std::move(site));
   }
 
   [[nodiscard]] Silo end_of(const GmlEntry& edge, std::string_view key) const {
     const auto found = silos_.find(id_in(edge, key));
     if (found == silos_.end()) {
-      field(edge, key)->refuse("is the id of no node", "add that node, or correct the edge");
+      field(edge, key)->refuse("is the id of no vertex", "add that vertex, or correct the edge");
     }
     return found->second;
   }
 
-  /// The Topology Zoo has these three forms, from the most exact. All count bits.
+  /// An edge's speed. The Topology Zoo has three forms, tried here from the most exact. All count
+  /// bits.
   [[nodiscard]] std::optional<Bandwidth> speed_of(const GmlEntry& edge) const {
     if (std::optional<Field> raw = field(edge, "LinkSpeedRaw")) {
       const std::string text = fmt::format("{} bit/s", raw->text);
@@ -123,7 +125,9 @@ class GraphReader {
   }
 
   [[nodiscard]] CoreLink link(const GmlEntry& edge) const {
-    CoreLink link{{end_of(edge, "source"), end_of(edge, "target")}, kNoDistance, speed_of(edge)};
+    CoreLink link{.ends = {end_of(edge, "source"), end_of(edge, "target")},
+                  .length = kNoDistance,
+                  .bandwidth = speed_of(edge)};
     if (const std::optional<Field> distance = figure(edge, "distance")) {
       link.length = parse_number(*distance);
       if (link.length > kMaxLinkKm) distance->refuse("is over a million km", "give it in km");
@@ -145,7 +149,7 @@ class GraphReader {
             sites[blind->ends.src].where,
             fmt::format("the edge from {} to {} has no distance, and no silo has coordinates",
                         sites[blind->ends.src].id, sites[blind->ends.dst].id),
-            "give some nodes a Latitude and a Longitude, or the edges a distance in km"};
+            "give some vertices a Latitude and a Longitude, or the edges a distance in km"};
       }
       place_by_neighbours(network_);
       warnings.add(WarningCode::assumed,

@@ -21,8 +21,9 @@ namespace {
 
 constexpr std::size_t kMaxGraphmlBytes = std::size_t{64} << 20U;
 
-/// Boost hands over neither the ids of the nodes nor any line, and recurses without a limit. So the
-/// XML is checked and outlined first: a block for each node and edge, in the order of the file.
+/// The vertices and edges of a GraphML file, as blocks in the file's order. Boost's reader gives
+/// neither ids nor lines, and recurses without a limit, so the XML is checked and outlined here
+/// first.
 class GraphmlOutline : pugi::xml_tree_walker {
  public:
   GraphmlOutline(std::string_view text, const std::string& path) : text_{text}, path_{path} {
@@ -34,19 +35,20 @@ class GraphmlOutline : pugi::xml_tree_walker {
     }
     document_.traverse(*this);
     if (graphs_ != 1) {
-      throw InputError{{path},
-                       fmt::format("the file has {} graphs", graphs_),
-                       "put all nodes and edges in one <graph>, with none inside a node"};
+      throw InputError{
+          {path},
+          fmt::format("the file has {} graphs", graphs_),
+          "put all vertices and edges in one <graph>, with no other <graph> inside it"};
     }
   }
 
-  /// Their texts live as long as the outline.
-  std::vector<GmlEntry> nodes;
+  /// The texts of these blocks live as long as the outline.
+  std::vector<GmlEntry> vertices;
   std::vector<GmlEntry> edges;
   bool is_directed = false;
 
  private:
-  /// The offsets that it is asked for do not fall.
+  /// The line of a byte. The offsets of successive calls must not fall.
   std::int64_t line_at(std::ptrdiff_t offset) {
     const auto end = std::clamp<std::ptrdiff_t>(offset, counted_, std::ssize(text_));
     line_ += std::count(text_.begin() + counted_, text_.begin() + end, '\n');
@@ -63,7 +65,8 @@ class GraphmlOutline : pugi::xml_tree_walker {
                          fmt::format("the {} has no {}", entry.key, key),
                          fmt::format("add {}=\"...\"", key)};
       }
-      entry.children.push_back({key, element.attribute(key).value(), entry.line});
+      entry.children.push_back(
+          {.key = key, .text = element.attribute(key).value(), .line = entry.line});
     }
     return entry;
   }
@@ -75,14 +78,14 @@ class GraphmlOutline : pugi::xml_tree_walker {
                        name == "hyperedge"
                            ? "a hyperedge is no link"
                            : fmt::format("the XML passes the limit of {} levels", kMaxNesting),
-                       "give a graph of plain nodes and edges"};
+                       "give a graph of plain vertices and edges"};
     }
     if (name == "graph") {
       ++graphs_;
       is_directed = block(element, {"edgedefault"}).children.front().text == "directed";
     }
     if (std::string_view{element.parent().name()} != "graph") return true;
-    if (name == "node") nodes.push_back(block(element, {"id"}));
+    if (name == "node") vertices.push_back(block(element, {"id"}));
     if (name == "edge") edges.push_back(block(element, {"source", "target"}));
     return true;
   }
@@ -102,15 +105,15 @@ class GraphmlData : public boost::mutate_graph {
   explicit GraphmlData(GraphmlOutline& outline) : outline_{&outline} {}
 
   [[nodiscard]] bool is_directed() const override { return outline_->is_directed; }
-  boost::any do_add_vertex() override { return nodes_++; }
+  boost::any do_add_vertex() override { return vertices_++; }
   std::pair<boost::any, bool> do_add_edge(boost::any /*source*/, boost::any /*target*/) override {
     return {edges_++, true};
   }
   void set_graph_property(const std::string& /*name*/, const std::string& /*value*/,
                           const std::string& /*type*/) override {}
-  void set_vertex_property(const std::string& name, boost::any node, const std::string& value,
+  void set_vertex_property(const std::string& name, boost::any vertex, const std::string& value,
                            const std::string& /*type*/) override {
-    set(outline_->nodes, boost::any_cast<std::size_t>(node), name, value);
+    set(outline_->vertices, boost::any_cast<std::size_t>(vertex), name, value);
   }
   void set_edge_property(const std::string& name, boost::any edge, const std::string& value,
                          const std::string& /*type*/) override {
@@ -118,22 +121,22 @@ class GraphmlData : public boost::mutate_graph {
   }
 
  private:
-  /// A key's default comes first, and a value then replaces it.
+  /// Sets one value of a block. Boost gives a key's default first, and the value then replaces it.
   void set(std::vector<GmlEntry>& blocks, std::size_t index, const std::string& name,
            const std::string& value) {
-    // Boost makes up a node for an edge's unknown end, which is refused later.
+    // Boost makes up a vertex for an edge's unknown end, which is refused later.
     if (index >= blocks.size() || name == "id" || name == "source" || name == "target") return;
     if (texts_.size() > kMaxDocumentValues) throw boost::parse_error{"it has too many values"};
     GmlEntry& block = blocks[index];
     std::erase_if(block.children, [&](const GmlEntry& entry) { return entry.key == name; });
     if (value.empty()) return;
     const std::string_view key = texts_.emplace_back(name);
-    block.children.push_back({key, texts_.emplace_back(value), block.line});
+    block.children.push_back({.key = key, .text = texts_.emplace_back(value), .line = block.line});
   }
 
   GraphmlOutline* outline_;
   std::deque<std::string> texts_;
-  std::size_t nodes_ = 0;
+  std::size_t vertices_ = 0;
   std::size_t edges_ = 0;
 };
 
@@ -161,7 +164,7 @@ SiloNetwork read_graphml(std::string_view text, const std::string& path, Warning
     refuse(error);
   }
 
-  GmlEntry graph{.key = "graph", .is_block = true, .children = std::move(outline.nodes)};
+  GmlEntry graph{.key = "graph", .is_block = true, .children = std::move(outline.vertices)};
   std::ranges::move(outline.edges, std::back_inserter(graph.children));
   graph.children.push_back({"directed", outline.is_directed ? "1" : "0"});
   GmlEntry file;

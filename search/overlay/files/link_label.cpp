@@ -12,7 +12,7 @@ namespace {
 
 constexpr double kMostLabelledBits = 1e15;
 
-/// Bits a second. Maps write "MB/s" for them as often as "Mb/s", so the case is not heeded.
+/// Units, in bits a second. Maps write "MB/s" for bits as often as "Mb/s", so case is ignored.
 constexpr auto kLabelUnits = std::to_array<Named<double>>(
     {{"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}, {"tb", 1e12}, {"ge", 1e9}});
 /// SONET and SDH: the number after the name multiplies this rate.
@@ -33,7 +33,7 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-/// Zero if the text does not start with one.
+/// Takes the number at the start of the text, or returns zero if there is none.
 double take_number(std::string_view& text) {
   if (text.empty() || text.front() < '0' || text.front() > '9') return 0;
   double number = 0;
@@ -61,7 +61,7 @@ double take_rate(std::string_view& text) {
   return 0;
 }
 
-/// With a count of circuits before or after it, as in "2x10Gb/s" and "STM-64x2".
+/// The rate at the start of the text, times any count of circuits, as in "2x10Gb/s" and "STM-64x2".
 double rate_at(std::string_view text) {
   std::string_view counted = text;
   if (const double count = take_number(counted); count > 0 && take_prefix(counted, "x")) {

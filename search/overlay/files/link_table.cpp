@@ -15,7 +15,7 @@
 namespace astra::search::overlay {
 namespace {
 
-/// Two directions that differ by more are worth a warning.
+/// A link whose two directions differ by more than this share gets a warning.
 constexpr double kMostAsymmetry = 0.2;
 
 /// A column such as "latency_ms". Without a unit in its name, each cell has its own.
@@ -40,6 +40,7 @@ std::optional<MeasureColumn> find_measure(const CsvTable& table, std::string_vie
   return found;
 }
 
+/// Makes a network of silos from a CSV table of measured links.
 class LinkTableReader {
  public:
   LinkTableReader(std::string_view text, const std::string& path)
@@ -63,7 +64,7 @@ class LinkTableReader {
 
   SiloNetwork read(Warnings& warnings) {
     warn_of_other_columns(warnings);
-    number_nodes();
+    number_vertices();
     for (std::size_t row = 0; row < table_.row_count(); ++row) add_direction(row, warnings);
     warn_of_misspelt_names(warnings);
     for (const auto& [ends, link] : directions_) {
@@ -93,17 +94,17 @@ class LinkTableReader {
 
   /// A misspelt name would make one more silo without a word.
   void warn_of_misspelt_names(Warnings& warnings) const {
-    std::vector<std::size_t> rows(nodes_.size());
+    std::vector<std::size_t> rows(vertices_.size());
     for (const auto& [ends, link] : directions_) {
       ++rows[ends.src];
       ++rows[ends.dst];
     }
     std::vector<std::string_view> usual;
-    for (const auto& [name, node] : nodes_) {
-      if (rows[node] > 1) usual.push_back(name);
+    for (const auto& [name, vertex] : vertices_) {
+      if (rows[vertex] > 1) usual.push_back(name);
     }
-    for (const auto& [name, node] : nodes_) {
-      const std::string_view meant = rows[node] == 1 ? near_miss(name, usual) : "";
+    for (const auto& [name, vertex] : vertices_) {
+      const std::string_view meant = rows[vertex] == 1 ? near_miss(name, usual) : "";
       if (meant.empty()) continue;
       warnings.add(WarningCode::suspect,
                    fmt::format("{}: {} is in one row only, and is taken for another place than {}",
@@ -126,9 +127,9 @@ class LinkTableReader {
     }
   }
 
-  /// As in a cluster's list of links, numbers are the ends and names are switches. A table without
-  /// any number is one of named silos.
-  void number_nodes() {
+  /// Numbers the vertices. As in a cluster's list of links, numbers are the silos and names are
+  /// switches. In a table without any number, the names are the silos.
+  void number_vertices() {
     std::vector<Site> numbered;
     std::vector<Site> named;
     for (std::size_t row = 0; row < table_.row_count(); ++row) {
@@ -137,8 +138,8 @@ class LinkTableReader {
         const std::string id{trim_space(cell.text)};
         if (id.empty()) cell.refuse("is empty", "name the link's end");
         if (id.starts_with('#')) cell.refuse("is a spreadsheet's error", "mend that cell");
-        if (!nodes_.emplace(fold_case(id), kNone).second) continue;
-        if (nodes_.size() > kMaxSilos) check_site_count(nodes_.size(), path_);
+        if (!vertices_.emplace(fold_case(id), kNone).second) continue;
+        if (vertices_.size() > kMaxSilos) check_site_count(vertices_.size(), path_);
         const bool is_number = id.find_first_not_of("0123456789") == std::string::npos;
         (is_number ? numbered : named).push_back({.id = id, .name = id, .where = cell.where});
       }
@@ -146,17 +147,17 @@ class LinkTableReader {
     if (numbered.empty()) numbered.swap(named);
     check_site_count(numbered.size(), path_);
     Silo next = 0;
-    for (const std::vector<Site>* nodes : {&numbered, &named}) {
-      for (const Site& node : *nodes) nodes_[fold_case(node.id)] = next++;
+    for (const std::vector<Site>* vertices : {&numbered, &named}) {
+      for (const Site& vertex : *vertices) vertices_[fold_case(vertex.id)] = next++;
     }
     network_ = {.sites = std::move(numbered), .switches = size32(named)};
   }
 
   void add_direction(std::size_t row, Warnings& warnings) {
-    const auto node = [&](const char* column) {
-      return nodes_.at(fold_case(trim_space(CsvRow{table_, row}[column].text)));
+    const auto vertex = [&](const char* column) {
+      return vertices_.at(fold_case(trim_space(CsvRow{table_, row}[column].text)));
     };
-    CoreLink link{{node("src"), node("dst")}};
+    CoreLink link{{vertex("src"), vertex("dst")}};
     if (link.ends.src == link.ends.dst) return;  // The diagonal of a matrix of measurements.
     const MeasureColumn& times = latency_ ? *latency_ : *round_trip_;
     link.length = to_seconds(measure_at(row, times, parse_time)) / (latency_ ? 1 : 2);
@@ -196,7 +197,7 @@ class LinkTableReader {
   std::optional<MeasureColumn> latency_;
   std::optional<MeasureColumn> round_trip_;
   std::optional<MeasureColumn> bandwidth_;
-  std::map<std::string, Silo> nodes_;  ///< By name, in lower case.
+  std::map<std::string, Silo> vertices_;  ///< By name, in lower case.
   std::map<Arc, CoreLink> directions_;
   LinkedSites network_;
 };

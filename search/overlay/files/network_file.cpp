@@ -20,10 +20,11 @@ SiloNetwork read_silo_network(const std::string& path, Warnings& warnings) {
   } else if (has("src") && has("dst")) {
     return read_link_table(text, path, warnings);
   }
-  throw InputError{{path},
-                   "the file is not GML, GraphML, or a table of sites or links",
-                   "give a \"graph [ ... ]\" of nodes and edges, or a CSV that begins with the row "
-                   "\"name,latitude,longitude\" or \"src,dst,latency_ms,bandwidth_Gbps\""};
+  throw InputError{
+      {path},
+      "the file is not GML, GraphML, or a table of sites or links",
+      "give a \"graph [ ... ]\" of vertices and edges, or a CSV that begins with the row "
+      "\"name,latitude,longitude\" or \"src,dst,latency_ms,bandwidth_Gbps\""};
 }
 
 }  // namespace astra::search::overlay

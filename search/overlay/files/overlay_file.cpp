@@ -37,10 +37,10 @@ class SiloIndex {
       const bool is_number = text.find_first_not_of("0123456789") == std::string_view::npos;
       const std::string_view nearest = is_number ? "" : near_miss(text, known);
       field.refuse("is no silo of the network",
-                   nearest.empty() ? "write a node's id or a site's name, as the network has it"
+                   nearest.empty() ? "write a vertex's id or a site's name, as the network has it"
                                    : fmt::format("did you mean {}?", excerpt(nearest)));
     }
-    if (found->second == kNone) field.refuse("is the label of several nodes", "write the id");
+    if (found->second == kNone) field.refuse("is the label of several vertices", "write the id");
     return found->second;
   }
 

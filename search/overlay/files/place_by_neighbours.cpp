@@ -35,12 +35,12 @@ void place_by_neighbours(LinkedSites& network) {
   }
   const auto count = static_cast<int>(sites.size());
   std::vector<Eigen::Triplet<double, Silo>> entries;
-  Eigen::MatrixXd pulls = Eigen::MatrixXd::Zero(count, 3);
+  Eigen::MatrixXd placed_sums = Eigen::MatrixXd::Zero(count, 3);
   for (const auto [silo, neighbour] : arcs) {
     entries.emplace_back(silo, silo, 1);
     if (sites[silo].coordinates) continue;
     if (const std::optional<Coordinates>& place = sites[neighbour].coordinates) {
-      pulls.row(silo) += direction_of(*place);
+      placed_sums.row(silo) += direction_of(*place);
     } else {
       entries.emplace_back(silo, neighbour, -1);
     }
@@ -48,7 +48,7 @@ void place_by_neighbours(LinkedSites& network) {
   Eigen::SparseMatrix<double> laplacian(count, count);
   laplacian.setFromTriplets(entries.begin(), entries.end());
   const Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> solver{laplacian};
-  const Eigen::MatrixXd means = solver.solve(pulls);
+  const Eigen::MatrixXd means = solver.solve(placed_sums);
   for (Silo silo = 0; silo < sites.size(); ++silo) {
     if (sites[silo].coordinates) continue;
     sites[silo].coordinates = place_under(means(silo, 0), means(silo, 1), means(silo, 2));

@@ -19,10 +19,11 @@ namespace astra::search::overlay {
 [[nodiscard]] SiloNetwork read_graphml(std::string_view text, const std::string& path,
                                        Warnings& warnings);
 
-/// GML's ids are numbers and its strings have entities. GraphML's are both plain text by now.
+/// The format that some blocks came from. GML's ids are numbers and its strings have entities,
+/// while GraphML's are plain text once they are parsed.
 enum class GraphSyntax : std::uint8_t { gml, graphml };
 
-/// From the blocks "graph", "node" and "edge" of a whole file.
+/// Makes a network from the blocks "graph", "node" and "edge" of a whole file.
 [[nodiscard]] SiloNetwork read_graph(const GmlEntry& file, GraphSyntax syntax,
                                      const std::string& path, Warnings& warnings);
 

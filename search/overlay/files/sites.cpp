@@ -67,7 +67,8 @@ void refuse_repeated_site(const Site& site, const Site& first) {
 
 void keep_largest_part(LinkedSites& network, const std::string& path, Warnings& warnings) {
   const Silo silos = size32(network.sites);
-  const std::vector<std::uint32_t> parts = connected_parts(silos + network.switches, network.links);
+  const std::vector<std::uint32_t> parts =
+      connected_components(silos + network.switches, network.links);
   std::vector<Silo> sizes(parts.size());
   for (Silo silo = 0; silo < silos; ++silo) ++sizes[parts[silo]];
   const auto largest = static_cast<std::uint32_t>(std::ranges::max_element(sizes) - sizes.begin());
@@ -80,13 +81,13 @@ void keep_largest_part(LinkedSites& network, const std::string& path, Warnings& 
   LinkedSites kept;
   std::vector<Silo> numbers(parts.size(), kNone);
   std::vector<std::string> dropped;
-  for (Silo node = 0; node < parts.size(); ++node) {
-    if (parts[node] == largest) {
-      numbers[node] = size32(kept.sites) + kept.switches;
-      if (node < silos) kept.sites.push_back(network.sites[node]);
-      kept.switches += node < silos ? 0 : 1;
-    } else if (node < silos && dropped.size() <= kDroppedSitesNamed) {
-      dropped.push_back(dropped.size() < kDroppedSitesNamed ? describe(network.sites[node])
+  for (Silo vertex = 0; vertex < parts.size(); ++vertex) {
+    if (parts[vertex] == largest) {
+      numbers[vertex] = size32(kept.sites) + kept.switches;
+      if (vertex < silos) kept.sites.push_back(network.sites[vertex]);
+      kept.switches += vertex < silos ? 0 : 1;
+    } else if (vertex < silos && dropped.size() <= kDroppedSitesNamed) {
+      dropped.push_back(dropped.size() < kDroppedSitesNamed ? describe(network.sites[vertex])
                                                             : "...");
     }
   }
@@ -99,7 +100,7 @@ void keep_largest_part(LinkedSites& network, const std::string& path, Warnings& 
         WarningCode::incomplete,
         fmt::format(
             "{}: the network is not connected, so only its largest part is used, with {} of the {} "
-            "silos; this leaves out {}",
+            "silos; this omits {}",
             path, kept.sites.size(), silos, fmt::join(dropped, ", ")));
   }
   network = std::move(kept);

@@ -20,6 +20,7 @@ using SiteField = std::function<std::optional<Field>(std::string_view key)>;
 /// Reads the coordinates, the access bandwidth and the compute time.
 void read_site_details(Site& site, const SiteField& field);
 
+/// Refuses fewer than two silos, and more than `kMaxSilos`.
 void check_site_count(std::size_t count, const std::string& path);
 [[noreturn]] void refuse_repeated_site(const Site& site, const Site& first);
 
@@ -30,7 +31,7 @@ struct LinkedSites {
   std::uint32_t switches = 0;
 };
 
-/// Drops all but the connected part with the most sites, and says so.
+/// Keeps only the connected component with the most sites, with a warning if there are others.
 void keep_largest_part(LinkedSites& network, const std::string& path, Warnings& warnings);
 
 /// Puts each site that has no coordinates at the mean of its neighbours. The network is connected,

@@ -7,7 +7,7 @@
 
 namespace astra::search::bandwidth {
 
-/// `compute` ns, and then these transfers in turn.
+/// A problem whose step computes for `compute` ns, and then makes these transfers in turn.
 inline Problem problem_with(double compute, const std::vector<std::vector<double>>& transfers,
                             const std::string& constraints,
                             std::optional<Linear> cost = std::nullopt,

@@ -58,12 +58,12 @@ TEST(BandwidthSolver, LeavesOutWhatSpeedsNothingUpOrPutsItWhereItIsCheapest) {
   expect_optimum(problem_with(5, {{4, 0}}, "B1 <= 10; B2 >= 3"), {10, 3});
 }
 
-TEST(BandwidthSolver, PutsASurplusThatCostsTheSameAnywhereNearestToHome) {
+TEST(BandwidthSolver, PutsASurplusThatCostsTheSameAnywhereNearestToTheReference) {
   // The third dimension sets the pace, and the others need only 8 and 4.
   Problem problem = problem_with(5, {{4, 2, 1}}, "total == 100; B3 <= 2");
-  problem.home = {70, 28, 2};
+  problem.reference = {70, 28, 2};
   expect_optimum(problem, {70, 28, 2});
-  problem.home = {97, 1, 2};
+  problem.reference = {97, 1, 2};
   expect_optimum(problem, {94, 4, 2});
 }
 
@@ -78,9 +78,9 @@ TEST(BandwidthRefinement, OnAFlatOptimumEndsAtTheCheapestSplitOrElseTheNearest) 
   EXPECT_THAT(cheapest, Pointwise(DoubleNear(0.5), {10.5, 5.5}));
 
   Problem fixed_total = problem_with(1, {{1, 1}}, "total == 100");
-  fixed_total.home = {80, 20};
+  fixed_total.reference = {80, 20};
   EXPECT_EQ(flatten(fixed_total, {{30, 70}, 1}, measure, limits, no_progress).best.split,
-            fixed_total.home);
+            fixed_total.reference);
 }
 
 TEST(BandwidthSolver, TakesConstraintsThatRepeatOrLeaveNoRoom) {
@@ -110,7 +110,7 @@ TEST(BandwidthCertificate, ProvesTheOptimumWithTheRightNumbersAndNoMoreWithOther
 }
 
 TEST(BandwidthDiagnosis, NamesASmallestSetOfConstraintsThatConflict) {
-  // The last three conflict too, and have none to spare.
+  // The last three constraints conflict too, and are irreducible.
   EXPECT_THAT(
       diagnosis_of(
           problem_with(1, {{1, 1, 1}}, "B3 >= 9; B3 <= 8; B1 >= 60; B2 >= 60; B1 + B2 <= 100")),
@@ -136,7 +136,7 @@ TEST(BandwidthDiagnosis, SaysWhichLimitIsMissing) {
   EXPECT_THAT(diagnosis_of(problem_with(1, {{0, 0}}, "total == 5")), HasSubstr("nothing crosses"));
 }
 
-/// Layers of every kind under constraints of every kind, all of which `inside` meets.
+/// A random problem: layers of every kind, under constraints of every kind that `inside` meets.
 class RandomProblem {
  public:
   explicit RandomProblem(std::uint64_t seed) : random_{seed}, inside_(2 + random_.below(6)) {
@@ -149,7 +149,7 @@ class RandomProblem {
     add_constraints();
   }
 
-  /// Somewhere on a line through `from`, along which the equalities hold.
+  /// A random split on a line through `from`, along which the equalities hold.
   Split point_near(const Split& from) {
     Split point = from;
     const double step = magnitude(-6, 0);

@@ -13,8 +13,8 @@
 namespace astra::search::overlay::testing {
 namespace {
 
-/// Taking an arc away slows nothing, so it tries those with up to 2N - 2 arcs, which is the most
-/// that a strongly connected overlay can need.
+/// The least cycle time of any overlay, by enumeration. Removing an arc slows nothing, so it tries
+/// the overlays with up to 2N - 2 arcs, which is the most that a strongly connected one can need.
 double best_of_every_overlay(const DelayModel& model) {
   const Overlay possible = both_ways(all_pairs(model.size()));
   double best = kForbidden;

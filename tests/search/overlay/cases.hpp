@@ -55,8 +55,8 @@ inline std::vector<Silo> shuffled_silos(Silo count, Random& random) {
   return order;
 }
 
-/// Grown by "ears", paths that leave the part so far and return to it, as every strongly connected
-/// overlay can be.
+/// A random strongly connected overlay. It is grown by ears, which are paths that leave the part so
+/// far and return to it. Every strongly connected overlay can be made so.
 inline Overlay random_overlay(Silo count, Random& random) {
   const std::vector<Silo> order = shuffled_silos(count, random);
   Overlay arcs;

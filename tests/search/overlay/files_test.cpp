@@ -75,7 +75,7 @@ TEST_F(OverlayFiles, RefuseABadNetworkWithTheCauseAndThePlace) {
       {two + "edge [ source 0 target 1 ] ]",
        "net:2: the edge from 0 to 1 has no distance, and no silo"},
       {two + "edge [ source 0\ntarget 8 distance 1 ] ]",
-       "net:5: target \"8\" is the id of no node"},
+       "net:5: target \"8\" is the id of no vertex"},
       {two + "edge [ source 0 distance 1 ] ]", "net:4: the edge has no target"},
       {two + "edge [ source 0 target 1 distance -1 ] ]", "net:4: distance \"-1\" is negative"},
       {two + "edge [ source 0 target 1 distance NAN ] ]",
@@ -127,7 +127,7 @@ TEST_F(OverlayFiles, KeepTheLargestPartAndSaySo) {
   ASSERT_EQ(read.size(), 3);
   EXPECT_EQ(read.sites()[2].id, "4");
   EXPECT_EQ(read.route(0, 2).length, 12);
-  EXPECT_THAT(warnings_.list(), ElementsAre(HasSubstr("3 of the 5 silos; this leaves out silo 0")));
+  EXPECT_THAT(warnings_.list(), ElementsAre(HasSubstr("3 of the 5 silos; this omits silo 0")));
 }
 
 TEST_F(OverlayFiles, GiveLinksTheirOwnSpeedsAndTheMedianToTheRest) {
@@ -174,7 +174,7 @@ TEST_F(OverlayFiles, ReadGraphmlWithItsDefaultsAndRefuseItCutAnywhere) {
   const std::string open =
       "<graphml><graph edgedefault='undirected'>\n<node id='a'/><node id='b'/>\n";
   EXPECT_THAT(network_refusal(open + "<edge source='a' target='c'/></graph></graphml>"),
-              HasSubstr("net:3: target \"c\" is the id of no node"));
+              HasSubstr("net:3: target \"c\" is the id of no vertex"));
   EXPECT_THAT(network_refusal(
                   open + "<node id='c'><graph edgedefault='directed'/></node></graph></graphml>"),
               HasSubstr("2 graphs"));
