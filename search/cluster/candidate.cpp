@@ -17,39 +17,39 @@ constexpr double kSecondsADay = 86'400;
 
 double weighted_score(const Candidate& candidate, const Measure& measure, const auto& time_of) {
   double sum = 0;
-  for (std::size_t at = 0; at < candidate.loads.size(); ++at) {
-    if (measure.weights[at] > 0) sum += measure.weights[at] * time_of(candidate.loads[at]);
+  for (std::size_t at = 0; at < candidate.evaluations.size(); ++at) {
+    if (measure.weights[at] > 0) sum += measure.weights[at] * time_of(candidate.evaluations[at]);
   }
   return sum * candidate.bill.factor_in(measure.objective);
 }
 
 }  // namespace
 
-double Load::rate(Objective objective) const {
+double Evaluation::rate(Objective objective) const {
   if (objective != Objective::time_to_train) return scale;
   return settings.jobs.front().training->run.tokens / tokens / kSecondsADay;
 }
 
-double Load::time(Objective objective) const {
+double Evaluation::time(Objective objective) const {
   if (objective != Objective::time_to_train) return scale * to_seconds(finding.time);
   return finding.days.value_or(kUnlimited);
 }
 
-double Load::least_time(Objective objective) const {
+double Evaluation::least_time(Objective objective) const {
   if (objective == Objective::time_to_train && finding.is_settled() && finding.days) {
     return *finding.days;
   }
   return rate(objective) * to_seconds(finding.bound);
 }
 
-Settings Load::planned() const {
+Settings Evaluation::planned() const {
   Settings whole = settings;
   whole.jobs.front().training->plan = *finding.plan;
   return whole;
 }
 
 std::uint32_t Candidate::npus() const {
-  const Settings& settings = loads.front().settings;
+  const Settings& settings = evaluations.front().settings;
   if (settings.npus > 0) return settings.npus;
   std::uint32_t count = 1;
   for (const topologies::DimensionSpec& dimension : cluster().network.dimensions)
@@ -58,43 +58,45 @@ std::uint32_t Candidate::npus() const {
 }
 
 double Candidate::score(const Measure& measure) const {
-  if (stage != Stage::fixed || !refusal.empty()) return kUnlimited;
-  return weighted_score(*this, measure, [&](const Load& load) {
-    return load.finding.plan ? load.time(measure.objective) : kUnlimited;
+  if (state != State::fixed || !refusal.empty()) return kUnlimited;
+  return weighted_score(*this, measure, [&](const Evaluation& evaluation) {
+    return evaluation.finding.plan ? evaluation.time(measure.objective) : kUnlimited;
   });
 }
 
 double Candidate::least_score(const Measure& measure) const {
-  return weighted_score(*this, measure,
-                        [&](const Load& load) { return load.least_time(measure.objective); });
+  return weighted_score(*this, measure, [&](const Evaluation& evaluation) {
+    return evaluation.least_time(measure.objective);
+  });
 }
 
 double Candidate::compute_score(const Measure& measure) const {
-  return weighted_score(*this, measure, [&](const Load& load) {
-    return load.rate(measure.objective) * to_seconds(load.finding.compute_bound);
+  return weighted_score(*this, measure, [&](const Evaluation& evaluation) {
+    return evaluation.rate(measure.objective) * to_seconds(evaluation.finding.compute_bound);
   });
 }
 
 bool Candidate::is_settled(const Measure& measure) const {
-  for (std::size_t at = 0; at < loads.size(); ++at) {
-    const Finding& finding = loads[at].finding;
+  for (std::size_t at = 0; at < evaluations.size(); ++at) {
+    const Finding& finding = evaluations[at].finding;
     const bool lacks_days = measure.objective == Objective::time_to_train && !finding.days;
     if (measure.weights[at] > 0 && (!finding.is_settled() || lacks_days)) return false;
   }
-  return stage == Stage::fixed;
+  return state == State::fixed;
 }
 
 void Candidate::rebuild(const topologies::NetworkSpec& network) {
   const Split split = bandwidth::split_of(network);
-  const bool keeps_bounds = covers(bandwidths, split) && loads.front().settings.shortcuts;
-  for (Load& load : loads) {
-    load.settings.cluster.network = network;
-    const Finding& known = load.finding;
-    load.finding = {known.compute_bound, keeps_bounds ? known.bound : known.compute_bound};
+  const bool keeps_bounds = covers(bandwidths, split) && evaluations.front().settings.shortcuts;
+  for (Evaluation& evaluation : evaluations) {
+    evaluation.settings.cluster.network = network;
+    const Finding& known = evaluation.finding;
+    evaluation.finding = {.compute_bound = known.compute_bound,
+                          .bound = keeps_bounds ? known.bound : known.compute_bound};
   }
   bandwidths = split;
-  bill = bill_of(cluster());
-  stage = Stage::fixed;
+  bill = bill_of(cluster(), spare_npus);
+  state = State::fixed;
   unfinished_searches = 0;
 }
 

@@ -7,28 +7,32 @@
 
 namespace astra::search::design {
 
-/// What is asked of a design.
-struct Inquiry {
+/// How a design is to be examined.
+struct ExamineOptions {
   Measure measure;
-  double cutoff = kUnlimited;  ///< A score that it must not pass to be of interest.
-  double tolerance = 0;        ///< As in the search for plans. So are the next two.
+  double cutoff = kUnlimited;  ///< A design whose score is above this is of no interest.
+  // These three go to the search for plans.
+  double tolerance = 0;
   double memory_reserve = 0;
   double work_limit = 0;
   unsigned threads = 1;
-  OnProgress heartbeat = no_progress;  ///< Long work calls it, and so can be cancelled.
+  OnProgress heartbeat = no_progress;  ///< Long work calls this, so that it can be cancelled.
 };
 
+/// What one examination of a design took, and whether it was enough.
 struct Examination {
   double work = 0;
-  /// To within the tolerance, the design's score is known, or it is known to pass the cutoff.
+  /// Whether the design's score is now known to within the tolerance, or known to be above the
+  /// cutoff.
   bool is_decisive = false;
 };
 
-/// Adds to the design's findings, or refuses it. An open design takes two examinations before that:
-/// one for a bound, and one for its bandwidths.
-[[nodiscard]] Examination examine(Candidate& candidate, const Goal& goal, const Inquiry& inquiry);
+/// Searches the design's plans and adds to its findings, or refuses it. An open design first takes
+/// two other examinations: one for a bound, and one to choose its bandwidths.
+[[nodiscard]] Examination examine(Candidate& candidate, const Goal& goal,
+                                  const ExamineOptions& options);
 
-/// Simulates the plan, and makes it that of the workload. Gives the work.
-double try_plan(Load& load, const workloads::Plan& plan, const Inquiry& inquiry);
+/// Simulates a plan and records it as the workload's. Returns the work that this took.
+double try_plan(Evaluation& evaluation, const workloads::Plan& plan, const ExamineOptions& options);
 
 }  // namespace astra::search::design

@@ -22,14 +22,14 @@ using topologies::NetworkSpec;
 
 namespace {
 
-/// Beyond any link, and within what a `Bandwidth` holds.
+/// The most that a free dimension gets. It is beyond any link, and fits in a `Bandwidth`.
 constexpr double kMostGBps = 1e5;
 /// A design that can pay for no more than this is over its limit.
 constexpr double kLeastGBps = 1e-3;
-/// The solver meets a limit only to rounding.
+/// Multiplies each limit, since the solver meets one only to within rounding.
 constexpr double kShortOfLimit = 1 - 1e-8;
 
-/// To five digits, so that a cluster file can be read and still gives the same time.
+/// Rounds a rate down to five digits, so that a cluster file is readable and gives the same time.
 double rounded_down(double rate) {
   if (!(rate > 0)) return 0;
   const double unit = std::pow(10.0, std::floor(std::log10(rate)) - 4);
@@ -43,15 +43,16 @@ NetworkSpec network_at(const FreeDimensions& free, const Split& split) {
   return bandwidth::with_split(free.given, whole);
 }
 
-/// Each free dimension has `share` of what the limits leave.
+/// The split in which each free dimension spends `share` of what the limits leave.
 Split affordable_split(const FreeDimensions& free, const Goal& goal, double share) {
   Split split = bandwidth::split_of(free.given);
   for (std::size_t at = 0; at < free.dimensions.size(); ++at) {
     double most = kMostGBps;
     for (const auto& [limit, figure] :
          {std::pair{goal.budget, &Bill::dollars}, {goal.power, &Bill::watts}}) {
-      const double slope = free.slopes[at].*figure;
-      if (slope > 0) most = std::min(most, ((limit * kShortOfLimit) - free.floor.*figure) / slope);
+      const double marginal = free.marginals[at].*figure;
+      if (marginal > 0)
+        most = std::min(most, ((limit * kShortOfLimit) - free.base.*figure) / marginal);
     }
     split[free.dimensions[at]] = share * most;
   }
@@ -73,11 +74,11 @@ bool has_all_bandwidth(const NetworkSpec& network, const Candidate& open) {
                             [](double rate, double most) { return rate >= 0.999 * most; });
 }
 
-void require_a_brake(const Bill& slope, const std::string& name, const Goal& goal) {
+void require_limit_or_price(const Bill& marginal, const std::string& name, const Goal& goal) {
   const Objective objective = goal.measure.objective;
   const bool counts_cost = goal.budget < kUnlimited || objective == Objective::perf_per_cost;
   const bool counts_power = goal.power < kUnlimited || objective == Objective::perf_per_watt;
-  if ((counts_cost && slope.dollars > 0) || (counts_power && slope.watts > 0)) return;
+  if ((counts_cost && marginal.dollars > 0) || (counts_power && marginal.watts > 0)) return;
   throw simulation::UsageError{
       fmt::format("nothing limits the bandwidth of {}, and more never hurts", excerpt(name)),
       counts_cost || counts_power
@@ -88,17 +89,19 @@ void require_a_brake(const Bill& slope, const std::string& name, const Goal& goa
 }
 
 bandwidth::Linear line_of(const FreeDimensions& free, double Bill::* figure) {
-  bandwidth::Linear line{std::vector<double>(free.given.dimensions.size()), free.floor.*figure};
+  bandwidth::Linear line{.factors = std::vector<double>(free.given.dimensions.size()),
+                         .fixed = free.base.*figure};
   for (std::size_t at = 0; at < free.dimensions.size(); ++at) {
-    line.factors[free.dimensions[at]] = free.slopes[at].*figure;
+    line.factors[free.dimensions[at]] = free.marginals[at].*figure;
   }
   return line;
 }
 
-/// What a design is to save where it can: its cost, unless power counts in its place.
+/// What breaks ties between equally fast splits: the cost, or the power if that counts in its
+/// place.
 bandwidth::Linear price_of(const FreeDimensions& free, Objective objective) {
-  const bool is_priced =
-      std::ranges::any_of(free.slopes, [](const Bill& slope) { return slope.dollars > 0; });
+  const bool is_priced = std::ranges::any_of(
+      free.marginals, [](const Bill& marginal) { return marginal.dollars > 0; });
   const bool by_cost =
       objective == Objective::perf_per_cost || (is_priced && objective != Objective::perf_per_watt);
   return line_of(free, by_cost ? &Bill::dollars : &Bill::watts);
@@ -109,32 +112,36 @@ std::vector<bandwidth::Constraint> constraints_of(const FreeDimensions& free, co
   const Split given = bandwidth::split_of(free.given);
   for (std::size_t at = 0; at < given.size(); ++at) {
     if (std::ranges::count(free.dimensions, at) > 0) continue;
-    constraints.push_back({fmt::format("{} is not free", free.given.dimensions[at].name),
-                           {bandwidth::unit_vector(given.size(), at), given[at], true}});
+    constraints.push_back({.text = fmt::format("{} is not free", free.given.dimensions[at].name),
+                           .row = {.factors = bandwidth::unit_vector(given.size(), at),
+                                   .limit = given[at],
+                                   .equal = true}});
   }
   for (const auto& [text, limit, figure] : {std::tuple{"the budget", goal.budget, &Bill::dollars},
                                             {"the limit on power", goal.power, &Bill::watts}}) {
     const bandwidth::Linear line = line_of(free, figure);
     if (limit == kUnlimited || std::ranges::max(line.factors) == 0) continue;
-    constraints.push_back({text, {line.factors, (limit * kShortOfLimit) - line.fixed}});
+    constraints.push_back(
+        {.text = text,
+         .row = {.factors = line.factors, .limit = (limit * kShortOfLimit) - line.fixed}});
   }
   return constraints;
 }
 
-/// The workloads that count, as the bandwidth solver takes them.
-struct Counted {
-  Counted(const Candidate& candidate, const Inquiry& inquiry) {
-    for (std::size_t at = 0; at < candidate.loads.size(); ++at) {
-      const Load& load = candidate.loads[at];
-      if (inquiry.measure.weights[at] == 0) continue;
-      loads.push_back(at);
-      weights.push_back(inquiry.measure.weights[at] * load.rate(inquiry.measure.objective));
-      sources.push_back(load.settings);
-      sources.back().threads = inquiry.threads;
+/// The workloads with a weight above zero, in the form that the bandwidth search takes.
+struct WeightedWorkloads {
+  WeightedWorkloads(const Candidate& candidate, const ExamineOptions& options) {
+    for (std::size_t at = 0; at < candidate.evaluations.size(); ++at) {
+      const Evaluation& evaluation = candidate.evaluations[at];
+      if (options.measure.weights[at] == 0) continue;
+      indices.push_back(at);
+      weights.push_back(options.measure.weights[at] * evaluation.rate(options.measure.objective));
+      sources.push_back(evaluation.settings);
+      sources.back().threads = options.threads;
     }
   }
 
-  std::vector<std::size_t> loads;
+  std::vector<std::size_t> indices;  ///< In `Candidate::evaluations`.
   std::vector<double> weights;
   std::vector<Settings> sources;
 };
@@ -153,7 +160,7 @@ void free_dimensions(Candidate& candidate, const Goal& goal) {
   const std::vector<topologies::DimensionSpec>& dimensions = cluster.network.dimensions;
   std::vector<std::string_view> names(dimensions.size());
   std::ranges::transform(dimensions, names.begin(), &topologies::DimensionSpec::name);
-  FreeDimensions free{.given = cluster.network, .floor = candidate.bill};
+  FreeDimensions free{.given = cluster.network, .base = candidate.bill};
   for (const std::string& name : goal.free) {
     const std::size_t index = choose_name({name, "dimension", {"--free"}}, names);
     if (dimensions[index].size == 1 || std::ranges::count(free.dimensions, index) > 0) continue;
@@ -162,16 +169,16 @@ void free_dimensions(Candidate& candidate, const Goal& goal) {
     twice[index] *= 2;
     simulation::Cluster doubled = cluster;
     doubled.network = bandwidth::with_split(cluster.network, twice);
-    const Bill growth = bill_of(doubled).add(candidate.bill, -1);
-    require_a_brake(growth, dimensions[index].name, goal);
+    const Bill growth = bill_of(doubled, candidate.spare_npus).add(candidate.bill, -1);
+    require_limit_or_price(growth, dimensions[index].name, goal);
     free.dimensions.push_back(index);
-    free.slopes.emplace_back().add(growth, 1 / candidate.bandwidths[index]);
-    free.floor.add(growth, -1);
+    free.marginals.emplace_back().add(growth, 1 / candidate.bandwidths[index]);
+    free.base.add(growth, -1);
   }
   if (free.dimensions.empty()) return;
-  // What is left of rounding is no cost.
-  if (free.floor.dollars < 1e-7 * candidate.bill.dollars) free.floor.dollars = 0;
-  if (goal.measure.objective == Objective::perf_per_cost && free.floor.dollars == 0) {
+  // A remainder that comes from rounding is no cost.
+  if (free.base.dollars < 1e-7 * candidate.bill.dollars) free.base.dollars = 0;
+  if (goal.measure.objective == Objective::perf_per_cost && free.base.dollars == 0) {
     throw simulation::UsageError{
         "perf-per-cost has no optimum, as a cluster without bandwidth costs nothing",
         "give the NPUs a price, as with --set cluster.prices.npu=30000USD"};
@@ -189,30 +196,30 @@ void open_bandwidths(Candidate& candidate, const Goal& goal) {
   const bool is_starved =
       std::ranges::any_of(free.dimensions, [&](std::size_t at) { return most[at] <= kLeastGBps; });
   if (!has_a_choice || is_starved) return;
-  candidate.stage = Candidate::Stage::open;
-  candidate.bill = free.floor;
+  candidate.state = Candidate::State::open;
+  candidate.bill = free.base;
 }
 
-double choose_bandwidths(Candidate& candidate, const Goal& goal, const Inquiry& inquiry) {
+double choose_bandwidths(Candidate& candidate, const Goal& goal, const ExamineOptions& options) {
   const FreeDimensions& free = *candidate.free;
-  Counted counted{candidate, inquiry};
+  WeightedWorkloads counted{candidate, options};
   const NetworkSpec start = network_at(free, first_split(free, goal));
   for (Settings& source : counted.sources) source.cluster.network = start;
 
   double work = 0;
-  double simulation = 0;  // The work of one.
+  double simulation = 0;  // The work of one simulation.
   const auto find_plan = [&](std::size_t source, const Settings& settings) {
-    const auto& known = candidate.loads[counted.loads[source]].finding.plan;
+    const auto& known = candidate.evaluations[counted.indices[source]].finding.plan;
     if (known && simulation > 0 && has_all_bandwidth(settings.cluster.network, candidate)) {
-      return *known;  // From the search for the design's bound.
+      return *known;  // It was found in the search for the design's bound.
     }
     const parallelism::Found found =
         parallelism::find_plans(settings,
                                 {.wanted = 1,
-                                 .memory_reserve = inquiry.memory_reserve,
-                                 .work_limit = inquiry.work_limit,
-                                 .tolerance = inquiry.tolerance},
-                                inquiry.heartbeat);
+                                 .memory_reserve = options.memory_reserve,
+                                 .work_limit = options.work_limit,
+                                 .tolerance = options.tolerance},
+                                options.heartbeat);
     work += found.search.work;
     simulation = found.best.front().second.work;
     return found.best.front().first;
@@ -220,46 +227,46 @@ double choose_bandwidths(Candidate& candidate, const Goal& goal, const Inquiry& 
   const bandwidth::Formulation first{
       std::make_shared<const bandwidth::Study>(
           with_objective(bandwidth::study_of_models(counted.sources, counted.weights, find_plan),
-                         free, inquiry.measure.objective)),
+                         free, options.measure.objective)),
       constraints_of(free, goal)};
-  // These objectives start from the cluster as given. If that is thin, its plan avoids the network,
-  // and so never asks for more of it.
+  // An objective of efficiency starts from the cluster as given. If its network is slow, the best
+  // plan avoids the network and so never asks for more, so the most bandwidth is a second seed.
   std::vector<Split> seeds{bandwidth::split_of(start)};
-  if (is_efficiency(inquiry.measure.objective)) seeds.push_back(candidate.bandwidths);
+  if (is_efficiency(options.measure.objective)) seeds.push_back(candidate.bandwidths);
   const bandwidth::JointOptimum found =
-      bandwidth::optimize_jointly(first, seeds, inquiry.heartbeat);
+      bandwidth::optimize_jointly(first, seeds, options.heartbeat);
   work += simulation * static_cast<double>(found.simulations);
 
   candidate.rebuild(network_at(free, found.best.split));
-  for (std::size_t at = 0; at < counted.loads.size(); ++at) {
+  for (std::size_t at = 0; at < counted.indices.size(); ++at) {
     const Settings& planned = found.best.study->demands[at].testbed->settings();
-    work +=
-        try_plan(candidate.loads[counted.loads[at]], planned.jobs.front().training->plan, inquiry);
+    work += try_plan(candidate.evaluations[counted.indices[at]],
+                     planned.jobs.front().training->plan, options);
   }
   return work;
 }
 
-double trim_bandwidths(Candidate& candidate, const Goal& goal, const Inquiry& inquiry) {
+double trim_bandwidths(Candidate& candidate, const Goal& goal, const ExamineOptions& options) {
   const FreeDimensions& free = *candidate.free;
-  const Counted counted{candidate, inquiry};
+  const WeightedWorkloads counted{candidate, options};
   double work = 0;
   const auto variant_at = [&](const Split& split) {
     Candidate variant = candidate;
     variant.rebuild(network_at(free, split));
-    for (const std::size_t at : counted.loads) {
-      work += try_plan(variant.loads[at], *candidate.loads[at].finding.plan, inquiry);
+    for (const std::size_t at : counted.indices) {
+      work += try_plan(variant.evaluations[at], *candidate.evaluations[at].finding.plan, options);
     }
     return variant;
   };
   const bandwidth::Problem problem{.names = std::vector<std::string>(candidate.bandwidths.size()),
-                                   .cost = price_of(free, inquiry.measure.objective),
+                                   .cost = price_of(free, options.measure.objective),
                                    .constraints = constraints_of(free, goal),
-                                   .home = candidate.bandwidths};
+                                   .reference = candidate.bandwidths};
   constexpr std::size_t kMostTrials = 30;
   const bandwidth::Refinement found = bandwidth::flatten(
-      problem, {candidate.bandwidths, candidate.score(inquiry.measure)},
-      [&](const Split& split) { return variant_at(split).score(inquiry.measure); },
-      {.most_trials = kMostTrials}, inquiry.heartbeat);
+      problem, {.split = candidate.bandwidths, .nanoseconds = candidate.score(options.measure)},
+      [&](const Split& split) { return variant_at(split).score(options.measure); },
+      {.most_trials = kMostTrials}, options.heartbeat);
   if (found.best.split != candidate.bandwidths) candidate = variant_at(found.best.split);
   return work;
 }
@@ -267,7 +274,7 @@ double trim_bandwidths(Candidate& candidate, const Goal& goal, const Inquiry& in
 Candidate scaled_variant(const Candidate& candidate, const Goal& goal, double factor) {
   const FreeDimensions& free = *candidate.free;
   Split split =
-      candidate.stage == Candidate::Stage::fixed ? candidate.bandwidths : first_split(free, goal);
+      candidate.state == Candidate::State::fixed ? candidate.bandwidths : first_split(free, goal);
   for (const std::size_t at : free.dimensions) {
     split[at] = std::min(split[at] * factor, kMostGBps);
   }

@@ -9,22 +9,22 @@
 
 namespace astra::search::design {
 
-/// Finds the goal's free dimensions in a design, and opens it. Refuses a name that it lacks, and a
-/// bandwidth that nothing would hold back.
+/// Finds the goal's free dimensions in a design, and calls `open_bandwidths`. Refuses a name that
+/// the design lacks, and a bandwidth that no limit or price would hold back.
 void free_dimensions(Candidate& candidate, const Goal& goal);
 
-/// Gives each free dimension all that the limits could pay for. If there is one, and only time
-/// counts, that is the answer; otherwise the design is open.
+/// Gives each free dimension all that the limits could pay for. With one free dimension and an
+/// objective of time, that is the answer. Otherwise the design becomes open.
 void open_bandwidths(Candidate& candidate, const Goal& goal);
 
-/// Chooses the bandwidths and the plans of an open design. Gives the work that it took.
-double choose_bandwidths(Candidate& candidate, const Goal& goal, const Inquiry& inquiry);
+/// Chooses the bandwidths and the plans of an open design. Returns the work that this took.
+double choose_bandwidths(Candidate& candidate, const Goal& goal, const ExamineOptions& options);
 
-/// Takes from a design that has been simulated the free bandwidth that gains it next to nothing.
-/// Gives the work.
-double trim_bandwidths(Candidate& candidate, const Goal& goal, const Inquiry& inquiry);
+/// Removes from a simulated design the free bandwidth that gains it almost no time. Returns the
+/// work that this took.
+double trim_bandwidths(Candidate& candidate, const Goal& goal, const ExamineOptions& options);
 
-/// A copy whose free bandwidths are multiplied by `factor`.
+/// A copy of the design whose free bandwidths are multiplied by `factor`.
 [[nodiscard]] Candidate scaled_variant(const Candidate& candidate, const Goal& goal, double factor);
 
 }  // namespace astra::search::design

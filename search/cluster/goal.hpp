@@ -14,7 +14,7 @@ namespace astra::search::design {
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
-/// Each is a score of which less is better: a weighted time, or that times the cost or the power.
+/// What a search minimises: a weighted time, or that time multiplied by the cost or the power.
 enum class Objective : std::uint8_t { step_time, time_to_train, perf_per_cost, perf_per_watt };
 
 constexpr auto kObjectives = std::to_array<Named<Objective>>({
@@ -34,14 +34,16 @@ constexpr auto kObjectives = std::to_array<Named<Objective>>({
 /// How designs are compared.
 struct Measure {
   Objective objective = Objective::step_time;
-  std::vector<double> weights;  ///< By workload. One of weight 0 is not looked at.
+  std::vector<double> weights;  ///< By workload. A workload of weight 0 is not simulated.
 
-  /// The same without the cost or the power.
+  /// This measure without its factor of cost or power.
   [[nodiscard]] Measure time_alone() const {
-    return {is_efficiency(objective) ? Objective::step_time : objective, weights};
+    return {.objective = is_efficiency(objective) ? Objective::step_time : objective,
+            .weights = weights};
   }
 };
 
+/// The objective of a search, and its limits.
 struct Goal {
   Measure measure;
   double budget = kUnlimited;     ///< In dollars.

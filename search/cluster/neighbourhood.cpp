@@ -46,8 +46,8 @@ std::uint32_t most_members(Cluster cluster, const Goal& goal, std::uint32_t npus
   return fits;
 }
 
-/// From half of the most that the limits allow. A plan divides counts that have few odd factors
-/// best, so each is 4, 5, 6 or 7 times a power of two.
+/// The counts of NPUs to try, from half of the most that the limits allow. Plans divide counts with
+/// few odd factors best, so the outermost size is 4, 5, 6 or 7 times a power of two.
 std::string counts_within(const Cluster& cluster, const Goal& goal) {
   const std::vector<DimensionSpec>& dimensions = cluster.network.dimensions;
   std::uint32_t npus_each = 1;
@@ -92,9 +92,10 @@ std::string bandwidth_key(const DimensionSpec& dimension) {
   return key_of(dimension, kKeys[index_of(dimension.bandwidth_of)]);
 }
 
-void limit_to_own(Goal& goal, const Cluster& cluster, Warnings& warnings) {
+void limit_to_own(Goal& goal, simulation::Settings settings, Warnings& warnings) {
   if (goal.has_limit() || is_efficiency(goal.measure.objective)) return;
-  const Bill bill = bill_of(cluster);
+  const Cluster& cluster = settings.cluster;
+  const Bill bill = bill_of(cluster, settle_spares(settings, goal));
   if (bill.dollars > 0) {
     goal.budget = bill.dollars;
     warnings.add(
@@ -128,7 +129,7 @@ std::vector<std::string> space_around(const Cluster& cluster, const Goal& goal, 
   for (std::size_t at = 0; at < dimensions.size(); ++at) {
     const DimensionSpec& dimension = dimensions[at];
     const auto is_this = [&](const std::string& name) { return same_name(name, dimension.name); };
-    // More of what is built in would cost nothing.
+    // A built-in dimension is not varied, since more of its bandwidth would cost nothing.
     if (hardware.dimensions[at].cabling == topologies::Cabling::built_in ||
         dimension.shape == Shape::graph || std::ranges::any_of(goal.free, is_this)) {
       continue;

@@ -4,35 +4,38 @@
 #include <optional>
 #include <vector>
 
-#include "search/cluster/race.hpp"
+#include "search/cluster/branch_and_bound.hpp"
 
 // How far one price may move, with all others held, before the winner changes.
 
 namespace astra::search::design {
 
-/// A price is looked at from nothing up to this many times what it is.
+/// A price is scanned from zero up to this multiple of its value.
 constexpr double kHighestPriceFactor = 10;
 
+/// The nearest price, in one direction, at which the winner changes.
 struct PriceChange {
   double factor = 1;  ///< Multiplies the price.
-  /// The design that then wins, or may. It is null if the winner is simply over the budget.
+  /// The design that wins or may win at that price. It is null if the winner just goes over the
+  /// budget.
   const Candidate* challenger = nullptr;
-  /// If it is not, bounds show only that the winner holds so far.
+  /// Whether the change is proved. If not, bounds show only that the winner holds up to this price.
   bool is_certain = false;
 };
 
+/// How far the price of one kind of part may fall and rise.
 struct PriceMargin {
   std::size_t part = 0;  ///< As in `Bill::by_part`.
-  // Without one, the winner holds all the way.
+  // Each is empty if the winner holds over the whole scan.
   std::optional<PriceChange> fall;
   std::optional<PriceChange> rise;
 };
 
 /// Examines the designs whose bounds leave a margin uncertain.
-void seek_margins(Race& race, const Candidate& winner, double work_limit);
+void seek_margins(BranchAndBound& searcher, const Candidate& winner, double work_limit);
 
-/// For each part that has a price. It is empty if prices have no say in the winner.
-[[nodiscard]] std::vector<PriceMargin> known_margins(const Candidates& field, const Goal& goal,
+/// The margin of each part that has a price. There are none if prices do not affect the winner.
+[[nodiscard]] std::vector<PriceMargin> known_margins(const Candidates& candidates, const Goal& goal,
                                                      const Candidate& winner);
 
 }  // namespace astra::search::design

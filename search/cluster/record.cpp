@@ -17,9 +17,9 @@ namespace {
 constexpr std::string_view kBandwidthsColumn = "bandwidths_GBps";
 constexpr std::string_view kNever = "never";
 
-/// With one workload, its columns are those of any sweep.
+/// The name of a workload's column. With one workload, the names are those of any sweep.
 std::string column_for(const Candidate& candidate, std::size_t workload, std::string_view name) {
-  if (candidate.loads.size() == 1) return std::string{name};
+  if (candidate.evaluations.size() == 1) return std::string{name};
   return fmt::format("workload{}.{}", workload + 1, name);
 }
 
@@ -34,8 +34,8 @@ std::vector<std::string> words_in(std::string_view text) {
   return words;
 }
 
-Plan plan_from(const Load& load, std::string_view text, const Location& where) {
-  Plan plan = load.settings.jobs.front().training->plan;
+Plan plan_from(const Evaluation& evaluation, std::string_view text, const Location& where) {
+  Plan plan = evaluation.settings.jobs.front().training->plan;
   for (const std::string_view word : words_in(text)) {
     const std::string_view key = word.substr(0, word.find('='));
     const std::string_view value = word.substr(std::min(key.size() + 1, word.size()));
@@ -44,18 +44,21 @@ Plan plan_from(const Load& load, std::string_view text, const Location& where) {
   return plan;
 }
 
-void take_up_finding(Candidate& candidate, std::size_t workload, const sweep::Row& row,
+void restore_finding(Candidate& candidate, std::size_t workload, const sweep::Row& row,
                      const Location& where) {
-  Load& load = candidate.loads[workload];
-  Finding& finding = load.finding;
+  Evaluation& evaluation = candidate.evaluations[workload];
+  Finding& finding = evaluation.finding;
   const auto cell = [&](std::string_view name) {
     return Field{row.text(column_for(candidate, workload, name)), name, where};
   };
   if (!cell("time_ns").text.empty()) {
     const Time time = parse_time_in(cell("time_ns"), 1ns);
     if (!finding.plan || time < finding.time) {
-      finding = {finding.compute_bound, finding.bound,
-                 std::make_shared<const Plan>(plan_from(load, cell("plan").text, where)), time};
+      finding = {
+          .compute_bound = finding.compute_bound,
+          .bound = finding.bound,
+          .plan = std::make_shared<const Plan>(plan_from(evaluation, cell("plan").text, where)),
+          .time = time};
     }
     if (const Field days = cell("days"); time == finding.time && !days.text.empty()) {
       finding.days = days.text == kNever ? kUnlimited : parse_number(days);
@@ -67,19 +70,19 @@ void take_up_finding(Candidate& candidate, std::size_t workload, const sweep::Ro
 
 }  // namespace
 
-std::vector<std::string> plan_choices(const Load& load) {
+std::vector<std::string> plan_choices(const Evaluation& evaluation) {
   const Section<Plan>& keys = workloads::plan_keys();
   std::vector<std::string> choices;
   for (std::size_t row = 0; row < keys.keys().size(); ++row) {
-    const std::string text = keys.write(*load.finding.plan, row).text;
-    if (text == keys.write(load.settings.jobs.front().training->plan, row).text) continue;
+    const std::string text = keys.write(*evaluation.finding.plan, row).text;
+    if (text == keys.write(evaluation.settings.jobs.front().training->plan, row).text) continue;
     choices.push_back(fmt::format("{}={}", keys.keys()[row].name, text));
   }
   return choices;
 }
 
 sweep::Row row_of(const Candidate& candidate) {
-  sweep::Row row{candidate.point, candidate.values};
+  sweep::Row row{.point = candidate.point, .values = candidate.values};
   sweep::Results& cells = row.results;
   if (!candidate.refusal.empty()) {
     row.status = sweep::kFailed;
@@ -87,7 +90,7 @@ sweep::Row row_of(const Candidate& candidate) {
     return row;
   }
   row.status = sweep::kOk;
-  const bool is_fixed = candidate.stage == Candidate::Stage::fixed;
+  const bool is_fixed = candidate.state == Candidate::State::fixed;
   if (is_fixed && candidate.bill.dollars > 0) {
     cells.emplace(sweep::kCostColumn, fmt::format("{:.2f}", candidate.bill.dollars));
   }
@@ -97,15 +100,15 @@ sweep::Row row_of(const Candidate& candidate) {
   if (is_fixed && candidate.free) {
     cells.emplace(kBandwidthsColumn, fmt::format("{}", fmt::join(candidate.bandwidths, " ")));
   }
-  for (std::size_t at = 0; at < candidate.loads.size(); ++at) {
-    const Finding& finding = candidate.loads[at].finding;
+  for (std::size_t at = 0; at < candidate.evaluations.size(); ++at) {
+    const Finding& finding = candidate.evaluations[at].finding;
     const auto put = [&](std::string_view name, std::string text) {
       if (!text.empty()) cells.emplace(column_for(candidate, at, name), std::move(text));
     };
     put("lower_bound_ns", exact_nanoseconds(finding.bound));
     if (!finding.plan || !is_fixed) continue;
     put("time_ns", exact_nanoseconds(finding.time));
-    put("plan", fmt::format("{}", fmt::join(plan_choices(candidate.loads[at]), " ")));
+    put("plan", fmt::format("{}", fmt::join(plan_choices(candidate.evaluations[at]), " ")));
     if (!finding.days) continue;
     put("days",
         std::isfinite(*finding.days) ? fmt::format("{}", *finding.days) : std::string{kNever});
@@ -113,7 +116,7 @@ sweep::Row row_of(const Candidate& candidate) {
   return row;
 }
 
-void take_up(Candidate& candidate, const sweep::Row& row, const std::string& path) {
+void restore(Candidate& candidate, const sweep::Row& row, const std::string& path) {
   if (!candidate.refusal.empty()) return;
   if (row.status == sweep::kFailed) {
     candidate.refusal = row.text(sweep::kReasonColumn);
@@ -125,19 +128,19 @@ void take_up(Candidate& candidate, const sweep::Row& row, const std::string& pat
     for (const std::string& word : words_in(row.text(kBandwidthsColumn))) {
       split.push_back(parse_number({word, kBandwidthsColumn, where}));
     }
-    const bool is_open = candidate.stage != Candidate::Stage::fixed;
+    const bool is_open = candidate.state != Candidate::State::fixed;
     if (is_open && split.size() == candidate.bandwidths.size()) {
       candidate.rebuild(bandwidth::with_split(candidate.free->given, split));
     } else if (!split.empty() && split != candidate.bandwidths) {
-      return;  // Its times are those of another network.
+      return;  // The row's times are those of another network.
     }
   }
-  for (std::size_t at = 0; at < candidate.loads.size(); ++at) {
-    take_up_finding(candidate, at, row, where);
+  for (std::size_t at = 0; at < candidate.evaluations.size(); ++at) {
+    restore_finding(candidate, at, row, where);
   }
 }
 
-void take_up_table(Candidates& field, const sweep::Heading& heading, const std::string& path) {
+void restore_table(Candidates& candidates, const sweep::Heading& heading, const std::string& path) {
   sweep::RowReader reader{path};
   while (const std::optional<sweep::Row> row = reader.next()) {
     if (reader.layout().heading != heading) {
@@ -146,7 +149,7 @@ void take_up_table(Candidates& field, const sweep::Heading& heading, const std::
           fmt::format("this part is {}", reader.layout().heading.difference_from(heading)),
           "merge with the program, flags and files that the parts were run with"};
     }
-    take_up(field[row->point], *row, path);
+    restore(candidates[row->point], *row, path);
   }
 }
 

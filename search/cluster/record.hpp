@@ -3,23 +3,23 @@
 #include <span>
 #include <string>
 
-#include "search/cluster/field.hpp"
+#include "search/cluster/enumerate.hpp"
 #include "search/sweep/table.hpp"
 
-// What a search has learnt, as the rows of a sweep's table. A search that takes them up goes on
-// from there. They are bounds and times, which hold whatever the limits and the objective are.
+// What a search has learnt, as the rows of a sweep's table, from which another search can resume.
+// The rows hold bounds and times, which are valid for any limits and objective.
 
 namespace astra::search::design {
 
 [[nodiscard]] sweep::Row row_of(const Candidate& candidate);
 
 /// Adds to a design what a row knows of it. Throws an InputError for a cell that makes no sense.
-void take_up(Candidate& candidate, const sweep::Row& row, const std::string& path);
+void restore(Candidate& candidate, const sweep::Row& row, const std::string& path);
 
-/// Takes up all the rows of a table that is not being written. Refuses another search's.
-void take_up_table(Candidates& field, const sweep::Heading& heading, const std::string& path);
+/// Restores every row of a table that is not being written. Refuses the table of another search.
+void restore_table(Candidates& candidates, const sweep::Heading& heading, const std::string& path);
 
 /// The keys in which a plan differs from the one that was asked for, each as "tp=4".
-[[nodiscard]] std::vector<std::string> plan_choices(const Load& load);
+[[nodiscard]] std::vector<std::string> plan_choices(const Evaluation& evaluation);
 
 }  // namespace astra::search::design

@@ -52,15 +52,17 @@ void check_flags(const Request& request) {
 
 void check_space(const sweep::Study& space, const CommandForm& command) {
   for (const sweep::Given& given : sweep::Study{.axes = space.axes}.written()) {
-    const sweep::Route route = sweep::route_of(command, given);
-    if (route.kind != sweep::Route::Kind::own_flag && route.id != "workload") continue;
+    const sweep::Parameter parameter = sweep::parameter_of(command, given);
+    if (parameter.kind != sweep::Parameter::Kind::own_flag && parameter.id != "workload") continue;
     throw InputError{given.where, fmt::format("{} is no part of a design", excerpt(given.name)),
-                     route.id == "workload" ? "repeat --workload for a cluster that serves several"
-                                            : "run the search once for each value"};
+                     parameter.id == "workload"
+                         ? "repeat --workload for a cluster that serves several"
+                         : "run the search once for each value"};
   }
 }
 
-/// The sweep's errors call its table by the sweep's flag.
+/// Calls `use_table`, and rewords the hints of its errors, which call the table --output as a sweep
+/// does.
 auto naming_the_table(const auto& use_table) {
   try {
     return use_table();
@@ -73,11 +75,14 @@ auto naming_the_table(const auto& use_table) {
   }
 }
 
-/// A row must hold for any objective, so it leaves out a refusal by the forecast alone.
+/// The design's row. A row must hold for any objective, so it omits a refusal that only the
+/// forecast made.
 sweep::Row lasting_row(const Candidate& candidate, Objective objective) {
-  const auto lacks_days = [](const Load& load) { return load.finding.plan && !load.finding.days; };
+  const auto lacks_days = [](const Evaluation& evaluation) {
+    return evaluation.finding.plan && !evaluation.finding.days;
+  };
   if (candidate.refusal.empty() || objective != Objective::time_to_train ||
-      std::ranges::none_of(candidate.loads, lacks_days)) {
+      std::ranges::none_of(candidate.evaluations, lacks_days)) {
     return row_of(candidate);
   }
   Candidate simulated = candidate;
@@ -95,10 +100,10 @@ class RequestRunner {
         own_inputs_{threads_},
         shared_{arguments.shared != nullptr ? *arguments.shared : own_inputs_},
         subject_{command, std::move(space)},
-        goal_{{request.objective, request.weights},
-              request.budget.value_or(kUnlimited),
-              request.power.value_or(kUnlimited),
-              request.free} {
+        goal_{.measure = {.objective = request.objective, .weights = request.weights},
+              .budget = request.budget.value_or(kUnlimited),
+              .power = request.power.value_or(kUnlimited),
+              .free = request.free} {
     goal_.measure.weights.resize(std::max<std::size_t>(request.workloads.size(), 1), 1);
     for (const std::string& path : request.workloads) space_.fixed.push_back({"workload", path});
     if (space_.axes.empty()) choose_space();
@@ -116,7 +121,7 @@ class RequestRunner {
     simulation::check_outputs(arguments_, inputs);
 
     // This also refuses a bad request before any job waits in a queue for it.
-    const auto field = std::make_shared<Candidates>(enter_designs(
+    const auto candidates = std::make_shared<Candidates>(enumerate_designs(
         space_, [this](std::uint64_t point) { return settings_at(point); }, goal_, threads_,
         arguments_.progress, outcome_.warnings));
     if (request_.slurm) {
@@ -124,15 +129,15 @@ class RequestRunner {
           naming_the_table([&] { return sweep::submit_missing(request_, job_words(), heading); });
     }
     if (!outcome_.submission) {
-      for (const std::string& path : parts) take_up_table(*field, heading, path);
-      search(field, heading);
+      for (const std::string& path : parts) restore_table(*candidates, heading, path);
+      search(candidates, heading);
     }
     outcome_.space = space_;
     return std::move(outcome_);
   }
 
  private:
-  /// Adds to the options those that name the workload.
+  /// The settings of one workload. It also adds the options that name the workload to `options`.
   [[nodiscard]] Settings resolved(std::vector<Option>& options, std::size_t workload) const {
     Arguments call{.settings = options, .shared = &shared_};
     if (!request_.workloads.empty()) {
@@ -151,17 +156,17 @@ class RequestRunner {
   void choose_space() {
     Arguments given;
     for (const sweep::Given& one : space_.fixed) {
-      sweep::route_of(subject_.command, one).pass(subject_.command, one, given);
+      sweep::parameter_of(subject_.command, one).pass(subject_.command, one, given);
     }
     const Settings settings = resolved(given.settings, 0);
-    limit_to_own(goal_, settings.cluster, outcome_.warnings);
+    limit_to_own(goal_, settings, outcome_.warnings);
     // A cluster's own cost is a budget for a cluster of its size.
     const bool may_resize = settings.npus == 0 && (request_.budget || request_.power);
     outcome_.chosen_space = space_around(settings.cluster, goal_, may_resize);
     for (const std::string& text : outcome_.chosen_space) {
       space_.axes.push_back(sweep::parse_vary(text));
     }
-    // The space takes the place of values that were given for the cluster around which it lies.
+    // A name that now varies loses the fixed value that the user gave it.
     std::erase_if(space_.fixed, [&](const sweep::Given& fixed) {
       return std::ranges::any_of(
           space_.columns(), [&](const std::string& name) { return same_name(name, fixed.name); });
@@ -178,7 +183,8 @@ class RequestRunner {
     return all;
   }
 
-  /// Bounds and times hold whatever the goal is, unless that has chosen the bandwidths.
+  /// The heading of the search's table. Its fingerprint covers the goal only if a bandwidth is
+  /// free, since bounds and times otherwise hold for any goal.
   [[nodiscard]] sweep::Heading heading_for(std::span<const std::string> inputs) {
     if (!request_.table && request_.merge.empty()) return {};
     sweep::Study study = space_;
@@ -189,11 +195,12 @@ class RequestRunner {
           fmt::format("{} {} {} {} {}", fmt::join(goal_.free, ","), goal_.budget, goal_.power,
                       index_of(goal_.measure.objective), fmt::join(goal_.measure.weights, ",")));
     }
-    return {space_.columns(), space_.points(),
-            sweep::fingerprint(study, inputs, sweep::build_id(), threads_)};
+    return {.varied = space_.columns(),
+            .points = space_.points(),
+            .study = sweep::fingerprint(study, inputs, sweep::build_id(), threads_)};
   }
 
-  /// A folder stands for its tables.
+  /// The tables that --merge names. A folder means all the tables in it.
   [[nodiscard]] std::vector<std::string> tables_to_merge() const {
     std::vector<std::string> paths;
     std::error_code absent;
@@ -228,16 +235,17 @@ class RequestRunner {
             .merge_goes_on = true};
   }
 
-  void search(const std::shared_ptr<Candidates>& field, const sweep::Heading& heading) {
-    std::vector<bool> is_own(field->size(), !request_.part);
-    for (std::uint64_t nth = 0; request_.part && nth < request_.part->size(field->size()); ++nth) {
+  void search(const std::shared_ptr<Candidates>& candidates, const sweep::Heading& heading) {
+    std::vector<bool> is_own(candidates->size(), !request_.part);
+    for (std::uint64_t nth = 0; request_.part && nth < request_.part->size(candidates->size());
+         ++nth) {
       is_own[request_.part->point(nth)] = true;
     }
     std::optional<sweep::Table> table;
     if (request_.table) {
       naming_the_table([&] { table.emplace(*request_.table, heading, request_.force); });
-      for (Candidate& candidate : *field) {
-        if (const auto row = table->row(candidate.point)) take_up(candidate, *row, *request_.table);
+      for (Candidate& candidate : *candidates) {
+        if (const auto row = table->row(candidate.point)) restore(candidate, *row, *request_.table);
       }
     }
     const auto record = [&](const Candidate& candidate) {
@@ -245,13 +253,17 @@ class RequestRunner {
       const sweep::Row row = lasting_row(candidate, goal_.measure.objective);
       if (table->row(candidate.point) != row) table->add(row);
     };
-    const SearchOptions options{request_.work_limit,
-                                request_.top - 1,
-                                {request_.memory_reserve, threads_, arguments_.progress, record}};
+    const SearchOptions options{.work_limit = request_.work_limit,
+                                .rivals = request_.top - 1,
+                                .is_space_given = outcome_.chosen_space.empty(),
+                                .searcher = {.memory_reserve = request_.memory_reserve,
+                                             .threads = threads_,
+                                             .progress = arguments_.progress,
+                                             .record = record}};
     if (request_.part) {
-      outcome_.part_work = search_part(*field, goal_, *request_.part, options);
+      outcome_.part_work = search_part(*candidates, goal_, *request_.part, options);
     } else {
-      outcome_.answer = find_design(field, goal_, options);
+      outcome_.answer = find_design(candidates, goal_, options);
       outcome_.warnings.add(outcome_.answer->warnings);
       for (std::size_t at = 0; at < goal_.measure.weights.size(); ++at) {
         std::vector<Option> options = settings_for(*outcome_.answer->winner.design);
@@ -259,7 +271,7 @@ class RequestRunner {
         outcome_.winner_settings.push_back(std::move(options));
       }
     }
-    std::ranges::for_each(*field, record);
+    std::ranges::for_each(*candidates, record);
     if (table) table->finish();
   }
 

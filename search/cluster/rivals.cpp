@@ -34,8 +34,8 @@ bool differ(const Candidate& one, const Candidate& other, Difference difference)
          (one.family != other.family || one.bandwidths != other.bandwidths);
 }
 
-/// `prepare` is called with those among whom the next rival is, before it is chosen.
-std::vector<const Candidate*> choose_rivals(const Candidates& field, const Goal& goal,
+/// Picks the rivals one by one. Before each, `prepare` is called with the filter that it must pass.
+std::vector<const Candidate*> choose_rivals(const Candidates& candidates, const Goal& goal,
                                             const Candidate& winner, std::size_t count,
                                             const std::function<void(const Admits&)>& prepare) {
   std::vector chosen{&winner};
@@ -48,7 +48,7 @@ std::vector<const Candidate*> choose_rivals(const Candidates& field, const Goal&
     };
     while (chosen.size() <= count) {
       prepare(is_new);
-      const Candidate* rival = leader_of(field, goal.measure, is_new);
+      const Candidate* rival = incumbent_of(candidates, goal.measure, is_new);
       if (rival == nullptr) break;
       chosen.push_back(rival);
     }
@@ -59,24 +59,25 @@ std::vector<const Candidate*> choose_rivals(const Candidates& field, const Goal&
 
 }  // namespace
 
-bool seek_rivals(Race& race, const Candidate& winner, std::size_t count, double work_limit) {
-  const double end = race.work() + work_limit;
+bool seek_rivals(BranchAndBound& searcher, const Candidate& winner, std::size_t count,
+                 double work_limit) {
+  const double end = searcher.work() + work_limit;
   bool finished = true;
-  std::size_t heats = 0;
-  choose_rivals(race.field(), race.goal(), winner, count, [&](const Admits& admits) {
-    const auto to_come = static_cast<double>(count - std::min(heats++, count - 1));
-    finished = race.run({.measure = race.goal().measure,
-                         .admits = admits,
-                         .work_limit = (end - race.work()) / to_come}) &&
+  std::size_t queries = 0;
+  choose_rivals(searcher.candidates(), searcher.goal(), winner, count, [&](const Admits& admits) {
+    const auto to_come = static_cast<double>(count - std::min(queries++, count - 1));
+    finished = searcher.run({.measure = searcher.goal().measure,
+                             .admits = admits,
+                             .work_limit = (end - searcher.work()) / to_come}) &&
                finished;
   });
   return finished;
 }
 
-std::vector<const Candidate*> known_rivals(const Candidates& field, const Goal& goal,
+std::vector<const Candidate*> known_rivals(const Candidates& candidates, const Goal& goal,
                                            const Candidate& winner, std::size_t count) {
   std::vector<const Candidate*> rivals =
-      choose_rivals(field, goal, winner, count, [](const Admits&) {});
+      choose_rivals(candidates, goal, winner, count, [](const Admits&) {});
   std::ranges::stable_sort(rivals, {},
                            [&](const Candidate* rival) { return rival->score(goal.measure); });
   return rivals;

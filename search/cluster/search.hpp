@@ -8,18 +8,21 @@
 #include "search/sweep/run.hpp"
 #include "simulation/result.hpp"
 
-// The best design of a space, and what it takes to defend it.
+// The best design of a space, and its defence: the rivals, the Pareto front, the price margins and
+// each workload's own best design.
 
 namespace astra::search::design {
 
 struct SearchOptions {
-  /// As `WorkMeter` counts it. The first design is simulated whatever it takes.
+  /// The limit on work, as `WorkMeter` counts it. The first design is simulated whatever it takes.
   double work_limit = 80;
   std::size_t rivals = 3;
-  RaceOptions race;
+  /// Whether the user gave the space. If not, designs that cannot be built are skipped silently.
+  bool is_space_given = true;
+  BranchAndBoundOptions searcher;
 };
 
-/// A design with all that a simulation says of it.
+/// The winner or a rival, with the full results of its simulations.
 struct Finalist {
   const Candidate* design = nullptr;
   std::vector<simulation::Result> results;  ///< By workload.
@@ -27,38 +30,40 @@ struct Finalist {
 
 /// What a workload gives up for sharing a cluster.
 struct Compromise {
-  const Candidate* alone = nullptr;  ///< The best design for it alone.
+  const Candidate* alone = nullptr;  ///< The best design for this workload alone.
   double loss = 0;                   ///< Its score on the winner over its score there, less 1.
 };
 
+/// The result of a search for a design.
 struct Answer {
   Goal goal;
-  /// All the designs that the rest point to.
-  std::shared_ptr<const Candidates> field;
+  /// Owns the designs to which the other members point.
+  std::shared_ptr<const Candidates> candidates;
   Finalist winner;
-  double least_score = 0;  ///< No design within the limits has less.
-  bool finished = true;    ///< The limit on work left no design that might beat the winner.
+  double least_score = 0;  ///< No design within the limits has a lower score.
+  bool finished = true;    ///< Whether every design that might beat the winner was ruled out.
 
   std::vector<Finalist> rivals;
   std::vector<const Candidate*> front;
   std::vector<PriceMargin> margins;
   std::vector<Compromise> compromises;  ///< By workload, if there are several.
-  bool is_defence_finished = true;      ///< The limit cut none of those four short.
+  bool is_defence_finished = true;      ///< Whether the defence finished within the limit on work.
   double work = 0;
   Warnings warnings;
 
   [[nodiscard]] double score() const { return winner.design->score(goal.measure); }
-  /// How much more than the least the winner scores, as a share of that.
+  /// The optimality gap: the share by which the winner's score is above `least_score`.
   [[nodiscard]] double gap() const { return finished ? 0 : (score() / least_score) - 1; }
 };
 
-/// Throws an InputError if no design within the limits can run the workloads.
-[[nodiscard]] Answer find_design(const std::shared_ptr<Candidates>& field, const Goal& goal,
+/// Finds the best design and its defence. Throws an InputError if no design within the limits can
+/// run the workloads.
+[[nodiscard]] Answer find_design(const std::shared_ptr<Candidates>& candidates, const Goal& goal,
                                  const SearchOptions& options);
 
-/// Examines one share of the space, for a search that is to take up its findings. It starts with
-/// the most promising design of all, which gives it a cutoff. Gives the work.
-double search_part(Candidates& field, const Goal& goal, sweep::Part part,
+/// Examines one part of the space, for a later search that merges the parts' tables. It first
+/// examines the design with the lowest bound of all, which gives it a cutoff. Returns the work.
+double search_part(Candidates& candidates, const Goal& goal, sweep::Part part,
                    const SearchOptions& options);
 
 }  // namespace astra::search::design

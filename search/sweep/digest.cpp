@@ -22,7 +22,7 @@ void count_remark(std::vector<Remark>& remarks, std::string_view text, std::uint
   if (known != remarks.end()) {
     ++known->count;
   } else if (remarks.size() < kRemarksKept) {
-    remarks.push_back({std::string{text}, point, 1});
+    remarks.push_back({.text = std::string{text}, .first_point = point, .count = 1});
   }
 }
 
@@ -37,7 +37,8 @@ void count_warnings(std::vector<Remark>& remarks, const Row& row) {
 void keep_front(std::vector<Design>& designs) {
   std::vector<Tradeoff> tradeoffs;
   tradeoffs.reserve(designs.size());
-  for (const Design& design : designs) tradeoffs.push_back({design.cost_dollars, design.time_ns});
+  for (const Design& design : designs)
+    tradeoffs.push_back({.cost = design.cost_dollars, .time = design.time_ns});
   std::vector<Design> front;
   for (const std::size_t at : pareto_front(tradeoffs)) front.push_back(std::move(designs[at]));
   designs = std::move(front);
@@ -67,7 +68,7 @@ std::optional<Design> Design::of(const Row& row) {
   const std::optional<double> time = Goal{}.score(row);
   const std::optional<double> cost = row.number(kCostColumn);
   if (!time || !cost) return std::nullopt;
-  return Design{row.point, row.values, *time, *cost};
+  return Design{.point = row.point, .values = row.values, .time_ns = *time, .cost_dollars = *cost};
 }
 
 Digest digest_table(const std::string& path, const Goal& goal) {

@@ -46,7 +46,8 @@ std::uint64_t mix_file(const std::string& path) {
   return hash;
 }
 
-/// Their order means nothing, unless a name is repeated and may go with its neighbour.
+/// Hashes flags and keys. Their order is ignored, unless a name is repeated and so may belong with
+/// its neighbour, as --weight does with --workload.
 std::uint64_t mix_givens(std::uint64_t seed, std::vector<Given> givens) {
   std::vector<Given> sorted = givens;
   std::ranges::stable_sort(sorted, {}, &Given::name);

@@ -7,15 +7,16 @@
 
 #include "search/sweep/study.hpp"
 
-// What a study's results depend on, so that a table is known to be its own.
+// The fingerprint of all that a study's results depend on, by which a table is known to be that
+// study's.
 
 namespace astra::search::sweep {
 
 /// Whether the path is a file, or the prefix or the folder of a trace.
 [[nodiscard]] bool names_files(const std::string& path);
 
-/// "m", a hash of the study and the content of its inputs, "-", and a hash of the `build`. It
-/// starts with a letter, so that no spreadsheet takes it for a number.
+/// The letter "m", a hash of the study and the content of its inputs, "-", and a hash of the
+/// `build`. The letter keeps a spreadsheet from taking it for a number.
 [[nodiscard]] std::string fingerprint(const Study& study, std::span<const std::string> inputs,
                                       std::string_view build, unsigned threads);
 

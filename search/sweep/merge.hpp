@@ -10,17 +10,18 @@
 
 namespace astra::search::sweep {
 
-/// The files that end in ".csv", by name.
+/// The folder's files that end in ".csv", sorted by name.
 [[nodiscard]] std::vector<std::string> tables_in(const std::string& folder);
 
-/// Reads all of each, and refuses damage, tables of different studies, and having no row at all.
+/// The heading that these tables share. It reads each in full, and refuses damage, tables of
+/// different studies, and tables that have no row between them.
 [[nodiscard]] Heading common_heading(std::span<const std::string> paths);
 
-/// Adds the rows that the table needs. Refuses another study, and other results for a point,
-/// unless `rows_change`: the table then keeps its own.
+/// Adds the rows at `path` that the table lacks. Refuses another study. It also refuses different
+/// results for one point, unless `rows_change`, in which case the table keeps its own.
 void merge_into(Table& table, const std::string& path, bool rows_change = false);
 
-/// "3, 7-9, 12", counted from 1, or nothing. It ends in "..." if there are many.
+/// The points without a row, counted from 1, as in "3, 7-9, 12". A long list ends in "...".
 [[nodiscard]] std::string missing_points(const Table& table);
 
 }  // namespace astra::search::sweep

@@ -21,8 +21,8 @@ using simulation::UsageError;
 
 namespace {
 
-/// Each point frees what the next one needs. Handing that back to the system would cost a tenth of
-/// the time in page faults, for which all threads share a lock.
+/// Makes glibc keep freed memory. Each point frees what the next one needs, and returning that to
+/// the system would cost a tenth of the time in page faults, for which all threads share a lock.
 void keep_freed_memory() {
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -30,7 +30,8 @@ void keep_freed_memory() {
   // NOLINTEND(concurrency-mt-unsafe)
 }
 
-/// A folder stands for its tables. A shell's pattern leaves all files but the first without a flag.
+/// The tables to merge. A folder means all the tables in it. Bare words count too, since a shell's
+/// pattern leaves all files but the first without a flag.
 std::vector<std::string> tables_to_merge(const Request& request, const Arguments& arguments) {
   std::vector<std::string> named = request.merge;
   for (const std::string& word : arguments.passed_on) {
@@ -68,7 +69,8 @@ JobWords job_words(const Arguments& arguments) {
           .merge = with_own({}, {"output", "report", "chart", "minimize", "maximize"})};
 }
 
-/// The columns are known only now, and the table has been saved.
+/// Refuses a --minimize or --maximize that names no column. The columns are known only after the
+/// run, when the table has been saved.
 void check_goal(const Digest& digest) {
   const std::string_view flag = digest.goal.highest ? "maximize" : "minimize";
   const std::vector<std::string>& results = digest.layout.results;
@@ -87,8 +89,10 @@ void check_goal(const Digest& digest) {
 Digest rank_points(const Request& request, Warnings& warnings) {
   constexpr std::string_view kThroughput = "tokens_per_second";
   const std::string& table = *request.table;
-  const Goal goal{request.maximize.value_or(request.minimize.value_or(std::string{kTimeColumn})),
-                  request.maximize.has_value(), request.minimize || request.maximize};
+  const Goal goal{
+      .column = request.maximize.value_or(request.minimize.value_or(std::string{kTimeColumn})),
+      .highest = request.maximize.has_value(),
+      .is_given = request.minimize || request.maximize};
   Digest digest = digest_table(table, goal);
   const auto is_batch = [](const std::string& name) {
     return same_name(name, "global_batch") || same_name(name, "plan.global_batch");
@@ -103,7 +107,8 @@ Digest rank_points(const Request& request, Warnings& warnings) {
                            "compare{}; --global-batch "
                            "gives them all one",
                            is_free ? ", and they are ranked by tokens_per_second" : ""));
-  return is_free ? digest_table(table, {std::string{kThroughput}, true}) : digest;
+  return is_free ? digest_table(table, {.column = std::string{kThroughput}, .highest = true})
+                 : digest;
 }
 
 }  // namespace
@@ -138,11 +143,12 @@ Outcome run_study(const Request& request, const Arguments& arguments, const Subj
   PointRunner runner{subject, threads, warnings};
 
   std::vector<std::string> inputs = runner.inputs();
-  Outcome outcome{
-      .table = output,
-      .heading = {study.columns(), study.points(), fingerprint(study, inputs, build_id(), threads)},
-      .part = request.part ? fmt::format("{}/{}", part.index + 1, part.count) : "",
-      .expected = part.size(study.points())};
+  Outcome outcome{.table = output,
+                  .heading = {.varied = study.columns(),
+                              .points = study.points(),
+                              .study = fingerprint(study, inputs, build_id(), threads)},
+                  .part = request.part ? fmt::format("{}/{}", part.index + 1, part.count) : "",
+                  .expected = part.size(study.points())};
   inputs.insert(inputs.end(), request.studies.begin(), request.studies.end());
   simulation::check_outputs(arguments, inputs);
   if (request.slurm) {
@@ -165,7 +171,7 @@ Outcome run_study(const Request& request, const Arguments& arguments, const Subj
       arguments.progress);
   table.finish();
   if (tally.misuse) {
-    // It is the command line that is wrong, and the mended one should find no table in its way.
+    // The command line is wrong, and the corrected one should find no table in its way.
     if (is_new) std::filesystem::remove(output, ignored);
     std::rethrow_exception(tally.misuse);
   }

@@ -5,7 +5,8 @@
 #include "search/sweep/outcome.hpp"
 #include "search/sweep/request.hpp"
 
-// The two things that a sweep does. Each leaves the table, and says what it then holds.
+// The two things that a sweep does: running points and merging parts. Each writes the table, and
+// returns what it then holds.
 
 namespace astra::search::sweep {
 
@@ -15,6 +16,7 @@ void check_request(const Request& request);
 /// Runs the points that the table lacks, here or on Slurm.
 [[nodiscard]] Outcome run_study(const Request& request, const simulation::Arguments& arguments,
                                 const Subject& subject, Warnings& warnings);
+/// Joins the tables that --merge names into the request's table.
 [[nodiscard]] Outcome merge_parts(const Request& request, const simulation::Arguments& arguments,
                                   Warnings& warnings);
 

@@ -70,7 +70,8 @@ void suggest_dimension(const Given& given) {
   }
 }
 
-/// Returns the key's proper name.
+/// Refuses a key that the settings lack or that does not apply to the command. Returns its proper
+/// name.
 std::string check_settings_key(const CommandForm& command, const Given& given) {
   const std::vector<Assignment> assignments = assignments_of(given);
   for (const Assignment& assignment : assignments) {
@@ -91,8 +92,9 @@ std::string check_settings_key(const CommandForm& command, const Given& given) {
                     : fold_case(given.name);
 }
 
-Route key_route(const CommandForm& command, const Given& given) {
-  Route route{Route::Kind::key, given.name, fold_case(given.name)};
+Parameter key_parameter(const CommandForm& command, const Given& given) {
+  Parameter parameter{
+      .kind = Parameter::Kind::key, .name = given.name, .id = fold_case(given.name)};
   if (command.check_key == nullptr && !takes_settings_keys(command)) {
     suggest_flag(command, given, false);
   }
@@ -100,7 +102,7 @@ Route key_route(const CommandForm& command, const Given& given) {
     if (command.check_key != nullptr) {
       command.check_key(given.name);
     } else {
-      route.id = check_settings_key(command, given);
+      parameter.id = check_settings_key(command, given);
     }
   } catch (const InputError& error) {
     if (error.problem().starts_with("unknown key")) {
@@ -109,13 +111,13 @@ Route key_route(const CommandForm& command, const Given& given) {
     }
     throw;
   }
-  return route;
+  return parameter;
 }
 
 }  // namespace
 
-void Route::pass(const CommandForm& command, const Given& given,
-                 simulation::Arguments& arguments) const {
+void Parameter::pass(const CommandForm& command, const Given& given,
+                     simulation::Arguments& arguments) const {
   if (kind == Kind::operand) {
     arguments.operands = {given.text};
   } else if (kind == Kind::key ||
@@ -149,7 +151,7 @@ std::string operand_name(const CommandForm& command) {
   return fold_case(word.substr(0, word.find_first_of(".]")));
 }
 
-Route route_of(const CommandForm& command, const Given& given) {
+Parameter parameter_of(const CommandForm& command, const Given& given) {
   for (const std::string_view ours : {"json", "threads", "set"}) {
     if (!same_name(given.name, ours)) continue;
     throw InputError{given.where, fmt::format("{} cannot be part of a study", excerpt(given.name)),
@@ -157,17 +159,17 @@ Route route_of(const CommandForm& command, const Given& given) {
   }
   if (const std::string operand = operand_name(command);
       !operand.empty() && fold_case(given.name) == operand) {
-    return {Route::Kind::operand, operand, operand};
+    return {.kind = Parameter::Kind::operand, .name = operand, .id = operand};
   }
   if (const KeyDescription* own = command.own_flag(given.name)) {
     const Flag& flag = own->key.flag;
     const std::string name{flag.name};
-    return {Route::Kind::own_flag,
-            name,
-            name,
-            flag.argument.empty(),
-            flag.repeatable,
-            own->key.role == SettingKey::Role::output};
+    return {.kind = Parameter::Kind::own_flag,
+            .name = name,
+            .id = name,
+            .is_switch = flag.argument.empty(),
+            .repeats = flag.repeatable,
+            .writes = own->key.role == SettingKey::Role::output};
   }
   for (const KeyDescription& setting : command.settings_flags) {
     const Flag& flag = setting.key.flag;
@@ -176,10 +178,13 @@ Route route_of(const CommandForm& command, const Given& given) {
       continue;
     }
     const std::string name{flag.name};
-    return {Route::Kind::settings_flag, name, setting.key.name.empty() ? name : setting.key.name,
-            flag.argument.empty(), flag.repeatable};
+    return {.kind = Parameter::Kind::settings_flag,
+            .name = name,
+            .id = setting.key.name.empty() ? name : setting.key.name,
+            .is_switch = flag.argument.empty(),
+            .repeats = flag.repeatable};
   }
-  return key_route(command, given);
+  return key_parameter(command, given);
 }
 
 std::vector<simulation::NamedItems> items_of(const CommandForm& command) {

@@ -10,31 +10,32 @@
 
 namespace astra::search::sweep {
 
-struct Route {
+/// What one name of a study is to the command: its operand, a flag or a key.
+struct Parameter {
   enum class Kind : std::uint8_t { operand, own_flag, settings_flag, key };
 
   Kind kind = Kind::key;
-  std::string name;  ///< As the command spells it.
+  std::string name;  ///< The name as the command spells it.
   std::string id;    ///< The same for all names of one thing, such as tp and plan.tp.
   bool is_switch = false;
-  bool repeats = false;  ///< Its values add up, and do not replace one another.
-  bool writes = false;   ///< Its value is a file that the command writes.
+  bool repeats = false;  ///< Whether repeated values add up, and do not replace one another.
+  bool writes = false;   ///< Whether its value is a file that the command writes.
 
   /// Puts the value where the command looks for it.
   void pass(const simulation::CommandForm& command, const Given& given,
             simulation::Arguments& arguments) const;
 };
 
-/// Whether its --set takes the keys of the settings, and no others.
+/// Whether the command's --set takes the keys of the settings, and no others.
 [[nodiscard]] bool takes_settings_keys(const simulation::CommandForm& command);
 
-/// "kind" for KIND, and "scenario" for SCENARIO.yml.
+/// The name by which a study gives the operand: "kind" for KIND, and "scenario" for SCENARIO.yml.
 [[nodiscard]] std::string operand_name(const simulation::CommandForm& command);
 
-/// Refuses a name that the command does not know, and suggests one that it does.
-[[nodiscard]] Route route_of(const simulation::CommandForm& command, const Given& given);
+/// Looks up a name. Refuses one that the command does not know, and suggests one that it does.
+[[nodiscard]] Parameter parameter_of(const simulation::CommandForm& command, const Given& given);
 
-/// The command's own, or the dimensions of its cluster.
+/// The lists whose items a key can name: the command's own, or else the dimensions of its cluster.
 [[nodiscard]] std::vector<simulation::NamedItems> items_of(const simulation::CommandForm& command);
 
 /// The item that a key changes, such as rail for cluster.network.rail.size; or nothing.

@@ -22,7 +22,7 @@ namespace {
 
 constexpr std::uint64_t kMostProbes = 1000;
 
-/// "links.csv" becomes "links.17.csv".
+/// Puts a point's number into a path, so that "links.csv" becomes "links.17.csv".
 std::string numbered_path(const std::string& path, std::uint64_t point) {
   std::filesystem::path file{path};
   return file.replace_extension(fmt::format(".{}{}", point + 1, file.extension().string()));
@@ -40,7 +40,7 @@ std::vector<std::uint64_t> probing_points(const Study& study, const auto& most_s
   return points;
 }
 
-/// Whether its steps differ only in numbers, and so all read the same files.
+/// Whether an axis's steps differ only in numbers, and so all read the same files.
 bool is_of_amounts(const Axis& axis) {
   const auto is_amount = [](const std::string& text) {
     std::error_code absent;
@@ -60,12 +60,13 @@ PointRunner::PointRunner(const Subject& subject, unsigned threads, Warnings& war
       columns_{study_.columns()},
       shared_{threads} {
   for (const Given& given : study_.written()) {
-    if (!routes_.contains(given.name)) routes_.emplace(given.name, route_of(command_, given));
+    if (!parameters_.contains(given.name))
+      parameters_.emplace(given.name, parameter_of(command_, given));
   }
   const auto is_operand = [](const auto& entry) {
-    return entry.second.kind == Route::Kind::operand;
+    return entry.second.kind == Parameter::Kind::operand;
   };
-  if (command_.needs_operand() && std::ranges::none_of(routes_, is_operand)) {
+  if (command_.needs_operand() && std::ranges::none_of(parameters_, is_operand)) {
     throw simulation::UsageError{fmt::format("{} is missing", command_.operand),
                                  fmt::format("give it after \"{}\", or vary it as {}",
                                              command_.name, operand_name(command_))};
@@ -92,16 +93,16 @@ void PointRunner::check_axes(Warnings& warnings) const {
       axis.append_givens(step, givens);
     }
     for (const Given& given : givens) {
-      const Route& route = routes_.at(given.name);
-      if (route.repeats) continue;
-      const bool is_new = own.emplace(route.id, given).second;
-      if ((is_new || axis.cases.empty()) && !varied.insert(route.id).second) {
+      const Parameter& parameter = parameters_.at(given.name);
+      if (parameter.repeats) continue;
+      const bool is_new = own.emplace(parameter.id, given).second;
+      if ((is_new || axis.cases.empty()) && !varied.insert(parameter.id).second) {
         throw InputError{given.where, fmt::format("{} is varied twice", excerpt(given.name)),
                          "vary it once, with all its values"};
       }
     }
     for (const Given& fixed : study_.fixed) {
-      if (!axis.cases.empty() || !own.contains(routes_.at(fixed.name).id)) continue;
+      if (!axis.cases.empty() || !own.contains(parameters_.at(fixed.name).id)) continue;
       warnings.add(WarningCode::ignored,
                    fmt::format("{} is varied, so its fixed value {} is not used", fixed.name,
                                excerpt(fixed.text)));
@@ -109,12 +110,13 @@ void PointRunner::check_axes(Warnings& warnings) const {
   }
 }
 
-/// Two keys may decide one thing, as --npus and the size of the outermost dimension do.
+/// Warns of an axis that a fixed value makes useless. Two keys may decide one thing, as --npus and
+/// the size of the outermost dimension do.
 void PointRunner::warn_of_overrides(Warnings& warnings) {
   if (!takes_settings_keys(command_)) return;
-  const auto scenario_at = [&](std::uint64_t point, std::string_view left_out) {
+  const auto scenario_at = [&](std::uint64_t point, std::string_view omitted) {
     std::vector<Given> givens = study_.givens_at(point);
-    std::erase_if(givens, [&](const Given& given) { return given.name == left_out; });
+    std::erase_if(givens, [&](const Given& given) { return given.name == omitted; });
     return format_yaml(simulation::to_scenario(simulation::settings_of(arguments_of(givens))));
   };
   std::uint64_t stride = study_.points();
@@ -138,7 +140,8 @@ void PointRunner::warn_of_overrides(Warnings& warnings) {
   }
 }
 
-/// The files that name the items may vary too, so a name is refused only if none has it.
+/// Refuses a key that names an unknown item, such as a dimension. The files that name the items may
+/// vary too, so a name is refused only if none of them has it.
 void PointRunner::check_items(const simulation::NamedItems& items) {
   const auto changes_one = [&](const Given& given) { return !item_in(items, given).empty(); };
   std::vector<Given> unmet = study_.written();
@@ -182,7 +185,7 @@ void PointRunner::add_inputs(const std::vector<Given>& givens, std::set<std::str
       files.insert(std::move(path));
   };
   add(options);
-  // What its own flags name may be a trace or a folder, as a workload may.
+  // A path in the command's own flags may be a trace or a folder, as a workload may.
   std::vector<std::string> paths = arguments.operands;
   for (const auto& [flag, text] : arguments.own) {
     const SettingKey& key = command_.own_flag(flag)->key;
@@ -200,7 +203,7 @@ void PointRunner::add_inputs(const std::vector<Given>& givens, std::set<std::str
 std::vector<std::string> PointRunner::inputs() {
   for (const auto& [name, text, where] : study_.written()) {
     if (std::error_code absent;
-        !routes_.at(name).writes && std::filesystem::is_fifo(text, absent)) {
+        !parameters_.at(name).writes && std::filesystem::is_fifo(text, absent)) {
       Field{text, name, where}.refuse("is a pipe, and a sweep must be able to read it again",
                                       "save its content in a file");
     }
@@ -213,7 +216,7 @@ std::vector<std::string> PointRunner::inputs() {
   // A varied file may be read only with a later step of another axis, which no probe combines it
   // with: a dimension's file, say, where the first cluster lacks that dimension.
   for (Given& given : Study{.axes = study_.axes}.written()) {
-    if (!routes_.at(given.name).writes) files.insert(std::move(given.text));
+    if (!parameters_.at(given.name).writes) files.insert(std::move(given.text));
   }
   std::erase_if(files, [](const std::string& path) {
     std::error_code absent;
@@ -224,14 +227,14 @@ std::vector<std::string> PointRunner::inputs() {
 
 Arguments PointRunner::arguments_of(const std::vector<Given>& givens) {
   Arguments arguments{.shared = &shared_};
-  for (const Given& given : givens) routes_.at(given.name).pass(command_, given, arguments);
+  for (const Given& given : givens) parameters_.at(given.name).pass(command_, given, arguments);
   return arguments;
 }
 
 Results PointRunner::run(std::uint64_t point, unsigned threads, const std::stop_token& stop) {
   std::vector<Given> givens = study_.givens_at(point);
   for (Given& given : givens) {
-    if (routes_.at(given.name).writes) given.text = numbered_path(given.text, point);
+    if (parameters_.at(given.name).writes) given.text = numbered_path(given.text, point);
   }
   Arguments arguments = arguments_of(givens);
   arguments.stop = stop;

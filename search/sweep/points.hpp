@@ -15,14 +15,14 @@ namespace astra::search::sweep {
 /// Runs the points of a study in this process, on inputs that they share.
 class PointRunner {
  public:
-  /// Refuses a name that no point could take. `subject` must outlive it.
+  /// Refuses a name that no point could take. `subject` must outlive the runner.
   PointRunner(const Subject& subject, unsigned threads, Warnings& warnings);
 
-  /// The files that its points may read.
+  /// The files that the study's points may read.
   [[nodiscard]] std::vector<std::string> inputs();
-  /// The call that these values make, as `Study::givens_at` has them.
+  /// The command's arguments for these values, which are in the order of `Study::givens_at`.
   [[nodiscard]] simulation::Arguments arguments_of(const std::vector<Given>& givens);
-  /// It may be called on several threads at once. `threads` are this point's own.
+  /// Runs one point on `threads` threads of its own. Several points may run at once.
   [[nodiscard]] Results run(std::uint64_t point, unsigned threads, const std::stop_token& stop);
 
  private:
@@ -35,7 +35,7 @@ class PointRunner {
   const simulation::CommandForm& command_;
   const Study& study_;
   std::vector<std::string> columns_;
-  std::map<std::string, Route, std::less<>> routes_;
+  std::map<std::string, Parameter, std::less<>> parameters_;
   SharedInputs shared_;
 };
 

@@ -10,10 +10,9 @@
 #include "search/sweep/run.hpp"
 #include "simulation/settings/arguments.hpp"
 
-// What a sweep is asked.
-
 namespace astra::search::sweep {
 
+/// The flags of `sweep`.
 struct Request {
   std::vector<std::string> vary;
   std::vector<std::string> studies;  ///< One at most is allowed.
@@ -33,7 +32,8 @@ struct Request {
 struct Subject {
   simulation::CommandForm command;
   Study study;  ///< The command's flags and its operand are among its fixed values.
-  /// Gives the facts of one call, and adds its warnings. It is called on several threads at once.
+  /// Runs the command once, returns its facts and adds its warnings. It is called on several
+  /// threads at once.
   std::function<Facts(simulation::Arguments, Warnings&)> run;
 };
 

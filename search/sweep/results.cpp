@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t kLongestList = 16;
 constexpr std::size_t kLongestWarnings = 1000;
 
-/// Empty for what a cell cannot hold. A table is valid UTF-8, whatever a user's files are called.
+/// A value as a cell, which is empty if no cell can hold it. The text is valid UTF-8, whatever a
+/// user's files are called.
 std::string cell_text(const Datum& value) {
   using enum Datum::Kind;
   if (value.kind() == text || value.kind() == list) return printable(value.text());

@@ -9,8 +9,9 @@
 
 namespace astra::search::sweep {
 
-/// A command's facts as a row, by their roles. A column whose name is among `varied` gets "result."
-/// before it. Refuses an opened table that has several rows.
+/// Turns a command's facts into the cells of a row, as their roles say. A column whose name is
+/// among `varied` gets "result." before it. Refuses a table with the role `opened` that has several
+/// rows.
 [[nodiscard]] Results results_of(std::span<const Fact> facts, const Warnings& warnings,
                                  std::span<const std::string> varied);
 

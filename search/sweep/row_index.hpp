@@ -21,7 +21,7 @@ class RowIndex {
 
   void set(std::uint64_t point, Place place);
   [[nodiscard]] Place at(std::uint64_t point) const { return from(point, 1).front(); }
-  /// Of `count` points in a row.
+  /// The places of `count` consecutive points.
   [[nodiscard]] std::vector<Place> from(std::uint64_t point, std::size_t count) const;
 
  private:

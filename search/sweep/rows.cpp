@@ -29,14 +29,15 @@ auto column_rank(std::string_view name) {
                     name.find('.') != std::string_view::npos, name};
 }
 
-/// A row is one line, whatever its cells hold.
+/// Appends a cell. Line ends become spaces, so that a row is always one line.
 void append_cell(std::string& line, std::string_view text) {
   std::string cell{text};
   std::ranges::replace_if(cell, [](char c) { return c == '\n' || c == '\r' || c == '\0'; }, ' ');
   line.append(csv_cell(cell)).append(",");
 }
 
-/// Undoes the apostrophe that keeps a spreadsheet from taking "+rails" for a formula.
+/// Splits a line into cells, without the apostrophe that keeps a spreadsheet from taking "+rails"
+/// for a formula.
 std::optional<std::vector<std::string>> split_table_line(std::string_view line, char separator) {
   auto cells = split_csv_row(line, separator);
   if (!cells) return cells;
@@ -64,7 +65,9 @@ std::optional<Layout> parse_header(std::string_view line) {
     const auto status = std::ranges::find(names, kStatusColumn);
     const auto closing = std::ranges::search(names, kClosingColumns);
     if (closing.empty() || closing.end() != names.end() || status >= closing.begin()) continue;
-    return Layout{{.varied = {names.begin(), status}}, {status + 1, closing.begin()}, separator};
+    return Layout{.heading = {.varied = {names.begin(), status}},
+                  .results = {status + 1, closing.begin()},
+                  .separator = separator};
   }
   return std::nullopt;
 }
@@ -144,7 +147,9 @@ std::optional<Row> Layout::parse(std::string_view line, Heading& whose) const {
   if (point == 0 || point > whose.points || whose.points > kMaxPoints) return std::nullopt;
 
   auto cell = std::make_move_iterator(cells->begin()) + std::ssize(heading.varied);
-  Row row{point - 1, {std::make_move_iterator(cells->begin()), cell}, *cell};
+  Row row{.point = point - 1,
+          .values = {std::make_move_iterator(cells->begin()), cell},
+          .status = *cell};
   if (row.status != kOk && row.status != kFailed && row.status != kOutOfMemory) return std::nullopt;
   for (const std::string& name : results) {
     std::string text = *++cell;
@@ -199,7 +204,8 @@ std::optional<Row> RowReader::next() {
                      "delete its line, and the sweep will run its point again"};
   }
   Heading& heading = layout_.heading;
-  if (heading.study.empty()) heading = {std::move(heading.varied), whose.points, whose.study};
+  if (heading.study.empty())
+    heading = {.varied = std::move(heading.varied), .points = whose.points, .study = whose.study};
   if (whose.study != heading.study || whose.points != heading.points) {
     throw TableError{where, "this row is of another study than those above it",
                      "keep each study in its own table"};

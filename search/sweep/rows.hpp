@@ -12,14 +12,15 @@
 
 // A sweep's table as text: a CSV file with one line for each point, whose columns are
 //   the varied names, status, the results, reason, warnings, point, points, study.
-// Each row says whose it is, so a table needs no file beside it; and it says so last, so a row that
-// was cut short shows.
+// Each row names its study, so a table needs no file beside it. That cell is the last, so a row
+// that was cut short can be recognised.
 
 namespace astra::search::sweep {
 
 constexpr std::string_view kOk = "ok";
 constexpr std::string_view kFailed = "failed";
-constexpr std::string_view kOutOfMemory = "out-of-memory";  ///< The next run tries it again.
+/// The next run tries such a point again.
+constexpr std::string_view kOutOfMemory = "out-of-memory";
 
 constexpr std::string_view kTimeColumn = "time_ns";
 constexpr std::string_view kCostColumn = "cost_dollars";
@@ -30,14 +31,14 @@ constexpr std::string_view kBetweenWarnings = " | ";
 /// Whether every table has a column by this name.
 [[nodiscard]] bool is_standing_column(std::string_view name);
 
-/// By column. The reason and the warnings are among them, and none is empty.
+/// A point's cells, by column. The reason and the warnings are among them, and no cell is empty.
 using Results = std::map<std::string, std::string, std::less<>>;
 
 /// What all rows of one study have in common.
 struct Heading {
   std::vector<std::string> varied;
   std::uint64_t points = 0;
-  std::string study;  ///< Its fingerprint.
+  std::string study;  ///< The study's fingerprint.
 
   /// Whether the varied names make the same cells, which is all that a table keeps of them.
   [[nodiscard]] bool has_columns_of(const Heading& other) const;
@@ -48,13 +49,14 @@ struct Heading {
   [[nodiscard]] std::string_view difference_from(const Heading& other) const;
 };
 
+/// One point of a study, with its results.
 struct Row {
   std::uint64_t point = 0;          ///< From 0; the table counts from 1.
-  std::vector<std::string> values;  ///< Of the varied names.
+  std::vector<std::string> values;  ///< The point's value of each varied name.
   std::string status;
   Results results;
 
-  /// Empty if it has none.
+  /// The cell in a column, which is empty if the row has none.
   [[nodiscard]] std::string_view text(std::string_view column) const;
   [[nodiscard]] std::optional<double> number(std::string_view column) const;
   friend bool operator==(const Row&, const Row&) = default;
@@ -66,17 +68,18 @@ struct Layout {
   std::vector<std::string> results;
   char separator = ',';  ///< A spreadsheet may have saved it with another. We write only commas.
 
-  /// With columns for `more` too, in an order that does not depend on which came first.
+  /// This layout with columns for `more` too. Their order does not depend on which came first.
   [[nodiscard]] Layout widened(const Results& more) const;
   [[nodiscard]] bool holds(const Row& row) const;
 
   [[nodiscard]] std::string header_line() const;
   [[nodiscard]] std::string line_of(const Row& row) const;
-  /// Nothing if the line is no whole row. It fills in the points and the study of `whose`.
+  /// Parses a line, and returns nothing if it is no whole row. It sets the points and the study of
+  /// `whose`.
   [[nodiscard]] std::optional<Row> parse(std::string_view line, Heading& whose) const;
 };
 
-/// A file that is not what it should be, as opposed to one that cannot be read.
+/// The error for a file with the wrong content, as opposed to one that cannot be read.
 class TableError : public InputError {
  public:
   using InputError::InputError;
@@ -88,7 +91,8 @@ class RowReader {
  public:
   explicit RowReader(std::string path);
 
-  /// Its heading has points and a study once a row has been read. An empty file has no results.
+  /// The table's columns. The heading has its points and study once a row has been read. An empty
+  /// file has no columns of results.
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] std::optional<Row> next();
 

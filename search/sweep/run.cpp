@@ -48,7 +48,7 @@ RunTally run_points(const Study& study, Part part, Table& table, const RunPoint&
   parallel_for(size, threads, [&](std::size_t nth) {
     const std::uint64_t point = part.point(nth);
     if (table.is_done(point)) return;
-    Row row{point, study.values_at(point), std::string{kOk}};
+    Row row{.point = point, .values = study.values_at(point), .status = std::string{kOk}};
     const auto fail = [&](std::string_view status, std::string reason) {
       row.status = status;
       row.results.emplace(kReasonColumn, std::move(reason));

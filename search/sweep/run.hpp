@@ -17,17 +17,17 @@ struct Part {
   std::uint64_t count = 1;
 
   [[nodiscard]] std::uint64_t size(std::uint64_t points) const;
-  /// Its points rise with `nth`.
+  /// The part's `nth` point. Points rise with `nth`.
   [[nodiscard]] std::uint64_t point(std::uint64_t nth) const;
 };
 
-/// How many of its points the table still needs.
+/// How many of the part's points the table still needs.
 [[nodiscard]] std::uint64_t count_undone(const Table& table, Part part);
 
 /// An error as the cell of a table has it: on one line, with its hint.
 [[nodiscard]] std::string reason_of(const std::exception& error);
 
-/// Called from several threads at once. What it throws is the point's reason for failing.
+/// Runs one point, on any thread. An exception becomes the point's reason for failing.
 using RunPoint = std::function<Results(std::uint64_t point)>;
 
 struct RunTally {

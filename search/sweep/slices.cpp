@@ -18,7 +18,8 @@ std::uint64_t level_hash(std::string_view text) {
   return hash;
 }
 
-/// Keeping the values of the lowest hashes samples them fairly, in one pass.
+/// Finds the names that vary, and their levels. Keeping the values with the lowest hashes gives a
+/// uniform sample in one pass.
 std::vector<Factor> find_factors(const std::string& path) {
   RowReader reader{path};
   const std::vector<std::string> names = reader.layout().heading.varied;
@@ -40,7 +41,8 @@ std::vector<Factor> find_factors(const std::string& path) {
     std::vector<FirstSeen> levels;
     for (const auto& [hash, level] : kept[column]) levels.push_back(level);
     std::ranges::sort(levels);
-    Factor& factor = factors.emplace_back(Factor{column, names[column], {}, sampled[column]});
+    Factor& factor = factors.emplace_back(
+        Factor{.column = column, .name = names[column], .is_sampled = sampled[column]});
     for (const auto& [point, value] : levels) factor.levels.push_back(value);
     factor.best.resize(levels.size());
   }
@@ -53,7 +55,9 @@ std::vector<Crossing> empty_crossings(const std::vector<Factor>& factors) {
   for (std::size_t first = 0; first < count; ++first) {
     for (std::size_t second = first + 1; second < count; ++second) {
       crossings.push_back(
-          {first, second, std::vector(factors[first].levels.size(), factors[second].best)});
+          {.first = first,
+           .second = second,
+           .best = std::vector(factors[first].levels.size(), factors[second].best)});
     }
   }
   return crossings;

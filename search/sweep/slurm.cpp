@@ -26,7 +26,7 @@ constexpr std::string_view kQueueFilters =
     "SQUEUE_ACCOUNT SQUEUE_LICENSES SQUEUE_LOCAL SQUEUE_NAMES SQUEUE_PARTITION SQUEUE_QOS "
     "SQUEUE_STATES";
 
-/// The lines that it prints on either stream.
+/// Runs one of Slurm's commands, and returns the lines that it prints on either stream.
 std::vector<std::string> ask_slurm(std::span<const std::string> words) {
   const std::string& program = words.front();
   std::FILE* pipe = ::popen(
@@ -57,7 +57,7 @@ std::vector<std::string> ask_slurm(std::span<const std::string> words) {
   return lines;
 }
 
-/// Those that sbatch may choose among. An empty name is the one that Slurm's commands ask anyway.
+/// The clusters that sbatch may choose among. An empty name is the default cluster.
 std::vector<std::string> clusters_named(std::span<const std::string> words) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment.
   const char* const usual = std::getenv("SBATCH_CLUSTERS");
@@ -115,7 +115,7 @@ std::uint64_t max_array_size(std::span<const std::string> words) {
   std::int64_t most = INT32_MAX;
   for (const std::string& cluster : clusters_named(words)) {
     const auto lines = ask_slurm(on_cluster({"scontrol", "show", "config"}, cluster));
-    // The first bounds an index, and the second the count of tasks.
+    // MaxArraySize bounds an index, and max_array_tasks the count of tasks.
     most = std::min({most, configured(lines, "MaxArraySize").value_or(0),
                      configured(lines, "max_array_tasks").value_or(most)});
   }
@@ -133,8 +133,8 @@ std::optional<SlurmJob> SlurmJob::parse(std::string_view text) {
 
 std::vector<SlurmJob> jobs_in_queue(std::span<const SlurmJob> jobs) {
   if (jobs.empty()) return {};
-  // Asking for a job by its id is an error once Slurm has forgotten it. Without --all, the jobs of
-  // hidden partitions are left out.
+  // Asking for a job by its id is an error once Slurm has forgotten it. Without --all, squeue omits
+  // the jobs of hidden partitions.
   const std::vector<std::string> queued = ask_slurm(
       on_cluster({"squeue", "--me", "--all", "--noheader", "--format=%F"}, jobs.front().cluster));
   std::vector<SlurmJob> found;

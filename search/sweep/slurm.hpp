@@ -23,23 +23,24 @@ struct SlurmJob {
   std::string id;
   std::string cluster;  ///< Empty for the local one.
 
-  /// From "ID" or "ID;CLUSTER", as sbatch prints it.
+  /// Parses "ID" or "ID;CLUSTER", as sbatch prints it.
   [[nodiscard]] static std::optional<SlurmJob> parse(std::string_view text);
   [[nodiscard]] std::string text() const { return cluster.empty() ? id : id + ';' + cluster; }
 };
 
-/// Those of the jobs that are still pending or running. All are on one cluster.
+/// The jobs that are still pending or running. All must be on one cluster.
 [[nodiscard]] std::vector<SlurmJob> jobs_in_queue(std::span<const SlurmJob> jobs);
 
+/// Submits a job, with these words for sbatch.
 [[nodiscard]] SlurmJob sbatch(std::vector<std::string> words);
 
 /// One job array: its task I runs the part `offset` + I.
 struct TaskArray {
   std::uint64_t offset = 0;
-  std::string indices;  ///< "0-2,4"
+  std::string indices;  ///< The value of --array, such as "0-2,4".
 };
 
-/// `parts` rise, from 0.
+/// Divides parts among as many arrays as Slurm's limit needs. `parts` are sorted, and count from 0.
 [[nodiscard]] std::vector<TaskArray> task_arrays(std::span<const std::uint64_t> parts,
                                                  std::uint64_t max_size);
 

@@ -18,7 +18,8 @@ namespace {
 
 constexpr auto kStudyKeys = std::to_array<std::string_view>({"version", "command", "set", "vary"});
 
-/// A bare word is a path only as a workload: "ring" is an algorithm, whatever lies beside it.
+/// A value, as a path from the study's folder if such a file exists. A bare word is a path only as
+/// a workload: "ring" is an algorithm, whatever files lie beside the study.
 std::string beside_study(const Value& value) {
   const bool may_be_path =
       value.text.find_first_of("./") != std::string::npos || same_name(value.key, "workload");

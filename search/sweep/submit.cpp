@@ -59,7 +59,8 @@ void gather_parts(const fs::path& folder, Table& table, bool force, bool rows_ch
   }
 }
 
-/// So that the task skips what is done, even if it was done here or in other parts.
+/// Copies a part's finished rows into its own table, so that its task skips them wherever they were
+/// run.
 void seed_part(const Table& table, const std::string& path, Part part) {
   Table own{path, table.heading(), false};
   for (std::uint64_t nth = 0; nth < part.size(table.heading().points); ++nth) {
@@ -69,7 +70,8 @@ void seed_part(const Table& table, const std::string& path, Part part) {
   }
 }
 
-/// A script runs from a copy elsewhere, so it names the program in full.
+/// A command line for a script. Slurm runs a copy of the script elsewhere, so the program has its
+/// full path.
 std::string line_of(const JobWords& words, const Words& rest) {
   Words line = words.program;
   if (line.empty()) line.push_back(fs::read_symlink("/proc/self/exe"));
@@ -125,7 +127,8 @@ void submit_jobs(const Request& request, const JobWords& words, const Words& use
     submission.arrays.push_back(
         submit(defaults, {"--array=" + indices, part_script, std::to_string(offset)}));
   }
-  // After any ending: with afterok, one cancelled task would keep it waiting for ever.
+  // The merge runs however the tasks end. With afterok, one cancelled task would keep it waiting
+  // for ever.
   submission.merge = submit(
       merge_defaults,
       {fmt::format("--dependency=afterany:{}", fmt::join(submission.arrays, ":")), merge_script});
@@ -150,7 +153,7 @@ std::optional<Submission> submit_missing(const Request& request, const JobWords&
   Table table{output, heading, request.force};
   gather_parts(submission.folder, table, request.force, words.merge_goes_on);
   std::vector<std::uint64_t> needed;
-  for (Part part{0, submission.parts}; part.index < part.count; ++part.index) {
+  for (Part part{.index = 0, .count = submission.parts}; part.index < part.count; ++part.index) {
     const std::uint64_t undone = count_undone(table, part);
     if (undone == 0) continue;
     if (std::error_code error; !fs::create_directory(submission.folder, error) && error) {

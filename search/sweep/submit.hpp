@@ -11,13 +11,16 @@
 
 namespace astra::search::sweep {
 
-/// What the jobs run.
+/// The command lines of the Slurm jobs.
 struct JobWords {
   std::vector<std::string> program;  ///< As in `Arguments`.
-  std::vector<std::string> part;     ///< After the program. A task adds --part and its own table.
+  /// A task's words after the program. It adds --part and its own table.
+  std::vector<std::string> part;
   std::string_view table_flag = "--output";
-  std::vector<std::string> merge;  ///< The last job adds --merge and the folder of the parts.
-  /// That job has work of its own to do, for which it gets cores, and which changes rows.
+  /// The last job's words. It adds --merge and the folder of the parts.
+  std::vector<std::string> merge;
+  /// Whether the last job goes on searching. If so, it gets cores as a task does, and may change
+  /// rows.
   bool merge_goes_on = false;
 };
 

@@ -22,7 +22,8 @@ bool is_same_file(int descriptor, const struct stat& other) {
          open.st_ino == other.st_ino;
 }
 
-/// Whether the file is a first line of ours that was cut short. Its results are not known yet.
+/// Whether the file holds only the start of this study's header line. The columns of results are
+/// not known yet, so only those before them are compared.
 bool is_torn_header(int descriptor, const Heading& heading) {
   std::string head(std::size_t{1} << 16U, '\0');
   head.resize(static_cast<std::size_t>(
@@ -90,7 +91,7 @@ bool Table::load() {
                      fmt::format("this table is {}", found.heading.difference_from(heading_)),
                      fmt::format("{}; --merge still reads it as it is", kForeignHint)};
   };
-  layout_ = {heading_, found.results, found.separator};
+  layout_ = {.heading = heading_, .results = found.results, .separator = found.separator};
   if (!found.results.empty() && !found.heading.has_columns_of(heading_)) refuse_other();
 
   bool is_tidy = reader->line() == layout_.widened({}).header_line() && reader->offset() == 0;
@@ -105,7 +106,9 @@ bool Table::load() {
 }
 
 void Table::note(const Row& row, std::uint64_t offset, std::size_t length) {
-  index_.set(row.point, {offset, static_cast<std::uint32_t>(length), row.status != kOutOfMemory});
+  index_.set(row.point, {.offset = offset,
+                         .length = static_cast<std::uint32_t>(length),
+                         .is_final = row.status != kOutOfMemory});
   in_order_ = in_order_ && row.point >= point_limit_;
   point_limit_ = std::max(point_limit_, row.point + 1);
 }

@@ -16,8 +16,8 @@ namespace astra::search::sweep {
 /// replaces the file whole, so the program can be killed at any moment. Threads may share it.
 class Table {
  public:
-  /// Takes up the rows that the file has, or makes it. A file that holds anything else is refused
-  /// and left as it is, or with `force` emptied.
+  /// Reads the rows that the file has, or creates it. A file that holds anything else is refused
+  /// and left as it is, or emptied if `force` is set.
   Table(std::string path, Heading heading, bool force);
 
   [[nodiscard]] const Heading& heading() const { return heading_; }
@@ -25,7 +25,7 @@ class Table {
   [[nodiscard]] bool is_done(std::uint64_t point) const;
   [[nodiscard]] std::optional<Row> row(std::uint64_t point) const;
 
-  /// It replaces any earlier row of its point.
+  /// Appends a row, which replaces any earlier row of its point.
   void add(const Row& row);
   /// Puts the rows in the order of their points. No row may be added after this.
   void finish();
@@ -43,9 +43,9 @@ class Table {
   Heading heading_;
   mutable std::mutex guard_;
   std::optional<Descriptor> file_;
-  Layout layout_;  ///< As the file has it.
+  Layout layout_;  ///< The columns as the file has them.
   RowIndex index_;
-  std::uint64_t size_ = 0;         ///< Of the file.
+  std::uint64_t size_ = 0;         ///< The file's size in bytes.
   std::uint64_t point_limit_ = 0;  ///< No point from here on has a row.
   bool in_order_ = true;
   /// A write that failed may have left part of a row, so none may follow.

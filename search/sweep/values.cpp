@@ -22,7 +22,7 @@ constexpr auto kUnitReaders = std::to_array<std::int64_t (*)(const Field&)>({
     [](const Field& field) { return parse_bandwidth(field).bytes_per_second; },
 });
 
-/// In bytes, if it is a size.
+/// The amount in bytes, if it is a size.
 std::optional<double> as_size(const Amount& amount) {
   return amount.unit.empty() ? std::nullopt : amount.in("B");
 }
@@ -59,7 +59,7 @@ std::optional<Amount> Amount::read(std::string_view text) {
 
 std::optional<double> Amount::in(std::string_view other_unit) const {
   if (unit == other_unit) return number;
-  // Eight, so that bits make a whole byte.
+  // The units are compared on eight of each, so that bits make a whole byte.
   const std::string from = "8" + unit;
   const std::string to = "8" + std::string{other_unit};
   for (const auto parse : kUnitReaders) {
@@ -133,7 +133,8 @@ void Values::add_value_or_range(const Field& item, bool of_sizes) {
     item.refuse(fmt::format("has more values than the limit of {}", format_count(kMaxPoints)),
                 "take a longer step");
   }
-  constexpr double kRounding = 1e-7;  // Of a step, so that an end which is meant is reached.
+  // A share of a step, so that rounding does not lose a range's end.
+  constexpr double kRounding = 1e-7;
   ends_.push_back(size() + 1 + static_cast<std::uint64_t>(steps + kRounding));
   items_.emplace_back(std::move(range));
 }

@@ -15,22 +15,24 @@ namespace astra::search::sweep {
 
 constexpr std::uint64_t kMaxPoints = 100'000'000;
 
-/// "400 Gb/s" is 400 and "Gb/s". A plain number has no unit.
+/// A number and its unit: "400 Gb/s" is 400 and "Gb/s". A plain number has no unit.
 struct Amount {
   double number = 0;
   std::string unit;
 
-  /// Nothing unless the text is a number that is not negative, and perhaps a unit without digits.
+  /// Reads a number that is not negative, perhaps with a unit without digits. Any other text gives
+  /// nothing.
   [[nodiscard]] static std::optional<Amount> read(std::string_view text);
-  /// Nothing if the units measure different things. A plain number can be a count of bytes.
+  /// The number in another unit, or nothing if the units measure different things. A plain number
+  /// can be a count of bytes.
   [[nodiscard]] std::optional<double> in(std::string_view other_unit) const;
 };
 
-/// A list in which a range takes no more room than one value.
+/// A list of values, in which a range takes no more memory than one value.
 class Values {
  public:
   void add(std::string text);
-  /// The same, unless it is a range: "1..8", "0..100%:25%", "64..4096:x2" or "8B..8GiB".
+  /// Adds one value, or a range such as "1..8", "0..100%:25%", "64..4096:x2" or "8B..8GiB".
   /// `of_sizes` makes plain numbers bytes, so that "8..1024" doubles too.
   void add_value_or_range(const Field& item, bool of_sizes = false);
 

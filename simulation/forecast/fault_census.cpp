@@ -1,6 +1,7 @@
 #include "simulation/forecast/fault_census.hpp"
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include <fmt/core.h>
@@ -40,30 +41,30 @@ Housing housing_of(const Cluster& cluster, const topologies::Topology& topology)
   return {server, std::min(rack, topology.npu_count()), is_rack_scale};
 }
 
-RepairModel units_of(const PlacedStep& step, std::uint32_t unit_npus) {
-  std::vector<std::uint32_t> ranks((step.topology().npu_count() + unit_npus - 1) / unit_npus);
-  for (const NpuId npu : step.npus()) ++ranks[index_of(npu) / unit_npus];
+RepairModel units_of(const topologies::Topology& topology, std::span<const NpuId> npus,
+                     std::uint32_t unit_npus) {
+  std::vector<std::uint32_t> ranks((topology.npu_count() + unit_npus - 1) / unit_npus);
+  for (const NpuId npu : npus) ++ranks[index_of(npu) / unit_npus];
   return {.units = size32(ranks) - static_cast<std::uint32_t>(std::ranges::count(ranks, 0U)),
           .unit_npus = unit_npus,
           .unit_ranks = std::ranges::max(ranks)};
 }
 
-}  // namespace
-
-FaultCensus take_fault_census(const PlacedStep& step, const topologies::NetworkSpec& in_use,
-                              SpareUnit unit) {
-  const Housing housing = housing_of(step.settings().cluster, step.topology());
-  const RepairModel servers = units_of(step, housing.server_npus);
+FaultCensus census_of(const Cluster& cluster, const topologies::Topology& topology,
+                      std::span<const NpuId> npus, const topologies::NetworkSpec& in_use,
+                      SpareUnit unit) {
+  const Housing housing = housing_of(cluster, topology);
+  const RepairModel servers = units_of(topology, npus, housing.server_npus);
   FaultCensus census{.units = servers,
                      .replaces_racks = unit == SpareUnit::automatic ? housing.is_rack_scale
                                                                     : unit == SpareUnit::rack};
   if (census.replaces_racks) {
-    census.units = units_of(step, housing.rack_npus);
+    census.units = units_of(topology, npus, housing.rack_npus);
     census.units.idle_servers = (housing.rack_npus - census.units.unit_ranks) / housing.server_npus;
   }
 
   const topologies::Hardware hardware = topologies::count_hardware(in_use, {});
-  const auto ranks = static_cast<double>(step.npus().size());
+  const auto ranks = static_cast<double>(npus.size());
   const auto share_of_job = [&](const topologies::PartCounts& counts, NetworkPart part) {
     return static_cast<double>(counts[index_of(part)]) * ranks / hardware.npus;
   };
@@ -82,6 +83,30 @@ FaultCensus take_fault_census(const PlacedStep& step, const topologies::NetworkS
     census.slow_parts[index_of(SlowKind::switch_link)] += all - at_npus;
   }
   return census;
+}
+
+}  // namespace
+
+FaultCensus take_fault_census(const PlacedStep& step, const topologies::NetworkSpec& in_use,
+                              SpareUnit unit) {
+  return census_of(step.settings().cluster, step.topology(), step.npus(), in_use, unit);
+}
+
+FaultCensus take_fault_census(const Cluster& cluster, const topologies::Topology& topology,
+                              SpareUnit unit) {
+  std::vector<NpuId> npus(topology.npu_count());
+  for (std::uint32_t npu = 0; npu < npus.size(); ++npu) npus[npu] = NpuId{npu};
+  return census_of(cluster, topology, npus, cluster.network, unit);
+}
+
+ByFailure failures_per_second(const FaultCensus& census, const Fleet& fleet,
+                              std::optional<double> rate) {
+  ByFailure failures = rate ? ByFailure{} : fleet.failure_rates;
+  if (rate) failures[index_of(FailureKind::npu)] = *rate;
+  for (std::size_t kind = 0; kind < failures.size(); ++kind) {
+    failures[kind] = failures[kind] * census.parts[kind] / kYear;
+  }
+  return failures;
 }
 
 }  // namespace astra::simulation::forecast

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "simulation/forecast/options.hpp"
 #include "simulation/forecast/placed_step.hpp"
@@ -22,5 +23,12 @@ struct FaultCensus {
 /// NICs and transceivers that it has of its NPUs.
 [[nodiscard]] FaultCensus take_fault_census(const PlacedStep& step,
                                             const topologies::NetworkSpec& in_use, SpareUnit unit);
+/// The census of a job that has a rank on every NPU of the cluster.
+[[nodiscard]] FaultCensus take_fault_census(const Cluster& cluster,
+                                            const topologies::Topology& topology, SpareUnit unit);
+
+/// How often the census's parts fail. A `rate` for each NPU and year replaces the fleet's rates.
+[[nodiscard]] ByFailure failures_per_second(const FaultCensus& census, const Fleet& fleet,
+                                            std::optional<double> rate);
 
 }  // namespace astra::simulation::forecast

@@ -104,16 +104,8 @@ void RunModeller::set_length(const RunChoices& choices, RunModel& model) const {
 }
 
 void RunModeller::set_faults(const RunChoices& choices, RunModel& model) {
-  if (const auto given = choices.run.failure_rate) {
-    const std::size_t npu = index_of(FailureKind::npu);
-    model.failures_per_second[npu] = *given * census_.parts[npu] / kYear;
-    return;
-  }
-  for (std::size_t kind = 0; kind < kFailureKinds.size(); ++kind) {
-    model.failures_per_second[kind] =
-        choices.fleet.failure_rates[kind] * census_.parts[kind] / kYear;
-  }
-  if (!plays_steps_) return;
+  model.failures_per_second = failures_per_second(census_, choices.fleet, choices.run.failure_rate);
+  if (choices.run.failure_rate || !plays_steps_) return;
   for (const SlowKind kind : {SlowKind::straggler, SlowKind::npu_link, SlowKind::switch_link}) {
     const PassingFault& fault =
         kind == SlowKind::straggler ? choices.fleet.straggler : choices.fleet.flap;

@@ -77,6 +77,23 @@ TEST_F(OptimizeCluster, WithoutChoicesSearchesAroundTheClusterAtItsOwnCost) {
   EXPECT_THAT(run.out, AllOf(HasSubstr("within $4,640"),
                              HasSubstr("--vary cluster.network.net.bandwidth=32Gb/s..512Gb/s:x2")));
   EXPECT_THAT(run.err, HasSubstr("the budget is what shop.yml costs"));
+  // The space has oversubscribed single switches, which are no fault of the user's.
+  EXPECT_THAT(run.err, Not(HasSubstr("cannot be built")));
+  EXPECT_THAT(astra(search_ + "--vary cluster.network.net.oversubscription=1,2").err,
+              HasSubstr("cannot be built"));
+}
+
+TEST_F(OptimizeCluster, CountsSparesInTheCostAndInTheClustersOwnBudget) {
+  const Finished run = astra(search_ + "--spares 2 --top 1 --work-limit 0.05");
+  EXPECT_THAT(run.out, AllOf(HasSubstr("within $6,960"), HasSubstr("2 more NPUs")));
+  EXPECT_THAT(run.err, Not(HasSubstr("no effect")));
+}
+
+TEST_F(OptimizeCluster, SaysThatARivalsPlanLeavesNpusIdle) {
+  // A batch of four does not divide among three nodes.
+  const auto result = result_of(search_ + "--tp 2 --vary npus=6,8");
+  EXPECT_THAT(result["rivals"][0]["reason"].get<std::string>(),
+              HasSubstr("on 4 fewer NPUs (its best plan uses only 4 of its 6)"));
 }
 
 TEST_F(OptimizeCluster, GoesOnFromATableThatWasCutShortOrHadAnotherBudget) {

@@ -41,7 +41,7 @@ Html time_against_cost(const Outcome& outcome, double longest) {
                      format_dollars(design.bill.dollars)),
          std::move(label)});
   };
-  for (const Candidate& design : *answer.field) {
+  for (const Candidate& design : *answer.candidates) {
     if (&design == answer.winner.design ||
         std::ranges::count(answer.rivals, &design, &Finalist::design) > 0) {
       continue;
@@ -67,7 +67,7 @@ Html draw_front(const Outcome& outcome) {
   const double near = kNearTheWinner * answer.winner.design->score(measure);
   Html panels = panel("Time against cost", time_against_cost(outcome, search::design::kUnlimited));
   const auto is_near = [&](const Candidate& design) { return design.score(measure) <= near; };
-  if (!is_near(*answer.front.front()) && std::ranges::count_if(*answer.field, is_near) > 1) {
+  if (!is_near(*answer.front.front()) && std::ranges::count_if(*answer.candidates, is_near) > 1) {
     panels += panel("Near the winner", time_against_cost(outcome, near));
   }
   return columns(panels);

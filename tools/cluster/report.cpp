@@ -49,6 +49,7 @@ Facts design_facts(const Outcome& outcome, const Candidate& design, const Measur
       {"point", "number in the space", design.point + 1, unit::index},
       {"choices", "its choices", values},
       {"npus", "NPUs", design.npus()},
+      {"spare_npus", "spare NPUs, which the cost and the power include", design.spare_npus},
       {"bandwidths_GBps", "bandwidth by dimension", design.bandwidths},
       {"time_ns", "step time", weighted_nanoseconds(design, measure)},
       {"lower_bound_ns", "its bound",
@@ -90,13 +91,13 @@ Facts collective_facts(const simulation::CollectiveUse& use) {
 
 Facts workload_facts(const Outcome& outcome, std::size_t at) {
   const Answer& answer = *outcome.answer;
-  const search::design::Load& load = answer.winner.design->loads[at];
+  const search::design::Evaluation& evaluation = answer.winner.design->evaluations[at];
   const Result& result = answer.winner.results[at];
   const simulation::JobResult& job = result.jobs.front();
   const simulation::PlannedModel& planned = job.model->planned;
   const simulation::TimeRange range = planned.accuracy.range(job.time());
-  const search::parallelism::Found asked{.model = planned.model,
-                                         .request = load.settings.jobs.front().training->plan};
+  const search::parallelism::Found asked{
+      .model = planned.model, .request = evaluation.settings.jobs.front().training->plan};
   const bool in_days = answer.goal.measure.objective == Objective::time_to_train;
   Facts facts =
       Facts{{"name", "workload", planned.model.name},
@@ -104,7 +105,7 @@ Facts workload_facts(const Outcome& outcome, std::size_t at) {
             {"time_ns", "step time", job.time()},
             {"low_ns", "least that it should take", range.low},
             {"high_ns", "most that it should take", range.high},
-            {"days", "time to train", only_if(in_days, load.finding.days), unit::days},
+            {"days", "time to train", only_if(in_days, evaluation.finding.days), unit::days},
             {"npus", "NPUs used", result.npus}} +
       throughput_facts(job.model->throughput) +
       Facts{{"plan", "plan", plan_facts(planned.resolved)},
@@ -113,7 +114,7 @@ Facts workload_facts(const Outcome& outcome, std::size_t at) {
             {"collectives", "collectives", each(result.collectives, collective_facts)},
             {"command", "words for simulate",
              parallelism::simulate_command_of(outcome.winner_settings[at], asked,
-                                              *load.finding.plan)}};
+                                              *evaluation.finding.plan)}};
   if (answer.compromises.empty()) return facts;
   const auto& [alone, loss] = answer.compromises[at];
   Measure own = answer.goal.measure;
@@ -151,7 +152,7 @@ void add_goal(Report& report, const search::design::Goal& goal) {
 
 void add_search(Report& report, const Answer& answer) {
   const auto count = [&](const auto& test) {
-    return std::ranges::count_if(*answer.field, [&](const Candidate& design) {
+    return std::ranges::count_if(*answer.candidates, [&](const Candidate& design) {
       return !design.is_variant && design.is_eligible(answer.goal) && test(design);
     });
   };
@@ -188,7 +189,7 @@ void add_winner(Report& report, const Outcome& outcome) {
     return Facts{{"name", "dimension", one.name}, {"description", "is", topologies::describe(one)}};
   };
   Rows workloads;
-  for (std::size_t at = 0; at < winner.loads.size(); ++at) {
+  for (std::size_t at = 0; at < winner.evaluations.size(); ++at) {
     workloads.push_back(workload_facts(outcome, at));
   }
   report.add(design_facts(outcome, winner, answer.goal.measure));
@@ -228,6 +229,11 @@ void add_winner(Report& report, const Outcome& outcome) {
 
   report.heading("What to build");
   report.line("NPUs", "{npus} x {npu}");
+  if (winner.spare_npus > 0) {
+    report.line(
+        "Spares",
+        "{spare_npus} more NPUs, which count in the cost and the power but not in the parts below");
+  }
   for (const topologies::DimensionSpec& one : cluster.network.dimensions)
     report.line(one.name, "{}", topologies::describe(one));
   report.show(hardware_rows(cluster, cluster.network));

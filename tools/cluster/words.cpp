@@ -42,7 +42,7 @@ std::string fine_share(double share) {
 double weighted_seconds(const Finalist& finalist, const Measure& measure, const auto& time_of) {
   double sum = 0;
   for (std::size_t at = 0; at < finalist.results.size(); ++at) {
-    sum += measure.weights[at] * finalist.design->loads[at].scale *
+    sum += measure.weights[at] * finalist.design->evaluations[at].scale *
            to_seconds(time_of(finalist.results[at].jobs.front()));
   }
   return sum;
@@ -74,11 +74,17 @@ std::string what_takes_longer(const Finalist& rival, const Answer& answer) {
   const std::uint32_t ranks = rival.results.front().npus;
   const std::uint32_t winners = answer.winner.results.front().npus;
   const std::string& npu = rival.design->cluster().npu.name;
-  return fmt::format(
-      "it computes {} longer, {}", more,
-      ranks < winners ? fmt::format("on {} fewer NPUs", format_count(winners - ranks))
-      : npu != answer.winner.design->cluster().npu.name ? "on " + npu
-                                                        : "with the plan that suits its network");
+  if (ranks >= winners) {
+    const bool has_other_npu = npu != answer.winner.design->cluster().npu.name;
+    return fmt::format("it computes {} longer, {}", more,
+                       has_other_npu ? "on " + npu : "with the plan that suits its network");
+  }
+  const std::uint32_t npus = rival.design->npus();
+  return fmt::format("it computes {} longer, on {} fewer NPUs{}", more,
+                     format_count(winners - ranks),
+                     ranks < npus ? fmt::format(" (its best plan uses only {} of its {})",
+                                                format_count(ranks), format_count(npus))
+                                  : "");
 }
 
 }  // namespace
@@ -123,8 +129,8 @@ std::string name_design(const Outcome& outcome, const Candidate& design, const C
 double weighted_nanoseconds(const Candidate& design, const Measure& measure,
                             Time search::design::Finding::* time) {
   double sum = 0;
-  for (std::size_t at = 0; at < design.loads.size(); ++at) {
-    sum += measure.weights[at] * to_nanoseconds(design.loads[at].finding.*time);
+  for (std::size_t at = 0; at < design.evaluations.size(); ++at) {
+    sum += measure.weights[at] * to_nanoseconds(design.evaluations[at].finding.*time);
   }
   return sum;
 }
@@ -188,9 +194,10 @@ std::string why_it_loses(const Finalist& rival, const Answer& answer) {
   if (measure.objective != Objective::time_to_train) return text;
   const auto lost = [&](const Candidate& design) {
     double ideal = 0;
-    for (std::size_t at = 0; at < design.loads.size(); ++at) {
-      const search::design::Load& load = design.loads[at];
-      ideal += measure.weights[at] * load.rate(measure.objective) * to_seconds(load.finding.time);
+    for (std::size_t at = 0; at < design.evaluations.size(); ++at) {
+      const search::design::Evaluation& evaluation = design.evaluations[at];
+      ideal += measure.weights[at] * evaluation.rate(measure.objective) *
+               to_seconds(evaluation.finding.time);
     }
     return format_share(1 - (ideal / design.score(measure)));
   };

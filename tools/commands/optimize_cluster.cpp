@@ -81,13 +81,13 @@ void take_own_flags(search::sweep::Study& study, const simulation::CommandForm& 
                     Arguments& arguments) {
   const std::vector<Option> given = arguments.own;
   std::erase_if(study.fixed, [&](const search::sweep::Given& fixed) {
-    const search::sweep::Route route = search::sweep::route_of(command, fixed);
-    if (route.kind != search::sweep::Route::Kind::own_flag) return false;
-    if (route.writes) {
+    const search::sweep::Parameter parameter = search::sweep::parameter_of(command, fixed);
+    if (parameter.kind != search::sweep::Parameter::Kind::own_flag) return false;
+    if (parameter.writes) {
       throw InputError{fixed.where, fmt::format("{} names a file to write", excerpt(fixed.name)),
-                       fmt::format("give --{} on the command line", route.name)};
+                       fmt::format("give --{} on the command line", parameter.name)};
     }
-    if (!simulation::gives_any(given, {route.name})) route.pass(command, fixed, arguments);
+    if (!simulation::gives_any(given, {parameter.name})) parameter.pass(command, fixed, arguments);
     return true;
   });
 }

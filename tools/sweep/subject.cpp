@@ -69,7 +69,7 @@ void add_fixed(const CommandForm& command, std::span<const Option> options, Stud
     // The bare name would mean the operand, as "scenario" does to storage.
     if (given.name == search::sweep::operand_name(command))
       given.name = fmt::format("--{}", given.name);
-    if (option.flag != "set" && search::sweep::route_of(command, given).is_switch)
+    if (option.flag != "set" && search::sweep::parameter_of(command, given).is_switch)
       given.text = "true";
   }
 }

@@ -90,18 +90,19 @@ TEST(DesignSearch, FindsWhatTryingEveryDesignFinds) {
          {Objective::step_time, Objective::perf_per_cost, Objective::perf_per_watt}) {
       const Bill& limit = all[random.below(size32(all))].bill;
       Goal goal = within(limit.dollars, objective);
-      if (random.below(2) == 0) goal = {goal.measure, kUnlimited, limit.watts};
+      if (random.below(2) == 0) goal = {.measure = goal.measure, .power = limit.watts};
       SCOPED_TRACE(::testing::Message()
                    << "seed " << seed << ", " << name_of(objective, kObjectives));
-      const auto field = space.field(goal);
-      const RaceOptions options;
-      Race race{*field, goal, options};
+      const auto candidates = space.candidates(goal);
+      const BranchAndBoundOptions options;
+      BranchAndBound searcher{*candidates, goal, options};
       const Admits admits = [&](const Candidate& one) { return one.is_eligible(goal); };
-      ASSERT_TRUE(race.run({.measure = goal.measure, .admits = admits, .work_limit = 100}));
-      EXPECT_DOUBLE_EQ(leader_of(*field, goal.measure, admits)->score(goal.measure),
+      ASSERT_TRUE(searcher.run({.measure = goal.measure, .admits = admits, .work_limit = 100}));
+      EXPECT_DOUBLE_EQ(incumbent_of(*candidates, goal.measure, admits)->score(goal.measure),
                        least_of(all, goal));
-      for (const Candidate& candidate : *field) {
-        EXPECT_LE(to_seconds(candidate.loads[0].finding.bound), all[candidate.point].seconds[0]);
+      for (const Candidate& candidate : *candidates) {
+        EXPECT_LE(to_seconds(candidate.evaluations[0].finding.bound),
+                  all[candidate.point].seconds[0]);
       }
     }
   }
@@ -110,15 +111,16 @@ TEST(DesignSearch, FindsWhatTryingEveryDesignFinds) {
 TEST(DesignSearch, RulesOutThinnerNetworksWithoutSearchingThem) {
   const Goal goal = within(kUnlimited);
   for (const bool shortcuts : {true, false}) {
-    const auto field =
+    const auto candidates =
         SmallSpace{{rail_key("bandwidth=1GB/s..32GB/s:x2")}, shortcuts ? "" : "shortcuts=false"}
-            .field(goal);
-    const RaceOptions options;
-    Race race{*field, goal, options};
-    race.run({.measure = goal.measure, .admits = [](auto&) { return true; }, .work_limit = 100});
-    // The best, and the next, which might have tied and won by its cost.
-    EXPECT_EQ(race.examinations(), shortcuts ? 2 : 6);
-    EXPECT_TRUE(field->back().is_settled(goal.measure));
+            .candidates(goal);
+    const BranchAndBoundOptions options;
+    BranchAndBound searcher{*candidates, goal, options};
+    searcher.run(
+        {.measure = goal.measure, .admits = [](auto&) { return true; }, .work_limit = 100});
+    // Only the best design is examined, and the next, which might have tied and won by its cost.
+    EXPECT_EQ(searcher.examinations(), shortcuts ? 2 : 6);
+    EXPECT_TRUE(candidates->back().is_settled(goal.measure));
   }
 }
 
@@ -200,7 +202,8 @@ TEST(DesignSearch, WeighsWorkloadsAndSaysWhatEachLoses) {
       "",
       {simulation::parallelism::kTinyDense, simulation::parallelism::kTinyExperts}};
   const std::vector<TriedDesign> all = try_every_design(space);
-  const Goal goal{{Objective::perf_per_cost, {3, 1}}, 9000};
+  const Goal goal{.measure = {.objective = Objective::perf_per_cost, .weights = {3, 1}},
+                  .budget = 9000};
   const Answer answer = space.search(goal);
   EXPECT_DOUBLE_EQ(answer.score(), least_of(all, goal));
   const TriedDesign& winner = all[answer.winner.design->point];
@@ -217,15 +220,66 @@ TEST(DesignSearch, FailuresCanFavourTheSmallerCluster) {
   // checkpoint less than a third as often, and are at most twice as fast.
   const SmallSpace space{{"npus=2,4"},
                          "run.failure_rate=6500 run.checkpoint_time=10min run.restart_time=40min "
-                         "run.tokens=1e8"};
+                         "run.tokens=1e8 forecast.spares=enough"};
   EXPECT_EQ(space.search(within(kUnlimited)).winner.design->npus(), 4);
   const Answer answer = space.search(within(kUnlimited, Objective::time_to_train));
   EXPECT_EQ(answer.winner.design->npus(), 2);
   const Result& result = answer.winner.results[0];
-  EXPECT_EQ(answer.score(),
-            expected_run(answer.winner.design->loads[0].planned(), result.jobs[0].model->planned,
-                         result.network_in_use, result.jobs[0].time())
-                .days);
+  EXPECT_EQ(answer.score(), expected_run(answer.winner.design->evaluations[0].planned(),
+                                         result.jobs[0].model->planned, result.network_in_use,
+                                         result.jobs[0].time())
+                                .days);
+}
+
+TEST(DesignSpares, ThatAreAskedForCountInTheCostAndThePower) {
+  const Goal goal = within(kUnlimited);
+  const auto bill_with = [&](const std::string& more) {
+    const std::string idle = "cluster.npu.idle_power=100W cluster.power.host=0W ";
+    return SmallSpace{{"npus=4"}, idle + more}.candidates(goal)->front().bill;
+  };
+  // Four NPUs cost $4,000, and their NICs $2,000. Three spare NPUs make one whole node of two.
+  EXPECT_DOUBLE_EQ(bill_with("").dollars, 6000);
+  EXPECT_DOUBLE_EQ(bill_with("forecast.spares=3").dollars, 9000);
+  EXPECT_DOUBLE_EQ(bill_with("forecast.spares=3 forecast.policy=wait").dollars, 6000);
+  const std::string no_network = "cluster.network.rail.cabling=built-in ";
+  EXPECT_NEAR(bill_with(no_network + "forecast.spares=2").watts - bill_with(no_network).watts, 200,
+              1e-6);
+}
+
+TEST(DesignSpares, AreBoughtForATimeToTrainWhileEachGainsMoreThanItCosts) {
+  // Two nodes send two a day for a day's repair. With s spares the job waits for Erlang's
+  // B(s + 1, 2) of the time: 2/3, 2/5, 4/19. So work costs 2 / (1/3), 3 / (3/5) or 4 / (15/19).
+  const std::string faults =
+      "run.failure_rate=182.5 run.checkpoint_time=1s run.restart_time=1s run.tokens=1e12 ";
+  const SmallSpace space{{"npus=4"}, faults};
+  const Answer answer = space.search(within(9000, Objective::time_to_train));
+  const Candidate& winner = *answer.winner.design;
+  EXPECT_EQ(winner.spare_npus, 2);
+  EXPECT_DOUBLE_EQ(winner.bill.dollars, 9000);
+  const double steps = 1e12 / (4 * 512);
+  const double flawless_days = steps * to_seconds(winner.evaluations[0].finding.time) / 86'400;
+  EXPECT_NEAR(flawless_days / answer.score(), 0.6, 0.02);
+
+  EXPECT_THAT(
+      testing::refusal([&] { return space.candidates(within(8999, Objective::time_to_train)); }),
+      HasSubstr("at $9,000"));
+  EXPECT_EQ(space.candidates(within(9000))->front().spare_npus, 0);
+  // B(9, 2) is 1.9e-4, and B(10, 2) is 3.8e-5.
+  const SmallSpace enough{{"npus=4"}, faults + "forecast.spares=enough"};
+  EXPECT_EQ(enough.candidates(within(kUnlimited))->front().spare_npus, 18);
+}
+
+TEST(DesignSpares, AreNotBoughtWhereFailuresAreRare) {
+  const Goal goal = within(6000, Objective::time_to_train);
+  EXPECT_EQ(SmallSpace{{"npus=4"}}.candidates(goal)->front().spare_npus, 0);
+}
+
+TEST(DesignSpares, LeaveLessOfTheBudgetForAFreeBandwidth) {
+  Goal goal = within(6600);
+  goal.free = {"rail"};
+  // $600 over six NPUs at $10.
+  const SmallSpace space{{"npus=4"}, "forecast.spares=2"};
+  EXPECT_NEAR(space.candidates(goal)->front().bandwidths[1], 10, 0.002);
 }
 
 TEST(FreeBandwidth, SpendsWhatTheBudgetLeaves) {
@@ -273,26 +327,33 @@ TEST(FreeBandwidth, BalancesTimeAgainstCost) {
   EXPECT_LE(SmallSpace{{"npus=4"}}.search(goal).score(), best_of_grid * 1.001);
 }
 
-TEST(DesignRecord, ASearchThatTakesUpTheRowsHasNothingLeftToDo) {
+TEST(DesignRecord, ASearchThatRestoresTheRowsHasNothingLeftToDo) {
   const SmallSpace space{{"npus=2,4", rail_key("bandwidth=4GB/s,40GB/s")}};
   const Goal goal = within(5000);
   const Answer first = space.search(goal);
-  const auto field = space.field(goal);
-  for (Candidate& candidate : *field)
-    take_up(candidate, row_of((*first.field)[candidate.point]), "");
-  const Answer second = find_design(field, goal, {});
+  const auto candidates = space.candidates(goal);
+  for (Candidate& candidate : *candidates)
+    restore(candidate, row_of((*first.candidates)[candidate.point]), "");
+  const Answer second = find_design(candidates, goal, {});
   EXPECT_EQ(second.work, 0);
   EXPECT_EQ(second.winner.design->point, first.winner.design->point);
-  EXPECT_EQ(second.winner.results[0].jobs[0].time(), first.winner.design->loads[0].finding.time);
+  EXPECT_EQ(second.winner.results[0].jobs[0].time(),
+            first.winner.design->evaluations[0].finding.time);
 }
 
 TEST(DesignSpace, NamesTheCheapestDesignWhenTheBudgetBuysNone) {
   const SmallSpace space{{"npus=4,2"}};
-  EXPECT_THAT(testing::refusal([&] { return space.field(within(100)); }),
+  EXPECT_THAT(testing::refusal([&] { return space.candidates(within(100)); }),
               AllOf(HasSubstr("budget of $100"), HasSubstr("design 2 (2), at $2,000")));
 }
 
-TEST(DesignSpace, LeavesOutADesignInWhichTheModelDoesNotFit) {
+TEST(DesignSpace, BlamesTheBudgetAndNotADesignThatCannotBeBuilt) {
+  const SmallSpace space{{rail_key("oversubscription=2,1")}};
+  EXPECT_THAT(testing::refusal([&] { return space.candidates(within(100)); }),
+              HasSubstr("the cheapest is design 2 (1), at $6,000"));
+}
+
+TEST(DesignSpace, OmitsADesignInWhichTheModelDoesNotFit) {
   const Answer answer = SmallSpace{{"cluster.npu.memory=1MiB,80GiB"}}.search(within(kUnlimited));
   EXPECT_EQ(answer.winner.design->point, 1);
   EXPECT_THAT(answer.warnings.list(), Contains(HasSubstr("no plan fits")));

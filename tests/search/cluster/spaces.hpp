@@ -21,6 +21,7 @@ constexpr std::string_view kSmallShop =
     "plan.global_batch=4 plan.cp=1 plan.micro_batch=1 plan.recompute=none plan.vpp=1 plan.zero=1 "
     "plan.pipeline_schedule=1f1b compute_scale=30 ";
 
+/// The designs that the texts of --vary make of `kSmallShop`, with `fixed` as further settings.
 struct SmallSpace {
   explicit SmallSpace(
       const std::vector<std::string>& varied, std::string fixed = "",
@@ -41,15 +42,15 @@ struct SmallSpace {
     return all;
   }
 
-  [[nodiscard]] std::shared_ptr<Candidates> field(const Goal& goal) const {
+  [[nodiscard]] std::shared_ptr<Candidates> candidates(const Goal& goal) const {
     Warnings warnings;
-    return std::make_shared<Candidates>(enter_designs(
+    return std::make_shared<Candidates>(enumerate_designs(
         study, [this](std::uint64_t point) { return settings_at(point); }, goal, 1, no_progress,
         warnings));
   }
 
   [[nodiscard]] Answer search(const Goal& goal, const SearchOptions& options = {}) const {
-    return find_design(field(goal), goal, options);
+    return find_design(candidates(goal), goal, options);
   }
 
   sweep::Study study;
@@ -58,7 +59,7 @@ struct SmallSpace {
 };
 
 inline Goal within(double budget, Objective objective = Objective::step_time) {
-  return {{objective, {1}}, budget};
+  return {.measure = {.objective = objective, .weights = {1}}, .budget = budget};
 }
 
 inline double best_seconds(const Settings& settings) {
