@@ -12,6 +12,8 @@ namespace {
 
 /// With fewer collectives, a region saves less than it costs.
 constexpr std::int64_t kLeastRegionCollectives = 2;
+/// A rank's collective in a stepped region, with its compute, costs about this share of a task.
+constexpr double kSteppedCollectiveCost = 0.25;
 
 /// A set of a rank's slots. All from 63 on, and the lack of a slot, share one bit.
 using SlotSet = std::uint64_t;
@@ -42,10 +44,8 @@ class RegionCutter {
     for (std::uint32_t number = 0; number < regions_.size(); ++number) {
       Region& region = regions_[number];
       if (within_[region.first] != number) continue;
-      const std::int64_t runs = runs_outside(region);
       found.starting_at[region.first] = size32(found.regions);
-      found.tasks_saved += (region.tasks - 1 - region.on_network) * runs;
-      found.stepped_collectives += region.is_stepped ? region.collectives * runs : 0;
+      found.tasks_saved += (region.tasks - 1 - region.on_network) * runs_outside(region);
       found.regions.push_back(std::move(region));
     }
     return found;

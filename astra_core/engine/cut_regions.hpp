@@ -21,15 +21,11 @@ struct ProgramRegions {
   std::vector<Region> regions;
   std::vector<std::uint32_t> starting_at;  ///< By task: a region, or `kNone`.
   std::int64_t tasks_saved = 0;            ///< Runs of tasks that a member need not play.
-  std::int64_t stepped_collectives = 0;    ///< Runs of collectives in stepped regions.
 
   [[nodiscard]] const Region* at(std::uint32_t task) const {
     return starting_at[task] == kNone ? nullptr : &regions[starting_at[task]];
   }
 };
-
-/// A rank's collective in a stepped region, with its compute, costs about this share of a task.
-constexpr double kSteppedCollectiveCost = 0.25;
 
 struct RegionRules {
   bool is_exposed = false;  ///< Other traffic may come onto the group's links at any time.

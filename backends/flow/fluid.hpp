@@ -5,7 +5,7 @@
 
 #include "backends/sending_time.hpp"
 
-// What all that serve flows at fair rates have in common.
+// The pieces that the solvers of fair rates share.
 
 namespace astra::backends {
 
