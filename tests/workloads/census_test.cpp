@@ -130,6 +130,46 @@ TEST(Matching, AcceptsAChainTooLongToSortIntoClasses) {
   EXPECT_EQ(matching_verdict(chain), "accepted");
 }
 
+/// Rank 0 sends in a loop within a loop, and does not wait for its sends. Rank 1 receives so many
+/// `times` in one loop, and then answers.
+Workload looped_messages(std::uint32_t times) {
+  return built_by(2, [&](ProgramBuilder& builder, Rank rank) {
+    const auto start = builder.compute("start", 1us);
+    if (rank == 1) {
+      const auto end = builder.close_loop(start, times, {builder.receive("in", {0}, 8_B, {start})});
+      builder.send("answer", {0, 1}, 8_B, {end});
+      return;
+    }
+    const auto work = builder.compute("work", 1us, {start});
+    const auto out = builder.send("out", {1}, 8_B, {work});
+    const auto end = builder.close_loop(start, 2, {builder.close_loop(work, 3, {work})});
+    builder.receive("answer", {1, 1}, 8_B, {end, out});
+  });
+}
+
+TEST(Matching, CountsEveryRoundOfALoop) {
+  EXPECT_EQ(matching_verdict(looped_messages(6)), "accepted");
+  EXPECT_THAT(matching_verdict(looped_messages(5)), HasSubstr("rank 1 never receives it"));
+  EXPECT_THAT(matching_verdict(looped_messages(7)), HasSubstr("rank 0 never sends it"));
+}
+
+TEST(Matching, FollowsADeadlockIntoALaterRoundOfALoop) {
+  // Rank 0 asks twice before it takes the answer, which rank 1 gives only after a third question.
+  const Workload workload = built_by(2, [](ProgramBuilder& builder, Rank rank) {
+    const auto start = builder.compute("start", 1us);
+    if (rank == 1) {
+      const auto end = builder.close_loop(start, 3, {builder.receive("in", {0}, 8_B, {start})});
+      builder.send("answer", {0, 1}, 8_B, {end});
+      return;
+    }
+    const auto end = builder.close_loop(start, 2, {builder.send("out", {1}, 8_B, {start})});
+    builder.send("out", {1}, 8_B, {builder.receive("answer", {1, 1}, 8_B, {end})});
+  });
+  EXPECT_THAT(matching_verdict(workload),
+              AllOf(HasSubstr("deadlock"), HasSubstr("rank 0 waits in \"answer\""),
+                    HasSubstr("rank 1 waits in \"in\"")));
+}
+
 /// Four ranks take their parts of one global sequence of events. Rank 0 skips the `skipped` one.
 Workload drawn_job(const std::vector<std::uint32_t>& events, std::size_t skipped = SIZE_MAX) {
   return built_by(

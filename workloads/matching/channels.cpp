@@ -64,17 +64,17 @@ void Channels::connect() {
 }
 
 void Channels::classify_channels() {
-  std::map<std::vector<GroupRank>, std::uint32_t> classes;
+  std::map<std::vector<EndClass>, std::uint32_t> classes;
   channel_classes_.clear();
-  communicator_sizes_.clear();
-  std::vector<GroupRank> group_ranks;
+  end_class_counts_.clear();
+  std::vector<EndClass> end_classes;
   for (const std::vector<End>& ends : ends_) {
-    group_ranks.clear();
-    for (const End end : ends) group_ranks.push_back(group_rank_of(end));
-    std::ranges::sort(group_ranks);
-    group_ranks.erase(std::unique(group_ranks.begin(), group_ranks.end()), group_ranks.end());
-    channel_classes_.push_back(classes.try_emplace(group_ranks, size32(classes)).first->second);
-    communicator_sizes_.push_back(size32(group_ranks));
+    end_classes.clear();
+    for (const End end : ends) end_classes.push_back(end_class_of(end));
+    std::ranges::sort(end_classes);
+    end_classes.erase(std::unique(end_classes.begin(), end_classes.end()), end_classes.end());
+    channel_classes_.push_back(classes.try_emplace(end_classes, size32(classes)).first->second);
+    end_class_counts_.push_back(size32(end_classes));
   }
 }
 

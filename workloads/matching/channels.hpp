@@ -7,7 +7,8 @@
 
 namespace astra::workloads {
 
-/// Where a workload's nodes meet: a channel is a group, or a source, a destination and a tag.
+/// Sorts a workload's ranks into classes by how they communicate. A channel is where calls match: a
+/// group, or a source, a destination and a tag.
 ///
 /// Ranks that run one program, and whose channels lead to ranks that are alike too, cannot differ
 /// in what they reach. They form a class, and one of each class is enough to check the whole.
@@ -16,10 +17,11 @@ class Channels {
   /// One rank's end of a channel.
   struct End {
     Rank rank = 0;
-    std::uint32_t endpoint = kNone;  ///< Its lowest for the channel; `kNone` if it never uses it.
+    /// The rank's lowest endpoint on the channel; `kNone` if it has none.
+    std::uint32_t endpoint = kNone;
   };
-  /// The same for all ends that are alike.
-  using GroupRank = std::pair<std::uint32_t, std::uint32_t>;
+  /// A class of ranks and an endpoint. It is equal for all ends that are alike.
+  using EndClass = std::pair<std::uint32_t, std::uint32_t>;
 
   /// The workload must outlive this.
   explicit Channels(const Workload& workload);
@@ -28,31 +30,31 @@ class Channels {
   /// The lowest rank of each class.
   [[nodiscard]] const std::vector<Rank>& representatives() const { return representatives_; }
 
-  /// Of a collective, a send or a receive.
+  /// The channel of a collective, a send or a receive.
   [[nodiscard]] std::uint32_t channel_of(Rank rank, const Operation& op) const {
     return endpoints_[rank][endpoint_of(rank, op)].channel;
   }
-  [[nodiscard]] GroupRank group_rank_of(Rank rank, const Operation& op) const {
-    return group_rank_of({rank, endpoints_[rank][endpoint_of(rank, op)].lowest});
+  [[nodiscard]] EndClass end_class_of(Rank rank, const Operation& op) const {
+    return end_class_of({rank, endpoints_[rank][endpoint_of(rank, op)].lowest});
   }
-  [[nodiscard]] GroupRank group_rank_of(End end) const {
-    return {class_of(end.rank), end.endpoint};
-  }
+  [[nodiscard]] EndClass end_class_of(End end) const { return {class_of(end.rank), end.endpoint}; }
 
   [[nodiscard]] const std::vector<End>& ends(std::uint32_t channel) const { return ends_[channel]; }
-  /// The same for all channels with the same seats.
+  /// A number that is equal for all channels whose ends are of the same classes.
   [[nodiscard]] std::uint32_t channel_class(std::uint32_t channel) const {
     return channel_classes_[channel];
   }
-  [[nodiscard]] std::uint32_t communicator_size(std::uint32_t channel) const {
-    return communicator_sizes_[channel];
+  /// How many classes of ends the channel has. A match needs one call from each.
+  [[nodiscard]] std::uint32_t end_class_count(std::uint32_t channel) const {
+    return end_class_counts_[channel];
   }
 
  private:
-  /// A rank has one for each of its groups, and then two for each peer: to it, and from it.
+  /// A rank's handle on a channel. It has one for each of its groups, and then two for each peer:
+  /// to it, and from it.
   struct Endpoint {
     std::uint32_t channel = 0;
-    std::uint32_t lowest = 0;  ///< The rank's first port to the same channel.
+    std::uint32_t lowest = 0;  ///< The rank's first endpoint on the same channel.
   };
 
   [[nodiscard]] std::uint32_t endpoint_of(Rank rank, const Operation& op) const;
@@ -66,7 +68,7 @@ class Channels {
   std::vector<std::vector<End>> ends_;
   std::vector<std::uint32_t> rank_classes_;
   std::vector<std::uint32_t> channel_classes_;
-  std::vector<std::uint32_t> communicator_sizes_;
+  std::vector<std::uint32_t> end_class_counts_;
   std::vector<Rank> representatives_;
 };
 

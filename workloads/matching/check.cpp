@@ -12,7 +12,7 @@
 namespace astra::workloads {
 namespace {
 
-/// A node of a rank.
+/// One operation of one rank.
 struct RankOp {
   Rank rank = 0;
   std::uint32_t op = 0;
@@ -20,29 +20,34 @@ struct RankOp {
 
 /// Plays one rank of each class, without time.
 ///
-/// A node meets any ready nodes that agree with it. Which of two ready collectives a rank issues
-/// first depends on timing, so that is not held against the workload.
+/// An operation matches any ready operations that agree with it. Which of two ready collectives a
+/// rank issues first depends on timing, so that is not held against the workload.
 class UntimedRun {
  public:
   explicit UntimedRun(const Workload& workload) : workload_{&workload}, channels_{workload} {}
 
   void play();
-  /// Throws if any node is left without its partners.
+  /// Throws if any operation is left without its partners.
   void refuse_leftovers() const;
 
  private:
-  /// A class of channels, and what nodes on it must agree in.
+  /// A class of channels, and what operations on it must agree in.
   using Terms = std::tuple<std::uint32_t, CollectiveKind, Bytes, std::uint32_t>;
-  /// The nodes that have come to each seat, oldest first. No list is empty.
-  using CollectiveInstance = std::map<Channels::GroupRank, std::list<RankOp>>;
-  static constexpr std::uint32_t kDone = kNone;
+  /// The calls that wait for a match, by class of end and oldest first. No list is empty.
+  using CollectiveInstance = std::map<Channels::EndClass, std::list<RankOp>>;
+  /// How far one operation of a rank has got. In a loop it runs many times.
+  struct Progress {
+    std::uint32_t waits = 0;  ///< The ends of other operations that its next run still needs.
+    std::int64_t started = 0;
+    std::int64_t ended = 0;
+  };
 
   [[nodiscard]] const Program& program(Rank rank) const {
     return *workload_->programs[workload_->ranks[rank].program];
   }
   [[nodiscard]] const Operation& op(RankOp at) const { return program(at.rank).ops[at.op]; }
-  [[nodiscard]] const std::vector<std::uint32_t>& waits(Rank rank) const {
-    return waits_[channels_.class_of(rank)];
+  [[nodiscard]] const std::vector<Progress>& progress(Rank rank) const {
+    return progress_[channels_.class_of(rank)];
   }
   [[nodiscard]] std::uint32_t channel(RankOp at) const {
     return channels_.channel_of(at.rank, op(at));
@@ -59,10 +64,9 @@ class UntimedRun {
 
   const Workload* workload_;
   Channels channels_;
-  /// By class and node: how many nodes it still waits for, or `kDone`.
-  std::vector<std::vector<std::uint32_t>> waits_;
+  std::vector<std::vector<Progress>> progress_;  ///< By class of ranks, and then by operation.
   std::vector<RankOp> ready_;
-  std::map<Terms, CollectiveInstance> meetings_;
+  std::map<Terms, CollectiveInstance> instances_;
 };
 
 UntimedRun::Terms UntimedRun::terms(RankOp at) const {
@@ -75,37 +79,49 @@ UntimedRun::Terms UntimedRun::terms(RankOp at) const {
 void UntimedRun::play() {
   for (const Rank rank : channels_.representatives()) {
     const auto counts = program(rank).dependencies.waits();
-    waits_.emplace_back(counts.begin(), counts.end());
+    std::vector<Progress>& ops = progress_.emplace_back(counts.size());
     for (std::uint32_t index = size32(counts); index-- > 0;) {
+      ops[index].waits = counts[index];
       if (counts[index] == 0) ready_.push_back({rank, index});
     }
   }
   while (!ready_.empty()) {
     const RankOp at = ready_.back();
     ready_.pop_back();
+    ++progress_[channels_.class_of(at.rank)][at.op].started;
     if (has_partner(op(at))) arrive(at);
     if (!has_partner(op(at)) || op(at).kind == OpKind::send) complete(at);
   }
 }
 
 void UntimedRun::arrive(RankOp at) {
-  const auto entry = meetings_.try_emplace(terms(at)).first;
-  CollectiveInstance& meeting = entry->second;
-  meeting[channels_.group_rank_of(at.rank, op(at))].push_back(at);
-  if (meeting.size() < channels_.communicator_size(channel(at))) return;
-  for (auto& [group_rank, queue] : meeting) {
+  const auto entry = instances_.try_emplace(terms(at)).first;
+  CollectiveInstance& instance = entry->second;
+  instance[channels_.end_class_of(at.rank, op(at))].push_back(at);
+  if (instance.size() < channels_.end_class_count(channel(at))) return;
+  for (auto& [end_class, queue] : instance) {
     if (op(queue.front()).kind != OpKind::send) complete(queue.front());
     queue.pop_front();
   }
-  std::erase_if(meeting, [](const auto& group_rank) { return group_rank.second.empty(); });
-  if (meeting.empty()) meetings_.erase(entry);
+  std::erase_if(instance, [](const auto& end_class) { return end_class.second.empty(); });
+  if (instance.empty()) instances_.erase(entry);
 }
 
 void UntimedRun::complete(RankOp at) {
-  std::vector<std::uint32_t>& counts = waits_[channels_.class_of(at.rank)];
-  counts[at.op] = kDone;
-  for (const std::uint32_t next : program(at.rank).dependencies.successors(at.op)) {
-    if (--counts[next] == 0) ready_.push_back({at.rank, next});
+  const Dependencies& order = program(at.rank).dependencies;
+  std::vector<Progress>& ops = progress_[channels_.class_of(at.rank)];
+  const std::int64_t ended = ++ops[at.op].ended;
+  if (const std::uint32_t loop = order.loop_of(at.op); loop != kNone) {
+    const auto& [first, last, times] = order.loops()[loop];
+    if (at.op == last && ended % times != 0) {
+      ready_.push_back({at.rank, first});
+      return;
+    }
+  }
+  for (const std::uint32_t next : order.successors(at.op)) {
+    if (--ops[next].waits > 0) continue;
+    ops[next].waits = order.waits()[next];  // For the next round of a loop.
+    ready_.push_back({at.rank, next});
   }
 }
 
@@ -126,25 +142,32 @@ std::string UntimedRun::describe(RankOp at) const {
                      what.kind == OpKind::send ? "to" : "from", peer.rank, peer.tag);
 }
 
-/// The first end that has not come to the meeting at which this node waits.
+/// The first end that has not made the call for which this operation waits.
 Channels::End UntimedRun::absentee(RankOp at) const {
-  const CollectiveInstance& meeting = meetings_.at(terms(at));
+  const CollectiveInstance& instance = instances_.at(terms(at));
   return *std::ranges::find_if(channels_.ends(channel(at)), [&](Channels::End end) {
-    return !meeting.contains(channels_.group_rank_of(end));
+    return !instance.contains(channels_.end_class_of(end));
   });
 }
 
-/// The node, ready but not done, that holds up one that was never reached.
+/// The nearest operation, started but not ended, that holds up a run which was never reached.
 RankOp UntimedRun::blocker_of(RankOp unreached) const {
-  const std::vector<std::uint32_t>& counts = waits(unreached.rank);
-  std::vector<std::uint32_t> held_by(counts.size(), kNone);
-  for (std::uint32_t index = 0; index < counts.size(); ++index) {
-    if (counts[index] == kDone) continue;
-    for (const std::uint32_t next : program(unreached.rank).dependencies.successors(index)) {
-      held_by[next] = index;
-    }
+  const Dependencies& order = program(unreached.rank).dependencies;
+  const std::vector<Progress>& ops = progress(unreached.rank);
+  std::vector<std::vector<std::uint32_t>> held_by(ops.size());
+  for (std::uint32_t index = 0; index < ops.size(); ++index) {
+    if (ops[index].ended == order.runs(index)) continue;
+    for (const std::uint32_t next : order.successors(index)) held_by[next].push_back(index);
   }
-  while (counts[unreached.op] > 0) unreached.op = held_by[unreached.op];
+  for (const Dependencies::Loop& loop : order.loops()) held_by[loop.first].push_back(loop.last);
+
+  std::vector<std::uint32_t> causes{unreached.op};
+  for (std::size_t next = 0; next < causes.size(); ++next) {
+    const std::uint32_t cause = causes[next];
+    if (next > 0 && ops[cause].started > ops[cause].ended) return {unreached.rank, cause};
+    causes.insert(causes.end(), held_by[cause].rbegin(), held_by[cause].rend());
+    held_by[cause].clear();
+  }
   return unreached;
 }
 
@@ -153,9 +176,9 @@ void UntimedRun::refuse_unmatched(RankOp at, Channels::End absent) const {
   std::string instead = kind == OpKind::send      ? "never receives it"
                         : kind == OpKind::receive ? "never sends it"
                                                   : "never issues it";
-  for (const auto& [other_terms, meeting] : meetings_) {
-    const auto other = meeting.find(channels_.group_rank_of(absent));
-    if (other == meeting.end()) continue;
+  for (const auto& [other_terms, instance] : instances_) {
+    const auto other = instance.find(channels_.end_class_of(absent));
+    if (other == instance.end()) continue;
     instead = "has " + describe({absent.rank, other->second.front().op}) + " instead";
     break;
   }
@@ -169,35 +192,36 @@ void UntimedRun::refuse_unmatched(RankOp at, Channels::End absent) const {
 }
 
 void UntimedRun::refuse_leftovers() const {
-  if (meetings_.empty()) return;
-  std::map<std::pair<Terms, Channels::GroupRank>, std::uint32_t> unreached;
+  if (instances_.empty()) return;
+  std::map<std::pair<Terms, Channels::EndClass>, std::uint32_t> unreached;
   for (const Rank rank : channels_.representatives()) {
-    for (std::uint32_t index = 0; index < waits(rank).size(); ++index) {
+    for (std::uint32_t index = 0; index < progress(rank).size(); ++index) {
       const RankOp at{rank, index};
-      const std::uint32_t count = waits(rank)[index];
-      if (count == 0 || count == kDone || !has_partner(op(at))) continue;
-      unreached.try_emplace({terms(at), channels_.group_rank_of(rank, op(at))}, index);
+      const bool has_runs_left =
+          progress(rank)[index].started < program(rank).dependencies.runs(index);
+      if (!has_runs_left || !has_partner(op(at))) continue;
+      unreached.try_emplace({terms(at), channels_.end_class_of(rank, op(at))}, index);
     }
   }
 
   // A partner that does not exist is the cause, wherever else ranks wait because of it.
-  for (const auto& [wanted, meeting] : meetings_) {
-    const RankOp at = meeting.begin()->second.front();
+  for (const auto& [wanted, instance] : instances_) {
+    const RankOp at = instance.begin()->second.front();
     for (const Channels::End end : channels_.ends(channel(at))) {
-      const Channels::GroupRank group_rank = channels_.group_rank_of(end);
-      if (!meeting.contains(group_rank) && !unreached.contains({wanted, group_rank}))
+      const Channels::EndClass end_class = channels_.end_class_of(end);
+      if (!instance.contains(end_class) && !unreached.contains({wanted, end_class}))
         refuse_unmatched(at, end);
     }
   }
 
   const auto awaited_by = [&](RankOp at) {
     const Channels::End end = absentee(at);
-    return blocker_of({end.rank, unreached.at({terms(at), channels_.group_rank_of(end)})});
+    return blocker_of({end.rank, unreached.at({terms(at), channels_.end_class_of(end)})});
   };
   constexpr std::size_t kMostShown = 6;
   std::string chain;
   std::set<std::pair<Rank, std::uint32_t>> shown;
-  RankOp at = awaited_by(meetings_.begin()->second.begin()->second.front());
+  RankOp at = awaited_by(instances_.begin()->second.begin()->second.front());
   while (shown.size() < kMostShown && shown.emplace(at.rank, at.op).second) {
     const RankOp next = awaited_by(at);
     chain += fmt::format("\n  rank {} waits in {} for rank {}", at.rank, describe(at), next.rank);
