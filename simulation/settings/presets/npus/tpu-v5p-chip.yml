@@ -3,7 +3,7 @@
 name: TPU v5p
 peak_flops:
   bf16: 459 TFLOP/s              # nominal
-memory: 96 GiB                   # nominal
+memory: 95 GiB                   # nominal: from Google Cloud's specification
 memory_bandwidth: 2800 GB/s      # nominal
 power: 450 W                     # assumed
 idle_power: 130 W                # assumed
