@@ -16,7 +16,8 @@
 namespace astra::collectives {
 namespace {
 
-/// For the search of an all-reduce's size, which visits every step for each pair that it tries.
+/// The limit on the search for an all-reduce's size, which visits every step for each pair that it
+/// tries.
 constexpr std::size_t kMostStepVisits = 2'000'000;
 
 /// The hops from each member to each other, summed, along the shortest chains of members that send
@@ -40,8 +41,9 @@ std::int64_t hops_of_all_pairs(const StepGraph& graph) {
   return sum;
 }
 
-/// Each pair's share is sent once for each hop. A detour adds to the bytes but not to the share, so
-/// the share is rounded down to whole pieces, of which every message is made.
+/// The bytes that one member of an all-to-all has for another. Each pair's share is sent once for
+/// each hop. A detour adds to the bytes but not to the share, so the share is rounded down to whole
+/// pieces, of which every message is made.
 std::int64_t share_of_a_pair(const StepGraph& graph, Bytes sent) {
   std::int64_t piece = 0;
   for (const StepGraph::Step& step : graph.steps) {
@@ -72,8 +74,9 @@ double influence(const StepGraph& graph, std::uint32_t from, std::uint32_t to, B
   return max_flow(sink + 1, arcs, source, sink);
 }
 
-/// Every member's whole buffer must reach every other, and all together send it at least
-/// 2 (p - 1) times. A ring meets the second limit, and recursive doubling the first.
+/// The buffer size that an all-reduce was written for. Every member's whole buffer must reach every
+/// other, and all together send it at least 2 (p - 1) times. A ring meets the second limit, and
+/// recursive doubling the first.
 std::int64_t all_reduce_size(const StepGraph& graph, Bytes sent) {
   std::int64_t size = share_of(sent, 1, 2 * std::int64_t{graph.members - 1}).count;
   const std::size_t tries = std::max<std::size_t>(kMostStepVisits / graph.steps.size(), 1);
@@ -98,13 +101,13 @@ std::int64_t written_size(const StepGraph& graph, CollectiveKind kind, Bytes sen
 }  // namespace
 
 StepGraph custom_steps(const workloads::Workload& custom, CollectiveKind kind) {
-  StepGraph graph{size32(custom.ranks), 1, true};
+  StepGraph graph{.members = size32(custom.ranks), .imported = true};
   std::vector<Dependencies::Edge> edges;
   struct Ends {
     std::vector<std::uint32_t> sends;
     std::vector<std::uint32_t> receives;
   };
-  std::map<std::tuple<Rank, Rank, std::int64_t, Bytes>, Ends> mail;
+  std::map<std::tuple<Rank, Rank, std::int64_t, Bytes>, Ends> connections;
   Bytes sent;
   for (Rank rank = 0; rank < graph.members; ++rank) {
     const workloads::Program& program = *custom.programs[custom.ranks[rank].program];
@@ -117,17 +120,17 @@ StepGraph custom_steps(const workloads::Workload& custom, CollectiveKind kind) {
       }
       if (op.kind == workloads::OpKind::send) {
         const workloads::Peer& peer = custom.ranks[rank].peers[op.partner];
-        mail[{rank, peer.rank, peer.tag, op.size}].sends.push_back(first + index);
+        connections[{rank, peer.rank, peer.tag, op.size}].sends.push_back(first + index);
         sent = sent + op.size;
       } else if (op.kind == workloads::OpKind::receive) {
         const workloads::Peer& peer = custom.ranks[rank].peers[op.partner];
-        mail[{peer.rank, rank, peer.tag, op.size}].receives.push_back(first + index);
+        connections[{peer.rank, rank, peer.tag, op.size}].receives.push_back(first + index);
       } else {
         graph.steps[first + index].compute = std::max<Time>(op.duration, 1ns);
       }
     }
   }
-  for (const auto& [key, ends] : mail) {
+  for (const auto& [key, ends] : connections) {
     const auto& [from, to, tag, size] = key;
     if (ends.sends.size() != ends.receives.size()) {
       throw InputError{
@@ -138,7 +141,8 @@ StepGraph custom_steps(const workloads::Workload& custom, CollectiveKind kind) {
           "give each send of a custom collective a receive of the same size and tag"};
     }
     for (std::size_t index = 0; index < ends.sends.size(); ++index) {
-      graph.steps[ends.sends[index]].sends.push_back({ends.receives[index], {0, size.count}});
+      graph.steps[ends.sends[index]].sends.push_back(
+          {.step = ends.receives[index], .blocks = {.count = size.count}});
     }
   }
   if (sent.count == 0 || graph.members < 2) {

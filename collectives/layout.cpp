@@ -44,10 +44,10 @@ std::vector<std::uint32_t> positions(std::span<const NpuId> wanted, std::span<co
 
 Layout listed_layout(const Topology& topology, std::span<const NpuId> npus) {
   const std::vector<std::uint32_t> spanned = spanned_axes(topology, npus);
-  return {{{size32(npus)}},
-          {spanned.size() == 1 ? spanned[0] : kNone},
-          {npus.begin(), npus.end()},
-          positions(npus, npus)};
+  return {.grid = {{size32(npus)}},
+          .axes = {spanned.size() == 1 ? spanned[0] : kNone},
+          .npus = {npus.begin(), npus.end()},
+          .members = positions(npus, npus)};
 }
 
 Layout ring_layout(const Topology& topology, std::span<const NpuId> npus) {
@@ -68,7 +68,7 @@ Layout node_ring_layout(const Topology& topology, std::span<const NpuId> npus) {
 }
 
 Layout hierarchical_layout(const Topology& topology, std::span<const NpuId> npus) {
-  Layout layout{{}, spanned_axes(topology, npus), {std::ranges::min(npus)}};
+  Layout layout{.axes = spanned_axes(topology, npus), .npus = {std::ranges::min(npus)}};
   const std::uint32_t corner = index_of(layout.npus[0]);
   for (const std::uint32_t index : layout.axes) {
     // The line through the corner, on which every place that the group takes on this axis lies.

@@ -21,6 +21,7 @@ class MaximumFlow {
   ~MaximumFlow();
 
   void set_capacity(std::size_t arc, double capacity);
+  /// The value of the maximum flow from the source to `sink`.
   [[nodiscard]] double into(std::uint32_t sink);
   /// Whether the vertex is on the source's side of the last flow's minimum cut.
   [[nodiscard]] bool is_before_cut(std::uint32_t vertex) const;

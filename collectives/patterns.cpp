@@ -15,7 +15,7 @@ namespace {
 
 using Kind = CollectiveKind;
 
-/// Where every pair talks, 4,096 members have 17 million routes.
+/// The limit on a phase in which every pair talks: 4,096 members have 17 million routes.
 constexpr std::uint32_t kMaxAllPairsMembers = 4096;
 
 bool is_ring(Pattern pattern) {
@@ -58,9 +58,12 @@ std::uint32_t doublings(std::uint32_t members) { return std::bit_width(members -
 
 /// Each member i passes block i + `offset` to the next, then the block before that, and so on.
 Round ring_round(std::uint32_t members, std::int64_t offset, std::uint32_t repeat, bool reduces) {
-  Round round{std::vector<Message>(members), repeat, -1};
+  Round round{.messages = std::vector<Message>(members), .repeat = repeat, .shift = -1};
   for (std::uint32_t from = 0; from < members; ++from) {
-    round.messages[from] = {from, (from + 1) % members, {from + offset}, reduces};
+    round.messages[from] = {.from = from,
+                            .to = (from + 1) % members,
+                            .blocks = {.first = from + offset},
+                            .reduces = reduces};
   }
   return round;
 }
@@ -124,7 +127,10 @@ RoundList doubling_all_gather(std::uint32_t members) {
             for (std::uint32_t from = 0; from < members; ++from) {
               const auto to =
                   static_cast<std::uint32_t>(pairs ? from ^ distance : (from + distance) % members);
-              round.messages[from] = {from, to, {from, held, -2 * distance}};
+              round.messages[from] = {
+                  .from = from,
+                  .to = to,
+                  .blocks = {.first = from, .count = held, .stride = -2 * distance}};
             }
             return round;
           }};
@@ -158,7 +164,7 @@ RoundList tree_broadcast(std::uint32_t members) {
   });
 }
 
-/// From the first member of each run to the others: along a chain, or else all at once.
+/// A broadcast from the first member of each run to the others: along a chain, or else all at once.
 RoundList within_runs(const std::shared_ptr<const std::vector<std::uint32_t>>& runs, bool chains) {
   std::uint32_t longest = 0;
   for (std::size_t run = 1; run < runs->size(); ++run) {
@@ -176,7 +182,7 @@ RoundList within_runs(const std::shared_ptr<const std::vector<std::uint32_t>>& r
           }};
 }
 
-/// Down a tree over the first members of the runs, and then within each run.
+/// A broadcast down a tree over the first members of the runs, and then within each run.
 RoundList tree_of_runs_broadcast(const PatternUse& use) {
   const auto runs = use.runs;
   const std::uint32_t count = size32(*runs) - 1;
@@ -319,8 +325,10 @@ double link_load(const PatternUse& use) {
 Rounds expand(const PatternUse& use) {
   const Pattern pattern = use.algorithm.pattern;
   const bool owns_blocks = !sends_whole_buffer(use.kind) && pattern != Pattern::tree && !use.runs;
-  Rounds result{use.members, owns_blocks ? use.members : use.segments, has_root(use.kind),
-                generate(use)};
+  Rounds result{.members = use.members,
+                .blocks = owns_blocks ? use.members : use.segments,
+                .acknowledged = has_root(use.kind),
+                .rounds = generate(use)};
   if (use.segments > 1) result.rounds = segmented(result.rounds, use.segments);
   if (use.runs) return result;
   // Without a root of its own, the first tree has the last member on top, and the second the first.

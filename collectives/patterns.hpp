@@ -18,6 +18,7 @@ struct Blocks {
   std::int64_t stride = 1;
 };
 
+/// One message of a pattern, between two members of the phase.
 struct Message {
   std::uint32_t from = 0;
   std::uint32_t to = 0;
@@ -25,7 +26,8 @@ struct Message {
   bool reduces = false;  ///< The receiver combines the blocks with its own, rather than keep them.
 };
 
-/// A member sends its messages of a round once it has received those of the round before.
+/// One round of a pattern. A member sends its messages of a round once it has received those of the
+/// round before.
 struct Round {
   std::vector<Message> messages;
   std::uint32_t repeat = 1;
@@ -38,6 +40,7 @@ struct RoundList {
   std::function<Round(std::uint32_t)> at;
 };
 
+/// A pattern in full, as `expand` gives it.
 struct Rounds {
   std::uint32_t members = 0;
   /// The buffer has this many equal blocks. Where data is spread among members, i owns block i.
@@ -51,17 +54,21 @@ struct Rounds {
 /// One algorithm for one kind of collective.
 struct PatternUse {
   CollectiveKind kind = CollectiveKind::all_reduce;
-  Algorithm algorithm;  ///< Not `automatic`. Either ring is one way here; two lanes make it both.
+  /// It is never `automatic`. Either ring runs one way here; two lanes make it both.
+  Algorithm algorithm;
   std::uint32_t members = 0;
   std::uint32_t root = 0;
-  bool mirrored = false;       ///< The other way round a ring, or the second tree.
-  std::uint32_t segments = 1;  ///< Pieces that follow one another, where the pattern `pipelines`.
+  /// The pattern goes the other way round a ring, or takes the second tree.
+  bool mirrored = false;
+  /// The pieces that follow one another, where the pattern `pipelines`.
+  std::uint32_t segments = 1;
   /// If set, a tree joins only the first members of runs, and each run is a chain below its first.
   /// It has the first member of each run, and then the member count.
   std::shared_ptr<const std::vector<std::uint32_t>> runs;
-  /// In the network, by a tree of switches. Each sums what comes up to it and copies what comes
-  /// down, so that the buffer crosses each cut of the tree once each way. So does a ring in the
-  /// network's order, and every message is routed as if to the sender's neighbour on that ring.
+  /// An in-network reduction is done by a tree of switches. Each sums what comes up to it and
+  /// copies what comes down, so that the buffer crosses each cut of the tree once each way. A ring
+  /// in the network's order does the same, so every message is routed as if to the sender's
+  /// neighbour on that ring.
   bool tiered = false;
   friend auto operator<=>(const PatternUse&, const PatternUse&) = default;
 };
@@ -69,10 +76,11 @@ struct PatternUse {
 /// The algorithm itself if it can do `kind`, and otherwise the nearest one that can.
 [[nodiscard]] Algorithm suited_to(CollectiveKind kind, Algorithm algorithm);
 
-/// The pattern passes the whole buffer from member to member, so that it gains from segments.
+/// Whether the pattern passes the whole buffer from member to member, so that it gains from
+/// segments.
 [[nodiscard]] bool pipelines(CollectiveKind kind, Pattern pattern);
 
-/// A broadcast or a reduce, in which no member has only a share of the buffer.
+/// Whether the kind is a broadcast or a reduce, in which no member has only a share of the buffer.
 [[nodiscard]] constexpr bool sends_whole_buffer(CollectiveKind kind) {
   return kind == CollectiveKind::broadcast || kind == CollectiveKind::reduce;
 }
@@ -86,7 +94,8 @@ struct PatternUse {
 /// merges them: an all-reduce of S then puts (1 + 1/p) S on each, and not 2 (1 - 1/p) S.
 [[nodiscard]] double link_load(const PatternUse& use);
 
-/// Works for any member count from 2. Refuses a pattern with too many messages to hold.
+/// Gives a pattern's rounds, for any member count from 2. Refuses one with too many messages to
+/// hold.
 [[nodiscard]] Rounds expand(const PatternUse& use);
 
 /// Adds to the blocks of memory that a member reads and writes to reduce what one round brings it:
@@ -95,7 +104,7 @@ inline void add_reduction_traffic(std::int64_t& traffic, const Message& message)
   if (message.reduces) traffic += message.blocks.count * (traffic == 0 ? 3 : 1);
 }
 
-/// That of the member with the most.
+/// The reduction traffic of the round's member that has the most.
 [[nodiscard]] std::int64_t most_reduction_traffic(const Round& round);
 
 }  // namespace astra::collectives

@@ -18,16 +18,15 @@ namespace nccl {
 struct Tuning;
 }
 
+/// The built-in algorithms. `automatic` leaves the choice among them to the simulator.
 enum class Pattern : std::uint8_t {
   automatic,
-  ring,  ///< Half of the data each way round.
+  ring,  ///< Half of the data goes each way round.
   one_way_ring,
   direct,
   halving_doubling,
   tree,
-  in_network,   ///< As `direct`, with a switch that sums and copies an all-reduce's messages.
-  nccl,         ///< Whatever NCCL would run, at the speed that it reaches.
-  synthesized,  ///< A schedule that is made for the group's own links.
+  in_network,  ///< As `direct`, with a switch that sums and copies an all-reduce's messages.
 };
 
 constexpr auto kPatterns = std::to_array<Named<Pattern>>({
@@ -39,18 +38,17 @@ constexpr auto kPatterns = std::to_array<Named<Pattern>>({
     {"tree", Pattern::tree},
     {"double-binary-tree", Pattern::tree},
     {"in-network", Pattern::in_network},
-    {"nccl", Pattern::nccl},
-    {"synthesized", Pattern::synthesized},
 });
 
+/// A pattern with its parameter.
 struct Algorithm {
   Pattern pattern = Pattern::automatic;
-  std::uint32_t window = 0;  ///< Direct: messages that a member has in flight; 0 for all.
+  /// For `direct`, the messages that a member has in flight; 0 for all.
+  std::uint32_t window = 0;
   friend auto operator<=>(const Algorithm&, const Algorithm&) = default;
 };
 
 /// A pattern's name, or "direct4" for a window of 4.
-[[nodiscard]] Algorithm parse_algorithm(const Field& field);
 [[nodiscard]] std::string to_string(const Algorithm& algorithm);
 
 /// How a collective crosses several dimensions.
@@ -76,26 +74,45 @@ constexpr auto kChunkOrders = std::to_array<Named<ChunkOrder>>({
     {"smallest-first", ChunkOrder::smallest_first},
 });
 
+/// How one kind of collective is to run.
 struct KindPolicy {
-  /// One a dimension, innermost first; the last repeats. Empty for `auto`.
+  /// The built-in algorithm of each dimension, innermost first; the last repeats. Empty for `auto`.
   std::vector<Algorithm> algorithms;
-  bool flat = false;   ///< One phase over all members, whatever dimensions they span.
+  bool by_nccl = false;  ///< It runs as NCCL would run it, and so has no `algorithms`.
+  /// A schedule is synthesised for each group's own links, and is used where it is the faster.
+  bool synthesized = false;
+  bool flat = false;   ///< It is one phase over all members, whatever dimensions they span.
   std::string custom;  ///< The prefix of ASTRA-sim's custom-collective traces; wins if set.
+
+  /// Whether the user has named no built-in algorithm for any dimension.
+  [[nodiscard]] bool names_no_pattern() const;
+  /// Whether `auto` decides alone, without NCCL or synthesis.
+  [[nodiscard]] bool is_automatic() const { return !by_nccl && !synthesized && names_no_pattern(); }
 };
 
+/// Adds one name of a list of algorithms: a pattern's, "direct4", "nccl" or "synthesized".
+void add_algorithm(KindPolicy& kind, const Field& name);
+/// The names that `add_algorithm` would make this policy from. It is empty for `auto`.
+[[nodiscard]] std::vector<std::string> algorithm_names(const KindPolicy& kind);
+
+/// How a cluster runs each kind of collective, and the overheads of the built-in algorithms.
 struct CollectivePolicy {
   std::array<KindPolicy, kCollectiveKinds.size()> kinds;
-  std::uint32_t chunks = 0;         ///< 0 for `auto`.
-  std::uint32_t active_chunks = 0;  ///< At once in a dimension; 0 for `auto`.
+  std::uint32_t chunks = 0;  ///< The chunks that a collective is cut into; 0 for `auto`.
+  /// The chunks that run at once in a dimension; 0 for `auto`.
+  std::uint32_t active_chunks = 0;
   Hierarchy hierarchy = Hierarchy::automatic;
   ChunkOrder chunk_order = ChunkOrder::arrival;
   bool alternate_directions = false;  ///< Every other chunk goes round a one-way ring backwards.
-  /// A listed group of some of the ranks is one phase in the listed order: a one-way ring, or the
-  /// kind's algorithm if it has only one.
+  /// If set, a listed group of some of the ranks is one phase in the listed order. It runs a
+  /// one-way ring, or the kind's algorithm if that has only one.
   bool flat_subgroups = false;
-  Time endpoint_delay{};  ///< Paid at the start of a phase, and after each step's messages arrive.
-  std::optional<Time> subgroup_endpoint_delay;  ///< For flat subgroups, if it differs.
-  Bandwidth reduction_bandwidth;  ///< Of the memory that a reduction reads and writes; 0 if free.
+  /// A delay at the start of a phase, and after each step's messages arrive.
+  Time endpoint_delay{};
+  /// That delay in flat subgroups, if it differs.
+  std::optional<Time> subgroup_endpoint_delay;
+  /// The rate of the memory that a reduction reads and writes; 0 if reducing is free.
+  Bandwidth reduction_bandwidth;
   std::vector<std::string> schedule_files;   ///< Synthesised or MSCCL schedules to run.
   std::shared_ptr<const nccl::Tuning> nccl;  ///< Changes to the NCCL model; null if there are none.
 };

@@ -134,7 +134,12 @@ Schedule only_side(const Schedule& schedule, std::uint32_t side) {
 
 Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid, std::uint32_t root,
                        const Choice& choice) {
-  Schedule schedule{kind, size, grid, root, {}, {}, choice.active, choice.endpoint_delay};
+  Schedule schedule{.kind = kind,
+                    .size = size,
+                    .grid = grid,
+                    .root = root,
+                    .active = choice.active,
+                    .endpoint_delay = choice.endpoint_delay};
   // To use a ring both ways, a chunk is two lanes that never wait for each other.
   const bool both_ways = std::ranges::any_of(choice.sides, [](const Choice::Side& side) {
     return side.algorithm.pattern == Pattern::ring;
@@ -159,17 +164,21 @@ Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid, std::u
         const bool has_mirror =
             algorithm.pattern == Pattern::ring || algorithm.pattern == Pattern::tree ||
             (algorithm.pattern == Pattern::one_way_ring && choice.alternate_directions);
-        const PatternUse pattern{leg.kind,
-                                 algorithm,
-                                 grid.sides[leg.side],
-                                 grid.coordinate(root, leg.side),
-                                 odd && has_mirror,
-                                 pipelines(leg.kind, algorithm.pattern) ? side.segments : 1};
+        const PatternUse pattern{
+            .kind = leg.kind,
+            .algorithm = algorithm,
+            .members = grid.sides[leg.side],
+            .root = grid.coordinate(root, leg.side),
+            .mirrored = odd && has_mirror,
+            .segments = pipelines(leg.kind, algorithm.pattern) ? side.segments : 1};
         const Bytes buffer = share_of(lane_size, 1, leg.divisor);
         const bool by_size = choice.chunk_order == ChunkOrder::smallest_first;
         lane.phases.push_back(
-            intern(schedule.phases, {leg.side, pattern, nullptr, buffer, (leg.side * halves) + half,
-                                     by_size ? input_size(pattern, buffer).count : 0}));
+            intern(schedule.phases, {.side = leg.side,
+                                     .pattern = pattern,
+                                     .size = buffer,
+                                     .queue = (leg.side * halves) + half,
+                                     .priority = by_size ? input_size(pattern, buffer).count : 0}));
       }
     }
   }
@@ -178,7 +187,11 @@ Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid, std::u
 
 Schedule make_schedule(CollectiveKind kind, Bytes size, std::shared_ptr<const StepGraph> steps) {
   const Grid grid{{steps->members}};
-  return {kind, size, grid, 0, {{0, {.kind = kind}, std::move(steps), size}}, {{size, {0}}}};
+  return {.kind = kind,
+          .size = size,
+          .grid = grid,
+          .phases = {{.pattern = {.kind = kind}, .steps = std::move(steps), .size = size}},
+          .lanes = {{.size = size, .phases = {0}}}};
 }
 
 }  // namespace astra::collectives

@@ -16,7 +16,7 @@ struct SlicedStreams;
 /// A collective's members as a grid, with side 0 varying fastest. A line is the members that
 /// differ only along one side.
 struct Grid {
-  std::vector<std::uint32_t> sides;  ///< Each at least 2.
+  std::vector<std::uint32_t> sides;  ///< The length of each side, which is at least 2.
 
   [[nodiscard]] std::uint32_t members() const { return stride(size32(sides)); }
   [[nodiscard]] std::uint32_t stride(std::uint32_t side) const;
@@ -30,16 +30,16 @@ struct Grid {
 /// explicit graph of steps.
 struct Phase {
   std::uint32_t side = 0;
-  PatternUse pattern;                      ///< Only its kind counts beside explicit steps.
-  std::shared_ptr<const StepGraph> steps;  ///< May be null.
-  Bytes size;                              ///< Of the phase's whole buffer.
+  PatternUse pattern;                      ///< If there are explicit steps, only its kind counts.
+  std::shared_ptr<const StepGraph> steps;  ///< The explicit steps; null for a named pattern.
+  Bytes size;                              ///< The size of the phase's whole buffer.
   std::uint32_t queue = 0;
-  std::int64_t priority = 0;  ///< The lowest leaves its queue first.
+  std::int64_t priority = 0;  ///< The phase with the lowest priority leaves its queue first.
   /// On a grid of one side: the member at each place of the pattern. Null if they are the same.
   std::shared_ptr<const std::vector<std::uint32_t>> order;
   friend auto operator<=>(const Phase&, const Phase&) = default;
 
-  /// From a line's first member to the member at a place of the pattern.
+  /// The distance from a line's first member to the member at a place of the pattern.
   [[nodiscard]] std::uint32_t offset(std::uint32_t stride, std::uint32_t place) const {
     return order ? (*order)[place] : place * stride;
   }
@@ -65,12 +65,13 @@ struct Schedule {
   std::vector<Lane> lanes;
   std::uint32_t active = 1;
   Time endpoint_delay{};
-  std::optional<Transport> transport;  ///< If a library's speed is modelled.
-  /// If set, these are all that it sends, as one transfer under its transport.
+  /// What NCCL or a stream of slices adds, if that is modelled.
+  std::optional<Transport> transport;
+  /// If set, these streams are all that the schedule sends, as one transfer under its transport.
   std::shared_ptr<const SlicedStreams> streams;
   // Without a transport, these two are what the NPU's own library adds.
   double load = 1;  ///< The link's time that a byte takes: 1 over its efficiency.
-  Time launch{};    ///< Before a lane's first phase.
+  Time launch{};    ///< A delay before each lane's first phase.
   friend auto operator<=>(const Schedule&, const Schedule&) = default;
 
   /// The first member of each line that runs the phase. Data to or from a root is only on the
@@ -78,8 +79,9 @@ struct Schedule {
   [[nodiscard]] std::vector<std::uint32_t> lines(const Phase& phase) const;
   /// `launch` if a lane begins with the phase of this number, and otherwise nothing.
   [[nodiscard]] Time launch_before(std::size_t phase) const;
-  /// For a member to move `traffic` through a memory of this rate, which is zero if that is free.
-  /// It is free too where a switch reduces, and where a transport's own times cover it.
+  /// The time for a member to move `traffic` through a memory of this rate, where a rate of zero
+  /// means that it is free. It is free too where a switch reduces, and where a transport's own
+  /// times cover it.
   [[nodiscard]] Time reduction_time(const Phase& phase, Bytes traffic, Bandwidth memory) const;
 };
 
@@ -88,7 +90,8 @@ struct Choice {
   struct Side {
     Algorithm algorithm;
     std::uint32_t segments = 1;
-    double bandwidth = 1;  ///< A member's, in any unit; Themis needs it.
+    /// A member's bandwidth along the side, in any unit. Themis needs it.
+    double bandwidth = 1;
   };
   std::vector<Side> sides;
   std::uint32_t chunks = 1;
@@ -99,13 +102,14 @@ struct Choice {
   Time endpoint_delay{};
 };
 
+/// The schedule of built-in algorithms that a choice describes. `root` is a member of the grid.
 [[nodiscard]] Schedule make_schedule(CollectiveKind kind, Bytes size, const Grid& grid,
                                      std::uint32_t root, const Choice& choice);
 
 /// What a schedule does along one side, without its other phases.
 [[nodiscard]] Schedule only_side(const Schedule& schedule, std::uint32_t side);
 
-/// One phase of explicit steps over all the members.
+/// A schedule with one phase of explicit steps over all the members.
 [[nodiscard]] Schedule make_schedule(CollectiveKind kind, Bytes size,
                                      std::shared_ptr<const StepGraph> steps);
 

@@ -26,7 +26,7 @@ StepGraph to_steps(const Rounds& pattern) {
   for_each_part(pattern, [&](std::uint32_t, std::uint32_t member) { ++next_step[member + 1]; });
   std::inclusive_scan(next_step.begin(), next_step.end(), next_step.begin());
 
-  StepGraph graph{pattern.members, pattern.blocks};
+  StepGraph graph{.members = pattern.members, .blocks = pattern.blocks};
   graph.steps.resize(next_step.back());
   std::vector<Dependencies::Edge> edges;
   std::vector<std::uint32_t> step_of(pattern.members, kNone);
@@ -37,8 +37,10 @@ StepGraph to_steps(const Rounds& pattern) {
       if (std::exchange(round_of[member], index) != index) {
         if (step_of[member] != kNone) edges.push_back({step_of[member], next_step[member]});
         step_of[member] = next_step[member]++;
-        graph.steps[step_of[member]] = {
-            member, {}, round.repeat, round.shift, pattern.acknowledged};
+        graph.steps[step_of[member]] = {.member = member,
+                                        .repeat = round.repeat,
+                                        .shift = round.shift,
+                                        .acknowledged = pattern.acknowledged};
       }
       return step_of[member];
     };

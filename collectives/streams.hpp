@@ -20,9 +20,10 @@ struct SlicedStreams {
     double weight = 0;
   };
 
-  std::vector<Routed> routed;  ///< Between members, on the network's own routes.
-  std::vector<Pinned> pinned;  ///< On links that the schedule names.
-  double pinned_sent = 0;      ///< The weight of those that a member sends, and not a switch.
+  std::vector<Routed> routed;  ///< Streams between members, on the network's own routes.
+  std::vector<Pinned> pinned;  ///< Streams on links that the schedule names.
+  /// The weight of the pinned streams that a member sends, and not a switch.
+  double pinned_sent = 0;
 };
 
 }  // namespace astra::collectives

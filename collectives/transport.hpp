@@ -14,20 +14,21 @@ namespace astra::collectives {
 /// slices, so that all the schedule's phases are under way at once.
 struct Transport {
   struct Hop {
-    Time delay{};       ///< Follows each message, as its route's latency does.
+    Time delay{};       ///< A delay that follows each message, as its route's latency does.
     double load = 1;    ///< The link's time that a byte takes: 1 over its efficiency.
     double merged = 1;  ///< The share of the messages' bytes that is left where a switch merges.
     friend auto operator<=>(const Hop&, const Hop&) = default;
   };
 
-  std::shared_ptr<const std::vector<std::uint32_t>> node_of;  ///< By member.
-  Hop inside;                                                 ///< Within a node.
-  Hop between;
+  std::shared_ptr<const std::vector<std::uint32_t>> node_of;  ///< The node of each member.
+  Hop inside;                                                 ///< A hop within a node.
+  Hop between;                                                ///< A hop between nodes.
   double wire = 1;  ///< The protocol's bytes for each of payload.
-  Time launch{};    ///< Before a member's first message.
+  Time launch{};    ///< A delay before a member's first message.
 
-  Time kernel_time{};  ///< The least in which the NPUs can send it all, whatever the links allow.
-  Time link_time{};    ///< What nominal links need for it.
+  /// The least time in which the NPUs can send it all, whatever the links allow.
+  Time kernel_time{};
+  Time link_time{};  ///< The time that nominal links need to carry it all.
   /// Where the schedule is one transfer: what its first slice takes beyond one route's latency.
   Time pipeline_delay{};
   friend auto operator<=>(const Transport&, const Transport&) = default;
@@ -37,7 +38,7 @@ struct Transport {
   }
 };
 
-/// Rounds up, so that no byte is lost.
+/// Multiplies a size, and rounds up so that no byte is lost.
 [[nodiscard]] inline Bytes scaled_size(Bytes size, double factor) {
   if (factor == 1) return size;
   // Not for an excess that floating-point error explains.
@@ -46,7 +47,7 @@ struct Transport {
   return {static_cast<std::int64_t>(bytes)};
 }
 
-/// Never zero, which would stand for no limit.
+/// A rate as a `Bandwidth`. It is never zero, which would stand for no limit.
 [[nodiscard]] inline Bandwidth rate_of(double bytes_per_second) {
   return {std::llround(std::clamp(bytes_per_second, 1.0, 0x1p61))};
 }

@@ -26,7 +26,7 @@ struct Symbol {
   [[nodiscard]] static Symbol of_input(std::uint32_t member, std::uint32_t block) {
     return {(mix(member, block) << 16U) + 1};
   }
-  /// 0 where a member holds nothing.
+  /// The number of inputs in the sum, which is 0 where a member holds nothing.
   [[nodiscard]] std::uint32_t terms() const { return static_cast<std::uint16_t>(bits); }
   friend bool operator==(Symbol, Symbol) = default;
 };
@@ -273,7 +273,8 @@ std::int64_t apply_to_line(const Grid& grid, const Phase& phase, std::uint32_t f
   return kind == CollectiveKind::all_to_all ? pieces / length : pieces;
 }
 
-/// The lane is one phase that is the whole collective, so that the proof of its steps is enough.
+/// Whether the lane is one phase that is the whole collective, so that the proof of its steps is
+/// enough.
 bool is_whole(const Schedule& schedule, const Lane& lane) {
   if (lane.phases.size() != 1 || schedule.grid.sides.size() != 1) return false;
   const Phase& phase = schedule.phases[lane.phases.front()];

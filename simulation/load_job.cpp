@@ -7,6 +7,7 @@
 
 #include "astra_core/io/shared_inputs.hpp"
 #include "simulation/planning/default_plan.hpp"
+#include "simulation/settings/files/wrong_file.hpp"
 #include "workloads/transformer/model_file.hpp"
 
 namespace astra::simulation {
@@ -31,14 +32,29 @@ void refuse_misspelt_model(const std::string& path) {
                    fmt::format("did you mean {}? \"astra inspect --presets\" lists them", meant)};
 }
 
+/// `read_workload`, whose errors say what a wrong file is.
+Workload read_workload_files(const Settings& settings, const workloads::WorkloadFiles& files,
+                             const workloads::RankGrid& grid, Warnings& warnings,
+                             const OnProgress& progress) {
+  // Any JSON map of lists of numbers would pass for groups, so that file is looked at first.
+  refuse_wrong_file(files.groups, FileKind::groups);
+  try {
+    return workloads::read_workload(files, grid, settings.threads, warnings, settings.shared,
+                                    progress);
+  } catch (const InputError& error) {
+    if (error.where().file != files.groups)
+      refuse_wrong_file(error.where().file, FileKind::workload);
+    throw;
+  }
+}
+
 Workload read_job(const Settings& settings, const Job& job, const Topology& topology,
                   std::uint32_t npus, Warnings& warnings, const OnProgress& progress) {
   refuse_misspelt_model(job.workload.path);
   workloads::RankGrid grid{.ranks = npus};
   for (const topologies::Axis& axis : topology.axes()) grid.sides.push_back(axis.size);
   // Read first: if the file is missing or damaged, that is the fault to name.
-  Workload workload = workloads::read_workload(job.workload, grid, settings.threads, warnings,
-                                               settings.shared, progress);
+  Workload workload = read_workload_files(settings, job.workload, grid, warnings, progress);
   if (job.training) {
     throw InputError{{job.workload.path},
                      fmt::format("{} applies to a model, and this is a trace or a text workload",
@@ -95,8 +111,10 @@ PlannedModel plan_model(const Settings& settings, const Job& job, const Topology
 Model load_model(const Job& job, SharedInputs* shared, Warnings& warnings) {
   refuse_keys_of_files(job.workload);
   Model model =
-      *read_once(shared, job.workload.path, kSmallInputsKept, warnings,
-                 [&](Warnings& own) { return workloads::read_model(job.workload.path, own); });
+      *read_once(shared, job.workload.path, kSmallInputsKept, warnings, [&](Warnings& own) {
+        return read_as(FileKind::model,
+                       [&] { return workloads::read_model(job.workload.path, own); });
+      });
   workloads::change_model(model, job.training.value_or(Training{}).model_changes, warnings);
   return model;
 }

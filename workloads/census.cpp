@@ -12,7 +12,7 @@ Census take_census(const Workload& workload) {
   std::vector<std::int64_t> users(workload.programs.size());
   for (const RankBinding& rank : workload.ranks) ++users[rank.program];
 
-  // For each program, by its own number for the group.
+  // Each program's tallies go by its own number for the group.
   using Tallies = std::map<std::pair<std::uint32_t, CollectiveKind>, CollectiveTally>;
   std::vector<Tallies> of_program(workload.programs.size());
   for (std::size_t program = 0; program < workload.programs.size(); ++program) {

@@ -29,23 +29,25 @@ struct CollectiveTally {
   std::uint32_t group = 0;  ///< In `Workload::groups`.
   CollectiveKind kind = CollectiveKind::all_reduce;
   std::int64_t count = 0;
-  Bytes size;  ///< The sum of their sizes.
+  Bytes size;  ///< The sum of the collectives' sizes.
 };
 
+/// Counts of a workload's ranks, operations and bytes.
 struct Census {
   std::uint32_t ranks = 0;
-  std::uint32_t programs = 0;  ///< Distinct ones.
-  /// Over all ranks, indexed by OpKind.
+  std::uint32_t programs = 0;  ///< Distinct programs.
+  /// The operations of all ranks, indexed by `OpKind`.
   std::array<std::int64_t, kOpKinds.size()> ops{};
-  Bytes sent;                                ///< By all send nodes.
+  Bytes sent;                                ///< The bytes of all sends.
   std::vector<CollectiveTally> collectives;  ///< By group, then by kind.
 };
 
 [[nodiscard]] Census take_census(const Workload& workload);
 
-/// Plays the workload without time, with as many slots as it can use. Throws an InputError that
-/// says which rank waits in which node, and for whom, if a send or a receive has no partner, if the
-/// members of a collective disagree or one skips it, or if ranks wait for each other.
+/// Plays the workload without time, and without any limit on what runs at once. If a send or a
+/// receive has no partner, if the members of a collective disagree or one skips it, or if ranks
+/// wait for each other, it throws an InputError that says which rank waits in which operation, and
+/// for whom.
 void check_matching(const Workload& workload);
 
 }  // namespace astra::workloads

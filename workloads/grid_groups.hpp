@@ -18,9 +18,10 @@ class GridGroups {
   /// Appends to `groups`, which must outlive this. `sides` are as in RankGrid.
   GridGroups(std::vector<Group>& groups, std::uint32_t ranks, std::vector<std::uint32_t> sides);
 
-  /// At least one, and enough to hold all ranks.
+  /// The grid's sides. There is at least one, and together they hold all ranks.
   [[nodiscard]] const std::vector<std::uint32_t>& sides() const { return sides_; }
 
+  /// The group of all ranks.
   [[nodiscard]] std::uint32_t all();
   /// The ranks that differ from `rank` only in the sides whose bit is set.
   [[nodiscard]] std::uint32_t along(Rank rank, std::uint32_t side_bits);

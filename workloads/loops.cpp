@@ -15,8 +15,8 @@ bool marks_loop(const Program& program, std::uint32_t op) {
   return op == first || op == last;
 }
 
-/// Renumbers the nodes of a trace so that every edge leads to a later one, as loops require. They
-/// keep their order where they can.
+/// Renumbers the operations of a trace so that every edge leads to a later one, as loops require.
+/// They keep their order where they can.
 Program in_dependency_order(Program program) {
   const Dependencies& order = program.dependencies;
   if (!order.loops().empty()) return program;
@@ -44,7 +44,7 @@ Program in_dependency_order(Program program) {
   return program;
 }
 
-/// Puts a wait before all of a program's nodes and another after them. With more than one of
+/// Puts a wait before all of a program's operations and another after them. With more than one of
 /// `times`, the two are the ends of a loop.
 Program framed(Program program, std::string name, Time wait, std::uint32_t times) {
   const Dependencies& order = program.dependencies;
@@ -58,9 +58,9 @@ Program framed(Program program, std::string name, Time wait, std::uint32_t times
   std::vector<Dependencies::Loop> loops;
   loops.reserve(order.loops().size() + 1);
   for (const Dependencies::Loop& loop : order.loops()) {
-    loops.push_back({loop.first + 1, loop.last + 1, loop.times});
+    loops.push_back({.first = loop.first + 1, .last = loop.last + 1, .times = loop.times});
   }
-  if (times > 1) loops.push_back({0, last, times});
+  if (times > 1) loops.push_back({.first = 0, .last = last, .times = times});
   const Operation mark{.kind = OpKind::wait, .name = size32(program.names)};
   program.names.push_back(std::move(name));
   program.ops.insert(program.ops.begin(), mark)->duration = wait;
@@ -87,7 +87,7 @@ Program unrolled(const Program& program) {
   Program flat = program;
   flat.ops.clear();
   std::vector<Dependencies::Edge> edges;
-  std::vector<std::vector<std::uint32_t>> awaited(program.ops.size());  // Nodes of `flat`.
+  std::vector<std::vector<std::uint32_t>> awaited(program.ops.size());  // Operations of `flat`.
   std::vector<std::uint32_t> rounds(order.loops().size());
   for (std::uint32_t op = 0; op < program.ops.size();) {
     std::vector<std::uint32_t> ends = std::exchange(awaited[op], {});

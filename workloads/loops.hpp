@@ -4,14 +4,14 @@
 
 #include "workloads/workload.hpp"
 
-// A generated program has loops. The last node of each is a wait of no time that only marks its
-// end, and so may its first be.
+// A generated program has loops. The last operation of each is a wait of no time that only marks
+// the loop's end, and the first may be such a mark too.
 
 namespace astra::workloads {
 
-/// How often a node does its work: never, if it only marks a loop.
+/// How often an operation does its work: never, if it only marks a loop.
 [[nodiscard]] std::int64_t runs_of(const Program& program, std::uint32_t op);
-/// The sum of those.
+/// The sum of `runs_of` over all of a program's operations.
 [[nodiscard]] std::int64_t op_count(const Program& program);
 
 /// The same work without loops, for formats that have none.

@@ -43,7 +43,7 @@ std::uint32_t ProgramBuilder::append(const Operation& op, const After& after) {
   const std::uint32_t index = size();
   if (index == kMaxOps) {
     throw InputError{{},
-                     fmt::format("a rank's work passes the limit of {} nodes", kMaxOps),
+                     fmt::format("a rank's work passes the limit of {} operations", kMaxOps),
                      "simulate fewer passes, layers or micro-batches"};
   }
   program_.ops.push_back(op);
@@ -88,7 +88,8 @@ void ProgramBuilder::order(std::uint32_t before, std::uint32_t after) {
 
 std::uint32_t ProgramBuilder::close_loop(std::uint32_t first, std::uint32_t times,
                                          const After& after) {
-  loops_.push_back({first, add({.kind = OpKind::wait}, "loop", after), times});
+  loops_.push_back(
+      {.first = first, .last = add({.kind = OpKind::wait}, "loop", after), .times = times});
   return loops_.back().last;
 }
 

@@ -13,7 +13,8 @@
 
 namespace astra::workloads {
 
-/// Builds one rank's program node by node. Each function that adds a node returns its index.
+/// Builds one rank's program, operation by operation. Each function that adds an operation returns
+/// its index.
 ///
 ///     ProgramBuilder rank;
 ///     const auto backward = rank.compute("backward", 300us);
@@ -21,13 +22,14 @@ namespace astra::workloads {
 ///     rank.add_rank_to(workload);
 class ProgramBuilder {
  public:
-  /// The nodes that a new one waits for. `kNone` among them is skipped.
+  /// The operations that a new one waits for. `kNone` among them is skipped.
   using After = std::vector<std::uint32_t>;
 
-  /// Sets `node.name`. Its `partner`, if it has one, comes from `group` or `peer`.
+  /// Adds an operation under a name. Its `partner`, if it has one, must come from `group` or
+  /// `peer`.
   std::uint32_t add(Operation op, std::string_view name, const After& after = {});
   std::uint32_t compute(std::string_view name, Time duration, const After& after = {});
-  /// A compute node that is made of `parts`, and named after the longest of them.
+  /// Adds a compute operation that is made of `parts`, and is named after the longest of them.
   std::uint32_t fused(Operation op, const std::vector<Fusion::Part>& parts,
                       const After& after = {});
   /// `group` is an index in `Workload::groups`.
@@ -36,11 +38,12 @@ class ProgramBuilder {
   std::uint32_t send(std::string_view name, Peer to, Bytes size, const After& after = {});
   std::uint32_t receive(std::string_view name, Peer from, Bytes size, const After& after = {});
   std::uint32_t copy(std::string_view name, CopyPath path, Bytes size, const After& after = {});
-  /// One more edge, which may point backwards. The caller keeps the graph free of cycles.
+  /// Adds one more dependency, which may point backwards. The caller keeps the graph free of
+  /// cycles.
   void order(std::uint32_t before, std::uint32_t after);
 
-  /// Makes the nodes from `first` on a loop, which must be as `Dependencies::Loop` says. Each round
-  /// ends when `after` have. Returns the node that marks that end.
+  /// Makes a loop of the operations from `first` on, which must be as `Dependencies::Loop` says.
+  /// Each round ends when those in `after` have. Returns the operation that marks that end.
   std::uint32_t close_loop(std::uint32_t first, std::uint32_t times, const After& after);
 
   /// The number of a name in `Program::names`.
@@ -48,18 +51,19 @@ class ProgramBuilder {
   /// The program's number for one of `Workload::groups`, or for a peer, by first appearance.
   [[nodiscard]] std::uint32_t group(std::uint32_t index);
   [[nodiscard]] std::uint32_t peer(Peer peer);
-  /// The same for the sizes of an uneven all-to-all, in `Program::splits`.
+  /// The number of an uneven all-to-all's sizes in `Program::splits`.
   [[nodiscard]] std::uint32_t splits(const std::shared_ptr<const Splits>& sizes);
 
-  /// A node that was added, to amend it.
+  /// An operation that was added, so that the caller can amend it.
   [[nodiscard]] Operation& op(std::uint32_t index) { return program_.ops[index]; }
   [[nodiscard]] std::uint32_t size() const { return size32(program_.ops); }
-  /// What the numbers of groups and peers stand for. Its `program` is left at 0.
+  /// The groups and peers that the program's numbers stand for. Its `program` is left at 0.
   [[nodiscard]] const RankBinding& binding() const { return binding_; }
 
   /// Hands over the program. Only `binding` is of use afterwards.
   [[nodiscard]] Program finish();
-  /// Finishes, and appends this as the next rank. An equal program that is there is shared.
+  /// Finishes the program, and gives it to the workload's next rank. If the workload has an equal
+  /// program already, the ranks share that.
   void add_rank_to(Workload& workload);
 
  private:

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "astra_core/io/file.hpp"
-#include "astra_core/io/file_kind.hpp"
 #include "astra_core/io/shared_inputs.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "workloads/chakra/json_graph.hpp"
 #include "workloads/chakra/reader.hpp"
 #include "workloads/kineto/reader.hpp"
@@ -15,12 +15,12 @@
 namespace astra::workloads {
 namespace {
 
-/// Nothing if the file is a trace.
+/// The text of a workload's file, or nothing if the file is a trace.
 std::optional<std::string> text_of_workload(const std::string& path) {
   std::string bytes;
   read_bytes(path, bytes);
   if (!looks_like_text(bytes) || looks_like_json_graph(bytes)) return std::nullopt;
-  return read_text(path, FileKind::workload);
+  return read_text_input(path, "a workload");
 }
 
 /// One rank's file stands for its whole trace: alone, its collectives would cost nothing.

@@ -6,7 +6,7 @@
 namespace astra::workloads {
 
 /// The files of the trace or the profiles that a prefix, a folder or one rank's file stands for.
-/// None if it is neither, or is broken, as its reader will say.
+/// The list is empty if the path is neither, or is broken, which its reader will then say.
 [[nodiscard]] std::vector<std::string> recorded_files(const std::string& path);
 
 }  // namespace astra::workloads

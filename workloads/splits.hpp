@@ -10,8 +10,9 @@ namespace astra::workloads {
 /// The sizes of an all-to-all whose members send unlike amounts. Members are in the group's order.
 struct Splits {
   struct Member {
-    Bytes total;               ///< All that it sends, its own share included.
-    std::vector<Bytes> parts;  ///< By receiver. Empty if the total is divided evenly.
+    Bytes total;  ///< All that it sends, its own share included.
+    /// What it sends to each receiver. Empty if the total is divided evenly.
+    std::vector<Bytes> parts;
     friend auto operator<=>(const Member&, const Member&) = default;
   };
 
@@ -23,7 +24,7 @@ struct Splits {
     return sender.parts.empty() ? share_of(sender.total, 1, std::ssize(members)) : sender.parts[to];
   }
 
-  /// The most that any member sends, which is the size of the collective's node on all of them.
+  /// The most that any member sends, which every member's operation has as its size.
   [[nodiscard]] Bytes largest() const {
     Bytes most;
     for (const Member& member : members) most = member.total > most ? member.total : most;

@@ -15,17 +15,18 @@ namespace astra::workloads {
 struct Recording;
 struct Splits;
 
+/// What an operation does, and so which of its rank's resources it takes.
 enum class OpKind : std::uint8_t {
-  compute,  ///< On the device.
-  host,     ///< On the CPU.
+  compute,  ///< Work on the NPU.
+  host,     ///< Work on the host's CPU.
   collective,
   send,
   receive,
-  load,      ///< From remote memory.
-  store,     ///< To remote memory.
-  wait,      ///< Takes its duration, which may be zero, and holds nothing.
-  transfer,  ///< Communication whose other ends are unknown. It takes its duration, on no link.
-  copy,      ///< Moves its size along a `CopyPath`, as a transfer of the network.
+  load,      ///< A read from remote memory.
+  store,     ///< A write to remote memory.
+  wait,      ///< A pause for its duration, which may be zero. It holds no resource.
+  transfer,  ///< Communication with unknown ends. It takes its duration, on no link.
+  copy,      ///< A transfer of its size along a `CopyPath`, which the network times.
 };
 
 /// Where a copy goes. The first two cross the NPU's host link, and the rest start or end in the
@@ -33,23 +34,26 @@ enum class OpKind : std::uint8_t {
 enum class CopyPath : std::uint8_t {
   to_host,
   from_host,
-  to_storage,  ///< That all servers share.
+  to_storage,  ///< To the storage that all nodes share.
   from_storage,
-  to_disk,  ///< Of the rank's own server.
+  to_disk,  ///< To the disk of the rank's own node.
   from_disk,
 };
 
-/// The kind of parallelism that communication serves. Where several are exposed at once, the time
-/// goes to the first.
+/// The kind of parallelism that communication serves. Where communication of several kinds is
+/// exposed at once, the time is counted for the kind that is listed first.
 enum class ParallelAxis : std::uint8_t { tensor, context, expert, pipeline, data, unknown };
 
-/// What a collective's recorded duration stands for.
+/// What a collective's recorded duration stands for, and so how `--timing replay` plays it.
 enum class Replay : std::uint8_t {
-  alone,            ///< It includes the wait for other members, so a replay meets nobody.
-  after_last_rank,  ///< It is the transfer alone, which a replay starts with the last member.
-  always,           ///< The same, and since the size is unknown it is replayed under any timing.
+  alone,  ///< The duration includes the wait for other members, so a replay waits for nobody.
+  /// The duration is that of the transfer, which starts when the last member calls.
+  after_last_rank,
+  /// As `after_last_rank`, but under any timing, since the collective's size is unknown.
+  always,
 };
 
+/// One unit of a rank's work: a kernel, a collective, a message, a copy or a wait.
 struct Operation {
   OpKind kind = OpKind::compute;
   CollectiveKind collective = CollectiveKind::all_reduce;
@@ -58,34 +62,39 @@ struct Operation {
   bool concurrent = false;
   Replay replay = Replay::alone;
   CopyPath path = CopyPath::to_host;
-  std::uint32_t name = 0;  ///< In `Program::names`.
+  std::uint32_t name = 0;  ///< The number of its name in `Program::names`.
   /// A collective's number in `RankBinding::groups`; a send's or receive's in `RankBinding::peers`.
   std::uint32_t partner = 0;
-  std::uint32_t root = 0;        ///< A position in the group, for the collectives that have one.
-  Time duration{};               ///< As recorded or modelled; zero if there is none.
-  double flops = 0;              ///< For the roofline; zero if unknown.
-  Bytes size;                    ///< Communicated, or moved to and from memory.
-  std::uint32_t fusion = kNone;  ///< In `Program::fusions`, if several operations make it up.
-  std::uint32_t splits = kNone;  ///< In `Program::splits`, for an uneven all-to-all.
+  std::uint32_t root = 0;  ///< The root's group rank, for the collectives that have one.
+  Time duration{};         ///< Its recorded or modelled time; zero if there is none.
+  double flops = 0;        ///< Its arithmetic, for the roofline; zero if unknown.
+  Bytes size;              ///< The bytes that it communicates, or moves to and from memory.
+  /// Its entry in `Program::fusions`, if it is made of several kernels.
+  std::uint32_t fusion = kNone;
+  /// Its entry in `Program::splits`, if it is an uneven all-to-all.
+  std::uint32_t splits = kNone;
   friend bool operator==(const Operation&, const Operation&) = default;
 };
 
-/// The operations that were fused into one compute node. Their times add up to its duration.
+/// The kernels and waits that were fused into one compute operation. Their times add up to its
+/// duration.
 struct Fusion {
   struct Part {
-    std::uint32_t name = 0;  ///< In `Program::names`.
-    bool on_host = false;    ///< The device only waits for its host meanwhile.
+    std::uint32_t name = 0;  ///< The number of its name in `Program::names`.
+    bool on_host = false;    ///< During this part, the NPU only waits for its host.
     Time time{};
-    Time
-        kernels{};  ///< Of a wait for launches: the device's time in the passes that it stands for,
-    Time launches{};  ///< and the host's. They give the wait at other speeds.
+    /// If the part is a wait for launches, these are the NPU's time and the host's time in the
+    /// passes that it stands for. The wait at other speeds is worked out from them.
+    Time kernels{};
+    Time launches{};
     friend auto operator<=>(const Part&, const Part&) = default;
   };
   std::vector<Part> parts;
-  Time host_wait{};  ///< The sum of the parts that are on the host.
+  Time host_wait{};  ///< The summed time of the parts that are `on_host`.
   friend bool operator==(const Fusion&, const Fusion&) = default;
 };
 
+/// Whether the operation involves other ranks, and so has a `partner`.
 [[nodiscard]] constexpr bool has_partner(const Operation& op) {
   return op.kind == OpKind::collective || op.kind == OpKind::send || op.kind == OpKind::receive;
 }
@@ -93,44 +102,52 @@ struct Fusion {
 /// One rank's work. It has no cycle, but may have loops. Groups and peers are numbered by first
 /// appearance, so that ranks which differ only in whom they talk to share a program.
 struct Program {
-  std::vector<Operation> ops;  ///< Of two that are ready for one slot, the earlier goes first.
+  /// If two operations are ready for one slot, the earlier in this list goes first.
+  std::vector<Operation> ops;
   Dependencies dependencies;
   std::vector<std::string> names;
-  std::vector<Fusion> fusions;  ///< Distinct ones: a layer's recur in every micro-batch.
-  std::vector<std::shared_ptr<const Splits>> splits;  ///< The members of each share it.
+  /// Each distinct fusion once, since a layer's recur in every micro-batch.
+  std::vector<Fusion> fusions;
+  /// The sizes of uneven all-to-alls. The programs of a collective's members share each.
+  std::vector<std::shared_ptr<const Splits>> splits;
   friend bool operator==(const Program&, const Program&) = default;
 };
 
+/// A communicator: the ranks that run collectives together.
 struct Group {
   std::string name;
-  std::vector<Rank> ranks;  ///< In ring order.
-  /// It is all ranks, or was defined by network dimensions, rather than listed by the user.
+  std::vector<Rank> ranks;  ///< Its members by group rank, which is their order in a ring.
+  /// The group is all ranks or follows network dimensions, and was not listed by the user.
   bool follows_dimensions = false;
 };
 
-/// The other end of a send or a receive. The two meet if ranks, tag and size agree.
+/// The other end of a send or a receive. The two match if their ranks, tags and sizes agree.
 struct Peer {
   Rank rank = 0;
   std::int64_t tag = 0;
 };
 
+/// One rank: its program, and the groups and peers that the program's numbers stand for.
 struct RankBinding {
   std::uint32_t program = 0;
-  std::vector<std::uint32_t> groups;  ///< In `Workload::groups`. The rank is a member of each.
+  /// Entries of `Workload::groups`. The rank is a member of each.
+  std::vector<std::uint32_t> groups;
   std::vector<Peer> peers;
 };
 
 /// Where a workload came from. Formats differ in what they mean by an all-gather's size.
 enum class WorkloadFormat : std::uint8_t { generated, chakra, astra_sim_text, simai_text, profile };
 
-/// What every reader and the generator produce. Memory grows with programs, not with ranks.
+/// A job's work, as every reader and the generator produce it. Ranks share programs, so its memory
+/// grows with the number of distinct programs and not with that of ranks.
 struct Workload {
   std::string source;  ///< The file, prefix or preset, for messages.
   std::vector<std::shared_ptr<const Program>> programs;
   std::vector<RankBinding> ranks;
   std::vector<Group> groups;
   WorkloadFormat format = WorkloadFormat::generated;
-  std::shared_ptr<const Recording> recording;  ///< Of a profile: the times that it measured.
+  /// The times that a profile measured; null for other formats.
+  std::shared_ptr<const Recording> recording;
 };
 
 }  // namespace astra::workloads

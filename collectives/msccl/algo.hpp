@@ -25,10 +25,10 @@ constexpr auto kBuffers = std::to_array<Named<Buffer>>({
 /// What a step does, in this order.
 struct Operation {
   bool receives = false;
-  bool reads = false;   ///< Its source, which it adds to what it received.
+  bool reads = false;   ///< It reads its source, and adds that to what it received.
   bool adds = false;    ///< It adds the result to its destination.
-  bool writes = false;  ///< The result, to its destination.
-  bool sends = false;   ///< The result.
+  bool writes = false;  ///< It writes the result to its destination.
+  bool sends = false;   ///< It sends the result.
   friend bool operator==(Operation, Operation) = default;
 };
 
@@ -81,7 +81,8 @@ struct Step {
   Address destination;
   std::int32_t count = 0;
   StepId after;
-  bool awaited = false;  ///< Only then does the runtime tell others that it is done.
+  /// Another step waits for this one. Only then does the runtime announce its end.
+  bool awaited = false;
   std::int64_t line = 0;
 };
 
@@ -93,15 +94,16 @@ struct ThreadBlock {
 };
 
 struct Gpu {
-  std::array<std::int32_t, kBuffers.size()> chunks{};  ///< By buffer.
+  std::array<std::int32_t, kBuffers.size()> chunks{};  ///< The chunks of each buffer.
   std::vector<ThreadBlock> blocks;
 };
 
+/// One <algo> element: a collective for a fixed number of GPUs.
 struct Algo {
   std::string file;
   std::string name;
   CollectiveKind kind = CollectiveKind::all_reduce;
-  std::int32_t chunks = 0;  ///< In the larger of the input and the output.
+  std::int32_t chunks = 0;  ///< The chunks in the larger of the input and the output.
   bool in_place = true;
   std::vector<Gpu> gpus;
   std::optional<nccl::Protocol> protocol;
@@ -110,11 +112,12 @@ struct Algo {
   Bytes largest;
 };
 
-/// Refuses what a runtime would not load, and an address or a step that is not there.
+/// Reads the XML. Refuses what a runtime would not load, and an address or a step that is not
+/// there.
 [[nodiscard]] Algo read_algo(std::string_view text, const std::string& file);
 
-/// Refuses messages that do not pair up, a deadlock, a race between thread blocks, and a result
-/// that is not the collective's.
+/// Turns the algorithm into explicit steps. Refuses messages that do not pair up, a deadlock, a
+/// race between thread blocks, and a result that is not the collective's.
 [[nodiscard]] synthesis::ExplicitCollective verify(const Algo& algo);
 
 }  // namespace astra::collectives::msccl

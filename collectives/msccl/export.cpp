@@ -19,21 +19,35 @@ using synthesis::Timetable;
 
 struct Limits {
   std::string_view runtime;
-  std::int32_t steps = 0;      ///< Of a thread block.
-  std::int32_t blocks = 0;     ///< Of a GPU.
-  std::int32_t awaitable = 0;  ///< A step can wait only for so many of those, the first.
+  std::int32_t steps = 0;   ///< The most steps of a thread block.
+  std::int32_t blocks = 0;  ///< The most thread blocks of a GPU.
+  /// A step can wait only for this many of a GPU's first thread blocks.
+  std::int32_t awaitable = 0;
   std::string_view reduce_scatter;
 };
 
-/// By runtime.
+/// Indexed by `Runtime`.
 constexpr auto kLimits = std::to_array<Limits>({
-    {"RCCL", 64, 64, 64, "reducescatter"},
-    {"MSCCL", 256, 216, 128, "reduce_scatter"},
-    {"Azure's runtime", 64, 1024, 128, "reducescatter"},
+    {.runtime = "RCCL",
+     .steps = 64,
+     .blocks = 64,
+     .awaitable = 64,
+     .reduce_scatter = "reducescatter"},
+    {.runtime = "MSCCL",
+     .steps = 256,
+     .blocks = 216,
+     .awaitable = 128,
+     .reduce_scatter = "reduce_scatter"},
+    {.runtime = "Azure's runtime",
+     .steps = 64,
+     .blocks = 1024,
+     .awaitable = 128,
+     .reduce_scatter = "reducescatter"},
 });
 constexpr std::int32_t kMaxChannels = 32;
-constexpr std::int32_t kMaxEndsOnChannel = 32;  ///< Of one GPU, each way.
-constexpr std::int64_t kMaxElements = 4096;     ///< That a rank keeps of the file.
+constexpr std::int32_t kMaxEndsOnChannel = 32;  ///< Connections of one GPU, each way.
+/// The XML elements that a rank keeps of the file.
+constexpr std::int64_t kMaxElements = 4096;
 
 class OverLimit : public std::runtime_error {
  public:
@@ -143,8 +157,11 @@ class Exporter {
     keep_to(kMaxChannels, channel + 1, "channels");
     ++senders_[{src, channel}];
     ++receivers_[{dst, channel}];
-    lanes_[link] = {channel, add_block(src, {static_cast<std::int32_t>(dst), -1, channel}),
-                    add_block(dst, {-1, static_cast<std::int32_t>(src), channel})};
+    lanes_[link] = {
+        .channel = channel,
+        .sender = add_block(src, {.sends_to = static_cast<std::int32_t>(dst), .channel = channel}),
+        .receiver =
+            add_block(dst, {.receives_from = static_cast<std::int32_t>(src), .channel = channel})};
   }
 
   void send(std::uint32_t link, Step step, std::uint32_t block) {
@@ -187,7 +204,12 @@ class Exporter {
       for (std::int32_t done = 0; done < each; done += kMaxCount) {
         const std::int32_t own = (static_cast<std::int32_t>(rank) * each) + done;
         const std::int32_t count = std::min(kMaxCount, each - done);
-        add_step(rank, block, {kCopy, {Buffer::input, own}, {Buffer::output, own}, count}, {});
+        add_step(rank, block,
+                 {.operation = kCopy,
+                  .source = {Buffer::input, own},
+                  .destination = {Buffer::output, own},
+                  .count = count},
+                 {});
       }
     }
     std::int64_t elements = 1 + std::ssize(algo_.gpus);
@@ -205,7 +227,8 @@ class Exporter {
   std::map<std::pair<std::uint32_t, std::int32_t>, std::int32_t> receivers_;
 };
 
-// By hand, since the runtimes' parser refuses the space that an XML library puts before "/>".
+// The XML is written directly, since the runtimes' parser refuses the space that a library puts
+// before "/>".
 std::string xml_of(const Algo& algo, const Limits& limits, Bytes most) {
   std::string text;
   const auto out = std::back_inserter(text);

@@ -9,7 +9,7 @@ namespace {
 /// Follows vector clocks of one GPU's thread blocks through the steps in `scope`.
 class RaceSearch {
  public:
-  RaceSearch(std::span<const Footprint> steps, std::uint32_t gpu, std::uint32_t blocks)
+  RaceSearch(std::span<const MemoryAccess> steps, std::uint32_t gpu, std::uint32_t blocks)
       : steps_{steps}, gpu_{gpu}, blocks_{blocks} {}
 
   std::optional<Race> run(std::span<const std::uint32_t> scope, const Dependencies& order) && {
@@ -31,11 +31,12 @@ class RaceSearch {
   }
 
  private:
-  /// By thread block: its steps below this number come before.
+  /// For each thread block, the number below which its steps have happened before.
   using Clock = std::vector<std::uint32_t>;
   struct History {
     std::uint32_t writer = kNone;
-    std::vector<std::uint32_t> readers;  ///< Since it was written.
+    /// The steps that have read the chunk since it was written.
+    std::vector<std::uint32_t> readers;
   };
 
   /// An earlier step that this one races with.
@@ -59,16 +60,17 @@ class RaceSearch {
     return std::nullopt;
   }
 
-  std::span<const Footprint> steps_;
+  std::span<const MemoryAccess> steps_;
   std::uint32_t gpu_;
   std::uint32_t blocks_;
-  std::unordered_map<std::uint32_t, Clock> clocks_;  ///< Of the steps that are still to come.
+  /// The clocks of the steps that are still to come.
+  std::unordered_map<std::uint32_t, Clock> clocks_;
   std::unordered_map<std::uint32_t, History> chunks_;
 };
 
 }  // namespace
 
-std::optional<Race> find_race(std::span<const Footprint> steps, const Dependencies& order) {
+std::optional<Race> find_race(std::span<const MemoryAccess> steps, const Dependencies& order) {
   if (steps.empty()) return std::nullopt;
   const std::vector<std::uint32_t> all = order.order();
   std::vector<std::vector<std::uint32_t>> by_gpu(steps.back().gpu + 1);

@@ -10,7 +10,7 @@
 namespace astra::collectives::msccl {
 
 /// What one step does to its GPU's memory. A thread block's steps are numbered in their order.
-struct Footprint {
+struct MemoryAccess {
   struct Range {
     std::uint32_t first = 0;
     std::uint32_t count = 0;
@@ -26,10 +26,10 @@ struct Race {
   std::uint32_t second = 0;
 };
 
-/// Two steps that touch one chunk, one of them writing, with nothing to say which comes first.
-/// Without such a pair, every order of the steps gives the same result, so that it is enough to
-/// verify one. `steps` are sorted by GPU and thread block, and `order` has no cycle.
-[[nodiscard]] std::optional<Race> find_race(std::span<const Footprint> steps,
+/// Finds two steps that touch one chunk, one of them writing, with nothing to say which comes
+/// first. Without such a pair, every order of the steps gives the same result, so that it is enough
+/// to verify one. `steps` are sorted by GPU and thread block, and `order` has no cycle.
+[[nodiscard]] std::optional<Race> find_race(std::span<const MemoryAccess> steps,
                                             const Dependencies& order);
 
 }  // namespace astra::collectives::msccl

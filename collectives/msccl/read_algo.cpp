@@ -35,8 +35,11 @@ class AlgoReader {
     const std::vector<pugi::xml_node> roots = children(document, "algo");
     if (roots.size() > 1) refuse(roots[1], "this is a second <algo>", "give each its own file");
     const pugi::xml_node root = roots.front();
-    algo_ = {file_, root.attribute("name").value(), parse_choice(field(root, "coll"), kCollectives),
-             number(root, "nchunksperloop", 1, kMaxOffset + 1), parse_flag(field(root, "inplace"))};
+    algo_ = {.file = file_,
+             .name = root.attribute("name").value(),
+             .kind = parse_choice(field(root, "coll"), kCollectives),
+             .chunks = number(root, "nchunksperloop", 1, kMaxOffset + 1),
+             .in_place = parse_flag(field(root, "inplace"))};
     gpus_ = number(root, "ngpus", 2, kMaxGpus);
     const bool is_spread = !has_root(algo_.kind) && algo_.kind != CollectiveKind::all_reduce;
     if (is_spread && algo_.chunks % gpus_ != 0) {
@@ -134,8 +137,9 @@ class AlgoReader {
              number(element, "o_chunks", 0, share_if(CollectiveKind::reduce_scatter)),
              number(element, "s_chunks", 0, kMaxOffset + 1)}};
     for (const pugi::xml_node child : numbered(element, "tb", std::nullopt)) {
-      ThreadBlock block{peer(child, "send"), peer(child, "recv"),
-                        number(child, "chan", 0, kMaxChannelsRead - 1)};
+      ThreadBlock block{.sends_to = peer(child, "send"),
+                        .receives_from = peer(child, "recv"),
+                        .channel = number(child, "chan", 0, kMaxChannelsRead - 1)};
       for (const pugi::xml_node step : children(child, "step")) {
         block.steps.push_back(read_step(step, gpu, block));
       }

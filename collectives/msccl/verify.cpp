@@ -9,7 +9,8 @@
 namespace astra::collectives::msccl {
 namespace {
 
-/// Makes a graph of steps. One that both receives and sends becomes two, since ours send first.
+/// Makes a `StepGraph` of an algorithm. A step that both receives and sends becomes two, since ours
+/// send first.
 class Translator {
  public:
   explicit Translator(const Algo& algo)
@@ -25,7 +26,7 @@ class Translator {
     for (const auto& [key, ends] : connections_) pair_up(key, ends);
     const Dependencies everything{size32(graph_.steps), edges_};
     refuse_deadlock(everything);
-    if (const auto race = find_race(footprints_, everything)) {
+    if (const auto race = find_race(accesses_, everything)) {
       throw InputError{where(race->second),
                        fmt::format("{} races with {}: they touch the same chunk, one of them "
                                    "writes it, and either may come first",
@@ -72,7 +73,8 @@ class Translator {
     const Gpu& gpu = algo_.gpus[rank];
     // A sum that is only passed on is made beyond the scratch buffer, apart for each thread block.
     std::uint32_t spare = block_of(rank, {Buffer::scratch, gpu.chunks[index_of(Buffer::scratch)]});
-    std::vector<std::vector<Dependencies::Edge>> spans(gpu.blocks.size());  // First and last.
+    // Each step's first and last in the graph.
+    std::vector<std::vector<Dependencies::Edge>> spans(gpu.blocks.size());
     for (std::uint32_t block = 0; block < gpu.blocks.size(); ++block) {
       std::int32_t most_passed_on = 0;
       for (const Step& step : gpu.blocks[block].steps) {
@@ -108,17 +110,17 @@ class Translator {
     const std::uint32_t source = block_of(gpu, step.source);
     std::uint32_t result = operation.receives ? spare : source;
     if (operation.writes) result = block_of(gpu, step.destination);
-    const auto open = [&](const Footprint& footprint) {
+    const auto open = [&](const MemoryAccess& access) {
       graph_.steps.push_back({gpu});
-      footprints_.push_back(footprint);
+      accesses_.push_back(access);
       origins_.push_back(&step);
       return size32(graph_.steps) - 1;
     };
 
-    std::uint32_t index = open({gpu,
-                                block,
-                                {source, operation.reads ? count : 0},
-                                {result, operation.writes ? count : 0}});
+    std::uint32_t index = open({.gpu = gpu,
+                                .block = block,
+                                .read = {source, operation.reads ? count : 0},
+                                .written = {result, operation.writes ? count : 0}});
     const bool reduces = operation.adds || (operation.receives && operation.reads);
     const bool onto_source = operation.receives && operation.reads && source == result;
     if (reduces) graph_.steps[index].reduction_traffic = 3 * std::int64_t{count};
@@ -127,7 +129,8 @@ class Translator {
           {index, result, onto_source});
     }
     if (operation.reads && operation != kSend && !onto_source) {
-      graph_.copies.push_back({index, source, result, count, reduces});
+      graph_.copies.push_back(
+          {.step = index, .from = source, .into = result, .count = count, .reduces = reduces});
     }
     if (!operation.sends) return;
     if (operation.receives) {
@@ -141,7 +144,7 @@ class Translator {
     const std::string name = fmt::format("GPU {} to GPU {} on channel {}", key[0], key[1], key[2]);
     for (const std::vector<End>* side : {&ends.sends, &ends.receives}) {
       if (side->empty() ||
-          footprints_[side->front().step].block == footprints_[side->back().step].block) {
+          accesses_[side->front().step].block == accesses_[side->back().step].block) {
         continue;
       }
       throw InputError{where(side->back().step),
@@ -163,12 +166,14 @@ class Translator {
       if (count != origins_[receive.step]->count) {
         throw InputError{
             where(receive.step),
-            fmt::format("{} has cnt {}, and meets {}, which has {}", describe(receive.step),
+            fmt::format("{} has cnt {}, and matches {}, which has {}", describe(receive.step),
                         origins_[receive.step]->count, describe(send.step), count),
-            "the n-th send of a connection meets its n-th receive; make them equal"};
+            "the n-th send of a connection matches its n-th receive; make them equal"};
       }
-      graph_.steps[send.step].sends.push_back(
-          {receive.step, {send.first, count}, receive.reduces, receive.first});
+      graph_.steps[send.step].sends.push_back({.step = receive.step,
+                                               .blocks = {.first = send.first, .count = count},
+                                               .reduces = receive.reduces,
+                                               .into = receive.first});
       edges_.push_back({send.step, receive.step});
     }
   }
@@ -207,7 +212,7 @@ class Translator {
   }
 
   [[nodiscard]] std::string describe(std::uint32_t step) const {
-    const Footprint& place = footprints_[step];
+    const MemoryAccess& place = accesses_[step];
     return fmt::format("gpu {} tb {} step {}", place.gpu, place.block,
                        origins_[step] - algo_.gpus[place.gpu].blocks[place.block].steps.data());
   }
@@ -216,8 +221,8 @@ class Translator {
   std::int32_t output_;
   std::uint32_t memory_ = 0;
   StepGraph graph_;
-  std::vector<Footprint> footprints_;  ///< By step of the graph.
-  std::vector<const Step*> origins_;   ///< The same.
+  std::vector<MemoryAccess> accesses_;  ///< By step of the graph.
+  std::vector<const Step*> origins_;    ///< The step of the XML that each came from.
   std::vector<Dependencies::Edge> edges_;
   std::map<Connection, Ends> connections_;
 };

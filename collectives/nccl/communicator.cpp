@@ -34,7 +34,7 @@ class Crossings {
     }
   }
 
-  /// Of a stream whose share is 1.
+  /// The rate of a stream whose share is 1.
   [[nodiscard]] double rate() const {
     return slowest_ == 0 ? std::numeric_limits<double>::infinity() : 1 / slowest_;
   }
@@ -44,12 +44,13 @@ class Crossings {
   const Topology& topology_;
   bool within_nodes_;
   Route route_;
-  std::map<topologies::LinkId, double> paces_;  ///< Seconds a byte.
+  std::map<topologies::LinkId, double> paces_;  ///< Each link's seconds for a byte.
   double slowest_ = 0;
   Time latency_{};
 };
 
-/// One ring is enough for a switch. GPUs that are wired to one another need several.
+/// The rings through a node's GPUs. One is enough for a switch, and GPUs that are wired to one
+/// another need several.
 std::vector<Ring> rings_within(const Topology& topology, std::span<const NpuId> node) {
   const std::uint32_t count = size32(node);
   Ring listed(count);
@@ -80,13 +81,13 @@ std::vector<std::vector<Ring>> survey_nodes(const Topology& topology, std::span<
   std::map<Numbers, std::vector<Ring>> known;
   std::vector<std::vector<Ring>> rings;
   rings.reserve(group.nodes());
-  Numbers group_ranks;
+  Numbers local_ranks;
   for (std::uint32_t index = 0; index < group.nodes(); ++index) {
     const auto node = npus.subspan(firsts[index], firsts[index + 1] - firsts[index]);
-    group_ranks.resize(node.size());
-    std::ranges::transform(node, group_ranks.begin(),
+    local_ranks.resize(node.size());
+    std::ranges::transform(node, local_ranks.begin(),
                            [&](NpuId npu) { return index_of(npu) % per_node; });
-    const auto [entry, is_new] = known.try_emplace(group_ranks);
+    const auto [entry, is_new] = known.try_emplace(local_ranks);
     if (is_new) {
       entry->second = rings_within(topology, node);
       Crossings crossings{topology, true};

@@ -15,7 +15,7 @@ double parse_link_share(const Field& field) {
   return share;
 }
 
-/// Any constant but a time is above zero.
+/// How a constant of this unit is read and printed. Any constant but a time is above zero.
 Codec<double> codec_of_constant(Constant::Unit unit) {
   switch (unit) {
     case Constant::Unit::time:
@@ -36,7 +36,7 @@ Codec<double> codec_of_constant(Constant::Unit unit) {
   return codec::factor;
 }
 
-/// `part` finds an optional in the tuning.
+/// A key for the optional member that `part` finds in a tuning.
 template <typename V>
 Key<Tuning> tuning_key(std::string_view name, std::string_view help, auto part, Codec<V> codec) {
   return {{.name = std::string{name}, .help = help, .type = codec.type},

@@ -24,13 +24,13 @@ constexpr Bytes kMostOnSendChannel = 16_MiB;
 
 /// What an algorithm asks of the GPUs and the links, in hops and in buffers.
 struct Demand {
-  double hops_inside = 0;  ///< Of the longest chain of hops, on average.
-  double hops_between = 0;
-  double on_nvlink = 0;   ///< What a GPU sends within its node.
-  double on_network = 0;  ///< What a node takes in.
-  double sent = 0;        ///< What LL's rate limits.
-  double copied = 0;
-  bool fills = false;  ///< The whole buffer goes down a chain or a tree, in pieces.
+  double hops_inside = 0;   ///< The hops within nodes on the longest chain of hops, on average.
+  double hops_between = 0;  ///< That chain's hops between nodes.
+  double on_nvlink = 0;     ///< What a GPU sends within its node.
+  double on_network = 0;    ///< What a node takes in.
+  double sent = 0;          ///< What a GPU sends in all, which LL's rate limits.
+  double copied = 0;        ///< What a GPU copies within its own memory.
+  bool fills = false;       ///< The whole buffer goes down a chain or a tree, in pieces.
 };
 
 /// Builds the schedule of one collective.
@@ -85,7 +85,8 @@ class Builder {
   /// The switch sums a share for each GPU, trees along the rails sum those, and the switch copies.
   [[nodiscard]] Schedule nvls() const {
     Transport transport = transport_for(Protocol::simple);
-    const double merged = link_load({kind_, {Pattern::in_network}, group_.largest_node});
+    const double merged = link_load(
+        {.kind = kind_, .algorithm = {Pattern::in_network}, .members = group_.largest_node});
     transport.inside = {.load = transport.inside.load / constants_.nvls_efficiency,
                         .merged = merged};
     transport.launch += from_seconds(constants_.nvls_delay);
@@ -93,7 +94,8 @@ class Builder {
 
     price({.hops_inside = 2, .on_nvlink = 2 * (node_ - 1) / node_}, Protocol::simple, transport);
     Schedule schedule = empty_schedule(std::move(transport));
-    add_lane(schedule, {kind_, {Pattern::direct}, group_.members}, nullptr, 1);
+    add_lane(schedule, {.kind = kind_, .algorithm = {Pattern::direct}, .members = group_.members},
+             nullptr, 1);
     return schedule;
   }
 
@@ -107,7 +109,9 @@ class Builder {
         {.hops_between = levels_, .on_network = (members_ - 1) / members_, .copied = 1 / members_},
         Protocol::simple, transport);
     Schedule schedule = empty_schedule(std::move(transport));
-    add_lane(schedule, {kind_, {Pattern::halving_doubling}, group_.members}, nullptr, 1);
+    add_lane(schedule,
+             {.kind = kind_, .algorithm = {Pattern::halving_doubling}, .members = group_.members},
+             nullptr, 1);
     return schedule;
   }
 
@@ -133,7 +137,10 @@ class Builder {
   /// A send to each peer, all at once.
   [[nodiscard]] Schedule point_to_point() const {
     Schedule schedule = empty_schedule(send_transport());
-    add_lane(schedule, {kind_, {Pattern::direct}, group_.members, root_}, nullptr, 1);
+    add_lane(
+        schedule,
+        {.kind = kind_, .algorithm = {Pattern::direct}, .members = group_.members, .root = root_},
+        nullptr, 1);
     return schedule;
   }
 
@@ -166,7 +173,12 @@ class Builder {
     for (const Places& order : group_.channels) {
       for (std::uint32_t index = 0; index < count; ++index) {
         add_lane(schedule,
-                 {kind_, {pattern}, group_.members, 0, index == 1, segments, group_.first_members},
+                 {.kind = kind_,
+                  .algorithm = {pattern},
+                  .members = group_.members,
+                  .mirrored = index == 1,
+                  .segments = segments,
+                  .runs = group_.first_members},
                  order, count * size32(group_.channels));
       }
     }
@@ -179,10 +191,10 @@ class Builder {
     const std::array network{1., fitted.ll128_network_factor, fitted.simple_network_factor};
     const std::size_t row = index_of(protocol);
     return {.node_of = group_.node_of,
-            .inside = {from_seconds(fitted.hop_delay * hop_factor(protocol)),
-                       1 / fitted.nvlink_efficiency},
-            .between = {from_seconds(fitted.network_delay * network[row]),
-                        1 / fitted.network_efficiency},
+            .inside = {.delay = from_seconds(fitted.hop_delay * hop_factor(protocol)),
+                       .load = 1 / fitted.nvlink_efficiency},
+            .between = {.delay = from_seconds(fitted.network_delay * network[row]),
+                        .load = 1 / fitted.network_efficiency},
             .wire = kWireBytes[row],
             .launch = from_seconds(fitted.launch_delay * launch[row])};
   }
@@ -216,7 +228,8 @@ class Builder {
     transport.pipeline_delay = from_seconds(std::max(latency - longest_route, 0.0) + fill);
   }
 
-  /// The count that balances the hops' delay, which each piece pays, against the time to fill them.
+  /// The number of segments that balances the hops' delay, which each segment pays, against the
+  /// time to fill the hops.
   [[nodiscard]] std::uint32_t segments_for(const Transport& transport, double hops) const {
     const double hop = std::max(group_.nvlink_latency, group_.mean_network_latency) +
                        to_seconds(nodes_ > 1 ? transport.between.delay : transport.inside.delay);
@@ -239,15 +252,14 @@ class Builder {
   const Constants& constants_;
   double members_;
   double nodes_;
-  double node_;    ///< Members of the largest.
-  double levels_;  ///< Of a tree over the nodes.
+  double node_;    ///< The members of the largest node.
+  double levels_;  ///< The levels of a tree over the nodes.
 };
 
 }  // namespace
 
 bool runs(const CollectivePolicy& policy, CollectiveKind kind) {
-  const std::vector<Algorithm>& algorithms = policy.kinds[index_of(kind)].algorithms;
-  return !algorithms.empty() && algorithms.back().pattern == Pattern::nccl;
+  return policy.kinds[index_of(kind)].by_nccl;
 }
 
 bool runs_any(const CollectivePolicy& policy) {
@@ -350,14 +362,15 @@ Transport Model::explicit_transport(CollectiveKind kind, Bytes size, std::span<c
 
 Send Model::send(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) const {
   if (index_of(src) / npus_per_node_ != index_of(dst) / npus_per_node_) {
-    return {scaled_size(size, 1 / constants_.network_efficiency),
-            from_seconds(constants_.launch_delay + constants_.network_delay)};
+    return {.size = scaled_size(size, 1 / constants_.network_efficiency),
+            .delay = from_seconds(constants_.launch_delay + constants_.network_delay)};
   }
   std::uint32_t channels = std::max(kSendChannels / std::bit_ceil(ranks), kLeastSendChannels);
   while (channels < kSendChannels && size > kMostOnSendChannel * channels) channels *= 2;
   const double load = 1 / constants_.nvlink_efficiency;
-  return {scaled_size(size, load), from_seconds(constants_.launch_delay + constants_.hop_delay),
-          rate_of(channels * constants_.p2p_channel_rate * load)};
+  return {.size = scaled_size(size, load),
+          .delay = from_seconds(constants_.launch_delay + constants_.hop_delay),
+          .rate_cap = rate_of(channels * constants_.p2p_channel_rate * load)};
 }
 
 }  // namespace astra::collectives::nccl

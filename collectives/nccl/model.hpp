@@ -19,22 +19,23 @@ namespace astra::collectives::nccl {
 [[nodiscard]] bool runs_any(const CollectivePolicy& policy);
 [[nodiscard]] bool runs_all(const CollectivePolicy& policy);
 
-/// As the policy says, or else as the NPU's name does. Any other NPU is taken for a Hopper.
+/// The GPUs' generation, as the policy says or else as the NPU's name does. Any other NPU is taken
+/// for a Hopper.
 [[nodiscard]] Generation generation_of(const CollectivePolicy& policy, std::string_view npu_name);
 
 /// Sets the model's delays to zero, and leaves its rates.
 void remove_delays(CollectivePolicy& policy);
 
-/// An all-to-all, a gather or a scatter, which NCCL runs as sends.
+/// Whether the kind is an all-to-all, a gather or a scatter, which NCCL runs as sends.
 [[nodiscard]] bool is_point_to_point(CollectiveKind kind);
 
-/// For people: "NCCL ring LL128".
+/// What NCCL runs, for people: "NCCL ring LL128".
 [[nodiscard]] std::string describe(CollectiveKind kind, Selection selection,
                                    const Communicator& group);
 
 /// A send as it is put on the network.
 struct Send {
-  Bytes size;  ///< With its share of the links' overhead.
+  Bytes size;  ///< The payload with its share of the links' overhead.
   Time delay{};
   Bandwidth rate_cap;
 };
@@ -42,7 +43,7 @@ struct Send {
 /// What NCCL runs for a collective, and at what cost beside that of the links.
 class Model {
  public:
-  /// NCCL plans for nominal links, so `healthy` is the network without its faults. `framing` is
+  /// NCCL chooses for nominal links, so `healthy` is the network without its faults. `framing` is
   /// the share of a packet that is payload, where the backend itself adds the headers between
   /// nodes; the model then leaves that part of the links' overhead to it.
   Model(const topologies::Topology& healthy, const CollectivePolicy& policy,
@@ -62,7 +63,7 @@ class Model {
                                              std::span<const NpuId> npus,
                                              std::optional<Protocol> protocol);
 
-  /// `ranks` are those of the sender's job.
+  /// A send with NCCL's overheads. `ranks` is the size of the sender's job.
   [[nodiscard]] Send send(NpuId src, NpuId dst, Bytes size, std::uint32_t ranks) const;
 
  private:

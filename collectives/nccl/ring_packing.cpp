@@ -43,7 +43,7 @@ class Packing {
   }
 
   [[nodiscard]] const std::vector<Ring>& best() const { return best_; }
-  /// Some place has no room left on any of its links, so no packing carries more.
+  /// Whether some place has no room left on any of its links, so that no packing carries more.
   [[nodiscard]] bool is_full() const { return best_.size() == bound_; }
 
  private:
@@ -73,7 +73,7 @@ class Packing {
 
   std::span<const Ring> rings_;
   std::size_t count_;
-  std::vector<int> room_;  ///< By link, in rings.
+  std::vector<int> room_;  ///< How many more rings each link has room for.
   std::size_t bound_ = kMostRings;
   std::int64_t tries_ = 0;
   std::vector<Ring> taken_;

@@ -9,7 +9,8 @@ namespace astra::collectives::nccl {
 /// Places in the order of a ring.
 using Ring = std::vector<std::uint32_t>;
 
-/// The search tries every ring, and there are (n - 1)! of them.
+/// The most places to pack rings among. The search tries every ring, and there are (n - 1)! of
+/// them.
 constexpr std::uint32_t kMostToPack = 8;
 
 /// As many rings of one rate as fit on the direct links among `count` places, at the rate of the

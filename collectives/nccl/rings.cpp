@@ -24,7 +24,11 @@ void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_
 
 Schedule channel_rings(CollectiveKind kind, Bytes size, std::uint32_t root,
                        const Communicator& group, std::uint32_t segments) {
-  const PatternUse pattern{kind, {Pattern::one_way_ring}, group.members, root, false, segments};
+  const PatternUse pattern{.kind = kind,
+                           .algorithm = {Pattern::one_way_ring},
+                           .members = group.members,
+                           .root = root,
+                           .segments = segments};
   Schedule schedule{.kind = kind, .size = size, .grid = {{group.members}}, .root = root};
   for (const Places& order : group.channels) {
     add_lane(schedule, pattern, has_root(kind) ? with_root_in_place(*order, root) : order,

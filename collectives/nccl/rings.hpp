@@ -7,10 +7,10 @@
 
 namespace astra::collectives::nccl {
 
-/// Adds one of `lanes` that run side by side, each in a queue of its own.
+/// Adds a lane to a schedule that has `lanes` side by side, each in a queue of its own.
 void add_lane(Schedule& schedule, PatternUse pattern, Places order, std::uint32_t lanes);
 
-/// Every channel takes its share one way round its own ring.
+/// The schedule in which every channel takes its share one way round its own ring.
 [[nodiscard]] Schedule channel_rings(CollectiveKind kind, Bytes size, std::uint32_t root,
                                      const Communicator& group, std::uint32_t segments);
 

@@ -12,13 +12,14 @@ namespace astra::collectives::nccl {
 namespace {
 
 using ByProtocol = std::array<double, kProtocols.size()>;
-using ByNodes = std::array<double, 3>;  ///< One, two, and more.
+using ByNodes = std::array<double, 3>;  ///< For one node, for two, and for more.
 
+/// The limits of one generation of GPU in NCCL's table.
 struct Caps {
   double most_channels;
-  double ll;  ///< On one node.
+  double ll;  ///< LL's rate on one node.
   double ring_ll128;
-  ByNodes tree;  ///< This and those for LL128 are of one channel.
+  ByNodes tree;  ///< This rate and those for LL128 are of one channel.
   ByNodes tree_ll128;
   double posting;  ///< The host's time to post a send. A100 nodes have AMD hosts, which are slower.
   double plateau;  ///< Multiplies the latency of a Simple ring's all-reduce across nodes.
@@ -26,10 +27,35 @@ struct Caps {
 };
 
 constexpr std::array<Caps, kGenerations.size()> kCaps{{
-    {6, 39, 20, {26.5, 18.5, 10}, {20, 20, 20}, 1, 1.9},
-    {12, 87.7, 20, {24, 23.6, 17.8}, {20, 20, 20}, 2, 1.4},
-    {12, 141, 36.7, {38.7, 41.4, 36}, {36.7, 36.7, 29}, 1, 1.4},
-    {16, 282, 40, {70, 42.8, 24}, {55.6, 31.67, 20}, 1, 1.4, kBlackwellNvlsFactor},
+    {.most_channels = 6,
+     .ll = 39,
+     .ring_ll128 = 20,
+     .tree = {26.5, 18.5, 10},
+     .tree_ll128 = {20, 20, 20},
+     .posting = 1,
+     .plateau = 1.9},
+    {.most_channels = 12,
+     .ll = 87.7,
+     .ring_ll128 = 20,
+     .tree = {24, 23.6, 17.8},
+     .tree_ll128 = {20, 20, 20},
+     .posting = 2,
+     .plateau = 1.4},
+    {.most_channels = 12,
+     .ll = 141,
+     .ring_ll128 = 36.7,
+     .tree = {38.7, 41.4, 36},
+     .tree_ll128 = {36.7, 36.7, 29},
+     .posting = 1,
+     .plateau = 1.4},
+    {.most_channels = 16,
+     .ll = 282,
+     .ring_ll128 = 40,
+     .tree = {70, 42.8, 24},
+     .tree_ll128 = {55.6, 31.67, 20},
+     .posting = 1,
+     .plateau = 1.4,
+     .nvls = kBlackwellNvlsFactor},
 }};
 
 constexpr ByProtocol kRingBase{6.6, 14, 8.4};
@@ -165,7 +191,7 @@ class CostTable {
   const Caps& caps_;
   double members_;
   double nodes_;
-  std::size_t span_;  ///< In a `ByNodes`.
+  std::size_t span_;  ///< The group's index in a `ByNodes`.
   double levels_;
   double channels_;
   double nvlink_;

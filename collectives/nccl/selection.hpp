@@ -7,13 +7,14 @@
 
 namespace astra::collectives::nccl {
 
+/// The algorithm and the protocol that NCCL runs a collective with.
 struct Selection {
   Method method = Method::ring;
   Protocol protocol = Protocol::simple;
 };
 
-/// The pair that NCCL's own cost table ranks first, among those that `tuning` leaves. Where it
-/// asks for a method that cannot run here, it is not heeded. No fitted constant has a say.
+/// The selection that NCCL's own cost table ranks first, among those that `tuning` allows. If the
+/// tuning asks for a method that cannot run here, that is not heeded. No fitted constant has a say.
 [[nodiscard]] Selection select(CollectiveKind kind, Bytes size, const Communicator& group,
                                Generation generation, const Tuning& tuning);
 

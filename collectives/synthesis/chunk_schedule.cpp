@@ -10,7 +10,8 @@ std::optional<std::string> fault_of(const Forest& forest) {
 
 ChunkSchedule streamed(Forest forest, std::string name, const topologies::Topology& topology,
                        std::span<const NpuId> npus, double least_pace) {
-  ChunkSchedule chunk_schedule{{forest.kind}, std::move(name), size32(forest.trees)};
+  ChunkSchedule chunk_schedule{
+      .collective = {.kind = forest.kind}, .name = std::move(name), .chunks = size32(forest.trees)};
   chunk_schedule.trees =
       std::make_shared<const PlantedForest>(std::move(forest), topology, npus, least_pace);
   return chunk_schedule;

@@ -22,21 +22,23 @@ enum class TreePlay : std::uint8_t {
 
 /// A verified collective that a group can run in place of a built-in algorithm.
 struct ChunkSchedule {
-  ExplicitCollective collective;  ///< It has no steps if there are trees.
-  std::string name;               ///< For people: "synthesized", or its file's.
+  /// Its kind, root and steps. There are no steps if there are trees.
+  ExplicitCollective collective;
+  std::string name;  ///< Its name for people: "synthesized", or that of its file.
   std::uint32_t chunks = 1;
-  std::optional<nccl::Protocol> protocol;      ///< If its file names one.
+  std::optional<nccl::Protocol> protocol;      ///< NCCL's protocol, if its file names one.
   std::shared_ptr<const PlantedForest> trees;  ///< Null for explicit steps.
 };
 
 /// What the common verifier finds wrong with the trees.
 [[nodiscard]] std::optional<std::string> fault_of(const Forest& forest);
 
-/// Streams the trees, which have passed the verifier. `least_pace` is as for `PlantedForest`.
+/// The schedule that streams along trees which have passed the verifier. `least_pace` is as for
+/// `PlantedForest`.
 [[nodiscard]] ChunkSchedule streamed(Forest forest, std::string name,
                                      const topologies::Topology& topology,
                                      std::span<const NpuId> npus, double least_pace = 0);
-/// Sends whole chunks along them, message by message.
+/// The schedule that sends whole chunks along the trees, message by message.
 [[nodiscard]] ChunkSchedule chunked(const Forest& forest, std::string name);
 
 }  // namespace astra::collectives::synthesis

@@ -11,7 +11,7 @@
 namespace astra::collectives::synthesis {
 namespace {
 
-/// The flows that are found, times the links that each one visits.
+/// The limit on the maximum flows that are found, times the links that each one visits.
 constexpr std::size_t most_flow_work(Effort effort) {
   return effort == Effort::fast ? 200'000 : (effort == Effort::normal ? 5'000'000 : 200'000'000);
 }

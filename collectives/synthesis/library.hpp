@@ -16,7 +16,7 @@
 
 namespace astra::collectives::synthesis {
 
-/// "all-gather among 8 NPUs"
+/// A collective in words: "all-gather among 8 NPUs".
 [[nodiscard]] std::string describe_call(CollectiveKind kind, std::uint32_t members,
                                         std::uint32_t root);
 
@@ -31,7 +31,8 @@ class Library {
   /// The file or the custom trace that serves the call, or null.
   [[nodiscard]] const ChunkSchedule* saved(CollectiveKind kind, Bytes size, std::uint32_t root,
                                            std::span<const NpuId> npus);
-  /// Groups with equal links share one for each kind and each power of two of the size.
+  /// A synthesised timetable for the call. Groups with equal links share one for each kind and each
+  /// power of two of the size.
   [[nodiscard]] const ChunkSchedule& timetable(CollectiveKind kind, Bytes size, std::uint32_t root,
                                                std::span<const NpuId> npus);
   [[nodiscard]] const LinkChart& chart();
@@ -41,7 +42,7 @@ class Library {
     return read_file(path).chunk_schedule;
   }
 
-  /// A file that no call could use was made for another job or another topology.
+  /// Refuses a file that no call could use, since it was made for another job or another topology.
   void refuse_unused_files() const;
 
  private:
@@ -50,15 +51,16 @@ class Library {
     ChunkSchedule chunk_schedule;
     /// Sender and receiver of its messages, if each is meant to take one link.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> links;
-    Bytes smallest;  ///< Of the calls that it serves.
+    Bytes smallest;  ///< The range of sizes of the calls that it serves.
     Bytes largest{INT64_MAX};
-    bool fits_a_group = false;  ///< The run has its kind, members and root, at some size.
+    /// The run has a call of its kind, members and root, at some size.
+    bool fits_a_group = false;
     std::optional<SavedForest> trees;
     std::map<std::vector<NpuId>, ChunkSchedule> streamed;  ///< Those trees, by group.
   };
   struct Group {
     Peers peers;
-    std::uint32_t wiring = kNone;  ///< Equal for groups with equal links.
+    std::uint32_t wiring = kNone;  ///< A number that is equal for groups with equal links.
   };
 
   [[nodiscard]] static File read_file(const std::string& path);
@@ -76,12 +78,13 @@ class Library {
   Warnings& warnings_;
   std::vector<File> files_;
   std::array<std::optional<ChunkSchedule>, kCollectiveKinds.size()> custom_;
-  std::map<std::pair<CollectiveKind, std::uint32_t>, std::uint32_t> asked_;  ///< Its last root.
+  /// The kinds and member counts of the run's calls, each with its last root.
+  std::map<std::pair<CollectiveKind, std::uint32_t>, std::uint32_t> asked_;
   std::optional<Sockets> sockets_;
   std::optional<LinkChart> chart_;
   std::map<std::vector<NpuId>, Group> groups_;
   std::map<std::pair<std::uint32_t, std::vector<PeerLink>>, std::uint32_t> wirings_;
-  /// By wiring, kind, root and size.
+  /// The timetables that were synthesised, by wiring, kind, root and size.
   std::map<std::tuple<std::uint32_t, CollectiveKind, std::uint32_t, Bytes>, ChunkSchedule> made_;
 };
 

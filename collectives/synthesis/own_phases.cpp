@@ -20,7 +20,11 @@ OwnPhases::OwnPhases(std::span<const topologies::DimensionSpec> dimensions) {
                         name_of(kind, kCollectiveKinds)),
             "give it to --collective-schedule, for the whole group"};
       }
-      files_.push_back({path, chunk_schedule.name, dimension, kind, steps});
+      files_.push_back({.path = path,
+                        .name = chunk_schedule.name,
+                        .dimension = dimension,
+                        .kind = kind,
+                        .steps = steps});
     }
   }
 }

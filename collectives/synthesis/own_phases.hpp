@@ -11,7 +11,8 @@
 
 namespace astra::collectives::synthesis {
 
-/// The schedules that dimensions bring, for their phases of hierarchical collectives.
+/// The schedule files of a network's dimensions, which take the place of built-in algorithms in
+/// their phases of hierarchical collectives.
 class OwnPhases {
  public:
   /// Reads and verifies the files.
@@ -21,7 +22,8 @@ class OwnPhases {
   /// one's name. Empty if there is none.
   [[nodiscard]] std::string fill(Phase& phase, std::uint32_t dimension);
 
-  /// A file that no phase used would otherwise be taken for the cause of the time.
+  /// Refuses a file that no phase used, which the user would otherwise take for the cause of the
+  /// time.
   void refuse_unused() const;
 
  private:

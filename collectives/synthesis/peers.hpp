@@ -13,6 +13,7 @@
 
 namespace astra::collectives::synthesis {
 
+/// A one-way link between two members, which is a cable or a share of a route through switches.
 struct PeerLink {
   std::uint32_t src = 0;
   std::uint32_t dst = 0;
@@ -33,8 +34,9 @@ class Peers {
   /// cannot do without.
   [[nodiscard]] bool joins(std::uint32_t src, std::uint32_t dst) const;
 
-  /// The cables among the members, and in place of each switch a link from each member on it to the
-  /// next `degree`. Links whose routes meet divide that bandwidth evenly.
+  /// Unwinds the switches, as TACOS does. The result has the cables among the members, and in place
+  /// of each switch a link from each member on it to the next `degree`. Links whose routes overlap
+  /// divide that bandwidth evenly.
   [[nodiscard]] std::vector<PeerLink> unwind(std::uint32_t degree) const;
 
  private:
@@ -53,7 +55,7 @@ class Peers {
 
   [[nodiscard]] std::uint32_t member_at(NpuId npu) const;
   [[nodiscard]] bool has_cable(std::uint32_t src, std::uint32_t dst) const;
-  /// For each member, a number that it shares with those that it reaches and is reached by so far.
+  /// Each member's strongly connected component, over the cables and circles so far.
   [[nodiscard]] std::vector<std::uint32_t> islands() const;
   void add_fabrics();
   void add_detours();
@@ -66,7 +68,7 @@ class Peers {
   std::vector<Circle> circles_;
 };
 
-/// A chunk holds a link for its latency and for the time of its bytes.
+/// The links with the time for which a chunk holds each: its latency and the time of the bytes.
 [[nodiscard]] LinkModel timed(std::uint32_t members, std::span<const PeerLink> links, Bytes chunk);
 
 }  // namespace astra::collectives::synthesis

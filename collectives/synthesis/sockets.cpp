@@ -19,7 +19,7 @@ namespace {
 /// Every single link that works, and the switches that reduce. The limit of a folded ring is a
 /// switch that only its NPU sends to.
 DimensionSpec single_links(NetworkSpec network) {
-  network.routing = topologies::Routing::ecmp;  // Which pools nothing.
+  network.routing = topologies::Routing::ecmp;  // ECMP keeps parallel links apart.
   const auto topology = topologies::build_topology(network, 0);
   const LinkChart chart{*topology};
   LinkGraph graph{topology->npu_count()};

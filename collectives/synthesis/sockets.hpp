@@ -17,19 +17,21 @@ struct Sockets {
   struct Cable {
     NpuId to{};
     topologies::LinkId link{};
-    std::optional<topologies::LinkId>
-        limit;  ///< That it shares with its NPU's other link of a folded ring.
+    /// On a folded ring, the limit that the cable shares with its NPU's other link.
+    std::optional<topologies::LinkId> limit;
   };
 
   explicit Sockets(const LinkChart& chart);
 
   const topologies::Topology& topology;
-  std::vector<std::vector<Cable>> cables;  ///< By NPU: its working links to other NPUs.
-  /// By NPU. A fabric is a set of switches that are joined to one another.
+  std::vector<std::vector<Cable>> cables;  ///< Each NPU's working links to other NPUs.
+  /// The fabrics that each NPU is plugged into. A fabric is a set of switches that are joined to
+  /// one another.
   std::vector<std::vector<std::uint32_t>> fabrics;
 };
 
-/// The network as one graph without these NPUs and their links. The others close ranks.
+/// The network as one graph without these NPUs and their links. The others are numbered anew from
+/// 0.
 [[nodiscard]] topologies::NetworkSpec without_npus(const topologies::NetworkSpec& network,
                                                    std::span<const NpuId> failed);
 

@@ -81,7 +81,12 @@ std::vector<Cutting> cuttings(const Peers& peers, const Request& request, double
                     "unwound links", "give a lower --unwind, or use fewer NPUs");
     const auto links = std::make_shared<const std::vector<PeerLink>>(peers.unwind(degree));
     for (const std::uint32_t count : counts) {
-      Cutting cutting{{request.kind, members, count, request.root}, {}, degree, links};
+      Cutting cutting{.task = {.kind = request.kind,
+                               .members = members,
+                               .chunks_each = count,
+                               .root = request.root},
+                      .degree = degree,
+                      .links = links};
       cutting.chunk = std::max(share_of(request.size, 1, cutting.task.blocks()), 1_B);
       const LinkModel model = cutting.model();
       cutting.moves = expected_moves(model, cutting.task);
@@ -97,7 +102,7 @@ std::vector<Cutting> cuttings(const Peers& peers, const Request& request, double
   return all;
 }
 
-/// Makes one pass with each cutting whose bound leaves it a chance, the most promising first.
+/// Makes one pass with each cutting whose bound leaves it a chance, the lowest bound first.
 Cutting choose(const Peers& peers, const Request& request) {
   double budget = std::max(budget_of(request.search.effort), budget_of(Effort::normal) / 8);
   std::vector<Cutting> all = cuttings(peers, request, budget / 8);
@@ -122,8 +127,9 @@ Cutting choose(const Peers& peers, const Request& request) {
 
 Synthesized synthesize(const Peers& peers, const Request& request) {
   const Cutting cutting = choose(peers, request);
-  Synthesized made{
-      solve(cutting.model(), cutting.task, request.search), {}, cutting.chunk, cutting.degree};
+  Synthesized made{.solution = solve(cutting.model(), cutting.task, request.search),
+                   .chunk = cutting.chunk,
+                   .degree = cutting.degree};
   made.collective = to_explicit(made.solution.timetable);
   if (const auto fault = made.collective.fault()) {
     throw std::logic_error{"a synthesised schedule is wrong: " + *fault};

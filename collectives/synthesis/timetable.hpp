@@ -19,7 +19,7 @@ constexpr auto kKinds = std::to_array<Named<CollectiveKind>>({
     {"broadcast", CollectiveKind::broadcast},
 });
 
-/// Of one timetable. It takes about 4 GB to verify that many.
+/// The most moves of one timetable. It takes about 4 GB to verify that many.
 constexpr std::int64_t kMaxMoves = 40'000'000;
 constexpr std::uint32_t kMaxMembers = 16'384;
 
@@ -31,7 +31,7 @@ struct Task {
   std::uint32_t chunks_each = 1;
   std::uint32_t root = 0;
 
-  /// In one member's whole buffer.
+  /// The chunks in one member's whole buffer.
   [[nodiscard]] std::uint32_t blocks() const {
     return kind == CollectiveKind::broadcast ? chunks_each : members * chunks_each;
   }
@@ -42,11 +42,11 @@ struct Task {
   }
 };
 
-/// One way between two members. It carries one chunk at a time.
+/// A one-way link between two members. It carries one chunk at a time.
 struct TimedLink {
   std::uint32_t src = 0;
   std::uint32_t dst = 0;
-  Time duration{};  ///< For one chunk, latency included.
+  Time duration{};  ///< The time for one chunk, latency included.
 };
 
 /// One chunk on one link.
@@ -54,7 +54,7 @@ struct Move {
   Time start{};
   std::uint32_t chunk = 0;
   std::uint32_t link : 31 = 0;
-  std::uint32_t reduces : 1 = 0;  ///< The receiver adds it to its own.
+  std::uint32_t reduces : 1 = 0;  ///< The receiver adds the chunk to its own.
 };
 
 /// Which chunk takes which link when.
@@ -87,7 +87,7 @@ class Addresses {
   }
   [[nodiscard]] std::uint32_t output() const { return output_; }
   [[nodiscard]] std::uint32_t scratch() const { return output_ + timetable_.task.blocks(); }
-  /// Of the member that needs the most.
+  /// The blocks of memory of the member that needs the most.
   [[nodiscard]] std::uint32_t blocks() const { return blocks_; }
 
  private:

@@ -92,8 +92,10 @@ class ChainBuilder {
     graph_.steps.push_back({member});
     if (addresses_.output() > 0) {
       const std::uint32_t count = timetable_.task.chunks_each;
-      graph_.copies.push_back({size32(graph_.steps) - 1, member * count,
-                               addresses_.output() + (member * count), count});
+      graph_.copies.push_back({.step = size32(graph_.steps) - 1,
+                               .from = member * count,
+                               .into = addresses_.output() + (member * count),
+                               .count = count});
     }
     while (!moves.empty()) {
       const Time now = timetable_.moves[moves.front()].start;
@@ -109,8 +111,11 @@ class ChainBuilder {
       }
       for (const std::uint32_t move : moves.first(together)) {
         const auto [from, into] = addresses_.of(move);
-        // It names its move until every receiver has its steps.
-        sends_.push_back({move, {from}, timetable_.moves[move].reduces != 0, into});
+        // The send's `step` holds its move until every receiver has its steps.
+        sends_.push_back({.step = move,
+                          .blocks = {.first = from},
+                          .reduces = timetable_.moves[move].reduces != 0,
+                          .into = into});
       }
       moves = moves.subspan(together);
     }
@@ -121,7 +126,8 @@ class ChainBuilder {
     graph_.steps.back().acknowledged = true;
   }
 
-  /// Whether the newest step has more to wait for.
+  /// Makes the newest step wait for the block's arrivals so far, and returns whether there were any
+  /// new ones.
   bool await_block(std::uint32_t block, Time now) {
     bool more = false;
     for (std::uint32_t at = last_arrival_[block]; at != kNone; at = arrivals_[at].earlier) {
@@ -147,7 +153,7 @@ class ChainBuilder {
   Addresses addresses_;
   StepGraph graph_;
   std::vector<std::uint32_t> waiting_step_;  ///< By move.
-  // Of the member in hand.
+  // These three are of the member whose chain is being built.
   std::vector<Arrival> arrivals_;
   std::vector<std::uint32_t> last_arrival_;  ///< By block.
   std::vector<StepGraph::Send> sends_;

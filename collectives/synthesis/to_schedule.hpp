@@ -18,9 +18,9 @@ struct ExplicitCollective {
   [[nodiscard]] std::optional<std::string> fault() const;
 };
 
-/// Keeps the order of each member's sends and drops their times: a send waits only for the ones
-/// before it and for the chunks that it needs. A chunk that the timetable brings too late is not
-/// waited for, so that the verifier finds it.
+/// Turns a timetable into steps. It keeps the order of each member's sends and drops their times: a
+/// send waits only for the ones before it and for the chunks that it needs. A chunk that the
+/// timetable brings too late is not waited for, so that the verifier finds it.
 [[nodiscard]] ExplicitCollective to_explicit(const Timetable& timetable);
 
 }  // namespace astra::collectives::synthesis

@@ -15,7 +15,6 @@
 
 namespace astra::simulation {
 
-using collectives::Pattern;
 using topologies::DimensionSpec;
 using topologies::Shape;
 
@@ -61,18 +60,15 @@ std::vector<RunError> read_run_errors() {
 
 /// Empty if the kinds of collective differ, or if any is told how to run.
 std::string_view collectives_form(const collectives::CollectivePolicy& policy) {
-  const auto all_are = [&](Pattern pattern) {
+  const auto all_are = [&](bool by_nccl) {
     return std::ranges::all_of(policy.kinds, [&](const collectives::KindPolicy& kind) {
-      const auto is_it = [&](collectives::Algorithm algorithm) {
-        return algorithm.pattern == pattern;
-      };
-      return kind.custom.empty() && std::ranges::all_of(kind.algorithms, is_it) &&
-             (pattern == Pattern::automatic || !kind.algorithms.empty());
+      return kind.custom.empty() && !kind.synthesized && kind.names_no_pattern() &&
+             kind.by_nccl == by_nccl;
     });
   };
   if (!policy.schedule_files.empty()) return {};
-  if (all_are(Pattern::nccl)) return "nccl";
-  return all_are(Pattern::automatic) ? "auto" : "";
+  if (all_are(true)) return "nccl";
+  return all_are(false) ? "auto" : "";
 }
 
 bool is_full_tree(const DimensionSpec& dimension) {

@@ -48,9 +48,7 @@ bool is_worth_trees(const collectives::synthesis::TreeProblem& problem, double s
 void leave_out_synthesis(Cluster& cluster) {
   cluster.network.timed_faults.clear();
   cluster.collectives.schedule_files.clear();
-  for (collectives::KindPolicy& kind : cluster.collectives.kinds) {
-    std::erase(kind.algorithms, collectives::Algorithm{collectives::Pattern::synthesized});
-  }
+  for (collectives::KindPolicy& kind : cluster.collectives.kinds) kind.synthesized = false;
 }
 
 /// Schedules are compared as the network starts, and no file serves the call.

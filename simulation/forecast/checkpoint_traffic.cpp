@@ -24,7 +24,6 @@ using workloads::Workload;
 
 namespace {
 
-constexpr double kBytesAParameter = 14;
 constexpr std::int64_t kCheckpointTag = std::int64_t{1} << 62U;  ///< No workload's own.
 
 Bytes part_of(Bytes size, double share) {
@@ -67,7 +66,7 @@ Bytes checkpoint_size(const PlannedModel& planned, const workloads::Npu& npu) {
     plan.lora_rank = 0;
     trained *= of_adapters / optimizer_bytes(planned.model, plan, npu);
   }
-  return {std::llround(kBytesAParameter * trained)};
+  return {std::llround((2 + planned.resolved.plan.adam_state_bytes()) * trained)};
 }
 
 std::vector<Bytes> checkpoint_shards(Bytes whole, std::uint32_t ranks,

@@ -10,7 +10,7 @@
 
 #include "astra_core/hash.hpp"
 #include "astra_core/io/csv.hpp"
-#include "astra_core/io/file_kind.hpp"
+#include "simulation/settings/files/wrong_file.hpp"
 #include "workloads/transformer/step/rank_layout.hpp"
 
 namespace astra::simulation {
@@ -62,7 +62,7 @@ std::uint64_t place_in(Order order, const topologies::Topology& topology, std::u
 std::vector<NpuId> read_placement(const std::string& path, std::uint32_t ranks,
                                   std::vector<bool> taken) {
   constexpr std::array<std::string_view, 2> kColumns{"rank", "npu"};
-  const CsvTable table{read_text(path, FileKind::placement), path, kColumns};
+  const CsvTable table{read_text_of_kind(path, FileKind::placement), path, kColumns};
   if (table.row_count() != ranks) {
     throw InputError{
         {path},

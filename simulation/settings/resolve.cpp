@@ -25,7 +25,6 @@
 
 namespace astra::simulation {
 
-using collectives::Algorithm;
 using topologies::DimensionSpec;
 using topologies::Shape;
 
@@ -97,10 +96,9 @@ void cut_graph_into_servers(Cluster& cluster, Warnings& warnings) {
   DimensionSpec& first = cluster.network.dimensions.front();
   if (cluster.network.dimensions.size() > 1 || !first.graph || !first.sides.empty()) return;
   const bool runs_nccl = collectives::nccl::runs_any(cluster.collectives);
-  const auto is_open = [](const collectives::KindPolicy& kind) {
-    return std::ranges::all_of(kind.algorithms, [](Algorithm one) { return one == Algorithm{}; });
-  };
-  if (!runs_nccl && !std::ranges::all_of(cluster.collectives.kinds, is_open)) return;
+  if (!runs_nccl &&
+      !std::ranges::all_of(cluster.collectives.kinds, &collectives::KindPolicy::is_automatic))
+    return;
   const topologies::LinkGraph& graph = *first.graph;
   first.sides = topologies::server_sides(graph);
   const auto joins_switches = [&](const topologies::LinkGraph::Edge& edge) {
@@ -122,8 +120,6 @@ void check_cluster(const Cluster& cluster, Warnings& warnings) {
   const std::size_t dimensions = logical_dimensions(cluster.network);
   std::size_t listed = 0;
   for (const collectives::KindPolicy& kind : cluster.collectives.kinds) {
-    // "synthesized,nccl" is one choice for all the dimensions.
-    if (std::ranges::count(kind.algorithms, Algorithm{collectives::Pattern::nccl}) > 0) continue;
     listed = std::max(listed, kind.algorithms.size());
   }
   // A list may also have one entry for each side of a mesh or torus.

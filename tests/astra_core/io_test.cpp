@@ -12,7 +12,7 @@
 #include "astra_core/io/csv.hpp"
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
-#include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
 #include "tests/support/refusal.hpp"
@@ -45,49 +45,11 @@ TEST(ReadFile, GivesUntidyTextAsCleanText) {
   EXPECT_EQ(read_text(scratch.write("empty", "")), "");
 }
 
-TEST(FileKinds, EachIsTakenWhereItBelongsAndNamedEverywhereElse) {
-  struct Sample {
-    FileKind kind;
-    std::string text;
-    std::string next_step;
-  };
-  const std::vector<Sample> samples{
-      {FileKind::cluster, "network: [{size: 2}]", "--cluster"},
-      {FileKind::scenario, "network: net.yml", "--scenario"},
-      {FileKind::network, "# Ours\ntopology: [Ring]\nnpus_count: [4]", "--network"},
-      {FileKind::network, "Links\nSRC;DST;bandwidth_GBps;latency_ns\n", "--network"},
-      {FileKind::network, "2 0 1\n\n0 1 8Gbps 1us 0", "--network"},
-      {FileKind::system, "scheduling-policy: LIFO", "--system"},
-      {FileKind::remote_memory, "// Ours\n{\"memory-type\": \"MEMORY_POOL\"}", "--remote-memory"},
-      {FileKind::logical_dims, R"({"logical-dims": [8, 2]})", "--logical-dims"},
-      {FileKind::groups, R"({"tp": [0, 1]})", "--groups"},
-      {FileKind::flows, "src,dst,bytes,start_ns\n0,1,1,0", "astra traffic"},
-      {FileKind::placement, "rank,npu\n0,1", "--placement"},
-      {FileKind::workload, "hybrid_transformer model_parallel_NPU_group: 2\n1\n", "--workload"},
-      {FileKind::execution_json, R"({"schema": "1.1.1", "nodes": []})", "torch.profiler"},
-  };
+TEST(TextInput, HasNoNoBreakSpacesAndIsNeverEmpty) {
   const Scratch scratch;
-  for (const Sample& given : samples) {
-    const std::string path = scratch.write("a", given.text);
-    for (const Sample& wanted : samples) {
-      EXPECT_THAT(refusal([&] { return read_text(path, wanted.kind); }),
-                  HasSubstr(given.kind == wanted.kind ? "accepted" : given.next_step))
-          << given.text << " for " << wanted.next_step;
-    }
-  }
-}
-
-TEST(FileKinds, AMarkOfTheWantedKindOutweighsThoseOfOthers) {
-  const Scratch scratch;
-  EXPECT_NO_THROW(static_cast<void>(
-      read_text(scratch.write("a", R"({"workload": [0, 1], "npu": [2]})"), FileKind::groups)));
-  EXPECT_NO_THROW(static_cast<void>(read_text(
-      scratch.write("a", "Data of May\nsrc,dst,bytes,start_ns,latency_ns"), FileKind::flows)));
-}
-
-TEST(FileKinds, NoBreakSpacesAreSpaces) {
-  const Scratch scratch;
-  EXPECT_EQ(read_text(scratch.write("a", "npu:\u00a0b200"), FileKind::cluster), "npu: b200");
+  EXPECT_EQ(read_text_input(scratch.write("a", "npu:\u00a0b200"), "a cluster"), "npu: b200");
+  EXPECT_THAT(refusal([&] { return read_text_input(scratch.write("a", " \n"), "a cluster"); }),
+              AllOf(HasSubstr("is empty"), HasSubstr("give a cluster")));
 }
 
 TEST(WordLines, SkipsBlankLinesAndCommentsAndKeepsCount) {

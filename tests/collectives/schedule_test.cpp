@@ -123,9 +123,20 @@ TEST(Patterns, RefusesAnAllToAllThatWouldNotFitInMemory) {
 }
 
 TEST(Algorithms, DirectTakesAWindow) {
-  EXPECT_EQ(parse_algorithm({"Direct4", "algorithm"}), (Algorithm{Pattern::direct, 4}));
-  EXPECT_THAT(testing::refusal([] { return parse_algorithm({"ring4", "algorithm"}); }),
+  KindPolicy kind;
+  add_algorithm(kind, {"Direct4", "algorithm"});
+  EXPECT_EQ(kind.algorithms, (std::vector{Algorithm{Pattern::direct, 4}}));
+  EXPECT_THAT(testing::refusal([&] { add_algorithm(kind, {"ring4", "algorithm"}); }),
               HasSubstr("ring4"));
+}
+
+TEST(Algorithms, NcclAndSynthesisAreSourcesAndNoPatterns) {
+  KindPolicy kind;
+  for (const char* name : {"NCCL", "synthesized"}) add_algorithm(kind, {name, "algorithm"});
+  EXPECT_TRUE(kind.by_nccl && kind.synthesized && kind.algorithms.empty());
+  EXPECT_EQ(algorithm_names(kind), (std::vector<std::string>{"synthesized", "nccl"}));
+  EXPECT_THAT(testing::refusal([&] { add_algorithm(kind, {"synthesizd", "algorithm"}); }),
+              HasSubstr("did you mean \"synthesized\""));
 }
 
 TEST(Verifier, FindsARingThatStopsOneStepShort) {

@@ -182,7 +182,7 @@ constexpr double kNoFaster = 0.998;
 TEST(ALoneCollective, IsNeverSpedByAFault) {
   for (std::uint64_t seed = 0; seed < kCostSeeds; ++seed) {
     RandomCollective call{seed};
-    if (seed % 3 == 0) call.settings = with_algorithm(call.settings, {{Pattern::nccl}});
+    if (seed % 3 == 0) call.settings = with_policy(call.settings, {.by_nccl = true});
     const auto topology = build_topology(call.settings.cluster.network, 1);
     Route route;
     topology->path(call.npus.front(), call.npus.back(), 0, route);
@@ -198,7 +198,7 @@ TEST(ALoneCollective, IsNeverSpedByAStragglerOrANeighbour) {
   for (std::uint64_t seed = 0; seed < kCostSeeds; ++seed) {
     RandomCollective call{seed};
     Settings settings = call.settings;
-    if (seed % 3 == 0) settings = with_algorithm(settings, {{Pattern::nccl}});
+    if (seed % 3 == 0) settings = with_policy(settings, {.by_nccl = true});
     const std::uint32_t npus = npus_of(settings);
     if (npus < 4) continue;
     const std::uint32_t ranks = 2 + call.random.below(npus - 3);
@@ -221,7 +221,7 @@ TEST(ALoneCollective, IsNeverSpedByAStragglerOrANeighbour) {
 TEST(OneMoreServer, ChangesNoTimeByAJumpOfTheModel) {
   // The counts lie at the limits that a model might have. Below, bytes and hops both grow by less
   // than 4%, and so may the time; a tree may gain a level.
-  for (const Pattern pattern : {Pattern::automatic, Pattern::nccl}) {
+  for (const bool by_nccl : {false, true}) {
     for (const std::uint32_t servers : {32U, 64U, 256U}) {
       Random random{servers};
       for (const CollectiveKind kind : {all_reduce, all_gather, all_to_all}) {
@@ -229,13 +229,13 @@ TEST(OneMoreServer, ChangesNoTimeByAJumpOfTheModel) {
         const auto time_on = [&](std::uint32_t count) {
           const Settings settings = left_to_auto({dimension(Shape::switched, 4, 100_GBps, 200ns),
                                                   dimension(Shape::switched, count, 10_GBps, 1us)});
-          return time_ns(with_algorithm(settings, {{pattern}}), kind, size);
+          return time_ns(with_policy(settings, {.by_nccl = by_nccl}), kind, size);
         };
         const double growth = time_on(servers + 1) / time_on(servers);
-        const bool tree = pattern == Pattern::nccl && kind == all_reduce;
+        const bool tree = by_nccl && kind == all_reduce;
         EXPECT_THAT(growth, ::testing::AllOf(::testing::Ge(0.98), ::testing::Le(tree ? 1.2 : 1.04)))
             << name_of(kind, kCollectiveKinds) << " of " << size.count << " by "
-            << name_of(pattern, kPatterns) << " on " << servers;
+            << (by_nccl ? "nccl" : "auto") << " on " << servers;
       }
     }
   }
@@ -244,7 +244,7 @@ TEST(OneMoreServer, ChangesNoTimeByAJumpOfTheModel) {
 TEST(CommCosts, AreTheTimesOfASimulation) {
   for (std::uint64_t seed = 0; seed < kCostSeeds; ++seed) {
     RandomCollective call{seed};
-    if (seed % 2 == 0) call.settings = with_algorithm(call.settings, {{Pattern::nccl}});
+    if (seed % 2 == 0) call.settings = with_policy(call.settings, {.by_nccl = true});
     const auto topology = build_topology(call.settings.cluster.network, 1);
     CommCosts costs{call.settings, *topology};
     const std::uint32_t group = costs.group(call.npus, false);
@@ -290,10 +290,10 @@ TEST(AWhatIf, NeverLosesTimeToANewChoiceOfAlgorithm) {
   // protocol that is slower.
   for (std::uint64_t seed = 0; seed < kCostSeeds / 2; ++seed) {
     Random random{seed};
-    const Settings settings = with_algorithm(
-        left_to_auto({dimension(Shape::switched, 4, 100_GBps, 200ns),
-                      dimension(Shape::switched, 2 + random.below(3), 10_GBps, 1us)}),
-        {{seed % 3 == 0 ? Pattern::automatic : Pattern::nccl}});
+    const Settings settings =
+        with_policy(left_to_auto({dimension(Shape::switched, 4, 100_GBps, 200ns),
+                                  dimension(Shape::switched, 2 + random.below(3), 10_GBps, 1us)}),
+                    {.by_nccl = seed % 3 != 0});
     const Workload workload = lone_collective(kCollectiveKinds[random.below(3)].value,
                                               64_KiB * (1 + random.below(200)), npus_of(settings));
     const Result result = run(settings, workload, {.what_ifs = true});

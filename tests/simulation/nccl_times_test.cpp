@@ -30,9 +30,9 @@ void nccl_set(Settings& settings, double nccl::Constants::* member, double value
 Settings nccl_for_free(std::uint32_t nodes,
                        collectives::nccl::Method method = collectives::nccl::Method::ring,
                        collectives::nccl::Protocol protocol = collectives::nccl::Protocol::simple) {
-  Settings settings =
-      cluster_of({dimension(Shape::switched, 4, 100_GBps), dimension(Shape::switched, nodes)},
-                 {Pattern::nccl});
+  Settings settings = with_policy(
+      cluster_of({dimension(Shape::switched, 4, 100_GBps), dimension(Shape::switched, nodes)}),
+      {.by_nccl = true});
   settings.cluster.network.dimensions[0].in_network_reduction = true;
   settings.cluster.collectives.chunks = 0;
   settings.grain = Grain::phases;

@@ -367,7 +367,7 @@ TEST(Packets, DoNotAddHeadersToNcclsFittedEfficiency) {
   Settings settings = with_packets(
       {dimension(Shape::switched, 2, 450_GBps, 200ns), at_400_gbps(Shape::rail_optimized, 4)},
       {.payload = 8000, .header = 400});
-  for (KindPolicy& kind : settings.cluster.collectives.kinds) kind.algorithms = {{Pattern::nccl}};
+  settings.cluster.collectives.kinds.fill({.by_nccl = true});
   settings.grain = Grain::phases;
   const Workload workload = lone_collective(CollectiveKind::all_gather, 256_MB, 8);
   // These headers would add 5%. The ACKs, one to three packets, add 1.6%.

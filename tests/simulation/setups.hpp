@@ -42,6 +42,12 @@ inline Settings cluster_of(std::vector<DimensionSpec> dimensions,
   return settings;
 }
 
+/// The settings with one policy for every kind of collective.
+inline Settings with_policy(Settings settings, const KindPolicy& policy) {
+  settings.cluster.collectives.kinds.fill(policy);
+  return settings;
+}
+
 /// Group 0 is all ranks; `groups` follow. `build(builder, rank)` adds each rank's nodes.
 Workload workload_of(std::uint32_t ranks, const std::vector<std::vector<Rank>>& groups,
                      const auto& build) {

@@ -23,8 +23,8 @@ namespace {
 
 using enum CollectiveKind;
 
-Settings in_phases(std::vector<DimensionSpec> dimensions, Pattern pattern) {
-  Settings settings = cluster_of(std::move(dimensions), {pattern});
+Settings in_phases(std::vector<DimensionSpec> dimensions, const KindPolicy& policy) {
+  Settings settings = with_policy(cluster_of(std::move(dimensions)), policy);
   settings.cluster.collectives.chunks = 0;
   settings.grain = Grain::phases;
   return settings;
@@ -59,13 +59,13 @@ TEST(InNetwork, ATreeOfSwitchesCarriesTheBufferOnceOverEachUplink) {
     settings.grain = grain;
     EXPECT_NEAR(time_ns(settings, all_reduce, 16_MB), 17e6, 100);
   }
-  EXPECT_NEAR(time_ns(in_phases({tree}, Pattern::automatic), all_reduce, 16_MB), 17e6, 100);
+  EXPECT_NEAR(time_ns(in_phases({tree}, {}), all_reduce, 16_MB), 17e6, 100);
 }
 
 TEST(StreamedTrees, AStreamTakesWhatItsSlicesTakeOneByOne) {
   // One tree down a line of four, in 256 slices of 512 bytes: 258 slots and three latencies.
   const DimensionSpec line = cabled({4}, {{0, 1, 1}, {1, 2, 1}, {2, 3, 1}}, 1us);
-  const Settings on_line = in_phases({line}, Pattern::automatic);
+  const Settings on_line = in_phases({line}, {});
   const collectives::synthesis::Forest forest{
       broadcast, 4, 4, {{0, 1}, {1, 2}, {2, 3}}, {{0, 1, {}, {0, 1, 2}}}};
   const std::vector<NpuId> npus{NpuId{0}, NpuId{1}, NpuId{2}, NpuId{3}};
@@ -111,8 +111,7 @@ collectives::synthesis::ChunkSchedule slice_by_slice(const collectives::synthesi
 
 TEST(StreamedTrees, AreNoFasterThanTheirSlicesOnAnUnevenGraph) {
   const Settings settings =
-      in_phases({cabled({4}, {{0, 1, 3}, {1, 2, 1}, {2, 3, 2}, {3, 0, 1}, {0, 2, 1}}, 1us)},
-                Pattern::automatic);
+      in_phases({cabled({4}, {{0, 1, 3}, {1, 2, 1}, {2, 3, 2}, {3, 0, 1}, {0, 2, 1}}, 1us)}, {});
   const auto topology = build_topology(settings.cluster.network, 1);
   const std::vector<NpuId> npus{NpuId{0}, NpuId{1}, NpuId{2}, NpuId{3}};
   for (const auto& [name, kind] : collectives::synthesis::kKinds) {
@@ -149,15 +148,15 @@ TEST(Synthesized, IsNeverSlowerThanAuto) {
     cables.push_back({random.below(2), 2 + random.below(2), 1 + random.below(4)});
     const DimensionSpec spec = cabled({4, {"left", "right"}}, cables, 1us);
     const Bytes size{std::int64_t{64} << (2 * random.below(9))};
-    const auto time_of = [&](Pattern pattern) {
-      Settings settings = in_phases({spec}, pattern);
+    const auto time_of = [&](const KindPolicy& policy) {
+      Settings settings = in_phases({spec}, policy);
       settings.backend = seed % 3 == 0 ? Backend::analytical : Backend::flow;
       if (seed % 7 == 1) settings.backend = Backend::queueing;
       if (seed % 4 == 0) settings.cluster.network.routing = Routing::ecmp;
       return time_ns(settings, collectives::synthesis::kKinds[seed % 5].value, size);
     };
-    const double automatic = time_of(Pattern::automatic);
-    const double synthesized = time_of(Pattern::synthesized);
+    const double automatic = time_of({});
+    const double synthesized = time_of({.synthesized = true});
     EXPECT_LE(synthesized, automatic) << seed;
     gains += synthesized < 0.9 * automatic ? 1 : 0;
   }
@@ -173,8 +172,8 @@ TEST(Synthesized, GroupsThatRunTogetherShareOutTheirLinks) {
   const Workload pairs = workload_of(4, {{0, 1}, {2, 3}}, [](ProgramBuilder& builder, Rank rank) {
     builder.collective("it", all_gather, 600_MB, 1 + (rank / 2));
   });
-  EXPECT_NEAR(time_ns(in_phases({spec}, Pattern::automatic), pairs), 300e6, 1e5);
-  EXPECT_NEAR(time_ns(in_phases({spec}, Pattern::synthesized), pairs), 200e6, 3e5);
+  EXPECT_NEAR(time_ns(in_phases({spec}, {}), pairs), 300e6, 1e5);
+  EXPECT_NEAR(time_ns(in_phases({spec}, {.synthesized = true}), pairs), 200e6, 3e5);
 }
 
 TEST(Synthesized, AGroupLeavesToAnotherTheOnlyLinkThatItHas) {
@@ -187,7 +186,7 @@ TEST(Synthesized, AGroupLeavesToAnotherTheOnlyLinkThatItHas) {
   const Workload pairs = workload_of(4, {{0, 1}, {2, 3}}, [](ProgramBuilder& builder, Rank rank) {
     builder.collective("it", all_gather, 200_MB, 1 + (rank / 2));
   });
-  EXPECT_NEAR(time_ns(in_phases({spec}, Pattern::synthesized), pairs), 100e6, 2e5);
+  EXPECT_NEAR(time_ns(in_phases({spec}, {.synthesized = true}), pairs), 100e6, 2e5);
 }
 
 TEST(Synthesized, GroupsWithinServersLeaveTheNicsToOtherTraffic) {
@@ -206,12 +205,12 @@ TEST(Synthesized, GroupsWithinServersLeaveTheNicsToOtherTraffic) {
   const Workload pairs = workload_of(4, {{0, 1}, {2, 3}}, [](ProgramBuilder& builder, Rank rank) {
     builder.collective("it", all_gather, 200_MB, 1 + (rank / 2));
   });
-  EXPECT_NEAR(time_ns(in_phases({spec}, Pattern::synthesized), pairs), 100e6, 1e4);
+  EXPECT_NEAR(time_ns(in_phases({spec}, {.synthesized = true}), pairs), 100e6, 1e4);
 }
 
 TEST(Synthesized, RunsWhereTheChoicesAreThoseOfAnotherCluster) {
   // A what-if doubles the links. One share of 1 MB then takes 0.5 ms.
-  Settings settings = in_phases({dimension(Shape::ring, 2)}, Pattern::synthesized);
+  Settings settings = in_phases({dimension(Shape::ring, 2)}, {.synthesized = true});
   settings.collectives_chosen_for = std::make_shared<const Cluster>(settings.cluster);
   settings.cluster.network.dimensions[0].bandwidth = 2_GBps;
   EXPECT_NEAR(time_ns(settings, all_gather, 2_MB), 0.5e6, 1);

@@ -159,14 +159,8 @@ TEST_F(NetworkFile, AsALinkListIsNotBelievedBeyondWhatItHolds) {
   EXPECT_THAT(refused("2 1\n"), HasSubstr("3 or 6 words"));
 }
 
-TEST_F(NetworkFile, OfAnotherKindIsNamedWithItsFlag) {
-  EXPECT_THAT(refused(R"({"all-reduce-implementation": ["ring"]})"), HasSubstr("to --system"));
-  EXPECT_THAT(refused("scheduling-policy: LIFO\nboost-mode: 0\n"), HasSubstr("to --system"));
-  EXPECT_THAT(refused("network:\n  - {topology: ring, bandwidth: 1 GB/s}\n"),
-              HasSubstr("to --cluster"));
-  EXPECT_THAT(refused(R"({"1": [0, 1], "2": [2, 3]})"), HasSubstr("to --groups"));
-  EXPECT_THAT(refused(R"({"memory-type": "MEMORY_POOL"})"), HasSubstr("to --remote-memory"));
-  EXPECT_THAT(refused("HYBRID_DLRM 4\n8\n"), HasSubstr("to --workload"));
+TEST_F(NetworkFile, OfAnotherKindIsRefused) {
+  EXPECT_THAT(refused("scheduling-policy: LIFO\nboost-mode: 0\n"), HasSubstr("not a network file"));
   EXPECT_THAT(refused("Dear all,\nhello\n"), HasSubstr("not a network file"));
   EXPECT_THAT(refused("\n# nothing\n"), HasSubstr("empty"));
 }

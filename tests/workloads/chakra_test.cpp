@@ -134,9 +134,7 @@ TEST_F(ChakraReader, NamesFilesOfAnotherKind) {
               HasSubstr("0.0.2 or 0.0.3"));
   EXPECT_THAT(refusal_of(R"({"schemaVersion": 1, "traceEvents": []})"),
               HasSubstr("no work on a CUDA or ROCm device"));
-  EXPECT_THAT(refusal_of(R"({"schema": "1.1.1", "nodes": []})"),
-              HasSubstr("PyTorch execution trace"));
-  EXPECT_THAT(refusal_of(R"({"1": [0, 1]})"), HasSubstr("--groups"));
+  EXPECT_THAT(refusal_of(R"({"1": [0, 1]})"), HasSubstr("not a workload"));
 }
 
 TEST_F(ChakraReader, RefusesDamageWithItsPlace) {

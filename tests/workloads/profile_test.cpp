@@ -8,7 +8,8 @@
 #include "tests/support/scratch.hpp"
 #include "tests/workloads/profile_text.hpp"
 #include "workloads/census.hpp"
-#include "workloads/kineto/matching.hpp"
+#include "workloads/kineto/group_members.hpp"
+#include "workloads/kineto/vocabulary.hpp"
 #include "workloads/read_workload.hpp"
 #include "workloads/recording.hpp"
 

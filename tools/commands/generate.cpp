@@ -1,3 +1,5 @@
+#include "workloads/transformer/generate.hpp"
+
 #include <algorithm>
 #include <filesystem>
 
@@ -95,7 +97,7 @@ Report run_generate(const GenerateRequest& request, const simulation::Arguments&
   const simulation::Job& job = settings.jobs.front();
   const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   Warnings warnings = settings.warnings;
-  const auto [workload, planned, outer] = simulation::load_job(
+  auto [workload, planned, outer] = simulation::load_job(
       settings, job, *topology, simulation::Placer{*topology, settings.seed, settings.npus},
       warnings, arguments.progress);
   if (!planned && !workload.recording) {
@@ -104,6 +106,13 @@ Report run_generate(const GenerateRequest& request, const simulation::Arguments&
         "this is a trace or a text workload, and only a model or a profile can be written",
         "give a PyTorch profile, a model file, a config.json, or a preset such as "
         "llama3-8b"};
+  }
+  if (outer) {
+    workload = workloads::generate_step_for_trace(planned->model, planned->resolved.plan,
+                                                  settings.cluster.npu);
+    planned->resolved.assumptions.emplace_back(
+        "The trace ends with that exchange's collectives, at one step's share of their bytes. No "
+        "later step overlaps them.");
   }
   const std::int64_t ranks = std::ssize(workload.ranks);
   const std::int64_t ops = ops_of_all_ranks(workload);

@@ -8,10 +8,10 @@
 
 #include "astra_core/io/csv.hpp"
 #include "astra_core/io/file.hpp"
-#include "astra_core/io/file_kind.hpp"
 #include "astra_core/io/semicolons.hpp"
 #include "simulation/analysis/packet_caveat.hpp"
 #include "simulation/lowering/via.hpp"
+#include "simulation/settings/files/wrong_file.hpp"
 #include "tools/command.hpp"
 #include "tools/explain/report/packets_view.hpp"
 #include "tools/output/flow_file.hpp"
@@ -136,7 +136,7 @@ Report run_traffic(const TrafficRequest& request, const simulation::Arguments& a
   simulation::check_outputs(arguments, settings.inputs);
   prepare_flow_file(request.flow_file, arguments, settings);
 
-  const std::string text = read_text(path, FileKind::flows);
+  const std::string text = simulation::read_text_of_kind(path, simulation::FileKind::flows);
   const CsvTable table{text, path, kFlowColumns, kViaColumns};
   if (table.row_count() == 0) {
     throw InputError{{path}, "there are no flows", "add rows such as 0,1,1000000,0"};

@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
 
-#include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "topologies/readers/readers.hpp"
 #include "topologies/shapes/servers.hpp"
 
@@ -76,7 +76,7 @@ NetworkSpec read_network_document(const Value& document, const std::string& path
 }  // namespace
 
 NetworkSpec read_network(const std::string& path, Warnings& warnings) {
-  const std::string text = read_text(path, FileKind::network);
+  const std::string text = read_text_input(path, "a network file");
   const std::vector<std::string_view> lines = opening_lines(text);
   if (lines.empty()) throw InputError{{path}, "the network file is empty", kNetworkFileKinds};
   const std::string_view first = lines.front();
@@ -90,7 +90,8 @@ NetworkSpec read_network(const std::string& path, Warnings& warnings) {
   }
   if (is_ns3_configuration(text)) {
     const std::string list = find_ns3_link_list(text, path);
-    return graph_network(read_link_list(read_text(list, FileKind::network), list, warnings), list);
+    return graph_network(read_link_list(read_text_input(list, "a list of links"), list, warnings),
+                         list);
   }
   return read_network_document(parse_yaml(text, path), path, warnings);
 }

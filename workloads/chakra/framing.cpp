@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/error.hpp"
-#include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "astra_core/limits.hpp"
 
 namespace astra::workloads {
@@ -93,10 +93,7 @@ struct FieldsSeen {
 void split_records(std::string_view bytes, const std::string& file,
                    std::vector<std::string_view>& records) {
   if (bytes.empty()) throw InputError{{file}, "the file is empty", "copy or write it again"};
-  if (looks_like_text(bytes)) {
-    refuse_other_kind(file, bytes, FileKind::trace);
-    refuse_as_no_trace(file);
-  }
+  if (looks_like_text(bytes)) refuse_as_no_trace(file);
   records.clear();
   for (std::string_view rest = bytes; !rest.empty();) {
     const std::size_t offset = bytes.size() - rest.size();

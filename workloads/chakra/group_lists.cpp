@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/document.hpp"
-#include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "astra_core/limits.hpp"
 
 namespace astra::workloads {
@@ -33,7 +33,7 @@ GroupList group_list_of(const Value& members, std::string_view name, const Locat
 }  // namespace
 
 GroupLists read_group_file(const std::string& path) {
-  const Value document = parse_json(read_text(path, FileKind::groups), path);
+  const Value document = parse_json(read_text_input(path, "an ASTRA-sim file of groups"), path);
   GroupLists groups;
   for (const Value& entry : document.entries()) {
     if (entry.kind != Value::Kind::list || entry.children.empty()) {

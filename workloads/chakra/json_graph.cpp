@@ -8,7 +8,7 @@
 
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
-#include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "astra_core/text.hpp"
 #include "workloads/chakra/append_record.hpp"
 #include "workloads/chakra/trace.pb.h"

@@ -42,8 +42,8 @@ class Assembly {
     for (std::uint32_t number = 0; number < job_.channels.size(); ++number) {
       const Channel& channel = job_.channels[number];
       if (channel.members.empty()) continue;
-      for (const Channel::GroupRank& group_rank : channel.group_ranks)
-        uses_[group_rank.draft].groups.push_back(number);
+      for (const Channel::Participant& participant : channel.participants)
+        uses_[participant.draft].groups.push_back(number);
       if (channel.is_pair) {
         settle_messages(channel, number);
       } else {
@@ -63,20 +63,20 @@ class Assembly {
  private:
   /// What a program's numbers of groups and peers stand for, in the recorded job.
   struct Uses {
-    std::vector<std::uint32_t> groups;  ///< Channels.
+    std::vector<std::uint32_t> groups;  ///< Entries of `MatchedJob::channels`.
     std::vector<Peer> peers;
   };
 
-  [[nodiscard]] const CommCall& call(const Channel::GroupRank& group_rank,
+  [[nodiscard]] const CommCall& call(const Channel::Participant& participant,
                                      std::size_t index) const {
-    return drafts_[group_rank.draft].calls[group_rank.calls[index]];
+    return drafts_[participant.draft].calls[participant.calls[index]];
   }
 
   /// The member that came last waited for nobody, so its time is that of the transfer.
   void settle_collectives(const Channel& channel) {
     const bool keeps_splits = drafts_.size() == job_ranks_ && !layout_.resizes(channel);
-    for (std::size_t index = 0; index < channel.group_ranks[0].calls.size(); ++index) {
-      const CommCall& lead = call(channel.group_ranks[0], index);
+    for (std::size_t index = 0; index < channel.participants[0].calls.size(); ++index) {
+      const CommCall& lead = call(channel.participants[0], index);
       Operation op{.kind = OpKind::collective,
                    .collective = lead.operation.kind,
                    .axis = channel.axis,
@@ -84,8 +84,8 @@ class Assembly {
                    .duration = Time::max()};
       Splits splits;
       bool agree_on_root = lead.rank != kUnknown && lead.rank < std::ssize(channel.members);
-      for (const Channel::GroupRank& group_rank : channel.group_ranks) {
-        const CommCall& made = call(group_rank, index);
+      for (const Channel::Participant& participant : channel.participants) {
+        const CommCall& made = call(participant, index);
         const auto size = size_of(made, channel.members.size());
         if (!size) op.replay = Replay::always;
         op.size = std::max(op.size, size.value_or(Bytes{}));
@@ -101,11 +101,11 @@ class Assembly {
       const auto uneven = splits.is_even() || op.replay == Replay::always
                               ? nullptr
                               : std::make_shared<const Splits>(std::move(splits));
-      for (const Channel::GroupRank& group_rank : channel.group_ranks) {
-        Program& program = drafts_[group_rank.draft].program;
-        Operation& own = program.ops[call(group_rank, index).program_op];
+      for (const Channel::Participant& participant : channel.participants) {
+        Program& program = drafts_[participant.draft].program;
+        Operation& own = program.ops[call(participant, index).program_op];
         op.name = own.name;
-        op.partner = size32(uses_[group_rank.draft].groups) - 1;
+        op.partner = size32(uses_[participant.draft].groups) - 1;
         op.splits = uneven ? size32(program.splits) : kNone;
         if (uneven) program.splits.push_back(uneven);
         own = op;
@@ -114,10 +114,11 @@ class Assembly {
   }
 
   /// NCCL moves a message only once both ends have posted it, unless it fits in its buffers. The
-  /// engine's sends are eager, so the two ends meet first if they did in the recording.
+  /// engine's sends are eager, so a barrier goes before the message if the two ends overlapped in
+  /// the recording.
   void settle_messages(const Channel& channel, std::uint32_t number) {
-    const Channel::GroupRank& sender = channel.group_ranks[0];
-    const Channel::GroupRank& receiver = channel.group_ranks[1];
+    const Channel::Participant& sender = channel.participants[0];
+    const Channel::Participant& receiver = channel.participants[1];
     uses_[sender.draft].peers.push_back({channel.members[1], number});
     uses_[receiver.draft].peers.push_back({channel.members[0], number});
     for (std::size_t index = 0; index < sender.calls.size(); ++index) {
@@ -127,14 +128,14 @@ class Assembly {
       const Nanos together =
           std::min(sent.end, received.end + lead) - std::max(sent.start, received.start + lead);
       const Nanos shortest = std::min(sent.end - sent.start, received.end - received.start);
-      const bool met = together > 0;
-      const Time duration = to_time(std::max<Nanos>(met ? together : shortest, 1));
+      const bool overlapped = together > 0;
+      const Time duration = to_time(std::max<Nanos>(overlapped ? together : shortest, 1));
       const auto size = size_of(sent, 2) ? size_of(sent, 2) : size_of(received, 2);
-      for (const Channel::GroupRank& group_rank : channel.group_ranks) {
-        const Uses& uses = uses_[group_rank.draft];
+      for (const Channel::Participant& participant : channel.participants) {
+        const Uses& uses = uses_[participant.draft];
         Operation* const own =
-            &drafts_[group_rank.draft].program.ops[call(group_rank, index).program_op];
-        if (met) {
+            &drafts_[participant.draft].program.ops[call(participant, index).program_op];
+        if (overlapped) {
           own[-1] = {.kind = OpKind::collective,
                      .collective = CollectiveKind::barrier,
                      .axis = channel.axis,
@@ -145,7 +146,7 @@ class Assembly {
         own->axis = channel.axis;
         own->duration = duration;
         if (!size) continue;
-        own->kind = &group_rank == &sender ? OpKind::send : OpKind::receive;
+        own->kind = &participant == &sender ? OpKind::send : OpKind::receive;
         own->partner = size32(uses.peers) - 1;
         own->size = *size;
       }
@@ -235,13 +236,13 @@ class Assembly {
     }
   }
 
-  /// Also makes each rank wait until its recording began.
+  /// Sums up the recorded times, and makes each rank wait until its recording began.
   ///
   /// Ranks begin and end a step at different times. From the first beginning to the last end would
   /// count that skew twice, and be longer than the step of any rank. So the recorded time is the
   /// longest of any one rank, and the clock starts that long before the last end.
   Recording recording() {
-    Recording recording{drafts_[0].device, job_ranks_};
+    Recording recording{.device = drafts_[0].device, .job_ranks = job_ranks_};
     Nanos end = INT64_MIN;
     Nanos longest = 0;
     for (std::size_t index = 0; index < drafts_.size(); ++index) {

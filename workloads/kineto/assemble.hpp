@@ -9,7 +9,8 @@
 
 namespace astra::workloads::kineto {
 
-/// Joins the recorded ranks of a job of `job_ranks`, by rising rank, into a workload of `ranks`.
+/// Joins the recorded ranks of a job of `job_ranks` into a workload of `ranks`. The drafts are in
+/// order of rank.
 [[nodiscard]] Workload assemble(std::vector<RankDraft> drafts, std::uint32_t job_ranks,
                                 std::uint32_t ranks, const GroupLists& listed, Warnings& warnings);
 

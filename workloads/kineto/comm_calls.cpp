@@ -37,7 +37,7 @@ class CallFinder {
   using Sources = std::vector<const CommSpan*>;
   struct Thread {
     std::vector<const CommSpan*> spans;
-    std::size_t next = 0;  ///< The first that began after its last NCCL launch.
+    std::size_t next = 0;  ///< The first span that began after the thread's last NCCL launch.
     Sources last;
   };
 
@@ -48,8 +48,9 @@ class CallFinder {
     return operation_named(arguments_of(span).operation).verb;
   }
 
-  /// The span around the launch. Coalesced calls have ended before their one kernel is launched,
-  /// so where no span is around it, those since the last launch. A record says more than a label.
+  /// The span around the launch. Coalesced calls have ended before their one kernel is launched, so
+  /// where no span is around it, these are the spans since the last launch. A `record_param_comms`
+  /// is preferred to a label, since it says more.
   Sources sources_of(const ApiCall& launch) {
     Thread& thread = threads_[launch.thread];
     Sources recent;
@@ -128,15 +129,16 @@ class CallFinder {
       if (elements == kUnknown || arguments.element_bytes == kUnknown) return std::nullopt;
       return Bytes{elements} * arguments.element_bytes;
     };
-    return {op,
-            operation_named(arguments.operation),
-            group_number(op, arguments.group),
-            bytes(arguments.input),
-            bytes(arguments.output),
-            leading_numbers(arguments.input_splits),
-            arguments.rank,
-            arguments.peer,
-            arguments.sequence};
+    CommCall call{op};
+    call.operation = operation_named(arguments.operation);
+    call.group = group_number(op, arguments.group);
+    call.input = bytes(arguments.input);
+    call.output = bytes(arguments.output);
+    call.splits = leading_numbers(arguments.input_splits);
+    call.rank = arguments.rank;
+    call.peer = arguments.peer;
+    call.sequence = arguments.sequence;
+    return call;
   }
 
   std::uint32_t group_number(const DeviceOp& op, const GroupFacts& given) {
@@ -162,7 +164,8 @@ class CallFinder {
   const RankEvents& events_;
   const ProfileFile& file_;
   std::vector<Thread> threads_;
-  std::map<const CommSpan*, std::int64_t> kernels_;  ///< That were launched for each.
+  /// How many kernels were launched for each span.
+  std::map<const CommSpan*, std::int64_t> kernels_;
   std::map<std::string, std::uint32_t> group_numbers_;
   RankCalls calls_;
 };
@@ -171,6 +174,26 @@ class CallFinder {
 
 RankCalls find_comm_calls(const Timeline& timeline, const ProfileFile& file) {
   return CallFinder{timeline, file}.find();
+}
+
+std::optional<Bytes> size_of(const CommCall& call, std::size_t members) {
+  const Bytes input = call.input.value_or(Bytes{});
+  const Bytes output = call.output.value_or(Bytes{});
+  const auto shards = static_cast<std::int64_t>(std::max<std::size_t>(members, 1));
+  if (call.operation.verb == Verb::unknown) return std::nullopt;
+  if (call.operation == CommFunction{Verb::collective, CollectiveKind::barrier}) return Bytes{};
+  if (!call.input && !call.output) return std::nullopt;
+  switch (call.operation.kind) {
+    case CollectiveKind::all_gather:
+    case CollectiveKind::gather:
+      return output > input ? output : input * shards;
+    case CollectiveKind::scatter:
+      return input > output ? input : output * shards;
+    case CollectiveKind::all_to_all:
+      return input;
+    default:
+      return std::max(input, output);
+  }
 }
 
 std::vector<std::int64_t> leading_numbers(std::string_view list) {

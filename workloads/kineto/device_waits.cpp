@@ -7,9 +7,9 @@
 namespace astra::workloads::kineto {
 namespace {
 
-/// An op starts within this of the last thing that it waited for, and a thread wakes within it.
+/// An op starts within this time of the last thing that it waited for, and so does a thread wake.
 constexpr Nanos kReaction = 30'000;
-/// An op that starts this much later than all its known causes has one more.
+/// An op that starts this much later than all its known causes has one more cause.
 constexpr Nanos kLate = 15'000;
 /// With this many ops outstanding, a slow call is waiting for room in the driver's queue.
 constexpr std::size_t kLongQueue = 256;
@@ -41,10 +41,12 @@ class WaitFinder {
 
  private:
   struct ThreadState {
-    std::uint32_t last_work = kNone;  ///< Its last launch, other than NCCL's.
-    std::uint32_t unnamed_waits = 0;  ///< Since then: waits that name neither stream nor event.
-    bool has_named_wait = false;      ///< Since its last launch of any sort.
-    std::deque<Interval> in_nccl;     ///< Spans still to come in which it launches a collective.
+    std::uint32_t last_work = kNone;  ///< The op of its last launch, other than NCCL's.
+    /// The waits since then that name neither a stream nor an event.
+    std::uint32_t unnamed_waits = 0;
+    /// There was a wait that names both, since its last launch of any sort.
+    bool has_named_wait = false;
+    std::deque<Interval> in_nccl;  ///< Spans still to come in which it launches a collective.
   };
   /// A recorded wait of a stream, which holds up all that is launched there later.
   struct StreamWait {
@@ -61,7 +63,7 @@ class WaitFinder {
     return found == events_.syncs.end() ? nullptr : &found->second;
   }
 
-  /// Returns whether the recorded times allow the edge.
+  /// Makes one op wait for another, if the recorded times allow that, and returns whether they do.
   bool order(std::uint32_t before, std::uint32_t after) {
     if (before >= after || !had_ended(before, op_at(after).start)) return false;
     if (op_at(before).stream != op_at(after).stream) waits_.of_op[after].push_back(before);
@@ -74,7 +76,8 @@ class WaitFinder {
     while (!pending.empty() && pending.front() <= op) pending.pop_front();
   }
 
-  /// Waits within such a span are the collective's own, and say nothing of who needs its result.
+  /// Notes the spans in which a thread launches a collective. Waits within them are the
+  /// collective's own, and say nothing of who needs its result.
   void mark_nccl_spans() {
     std::vector<std::vector<Nanos>> launches(events_.threads);
     for (std::uint32_t call = 0; call < events_.calls.size(); ++call) {
@@ -244,7 +247,8 @@ class WaitFinder {
   std::vector<std::vector<StreamWait>> stream_waits_;  ///< By stream.
   /// By stream: the collectives that nothing is yet known to wait for, oldest first.
   std::vector<std::deque<std::uint32_t>> unawaited_;
-  std::vector<std::uint32_t> nccl_streams_;  ///< The last one used first.
+  /// The streams that NCCL uses, the most recently used first.
+  std::vector<std::uint32_t> nccl_streams_;
 };
 
 }  // namespace

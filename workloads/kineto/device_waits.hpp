@@ -8,12 +8,15 @@
 
 namespace astra::workloads::kineto {
 
+/// Entries of `RankEvents::ops`.
 using OpList = std::vector<std::uint32_t>;
 
 /// What waits for the device, beyond the order of each stream.
 struct DeviceWaits {
-  std::vector<OpList> of_op;                ///< Ops of other streams, which started before it.
-  std::map<std::uint32_t, OpList> of_call;  ///< The calls that block their thread.
+  /// For each device op, the ops of other streams that it waited for.
+  std::vector<OpList> of_op;
+  /// For each call that blocked its thread, the ops that it waited for.
+  std::map<std::uint32_t, OpList> of_call;
 };
 
 /// Follows the profile's own records of waits where it has them. Elsewhere it infers them from the

@@ -13,7 +13,7 @@
 namespace astra::workloads::kineto {
 namespace {
 
-/// The text and its parsed form both stay in a core's own cache.
+/// At this size, a batch's text and its parsed form both stay in a core's own cache.
 constexpr std::size_t kBatchBytes = std::size_t{128} << 10U;
 
 /// Names of threads and operators are copied into a profile in whatever encoding they had.

@@ -18,7 +18,7 @@ class EventStream {
  public:
   explicit EventStream(const std::string& path);
 
-  /// Nothing once all have been read.
+  /// The next events, or nothing once all have been read.
   [[nodiscard]] std::optional<simdjson::dom::array> next_batch();
   /// After the last batch: the document with its list of events left empty.
   [[nodiscard]] simdjson::dom::element rest_of_document();
@@ -29,7 +29,7 @@ class EventStream {
  private:
   [[nodiscard]] std::string_view text() const { return {buffer_.data(), filled_}; }
   [[nodiscard]] Location at(std::size_t position) const;
-  /// Returns whether the file had any more.
+  /// Appends to the buffer, and returns whether the file had any more.
   bool read_more();
   void drop(std::size_t count);
   /// Parses the text from `open` to `close` as a list, whatever stands at those two places.
@@ -43,7 +43,7 @@ class EventStream {
   simdjson::dom::parser parser_;
   std::string buffer_;  ///< Starts with the bracket or the comma before the next event.
   std::size_t filled_ = 0;
-  std::size_t offset_ = 0;  ///< Of the buffer in the file.
+  std::size_t offset_ = 0;  ///< Where the buffer starts in the file.
   std::size_t parsed_ = 0;  ///< The comma or the bracket after the current batch.
   bool ended_ = false;
   std::string head_;

@@ -12,13 +12,13 @@
 
 namespace astra::workloads::kineto {
 
-/// On a profile's own clock, which may count from 1970 and so does not fit a Time.
+/// Nanoseconds on a profile's own clock, which may count from 1970 and so does not fit a `Time`.
 using Nanos = std::int64_t;
 
 constexpr std::int64_t kUnknown = -1;
 
-/// Threads of one rank, and its streams.
-constexpr std::uint32_t kMaxLanes = 4096;
+/// The most threads that one rank may have, and the most streams.
+constexpr std::uint32_t kMaxThreadsOrStreams = 4096;
 
 struct Interval {
   Nanos start = 0;
@@ -32,10 +32,10 @@ struct HostSpan : Interval {
 };
 
 enum class CallKind : std::uint8_t {
-  other,  ///< Launches among them, which are known by the work that has their correlation.
+  other,  ///< This includes launches, which are known by the device op with their correlation.
   graph_launch,
   stream_wait,
-  device_sync,  ///< This and those after it block their thread.
+  device_sync,  ///< This kind and those after it block their thread.
   stream_sync,
   event_sync,
   blocking_copy,
@@ -50,8 +50,8 @@ struct ApiCall : Interval {
 
 enum class ActivityKind : std::uint8_t {
   compute,
-  pinned_copy,    ///< Between host and device, on a copy engine.
-  pageable_copy,  ///< The same, which the host may have to wait for.
+  pinned_copy,    ///< A copy between host and device, on a copy engine.
+  pageable_copy,  ///< Such a copy from pageable memory, which the host may have to wait for.
   nccl,
   other_communication,
 };
@@ -67,8 +67,8 @@ struct DeviceOp : Interval {
 
 /// What a call waited for, as `enable_cuda_sync_events` records it.
 struct SyncRecord {
-  std::uint32_t stream = kNone;          ///< That waits, or that the host waits for.
-  std::uint32_t awaited_stream = kNone;  ///< On which the event was recorded.
+  std::uint32_t stream = kNone;          ///< The stream that waits, or that the host waits for.
+  std::uint32_t awaited_stream = kNone;  ///< The stream on which the event was recorded.
   std::int64_t event_record = kUnknown;  ///< The correlation of the call that recorded it.
 };
 
@@ -89,8 +89,9 @@ struct CommArguments {
   std::int64_t output = kUnknown;
   std::int64_t element_bytes = kUnknown;
   std::string input_splits;
-  std::int64_t rank = kUnknown;  ///< In the group: a root, a peer, or the caller itself.
-  std::int64_t peer = kUnknown;  ///< In the job.
+  /// A group rank: that of a root, a peer, or the caller itself.
+  std::int64_t rank = kUnknown;
+  std::int64_t peer = kUnknown;  ///< The peer's rank in the job.
   std::int64_t sequence = kUnknown;
   GroupFacts group;
 };
@@ -99,9 +100,10 @@ struct CommArguments {
 struct CommSpan : Interval {
   std::uint32_t thread = 0;
   std::uint32_t arguments = 0;
-  bool is_label = false;  ///< The second sort, which has at most a kind and a shape.
+  bool is_label = false;  ///< It is of the second sort, which has at most a kind and a shape.
 };
 
+/// All the events of one rank that are kept.
 struct RankEvents {
   Rank rank = kNone;
   std::vector<HostSpan> operators;
@@ -111,7 +113,8 @@ struct RankEvents {
   std::vector<CommSpan> comm_spans;
   std::vector<CommArguments> arguments;
   std::map<std::int64_t, SyncRecord> syncs;  ///< By correlation.
-  Interval annotated{INT64_MAX, INT64_MIN};  ///< From the first annotation to the last.
+  /// The time from the first annotation to the last.
+  Interval annotated{INT64_MAX, INT64_MIN};
   std::uint32_t threads = 0;
   /// The device and the stream that each number stands for.
   std::vector<std::pair<std::int64_t, std::int64_t>> streams;

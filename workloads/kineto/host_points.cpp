@@ -33,14 +33,24 @@ std::vector<Stamp> stamps_of(const Timeline& timeline, const DeviceWaits& waits)
     const bool launches_first =
         op != kNone && awaited != nullptr &&
         (timeline.links[op].released < call.end || std::ranges::count(*awaited, op) > 0);
-    stamps.push_back(
-        {call.start, call.thread, launches_first ? index : kNone, kNone, awaited != nullptr});
+    stamps.push_back({.time = call.start,
+                      .thread = call.thread,
+                      .launch = launches_first ? index : kNone,
+                      .is_point = awaited != nullptr});
     if (op != kNone && awaited == nullptr) {
-      stamps.push_back({timeline.links[op].released, call.thread, index, kNone, true, true});
+      stamps.push_back({.time = timeline.links[op].released,
+                        .thread = call.thread,
+                        .launch = index,
+                        .is_point = true,
+                        .in_call = true});
     }
     const bool launches_last = op != kNone && awaited != nullptr && !launches_first;
-    stamps.push_back({call.end, call.thread, launches_last ? index : kNone, kNone,
-                      awaited != nullptr, true, awaited});
+    stamps.push_back({.time = call.end,
+                      .thread = call.thread,
+                      .launch = launches_last ? index : kNone,
+                      .is_point = awaited != nullptr,
+                      .in_call = true,
+                      .awaited = awaited});
   }
   for (const HostSpan& span : events.operators) {
     stamps.push_back({span.start, span.thread});
@@ -48,8 +58,10 @@ std::vector<Stamp> stamps_of(const Timeline& timeline, const DeviceWaits& waits)
   }
   for (std::uint32_t index = 0; index < events.steps.size(); ++index) {
     const HostSpan& step = events.steps[index];
-    if (index == 0) stamps.push_back({step.start, step.thread, kNone, 0, true});
-    stamps.push_back({step.end, step.thread, kNone, index + 1, true});
+    if (index == 0)
+      stamps.push_back({.time = step.start, .thread = step.thread, .mark = 0, .is_point = true});
+    stamps.push_back(
+        {.time = step.end, .thread = step.thread, .mark = index + 1, .is_point = true});
   }
   std::ranges::stable_sort(stamps, {}, &Stamp::time);
   return stamps;
@@ -66,7 +78,7 @@ class HandOvers {
     }
   }
 
-  /// Pairs of a stamp and an earlier one that woke it, in order. It makes points of both.
+  /// Returns, in order, pairs of a stamp and the earlier one that woke it. It makes points of both.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> find() {
     for (std::uint32_t index = 0; index < stamps_.size(); ++index) {
       const Stamp& stamp = stamps_[index];
@@ -131,8 +143,11 @@ std::vector<HostPoint> find_host_points(const Timeline& timeline, const DeviceWa
     const Stamp& stamp = stamps[index];
     if (!stamp.is_point) continue;
     point_of[index] = size32(points);
-    HostPoint& point = points.emplace_back(
-        HostPoint{stamp.time, stamp.thread, stamp.launch, stamp.awaited, {}, stamp.mark});
+    HostPoint& point = points.emplace_back(HostPoint{.time = stamp.time,
+                                                     .thread = stamp.thread,
+                                                     .launch = stamp.launch,
+                                                     .awaited = stamp.awaited,
+                                                     .mark = stamp.mark});
     for (; pair != pairs.end() && pair->first == index; ++pair) {
       point.wakers.push_back(point_of[pair->second]);
     }

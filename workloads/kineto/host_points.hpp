@@ -15,10 +15,11 @@ struct HostPoint {
   std::uint32_t launch = kNone;       ///< The call whose ops may start from here.
   const OpList* awaited = nullptr;    ///< Ops that the thread was blocked on.
   std::vector<std::uint32_t> wakers;  ///< Earlier points of the threads that it took over from.
-  std::uint32_t mark = kNone;         ///< 0 at the start of the first step, and k after the k-th.
+  /// If a step begins or ends here: 0 at the start of the first, and k after the k-th.
+  std::uint32_t mark = kNone;
 };
 
-/// In order of time. Threads that do no work have none.
+/// The points of all threads, in order of time. Threads that do no work have none.
 [[nodiscard]] std::vector<HostPoint> find_host_points(const Timeline& timeline,
                                                       const DeviceWaits& waits);
 

@@ -97,7 +97,8 @@ std::uint32_t JobLayout::group_of(Rank rank, const Channel& channel, std::uint32
     name += fmt::format(" from rank {}", first);
   }
   const bool is_all = members.size() == ranks_ && !channel.is_pair;
-  groups_->push_back({std::move(name), std::move(members), is_all});
+  groups_->push_back(
+      {.name = std::move(name), .ranks = std::move(members), .follows_dimensions = is_all});
   return entry->second;
 }
 

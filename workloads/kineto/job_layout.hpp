@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "workloads/kineto/group_members.hpp"
 #include "workloads/kineto/matching.hpp"
 
 namespace astra::workloads::kineto {
@@ -23,7 +24,7 @@ class JobLayout {
   [[nodiscard]] Rank original_of(Rank rank) const {
     return (rank / stage_ * recorded_stage_) + (rank % stage_ % recorded_stage_);
   }
-  /// The rank that is to `rank` what `other` was to its original.
+  /// The rank that is related to `rank` as `other` was to its original in the recorded job.
   [[nodiscard]] Rank counterpart(Rank rank, Rank other) const;
   /// Whether the channel's group has another size than it had.
   [[nodiscard]] bool resizes(const Channel& channel) const;
@@ -36,8 +37,8 @@ class JobLayout {
 
   std::uint32_t recorded_;
   std::uint32_t ranks_;
-  std::uint32_t recorded_stage_;  ///< Ranks in a stage, as is the next.
-  std::uint32_t stage_;
+  std::uint32_t recorded_stage_;  ///< The ranks of a stage in the recorded job.
+  std::uint32_t stage_;           ///< The ranks of a stage in the simulated job.
   std::vector<Group>* groups_;
   std::vector<std::optional<Tiling>> tilings_;                    ///< By channel.
   std::map<std::pair<std::uint32_t, Rank>, std::uint32_t> made_;  ///< By channel and first member.

@@ -14,8 +14,8 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 /// The bracket that opens the list of events, or `kNowhere` if the text does not reach it.
 [[nodiscard]] std::size_t find_events(std::string_view head);
 
-/// The last comma that looks as if it parted two events, or `kNowhere`. It is one if the list
-/// parses when it is closed there.
+/// The last comma that looks as if it parted two events, or `kNowhere`. The guess is right if the
+/// list parses when it is closed there.
 [[nodiscard]] std::size_t guess_last_comma(std::string_view list);
 
 /// The commas between the elements of the list or the object that `text` starts with, and the

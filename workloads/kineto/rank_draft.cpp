@@ -8,11 +8,12 @@
 namespace astra::workloads::kineto {
 namespace {
 
-/// A launch or a hand-over between streams takes less. A longer gap has a cause that is not known.
+/// A launch or a hand-over between streams takes less than this. A longer gap has a cause that is
+/// not known.
 constexpr Nanos kUsualGap = 50'000;
 
-/// Adds points and ops in order of time. Edges only lead to the node being added, so there is no
-/// cycle.
+/// Adds the host's points and the device's ops to a program, in order of time. Edges only lead to
+/// the operation that is being added, so there is no cycle.
 class DraftWriter {
  public:
   DraftWriter(const Timeline& timeline, const ProfileFile& file)
@@ -54,7 +55,7 @@ class DraftWriter {
   }
 
  private:
-  /// A node, and when it ended in the recording.
+  /// An operation of the program, and when it ended in the recording.
   struct Done {
     std::uint32_t program_op = kNone;
     Nanos time = INT64_MIN;
@@ -71,7 +72,7 @@ class DraftWriter {
   }
   [[nodiscard]] Done& latest_cause() { return *std::ranges::max_element(causes_, {}, &Done::time); }
 
-  /// Adds a node after the causes, which it uses up.
+  /// Adds an operation that waits for `causes_`, and empties that list.
   std::uint32_t add_program_op(const Operation& program_op, std::string_view name) {
     const std::uint32_t index = builder_.add(program_op, name);
     for (const Done& cause : causes_) builder_.order(cause.program_op, index);
@@ -147,7 +148,7 @@ class DraftWriter {
     const Nanos gap = op.start - cause.time;
     if (gap <= 0) return;
     if (gap > kUsualGap && follows_graph(index)) {
-      // It is work of the stream, so it comes after all the causes.
+      // The gap is work of the stream, so it comes after all the causes.
       untraced_ += gap;
       follow({add_compute({cause.time, op.start}, "untraced kernels of a graph"), op.start});
       return;
@@ -173,7 +174,8 @@ class DraftWriter {
       if (alone_from == op.end) return beside;
       follow({beside});
     }
-    // Older profiles count whole microseconds, and a node of no duration would be taken as untimed.
+    // Older profiles count whole microseconds, and an operation of no duration would be taken as
+    // untimed.
     return add_program_op({.duration = to_time(std::max<Nanos>(op.end - alone_from, 1))}, name);
   }
 
@@ -198,9 +200,9 @@ class DraftWriter {
     }
     const std::uint32_t entry = add_program_op({.kind = OpKind::wait}, "join");
     for (CommCall& call : calls) {
-      const std::uint32_t meeting = builder_.add({.kind = OpKind::wait}, "rendezvous", {entry});
-      call.program_op =
-          builder_.add(transfer, call.operation.verb == Verb::send ? "send" : "receive", {meeting});
+      const std::uint32_t rendezvous = builder_.add({.kind = OpKind::wait}, "rendezvous", {entry});
+      call.program_op = builder_.add(
+          transfer, call.operation.verb == Verb::send ? "send" : "receive", {rendezvous});
       follow({call.program_op});
     }
     return add_program_op({.kind = OpKind::wait}, "join");
@@ -226,14 +228,14 @@ class DraftWriter {
   RankCalls calls_;
   ProgramBuilder builder_;
   Done origin_;
-  std::vector<Done> threads_;   ///< The last point of each.
+  std::vector<Done> threads_;   ///< The last point of each thread.
   std::vector<Done> launches_;  ///< By call.
   std::vector<Done> last_in_group_;
   std::vector<Done> step_points_;                        ///< By mark.
   std::vector<std::vector<const HostSpan*>> operators_;  ///< By thread.
   std::vector<Done> reached_;                            ///< By point.
   std::vector<Done> ops_;
-  std::vector<Done> causes_;  ///< Of the next node.
+  std::vector<Done> causes_;  ///< What the next operation is to wait for.
   Nanos busy_until_ = INT64_MIN;
   std::vector<Nanos> graph_launches_;
   Nanos unexplained_ = 0;
@@ -250,7 +252,11 @@ void move_to_wall_clock(RankDraft& draft, Nanos base) {
 }  // namespace
 
 RankDraft draft_rank(RankEvents events, const ProfileFile& file) {
-  RankDraft draft{events.rank, file.path, events.process, file.job_ranks, file.device};
+  RankDraft draft{.rank = events.rank,
+                  .path = file.path,
+                  .process = events.process,
+                  .job_ranks = file.job_ranks,
+                  .device = file.device};
   const Timeline timeline = make_timeline(std::move(events), file.path);
   DraftWriter{timeline, file}.write(draft);
   draft.span = timeline.span;

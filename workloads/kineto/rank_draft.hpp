@@ -23,21 +23,23 @@ struct RankDraft {
   std::uint32_t job_ranks = 0;  ///< 0 if the file does not say.
   std::string device;
 
-  /// Everything follows node 0, which is to last until this rank's recording began.
+  /// All its operations follow operation 0, a wait that is to last until this rank's recording
+  /// began.
   Program program;
   Interval span;
-  std::vector<CommCall> calls;  ///< In order of their nodes.
+  /// Its communication, in the order of the program's operations.
+  std::vector<CommCall> calls;
   std::vector<GroupFacts> groups;
   std::vector<std::string> steps;
-  std::vector<Mark> marks;  ///< As in Recording.
+  std::vector<Mark> marks;  ///< The marks of its steps, as in `Recording`.
   Nanos unexplained = 0;
-  Nanos untraced = 0;                ///< Gaps in CUDA graphs that were taken for compute.
-  std::int64_t foreign_kernels = 0;  ///< They communicate, but not through NCCL.
+  Nanos untraced = 0;  ///< The total of the gaps in CUDA graphs that were taken for compute.
+  std::int64_t foreign_kernels = 0;  ///< The kernels that communicate, but not through NCCL.
   bool has_several_devices = false;
 };
 
-/// Each node takes the time from the last thing that it waited for, so no node is tied to its
-/// recorded start. The rank must have an op.
+/// Rebuilds a rank's work from its events. Each operation lasts from the last thing that it waited
+/// for, so none is tied to its recorded start. The rank must have a device op.
 [[nodiscard]] RankDraft draft_rank(RankEvents events, const ProfileFile& file);
 
 [[nodiscard]] constexpr Time to_time(Nanos count) { return checked_product(1ns, count); }

@@ -21,7 +21,7 @@ using MaybeValue = std::optional<dom::element>;
 /// Microseconds from 1970 to past the year 2090. Sums of such times still fit in nanoseconds.
 constexpr double kLatestMicros = 4e15;
 constexpr double kLongestMicros = 1e12;
-/// Of a tensor; more than any memory holds.
+/// The most elements of a tensor, which is more than any memory holds.
 constexpr std::int64_t kMostElements = std::int64_t{1} << 48U;
 
 std::string_view text_of(MaybeValue value) {
@@ -47,7 +47,7 @@ std::int64_t count_of(MaybeValue value, std::int64_t most) {
   return count < 0 || count > most ? kUnknown : count;
 }
 
-/// A list or a name, whether or not it is in quotes.
+/// The text of a list or a name, whether or not it is in quotes.
 std::string printed(MaybeValue value) {
   if (!value || value->is_string()) return std::string{text_of(value)};
   return value->is_null() ? "" : simdjson::minify(*value);
@@ -67,7 +67,8 @@ std::vector<dom::element> items_of(MaybeValue value) {
   return items;
 }
 
-/// The fraction is scaled apart: a double holds a profile's microseconds, but not its nanoseconds.
+/// Reads microseconds as nanoseconds. The fraction is scaled apart, since a double holds a
+/// profile's microseconds but not its nanoseconds.
 std::optional<Nanos> nanos_of(MaybeValue value, double most) {
   double micros = 0;
   if (!value || value->get(micros) != simdjson::SUCCESS) {
@@ -221,7 +222,8 @@ class EventCollector {
     }
   }
 
-  /// A merged file has no header, and gives every event a rank. Null for an event that has none.
+  /// The event's rank, or null if it has none. A merged file has no header, and gives every event a
+  /// rank.
   OpenRank* rank_of(const RawEvent& event) {
     if (ranks_.empty()) is_merged_ = member(event.args, "rank").has_value();
     Rank rank = kNone;
@@ -302,14 +304,15 @@ class EventCollector {
       return number == kUnknown ? kNone : stream_of(rank, event, number);
     };
     rank.events.syncs[integer_of(member(event.args, "correlation"))] = {
-        stream("stream"), stream("wait_on_stream"),
-        integer_of(member(event.args, "wait_on_cuda_event_record_corr_id"))};
+        .stream = stream("stream"),
+        .awaited_stream = stream("wait_on_stream"),
+        .event_record = integer_of(member(event.args, "wait_on_cuda_event_record_corr_id"))};
   }
 
   std::uint32_t thread_of(OpenRank& rank, const RawEvent& event) const {
     const auto [entry, is_new] =
         rank.threads.try_emplace(integer_of(event.thread), rank.events.threads);
-    if (is_new) check_lanes(++rank.events.threads, "threads");
+    if (is_new) check_count(++rank.events.threads, "threads");
     return entry->second;
   }
 
@@ -319,14 +322,15 @@ class EventCollector {
         {integer_of(device ? device : event.process), stream}, size32(rank.streams));
     if (is_new) {
       rank.events.streams.push_back(entry->first);
-      check_lanes(size32(rank.streams), "streams");
+      check_count(size32(rank.streams), "streams");
     }
     return entry->second;
   }
 
-  void check_lanes(std::uint32_t count, std::string_view what) const {
-    if (count <= kMaxLanes) return;
-    refuse(fmt::format("a rank passes the limit of {} {}", kMaxLanes, what), "record fewer steps");
+  void check_count(std::uint32_t count, std::string_view what) const {
+    if (count <= kMaxThreadsOrStreams) return;
+    refuse(fmt::format("a rank passes the limit of {} {}", kMaxThreadsOrStreams, what),
+           "record fewer steps");
   }
 
   KnownName& known(std::string_view name) {
@@ -359,9 +363,10 @@ class EventCollector {
     }
     for (const dom::element group : items_of(member(job, "pg_config"))) {
       const std::string name = printed(member(group, "pg_name"));
-      file_.groups[name] = {name, printed(member(group, "pg_desc")),
-                            count_of(member(group, "pg_size"), kMaxNpus),
-                            printed(member(group, "ranks"))};
+      file_.groups[name] = {.name = name,
+                            .description = printed(member(group, "pg_desc")),
+                            .size = count_of(member(group, "pg_size"), kMaxNpus),
+                            .ranks = printed(member(group, "ranks"))};
     }
   }
 

@@ -15,7 +15,7 @@
 #include "astra_core/quantity.hpp"
 #include "astra_core/text.hpp"
 #include "workloads/kineto/assemble.hpp"
-#include "workloads/kineto/matching.hpp"
+#include "workloads/kineto/group_members.hpp"
 
 namespace astra::workloads {
 namespace {
@@ -33,7 +33,7 @@ bool starts_like_profile(const std::string& path) {
          (has("\"traceEvents\"") || has("\"deviceProperties\"") || has("\"distributedInfo\""));
 }
 
-std::vector<kineto::RankDraft> draft_file(const std::string& path) {
+std::vector<RankDraft> draft_file(const std::string& path) {
   kineto::ProfileFile file = kineto::read_events(path);
   const auto is_idle = [](const kineto::RankEvents& rank) { return rank.ops.empty(); };
   if (file.ranks.empty() || std::ranges::any_of(file.ranks, is_idle)) {
@@ -41,7 +41,7 @@ std::vector<kineto::RankDraft> draft_file(const std::string& path) {
                      "the profile has no work on a CUDA or ROCm device",
                      "record it with activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"};
   }
-  std::vector<kineto::RankDraft> drafts;
+  std::vector<RankDraft> drafts;
   drafts.reserve(file.ranks.size());
   for (kineto::RankEvents& rank : file.ranks)
     drafts.push_back(kineto::draft_rank(std::move(rank), file));
@@ -64,9 +64,9 @@ Rank rank_in_name(const std::string& path) {
 }
 
 /// Older profiles do not say their rank. Then a file's name does, or else each process is one.
-void number_ranks(std::vector<kineto::RankDraft>& drafts, Warnings& warnings) {
+void number_ranks(std::vector<RankDraft>& drafts, Warnings& warnings) {
   std::map<std::int64_t, Rank> processes;
-  for (kineto::RankDraft& draft : drafts) {
+  for (RankDraft& draft : drafts) {
     if (draft.rank == kNone) draft.rank = rank_in_name(draft.path);
     if (draft.rank != kNone) continue;
     draft.rank = processes.try_emplace(draft.process, size32(processes)).first->second;
@@ -77,12 +77,12 @@ void number_ranks(std::vector<kineto::RankDraft>& drafts, Warnings& warnings) {
   }
 }
 
-/// A schedule that repeats writes a file for each rank and cycle. The last is the best warmed up.
-void keep_last_cycle(std::vector<kineto::RankDraft>& drafts, Warnings& warnings) {
-  std::ranges::stable_sort(drafts, {}, [](const kineto::RankDraft& draft) {
-    return std::pair{draft.rank, -draft.span.start};
-  });
-  const auto earlier = std::ranges::unique(drafts, {}, &kineto::RankDraft::rank);
+/// A profiler's schedule that repeats writes a file for each rank and cycle. The last cycle is the
+/// best warmed up.
+void keep_last_cycle(std::vector<RankDraft>& drafts, Warnings& warnings) {
+  std::ranges::stable_sort(
+      drafts, {}, [](const RankDraft& draft) { return std::pair{draft.rank, -draft.span.start}; });
+  const auto earlier = std::ranges::unique(drafts, {}, &RankDraft::rank);
   if (earlier.empty()) return;
   warnings.add(
       WarningCode::ignored,
@@ -92,22 +92,20 @@ void keep_last_cycle(std::vector<kineto::RankDraft>& drafts, Warnings& warnings)
   drafts.erase(earlier.begin(), earlier.end());
 }
 
-std::vector<kineto::RankDraft> draft_files(const std::vector<std::string>& paths, unsigned threads,
-                                           const OnProgress& progress, Warnings& warnings) {
-  std::vector<std::vector<kineto::RankDraft>> of_file(paths.size());
+std::vector<RankDraft> draft_files(const std::vector<std::string>& paths, unsigned threads,
+                                   const OnProgress& progress, Warnings& warnings) {
+  std::vector<std::vector<RankDraft>> of_file(paths.size());
   parallel_for(paths.size(), threads, progress, "files",
                [&](std::size_t index) { of_file[index] = draft_file(paths[index]); });
-  std::vector<kineto::RankDraft> drafts;
-  for (std::vector<kineto::RankDraft>& some : of_file)
-    std::ranges::move(some, std::back_inserter(drafts));
+  std::vector<RankDraft> drafts;
+  for (std::vector<RankDraft>& some : of_file) std::ranges::move(some, std::back_inserter(drafts));
   number_ranks(drafts, warnings);
   keep_last_cycle(drafts, warnings);
-  if (std::ranges::any_of(drafts, &kineto::RankDraft::has_several_devices)) {
+  if (std::ranges::any_of(drafts, &RankDraft::has_several_devices)) {
     warnings.add(WarningCode::simplified,
                  "a process of the profile drives several GPUs, which are simulated as one NPU");
   }
-  const kineto::RankDraft& worst =
-      *std::ranges::max_element(drafts, {}, &kineto::RankDraft::untraced);
+  const RankDraft& worst = *std::ranges::max_element(drafts, {}, &RankDraft::untraced);
   if (worst.untraced > (worst.span.end - worst.span.start) / 100) {
     warnings.add(WarningCode::assumed,
                  fmt::format("the profile lacks kernels of its CUDA graphs, so {} of gaps in them "
@@ -117,11 +115,11 @@ std::vector<kineto::RankDraft> draft_files(const std::vector<std::string>& paths
   return drafts;
 }
 
-/// As the files state it. A merged file does not, but its groups show how many ranks there were.
-std::uint32_t size_of_job(const std::vector<kineto::RankDraft>& drafts, const GroupLists& listed) {
-  const kineto::RankDraft& stated =
-      *std::ranges::max_element(drafts, {}, &kineto::RankDraft::job_ranks);
-  for (const kineto::RankDraft& draft : drafts) {
+/// The job's number of ranks, as the files state it. A merged file does not, but its groups show
+/// how many there were.
+std::uint32_t size_of_job(const std::vector<RankDraft>& drafts, const GroupLists& listed) {
+  const RankDraft& stated = *std::ranges::max_element(drafts, {}, &RankDraft::job_ranks);
+  for (const RankDraft& draft : drafts) {
     if (stated.job_ranks == 0 ||
         (draft.rank < stated.job_ranks && draft.job_ranks % stated.job_ranks == 0)) {
       continue;
@@ -133,7 +131,7 @@ std::uint32_t size_of_job(const std::vector<kineto::RankDraft>& drafts, const Gr
   }
   if (stated.job_ranks > 0) return stated.job_ranks;
   std::int64_t ranks = drafts.back().rank + 1;
-  for (const kineto::RankDraft& draft : drafts) {
+  for (const RankDraft& draft : drafts) {
     for (const kineto::GroupFacts& group : draft.groups) {
       ranks = std::max(ranks, group.size);
       for (const Rank rank : kineto::members_of(group, 0))
@@ -177,7 +175,7 @@ Workload read_profile(const std::vector<std::string>& paths, const WorkloadFiles
                       const OnProgress& progress) {
   const GroupLists listed = options.groups.empty() ? GroupLists{} : read_group_file(options.groups);
   // The files mean the same whatever the size of the job that is asked for.
-  std::vector<kineto::RankDraft> drafts =
+  std::vector<RankDraft> drafts =
       shared == nullptr
           ? draft_files(paths, threads, progress, warnings)
           : *read_once(shared, options.path, kLargeInputsKept, warnings,

@@ -13,7 +13,7 @@ namespace {
 constexpr Nanos kLongestProfile = Nanos{86'400} * 1'000'000'000;
 
 /// An enclosing span goes before what it encloses. The profiler gives time 0 to an event whose
-/// stamp was lost, which is left out where the clock is far from 0.
+/// stamp was lost, which is omitted where the clock is far from 0.
 template <typename Event>
 void sort_by_time(std::vector<Event>& events, bool drops_zero) {
   if (drops_zero) std::erase_if(events, [](const Event& event) { return event.start <= 0; });
@@ -33,9 +33,9 @@ void keep_outermost(std::vector<HostSpan>& operators, std::uint32_t threads) {
   operators.resize(kept);
 }
 
-/// Some profilers number a thread one way for operators, and another for calls. A thread that
-/// launches work and has no operators is taken for the one, without calls, whose operators it is
-/// in.
+/// Some profilers number a thread one way for operators, and another way for calls. So a thread
+/// that launches work and has no operators is joined to the thread without calls during whose
+/// operators it launches.
 void join_split_threads(Timeline& timeline) {
   RankEvents& events = timeline.events;
   std::vector<bool> has_operators(events.threads);

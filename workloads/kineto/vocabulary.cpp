@@ -17,7 +17,8 @@ bool has_any_part(std::string_view text, std::initializer_list<std::string_view>
   return std::ranges::any_of(parts, [&](std::string_view part) { return has_part(text, part); });
 }
 
-/// "_all_gather_base" and "AllGather" both hold "allgather".
+/// The name in lower case without underscores, so that "_all_gather_base" and "AllGather" both hold
+/// "allgather".
 std::string squeezed(std::string_view name) {
   std::string letters = fold_case(name);
   std::erase(letters, '_');
@@ -37,7 +38,7 @@ Category category_named(std::string_view name) {
       {"gpu_memcpy", copy},
       {"gpu_memset", fill},
       {"cuda_sync", sync},
-      // Until 2022.
+      // These were the spellings until 2022.
       {"Operator", host_op},
       {"Runtime", call},
       {"Kernel", kernel},
@@ -85,7 +86,7 @@ ActivityKind op_named(Category category, std::string_view name) {
 }
 
 std::int64_t element_bytes_of(std::string_view type) {
-  // The first that is part of the name counts. PyTorch writes its own names and those of C++.
+  // The first entry that is part of the name counts. PyTorch writes its own names and those of C++.
   static constexpr auto kTypes = std::to_array<Named<std::int64_t>>({
       {"list", kUnknown},
       {"complexdouble", 16},
@@ -117,7 +118,7 @@ std::int64_t element_bytes_of(std::string_view type) {
 
 CommFunction operation_named(std::string_view name) {
   using enum CollectiveKind;
-  // The first that is part of the name counts.
+  // The first entry that is part of the name counts.
   static constexpr auto kOperations = std::to_array<Named<CommFunction>>({
       {"barrier", {Verb::collective, barrier}},
       {"allreduce", {Verb::collective, all_reduce}},

@@ -17,11 +17,12 @@ enum class Category : std::uint8_t { ignored, host_op, annotation, call, kernel,
 [[nodiscard]] CallKind call_named(std::string_view name);
 [[nodiscard]] ActivityKind op_named(Category category, std::string_view name);
 
-/// `kUnknown` for a type that is no number, such as "TensorList".
+/// The bytes of one element, or `kUnknown` for a type that is no number, such as "TensorList".
 [[nodiscard]] std::int64_t element_bytes_of(std::string_view type);
 
 enum class Verb : std::uint8_t { unknown, collective, send, receive };
 
+/// What a call does: a collective of some kind, a send or a receive.
 struct CommFunction {
   Verb verb = Verb::unknown;
   CollectiveKind kind = CollectiveKind::barrier;
@@ -30,7 +31,8 @@ struct CommFunction {
 
 [[nodiscard]] CommFunction operation_named(std::string_view name);
 
-/// From the description that Megatron or a DeviceMesh gives a group: "mesh_tp".
+/// The kind of parallelism that a group serves, from the description that Megatron or a DeviceMesh
+/// gives it, such as "mesh_tp".
 [[nodiscard]] ParallelAxis axis_described(std::string_view description);
 
 }  // namespace astra::workloads::kineto

@@ -16,21 +16,21 @@
 //   stack         the preset for its software
 //   read          the arguments that decide the model or the plan, with their defaults
 //   aliases       other names for arguments
-//   not_modelled  those that change a step and are left out, with the values at which they do not
+//   not_modelled  those that change a step and are omitted, with the values at which they do not
 //   only_with     those of them that count only beside another argument
 //   no_effect     patterns for the rest
 
 namespace astra::workloads {
 
 [[nodiscard]] std::span<const Preset> launch_frameworks();
-/// Its file, parsed.
+/// A framework's file, parsed.
 [[nodiscard]] const Value& framework_table(std::string_view name);
 
 /// A job's arguments as its framework reads them.
 class LaunchArguments {
  public:
-  /// Takes those of the map `given` in order, and the last for a name wins. Keeps a reference to
-  /// `table`.
+  /// Takes the arguments of the map `given` in order, and the last with a name wins. Keeps a
+  /// reference to `table`.
   LaunchArguments(const Value& table, const Value& given);
 
   /// The name in the table of an argument as it is written, such as "--no-rope-fusion".
@@ -41,11 +41,11 @@ class LaunchArguments {
   [[nodiscard]] bool gives(std::string_view name) const { return given(name) != nullptr; }
   /// The given value, or else the default. It is null for Python's None.
   [[nodiscard]] const Value* find(std::string_view name) const;
-  /// Refuses an argument that has neither.
+  /// As `find`, but it refuses an argument that has neither a value nor a default.
   [[nodiscard]] const Value& required(std::string_view name) const;
 
   [[nodiscard]] bool flag(std::string_view name) const;
-  /// Empty if there is none.
+  /// An argument's value as text; empty if there is none.
   [[nodiscard]] std::string_view text(std::string_view name) const;
   [[nodiscard]] std::optional<std::uint32_t> count(std::string_view name,
                                                    std::uint32_t least = 1) const;
@@ -55,10 +55,10 @@ class LaunchArguments {
   /// Sets one of our keys to an argument's value, if it has one.
   void read_into(Model& model, std::string_view key, std::string_view name) const;
 
-  /// Names an argument, or the default that stands for it, as a warning.
+  /// Warns that an argument, or the default that stands for it, is not modelled.
   void leave_out(std::string_view name, std::string_view instead, Warnings& warnings) const;
-  /// Names those that are not modelled. Unless the arguments are a log's, which has all that the
-  /// framework knows, it also names unknown ones, and refuses a slip for a known one.
+  /// Warns of the arguments that are not modelled. It also warns of unknown ones, and refuses a
+  /// misspelling of a known one, unless they are a log's, which lists all that the framework knows.
   void name_the_rest(bool is_log, Warnings& warnings) const;
 
  private:
@@ -74,10 +74,10 @@ class LaunchArguments {
   std::vector<Given> given_;
 };
 
-/// Adds a setting to a map of them. A fault in it is laid at `where`.
+/// Adds a setting to a map of settings. Any error in it will be reported at `where`.
 void add_launch_setting(Value& map, std::string_view key, std::string text, const Location& where);
 
-/// Refuses unless `count`, which is of `what`, divides by the value of `divisor`.
+/// Refuses `argument` unless `count`, which is a number of `what`, divides by `divisor`.
 void require_division(std::int64_t count, std::string_view what, std::int64_t divisor,
                       const Value& argument);
 

@@ -12,7 +12,7 @@
 namespace astra::workloads {
 namespace {
 
-/// Each word is a scalar that knows its line.
+/// Splits the text into words as a shell does. Each word is a scalar that knows its line.
 std::vector<Value> shell_words(std::string_view text, const std::string& source) {
   Value word{.kind = Value::Kind::scalar, .file = std::make_shared<const std::string>(source)};
   std::vector<Value> words;
@@ -77,8 +77,8 @@ Value options_of(std::span<const Value> words, const std::string& source) {
   return map;
 }
 
-/// Null unless torchrun is told both numbers, or is on one node. A range of nodes counts as its
-/// most.
+/// The job's size as a "--world-size" option. It is null unless torchrun is told how many processes
+/// a node has. A range of nodes counts as its most.
 Value world_of_torchrun(const Value& options) {
   const Value* each = options.find("nproc_per_node");
   const Value* nodes = options.find("nnodes");

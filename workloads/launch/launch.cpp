@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "astra_core/io/file.hpp"
-#include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "astra_core/io/word_lines.hpp"
 #include "astra_core/names.hpp"
 #include "workloads/launch/command_line.hpp"
@@ -21,7 +21,8 @@ namespace {
 
 constexpr std::string_view kInlineLaunch = "megatron";
 
-/// A profile can be gigabytes, so its start must tell that it is none.
+/// Whether the file starts as a launch could. A profile can be gigabytes, so it must not be read
+/// whole to find that out.
 bool may_hold_launch(const std::string& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;  // A pipe is read only once.

@@ -13,20 +13,22 @@
 
 namespace astra::workloads {
 
+/// What a launch says of its job.
 struct Launch {
-  std::string stack;  ///< The preset for its software.
-  /// Its vocabulary is 0 if only a tokenizer's file has that, so it has not been checked.
+  std::string stack;  ///< The name of the stack preset for its software.
+  /// The model has not been checked, since its vocabulary is 0 if only a tokenizer's file has that.
   Model model;
-  std::uint32_t npus = 0;       ///< 0 if it leaves that to whoever starts it.
-  bool etp_follows_tp = false;  ///< It gives the experts no tensor degree of their own.
+  /// The job's NPUs; 0 if the launch leaves that to whoever starts it.
+  std::uint32_t npus = 0;
+  bool etp_follows_tp = false;  ///< The launch gives the experts no tensor degree of their own.
   // Maps of a job's settings, such as "plan.tp".
-  Value job{.kind = Value::Kind::map};      ///< Those that any plan for the job shares.
-  Value choices{.kind = Value::Kind::map};  ///< Those that a search for plans decides.
+  Value job{.kind = Value::Kind::map};      ///< The settings that every plan for the job shares.
+  Value choices{.kind = Value::Kind::map};  ///< The settings that a search for plans decides.
 };
 
 /// Whether a `--workload` has Megatron's arguments in place of a path: "megatron --num-layers 32".
 [[nodiscard]] bool is_inline_launch(std::string_view workload);
-/// Whether it is that, or a file with a launch.
+/// Whether a `--workload` has such arguments, or is a file with a launch.
 [[nodiscard]] bool is_launch(const std::string& workload);
 
 /// Batches and shards may depend on `npus`, which are those of the job, or 0 for the launch's own.

@@ -15,13 +15,14 @@ enum class LaunchFormat : std::uint8_t {
   shell_script
 };
 
+/// A launch that has been found, and not yet parsed.
 struct LaunchText {
   LaunchFormat format{};
   std::string text;
-  std::string source;  ///< For messages.
+  std::string source;  ///< The file's name, for messages.
 };
 
-/// Nothing if the workload is of another kind.
+/// The launch that a `--workload` is or names; nothing if the workload is of another kind.
 [[nodiscard]] std::optional<LaunchText> find_launch(const std::string& workload);
 
 [[nodiscard]] Launch parse_launch(const LaunchText& text, std::uint32_t npus, Warnings& warnings);

@@ -58,6 +58,7 @@ class MegatronReader {
     read_batch();
     read_recomputation();
     read_precision();
+    read_moments();
     read_sharding();
     read_kernels();
     if (launch_.model.experts > 0) read_experts();
@@ -197,6 +198,19 @@ class MegatronReader {
             (weights ? std::int64_t{*weights} : megatron_bucket_weights(std::int64_t{dp_} * cp_)));
   }
 
+  /// Megatron gives each of Adam's moments a type of its own, where a plan has one for both.
+  void read_moments() {
+    constexpr std::array kMoments{"exp_avg_dtype", "exp_avg_sq_dtype"};
+    const bool are_narrow = std::ranges::none_of(
+        kMoments, [&](const char* name) { return arguments_.text(name).ends_with("32"); });
+    const std::string_view taken = are_narrow ? "bf16" : "fp32";
+    fix("optimizer_precision", taken);
+    for (const char* name : kMoments) {
+      if (arguments_.text(name).ends_with(taken.substr(2))) continue;
+      arguments_.leave_out(name, fmt::format("both moments are kept in {}", taken), warnings_);
+    }
+  }
+
   void read_sharding() {
     std::int64_t zero = flag("use_distributed_optimizer") ? 1 : 0;
     if (flag("use_megatron_fsdp")) {
@@ -219,7 +233,7 @@ class MegatronReader {
       choose("shard_size", replicas / copies);
     }
     const std::uint32_t offloaded = *arguments_.count("cpu_offloading_num_layers", 0);
-    // The last layer's are needed at once, and are never offloaded.
+    // The last layer's activations are needed at once, and are never offloaded.
     if (offloaded > 0 && offloaded + 1 < launch_.model.layers) {
       arguments_.leave_out("cpu_offloading_num_layers", "all layers' activations are offloaded",
                            warnings_);

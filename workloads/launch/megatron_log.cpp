@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kArgumentsBegin = "------- arguments -------";
 constexpr std::string_view kArgumentsEnd = "- end of arguments -";
 
-/// Without a terminal's colours, and with "\n" alone at the end of each line.
+/// The text without a terminal's colours, and with "\n" alone at the end of each line.
 std::string plain_log_lines(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {

@@ -17,7 +17,8 @@ namespace astra::workloads {
 /// A map from each argument's name to its value, as Python printed it.
 [[nodiscard]] Value parse_logged_arguments(std::string_view text, const std::string& source);
 
-/// Each is the mean of the steps since the line before. The first includes the job's warm-up.
+/// The step times that a log states. Each is the mean of the steps since the line before, and the
+/// first includes the job's warm-up.
 [[nodiscard]] std::vector<double> logged_step_seconds(std::string_view text);
 
 }  // namespace astra::workloads

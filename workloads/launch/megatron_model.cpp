@@ -73,7 +73,7 @@ class PythonList {
   std::string_view rest_;
 };
 
-/// For each layer, from a list or from `by_period(layer, period)`.
+/// Whether each layer is marked, by a Python list or else by `by_period(layer, period)`.
 std::vector<bool> layers_marked(const Value& value, std::uint32_t layers, const auto& by_period) {
   std::string text;
   for (const Value* word : value.items()) text += word->text;
@@ -227,7 +227,7 @@ void read_megatron_feed_forward(const LaunchArguments& arguments, Model& model) 
   }
 }
 
-/// That of a well-known tokenizer, by its name.
+/// The vocabulary of a well-known tokenizer, by its name.
 std::optional<std::uint32_t> guess_vocabulary(const LaunchArguments& arguments,
                                               Warnings& warnings) {
   for (const char* argument : {"tokenizer_type", "tokenizer_model", "vocab_file"}) {

@@ -7,7 +7,7 @@
 
 namespace astra::workloads {
 
-/// One map, whose keys are dotted: "training.seq_len".
+/// Reads TOML as one flat map, whose keys are dotted: "training.seq_len".
 [[nodiscard]] Value parse_toml(std::string_view text, const std::string& source);
 
 /// The TOML with each dotted key of the map `changes` set to its value, or left out if that is

@@ -33,7 +33,8 @@ constexpr auto kTitanSchedules = std::to_array<Named<TitanSchedule>>({
     {"PipelineScheduleMulti", {"table", true}},
 });
 
-/// A near name is another model, and never what was meant, so all are listed.
+/// Finds a model or a flavour. A near name is another model, and never what was meant, so the error
+/// lists them all.
 const Value& titan_model_named(const Value& map, std::string_view name, const Field& given) {
   std::vector<std::string_view> names;
   for (const Value& entry : map.children) {
@@ -89,7 +90,7 @@ class TitanReader {
     const Field field = arguments_.required(fmt::format("parallelism.{}_degree", name)).field();
     return static_cast<std::uint32_t>(parse_integer(field, 1, kMaxNpus));
   }
-  /// A count for which -1 leaves it open.
+  /// Reads a count, with 0 for the -1 that leaves it open.
   [[nodiscard]] std::uint32_t count_or_zero(std::string_view name) const {
     return arguments_.text(name) == "-1" ? 0 : *arguments_.count(name);
   }
@@ -253,7 +254,7 @@ class TitanReader {
     std::string_view mode = parse_choice(arguments_.required(kMode).field(), kModes);
     double share = 1;
     if (arguments_.text(kMode) == "memory_budget") {
-      arguments_.leave_out(kMode, "every second multiply is recomputed", warnings_);
+      arguments_.leave_out(kMode, "every second GEMM is recomputed", warnings_);
     } else if (mode == "selective" && arguments_.text(kOption) != "op") {
       mode = "full";  // A number says that one layer in so many is recomputed whole.
       share = 1.0 / std::max(*arguments_.count(kOption, 0), 1U);
@@ -298,7 +299,8 @@ class TitanReader {
   std::uint32_t cp_ = 1;
   std::uint32_t pp_ = 1;
   std::uint32_t dp_ = 1;
-  std::uint32_t shards_ = 1;  ///< Of the replicas of one context rank.
+  /// torchtitan's shard degree, which does not count context ranks.
+  std::uint32_t shards_ = 1;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace astra::workloads {
 
-/// `given` is from `parse_toml`.
+/// Turns a torchtitan job into a model and settings. `given` is from `parse_toml`.
 [[nodiscard]] Launch read_torchtitan(const Value& given, std::uint32_t npus, Warnings& warnings);
 
 /// How torchtitan shares layers among chunks, where the embedding and the loss weigh as so many

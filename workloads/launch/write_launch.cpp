@@ -120,7 +120,7 @@ std::optional<WrittenLaunch> write_launch(Model model, const Plan& plan,
   Plan wanted = plan;
   wanted.chunk_layers = layers;
   wanted.first_chunk_layers = wanted.last_chunk_layers = kNone;
-  // What is no key comes from the cluster, and is the same when the text is read.
+  // The members that have no key come from the cluster, and are the same when the text is read.
   Plan read = plan_of_launch(back, {.dp = plan.dp,
                                     .stack = plan.stack,
                                     .fast_domain = plan.fast_domain,

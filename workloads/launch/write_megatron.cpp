@@ -26,7 +26,7 @@ struct ArgumentLines {
   }
 };
 
-/// "Et*7|(t*8|)*14t*7L".
+/// The pipeline's layout in Megatron's notation, such as "Et*7|(t*8|)*14t*7L".
 std::string megatron_layout(const LaunchToWrite& job) {
   const auto layers = [](std::uint32_t count) {
     return count > 2 ? fmt::format("t*{}", count) : std::string(count, 't');
@@ -169,6 +169,14 @@ void write_megatron_precision(const LaunchToWrite& job, ArgumentLines& out) {
   out.add_if(!is_fp16 && !is_wide, "grad-reduce-in-bf16");
 }
 
+void write_megatron_moments(const LaunchToWrite& job, ArgumentLines& out) {
+  if (job.plan.optimizer_precision == Precision::fp32) return;
+  // Megatron needs this for narrow moments. An offloaded optimiser has it already.
+  out.add_if(!job.plan.offloads(kOffloadOptimizer), "use-precision-aware-optimizer");
+  out.add("exp-avg-dtype", "bf16");
+  out.add("exp-avg-sq-dtype", "bf16");
+}
+
 void write_megatron_kernels(const LaunchToWrite& job, ArgumentLines& out) {
   if (!job.plan.flash_attention) out.add("attention-backend", "unfused");
   out.add_if(!job.plan.fuses(kFusedActivation), "no-bias-swiglu-fusion");
@@ -194,8 +202,9 @@ void write_megatron_dispatch(const LaunchToWrite& job, ArgumentLines& out) {
 /// Arguments that are written together, and replace all those of a launch that have these names.
 struct ArgumentTopic {
   void (*write)(const LaunchToWrite&, ArgumentLines&);
-  std::string_view names;  ///< Each stands between spaces.
-  /// Whether a launch keeps its own where the plan has not changed. They may say more than ours.
+  std::string_view names;  ///< The names, each between spaces.
+  /// Whether a launch keeps its own arguments where the plan has not changed, since they may say
+  /// more than ours.
   bool may_stay = true;
 };
 
@@ -222,6 +231,7 @@ constexpr auto kMegatronTopics = std::to_array<ArgumentTopic>({
     {write_megatron_offload, " optimizer_cpu_offload cpu_offloading_num_layers "},
     {write_megatron_precision,
      " bf16 fp16 fp8 accumulate_allreduce_grads_in_fp32 grad_reduce_in_bf16 main_grads_dtype "},
+    {write_megatron_moments, " exp_avg_dtype exp_avg_sq_dtype "},
     {write_megatron_kernels,
      " attention_backend transformer_impl use_flash_attn bias_swiglu_fusion apply_rope_fusion "},
     {write_megatron_context, " cp_comm_type "},
@@ -250,8 +260,8 @@ std::string line_of_option(const Value& option) {
   return line;
 }
 
-/// The launch's own arguments that the plan leaves alone, and the model's where those must change.
-/// Adds those that take the place of the rest to `changed`.
+/// Returns the launch's own arguments that the plan leaves alone, with new ones for the model if
+/// that has changed. The arguments that take the place of the rest are added to `changed`.
 std::vector<std::string> revise_megatron(const LaunchToWrite& job,
                                          std::vector<std::string>& changed) {
   Warnings ignored;

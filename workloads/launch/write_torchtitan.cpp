@@ -39,14 +39,14 @@ class TitanWriter {
   }
 
  private:
-  /// Also takes the key out under its earlier names.
+  /// Removes a key, under its earlier names too.
   void clear(std::string_view key) {
     for (const Value& alias : table_.find("aliases")->children) {
       if (alias.text == key) changes_.children.push_back({.key = alias.key});
     }
     changes_.children.push_back({.key = std::string{key}});
   }
-  /// `value` is TOML.
+  /// Sets a key to a value that is in TOML's syntax.
   void set(std::string_view key, const auto& value) {
     clear(key);
     add_launch_setting(changes_, key, fmt::format("{}", value), {});
@@ -64,7 +64,8 @@ class TitanWriter {
     }
   }
 
-  /// The flavour of the model's shape, or else the nearest in size that is dense if the model is.
+  /// Names the flavour that has the model's shape, or else the nearest in size that has experts
+  /// only if the model does.
   void write_model() {
     const double wanted = total_parameters(job_.model);
     double least = INFINITY;
@@ -147,7 +148,8 @@ class TitanWriter {
     set_text(key("schedule"), schedule_name());
     if (!plan_.schedule_file.empty()) set_text(key("schedule_csv"), plan_.schedule_file);
     set(key("microbatch_size"), plan_.micro_batch);
-    // torchtitan's own rule gives the layers, if some weights of the two ends make it do so.
+    // torchtitan's own rule can give the chunks their layers, if some weights of the embedding and
+    // the loss lead to them.
     const std::uint32_t layers = job_.model.layers;
     const std::uint32_t chunks = size32(job_.layers);
     for (const std::uint32_t first : {1U, 0U, 2U, 3U}) {

@@ -9,11 +9,13 @@
 
 namespace astra::workloads {
 
+/// A job that is to be written as a launch.
 struct LaunchToWrite {
   const Model& model;
   const Plan& plan;
-  std::span<const std::uint32_t> layers;  ///< Of each chunk.
-  const LaunchText* origin = nullptr;     ///< In the format to write, if there is one.
+  std::span<const std::uint32_t> layers;  ///< The layers of each chunk.
+  /// The launch to revise, if the job came from one of this format.
+  const LaunchText* origin = nullptr;
 };
 
 [[nodiscard]] WrittenLaunch write_megatron(const LaunchToWrite& job);
@@ -27,7 +29,7 @@ struct LaunchToWrite {
 
 /// `plan` with all that a launch says of it.
 [[nodiscard]] Plan plan_of_launch(const Launch& launch, Plan plan);
-/// Whether they differ only in their names, and in the batch that they suggest.
+/// Whether two models differ only in their names, and in the batch that they suggest.
 [[nodiscard]] bool has_same_shape(Model first, const Model& second);
 
 }  // namespace astra::workloads

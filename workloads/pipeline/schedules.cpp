@@ -9,13 +9,14 @@
 namespace astra::workloads {
 namespace {
 
-/// More would gain nothing unless weight gradients were all but free, and then little is at stake.
+/// The most weight gradients that are deferred for each stage. More would gain nothing unless they
+/// were all but free, and then little is at stake.
 constexpr double kMostDeferredAStage = 8;
 /// Keeps a ratio that is whole on paper from being rounded the wrong way.
 constexpr double kRatioSlack = 1e-9;
 
 /// Writes the list of a stage that has up to two chunks, each of which takes its micro-batches in
-/// order. Passes beyond the table's micro-batches are left out, so that a pattern which needs a
+/// order. Passes beyond the table's micro-batches are omitted, so that a pattern which needs a
 /// full pipeline also serves for a shorter step.
 class PassList {
  public:
@@ -28,11 +29,12 @@ class PassList {
     deferred_.emplace_back(side, backwards_[side]);
     add(PassKind::input_gradient, side, backwards_[side]++);
   }
-  /// That which has waited longest, or that which has waited least.
+  /// Runs the deferred weight gradient that has waited longest.
   void weight_gradient() {
     add(PassKind::weight_gradient, deferred_.front().first, deferred_.front().second);
     deferred_.pop_front();
   }
+  /// Runs the deferred weight gradient that has waited least.
   void latest_weight_gradient() {
     add(PassKind::weight_gradient, deferred_.back().first, deferred_.back().second);
     deferred_.pop_back();
@@ -67,7 +69,7 @@ class PassList {
 };
 
 PipelineTable empty_table(ChunkLayout layout, const PipelineShape& shape) {
-  PipelineTable table{std::move(layout), shape.micro_batches};
+  PipelineTable table{.layout = std::move(layout), .micro_batches = shape.micro_batches};
   table.passes.resize(shape.stages);
   return table;
 }
@@ -97,13 +99,16 @@ PipelineTable in_turns(const PipelineShape& shape, const auto& ahead) {
     for (std::size_t turn = 0; turn < order.size() + warm_up; ++turn) {
       if (turn < order.size()) {
         const auto [chunk, batch] = order[turn];
-        passes.push_back({PassKind::forward, shape.paired && turn >= warm_up,
-                          (chunk * shape.stages) + stage, batch});
+        passes.push_back({.kind = PassKind::forward,
+                          .with_next = shape.paired && turn >= warm_up,
+                          .chunk = (chunk * shape.stages) + stage,
+                          .micro_batch = batch});
       }
       if (turn < warm_up) continue;
       const auto [chunk, batch] = order[turn - warm_up];
-      passes.push_back(
-          {PassKind::backward, false, ((chunks - 1 - chunk) * shape.stages) + stage, batch});
+      passes.push_back({.kind = PassKind::backward,
+                        .chunk = ((chunks - 1 - chunk) * shape.stages) + stage,
+                        .micro_batch = batch});
     }
   }
   return table;
@@ -141,7 +146,7 @@ PipelineTable zero_bubble(const PipelineShape& shape, std::uint32_t depth, const
 /// pipeline of 2 x `half` stages. Side 0 is the chunk that micro-batches reach first.
 void write_dualpipe_stage(PassList list, std::uint32_t half, std::uint32_t depth,
                           std::uint32_t batches_a_side) {
-  const std::uint32_t inner = half - 1 - depth;  // The stages between it and the middle.
+  const std::uint32_t inner = half - 1 - depth;  // The stages between this one and the middle.
   for (std::uint32_t i = 0; i < 2 * inner; ++i) list.forward(0);
   for (std::uint32_t i = 0; i <= depth; ++i) {
     list.forward(0);
@@ -165,7 +170,7 @@ void write_dualpipe_stage(PassList list, std::uint32_t half, std::uint32_t depth
     list.backward(1);
     list.paired(1);
   }
-  // The later half of these leave their weight gradients, to fill the waits that follow.
+  // The later half of these passes defer their weight gradients, to fill the waits that follow.
   for (std::uint32_t i = 0; i < 2 * (depth + 1); ++i) {
     if (i <= depth) {
       list.backward(1 - (i % 2));
@@ -196,8 +201,8 @@ PipelineTable one_forward_one_backward(const PipelineShape& shape) {
   return in_turns(shape, [&](std::uint32_t stage, std::uint32_t round) {
     const std::uint32_t later = shape.stages - 1 - stage;
     if (shape.chunks_a_stage == 1 && !shape.paired) return later;
-    // These keep twice as far ahead, so that sends have time to arrive. Two passes that share a
-    // slot cannot be of one micro-batch, which takes one more.
+    // Interleaved and paired stages keep twice as far ahead, so that sends have time to arrive. Two
+    // passes that share a slot cannot be of one micro-batch, which takes one more.
     return (2 * later) + ((shape.chunks_a_stage - 1) * round) + (shape.paired ? 1 : 0);
   });
 }
@@ -230,7 +235,7 @@ PipelineTable zero_bubble_v(const PipelineShape& shape) {
   PipelineTable table = empty_table(v_layout(shape.stages), shape);
   const std::uint32_t batches = std::max(shape.micro_batches, (2 * shape.stages) - 1);
   for (std::uint32_t stage = 0; stage < shape.stages; ++stage) {
-    const std::uint32_t down = shape.stages - stage;  // It and the stages after it.
+    const std::uint32_t down = shape.stages - stage;  // This stage and those after it.
     PassList list{table, stage, {stage, shape.stages + down - 1}};
     for (std::uint32_t i = 0; i + 1 < 2 * down; ++i) list.forward(0);
     for (std::uint32_t i = 0; i < stage; ++i) {

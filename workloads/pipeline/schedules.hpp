@@ -4,11 +4,13 @@
 
 #include "workloads/pipeline/table.hpp"
 
-// The published schedules. docs/schedules.md has each one's source, bubble and memory.
+// The published pipeline schedules. docs/models/pipeline-schedules.md has each one's source, bubble
+// and memory.
 
 namespace astra::workloads {
 
-/// Of a layer. Only their ratios count.
+/// The times of a layer's passes, and the bytes that it holds between them. Only their ratios
+/// count.
 struct PassCosts {
   double forward = 1;
   double input_gradient = 1;
@@ -16,13 +18,14 @@ struct PassCosts {
   HeldBytes held{1, 1};
 };
 
+/// All that a pipeline schedule is made from.
 struct PipelineShape {
   std::uint32_t stages = 1;
   std::uint32_t micro_batches = 1;
 
   // Only 1F1B and GPipe read these.
   std::uint32_t chunks_a_stage = 1;
-  std::uint32_t round = 0;  ///< In place of `interleaving_round`, if above 0.
+  std::uint32_t round = 0;  ///< If above 0, it takes the place of `interleaving_round`.
   bool paired = false;      ///< A forward and a backward pass share each slot of a full pipeline.
 
   PassCosts costs;  ///< Only ZB-1p and ZB-2p read these.
@@ -34,7 +37,7 @@ struct PipelineShape {
 [[nodiscard]] std::uint32_t interleaving_round(std::uint32_t stages, std::uint32_t micro_batches);
 
 [[nodiscard]] PipelineTable gpipe(const PipelineShape& shape);
-/// Interleaved, if a stage has several chunks.
+/// 1F1B, which is interleaved if a stage has several chunks.
 [[nodiscard]] PipelineTable one_forward_one_backward(const PipelineShape& shape);
 
 // Qi et al., "Zero Bubble Pipeline Parallelism".
@@ -42,9 +45,9 @@ struct PipelineShape {
 [[nodiscard]] PipelineTable zero_bubble_2p(const PipelineShape& shape);
 [[nodiscard]] PipelineTable zero_bubble_v(const PipelineShape& shape);
 
-/// DeepSeek's. It needs an even number of stages.
+/// DeepSeek's DualPipe. It needs an even number of stages.
 [[nodiscard]] PipelineTable dualpipe(const PipelineShape& shape);
-/// One half of that, folded into a V.
+/// DualPipeV: one half of DualPipe, folded into a V.
 [[nodiscard]] PipelineTable dualpipe_v(const PipelineShape& shape);
 
 }  // namespace astra::workloads

@@ -158,7 +158,7 @@ std::vector<std::vector<std::uint32_t>> ChunkLayout::chunks_by_stage() const {
 }
 
 ChunkLayout looped_layout(std::uint32_t stages, std::uint32_t chunks_a_stage) {
-  ChunkLayout layout{stages, stages * chunks_a_stage};
+  ChunkLayout layout{.stages = stages, .model_chunks = stages * chunks_a_stage};
   layout.stage_of.resize(layout.model_chunks);
   for (std::uint32_t chunk = 0; chunk < layout.model_chunks; ++chunk) {
     layout.stage_of[chunk] = chunk % stages;
@@ -191,7 +191,8 @@ void count_receives(PipelineTable& table) {
   const std::vector<std::uint32_t>& stage_of = table.layout.stage_of;
   // A channel joins two stages, and carries either activations or gradients.
   using Channel = std::tuple<std::uint32_t, std::uint32_t, bool>;
-  using Message = std::tuple<std::uint32_t, std::uint32_t, bool>;  // To a chunk, of a micro-batch.
+  // Its chunk, its micro-batch, and whether it goes forward.
+  using Message = std::tuple<std::uint32_t, std::uint32_t, bool>;
   std::map<Channel, std::uint32_t> sent;
   std::map<Message, std::uint32_t> sent_by_then;
   for (std::uint32_t stage = 0; stage < table.passes.size(); ++stage) {

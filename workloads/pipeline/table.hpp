@@ -14,9 +14,9 @@ namespace astra::workloads {
 
 enum class PassKind : std::uint8_t {
   forward,
-  backward,         ///< Both gradients.
+  backward,         ///< The input gradient and the weight gradient together.
   input_gradient,   ///< The part of a backward pass that the chunk before waits for.
-  weight_gradient,  ///< The rest of it, which only the optimiser waits for.
+  weight_gradient,  ///< The rest of a backward pass, which only the optimiser waits for.
 };
 
 /// One micro-batch through one chunk.
@@ -38,10 +38,10 @@ struct PipelinePass {
 struct ChunkLayout {
   std::uint32_t stages = 1;
   std::uint32_t model_chunks = 1;
-  std::vector<std::uint32_t> stage_of;  ///< By chunk.
+  std::vector<std::uint32_t> stage_of;  ///< The stage of each chunk.
 
   [[nodiscard]] bool mirrored() const { return stage_of.size() > model_chunks; }
-  /// Its number within its copy of the model.
+  /// A chunk's number within its copy of the model.
   [[nodiscard]] std::uint32_t part_of(std::uint32_t chunk) const { return chunk % model_chunks; }
   /// The chunk whose result the pass needs, and the one that needs its own; or `kNone`.
   [[nodiscard]] std::uint32_t source_of(const PipelinePass& pass) const;
@@ -56,17 +56,19 @@ struct ChunkLayout {
 [[nodiscard]] ChunkLayout v_layout(std::uint32_t stages);
 [[nodiscard]] ChunkLayout mirrored_layout(std::uint32_t stages);
 
+/// A pipeline schedule: the passes that each stage runs, in order.
 struct PipelineTable {
   ChunkLayout layout;
-  std::uint32_t micro_batches = 1;                ///< Over both copies of a mirrored layout.
+  std::uint32_t micro_batches = 1;  ///< In a mirrored layout, this counts those of both copies.
   std::vector<std::vector<PipelinePass>> passes;  ///< By stage.
   /// The slots after which a full pipeline repeats itself, if that is known.
   std::uint32_t period = 0;
-  /// By stage, or empty: how many of its last passes it leaves for the start of the next step. They
-  /// are weight gradients, and there they fill the wait for its first input.
+  /// For each stage, how many of its last passes it leaves for the start of the next step; empty if
+  /// none does. They are weight gradients, and there they fill the wait for the stage's first
+  /// input.
   std::vector<std::uint32_t> carried_over;
 
-  /// Those that go through a chunk. Each copy numbers its own from 0.
+  /// The micro-batches that go through a chunk. Each copy of the model numbers its own from 0.
   [[nodiscard]] std::uint32_t micro_batches_of(std::uint32_t chunk) const {
     if (!layout.mirrored()) return micro_batches;
     return (micro_batches + (chunk < layout.model_chunks ? 1 : 0)) / 2;
@@ -81,8 +83,8 @@ struct ScheduleFault {
   std::string problem;
 };
 
-/// Nothing if each micro-batch has each of its passes once, on the chunk's stage, and the stages
-/// can go through their lists without a deadlock.
+/// Verifies a schedule. It has no fault if each micro-batch has each of its passes once, on the
+/// chunk's stage, and the stages can go through their lists without a deadlock.
 [[nodiscard]] std::optional<ScheduleFault> find_fault(const PipelineTable& table);
 
 /// Sets `receives` in a table that has no fault.
@@ -90,8 +92,9 @@ void count_receives(PipelineTable& table);
 
 /// What one micro-batch leaves in a chunk.
 struct HeldBytes {
-  double saved = 0;     ///< From its forward pass until its backward pass or input gradient.
-  double deferred = 0;  ///< From its input gradient until its weight gradient.
+  /// The bytes held from its forward pass until its backward pass or input gradient.
+  double saved = 0;
+  double deferred = 0;  ///< The bytes held from its input gradient until its weight gradient.
 };
 
 /// The most that a stage holds at once. `held` is by a chunk's number within the model.

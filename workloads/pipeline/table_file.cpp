@@ -23,7 +23,7 @@ constexpr auto kPassLetters = std::to_array<Named<PassKind>>({
     {"W", PassKind::weight_gradient},
 });
 
-/// A schedule that PyTorch has lowered has these too. They follow from the passes and the plan.
+/// Actions that PyTorch adds as it lowers a schedule. They follow from the passes and the plan.
 constexpr auto kImpliedActions = std::to_array<std::string_view>(
     {"SEND_F", "RECV_F", "SEND_B", "RECV_B", "UNSHARD", "RESHARD", "REDUCE_GRAD"});
 
@@ -51,10 +51,10 @@ void add_table_cell(const Field& cell, std::vector<PipelinePass>& passes) {
        .micro_batch = below(cell.text.substr(number), "micro-batch", kMostTableMicroBatches)});
 }
 
-/// Any of the usual separators will do, since a pass has none of them.
+/// Reads one stage's row. Any of the usual separators will do, since a pass has none of them.
 std::vector<PipelinePass> parse_table_row(std::string_view row, const Location& where) {
   std::vector<PipelinePass> passes;
-  std::size_t pair = kNone;  // Its first pass, while a bracket is open.
+  std::size_t pair = kNone;  // The pair's first pass, while a bracket is open.
   while (!row.empty()) {
     const std::size_t end = std::min(row.find_first_of(",;\t\r \"()"), row.size());
     const std::string_view word = row.substr(0, end);

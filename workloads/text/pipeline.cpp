@@ -11,7 +11,7 @@
 namespace astra::workloads {
 namespace {
 
-/// AICB writes about a dozen. The bound keeps the search linear in the rows.
+/// AICB writes about a dozen such rows. The bound keeps the search linear in the rows.
 constexpr std::uint32_t kMostRowsOutsideMicroBatches = 64;
 
 /// The first rows that repeat `times` times with this period, or an empty range.

@@ -10,7 +10,8 @@
 namespace astra::workloads {
 namespace {
 
-/// Over all passes and stages. A layer becomes ten nodes at most.
+/// The most times that layers may run, over all passes and stages. Each run becomes at most ten
+/// operations.
 constexpr double kMaxLayerRuns = 1 << 22;
 
 void check_text_options(const TextFile& file, const WorkloadFiles& options) {

@@ -17,20 +17,21 @@ class StepStream {
   /// With `in_program_order`, urgencies are ignored and transfers go in the order of their start.
   explicit StepStream(bool in_program_order) : in_program_order_{in_program_order} {}
 
-  /// The next step. One that takes no time is left out.
+  /// Adds compute as the next step, unless it takes no time.
   void compute(std::string_view name, Time duration);
 
-  /// Starts a collective, a send or a receive after the steps so far. Returns the node that ends
-  /// `delay` after it.
+  /// Starts a collective, a send or a receive after the steps so far. Returns the operation that
+  /// ends `delay` after it.
   std::uint32_t start(const Operation& op, std::string_view name, Urgency urgency, Time delay = {});
 
-  /// Later steps wait for this node too, unless it is `kNone`.
+  /// Later steps wait for this operation too, unless it is `kNone`.
   void wait_for(std::uint32_t op);
 
-  /// For the numbers of groups and peers.
+  /// The builder, which numbers groups and peers.
   [[nodiscard]] ProgramBuilder& builder() { return builder_; }
 
-  /// The engine takes the lowest index first, so transfers swap places by their urgency.
+  /// Hands over the program. The engine takes the lowest index first, so transfers swap places by
+  /// their urgency.
   [[nodiscard]] Program finish();
 
  private:

@@ -30,7 +30,7 @@ constexpr auto kTextTypes = std::to_array<Named<TextType>>({
     {"DISTRIBUTED_INFERENCE", TextType::inference},
     {"MICRO", TextType::micro},
 });
-/// Those that a layer of a customized workload may have.
+/// The types that a layer of a customized workload may have.
 constexpr auto kLayerTypes = std::span{kTextTypes}.first<4>();
 
 constexpr auto kTextCollectives = std::to_array<Named<std::optional<TextCollective>>>({
@@ -55,7 +55,7 @@ constexpr std::string_view kCheckpointsKey = "checkpoints";
 constexpr std::string_view kInitiatorsKey = "checkpoint_initiates";
 constexpr std::string_view kBottomLayerKey = "DLRM_LAST_BOTTOM_LAYER";
 constexpr std::string_view kOlderExpertKey = "expert_parallel_npu_group";
-/// Only SimAI's headers have those after the first four.
+/// The keys of the first line. Only SimAI's headers have those after the first four.
 constexpr std::array<std::string_view, 12> kHeaderKeys{
     kModelGroupKey, kCheckpointsKey, kInitiatorsKey, kBottomLayerKey, "ep",           "pp", "vpp",
     "ga",           "all_gpus",      "pp_comm",      "mode",          kOlderExpertKey};
@@ -113,7 +113,7 @@ class TextHeader {
                     : otherwise;
   }
 
-  /// A count, and then that many indices of layers. The result is sorted.
+  /// Reads a key that has a count, and then that many indices of layers. The result is sorted.
   [[nodiscard]] std::vector<std::uint32_t> layers(std::string_view key, std::int64_t layers) const {
     if (!has(key)) return {};
     const TextWords& words = values_.at(key);
@@ -147,18 +147,19 @@ TextLayer parse_text_layer(const TextWords& words, TextType type, const Location
                     type == TextType::customized ? "; the layer's type" : "")};
   }
   const auto step_at = [&](std::size_t column) {
-    return TextStep{parse_time_in({words[column], "compute time", where}, 1ns),
-                    parse_choice({words[column + 1], "collective", where}, kTextCollectives),
-                    bytes_in({words[column + 2], "size", where})};
+    return TextStep{
+        .compute = parse_time_in({words[column], "compute time", where}, 1ns),
+        .collective = parse_choice({words[column + 1], "collective", where}, kTextCollectives),
+        .size = bytes_in({words[column + 2], "size", where})};
   };
   if (type == TextType::customized)
     type = parse_choice({words[12], "layer type", where}, kLayerTypes);
-  return {std::string{words[0]},
-          step_at(2),
-          step_at(5),
-          step_at(8),
-          parse_time_in({words[11], "update delay", where}, 1ns),
-          type};
+  return {.name = std::string{words[0]},
+          .forward = step_at(2),
+          .input = step_at(5),
+          .weight = step_at(8),
+          .update_delay = parse_time_in({words[11], "update delay", where}, 1ns),
+          .type = type};
 }
 
 std::vector<TextLayer> parse_text_layers(WordLines& lines, TextType type) {
@@ -182,7 +183,7 @@ std::vector<TextLayer> parse_text_layers(WordLines& lines, TextType type) {
   return layers;
 }
 
-void plan_recomputation(TextFile& file, const TextHeader& header) {
+void find_recomputation(TextFile& file, const TextHeader& header) {
   file.recompute_from.resize(file.layers.size());
   std::iota(file.recompute_from.begin(), file.recompute_from.end(), 0U);
   if (file.type != TextType::recomputing_transformer) return;
@@ -229,7 +230,8 @@ TextDialect dialect_of(const TextFile& file, const TextHeader& header, Warnings&
   return TextDialect::early_aicb;
 }
 
-/// AICB writes one beside each workload for SimAI, under a line or two that name its ranks.
+/// Refuses the CSV that AICB writes beside each workload for SimAI, under a line or two that name
+/// its ranks.
 void refuse_aicb_table(std::string_view text, const std::string& path) {
   const std::string start = fold_case(text.substr(0, std::size_t{1} << 16U));
   constexpr std::array kColumns{"comm_type", "comm_group", "msg_size"};
@@ -282,7 +284,7 @@ TextFile parse_text_workload(std::string_view text, const std::string& path, War
   if (file.stages > 1 && !is_transformer) {
     header.field("pp").refuse("is above 1", "only the transformer types have pipeline stages");
   }
-  plan_recomputation(file, header);
+  find_recomputation(file, header);
   file.dialect = dialect_of(file, header, warnings);
   return file;
 }

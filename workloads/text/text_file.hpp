@@ -28,10 +28,11 @@ enum class TextType : std::uint8_t {
   recomputing_transformer,
 };
 
+/// Which tool wrote the file, which decides what an all-gather's size means.
 enum class TextDialect : std::uint8_t {
   astra_sim,   ///< An all-gather's size is one shard.
-  simai,       ///< It is the gathered total.
-  early_aicb,  ///< As SimAI, under ASTRA-sim's header.
+  simai,       ///< An all-gather's size is the gathered total.
+  early_aicb,  ///< Sizes are as in SimAI, though the header is ASTRA-sim's.
 };
 
 /// The ranks that a collective spans.
@@ -48,7 +49,7 @@ enum class TextScope : std::uint8_t {
 
 struct TextCollective {
   CollectiveKind kind = CollectiveKind::all_reduce;
-  std::optional<TextScope> scope;  ///< If a suffix gives it.
+  std::optional<TextScope> scope;  ///< The ranks that it spans, if a suffix of its name says.
 };
 
 /// A layer's forward pass, input gradient or weight gradient.
@@ -64,9 +65,10 @@ struct TextLayer {
   TextStep input;
   TextStep weight;
   Time update_delay{};
-  TextType type = TextType::data;  ///< The file's, unless that is `customized`.
+  TextType type = TextType::data;  ///< The file's type, unless that is `customized`.
 };
 
+/// A whole text workload: the values of its first line, and its rows.
 struct TextFile {
   Location header;
   TextType type = TextType::data;
@@ -79,10 +81,11 @@ struct TextFile {
   std::uint32_t micro_batches = 1;
   bool has_backward_pass = true;  ///< AICB marks inference with "mode: 1", under a training type.
   std::optional<Bytes> stage_message;
-  std::uint32_t last_bottom_layer = 0;  ///< Of the DLRM types. A top layer follows it.
+  /// In the DLRM types, the last layer of the bottom MLP. A top layer follows it.
+  std::uint32_t last_bottom_layer = 0;
   /// For each layer, the first of the layers that run forward again before its backward pass.
   std::vector<std::uint32_t> recompute_from;
-  std::vector<TextLayer> layers;  ///< At least one.
+  std::vector<TextLayer> layers;  ///< There is at least one.
 };
 
 [[nodiscard]] TextFile parse_text_workload(std::string_view text, const std::string& path,

@@ -19,24 +19,25 @@ struct LayerRange {
 /// index of a group is a TextScope.
 class TrainingLoop {
  public:
-  /// All must outlive this.
+  /// The file, the layout and the stream must outlive this.
   TrainingLoop(const TextFile& file, const TextLayout& layout, const WorkloadFiles& options,
                StepStream& stream);
 
+  /// Writes the forward pass of these layers.
   void forward(LayerRange layers);
-  /// From the last of the layers down to the first.
+  /// Writes their backward pass, from the last layer down to the first.
   void backward(LayerRange layers);
 
-  /// Collectives that were left out because their group is a single rank.
+  /// The collectives that were omitted because their group is a single rank.
   [[nodiscard]] std::int64_t lone_collectives() const { return lone_collectives_; }
-  /// Those in a column that the type of workload does not run.
+  /// The collectives that were omitted because this type of workload does not run their column.
   [[nodiscard]] std::int64_t unused_collectives() const { return unused_collectives_; }
 
  private:
   enum class Column : std::uint8_t { forward, input, weight };
 
   void compute(std::uint32_t layer, Column column);
-  /// Returns the node to wait for, or `kNone` if the collective does not run.
+  /// Returns the operation to wait for, or `kNone` if the collective does not run.
   std::uint32_t start(std::uint32_t layer, Column column, Urgency urgency);
   void forward_layer(std::uint32_t layer);
   void backward_weights_first(std::uint32_t layer);
@@ -47,8 +48,10 @@ class TrainingLoop {
   const TextLayout* layout_;
   StepStream* stream_;
   Urgency usual_;
-  std::vector<std::uint32_t> weight_updates_;  ///< Each layer's, from the pass before.
-  std::uint32_t embeddings_ = kNone;           ///< DLRM's exchange in progress.
+  /// Each layer's weight update, from the pass before.
+  std::vector<std::uint32_t> weight_updates_;
+  /// DLRM's all-to-all of embeddings, while it is in progress.
+  std::uint32_t embeddings_ = kNone;
   std::int64_t lone_collectives_ = 0;
   std::int64_t unused_collectives_ = 0;
 };

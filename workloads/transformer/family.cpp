@@ -21,14 +21,15 @@ constexpr auto kShapeWords = std::to_array<std::string_view>(
      "mlp",       "moe",    "mtp",     "rank",   "shared", "sparse",       "ssm",
      "tie",       "topk",   "vocab",   "width",  "window", "encoder"});
 
-/// Unless it has one of these too: it then sets a constant, a small vector, or how the code runs.
+/// A key with one of these words is harmless all the same: it sets a constant, a small vector, or
+/// how the code runs.
 constexpr auto kDetailWords = std::to_array<std::string_view>(
     {"act",     "activation",  "alpha", "bias",   "cache",          "coef", "dropout", "dtype",
      "eps",     "epsilon",     "flash", "id",     "implementation", "init", "jitter",  "loss",
      "method",  "multiplier",  "norm",  "output", "pdrop",          "rope", "scalar",  "scale",
      "scaling", "softcapping", "token", "upcast", "multipliers"});
 
-/// Files of families that do not use them have these.
+/// Harmless keys, which are also in the files of families that do not use them.
 constexpr auto kDetailKeys = std::to_array<std::string_view>(
     {"max_window_layers", "sliding_window_pattern", "topk_method", "chunk_size"});
 
@@ -63,7 +64,8 @@ bool is_key_of_some_family(std::string_view key) {
   });
 }
 
-/// The nearest name is of another family, and never what was meant, so none is suggested.
+/// Finds a family. The nearest name would be of another family, and never what was meant, so the
+/// error suggests none.
 const Preset& family_named(const Field& type) {
   std::vector<std::string_view> names;
   std::string_view name = type.text;

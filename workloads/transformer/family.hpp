@@ -35,8 +35,9 @@ class FamilyConfig {
   [[nodiscard]] const Value* find(std::string_view key) const;
   /// Whether the file gives a key of the family, under any of its names.
   [[nodiscard]] bool gives(std::string_view key) const { return given(key) != nullptr; }
-  /// Keys of a model file.
+  /// The keys of our model that hold for the whole family.
   [[nodiscard]] std::span<const Value> fixed_keys() const { return section("model"); }
+  /// The family's true-or-false keys, each with the keys of our model that it sets.
   [[nodiscard]] std::span<const Value> switches() const { return section("switches"); }
   /// The key of our model that one of theirs sets, where most families set `usual`.
   [[nodiscard]] std::string_view our_key(std::string_view theirs, std::string_view usual) const;
@@ -47,7 +48,7 @@ class FamilyConfig {
   void check_other_keys(Warnings& warnings) const;
 
   const Value* document_;
-  const Value* config_;  ///< The language model's part of it.
+  const Value* config_;  ///< The language model's part of the document.
   std::string_view type_;
   Value family_;
 };

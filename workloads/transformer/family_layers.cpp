@@ -35,7 +35,7 @@ constexpr auto kBlockTypes = std::to_array<Named<char>>({
 
 constexpr auto kMlpTypes = std::to_array<Named<bool>>({{"dense", false}, {"sparse", true}});
 
-/// Keys by which every so many layers, the last has full attention.
+/// Keys that give a period, of which the last layer has full attention.
 constexpr std::array kFullAttentionPeriods{"sliding_window_pattern", "full_attention_interval",
                                            "no_rope_layer_interval", "global_attn_every_n_layers"};
 
@@ -157,7 +157,8 @@ class LayerListReader {
   const FamilyConfig& config_;
   const Model& model_;
   std::vector<LayerKind> layers_;
-  Mixer usual_ = Mixer::windowed;  ///< Of the family's layers that lack full attention.
+  /// The mixer of the family's layers that lack full attention.
+  Mixer usual_ = Mixer::windowed;
 };
 
 }  // namespace

@@ -16,14 +16,14 @@
 namespace astra::workloads {
 namespace {
 
-/// Over all the programs. Where no pass is in a loop, each exchange makes about two nodes: under a
-/// gigabyte.
-constexpr double kMaxWrittenExchanges = 1U << 22U;
-constexpr double kMaxLoopedExchanges = 1U << 29U;
+/// The most communication ops of all the programs together. Where no pass is in a loop, each makes
+/// about two operations, so the first limit keeps them under a gigabyte.
+constexpr double kMaxWrittenCommOps = 1U << 22U;
+constexpr double kMaxLoopedCommOps = 1U << 29U;
 
 constexpr std::size_t kGroupRoles = index_of(Partner::activations_to);
 
-/// Within the limit, where each stage has `variants` programs.
+/// The most micro-batches within those limits, where each stage has `variants` programs.
 double most_micro_batches(const std::vector<ModelChunk>& chunks, const Plan& plan,
                           std::size_t variants) {
   const auto starts = [](const OpSequence& sequence) {
@@ -31,16 +31,16 @@ double most_micro_batches(const std::vector<ModelChunk>& chunks, const Plan& pla
         sequence.actions(), OpSequence::Action::Kind::start, &OpSequence::Action::kind));
   };
   const Sharding sharding{plan};
-  double exchanges = 4.0 * static_cast<double>(chunks.size());
+  double comm_ops = 4.0 * static_cast<double>(chunks.size());
   for (const Bucket& bucket : std::views::join(chunks)) {
-    if (sharding.reduces_each_pass) exchanges += bucket.weights.expert > 0 ? 6 : 3;
+    if (sharding.reduces_each_pass) comm_ops += bucket.weights.expert > 0 ? 6 : 3;
     for (const Block* block : bucket.blocks) {
-      exchanges += starts(block->forward) + starts(block->backward);
+      comm_ops += starts(block->forward) + starts(block->backward);
     }
   }
   const bool is_written_out = plan.pipeline_schedule == PipelineSchedule::table ||
                               (sharding.keeps != KeepWeights::step && plan.prefetch > 1);
-  return (is_written_out ? kMaxWrittenExchanges : kMaxLoopedExchanges) / exchanges /
+  return (is_written_out ? kMaxWrittenCommOps : kMaxLoopedCommOps) / comm_ops /
          static_cast<double>(variants);
 }
 
@@ -53,7 +53,8 @@ void refuse_huge_step(const std::vector<ModelChunk>& chunks, const Plan& plan,
       fmt::format("a step of {} micro-batches is too long to simulate; this plan allows {}",
                   format_count(plan.micro_batches()),
                   format_count(static_cast<std::int64_t>(most))),
-      "lower --global-batch, or raise --micro-batch or --npus"};
+      "lower --global-batch, which counts sequences and not tokens, or raise --micro-batch or "
+      "--npus"};
 }
 
 /// Numbers the groups of each role in the order of their lowest ranks: "tensor-0", "tensor-1".
@@ -106,9 +107,7 @@ Workload bind_ranks(const Model& model, const Plan& plan, std::vector<StageProgr
   return workload;
 }
 
-}  // namespace
-
-Workload generate_step(const Model& model, const Plan& plan, const Npu& npu, Time outer_exchange) {
+Workload step_with(const Model& model, const Plan& plan, const Npu& npu, OuterShare outer) {
   const Roofline roofline{npu, plan};
   const ModelBlocks busiest = build_blocks(model, plan, roofline);
   const std::vector<std::uint32_t> layers = layers_by_chunk(busiest, plan, compute_times(busiest));
@@ -124,11 +123,20 @@ Workload generate_step(const Model& model, const Plan& plan, const Npu& npu, Tim
     const ModelBlocks blocks = build_blocks(model, plan, roofline, loads, variant);
     const std::vector<ModelChunk> chunks = build_chunks(model, plan, table.layout, blocks, layers);
     for (std::uint32_t stage = 0; stage < plan.pp; ++stage) {
-      roles.push_back(
-          build_stage_program({model, plan, npu, table, chunks, outer_exchange}, stage));
+      roles.push_back(build_stage_program({model, plan, npu, table, chunks, outer}, stage));
     }
   }
   return bind_ranks(model, plan, std::move(roles), &loads);
+}
+
+}  // namespace
+
+Workload generate_step(const Model& model, const Plan& plan, const Npu& npu, Time outer_exchange) {
+  return step_with(model, plan, npu, {.wait = outer_exchange});
+}
+
+Workload generate_step_for_trace(const Model& model, const Plan& plan, const Npu& npu) {
+  return step_with(model, plan, npu, {.as_collectives = plan.sites > 1});
 }
 
 double trained_parameters(const Model& model, const Plan& plan, const Npu& npu) {
@@ -152,7 +160,7 @@ Workload generate_outer_exchange(const Model& model, const Plan& plan, const Npu
   for (std::uint32_t stage = 0; stage < plan.pp; ++stage) {
     StepWriter out{plan};
     StateTraffic{plan, npu, out}.exchange_with_sites(
-        trained_in(buckets_of_stage(layout, chunks, stage)));
+        trained_in(buckets_of_stage(layout, chunks, stage)), plan.outer_fragments);
     roles.push_back(out.close());
   }
   return bind_ranks(model, plan, std::move(roles), nullptr);

@@ -13,8 +13,8 @@
 namespace astra::workloads {
 namespace {
 
-/// Their keys, and ours, unless a family `reads` one otherwise. The later of two for one of ours
-/// wins.
+/// Each key of a config.json with the key of our model that it sets, unless a family `reads` it
+/// otherwise. Where two set the same key, the later wins.
 constexpr auto kConfigKeys = std::to_array<Named<std::string_view>>({
     {"num_hidden_layers", "layers"},
     {"n_layer", "layers"},

@@ -6,8 +6,8 @@
 
 namespace astra::workloads {
 
-/// From a config.json that has a `model_type`. A family that we do not know is refused, since its
-/// keys may not mean what they seem to.
+/// Reads the model of a config.json that has a `model_type`. A family that we do not know is
+/// refused, since its keys may not mean what they seem to.
 [[nodiscard]] Model model_from_hugging_face(const Value& document, Warnings& warnings);
 
 }  // namespace astra::workloads

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -7,27 +8,41 @@
 
 #include "astra_core/error.hpp"
 #include "astra_core/keys/section.hpp"
+#include "astra_core/names.hpp"
 
 namespace astra::workloads {
 
 constexpr std::uint32_t kMaxLayers = 4096;
-constexpr std::uint32_t kMaxSequence = 1U << 24U;  ///< Tokens.
-constexpr std::uint32_t kMaxBatch = 1U << 30U;     ///< Sequences.
+constexpr std::uint32_t kMaxSequence = 1U << 24U;  ///< In tokens.
+constexpr std::uint32_t kMaxBatch = 1U << 30U;     ///< In sequences.
 
 /// The part of a layer that mixes the tokens of a sequence.
 enum class Mixer : std::uint8_t {
   none,
   full,
   windowed,  ///< A query sees the keys just before it.
-  chunked,   ///< It sees those of its own part of the sequence.
-  sparse,    ///< It sees those that an indexer picks, as in DeepSeek-V3.2.
+  chunked,   ///< A query sees the keys of its own part of the sequence.
+  sparse,    ///< A query sees the keys that an indexer picks, as in DeepSeek-V3.2.
   linear,    ///< Gated DeltaNet and its like.
   mamba,
   hybrid,  ///< Mamba and full attention side by side, as in Falcon-H1.
 };
 
+constexpr auto kMixers = std::to_array<Named<Mixer>>({
+    {"full", Mixer::full},
+    {"windowed", Mixer::windowed},
+    {"chunked", Mixer::chunked},
+    {"sparse", Mixer::sparse},
+    {"linear", Mixer::linear},
+    {"mamba", Mixer::mamba},
+    {"hybrid", Mixer::hybrid},
+    {"none", Mixer::none},
+});
+
+/// The part of a layer that works on each token alone.
 enum class FeedForward : std::uint8_t { none, dense, experts };
 
+/// The two parts of one layer.
 struct LayerKind {
   Mixer mixer = Mixer::full;
   FeedForward feed_forward = FeedForward::dense;
@@ -35,6 +50,7 @@ struct LayerKind {
   [[nodiscard]] bool attends() const {
     return mixer != Mixer::none && mixer != Mixer::linear && mixer != Mixer::mamba;
   }
+  /// Whether the mixer carries a state along the sequence.
   [[nodiscard]] bool has_state() const { return mixer >= Mixer::linear; }
   friend bool operator==(const LayerKind&, const LayerKind&) = default;
 };
@@ -70,7 +86,8 @@ struct Model {
   bool rotary = true;
   bool qk_norm = false;
   bool gated_attention = false;
-  std::uint32_t window = 0;  ///< Of windowed, chunked and sparse layers. 0 makes them full.
+  /// The keys that windowed, chunked and sparse layers see. 0 makes them full.
+  std::uint32_t window = 0;
   std::uint32_t full_attention_layers = 0;
   std::uint32_t kv_rank = 0;  ///< Above 0 for latent attention.
   std::uint32_t query_rank = 0;
@@ -100,17 +117,18 @@ struct Model {
   std::uint32_t global_batch = 1024;
   std::uint32_t seq_len = 4096;
 
-  /// Prediction layers follow the others, and are of the last one's kind.
+  /// The kind of a layer. Prediction layers follow the others, and are of the last one's kind.
   [[nodiscard]] LayerKind layer_kind(std::uint32_t layer) const;
-  /// Without the prediction layers.
+  /// The number of layers with experts, without the prediction layers.
   [[nodiscard]] std::uint32_t expert_layers() const;
 
-  // With the defaults worked out, so that they follow a change to what they derive from.
+  // These give sizes with their defaults worked out, so that a default follows a change to what it
+  // derives from.
   [[nodiscard]] bool latent() const { return kv_rank > 0; }
   [[nodiscard]] std::uint32_t kv_head_count() const {
     return kv_heads == 0 || latent() ? heads : kv_heads;
   }
-  /// Of a query and a key, without what latent attention adds for position.
+  /// The width of a query and of a key, without what latent attention adds for position.
   [[nodiscard]] std::uint32_t content_size() const {
     return head_size > 0 ? head_size : hidden / heads;
   }
@@ -130,7 +148,7 @@ struct Model {
   [[nodiscard]] std::uint32_t routed_size() const {
     return expert_hidden > 0 ? expert_hidden : hidden;
   }
-  /// Of all the shared experts together.
+  /// The inner width of all the shared experts together.
   [[nodiscard]] double shared_width() const {
     return 1.0 * shared_experts * (shared_feed_forward > 0 ? shared_feed_forward : expert_width());
   }
@@ -143,13 +161,14 @@ struct Model {
 /// Refuses a shape whose keys contradict each other. The functions below need one that passed.
 void check_model(const Model& model, const Location& where);
 
-/// Weights of matrices, norms, biases and tables.
+/// The number of weights in all the matrices, norms, biases and tables.
 [[nodiscard]] double total_parameters(const Model& model);
-/// Those that one token uses: without the experts that it is not sent to.
+/// The parameters that one token uses, which omits the experts that it is not sent to.
 [[nodiscard]] double active_parameters(const Model& model);
 /// The keys that a query sees in a layer that attends, as a mean over a causal sequence.
 [[nodiscard]] double attended_keys(const Model& model, Mixer mixer, std::uint32_t seq_len);
-/// Forward and backward, with causal attention and without recomputation.
+/// The FLOPs of a token's forward and backward pass, with causal attention and without activation
+/// recomputation.
 [[nodiscard]] double flops_per_token(const Model& model, std::uint32_t seq_len);
 
 }  // namespace astra::workloads

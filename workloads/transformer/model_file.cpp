@@ -10,7 +10,7 @@
 
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
-#include "astra_core/io/file_kind.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "astra_core/text.hpp"
 #include "workloads/launch/launch.hpp"
 #include "workloads/transformer/hugging_face.hpp"
@@ -147,12 +147,12 @@ std::string_view suggest_model(std::string_view workload) {
 
 Model read_model(const std::string& workload, Warnings& warnings) {
   if (is_launch(workload)) {
-    Warnings of_settings;  // They were given when the launch's plan was read.
+    Warnings of_settings;  // The warnings were given when the launch's plan was read.
     return read_launch(workload, 0, of_settings).model;
   }
   if (!names_a_path(workload)) return model_from_preset({workload, "model", {}});
 
-  const std::string text = read_text(workload, FileKind::model);
+  const std::string text = read_text_input(workload, "a model file");
   const bool is_json = looks_like_json(text) && mentions_key(text, "\"model_type");
   const Value document =
       is_json ? parse_json(quote_python_numbers(text), workload) : parse_yaml(text, workload);

@@ -8,7 +8,7 @@ namespace astra::workloads {
 namespace {
 
 struct ParameterCount {
-  double matrices = 0;  ///< Each multiplies a token once.
+  double matrices = 0;  ///< Weights in matrices, each of which multiplies a token once.
   double vectors = 0;   ///< Norms, biases and short convolutions.
 };
 
@@ -71,7 +71,7 @@ void count_feed_forward(const Model& model, double copies, double outer, double 
   count.vectors += copies * biases_of(model, kFeedForwardBiases, first + outer);
 }
 
-/// For a token that visits `routed` experts.
+/// The parameters of one layer, for a token that visits `routed` experts.
 ParameterCount count_layer(const Model& model, LayerKind kind, std::uint32_t routed) {
   ParameterCount count;
   const double hidden = model.hidden;
@@ -91,7 +91,7 @@ ParameterCount count_layer(const Model& model, LayerKind kind, std::uint32_t rou
   return count;
 }
 
-/// Of all the layers, and of what joins each prediction layer to the one before.
+/// The parameters of all the layers, and of what joins each prediction layer to the one before.
 ParameterCount count_layers(const Model& model, std::uint32_t routed) {
   ParameterCount sum{.matrices = 2.0 * model.prediction_layers * model.hidden * model.hidden};
   for (std::uint32_t layer = 0; layer < model.layers + model.prediction_layers; ++layer) {
@@ -109,7 +109,8 @@ double parameters_with(const Model& model, std::uint32_t routed) {
          ((1 + model.prediction_layers) * norm_parameters(model, model.hidden));
 }
 
-/// For one token, forward and backward, apart from the weights' multiplies.
+/// The FLOPs of a layer's mixer for one token, forward and backward, apart from the GEMMs with
+/// weights.
 double mixing_flops(const Model& model, LayerKind kind, std::uint32_t seq_len) {
   double flops = 0;
   if (kind.attends()) {

@@ -19,7 +19,8 @@ double parse_efficiency(const Field& field) {
   return share;
 }
 
-/// Of the clock that the NPU sustains at its rated power. Its memory has a clock of its own.
+/// The NPU's clock under its power limit, as a share of that at its rated power. Its memory has a
+/// clock of its own.
 double clock_share(const Npu& npu) {
   if (npu.power_limit == 0) return 1;
   if (npu.power <= npu.idle_power) {
@@ -41,10 +42,10 @@ double clock_share(const Npu& npu) {
 
 const Section<Efficiency>& efficiency_keys() {
   static const Section<Efficiency> keys{
-      {{"matmul", "The share of the 16-bit peak that a large multiply sustains"},
+      {{"matmul", "The share of the 16-bit peak that a large GEMM sustains"},
        &Efficiency::matmul,
        codec::kNumber<parse_efficiency>},
-      {{"fp8_matmul", "The share of the fp8 peak that a large multiply sustains"},
+      {{"fp8_matmul", "The share of the fp8 peak that a large GEMM sustains"},
        &Efficiency::fp8_matmul,
        codec::kNumber<parse_efficiency>},
       {{"attention", "The share of the 16-bit peak that fused attention nears on long sequences"},
@@ -53,31 +54,32 @@ const Section<Efficiency>& efficiency_keys() {
       {{"memory", "The share of the memory bandwidth that a kernel sustains"},
        &Efficiency::memory,
        codec::kNumber<parse_efficiency>},
-      {{"tile", "The side of the tiles that a multiply computes whole"},
+      {{"tile", "The side of the tiles that a GEMM computes whole"},
        &Efficiency::tile,
        codec::kCount<4096>},
-      {{"matmul_ramp", "The inner dimension at which a multiply runs at half its rate"},
+      {{"matmul_ramp", "The inner dimension at which a GEMM runs at half its rate"},
        &Efficiency::matmul_ramp,
        codec::kCount<(1U << 20U), 0>},
       {{"attention_ramp", "The sequence length at which fused attention runs at half its rate"},
        &Efficiency::attention_ramp,
        codec::kCount<(1U << 20U), 0>},
-      {{"kernel_overhead", "To start a kernel and to drain it"},
+      {{"kernel_overhead", "The time to start a kernel and to drain it"},
        &Efficiency::kernel_overhead,
        codec::long_time},
-      {{"routing_overhead", "To sort tokens among experts, in each pass of a layer"},
+      {{"routing_overhead", "The time to sort tokens among experts, in each pass of a layer"},
        &Efficiency::routing_overhead,
        codec::long_time},
-      {{"launch_scale", "What a launch costs this NPU's host, over the stack's launch_time"},
+      {{"launch_scale", "Multiplies the stack's launch_time on this NPU's host"},
        &Efficiency::launch_scale,
        codec::kNumber<parse_number>},
-      {{"overhead_scale", "What a step's fixed work costs here, over the stack's step_overhead"},
+      {{"overhead_scale", "Multiplies the stack's step_overhead on this NPU"},
        &Efficiency::overhead_scale,
        codec::kNumber<parse_number>},
-      {{"jitter_scale", "How much these NPUs and their hosts vary, over the stack's jitter"},
+      {{"jitter_scale", "Multiplies the stack's jitter on these NPUs and their hosts"},
        &Efficiency::jitter_scale,
        codec::kNumber<parse_number>},
-      {{"power_exponent", "Under a power limit, the clock goes as this power of the watts left"},
+      {{"power_exponent",
+        "Under a power limit, the clock goes as this power of the watts above idle"},
        &Efficiency::power_exponent,
        codec::kNumber<parse_efficiency>},
   };
@@ -130,9 +132,9 @@ Work Roofline::attention(double flops, double bytes, double length) const {
   return kernel(flops / (peak_16_bit_ * share), flops, bytes);
 }
 
-Work Roofline::staging(double bytes) const {
+Work Roofline::comm_copies(double bytes) const {
   const double moved = bytes * exchange_traffic_;
-  return {moved / (bytes_per_second_ * efficiency_.memory), 0, moved};
+  return {.seconds = moved / (bytes_per_second_ * efficiency_.memory), .bytes = moved};
 }
 
 Work Roofline::wait_for_host(Work work) const {
@@ -145,8 +147,11 @@ Work Roofline::wait_for_host(Work work) const {
 
 Work Roofline::kernel(double arithmetic_seconds, double flops, double bytes) const {
   const double memory_seconds = bytes / (bytes_per_second_ * efficiency_.memory);
-  return {to_seconds(efficiency_.kernel_overhead) + std::max(arithmetic_seconds, memory_seconds),
-          flops, bytes, 1};
+  return {.seconds = to_seconds(efficiency_.kernel_overhead) +
+                     std::max(arithmetic_seconds, memory_seconds),
+          .flops = flops,
+          .bytes = bytes,
+          .launches = 1};
 }
 
 }  // namespace astra::workloads

@@ -11,7 +11,7 @@
 
 namespace astra::workloads {
 
-/// Whose rules say which plans would start.
+/// The framework whose rules say which plans would start.
 enum class Framework : std::uint8_t { any, megatron, fsdp, torchtitan, maxtext };
 
 constexpr auto kFrameworks = std::to_array<Named<Framework>>({
@@ -22,8 +22,8 @@ constexpr auto kFrameworks = std::to_array<Named<Framework>>({
     {"maxtext", Framework::maxtext},
 });
 
-/// The constants of the training software. `stack_keys()` says what each means. As they stand here,
-/// the software costs no time; settings start from a preset instead.
+/// The constants of the training software stack. `stack_keys()` says what each means. With the
+/// defaults here, the software costs no time; settings start from a preset instead.
 struct Stack {
   std::string name;
   double kernel_speed = 1;
@@ -38,7 +38,7 @@ struct Stack {
   bool parallel_loss = false;
   bool trims_recompute = false;
   Framework framework = Framework::any;
-  // docs/memory.md has the sources of these three.
+  // docs/models/memory.md has the sources of these three.
   Bytes runtime_memory = 2_GiB;
   Bytes group_memory = 600_MiB;
   double fragmentation = 0.02;

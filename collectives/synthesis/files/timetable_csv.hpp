@@ -11,8 +11,8 @@ namespace astra::collectives::synthesis {
 
 [[nodiscard]] std::string timetable_csv(const Timetable& timetable);
 
-/// The rows name no collective, so its kind is told from the way of chunk 0. Whether they carry it
-/// out is for the verifier to say.
+/// Reads such rows. They name no collective, so its kind is told from the path of chunk 0. Whether
+/// they carry it out is for the verifier to say.
 [[nodiscard]] Timetable read_timetable(std::string_view text, const std::string& file);
 
 }  // namespace astra::collectives::synthesis

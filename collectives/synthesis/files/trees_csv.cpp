@@ -23,7 +23,7 @@ constexpr auto kTreeColumns = std::to_array<std::string_view>(
 constexpr auto kTreeSteps = std::to_array<Named<bool>>({{"sum", true}, {"send", false}});
 constexpr std::string_view kWholeTrees =
     "give the whole of a file that \"astra synthesize\" wrote, with its digits";
-constexpr std::int64_t kMostNodes = std::int64_t{16} * kMostMembersInTrees;
+constexpr std::int64_t kMostVertices = std::int64_t{16} * kMostMembersInTrees;
 /// A spreadsheet may have rounded the shares.
 constexpr double kShareRounding = 1e-3;
 
@@ -76,7 +76,7 @@ bool order_from_root(const Forest& forest, std::uint32_t root, bool inward,
     by_nearer.emplace(inward ? forest.edges[edge].to : forest.edges[edge].from, edge);
   }
   edges.clear();
-  std::vector<bool> is_reached(forest.nodes);
+  std::vector<bool> is_reached(forest.vertices);
   is_reached[root] = true;
   for (std::vector<std::uint32_t> waiting{root}; !waiting.empty();) {
     const auto [first, last] = by_nearer.equal_range(waiting.back());
@@ -135,7 +135,7 @@ class TreeRows {
  public:
   explicit TreeRows(const CsvRow& first) {
     forest().kind = parse_choice(first["collective"], kKinds);
-    forest().nodes = forest().members = number(first["ranks"], 2, kMostMembersInTrees);
+    forest().vertices = forest().members = number(first["ranks"], 2, kMostMembersInTrees);
     first_root_ = number(first["root"], 0, forest().members - 1);
   }
 
@@ -174,7 +174,7 @@ class TreeRows {
 
   std::uint32_t edge_of(const CsvRow& row) {
     const bool has_switches = forest().kind != CollectiveKind::all_to_all;
-    const std::int64_t last = has_switches ? kMostNodes : forest().members - 1;
+    const std::int64_t last = has_switches ? kMostVertices : forest().members - 1;
     const std::uint32_t from = number(row["src"], 0, last);
     const std::uint32_t to = number(row["dst"], 0, last);
     const Field path = row["path"];
@@ -185,7 +185,7 @@ class TreeRows {
         edges_.try_emplace({from, to, std::string{path.text}}, size32(edges_));
     if (is_new) {
       forest().edges.push_back({from, to});
-      forest().nodes = std::max({forest().nodes, from + 1, to + 1});
+      forest().vertices = std::max({forest().vertices, from + 1, to + 1});
       saved_.paths.push_back({std::string{path.text}, path.where});
     }
     return entry->second;
@@ -204,15 +204,15 @@ bool SavedForest::has_pinned_paths() const {
 }
 
 Forest SavedForest::on(const LinkChart& chart, std::span<const NpuId> npus) const {
-  std::vector<std::uint32_t> vertices(forest.nodes, kNone);
-  std::ranges::transform(npus, vertices.begin(), [](NpuId npu) { return index_of(npu); });
+  std::vector<std::uint32_t> in_network(forest.vertices, kNone);
+  std::ranges::transform(npus, in_network.begin(), [](NpuId npu) { return index_of(npu); });
   std::vector<std::uint32_t> reducing;
   for (std::uint32_t vertex = 0; vertex < chart.map.reduces.size(); ++vertex) {
     if (chart.map.reduces[vertex]) reducing.push_back(vertex);
   }
-  const auto lies_at = [&](std::uint32_t node, std::uint32_t vertex) {
-    if (vertices[node] == kNone && chart.map.reduces[vertex]) vertices[node] = vertex;
-    return vertices[node] == vertex;
+  const auto lies_at = [&](std::uint32_t of_tree, std::uint32_t vertex) {
+    if (in_network[of_tree] == kNone && chart.map.reduces[vertex]) in_network[of_tree] = vertex;
+    return in_network[of_tree] == vertex;
   };
   Forest found = forest;
   for (std::size_t index = 0; index < paths.size(); ++index) {
@@ -221,7 +221,7 @@ Forest SavedForest::on(const LinkChart& chart, std::span<const NpuId> npus) cons
     Forest::Edge& edge = found.edges[index];
     std::vector<LinkMap::Arc> arcs;
     for (const std::uint32_t start :
-         vertices[edge.from] == kNone ? reducing : std::vector{vertices[edge.from]}) {
+         in_network[edge.from] == kNone ? reducing : std::vector{in_network[edge.from]}) {
       if (arcs.empty()) arcs = arcs_named(chart, start, text);
     }
     if (arcs.empty() || !lies_at(edge.from, arcs.front().src) ||

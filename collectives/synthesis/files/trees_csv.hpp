@@ -23,7 +23,8 @@ struct SavedForest {
   std::vector<NamedPath> paths;  ///< By edge.
 
   [[nodiscard]] bool has_pinned_paths() const;
-  /// Finds the paths in a network. Refuses one that is not there, or does not join its two nodes.
+  /// Finds the paths in a network. Refuses one that is not there, or does not join its two
+  /// vertices.
   [[nodiscard]] Forest on(const LinkChart& chart, std::span<const NpuId> npus) const;
 };
 
@@ -31,7 +32,7 @@ struct SavedForest {
 
 /// Whether the text has the header of such a table.
 [[nodiscard]] bool is_trees_csv(std::string_view text);
-/// Refuses rows that are not spanning trees, and shares that do not add up.
+/// Reads such a table. Refuses rows that are not spanning trees, and shares that do not add up.
 [[nodiscard]] SavedForest read_trees(std::string_view text, const std::string& file);
 
 }  // namespace astra::collectives::synthesis

@@ -4,8 +4,8 @@
 
 namespace astra::collectives::synthesis {
 
-Untimed route_exchange(const LinkModel& model, const Task& task, std::uint32_t rounds,
-                       Random& random, const OnProgress& progress) {
+Untimed route_all_to_all(const LinkModel& model, const Task& task, std::uint32_t rounds,
+                         Random& random, const OnProgress& progress) {
   // A sender's k-th chunks to all the others follow one tree.
   const auto grow = [&](std::uint32_t tree, std::span<const std::int64_t> prices) {
     const PathTree paths = cheapest_paths(model, tree / task.chunks_each, prices);

@@ -6,9 +6,10 @@
 
 namespace astra::collectives::synthesis {
 
-/// The paths of an all-to-all, in `rounds` of `balanced_trees`. The chunks that have farthest to go
-/// come first.
-[[nodiscard]] Untimed route_exchange(const LinkModel& model, const Task& task, std::uint32_t rounds,
-                                     Random& random, const OnProgress& progress);
+/// Routes the chunks of an all-to-all, in `rounds` of `balanced_trees`. The chunks that have
+/// farthest to go come first.
+[[nodiscard]] Untimed route_all_to_all(const LinkModel& model, const Task& task,
+                                       std::uint32_t rounds, Random& random,
+                                       const OnProgress& progress);
 
 }  // namespace astra::collectives::synthesis

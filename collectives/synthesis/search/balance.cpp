@@ -67,7 +67,7 @@ class Balancer {
     prices_[link] = 1 + std::llround(kTopPrice * 16 * lengths_[link] * (scarcity + kBasePrice));
   }
 
-  /// Keeps chunks from long detours over links that are idle.
+  /// This price keeps chunks from long detours over links that are idle.
   static constexpr double kBasePrice = 0.01;
 
   const GrowTree& grow_;

@@ -10,13 +10,14 @@
 
 namespace astra::collectives::synthesis {
 
-/// The ways between one member and all the others.
+/// A tree of paths between one member and all the others, with its load.
 struct LoadedTree {
-  std::vector<std::uint32_t> last_link;  ///< By member; none for the root.
-  std::vector<std::uint32_t> chunks;     ///< By member: how many take that link.
+  /// The link by which the tree reaches each member; `kNone` for the root.
+  std::vector<std::uint32_t> last_link;
+  std::vector<std::uint32_t> chunks;  ///< For each member, how many chunks take that link.
 };
 
-/// Gives the tree of a number, at these prices of the links.
+/// Grows the tree with a given number, at these prices of the links.
 using GrowTree = std::function<LoadedTree(std::uint32_t, std::span<const std::int64_t>)>;
 
 /// Trees that together load the busiest link as little as it can find. Each is grown again `rounds`

@@ -126,7 +126,7 @@ class CutSearch {
 
   void grow_from(std::uint32_t seed) {
     inside_.assign(model_.members, 0);
-    std::vector<double> pull(model_.members);
+    std::vector<double> attachment(model_.members);
     std::uint64_t fingerprint = 0;
     for (std::uint32_t size = 1, next = seed; size < model_.members && has_work_left(); ++size) {
       inside_[next] = 1;
@@ -134,18 +134,18 @@ class CutSearch {
         for (const std::uint32_t link : *links) {
           const auto [src, dst, duration] = model_.links[link];
           if (const std::uint32_t other = src == next ? dst : src; inside_[other] == 0) {
-            pull[other] += 1 / to_seconds(duration);
+            attachment[other] += 1 / to_seconds(duration);
           }
         }
       }
-      pull[next] = -1;
+      attachment[next] = -1;
       fingerprint += mix(0, next);
       if (tried_.insert(fingerprint).second) {
         try_cut(1, size, seed);
         try_cut(0, model_.members - size, seed);
       }
       work_ += model_.members;
-      next = static_cast<std::uint32_t>(std::ranges::max_element(pull) - pull.begin());
+      next = static_cast<std::uint32_t>(std::ranges::max_element(attachment) - attachment.begin());
     }
   }
 

@@ -14,10 +14,11 @@ struct Bound {
   std::string_view reason;  ///< What it counts, for people.
 };
 
-/// From the links of single members. It takes no search.
+/// A lower bound from the links of single members. It takes no search.
 [[nodiscard]] Bound quick_bound(const LinkModel& model, const Task& task);
 
-/// From distances and cuts too. It stops as soon as it gets to `reached`, a timetable's time.
+/// A lower bound from distances and cuts too. It stops as soon as it gets to `reached`, a
+/// timetable's time.
 [[nodiscard]] Bound full_bound(const LinkModel& model, const Task& task, const Distances& distances,
                                Time reached);
 

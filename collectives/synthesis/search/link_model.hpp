@@ -13,25 +13,26 @@ namespace astra::collectives::synthesis {
 struct LinkModel {
   LinkModel(std::uint32_t member_count, std::vector<TimedLink> all_links);
 
-  /// Each link keeps its number.
+  /// The model with every link turned round. Each link keeps its number.
   [[nodiscard]] LinkModel reversed() const;
   [[nodiscard]] bool is_uniform() const { return shortest == longest; }
 
   std::uint32_t members = 0;
   std::vector<TimedLink> links;
-  std::vector<std::vector<std::uint32_t>> into;    ///< Links, by member.
-  std::vector<std::vector<std::uint32_t>> out_of;  ///< The same.
-  Time shortest{};                                 ///< Of the links' durations.
+  std::vector<std::vector<std::uint32_t>> into;    ///< The links into each member.
+  std::vector<std::vector<std::uint32_t>> out_of;  ///< The links out of each member.
+  Time shortest{};  ///< The shortest and the longest of the links' durations.
   Time longest{};
   struct Graph;
-  std::shared_ptr<const Graph> graph;  ///< For finding paths.
+  std::shared_ptr<const Graph> graph;  ///< The links as a Boost graph, for finding paths.
 };
 
-/// The cheapest ways from one member to all.
+/// A shortest-path tree: the cheapest paths from one member to all.
 struct PathTree {
-  std::vector<std::int64_t> cost;        ///< By member.
-  std::vector<std::uint32_t> last_link;  ///< By member; none for the source.
-  std::vector<std::uint32_t> order;      ///< The members, each after those on its way.
+  std::vector<std::int64_t> cost;  ///< The cost of the path to each member.
+  /// The last link of each member's path; `kNone` for the source.
+  std::vector<std::uint32_t> last_link;
+  std::vector<std::uint32_t> order;  ///< The members, each after those on its way.
 
   /// For each member, how many are reached through it, itself included.
   [[nodiscard]] std::vector<std::uint32_t> reach(const LinkModel& model) const;

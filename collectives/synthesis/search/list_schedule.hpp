@@ -15,9 +15,9 @@ struct Untimed {
   std::vector<float> priorities;  ///< By move.
 };
 
-/// A free link takes, among its moves that have nothing left to wait for, the one of lowest
-/// priority. Each further sweep runs the other way in time and takes first what ended last, which
-/// closes gaps. Gives the shortest of the sweeps, sorted by start.
+/// Times the moves by list scheduling. A free link takes, among its moves that have nothing left to
+/// wait for, the one of lowest priority. Each further sweep runs the other way in time and takes
+/// first what ended last, which closes gaps. Gives the shortest of the sweeps, sorted by start.
 [[nodiscard]] std::vector<Move> list_schedule(const LinkModel& model, Untimed work,
                                               std::uint32_t sweeps);
 

@@ -9,7 +9,7 @@ namespace astra::collectives::synthesis {
 /// spread becomes the one along which it is summed. That is a reduce-scatter.
 void reverse_in_time(Timetable& timetable);
 
-/// An all-reduce: first the reduce-scatter, and then the all-gather.
+/// The all-reduce that runs the whole reduce-scatter, and then the all-gather.
 [[nodiscard]] Timetable one_after_the_other(Timetable scatter, const Timetable& gather);
 
 /// An all-reduce whose trees are chosen for both halves together, so that a member with few links

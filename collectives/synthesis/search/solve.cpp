@@ -22,7 +22,7 @@ constexpr std::uint32_t kMostUnevenLocalMembers = 1024;
 constexpr double kPassOverhead = 1500;
 /// A pass of up to this many transfers of work is made at any effort, if it may close a gap.
 constexpr double kAffordablePass = 4e6;
-// Of `pack_trees`.
+// The parameters of `pack_trees`.
 constexpr std::uint32_t kPackingRounds = 4;
 constexpr double kFirstDiscount = 0.25;
 
@@ -46,8 +46,10 @@ class Solver {
     const double work = moves() * (1 + (model_.members / 512.0));
     const bool deserves_local = !local && options_.effort != Effort::fast && work < kAffordablePass;
     improve(best, std::max(passes_for(work), deserves_local ? 1U : 0U), [&](Random random) {
-      const Tactic tactic{4U << random.below(3), &*distances_,
-                          0.07 * std::pow(8.0, random.uniform()), random.below(3) == 0 ? 0.05F : 0};
+      const Tactic tactic{.samples = 4U << random.below(3),
+                          .distances = &*distances_,
+                          .reach = 0.07 * std::pow(8.0, random.uniform()),
+                          .noise = random.below(3) == 0 ? 0.05F : 0};
       return spread(model_, task_, tactic, random, no_progress);
     });
     return best;
@@ -93,7 +95,7 @@ class Solver {
     const double affordable = std::max(budget_of(options_.effort), kAffordablePass / 4) / round;
     const auto rounds = static_cast<std::uint32_t>(std::clamp(affordable, 1.0, 12.0));
     const auto pass = [&](Random random, const OnProgress& progress = no_progress) {
-      return list_schedule(model_, route_exchange(model_, task_, rounds, random, progress),
+      return list_schedule(model_, route_all_to_all(model_, task_, rounds, random, progress),
                            sweeps());
     };
     Solution best = begin(pass(Random{options_.seed}, options_.progress));
@@ -109,7 +111,9 @@ class Solver {
 
   /// Only a first pass that misses the quick bound pays for the full one.
   Solution begin(std::vector<Move> moves) {
-    Solution first{{task_, model_.links, std::move(moves)}, {}, quick_bound(model_, task_), 1};
+    Solution first{.timetable = {task_, model_.links, std::move(moves)},
+                   .bound = quick_bound(model_, task_),
+                   .passes = 1};
     first.time = first.timetable.makespan();
     if (proves_ && first.time > first.bound.time) {
       first.bound = full_bound(model_, task_, distances(), first.time);
@@ -122,8 +126,9 @@ class Solver {
                const std::function<std::vector<Move>(Random)>& pass) const {
     if (best.time <= best.bound.time) return;
     std::mutex guard;
-    std::size_t winner = 0;                    // From 1; 0 for the one that there was.
-    std::atomic<std::size_t> needed = passes;  // Up to the first that meets the bound.
+    std::size_t winner = 0;  // The winning pass, from 1; 0 for the timetable that there was.
+    // The passes up to the first that meets the bound.
+    std::atomic<std::size_t> needed = passes;
     parallel_for(passes, options_.threads, [&](std::size_t index) {
       if (index >= needed) return;
       Timetable made{task_, model_.links, pass(Random{options_.seed, best.passes + index})};
@@ -151,7 +156,7 @@ class Solver {
     return trees * (model_.members + (size32(model_.links) / 10.0));
   }
 
-  /// Of `list_schedule`. More than five gain little.
+  /// The sweeps of `list_schedule`. More than five gain little.
   [[nodiscard]] std::uint32_t sweeps() const {
     return static_cast<std::uint32_t>(std::clamp(kAffordablePass / 4 / moves(), 1.0, 5.0));
   }

@@ -10,6 +10,7 @@ namespace astra::collectives::synthesis {
   return effort == Effort::fast ? 0 : (effort == Effort::normal ? 2e6 : 32e6);
 }
 
+/// The best timetable that a search found, with its time and a lower bound.
 struct Solution {
   Timetable timetable;
   Time time{};

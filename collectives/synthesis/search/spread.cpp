@@ -100,7 +100,8 @@ class Spreader {
  private:
   static constexpr std::size_t kProgressStep = 65'536;
 
-  /// A transfer that is under way: its receiver above its link.
+  /// A transfer that is under way, with its receiver in the upper 32 bits and its link in the
+  /// lower.
   using Ending = std::uint64_t;
 
   struct Holding {
@@ -142,17 +143,16 @@ class Spreader {
       offer(static_cast<std::uint32_t>(ending), std::max(tactic_.samples, size32(endings)), salt);
     }
     matching_.solve();
-    for (std::uint32_t group_rank = 0; group_rank < endings.size(); ++group_rank) {
-      const auto link = static_cast<std::uint32_t>(endings[group_rank]);
-      const std::uint32_t chunk = matching_.chunk_of(group_rank);
+    for (std::uint32_t nth = 0; nth < endings.size(); ++nth) {
+      const auto link = static_cast<std::uint32_t>(endings[nth]);
+      const std::uint32_t chunk = matching_.chunk_of(nth);
       if (chunk == kNone) continue;
       moves_.push_back({now_ - model_.links[link].duration, chunk, link & 0x7fff'ffffU});
       receive(member, chunk);
       begin_transfer(link, now_);
     }
-    for (std::uint32_t group_rank = 0; group_rank < endings.size(); ++group_rank) {
-      if (matching_.chunk_of(group_rank) == kNone)
-        start_later(static_cast<std::uint32_t>(endings[group_rank]));
+    for (std::uint32_t nth = 0; nth < endings.size(); ++nth) {
+      if (matching_.chunk_of(nth) == kNone) start_later(static_cast<std::uint32_t>(endings[nth]));
     }
   }
 

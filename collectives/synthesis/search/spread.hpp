@@ -10,7 +10,7 @@ namespace astra::collectives::synthesis {
 
 /// How one pass ranks the chunks that a link could bring.
 struct Tactic {
-  std::uint32_t samples = 8;  ///< Of those chunks, how many it looks at.
+  std::uint32_t samples = 8;  ///< How many of those chunks the pass looks at.
   /// If given, a holder at distance d makes a chunk less wanted by exp(-d / (reach x the mean
   /// distance)), so that slow links bring what the neighbourhood lacks. Otherwise all count alike.
   const Distances* distances = nullptr;

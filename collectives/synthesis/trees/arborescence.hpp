@@ -9,14 +9,14 @@
 namespace astra::collectives::synthesis {
 
 /// The cheapest directed spanning trees from every root, by the method of Chu, Liu and Edmonds. The
-/// contraction is done once, with no root, until the nodes are one set. The cheapest tree from a
+/// contraction is done once, with no root, until the vertices are one set. The cheapest tree from a
 /// root then enters each set that lacks the root exactly once.
 class Arborescences {
  public:
   /// An arc whose reduced cost is within `slack` counts as tight, which gives shallower trees.
   Arborescences(PairTable costs, double slack);
 
-  /// False if some node cannot reach another.
+  /// False if some vertex cannot reach another.
   [[nodiscard]] bool exist() const { return exist_; }
   /// No tree from this root costs less. With no slack, one costs just that.
   [[nodiscard]] double least_cost(std::uint32_t root) const;
@@ -25,9 +25,9 @@ class Arborescences {
       std::uint32_t root, const PairTable& latencies) const;
 
  private:
-  struct NodeSet {
+  struct VertexSet {
     std::uint32_t parent = kNone;
-    double toll = 0;  ///< What was taken off each arc into it.
+    double toll = 0;  ///< The dual value: what was taken off the cost of each arc into the set.
   };
   struct TightArc {
     std::uint32_t to = 0;
@@ -37,8 +37,8 @@ class Arborescences {
   /// Joins the sets that tight arcs connect both ways.
   void contract(const PairTable& reduced, double slack, std::vector<std::uint32_t>& top);
 
-  std::vector<NodeSet> sets_;                 ///< The single nodes come first.
-  std::vector<std::vector<TightArc>> tight_;  ///< By tail.
+  std::vector<VertexSet> sets_;               ///< The single vertices come first.
+  std::vector<std::vector<TightArc>> tight_;  ///< The tight arcs out of each vertex.
   double tolls_ = 0;
   bool exist_ = true;
 };

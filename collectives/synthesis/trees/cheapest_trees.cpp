@@ -21,21 +21,21 @@ std::vector<WayTree> CheapestTrees::scatter(std::uint32_t group, const PricedWay
   std::vector<WayTree> trees;
   for (const PairPaths& paths : paths_from_each(ways.costs())) {
     WayTree& tree = trees.emplace_back(group, paths.order.front());
-    for (const std::uint32_t node : std::span{paths.order}.subspan(1)) {
-      tree.outward.push_back(way_between(group, ways, paths.before[node], node));
+    for (const std::uint32_t vertex : std::span{paths.order}.subspan(1)) {
+      tree.outward.push_back(way_between(group, ways, paths.before[vertex], vertex));
     }
   }
   return trees;
 }
 
-std::vector<std::uint32_t> CheapestTrees::nodes_to_span(const TreeGroup& group,
-                                                        const PricedWays& ways, bool inward) {
-  std::vector<std::uint32_t> best = first_nodes(group.members);
-  if (group.nodes() == group.members) return best;
+std::vector<std::uint32_t> CheapestTrees::vertices_to_span(const TreeGroup& group,
+                                                           const PricedWays& ways, bool inward) {
+  std::vector<std::uint32_t> best = first_vertices(group.members);
+  if (group.vertices() == group.members) return best;
   double least = kNoWay;
-  const auto gains = [&](const std::vector<std::uint32_t>& nodes) {
-    const Arborescences trees{ways.costs().among(nodes, inward), 0};
-    work_ += static_cast<double>(nodes.size() * nodes.size()) / 2;
+  const auto gains = [&](const std::vector<std::uint32_t>& vertices) {
+    const Arborescences trees{ways.costs().among(vertices, inward), 0};
+    work_ += static_cast<double>(vertices.size() * vertices.size()) / 2;
     if (!trees.exist()) return false;
     double cost = 0;
     for (std::uint32_t root = 0; root < group.members; ++root) {
@@ -43,23 +43,24 @@ std::vector<std::uint32_t> CheapestTrees::nodes_to_span(const TreeGroup& group,
     }
     if (cost >= least) return false;
     least = cost;
-    best = nodes;
+    best = vertices;
     return true;
   };
-  gains(first_nodes(group.members));
-  gains(first_nodes(group.nodes()));
+  gains(first_vertices(group.members));
+  gains(first_vertices(group.vertices()));
   for (bool gained = true; std::exchange(gained, false);) {
-    for (std::uint32_t hub = group.members; hub < group.nodes(); ++hub) {
-      std::vector<std::uint32_t> nodes = best;
-      if (std::erase(nodes, hub) == 0) nodes.insert(std::ranges::lower_bound(nodes, hub), hub);
-      gained = gains(nodes) || gained;
+    for (std::uint32_t hub = group.members; hub < group.vertices(); ++hub) {
+      std::vector<std::uint32_t> vertices = best;
+      if (std::erase(vertices, hub) == 0)
+        vertices.insert(std::ranges::lower_bound(vertices, hub), hub);
+      gained = gains(vertices) || gained;
     }
   }
   return best;
 }
 
-std::vector<WayTree> CheapestTrees::span_nodes(std::uint32_t group, const PricedWays& ways,
-                                               double slack) {
+std::vector<WayTree> CheapestTrees::span_vertices(std::uint32_t group, const PricedWays& ways,
+                                                  double slack) {
   const TreeGroup& own = problem_.groups[group];
   std::vector<WayTree> trees;
   for (std::uint32_t root = 0; root < own.members; ++root) {
@@ -69,14 +70,14 @@ std::vector<WayTree> CheapestTrees::span_nodes(std::uint32_t group, const Priced
   }
   for (const bool inward : {true, false}) {
     if (!(inward ? problem_.sums() : problem_.spreads())) continue;
-    const std::vector<std::uint32_t> nodes = nodes_to_span(own, ways, inward);
-    const Arborescences cheapest{ways.costs().among(nodes, inward), slack};
-    const PairTable latencies = ways.latencies().among(nodes, inward);
+    const std::vector<std::uint32_t> vertices = vertices_to_span(own, ways, inward);
+    const Arborescences cheapest{ways.costs().among(vertices, inward), slack};
+    const PairTable latencies = ways.latencies().among(vertices, inward);
     for (WayTree& tree : trees) {
       std::vector<std::uint32_t>& edges = inward ? tree.inward : tree.outward;
       for (const auto& [parent, child] : cheapest.tree(tree.root, latencies)) {
-        edges.push_back(way_between(group, ways, nodes[inward ? child : parent],
-                                    nodes[inward ? parent : child]));
+        edges.push_back(way_between(group, ways, vertices[inward ? child : parent],
+                                    vertices[inward ? parent : child]));
       }
       prune_switches(own, inward, edges);
     }
@@ -108,10 +109,11 @@ CheapestTrees::Found CheapestTrees::find(std::span<const double> prices, bool fr
     const double slack = kTie * scale / own.members / static_cast<double>(problem_.groups.size());
     std::vector<WayTree> trees = problem_.kind == CollectiveKind::all_to_all
                                      ? scatter(group, ways)
-                                     : span_nodes(group, ways, slack);
+                                     : span_vertices(group, ways, slack);
     found.cost += cost_of_best(trees, prices);
     std::ranges::move(trees, std::back_inserter(found.trees));
-    work_ += own.nodes() * ((4.0 * own.nodes()) + static_cast<double>(problem_.graph.arcs.size()));
+    work_ +=
+        own.vertices() * ((4.0 * own.vertices()) + static_cast<double>(problem_.graph.arcs.size()));
   }
   return found;
 }

@@ -14,7 +14,7 @@ using topologies::Topology;
 
 namespace {
 
-/// Of a mean tree: four of the lines in which NCCL's LL128 protocol passes data on.
+/// The slice of a mean tree: four of the lines in which NCCL's LL128 protocol passes data on.
 constexpr Bytes kSlice = 512_B;
 
 bool is_own_route(const Topology& topology, NpuId from, NpuId to, std::span<const LinkId> path) {
@@ -42,17 +42,17 @@ bool Forest::has_pinned_paths() const {
 Forest forest_of(const TreePacking& packing, std::uint32_t group, std::span<const LinkId> links,
                  const Topology& topology, std::span<const NpuId> npus) {
   const TreeGroup& own = packing.problem.groups[group];
-  Forest forest{packing.problem.kind, own.members, own.members};
-  std::vector<std::uint32_t> switches(own.nodes(), kNone);
-  const auto node_of = [&](std::uint32_t node) {
-    if (node >= own.members && switches[node] == kNone) switches[node] = forest.nodes++;
-    return node < own.members ? node : switches[node];
+  Forest forest{.kind = packing.problem.kind, .members = own.members, .vertices = own.members};
+  std::vector<std::uint32_t> switches(own.vertices(), kNone);
+  const auto vertex_of = [&](std::uint32_t vertex) {
+    if (vertex >= own.members && switches[vertex] == kNone) switches[vertex] = forest.vertices++;
+    return vertex < own.members ? vertex : switches[vertex];
   };
   std::vector<std::uint32_t> edges(own.ways.size(), kNone);
   const auto edge_of = [&](std::uint32_t index) {
     if (edges[index] != kNone) return edges[index];
     const Way& way = own.ways[index];
-    Forest::Edge edge{node_of(way.from), node_of(way.to)};
+    Forest::Edge edge{vertex_of(way.from), vertex_of(way.to)};
     for (const LinkShare& hop : way.links) edge.path.push_back(links[hop.link]);
     if (!way.pinned || (std::max(way.from, way.to) < own.members &&
                         is_own_route(topology, npus[way.from], npus[way.to], edge.path))) {
@@ -102,15 +102,15 @@ PlantedForest::PlantedForest(Forest forest, const Topology& topology, std::span<
 
 std::vector<double> PlantedForest::follow_trees(std::span<const Route> routes) {
   std::vector<double> weights(routes.size());
-  std::vector<double> summing(forest_.nodes);
+  std::vector<double> summing(forest_.vertices);
   for (const Forest::Tree& tree : forest_.trees) {
-    std::vector<std::uint32_t> depths(forest_.nodes);
-    std::vector<Time> latencies(forest_.nodes);
+    std::vector<std::uint32_t> depths(forest_.vertices);
+    std::vector<Time> latencies(forest_.vertices);
     const auto follow = [&](std::uint32_t edge, std::uint32_t nearer, std::uint32_t farther) {
       depths[farther] = depths[nearer] + 1;
       latencies[farther] = checked_sum(latencies[nearer], routes[edge].latency);
     };
-    std::vector<bool> sums(forest_.nodes);
+    std::vector<bool> sums(forest_.vertices);
     for (const std::uint32_t index : tree.inward) {
       const Forest::Edge& edge = forest_.edges[index];
       follow(index, edge.to, edge.from);
@@ -124,7 +124,7 @@ std::vector<double> PlantedForest::follow_trees(std::span<const Route> routes) {
     for (const std::uint32_t index : tree.outward) {
       follow(index, forest_.edges[index].from, forest_.edges[index].to);
     }
-    std::vector<double> shares(forest_.nodes, tree.share);
+    std::vector<double> shares(forest_.vertices, tree.share);
     for (auto index = tree.outward.rbegin(); index != tree.outward.rend(); ++index) {
       const Forest::Edge& edge = forest_.edges[*index];
       weights[*index] += shares[edge.to];
@@ -157,7 +157,7 @@ Schedule PlantedForest::schedule(Bytes size, Transport transport, Time hop_delay
       checked_sum(checked_sum(from_seconds(slot * (depth_ - 1)), latency_ - edge_latency_),
                   checked_product(hop_delay, depth_));
   const std::uint32_t root = has_root(forest_.kind) ? forest_.trees.front().root : 0;
-  Schedule made{forest_.kind, size, {{forest_.members}}, root};
+  Schedule made{.kind = forest_.kind, .size = size, .grid = {{forest_.members}}, .root = root};
   made.phases = {{.pattern = {.kind = forest_.kind}, .size = size}};
   made.lanes = {{size, {0}}};
   made.transport = std::move(transport);

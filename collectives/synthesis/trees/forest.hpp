@@ -11,33 +11,34 @@
 
 namespace astra::collectives::synthesis {
 
-/// Of all the groups whose trees are packed together.
+/// The most members of all the groups whose trees are packed together.
 constexpr std::uint32_t kMostMembersInTrees = 512;
 
-/// A collective as trees, each of which streams a share of the buffer. Nodes are the members, and
-/// after them the switches that sum or copy.
+/// A collective as trees, each of which streams a share of the buffer. Vertices are the members,
+/// and after them the switches that sum or copy.
 struct Forest {
   struct Edge {
     std::uint32_t from = 0;
     std::uint32_t to = 0;
     std::vector<topologies::LinkId> path;  ///< Empty for the network's own route.
   };
-  /// Its edges come each after the one nearer the root, which is a member.
+  /// A tree whose root is a member. Each of its edges is listed after the one nearer the root.
   struct Tree {
     std::uint32_t root = 0;
-    double share = 0;  ///< Of the buffer. In an all-to-all, what the root has for each member.
-    std::vector<std::uint32_t> inward;   ///< Along which it is summed.
-    std::vector<std::uint32_t> outward;  ///< Along which it is then sent.
+    /// Its share of the buffer. In an all-to-all, that is of what the root has for each member.
+    double share = 0;
+    std::vector<std::uint32_t> inward;   ///< The edges along which its share is summed.
+    std::vector<std::uint32_t> outward;  ///< The edges along which its share is then sent.
   };
 
   CollectiveKind kind = CollectiveKind::all_gather;
   std::uint32_t members = 0;
-  std::uint32_t nodes = 0;
+  std::uint32_t vertices = 0;
   std::vector<Edge> edges;
   std::vector<Tree> trees;
 
   [[nodiscard]] bool has_pinned_paths() const;
-  [[nodiscard]] bool uses_switches() const { return nodes > members; }
+  [[nodiscard]] bool uses_switches() const { return vertices > members; }
 };
 
 /// One group's part of a packing. `links` are those of the posed problem, and `npus` the group's.
@@ -54,7 +55,8 @@ struct Forest {
 /// A forest on the links of a network.
 class PlantedForest {
  public:
-  /// `least_pace` is that of the busiest link with other groups' trees on it too.
+  /// `least_pace` is the busiest link's seconds for each byte of the buffer, with other groups'
+  /// trees on it too.
   PlantedForest(Forest forest, const topologies::Topology& topology, std::span<const NpuId> npus,
                 double least_pace = 0);
 
@@ -64,21 +66,21 @@ class PlantedForest {
   /// The slices into which each stream of a call is cut.
   [[nodiscard]] std::int64_t slices(Bytes size) const;
 
-  /// `transport` has what a library adds. Each edge pays `hop_delay`, and members sum at the rate
-  /// of their `memory`, which is zero if that is free.
+  /// The schedule of one call. `transport` has what a library adds. Each edge pays `hop_delay`, and
+  /// members sum at the rate of their `memory`, which is zero if that is free.
   [[nodiscard]] Schedule schedule(Bytes size, Transport transport, Time hop_delay,
                                   Bandwidth memory) const;
 
  private:
-  /// Gives each edge's weight.
+  /// Works out the trees' depth, latency and sums, and returns each edge's weight.
   std::vector<double> follow_trees(std::span<const topologies::Route> routes);
 
   Forest forest_;
   std::shared_ptr<const SlicedStreams> streams_;
   double pace_ = 0;  ///< The busiest link's seconds for each byte of the buffer.
   std::uint32_t depth_ = 0;
-  Time latency_{};       ///< Of the slowest way through a tree.
-  Time edge_latency_{};  ///< Of the slowest edge.
+  Time latency_{};       ///< The latency of the slowest path through a tree.
+  Time edge_latency_{};  ///< The latency of the slowest edge.
   double summing_ = 0;   ///< The most buffers that a member reads and writes to sum.
 };
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 // It takes 2 (p - 1) messages between p parties for each to learn the terms of all, however the
-// nodes are put into parties that each have a member. So a toll on every pair in different parties,
-// paid out of that pair's cost, yields 2 (p - 1) times itself. Tolls rise until a pair has nothing
-// left, and its two parties then become one, as in Kruskal's method.
+// vertices are put into parties that each have a member. So a toll on every pair in different
+// parties, paid out of that pair's cost, yields 2 (p - 1) times itself. Tolls rise until a pair has
+// nothing left, and its two parties then become one, as in Kruskal's method.
 //
 // A switch that is in no party yet is lent in equal turns to the k parties nearest to it. Its pairs
 // with those pay only (k - 1) / k of the toll, so that a star of k counts k edges and not k - 1.
@@ -18,7 +18,7 @@ namespace {
 class GossipParties {
  public:
   GossipParties(const PairTable& costs, std::uint32_t members)
-      : left_{costs}, members_{members}, heads_(costs.nodes) {
+      : left_{costs}, members_{members}, heads_(costs.vertices) {
     std::iota(heads_.begin(), heads_.end(), 0U);
     for_each_pair([&](std::uint32_t low, std::uint32_t high) {
       const double cost = left_.at(low, high) = std::min(costs.at(low, high), costs.at(high, low));
@@ -32,7 +32,7 @@ class GossipParties {
 
   /// Raises the toll until a pair has nothing left, or another party is nearest to a switch.
   double raise_toll() {
-    std::vector<Nearest> nearest(left_.nodes);
+    std::vector<Nearest> nearest(left_.vertices);
     for_each_loan([&](std::uint32_t hub, double left) {
       nearest[hub].left = std::min(nearest[hub].left, left);
     });
@@ -101,9 +101,9 @@ class GossipParties {
     }
   }
 
-  PairTable left_;  ///< Of each pair's cost, with the lower head first.
+  PairTable left_;  ///< What is left of each pair's cost, with the lower head first.
   std::uint32_t members_;
-  std::vector<std::uint32_t> heads_;  ///< The lowest node of each party or set of switches.
+  std::vector<std::uint32_t> heads_;  ///< The lowest vertex of each party or set of switches.
   double rounding_ = 0;
 };
 

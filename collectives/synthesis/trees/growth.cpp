@@ -38,8 +38,8 @@ void TreeGrower::set_prices(std::vector<double> levels, double steepness) {
 const TreeGrower::Fans& TreeGrower::fans_of(std::uint32_t group) {
   const TreeGroup& own = problem_.groups[group];
   Fans& fans = fans_[group];
-  fans.out_of.resize(own.nodes());
-  fans.into.resize(own.nodes());
+  fans.out_of.resize(own.vertices());
+  fans.into.resize(own.vertices());
   for (; fans.ways < own.ways.size(); ++fans.ways) {
     const Way& way = own.ways[fans.ways];
     fans.out_of[way.from].push_back(fans.ways);
@@ -56,8 +56,8 @@ void TreeGrower::charge(const Way& way, double amount) {
   }
 }
 
-// Prim's method, on costs less the cheapest into each node: a directed tree gains nothing by
-// reaching first a node that is cheap to reach anyway. An all-to-all pays for its whole paths, so
+// Prim's method, on costs less the cheapest into each vertex: a directed tree gains nothing by
+// reaching first a vertex that is cheap to reach anyway. An all-to-all pays for its whole paths, so
 // it takes Dijkstra's. Prices only rise meanwhile, so an offer is priced anew when its turn comes.
 std::vector<std::uint32_t> TreeGrower::grow_edges(std::uint32_t group, std::uint32_t root,
                                                   bool inward, double amount) {
@@ -66,7 +66,7 @@ std::vector<std::uint32_t> TreeGrower::grow_edges(std::uint32_t group, std::uint
   const bool scatters = problem_.kind == CollectiveKind::all_to_all;
   const auto parent_of = [&](const Way& way) { return inward ? way.to : way.from; };
   const auto child_of = [&](const Way& way) { return inward ? way.from : way.to; };
-  std::vector<double> least(own.nodes(), scatters ? 0 : kNoWay);
+  std::vector<double> least(own.vertices(), scatters ? 0 : kNoWay);
   for (const Way& way : own.ways) {
     if (!scatters) least[child_of(way)] = std::min(least[child_of(way)], cost_of(way, prices_));
   }
@@ -76,16 +76,16 @@ std::vector<std::uint32_t> TreeGrower::grow_edges(std::uint32_t group, std::uint
   const auto length_of = [&](const Way& way) {
     return penalty * (fans.mean_latency > 0 ? 0.2 + (0.8 * way.latency / fans.mean_latency) : 1);
   };
-  std::vector<double> behind(own.nodes(), kNoWay);  // What a node's children inherit.
-  std::vector<std::uint32_t> edge_into(own.nodes(), kNone);
+  std::vector<double> behind(own.vertices(), kNoWay);  // What a vertex's children inherit.
+  std::vector<std::uint32_t> edge_into(own.vertices(), kNone);
   const auto key_of = [&](const Way& way) {
     ++work_;
     return behind[parent_of(way)] + length_of(way) + cost_of(way, prices_) - least[child_of(way)];
   };
   std::priority_queue<EdgeOffer, std::vector<EdgeOffer>, std::greater<>> offers;
-  const auto join = [&](std::uint32_t node, double inherited) {
-    behind[node] = inherited;
-    for (const std::uint32_t way : (inward ? fans.into : fans.out_of)[node]) {
+  const auto join = [&](std::uint32_t vertex, double inherited) {
+    behind[vertex] = inherited;
+    for (const std::uint32_t way : (inward ? fans.into : fans.out_of)[vertex]) {
       if (behind[child_of(own.ways[way])] == kNoWay) offers.push({key_of(own.ways[way]), way});
     }
   };
@@ -107,16 +107,16 @@ std::vector<std::uint32_t> TreeGrower::grow_edges(std::uint32_t group, std::uint
     left -= child_of(way) < own.members ? 1U : 0U;
     cost += cost_of(way, prices_);
     charge(way, amount);
-    for (std::uint32_t node = way.from; scatters && node != root;) {
-      const Way& before = own.ways[edge_into[node]];
+    for (std::uint32_t vertex = way.from; scatters && vertex != root;) {
+      const Way& before = own.ways[edge_into[vertex]];
       charge(before, amount);
-      node = before.from;
+      vertex = before.from;
     }
     join(child_of(way), scatters ? key : behind[parent_of(way)] + length_of(way));
   }
   edge_cost_ = cost / static_cast<double>(edges.size());
 
-  if (own.nodes() == own.members) return edges;
+  if (own.vertices() == own.members) return edges;
   for (const std::uint32_t way : edges) charge(own.ways[way], -amount);
   prune_switches(own, inward, edges);
   for (const std::uint32_t way : edges) charge(own.ways[way], amount);

@@ -19,15 +19,15 @@ class TreeGrower {
   void set_prices(std::vector<double> levels, double steepness);
   [[nodiscard]] std::span<const double> prices() const { return prices_; }
 
-  /// The tree's load stays on the links.
+  /// Grows a tree that carries `amount`. Its load stays on the links until it is removed.
   [[nodiscard]] WayTree grow(std::uint32_t group, std::uint32_t root, double amount);
   void remove(const WeightedTree& grown);
 
-  /// In ways priced.
+  /// The work done so far, as the number of ways that were priced.
   [[nodiscard]] double work() const { return work_; }
 
  private:
-  /// A group's ways, by node.
+  /// A group's ways, by vertex.
   struct Fans {
     std::vector<std::vector<std::uint32_t>> out_of;
     std::vector<std::vector<std::uint32_t>> into;
@@ -45,7 +45,8 @@ class TreeGrower {
   std::vector<double> levels_;
   std::vector<double> prices_;
   double steepness_ = 0;
-  double edge_cost_ = 0;  ///< The mean in the last tree, which is the unit of a penalty on depth.
+  /// The mean cost of an edge in the last tree, which is the unit of a penalty on depth.
+  double edge_cost_ = 0;
   double work_ = 0;
 };
 

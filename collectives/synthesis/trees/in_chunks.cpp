@@ -40,14 +40,14 @@ class ChunkWriter {
   }
 
  private:
-  /// Counting members alone.
+  /// A vertex's parent and depth in a tree, where switches do not count.
   struct Place {
     std::uint32_t parent = 0;
     std::uint32_t depth = 0;
   };
 
   [[nodiscard]] std::vector<Place> places(const Forest::Tree& tree, bool inward) const {
-    std::vector<Place> all(forest_.nodes);
+    std::vector<Place> all(forest_.vertices);
     for (const std::uint32_t index : inward ? tree.inward : tree.outward) {
       const Forest::Edge& edge = forest_.edges[index];
       const std::uint32_t nearer = inward ? edge.to : edge.from;
@@ -61,7 +61,10 @@ class ChunkWriter {
             bool reduces) {
     const auto [link, is_new] = links_.try_emplace({from, to}, size32(links_));
     if (is_new) timetable_.links.push_back({from, to, 1ns});
-    timetable_.moves.push_back({1ns * slot, chunk, link->second & 0x7fff'ffffU, reduces ? 1U : 0U});
+    timetable_.moves.push_back({.start = 1ns * slot,
+                                .chunk = chunk,
+                                .link = link->second & 0x7fff'ffffU,
+                                .reduces = reduces ? 1U : 0U});
   }
 
   const Forest& forest_;
@@ -101,8 +104,11 @@ Timetable in_chunks(const Forest& forest, bool each_tree) {
     trees.push_back(&tree);
     most_trees = std::max(most_trees, size32(trees));
   }
-  Task task{forest.kind, forest.members, 1, has_root(forest.kind) ? forest.trees.front().root : 0};
-  const std::uint32_t owned = is_one_buffer ? task.blocks() : 1;  // For each of `chunks_each`.
+  Task task{.kind = forest.kind,
+            .members = forest.members,
+            .root = has_root(forest.kind) ? forest.trees.front().root : 0};
+  // An owner's chunks for each of `chunks_each`.
+  const std::uint32_t owned = is_one_buffer ? task.blocks() : 1;
   // Trees share the links only if several of them have a chunk in one slot.
   const std::uint32_t abreast = forest.kind == broadcast ? std::min(most_trees, 16U) : owned;
   const double moves = (forest.kind == all_reduce ? 2.0 : 1.0) * task.blocks() * forest.members;

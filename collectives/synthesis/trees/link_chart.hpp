@@ -18,7 +18,7 @@ struct RateGraph {
   };
 
   std::vector<Arc> arcs;
-  std::vector<bool> reduces;  ///< By vertex.
+  std::vector<bool> reduces;  ///< Whether each vertex is a switch that can sum.
   friend bool operator==(const RateGraph&, const RateGraph&) = default;
 
   [[nodiscard]] std::uint32_t vertices() const { return size32(reduces); }
@@ -29,14 +29,14 @@ struct LinkChart {
   /// Refuses a network with too many links to list.
   explicit LinkChart(const topologies::Topology& whole);
 
-  /// Null for a shared uplink, and for the limit of a detour.
+  /// The link's arc; null for a shared uplink, and for the limit of a detour.
   [[nodiscard]] const topologies::LinkMap::Arc* arc_of(topologies::LinkId link) const;
-  /// Its vertices and arcs have their numbers in the map.
+  /// The map as a graph of rates, whose vertices and arcs keep their numbers.
   [[nodiscard]] RateGraph rates() const;
 
   const topologies::Topology& topology;
   topologies::LinkMap map;
-  std::vector<std::vector<std::uint32_t>> out_of;  ///< Arcs, by vertex.
+  std::vector<std::vector<std::uint32_t>> out_of;  ///< The arcs out of each vertex.
   std::unordered_map<topologies::LinkId, std::uint32_t> arcs;
 };
 

@@ -20,18 +20,19 @@ constexpr double kNearEnough = 1.001;
 /// Paths are chosen only once the network's own routes are known to miss the bound by this much.
 constexpr double kWorthPinning = 1.003;
 
-// Of the sweeps.
+// The parameters of the sweeps.
 constexpr double kFirstSteepness = 4;  ///< What the whole time adds to a link's log price.
 constexpr double kLowestLevel = -8;
 constexpr std::uint32_t kSweepsBetweenHalvings = 3;
 constexpr std::uint32_t kFewestSweeps = 5;
 constexpr std::uint32_t kMostSweeps = 14;
 
-// Of the rounds of the linear program.
-constexpr double kPull = 0.7;  ///< The weight of the best prices so far, beside the program's.
+// The parameters of column generation.
+/// The weight of the best prices so far, beside the linear program's.
+constexpr double kSmoothing = 0.7;
 constexpr std::uint32_t kMostRounds = 1000;
 
-/// In ways priced, which take about 60 ns each.
+/// The work that a search may do, in ways priced, which take about 60 ns each.
 constexpr double packing_budget(Effort effort) {
   return effort == Effort::fast ? 2e7 : (effort == Effort::normal ? 1e8 : 2e9);
 }
@@ -39,7 +40,8 @@ constexpr double packing_budget(Effort effort) {
 class Packer {
  public:
   Packer(TreeProblem problem, double bound, Effort effort)
-      : best_{std::move(problem), {}, kNoWay, bound}, budget_{packing_budget(effort)} {}
+      : best_{.problem = std::move(problem), .time = kNoWay, .bound = bound},
+        budget_{packing_budget(effort)} {}
 
   TreePacking pack() && {
     balance();
@@ -145,9 +147,9 @@ class Packer {
   }
 
   [[nodiscard]] std::vector<double> normalized(std::vector<double> prices) const {
-    const double takings =
+    const double revenue =
         std::inner_product(prices.begin(), prices.end(), problem().rates.begin(), 0.0);
-    for (double& price : prices) price /= takings;
+    for (double& price : prices) price /= revenue;
     return prices;
   }
 
@@ -161,7 +163,7 @@ class Packer {
     std::vector<double> centre = normalized({grower_.prices().begin(), grower_.prices().end()});
     double reachable = 0;  // No trees of the kind that is being sought take less.
     bool pins = false;
-    double pull = kPull;
+    double smoothing = kSmoothing;
     for (std::uint32_t round = 0; round < kMostRounds && pool.work() < work_left(); ++round) {
       const std::optional<TreePool::Division> division = pool.divide(work_left());
       if (!division) return;
@@ -171,7 +173,7 @@ class Packer {
       std::vector<double> prices(times.size());
       for (std::size_t link = 0; link < prices.size(); ++link) {
         const double fullness = 0.05 + std::pow(times[link] / best_.time, 4);
-        prices[link] = std::lerp(division->prices[link], centre[link], pull) +
+        prices[link] = std::lerp(division->prices[link], centre[link], smoothing) +
                        (0.3 * gap * fullness / all_rates);
       }
       prices = normalized(std::move(prices));
@@ -184,7 +186,7 @@ class Packer {
       bool gains = offer_grown(pool, prices, all_rates);
       for (const WayTree& tree : found.trees) gains = pool.offer(tree) || gains;
 
-      const bool converged = best_.time <= kNearEnough * reachable || (!gains && pull == 0);
+      const bool converged = best_.time <= kNearEnough * reachable || (!gains && smoothing == 0);
       if (converged) raise_bound(division->prices);
       if (!pins && problem().pins && (converged || reachable > kWorthPinning * best_.bound)) {
         pins = true;
@@ -192,7 +194,7 @@ class Packer {
       } else if (converged) {
         return;
       }
-      pull = gains ? kPull : std::max(pull - (kPull / 2), 0.0);
+      smoothing = gains ? kSmoothing : std::max(smoothing - (kSmoothing / 2), 0.0);
     }
   }
 
@@ -217,7 +219,7 @@ double tightest_cut(const TreeProblem& problem, Effort effort) {
   if (problem.graph.arcs.empty()) return 0;
   double most = 0;
   for (const TreeGroup& group : problem.groups) {
-    const std::span members = std::span{group.vertices}.first(group.members);
+    const std::span members = std::span{group.in_graph}.first(group.members);
     most =
         std::max(most, cut_bound(problem.graph, problem.kind, members, problem.root, effort).time);
   }

@@ -9,13 +9,13 @@ namespace astra::collectives::synthesis {
 
 /// Trees that carry a collective. Times are seconds for each byte of the buffer.
 struct TreePacking {
-  TreeProblem problem;  ///< With the paths that the search has added to its ways.
+  TreeProblem problem;  ///< The problem, with the paths that the search has added to its ways.
   std::vector<WeightedTree> trees;
-  double time = 0;   ///< That of the busiest link.
-  double bound = 0;  ///< On any algorithm that keeps to the problem's links.
+  double time = 0;   ///< The time of the busiest link.
+  double bound = 0;  ///< A lower bound on any algorithm that keeps to the problem's links.
 };
 
-/// That of the group for which it is tightest. It is zero if there is a shared uplink.
+/// The cut bound of the group for which it is tightest. It is zero if there is a shared uplink.
 [[nodiscard]] double tightest_cut(const TreeProblem& problem, Effort effort);
 
 /// Seeks the trees that leave the busiest link the least to carry, until they are within 0.1% of

@@ -12,15 +12,15 @@ namespace {
 constexpr double kPoolTolerance = 1e-7;
 /// What the program gives up to move everything from trees of the first one's latency to none.
 constexpr double kCostOfLatency = 1e-4;
-/// A tree with less than this share of its root's data is left out.
+/// A tree with less than this share of its root's data is omitted.
 constexpr double kLeastWeight = 1e-5;
 
 /// A pivot visits every entry, and the factors of the basis, which trees fill in.
 double pivot_work(double entries, double basis) { return (entries + (basis * basis / 2)) / 25; }
 
-/// With a nanosecond for each edge, so that it is never zero.
+/// A tree's longest latency, with a nanosecond more for each edge so that it is never zero.
 double latency_of(const TreeGroup& group, const WayTree& tree) {
-  std::vector<double> latency(group.nodes());
+  std::vector<double> latency(group.vertices());
   for (const std::uint32_t edge : tree.inward) {
     const Way& way = group.ways[edge];
     latency[way.from] = latency[way.to] + way.latency + 1e-9;
@@ -149,10 +149,10 @@ std::optional<TreePool::Division> TreePool::divide(double most_work) {
     const double sum = sums[columns_[column].entries.back().index];
     division.trees.push_back({tree, demand(tree.group) * weight_of(column) / sum});
   }
-  const double takings =
+  const double revenue =
       std::accumulate(multipliers_.begin(), multipliers_.begin() + first_rows_.front(), 0.0);
   for (std::uint32_t link = 0; link < first_rows_.front(); ++link) {
-    division.prices.push_back(std::max(multipliers_[link], 0.0) / takings / problem_.rates[link]);
+    division.prices.push_back(std::max(multipliers_[link], 0.0) / revenue / problem_.rates[link]);
   }
   return division;
 }

@@ -19,8 +19,8 @@ namespace astra::collectives::synthesis {
 class TreePool {
  public:
   struct Division {
-    std::vector<WeightedTree> trees;  ///< Those that carry anything.
-    std::vector<double> prices;       ///< By link; times the rates, they add up to 1.
+    std::vector<WeightedTree> trees;  ///< The trees that carry anything.
+    std::vector<double> prices;  ///< The links' dual prices. Times the rates, they add up to 1.
   };
 
   /// Keeps a reference. `time` is near the best, and scales the program.
@@ -28,12 +28,13 @@ class TreePool {
 
   /// Takes the tree if it is new and would gain at the last division's prices, and says whether.
   bool offer(const WayTree& tree);
-  /// Nothing if that would bring the pool's work past `most_work`.
+  /// Solves the linear program, or gives nothing if that would bring the pool's work past
+  /// `most_work`.
   [[nodiscard]] std::optional<Division> divide(double most_work);
 
-  /// An estimate, in the units of `TreeGrower::work`.
+  /// An estimate of the work done so far, in the units of `TreeGrower::work`.
   [[nodiscard]] double work() const { return work_; }
-  /// The same, for a first division among these trees.
+  /// The same estimate for a first division among these trees.
   [[nodiscard]] static double first_work(const TreeProblem& problem,
                                          std::span<const WeightedTree> trees);
 
@@ -52,7 +53,8 @@ class TreePool {
   const TreeProblem& problem_;
   double time_;
   double usual_latency_ = 0;
-  std::vector<std::uint32_t> first_rows_;  ///< Of each group's demands, and then the row count.
+  /// The first row of each group's demands, and then the row count.
+  std::vector<std::uint32_t> first_rows_;
   std::set<WayTree> trees_;
   std::vector<Column> columns_;
   std::optional<LinearProgram> program_;

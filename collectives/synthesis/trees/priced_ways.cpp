@@ -20,7 +20,7 @@ using NumberedGraph =
                                        boost::no_property, std::uint32_t, std::uint32_t>;
 
 NumberedGraph numbered_graph(const std::vector<ArcEnds>& ends, std::uint32_t vertices) {
-  const std::vector<std::uint32_t> numbers = first_nodes(size32(ends));
+  const std::vector<std::uint32_t> numbers = first_vertices(size32(ends));
   return {boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), numbers.begin(),
           vertices};
 }
@@ -62,18 +62,18 @@ PairTable PairTable::among(std::span<const std::uint32_t> some, bool reversed) c
   return table;
 }
 
-std::vector<std::uint32_t> first_nodes(std::uint32_t count) {
-  std::vector<std::uint32_t> nodes(count);
-  std::iota(nodes.begin(), nodes.end(), 0U);
-  return nodes;
+std::vector<std::uint32_t> first_vertices(std::uint32_t count) {
+  std::vector<std::uint32_t> vertices(count);
+  std::iota(vertices.begin(), vertices.end(), 0U);
+  return vertices;
 }
 
 PricedWays::PricedWays(const TreeProblem& problem, const TreeGroup& group,
                        std::span<const double> prices, bool free_paths)
     : problem_{problem},
       group_{group},
-      costs_{group.nodes(), kNoWay},
-      latencies_{group.nodes(), 0},
+      costs_{group.vertices(), kNoWay},
+      latencies_{group.vertices(), 0},
       known_(costs_.cells.size(), kNone) {
   for (std::uint32_t index = 0; index < group.ways.size(); ++index) {
     const Way& way = group.ways[index];
@@ -81,7 +81,7 @@ PricedWays::PricedWays(const TreeProblem& problem, const TreeGroup& group,
     if (cost >= kClearlyCheaper * costs_.at(way.from, way.to)) continue;
     costs_.at(way.from, way.to) = cost;
     latencies_.at(way.from, way.to) = way.latency;
-    known_[(std::size_t{way.from} * group.nodes()) + way.to] = index;
+    known_[(std::size_t{way.from} * group.vertices()) + way.to] = index;
   }
   if (free_paths) add_paths(prices);
 }
@@ -89,9 +89,9 @@ PricedWays::PricedWays(const TreeProblem& problem, const TreeGroup& group,
 void PricedWays::add_paths(std::span<const double> prices) {
   const RateGraph& graph = problem_.graph;
   // Arcs into a member lead to a twin of it, which has none out.
-  std::vector<std::uint32_t> arrival = first_nodes(graph.vertices());
+  std::vector<std::uint32_t> arrival = first_vertices(graph.vertices());
   for (std::uint32_t member = 0; member < group_.members; ++member) {
-    arrival[group_.vertices[member]] = graph.vertices() + member;
+    arrival[group_.in_graph[member]] = graph.vertices() + member;
   }
   std::vector<ArcEnds> ends;
   ends.reserve(graph.arcs.size());
@@ -99,18 +99,18 @@ void PricedWays::add_paths(std::span<const double> prices) {
   const NumberedGraph search = numbered_graph(ends, graph.vertices() + group_.members);
 
   std::vector<double> latency(boost::num_vertices(search));
-  for (std::uint32_t from = 0; from < group_.nodes(); ++from) {
-    PairPaths paths = search_from(search, group_.vertices[from], prices);
+  for (std::uint32_t from = 0; from < group_.vertices(); ++from) {
+    PairPaths paths = search_from(search, group_.in_graph[from], prices);
     for (const std::uint32_t vertex : paths.order) {
       const std::uint32_t link = paths.before[vertex];
       latency[vertex] = link == kNone ? 0 : latency[ends[link].first] + problem_.latencies[link];
     }
-    for (std::uint32_t to = 0; to < group_.nodes(); ++to) {
-      const std::uint32_t end = arrival[group_.vertices[to]];
+    for (std::uint32_t to = 0; to < group_.vertices(); ++to) {
+      const std::uint32_t end = arrival[group_.in_graph[to]];
       if (to == from || paths.costs[end] >= kClearlyCheaper * costs_.at(from, to)) continue;
       costs_.at(from, to) = paths.costs[end];
       latencies_.at(from, to) = latency[end];
-      known_[(std::size_t{from} * group_.nodes()) + to] = kNone;
+      known_[(std::size_t{from} * group_.vertices()) + to] = kNone;
     }
     last_links_.push_back(std::move(paths.before));
   }
@@ -118,9 +118,9 @@ void PricedWays::add_paths(std::span<const double> prices) {
 
 Way PricedWays::path(std::uint32_t from, std::uint32_t to) const {
   const RateGraph& graph = problem_.graph;
-  Way way{from, to, {}, latencies_.at(from, to), true};
-  std::uint32_t vertex = to < group_.members ? graph.vertices() + to : group_.vertices[to];
-  while (vertex != group_.vertices[from]) {
+  Way way{.from = from, .to = to, .latency = latencies_.at(from, to), .pinned = true};
+  std::uint32_t vertex = to < group_.members ? graph.vertices() + to : group_.in_graph[to];
+  while (vertex != group_.in_graph[from]) {
     way.links.push_back({last_links_[from][vertex]});
     vertex = graph.arcs[way.links.back().link].src;
   }
@@ -131,17 +131,17 @@ Way PricedWays::path(std::uint32_t from, std::uint32_t to) const {
 std::vector<PairPaths> paths_from_each(const PairTable& costs) {
   std::vector<ArcEnds> ends;
   std::vector<double> lengths;
-  for (std::uint32_t from = 0; from < costs.nodes; ++from) {
-    for (std::uint32_t to = 0; to < costs.nodes; ++to) {
+  for (std::uint32_t from = 0; from < costs.vertices; ++from) {
+    for (std::uint32_t to = 0; to < costs.vertices; ++to) {
       if (costs.at(from, to) == kNoWay) continue;
       ends.emplace_back(from, to);
       lengths.push_back(costs.at(from, to));
     }
   }
-  const NumberedGraph graph = numbered_graph(ends, costs.nodes);
+  const NumberedGraph graph = numbered_graph(ends, costs.vertices);
   std::vector<PairPaths> all;
-  all.reserve(costs.nodes);
-  for (std::uint32_t source = 0; source < costs.nodes; ++source) {
+  all.reserve(costs.vertices);
+  for (std::uint32_t source = 0; source < costs.vertices; ++source) {
     for (std::uint32_t& before : all.emplace_back(search_from(graph, source, lengths)).before) {
       if (before != kNone) before = ends[before].first;
     }

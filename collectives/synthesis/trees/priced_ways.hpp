@@ -18,27 +18,29 @@ constexpr double kNoWay = std::numeric_limits<double>::infinity();
   return cost;
 }
 
-/// A number for each ordered pair of nodes.
+/// A number for each ordered pair of vertices.
 struct PairTable {
   PairTable(std::uint32_t count, double value)
-      : nodes{count}, cells(std::size_t{count} * count, value) {}
+      : vertices{count}, cells(std::size_t{count} * count, value) {}
 
   [[nodiscard]] double& at(std::uint32_t from, std::uint32_t to) {
-    return cells[(std::size_t{from} * nodes) + to];
+    return cells[(std::size_t{from} * vertices) + to];
   }
   [[nodiscard]] double at(std::uint32_t from, std::uint32_t to) const {
-    return cells[(std::size_t{from} * nodes) + to];
+    return cells[(std::size_t{from} * vertices) + to];
   }
-  /// For some of the nodes, numbered anew, and with each pair turned round if `reversed`.
+  /// The table for some of the vertices, numbered anew, and with each pair turned round if
+  /// `reversed`.
   [[nodiscard]] PairTable among(std::span<const std::uint32_t> some, bool reversed) const;
 
-  std::uint32_t nodes;
+  std::uint32_t vertices;
   std::vector<double> cells;
 };
 
-[[nodiscard]] std::vector<std::uint32_t> first_nodes(std::uint32_t count);
+/// The numbers from 0 up to `count`, which is not among them.
+[[nodiscard]] std::vector<std::uint32_t> first_vertices(std::uint32_t count);
 
-/// The cheapest way between each two nodes of a group, at some prices.
+/// The cheapest way between each two vertices of a group, at some prices.
 class PricedWays {
  public:
   /// With `free_paths`, it also looks at every path through the graph that passes no member. One of
@@ -48,9 +50,10 @@ class PricedWays {
 
   [[nodiscard]] const PairTable& costs() const { return costs_; }
   [[nodiscard]] const PairTable& latencies() const { return latencies_; }
-  /// Its number among the group's ways, or none if it is a path that is not one of them.
+  /// The cheapest way's number among the group's ways, or `kNone` if it is a path that is not one
+  /// of them.
   [[nodiscard]] std::uint32_t known(std::uint32_t from, std::uint32_t to) const {
-    return known_[(std::size_t{from} * group_.nodes()) + to];
+    return known_[(std::size_t{from} * group_.vertices()) + to];
   }
   [[nodiscard]] Way path(std::uint32_t from, std::uint32_t to) const;
 
@@ -62,18 +65,19 @@ class PricedWays {
   PairTable costs_;
   PairTable latencies_;
   std::vector<std::uint32_t> known_;
-  std::vector<std::vector<std::uint32_t>> last_links_;  ///< By node, and vertex on its paths.
+  /// For each vertex of the group, the last link of its path to each vertex of the graph.
+  std::vector<std::vector<std::uint32_t>> last_links_;
 };
 
-/// The cheapest paths from one node to all, over the table's pairs: each node's cost, and the node
-/// before it. `order` has the nodes from the nearest.
+/// The cheapest paths from one vertex to all, over the table's pairs: each vertex's cost, and the
+/// vertex before it. `order` has the vertices from the nearest.
 struct PairPaths {
   std::vector<double> costs;
   std::vector<std::uint32_t> before;
   std::vector<std::uint32_t> order;
 };
 
-/// By source.
+/// The cheapest paths from each vertex in turn.
 [[nodiscard]] std::vector<PairPaths> paths_from_each(const PairTable& costs);
 
 }  // namespace astra::collectives::synthesis

@@ -97,7 +97,7 @@ class Territory {
     }
   }
 
-  /// In the order of a breadth-first search from the members.
+  /// The territory's arcs, in the order of a breadth-first search from the members.
   [[nodiscard]] std::vector<LinkMap::Arc> arcs(std::span<const std::vector<NpuId>> groups) const {
     std::vector<std::uint32_t> queue;
     for (const std::vector<NpuId>& group : groups) {
@@ -119,7 +119,7 @@ class Territory {
   }
 
  private:
-  /// A switch, and those that it reaches through switches alone.
+  /// Admits a switch, and those that it reaches through switches alone.
   void admit_fabric(std::uint32_t first) {
     if (!switches_.insert(first).second) return;
     for (std::vector<std::uint32_t> waiting{first}; !waiting.empty();) {
@@ -143,7 +143,8 @@ class Territory {
                       dimensions_.contains(dimension_of(arc.link)));
   }
 
-  /// A vertex with one neighbour forwards nothing. Says whether there was one.
+  /// Drops the arcs of vertices with one neighbour, which forward nothing. Returns whether there
+  /// were any.
   bool drop_dead_ends(std::vector<LinkMap::Arc>& arcs) const {
     std::unordered_map<std::uint32_t, std::uint32_t> only_neighbour;
     const auto meet = [&](std::uint32_t vertex, std::uint32_t other) {
@@ -167,27 +168,32 @@ class Territory {
   std::set<std::uint32_t> dimensions_;
 };
 
-/// Makes every switch that reduces a node, and each of its links to another node a way.
+/// Makes every switch that reduces a vertex, and each of its links to another vertex a way.
 void add_reducing_switches(const TreeProblem& problem, TreeGroup& group) {
   const RateGraph& graph = problem.graph;
   for (std::uint32_t vertex = 0; vertex < graph.vertices(); ++vertex) {
-    if (graph.reduces[vertex]) group.vertices.push_back(vertex);
+    if (graph.reduces[vertex]) group.in_graph.push_back(vertex);
   }
-  std::vector<std::uint32_t> node_at(graph.vertices(), kNone);
-  for (std::uint32_t node = 0; node < group.nodes(); ++node) node_at[group.vertices[node]] = node;
+  std::vector<std::uint32_t> group_vertex(graph.vertices(), kNone);
+  for (std::uint32_t vertex = 0; vertex < group.vertices(); ++vertex)
+    group_vertex[group.in_graph[vertex]] = vertex;
   for (std::uint32_t link = 0; link < graph.arcs.size(); ++link) {
-    const std::uint32_t from = node_at[graph.arcs[link].src];
-    const std::uint32_t to = node_at[graph.arcs[link].dst];
+    const std::uint32_t from = group_vertex[graph.arcs[link].src];
+    const std::uint32_t to = group_vertex[graph.arcs[link].dst];
     if (std::max(from, to) == kNone || std::max(from, to) < group.members) continue;
-    group.ways.push_back({from, to, {{link}}, problem.latencies[link], true});
+    group.ways.push_back({.from = from,
+                          .to = to,
+                          .links = {{link}},
+                          .latency = problem.latencies[link],
+                          .pinned = true});
   }
 }
 
 }  // namespace
 
 void prune_switches(const TreeGroup& group, bool inward, std::vector<std::uint32_t>& edges) {
-  if (group.nodes() == group.members) return;
-  std::vector<bool> is_needed(group.nodes());
+  if (group.vertices() == group.members) return;
+  std::vector<bool> is_needed(group.vertices());
   std::fill_n(is_needed.begin(), group.members, true);
   for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
     const Way& way = group.ways[*edge];
@@ -228,7 +234,7 @@ PosedProblem pose(const LinkChart& chart, CollectiveKind kind, std::uint32_t roo
   for (const std::vector<NpuId>& npus : groups) {
     TreeGroup& group = problem.groups.emplace_back(size32(npus));
     for (const NpuId npu : npus) {
-      group.vertices.push_back(vertex_of(index_of(npu)));
+      group.in_graph.push_back(vertex_of(index_of(npu)));
       territory.admit(npu);
     }
     routes.push_back(routes_to_offer(chart, kind, npus));

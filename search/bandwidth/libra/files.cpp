@@ -7,11 +7,11 @@
 
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
-#include "astra_core/io/file_kind.hpp"
 #include "astra_core/io/foreign_keys.hpp"
 #include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
+#include "simulation/settings/files/wrong_file.hpp"
 
 namespace astra::search::bandwidth {
 
@@ -139,7 +139,7 @@ LayerPasses read_layer(const WordLines& line) {
 }  // namespace
 
 std::optional<LibraNetwork> read_libra_network(const std::string& path, Warnings& warnings) {
-  const std::string text = read_text(path, FileKind::network);
+  const std::string text = simulation::read_text_of_kind(path, simulation::FileKind::network);
   // A link list is not YAML. ASTRA-sim's file is, and differs in that it gives the bandwidths.
   const std::string folded = fold_case(text);
   if (folded.find("npuscount") == std::string::npos &&
@@ -218,7 +218,7 @@ Communicator read_communicator(const std::string& path, const topologies::Networ
 }
 
 std::vector<LayerPasses> read_layers(const std::string& path) {
-  const std::string text = read_text(path, FileKind::workload);
+  const std::string text = simulation::read_text_of_kind(path, simulation::FileKind::workload);
   std::vector<LayerPasses> layers;
   for (WordLines lines{text, path}; lines.next();) layers.push_back(read_layer(lines));
   if (layers.empty()) throw InputError{{path}, "there are no layers", "give each a line"};

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "astra_core/io/file_kind.hpp"
 #include "astra_core/io/shared_inputs.hpp"
 #include "simulation/settings/files/other_tools.hpp"
+#include "simulation/settings/files/wrong_file.hpp"
 #include "simulation/settings/section.hpp"
 #include "topologies/network_spec.hpp"
 
@@ -17,7 +17,7 @@ namespace astra::simulation {
   reading.inputs.push_back(path);
   const std::string key = std::to_string(static_cast<int>(wanted)) + ' ' + path;
   return *read_once(reading.shared, key, kSmallInputsKept, reading.warnings, [&](Warnings&) {
-    std::string text = read_text(path, wanted);
+    std::string text = read_text_of_kind(path, wanted);
     refuse_other_tools_file(path, text);
     return text;
   });
@@ -37,7 +37,7 @@ namespace astra::simulation {
   topologies::NetworkSpec network =
       *read_once(reading.shared, path, kSmallInputsKept, reading.warnings, [&](Warnings& own) {
         refuse_other_tools_file(path);
-        return topologies::read_network(path, own);
+        return read_as(FileKind::network, [&] { return topologies::read_network(path, own); });
       });
   // An ns-3 configuration names the file that has the links.
   const std::string& links = network.dimensions.front().where.file;

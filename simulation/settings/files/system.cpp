@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "astra_core/io/text_input.hpp"
 #include "astra_core/io/word_lines.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
@@ -151,7 +152,7 @@ KindPolicy read_implementation(const Value& list, std::size_t dimensions, Readin
       kind.flat = true;
       name.text.erase(0, 3);
     }
-    kind.algorithms.push_back(read_algorithm(name, reading));
+    read_algorithm(kind, name, reading);
   }
   if (!kind.flat && !names.empty() && names.size() < dimensions) {
     reading.warnings.add(

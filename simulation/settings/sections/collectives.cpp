@@ -15,28 +15,15 @@ using collectives::Pattern;
 
 namespace {
 
-std::vector<Algorithm> read_algorithms(const Value& value, const Reading& reading) {
-  std::vector<Algorithm> algorithms;
-  for (const Value& name : split_items(value)) algorithms.push_back(read_algorithm(name, reading));
-  // NCCL then runs the synthesised schedules, as the MSCCL runtimes do, and all else too.
-  if (algorithms == std::vector<Algorithm>{{Pattern::synthesized}, {Pattern::nccl}}) {
-    return algorithms;
-  }
-  if (algorithms.size() > 1 && std::ranges::count(algorithms, Algorithm{Pattern::nccl}) > 0) {
-    throw InputError{value.where(), "nccl cannot be the algorithm of one dimension",
-                     "give nccl alone: it chooses for all of them"};
-  }
-  if (algorithms.size() > 1 &&
-      std::ranges::count(algorithms, Algorithm{Pattern::synthesized}) > 0) {
-    throw InputError{value.where(), "a synthesised collective spans all the dimensions",
-                     "give synthesized alone, or synthesized,nccl to run it with NCCL's overheads"};
-  }
-  if (algorithms == std::vector{Algorithm{}}) algorithms.clear();
-  return algorithms;
+KindPolicy read_algorithms(const Value& value, const Reading& reading) {
+  KindPolicy kind;
+  for (const Value& name : split_items(value)) read_algorithm(kind, name, reading);
+  if (kind.algorithms == std::vector{Algorithm{}}) kind.algorithms.clear();
+  return kind;
 }
 
 void set_every_algorithm(CollectivePolicy& policy, const Value& value, Reading& reading) {
-  policy.kinds.fill({.algorithms = read_algorithms(value, reading)});
+  policy.kinds.fill(read_algorithms(value, reading));
 }
 
 void read_schedule_files(CollectivePolicy& policy, const Value& value, Reading& reading) {
@@ -59,14 +46,14 @@ Section<KindPolicy> make_kind_section() {
   section.add(
       {"algorithm"},
       [](KindPolicy& kind, const Value& value, Reading& reading) {
-        kind = {.algorithms = read_algorithms(value, reading)};
+        kind = read_algorithms(value, reading);
       },
       [](const KindPolicy& kind) {
         Value list = list_of({});
-        for (const Algorithm& algorithm : kind.algorithms) {
-          list.children.push_back(scalar(collectives::to_string(algorithm)));
+        for (const std::string& name : collectives::algorithm_names(kind)) {
+          list.children.push_back(scalar(name));
         }
-        return kind.algorithms.empty() ? scalar("auto") : list;
+        return list.children.empty() ? scalar("auto") : list;
       });
   section.add({"flat"}, &KindPolicy::flat, codec::boolean);
   section.add({"custom"}, &KindPolicy::custom, codec::path);
@@ -88,7 +75,7 @@ void add_kinds(Section<CollectivePolicy>& section) {
           if (value.kind == Value::Kind::map) {
             kind_section.read(policy.kinds[index], value, reading);
           } else {
-            policy.kinds[index] = {.algorithms = read_algorithms(value, reading)};
+            policy.kinds[index] = read_algorithms(value, reading);
           }
         },
         [index](const CollectivePolicy& policy) {
@@ -165,12 +152,26 @@ const Section<CollectivePolicy>& collectives_section() {
   return section;
 }
 
-Algorithm read_algorithm(const Value& name, const Reading& reading) {
-  if (is_word(name, "synthesised")) return {Pattern::synthesized};
-  if (is_word(name, "two-way-ring")) return {Pattern::ring};
-  if (conventions_of(reading).ring_is_one_way && is_word(name, "ring"))
-    return {Pattern::one_way_ring};
-  return collectives::parse_algorithm(name.field());
+void read_algorithm(KindPolicy& kind, const Value& name, const Reading& reading) {
+  if (is_word(name, "synthesised")) {
+    kind.synthesized = true;
+  } else if (is_word(name, "two-way-ring")) {
+    kind.algorithms.push_back({Pattern::ring});
+  } else if (conventions_of(reading).ring_is_one_way && is_word(name, "ring")) {
+    kind.algorithms.push_back({Pattern::one_way_ring});
+  } else {
+    collectives::add_algorithm(kind, name.field());
+  }
+  // The two may go together: NCCL then runs the synthesised schedules, as the MSCCL runtimes do.
+  if (kind.algorithms.empty()) return;
+  if (kind.by_nccl) {
+    throw InputError{name.where(), "nccl cannot be the algorithm of one dimension",
+                     "give nccl alone: it chooses for all of them"};
+  }
+  if (kind.synthesized) {
+    throw InputError{name.where(), "a synthesised collective spans all the dimensions",
+                     "give synthesized alone, or synthesized,nccl to run it with NCCL's overheads"};
+  }
 }
 
 }  // namespace astra::simulation

@@ -36,7 +36,8 @@ void add_version(Section<T>& section) {
 /// From a preset's name, a file's path, or a map in the form of such a file.
 [[nodiscard]] Cluster read_cluster(const Value& value, Reading& reading);
 [[nodiscard]] workloads::Npu read_npu_preset(const Value& name, Reading& reading);
-[[nodiscard]] collectives::Algorithm read_algorithm(const Value& name, const Reading& reading);
+/// Adds one name of a list of algorithms to a kind's policy, by the conventions of its file.
+void read_algorithm(collectives::KindPolicy& kind, const Value& name, const Reading& reading);
 
 /// The rows of slow and failed links, which a cluster may have.
 void add_link_fault_keys(Section<topologies::NetworkSpec>& section);

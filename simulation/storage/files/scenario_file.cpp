@@ -202,7 +202,7 @@ void assume_placeholder_pfs(Scenario& scenario, Warnings& warnings) {
 /// Hydra saves DLIO's file under the key "workload", by which it would be taken for a job.
 std::string read_scenario_text(const std::string& path) {
   try {
-    return read_text(path, FileKind::storage);
+    return read_text_of_kind(path, FileKind::storage);
   } catch (const InputError&) {
     std::string bytes;
     if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) {

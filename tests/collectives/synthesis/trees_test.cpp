@@ -190,7 +190,7 @@ TEST(GossipBound, CountsEveryArmOfAStar) {
     for (std::uint32_t to = 0; to < 4; ++to) costs.at(from, to) = arms[from] + arms[to];
   }
   EXPECT_NEAR(least_for_all_reduce(costs, 3), 14, 1e-9);
-  EXPECT_NEAR(least_for_all_reduce(costs.among(first_nodes(3), false), 3), 16, 1e-9);
+  EXPECT_NEAR(least_for_all_reduce(costs.among(first_vertices(3), false), 3), 16, 1e-9);
 }
 
 TEST(Trees, TheFlowOfAnAllToAllNeedsMoreThanAnyCut) {

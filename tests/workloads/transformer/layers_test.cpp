@@ -89,7 +89,9 @@ TEST(LayerKinds, RepeatTheirPatterns) {
   }
   EXPECT_EQ(letters, "w- w- F- wE w- FE w- wE ");
   EXPECT_EQ(model.expert_layers(), 3);
-  EXPECT_THAT(order_blocks(model, {}).layers, ElementsAre(2, 2, 3, 4, 2, 5, 2, 4));
+  const Plan plan = resolve_on(model, {.tp = 1}, 1).plan;
+  EXPECT_THAT(build_blocks(model, plan, {h100_machine(1).npu, plan}).layers,
+              ElementsAre(2, 2, 3, 4, 2, 5, 2, 4));
 }
 
 TEST(LayerKinds, AreRefusedWhereTheirSizesAreMissingOrAtOdds) {

@@ -26,7 +26,9 @@ PerBlock with_loss_of(double layers) { return {0.1, layers, 1}; }
 
 std::vector<std::uint32_t> layers_by_chunk(const Model& model, const Plan& plan,
                                            const PerBlock& times) {
-  return workloads::layers_by_chunk(order_blocks(model, plan), plan, times);
+  const Plan whole = complete_plan(model, {}, 1);
+  const BlockOrder order = build_blocks(model, whole, {h100_machine(1).npu, whole});
+  return workloads::layers_by_chunk(order, plan, times);
 }
 
 TEST(LayerSplit, SparesTheChunksThatHaveTheEmbeddingAndTheLoss) {

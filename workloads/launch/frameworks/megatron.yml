@@ -109,6 +109,8 @@ read:
   grad_reduce_in_bf16: false
   accumulate_allreduce_grads_in_fp32: false
   main_grads_dtype: fp32
+  exp_avg_dtype: fp32
+  exp_avg_sq_dtype: fp32
   use_distributed_optimizer: false
   num_distributed_optimizer_instances: 1
   use_torch_fsdp2: false

@@ -12,19 +12,21 @@
 namespace astra::workloads {
 namespace {
 
-/// For each trained weight: its fp32 copy and Adam's two moments, and under local steps the outer
+/// The optimiser's bytes for each trained weight: Adam's state, and under local steps the outer
 /// weight and its momentum.
-double optimizer_bytes(const Plan& plan) { return plan.sites > 1 ? 20 : 12; }
+double optimizer_bytes(const Plan& plan) {
+  return plan.adam_state_bytes() + (plan.sites > 1 ? 8 : 0);
+}
 
-/// For each weight that a rank updates: the fp32 copy of a 16-bit gradient, and the root of the
-/// second moment where Adam is not one kernel.
+/// The optimiser's temporary bytes for each weight that a rank updates: the fp32 copy of a 16-bit
+/// gradient, and the root of the second moment where Adam is not one kernel.
 double update_temporaries(const Plan& plan) {
   if (plan.offloads(kOffloadOptimizer)) return 0;
   return (copies_gradients(plan) ? 4 : 0) + (plan.fuses(kFusedOptimizer) ? 0 : 4);
 }
 
-/// Of a sharded bucket that is in use, the share that exists whole. PyTorch gathers and reduces a
-/// layer at a time, and XLA a matrix, of which the largest is about a third of a layer.
+/// The share of a sharded bucket that exists whole while it is in use. PyTorch gathers and reduces
+/// a layer at a time, and XLA a matrix, of which the largest is about a third of a layer.
 double whole_share(const Plan& plan) {
   return plan.stack.framework == Framework::maxtext ? 1.0 / 3 : 1;
 }
@@ -44,7 +46,7 @@ struct ChunkActivations {
   }
 
   std::vector<HeldBytes> all;
-  std::vector<HeldBytes> kept;  ///< On the device.
+  std::vector<HeldBytes> kept;  ///< Those that stay on the device.
   std::vector<HeldBytes> offloaded;
 };
 
@@ -68,11 +70,11 @@ struct StageContents {
   Weights weights;
   Weights trained;
   double fp8_weights = 0;
-  // Of one bucket.
+  // The largest of any one bucket.
   double most_weights = 0;
   double most_trained = 0;
   double most_offloaded = 0;
-  // Of one block.
+  // The largest of any one block.
   double recomputed = 0;
   double scratch = 0;
 };
@@ -101,7 +103,7 @@ StageMemory stage_memory(const Plan& plan, const PipelineTable& table, std::uint
     weights = std::min(
         weights, shard - on_host(kOffloadWeights, shard) + (gathered * contents.most_weights));
   }
-  // An fp8 multiply keeps its weights plain and transposed, beside the 16-bit ones or instead.
+  // An fp8 GEMM keeps its weights plain and transposed, beside the 16-bit ones or instead.
   const double weight_bytes = plan.fp8_parameters || contents.fp8_weights == 0
                                   ? 2
                                   : 2 + (2 * contents.fp8_weights / contents.weights.total());

@@ -165,6 +165,21 @@ std::vector<std::string> list_assumptions(const Model& model, const Plan& reques
   return sentences;
 }
 
+/// Papers give a batch in tokens. Taken for sequences, it is far beyond that of any real job.
+void warn_of_batch_in_tokens(const Plan& plan, Warnings& warnings) {
+  constexpr std::int64_t kMostPlausibleTokens = std::int64_t{1} << 30U;
+  constexpr std::uint32_t kMostPlausibleSequencesARank = 100;
+  const std::int64_t tokens = std::int64_t{plan.global_batch} * plan.seq_len;
+  if (tokens <= kMostPlausibleTokens ||
+      plan.global_batch / plan.ranks() <= kMostPlausibleSequencesARank)
+    return;
+  warnings.add(WarningCode::suspect,
+               fmt::format("--global-batch counts sequences, so a step has {} tokens; for a batch "
+                           "of {} tokens, give {}",
+                           format_count(tokens), format_count(plan.global_batch),
+                           std::max(plan.global_batch / plan.seq_len, 1U)));
+}
+
 }  // namespace
 
 ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine& machine,
@@ -186,6 +201,7 @@ ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine
                                 fmt::format("No degree was given, so the plan is {}: {}.",
                                             describe_plan(resolved.plan), choice->reason));
   }
+  warn_of_batch_in_tokens(resolved.plan, warnings);
   for (const std::string& reason : stack_objections(model, resolved.plan)) {
     warnings.add(WarningCode::infeasible,
                  fmt::format("{} would not start this plan: {}", resolved.plan.stack.name, reason));

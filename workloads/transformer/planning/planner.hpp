@@ -17,16 +17,17 @@ namespace astra::workloads {
 /// What a plan needs to know of a cluster.
 struct Machine {
   Npu npu;
-  std::uint32_t npus = 1;         ///< That the job may use.
+  std::uint32_t npus = 1;         ///< The NPUs that the job may use.
   std::uint32_t fast_domain = 1;  ///< NPUs that share the fastest network, such as NVLink.
 };
 
+/// A plan with every member settled, its memory, and what was assumed to settle it.
 struct ResolvedPlan {
   Plan plan;            ///< Nothing in it is left open.
-  bool chosen = false;  ///< The request gave no degree.
+  bool chosen = false;  ///< A search chose the plan, since the request gave no degree.
   std::uint32_t idle_npus = 0;
   MemoryUse memory;
-  bool fits = true;                      ///< Also if the NPU's memory is unknown.
+  bool fits = true;  ///< The plan fits in memory, or the NPU's memory is unknown.
   std::vector<std::string> assumptions;  ///< A sentence for each thing that was filled in.
 };
 
@@ -44,7 +45,7 @@ struct PlanChoice {
                                         const std::optional<PlanChoice>& choice = {},
                                         const std::function<void(Plan&)>& locate = {});
 
-/// "TP 8 x PP 4 x DP 32, VPP 5, ZeRO 1, bf16", of a resolved plan.
+/// A resolved plan in one line: "TP 8 x PP 4 x DP 32, VPP 5, ZeRO 1, bf16".
 [[nodiscard]] std::string describe_plan(const Plan& plan);
 
 }  // namespace astra::workloads

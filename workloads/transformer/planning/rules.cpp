@@ -12,9 +12,9 @@
 namespace astra::workloads {
 namespace {
 
-/// Micro-batches times layers. It bounds the time to lay out a step.
+/// The limit on micro-batches times layers, which bounds the time to lay out a step.
 constexpr std::int64_t kMaxLayerPasses = 1 << 21;
-/// Pairs in an expert group times layers. Under a skew each has its own size.
+/// The limit on the pairs of an expert group times layers. Under a skew, each has its own size.
 constexpr std::int64_t kMaxSkewedPairs = 1 << 23;
 
 /// A flag whose value could mend a plan.
@@ -35,7 +35,8 @@ constexpr PlanKnob kMicroBatchKnob{"--micro-batch", &Plan::micro_batch};
 constexpr PlanKnob kLengthKnob{"--seq-len", &Plan::seq_len};
 constexpr PlanKnob kShardKnob{"--shard-size", &Plan::shard_size};
 
-/// Signed and wide, since the degrees of an impossible plan multiply to anything.
+/// A plan that is to be checked. Its products are signed and wide, since the degrees of an
+/// impossible plan multiply to anything.
 struct Proposal {
   const Model& model;
   const Plan& plan;
@@ -50,6 +51,7 @@ struct Proposal {
   std::string_view schedule = traits_of(plan.pipeline_schedule).label;
 };
 
+/// A condition that every plan must meet, with the message and the remedies for one that does not.
 struct PlanRule {
   bool (*holds)(const Proposal&);
   std::string (*problem)(const Proposal&);
@@ -210,7 +212,8 @@ constexpr auto kPlanRules = std::to_array<PlanRule>({
        return fmt::format("a global batch of {} does not divide into DP {} x micro-batches of {}",
                           p.plan.global_batch, p.plan.dp, p.plan.micro_batch);
      },
-     {kBatchKnob, kMicroBatchKnob, kDpKnob}},
+     {kBatchKnob, kMicroBatchKnob, kDpKnob},
+     "change --npus, all of which DP fills unless it is given"},
     {[](const Proposal& p) {
        return !p.has_table || p.plan.schedule_table->micro_batches == p.plan.micro_batches();
      },
@@ -250,7 +253,8 @@ constexpr auto kPlanRules = std::to_array<PlanRule>({
                           format_count(kMaxLayerPasses / p.model.layers));
      },
      {},
-     "lower --global-batch, or raise --micro-batch or --npus"},
+     "lower --global-batch, which counts sequences and not tokens, or raise --micro-batch or "
+     "--npus"},
 });
 
 /// The index of the first rule that is broken, or the number of rules.

@@ -13,7 +13,8 @@ namespace astra::workloads {
 /// micro-batches, which takes long to simulate and has much the same throughput.
 constexpr std::uint32_t kMostSequencesAnNpu = 8;
 
-/// It does not depend on the degrees, so that plans for one cluster can be compared.
+/// The global batch of a request that gives none. It does not depend on the degrees, so that plans
+/// for one cluster can be compared.
 [[nodiscard]] std::uint32_t default_batch(const Model& model, std::uint32_t npus);
 
 /// Fills in what a request leaves open: dp takes the NPUs that it can, the other degrees are 1,

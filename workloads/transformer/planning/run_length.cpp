@@ -12,7 +12,7 @@ namespace {
 
 constexpr double kSecondsADay = 86'400;
 
-/// "15T", "300B" or "2e12".
+/// Reads a count such as "15T", "300B" or "2e12".
 double parse_token_count(const Field& field) {
   constexpr auto kScales =
       std::to_array<Named<double>>({{"K", 1e3}, {"M", 1e6}, {"B", 1e9}, {"G", 1e9}, {"T", 1e12}});
@@ -47,8 +47,8 @@ const Section<TrainingRun>& run_keys() {
        &TrainingRun::tokens,
        codec::kNumber<parse_token_count>},
       {{"failure_rate",
-        "Failures that stop the job, for each NPU and year. By default there are none, and in a "
-        "forecast each part has its own rate"},
+        "Failures that stop the job, for each NPU and year; none by default. In a forecast, it "
+        "replaces the rates of all the parts"},
        &TrainingRun::failure_rate,
        codec::kNumber<parse_number>},
       {{"checkpoint_time",
@@ -56,7 +56,8 @@ const Section<TrainingRun>& run_keys() {
        &TrainingRun::checkpoint_time,
        codec::long_time},
       {{"restart_time",
-        "From a failure until training resumes. By default 10min, and a forecast works it out"},
+        "The time from a failure until training resumes. By default 10min, and a forecast works it "
+        "out"},
        &TrainingRun::restart_time,
        codec::long_time},
   };

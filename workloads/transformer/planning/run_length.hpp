@@ -12,12 +12,12 @@ namespace astra::workloads {
 /// A whole training run. `run_keys()` says what each member means.
 struct TrainingRun {
   double tokens = 1e12;
-  // A forecast works out those that are not given.
+  // A forecast works out those of the next three that are not given.
   std::optional<double> failure_rate;
   std::optional<Time> checkpoint_time;
   std::optional<Time> restart_time;
 
-  // What the formula takes.
+  // These give the values for Daly's formula, with their defaults.
   [[nodiscard]] double failures() const { return failure_rate.value_or(0); }
   [[nodiscard]] Time checkpoint() const { return checkpoint_time.value_or(1min); }
   [[nodiscard]] Time restart() const { return restart_time.value_or(10min); }
@@ -35,18 +35,18 @@ struct RunLength {
 
 /// A run that checkpoints at the best interval, and restarts after each failure.
 struct RunWithFailures {
-  double seconds_between_failures = 0;  ///< Of the whole job, on average.
+  double seconds_between_failures = 0;  ///< The whole job's mean time between failures.
   double checkpoint_interval_seconds = 0;
   double goodput = 0;  ///< The share of the time that goes to steps which are kept.
   RunLength length;
 };
 
 struct RunEstimate {
-  RunLength length;                              ///< Without failures or checkpoints.
-  std::optional<RunWithFailures> with_failures;  ///< If there is a failure rate.
+  RunLength length;  ///< The run's length without failures or checkpoints.
+  std::optional<RunWithFailures> with_failures;  ///< Present only if there is a failure rate.
 };
 
-/// Refuses a run that fails too often ever to finish.
+/// The length of a run whose steps take `step`. Refuses one that fails too often ever to finish.
 [[nodiscard]] RunEstimate estimate_run(const TrainingRun& run, const Plan& plan, Time step);
 
 }  // namespace astra::workloads

@@ -10,10 +10,12 @@ namespace astra::workloads {
 /// plan that is given may have more, as a fork of the framework would.
 struct StackOffers {
   std::vector<PipelineSchedule> schedules;
-  std::vector<Offloads> offloads;  ///< Each comes after all that it includes.
+  /// Each set of offloads comes after all the sets that it includes.
+  std::vector<Offloads> offloads;
   /// The shares of the layers, in eighths and short of all, that full recomputation can apply to.
   std::vector<std::uint8_t> recomputed_eighths;
-  bool recomputes_by_chunk = false;  ///< It takes one count of such layers, for every chunk.
+  /// The framework takes one count of such layers, for every chunk.
+  bool recomputes_by_chunk = false;
 };
 
 [[nodiscard]] StackOffers offers_of(Framework framework);

@@ -24,6 +24,10 @@ bool interleaves(const Plan& plan) {
   return plan.vpp > 1 && !traits_of(plan.pipeline_schedule).splits_backward;
 }
 
+/// Under local steps each site is a job of its own. The sites then lie outside all of a job's axes,
+/// which the plan's order shows as data parallelism, whatever order the framework has.
+bool framework_orders_all_ranks(const Plan& plan) { return plan.local_steps == 1; }
+
 // Each of Megatron's rules names the file that enforces it.
 constexpr auto kStackRules = std::to_array<StackRule>({
     // pipeline_parallel/schedules.py
@@ -71,7 +75,7 @@ constexpr auto kStackRules = std::to_array<StackRule>({
     // core/parallel_state.py
     {Framework::megatron,
      [](const Model& model, const Plan& plan) {
-       return model.expert_layers() == 0 || plan.pp == 1 ||
+       return model.expert_layers() == 0 || plan.pp == 1 || !framework_orders_all_ranks(plan) ||
               plan.order.back() == ParallelAxis::pipeline || plan.expert_replicas() == plan.dp;
      },
      [](const Model&, const Plan&) -> std::string {
@@ -88,7 +92,8 @@ constexpr auto kStackRules = std::to_array<StackRule>({
     // torchtitan's distributed/parallel_dims.py has the next three.
     {Framework::torchtitan,
      [](const Model&, const Plan& plan) {
-       return plan.pp == 1 || plan.dp == 1 || plan.order == kPipelineOutermost;
+       return plan.pp == 1 || plan.dp == 1 || !framework_orders_all_ranks(plan) ||
+              plan.order == kPipelineOutermost;
      },
      [](const Model&, const Plan&) -> std::string { return "PP is always the outermost axis"; }},
     {Framework::torchtitan,

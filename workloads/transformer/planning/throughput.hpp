@@ -8,12 +8,13 @@
 
 namespace astra::workloads {
 
-/// Rates for an NPU count only those that the plan uses.
+/// How fast a plan trains. The rates for an NPU count only the NPUs that the plan uses.
 struct Throughput {
   double tokens_per_second = 0;
   double tokens_per_second_per_npu = 0;
-  double flops_per_second_per_npu = 0;  ///< Without recomputation.
-  double mfu = 0;                       ///< Over the bf16 peak, whatever the precision.
+  /// The model's own FLOPs, without activation recomputation.
+  double flops_per_second_per_npu = 0;
+  double mfu = 0;  ///< That rate over the bf16 peak, whatever the precision.
 };
 
 /// `step` is above zero.

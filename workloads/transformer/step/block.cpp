@@ -23,9 +23,9 @@ bool recomputes_layer(const Plan& plan, std::uint32_t layer) {
   return among_first(layer + 1.0) > among_first(layer);
 }
 
-/// The order, and in `examples` the first layer of each kind.
-BlockOrder order_with_examples(const Model& model, const Plan& plan,
-                               std::vector<std::uint32_t>& examples) {
+/// Orders the blocks, and puts the first layer of each kind into `examples`.
+BlockOrder order_blocks(const Model& model, const Plan& plan,
+                        std::vector<std::uint32_t>& examples) {
   std::vector<std::pair<LayerKind, bool>> known;
   BlockOrder order{.before = {kEmbeddingKind}, .after = {kOutputKind}};
   order.layers.reserve(model.layers + model.prediction_layers);
@@ -79,7 +79,7 @@ ModelBlocks blocks_with_shares(const Model& model, const Plan& plan, const Roofl
                                const auto& share_of_layer) {
   using Role = BlockBuilder::Role;
   std::vector<std::uint32_t> examples;
-  ModelBlocks blocks{order_with_examples(model, plan, examples)};
+  ModelBlocks blocks{order_blocks(model, plan, examples)};
   blocks.kinds.reserve(blocks.kind_count);
   const auto build = [&](Role role, const auto& write) {
     BlockBuilder builder{model, plan, roofline, role};
@@ -102,11 +102,6 @@ ModelBlocks blocks_with_shares(const Model& model, const Plan& plan, const Roofl
 }
 
 }  // namespace
-
-BlockOrder order_blocks(const Model& model, const Plan& plan) {
-  std::vector<std::uint32_t> examples;
-  return order_with_examples(model, plan, examples);
-}
 
 ModelBlocks build_blocks(const Model& model, const Plan& plan, const Roofline& roofline) {
   const ExpertLoads loads{model, plan};

@@ -12,9 +12,10 @@ struct HostCosts {
         exchange{to_seconds(plan.stack.exchange_overhead) * npu.efficiency.launch_scale},
         step{to_seconds(plan.stack.step_overhead) * npu.efficiency.overhead_scale} {}
 
-  double slot;      ///< Of a pipeline's schedule.
-  double exchange;  ///< That the host must see through before it launches what follows.
-  double step;
+  double slot;  ///< For each slot of a pipeline's schedule.
+  /// For each communication op that the host must see through before it launches what follows.
+  double exchange;
+  double step;  ///< Once a step.
 };
 
 }  // namespace astra::workloads

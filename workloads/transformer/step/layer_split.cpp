@@ -18,7 +18,7 @@ constexpr double kEvenSplitTolerance = 1.02;
 /// Where the dense layers lie depends on the split, so each try starts from the one before.
 constexpr int kTriesWithDenseLayers = 3;
 
-/// `kNone` for a chunk whose layers the plan leaves open.
+/// The layers that the plan gives a chunk; `kNone` if it leaves them open.
 std::uint32_t given_layers(const Plan& plan, std::uint32_t chunk) {
   if (chunk == 0) return plan.first_chunk_layers;
   return chunk + 1 == model_chunks(plan) ? plan.last_chunk_layers : kNone;

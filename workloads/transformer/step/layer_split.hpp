@@ -12,11 +12,12 @@
 
 namespace astra::workloads {
 
-/// By kind of block: a count of blocks, or the seconds of a forward and a backward pass over one.
+/// A number for each kind of block, such as a count or a time.
 using PerBlock = std::vector<double>;
 
+/// The seconds of a forward and a backward pass over each kind of block.
 [[nodiscard]] PerBlock compute_times(const ModelBlocks& blocks);
-/// The blocks of the whole model.
+/// How many blocks of each kind the whole model has.
 [[nodiscard]] PerBlock block_counts(const BlockOrder& order);
 /// The kinds of each chunk's layers, given how many it has.
 using ChunkLayers = std::vector<std::span<const std::uint32_t>>;
@@ -27,16 +28,17 @@ using ChunkLayers = std::vector<std::span<const std::uint32_t>>;
                                 std::size_t chunk, const PerBlock& times);
 [[nodiscard]] double total_time(const PerBlock& counts, const PerBlock& times);
 
-/// Whether every chunk but the first and the last can have a layer, unless the plan lists them all.
+/// Whether every chunk but the first and the last can have a layer. It is true if the plan lists
+/// each chunk's layers.
 [[nodiscard]] bool can_split_layers(const Model& model, const Plan& plan);
 
-/// For each chunk: those that the plan lists, or else so that the busiest stage takes least time.
-/// Layers that divide are shared evenly if the plan says so, or if that is nearly as good. Needs
-/// `can_split_layers`.
+/// The number of layers in each chunk: as the plan lists them, or else so that the busiest stage
+/// takes least time. A number that divides is shared evenly if the plan says so, or if that is
+/// nearly as good. The plan must pass `can_split_layers`.
 [[nodiscard]] std::vector<std::uint32_t> layers_by_chunk(const BlockOrder& order, const Plan& plan,
                                                          const PerBlock& times);
 
-/// "7, 14 x 8, 7".
+/// The chunks' layers in short: "7, 14 x 8, 7".
 [[nodiscard]] std::string describe_layers(std::span<const std::uint32_t> layers);
 
 }  // namespace astra::workloads

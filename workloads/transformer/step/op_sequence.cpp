@@ -22,7 +22,7 @@ void OpSequence::compute(std::string_view name, Work work) {
   if (work.seconds > 0) actions_.push_back({Action::Kind::compute, name, work});
 }
 
-void OpSequence::exchange(CommOps comm_ops) {
+void OpSequence::communicate(CommOps comm_ops) {
   bool started = false;
   for (const CommOp& one : comm_ops) {
     started = start(one) || started;
@@ -32,7 +32,7 @@ void OpSequence::exchange(CommOps comm_ops) {
 
 void OpSequence::beside(CommOps comm_ops, std::string_view name, Work work, bool overlap) {
   if (!overlap) {
-    exchange(comm_ops);
+    communicate(comm_ops);
     compute(name, work);
     return;
   }
@@ -76,7 +76,7 @@ double OpSequence::scaled_seconds(double device, double host) const {
 
 bool OpSequence::start(const CommOp& comm_op) {
   if (comm_op.bytes == 0 || member_count(comm_op.partner, *plan_) == 1) return false;
-  actions_.push_back({Action::Kind::start, comm_op.name, {}, comm_op});
+  actions_.push_back({.kind = Action::Kind::start, .name = comm_op.name, .comm_op = comm_op});
   return true;
 }
 

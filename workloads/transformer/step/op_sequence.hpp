@@ -13,14 +13,14 @@
 
 namespace astra::workloads {
 
-/// A collective, a send or a receive.
+/// A communication op: a collective, a send or a receive.
 struct CommOp {
   std::string_view name;
   Partner partner{};
   double bytes = 0;
-  CollectiveKind collective{};  ///< If the partner is a group.
+  CollectiveKind collective{};  ///< Used only if the partner is a group.
   bool with_next = false;       ///< One kernel pipelines it with the next, so they run together.
-  /// Of an all-to-all whose members send unlike amounts. `bytes` are then those of the largest.
+  /// The sizes of an all-to-all whose members send unlike amounts. `bytes` is then the largest.
   std::shared_ptr<const Splits> splits;
 };
 
@@ -38,8 +38,8 @@ class OpSequence {
   struct Action {
     enum class Kind : std::uint8_t {
       compute,
-      start,   ///< Begins an exchange, and goes on.
-      finish,  ///< Waits for all that were started.
+      start,   ///< Begins a communication op, and goes on without waiting.
+      finish,  ///< Waits for all the communication ops that were started.
     };
     Kind kind = Kind::compute;
     std::string_view name;
@@ -48,28 +48,31 @@ class OpSequence {
   };
   using CommOps = std::initializer_list<CommOp>;
 
-  /// Keeps a reference to the plan, to leave out exchanges that have no partner.
+  /// Keeps a reference to the plan, to omit communication ops that have no partner.
   explicit OpSequence(const Plan& plan) : plan_{&plan} {}
 
   void compute(std::string_view name, Work work);
-  /// One after another, with nothing beside them.
-  void exchange(CommOps comm_ops);
-  /// Work that is independent of the exchanges. Without `overlap`, it follows them.
+  /// Runs the communication ops one after another, with nothing beside them.
+  void communicate(CommOps comm_ops);
+  /// Runs work beside communication ops that it is independent of. Without `overlap`, the work
+  /// follows them.
   void beside(CommOps comm_ops, std::string_view name, Work work, bool overlap);
-  /// Work that needs the exchanges. Cut into `pieces`, all but one piece runs beside them.
+  /// Runs work that needs the communication ops' results. The work is cut into `pieces`, all but
+  /// one of which run beside them.
   void fed_by(CommOps comm_ops, std::string_view name, Work work, std::uint32_t pieces);
-  /// The same for work that the exchanges need.
+  /// As `fed_by`, for work whose results the communication ops need.
   void feeding(CommOps comm_ops, std::string_view name, Work work, std::uint32_t pieces);
   void append(const OpSequence& other);
 
   [[nodiscard]] std::span<const Action> actions() const { return actions_; }
-  /// All its compute.
+  /// The sum of all its compute.
   [[nodiscard]] Work work() const;
-  /// The seconds of that, with the device's and the host's times multiplied by these.
+  /// The seconds of that compute, with the device's and the host's times multiplied by these
+  /// factors.
   [[nodiscard]] double scaled_seconds(double device, double host) const;
 
  private:
-  /// Returns whether it has a partner.
+  /// Starts the communication op if it has a partner, and returns whether it does.
   bool start(const CommOp& comm_op);
 
   const Plan* plan_;

@@ -41,8 +41,8 @@ std::pair<Actions, Actions> take_turn(Actions& rest) {
   return turn;
 }
 
-/// Starts the exchanges of a wait, each after those that the pass would have waited for. Returns
-/// the last ones.
+/// Starts the communication ops of a wait, each after those that the pass would have waited for.
+/// Returns the last ones.
 StepWriter::Ops start_in_order(Actions waiting, StepWriter& out) {
   StepWriter::Ops ended;
   StepWriter::Ops started;

@@ -7,15 +7,17 @@
 
 namespace astra::workloads {
 
-/// Whether the pass waits for an exchange that another micro-batch could compute beside: one of the
-/// experts', or an all-to-all.
+/// Whether the pass waits for communication that another micro-batch could compute beside: an
+/// all-to-all, or any collective of the experts.
 [[nodiscard]] bool waits_for_all_to_all(const OpSequence& pass);
 
-/// The two take turns, the backward pass first: one computes up to its next such exchange while the
-/// other's is in flight. So there is one stream for compute and one for those exchanges.
+/// Writes the two passes in turns, the backward pass first: one computes up to its next such wait
+/// while the other's communication is in flight. So there is one stream for compute and one for
+/// that communication.
 void play_together(const OpSequence& forward, const OpSequence& backward, StepWriter& out);
 
-/// The pass as if all such waits were hidden. No pair takes less than its two passes do so.
+/// Writes the pass as if all such waits were hidden. No pair of passes takes less time than the two
+/// do when written so.
 void play_without_waits(const OpSequence& pass, StepWriter& out);
 
 }  // namespace astra::workloads

@@ -49,13 +49,13 @@ ReplicaRun replica_run(Partner group_of_replicas, const Plan& plan) {
   const std::uint32_t shards = experts ? plan.expert_shards() : plan.shards();
   switch (static_cast<Partner>(index_of(group_of_replicas) - (experts ? 1 : 0))) {
     case Partner::data_group:
-      return {shards, 1};
+      return {.size = shards};
     case Partner::copy_group:
-      return {std::max(at_a_site / shards, 1U), shards};
+      return {.size = std::max(at_a_site / shards, 1U), .stride = shards};
     case Partner::replica_group:
-      return {at_a_site, 1};
+      return {.size = at_a_site};
     default:
-      return {plan.sites, at_a_site};
+      return {.size = plan.sites, .stride = at_a_site};
   }
 }
 

@@ -14,16 +14,16 @@ enum class Partner : std::uint8_t {
   tensor_group,
   context_group,
   expert_group,
-  expert_node_group,  ///< Those of the expert group that share the rank's fast domain.
+  expert_node_group,  ///< The members of the expert group that share the rank's fast domain.
   expert_tensor_group,
-  // Groups of replicas. Each is followed by its like among the replicas of the experts.
-  data_group,  ///< Those that share one sharded copy.
+  // Groups of replicas. Each is followed by the same group among the replicas of the experts.
+  data_group,  ///< The replicas that share one sharded copy.
   expert_data_group,
-  copy_group,  ///< Those that hold the same shard of each of a site's copies.
+  copy_group,  ///< The replicas that hold the same shard of each of a site's copies.
   expert_copy_group,
-  replica_group,  ///< All of a site, where it has several copies.
+  replica_group,  ///< All the replicas of a site, where it has several copies.
   expert_replica_group,
-  site_group,  ///< Those that hold the same shard at each site.
+  site_group,  ///< The replicas that hold the same shard at each site.
   expert_site_group,
 
   embedding_group,  ///< The stages of the first and the last chunk, which hold tied embeddings.
@@ -47,6 +47,7 @@ struct Role {
   friend auto operator<=>(const Role&, const Role&) = default;
 };
 
+/// The kind of operation that goes to a partner, and how results name it.
 struct PartnerTraits {
   OpKind kind{};
   ParallelAxis axis{};
@@ -61,7 +62,7 @@ struct PartnerTraits {
 [[nodiscard]] constexpr bool is_of_experts(Partner group_of_replicas) {
   return (index_of(group_of_replicas) - index_of(Partner::data_group)) % 2 == 1;
 }
-/// The like of a group of replicas among those of the experts.
+/// The group that corresponds, among the experts' replicas, to a group of replicas.
 [[nodiscard]] constexpr Partner of_experts(Partner group) {
   return static_cast<Partner>(index_of(group) + 1);
 }
@@ -74,7 +75,7 @@ struct ReplicaRun {
 };
 [[nodiscard]] ReplicaRun replica_run(Partner group_of_replicas, const Plan& plan);
 
-/// Ranks that take part, the rank itself included. With one, there is nothing to exchange.
+/// The ranks that take part, the rank itself included. With one, there is nothing to communicate.
 [[nodiscard]] std::uint32_t member_count(Partner partner, const Plan& plan);
 
 }  // namespace astra::workloads

@@ -27,8 +27,9 @@ struct BucketPair {
   }
 };
 
-/// Brings what each use of some buckets needs, a number of uses ahead of it. What it writes depends
-/// only on the number of a use, so a loop's body may be written for any of its rounds.
+/// Fetches what each use of some buckets needs, such as their weights, a number of uses ahead of
+/// it. What it writes depends only on the number of a use, so a loop's body may be written for any
+/// of its rounds.
 class Prefetcher {
  public:
   using Start = std::function<void(const Bucket&, StepWriter::Ops&)>;
@@ -38,16 +39,18 @@ class Prefetcher {
   void add(BucketPair use) { uses_.push_back(use); }
   [[nodiscard]] std::size_t size() const { return uses_.size(); }
 
-  /// Starts the first ones, once all the uses are known.
+  /// Starts the first `ahead` fetches. All the uses must have been added.
   void begin(std::size_t ahead) {
     ahead_ = std::min(ahead, uses_.size());
     for (std::size_t use = 0; use < ahead_; ++use) start(use);
   }
+  /// Starts the fetch that is due at this use, and waits for the use's own.
   void before(std::size_t use) {
     start(use + ahead_);
     await(use);
   }
-  /// With a lead of one, the wait for the next use comes here, within the round of a loop.
+  /// Follows a use. With a lead of one, the wait for the next use comes here, within the round of a
+  /// loop.
   void after(std::size_t use) {
     if (ahead_ == 1) await(use + 1);
   }

@@ -25,11 +25,11 @@ class RankLayout {
   }
   /// The lowest rank of one of the rank's groups, which tells that group from others of its role.
   [[nodiscard]] Rank leader(Rank rank, Partner group) const;
-  /// All of that group, in ascending order.
+  /// All the ranks of that group, in ascending order.
   [[nodiscard]] std::vector<Rank> members(Rank rank, Partner group) const;
   /// The ranks fall into aligned runs of this length, and no group of the role crosses two.
   [[nodiscard]] std::uint32_t span(Partner group) const;
-  /// The same for all the replicas of some weights, however they are grouped. `group` is one of
+  /// As `span`, for all the replicas of some weights, however they are grouped. `group` is one of
   /// their groups.
   [[nodiscard]] std::uint32_t span_of_replicas(Partner group) const;
   /// The length of the runs of neighbouring ranks that share a stage.
@@ -75,7 +75,7 @@ class RankLayout {
 
   std::uint32_t stages_;
   std::uint32_t stage_stride_ = 1;
-  std::array<std::uint32_t, 2> end_stages_;  ///< Those of the first and the last chunk.
+  std::array<std::uint32_t, 2> end_stages_;  ///< The stages of the first and the last chunk.
   Axis context_;
   Axis expert_;
   std::array<Pattern, index_of(Partner::embedding_group)> patterns_;

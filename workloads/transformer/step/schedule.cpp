@@ -28,12 +28,12 @@ constexpr auto kScheduleRows = std::to_array<ScheduleRow>({
     {{"1F1B"}, in_loops, one_forward_one_backward, 3},
     {{"GPipe"}, in_loops, gpipe, 0},
     {{"1F1B"}, in_loops, one_forward_one_backward, 3},
-    {{"ZB-1p", 1, true}, in_loops, zero_bubble_1p, 2},
-    {{"ZB-2p", 1, true}, in_loops, zero_bubble_2p, 18},
-    {{"ZB-V", 2, true}, in_a_v, zero_bubble_v, 3},
-    {{"DualPipe", 1, true}, from_both_ends, dualpipe, 3},
-    {{"DualPipeV", 2, true}, in_a_v, dualpipe_v, 3},
-    {{"a schedule from a table", 0, true}, as_listed, nullptr, 0},
+    {{.label = "ZB-1p", .vpp = 1, .splits_backward = true}, in_loops, zero_bubble_1p, 2},
+    {{.label = "ZB-2p", .vpp = 1, .splits_backward = true}, in_loops, zero_bubble_2p, 18},
+    {{.label = "ZB-V", .vpp = 2, .splits_backward = true}, in_a_v, zero_bubble_v, 3},
+    {{.label = "DualPipe", .vpp = 1, .splits_backward = true}, from_both_ends, dualpipe, 3},
+    {{.label = "DualPipeV", .vpp = 2, .splits_backward = true}, in_a_v, dualpipe_v, 3},
+    {{.label = "a schedule from a table", .splits_backward = true}, as_listed, nullptr, 0},
 });
 static_assert(kScheduleRows.size() == index_of(PipelineSchedule::table) + 1);
 
@@ -52,7 +52,8 @@ PipelineShape shape_of_pipeline(const Plan& plan, const ModelBlocks& blocks) {
   if (!row_of(plan).traits.splits_backward) return shape;
   PerBlock layers(blocks.kind_count);
   for (const std::uint32_t kind : blocks.layers) ++layers[kind];
-  PassCosts& costs = shape.costs = {0, 0, 0, {}};
+  PassCosts& costs =
+      shape.costs = {.forward = 0, .input_gradient = 0, .weight_gradient = 0, .held = {}};
   for (std::size_t kind = 0; kind < layers.size(); ++kind) {
     const Block& block = blocks.kinds[kind];
     costs.forward += layers[kind] * block.forward.work().seconds;

@@ -16,7 +16,7 @@ std::vector<PipelineSlot> in_slots(const std::vector<PipelinePass>& passes) {
   for (const PipelinePass& pass : passes) {
     if (!std::exchange(shares_slot, pass.with_next)) slots.emplace_back();
     SlotPass& own = pass.kind == PassKind::forward ? slots.back().forward : slots.back().backward;
-    own = {pass.chunk, pass.kind, pass.receives};
+    own = {.chunk = pass.chunk, .kind = pass.kind, .receives = pass.receives};
   }
   return slots;
 }

@@ -10,12 +10,14 @@
 
 namespace astra::workloads {
 
+/// Whether gradients are reduced after a pass.
 enum class GradientReduction : std::uint8_t {
   none,
   partial,
-  last,  ///< Of the chunk, in the step.
+  last,  ///< The chunk's last reduction in the step.
 };
 
+/// A pass, without the number of its micro-batch.
 struct SlotPass {
   std::uint32_t chunk = kNone;  ///< `kNone` if there is no such pass.
   PassKind kind = PassKind::forward;
@@ -30,7 +32,7 @@ struct SlotPass {
 /// One pass, or a forward pass together with a backward one.
 struct PipelineSlot {
   SlotPass forward;
-  SlotPass backward;  ///< Or either half of one.
+  SlotPass backward;  ///< A whole backward pass, or either half of one.
   friend bool operator==(const PipelineSlot&, const PipelineSlot&) = default;
 };
 

@@ -1,15 +1,15 @@
 #include "workloads/transformer/step/stage_program.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <utility>
 
 #include "workloads/transformer/step/paired_passes.hpp"
+#include "workloads/transformer/step/pipeline_traffic.hpp"
 #include "workloads/transformer/step/prefetcher.hpp"
-#include "workloads/transformer/step/schedule.hpp"
 #include "workloads/transformer/step/slots.hpp"
 #include "workloads/transformer/step/state_traffic.hpp"
+#include "workloads/transformer/step/step_end.hpp"
 
 namespace astra::workloads {
 namespace {
@@ -19,8 +19,9 @@ bool can_pair(const Bucket* bucket) {
   return std::ranges::any_of(bucket->blocks, [](const Block* block) { return can_pair(block); });
 }
 
-/// The items of a forward pass in their order, and those of a backward pass in theirs. Two go
-/// together if each has all-to-alls for the other to hide. The other of a lone item is null.
+/// Lists the items of a forward pass in their order beside those of a backward pass in theirs. Two
+/// go together if each has all-to-alls for the other to hide. An item that runs alone is paired
+/// with null.
 template <typename Pair, typename Item>
 std::vector<Pair> side_by_side(const std::vector<const Item*>& forward,
                                const std::vector<const Item*>& backward) {
@@ -40,7 +41,8 @@ std::vector<Pair> side_by_side(const std::vector<const Item*>& forward,
   return pairs;
 }
 
-/// Puts the pipeline's, data parallelism's and the host's traffic around a stage's blocks.
+/// Writes a stage's slots in order, in loops where they repeat, and times the fetches of weights
+/// and activations between their buckets.
 class StageStep {
  public:
   StageStep(const StepParts& parts, std::uint32_t stage)
@@ -52,6 +54,7 @@ class StageStep {
         slots_{slots_of(parts.table, stage, plan_)},
         out_{plan_},
         state_{plan_, parts.npu, out_},
+        pipeline_{parts, stage, out_},
         weights_{out_, [this](const Bucket& bucket,
                               StepWriter::Ops& ops) { state_.start_gather(bucket, ops); }},
         activations_{out_, [this](const Bucket& bucket, StepWriter::Ops& ops) {
@@ -71,7 +74,7 @@ class StageStep {
           return slots_[first] == slots_[second] && fetches_alike(first, second);
         },
         [&](std::uint32_t slot) { write_slot(slot); });
-    optimize();
+    write_step_end(parts_, stage_, state_, out_);
     return out_.close();
   }
 
@@ -134,7 +137,8 @@ class StageStep {
     if (uses_[slot].activations != kNone) visit(activations_, &Uses::activations);
   }
 
-  /// Of two equal slots, which can differ only in what their last buckets fetch for a later slot.
+  /// Whether two equal slots fetch alike. They can differ only in what their last buckets fetch for
+  /// a later slot.
   bool fetches_alike(std::uint32_t first, std::uint32_t second) {
     bool alike = true;
     for_each_prefetcher(first, [&](const Prefetcher& prefetcher, auto start) {
@@ -143,57 +147,6 @@ class StageStep {
           alike && prefetcher.are_alike(uses_[first].*start + last, uses_[second].*start + last);
     });
     return alike;
-  }
-
-  /// Between stages, each rank of a tensor group carries the residual stream, or its share of it.
-  [[nodiscard]] double boundary_bytes() const {
-    const double shares = plan_.sequence_parallel || plan_.scatter_activations ? plan_.tp : 1;
-    return std::ceil(2.0 * plan_.micro_batch * plan_.seq_len * parts_.model.hidden / plan_.cp /
-                     shares);
-  }
-
-  /// How many stages further round a chunk lies; 0 also if there is no such chunk.
-  [[nodiscard]] std::uint32_t stages_to(std::uint32_t chunk) const {
-    return chunk == kNone ? 0 : (layout_.stage_of[chunk] + plan_.pp - stage_) % plan_.pp;
-  }
-
-  /// A host that blocks on a send or a receive lets its queue of kernels run dry.
-  void wait_for_exchange() {
-    if (!overlaps_sends(plan_)) out_.compute("exchange", host_wait(host_.exchange));
-  }
-
-  void receive(const SlotPass& pass) {
-    if (!pass.runs()) return;
-    const std::uint32_t ahead = stages_to(layout_.source_of({pass.kind, false, pass.chunk}));
-    if (ahead == 0) return;
-    const bool forward = pass.kind == PassKind::forward;
-    for (std::uint32_t message = 0; message < pass.receives; ++message) {
-      StepWriter::Ops started;
-      out_.start_between_stages(
-          forward ? "receive activations" : "receive gradients",
-          {forward ? Partner::activations_from : Partner::gradients_from, ahead}, boundary_bytes(),
-          started);
-      out_.finish(started);
-    }
-    wait_for_exchange();
-    if (plan_.sequence_parallel || !plan_.scatter_activations) return;
-    out_.exchange({"tensor all-gather", Partner::tensor_group, boundary_bytes() * plan_.tp,
-                   CollectiveKind::all_gather});
-  }
-
-  void send(const PipelineSlot& slot) {
-    StepWriter::Ops started;
-    for (const SlotPass& pass : {slot.forward, slot.backward}) {
-      if (!pass.runs()) continue;
-      const std::uint32_t ahead = stages_to(layout_.target_of({pass.kind, false, pass.chunk}));
-      if (ahead == 0) continue;
-      const bool forward = pass.kind == PassKind::forward;
-      wait_for_exchange();
-      out_.start_between_stages(forward ? "send activations" : "send gradients",
-                                {forward ? Partner::activations_to : Partner::gradients_to, ahead},
-                                boundary_bytes(), started);
-    }
-    if (!overlaps_sends(plan_)) out_.finish(started);
   }
 
   void write_blocks(const BucketPair& buckets, PassKind backward_kind) {
@@ -219,8 +172,8 @@ class StageStep {
     const PipelineSlot& slot = slots_[index];
     const std::vector<BucketPair>& buckets = buckets_of(slot);
     out_.begin(slot.forward.runs() ? kForwardPhase : kBackwardPhase);
-    receive(slot.forward);
-    receive(slot.backward);
+    pipeline_.receive(slot.forward);
+    pipeline_.receive(slot.backward);
     out_.compute("scheduling", host_wait(host_.slot));
 
     // What a bucket has saved goes to the host while the next one computes.
@@ -249,7 +202,7 @@ class StageStep {
       });
       write_blocks(buckets[place], slot.backward.kind);
       // The next stage waits for the send, so it goes ahead of the last bucket's reduction.
-      if (place + 1 == buckets.size()) send(slot);
+      if (place + 1 == buckets.size()) pipeline_.send(slot);
       if (reduction != GradientReduction::none && buckets[place].backward != nullptr) {
         state_.start_reduction(*buckets[place].backward, reduction == GradientReduction::last);
         if (!plan_.overlap_gradients) state_.await_reductions();
@@ -263,36 +216,6 @@ class StageStep {
     store(buckets.size(), unawaited);
   }
 
-  void sum_tied_embeddings() {
-    if (!parts_.model.tied_embeddings || plan_.lora_rank > 0 || joins_ends(layout_)) return;
-    if (stage_ != layout_.stage_of.front() && stage_ != layout_.stage_of.back()) return;
-    out_.exchange({"embedding all-reduce", Partner::embedding_group,
-                   embedding_weights(parts_.model, plan_) * plan_.gradient_bytes(),
-                   CollectiveKind::all_reduce});
-  }
-
-  void optimize() {
-    const std::vector<const Bucket*> buckets = buckets_of_stage(layout_, parts_.chunks, stage_);
-    const Weights trained = trained_in(buckets);
-    const Sharding& sharding = state_.sharding();
-    if (!sharding.reduces_each_pass && !plan_.overlap_gradients) {
-      for (const Bucket* bucket : buckets) state_.start_reduction(*bucket, true);
-    }
-    state_.await_reductions();
-    sum_tied_embeddings();
-    if (layout_.mirrored()) state_.sum_with_mirror(trained);
-    state_.update(trained);
-
-    StepWriter::Ops started;
-    if (sharding.gathers_updates && !plan_.overlap_parameters) {
-      for (const Bucket* bucket : buckets) state_.start_gather(*bucket, started);
-    }
-    if (parts_.outer_exchange > Time{}) {
-      out_.finish(started);
-      out_.wait_for_transfer("outer exchange", ParallelAxis::data, parts_.outer_exchange);
-    }
-  }
-
   const StepParts& parts_;
   const Plan& plan_;
   const ChunkLayout& layout_;
@@ -300,10 +223,11 @@ class StageStep {
   HostCosts host_;
   std::vector<PipelineSlot> slots_;
   std::vector<Uses> uses_;  ///< By slot.
-  /// By the chunks of a slot's two passes.
+  /// What `buckets_of` has worked out, by the chunks of a slot's two passes.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<BucketPair>> buckets_;
   StepWriter out_;
   StateTraffic state_;
+  PipelineTraffic pipeline_;
   Prefetcher weights_;
   Prefetcher activations_;
 };

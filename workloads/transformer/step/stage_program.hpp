@@ -17,6 +17,14 @@ struct StageProgram {
   std::vector<Role> peers;
 };
 
+/// How a step under local steps has its share of the exchange between sites.
+struct OuterShare {
+  Time wait{};  ///< The step ends with this wait, and sends nothing for it.
+  /// In place of a wait, the step ends with the exchange's collectives, at its share of their
+  /// bytes.
+  bool as_collectives = false;
+};
+
 /// All that the stages of a step are written from.
 struct StepParts {
   const Model& model;
@@ -24,7 +32,7 @@ struct StepParts {
   const Npu& npu;
   const PipelineTable& table;
   std::span<const ModelChunk> chunks;
-  Time outer_exchange{};  ///< A step's share of the wait for other sites, under local steps.
+  OuterShare outer;
 };
 
 /// One training step of the ranks of a stage.

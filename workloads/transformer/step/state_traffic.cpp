@@ -5,15 +5,15 @@
 namespace astra::workloads {
 namespace {
 
-/// For each weight, Adam reads and writes three fp32 values. PyTorch's `foreach` form takes eight
-/// kernels over them and one temporary.
-constexpr double kFusedAdamBytes = 24;
-constexpr double kUnfusedAdamBytes = 76;
+/// A fused Adam reads and writes its state once. PyTorch's `foreach` form takes eight kernels over
+/// that and one temporary, which move this many more bytes for each weight.
+constexpr double kUnfusedAdamExtraBytes = 52;
 /// DiLoCo reads the local and the outer fp32 weights for their difference. Nesterov's step then
 /// reads the mean of those, reads and writes the momentum and the outer weight, and writes the
 /// local one in fp32 and in 16 bits.
 constexpr double kOuterStepBytes = 8 + 16 + 6;
-/// Assumed, for a host that does not say: an eighth of two sockets of DDR4.
+/// The memory bandwidth that is assumed for a host that gives none: an eighth of two sockets of
+/// DDR4.
 constexpr double kUsualHostBytesASecond = 50e9;
 
 Partner among(bool experts, Partner group) { return experts ? of_experts(group) : group; }
@@ -24,7 +24,7 @@ double size_of(bool experts, ShardGroup group) { return experts ? group.expert :
 
 void StateTraffic::prepare(const CommOp& collective) {
   if (collective.bytes == 0 || member_count(collective.partner, plan_) == 1) return;
-  out_.compute("staging", roofline_.staging(staged_bytes(collective, plan_)));
+  out_.compute("communication copies", roofline_.comm_copies(staged_bytes(collective, plan_)));
 }
 
 Partner StateTraffic::whole_site(bool experts) const {
@@ -89,7 +89,7 @@ void StateTraffic::sum_with_mirror(Weights trained) {
                    sharding_.optimizer.share_of(trained) * plan_.gradient_bytes(),
                    CollectiveKind::all_reduce};
   prepare(sum);
-  out_.exchange(sum);
+  out_.communicate(sum);
 }
 
 void StateTraffic::update(Weights trained) {
@@ -97,29 +97,28 @@ void StateTraffic::update(Weights trained) {
   const double gradient = plan_.gradient_bytes();
   const double cleared = sharding_.gradients.share_of(trained) * gradient;
   // Adam also reads a gradient for the norm and for the update, and writes the 16-bit weight.
-  const auto adam_bytes = [&](double state) { return updated * ((2 * gradient) + state + 2); };
+  const double adam_bytes = updated * ((2 * gradient) + (2 * plan_.adam_state_bytes()) + 2);
   out_.begin("optimiser");
   if (plan_.offloads(kOffloadOptimizer)) {
     const auto given = static_cast<double>(npu_.host_memory_bandwidth.bytes_per_second);
     out_.compute("step", roofline_.stream(cleared));
-    out_.compute("step", host_wait(adam_bytes(kFusedAdamBytes) /
-                                   (given > 0 ? given : kUsualHostBytesASecond)));
+    out_.compute("step", host_wait(adam_bytes / (given > 0 ? given : kUsualHostBytesASecond)));
   } else {
     // An fp32 copy is written once, and then read twice in place of the 16-bit gradient.
     const double copied = copies_gradients(plan_) ? updated * (gradient + 4 + (2 * 2)) : 0;
-    const double state = plan_.fuses(kFusedOptimizer) ? kFusedAdamBytes : kUnfusedAdamBytes;
-    out_.compute("step", roofline_.stream(adam_bytes(state) + copied + cleared));
+    const double unfused = plan_.fuses(kFusedOptimizer) ? 0 : updated * kUnfusedAdamExtraBytes;
+    out_.compute("step", roofline_.stream(adam_bytes + unfused + copied + cleared));
   }
   out_.compute("overhead", host_wait(host_.step));
   // The new weights go to where weights are kept.
   if (plan_.offloads(kOffloadOptimizer) && !plan_.offloads(kOffloadWeights)) {
-    out_.exchange({"load weights", Partner::from_host, 2 * updated});
+    out_.communicate({"load weights", Partner::from_host, 2 * updated});
   } else if (plan_.offloads(kOffloadWeights) && !plan_.offloads(kOffloadOptimizer)) {
-    out_.exchange({"store weights", Partner::to_host, 2 * updated});
+    out_.communicate({"store weights", Partner::to_host, 2 * updated});
   }
 }
 
-void StateTraffic::exchange_with_sites(Weights trained) {
+void StateTraffic::exchange_with_sites(Weights trained, std::uint32_t parts) {
   // The replicas of a copy share the work, even if they do not share the optimiser's state.
   const ShardGroup sharing{plan_.shards(), plan_.expert_shards()};
   const double sent = bytes_of(plan_.outer_precision);
@@ -127,7 +126,7 @@ void StateTraffic::exchange_with_sites(Weights trained) {
                                 const auto& bytes_each) {
     StepWriter::Ops started;
     for (const bool experts : {false, true}) {
-      const double weights = count_of(experts, trained) / plan_.outer_fragments;
+      const double weights = count_of(experts, trained) / parts;
       out_.start({name, among(experts, group), weights * bytes_each(experts), kind}, started);
     }
     out_.finish(started);
@@ -135,7 +134,7 @@ void StateTraffic::exchange_with_sites(Weights trained) {
   exchange_all("outer all-reduce", Partner::site_group, CollectiveKind::all_reduce,
                [&](bool experts) { return sent / size_of(experts, sharing); });
   out_.begin("optimiser");
-  out_.compute("outer step", roofline_.stream(sharing.share_of(trained) / plan_.outer_fragments *
+  out_.compute("outer step", roofline_.stream(sharing.share_of(trained) / parts *
                                               (kOuterStepBytes + (2 * sent))));
   // A step under ZeRO gathers the weights in any case.
   if (sharding_.gathers_updates || sharding_.gathers_for_passes) return;

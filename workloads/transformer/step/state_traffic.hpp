@@ -24,10 +24,11 @@ class StateTraffic {
 
   [[nodiscard]] const Sharding& sharding() const { return sharding_; }
 
-  /// Adds to `started` what must end before the bucket's weights are whole.
+  /// Starts to gather a bucket's weights, and adds to `started` what must end before they are
+  /// whole.
   void start_gather(const Bucket& bucket, StepWriter::Ops& started);
-  /// With `is_last`, no more of the bucket's gradients follow in this step, so the shard goes on to
-  /// the other copies and to an offloaded optimiser.
+  /// Starts to reduce a bucket's gradients. With `is_last`, no more of them follow in this step, so
+  /// the shard goes on to the other copies and to an offloaded optimiser.
   void start_reduction(const Bucket& bucket, bool is_last);
   /// Whether such a last reduction has several legs, which a loop could not leave running.
   [[nodiscard]] bool has_further_legs() const;
@@ -35,14 +36,15 @@ class StateTraffic {
 
   /// Sums the reduced gradients of `trained` weights with another stage that holds them too.
   void sum_with_mirror(Weights trained);
-  /// Of a stage's trained weights.
+  /// Runs the optimiser's step on a stage's trained weights.
   void update(Weights trained);
-  /// DiLoCo's outer step, for one fragment of them.
-  void exchange_with_sites(Weights trained);
+  /// Runs DiLoCo's outer step on one of so many equal `parts` of the trained weights.
+  void exchange_with_sites(Weights trained, std::uint32_t parts);
 
  private:
-  /// The host's and the device's part in a collective, if the group has several members.
+  /// Charges compute for a collective's copies, if its group has several members.
   void prepare(const CommOp& collective);
+  /// The group of all the replicas at a site.
   [[nodiscard]] Partner whole_site(bool experts) const;
 
   const Plan& plan_;

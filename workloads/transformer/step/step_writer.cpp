@@ -27,7 +27,7 @@ void StepWriter::compute(std::string_view name, Work work) {
 }
 
 void StepWriter::start(const CommOp& comm_op, Ops& started, const Ops& after) {
-  add_exchange(comm_op, comm_op.partner, started, after);
+  add_comm_op(comm_op, comm_op.partner, started, after);
 }
 
 void StepWriter::follow(const CommOp& comm_op, Ops& legs) {
@@ -38,10 +38,10 @@ void StepWriter::follow(const CommOp& comm_op, Ops& legs) {
 
 void StepWriter::start_between_stages(std::string_view name, Role role, double bytes,
                                       Ops& started) {
-  add_exchange({name, role.partner, bytes}, role, started, {});
+  add_comm_op({name, role.partner, bytes}, role, started, {});
 }
 
-void StepWriter::add_exchange(const CommOp& comm_op, Role role, Ops& started, const Ops& after) {
+void StepWriter::add_comm_op(const CommOp& comm_op, Role role, Ops& started, const Ops& after) {
   if (comm_op.bytes == 0 || member_count(role.partner, plan_) == 1) return;
   flush();
   const PartnerTraits& traits = traits_of(role.partner);
@@ -65,13 +65,14 @@ void StepWriter::add_exchange(const CommOp& comm_op, Role role, Ops& started, co
 void StepWriter::finish(Ops& started) {
   if (started.empty()) return;
   flush();
-  if (started.back() >= frontier_set_at_) frontier_.clear();  // It already waits for all that.
+  // The new operations already wait for the old frontier.
+  if (started.back() >= frontier_set_at_) frontier_.clear();
   frontier_.insert(frontier_.end(), started.begin(), started.end());
   frontier_set_at_ = builder_.size();
   started.clear();
 }
 
-void StepWriter::exchange(const CommOp& comm_op) {
+void StepWriter::communicate(const CommOp& comm_op) {
   start(comm_op, started_);
   finish(started_);
 }
@@ -102,7 +103,7 @@ void StepWriter::repeat(std::uint32_t times, const std::function<void()>& body) 
   body();
   --times;
   if (builder_.size() == ops_before) {
-    // A body without exchanges only lengthens the pending compute.
+    // A body without communication only lengthens the pending compute.
     for (std::size_t index = 0; index < parts_.size(); ++index) {
       const Fusion::Part before =
           index < parts_before.size() ? parts_before[index] : Fusion::Part{};

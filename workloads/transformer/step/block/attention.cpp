@@ -32,7 +32,8 @@ class AttentionWriter {
                          rotary_cost(plan_, tokens_ * (heads_ + kv_heads_) * key_));
     }
     if (mixer_ == Mixer::sparse) indexer();
-    // Unfused, it keeps the probabilities, and with dropout their mask and what is left of them.
+    // Unfused attention keeps the probabilities, and with dropout their mask and what is left of
+    // them.
     const double per_score = plan_.flash_attention ? 0 : model_.dropout ? 5 : 2;
     BlockOperation& core = layer_.add(kAttentionCore, per_score * heads_ * tokens_ * plan_.seq_len);
     const double width = heads_ * value_;
@@ -44,14 +45,18 @@ class AttentionWriter {
       trade_context_for_heads(layer_, core, "attention", forward, backward,
                               (heads_ * key_) + (kv_heads * (key_ + value_)), width);
     }
-    // Its result outlives a repeated core, unless the software sees that it is made again.
+    // Attention's result is kept even if the core is recomputed, unless the software sees that it
+    // is made again.
     layer_.add(plan_.stack.trims_recompute ? kAttentionCore : 0,
                tokens_ * width * (layer_.fp8 ? 3 : 2));
     if (model_.gated_attention) {
       layer_.elementwise("attention gate", kActivation, tokens_ * width * layer_.operand_bytes(),
                          activation_cost(plan_, true, tokens_ * width));
     }
-    layer_.row_linear({"attention output", 0, width, {layer_.hidden}, kAttentionOutputBiases});
+    layer_.row_linear({.name = "attention output",
+                       .in = width,
+                       .outs = {layer_.hidden},
+                       .bias = kAttentionOutputBiases});
   }
 
  private:
@@ -64,29 +69,43 @@ class AttentionWriter {
     const double keys = kv_heads_ * model_.content_size();
     const double values = kv_heads_ * value_;
     if (!model_.latent()) {
-      layer_.column_linear(
-          {"attention input", kProjections, layer_.hidden, {queries, keys, values}, kQkvBiases});
+      layer_.column_linear({.name = "attention input",
+                            .parts = kProjections,
+                            .in = layer_.hidden,
+                            .outs = {queries, keys, values},
+                            .bias = kQkvBiases});
       return;
     }
     const double query_rank = model_.query_rank;
     const double kv_rank = model_.kv_rank;
-    layer_.whole_linear(
-        {"latents", 0, layer_.hidden, {query_rank, kv_rank + model_.position_size}, kQkvBiases});
+    layer_.whole_linear({.name = "latents",
+                         .in = layer_.hidden,
+                         .outs = {query_rank, kv_rank + model_.position_size},
+                         .bias = kQkvBiases});
     layer_.norm(layer_.own_tokens, query_rank + kv_rank);
-    layer_.column_linear({"queries", kProjections, query_input(), {queries}});
+    layer_.column_linear(
+        {.name = "queries", .parts = kProjections, .in = query_input(), .outs = {queries}});
     // All heads share the keys' position part, but each gets a copy of it.
-    layer_.column_linear({"keys and values", kProjections, kv_rank, {keys + values}}).saved_bytes +=
-        2 * tokens_ * heads_ * model_.position_size;
+    layer_
+        .column_linear({.name = "keys and values",
+                        .parts = kProjections,
+                        .in = kv_rank,
+                        .outs = {keys + values}})
+        .saved_bytes += 2 * tokens_ * heads_ * model_.position_size;
   }
 
-  /// It scores every earlier key for each of the rank's own tokens, and picks the best. Its
-  /// gradient comes only from those that it picked.
+  /// The indexer scores every earlier key for each of the rank's own tokens, and picks the best.
+  /// Its gradient comes only from the keys that it picked.
   void indexer() {
     const double size = model_.index_size;
     const double width = model_.index_heads * size;
     const double own = layer_.own_tokens;
-    layer_.whole_linear({"indexer", kProjections, query_input(), {width}});
-    layer_.whole_linear({"indexer", kProjections, layer_.hidden, {size + model_.index_heads}});
+    layer_.whole_linear(
+        {.name = "indexer", .parts = kProjections, .in = query_input(), .outs = {width}});
+    layer_.whole_linear({.name = "indexer",
+                         .parts = kProjections,
+                         .in = layer_.hidden,
+                         .outs = {size + model_.index_heads}});
     const double scores = own * plan_.seq_len / 2;
     BlockOperation& pick = layer_.add(kAttentionCore, 4 * own * seen_);  // The keys' numbers.
     pick.forward.compute(
@@ -97,12 +116,12 @@ class AttentionWriter {
         "indexer", layer_.roofline.attention(4 * own * seen_ * width, 4 * own * width, 2 * seen_));
   }
 
-  /// Forward and backward, of one of `parts` equal parts of the rank's attention.
+  /// The forward and the backward cost of one of `parts` equal parts of the rank's attention.
   [[nodiscard]] std::pair<Work, Work> core_cost(double parts) const {
     const Roofline& roofline = layer_.roofline;
     const double length = plan_.seq_len / parts;
     if (plan_.flash_attention) {
-      // It skips what the mask hides. The backward pass has five multiplies to these two.
+      // Fused attention skips what the mask hides. The backward pass has five GEMMs to these two.
       const double flops = 2 * heads_ * tokens_ * seen_ * (key_ + value_) / parts;
       const double bytes = 2 * tokens_ * (heads_ + kv_heads_) * (key_ + value_);
       // A kernel's loop over keys is as long as that of full attention over this many tokens.
@@ -113,10 +132,10 @@ class AttentionWriter {
     const double scores = heads_ * tokens_ * length;
     const double count = scores / length / length;
     const auto to_scores = [&](double size) {
-      return roofline.gemm({length, length, size, count});
+      return roofline.gemm({.rows = length, .columns = length, .inner = size, .count = count});
     };
     const auto from_scores = [&](double size) {
-      return roofline.gemm({length, size, length, count});
+      return roofline.gemm({.rows = length, .columns = size, .inner = length, .count = count});
     };
     const Work dropout = model_.dropout ? roofline.stream(5 * scores) : Work{};
     return {to_scores(key_) + roofline.stream(4 * scores) + dropout + from_scores(value_),
@@ -145,7 +164,7 @@ class AttentionWriter {
   const Plan& plan_;
   Mixer mixer_;
   double tokens_;
-  double heads_;  ///< On the rank.
+  double heads_;  ///< The heads that the rank has.
   double kv_heads_;
   double key_;  ///< The width of a query and of a key.
   double value_;
@@ -163,9 +182,9 @@ void trade_context_for_heads(BlockBuilder& layer, BlockOperation& core, std::str
   const CommOp in = trade(in_width);
   const CommOp out = trade(out_width);
   core.forward.fed_by({in}, name, forward, 1);
-  core.forward.exchange({out});
+  core.forward.communicate({out});
   core.backward.fed_by({out}, name, backward, 1);
-  core.backward.exchange({in});
+  core.backward.communicate({in});
   if (layer.plan.cp > 1) core.saved_bytes += out.bytes;  // The result is kept in both layouts.
 }
 

@@ -8,8 +8,8 @@
 namespace astra::workloads {
 namespace {
 
-/// Whether it is a collective between nodes, whose sends the hosts' proxy threads must post. The
-/// kernels that dispatch tokens to experts drive the NICs themselves.
+/// Whether the op is a collective between nodes, whose sends the hosts' proxy threads must post.
+/// The kernels that dispatch tokens to experts drive the NICs themselves.
 bool joins_nodes(const CommOp& comm_op, const Plan& plan) {
   if (comm_op.partner == Partner::tensor_group) return plan.tp > plan.fast_domain;
   return comm_op.partner == Partner::context_group && plan.tp * plan.cp > plan.fast_domain;
@@ -53,7 +53,13 @@ bool BlockBuilder::repeats(LayerParts parts) const {
 
 BlockOperation& BlockBuilder::add(LayerParts parts, double saved_bytes) {
   const OpSequence empty{plan};
-  operations_.push_back({parts, saved_bytes, empty, empty, empty, empty, empty});
+  operations_.push_back({.parts = parts,
+                         .saved_bytes = saved_bytes,
+                         .forward = empty,
+                         .backward = empty,
+                         .input_gradient = empty,
+                         .weight_gradient = empty,
+                         .alternate = empty});
   return operations_.back();
 }
 
@@ -63,7 +69,7 @@ Work BlockBuilder::streamed(StreamedKernels kernels) const {
 
 BlockOperation& BlockBuilder::elementwise(std::string_view name, LayerParts parts,
                                           double result_bytes, const ElementwiseCost& cost) {
-  // Where only the results of some multiplies are kept, all that lies between them is repeated.
+  // Where only the results of some GEMMs are kept, all that lies between them is repeated.
   BlockOperation& operation = add(parts | kAlternateGemms, result_bytes + cost.saved_bytes);
   operation.forward.compute(name, streamed(cost.forward));
   operation.backward.compute(name, streamed(cost.backward));
@@ -87,7 +93,11 @@ void BlockBuilder::add_adapter(LinearCost& cost, double rows, double in, double 
   const double rank = plan.lora_rank;
   const double summed = 2 * plan.gradient_bytes();
   const auto gemm = [&](double height, double width, double inner, double result_bytes) {
-    return roofline.gemm({height, width, inner, count, false, result_bytes});
+    return roofline.gemm({.rows = height,
+                          .columns = width,
+                          .inner = inner,
+                          .count = count,
+                          .result_bytes = result_bytes});
   };
   cost.forward = cost.forward + gemm(rows, rank, in, 2) + gemm(rows, cost.out, rank, 4);
   cost.input_gradient =
@@ -112,18 +122,26 @@ LinearCost BlockBuilder::linear(double Weights::* kind, const WeightMatrix& matr
   block.scratch_bytes =
       std::max(block.scratch_bytes, 2 * ((count * rows * (in + out)) + (is_frozen ? 0 : in * out)));
 
-  LinearCost cost{.forward = roofline.gemm({rows, out, in, count, fp8}),
-                  .input_gradient = roofline.gemm({rows, in, out, count, fp8}),
-                  .out = out,
-                  .alternate_share = repeats(kAlternateGemms) ? alternate / out : 0};
-  // Experts' multiplies run side by side, but each is a call of its own.
+  LinearCost cost{
+      .forward =
+          roofline.gemm({.rows = rows, .columns = out, .inner = in, .count = count, .fp8 = fp8}),
+      .input_gradient =
+          roofline.gemm({.rows = rows, .columns = in, .inner = out, .count = count, .fp8 = fp8}),
+      .out = out,
+      .alternate_share = repeats(kAlternateGemms) ? alternate / out : 0};
+  // Experts' GEMMs run side by side, but each is a call of its own.
   cost.forward.launches = cost.input_gradient.launches = count;
   if (!is_frozen) {
     block.trained.*kind += weights;
     // A weight's gradient is added to the sum over micro-batches, which is read and written.
-    cost.weight_gradient = roofline.gemm({in, out, rows, count, fp8, 2 * plan.gradient_bytes()});
+    cost.weight_gradient = roofline.gemm({.rows = in,
+                                          .columns = out,
+                                          .inner = rows,
+                                          .count = count,
+                                          .fp8 = fp8,
+                                          .result_bytes = 2 * plan.gradient_bytes()});
     cost.weight_gradient.launches = count;
-    // The multiply adds a bias as it goes, but a bias's gradient is a sum of its own.
+    // The GEMM adds a bias as it goes, but a bias's gradient is a sum of its own.
     if (has_bias) {
       cost.weight_gradient = cost.weight_gradient + roofline.stream(2 * count * rows * out);
     }
@@ -172,7 +190,7 @@ BlockOperation& BlockBuilder::column_linear(const WeightMatrix& matrix) {
     cast(operation.alternate, own_tokens * matrix.in);
     operation.alternate.fed_by({input}, name, cost.forward * cost.alternate_share, pieces);
   }
-  // With no multiply for the weights beside it, the sum can only follow its own multiply closely.
+  // With no GEMM for the weights beside it, the sum can only follow its own GEMM closely.
   OpSequence& alone = cost.trains() ? operation.input_gradient : operation.backward;
   cast(alone, tokens * cost.out);
   alone.feeding({input_gradient}, name, cost.input_gradient, pieces);
@@ -191,7 +209,7 @@ void BlockBuilder::row_linear(const WeightMatrix& matrix) {
   const LinearCost cost = linear(&Weights::dense, matrix, tokens);
   const std::uint32_t pieces = plan.sequence_parallel ? tensor_pieces() : 1;
   const CommOp gradient = gather(plan.sequence_parallel ? tokens * cost.out * operand_bytes() : 0);
-  // A repeated residual reads the sum. It is kept, unless the multiply is repeated and sends
+  // A repeated residual reads the sum. It is kept, unless the GEMM is repeated and sends
   // nothing.
   const bool keeps_sum = repeats(kAlternateGemms) && (cost.alternate_share == 0 || plan.tp > 1);
   BlockOperation& operation = add(matrix.parts, keeps_sum ? 2 * own_tokens * cost.out : 0);
@@ -213,7 +231,7 @@ void BlockBuilder::row_linear(const WeightMatrix& matrix) {
 /// The host runs ahead of the device within a pass, so they are compared over all of it.
 void BlockBuilder::add_software_costs(OpSequence& pass) const {
   Work kernels;
-  double exchanged = 0;
+  double communicated = 0;
   double between_nodes = 0;
   for (const OpSequence::Action& action : pass.actions()) {
     kernels = kernels + action.work;
@@ -221,12 +239,12 @@ void BlockBuilder::add_software_costs(OpSequence& pass) const {
     const CommOp& comm_op = action.comm_op;
     // Forwarding is one kernel with both parts of its all-to-all.
     kernels.launches += comm_op.with_next ? -1 : 1;
-    exchanged += staged_bytes(comm_op, plan);
+    communicated += staged_bytes(comm_op, plan);
     if (joins_nodes(comm_op, plan)) ++between_nodes;
   }
-  const Work staging = roofline.staging(exchanged);
-  pass.compute("staging", staging);
-  pass.compute("launches", roofline.wait_for_host(kernels + staging));
+  const Work comm_copies = roofline.comm_copies(communicated);
+  pass.compute("communication copies", comm_copies);
+  pass.compute("launches", roofline.wait_for_host(kernels + comm_copies));
   pass.compute("exchange", roofline.wait_for_hosts(between_nodes));
   pass.compute("jitter", roofline.wait_for_slowest(pass.work()));
 }

@@ -13,34 +13,37 @@ namespace astra::workloads {
 /// One operation of a block, as each kind of pass runs it.
 struct BlockOperation {
   LayerParts parts = 0;    ///< Selective recomputation repeats it if it names any of these.
-  double saved_bytes = 0;  ///< Of its results, those that some backward pass reads.
+  double saved_bytes = 0;  ///< The bytes of its results that some backward pass reads.
   OpSequence forward;
   OpSequence backward;
-  // Only an operation that has weights fills these. In any other, `backward` is the first.
+  // Only an operation that has weights fills these two. For any other, `backward` is the input
+  // gradient.
   OpSequence input_gradient;
   OpSequence weight_gradient;
-  /// Where every second multiply is repeated, that part of `forward`, and its share of the results.
+  /// Where every second GEMM is recomputed, these are that part of `forward` and its share of the
+  /// results.
   OpSequence alternate;
   double alternate_share = 0;
 };
 
-/// A multiply by weights, as a rank has it.
+/// A GEMM with weights, in the shape that one rank has.
 struct WeightMatrix {
   std::string_view name;
   LayerParts parts = 0;
   double in = 0;
   /// The widths of the matrices that are multiplied side by side, such as a gate's and a value's.
   std::initializer_list<double> outs;
-  Biases bias = 0;  ///< It has one if the model's `biases` say so.
+  Biases bias = 0;  ///< The matrix has a bias if the model's `biases` include these.
 };
 
-/// The three multiplies of a weight matrix, with those of its adapter and its bias.
+/// The three GEMMs of a weight matrix, with those of its adapter and its bias.
 struct LinearCost {
   Work forward;
   Work input_gradient;
-  Work weight_gradient;  ///< Nothing if it is frozen.
+  Work weight_gradient;  ///< No work if the matrix is frozen.
   double out = 0;
-  double alternate_share = 0;  ///< Of the columns, those of every second matrix of the layer.
+  /// The share of the columns that are of every second matrix of the layer.
+  double alternate_share = 0;
 
   [[nodiscard]] bool trains() const { return weight_gradient.seconds > 0; }
 };
@@ -56,42 +59,46 @@ class BlockBuilder {
   const Plan& plan;
   const Roofline& roofline;
   const double hidden;
-  const double tokens;      ///< Of a micro-batch, that the rank's tensor group works on.
-  const double own_tokens;  ///< Those that the rank holds of the residual stream.
-  const bool fp8;           ///< Its weights' multiplies are in fp8.
+  const double tokens;      ///< The tokens of a micro-batch that the rank's tensor group works on.
+  const double own_tokens;  ///< The tokens that the rank holds of the residual stream.
+  const bool fp8;           ///< The block's GEMMs with weights are in fp8.
   Block block;              ///< Its passes are written by `finish`.
 
-  /// Rounds up: a vocabulary is padded, and with fewer KV heads than ranks each holds a copy.
+  /// One tensor rank's share of a count. It rounds up: a vocabulary is padded, and with fewer KV
+  /// heads than ranks each holds a copy.
   [[nodiscard]] double tensor_share(double count) const;
-  /// Of an element that a weight multiplies, as it is gathered and saved.
+  /// The bytes of an element that a weight multiplies, as it is gathered and saved.
   [[nodiscard]] double operand_bytes() const { return fp8 ? 1 : 2; }
+  /// The tensor group's all-gather.
   [[nodiscard]] static CommOp gather(double bytes);
-  /// Sums the ranks' partial results.
+  /// The tensor group's collective that sums its ranks' partial results.
   [[nodiscard]] CommOp sum(double bytes) const;
 
-  /// References to operations stay valid.
+  /// Appends an empty operation. References to earlier ones stay valid.
   BlockOperation& add(LayerParts parts, double saved_bytes);
-  /// `result_bytes` are kept for the backward pass of what follows.
+  /// Appends an element-wise operation. Its `result_bytes` are kept for the backward pass of what
+  /// follows.
   BlockOperation& elementwise(std::string_view name, LayerParts parts, double result_bytes,
                               const ElementwiseCost& cost);
-  /// Weights that no multiply accounts for, which adapters leave frozen.
+  /// Counts weights that no GEMM accounts for, which adapters leave frozen.
   void add_weights(double count);
-  /// `vectors` of `width` each, with one weight for each place in a vector.
+  /// Appends a norm of `vectors` of `width` each, with one weight for each place in a vector.
   void norm(double vectors, double width);
 
-  /// `count` such matrices, each for `rows` tokens. `kind` says which ranks hold them too.
+  /// Counts the weights of `count` such matrices, each for `rows` tokens, and returns their cost.
+  /// `kind` says which ranks hold them too.
   LinearCost linear(double Weights::* kind, const WeightMatrix& matrix, double rows,
                     double count = 1);
-  /// In fp8, a multiply's input and its result's gradient are first cast, plain and transposed.
+  /// In fp8, a GEMM's input and its result's gradient are first cast, plain and transposed.
   /// Each of `tensors` has its own scale, and so its own launch.
   void cast(OpSequence& sequence, double elements, double tensors = 1) const;
 
-  /// Every rank holds the matrix, and multiplies its own tokens.
+  /// Appends a replicated linear layer: every rank holds the matrix, and multiplies its own tokens.
   BlockOperation& whole_linear(const WeightMatrix& matrix);
-  /// Each rank holds some columns. Only its own tokens' input is saved, so the backward pass
-  /// gathers it again.
+  /// Appends a column-parallel linear layer. Only the input of a rank's own tokens is saved, so the
+  /// backward pass gathers it again.
   BlockOperation& column_linear(const WeightMatrix& matrix);
-  /// Each rank holds some rows, and the results are summed into the residual stream.
+  /// Appends a row-parallel linear layer, whose results are summed into the residual stream.
   void row_linear(const WeightMatrix& matrix);
 
   [[nodiscard]] Block finish() &&;
@@ -104,7 +111,7 @@ class BlockBuilder {
   void add_software_costs(OpSequence& pass) const;
 
   Role role_;
-  std::uint32_t matrices_ = 0;  ///< So far.
+  std::uint32_t matrices_ = 0;  ///< The weight matrices that have been added.
   std::deque<BlockOperation> operations_;
 };
 

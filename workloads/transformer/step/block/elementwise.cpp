@@ -32,8 +32,9 @@ ElementwiseCost norm_cost(const Plan& plan, double elements) {
 
 ElementwiseCost residual_cost(const Model& model, double elements) {
   const double mask = model.dropout ? 1 : 0;
-  return {streamed(elements, {4 + 2 + mask}), streamed(elements, {4 + 2 + (5 * mask)}),
-          mask * elements};
+  return {.forward = streamed(elements, {4 + 2 + mask}),
+          .backward = streamed(elements, {4 + 2 + (5 * mask)}),
+          .saved_bytes = mask * elements};
 }
 
 ElementwiseCost activation_cost(const Plan& plan, bool gated, double elements) {
@@ -68,10 +69,15 @@ bool gathers_logits(const Plan& plan) {
 ElementwiseCost loss_cost(const Plan& plan, double logits) {
   // XLA keeps only the 16-bit logits, and works out the probabilities again from them.
   if (plan.fuses(kFusedLoss) && plan.stack.framework == Framework::maxtext) {
-    return {streamed(logits, {16}), streamed(logits, {6}), 2 * logits};
+    return {.forward = streamed(logits, {16}),
+            .backward = streamed(logits, {6}),
+            .saved_bytes = 2 * logits};
   }
   // Megatron's loss works in place on one fp32 copy, and keeps that as the probabilities.
-  if (plan.fuses(kFusedLoss)) return {streamed(logits, {16}), streamed(logits, {6}), 4 * logits};
+  if (plan.fuses(kFusedLoss))
+    return {.forward = streamed(logits, {16}),
+            .backward = streamed(logits, {6}),
+            .saved_bytes = 4 * logits};
   // cross_entropy(logits.float(), targets): a cast, log_softmax and nll_loss. Backward: a tensor of
   // zeros, the targets' gradients in it, log_softmax's gradient and a cast.
   ElementwiseCost cost{.forward = streamed(logits, {2 + 4, 4 + 4, 0}),

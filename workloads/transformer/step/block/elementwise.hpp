@@ -10,14 +10,15 @@ namespace astra::workloads {
 
 /// Kernels that only memory limits.
 struct StreamedKernels {
-  double bytes = 0;  ///< Read and written, by all of them together.
+  double bytes = 0;  ///< The bytes that all of them together read and write.
   double launches = 1;
 };
 
 struct ElementwiseCost {
   StreamedKernels forward;
   StreamedKernels backward;
-  double saved_bytes = 0;    ///< For the backward pass, apart from its input and its result.
+  /// The bytes kept for the backward pass, apart from its input and its result.
+  double saved_bytes = 0;
   double scratch_bytes = 0;  ///< Temporaries, at their peak.
 };
 

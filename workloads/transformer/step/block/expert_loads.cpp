@@ -31,7 +31,7 @@ double most_expert_load(const Model& model) {
   return 1.0 * model.experts / model.experts_per_token;
 }
 
-/// Of the first member of the expert group and of each other one, before any skew.
+/// The load of the first member of the expert group and that of each other one, before any skew.
 std::pair<double, double> imbalanced_loads(const Model& model, const Plan& plan) {
   if (plan.ep == 1) return {1, 1};
   const double first =
@@ -46,7 +46,7 @@ void normalise_loads(std::vector<double>& loads, double most) {
   std::vector<double> sums(sorted.size());
   std::partial_sum(sorted.begin(), sorted.end(), sums.begin());
   auto left = static_cast<double>(loads.size());
-  std::size_t last = sorted.size() - 1;  // The largest that stays under the limit.
+  std::size_t last = sorted.size() - 1;  // The largest load that stays under the limit.
   for (; last > 0 && sorted[last] * left > most * sums[last]; --last) left -= most;
   const double scale = sums[last] > 0 ? left / sums[last] : 0;
   for (double& load : loads) load = std::min(load * scale, most);

@@ -22,15 +22,16 @@ struct Splits;
 
 /// One all-to-all of a layer.
 struct RoutedTraffic {
-  double load = 1;                       ///< Of the member that sends most.
+  double load = 1;                       ///< The load of the member that sends most.
   std::shared_ptr<const Splits> splits;  ///< Null if all members send and receive alike.
 };
 
 /// What one rank has of one layer's routing.
 struct ExpertShare {
   double load = 1;
-  RoutedTraffic dispatch;  ///< Over the expert group, to the experts.
-  RoutedTraffic combine;   ///< The way back.
+  /// The all-to-all over the expert group that takes tokens to the experts.
+  RoutedTraffic dispatch;
+  RoutedTraffic combine;  ///< The all-to-all that brings their results back.
   // The same within the rank's node, where tokens are forwarded.
   RoutedTraffic node_dispatch;
   RoutedTraffic node_combine;
@@ -51,14 +52,14 @@ class ExpertLoads {
   /// The load of the layer's busiest rank, which all others wait for. Its all-to-alls are even,
   /// and no longer than the real ones.
   [[nodiscard]] ExpertShare busiest(std::uint32_t layer) const;
-  /// The members' all-to-alls share their sizes, which this works out at the first call for a
-  /// layer.
+  /// What the ranks of one variant have of a layer's routing. The members' all-to-alls share their
+  /// sizes, which the first call for a layer works out.
   [[nodiscard]] ExpertShare share(std::uint32_t layer, std::uint32_t variant);
 
  private:
   struct Layer {
     std::vector<double> members;
-    std::vector<ExpertShare> by_node;  ///< Without their `load`.
+    std::vector<ExpertShare> by_node;  ///< Each node's all-to-alls. Their `load` is not set.
   };
 
   [[nodiscard]] std::size_t index_of_layer(std::uint32_t layer) const {
@@ -69,7 +70,8 @@ class ExpertLoads {
   std::uint32_t variants_ = 1;
   std::uint32_t node_size_;
   bool forwards_;
-  std::vector<Layer> layers_;  ///< A single one stands for all.
+  /// One for each layer, or a single one for all if the loads are not drawn.
+  std::vector<Layer> layers_;
 };
 
 }  // namespace astra::workloads

@@ -5,7 +5,7 @@
 namespace astra::workloads {
 namespace {
 
-/// Of a token. Any fewer are rounding, as when each token picks a single expert.
+/// Fewer copies of a token than this are rounding error, as when each token picks a single expert.
 constexpr double kNoCopies = 1e-9;
 /// The share of a dispatch that arrives before forwarding begins. It is assumed.
 constexpr double kFirstChunk = 1.0 / 6;
@@ -33,7 +33,7 @@ TokenCopies token_copies(const Model& model, const Plan& plan) {
 
 /// The all-to-all between tokens and their experts. Without forwarding, it is all `trade`.
 struct TokenTrip {
-  CommOp first;  ///< Its first chunk, before which there is nothing to forward.
+  CommOp first;  ///< The first chunk, before which there is nothing to forward.
   CommOp relay;
   CommOp trade;
 };
@@ -69,10 +69,12 @@ void add_routed_experts(BlockBuilder& layer, const ExpertShare& share) {
   const double count = 1.0 * model.experts / plan.ep;
   const double width = std::ceil(1.0 * model.expert_width() / plan.etp);
   const LinearCost up = layer.linear(
-      &Weights::expert, {"", 0, size, {model.gated ? width : 0, width}, kFeedForwardBiases},
+      &Weights::expert,
+      {.in = size, .outs = {model.gated ? width : 0, width}, .bias = kFeedForwardBiases},
       rows / count, count);
-  const LinearCost down = layer.linear(&Weights::expert, {"", 0, width, {size}, kFeedForwardBiases},
-                                       rows / count, count);
+  const LinearCost down =
+      layer.linear(&Weights::expert, {.in = width, .outs = {size}, .bias = kFeedForwardBiases},
+                   rows / count, count);
   layer.block.deferred_bytes += rows * (size + up.out + width + size) * layer.operand_bytes();
 
   // Tokens and their gradients may go out in fp8. What is summed on return needs 16 bits.
@@ -127,13 +129,18 @@ void add_routed_experts(BlockBuilder& layer, const ExpertShare& share) {
 void add_experts(BlockBuilder& layer, const ExpertShare& share) {
   const Model& model = layer.model;
   const double narrow = model.expert_hidden;
-  layer.whole_linear({"router", 0, layer.hidden, {1.0 * model.experts}});
-  if (narrow > 0) layer.whole_linear({"expert latents", kFeedForward, layer.hidden, {narrow}});
+  layer.whole_linear({.name = "router", .in = layer.hidden, .outs = {1.0 * model.experts}});
+  if (narrow > 0)
+    layer.whole_linear(
+        {.name = "expert latents", .parts = kFeedForward, .in = layer.hidden, .outs = {narrow}});
   add_routed_experts(layer, share);
   if (narrow > 0) {
-    // It keeps its input, which is the experts' sum, and adds its result to the residual stream.
-    layer.whole_linear({"expert latents", kFeedForward, narrow, {layer.hidden}}).saved_bytes =
-        2 * layer.own_tokens * narrow;
+    // This GEMM keeps its input, which is the experts' sum, and adds its result to the residual
+    // stream.
+    layer
+        .whole_linear(
+            {.name = "expert latents", .parts = kFeedForward, .in = narrow, .outs = {layer.hidden}})
+        .saved_bytes = 2 * layer.own_tokens * narrow;
   }
   if (model.shared_experts > 0) add_feed_forward(layer, "shared experts", model.shared_width());
 }

@@ -10,9 +10,17 @@ void add_activation(BlockBuilder& layer, double rows, double width) {
 void add_feed_forward(BlockBuilder& layer, std::string_view name, double width) {
   const double own = layer.tensor_share(width);
   const double gate = layer.model.gated ? own : 0;
-  layer.column_linear({name, kFeedForward, layer.hidden, {gate, own}, kFeedForwardBiases});
+  layer.column_linear({.name = name,
+                       .parts = kFeedForward,
+                       .in = layer.hidden,
+                       .outs = {gate, own},
+                       .bias = kFeedForwardBiases});
   add_activation(layer, layer.tokens, own);
-  layer.row_linear({name, kFeedForward, own, {layer.hidden}, kFeedForwardBiases});
+  layer.row_linear({.name = name,
+                    .parts = kFeedForward,
+                    .in = own,
+                    .outs = {layer.hidden},
+                    .bias = kFeedForwardBiases});
 }
 
 }  // namespace astra::workloads

@@ -9,8 +9,9 @@ namespace {
 /// How a kind of layer scans, for one token on one rank.
 struct StateScan {
   double flops = 0;
-  double state_bytes = 0;  ///< Moved to pass states from one chunk of the sequence to the next.
-  double span = 0;         ///< The length of a kernel's inner loop, which limits its rate.
+  /// The bytes moved to pass states from one chunk of the sequence to the next.
+  double state_bytes = 0;
+  double span = 0;  ///< The length of a kernel's inner loop, which limits its rate.
   double kernels = 1;
 };
 
@@ -21,15 +22,19 @@ StateScan chunked_scan(const Model& model, Mixer mixer, double heads, double gro
   const double value = model.state_head_size;
   const double state = heads * key * value;
   if (mixer == Mixer::linear) {
-    // Five multiplies lie within a chunk and three use the state, which is written and read once.
+    // Five GEMMs lie within a chunk and three use the state, which is written and read once.
     constexpr double kChunk = 64;
-    return {(2 * kChunk * heads * ((3 * key) + (2 * value))) + (6 * state), 2 * 2 * state / kChunk,
-            kChunk, 6};
+    return {.flops = (2 * kChunk * heads * ((3 * key) + (2 * value))) + (6 * state),
+            .state_bytes = 2 * 2 * state / kChunk,
+            .span = kChunk,
+            .kernels = 6};
   }
-  // Two lie within a chunk and two use the state, which is written and read twice in fp32.
+  // Two GEMMs lie within a chunk and two use the state, which is written and read twice in fp32.
   constexpr double kChunk = 128;
-  return {(2 * kChunk * ((groups * key) + (heads * value))) + (4 * state), 4 * 4 * state / kChunk,
-          kChunk, 5};
+  return {.flops = (2 * kChunk * ((groups * key) + (heads * value))) + (4 * state),
+          .state_bytes = 4 * 4 * state / kChunk,
+          .span = kChunk,
+          .kernels = 5};
 }
 
 /// The first Mamba takes token by token, with a decay, an update and a read for each element.
@@ -57,22 +62,29 @@ void add_recurrence(BlockBuilder& layer, Mixer mixer) {
   const bool is_first_mamba = mixer != Mixer::linear && rank > 0;
   if (is_first_mamba) {
     // Its keys, queries and time steps come from the values, so the ranks sum their parts.
-    layer.column_linear({"state input", kProjections, layer.hidden, {2 * inner}});
+    layer.column_linear(
+        {.name = "state input", .parts = kProjections, .in = layer.hidden, .outs = {2 * inner}});
     add_convolution(layer, inner);
-    layer.row_linear({"state rates", kProjections, inner, {rank + keys_and_queries}});
-    layer.column_linear({"state rates", kProjections, rank, {inner}});
+    layer.row_linear({.name = "state rates",
+                      .parts = kProjections,
+                      .in = inner,
+                      .outs = {rank + keys_and_queries}});
+    layer.column_linear(
+        {.name = "state rates", .parts = kProjections, .in = rank, .outs = {inner}});
     layer.add_weights(inner * model.state_size);
   } else {
     // Kimi's gate and decay pass through a low rank. Others have a whole gate, and a decay a head.
     const double gates = rank > 0 ? 0 : inner + heads;
     const double strengths = mixer == Mixer::linear ? heads : 0;
-    layer.column_linear({"state input",
-                         kProjections,
-                         layer.hidden,
-                         {inner + keys_and_queries + gates + strengths}});
+    layer.column_linear({.name = "state input",
+                         .parts = kProjections,
+                         .in = layer.hidden,
+                         .outs = {inner + keys_and_queries + gates + strengths}});
     if (rank > 0) {
-      layer.whole_linear({"state rates", kProjections, layer.hidden, {2 * rank}});
-      layer.column_linear({"state rates", kProjections, rank, {2 * inner}});
+      layer.whole_linear(
+          {.name = "state rates", .parts = kProjections, .in = layer.hidden, .outs = {2 * rank}});
+      layer.column_linear(
+          {.name = "state rates", .parts = kProjections, .in = rank, .outs = {2 * inner}});
     }
     add_convolution(layer, inner + keys_and_queries);
   }
@@ -93,7 +105,7 @@ void add_recurrence(BlockBuilder& layer, Mixer mixer) {
   layer.add(0, 2 * elements);
   layer.elementwise("state gate", kActivation, elements * layer.operand_bytes(),
                     activation_cost(layer.plan, true, elements));
-  layer.row_linear({"state output", 0, inner, {layer.hidden}});
+  layer.row_linear({.name = "state output", .in = inner, .outs = {layer.hidden}});
 }
 
 }  // namespace astra::workloads

@@ -1,29 +1,32 @@
-#include "astra_core/io/file_kind.hpp"
+#include "simulation/settings/files/wrong_file.hpp"
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "astra_core/ids.hpp"
 #include "astra_core/io/document.hpp"
 #include "astra_core/io/file.hpp"
+#include "astra_core/io/file_stream.hpp"
+#include "astra_core/io/text_input.hpp"
 #include "astra_core/io/word_lines.hpp"
 #include "astra_core/names.hpp"
 #include "astra_core/text.hpp"
 
-namespace astra {
+namespace astra::simulation {
 namespace {
 
-/// Only this much is looked at, so that recognising costs little beside reading.
+/// Only this much of a file is looked at, so that recognising it costs little beside reading.
 constexpr std::size_t kTellingBytes = std::size_t{16} << 10U;
 
 struct KindOfFile {
   std::string_view description;
-  std::string_view next_step;  ///< Kinds that share it can stand in for each other.
+  std::string_view next_step;  ///< Kinds with the same next step are accepted for each other.
 };
 
 constexpr std::string_view kToWorkload = "give it to --workload";
@@ -53,11 +56,11 @@ constexpr auto kKindsOfFile = std::to_array<KindOfFile>({
      "it has no times; give --workload the run's profile, as torch.profiler exports it"},
 });
 
-/// A key at the top of a document.
+/// A key at the top of a YAML or JSON document that marks a kind of file.
 struct TellingKey {
   std::string_view key;
   FileKind kind;
-  std::optional<Value::Kind> holding;  ///< Where kinds share the key.
+  std::optional<Value::Kind> holding;  ///< What its value must be, where kinds share the key.
 };
 
 constexpr auto kTellingKeys = std::to_array<TellingKey>({
@@ -85,7 +88,7 @@ constexpr auto kTellingKeys = std::to_array<TellingKey>({
     {"data_plane", FileKind::monarch},
 });
 
-/// Two columns of a table's header.
+/// Two columns in the header of a table that together mark a kind of file.
 struct TellingColumns {
   std::array<std::string_view, 2> names;
   FileKind kind;
@@ -160,48 +163,55 @@ void add_line_kinds(std::string_view text, std::vector<FileKind>& kinds) {
                    kind.next_step};
 }
 
-}  // namespace
-
-bool looks_like_text(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return true;
-  return !bytes.empty() && std::ranges::none_of(bytes.substr(0, 64), [](unsigned char byte) {
-    return byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r';
-  });
-}
-
-bool looks_like_json(std::string_view text) {
-  text = trim_space(text);
-  return text.starts_with('{') || text.starts_with("//") || text.starts_with("/*");
-}
-
-void refuse_other_kind(const std::string& path, std::string_view text, FileKind wanted) {
+void refuse_wrong_text(const std::string& path, std::string_view text, FileKind wanted) {
   std::vector<FileKind> kinds;
   add_document_kinds(text, kinds);
   if (kinds.empty() && !looks_like_json(text)) add_line_kinds(text, kinds);
   const auto will_do = [&](FileKind kind) {
     return kKindsOfFile[index_of(kind)].next_step == kKindsOfFile[index_of(wanted)].next_step;
   };
-  if (!kinds.empty() && std::ranges::none_of(kinds, will_do))
+  if (!kinds.empty() && std::ranges::none_of(kinds, will_do)) {
     refuse_as(path, kinds.front(), wanted);
+  }
 }
 
-std::string read_text(const std::string& path, FileKind wanted) {
-  std::string bytes;
-  read_bytes(path, bytes);
-  // A trace has no magic number, so its name has to help.
-  if (!bytes.empty() && !looks_like_text(bytes) &&
-      (path.ends_with(".et") || path.ends_with(".et.gz"))) {
-    refuse_as(path, FileKind::trace, wanted);
+/// The start of a file, up to the end of a line, so that no character is cut in two.
+std::string head_of_file(const std::string& path) {
+  std::string head(4 * kTellingBytes, '\0');
+  const std::size_t count = FileStream{path}.read(head);
+  const std::size_t line_end = head.rfind('\n');
+  head.resize(count == head.size() && line_end > kTellingBytes ? std::min(line_end, count) : count);
+  return head;
+}
+
+}  // namespace
+
+void refuse_wrong_file(const std::string& path, FileKind wanted) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return;
+  std::string text;
+  bool is_binary = false;
+  try {
+    text = head_of_file(path);
+    is_binary = !text.empty() && !looks_like_text(text);
+    if (!is_binary) text = decode_text(std::move(text), path);
+  } catch (const InputError&) {
+    return;  // The file's own reader says why it cannot be read.
   }
-  std::string text = decode_text(std::move(bytes), path);
-  boost::replace_all(text, "\u00a0", " ");
-  if (trim_space(text).empty()) {
-    throw InputError{{path},
-                     "the file is empty",
-                     fmt::format("give {}", kKindsOfFile[index_of(wanted)].description)};
+  if (!is_binary) {
+    refuse_wrong_text(path, text, wanted);
+  } else if (kKindsOfFile[index_of(wanted)].next_step != kToWorkload &&
+             (path.ends_with(".et") || path.ends_with(".et.gz"))) {
+    refuse_as(path, FileKind::trace,
+              wanted);  // A trace has no magic number, so its name must tell.
   }
-  refuse_other_kind(path, text, wanted);
+}
+
+std::string read_text_of_kind(const std::string& path, FileKind wanted) {
+  std::string text = read_as(
+      wanted, [&] { return read_text_input(path, kKindsOfFile[index_of(wanted)].description); });
+  if (!looks_like_text(text)) refuse_wrong_file(path, wanted);
+  refuse_wrong_text(path, text, wanted);
   return text;
 }
 
-}  // namespace astra
+}  // namespace astra::simulation
