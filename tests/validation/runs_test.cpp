@@ -83,7 +83,7 @@ TEST(QuotedErrors, AreThoseOfTheShippedConstants) {
   EXPECT_GT(checked, 25);
 }
 
-TEST(MeasuredPlans, FitInMemorySinceTheyRanButForSevenKnownErrors) {
+TEST(MeasuredPlans, FitInMemorySinceTheyRanButForFiveKnownErrors) {
   std::vector<std::string> refused;
   for (const runs::MeasuredRun& run : shipped_runs()) {
     const Job& job = run.settings.jobs.front();
@@ -96,8 +96,7 @@ TEST(MeasuredPlans, FitInMemorySinceTheyRanButForSevenKnownErrors) {
   }
   // These ran too, so refusing them is a known error of the memory model. No other may join them.
   EXPECT_THAT(refused,
-              ::testing::IsSubsetOf({"titan-8b-x8-eager", "dgxc-nemotron340b-x128-bf16",
-                                     "dgxc-nemotron340b-x128-fp8", "deepseek-v3-h800-x2048",
+              ::testing::IsSubsetOf({"titan-8b-x8-eager", "deepseek-v3-h800-x2048",
                                      "recipes-v6e-llama3-8b-x8", "recipes-v6e-llama3-8b-x64",
                                      "recipes-v6e-gpt3-175b-x256"}));
 }
