@@ -13,7 +13,8 @@ using workloads::Role;
 
 namespace {
 
-/// Of a forward pass and a backward one, in whichever form takes less. `time` is by `PassKind`.
+/// The time of a forward and a backward pass, whole or split, whichever takes less. `time` gives
+/// that of a `PassKind`.
 double least_of_both(const auto& time, bool may_split) {
   using enum PassKind;
   const double whole = time(backward);
@@ -57,9 +58,11 @@ void BlockTimes::write_program(std::uint32_t block, PassKind pass, bool hides_wa
   } else {
     writer.play(sequence);
   }
-  programs_.push_back(
-      {block, pass, hides_waits, {writer.close(), problem_.job(), problem_.settings.cluster}});
-  meter_.add(WorkMeter::kExchange);
+  programs_.push_back({.block = block,
+                       .pass = pass,
+                       .hides_waits = hides_waits,
+                       .program = {writer.close(), problem_.job(), problem_.settings.cluster}});
+  meter_.add(WorkMeter::kCommOp);
   const RoleProgram& program = programs_.back().program;
   roles_.insert(roles_.end(), program.groups.begin(), program.groups.end());
   roles_.insert(roles_.end(), program.peers.begin(), program.peers.end());
@@ -90,7 +93,8 @@ const PassTimes& BlockTimes::passes(PipelineReplica& replica, std::uint32_t stag
   const std::pair key{print, replica.slowness(stage)};
   if (const auto known = passes_.find(key); known != passes_.end()) return known->second;
 
-  // Each pass is a rank of its own. A ring's neighbours do as it does, so it sends to itself.
+  // Each pass is played as a rank of its own. In a context ring all ranks do alike, so a pass sends
+  // to itself.
   TimedRun run{problem_.machine.npu.overlap_loss};
   for (Rank rank = 0; rank < programs_.size(); ++rank) {
     run.add_rank(
@@ -108,7 +112,8 @@ const PassTimes& BlockTimes::passes(PipelineReplica& replica, std::uint32_t stag
   for (Rank rank = 0; rank < programs_.size(); ++rank) {
     const PassProgram& made = programs_[rank];
     if (!made.hides_waits) times.by_kind[index_of(made.pass)][made.block] = finishes[rank];
-    best[index_of(made.pass)][made.block] = finishes[rank];  // That without waits comes later.
+    // The program without waits comes later.
+    best[index_of(made.pass)][made.block] = finishes[rank];
   }
   for (std::size_t block = 0; block < nominal_.size(); ++block) {
     times.both.push_back(times.of(PassKind::forward)[block] + times.of(PassKind::backward)[block]);

@@ -12,20 +12,20 @@
 
 namespace astra::simulation::parallelism {
 
-/// The seconds of each kind of block.
+/// The seconds of the passes over each kind of block.
 struct PassTimes {
   /// By `PassKind`. The halves of a backward pass are zero unless a plan of the space splits it.
   std::array<workloads::PerBlock, 4> by_kind;
   workloads::PerBlock both;  ///< A forward and a whole backward pass, one after the other.
-  workloads::PerBlock
-      least;  ///< The same under whichever of the space's schedules makes least of it.
+  /// The least that the two take under any of the space's schedules.
+  workloads::PerBlock least;
 
   [[nodiscard]] const workloads::PerBlock& of(workloads::PassKind kind) const {
     return by_kind[index_of(kind)];
   }
 };
 
-/// The generator's blocks for the plans that run a layer in one way, and how long they take.
+/// The generator's blocks for the plans of one shape, and how long their passes take.
 class BlockTimes {
  public:
   /// Keeps references to all but the plan.
@@ -33,23 +33,24 @@ class BlockTimes {
   BlockTimes(const BlockTimes&) = delete;
   BlockTimes& operator=(const BlockTimes&) = delete;
 
-  /// At the busiest experts' load.
+  /// The blocks, at the load of the busiest experts.
   [[nodiscard]] const workloads::ModelBlocks& blocks() const { return blocks_; }
   /// The times by which the generator shares layers among stages.
   [[nodiscard]] const workloads::PerBlock& nominal() const { return nominal_; }
   /// The least compute of a micro-batch at an NPU's nominal speed, as the job scales it.
   [[nodiscard]] const workloads::PerBlock& compute() const { return compute_; }
-  /// Whether a schedule that pairs passes would hide any of their exchanges.
+  /// Whether the blocks wait for all-to-alls, which a schedule that pairs passes would hide.
   [[nodiscard]] bool has_all_to_alls() const;
-  /// The engine's times for the passes on one of a column's ranks, with their exchanges.
+  /// The engine's times for the passes on one rank of a replica, with their communication.
   [[nodiscard]] const PassTimes& passes(PipelineReplica& replica, std::uint32_t stage,
                                         Outlook outlook);
 
  private:
   struct PassProgram {
-    std::uint32_t block = 0;  ///< Its kind.
+    std::uint32_t block = 0;  ///< The kind of block.
     workloads::PassKind pass{};
-    bool hides_waits = false;  ///< For all-to-alls, as a pass in a pair at best does.
+    /// The pass does not wait for its all-to-alls, which is a pair's best case.
+    bool hides_waits = false;
     RoleProgram program;
   };
 
@@ -64,7 +65,8 @@ class BlockTimes {
   workloads::PerBlock nominal_;
   workloads::PerBlock compute_;
   std::vector<PassProgram> programs_;
-  std::vector<workloads::Role> roles_;  ///< In which those send, or call collectives.
+  /// The roles in which the programs send or call collectives.
+  std::vector<workloads::Role> roles_;
   std::map<std::pair<std::uint64_t, double>, PassTimes> passes_;  ///< By fingerprint and slowness.
 };
 

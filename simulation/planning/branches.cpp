@@ -74,16 +74,16 @@ bool Brancher::may_fit(const Choices& choices) {
   return fits(peak, workloads::required_memory(problem_.model, space_.plan({}), peak));
 }
 
-std::vector<Branch> Brancher::grow(const Branch& branch,
-                                   const std::function<bool(const Branch&)>& may_lead) {
+std::vector<Branch> Brancher::grow(const Branch& branch) {
   using enum Branch::Step;
   Choices choices = branch.choices;
-  std::vector<Branch> twigs;
+  std::vector<Branch> children;
   const auto add = [&](double bound, Branch::Step next, double estimate = 0) {
     bound = std::max(bound, branch.bound);
-    twigs.push_back({std::max(estimate, bound), bound, choices, next});
+    children.push_back(
+        {.estimate = std::max(estimate, bound), .bound = bound, .choices = choices, .next = next});
   };
-  // For a bound that knows only the best place for a layer.
+  // Adds a child whose bound assumes the best place for every layer.
   const auto add_unplaced = [&](double bound, Branch::Step next) {
     add(bound, next, bound * bounds_.likely_ratio(choices));
   };
@@ -173,18 +173,20 @@ std::vector<Branch> Brancher::grow(const Branch& branch,
       add(bounds_.placed_pipeline(choices), places_first ? choose_sharding : bound_traffic);
       break;
     case bound_traffic:
-      add(bounds_.traffic(choices), play_replica);
+      add(std::max(bounds_.traffic(choices), bounds_.offloading(choices)), play_replica);
       break;
     case play_replica:
-      add(bounds_.replica(choices), simulate);
-      if (Branch& leaf = twigs.back(); may_lead(leaf)) {
-        leaf.estimate = std::max(leaf.bound, bounds_.estimate(choices));
-      }
+      // An estimate costs as much as this bound, which rules most plans out before their turn
+      // comes.
+      add(bounds_.replica(choices), bounds_.has_estimate(choices) ? estimate_replica : simulate);
+      break;
+    case estimate_replica:
+      add(0, simulate, bounds_.estimate(choices));
       break;
     case simulate:
       break;
   }
-  return twigs;
+  return children;
 }
 
 std::optional<Choices> Brancher::smallest() {

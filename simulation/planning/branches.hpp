@@ -2,7 +2,6 @@
 
 #include <compare>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -10,38 +9,39 @@
 
 namespace astra::simulation::parallelism {
 
-/// Plans that share some choices. Each step settles more of them, or tightens the bound, and costs
-/// more than the one before.
+/// A set of plans that share some choices. Each step settles more choices or tightens the bound,
+/// and costs more than the step before.
 struct Branch {
   enum class Step : std::uint8_t {
     bound_compute,  ///< Only the shape is settled.
     bound_shape,
     choose_stages,
-    choose_replicas,   ///< So is PP. DP is at most that of the choices.
-    choose_recompute,  ///< So are DP and the order. Recomputation is at least that of the choices.
-    choose_schedule,   ///< And VPP with it.
-    choose_sharding,   ///< ZeRO, the shard size, offloading, and more layers recomputed if need be.
-    bound_stages,      ///< Before or after that.
-    bound_traffic,     ///< It is one plan, which can run and fits.
+    choose_replicas,   ///< PP is settled. DP is at most that of the choices.
+    choose_recompute,  ///< DP and the order are settled. Recomputation may only grow.
+    choose_schedule,   ///< Chooses the schedule and its VPP.
+    choose_sharding,   ///< Chooses ZeRO, the shard size, offloading, and more recomputed layers.
+    bound_stages,      ///< Comes before `choose_sharding` if NPUs differ in speed, or else after.
+    bound_traffic,     ///< The branch is now one plan, which can run and fits.
     play_replica,
+    estimate_replica,  ///< Plays the replica again, with the contention that is likely.
     simulate,
   };
 
-  double estimate = 0;  ///< Seconds that its best plan may well take. At least `bound`.
-  double bound = 0;     ///< Seconds that none of its plans can beat.
+  double estimate = 0;  ///< The seconds that its best plan is likely to take; at least `bound`.
+  double bound = 0;     ///< The seconds that none of its plans can beat.
   Choices choices;
   Step next = Step::bound_compute;
   double handicap = 1;  ///< Multiplies the estimate where branches are put in order.
   friend auto operator<=>(const Branch&, const Branch&) = default;
 };
 
-/// Takes the steps before a simulation. For one thread.
+/// Takes a branch through the steps before a simulation. For one thread.
 class Brancher {
  public:
   /// A plan's tensors must leave the share `reserve` of an NPU's memory free, whatever the runtime
-  /// needs. A plan is left out if it fits with less offloaded, or with fewer layers recomputed; and
-  /// unless `exact`, if it fits with any less recomputation. That is all but sure to be faster.
-  /// Keeps references to the others.
+  /// needs. A plan is skipped if it fits with less offloaded or with fewer layers recomputed; and
+  /// unless `exact`, if it fits with a lighter kind of recomputation. The other plan is all but
+  /// sure to be faster. Keeps references to the other arguments.
   Brancher(const Problem& problem, const Space& space, double reserve, bool exact, WorkMeter& meter)
       : problem_{problem},
         space_{space},
@@ -49,31 +49,32 @@ class Brancher {
         exact_{exact},
         bounds_{problem, space, meter} {}
 
-  /// Branches that between them have all of its plans which can run and fit.
-  /// An estimate costs as much as the last bound, so a plan has none unless `may_lead` holds of it.
-  [[nodiscard]] std::vector<Branch> grow(const Branch& branch,
-                                         const std::function<bool(const Branch&)>& may_lead);
+  /// Takes the branch's next step. Between them, the children have all of its plans that can run
+  /// and fit.
+  [[nodiscard]] std::vector<Branch> grow(const Branch& branch);
 
-  /// From now on its branches have no plain plans, which another search has covered.
-  void leave_out_plain_plans() { skips_plain_ = true; }
+  /// From now on, branches have no plain plans, since an earlier round has covered those.
+  void skip_plain_plans() { skips_plain_ = true; }
 
   /// Of the plans that can run, one that needs least memory.
   [[nodiscard]] std::optional<Choices> smallest();
 
  private:
   struct Shardings {
-    std::vector<Choices> plans;  ///< That can run, and fit.
-    bool lacks_memory = false;   ///< For another, which more layers recomputed could make fit.
+    std::vector<Choices> plans;  ///< Those that can run and fit.
+    /// Another plan does not fit, and might with more layers recomputed.
+    bool lacks_memory = false;
   };
 
   [[nodiscard]] bool fits(Bytes peak, Bytes required) const;
   [[nodiscard]] bool fits(const Choices& choices);
   [[nodiscard]] bool recomputes_needlessly(Choices choices);
-  /// Of these choices up to the schedule.
+  /// The ways to shard and offload, for choices that are settled up to the schedule.
   [[nodiscard]] Shardings shardings(Choices choices);
-  /// Adds those with these choices up to the shard size. Returns whether any plan with them fits.
+  /// Adds the ways to offload, for choices that are settled up to the shard size. Returns whether
+  /// any of them fits.
   bool add_offloads(Choices choices, Shardings& found);
-  /// False only if it fits with no order, no VPP and no smaller DP.
+  /// False only if the choices fit under no order, no VPP and no smaller DP.
   [[nodiscard]] bool may_fit(const Choices& choices);
 
   const Problem& problem_;

@@ -22,13 +22,13 @@ namespace {
 constexpr double kShortTolerance = 0.02;
 /// A plan that seems this much slower than the leader is passed over, however sure its time is.
 constexpr double kClearlySlower = 1.1;
-/// Each of these simulations takes as long as the one that the user asked for.
+/// The most estimated plans that are then simulated. Each takes as long as the user's own run.
 constexpr int kMostConfirmed = 2;
 
 TriedPlan run_alone(const Problem& problem, workloads::Plan plan, const OnProgress& progress) {
   Placer placer = problem.placer;
   locate_plan(problem.topology, placer, problem.job(), plan);
-  Warnings repeated;  // By the simulation of the plan that is chosen.
+  Warnings repeated;  // The simulation of the chosen plan gives these again.
   const std::vector<NpuId> npus = placer.place(problem.job(), plan, repeated);
   const MeanStep step = generate_mean_step(problem.settings, problem.job(), problem.topology, npus,
                                            problem.model, plan);
@@ -62,7 +62,8 @@ std::string reason_for(const SearchOutcome& outcome, const workloads::Npu& npu) 
                      gain <= kShortTolerance ? "" : "; \"optimize parallelism\" searches further");
 }
 
-/// Takes from the settings what makes ranks unlike, and names it. Empty if there was nothing.
+/// Removes from the settings all that makes ranks unlike. Returns words for what it removed, or
+/// none.
 std::string even_out(Settings& settings, bool placed_by_file) {
   std::string removed;
   const auto note = [&](bool is_present, std::string_view what) {
@@ -100,9 +101,10 @@ void confirm_leaders(const Problem& problem, const Space& space, SearchOutcome& 
   outcome.best = {*best};
 }
 
-/// An estimate misses contention, of which there is most where ranks are unlike. On the same
-/// cluster with all ranks alike they fold, so the engine can confirm plans. The best there is taken
-/// unless the bounds show that the unevenness hurts it.
+/// Chooses where the leader is only an estimate. An estimate misses contention, which is worst
+/// where ranks are unlike. So the search is repeated with all ranks alike, where symmetry reduction
+/// lets the engine confirm plans. That winner is taken, unless the bounds show that the real
+/// cluster slows it.
 PlanChoice settle_estimate(const Problem& problem, const Space& space, SearchOutcome outcome,
                            const ShortSearch& search) {
   Settings even = problem.settings;

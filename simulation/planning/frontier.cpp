@@ -6,14 +6,15 @@
 namespace astra::simulation::parallelism {
 namespace {
 
-/// The share of one plan's surprise that the others of its family are expected to have.
+/// The share of one plan's residual that the others of its family are expected to have.
 constexpr double kLikeness = 0.5;
 
 }  // namespace
 
 Frontier::Family Frontier::family_of(const Branch& branch) {
   Choices shared{.split = branch.choices.split, .data_outermost = branch.choices.data_outermost};
-  // A play finds data-parallel traffic, and a simulation contention that comes of the layout.
+  // Playing a replica finds the cost of data-parallel traffic, which depends on these too. A
+  // simulation finds contention, which depends mainly on the layout.
   if (branch.next != Branch::Step::simulate) {
     shared.micro_batch = branch.choices.micro_batch;
     shared.zero = branch.choices.zero;
@@ -24,36 +25,36 @@ Frontier::Family Frontier::family_of(const Branch& branch) {
   return {branch.next, shared};
 }
 
-double Frontier::promise_of(const Branch& branch) const {
+double Frontier::score_of(const Branch& branch) const {
   const double seconds = branch.estimate * branch.handicap;
   if (branch.next < Branch::Step::play_replica) return seconds;
-  const auto known = least_surprise_.find(family_of(branch));
-  return seconds + (known == least_surprise_.end() ? 0 : kLikeness * known->second);
+  const auto known = least_residual_.find(family_of(branch));
+  return seconds + (known == least_residual_.end() ? 0 : kLikeness * known->second);
 }
 
 void Frontier::learn(const Branch& branch, double seconds) {
   if (branch.next < Branch::Step::play_replica) return;
-  const double surprise = std::max(seconds - branch.estimate, 0.0);
-  double& least = least_surprise_.try_emplace(family_of(branch), surprise).first->second;
-  least = std::min(least, surprise);
+  const double residual = std::max(seconds - branch.estimate, 0.0);
+  double& least = least_residual_.try_emplace(family_of(branch), residual).first->second;
+  least = std::min(least, residual);
 }
 
 void Frontier::push(const Branch& branch) {
-  heap_.emplace_back(promise_of(branch), branch);
+  heap_.emplace_back(score_of(branch), branch);
   std::ranges::push_heap(heap_, std::greater{});
 }
 
-double Frontier::promise() {
-  while (promise_of(heap_.front().second) > heap_.front().first) {
+double Frontier::score() {
+  while (score_of(heap_.front().second) > heap_.front().first) {
     std::ranges::pop_heap(heap_, std::greater{});
-    heap_.back().first = promise_of(heap_.back().second);
+    heap_.back().first = score_of(heap_.back().second);
     std::ranges::push_heap(heap_, std::greater{});
   }
   return heap_.front().first;
 }
 
 Branch Frontier::pop() {
-  static_cast<void>(promise());
+  static_cast<void>(score());
   std::ranges::pop_heap(heap_, std::greater{});
   const Branch branch = heap_.back().second;
   heap_.pop_back();

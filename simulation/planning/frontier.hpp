@@ -8,20 +8,20 @@
 
 namespace astra::simulation::parallelism {
 
-/// Branches that wait for a step, the most promising first. Where a step has shown a plan to be
-/// slower than it seemed, plans much like it are put back, so that a search whose work is limited
-/// does not spend it all on them.
+/// The open branches of the search, lowest score first. A score is the seconds that a branch's best
+/// plan is expected to take. Where a step shows a plan to be slower than expected, the scores of
+/// similar plans rise, so that a search with limited work does not spend it all on them.
 class Frontier {
  public:
   void push(const Branch& branch);
   [[nodiscard]] bool empty() const { return heap_.empty(); }
   [[nodiscard]] std::size_t size() const { return heap_.size(); }
-  /// The seconds that are expected of the first branch. There is one.
-  [[nodiscard]] double promise();
-  /// Takes the first branch. There is one.
+  /// The score of the first branch. The frontier must not be empty.
+  [[nodiscard]] double score();
+  /// Takes the first branch. The frontier must not be empty.
   Branch pop();
 
-  /// Its step gave the branch an estimate, or a time, of `seconds`.
+  /// Notes that the branch's step gave it an estimate, or a time, of `seconds`.
   void learn(const Branch& branch, double seconds);
 
   /// Calls `drop` with each branch, and keeps those for which it gives false.
@@ -35,11 +35,13 @@ class Frontier {
   using Family = std::pair<Branch::Step, Choices>;
 
   [[nodiscard]] static Family family_of(const Branch& branch);
-  [[nodiscard]] double promise_of(const Branch& branch) const;
+  [[nodiscard]] double score_of(const Branch& branch) const;
   void reorder();
 
-  std::vector<Entry> heap_;  ///< Each has the promise that it had when it was last looked at.
-  std::map<Family, double> least_surprise_;
+  /// Each entry has the score that it had when it was last looked at.
+  std::vector<Entry> heap_;
+  std::map<Family, double>
+      least_residual_;  ///< The least by which a family's plans have exceeded their estimates.
 };
 
 }  // namespace astra::simulation::parallelism

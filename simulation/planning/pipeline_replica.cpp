@@ -15,7 +15,7 @@ using workloads::Role;
 
 namespace {
 
-/// Between two of the values to which a slowness is rounded.
+/// The ratio between the values to which a slowness is rounded.
 constexpr double kSlownessRatio = 1.01;
 
 /// Whether NPUs of different nodes may have to share a link.
@@ -34,7 +34,7 @@ bool has_shared_links(const topologies::NetworkSpec& network) {
 }  // namespace
 
 RankPlaces::RankPlaces(const Problem& problem, const workloads::Plan& plan) {
-  Warnings repeated;  // By a simulation.
+  Warnings repeated;  // A simulation gives these again.
   npus = Placer{problem.placer}.place(problem.job(), plan, repeated);
   const bool has_faults = !problem.settings.cluster.network.faults.empty();
   const auto weakness = [&](NpuId npu) {
@@ -48,12 +48,12 @@ RankPlaces::RankPlaces(const Problem& problem, const workloads::Plan& plan) {
 }
 
 PipelineReplica::PipelineReplica(const Problem& problem, workloads::Plan plan,
-                                 std::shared_ptr<const RankPlaces> places, Crowds& crowds,
-                                 Pick pick)
+                                 std::shared_ptr<const RankPlaces> places,
+                                 SiblingTimes& sibling_times, Pick pick)
     : problem_{problem},
       plan_{std::move(plan)},
       places_{std::move(places)},
-      crowds_{crowds},
+      sibling_times_{sibling_times},
       layout_{plan_},
       pick_{pick},
       has_phases_{played_grain(problem.settings) == Grain::phases},
@@ -111,7 +111,7 @@ workloads::Peer PipelineReplica::peer(std::uint32_t stage, Role role) const {
 
 bool PipelineReplica::has_estimates() const { return !runs_in_step() || stages_share_links_; }
 
-CrowdMember PipelineReplica::member(std::uint32_t stage, Role role, Outlook outlook) const {
+RankInRole PipelineReplica::member(std::uint32_t stage, Role role, Outlook outlook) const {
   // Stages reduce their gradients at much the same time, though not in step.
   const bool is_data = workloads::is_group_of_replicas(role.partner);
   return {.plan = plan_,
@@ -122,16 +122,16 @@ CrowdMember PipelineReplica::member(std::uint32_t stage, Role role, Outlook outl
           .all_stages = outlook == Outlook::likely && stages_share_links_ && is_data};
 }
 
-std::uint64_t PipelineReplica::fingerprint_of(const CrowdMember& member) {
+std::uint64_t PipelineReplica::fingerprint_of(const RankInRole& member) {
   const auto [entry, is_new] =
       fingerprints_.try_emplace({member.rank, member.role, member.all_stages});
-  if (is_new) entry->second = crowds_.fingerprint(member);
+  if (is_new) entry->second = sibling_times_.fingerprint(member);
   return entry->second;
 }
 
 std::uint64_t PipelineReplica::fingerprint(std::uint32_t stage, Role role, Outlook outlook) {
-  const bool is_crowded = outlook == Outlook::likely || runs_in_step();
-  return mix(fingerprint_of(member(stage, role, outlook)), is_crowded ? 1 : 0);
+  const bool is_contended = outlook == Outlook::likely || runs_in_step();
+  return mix(fingerprint_of(member(stage, role, outlook)), is_contended ? 1 : 0);
 }
 
 double PipelineReplica::seconds(std::uint32_t stage, Role role,
@@ -140,14 +140,14 @@ double PipelineReplica::seconds(std::uint32_t stage, Role role,
     const Bandwidth link = problem_.machine.npu.host_bandwidth;
     return link == Bandwidth{} ? 0 : to_seconds(request.size / link);
   }
-  const bool is_crowded = outlook == Outlook::likely || runs_in_step();
+  const bool is_contended = outlook == Outlook::likely || runs_in_step();
   // Message by message, a late member may find that all it needs has arrived.
-  if (!is_crowded && !has_phases_ &&
+  if (!is_contended && !has_phases_ &&
       workloads::kind_of(role.partner) == workloads::OpKind::collective)
     return 0;
-  const CrowdMember own = member(stage, role, outlook);
-  const CommSeconds times = crowds_.seconds(own, fingerprint_of(own), request);
-  return is_crowded ? times.crowded : times.alone;
+  const RankInRole own = member(stage, role, outlook);
+  const CommSeconds times = sibling_times_.seconds(own, fingerprint_of(own), request);
+  return is_contended ? times.contended : times.alone;
 }
 
 }  // namespace astra::simulation::parallelism

@@ -22,15 +22,15 @@ constexpr std::size_t kMostRefusalsAtFirst = 32;
 constexpr std::size_t kLargestBatch = 16;
 /// After this share of its work, a search turns from proving bounds to finding plans.
 constexpr double kShareForProof = 0.6;
-/// Of its work: what a search spends at most on plain plans, if it has others too.
+/// The most of its work that a search spends on plain plans, if it has others too.
 constexpr double kShareForPlainPlans = 0.6;
-/// And what a short search then spends on the others, whose bounds seldom rule them all out.
+/// The share that a short search then spends on the others, whose bounds seldom rule them all out.
 constexpr double kShortShareForOthers = 0.25;
-/// A plan that was not simulated is taken to be this much slower than its estimate.
-constexpr double kDoubt = 1.05;
-/// The same for an irregular plan that is many times too much work, whose estimate is much less
-/// sure, and whose simulation would keep a user waiting for minutes.
-constexpr double kDoubtIfIrregular = 1.2;
+/// A plan that was not simulated is taken to be slower than its estimate by this factor.
+constexpr double kUncertainty = 1.05;
+/// The factor for an irregular plan that is many times too much work. Its estimate is much less
+/// certain, and its simulation would keep a user waiting for minutes.
+constexpr double kUncertaintyIfIrregular = 1.2;
 /// About 100 days. A longer step is beyond a `Time`.
 constexpr double kLongestStep = 9e6;
 
@@ -42,20 +42,21 @@ struct Refusal {
   std::string problem;
 };
 
-/// How a simulation went. With neither a trial nor a refusal, it was abandoned.
+/// How the simulation of one plan went. With neither a trial nor a refusal, it was abandoned.
 struct Attempt {
   Branch leaf;
   double work = 0;
-  double needed = 0;  ///< To finish it, if it got so far as to know.
+  double needed = 0;  ///< The work of the whole simulation, if it got far enough to know.
   std::optional<TriedPlan> trial;
   std::optional<Refusal> refusal;
 };
 
 Time as_time(double seconds) { return from_seconds(std::min(seconds, kLongestStep)); }
 
-/// To be called while the error is being handled.
+/// Must be called while the error is being handled.
 Refusal refusal_of(const Branch& branch, const InputError& error) {
-  return {branch, std::current_exception(), std::string{error.problem()}};
+  return {
+      .branch = branch, .error = std::current_exception(), .problem = std::string{error.problem()}};
 }
 
 class Search {
@@ -82,7 +83,7 @@ class Search {
     explore(roots_of(plain), kShareForPlainPlans * options_.work_limit, progress);
     close_open_branches();
     use_space(space_);
-    brancher_->leave_out_plain_plans();
+    brancher_->skip_plain_plans();
     double limit = options_.work_limit;
     if (options_.trusts_estimates) {
       limit = std::min(limit, meter_.spent() + (kShortShareForOthers * options_.work_limit));
@@ -122,7 +123,7 @@ class Search {
     if (refusals_.empty()) return outcome;
     outcome.warnings.add(
         WarningCode::incomplete,
-        fmt::format("some plans that might be among the best cannot be simulated and are left out, "
+        fmt::format("some plans that might be among the best cannot be simulated and are omitted, "
                     "such as {}: {}",
                     workloads::describe_plan(space_.plan(refusals_[0].branch.choices)),
                     refusals_[0].problem));
@@ -141,7 +142,7 @@ class Search {
     brancher_.emplace(problem_, space, options_.memory_reserve, options_.tolerance == 0, meter_);
   }
 
-  /// Until nothing is left of the `roots`, or the work has reached `limit`.
+  /// Searches until nothing is left of the `roots`, or the work has reached `limit`.
   void explore(const std::vector<Branch>& roots, double limit, const OnProgress& progress) {
     limit_ = limit;
     late_from_ = meter_.spent() + (kShareForProof * (limit - meter_.spent()));
@@ -155,7 +156,7 @@ class Search {
       } else if (is_late()) {
         dive(open_.pop());
       } else {
-        for (const Branch& twig : grow(open_.pop())) keep(twig);
+        for (const Branch& child : grow(open_.pop())) keep(child);
       }
     }
   }
@@ -178,15 +179,17 @@ class Search {
   }
 
   [[nodiscard]] bool may_lead(const Branch& branch, double tolerance) const {
-    const bool is_doubted = options_.trusts_estimates && branch.handicap == kDoubtIfIrregular;
-    const Time bound = as_time(branch.bound * (is_doubted ? branch.handicap : 1 + tolerance));
+    const bool is_uncertain =
+        options_.trusts_estimates && branch.handicap == kUncertaintyIfIrregular;
+    const Time bound = as_time(branch.bound * (is_uncertain ? branch.handicap : 1 + tolerance));
     // Until its DP is settled, a branch has plans of several splits.
     return branch.next <= Branch::Step::choose_replicas
                ? standings_.admits(bound)
                : standings_.admits(branch.choices.split, bound);
   }
 
-  /// If it is not, its bound still counts against the proof.
+  /// Whether the branch may still lead. A branch that is dropped still limits the search's lower
+  /// bound.
   bool is_worth_a_step(const Branch& branch) {
     if (may_lead(branch, options_.tolerance)) return true;
     least_unseen_ = std::min(least_unseen_, branch.bound);
@@ -197,9 +200,9 @@ class Search {
 
   bool is_time_to_simulate() {
     if (leaves_.empty() || open_.empty()) return open_.empty();
-    const double promise = leaves_.promise();
-    return promise <= open_.promise() * (1 + options_.tolerance) ||
-           (is_late() && standings_.admits(as_time(promise * (1 + options_.tolerance))));
+    const double score = leaves_.score();
+    return score <= open_.score() * (1 + options_.tolerance) ||
+           (is_late() && standings_.admits(as_time(score * (1 + options_.tolerance))));
   }
 
   /// With estimates to fall back on, no single simulation is worth most of the work.
@@ -210,14 +213,14 @@ class Search {
     if (branch.next < Branch::Step::choose_recompute) return 1;
     const double work = likely_work(problem_, branch.choices);
     if (work > 2 * options_.work_limit && is_irregular(problem_, branch.choices)) {
-      return kDoubtIfIrregular;
+      return kUncertaintyIfIrregular;
     }
     if (!options_.trusts_estimates) return 1;
     // A plan that takes more than the usual switches is tried only if it may gain the tolerance.
     const Choices& choices = branch.choices;
     const bool is_usual =
         !choices.recomputes_some_layers() && choices.shard_size == 0 && choices.offload == 0;
-    return 1 + ((kDoubt - 1) * std::min(work / most_work_a_plan(), 1.0)) +
+    return 1 + ((kUncertainty - 1) * std::min(work / most_work_a_plan(), 1.0)) +
            (is_usual ? 0 : 2 * options_.tolerance);
   }
 
@@ -229,30 +232,29 @@ class Search {
   std::vector<Branch> grow(const Branch& branch) {
     if (!is_worth_a_step(branch)) return {};
     try {
-      std::vector<Branch> twigs = brancher_->grow(
-          branch, [&](const Branch& twig) { return may_lead(twig, options_.tolerance); });
-      meter_.add(WorkMeter::kBranch, 1 + (twigs.size() / 4));
-      for (Branch& twig : twigs) twig.handicap = handicap_of(twig);
-      if (!twigs.empty()) open_.learn(branch, twigs.front().estimate);
-      return twigs;
+      std::vector<Branch> children = brancher_->grow(branch);
+      meter_.add(WorkMeter::kBranch, 1 + (children.size() / 4));
+      for (Branch& child : children) child.handicap = handicap_of(child);
+      if (!children.empty()) open_.learn(branch, children.front().estimate);
+      return children;
     } catch (const InputError& error) {
       refusals_.push_back(refusal_of(branch, error));
       return {};
     }
   }
 
-  /// Follows the most promising twig of each step, down to a plan.
+  /// Follows the child with the lowest score at each step, down to a single plan.
   void dive(Branch branch) {
     while (branch.next != Branch::Step::simulate) {
-      std::vector<Branch> twigs = grow(branch);
-      if (twigs.empty()) return;
-      // Of twigs that tie, one that has come further ends the dive sooner.
-      std::ranges::sort(twigs, {}, [](const Branch& twig) {
-        return std::tuple{-twig.estimate * twig.handicap, twig.next, twig.choices};
+      std::vector<Branch> children = grow(branch);
+      if (children.empty()) return;
+      // Of children that tie, one that has come further ends the dive sooner.
+      std::ranges::sort(children, {}, [](const Branch& child) {
+        return std::tuple{-child.estimate * child.handicap, child.next, child.choices};
       });
-      branch = twigs.back();
-      twigs.pop_back();
-      for (const Branch& twig : twigs) keep(twig);
+      branch = children.back();
+      children.pop_back();
+      for (const Branch& child : children) keep(child);
     }
     keep(branch);
   }
@@ -312,9 +314,10 @@ class Search {
       const double guess = likely_work(problem_, leaf.choices);
       const bool hardly_folds =
           problem_.equal_speeds && attempt.needed > 2 * std::max(options_.work_limit, guess);
-      const double doubt = hardly_folds ? kDoubtIfIrregular : std::max(kDoubt, leaf.handicap);
+      const double uncertainty =
+          hardly_folds ? kUncertaintyIfIrregular : std::max(kUncertainty, leaf.handicap);
       attempt.trial =
-          TriedPlan{.time = as_time(doubt * optimism_ * leaf.estimate), .estimated = true};
+          TriedPlan{.time = as_time(uncertainty * optimism_ * leaf.estimate), .estimated = true};
     } else if (attempt.trial->time < best_simulated_ && leaf.estimate > 0) {
       best_simulated_ = attempt.trial->time;
       optimism_ = std::max(to_seconds(best_simulated_) / leaf.estimate, 1.0);
@@ -339,10 +342,10 @@ class Search {
   std::vector<Branch> cut_short_;
   std::set<Choices> attempted_;
   std::vector<Refusal> refusals_;
-  double limit_ = 0;  ///< On the work by the end of this round.
+  double limit_ = 0;  ///< The limit on work by the end of this round.
   double late_from_ = 0;
   Time best_simulated_ = Time::max();
-  double optimism_ = 1;                 ///< That plan's time over its estimate.
+  double optimism_ = 1;                 ///< The best simulated plan's time over its estimate.
   double least_unseen_ = kLongestStep;  ///< The least bound of a branch that was dropped.
 };
 

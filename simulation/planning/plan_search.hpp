@@ -13,21 +13,22 @@
 namespace astra::simulation::parallelism {
 
 struct SearchOptions {
-  std::uint32_t wanted = 5;  ///< Plans to return.
+  std::uint32_t wanted = 5;  ///< The number of plans to return.
   /// The share of an NPU's memory that a plan's tensors must leave free, whatever the runtime
   /// needs.
   double memory_reserve = 0;
-  double work_limit = 10;  ///< As `WorkMeter` counts it. The first plan is found whatever it takes.
-  double tolerance = 0;    ///< A plan that can gain no more than this share is not looked at.
-  /// A plan whose simulation would pass the limit may lead, by its estimate.
+  /// In the units of `WorkMeter`. The first plan is found whatever it takes.
+  double work_limit = 10;
+  double tolerance = 0;  ///< A plan that can gain no more than this share is skipped.
+  /// Whether a plan whose simulation would pass the limit may lead by its estimate.
   bool trusts_estimates = false;
-  /// Plans that must take longer are not looked at. With a cutoff, a search may end with no plan,
-  /// and only a lower bound: when all are ruled out, or at its limit on work.
+  /// Plans that must take longer than this are skipped. With a cutoff, a search may end with only a
+  /// lower bound and no plan: when all are ruled out, or at its limit on work.
   std::optional<Time> cutoff;
 };
 
-/// Gives a plan's time and peak memory. It passes `progress` to the engine, and lets its exceptions
-/// through. It may be called on several threads at once.
+/// Simulates a plan, for its time and peak memory. It must pass `progress` to the engine, and let
+/// that callback's exceptions through. Several threads may call it at once.
 using PlanSimulator =
     std::function<TriedPlan(const workloads::Plan& plan, const OnProgress& progress)>;
 
@@ -39,8 +40,8 @@ struct SearchOutcome {
   Time lower_bound{};            ///< No plan that fits is faster.
   bool finished = true;          ///< The limit on work cut nothing short.
   double work = 0;
-  bool is_cut_off = false;  ///< `best` is empty for the cutoff's sake, though plans may fit.
-  /// If `best` is otherwise empty: the plan that needs least memory, unless none can run.
+  bool is_cut_off = false;  ///< `best` is empty because of the cutoff, though plans may fit.
+  /// If `best` is empty for another reason: the plan that needs least memory, if any can run.
   std::optional<Choices> smallest;
   Warnings warnings;
 
@@ -50,7 +51,8 @@ struct SearchOutcome {
   }
 };
 
-/// Simulates on the threads of the problem's settings, which change nothing in what is found.
+/// Finds the fastest plans of the space. The simulations share the settings' threads, whose number
+/// changes nothing in the outcome.
 [[nodiscard]] SearchOutcome search_plans(const Problem& problem, const Space& space,
                                          const SearchOptions& options,
                                          const PlanSimulator& simulator,

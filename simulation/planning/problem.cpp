@@ -21,7 +21,7 @@ Problem::Problem(const Settings& all, const Job& job, const topologies::Topology
   request.order = workloads::complete_plan(model, request, machine.npus).order;
   if (request.seq_len == 0) request.seq_len = model.seq_len;
   if (request.global_batch == 0) {
-    // As a simulation would have it: a multiple of what the given values need.
+    // The default batch, as `simulate` would choose it: a multiple of what the given values need.
     workloads::Plan narrowest = request;
     if (request.pipeline_schedule != workloads::PipelineSchedule::table)
       narrowest.dp = std::max(request.dp, 1U);

@@ -11,11 +11,12 @@ namespace astra::simulation::parallelism {
 
 /// What all the plans of one search have in common. Immutable, and shared between threads.
 struct Problem {
-  /// `placer` is as the jobs before this one leave it. Keeps a reference to the topology.
+  /// `free` is the placer as the jobs before this one have left it. Keeps a reference to the
+  /// topology.
   Problem(const Settings& all, const Job& job, const topologies::Topology& network, Placer free,
           workloads::Model trained);
 
-  Settings settings;  ///< Its first job trains the model.
+  Settings settings;  ///< The first job is the one that is planned.
   const topologies::Topology& topology;
   Placer placer;
   workloads::Model model;
@@ -24,14 +25,16 @@ struct Problem {
   std::vector<double> slowness;  ///< By NPU: what multiplies its compute times.
   double least_slowness = 1;
   bool equal_speeds = true;
-  bool packed = true;       ///< Ranks fill a cluster that has no other job, in their order.
-  bool must_fill = false;   ///< A file gives the NPU of each rank, so a plan has just so many.
+  /// The ranks fill the cluster in their order, and no other job is on it.
+  bool packed = true;
+  /// A placement file lists the ranks, so a plan must have exactly that many.
+  bool must_fill = false;
   bool heeds_stack = true;  ///< Only plans that the stack would start are wanted.
 
   [[nodiscard]] const Job& job() const { return settings.jobs.front(); }
 };
 
-/// What the next job of `placer` may use.
+/// The NPUs that `job` may use, if it is the next that `placer` places.
 [[nodiscard]] workloads::Machine machine_for(const Settings& settings, const Job& job,
                                              const topologies::Topology& topology,
                                              const Placer& placer);

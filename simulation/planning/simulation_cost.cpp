@@ -10,9 +10,9 @@ using topologies::Shape;
 
 namespace {
 
-/// Roughly what one rank runs for a layer and a micro-batch.
+/// Roughly the tasks that one rank runs for a layer and a micro-batch.
 constexpr double kTasksALayer = 60;
-/// The ranks of a regular stage that are played.
+/// Roughly the ranks of a regular stage that are left after symmetry reduction.
 constexpr double kUnlikeRanks = 4;
 
 /// Whether runs of this many NPUs end part of the way along an axis that has no switch.

@@ -20,20 +20,20 @@ using workloads::Zero;
 
 namespace {
 
-// A value that the user gives may be larger.
+// The largest values that are searched. A value that the user gives may be larger.
 constexpr std::uint32_t kMostTp = 64;
 constexpr std::uint32_t kMostCp = 64;
 constexpr std::uint32_t kMostPp = 256;
 constexpr std::uint32_t kMostEp = 4096;
 constexpr std::uint32_t kMostVpp = 16;
 constexpr std::uint32_t kMostMicroBatch = 64;
-/// Between the sizes of the shard groups that are tried, from a node upwards.
+/// The ratio between the shard sizes that are tried, from a node upwards.
 constexpr std::uint32_t kShardSizeRatio = 4;
 constexpr double kAdamStateBytes = 12;
-/// Of an NPU's memory. An optimiser's state that takes less is not worth a trip to the host.
+/// An optimiser state below this share of an NPU's memory is not worth offloading.
 constexpr double kLeastShareOffloaded = 0.1;
 
-/// The given value, or else those from 1 to `most`. Any of them divides a `whole` of 0.
+/// The given value, or else the divisors of `whole` up to `most`. Every number divides 0.
 std::vector<std::uint32_t> given_or_divisors(std::uint32_t given, std::uint32_t whole,
                                              std::uint32_t most) {
   if (given > 0) return {given};
@@ -83,7 +83,8 @@ Space::Space(const Problem& problem, bool only_plain)
     interleavings_[pp] = possible_interleavings(pp);
     if (!interleavings_[pp].empty()) pps_.push_back(pp);
     for (const Interleaving& way : interleavings_[pp]) {
-      if (way.vpp > 2 && &way != interleavings_[pp].data()) continue;  // It is as those before it.
+      // A larger VPP has the same traits.
+      if (way.vpp > 2 && &way != interleavings_[pp].data()) continue;
       may_choose_schedule_ = may_choose_schedule_ || way.schedule != Choices{}.schedule;
       const Plan made = plan({.split = {.pp = pp}, .vpp = way.vpp, .schedule = way.schedule});
       may_split_backward_ =
@@ -140,7 +141,7 @@ void Space::add_shapes(const Split& split) {
   const Plan& request = problem_.request;
   for (const std::uint32_t micro_batch :
        given_or_divisors(request.micro_batch, request.global_batch, kMostMicroBatch)) {
-    Choices shape{split, micro_batch, recomputations_.front()};
+    Choices shape{.split = split, .micro_batch = micro_batch, .recompute = recomputations_.front()};
     if (std::ranges::any_of(pps_, [&](std::uint32_t pp) {
           shape.split.pp = pp;
           return next_dp(shape) > 0;
@@ -325,7 +326,7 @@ Choices Space::thriftiest(Choices choices) const {
 }
 
 std::int64_t Space::plan_count() const {
-  std::map<Split, std::int64_t> by_split;  // Its plans of one micro-batch.
+  std::map<Split, std::int64_t> by_split;  // The plans of a split, for one micro-batch size.
   std::int64_t plans = 0;
   for_each_split([&](Choices choices) {
     std::int64_t& count = by_split[choices.split];

@@ -11,7 +11,8 @@
 
 namespace astra::simulation::parallelism {
 
-/// How the NPUs are divided. Plans that share one differ only in how they use it.
+/// The parallel degrees, which divide the NPUs. Plans with one split differ only in how they run
+/// it.
 struct Split {
   std::uint32_t tp = 1;
   std::uint32_t cp = 1;
@@ -22,7 +23,7 @@ struct Split {
   friend auto operator<=>(const Split&, const Split&) = default;
 };
 
-/// A stage holds whole groups of experts, so its DP is a multiple of this.
+/// The least DP of a split. A stage holds whole expert groups, so any DP is a multiple of this.
 [[nodiscard]] std::uint32_t least_dp(const Split& split);
 
 constexpr std::uint8_t kAllEighths = 8;
@@ -42,8 +43,9 @@ struct Choices {
   workloads::Offloads offload = 0;
 
   [[nodiscard]] bool recomputes_some_layers() const { return recomputed_eighths < kAllEighths; }
-  /// It has no other schedule than the request's, and offloads no more activations. Bounds on such
-  /// plans are the tighter, since they can count on a bubble and on what activations rule out.
+  /// Whether the plan has the request's schedule and offloads no more activations than the request.
+  /// Bounds on such plans are tighter, since they can count on a bubble and on the memory that
+  /// activations need.
   [[nodiscard]] bool is_plain() const {
     return schedule == workloads::PipelineSchedule::one_forward_one_backward &&
            (offload & workloads::kOffloadActivations) == 0;
@@ -64,33 +66,34 @@ class Space {
   /// Refuses a request that leaves no possible plan. Keeps a reference to the problem.
   explicit Space(const Problem& problem, bool only_plain = false);
 
-  /// The ways to run one layer: TP, CP, EP, ETP and the micro-batch, with the least recomputation.
+  /// The shapes, which are the ways to run one layer: TP, CP, EP, ETP and the micro-batch. Each has
+  /// the least activation recomputation.
   [[nodiscard]] const std::vector<Choices>& shapes() const { return shapes_; }
   [[nodiscard]] const std::vector<std::uint32_t>& pps() const { return pps_; }
-  /// The largest below `above`, or 0 if there is none.
+  /// The largest possible DP below `above`, or 0 if there is none.
   [[nodiscard]] std::uint32_t next_dp(const Choices& choices, std::uint32_t above = kNone) const;
   /// The values of `data_outermost`.
   [[nodiscard]] std::vector<bool> orders(const Choices& choices) const;
-  /// From the least to the most, each of all layers.
+  /// The kinds of recomputation, from the least to the most. Each covers all layers.
   [[nodiscard]] const std::vector<workloads::Recompute>& recomputations() const {
     return recomputations_;
   }
-  /// Between no recomputation and full, that of ever more of the layers. These give the nearest
-  /// choices either way that can run, short of all layers on the way up.
+  /// Full recomputation may cover only some eighths of the layers. These two give the nearest share
+  /// either way that can run. The first stops short of all layers.
   [[nodiscard]] std::optional<Choices> with_more_layers_recomputed(Choices choices) const;
   [[nodiscard]] Choices with_fewer_layers_recomputed(Choices choices) const;
-  /// The plainest comes first.
+  /// The pipeline schedules with their VPPs, the plainest first.
   [[nodiscard]] const std::vector<Interleaving>& interleavings(const Choices& choices) const {
     return interleavings_.at(choices.split.pp);
   }
-  /// From what needs most memory to what needs least.
+  /// The ZeRO stages, from the one that needs most memory to the one that needs least.
   [[nodiscard]] std::vector<workloads::Zero> zeros(const Choices& choices) const;
-  /// From what needs least memory to what needs most.
+  /// The shard sizes, from the one that needs least memory to the one that needs most.
   [[nodiscard]] std::vector<std::uint32_t> shard_sizes(const Choices& choices) const;
-  /// Each comes after all that it includes.
+  /// The sets of things to offload. Each set comes after all its subsets.
   [[nodiscard]] std::vector<workloads::Offloads> offloads(const Choices& choices) const;
 
-  // Whether any of its plans do so.
+  // Whether any plan of the space does each of these.
   [[nodiscard]] bool may_choose_schedule() const { return may_choose_schedule_; }
   [[nodiscard]] bool may_choose_to_offload_activations() const;
   [[nodiscard]] bool may_split_backward() const { return may_split_backward_; }
@@ -100,7 +103,8 @@ class Space {
   [[nodiscard]] bool can_run(const Choices& choices) const;
   /// The choices with the least ZeRO and the plainest schedule. If that cannot run, no other can.
   [[nodiscard]] Choices plainest(Choices choices) const;
-  /// The plainest, with the most recomputation, and the most ZeRO and offloading that can run.
+  /// The choices that need least memory: the plainest, with the most recomputation, and the most
+  /// ZeRO and offloading that can run.
   [[nodiscard]] Choices thriftiest(Choices choices) const;
 
   /// Calls `visit` with each combination of a shape, a PP and a DP.
@@ -115,11 +119,11 @@ class Space {
       }
     }
   }
-  /// All the combinations of the lists, with those that cannot run.
+  /// The number of combinations of the lists, including those that cannot run.
   [[nodiscard]] std::int64_t plan_count() const;
   [[nodiscard]] bool has_splits(std::size_t count) const;
 
-  /// Resolved, except that it does not know where its ranks lie.
+  /// The plan that the choices make. It is resolved, but does not yet know where its ranks lie.
   [[nodiscard]] workloads::Plan plan(const Choices& choices) const;
 
  private:
@@ -137,7 +141,8 @@ class Space {
   std::vector<std::uint32_t> pps_;
   std::vector<std::uint32_t> dps_;  ///< Those that divide the batch, in ascending order.
   std::vector<workloads::Recompute> recomputations_;
-  std::vector<std::uint8_t> eighths_;   ///< For full recomputation, short of all layers.
+  /// The shares of the layers that full recomputation may cover, short of all.
+  std::vector<std::uint8_t> eighths_;
   std::vector<std::uint32_t> domains_;  ///< The NPUs in a member of each dimension but the first.
   std::map<std::uint32_t, std::vector<Interleaving>> interleavings_;  ///< By PP.
   bool may_choose_schedule_ = false;

@@ -16,10 +16,11 @@ struct TriedPlan {
   Time time{};
   Time lower_bound{};
   Bytes peak_memory;
-  bool estimated = false;  ///< Its simulation would have been too much work, so it has had none.
-  double work = 0;         ///< Of its simulation, as `WorkMeter` counts it.
+  /// `time` is an estimate, since a simulation would have been too much work.
+  bool estimated = false;
+  double work = 0;  ///< The work of the simulation, as `WorkMeter` counts it.
 
-  // For reports. A search does not read these.
+  // The rest are for reports. A search does not read them.
   Bytes required_memory;
   std::vector<std::uint32_t> layers;  ///< By chunk.
   RankResult breakdown;
@@ -33,17 +34,18 @@ struct TriedPlan {
 /// The plans that have been simulated, and the time that another must beat to be among the best.
 class Standings {
  public:
-  /// With `one_a_split`, only the best plan of a split can lead. None is admitted past `cutoff`.
+  /// The list has so many `places`. With `one_a_split`, only the best plan of a split can take one.
+  /// No plan is admitted past `cutoff`.
   Standings(std::uint32_t places, bool one_a_split, Time cutoff = Time::max())
       : places_{places}, one_a_split_{one_a_split}, limit_{cutoff} {}
 
   void add(TriedPlan trial);
 
-  /// Whether any plan that takes at least this long could lead. A tie could.
+  /// Whether a plan that takes at least this long could enter the list. A tie could.
   [[nodiscard]] bool admits(Time bound) const { return bound <= limit_; }
-  /// The same for a plan of the split.
+  /// Whether a plan of this split could.
   [[nodiscard]] bool admits(const Split& split, Time bound) const;
-  /// By time, then by memory, and then by choices.
+  /// All the plans that were tried: by time, then by memory, and then by choices.
   [[nodiscard]] const std::vector<TriedPlan>& trials() const { return trials_; }
   [[nodiscard]] std::vector<const TriedPlan*> leaders() const;
 
@@ -51,7 +53,7 @@ class Standings {
   std::uint32_t places_;
   bool one_a_split_;
   std::vector<TriedPlan> trials_;
-  Time limit_;  ///< The cutoff, or that of the last place once all are taken.
+  Time limit_;  ///< The cutoff, or the last place's time once all are taken.
   std::map<Split, Time> split_limits_;  ///< Empty without `one_a_split`.
 };
 

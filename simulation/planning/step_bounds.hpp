@@ -11,9 +11,9 @@
 
 namespace astra::simulation::parallelism {
 
-/// Lower bounds on a step's time in seconds, the quickest to work out first, and on its memory.
-/// The first ones add up the generator's blocks, and the last are the engine on a simpler network.
-/// For one thread.
+/// Lower bounds on a step's time in seconds, from the cheapest to the tightest, and on its memory.
+/// The first bounds add up the generator's blocks, and the last are the engine on a simpler
+/// network. For one thread.
 class StepBounds {
  public:
   /// Keeps references to all three.
@@ -22,30 +22,37 @@ class StepBounds {
   /// The model's compute, shared evenly among all the NPUs. It holds for any plan of the shape.
   [[nodiscard]] double compute(const Choices& choices);
 
-  // The next three take each block's passes, with their tensor, context and expert traffic, where
-  // they are fastest: at the start of the cluster. Where the network may have faster places, they
-  // take only the compute, and `likely_ratio` is what the traffic would multiply that by.
-  /// As `compute`.
+  // The next three time each block's passes, with their tensor, context and expert traffic, where
+  // they are fastest: at the start of the cluster. If the network may have faster places, they
+  // count only compute, and `likely_ratio` is the factor that the traffic would add.
+  /// The model's passes, shared evenly among all the NPUs. It holds for any plan of the shape.
   [[nodiscard]] double shape(const Choices& choices);
-  /// It holds for any order, schedule and sharding, for more recomputation, and for a smaller DP.
+  /// The passes of the mean stage. It holds for any order, schedule and sharding, for more
+  /// recomputation, and for a smaller DP.
   [[nodiscard]] double mean_stage(const Choices& choices);
-  /// For any sharding: a stage's passes; and unless the schedule can fill them, the wait for its
-  /// first input and the way back of its last gradient.
+  /// The busiest stage's passes with their waits for the host; and unless the schedule can fill
+  /// them, the wait for its first input and the way back of its last gradient. It holds for any
+  /// sharding.
   [[nodiscard]] double pipeline(const Choices& choices);
   [[nodiscard]] double likely_ratio(const Choices& choices);
 
-  /// As `pipeline`, with each stage's passes where its ranks lie, for any sharding too.
+  /// The same as `pipeline`, with each stage's passes timed where its ranks lie.
   [[nodiscard]] double placed_pipeline(const Choices& choices);
-  /// What the middle stage exchanges with one data group, one neighbour or its host, one after
-  /// another. It is zero unless each micro-batch adds the same exchanges.
+  /// The middle stage's traffic with one data group, one neighbour or its host, op after op. It is
+  /// zero unless each micro-batch adds the same traffic.
   [[nodiscard]] double traffic(const Choices& choices);
-  /// One rank of each stage, as played together.
+  /// A stage's forward passes or the stores of activations that they wait for, and then its
+  /// backward passes or their loads. It is zero unless the plan offloads activations.
+  [[nodiscard]] double offloading(const Choices& choices);
+  /// One pipeline replica, played by the engine.
   [[nodiscard]] double replica(const Choices& choices);
-  /// The same with the contention that is likely but not certain. It is no bound. It is zero if it
-  /// would be no more than `column`.
+  /// The replica with the contention that is likely but not certain, so this is no bound. It is
+  /// zero without `has_estimate`, when it would equal `replica`.
   [[nodiscard]] double estimate(const Choices& choices);
+  [[nodiscard]] bool has_estimate(const Choices& choices);
 
-  /// For any order and schedule, and for a smaller DP, or less recomputed, sharded or offloaded.
+  /// A bound on the peak memory. It holds for any order and schedule, for a smaller DP, and with
+  /// less recomputed, sharded or offloaded.
   [[nodiscard]] Bytes least_peak(const Choices& choices);
   [[nodiscard]] workloads::MemoryUse memory(const Choices& choices);
 
@@ -53,22 +60,27 @@ class StepBounds {
   [[nodiscard]] bool suits_sites(const Choices& choices);
 
  private:
+  /// A simulation rounds each time to a picosecond, and sums them in another order.
+  static constexpr double kBelowRounding = 1 - 1e-7;
+
   struct BestPasses {
-    workloads::PerBlock least;  ///< Under any of the space's schedules.
-    workloads::PerBlock plain;  ///< Under one that neither splits nor pairs passes.
-    double whole_model = 0;     ///< Of `least`, as is the next.
+    workloads::PerBlock least;  ///< The least under any of the space's schedules.
+    workloads::PerBlock plain;  ///< Under a schedule that neither splits nor pairs passes.
+    double whole_model = 0;     ///< The sum of `least` over the model.
     double least_layer = 0;
     double likely_ratio = 1;
   };
-  /// What a plan has to be told of where its ranks lie.
-  struct Whereabouts {
+  /// What a plan must know of where its ranks lie.
+  struct Locality {
     std::uint32_t expert_node_ranks = 0;
     std::optional<std::uint32_t> sites;
   };
 
-  [[nodiscard]] const Whereabouts& whereabouts(const Choices& choices);
+  /// Whether each pass is a whole forward or backward one, in a slot of its own.
+  [[nodiscard]] static bool has_plain_passes(const workloads::Plan& plan);
+  [[nodiscard]] const Locality& locality(const Choices& choices);
 
-  /// With the batch and all else of the choices.
+  /// The plan that the choices make, with its `Locality`.
   [[nodiscard]] workloads::Plan located(const Choices& choices);
   [[nodiscard]] std::shared_ptr<const RankPlaces> places_of(const workloads::Plan& plan);
   [[nodiscard]] PipelineReplica& replica_of(const Choices& choices);
@@ -80,23 +92,24 @@ class StepBounds {
   /// Blocks are timed with the jitter of all the machine's NPUs. A job of so many ranks takes at
   /// least this share of any time that is made from them.
   [[nodiscard]] double jitter_ratio(std::uint32_t ranks) const;
-  /// With what every step adds once, and less what rounding could take.
+  /// Turns the time of the passes into a bound on the step: it adds the step's fixed overhead, and
+  /// allows for rounding.
   [[nodiscard]] double as_step(double passes) const;
   [[nodiscard]] double shared_by_all(const Choices& choices, const BestPasses& passes) const;
   [[nodiscard]] static BestPasses summed(const workloads::BlockOrder& order,
                                          workloads::PerBlock least, workloads::PerBlock plain);
-  [[nodiscard]] double pipeline_of(const Choices& choices, PipelineReplica* pipeline_replica);
+  [[nodiscard]] double pipeline_of(const Choices& choices, PipelineReplica* placed_on);
   [[nodiscard]] double play(const Choices& choices, Outlook outlook);
 
   const Problem& problem_;
   const Space& space_;
   WorkMeter& meter_;
   double step_overhead_;
-  Crowds crowds_;
-  // Each is keyed by choices in which all that it does not depend on has its default.
+  SiblingTimes sibling_times_;
+  // Caches. Each is keyed by choices in which all that it does not depend on has its default.
   std::map<Choices, BestPasses> least_computes_;
   std::map<Choices, BestPasses> best_passes_;
-  std::map<Choices, Whereabouts> whereabouts_;
+  std::map<Choices, Locality> localities_;
   std::map<std::pair<Choices, std::uint32_t>, BlockTimes> blocks_;
   std::map<Choices, PipelineReplica> replicas_;
   /// By the count of ranks and the placer's key.

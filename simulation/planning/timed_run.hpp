@@ -11,7 +11,7 @@
 
 namespace astra::simulation::parallelism {
 
-/// A program of the generator, as the engine would be given it.
+/// One of the generator's programs, lowered for the engine, with the role of each group and peer.
 struct RoleProgram {
   RoleProgram(workloads::StageProgram made, const Job& job, const Cluster& cluster);
 
@@ -26,13 +26,13 @@ struct RoleProgram {
   }
 };
 
-/// A few ranks on the simplest network: each exchange takes a set time, and a collective waits for
-/// no other member. The engine plays them, so all its other rules apply.
+/// Plays a few ranks on the simplest network, where each communication op takes a set time and a
+/// collective waits for no other rank. All the engine's other rules apply.
 class TimedRun {
  public:
-  /// The seconds of a collective, or of a send or a copy of the request's size.
+  /// Gives the seconds of a collective, or of a send or a copy of the request's size.
   using Seconds = std::function<double(workloads::Role, const collectives::CollectiveRequest&)>;
-  /// The other end of a send or a receive, among this run's ranks.
+  /// Gives the other end of a send or a receive, among this run's ranks.
   using Peers = std::function<workloads::Peer(workloads::Role)>;
 
   explicit TimedRun(double overlap_loss) { graph_.overlap_loss = overlap_loss; }

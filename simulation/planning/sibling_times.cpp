@@ -1,4 +1,4 @@
-#include "simulation/planning/crowds.hpp"
+#include "simulation/planning/sibling_times.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -17,14 +17,14 @@ namespace {
 
 /// Some tens of megabytes of routes.
 constexpr std::size_t kMostMembersKept = 200'000;
-/// A crowd contends if it loads a link by more than rounding does.
+/// Siblings contend if they add more to a link's load than rounding does.
 constexpr double kClearlyMore = 1 + 1e-9;
 
-bool is_send(const CrowdMember& member) {
+bool is_send(const RankInRole& member) {
   return workloads::kind_of(member.role.partner) == workloads::OpKind::send;
 }
 
-std::vector<NpuId> npus_of(const CrowdMember& member, Rank rank) {
+std::vector<NpuId> npus_of(const RankInRole& member, Rank rank) {
   if (is_send(member)) {
     return {member.npus[rank], member.npus[member.layout.peer(rank, member.role).rank]};
   }
@@ -34,15 +34,16 @@ std::vector<NpuId> npus_of(const CrowdMember& member, Rank rank) {
   return npus;
 }
 
-/// The crowd lies in the aligned run of this many ranks that has the member.
-std::uint32_t crowd_span(const CrowdMember& member) {
+/// The siblings lie in the aligned run of this many ranks that has the member.
+std::uint32_t sibling_span(const RankInRole& member) {
   if (member.role.partner == workloads::Partner::ring_to)
     return member.layout.span(workloads::Partner::context_group);
   return is_send(member) ? member.plan.ranks() : member.layout.span(member.role.partner);
 }
 
-/// As the lowering has it: a group of all ranks follows the network's dimensions.
-bool is_listed(const CrowdMember& member) {
+/// Whether the group is listed, as lowering decides: a group of all ranks follows the network's
+/// dimensions.
+bool is_listed(const RankInRole& member) {
   return workloads::member_count(member.role.partner, member.plan) < member.plan.ranks();
 }
 
@@ -55,7 +56,7 @@ Settings at_default_fidelity(Settings settings) {
   return settings;
 }
 
-Crowds::Crowds(const Problem& problem, WorkMeter& meter)
+SiblingTimes::SiblingTimes(const Problem& problem, WorkMeter& meter)
     : problem_{problem}, meter_{meter}, settings_{at_default_fidelity(problem.settings)} {
   topologies::NetworkSpec& network = settings_.cluster.network;
   if (!network.faults.empty()) return;
@@ -72,13 +73,13 @@ Crowds::Crowds(const Problem& problem, WorkMeter& meter)
   }
 }
 
-bool Crowds::is_regular(std::uint32_t npus) const {
+bool SiblingTimes::is_regular(std::uint32_t npus) const {
   return std::ranges::all_of(problem_.topology.axes(), [&](const Axis& axis) {
     return axis.stride >= npus || std::ranges::count(regular_axes_, axis.stride, &Axis::stride) > 0;
   });
 }
 
-std::uint32_t Crowds::offset_of(std::span<const Npus> groups) const {
+std::uint32_t SiblingTimes::offset_of(std::span<const Npus> groups) const {
   std::uint32_t offset = 0;
   for (const Axis& axis : regular_axes_) {
     std::uint32_t least = axis.size;
@@ -92,7 +93,7 @@ std::uint32_t Crowds::offset_of(std::span<const Npus> groups) const {
   return offset;
 }
 
-std::uint64_t Crowds::fingerprint(const CrowdMember& member) const {
+std::uint64_t SiblingTimes::fingerprint(const RankInRole& member) const {
   const workloads::Plan& plan = member.plan;
   const Npus npus = npus_of(member, member.rank);
   meter_.add(WorkMeter::kRank, npus.size());
@@ -100,7 +101,7 @@ std::uint64_t Crowds::fingerprint(const CrowdMember& member) const {
   std::uint64_t print = mix(is_send(member) ? std::bit_ceil(plan.ranks()) : 0,
                             !is_send(member) && is_listed(member) ? 1 : 0);
   for (const NpuId npu : npus) print = mix(print, index_of(npu) - offset);
-  const std::uint32_t span = crowd_span(member);
+  const std::uint32_t span = sibling_span(member);
   if (span == npus.size() && !is_send(member)) return print;
 
   // These settle where the others lie, once the member's own place is known.
@@ -117,14 +118,15 @@ std::uint64_t Crowds::fingerprint(const CrowdMember& member) const {
   return print;
 }
 
-std::vector<Crowds::Npus> Crowds::list(const CrowdMember& member, bool with_others) const {
+std::vector<SiblingTimes::Npus> SiblingTimes::list(const RankInRole& member,
+                                                   bool with_others) const {
   const workloads::RankLayout& layout = member.layout;
   const auto name_of_group = [&](Rank rank) {
     return is_send(member) ? rank : layout.leader(rank, member.role.partner);
   };
   std::vector<Npus> groups{npus_of(member, member.rank)};
   std::unordered_set<Rank> seen{name_of_group(member.rank)};
-  const std::uint32_t span = with_others ? crowd_span(member) : 1;
+  const std::uint32_t span = with_others ? sibling_span(member) : 1;
   const Rank first = member.rank / span * span;
   meter_.add(WorkMeter::kRank, span);
   for (Rank rank = first; rank < std::min(first + span, member.plan.ranks()); ++rank) {
@@ -139,55 +141,56 @@ std::vector<Crowds::Npus> Crowds::list(const CrowdMember& member, bool with_othe
   return groups;
 }
 
-CommSeconds Crowds::seconds(const CrowdMember& member, std::uint64_t fingerprint,
-                            const CollectiveRequest& request) {
-  Crowd& crowd = crowds_[fingerprint];
-  if (const auto known = crowd.times.find(request); known != crowd.times.end()) {
+CommSeconds SiblingTimes::seconds(const RankInRole& member, std::uint64_t fingerprint,
+                                  const CollectiveRequest& request) {
+  Siblings& siblings = known_[fingerprint];
+  if (const auto known = siblings.times.find(request); known != siblings.times.end()) {
     return known->second;
   }
-  // A refusal may leave it half changed, so it is put back only at the end.
+  // An InputError may leave the routes half changed, so they are put back only at the end.
   std::unique_ptr<Routed> routed = std::move(routed_);
   if (!routed) {
     routed = std::make_unique<Routed>(settings_, sprayed_ ? *sprayed_ : problem_.topology);
   }
-  meter_.add(WorkMeter::kExchange);
+  meter_.add(WorkMeter::kCommOp);
   const CommSeconds times = is_send(member)
-                                ? time_send(*routed, crowd, member, request)
-                                : time_collective(*routed, crowd, member, fingerprint, request);
+                                ? time_send(*routed, siblings, member, request)
+                                : time_collective(*routed, siblings, member, fingerprint, request);
   if (routed->costs.members() <= kMostMembersKept) routed_ = std::move(routed);
-  return crowd.times[request] = times;
+  return siblings.times[request] = times;
 }
 
-CommSeconds Crowds::time_send(Routed& routed, Crowd& crowd, const CrowdMember& member,
-                              const CollectiveRequest& request) const {
-  bool& contends = crowd.contends.try_emplace(request.kind, true).first->second;
+CommSeconds SiblingTimes::time_send(Routed& routed, Siblings& siblings, const RankInRole& member,
+                                    const CollectiveRequest& request) const {
+  bool& contends = siblings.contends.try_emplace(request.kind, true).first->second;
   std::vector<RepeatedSend> sends;
   for (const Npus& pair : list(member, contends))
-    sends.push_back({pair[0], pair[1], request.size, 1});
+    sends.push_back({.from = pair[0], .to = pair[1], .size = request.size, .count = 1});
   const std::uint32_t ranks = member.plan.ranks();
   const double alone = routed.costs.send(sends[0].from, sends[0].to, request.size, ranks);
-  if (!contends) return {alone, alone};
+  if (!contends) return {.alone = alone, .contended = alone};
   const double busy = routed.costs.busiest_link(sends, ranks);
   contends = busy > kClearlyMore * routed.costs.busiest_link(std::span{sends}.first(1), ranks);
-  return {alone, std::max(alone, busy)};
+  return {.alone = alone, .contended = std::max(alone, busy)};
 }
 
-CommSeconds Crowds::time_collective(Routed& routed, Crowd& crowd, const CrowdMember& member,
-                                    std::uint64_t fingerprint,
-                                    const CollectiveRequest& request) const {
+CommSeconds SiblingTimes::time_collective(Routed& routed, Siblings& siblings,
+                                          const RankInRole& member, std::uint64_t fingerprint,
+                                          const CollectiveRequest& request) const {
   std::vector<std::uint32_t>& groups = routed.groups[fingerprint];
   if (groups.empty()) groups = routed.costs.siblings(list(member, true), is_listed(member));
   const double alone = routed.costs.collective(groups.front(), request);
-  bool& contends = crowd.contends.try_emplace(request.kind, groups.size() > 1).first->second;
-  if (!contends) return {alone, alone};
+  bool& contends = siblings.contends.try_emplace(request.kind, groups.size() > 1).first->second;
+  if (!contends) return {.alone = alone, .contended = alone};
   std::vector<RepeatedCall> calls;
   calls.reserve(groups.size());
-  for (const std::uint32_t group : groups) calls.push_back({group, request, 1});
+  for (const std::uint32_t group : groups)
+    calls.push_back({.group = group, .request = request, .count = 1});
   meter_.add(WorkMeter::kRank,
              4 * groups.size() * workloads::member_count(member.role.partner, member.plan));
   const double busy = routed.costs.busiest_link(calls);
   contends = busy > kClearlyMore * routed.costs.busiest_link(std::span{calls}.first(1));
-  return {alone, std::max(alone, busy)};
+  return {.alone = alone, .contended = std::max(alone, busy)};
 }
 
 }  // namespace astra::simulation::parallelism
