@@ -25,6 +25,8 @@ constexpr std::uint32_t kMostMembersCompared = 128;
 constexpr std::size_t kMostMovesCompared = 1'000'000;
 /// On a larger network, trees keep to the part that the group's own routes cross.
 constexpr std::size_t kMostLinksForTrees = 20'000;
+/// A bound is rounded down, so that a schedule which meets it is not below it.
+constexpr double kBelowExact = 1 - 1e-12;
 
 /// Takes the failed NPUs out of the network and the group. Returns the group in the new numbers.
 std::vector<NpuId> drop_failed(Settings& settings, std::vector<NpuId> failed,
@@ -45,7 +47,7 @@ std::vector<NpuId> drop_failed(Settings& settings, std::vector<NpuId> failed,
   return renumbered;
 }
 
-/// With every collective on ideal links, under one algorithm or the script.
+/// Simulates the collective outside NCCL, with one built-in algorithm or with `chunk_schedule`.
 Timed simulate_alone(Settings settings, const Answer& answer, Pattern pattern,
                      std::span<const NpuId> npus, const ChunkSchedule* chunk_schedule = nullptr) {
   settings.cluster.collectives.schedule_files.clear();
@@ -63,9 +65,9 @@ Comparison compare(const Settings& settings, const Answer& answer, const std::ve
                                      task.chunks_each};
   const Time time =
       simulate_alone(settings, answer, Pattern::automatic, npus, &chunk_schedule).time;
-  Comparison comparison{time, time};
+  Comparison comparison{.synthesized = time, .timetable = time};
 
-  // There, a broadcast starts at the group's first member.
+  // A built-in broadcast starts at the group's first member.
   std::vector<NpuId> from_root = npus;
   std::ranges::rotate(from_root, from_root.begin() + task.root);
   constexpr std::array kRivals{Pattern::ring,      Pattern::one_way_ring,     Pattern::direct,
@@ -85,12 +87,11 @@ Comparison compare(const Settings& settings, const Answer& answer, const std::ve
 }
 
 void raise_bound(Answer& answer, const collectives::synthesis::RateBound& bound) {
-  // Rounded down, so that a schedule which meets the bound is not below it.
-  const Time time = from_seconds(bound.time * static_cast<double>(answer.size.count) * (1 - 1e-12));
+  const Time time = from_seconds(bound.time * static_cast<double>(answer.size.count) * kBelowExact);
   if (time > answer.network_bound.time + Time{1}) answer.network_bound = {time, bound.reason};
 }
 
-/// Gives the cut's seconds for a byte.
+/// Raises the bound to that of the tightest cut. Returns the cut's seconds for a byte.
 double add_cut_bounds(Answer& answer, const LinkChart& chart, const Request& request,
                       std::vector<NpuId> npus) {
   collectives::synthesis::RateBound cut;
@@ -128,8 +129,9 @@ void add_trees(Answer& answer, const Settings& settings, const LinkChart& chart,
     return;
 
   const TreePlay play = tree_play_of(settings);
-  const collectives::synthesis::Freedom freedom{play == TreePlay::on_any_paths,
-                                                chart.map.arcs.size() <= kMostLinksForTrees};
+  const collectives::synthesis::Freedom freedom{
+      .pins = play == TreePlay::on_any_paths,
+      .whole_network = chart.map.arcs.size() <= kMostLinksForTrees};
   const collectives::synthesis::PosedProblem posed =
       collectives::synthesis::pose(chart, request.kind, request.root, {&npus, 1}, freedom);
   const collectives::synthesis::TreePacking packing =
@@ -148,15 +150,18 @@ void add_trees(Answer& answer, const Settings& settings, const LinkChart& chart,
       play == TreePlay::in_chunks
           ? collectives::synthesis::chunked(forest, collectives::synthesis::kTreesName)
           : streams;
-  answer.trees = {std::move(forest), streams.trees->depth(),
-                  simulate_alone(settings, answer, Pattern::automatic, npus, &chunk_schedule).time};
+  answer.trees = {
+      .forest = std::move(forest),
+      .depth = streams.trees->depth(),
+      .time = simulate_alone(settings, answer, Pattern::automatic, npus, &chunk_schedule).time};
 }
 
-/// Where the timetable has not been simulated, its time in the link model stands in.
-void choose_answer(Answer& answer, const Question& question) {
+/// A timetable that was not simulated competes with its time in the link model, at the `efficiency`
+/// that the trees' simulated time has paid.
+void choose_answer(Answer& answer, const Question& question, double efficiency) {
   if (!answer.trees) return;
-  const Time timetable =
-      answer.comparison ? answer.comparison->timetable : answer.made.solution.time;
+  const Time timetable = answer.comparison ? answer.comparison->timetable
+                                           : scaled(answer.made.solution.time, 1 / efficiency);
   answer.is_trees = question.needs_trees == question.needs_timetable
                         ? answer.trees->time < timetable
                         : question.needs_trees;
@@ -227,9 +232,13 @@ Answer synthesize_on(Settings settings, Question question) {
   if (question.compare.value_or(is_quick)) {
     answer.comparison = compare(settings, answer, npus, request.search.progress);
   }
-  choose_answer(answer, question);
+  const double efficiency = settings.cluster.npu.library.efficiency;
+  choose_answer(answer, question, efficiency);
   answer.topology = topology;
   answer.lower_bound = question.chunk ? answer.made.solution.bound : answer.network_bound;
+  if (efficiency < 1) {
+    answer.network_bound.time = scaled(answer.network_bound.time, kBelowExact / efficiency);
+  }
   return answer;
 }
 

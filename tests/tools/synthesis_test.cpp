@@ -206,14 +206,25 @@ TEST_F(Synthesize, NoSimulatedTimeIsBelowItsLowerBound) {
                                        .append(" --size 24MB --chunks-per-npu 2 --effort fast ")
                                        .append(network));
       const double bound = number(result, "network_bound_ns");
-      EXPECT_LE(bound, number(result, "lower_bound_ns"));
-      EXPECT_LE(number(result, "lower_bound_ns"), number(result, "simulated_time_ns"));
-      EXPECT_GT(bound, 0);
-      for (const char* key : {"time_ns", "simulated_time_ns", "best_builtin_time_ns"}) {
+      const double at_full_rates = number(result, "lower_bound_ns");
+      EXPECT_GT(at_full_rates, 0);
+      EXPECT_LE(at_full_rates, number(result, "time_ns"));
+      EXPECT_LE(at_full_rates, bound);
+      for (const char* key : {"simulated_time_ns", "best_builtin_time_ns"}) {
         EXPECT_LE(bound, number(result, key)) << kind << " " << network << " " << key;
       }
     }
   }
+}
+
+TEST_F(Synthesize, TheBoundPaysTheLibrarysEfficiencyAsTheSimulationDoes) {
+  // A corner of the mesh takes in 15/16 of the buffer over two links of 50 GB/s.
+  const Value result = json_of(
+      "synthesize all-gather --size 1600MB --cluster examples/mesh.yml --effort fast --set "
+      "cluster.npu.library.efficiency=50%");
+  EXPECT_NEAR(number(result, "lower_bound_ns"), 15e6, 1);
+  EXPECT_NEAR(number(result, "network_bound_ns"), 30e6, 1);
+  EXPECT_LT(number(result, "gap"), 0.01);
 }
 
 TEST_F(Synthesize, TheLowerBoundFindsAThinLinkBetweenTwoSites) {

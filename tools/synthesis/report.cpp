@@ -109,13 +109,16 @@ Report synthesis_report(const simulation::Settings& settings,
   const std::string links = counted(std::ssize(timetable.links), "link");
   report.gap();
   add_answer(report, *answer);
-  report.tile("network_bound_ns", "for any algorithm, from {}", answer->network_bound.reason);
+  std::string bound_from{answer->network_bound.reason};
+  if (const double efficiency = settings.cluster.npu.library.efficiency; efficiency < 1) {
+    bound_from += fmt::format(", at the library's efficiency of {:g}%", 100 * efficiency);
+  }
+  report.tile("network_bound_ns", "for any algorithm, from {}", bound_from);
   report.tile("time_ns", "of the timetable, {}", verdict);
   report.tiles.push_back({{"chunks", task.blocks()}, describe_chunks(made)});
   report.tile("transfers", "on {}", links);
 
-  report.line("Lower bound", "{network_bound_ns} for any algorithm, from {}",
-              answer->network_bound.reason);
+  report.line("Lower bound", "{network_bound_ns} for any algorithm, from {}", bound_from);
   if (answer->trees) add_trees(report, *answer->trees);
   report.line("Timetable", "{time_ns} in the link model, {}", verdict);
   report.line("Chunks", "{}", describe_chunks(made));
