@@ -4,10 +4,12 @@
 #include <map>
 #include <set>
 
+#include "workloads/transformer/step/rank_layout.hpp"
+
 namespace astra::simulation {
 
-AxisSpans axis_spans(const workloads::Workload& workload, Rank rank, std::span<const NpuId> npus,
-                     std::span<const topologies::Axis> axes) {
+AxisSpans axis_spans(const workloads::Workload& workload, const workloads::Plan& plan, Rank rank,
+                     std::span<const NpuId> npus, std::span<const topologies::Axis> axes) {
   const workloads::RankBinding& binding = workload.ranks[rank];
   std::map<workloads::ParallelAxis, std::vector<Rank>> partners;
   std::set<std::pair<workloads::ParallelAxis, std::uint32_t>> seen_groups;
@@ -20,6 +22,14 @@ AxisSpans axis_spans(const workloads::Workload& workload, Rank rank, std::span<c
       const std::vector<Rank>& members = workload.groups[binding.groups[op.partner]].ranks;
       ranks.insert(ranks.end(), members.begin(), members.end());
     }
+  }
+
+  // The sites' exchange is in the step only as a wait, which names no partner.
+  if (plan.sites > 1) {
+    const std::vector<Rank> others =
+        workloads::RankLayout{plan}.members(rank, workloads::Partner::site_group);
+    std::vector<Rank>& ranks = partners[workloads::ParallelAxis::data];
+    ranks.insert(ranks.end(), others.begin(), others.end());
   }
 
   AxisSpans spans;

@@ -11,17 +11,18 @@
 #include "workloads/transformer/planning/run_length.hpp"
 #include "workloads/transformer/planning/throughput.hpp"
 
-// What a job that trains a model has, beyond one that runs a trace.
+// The figures that only a model's job has, and a trace's does not.
 
 namespace astra::simulation {
 
+/// A model with its parallelism plan.
 struct PlannedModel {
-  workloads::Model model;            ///< With the job's changes to it.
+  workloads::Model model;            ///< With the job's `model.*` changes applied.
   workloads::ResolvedPlan resolved;  ///< The plan, its memory, and a sentence for each assumption.
   Accuracy accuracy;
 };
 
-/// By ParallelAxis: the network's axes that lie between partners, such as "nvlink, rail".
+/// By `ParallelAxis`: the network's axes that its communication crosses, such as "nvlink, rail".
 using AxisSpans = std::array<std::string, index_of(workloads::ParallelAxis::unknown) + 1>;
 
 /// A model's step, once it is simulated.
@@ -29,12 +30,13 @@ struct ModelStep {
   PlannedModel planned;
   workloads::Throughput throughput;
   workloads::RunEstimate run;
-  AxisSpans spans;  ///< Of the busiest rank.
+  AxisSpans spans;  ///< Those of the busiest rank.
 };
 
-/// Of one rank's communication. `npus` has the NPU of each rank.
-[[nodiscard]] AxisSpans axis_spans(const workloads::Workload& workload, Rank rank,
-                                   std::span<const NpuId> npus,
+/// The axes that one rank's communication crosses under a located plan. `npus` has the NPU of each
+/// rank.
+[[nodiscard]] AxisSpans axis_spans(const workloads::Workload& workload, const workloads::Plan& plan,
+                                   Rank rank, std::span<const NpuId> npus,
                                    std::span<const topologies::Axis> axes);
 
 }  // namespace astra::simulation

@@ -43,10 +43,12 @@ ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const
                      "raise --compute-scale"};
   }
   const workloads::Plan& plan = planned.resolved.plan;
-  return {
-      planned, workloads::throughput(planned.model, plan, npu, result.time()),
-      workloads::estimate_run(placed.job->training.value_or(Training{}).run, plan, result.time()),
-      axis_spans(*placed.workload, result.busiest_rank, placed.npus, topology.axes())};
+  return {.planned = planned,
+          .throughput = workloads::throughput(planned.model, plan, npu, result.time()),
+          .run = workloads::estimate_run(placed.job->training.value_or(Training{}).run, plan,
+                                         result.time()),
+          .spans = axis_spans(*placed.workload, plan, result.busiest_rank, placed.npus,
+                              topology.axes())};
 }
 
 bool has_given_compute(const PlacedJob& placed) {

@@ -210,11 +210,14 @@ Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
       std::max({communication, sums.pipeline_bubble, sums.straggler, sums.host, sums.other});
   const std::string share = percent_of(largest, step);
   if (largest == Time{} || largest < step / 10) {
+    // The path's share of compute would then be at odds with the breakdown by rank.
+    const bool is_overlapped = sums.communication - communication > step / 50;
     return {Cause::compute,
-            (sums.communication < step / 10
-                 ? fmt::format("Compute is {} of the critical path", percent_of(sums.compute, step))
-                 : fmt::format("Compute fills {} of the step, and hides most communication",
-                               percent_of(step - communication - sums.host, step))) +
+            (is_overlapped ? fmt::format("Compute fills {} of the step, and overlaps the "
+                                         "communication on the critical path",
+                                         percent_of(step - communication - sums.host, step))
+                           : fmt::format("Compute is {} of the critical path",
+                                         percent_of(sums.compute, step))) +
                 compute_remedy(playback)};
   }
   if (largest == sums.straggler) return {Cause::straggler, blame_straggler(playback, path, share)};

@@ -53,6 +53,18 @@ TEST(Bottleneck, IsComputeWhereItRunsBesideACollectiveThatIsBarelyLonger) {
   EXPECT_EQ(cause_beside(7us), Cause::dimension);
 }
 
+TEST(Bottleneck, GivesComputesShareOfTheStepWhereItOverlapsCommunicationOnThePath) {
+  // The path has 186 us of compute and a 14 us all-reduce, beside which the rank computes for 12.
+  const Workload workload = workload_of(8, {}, [](ProgramBuilder& rank, Rank) {
+    const auto forward = rank.compute("forward", 186us);
+    rank.compute("backward", 12us, {forward});
+    rank.collective("gradients", all_reduce, 8000_B, 0, {forward});
+  });
+  EXPECT_THAT(
+      run(cluster_of({dimension(Shape::switched, 8)}), workload).explanation.bottleneck.sentence,
+      ::testing::StartsWith("Compute fills 99% of the step"));
+}
+
 TEST(Bottleneck, NamesOneSlowLink) {
   Settings settings = cluster_of({dimension(Shape::ring, 8)});
   settings.cluster.network.faults = {{"2", "3", 0.25}};

@@ -75,6 +75,11 @@ TEST(LocalSteps, CountTheirShareOfTheTrafficAndFollowAWhatIf) {
   EXPECT_NEAR(to_seconds(result.jobs[0].time() - wider->time), kSiteExchange / 20, 1e-3);
 }
 
+TEST(LocalSteps, CountTheLinksBetweenSitesAmongThoseThatDataParallelismSpans) {
+  EXPECT_EQ(across_sites("plan.local_steps=10").jobs[0].model->spans[index_of(ParallelAxis::data)],
+            "nvlink, rail");
+}
+
 TEST(LocalSteps, NeedWholeReplicasAtSeveralSites) {
   EXPECT_THAT(refusal([] {
                 return across_sites("plan.local_steps=10 plan.pp=2 plan.order=tp-cp-ep-dp-pp");
