@@ -28,11 +28,13 @@ Time baseline_time(const Value& map, std::string_view key) {
 }
 
 TimeChange change_of(const Value& before, const Fact& now) {
-  return {now.key, now.label, baseline_time(before, now.key),
-          from_picoseconds(now.value.number() * 1e3)};
+  return {.key = now.key,
+          .label = now.label,
+          .before = baseline_time(before, now.key),
+          .after = from_picoseconds(now.value.number() * 1e3)};
 }
 
-/// Of the times in a group that both runs have.
+/// The changes in those times of a group of facts that both runs have.
 std::vector<TimeChange> changes_in(const Value& before, const Fact& group) {
   std::vector<TimeChange> changes;
   for (const Fact& now : group.value.members()) {
@@ -43,7 +45,8 @@ std::vector<TimeChange> changes_in(const Value& before, const Fact& group) {
   return changes;
 }
 
-/// The first release had no `host_ns` here: a model's was in its compute, and a trace's was idle.
+/// A result of the first release has no `host_ns`. It counted a model's wait for the host as
+/// compute and a trace's as idle, so this run's is counted in the same way.
 std::vector<TimeChange> breakdown_changes(const Value& baseline, const Fact& breakdown) {
   const Value& before = baseline_entry(baseline, "breakdown");
   std::vector<TimeChange> changes = changes_in(before, breakdown);
@@ -54,7 +57,7 @@ std::vector<TimeChange> breakdown_changes(const Value& baseline, const Fact& bre
   return changes;
 }
 
-/// To refuse a bad figure now, and not after the simulation.
+/// Refuses a bad figure before the simulation, and not after it.
 void check_baseline(const Value& baseline) {
   baseline_time(baseline, "time_ns");
   for (const char* key : {"compute_ns", "exposed_communication_ns", "idle_ns"}) {
@@ -121,19 +124,19 @@ BaselineChanges compare_with_baseline(const Value& baseline, std::span<const Fac
         continue;
       }
       const bool is_text = fact->value.kind() == Datum::Kind::text;
-      change = {"", resolved[key].before,
-                is_text ? fact->value.text() : fact->value.for_programs()};
+      change = {.before = resolved[key].before,
+                .after = is_text ? fact->value.text() : fact->value.for_programs()};
     }
   }
   for (const auto& [key, change] : changes) {
     if (change.before != change.after)
-      comparison.settings.push_back({key, change.before, change.after});
+      comparison.settings.push_back({.key = key, .before = change.before, .after = change.after});
   }
   // Keys that only one side has, such as those of a later release, say the least.
   std::ranges::stable_partition(comparison.settings, [](const SettingChange& change) {
     return !change.before.empty() && !change.after.empty();
   });
-  // With another batch, a step is other work: that must not be lost among the rest.
+  // Another batch makes a step another amount of work, so that change is listed first.
   std::ranges::stable_partition(comparison.settings, [](const SettingChange& change) {
     return change.key == "plan.global_batch";
   });

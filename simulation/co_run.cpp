@@ -9,11 +9,11 @@
 namespace astra::simulation {
 namespace {
 
-/// A neighbour that lasts for this share of what it has to cover takes no further step.
+/// A job beside the first takes no further step once it lasts for this share of the first's time.
 constexpr double kEnoughCover = 0.95;
 constexpr double kMostNeighbourSteps = 1'000'000;
 
-/// How often a neighbour runs, if its step and the first job's take these times.
+/// The steps that a job takes beside the first job, if the first takes `first` and this one `step`.
 std::uint32_t steps_of(const Job& job, Time first, Time step) {
   const std::uint32_t asked = job.repeat.value_or(job.training ? 0 : 1);
   if (asked > 0 || step == Time{}) return std::max(asked, 1U);

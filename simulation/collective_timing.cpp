@@ -102,7 +102,9 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
   const auto topology = topologies::build_topology(settings.cluster.network, settings.seed);
   const Job job;  // A workload's timing and scales have no say in a collective of a given size.
   PlacedJob placed{&job, nullptr, collective_members(settings, *topology, npus), chunk_schedule};
-  CollectiveTimings timings{{}, size32(placed.npus), played_grain(settings), settings.warnings};
+  CollectiveTimings timings{.members = size32(placed.npus),
+                            .grain = played_grain(settings),
+                            .warnings = settings.warnings};
   for (const Bytes asked : sizes) {
     const OnProgress by_size = [&](auto...) {
       progress("sizes", timings.rows.size(), sizes.size());
@@ -115,10 +117,15 @@ CollectiveTimings time_collective(const Settings& settings, CollectiveKind kind,
                              sizes.size() == 1 ? progress : by_size);
     const Time time = result.jobs[0].time();
     const double rate = time == Time{} ? 0 : static_cast<double>(size.count) / to_seconds(time);
-    timings.rows.push_back({size, time, result.sent_bytes, rate,
-                            rate * bus_factor(kind, timings.members),
-                            injection_bound(*topology, kind, size, placed.npus),
-                            result.collectives[0], std::move(result.axes), result.counters});
+    timings.rows.push_back({.size = size,
+                            .time = time,
+                            .sent_bytes = result.sent_bytes,
+                            .algorithm_bandwidth = rate,
+                            .bus_bandwidth = rate * bus_factor(kind, timings.members),
+                            .bound = injection_bound(*topology, kind, size, placed.npus),
+                            .use = result.collectives[0],
+                            .axes = std::move(result.axes),
+                            .counters = result.counters});
     timings.warnings.add(result.warnings);
   }
   return timings;

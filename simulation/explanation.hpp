@@ -15,13 +15,15 @@
 
 namespace astra::simulation {
 
-/// What to work out beyond the critical path, the bound and the bottleneck, which always are.
+/// The optional parts of an explanation. The critical path, the lower bound and the bottleneck are
+/// always worked out.
 struct Details {
   bool links = false;
   bool collectives = false;
   bool what_ifs = false;
   bool timeline = false;
-  /// Ranks for the timeline. If empty: one of each class, as many as fit in `most_spans`.
+  /// The ranks that the timeline shows. If empty, it shows one of each class of like ranks, as far
+  /// as they fit in `most_spans`.
   std::vector<Rank> ranks;
   std::size_t most_spans = 200'000;
 };
@@ -31,7 +33,7 @@ struct NamedTime {
   Time time{};
 };
 
-/// The chain of nodes, across ranks, in which each started when the one before it ended.
+/// The chain of operations, across ranks, in which each started when the one before it ended.
 struct CriticalPath {
   // These add up to the step time.
   Time compute{};
@@ -41,14 +43,15 @@ struct CriticalPath {
   Time straggler{};        ///< What slow NPUs add, and work that a collective waited for.
   Time other{};            ///< Remote memory, and stated delays.
 
-  // Longest first. Each of the first three adds up to `communication`, and the last to the step
-  // time.
+  // Each list has its longest entry first. The first three each add up to `communication`, and
+  // `by_operation` adds up to the step time.
   std::vector<NamedTime> by_kind;  ///< A collective's kind, or "send".
   std::vector<NamedTime> by_group;
   std::vector<NamedTime> by_dimension;
   std::vector<NamedTime> by_operation;
 };
 
+/// What limits the step most.
 struct Bottleneck {
   enum class Cause : std::uint8_t {
     compute,
@@ -76,27 +79,30 @@ struct LinkRow {
   std::string dst;
   std::uint32_t axis = 0;
   Bandwidth bandwidth;
-  double bytes = 0;  ///< Of all jobs.
+  double bytes = 0;  ///< The payload of all jobs.
   Time busy{};       ///< Bytes over bandwidth.
 };
 
-/// The collectives of one kind and size on one group.
+/// The collectives of one kind and size on one communicator.
 struct CollectiveRow {
   std::string group;
-  std::string name;  ///< Of the first such node.
+  std::string name;  ///< The name of the first such operation.
   CollectiveKind kind{};
   std::uint32_t members = 0;
   Bytes size;
   std::string algorithm;
   std::int64_t count = 0;
-  Time mean_time{};          ///< From the last member's start to the last one's end.
-  Time time_alone{};         ///< On an idle network, with the members starting together.
+  Time mean_time{};  ///< From the last member's start to the last one's end.
+  /// The isolated time: on an idle network, with the ranks starting together.
+  Time time_alone{};
   double bus_bandwidth = 0;  ///< At the mean time, in bytes a second.
 };
 
+/// One operation, or one message, on a timeline.
 struct Span {
-  std::uint32_t name = 0;   ///< In `Timeline::names`.
-  std::uint32_t track = 0;  ///< In `RankTimeline::tracks`. Spans on one track never overlap.
+  std::uint32_t name = 0;  ///< An index into `Timeline::names`.
+  /// An index into `RankTimeline::tracks`. Spans on one track never overlap.
+  std::uint32_t track = 0;
   workloads::OpKind kind{};
   bool critical = false;
   Time start{};
@@ -106,12 +112,12 @@ struct Span {
 
 struct RankTimeline {
   Rank rank = 0;
-  std::uint32_t stands_for = 1;     ///< Ranks that behave just as it does, itself included.
+  std::uint32_t stands_for = 1;     ///< The ranks that behave as this one does, itself included.
   std::vector<std::string> tracks;  ///< "compute", "host", "stream 1", "receive 1"
-  std::vector<Span> spans;          ///< By start.
+  std::vector<Span> spans;          ///< In order of their starts.
 };
 
-/// From a send to its receive: positions in `Timeline::ranks`, and in their spans.
+/// An arrow from a send to its receive, as indices into `Timeline::ranks` and their spans.
 struct Arrow {
   std::uint32_t from_rank = 0;
   std::uint32_t from_span = 0;
@@ -119,12 +125,13 @@ struct Arrow {
   std::uint32_t to_span = 0;
 };
 
+/// What some ranks did, and when.
 struct Timeline {
   std::vector<std::string> names;
-  std::vector<RankTimeline>
-      ranks;  ///< Ascending. Unless ranks were named, the last to finish is one.
+  /// In ascending order. Unless the user named ranks, they include the last to finish.
+  std::vector<RankTimeline> ranks;
   std::vector<Arrow> arrows;
-  bool complete = true;  ///< Every rank of the job is shown, or stood for.
+  bool complete = true;  ///< Whether every rank of the job is shown, or has a like rank shown.
   /// By axis, and by equal slice of the step: the share of the axis's used links' bandwidth that is
   /// taken, with each collective's or send's bytes spread evenly over its time.
   std::vector<std::vector<double>> load;
@@ -145,7 +152,7 @@ struct RecordedTimes {
     CollectiveKind kind{};
     std::uint32_t members = 0;
     std::int64_t count = 0;
-    Bytes size;  ///< Of them all, as is the time.
+    Bytes size;  ///< The sum over all of them, as is `time`.
     Pair time;
   };
 
@@ -155,15 +162,16 @@ struct RecordedTimes {
   std::vector<Collectives> collectives;  ///< Most recorded time first.
 };
 
+/// The analysis of the first job's time.
 struct Explanation {
   CriticalPath critical_path;
   Time lower_bound{};
   Bottleneck bottleneck;
   std::vector<topologies::Axis> axes;
   std::vector<NpuId> npus;                ///< By rank.
-  std::optional<RecordedTimes> recorded;  ///< Of a profile.
+  std::optional<RecordedTimes> recorded;  ///< Present if the workload is a profile.
 
-  // As `Details` asks.
+  // The rest are filled in if `Details` asks for them.
   std::vector<WhatIf> what_ifs;  ///< Fastest first.
   std::vector<LinkRow> links;
   std::vector<CollectiveRow> collectives;  ///< Most time first.

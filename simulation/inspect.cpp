@@ -11,7 +11,11 @@ namespace {
 
 ClusterFacts cluster_facts(const topologies::Topology& topology, std::uint32_t idle_npus) {
   const Bandwidth first = topology.injection(NpuId{0});
-  ClusterFacts facts{topology.npu_count(), idle_npus, topology.diameter(), first, first};
+  ClusterFacts facts{.npus = topology.npu_count(),
+                     .idle_npus = idle_npus,
+                     .diameter = topology.diameter(),
+                     .least_injection = first,
+                     .most_injection = first};
   for (std::uint32_t npu = 1; npu < facts.npus; ++npu) {
     const Bandwidth injection = topology.injection(NpuId{npu});
     facts.least_injection = std::min(facts.least_injection, injection);

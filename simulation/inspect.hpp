@@ -14,9 +14,10 @@ namespace astra::simulation {
 
 struct ClusterFacts {
   std::uint32_t npus = 0;
-  std::uint32_t idle_npus = 0;  ///< That no job's rank is placed on.
+  std::uint32_t idle_npus = 0;  ///< The NPUs that have no rank.
   std::uint32_t diameter = 0;   ///< Links on the longest route, when none has failed.
-  Bandwidth least_injection;    ///< Of the NPUs' sums of outgoing links.
+  /// An NPU's injection bandwidth is the sum of its outgoing links.
+  Bandwidth least_injection;
   Bandwidth most_injection;
 };
 
@@ -28,14 +29,15 @@ struct JobFacts {
 
 struct Inspection {
   std::optional<ClusterFacts> cluster;
-  std::vector<JobFacts> jobs;  ///< None if the settings have no workload.
+  std::vector<JobFacts> jobs;  ///< Empty if the settings have no workload.
   Warnings warnings;
 };
 
 /// Whether the user chose the settings' cluster, or it only fills in what a workload leaves open.
 enum class ClusterRole : std::uint8_t { subject, placeholder };
 
-/// Throws an InputError for whatever `check_matching` finds, and for a job that does not fit.
+/// Loads and places the jobs without simulating them. Throws an InputError if their calls do not
+/// match, or if a job does not fit.
 [[nodiscard]] Inspection inspect(const Settings& settings, ClusterRole role,
                                  const OnProgress& progress = no_progress);
 

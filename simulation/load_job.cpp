@@ -18,7 +18,8 @@ using workloads::Workload;
 
 namespace {
 
-/// A trace's prefix names no file either, but its first rank does.
+/// Suggests a model preset for a path that names nothing. A trace's prefix is no file itself, so
+/// its first rank's file is looked for too.
 void refuse_misspelt_model(const std::string& path) {
   std::error_code ignored;
   for (const char* ending : {"", ".0.et", ".0.et.gz", ".0.eg", ".0.eg.gz"}) {
@@ -128,7 +129,7 @@ LoadedJob load_job(const Settings& settings, const Job& job, const Topology& top
   PlannedModel planned = plan_model(settings, job, topology, placer, warnings, progress);
   planned.accuracy = accuracy_of(settings, job, planned.model, planned.resolved.plan);
   const workloads::Plan& plan = planned.resolved.plan;
-  Warnings repeated;  // When the job is placed.
+  Warnings repeated;  // Placing the job gives these again.
   MeanStep step = generate_mean_step(
       settings, job, topology,
       plan.sites > 1 ? Placer{placer}.place(job, plan, repeated) : std::vector<NpuId>{},

@@ -12,15 +12,17 @@
 
 namespace astra::simulation {
 
+/// A job's workload, as it was read or generated.
 struct LoadedJob {
   workloads::Workload workload;
-  std::optional<PlannedModel> model;   ///< If the workload was generated from one.
-  std::optional<OuterExchange> outer;  ///< If that takes local steps at several sites.
+  std::optional<PlannedModel> model;  ///< Present if the workload was generated from a model.
+  /// Present if the model takes local steps at several sites.
+  std::optional<OuterExchange> outer;
 
   [[nodiscard]] const PlannedModel* planned() const { return model ? &*model : nullptr; }
 };
 
-/// The model that the job's workload names, with the job's changes, checked.
+/// Reads the model that the job's workload names, applies the job's changes to it, and checks it.
 [[nodiscard]] workloads::Model load_model(const Job& job, SharedInputs* shared, Warnings& warnings);
 
 /// Reads a job's trace or text workload, or generates the step of its model. `topology` is the

@@ -30,7 +30,7 @@ const Axis& axis_of_sites(const Topology& topology) {
 std::optional<std::uint32_t> count_sites(const Topology& topology, const Placer& placer,
                                          const Job& job, Plan plan) {
   if (plan.local_steps == 1) return 1;
-  Warnings repeated;  // When the job is placed.
+  Warnings repeated;  // Placing the job gives these again.
   const std::vector<NpuId> npus = Placer{placer}.place(job, plan, repeated);
   const std::uint32_t site_size = axis_of_sites(topology).stride;
   const auto site_of = [&](Rank rank) { return index_of(npus[rank]) / site_size; };
@@ -103,7 +103,9 @@ MeanStep generate_mean_step(const Settings& settings, const Job& job, const Topo
     return run_jobs(settings, topology, {&placed, 1});
   };
   Result exchange = run_alone(workloads::generate_outer_exchange(model, plan, npu));
-  const workloads::LocalRound round{plan.local_steps, plan.outer_fragments, plan.outer_overlap};
+  const workloads::LocalRound round{.local_steps = plan.local_steps,
+                                    .fragments = plan.outer_fragments,
+                                    .overlap = plan.outer_overlap};
   const Time step = round.overlap > 0
                         ? run_alone(workloads::generate_step(model, plan, npu)).jobs.front().time()
                         : Time{};
@@ -114,11 +116,13 @@ MeanStep generate_mean_step(const Settings& settings, const Job& job, const Topo
     use.bytes *= share;
     use.busiest_link_time = scaled(use.busiest_link_time, share);
   }
-  // The run scales a transfer's time by the job's scale of communication, which this one has had.
+  // The run will multiply this wait by the job's `communication_scale`, which it already includes.
   const double unscaled = job.communication_scale > 0 ? wait / job.communication_scale : 0;
   return {workloads::generate_step(model, plan, npu, from_seconds(unscaled)),
-          OuterExchange{of_a_fragment, from_seconds(wait), share * exchange.sent_bytes,
-                        std::move(exchange.axes)}};
+          OuterExchange{.of_a_fragment = of_a_fragment,
+                        .wait = from_seconds(wait),
+                        .sent_bytes = share * exchange.sent_bytes,
+                        .axes = std::move(exchange.axes)}};
 }
 
 }  // namespace astra::simulation

@@ -15,17 +15,18 @@
 
 namespace astra::simulation {
 
-/// The sites that a resolved plan's ranks would lie in; 1 without local steps. Nothing unless each
-/// has as many whole sharded copies of the model.
+/// The number of sites that a resolved plan's ranks would lie in, which is 1 without local steps.
+/// Empty unless all sites hold the same whole number of sharded copies of the model.
 [[nodiscard]] std::optional<std::uint32_t> count_sites(const topologies::Topology& topology,
                                                        const Placer& placer, const Job& job,
                                                        workloads::Plan plan);
 
-/// Tells a resolved plan where its ranks will lie, and refuses one that its sites cannot share.
+/// Records in a resolved plan where its ranks will lie. Refuses a plan that does not divide among
+/// its sites.
 void locate_plan(const topologies::Topology& topology, const Placer& placer, const Job& job,
                  workloads::Plan& plan);
 
-/// What the sites' exchanges come to.
+/// The time and the traffic of the exchange between sites.
 struct OuterExchange {
   Time of_a_fragment{};
   // The rest are means over the steps of a round.
@@ -33,18 +34,20 @@ struct OuterExchange {
   double sent_bytes = 0;
   std::vector<AxisUse> axes;
 
-  /// Adds its traffic to that of the step's own result.
+  /// Adds the exchange's traffic to the result of the step.
   void add_traffic_to(Result& result) const;
-  /// A sentence for the assumptions.
+  /// A sentence for the result's list of assumptions.
   [[nodiscard]] std::string describe(const workloads::Plan& plan) const;
 };
 
+/// One step of a model, with its share of the wait for other sites.
 struct MeanStep {
   workloads::Workload workload;
-  std::optional<OuterExchange> outer;  ///< If the plan has several sites.
+  std::optional<OuterExchange> outer;  ///< Present if the plan has several sites.
 };
 
-/// The step of a located plan. `npus` has the NPU of each rank; a plan of one site needs none.
+/// Generates the step of a located plan. `npus` has the NPU of each rank, and may be empty if the
+/// plan has one site.
 [[nodiscard]] MeanStep generate_mean_step(const Settings& settings, const Job& job,
                                           const topologies::Topology& topology,
                                           std::span<const NpuId> npus,

@@ -6,11 +6,12 @@
 
 namespace astra::simulation {
 
-/// The one door to the engine. Succeeds only if every node of every rank ran.
+/// Loads the settings' jobs, places them on the cluster, and simulates them together. Throws an
+/// InputError unless every operation of every rank ran.
 [[nodiscard]] Result simulate(const Settings& settings, const Details& details = {},
                               const OnProgress& progress = no_progress);
 
-/// The same with workloads that are already in memory, one for each of the settings' jobs.
+/// Simulates workloads that are already in memory, one for each of the settings' jobs.
 [[nodiscard]] Result simulate(const Settings& settings,
                               std::span<const workloads::Workload> workloads,
                               const Details& details = {});

@@ -43,7 +43,7 @@ FootprintId route_pinned(const Settings& settings, const Topology& topology, con
   return router.along(route, {flow.src, flow.dst, 1, flow.via, flow.ack_via});
 }
 
-/// Without `pins`, it gives the loads that the flows would have wherever they might go.
+/// Routes the flows. Without `pins`, each takes its usual routes whatever its `via`.
 RoutedFlows route_flows(const Settings& settings, const Topology& topology,
                         std::span<const Flow> flows, bool pins) {
   const backends::BackendTraits& backend = backends::traits_of(settings.backend);
@@ -98,7 +98,8 @@ std::vector<Time> play_flows(Network& network, std::span<const Flow> flows,
 }
 
 std::uint32_t largest_incast(std::span<const Flow> flows, std::span<const Time> finishes) {
-  constexpr Bytes kLongFlow{100'000};  // A shorter one fits in a queue, and upsets nobody.
+  // A shorter flow fits in a queue, and disturbs no other.
+  constexpr Bytes kLongFlow{100'000};
   std::vector<std::tuple<NpuId, Time, int, NpuId>> changes;
   for (std::size_t index = 0; index < flows.size(); ++index) {
     const Flow& flow = flows[index];

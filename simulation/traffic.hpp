@@ -9,12 +9,13 @@
 
 namespace astra::simulation {
 
+/// A point-to-point transfer that depends on no other.
 struct Flow {
   NpuId src{};
   NpuId dst{};
   Bytes size;
   Time start{};
-  /// Vertices on a best path that its data, and its acknowledgements, must cross.
+  /// Vertices on a shortest path that the flow's data, and its acknowledgements, must cross.
   std::uint32_t via = kNone;
   std::uint32_t ack_via = kNone;
 };
@@ -28,8 +29,8 @@ struct TrafficResult {
   std::shared_ptr<const backends::NetworkCounters> counters;
 };
 
-/// Times independent point-to-point flows, whose ends are NPUs of `topology`, the settings' own. If
-/// a flow has a `via`, those must not pool their links.
+/// Times independent flows between NPUs of `topology`, which is the settings' network. If a flow
+/// has a `via`, the settings must not pool parallel links.
 [[nodiscard]] TrafficResult time_flows(const Settings& settings,
                                        const topologies::Topology& topology,
                                        std::span<const Flow> flows,

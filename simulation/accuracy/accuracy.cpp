@@ -24,19 +24,21 @@ using workloads::Plan;
 namespace {
 
 // No run was measured under these conditions, so what each adds to a spread is assumed.
-constexpr double kUnknownNpuSpread = 0.2;  ///< It has no prior that was chosen for it, either.
+constexpr double kUnknownNpuSpread = 0.2;  ///< Such an NPU has no prior of its own either.
 constexpr double kOwnStackSpread = 0.1;
 constexpr double kConditionSpread = 0.08;
-constexpr double kSpreadOfADoubling = 0.015;       ///< Of the NPUs, beyond the largest run.
-constexpr double kSpreadOfNetworkDoubling = 0.04;  ///< Of a figure, beyond those measured.
+/// For each doubling of the NPUs beyond the largest run.
+constexpr double kSpreadOfADoubling = 0.015;
+/// For each doubling of a network figure beyond those measured.
+constexpr double kSpreadOfNetworkDoubling = 0.04;
 
 /// Measured runs speak for jobs of up to this many times the NPUs of the largest.
 constexpr std::uint32_t kValidatedGrowth = 2;
-/// And for nodes and bandwidths within this factor of theirs.
+/// They also speak for node sizes and bandwidths within this factor of theirs.
 constexpr double kValidatedRange = 2;
 /// Their latencies are assumed, and those of real fabrics of their kind are within this factor.
 constexpr double kValidatedLatency = 5;
-/// Of its rated power, the least that a measured GPU was held to.
+/// The lowest power cap of a measured GPU, as a share of its rated power.
 constexpr double kValidatedPowerShare = 0.7;
 
 const Spreads& measured_spreads() {
@@ -52,7 +54,7 @@ double excess(double wider, double narrower) {
 /// How far a job is from what was measured.
 struct Distance {
   double spread = 0;
-  std::string reason;  ///< The first for which the measured runs do not speak for it.
+  std::string reason;  ///< The first way in which the job is outside what was measured.
 
   void widen(double more) { spread = std::hypot(spread, more); }
   void leave(double more, std::string why) {
@@ -64,10 +66,12 @@ struct Distance {
 /// The measured preset whose efficiency an NPU has.
 struct MeasuredNpu {
   std::string_view preset;  ///< Empty if there is none.
-  bool is_itself = false;   ///< And not a relative, with another name or other peak rates.
+  /// The NPU is that preset, and not a relative with another name or peak rate.
+  bool is_itself = false;
 };
 
-/// Of several, one that was measured with this kind of model.
+/// Finds the NPU's measured preset. Of several, it prefers one that was measured with this kind of
+/// model.
 MeasuredNpu measured_npu(const Npu& npu, bool experts) {
   std::set<std::string_view> measured;
   std::set<std::string_view> of_kind;
@@ -99,7 +103,7 @@ MeasuredNpu measured_npu(const Npu& npu, bool experts) {
   return found;
 }
 
-/// What no measured run had, whatever its kind, and whoever measured it.
+/// Widens the interval for conditions that no measured run had.
 void add_conditions(const Settings& settings, const Job& job, const Plan& plan,
                     Distance& distance) {
   const topologies::NetworkSpec& network = settings.cluster.network;
@@ -140,7 +144,7 @@ void add_scale(std::uint32_t ranks, std::uint32_t largest, std::string_view kind
   }
 }
 
-/// How the network differs from those of `runs`.
+/// Widens the interval for the ways in which the network differs from those of `runs`.
 void add_network(const Settings& settings, std::uint32_t ranks,
                  std::span<const RunError* const> runs, Distance& distance) {
   const NetworkFigures network = figures_of(settings.cluster, ranks);
@@ -154,7 +158,9 @@ void add_network(const Settings& settings, std::uint32_t ranks,
   struct Figure {
     double NetworkFigures::* value;
     std::string_view unit;
-    double below;  ///< Times the least measured value, and the next times the greatest.
+    /// The covered range is from `below` times the least measured value to `above` times the
+    /// greatest.
+    double below;
     double above;
   };
   constexpr std::array kFigures{
@@ -184,7 +190,7 @@ void add_network(const Settings& settings, std::uint32_t ranks,
   }
 }
 
-/// Gives the errors of those of `runs` that are of the job's kind. Returns the NPUs of the largest.
+/// Adds the errors of those `runs` that are of the job's kind. Returns the NPUs of the largest.
 std::uint32_t add_errors(std::span<const RunError* const> runs, bool experts, Accuracy& accuracy) {
   std::set<std::string_view> sources;
   std::uint32_t largest = 0;
@@ -204,7 +210,7 @@ std::uint32_t add_errors(std::span<const RunError* const> runs, bool experts, Ac
   return largest;
 }
 
-/// Of an NPU that was fitted to the user's own runs of this stack.
+/// The distance for an NPU that was calibrated on the user's own runs of this stack.
 Distance from_own_runs(const Settings& settings, const Plan& plan, Accuracy& accuracy) {
   const workloads::CalibrationRecord& record = settings.cluster.npu.calibration;
   const Spreads& spreads = measured_spreads();

@@ -41,24 +41,26 @@ std::vector<RunError> read_run_errors() {
       const Field ratio = next();
       return ratio.text.empty() ? std::nullopt : std::optional{parse_number(ratio) - 1};
     };
-    errors.push_back(
-        {.run = std::string{next().text},
-         .publisher = std::string{next().text},
-         .npu = std::string{next().text},
-         .new_npu = count() > 0,
-         .experts = count() > 0,
-         .npus = count(),
-         .job = count(),
-         .error = parse_number(next()) - 1,
-         .left_out_error = parse_number(next()) - 1,
-         .calibrated_error = error_if_any(),
-         .network = {std::string{next().text}, parse_number(next()), parse_number(next()),
-                     parse_number(next()), parse_number(next())}});
+    errors.push_back({.run = std::string{next().text},
+                      .publisher = std::string{next().text},
+                      .npu = std::string{next().text},
+                      .new_npu = count() > 0,
+                      .experts = count() > 0,
+                      .npus = count(),
+                      .job = count(),
+                      .error = parse_number(next()) - 1,
+                      .left_out_error = parse_number(next()) - 1,
+                      .calibrated_error = error_if_any(),
+                      .network = {.form = std::string{next().text},
+                                  .node_npus = parse_number(next()),
+                                  .node_gigabytes = parse_number(next()),
+                                  .network_gigabytes = parse_number(next()),
+                                  .latency_us = parse_number(next())}});
   }
   return errors;
 }
 
-/// Empty if the kinds of collective differ, or if any is told how to run.
+/// "nccl" or "auto". Empty if the kinds of collective differ, or if any is given an algorithm.
 std::string_view collectives_form(const collectives::CollectivePolicy& policy) {
   const auto all_are = [&](bool by_nccl) {
     return std::ranges::all_of(policy.kinds, [&](const collectives::KindPolicy& kind) {
@@ -78,7 +80,7 @@ bool is_full_tree(const DimensionSpec& dimension) {
          dimension.bandwidth_of != topologies::BandwidthOf::group;
 }
 
-/// Sizes of errors by source, so that one with many runs counts no more than one with few.
+/// Absolute errors by source, so that a source with many runs counts no more than one with few.
 class ErrorSizes {
  public:
   void add(const RunError& run, double log_error) {
@@ -160,15 +162,15 @@ Spreads spreads_of(std::span<const RunError> errors) {
   ErrorSizes between_plans;
   for (std::size_t index = 0; index < errors.size(); ++index) {
     const RunError& run = errors[index];
-    const double miss = std::log1p(run.left_out_error);
+    const double residual = std::log1p(run.left_out_error);
     if (run.experts) {
-      experts.add(run, miss);
+      experts.add(run, residual);
       continue;
     }
-    (run.new_npu ? new_npu : dense).add(run, miss);
+    (run.new_npu ? new_npu : dense).add(run, residual);
     if (run.calibrated_error) calibrated.add(run, std::log1p(*run.calibrated_error));
     for (const RunError& other : errors.first(index)) {
-      if (other.job == run.job) between_plans.add(run, miss - std::log1p(other.left_out_error));
+      if (other.job == run.job) between_plans.add(run, residual - std::log1p(other.left_out_error));
     }
   }
   const double least = dense.quantile(kCoveredShare);

@@ -19,26 +19,27 @@ struct NetworkFigures {
   /// joined by a non-blocking tree of switches, and all collectives are left to NCCL or to `auto`.
   std::string form;
   double node_npus = 0;
-  double node_gigabytes = 0;     ///< A second, for each NPU or link.
-  double network_gigabytes = 0;  ///< For each NPU between nodes; 0 if the job has only one.
-  double latency_us = 0;         ///< Of its slowest link.
+  double node_gigabytes = 0;  ///< GB/s within a node, for each NPU or link.
+  /// GB/s for each NPU between nodes; 0 if the job has one node.
+  double network_gigabytes = 0;
+  double latency_us = 0;  ///< The latency of the slowest link.
 };
 
-/// For a packed job.
+/// The figures for a packed job of so many ranks.
 [[nodiscard]] NetworkFigures figures_of(const Cluster& cluster, std::uint32_t ranks);
 
-/// An error is predicted over measured time, less one.
+/// The errors on one measured run. An error is the predicted over the measured time, less one.
 struct RunError {
   std::string run;
   std::string publisher;
   std::string npu;       ///< The preset.
-  bool new_npu = false;  ///< No other source has measured it.
+  bool new_npu = false;  ///< No other source has measured this NPU.
   bool experts = false;
   std::uint32_t npus = 0;
   std::uint32_t job = 0;  ///< Runs with one number are plans of one job.
   double error = 0;
-  double left_out_error = 0;  ///< With constants that were fitted to the other sources.
-  /// With those, calibrated on the smallest runs of its family. Nothing if it is one of them.
+  double left_out_error = 0;  ///< Under leave-one-source-out cross-validation.
+  /// The same after calibration on the smallest runs of its family. Empty if it is one of those.
   std::optional<double> calibrated_error;
   NetworkFigures network;
 };
@@ -51,11 +52,12 @@ struct RunError {
 
 /// Half of the range of ln(time) that holds nine in ten runs, with each source counting alike.
 struct Spreads {
-  double dense = 0;    ///< With their source left out, on an NPU that another source has measured.
+  double dense = 0;    ///< Leave-one-source-out, on an NPU that another source has measured.
   double experts = 0;  ///< The same for mixtures of experts.
   double new_npu = 0;  ///< Dense, where the NPU's constants fell back to their priors.
   double calibrated = 0;
-  /// Of the difference between two plans of a job, which passes it one way in one case of ten.
+  /// The error in the difference between two plans of a job that one case in ten exceeds, in a
+  /// given direction.
   double between_plans = 0;
 };
 

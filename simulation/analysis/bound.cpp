@@ -23,7 +23,7 @@ class Bounds {
         certain_{!backend.forwards && playback.lowered.graph.changes.routes.empty() &&
                  loads_are_certain(playback.lowered.graph.fabric)} {}
 
-  /// In seconds, as are the others.
+  /// The most work that any slot of any rank has. This and the other bounds are in seconds.
   double busiest_slot() {
     // Of ranks with one program, the slowest has the most to do.
     std::map<std::uint32_t, std::uint32_t> slowest;
@@ -65,7 +65,7 @@ class Bounds {
     return longest;
   }
 
-  /// The bytes are those of all jobs, and on the analytical backend they do not share the link.
+  /// Zero if there are several jobs, whose bytes are counted together, or if links are not shared.
   [[nodiscard]] double busiest_link() const {
     if (!certain_ || !shares_links_ || playback_.jobs.size() > 1) return 0;
     double most = 0;

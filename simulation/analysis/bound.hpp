@@ -4,7 +4,7 @@
 
 namespace astra::simulation {
 
-/// A time that the first job cannot beat in any order of its nodes, with these algorithms and
+/// A time that the first job cannot beat in any order of its operations, with these algorithms and
 /// routes. It is the greatest of: the work in any one slot of any rank; the longest chain of
 /// dependencies on `rank`; and the bytes of any link, over its bandwidth.
 [[nodiscard]] Time lower_bound(const Playback& playback, Traffic& traffic,

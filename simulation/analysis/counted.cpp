@@ -13,8 +13,7 @@ std::vector<LinkUse> use_counters(const backends::NetworkCounters& counters,
   for (AxisUse& axis : axes) {
     axis.busiest_link.clear();
     axis.busiest_link_time = {};
-    axis.collisions =
-        0;  // Those were of the fluid's hash. The links' queues tell of the real ones.
+    axis.collisions = 0;  // Those came from the fluid model's hash, and not the packets'.
   }
   std::vector<double> counted(axes.size());
   for (const backends::LinkCounters& link : counters.links)
@@ -26,8 +25,11 @@ std::vector<LinkUse> use_counters(const backends::NetworkCounters& counters,
     // true payload is known, and the counts say how it was spread.
     AxisUse& axis = axes[link.axis];
     const double share = link.payload_bytes == 0 ? 0 : link.payload_bytes / counted[link.axis];
-    uses.push_back({topologies::LinkId{link.link}, link.axis, link.bandwidth,
-                    std::round(share * axis.bytes), to_seconds(link.busy())});
+    uses.push_back({.link = topologies::LinkId{link.link},
+                    .axis = link.axis,
+                    .bandwidth = link.bandwidth,
+                    .bytes = std::round(share * axis.bytes),
+                    .busy = to_seconds(link.busy())});
     if (link.busy() <= axis.busiest_link_time) continue;
     axis.busiest_link = fmt::format("{} -> {}", link.src, link.dst);
     axis.busiest_link_time = link.busy();

@@ -7,8 +7,8 @@
 
 namespace astra::simulation {
 
-/// Where a backend has counted what its links carried, that replaces what the footprints predict.
-/// This gives a use for each of the counters' links, in their order, and sets each axis's busiest.
+/// Replaces the link loads that the footprints predict by those that a backend has counted. Returns
+/// a use for each of the counters' links, in their order, and sets each axis's busiest link.
 [[nodiscard]] std::vector<LinkUse> use_counters(const backends::NetworkCounters& counters,
                                                 std::span<AxisUse> axes);
 

@@ -48,7 +48,7 @@ void add_by_dimension(const topologies::Topology& topology, const Traffic::Profi
   totals[last] += length;
 }
 
-/// The time that the path spends in the nodes of one fusion.
+/// The time that the path spends in the operations of one fusion.
 struct FusedTime {
   Time device{};
   Time host{};

@@ -19,8 +19,12 @@ std::vector<LinkRow> link_rows(const Playback& playback) {
   for (const LinkUse& link : links) {
     if (link.seconds() == 0) continue;
     auto [src, dst] = playback.topology.link_ends(link.link);
-    rows.push_back({std::move(src), std::move(dst), link.axis, link.bandwidth, link.bytes,
-                    from_seconds(link.seconds())});
+    rows.push_back({.src = std::move(src),
+                    .dst = std::move(dst),
+                    .axis = link.axis,
+                    .bandwidth = link.bandwidth,
+                    .bytes = link.bytes,
+                    .busy = from_seconds(link.seconds())});
   }
   return rows;
 }
@@ -70,9 +74,16 @@ std::vector<CollectiveRow> collective_rows(const Playback& playback, const Colle
       const Time mean = those.total / those.count;
       const double bus_bytes =
           static_cast<double>(size.count) * bus_factor(op.collective, size32(group.ranks));
-      rows.push_back({group.name, playback.name(id), op.collective, size32(group.ranks), size,
-                      playback.lowered.collectives[use].algorithm, those.count, mean, *alone,
-                      mean == Time{} ? 0 : bus_bytes / to_seconds(mean)});
+      rows.push_back({.group = group.name,
+                      .name = playback.name(id),
+                      .kind = op.collective,
+                      .members = size32(group.ranks),
+                      .size = size,
+                      .algorithm = playback.lowered.collectives[use].algorithm,
+                      .count = those.count,
+                      .mean_time = mean,
+                      .time_alone = *alone,
+                      .bus_bandwidth = mean == Time{} ? 0 : bus_bytes / to_seconds(mean)});
     }
   }
   std::ranges::stable_sort(rows, std::greater{},

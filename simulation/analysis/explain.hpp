@@ -21,8 +21,8 @@ class CollectiveTimes final : public Observer {
   std::vector<Runs> runs_;
 };
 
-/// All but the what-ifs. `result` has its jobs' times. `times` are needed for the table of
-/// collectives.
+/// Explains the first job's time, without the what-ifs. `result` has the jobs' times. `times` are
+/// needed only for the table of collectives.
 [[nodiscard]] Explanation explain(const Playback& playback, const Result& result,
                                   const CollectiveTimes& times, const Details& details);
 

@@ -14,8 +14,8 @@ struct LinkUse {
   topologies::LinkId link{};
   std::uint32_t axis = 0;
   Bandwidth bandwidth;
-  double bytes = 0;  ///< Of payload.
-  double busy = 0;   ///< The seconds that they take, with their overheads.
+  double bytes = 0;  ///< The payload.
+  double busy = 0;   ///< The seconds that the payload takes, with its overheads.
   /// How many links with this use the entry counts for. It is 1 unless only a slice was lowered.
   std::uint32_t count = 1;
 

@@ -15,7 +15,7 @@
 namespace astra::simulation {
 namespace {
 
-/// A viewer still opens so many, and they take a few seconds to play.
+/// A trace viewer still opens this many messages, and they take a few seconds to play.
 constexpr double kMostMessagesShown = 2e6;
 
 /// Notes when each transfer of one collective starts and arrives.
@@ -130,9 +130,10 @@ Timeline message_timeline(Settings settings, const topologies::Topology& topolog
   }
   if (schedule.joint) timeline.names = {"streams along trees"};
   for (const auto& [id, size, start, end] : log.entries()) {
-    if (schedule.joint) {  // Its slices are too many to show, and every rank has a part in them.
+    if (schedule.joint) {  // A stream's slices are too many to show, and all ranks take part.
       for (RankTimeline& rank : timeline.ranks) {
-        rank.spans.push_back({0, 0, workloads::OpKind::send, false, start, end, size});
+        rank.spans.push_back(
+            {.kind = workloads::OpKind::send, .start = start, .end = end, .size = size});
       }
       continue;
     }
@@ -140,7 +141,11 @@ Timeline message_timeline(Settings settings, const topologies::Topology& topolog
     const LoweredSchedule::Phase& phase = schedule.phases[number];
     const Rank receiver = rank_of[phase.steps[phase.sends[id.message].step].member];
     timeline.ranks[rank_of[senders[number][id.message]]].spans.push_back(
-        {receiver, 0, workloads::OpKind::send, false, start, end, size});
+        {.name = receiver,
+         .kind = workloads::OpKind::send,
+         .start = start,
+         .end = end,
+         .size = size});
   }
   std::erase_if(timeline.ranks, [&](const RankTimeline& rank) { return !is_shown[rank.rank]; });
   for (RankTimeline& rank : timeline.ranks) lay_out_messages(rank);

@@ -65,7 +65,7 @@ std::string packet_caveat(const Settings& settings, const TrafficResult& traffic
 // transport is named, the network may well be of a kind that has no such trouble.
 std::string packet_caveat(const Settings& settings, std::span<const CollectiveUse> collectives,
                           std::span<const AxisUse> axes, Time time) {
-  const bool leaves_server =
+  const bool leaves_node =
       settings.cluster.network.dimensions.size() == 1 ||
       std::ranges::any_of(axes.subspan(1), [](const AxisUse& axis) { return axis.bytes > 0; });
   std::uint32_t incast = 0;
@@ -74,7 +74,7 @@ std::string packet_caveat(const Settings& settings, std::span<const CollectiveUs
       incast = std::max(incast, use.members - 1);
     }
   }
-  return caveat_for(settings, settings.transport && leaves_server ? incast : 0, axes, time);
+  return caveat_for(settings, settings.transport && leaves_node ? incast : 0, axes, time);
 }
 
 }  // namespace astra::simulation

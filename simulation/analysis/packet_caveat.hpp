@@ -5,8 +5,8 @@
 #include "simulation/result.hpp"
 #include "simulation/traffic.hpp"
 
-// Each says why packets would give another answer than a backend without them has, where the run is
-// of a kind in which they are known to. The sentence is empty otherwise.
+// Each function gives a sentence on why the packet backend would give another time, if the run is
+// of a kind where it is known to. Otherwise the sentence is empty.
 
 namespace astra::simulation {
 

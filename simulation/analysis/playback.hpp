@@ -9,14 +9,14 @@
 
 namespace astra::simulation {
 
-/// A run that succeeded, and what it was made from. A TaskId is one of the graph that was played,
-/// in which a rank may stand for a class. Nodes and groups are the first job's.
+/// A run that succeeded, and what it was made from. A `TaskId` refers to the graph that was played,
+/// in which a rank may stand for a class of like ranks. Operations and groups are the first job's.
 struct Playback {
   const topologies::Topology& topology;
   std::span<const PlacedJob> jobs;
   const Lowered& lowered;
   std::span<const LinkUse> links;    ///< By resource, as the footprints predict.
-  std::span<const LinkUse> carried;  ///< The same, unless the backend has counted.
+  std::span<const LinkUse> carried;  ///< The same, or the backend's own counts if it has any.
   const ReducedRun& run;
   const Outcome& outcome;
   const Folded* folded = run.folded();  ///< Null if the lowered graph itself was played.
@@ -25,14 +25,14 @@ struct Playback {
   [[nodiscard]] std::uint32_t played_rank(Rank rank) const {
     return folded == nullptr ? rank : folded->symmetry.ranks.of[rank];
   }
-  /// The first of those that a played rank stands for; of a gang, its slowest member.
+  /// The first real rank that a played rank stands for; for a gang, its slowest member.
   [[nodiscard]] Rank real_rank(std::uint32_t rank) const {
     return folded == nullptr ? rank : folded->symmetry.ranks.first[rank];
   }
   [[nodiscard]] std::uint32_t ranks_like(std::uint32_t rank) const {
     return folded == nullptr ? 1 : folded->symmetry.ranks.sizes[rank];
   }
-  /// Of a real rank.
+  /// The times of a real rank.
   [[nodiscard]] RankTimes times_of(Rank rank) const;
   /// The first job's ranks come first, played or not.
   [[nodiscard]] bool in_first_job(std::uint32_t rank) const {
@@ -70,13 +70,13 @@ class Traffic {
   struct Profile {
     std::vector<OnAxis> axes;
     double seconds = 0;        ///< The most on any axis.
-    std::uint32_t copies = 1;  ///< That ran beside it, itself included, and were folded into it.
+    std::uint32_t copies = 1;  ///< The like ops that this one stands for, itself included.
   };
 
   explicit Traffic(const Playback& playback)
       : playback_{playback}, load_{playback.lowered.graph.fabric} {}
 
-  /// The task is a collective, a send or a receive.
+  /// The traffic of a task, which is a collective, a send or a receive.
   [[nodiscard]] const Profile& of(TaskId id);
 
  private:

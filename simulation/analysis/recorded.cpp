@@ -54,12 +54,12 @@ RecordedTimes RecordingWatch::compare(Time time) const {
     const workloads::Operation& op = workload_.programs[workload_.ranks[rank].program]->ops[index];
     const std::uint32_t members = size32(workload_.groups[group].ranks);
     RecordedTimes::Collectives& sum = kinds[{op.collective, members}];
-    sum = {op.collective,
-           members,
-           sum.count + 1,
-           sum.size + op.size,
-           {sum.time.recorded + op.duration,
-            sum.time.simulated + transfers_.at({played_rank(rank), index})}};
+    sum = {.kind = op.collective,
+           .members = members,
+           .count = sum.count + 1,
+           .size = sum.size + op.size,
+           .time = {.recorded = sum.time.recorded + op.duration,
+                    .simulated = sum.time.simulated + transfers_.at({played_rank(rank), index})}};
   }
   for (const auto& [key, sum] : kinds) times.collectives.push_back(sum);
   std::ranges::stable_sort(times.collectives, std::greater{},

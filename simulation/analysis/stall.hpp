@@ -14,13 +14,13 @@ class OrderError : public InputError {
   using InputError::InputError;
 };
 
-/// For a run that is then tried again with the setting that this names.
+/// The warning for a run that stalled, and is tried again with `in_program_order`.
 constexpr std::string_view kProgramOrderWarning =
     "under the text workload's queue order, ranks that drift apart pick different collectives and "
     "stall, so all take them in the order of their start (in_program_order)";
 
-/// Throws an InputError that says who waits, in which node, for whom. The outcome is of the jobs'
-/// own graph, not of a folded one, and has not succeeded.
+/// Throws an InputError that says which rank waits, in which operation, for which other. The
+/// outcome has not succeeded, and is of the jobs' own graph, without symmetry reduction.
 [[noreturn]] void report_stall(std::span<const PlacedJob> jobs, const Outcome& outcome);
 
 }  // namespace astra::simulation

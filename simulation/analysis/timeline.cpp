@@ -18,7 +18,8 @@ namespace {
 
 constexpr std::size_t kLoadSlices = 200;
 
-/// The last to finish, then one of each program, then the other classes, while there is room.
+/// The ranks to show: the last to finish, then one of each program, then the other classes, while
+/// there is room.
 std::vector<Rank> ranks_to_show(const Playback& playback, const JobResult& job,
                                 const Details& details) {
   std::set<Rank> shown{details.ranks.begin(), details.ranks.end()};
@@ -149,16 +150,20 @@ Timeline record_timeline(const Playback& playback, const JobResult& job, const D
       const workloads::Operation& op = playback.op(id);
       if (op.kind == OpKind::wait && op.duration == Time{}) continue;
       if (run.message >= 0) {
-        Arrow& arrow = arrows.try_emplace(run.message, Arrow{kNone, 0, kNone, 0}).first->second;
+        Arrow& arrow = arrows.try_emplace(run.message, Arrow{.from_rank = kNone, .to_rank = kNone})
+                           .first->second;
         const bool sends = op.kind == OpKind::send;
         (sends ? arrow.from_rank : arrow.to_rank) = size32(timeline.ranks);
         (sends ? arrow.from_span : arrow.to_span) = size32(shown.spans);
       }
       const auto [name, is_new] = names.try_emplace(playback.name(id), size32(names));
       if (is_new) timeline.names.emplace_back(name->first);
-      shown.spans.push_back({name->second, 0, op.kind,
-                             critical.contains({rank, id.task, run.start}), run.start, run.end,
-                             op.size});
+      shown.spans.push_back({.name = name->second,
+                             .kind = op.kind,
+                             .critical = critical.contains({rank, id.task, run.start}),
+                             .start = run.start,
+                             .end = run.end,
+                             .size = op.size});
     }
     lay_out_tracks(shown);
     timeline.ranks.push_back(std::move(shown));

@@ -40,7 +40,8 @@ auto ways_of(std::span<const CollectiveUse> uses) {
   return ways;
 }
 
-/// Nothing if the ranks fall out of order.
+/// Runs the jobs under other settings. Empty if the ranks then start their collectives in different
+/// orders.
 std::optional<Result> run_with(const Settings& settings, const topologies::Topology& topology,
                                std::span<const PlacedJob> jobs) {
   std::vector<PlacedJob> changed{jobs.begin(), jobs.end()};
@@ -132,7 +133,7 @@ std::vector<WhatIf> what_ifs(const Settings& settings, std::span<const PlacedJob
       results.push_back({name, *times[index]});
     } else {
       warnings.add(WarningCode::incomplete,
-                   fmt::format("the what-if \"{}\" is left out: ranks then start their collectives "
+                   fmt::format("the what-if \"{}\" is omitted: ranks then start their collectives "
                                "in different orders",
                                name));
     }

@@ -58,14 +58,14 @@ const Decision& Chooser::decide(const CollectiveRequest& request,
     }
     return entry->second;
   }
-  Kin& kin = kin_of(first.arrangement, caller);
-  const auto known = searched_.find({&kin, call});
+  GroupClass& group_class = class_of(first.arrangement, caller);
+  const auto known = searched_.find({&group_class, call});
   if (known != searched_.end()) return known->second;
-  return searched_[{&kin, call}] = search(request, root, candidates, kin);
+  return searched_[{&group_class, call}] = search(request, root, candidates, group_class);
 }
 
-/// Equal for groups that have one grid, and lie in one copy of the outermost dimension that they
-/// span. Rings through each NIC also depend on how many members each node has.
+/// A key that is equal for groups that have one grid, and lie in one copy of the outermost
+/// dimension that they span. Rings through each NIC also depend on how many members each node has.
 Chooser::Numbers Chooser::likeness(const Layout& layout) const {
   Numbers numbers = layout.grid.sides;
   numbers.insert(numbers.end(), layout.axes.begin(), layout.axes.end());
@@ -102,23 +102,23 @@ std::uint64_t Chooser::links_fingerprint(const Layout& layout) const {
   return fingerprint;
 }
 
-Chooser::Kin& Chooser::kin_of(Arrangement arrangement, const Caller& caller) {
+Chooser::GroupClass& Chooser::class_of(Arrangement arrangement, const Caller& caller) {
   const auto intern = [&](std::uint64_t fingerprint, std::vector<std::vector<NpuId>> groups) {
-    Kin& kin = kins_[{arrangement, fingerprint}];
-    if (kin.groups.empty()) kin.groups = std::move(groups);
-    return &kin;
+    GroupClass& group_class = classes_[{arrangement, fingerprint}];
+    if (group_class.groups.empty()) group_class.groups = std::move(groups);
+    return &group_class;
   };
   if (caller.cohort == kNone) {
-    Kin*& kin = lone_[{arrangement, caller.shape}];
-    if (kin == nullptr) {
-      kin = intern(mix(0, links_fingerprint(caller.layout)),
-                   {{caller.npus.begin(), caller.npus.end()}});
+    GroupClass*& group_class = lone_[{arrangement, caller.shape}];
+    if (group_class == nullptr) {
+      group_class = intern(mix(0, links_fingerprint(caller.layout)),
+                           {{caller.npus.begin(), caller.npus.end()}});
     }
-    return *kin;
+    return *group_class;
   }
   Cohort& cohort = cohorts_[caller.cohort];
-  std::map<Numbers, Kin*>& kins = cohort.kins[arrangement];
-  if (kins.empty()) {
+  std::map<Numbers, GroupClass*>& classes = cohort.classes[arrangement];
+  if (classes.empty()) {
     std::map<Numbers, std::pair<std::uint64_t, std::vector<std::vector<NpuId>>>> alike;
     for (const std::vector<NpuId>& npus : cohort.groups) {
       const Layout layout = view_.builder().layout(arrangement, npus);
@@ -126,37 +126,44 @@ Chooser::Kin& Chooser::kin_of(Arrangement arrangement, const Caller& caller) {
       fingerprint = mix(fingerprint, links_fingerprint(layout));
       groups.push_back(npus);
     }
-    for (auto& [key, kin] : alike) kins[key] = intern(kin.first, std::move(kin.second));
+    for (auto& [key, group_class] : alike)
+      classes[key] = intern(group_class.first, std::move(group_class.second));
   }
-  return *kins.at(likeness(caller.layout));
+  return *classes.at(likeness(caller.layout));
 }
 
-Trial& Chooser::trial_of(Kin& kin, const Topology& topology, Arrangement arrangement) {
+Trial& Chooser::trial_of(GroupClass& group_class, const Topology& topology,
+                         Arrangement arrangement) {
   const std::pair key{&topology, arrangement};
-  if (const auto known = kin.trials.find(key); known != kin.trials.end()) return known->second;
+  if (const auto known = group_class.trials.find(key); known != group_class.trials.end())
+    return known->second;
   std::vector<Layout> layouts;
-  for (const std::vector<NpuId>& npus : kin.groups) {
+  for (const std::vector<NpuId>& npus : group_class.groups) {
     Layout layout = view_.builder().layout(arrangement, npus);
     if (layouts.empty() || layout.grid == layouts.front().grid)
       layouts.push_back(std::move(layout));
   }
-  return kin.trials.try_emplace(key, topology, schedules_, std::move(layouts)).first->second;
+  return group_class.trials.try_emplace(key, topology, schedules_, std::move(layouts))
+      .first->second;
 }
 
 Decision Chooser::search(CollectiveRequest request, std::uint32_t root,
-                         std::span<const Decision> candidates, Kin& kin) {
+                         std::span<const Decision> candidates, GroupClass& group_class) {
   collectives::ScheduleBuilder& builder = view_.builder();
   const Topology& sprayed = view_.sprayed();
-  const Numbers& members = trial_of(kin, sprayed, candidates.front().arrangement).layout().members;
+  const Numbers& members =
+      trial_of(group_class, sprayed, candidates.front().arrangement).layout().members;
   request.root = static_cast<std::uint32_t>(std::ranges::find(members, root) - members.begin());
   const auto fastest_on = [&](const Topology& topology, std::uint32_t most_chunks) {
     return fastest(
         builder, request, candidates,
-        [&](Arrangement arrangement) -> Trial& { return trial_of(kin, topology, arrangement); },
+        [&](Arrangement arrangement) -> Trial& {
+          return trial_of(group_class, topology, arrangement);
+        },
         most_chunks);
   };
   const auto time_on = [&](const Topology& topology, const Decision& decision) {
-    Trial& trial = trial_of(kin, topology, decision.arrangement);
+    Trial& trial = trial_of(group_class, topology, decision.arrangement);
     return trial.time(builder.schedule(request, decision, trial.layout()));
   };
 
@@ -166,7 +173,7 @@ Decision Chooser::search(CollectiveRequest request, std::uint32_t root,
       best.choice.chunks > 1 ||
       std::ranges::max(best.choice.sides, {}, &collectives::Choice::Side::segments).segments > 1;
   if (&healthy == &sprayed || !has_pieces || builder.policy().chunks > 0) return best;
-  // A fault can make more pieces worthwhile, whose last small gain the healthy network went
+  // A fault can make more chunks worthwhile, for a small gain that the healthy network went
   // without. The fault must not seem to speed the collective up.
   Decision usual = fastest_on(healthy, kMostAutoChunks);
   const Time least = time_on(sprayed, best);

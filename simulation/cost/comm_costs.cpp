@@ -9,7 +9,7 @@ CommCosts::CommCosts(const Settings& settings, const topologies::Topology& topol
       loads_add_up_{backends::traits_of(settings.backend).shares_links &&
                     !backends::traits_of(settings.backend).forwards},
       comm_ops_{settings, topology, graph_, ignored_},
-      alone_{graph_.fabric},
+      isolated_{graph_.fabric},
       load_{graph_.fabric} {}
 
 std::uint32_t CommCosts::group(std::vector<NpuId> npus, bool listed) {
@@ -44,23 +44,23 @@ double CommCosts::collective(std::uint32_t group, const collectives::CollectiveR
   const auto [entry, is_new] = times_.try_emplace(index);
   if (is_new && graph_.schedule_of(index).joint) {
     const std::span<const FootprintId> routes = graph_.routes_of(index);
-    entry->second = to_seconds(alone_.of(graph_.schedules[graph_.collectives[index].schedule],
-                                         {routes.begin(), routes.end()}));
+    entry->second = to_seconds(isolated_.of(graph_.schedules[graph_.collectives[index].schedule],
+                                            {routes.begin(), routes.end()}));
   }
   return entry->second;
 }
 
 double CommCosts::send(NpuId from, NpuId to, Bytes size, std::uint32_t ranks) {
-  return to_seconds(alone_.of(comm_ops_.connection(from, to, size, ranks)));
+  return to_seconds(isolated_.of(comm_ops_.connection(from, to, size, ranks)));
 }
 
 double CommCosts::busiest_link(std::span<const RepeatedSend> sends, std::uint32_t ranks) {
   if (!loads_add_up_) return 0;
   members_ += sends.size();
   for (const auto& [from, to, size, count] : sends) {
-    const Connection box = comm_ops_.connection(from, to, size, ranks);
-    if (graph_.fabric.equal_paths(box.footprint) > 1) continue;
-    load_.add(box.footprint, count * static_cast<double>(box.size.count));
+    const Connection connection = comm_ops_.connection(from, to, size, ranks);
+    if (graph_.fabric.equal_paths(connection.footprint) > 1) continue;
+    load_.add(connection.footprint, count * static_cast<double>(connection.size.count));
   }
   return load_.take_busiest();
 }

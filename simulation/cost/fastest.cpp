@@ -21,7 +21,8 @@ namespace {
 /// A later algorithm must take less than this share of the time to win, so that rounding does not
 /// decide.
 constexpr double kClearlyFaster = 0.999;
-/// More pieces cost more to run and to simulate, so they must take less than this share.
+/// More chunks or segments cost more to run and to simulate, so they must take less than this
+/// share.
 constexpr double kWorthMorePieces = 0.99;
 
 /// A pipeline's first few segments may all share a link, and gain nothing until there are more.
@@ -49,9 +50,9 @@ auto at_best_count(std::uint32_t most, int patience, const auto& make, const aut
     least = time;
     return true;
   };
-  int misses = 0;
-  for (std::uint32_t count = 2; count <= most && misses < patience; count *= 2) {
-    misses = gains(count, kWorthMorePieces) ? 0 : misses + 1;
+  int stalls = 0;
+  for (std::uint32_t count = 2; count <= most && stalls < patience; count *= 2) {
+    stalls = gains(count, kWorthMorePieces) ? 0 : stalls + 1;
   }
   if (const std::uint32_t middle = best_count; overshot && middle > 1) {
     if (middle == 2 || !gains(middle / 4 * 3, 1)) gains(middle / 2 * 3, kWorthMorePieces);
@@ -76,8 +77,9 @@ class PhaseSearch {
         trial_{trial},
         most_chunks_{most_chunks} {}
 
-  /// First, each side free to take its fastest. A tree and a two-way ring change the lanes of the
-  /// other sides too, so the others are a tree on the last side, and each algorithm on all sides.
+  /// The sets of options to search. In the first, each side is free to take its fastest algorithm.
+  /// A tree and a two-way ring change the lanes of the other sides too, so the other sets are a
+  /// tree on the last side, and each algorithm on all sides.
   [[nodiscard]] std::vector<SideOptions> option_sets() const {
     SideOptions all;
     for (std::uint32_t side = 0; side < sides(); ++side) {
@@ -184,7 +186,7 @@ class PhaseSearch {
                     trial_.busiest_link(side_alone(request_.kind, size, side, {algorithm})));
   }
 
-  /// `segments` is 0 to have them chosen.
+  /// The fastest algorithm for one side. If `segments` is 0, their number is chosen too.
   [[nodiscard]] Choice::Side best_side(std::uint32_t side, std::span<const Algorithm> options,
                                        Bytes size, std::uint32_t segments) {
     const auto time_of = [&](const Choice::Side& choice) { return seconds(side, choice, size); };
@@ -216,7 +218,8 @@ class PhaseSearch {
     return buffer * (members - 1) / members / trial_.busiest_link(gather);
   }
 
-  /// In `count` times `width` chunks, of which `width` go through a side together.
+  /// The best decision with `count` times `width` chunks, of which `width` go through a side
+  /// together.
   [[nodiscard]] Decision with(const SideOptions& options, std::uint32_t count, std::uint32_t width,
                               std::uint32_t segments) {
     Decision decision{arrangement_, nullptr, {.chunks = count * width}};

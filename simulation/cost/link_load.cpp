@@ -5,7 +5,7 @@
 namespace astra::simulation {
 namespace {
 
-/// Calls `visit(send, times)` for each send of a plan, with how often one run makes it.
+/// Calls `visit(send, times)` for each send of a schedule, with how often one run makes it.
 void for_each_send(const LoweredSchedule& schedule, const auto& visit) {
   std::vector<double> lanes(schedule.phases.size());
   for (const LoweredSchedule::LanePhase& lane_phase : schedule.lane_phases)

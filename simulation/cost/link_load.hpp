@@ -7,7 +7,7 @@
 #include "astra_core/engine/fabric.hpp"
 #include "astra_core/engine/lowered_schedule.hpp"
 
-// What transfers put on each link. It follows from what is sent, whenever that is.
+// The bytes that transfers put on each link. They depend on what is sent, and not on when.
 
 namespace astra::simulation {
 
@@ -28,9 +28,9 @@ struct Payload {
   double between_nodes = 0;
 };
 
-/// By route: the sizes of the transfers that take it in one run of the plan, summed.
+/// By route: the bytes that take it in one run of the schedule.
 [[nodiscard]] std::vector<double> route_bytes(const LoweredSchedule& schedule);
-/// In one run of the plan.
+/// The transfers in one run of the schedule.
 [[nodiscard]] double transfer_count(const LoweredSchedule& schedule);
 
 /// Sums the bytes that transfers put on each resource of a fabric, which may grow meanwhile. The
@@ -53,7 +53,7 @@ class LinkLoad {
     }
     loaded_.clear();
   }
-  /// The most seconds of any resource. It clears them all.
+  /// The seconds of the busiest resource. It clears all loads.
   [[nodiscard]] double take_busiest();
 
  private:

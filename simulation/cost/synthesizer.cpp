@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/engine/isolated_times.hpp"
+#include "collectives/nccl/model.hpp"
 #include "collectives/synthesis/disjoint_sets.hpp"
 #include "simulation/lowering/comm_lowering.hpp"
 
@@ -45,18 +46,18 @@ bool is_worth_trees(const collectives::synthesis::TreeProblem& problem, double s
   return problem.graph.arcs.empty() || seconds * size32(problem.groups) >= latency;
 }
 
-void leave_out_synthesis(Cluster& cluster) {
+void remove_synthesis(Cluster& cluster) {
   cluster.network.timed_faults.clear();
   cluster.collectives.schedule_files.clear();
   for (collectives::KindPolicy& kind : cluster.collectives.kinds) kind.synthesized = false;
 }
 
-/// Schedules are compared as the network starts, and no file serves the call.
+/// The settings on which schedules are compared: the network as it starts, with no schedule files.
 Settings without_synthesis(Settings settings) {
-  leave_out_synthesis(settings.cluster);
+  remove_synthesis(settings.cluster);
   if (settings.collectives_chosen_for) {
     Cluster other = *settings.collectives_chosen_for;
-    leave_out_synthesis(other);
+    remove_synthesis(other);
     settings.collectives_chosen_for = std::make_shared<const Cluster>(std::move(other));
   }
   return settings;
@@ -90,7 +91,7 @@ const ChunkSchedule* Synthesizer::winner(const CollectiveRequest& request,
                     format_count(most_members(request.kind))));
     return nullptr;
   }
-  const auto [team, group] = group_rank_of(npus, cohort);
+  const auto [team, group] = place_of(npus, cohort);
   const Call call{request.kind, root};
   Posing* const posing = posing_of(*team, call);
   std::vector<std::vector<std::uint32_t>> shapes;
@@ -107,12 +108,10 @@ const ChunkSchedule* Synthesizer::winner(const CollectiveRequest& request,
              : &library_.timetable(request.kind, request.size, root, npus);
 }
 
-Synthesizer::GroupRank Synthesizer::group_rank_of(std::span<const NpuId> npus,
-                                                  const Groups* cohort) {
+Synthesizer::TeamPlace Synthesizer::place_of(std::span<const NpuId> npus, const Groups* cohort) {
   const std::pair key{cohort, std::vector(npus.begin(), npus.end())};
-  if (!group_ranks_.contains(key))
-    form_teams(cohort == nullptr ? Groups{key.second} : *cohort, cohort);
-  return group_ranks_.at(key);
+  if (!places_.contains(key)) form_teams(cohort == nullptr ? Groups{key.second} : *cohort, cohort);
+  return places_.at(key);
 }
 
 void Synthesizer::form_teams(const Groups& groups, const Groups* cohort) {
@@ -129,7 +128,7 @@ void Synthesizer::form_teams(const Groups& groups, const Groups* cohort) {
   for (std::size_t group = 0; group < groups.size(); ++group) {
     Team*& team = teams[sharing.find_set(group)];
     if (team == nullptr) team = &teams_.emplace_back();
-    group_ranks_[{cohort, groups[group]}] = {team, size32(team->groups)};
+    places_[{cohort, groups[group]}] = {team, size32(team->groups)};
     team->groups.push_back(groups[group]);
   }
 }
@@ -162,10 +161,10 @@ const std::vector<const ChunkSchedule*>& Synthesizer::trees_of(const Team& team,
   const bool is_new = !study.packing;
   if (is_new) {
     // A search for a plan meets many large teams.
-    const bool is_crowd =
+    const bool is_large =
         team.groups.size() > 1 && team.groups.size() * team.groups.front().size() > kLargeTeam;
     study.packing = collectives::synthesis::pack_forest(study.problem, study.cut,
-                                                        is_crowd ? Effort::fast : Effort::normal);
+                                                        is_large ? Effort::fast : Effort::normal);
     study.portable.resize(team.groups.size());
   }
   posing.trees = study.portable;
@@ -201,8 +200,12 @@ Synthesizer::Method Synthesizer::contest(const CollectiveRequest& request, bool 
   };
   if (posing != nullptr) {
     const Study& study = *posing->study;
-    const double bytes =
-        static_cast<double>(request.size.count) / settings_.cluster.npu.library.efficiency;
+    // The NCCL model has efficiencies of its own, which may be above the library's.
+    const Cluster& cluster = settings_.cluster;
+    const double efficiency = collectives::nccl::runs(cluster.collectives, request.kind)
+                                  ? 1
+                                  : cluster.npu.library.efficiency;
+    const double bytes = static_cast<double>(request.size.count) / efficiency;
     if (kWorthRunning * least <= study.cut * bytes) return best;
     if (is_worth_trees(study.problem, study.cut * bytes)) {
       offer(Method::trees, trees_of(team, *posing));

@@ -14,7 +14,7 @@ Trial::Trial(const topologies::Topology& topology, PhaseLowering& schedules,
       schedules_{schedules},
       groups_{std::move(groups)},
       router_{topology, false, fabric_},
-      alone_{fabric_} {}
+      isolated_{fabric_} {}
 
 /// On a uniform network, lines along an axis stay within blocks of NPUs that end at that axis.
 /// All blocks have the same links, and share none.
@@ -56,12 +56,12 @@ std::vector<FootprintId> Trial::routes_of(const WiredSchedule& wired) {
 Time Trial::time(const collectives::Schedule& schedule) {
   if (const auto known = times_.find(schedule); known != times_.end()) return known->second;
   const WiredSchedule wired = schedules_.lower(schedule);
-  return times_[schedule] = alone_.of(wired.lowered_schedule, routes_of(wired));
+  return times_[schedule] = isolated_.of(wired.lowered_schedule, routes_of(wired));
 }
 
 double Trial::busiest_link(const collectives::Schedule& schedule) {
   const WiredSchedule wired = schedules_.lower(schedule);
-  return alone_.busiest_link(*wired.lowered_schedule, routes_of(wired));
+  return isolated_.busiest_link(*wired.lowered_schedule, routes_of(wired));
 }
 
 }  // namespace astra::simulation

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "collectives/layout.hpp"
-#include "simulation/cost/time_alone.hpp"
+#include "simulation/cost/isolated_timer.hpp"
 #include "simulation/lowering/phase_lowering.hpp"
 
 namespace astra::simulation {
@@ -19,7 +19,7 @@ class Trial {
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
 
-  /// The first group's, for which the schedules are made.
+  /// The first group's layout, for which the schedules are made.
   [[nodiscard]] const collectives::Layout& layout() const { return groups_.front(); }
 
   [[nodiscard]] Time time(const collectives::Schedule& schedule);
@@ -36,7 +36,7 @@ class Trial {
   std::vector<collectives::Layout> groups_;
   Fabric fabric_;
   Router router_;
-  TimeAlone alone_;
+  IsolatedTimer isolated_;
   std::map<const Bundle*, FootprintId> footprints_;
   std::map<collectives::Schedule, Time> times_;
 };

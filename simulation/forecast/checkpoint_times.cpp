@@ -14,7 +14,7 @@ namespace {
 /// when it is alone, so that it is the step which ends last, even if the two hinder each other.
 constexpr double kPartOfAStep = 0.9;
 
-/// A trace's own timing and scales are not for a checkpoint.
+/// The settings for a checkpoint's transfers, to which a trace's timing and scales do not apply.
 Settings for_transfers(Settings settings) {
   settings.jobs = {Job{.name = "checkpoint"}};
   settings.npu_faults.clear();
@@ -68,7 +68,8 @@ double CheckpointTimes::loading_slowness(double speed) {
 
 double CheckpointTimes::play_alone(std::span<const Bytes> sizes, Path path, double speed) const {
   return step_.play(for_transfers(settings_at(speed)),
-                    with_transfers(idle_ranks(size32(shards_)), {sizes, 1, path, neighbours_}));
+                    with_transfers(idle_ranks(size32(shards_)),
+                                   {.sizes = sizes, .path = path, .targets = neighbours_}));
 }
 
 double CheckpointTimes::alone(Path path, double speed) {
@@ -77,14 +78,15 @@ double CheckpointTimes::alone(Path path, double speed) {
   return entry->second;
 }
 
-// Summed over the steps that one checkpoint's transfers run beside.
+// The delay is summed over the steps that one checkpoint's transfers run beside.
 double CheckpointTimes::delay_of_steps(Path path, double speed) {
   if (!plays_steps_) return 0;
   const auto [entry, is_new] = known_.try_emplace({Company::step, path, speed});
   if (is_new) {
     const double step = loading_seconds(speed);
     const double parts = std::max(alone(path, speed) / (kPartOfAStep * step), 1.0);
-    const RankTransfers part{shards_, 1 / parts, path, neighbours_};
+    const RankTransfers part{
+        .sizes = shards_, .share = 1 / parts, .path = path, .targets = neighbours_};
     const double together = step_.play(settings_at(speed), with_transfers(loading_step(), part));
     entry->second = parts * std::max(together - step, 0.0);
   }

@@ -13,31 +13,32 @@
 
 namespace astra::simulation::forecast {
 
-/// What the engine says of a checkpoint's transfers, alone and beside a step. Each answer is
-/// remembered. `speed` multiplies the bandwidths of shared storage.
+/// The times of a checkpoint's transfers, alone and beside a step, as the engine plays them. Each
+/// is remembered. `speed` multiplies the bandwidths of shared storage.
 class CheckpointTimes {
  public:
   struct Sizes {
     Bytes checkpoint;
     Bytes frozen;  ///< Weights that are in no checkpoint. Each restart reads them from storage.
     Bytes data_per_step;
-    std::uint32_t neighbour_distance = 0;  ///< In ranks, in the order of their NPUs.
+    /// How far the neighbour is, in ranks in the order of their NPUs.
+    std::uint32_t neighbour_distance = 0;
   };
 
-  /// Keeps a reference to the step, whose cluster has the bandwidths that are needed. Unless it
-  /// `plays_steps`, transfers and training are taken not to meet.
+  /// Keeps a reference to the step, whose cluster has the bandwidths that are needed. Without
+  /// `plays_steps`, transfers and training are taken not to contend.
   CheckpointTimes(PlacedStep& step, const Sizes& sizes, bool plays_steps);
 
   [[nodiscard]] Bytes largest_shard() const;
-  /// A step that also reads the next one's data, over the plain step.
+  /// The time of a step that also reads the next one's data, over that of the plain step.
   [[nodiscard]] double loading_slowness(double speed);
-  /// Of the transfers alone, without the fixed overhead.
+  /// The cost of a checkpoint's transfers, without the fixed overhead.
   [[nodiscard]] CheckpointCost cost(CheckpointMethod method, double speed);
-  /// Of a copy that is in the hosts' memory, and goes on to shared storage in the background.
+  /// The cost of a copy that goes on from the hosts' memory to shared storage in the background.
   [[nodiscard]] CheckpointCost durable_cost(double speed);
 
  private:
-  /// No path stands for the neighbour.
+  /// An empty path stands for the copy to a neighbour.
   using Path = std::optional<workloads::CopyPath>;
   enum class Company : std::uint8_t { alone, step };
 
@@ -55,7 +56,7 @@ class CheckpointTimes {
   PlacedStep& step_;
   std::vector<Bytes> shards_;
   std::vector<Bytes> data_;    ///< By rank; empty if there is none.
-  std::vector<Bytes> frozen_;  ///< Likewise.
+  std::vector<Bytes> frozen_;  ///< By rank; empty if there are none.
   std::vector<Rank> neighbours_;
   bool plays_steps_;
   std::map<std::tuple<Company, Path, double>, double> known_;

@@ -24,7 +24,7 @@ using workloads::Workload;
 
 namespace {
 
-constexpr std::int64_t kCheckpointTag = std::int64_t{1} << 62U;  ///< No workload's own.
+constexpr std::int64_t kCheckpointTag = std::int64_t{1} << 62U;  ///< No workload uses this tag.
 
 Bytes part_of(Bytes size, double share) {
   return {std::max<std::int64_t>(std::llround(static_cast<double>(size.count) * share), 1)};
@@ -38,12 +38,12 @@ double optimizer_bytes(const workloads::Model& model, const Plan& plan, const wo
   return bytes;
 }
 
-/// The nodes wait for nothing.
-Program with_nodes(Program program, std::span<const Operation> ops) {
+/// Adds operations that wait for nothing.
+Program with_ops(Program program, std::span<const Operation> ops) {
   std::vector<Dependencies::Edge> edges;
-  for (std::uint32_t node = 0; node < program.ops.size(); ++node) {
-    for (const std::uint32_t next : program.dependencies.successors(node)) {
-      edges.push_back({node, next});
+  for (std::uint32_t op = 0; op < program.ops.size(); ++op) {
+    for (const std::uint32_t next : program.dependencies.successors(op)) {
+      edges.push_back({op, next});
     }
   }
   for (Operation op : ops) {
@@ -130,7 +130,7 @@ Workload with_transfers(Workload workload, const RankTransfers& transfers) {
                                  {.kind = OpKind::send, .partner = peers, .size = sent},
                                  {.kind = OpKind::receive, .partner = peers + 1, .size = received}};
       workload.programs.push_back(
-          std::make_shared<const Program>(with_nodes(*programs[binding.program], ops)));
+          std::make_shared<const Program>(with_ops(*programs[binding.program], ops)));
     }
     binding.program = entry->second;
     if (transfers.path) continue;

@@ -9,10 +9,10 @@ namespace astra::simulation {
 struct Cluster;
 struct Result;
 
-/// For some time on a cluster.
+/// The energy and the cost of some time on a cluster.
 struct Bill {
   double joules = 0;               ///< Without cooling.
-  double electricity_dollars = 0;  ///< With it.
+  double electricity_dollars = 0;  ///< With cooling.
   std::optional<double> depreciation_dollars;
 
   /// Empty unless the NPUs have a price, since the rest would be a small part of the cost.
@@ -22,14 +22,15 @@ struct Bill {
   }
 };
 
-/// Of the first job's share of the racks in use.
+/// The running cost of the first job's share of the racks in use.
 struct RunningCost {
   double idle_watts = 0;
   double step_joules = 0;  ///< What a step's work adds to the idle power.
   double dollars_per_joule = 0;
-  std::optional<double> dollars_per_second;  ///< Of depreciation.
+  std::optional<double> dollars_per_second;  ///< The hardware's depreciation.
 
-  /// For `seconds` in which `steps` are worked. `spares` are idle NPUs, as a share of the job's.
+  /// The bill for `seconds` in which `steps` are computed. `spares` are idle NPUs, as a share of
+  /// the job's.
   [[nodiscard]] Bill bill(double seconds, double steps, double spares = 0) const;
 };
 

@@ -12,16 +12,17 @@ ExpectedRun expected_run(const Settings& settings, const PlannedModel& model,
   constexpr double kMostFaultsOfARun = 1e8;
   constexpr std::uint32_t kMostRuns = 2000;
 
-  forecast::RunModeller modeller{settings, {&model, in_use, step}, false};
+  forecast::RunModeller modeller{
+      settings, {.model = &model, .in_use = in_use, .time = step}, false};
   const forecast::RunModel run = modeller.model(forecast::choices_of(settings));
   if (forecast::faults_of_a_run(run) > kMostFaultsOfARun)
-    return {0, forecast::kNever, forecast::kNever};
+    return {.goodput = 0, .days = kNever, .interruptions = kNever};
   const auto runs = forecast::play_runs(
       run, {.runs = forecast::runs_for_a_mean(run, kMostRuns), .seed = settings.seed});
   const auto mean = [&](const auto& figure) { return forecast::percentiles_of(runs, figure).mean; };
-  return {.goodput = mean(&forecast::RunOutcome::goodput),
-          .days = mean(&forecast::RunOutcome::seconds) / forecast::kDay,
-          .interruptions = mean(&forecast::RunOutcome::interruptions)};
+  return {.goodput = mean(&RunOutcome::goodput),
+          .days = mean(&RunOutcome::seconds) / forecast::kDay,
+          .interruptions = mean(&RunOutcome::interruptions)};
 }
 
 }  // namespace astra::simulation

@@ -19,9 +19,9 @@ struct ExpectedRun {
 };
 
 /// A quick forecast of the first job, whose plan and step time are known, for comparing clusters.
-/// The engine plays a checkpoint's transfers and no step, so faults that only slow the job, and
-/// contention between checkpoints and training, are left out. `in_use` is the part of the network
-/// that has ranks. Every call draws the same failures, so like clusters get like answers.
+/// The engine plays a checkpoint's transfers and no step, so this omits faults that only slow the
+/// job, and contention between checkpoints and training. `in_use` is the part of the network that
+/// has ranks. Every call draws the same failures, so like clusters get like answers.
 [[nodiscard]] ExpectedRun expected_run(const Settings& settings, const PlannedModel& model,
                                        const topologies::NetworkSpec& in_use, Time step);
 

@@ -20,7 +20,8 @@ constexpr std::uint32_t kUsualRackServers = 4;
 struct Housing {
   std::uint32_t server_npus;
   std::uint32_t rack_npus;
-  bool is_rack_scale;  ///< One fast domain spans a rack, so a server cannot stand in for another's.
+  /// One fast domain spans a rack, so a spare from another rack cannot serve.
+  bool is_rack_scale;
 };
 
 Housing housing_of(const Cluster& cluster, const topologies::Topology& topology) {
@@ -38,7 +39,9 @@ Housing housing_of(const Cluster& cluster, const topologies::Topology& topology)
         fmt::format("a rack of {} NPUs does not hold whole servers of {}", rack, server),
         "make rack_npus a multiple of server_npus"};
   }
-  return {server, std::min(rack, topology.npu_count()), is_rack_scale};
+  return {.server_npus = server,
+          .rack_npus = std::min(rack, topology.npu_count()),
+          .is_rack_scale = is_rack_scale};
 }
 
 RepairModel units_of(const topologies::Topology& topology, std::span<const NpuId> npus,

@@ -13,14 +13,14 @@
 namespace astra::simulation::forecast {
 
 struct FaultCensus {
-  ByFailure parts{};                            ///< That can stop it,
-  std::array<double, kSlowKinds> slow_parts{};  ///< and that can slow it: NPUs and transceivers.
+  ByFailure parts{};                            ///< The parts whose failure stops the job.
+  std::array<double, kSlowKinds> slow_parts{};  ///< The NPUs and transceivers that can slow it.
   RepairModel units;  ///< What is replaced after a failure. Spares and the time are left at zero.
   bool replaces_racks = false;
 };
 
-/// `in_use` is the part of the network that has ranks. The job is given the share of its switches,
-/// NICs and transceivers that it has of its NPUs.
+/// Counts the job's parts. `in_use` is the part of the network that has ranks. The job gets the
+/// same share of its switches, NICs and transceivers as of its NPUs.
 [[nodiscard]] FaultCensus take_fault_census(const PlacedStep& step,
                                             const topologies::NetworkSpec& in_use, SpareUnit unit);
 /// The census of a job that has a rank on every NPU of the cluster.

@@ -8,7 +8,7 @@
 #include "astra_core/units.hpp"
 
 // What it takes to keep a cluster running: its parts' power, their faults, and the bills.
-// docs/hardware.md and docs/forecast.md give the source of each default.
+// docs/models/cost-and-power.md and docs/models/forecast.md give the source of each default.
 
 namespace astra::simulation {
 
@@ -64,26 +64,29 @@ using ByFailure = std::array<double, kFailureKinds.size()>;
 /// A fault that slows a part for a while, and passes by itself.
 struct PassingFault {
   double rate = 0;   ///< For each part and year.
-  double speed = 1;  ///< The part's, as a share of nominal.
-  Time duration{};   ///< The mean.
+  double speed = 1;  ///< The part's speed meanwhile, as a share of nominal.
+  Time duration{};   ///< The mean duration.
 };
 
+/// A cluster's power ratings, running costs and fault rates.
 struct Fleet {
   /// By `Consumer`. An NPU's own figures are in `Npu`.
   std::array<PowerRating, kConsumers.size()> power;
-  double pue = 1.2;  ///< What the building draws, over what the cluster does.
+  double pue = 1.2;  ///< The building's power over the cluster's.
   double dollars_per_kwh = 0.08;
   double depreciation_years = 5;
 
-  std::uint32_t server_npus = 0;  ///< 0 takes it from the network.
-  std::uint32_t rack_npus = 0;    ///< Likewise.
-  /// For each part and year. The parts of memory and software are the NPUs.
+  std::uint32_t server_npus = 0;  ///< If 0, it follows from the network.
+  std::uint32_t rack_npus = 0;    ///< If 0, it follows from the network.
+  /// Failures for each part and year, by `FailureKind`. Those of memory and software count for each
+  /// NPU.
   ByFailure failure_rates{0.073, 0.0375, 0.152, 0.0029, 0.00136, 0.08, 0.026};
   PassingFault straggler{.rate = 0.1, .speed = 0.8, .duration = 10min};
-  PassingFault flap{.rate = 0.1, .speed = 0.5, .duration = 1min};  ///< Of a transceiver's link.
+  /// A transceiver's link flaps.
+  PassingFault flap{.rate = 0.1, .speed = 0.5, .duration = 1min};
 };
 
-/// The cluster's own, or the defaults.
+/// The cluster's fleet, or the defaults.
 [[nodiscard]] const Fleet& fleet_of(const Cluster& cluster);
 
 }  // namespace astra::simulation

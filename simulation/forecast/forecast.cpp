@@ -17,9 +17,10 @@ namespace astra::simulation::forecast {
 namespace {
 
 constexpr std::uint32_t kRunsWithProgress = 12;
-constexpr double kMostFaults = 2e9;  ///< Over all runs: some minutes of work.
+constexpr double kMostFaults = 2e9;  ///< Summed over all runs, these are some minutes of work.
 
-/// The run's keys are for the forecast alone, which takes them for a trace too.
+/// The settings of the step alone. A forecast takes the keys `run.*` for a trace too, which
+/// `simulate` would refuse.
 Settings for_one_step(Settings settings) {
   Job& job = settings.jobs.front();
   if (!job.training) return settings;
@@ -169,11 +170,12 @@ Forecast make_forecast(const Settings& settings, const OnProgress& progress) {
                      "the step takes no time, so a run of it has no length",
                      "give a workload that computes or communicates"};
   }
-  RunModeller modeller{
-      one_step,
-      {job.model ? &job.model->planned : nullptr, forecast.step.network_in_use, job.time()},
-      true,
-      progress};
+  RunModeller modeller{one_step,
+                       {.model = job.model ? &job.model->planned : nullptr,
+                        .in_use = forecast.step.network_in_use,
+                        .time = job.time()},
+                       true,
+                       progress};
   forecast.model = modeller.model(choices);
   forecast.method =
       choices.run.checkpoint_time ? CheckpointMethod::blocking : choices.options.checkpoint;

@@ -10,7 +10,7 @@
 #include "simulation/forecast/runs.hpp"
 #include "simulation/result.hpp"
 
-// From one step to the whole run.
+// The forecast of a whole training run, with failures and checkpoints, from one simulated step.
 
 namespace astra::simulation::forecast {
 
@@ -21,24 +21,24 @@ struct Forecast {
   CheckpointMethod method{};
   Bytes checkpoint_bytes;  ///< Zero if it is not known.
   Bandwidth storage_bandwidth;
-  ByFailure parts{};  ///< How many there are of each kind.
+  ByFailure parts{};  ///< The number of parts of each kind.
   bool replaces_racks = false;
-  std::vector<RunOutcome> runs;  ///< The first few have their progress.
+  std::vector<RunOutcome> runs;  ///< Only the first few keep their `progress`.
 
   Percentiles goodput;
   Percentiles days;
   Percentiles interruptions;
-  Percentiles steps;             ///< Those that are kept. A smaller job's count for less.
-  Percentiles npus_in_repair;    ///< The most at one time.
-  ByLoss lost{};                 ///< Mean shares of the time. With the goodput, they add up to one.
-  ByFailure failures{};          ///< Mean counts.
-  ByFailure lost_to{};           ///< Mean shares of the time.
-  std::uint32_t spare_npus = 0;  ///< As given; or enough for 19 runs in 20.
-  std::optional<Bill> bill;      ///< Of the mean run, with those spares.
+  Percentiles steps;           ///< The steps that are kept. A shrunken job's steps count for less.
+  Percentiles npus_in_repair;  ///< The most that are in repair at one time.
+  ByLoss lost{};               ///< Mean shares of the time. With the goodput, they add up to one.
+  ByFailure failures{};        ///< Mean counts.
+  ByFailure lost_to{};         ///< Mean shares of the time.
+  std::uint32_t spare_npus = 0;  ///< As the user gave them, or else enough for 19 runs in 20.
+  std::optional<Bill> bill;      ///< The bill of the mean run, with those spares.
   std::vector<Remedy> remedies;
 
   std::vector<std::string> assumptions;  ///< A sentence for each.
-  Warnings warnings;                     ///< Those of the step too.
+  Warnings warnings;                     ///< These include the step's warnings.
 };
 
 /// Simulates the first job's step, and plays its run many times.

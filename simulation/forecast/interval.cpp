@@ -40,7 +40,8 @@ double shortest_interval(const RunModel& model) {
 double best_interval(const RunModel& model) {
   const double rate = model.failure_rate();
   if (rate == 0) return kNever;
-  // The best is never above the time between failures. Over that range, this has one minimum.
+  // The best interval is never above the mean time between failures. Up to there, the cost has one
+  // minimum.
   const double stall = rate * model.checkpoint.stall;
   const auto cost = [&](double interval) {
     return interval + std::log(-std::expm1(-interval - stall) / interval);

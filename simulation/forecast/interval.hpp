@@ -10,10 +10,10 @@ namespace astra::simulation::forecast {
 /// and nothing slows it. Without a lag, this is Daly's formula.
 [[nodiscard]] double steady_goodput(const RunModel& model, double interval);
 
-/// The shortest that can be kept: a whole number of steps, in which a checkpoint becomes safe.
+/// The shortest possible interval: the fewest whole steps in which a checkpoint becomes safe.
 [[nodiscard]] double shortest_interval(const RunModel& model);
 
-/// The whole number of steps that gives most goodput, in seconds; `kNever` if nothing fails.
+/// The interval of whole steps that gives most goodput, in seconds; `kNever` if nothing fails.
 [[nodiscard]] double best_interval(const RunModel& model);
 
 }  // namespace astra::simulation::forecast

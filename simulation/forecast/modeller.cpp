@@ -17,8 +17,8 @@ namespace {
 /// Llama 3's storage sustained 2 TB/s for 16,384 GPUs.
 constexpr std::int64_t kStorageBytesAnNpu = 125'000'000;
 constexpr Bandwidth kLeastStorage = 2_GBps;
-/// A state of several kinds of fault counts as slow as the slowest of them, and is not played, if
-/// their slowdowns together would cost less than this share of the time more.
+/// A state with several kinds of fault is not played if their slowdowns together would cost less
+/// than this share of the time beyond the worst of them. It then counts as the worst.
 constexpr double kNegligibleLoss = 1e-4;
 
 Settings with_usual_storage(Settings settings, const KnownStep& step) {
@@ -29,7 +29,7 @@ Settings with_usual_storage(Settings settings, const KnownStep& step) {
   return settings;
 }
 
-/// A checkpoint of adapters leaves out the 16-bit weights that they adapt.
+/// A checkpoint of adapters omits the 16-bit weights that they adapt.
 Bytes frozen_bytes_of(const PlannedModel* model) {
   if (model == nullptr || model->resolved.plan.lora_rank == 0) return {};
   return {std::llround(2 * workloads::total_parameters(model->model))};

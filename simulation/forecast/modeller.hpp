@@ -26,11 +26,11 @@ struct KnownStep {
   Time time{};
 };
 
-/// Makes models of a job's long run. It asks the engine for each time once.
+/// Makes a `RunModel` of a job for any `RunChoices`. It asks the engine for each time only once.
 class RunModeller {
  public:
-  /// The step's model must outlive it, and it must outlive the models that it makes. Unless it
-  /// `plays_steps`, nothing slows a step, and only a checkpoint's own transfers are played.
+  /// The step's model must outlive the modeller, which must outlive the models that it makes.
+  /// Without `plays_steps`, nothing slows a step, and only a checkpoint's own transfers are played.
   RunModeller(const Settings& settings, const KnownStep& step, bool plays_steps,
               const OnProgress& progress = no_progress);
   RunModeller(const RunModeller&) = delete;
@@ -39,7 +39,7 @@ class RunModeller {
   [[nodiscard]] RunModel model(const RunChoices& choices);
 
   [[nodiscard]] const FaultCensus& census() const { return census_; }
-  /// With the bandwidths that were assumed.
+  /// The cluster, with the bandwidths that were assumed.
   [[nodiscard]] const Cluster& cluster() const { return step_.settings().cluster; }
   /// Zero for a trace whose checkpoint is not given.
   [[nodiscard]] Bytes checkpoint_bytes() const { return checkpoint_bytes_; }

@@ -16,8 +16,8 @@ struct Settings;
 enum class CheckpointMethod : std::uint8_t {
   blocking,    ///< Training waits until shared storage has it all.
   background,  ///< Training waits for the copy to the hosts, which then write to shared storage.
-  local,       ///< The same, but each server writes to its own disks.
-  neighbour,   ///< The same, but each server sends its copy to the next one's memory.
+  local,       ///< As `background`, but each server writes to its own disks.
+  neighbour,   ///< As `background`, but each server sends its copy to the next one's memory.
 };
 
 constexpr auto kCheckpointMethods = std::to_array<Named<CheckpointMethod>>({
@@ -50,7 +50,7 @@ constexpr auto kSpareUnits = std::to_array<Named<SpareUnit>>({
     {"rack", SpareUnit::rack},
 });
 
-/// As many as the run turns out to need.
+/// As a count of spares: as many as the run turns out to need.
 constexpr std::uint32_t kEnoughSpares = UINT32_MAX;
 
 struct ForecastOptions {
@@ -75,7 +75,7 @@ struct ForecastOptions {
   double least_replicas = 0.5;
 };
 
-/// The settings' own, or the defaults.
+/// The settings' options, or the defaults.
 [[nodiscard]] const ForecastOptions& forecast_options_of(const Settings& settings);
 
 }  // namespace astra::simulation

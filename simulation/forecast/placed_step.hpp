@@ -27,7 +27,7 @@ class PlacedStep {
   [[nodiscard]] const topologies::Topology& topology() const { return *topology_; }
   [[nodiscard]] std::span<const NpuId> npus() const { return npus_; }  ///< By rank.
 
-  /// A model's is generated at the first call.
+  /// The job's workload. A model's step is generated at the first call.
   [[nodiscard]] const workloads::Workload& workload();
   [[nodiscard]] double plain_seconds();
   /// The time of the job's own step with more slow links, and its NPUs at `speeds`. A passing fault

@@ -243,9 +243,9 @@ class RunPlayer {
 
   double hazard_left_;  ///< The job fails once its rate, summed over time, has reached this.
   std::uint32_t dropped_ = 0;
-  double durable_work_ = 0;  ///< Of the last durable copy that was needed.
+  double durable_work_ = 0;  ///< The work in the last durable copy that was needed.
 
-  // Of the present recovery.
+  // The state of the present recovery.
   double unsafe_work_ = 0;
   std::size_t cause_ = 0;
   std::uint32_t emptied_ = 0;  ///< Servers whose memory is gone.

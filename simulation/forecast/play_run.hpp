@@ -16,7 +16,7 @@ enum class Loss : std::uint8_t {
   checkpoints,
   lost_work,
   detection,
-  repair,  ///< Waiting for one.
+  repair,  ///< The wait for a repair.
   restart,
   fewer_replicas,
   stragglers,
@@ -44,14 +44,16 @@ struct WorkAtTime {
   double work = 0;
 };
 
+/// What happened in one run.
 struct RunOutcome {
   double seconds = 0;  ///< The work and the losses add up to this.
-  double work = 0;     ///< That was kept.
+  double work = 0;     ///< The work that was kept.
   ByLoss lost{};
   ByFailure failures{};
-  ByFailure lost_to{};          ///< The lost work, detection, waiting and restarts after those.
-  std::uint32_t most_away = 0;  ///< Units in repair at one time.
-  /// If it was asked for: the corners of its progress, for no more than the first 65,536 failures.
+  ByFailure lost_to{};  ///< The time lost to each kind of failure, from lost work to restart.
+  std::uint32_t most_away = 0;  ///< The most units that were in repair at one time.
+  /// The corners of the curve of work over time, if they were asked for. They cover no more than
+  /// the first 65,536 failures.
   std::vector<WorkAtTime> progress;
 
   [[nodiscard]] double goodput() const { return work / seconds; }
@@ -60,8 +62,8 @@ struct RunOutcome {
   }
 };
 
-/// Runs of the same seed and number meet the same failures, as far as their models allow, so that
-/// the difference between two models shows in few runs.
+/// Plays one run. Runs with the same seed and number have the same failures, as far as their models
+/// allow, so that a difference between two models shows in few runs.
 [[nodiscard]] RunOutcome play_run(const RunModel& model, std::uint64_t seed, std::uint32_t number,
                                   bool keeps_progress = false);
 

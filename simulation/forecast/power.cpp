@@ -24,12 +24,21 @@ struct UsualPower {
 };
 
 constexpr auto kNetworkPower = std::to_array<UsualPower>({
-    {NetworkPart::network_switch, Consumer::network_switch, {747, 3200_GBps}, 0.8},
-    {NetworkPart::nic, Consumer::nic, {24.9, 50_GBps}, 0.8},
-    {NetworkPart::transceiver, Consumer::transceiver, {9, 50_GBps}, 1},
+    {.part = NetworkPart::network_switch,
+     .consumer = Consumer::network_switch,
+     .full = {.watts = 747, .per = 3200_GBps},
+     .idle_share = 0.8},
+    {.part = NetworkPart::nic,
+     .consumer = Consumer::nic,
+     .full = {.watts = 24.9, .per = 50_GBps},
+     .idle_share = 0.8},
+    {.part = NetworkPart::transceiver,
+     .consumer = Consumer::transceiver,
+     .full = {.watts = 9, .per = 50_GBps},
+     .idle_share = 1},
 });
 
-/// Of `count` parts that have `bytes_per_second` together.
+/// The power of `count` parts that have `bytes_per_second` together.
 Draw draw_of(const PowerRating& rating, const Wattage& usual, double idle_share, double count,
              double bytes_per_second) {
   const auto watts = [&](const Wattage& each) {
@@ -62,7 +71,8 @@ PowerUse count_power(const Cluster& cluster, const topologies::NetworkSpec& netw
   const double full = npu.full_power();
 
   PowerUse use{.knows_npus = full > 0};
-  use.parts[index_of(Consumer::npu)] = {npus * std::min(npu.idle_power, full), npus * full};
+  use.parts[index_of(Consumer::npu)] = {.idle_watts = npus * std::min(npu.idle_power, full),
+                                        .full_watts = npus * full};
   use.parts[index_of(Consumer::host)] =
       draw_of(fleet.power[index_of(Consumer::host)], {kHostOverNpu * std::max(npu.power, full)},
               kHostIdleShare, npus, 0);

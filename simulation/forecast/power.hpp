@@ -5,7 +5,7 @@
 
 #include "simulation/forecast/fleet.hpp"
 
-// What a cluster draws, at rest and at full load, without cooling.
+// A cluster's power, idle and at full load, without cooling.
 
 namespace astra::topologies {
 struct NetworkSpec;
@@ -29,13 +29,14 @@ struct Draw {
 struct PowerUse {
   std::array<Draw, kConsumers.size()> parts;  ///< By `Consumer`.
   std::vector<Draw> dimensions;               ///< The network's parts again, by dimension.
-  bool knows_npus = false;  ///< If not, the NPUs' power is not given, and the total lacks it.
+  bool knows_npus = false;  ///< If false, the NPUs' power is not given, and the total lacks it.
 
   [[nodiscard]] Draw servers() const;  ///< NPUs and hosts.
   [[nodiscard]] Draw total() const;
 };
 
-/// Of `network`, which is the cluster's or a part of it, with the cluster's NPUs and ratings.
+/// The power of `network`, which is the cluster's or a part of it, with the cluster's NPUs and
+/// ratings.
 [[nodiscard]] PowerUse count_power(const Cluster& cluster, const topologies::NetworkSpec& network);
 
 }  // namespace astra::simulation

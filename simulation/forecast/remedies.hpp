@@ -15,13 +15,14 @@ struct RunChoices;
 /// One change, and what it alone would win back.
 struct Remedy {
   std::string change;                 ///< "Keep 96 spare NPUs"
-  std::vector<std::string> settings;  ///< That make it, each as KEY=VALUE.
+  std::vector<std::string> settings;  ///< The settings that make the change, each as KEY=VALUE.
   double goodput_gain = 0;
-  double days_saved = 0;  ///< For the work that the run does as it is.
+  double days_saved = 0;  ///< The days saved on the work of the unchanged run.
 };
 
-/// The few that win most, best first. Each is played against the same failures as the run as it is,
-/// which `runs` are. One that cannot be played is left out, with a warning.
+/// The few changes that gain most goodput, best first. Each is played against the same failures as
+/// `runs`, which are those of the unchanged run. A change that cannot be played is omitted, with a
+/// warning.
 [[nodiscard]] std::vector<Remedy> find_remedies(RunModeller& modeller, const RunChoices& choices,
                                                 const RunModel& model,
                                                 std::span<const RunOutcome> runs, RunBatch batch,

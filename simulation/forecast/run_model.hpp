@@ -21,31 +21,34 @@ constexpr double kYear = 365 * kDay;
 
 struct CheckpointCost {
   double stall = 0;  ///< What training loses to each checkpoint.
-  double lag = 0;    ///< From the end of that until the checkpoint is safe. Training goes on.
-  double read = 0;   ///< At a restart.
+  /// From the end of the stall until the checkpoint is safe. Training goes on.
+  double lag = 0;
+  double read = 0;  ///< The time to read the checkpoint at a restart.
 };
 
-/// Where checkpoints stay on the servers: the rarer ones in shared storage, which are needed once a
+/// If checkpoints stay on the servers: the rarer copies in shared storage, which are needed once a
 /// server's part is lost.
 struct DurableCopies {
   double interval = 0;  ///< The work between two; zero if there are none.
   CheckpointCost cost;
-  bool only_for_pairs = false;  ///< That takes the loss of a server and of its neighbour.
+  /// A part is lost only if a server and its neighbour both fail.
+  bool only_for_pairs = false;
 };
 
 /// What is taken out for repair, and replaced from the spares, is a unit: a server or a rack.
 struct RepairModel {
-  std::uint32_t units = 1;         ///< That have a rank.
-  std::uint32_t unit_npus = 1;     ///< In each,
-  std::uint32_t unit_ranks = 1;    ///< and of those, how many have a rank.
-  std::uint32_t idle_servers = 0;  ///< In each unit. They stand in before the unit is replaced.
-  std::uint32_t spares = 0;        ///< Units.
-  double time = 0;
+  std::uint32_t units = 1;       ///< The units that have a rank.
+  std::uint32_t unit_npus = 1;   ///< The NPUs in a unit.
+  std::uint32_t unit_ranks = 1;  ///< The NPUs in a unit that have a rank.
+  /// A unit's idle servers, which are used before the unit is replaced.
+  std::uint32_t idle_servers = 0;
+  std::uint32_t spares = 0;  ///< In units.
+  double time = 0;           ///< The seconds of a repair.
 };
 
 /// How far a job can go on without some of its data-parallel replicas.
 struct ShrinkModel {
-  std::uint32_t parts = 1;  ///< The job can drop one of these at a time: a replica, or a few.
+  std::uint32_t parts = 1;  ///< The job drops one part at a time: a replica, or a few.
   std::uint32_t part_ranks = 1;
   std::uint32_t most_dropped = 0;
   /// The time of a step without so many parts, over that of the whole job's. It may be called from
@@ -63,11 +66,12 @@ constexpr SlowState kSlowStates = 1U << kSlowKinds;
 
 struct SlowModel {
   std::array<double, kSlowKinds> per_second{};
-  std::array<double, kSlowKinds> duration{};  ///< The mean.
+  std::array<double, kSlowKinds> duration{};  ///< The mean duration.
   /// By `SlowState`: the time of a step, over that of the plain one.
   std::array<double, kSlowStates> slowness{1, 1, 1, 1, 1, 1, 1, 1};
 };
 
+/// A job's long run: its length, its faults, its checkpoints and its recovery.
 struct RunModel {
   double step = 0;
   double loading_slowness = 1;  ///< A step that also reads its data, over the plain one.
@@ -78,7 +82,7 @@ struct RunModel {
   ByFailure failures_per_second{};
   SlowModel slow;
 
-  double interval = kNever;  ///< Of training, between two checkpoints.
+  double interval = kNever;  ///< The training time between two checkpoints.
   CheckpointCost checkpoint;
   DurableCopies durable;
 
@@ -93,7 +97,7 @@ struct RunModel {
   }
 };
 
-/// Whether a server has to be taken out for it. After the others, a restart is enough.
+/// Whether the failure takes a server out for repair. After the other kinds, a restart is enough.
 [[nodiscard]] constexpr bool takes_server(FailureKind kind) {
   return kind == FailureKind::npu || kind == FailureKind::memory || kind == FailureKind::server ||
          kind == FailureKind::nic;

@@ -17,14 +17,14 @@ struct RunBatch {
   std::uint32_t runs = 1;
   std::uint64_t seed = 1;
   unsigned threads = 1;
-  std::uint32_t with_progress = 0;  ///< So many of the first keep theirs.
+  std::uint32_t with_progress = 0;  ///< The first so many runs keep their `progress`.
 };
 
 [[nodiscard]] std::vector<RunOutcome> play_runs(const RunModel& model, const RunBatch& batch,
                                                 const OnProgress& progress = no_progress);
 
-/// So many runs, up to `most`, that they have about 50,000 failures between them. Their mean
-/// goodput is then within about half a percent of all that is lost.
+/// The number of runs, up to `most`, that have about 50,000 failures between them. The error of
+/// their mean goodput is then about half a percent of the time that is lost.
 [[nodiscard]] std::uint32_t runs_for_a_mean(const RunModel& model, std::uint32_t most);
 
 struct Percentiles {
@@ -34,7 +34,7 @@ struct Percentiles {
   double p95 = 0;
 };
 
-/// Between two values, a percentile is interpolated. There is at least one value.
+/// The mean and percentiles of at least one value. Percentiles are interpolated.
 [[nodiscard]] Percentiles percentiles_of(std::vector<double> values);
 
 [[nodiscard]] Percentiles percentiles_of(std::span<const RunOutcome> runs, const auto& figure) {

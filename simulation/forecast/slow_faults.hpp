@@ -11,7 +11,7 @@ namespace astra::simulation::forecast {
 /// A fault outlasts this many of its mean durations twice in a billion times.
 constexpr double kLongestFault = 20;
 
-/// With mean 1.
+/// An exponential random number with mean 1.
 [[nodiscard]] inline double draw_exponential(Random& random) {
   return -std::log(1 - random.uniform());
 }
@@ -29,8 +29,8 @@ class SlowFaults {
   /// Runs the job from `start` until `end`, or until its clock reads `most`. One of them is finite.
   [[nodiscard]] Stretch run(double start, double end, double most);
 
-  /// The time that they have cost. Kinds that were present together share that by what each costs
-  /// alone.
+  /// The time that each kind of fault has cost. Kinds that were present together share the loss by
+  /// what each costs alone.
   [[nodiscard]] std::array<double, kSlowKinds> losses() const;
 
  private:

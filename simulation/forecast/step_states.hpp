@@ -6,7 +6,7 @@
 #include "simulation/forecast/placed_step.hpp"
 #include "simulation/forecast/run_model.hpp"
 
-// What the engine says of a step on a cluster that is not whole. Each answer is remembered.
+// The time of a step on a cluster with faults, as the engine plays it. Each is remembered.
 
 namespace astra::simulation::forecast {
 
@@ -17,7 +17,7 @@ class SlowSteps {
   /// Keeps a reference to the step. The speeds of the faults are those of its cluster.
   explicit SlowSteps(PlacedStep& step);
 
-  /// Whether the job's traffic meets a part of this kind.
+  /// Whether the job depends on a part of this kind.
   [[nodiscard]] bool has(SlowKind kind) const;
   /// The time of a step, over that of the plain one. The state has only such kinds.
   [[nodiscard]] double slowness(SlowState state);

@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kLaunchPlanKey = "launch_plan";
 constexpr auto kLaunchPlanUses = std::to_array<Named<bool>>({{"keep", true}, {"open", false}});
 
-/// A launch's value for the first key holds only under its own for the second.
+/// Pairs of keys: a launch's value for the first is dropped if the user gives the second.
 constexpr auto kDependentLaunchKeys = std::to_array<Named<std::string_view>>({
     {"plan.chunk_layers", "plan.pp"},
     {"plan.chunk_layers", "plan.vpp"},
@@ -34,7 +34,7 @@ constexpr auto kDependentLaunchKeys = std::to_array<Named<std::string_view>>({
 constexpr auto kLaunchKeysOfPipelines = std::to_array<std::string_view>(
     {"plan.vpp", "plan.pipeline_schedule", "plan.schedule_file", "plan.keep_gradients"});
 
-/// Leaves of a launch's choices what the framework would keep, were the user's changes made there.
+/// Drops the launch's choices that the user's keys invalidate, as the framework would.
 void yield_to_given_keys(workloads::Launch& launch, const GivenKeys& given) {
   const auto is_given_as = [&](const char* key, std::string_view text) {
     const auto found = given.find(key);
@@ -117,8 +117,8 @@ Settings settings_for_search(Arguments& arguments) {
 
 void add_launch_key(Section<Job>& section) {
   section.add({std::string{kLaunchPlanKey},
-               "Of a launch file: keep its plan, or leave that open and take only its job. The "
-               "searches leave it open"},
+               "Whether a launch file's parallelism plan is used: keep uses it, and open takes "
+               "only the model, the batch and the stack. The searches default to open"},
               [](Job&, const Value& value, Reading&) {
                 static_cast<void>(parse_choice(value.field(), kLaunchPlanUses));
               });

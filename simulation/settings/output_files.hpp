@@ -16,7 +16,7 @@ namespace astra::simulation {
 /// Each output is a flag and its path. Refuses one that cannot be written, or that would replace
 /// an input or another output.
 void check_outputs(std::span<const Option> outputs, std::span<const std::string> inputs);
-/// The same for all the outputs of a call.
+/// Checks all the outputs of a call.
 void check_outputs(const Arguments& arguments, std::span<const std::string> inputs);
 
 }  // namespace astra::simulation

@@ -11,8 +11,8 @@
 
 namespace astra::simulation {
 
-/// What the presets of one kind come to. Reading one takes longer than a small simulation, of which
-/// a program may run thousands, so each is read when it is first asked for and is then a constant.
+/// A cache of the parsed presets of one kind. Parsing one takes longer than a small simulation, of
+/// which a program may run thousands, so each is parsed once, when it is first asked for.
 template <typename T>
 class ReadPresets {
  public:
@@ -21,7 +21,7 @@ class ReadPresets {
   ReadPresets(std::span<const Preset> presets, Read read)
       : presets_{presets}, read_{read}, entries_(presets.size()) {}
 
-  /// `preset` is one of them. It may be called on several threads at once.
+  /// The value of one of the cache's presets. Several threads may call this at once.
   [[nodiscard]] const T& of(const Preset& preset, Warnings& warnings) const {
     const auto found = std::ranges::find(presets_, preset.name, &Preset::name);
     Entry& entry = entries_[static_cast<std::size_t>(found - presets_.begin())];

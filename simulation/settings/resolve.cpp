@@ -1,27 +1,18 @@
 #include "simulation/settings/resolve.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
-
-#include <fmt/core.h>
 
 #include "astra_core/limits.hpp"
 #include "astra_core/parallel.hpp"
-#include "astra_core/text.hpp"
-#include "collectives/nccl/model.hpp"
 #include "simulation/forecast/fleet.hpp"
 #include "simulation/forecast/options.hpp"
-#include "simulation/lowering/packing.hpp"
-#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/complete.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/launches.hpp"
 #include "simulation/settings/sections/sections.hpp"
-#include "simulation/settings/sections/transport.hpp"
 #include "simulation/settings/set_option.hpp"
 #include "simulation/settings/stacks.hpp"
-#include "topologies/shapes/servers.hpp"
-#include "workloads/launch/launch.hpp"
-#include "workloads/transformer/model_file.hpp"
 
 namespace astra::simulation {
 
@@ -38,7 +29,7 @@ std::size_t row_named(std::string_view name) {
   return static_cast<std::size_t>(std::ranges::find(keys, name, &SettingKey::name) - keys.begin());
 }
 
-/// From the weakest to the strongest.
+/// The scenarios in their order, and then the flags. Each layer overrides those before it.
 std::vector<SettingLayer> gather_layers(std::span<const Option> options, Reading& reading) {
   const std::span<const SettingKey> keys = settings_table().keys();
   std::vector<SettingLayer> layers;
@@ -58,8 +49,8 @@ std::vector<SettingLayer> gather_layers(std::span<const Option> options, Reading
   return layers;
 }
 
-/// The files and presets that stand, by row. A layer that names a cluster in one of the two ways
-/// sets aside what weaker layers said in the other.
+/// The files and presets that apply, by row. A cluster is named either by --cluster or by
+/// --network, and a layer that does one cancels the other in earlier layers.
 std::map<std::size_t, const Assignment*> choose_sources(const std::vector<SettingLayer>& layers) {
   const std::size_t cluster = row_named("cluster");
   const std::size_t network = row_named("network");
@@ -90,55 +81,8 @@ std::map<std::size_t, const Assignment*> choose_sources(const std::vector<Settin
   return sources;
 }
 
-/// A network that is one graph gets its servers as sides, unless the user has cut it, or has named
-/// an algorithm for all of it.
-void cut_graph_into_servers(Cluster& cluster, Warnings& warnings) {
-  DimensionSpec& first = cluster.network.dimensions.front();
-  if (cluster.network.dimensions.size() > 1 || !first.graph || !first.sides.empty()) return;
-  const bool runs_nccl = collectives::nccl::runs_any(cluster.collectives);
-  if (!runs_nccl &&
-      !std::ranges::all_of(cluster.collectives.kinds, &collectives::KindPolicy::is_automatic))
-    return;
-  const topologies::LinkGraph& graph = *first.graph;
-  first.sides = topologies::server_sides(graph);
-  const auto joins_switches = [&](const topologies::LinkGraph::Edge& edge) {
-    return std::min(edge.src, edge.dst) >= graph.npus;
-  };
-  if (runs_nccl && first.sides.empty() && graph.npus_per_server == 0 &&
-      std::ranges::any_of(graph.edges, joins_switches)) {
-    warnings.add(
-        WarningCode::assumed,
-        "the links show no servers, so the NCCL model takes the whole graph for one; if it has "
-        "several, say how they are cut, with --logical-dims or the dimension's sides");
-  }
-}
-
-void check_cluster(const Cluster& cluster, Warnings& warnings) {
-  for (const DimensionSpec& dimension : cluster.network.dimensions) {
-    check_dimension(dimension, warnings);
-  }
-  const std::size_t dimensions = logical_dimensions(cluster.network);
-  std::size_t listed = 0;
-  for (const collectives::KindPolicy& kind : cluster.collectives.kinds) {
-    listed = std::max(listed, kind.algorithms.size());
-  }
-  // A list may also have one entry for each side of a mesh or torus.
-  if (listed > dimensions &&
-      listed != topologies::build_topology(cluster.network, 1)->axes().size()) {
-    warnings.add(WarningCode::ignored, fmt::format("more algorithms are listed than the network "
-                                                   "has dimensions ({}); the rest are not used",
-                                                   dimensions));
-  }
-  const RemoteMemory& memory = cluster.remote_memory;
-  if (memory.sharing != MemorySharing::none && memory.bandwidth == Bandwidth{}) {
-    throw InputError{{cluster.name},
-                     "the remote memory has no bandwidth",
-                     "give remote_memory.bandwidth, such as 32 GB/s"};
-  }
-}
-
-/// A launch that knows its size gives the cluster that size, as --npus would, or takes a part of
-/// it.
+/// Applies a launch file. One that states its size resizes the cluster, as --npus would, or takes a
+/// part of a cluster that is shared or cannot be resized.
 void start_from_launch(Settings& settings, const std::vector<SettingLayer>& layers,
                        Reading& reading) {
   GivenKeys given;
@@ -156,61 +100,6 @@ void start_from_launch(Settings& settings, const std::vector<SettingLayer>& laye
   (is_shared || is_fixed ? job.npus : settings.npus) = stated;
 }
 
-std::string implied_job_name(const Job& job) {
-  if (workloads::is_inline_launch(job.workload.path)) return "megatron";
-  const std::filesystem::path workload{job.workload.path};
-  return (workload.has_filename() ? workload : workload.parent_path()).filename().string();
-}
-
-/// The job's size, where its settings give that; and at most `most`.
-std::uint32_t stated_npus(const Job& job, std::uint32_t most) {
-  if (!job.training || job.training->plan.dp == 0) return std::min(job.npus, most);
-  const workloads::Plan& plan = job.training->plan;
-  std::uint64_t npus = 1;
-  for (const std::uint32_t degree : {plan.tp, plan.cp, plan.pp, plan.dp}) {
-    npus = std::min<std::uint64_t>(npus * std::max(degree, 1U), most);
-  }
-  return static_cast<std::uint32_t>(npus);
-}
-
-/// The NPUs to size the network for. Jobs that are counted in NPUs get the racks that a scheduler
-/// would give them, though they may leave part of each idle.
-std::uint32_t npus_to_provide(const Settings& settings) {
-  const std::vector<DimensionSpec>& dimensions = settings.cluster.network.dimensions;
-  const DimensionSpec& rack = dimensions.front();
-  if (settings.jobs.front().workload.path.empty() || dimensions.size() < 2 ||
-      rack.shape != Shape::switched || dimensions.back().shape == Shape::graph ||
-      settings.npus <= rack.size) {
-    return settings.npus;
-  }
-  // Spare NPUs that happen to fill whole racks must not cost a job the racks that it would have
-  // had.
-  std::uint32_t racks = domains_for(settings.npus, rack.size);
-  for (const Job& job : settings.jobs) {
-    const std::uint32_t npus = stated_npus(job, settings.npus);
-    racks = std::max(racks, domains_for(npus, rack.size));
-  }
-  return std::min(racks, kMaxNpus / rack.size) * rack.size;
-}
-
-/// What follows from the settings together, once each has its final value.
-void complete_settings(Settings& settings) {
-  cut_graph_into_servers(settings.cluster, settings.warnings);
-  check_cluster(settings.cluster, settings.warnings);
-  check_transport(settings);
-  for (Job& job : settings.jobs) {
-    if (!job.training && workloads::is_model(job.workload.path))
-      job.training = Training{.plan = default_stack()};
-  }
-  if (settings.npus != 0) {
-    topologies::resize_network(settings.cluster.network,
-                               std::max(settings.npus, npus_to_provide(settings)));
-    settings.fill_cluster = false;
-  }
-  Job& job = settings.jobs.front();
-  if (job.name.empty()) job.name = implied_job_name(job);
-}
-
 }  // namespace
 
 Settings resolve_settings(std::span<const Option> options, Settings defaults) {
@@ -225,7 +114,8 @@ Settings resolve_settings(std::span<const Option> options, Settings defaults) {
   // Other jobs share the conventions of the cluster's files, but each has its own stack.
   Job plain_job = settings.jobs.front();
   plain_job.training.reset();
-  reading.settled = FileConventions{conventions_of(reading).ring_is_one_way, &plain_job};
+  reading.settled = FileConventions{.ring_is_one_way = conventions_of(reading).ring_is_one_way,
+                                    .plain_job = &plain_job};
   for (const SettingLayer& layer : layers) {
     for (const Assignment& assignment : layer) {
       if (table.keys()[assignment.row].role == SettingKey::Role::source) continue;
@@ -273,7 +163,7 @@ Settings sketch_settings(std::span<const Option> options, SharedInputs* shared) 
 }
 
 Value to_scenario(const Settings& settings) {
-  // Left implied, so that the scenario can be run again with another --workload.
+  // An implied name is not written, so that the scenario can be run with another --workload.
   Settings written = settings;
   Job& job = written.jobs.front();
   if (job.name == implied_job_name(job)) job.name.clear();
@@ -294,9 +184,10 @@ std::vector<KeyDescription> describe_settings() {
       all.push_back(std::move(inner));
     }
   }
-  all.push_back({{.help = "Overrides any setting; \"astra help settings\" lists the keys",
+  all.push_back({{.help = "Overrides any setting; \"astra help settings\" lists the keys. A value "
+                          "in brackets or braces is read as YAML",
                   .flag = {.name = "set", .argument = "KEY=VALUE", .repeatable = true}}});
-  all.push_back({{.help = "Any of these settings in one YAML file; flags win over it",
+  all.push_back({{.help = "A YAML file that holds any of the settings; flags override it",
                   .flag = {.name = "scenario", .argument = "FILE", .repeatable = true}}});
   return all;
 }

@@ -12,7 +12,7 @@
 
 namespace astra::simulation {
 
-/// Options that are missing, unknown or at odds, as opposed to a bad value or file.
+/// An error of options that are missing, unknown or at odds, and not of a bad value or file.
 class UsageError : public InputError {
  public:
   UsageError(std::string_view problem, std::string_view hint) : InputError{{}, problem, hint} {}
@@ -25,12 +25,12 @@ struct Option {
   friend bool operator==(const Option&, const Option&) = default;
 };
 
-/// Flags win over scenarios, which win over files and presets, which win over `defaults`. Among
-/// flags, and among scenarios, the last wins.
+/// Turns options into settings. Flags win over scenarios, which win over files and presets, which
+/// win over `defaults`. Among flags, and among scenarios, the last wins.
 [[nodiscard]] Settings resolve_settings(std::span<const Option> options, Settings defaults = {});
 
-/// The settings as far as each option can be read, whatever is wrong with the others. They are not
-/// fit to simulate, and serve to learn which files the options name.
+/// Reads each option that can be read, and skips the rest. The result cannot be simulated: it
+/// serves to learn which files the options name.
 [[nodiscard]] Settings sketch_settings(std::span<const Option> options, SharedInputs* shared);
 
 /// A scenario that gives these settings again, and needs no cluster, network or system file.

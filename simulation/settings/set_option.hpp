@@ -6,7 +6,8 @@
 
 namespace astra::simulation {
 
-/// "KEY=VALUE" as a map of one entry. A value in brackets or braces is YAML.
+/// Parses the text of --set, "KEY=VALUE", into a map of one entry. A value in brackets or braces is
+/// YAML.
 [[nodiscard]] Value parse_set_option(std::string_view text);
 
 }  // namespace astra::simulation

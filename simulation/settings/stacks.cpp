@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
 

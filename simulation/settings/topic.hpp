@@ -6,8 +6,8 @@
 
 namespace astra {
 
-/// What a setting's flag is about. A command takes the flags of the topics that bear on it. The
-/// first is that of a flag which names none.
+/// What a setting's flag is about. A command takes the flags of the topics that bear on it. A flag
+/// that names no topic has the first.
 enum class Topic : std::uint8_t {
   simulation,
   workload,

@@ -11,10 +11,10 @@ namespace {
 
 struct Limit {
   std::string name;
-  double used = 0;  ///< As a share of it.
+  double used = 0;  ///< As a share of the limit.
 };
 
-/// From here on, a limit is taken to hold the job back.
+/// From this share on, a limit is taken to hold the job back.
 constexpr double kBusy = 0.8;
 
 /// The share of a rate, of which there are `copies`, that the period used; 0 if it is no limit.

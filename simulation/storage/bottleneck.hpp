@@ -7,7 +7,7 @@
 
 namespace astra::simulation::storage {
 
-/// What the last epoch waited for, and the start too if that cost much more.
+/// Says what the last epoch waited for, and the start of the run too if that cost much more.
 [[nodiscard]] std::string describe_bottleneck(const Scenario& scenario,
                                               const StorageResult& result);
 

@@ -43,7 +43,7 @@ std::vector<Bytes> draw_file_sizes(const Dataset& dataset, Random random) {
   return sizes;
 }
 
-Deal::Deal(const Scenario& scenario, Random random)
+FileAssignment::FileAssignment(const Scenario& scenario, Random random)
     : nodes_{scenario.training.node_count()},
       shuffle_{acting_shuffle(scenario)},
       random_{random},
@@ -52,7 +52,7 @@ Deal::Deal(const Scenario& scenario, Random random)
   shuffle();
 }
 
-void Deal::shuffle() {
+void FileAssignment::shuffle() {
   if (shuffle_ == Shuffle::global) random_.shuffle(order_);
   if (shuffle_ != Shuffle::local) return;
   for (std::uint32_t node = 0; node < nodes_; ++node) {

@@ -13,11 +13,11 @@ namespace astra::simulation::storage {
 [[nodiscard]] std::vector<Bytes> draw_file_sizes(const Dataset& dataset, Random random);
 
 /// Which files each node reads in an epoch, and in what order. Shares differ by at most one file.
-class Deal {
+class FileAssignment {
  public:
-  Deal(const Scenario& scenario, Random random);
+  FileAssignment(const Scenario& scenario, Random random);
 
-  /// Deals for the next epoch. The first is dealt at construction.
+  /// Assigns the files for the next epoch. The constructor assigns them for the first.
   void shuffle();
 
   [[nodiscard]] std::span<const std::uint32_t> share(std::uint32_t node) const {

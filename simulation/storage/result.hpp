@@ -10,7 +10,8 @@ namespace astra::simulation::storage {
 
 /// The calls made on a tier, over all nodes. Each counts when it is issued.
 struct TierUse {
-  std::int64_t reads = 0;  ///< By readers and by copies. Under mmap, a fetch of pages is one.
+  /// The reads of readers and copies. Under mmap, a fetch of pages is one read.
+  std::int64_t reads = 0;
   std::int64_t read_bytes = 0;
   std::int64_t copy_read_bytes = 0;  ///< Of `read_bytes`, those that copies read.
   std::int64_t cached_bytes = 0;     ///< Of the readers' bytes, those that the page cache had.
@@ -37,11 +38,12 @@ struct Period {
   Time time{};
   Time compute{};
   std::int64_t steps = 0;
-  /// The time and the compute that count towards utilisation. As in MLPerf Storage they leave out
+  /// The time and the compute that count towards utilisation. As in MLPerf Storage they omit
   /// each epoch's first step, unless it is the only one.
   Time steady_time{};
   Time steady_compute{};
-  double others_seconds = 0;  ///< The other jobs' share of the last tier, integrated over it.
+  /// The other jobs' share of the last tier, integrated over the period.
+  double others_seconds = 0;
   std::vector<TierUse> tiers;
 
   [[nodiscard]] Time stall() const { return time - compute; }
@@ -60,16 +62,16 @@ struct TierContent {
   std::int64_t evictions = 0;
 };
 
-/// Running totals at one time.
-struct Checkpoint {
+/// One point of a run's timeline: the running totals at one time.
+struct TimelinePoint {
   Time time{};
   Time compute{};
-  double pfs_bytes = 0;  ///< That have left its device.
+  double pfs_bytes = 0;  ///< The bytes that the last tier's device has delivered.
   std::int64_t pfs_operations = 0;
-  double others_seconds = 0;  ///< The other jobs' share of it, integrated over time.
+  double others_seconds = 0;  ///< The other jobs' share of the last tier, integrated over time.
 };
 
-/// One time over several runs.
+/// The statistics of one time over several runs.
 struct Spread {
   Time mean{};
   Time deviation{};
@@ -82,14 +84,14 @@ struct StorageResult {
   Period startup;  ///< Monarch's scan, or staging.
   std::vector<Period> epochs;
   Period total;
-  std::vector<TierContent> contents;  ///< For each tier.
-  std::vector<Checkpoint> timeline;   ///< From zero to the end, evenly spaced but for the last.
+  std::vector<TierContent> contents;    ///< For each tier.
+  std::vector<TimelinePoint> timeline;  ///< From zero to the end, evenly spaced but for the last.
 
-  // If there are several runs. All the above is of the first.
+  // These two are filled in if there are several runs. All the above is of the first run.
   std::vector<Spread> epoch_spreads;
   Spread total_spread;
 
-  Warnings warnings;  ///< Those of the scenario too.
+  Warnings warnings;  ///< These include the scenario's warnings.
 };
 
 }  // namespace astra::simulation::storage

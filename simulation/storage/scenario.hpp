@@ -28,10 +28,10 @@ constexpr auto kSizeDistributions = std::to_array<Named<SizeDistribution>>({
 
 struct Dataset {
   std::uint32_t files = 100;
-  Bytes file_size = 100_MB;  ///< The mean.
+  Bytes file_size = 100_MB;  ///< The mean size.
   Bytes size_deviation;
   SizeDistribution size_distribution = SizeDistribution::normal;
-  std::vector<Bytes> file_sizes;  ///< If there are any, they stand for the four above.
+  std::vector<Bytes> file_sizes;  ///< If not empty, this replaces the four members above.
   std::uint32_t samples_per_file = 1;
   bool indexed = false;  ///< A sample can be read without those before it, so readers share a file.
 
@@ -64,17 +64,18 @@ struct Reader {
   std::uint32_t threads = 1;     ///< For each accelerator.
   std::uint32_t interleave = 0;  ///< Open files for each accelerator; zero for one a thread.
   std::uint32_t read_ahead = 0;  ///< In batches.
-  Time preprocess_time{};        ///< Of a sample, on the thread that has read it.
+  Time preprocess_time{};        ///< The time for a sample, on the thread that has read it.
   Shuffle shuffle = Shuffle::none;
   Access access = Access::read;
 };
 
-/// A count of zero is left open: it is 1 unless a simulated workload says otherwise.
+/// The training loop. A count of zero is left open: it is 1 unless a simulated workload says
+/// otherwise.
 struct TrainingLoop {
   std::uint32_t epochs = 3;
-  std::uint32_t max_steps = 0;  ///< Of an epoch; zero for all that the dataset has.
+  std::uint32_t max_steps = 0;  ///< The steps of an epoch; zero for all that the dataset has.
   std::uint32_t nodes = 0;
-  std::uint32_t accelerators = 0;  ///< Of each node.
+  std::uint32_t accelerators = 0;  ///< In each node.
   std::uint32_t batch = 0;         ///< Samples that each accelerator takes in a step.
   Time compute_per_batch{};
   double target_utilization = 0;
@@ -85,7 +86,7 @@ struct TrainingLoop {
   [[nodiscard]] std::uint32_t node_accelerators() const {
     return accelerators == 0 ? 1 : accelerators;
   }
-  /// Over all nodes.
+  /// The samples of one step, over all nodes.
   [[nodiscard]] std::int64_t step_samples() const {
     if (global_batch != 0) return global_batch;
     return std::int64_t{batch == 0 ? 1 : batch} * node_accelerators() * node_count();
@@ -97,7 +98,8 @@ struct TrainingLoop {
   }
 };
 
-/// Each node has its own of every tier but the last, which all share. A rate of zero is no limit.
+/// A storage tier. Each node has its own device of every tier but the last, which all nodes share.
+/// A rate of zero is no limit.
 struct Tier {
   std::string name;
   std::optional<Bytes> quota;
@@ -125,7 +127,7 @@ constexpr auto kPolicies = std::to_array<Named<Policy>>({
 });
 
 struct PageCache {
-  Bytes size;  ///< Of each node; zero for none.
+  Bytes size;  ///< Each node's cache; zero for none.
   Bandwidth bandwidth = 10_GBps;
 };
 
@@ -133,9 +135,10 @@ struct PageCache {
 struct OtherJobs {
   double load = 0;
   double deviation = 0;
-  Time interval = 60s;  ///< Between draws.
+  Time interval = 60s;  ///< The time between random draws of the load.
 };
 
+/// The input of a storage simulation.
 struct Scenario {
   std::string name;  ///< The file's or the preset's.
   Dataset dataset;
@@ -143,7 +146,7 @@ struct Scenario {
   TrainingLoop training;
   std::vector<Tier> tiers;  ///< The last holds the dataset.
   Policy policy = Policy::monarch;
-  std::uint32_t copy_threads = 6;  ///< Of each node.
+  std::uint32_t copy_threads = 6;  ///< In each node.
   PageCache page_cache;
   OtherJobs other_jobs;
   std::uint64_t seed = 1;
@@ -153,7 +156,7 @@ struct Scenario {
   std::vector<std::string> inputs;  ///< The files that it was read from.
   Warnings warnings;
 
-  /// The index of the last tier, which is also the number of local ones.
+  /// The index of the last tier, the parallel file system. It is also the number of local tiers.
   [[nodiscard]] std::uint32_t pfs() const { return static_cast<std::uint32_t>(tiers.size()) - 1; }
   /// Without a local tier every policy is `none`.
   [[nodiscard]] Policy acting_policy() const { return pfs() == 0 ? Policy::none : policy; }

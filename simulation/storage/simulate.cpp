@@ -74,8 +74,11 @@ Spread spread_of(std::span<const Time> times) {
   double squares = 0;
   for (const Time time : times) squares += std::pow(to_seconds(time) - mean, 2);
   const auto [least, most] = std::ranges::minmax(times);
-  if (least == most) return {least, {}, least, most};
-  return {from_seconds(mean), from_seconds(std::sqrt(squares / (count - 1))), least, most};
+  if (least == most) return {.mean = least, .least = least, .most = most};
+  return {.mean = from_seconds(mean),
+          .deviation = from_seconds(std::sqrt(squares / (count - 1))),
+          .least = least,
+          .most = most};
 }
 
 }  // namespace
@@ -107,7 +110,8 @@ StorageResult simulate(const Scenario& scenario, unsigned threads, const OnProgr
   });
 
   result.dataset_size = dataset_size;
-  result.contents.back() = {std::ssize(sizes), dataset_size, dataset_size};
+  result.contents.back() = {
+      .files = std::ssize(sizes), .bytes = dataset_size, .fullest = dataset_size};
   Warnings warnings = scenario.warnings;
   warnings.add(result.warnings);
   result.warnings = std::move(warnings);

@@ -6,7 +6,7 @@
 
 namespace astra::simulation::storage {
 
-/// Runs the epochs of a scenario that `complete` has passed. Its runs share the `threads`.
+/// Simulates the epochs of a scenario that `complete` has passed. Its runs share the `threads`.
 [[nodiscard]] StorageResult simulate(const Scenario& scenario, unsigned threads = 1,
                                      const OnProgress& progress = no_progress);
 

@@ -200,10 +200,12 @@ TEST_F(Models, GoodputNeedsAFailureRate) {
 
 TEST_F(Models, TheChosenPlanForManySmallExpertsRivalsTheirMakersOwn) {
   if (kIsSanitized) GTEST_SKIP() << "the search takes minutes, and smaller ones run its code";
-  // DeepSeek trained with 16 stages, 64 expert ranks and no tensor parallelism.
+  // DeepSeek trained with 16 stages, 64 expert ranks and no tensor parallelism. This job has an
+  // eighth of its layers, its GPUs and its stages.
   const std::string job =
-      "simulate --workload deepseek-v3 --cluster dgx-h100 --npus 2048 --global-batch 2048";
-  const double theirs = figure(json_of(job + " --pp 16 --ep 64"), {"time_ns"});
+      "simulate --workload deepseek-v3 --cluster dgx-h100 --npus 256 --global-batch 256 --set "
+      "model.layers=8 --set model.dense_layers=1";
+  const double theirs = figure(json_of(job + " --pp 2 --ep 64"), {"time_ns"});
   EXPECT_LT(figure(json_of(job), {"time_ns"}), 1.1 * theirs);
 }
 

@@ -6,9 +6,9 @@
 
 namespace astra::tools::storage {
 
-using simulation::storage::Checkpoint;
 using simulation::storage::Scenario;
 using simulation::storage::StorageResult;
+using simulation::storage::TimelinePoint;
 
 namespace {
 
@@ -20,7 +20,7 @@ constexpr std::size_t kMostEpochMarks = 20;
 class OverTime {
  public:
   explicit OverTime(const StorageResult& result) : result_{result} {
-    const std::vector<Checkpoint>& all = result.timeline;
+    const std::vector<TimelinePoint>& all = result.timeline;
     const auto most = static_cast<std::size_t>(
         std::clamp<std::int64_t>(result.total.steps / kStepsAPoint, 32, 128));
     const std::size_t stride = ((all.size() - 1) / most) + 1;
@@ -34,8 +34,8 @@ class OverTime {
   [[nodiscard]] Series rate(std::string name, Hue hue, const auto& total_of) const {
     Series series{std::move(name), {}, hue, Series::Style::steps};
     for (std::size_t index = 1; index < points_.size(); ++index) {
-      const Checkpoint& from = points_[index - 1];
-      const Checkpoint& to = points_[index];
+      const TimelinePoint& from = points_[index - 1];
+      const TimelinePoint& to = points_[index];
       series.points.push_back({to_seconds(from.time),
                                (total_of(to) - total_of(from)) / to_seconds(to.time - from.time)});
     }
@@ -63,22 +63,22 @@ class OverTime {
 
  private:
   const StorageResult& result_;
-  std::vector<Checkpoint> points_;
+  std::vector<TimelinePoint> points_;
 };
 
 Html over_time_panels(const Scenario& scenario, const StorageResult& result) {
   using enum PlotAxis::Unit;
   const OverTime time{result};
   const auto capacity = static_cast<double>(scenario.tiers.back().read_bandwidth.bytes_per_second);
-  const Series computing = time.rate("computing", Hue::blue,
-                                     [](const Checkpoint& at) { return to_seconds(at.compute); });
+  const Series computing = time.rate(
+      "computing", Hue::blue, [](const TimelinePoint& at) { return to_seconds(at.compute); });
   std::vector load{time.rate("this job", Hue::orange,
-                             [&](const Checkpoint& at) { return at.pfs_bytes / capacity; })};
+                             [&](const TimelinePoint& at) { return at.pfs_bytes / capacity; })};
   if (result.timeline.back().others_seconds > 0) {
     load.push_back(time.rate("other jobs", Hue::purple,
-                             [](const Checkpoint& at) { return at.others_seconds; }));
+                             [](const TimelinePoint& at) { return at.others_seconds; }));
   }
-  const Series calls = time.rate("reads and metadata", Hue::green, [](const Checkpoint& at) {
+  const Series calls = time.rate("reads and metadata", Hue::green, [](const TimelinePoint& at) {
     return static_cast<double>(at.pfs_operations);
   });
   const PlotAxis of_bandwidth{"share of " + format_bandwidth(scenario.tiers.back().read_bandwidth),

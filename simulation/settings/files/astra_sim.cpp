@@ -9,15 +9,15 @@
 #include "astra_core/io/foreign_keys.hpp"
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
-#include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/files/ns3_transport.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
 namespace astra::simulation {
 namespace {
 
-/// Messages reproduce ASTRA-sim's analytical backends, which read no link list. A collective's
-/// messages grow as the square of its members, so a larger list is played as phases.
+/// The `messages` granularity reproduces ASTRA-sim's analytical backends, which read no link list.
+/// A collective's messages grow as the square of its ranks, so a larger list is played as phases.
 constexpr std::uint32_t kMostNpusByMessage = 256;
 
 constexpr auto kMemoryTypes = std::to_array<Named<MemorySharing>>({

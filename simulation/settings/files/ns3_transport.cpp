@@ -10,13 +10,14 @@
 
 #include "astra_core/io/foreign_keys.hpp"
 #include "astra_core/io/word_lines.hpp"
-#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/sections/transport.hpp"
 
 namespace astra::simulation {
 namespace {
 
-/// They change nothing under the modes that are built, or are read elsewhere.
+/// Keys that change nothing under the congestion control that is modelled, or that are read
+/// elsewhere.
 constexpr auto kIdleNs3Keys =
     std::to_array<std::string_view>({"TOPOLOGY_FILE",       "USE_DYNAMIC_PFC_THRESHOLD",
                                      "PAUSE_TIME",          "L2_CHUNK_SIZE",
@@ -29,7 +30,7 @@ constexpr auto kIdleNs3Keys =
                                      "DATA_RATE",           "LINK_DELAY",
                                      "ENABLE_TRACE",        "TRACE_FILE",
                                      "QLEN_MON_START",      "QLEN_MON_END"});
-/// Only SimAI's edition has these, and the last three of the next.
+/// Keys that only SimAI's edition has. So are the last three of `kUnwrittenNs3Files`.
 constexpr auto kSimAiKeys = std::to_array<std::string_view>(
     {"MON_START", "MON_END", "QP_MON_INTERVAL", "QLEN_MON_INTERVAL", "BW_MON_INTERVAL"});
 constexpr auto kUnwrittenNs3Files =
@@ -105,7 +106,8 @@ class Ns3TransportReader {
     }
   }
 
-  /// The refusal waits for the packet backend, since another may be asked for.
+  /// Another value is refused only once the packet backend runs, since the user may choose another
+  /// backend.
   void take_fixed(const Value& entry, const FixedNs3Key& key) {
     const std::string first = entry.text.substr(0, entry.text.find(' '));
     const Field field{first, entry.key, entry.where()};
@@ -116,7 +118,7 @@ class Ns3TransportReader {
         fmt::format("set it to {}, or leave it out", key.value));
   }
 
-  /// The path is from the working folder, as it is for ns-3.
+  /// The output's path is relative to the working folder, as it is for ns-3.
   void take_output(const Value& entry) {
     const std::filesystem::path folder = std::filesystem::path{entry.text}.parent_path();
     if (std::error_code absent; folder.empty() || std::filesystem::is_directory(folder, absent)) {

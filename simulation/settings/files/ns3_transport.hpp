@@ -10,7 +10,7 @@ namespace astra::simulation {
 /// packet backend. Refuses any other file.
 void read_ns3_transport(const std::string& path, Settings& settings, Reading& reading);
 
-/// The same for a network file, if it is such a configuration.
+/// Takes the transport from a network file, if that is such a configuration.
 void read_transport_of_network(const std::string& path, Settings& settings, Reading& reading);
 
 }  // namespace astra::simulation

@@ -10,7 +10,7 @@
 #include "astra_core/limits.hpp"
 #include "astra_core/text.hpp"
 #include "simulation/settings/files/astra_sim.hpp"
-#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
 namespace astra::simulation {
@@ -65,7 +65,7 @@ constexpr auto kOptimizations = std::to_array<Named<Hierarchy>>({
     {"localBWAware", Hierarchy::scatter},
 });
 
-/// Whether each is last in, first out.
+/// The value says whether the policy is last in, first out.
 constexpr auto kSchedulingPolicies =
     std::to_array<Named<bool>>({{"LIFO", true}, {"FIFO", false}, {"EXPLICIT", false}});
 
@@ -77,11 +77,11 @@ struct DimensionOrder {
 constexpr auto kDimensionOrders = std::to_array<Named<DimensionOrder>>({
     {"baseline", {}},
     {"ascending", {}},
-    {"themis", {true}},
-    {"offlineGreedy", {true}},
-    {"themisFlex", {true, "Themis runs with equal chunks"}},
-    {"offlineGreedyFlex", {true, "Themis runs with equal chunks"}},
-    {"roundRobin", {false, "every chunk takes the dimensions in order"}},
+    {"themis", {.themis = true}},
+    {"offlineGreedy", {.themis = true}},
+    {"themisFlex", {.themis = true, .instead = "Themis runs with equal chunks"}},
+    {"offlineGreedyFlex", {.themis = true, .instead = "Themis runs with equal chunks"}},
+    {"roundRobin", {.instead = "every chunk takes the dimensions in order"}},
 });
 
 struct QueueInDimension {
@@ -101,7 +101,7 @@ constexpr auto kQueuesInDimension = std::to_array<Named<QueueInDimension>>({
 /// Switches that turn on something that is not modelled, and what is done instead.
 constexpr auto kUnmodelledSwitches = std::to_array<Named<std::string_view>>({
     {"model-shared-bus", "endpoint-delay is paid in place of the bus's L, o, g and G"},
-    {"trace-enabled", "no log of nodes is written"},
+    {"trace-enabled", "no log of trace nodes is written"},
     {"track-local-mem", "live tensors are not tracked"},
 });
 
@@ -130,7 +130,10 @@ Value parse_system_text(const std::string& text, const std::string& path) {
       if (map.children.size() > 1000) {
         throw InputError{{path, number}, "there are over 1,000 keys", "give a system file"};
       }
-      map.children.push_back({Value::Kind::scalar, std::string{word}, "", {}, map.file, number});
+      map.children.push_back({.kind = Value::Kind::scalar,
+                              .key = std::string{word},
+                              .file = map.file,
+                              .line = number});
     }
   }
   if (wants_value) map.children.back().field().refuse("has no value", "write one after the colon");

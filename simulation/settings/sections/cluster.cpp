@@ -6,7 +6,7 @@
 
 #include "astra_core/limits.hpp"
 #include "simulation/forecast/fleet.hpp"
-#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/read_presets.hpp"
 #include "simulation/settings/sections/operations.hpp"
@@ -34,29 +34,33 @@ Cluster cluster_from(const Preset& preset, Reading& reading) {
 
 Section<RemoteMemory> make_remote_memory_section() {
   Section<RemoteMemory> section;
-  section.add({"sharing", "Who shares a remote memory: none, per-npu, per-node or pool"},
+  section.add({"sharing", "Which NPUs share a remote memory: none, per-npu, per-node or pool"},
               &RemoteMemory::sharing, codec::kChoice<kMemorySharings>);
-  section.add({"npus_per_node", "NPUs that share a per-node memory"}, &RemoteMemory::npus_per_node,
-              codec::kCount<kMaxNpus>);
-  section.add({"latency", "Of each load or store"}, &RemoteMemory::latency, codec::time);
-  section.add({"bandwidth", "Of each memory"}, &RemoteMemory::bandwidth, codec::bandwidth_or_none);
+  section.add({"npus_per_node", "The number of NPUs that share a per-node remote memory"},
+              &RemoteMemory::npus_per_node, codec::kCount<kMaxNpus>);
+  section.add({"latency", "The latency of each load from a remote memory, and of each store to it"},
+              &RemoteMemory::latency, codec::time);
+  section.add({"bandwidth", "The bandwidth of each remote memory"}, &RemoteMemory::bandwidth,
+              codec::bandwidth_or_none);
   return section;
 }
 
 Section<StorageLinks> make_storage_links_section() {
   Section<StorageLinks> section;
   section.add({"bandwidth",
-               "Of the storage that all servers share; a forecast assumes 125 MB/s for each NPU",
+               "The bandwidth of the storage that all nodes share. A forecast assumes 125 MB/s for "
+               "each NPU, and at least 2 GB/s",
                {"checkpoint-bandwidth", "BANDWIDTH", Topic::forecast}},
               &StorageLinks::bandwidth, codec::bandwidth_or_none);
   section.add(
       {"read_bandwidth",
-       "Gives reads a bandwidth of their own, so that they do not share that one with writes"},
+       "A separate bandwidth for reads from shared storage, which then do not compete with writes"},
       &StorageLinks::read_bandwidth, codec::bandwidth_or_none);
   section.add({"server_bandwidth",
-               "Of a server's own NICs for storage; without them, it shares the NPUs' links"},
+               "The bandwidth of a node's own storage NICs. Without it, storage traffic shares the "
+               "NPUs' links"},
               &StorageLinks::server_bandwidth, codec::bandwidth_or_none);
-  section.add({"disk_bandwidth", "Of a server's local disks, each way"},
+  section.add({"disk_bandwidth", "The bandwidth of a node's local disks, each way"},
               &StorageLinks::disk_bandwidth, codec::bandwidth_or_none);
   return section;
 }
@@ -68,9 +72,9 @@ Section<Cluster> make_cluster_section() {
               [](Cluster& cluster, const Value& value, Reading& reading) {
                 cluster = cluster_from(choose_preset(value.field(), cluster_presets()), reading);
               });
-  section.add({"name", "The cluster's name in results; by default its file's"}, &Cluster::name,
+  section.add({"name", "The cluster's name in results; by default its file's name"}, &Cluster::name,
               codec::text);
-  section.add({"npu", "An NPU preset, or a map of the keys below"},
+  section.add({"npu", "The accelerator: an NPU preset, or a map of the keys below"},
               [](Cluster& cluster, const Value& value, Reading& reading) {
                 cluster.npu = read_npu_preset(value, reading);
               });
@@ -78,7 +82,8 @@ Section<Cluster> make_cluster_section() {
   section.nest("", network_section(), &Cluster::network);
   section.nest("", collectives_section(), &Cluster::collectives);
   section.add({"streams",
-               "Collectives and sends that a rank runs at once; auto is one for each group or peer",
+               "How many collectives and sends a rank runs at once; auto is one for each "
+               "communicator or peer",
                {"streams", "N", Topic::workload}},
               &Cluster::streams, codec::kCountOrAuto<4096>);
   section.nest("remote_memory.", make_remote_memory_section(), &Cluster::remote_memory);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "astra_core/limits.hpp"
-#include "simulation/settings/sections/nccl.hpp"
+#include "collectives/nccl/keys.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
 namespace astra::simulation {
@@ -68,7 +68,7 @@ void add_kinds(Section<CollectivePolicy>& section) {
     const std::size_t index = index_of(kind.value);
     section.add(
         {name,
-         "This kind's algorithm, or a map of algorithm, flat and custom",
+         "The algorithm for this kind of collective, or a map of algorithm, flat and custom",
          {},
          SettingKey::Role::open},
         [index](CollectivePolicy& policy, const Value& value, Reading& reading) {
@@ -99,49 +99,55 @@ Section<CollectivePolicy> make_collectives_section() {
   section.add({"collectives", "An algorithm for every collective, or a map of the keys below"},
               set_every_algorithm);
   section.add({"collectives.algorithm",
-               "nccl, auto, synthesized, ring, one-way-ring, direct, halving-doubling, tree or "
-               "in-network; or one a dimension, innermost first, such as ring,direct",
+               "The collective algorithm: nccl, auto, synthesized, ring, one-way-ring, direct, "
+               "directN (N peers at a time), halving-doubling, tree or in-network. A list such as "
+               "ring,direct has one for each dimension, innermost first. synthesized,nccl runs "
+               "synthesised schedules with NCCL's overheads",
                {"algorithm", "NAMES", Topic::collectives}},
               set_every_algorithm);
   add_kinds(section);
   section.add({"collectives.schedules",
-               "A file from \"astra synthesize\", or MSCCL's XML, for each group that it fits",
+               "A schedule from \"astra synthesize\", or an MSCCL XML file. Every communicator "
+               "that it fits runs it",
                {.name = "collective-schedule",
                 .argument = "FILE",
                 .topic = Topic::collectives,
                 .repeatable = true}},
               read_schedule_files, write_schedule_files);
   section.add({"collectives.chunks",
-               "Chunks that a collective is cut into",
+               "The number of chunks that a collective is cut into",
                {"chunks", "N", Topic::collectives}},
               &CollectivePolicy::chunks, codec::kCountOrAuto<kMaxChunks>);
-  section.add({"collectives.active_chunks", "Chunks that run at once in a dimension"},
+  section.add({"collectives.active_chunks", "The number of chunks that run at once in a dimension"},
               &CollectivePolicy::active_chunks, codec::kCountOrAuto<kMaxChunks>);
-  section.add(
-      {"collectives.hierarchy",
-       "How a collective crosses dimensions: scatter, repeat, themis, or auto for the way of "
-       "the NPU's library",
-       {"hierarchy", "NAME", Topic::collectives}},
-      &CollectivePolicy::hierarchy, codec::kChoice<collectives::kHierarchies>);
+  section.add({"collectives.hierarchy",
+               "How a collective crosses dimensions: scatter, repeat or themis. auto is themis on "
+               "TPUs from v4 on, and scatter elsewhere",
+               {"hierarchy", "NAME", Topic::collectives}},
+              &CollectivePolicy::hierarchy, codec::kChoice<collectives::kHierarchies>);
   section.add({"collectives.chunk_order",
                "Which waiting chunk a dimension takes next: arrival or smallest-first"},
               &CollectivePolicy::chunk_order, codec::kChoice<collectives::kChunkOrders>);
-  section.add(
-      {"collectives.alternate_directions", "Every other chunk goes round a one-way ring backwards"},
-      &CollectivePolicy::alternate_directions, codec::boolean);
+  section.add({"collectives.alternate_directions",
+               "Whether every other chunk goes backwards round a one-way ring"},
+              &CollectivePolicy::alternate_directions, codec::boolean);
   section.add({"collectives.flat_subgroups",
-               "A listed group of some of the ranks is one phase, in the listed order"},
+               "Whether a communicator of only some ranks runs as one phase, in the order in which "
+               "they are listed, as in ASTRA-sim"},
               &CollectivePolicy::flat_subgroups, codec::boolean);
-  section.add({"collectives.endpoint_delay",
-               "Paid at the start of a phase, and after each step's messages arrive"},
-              &CollectivePolicy::endpoint_delay, codec::time);
+  section.add(
+      {"collectives.endpoint_delay",
+       "A delay at the start of each phase of a collective, and after each step's messages arrive"},
+      &CollectivePolicy::endpoint_delay, codec::time);
   section.add({"collectives.subgroup_endpoint_delay",
-               "The same for flat subgroups; auto is endpoint_delay"},
+               "The endpoint delay under flat_subgroups; auto is endpoint_delay"},
               &CollectivePolicy::subgroup_endpoint_delay, kTimeOrAuto);
   section.add({"collectives.reduction_bandwidth",
-               "Of the memory that a reduction reads and writes; with none, reducing is free"},
+               "The bandwidth of the memory that a reduction reads and writes; with none, "
+               "reductions take no time"},
               &CollectivePolicy::reduction_bandwidth, codec::bandwidth_or_none);
-  add_nccl_keys(section);
+  nest_on_demand(section, "collectives.nccl.", collectives::nccl::tuning_keys(),
+                 &CollectivePolicy::nccl);
   return section;
 }
 

@@ -20,7 +20,7 @@ namespace {
 
 bool is_grid(Shape shape) { return shape == Shape::mesh || shape == Shape::torus; }
 
-/// Whether a key has a say in a shape. One that has none is left out of the resolved settings.
+/// Whether a shape uses a key. An unused key is omitted from the resolved settings.
 bool shape_uses(Shape shape, std::string_view key) {
   if (key == "radix" || key == "tiers" || key == "pod_size") return topologies::has_tiers(shape);
   if (key == "oversubscription") return topologies::has_tiers(shape) || shape == Shape::dragonfly;
@@ -44,8 +44,8 @@ constexpr Codec<std::string> kDimensionName{
 void add_extent(Section<DimensionSpec>& section) {
   section.add(
       {"topology",
-       "ring, switch, fully-connected, mesh, torus, hypercube, fat-tree, rail-optimized, "
-       "rail-only, dragonfly or graph"},
+       "The dimension's shape: ring, switch, fully-connected, mesh, torus, hypercube, fat-tree, "
+       "rail-optimized, rail-only, dragonfly or graph"},
       [](DimensionSpec& dimension, const Value& value, Reading&) {
         const Shape before =
             std::exchange(dimension.shape, parse_choice(value.field(), topologies::kShapes));
@@ -57,7 +57,9 @@ void add_extent(Section<DimensionSpec>& section) {
         return scalar(name_of(dimension.shape, topologies::kShapes));
       });
   section.add(
-      {"size", "How many groups of the dimension below it joins"},
+      {"size",
+       "The number of members that the dimension joins: NPUs for the first dimension, and copies "
+       "of the dimension below for the others"},
       [](DimensionSpec& dimension, const Value& value, Reading&) {
         const std::uint32_t size = codec::kCount<kMaxNpus>.parse(value);
         if (size != dimension.size) {
@@ -70,8 +72,8 @@ void add_extent(Section<DimensionSpec>& section) {
   add_graph_keys(section);
   section.add(
       {"sides",
-       "Mesh, torus and graph: the sides, such as 4x8. Dragonfly: members a router, routers a "
-       "group, groups"},
+       "The sides of a mesh, torus or graph, such as 4x8. A dragonfly has three: members for each "
+       "router, routers in each group, and groups"},
       [](DimensionSpec& dimension, const Value& value, Reading&) { set_sides(dimension, value); },
       [](const DimensionSpec& dimension) {
         Value list = list_of({});
@@ -106,8 +108,8 @@ double parse_oversubscription(const Value& value) {
 void add_oversubscription(Section<DimensionSpec>& section) {
   section.add(
       {"oversubscription",
-       "A leaf's bandwidth down over its bandwidth up, or that of each tier: 1x7 is 7:1 between "
-       "pods"},
+       "A leaf switch's bandwidth down over its bandwidth up, or one ratio for each tier: 1x7 is "
+       "7:1 between pods"},
       [](DimensionSpec& dimension, const Value& value, Reading&) {
         std::vector<double> ratios;
         for (const Value& tier : split_items(value, "xX,")) {
@@ -132,8 +134,8 @@ void add_oversubscription(Section<DimensionSpec>& section) {
 void add_reduction(Section<DimensionSpec>& section) {
   section.add(
       {"in_network_reduction",
-       "Its switches sum an all-reduce's data, as NVLS and SHARP do. Graph: or a list of those "
-       "that do"},
+       "Whether the dimension's switches sum an all-reduce's data, as NVLS and SHARP do. A graph "
+       "may instead list the switches that do"},
       [](DimensionSpec& dimension, const Value& value, Reading&) {
         dimension.reducing_switches.clear();
         if (value.kind != Value::Kind::list) {
@@ -155,7 +157,7 @@ void add_reduction(Section<DimensionSpec>& section) {
 
 void add_phase_schedules(Section<DimensionSpec>& section) {
   section.add(
-      {"schedules", "Schedule files that run its phases of hierarchical collectives"},
+      {"schedules", "Schedule files that run this dimension's phases of hierarchical collectives"},
       [](DimensionSpec& dimension, const Value& value, Reading& reading) {
         dimension.schedule_files.clear();
         for (const Value& item :
@@ -174,24 +176,38 @@ void add_phase_schedules(Section<DimensionSpec>& section) {
 
 Section<DimensionSpec> make_dimension_section() {
   Section<DimensionSpec> section;
-  section.add({"name", "By default dim0, dim1 and so on"}, &DimensionSpec::name, kDimensionName);
+  section.add({"name", "The dimension's name in keys and results; by default dim0, dim1 and so on"},
+              &DimensionSpec::name, kDimensionName);
   add_extent(section);
-  add_bandwidth(section, {"bandwidth", "All that one NPU has in the dimension, one way"},
-                BandwidthOf::npu);
-  add_bandwidth(section, {"link_bandwidth", "Instead: that of each link"}, BandwidthOf::link);
-  add_bandwidth(section, {"shared_bandwidth", "Instead: one uplink for the whole group below"},
+  add_bandwidth(
+      section,
+      {"bandwidth", "The one-way bandwidth that one NPU has in the dimension, over all its links"},
+      BandwidthOf::npu);
+  add_bandwidth(section,
+                {"link_bandwidth", "The one-way bandwidth of each link, in place of bandwidth"},
+                BandwidthOf::link);
+  add_bandwidth(section,
+                {"shared_bandwidth",
+                 "The one-way bandwidth of a single uplink that all NPUs of a member share, in "
+                 "place of bandwidth"},
                 BandwidthOf::group);
-  section.add({"latency", "Of each link"}, &DimensionSpec::latency, codec::time);
-  section.add({"radix", "Fat tree and rails: ports of a switch"}, &DimensionSpec::radix,
-              codec::kInteger<std::uint32_t, 2, kMaxNpus>);
-  section.add({"tiers", "Fat tree and rails: tiers of switches"}, &DimensionSpec::tiers,
-              codec::kCountOrAuto<16>);
+  section.add({"latency", "The latency of each link"}, &DimensionSpec::latency, codec::time);
+  section.add({"radix", "The number of ports on a switch of a fat tree or of rails"},
+              &DimensionSpec::radix, codec::kInteger<std::uint32_t, 2, kMaxNpus>);
+  section.add({"tiers", "The number of tiers of switches in a fat tree or in rails"},
+              &DimensionSpec::tiers, codec::kCountOrAuto<16>);
   add_oversubscription(section);
-  section.add({"pod_size", "Fat tree and rails: NPUs under the second tier of switches"},
-              &DimensionSpec::pod_size, codec::kCountOrAuto<kMaxNpus>);
-  section.add({"pxn", "Rail-optimized: change rail inside the node, and not across the spine"},
+  section.add(
+      {"pod_size",
+       "The number of NPUs in a pod of a fat tree or of rails, under the second tier of switches"},
+      &DimensionSpec::pod_size, codec::kCountOrAuto<kMaxNpus>);
+  section.add({"pxn",
+               "Whether rail-optimized traffic changes rail inside the node, as NCCL's PXN does, "
+               "and not across the spine"},
               &DimensionSpec::pxn, codec::boolean);
-  section.add({"cabling", "What its parts are counted as: built-in, copper, optical or auto"},
+  section.add({"cabling",
+               "What the dimension's cables are counted as, for prices and power: built-in, "
+               "copper, optical or auto"},
               &DimensionSpec::cabling, codec::kChoice<topologies::kCablings>);
   section.nest("prices.", part_prices_section(), &DimensionSpec::prices);
   add_reduction(section);

@@ -8,7 +8,7 @@
 
 #include "astra_core/io/csv.hpp"
 #include "astra_core/limits.hpp"
-#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
 namespace astra::simulation {
@@ -78,7 +78,11 @@ NpuFault npu_fault(const Field& npu, double speed, FaultTimes times) {
         "fails and never recovers, so the step would never end",
         "give an end, as in 3@100ms..300ms; \"astra forecast\" plays failures that stop a job");
   }
-  return {read_faulty_npu(npu), speed, times.start, times.end, npu.where};
+  return {.npu = read_faulty_npu(npu),
+          .speed = speed,
+          .start = times.start,
+          .end = times.end,
+          .where = npu.where};
 }
 
 void add_npu_faults(Section<Settings>& table, SettingKey key, bool failed) {
@@ -190,19 +194,20 @@ void add_link_fault_keys(Section<NetworkSpec>& section) {
   add_link_faults(
       section,
       {"slow_links",
-       "A link's speed as a share of nominal, such as 3:rail.leaf0=0.5, or for a time "
-       "3:4=0.5@2ms..4ms",
+       "Slows a link to a share of its bandwidth, as in 3:rail.leaf0=0.5, or only for a time, as "
+       "in 3:4=0.5@2ms..4ms",
        {.name = "slow-link", .argument = "A:B=SHARE", .topic = Topic::cluster, .repeatable = true}},
       false);
   add_link_faults(
       section,
       {"failed_links",
-       "A link that is down, such as 3:4, or for a time 3:4@2ms..4ms; traffic goes round it",
+       "Takes a link down, as in 3:4, or only for a time, as in 3:4@2ms..4ms. Traffic is routed "
+       "round it",
        {.name = "fail-link", .argument = "A:B", .topic = Topic::cluster, .repeatable = true}},
       true);
   section.add(
       {"reroute_delay",
-       "From the moment that a link fails or recovers until the routes follow (default: 0)",
+       "The time from a link's failure or recovery until the routes change (default: 0)",
        {"reroute-delay", "TIME", Topic::cluster}},
       [](NetworkSpec& network, const Value& value, Reading&) {
         network.reroute_delay = codec::time.parse(value);
@@ -216,22 +221,23 @@ void add_fault_keys(Section<Settings>& table) {
   add_npu_faults(
       table,
       {"slow_npus",
-       "One NPU's compute speed as a share of nominal, such as 17=0.5, or for a time 17=0.5@1s..2s",
+       "Slows one NPU's compute to a share of its speed, as in 17=0.5, or only for a time, as in "
+       "17=0.5@1s..2s",
        {.name = "slow-npu", .argument = "NPU=SHARE", .topic = Topic::workload, .repeatable = true}},
       false);
   add_npu_faults(table,
                  {"failed_npus",
-                  "An NPU that computes nothing for a time, such as 17@100ms..300ms",
+                  "Stops one NPU's compute for a time, as in 17@100ms..300ms",
                   {.name = "fail-npu",
                    .argument = "NPU@START..END",
                    .topic = Topic::workload,
                    .repeatable = true}},
                  true);
-  table.add(
-      {"faults",
-       "A table of NPUs and links that slow down or fail: npu or src and dst, speed, start, end",
-       {"faults", "FILE", Topic::cluster}},
-      read_fault_table);
+  table.add({"faults",
+             "A CSV file of NPUs and links that slow down or fail. Its columns are npu (or src and "
+             "dst), speed, start and end",
+             {"faults", "FILE", Topic::cluster}},
+            read_fault_table);
 }
 
 }  // namespace astra::simulation

@@ -74,15 +74,19 @@ void add_power_keys(Section<Fleet>& section) {
   };
   constexpr auto kRows = std::to_array<Row>({
       {Consumer::host,
-       "The rest of the server at full load, for each NPU; by default 45% of the NPU",
-       "The same at rest; by default 40% of that"},
+       "The full-load power of the rest of the node, for each NPU; by default 45% of the NPU's",
+       "The idle power of the rest of the node, for each NPU; by default 40% of its full-load "
+       "power"},
       {Consumer::network_switch,
-       "Of each switch, or of its ports in use; by default 747 W per 25.6 Tb/s",
-       "The same at rest; by default 80% of that"},
-      {Consumer::nic, "Of each NIC, or by bandwidth; by default 24.9 W per 400 Gb/s",
-       "The same at rest; by default 80% of that"},
-      {Consumer::transceiver, "Of each transceiver, or by bandwidth; by default 9 W per 400 Gb/s",
-       "The same at rest; by default all of that"},
+       "A switch's full-load power, each or by the bandwidth of its ports in use; by default 747 W "
+       "per 25.6 Tb/s",
+       "A switch's idle power; by default 80% of its full-load power"},
+      {Consumer::nic,
+       "A NIC's full-load power, each or by bandwidth; by default 24.9 W per 400 Gb/s",
+       "A NIC's idle power; by default 80% of its full-load power"},
+      {Consumer::transceiver,
+       "A transceiver's full-load power, each or by bandwidth; by default 9 W per 400 Gb/s",
+       "A transceiver's idle power; by default its full-load power"},
   });
   for (const Row& row : kRows) {
     const std::string name = fmt::format("power.{}", name_of(row.consumer, kConsumers));
@@ -93,20 +97,22 @@ void add_power_keys(Section<Fleet>& section) {
       return fleet.power[index];
     });
   }
-  section.add({"power.pue", "What the building draws over what the cluster does, for the bill"},
+  section.add({"power.pue",
+               "Power usage effectiveness: the building's power over the cluster's. It multiplies "
+               "the electricity bill"},
               &Fleet::pue, codec::kNumber<parse_pue>);
 }
 
 void add_failure_keys(Section<Fleet>& section) {
   /// By `FailureKind`.
   constexpr std::array kHelp{
-      "Failures that stop the job, for each NPU and year, but for its memory",
-      "The same, of an NPU's memory",
-      "For each server and year: its CPUs, disks, power and maintenance",
-      "For each NIC and year",
-      "For each transceiver and year",
-      "For each switch and year",
-      "Crashes and hangs, for each NPU and year"};
+      "Failures of an NPU that stop the job, for each NPU and year, without those of its memory",
+      "Failures of an NPU's memory, for each NPU and year",
+      "Failures of a server's CPUs, disks and power, and its maintenance, for each server and year",
+      "Failures for each NIC and year",
+      "Failures for each transceiver and year",
+      "Failures for each switch and year",
+      "Software crashes and hangs, for each NPU and year"};
   for (const auto& [name, kind] : kFailureKinds) {
     const std::size_t index = index_of(kind);
     section.add(
@@ -119,30 +125,35 @@ void add_failure_keys(Section<Fleet>& section) {
 }
 
 Section<PassingFault> passing_fault_section(std::string_view rate_help) {
-  return {
-      {{"rate", rate_help}, &PassingFault::rate, codec::kNumber<parse_yearly_rate>},
-      {{"speed", "Its speed meanwhile, as a share of nominal"},
-       &PassingFault::speed,
-       Codec<double>{parse_speed, codec::print_number, ValueType::number}},
-      {{"duration", "How long that lasts, on average"}, &PassingFault::duration, codec::long_time}};
+  return {{{"rate", rate_help}, &PassingFault::rate, codec::kNumber<parse_yearly_rate>},
+          {{"speed", "The part's speed during such a fault, as a share of nominal"},
+           &PassingFault::speed,
+           Codec<double>{parse_speed, codec::print_number, ValueType::number}},
+          {{"duration", "The mean duration of such a fault"},
+           &PassingFault::duration,
+           codec::long_time}};
 }
 
 Section<Fleet> make_fleet_section() {
   Section<Fleet> section;
-  section.add({"prices.electricity", "As in 0.08 USD per kWh"}, &Fleet::dollars_per_kwh,
-              kElectricityPrice);
-  section.add({"prices.depreciation_years", "Over which the hardware's price is spread"},
-              &Fleet::depreciation_years, codec::kNumber<parse_years>);
+  section.add({"prices.electricity", "The price of electricity, as in 0.08 USD per kWh"},
+              &Fleet::dollars_per_kwh, kElectricityPrice);
+  section.add(
+      {"prices.depreciation_years", "The years over which the hardware's price is written off"},
+      &Fleet::depreciation_years, codec::kNumber<parse_years>);
   add_power_keys(section);
-  section.add({"server_npus", "NPUs that fail together, and are replaced together"},
+  section.add({"server_npus",
+               "The number of NPUs in a server, which fail together and are replaced together"},
               &Fleet::server_npus, codec::kCountOrAuto<kMaxNpus>);
-  section.add({"rack_npus", "NPUs of a rack, where spares are kept by the rack"}, &Fleet::rack_npus,
-              codec::kCountOrAuto<kMaxNpus>);
+  section.add({"rack_npus", "The number of NPUs in a rack, for spares that are kept by the rack"},
+              &Fleet::rack_npus, codec::kCountOrAuto<kMaxNpus>);
   add_failure_keys(section);
-  section.nest("faults.straggler.", passing_fault_section("Times a year that an NPU slows down"),
+  section.nest("faults.straggler.",
+               passing_fault_section("How many times a year an NPU becomes a straggler"),
                &Fleet::straggler);
   section.nest("faults.flap.",
-               passing_fault_section("Times a year that a transceiver's link flaps"), &Fleet::flap);
+               passing_fault_section("How many times a year a transceiver's link flaps"),
+               &Fleet::flap);
   return section;
 }
 

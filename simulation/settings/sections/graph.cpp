@@ -5,7 +5,7 @@
 #include <set>
 
 #include "astra_core/limits.hpp"
-#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
 namespace astra::simulation {
@@ -162,8 +162,10 @@ Value write_links(const DimensionSpec& dimension) {
     const bool two_way = next != graph.edges.end() && next->src == edge->dst &&
                          next->dst == edge->src && next->bandwidth == edge->bandwidth &&
                          next->latency == edge->latency;
-    list.children.push_back(link_section().write(
-        {{name(edge->src), name(edge->dst)}, !two_way, edge->bandwidth, edge->latency}));
+    list.children.push_back(link_section().write({.ends = {name(edge->src), name(edge->dst)},
+                                                  .one_way = !two_way,
+                                                  .bandwidth = edge->bandwidth,
+                                                  .latency = edge->latency}));
     if (two_way) ++edge;
   }
   return list;
@@ -172,16 +174,17 @@ Value write_links(const DimensionSpec& dimension) {
 }  // namespace
 
 void add_graph_keys(Section<DimensionSpec>& section) {
-  section.add({"file", "Graph: a link CSV, an ns-3 or SimAI link list, or htsim's .topo"},
+  section.add({"file",
+               "A file that lists a graph's links: a link CSV, an ns-3 or SimAI link list, or "
+               "htsim's .topo"},
               read_graph_file);
-  section.add({"switches", "Graph: the names of the switches that its links join"}, read_switches,
-              write_switches);
-  section.add({"links", "Graph: a list of maps of ends, one_way, bandwidth and latency"},
+  section.add({"switches", "The names of a graph's switches"}, read_switches, write_switches);
+  section.add({"links", "A graph's links: a list of maps of ends, one_way, bandwidth and latency"},
               read_links, write_links);
-  section.add(
-      {"routes",
-       "Graph: paths such as [0, s1, 2], which their two NPUs take in place of the shortest"},
-      read_routes, write_routes);
+  section.add({"routes",
+               "A graph's fixed routes, such as [0, s1, 2]. Traffic between their end NPUs takes "
+               "them in place of the shortest paths"},
+              read_routes, write_routes);
 }
 
 }  // namespace astra::simulation

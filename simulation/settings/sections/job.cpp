@@ -41,8 +41,8 @@ bool names_model_preset(const std::string& name) {
   return !std::filesystem::exists(name, unreadable) && workloads::is_model(name);
 }
 
-/// A path, unless nothing is there and it is a preset's name. A model's folder, as it is downloaded
-/// from Hugging Face, stands for its config.json.
+/// A workload is a path, or a model preset's name if no such file exists. A model's folder, as it
+/// is downloaded from Hugging Face, stands for its config.json.
 constexpr Codec<std::string> kWorkload{
     [](const Value& value) {
       if (workloads::is_inline_launch(value.text)) return value.text;
@@ -65,13 +65,14 @@ Section<WorkloadFiles> make_workload_section() {
   Section<WorkloadFiles> section;
   section.add(
       {"workload",
-       "A model: a preset such as llama3-70b, a file or a config.json. A launch: Megatron's "
-       "arguments or log, \"megatron -- ARGUMENTS\", or torchtitan's TOML. To simulate or "
-       "inspect, also a PyTorch profile, a Chakra trace or a text workload",
+       "What the job runs. A model is a preset such as llama3-70b, a model file or a config.json. "
+       "A launch is Megatron's arguments or log, \"megatron -- ARGUMENTS\", or torchtitan's TOML. "
+       "simulate and inspect also take a PyTorch profile, a Chakra trace or a text workload",
        {"workload", "MODEL|PATH", Topic::workload}},
       &WorkloadFiles::path, kWorkload);
-  section.add({"groups", "ASTRA-sim's file of groups", {"groups", "FILE", Topic::trace}},
-              &WorkloadFiles::groups, codec::path);
+  section.add(
+      {"groups", "ASTRA-sim's file of communicator groups", {"groups", "FILE", Topic::trace}},
+      &WorkloadFiles::groups, codec::path);
   section.add(
       {"replicate",
        "Runs a profile, or one rank of a trace, on this many ranks",
@@ -82,10 +83,13 @@ Section<WorkloadFiles> make_workload_section() {
       [](const WorkloadFiles& files) {
         return files.replicate == 0 ? Value{} : scalar(std::to_string(files.replicate));
       });
-  section.add({"passes", "Training passes of a text workload", {"passes", "N", Topic::trace}},
-              &WorkloadFiles::passes, codec::kCount<1'000'000>);
   section.add(
-      {"queue_order", "Which waiting collective of a text workload goes first: lifo or fifo"},
+      {"passes", "The number of training passes of a text workload", {"passes", "N", Topic::trace}},
+      &WorkloadFiles::passes, codec::kCount<1'000'000>);
+  section.add(
+      {"queue_order",
+       "Which waiting collective of a text workload goes first: lifo or fifo. Giving it turns "
+       "in_program_order off"},
       [](WorkloadFiles& files, const Value& value, Reading&) {
         files.last_in_first_out = parse_choice(value.field(), kQueueOrders);
         files.in_program_order = false;
@@ -93,20 +97,22 @@ Section<WorkloadFiles> make_workload_section() {
       [](const WorkloadFiles& files) {
         return scalar(name_of(files.last_in_first_out, kQueueOrders));
       });
-  section.add(
-      {"in_program_order",
-       "A text workload's collectives go in the order of their start, whatever queue_order says"},
-      &WorkloadFiles::in_program_order, codec::boolean);
+  section.add({"in_program_order",
+               "Whether a text workload's collectives run in the order in which they were started, "
+               "whatever queue_order says"},
+              &WorkloadFiles::in_program_order, codec::boolean);
   return section;
 }
 
 Section<Job> make_job_section() {
   Section<Job> section;
-  section.add({"name", "The job's name in results; by default its workload's"}, &Job::name,
+  section.add({"name", "The job's name in results; by default its workload's name"}, &Job::name,
               codec::text);
   section.nest("", make_workload_section(), &Job::workload);
   section.add({"timing",
-               "Where a trace's times come from: auto, roofline, recorded or replay",
+               "Where a trace's times come from. auto takes a recorded duration, or else the "
+               "roofline's time; roofline prefers the roofline's; recorded takes only durations; "
+               "and replay takes them for communication too, with no network",
                {"timing", "NAME", Topic::trace}},
               &Job::timing, codec::kChoice<kTimings>);
   section.add({"compute_scale",
@@ -114,23 +120,22 @@ Section<Job> make_job_section() {
                {"compute-scale", "FACTOR", Topic::workload}},
               &Job::compute_scale, codec::factor);
   section.add({"device_scale",
-               "Multiplies the device's compute times alone: 0.5 for a GPU twice as fast",
+               "Multiplies only the device's compute times: 0.5 stands for a GPU twice as fast",
                {"device-scale", "FACTOR", Topic::workload}},
               &Job::device_scale, codec::factor);
-  section.add({"host_scale",
-               "Multiplies the host's times alone",
-               {"host-scale", "FACTOR", Topic::workload}},
-              &Job::host_scale, codec::factor);
+  section.add(
+      {"host_scale", "Multiplies only the host's times", {"host-scale", "FACTOR", Topic::workload}},
+      &Job::host_scale, codec::factor);
   section.add({"comm_scale",
                "Multiplies the sizes of collectives and sends",
                {"comm-scale", "FACTOR", Topic::workload}},
               &Job::communication_scale, codec::factor);
   section.add({"job_npus",
-               "NPUs that the job uses, where its workload does not say",
+               "The number of NPUs that the job uses, if its workload does not say",
                {"job-npus", "N", Topic::collectives}},
               &Job::npus, codec::kCountOrAuto<kMaxNpus>);
   section.add({"placement",
-               "Ranks on NPUs: packed, spread, random, or a CSV file of rank,npu",
+               "How ranks are placed on NPUs: packed, spread, random, or a CSV file of rank,npu",
                {"placement", "NAME|FILE", Topic::collectives}},
               &Job::placement, kPlacement);
   add_launch_key(section);

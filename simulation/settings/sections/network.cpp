@@ -80,7 +80,10 @@ void read_dimensions(NetworkSpec& network, const Value& value, Reading& reading)
 
 Section<NetworkSpec> make_network_section() {
   Section<NetworkSpec> section;
-  section.add({"network", "The dimensions, innermost first", {}, SettingKey::Role::open},
+  section.add({"network",
+               "The network's dimensions, as a list from the innermost to the outermost",
+               {},
+               SettingKey::Role::open},
               read_dimensions, [](const NetworkSpec& network) {
                 Value list = list_of({});
                 for (const DimensionSpec& dimension : network.dimensions) {
@@ -89,12 +92,14 @@ Section<NetworkSpec> make_network_section() {
                 return list;
               });
   section.add({"routing",
-               "Over equal paths: spray evenly, hash to one with ecmp, or be adaptive",
+               "How traffic uses equal-cost paths: spray spreads it evenly, ecmp hashes each flow "
+               "to one, and adaptive follows their capacity",
                {"routing", "NAME", Topic::cluster}},
               &NetworkSpec::routing, codec::kChoice<topologies::kRoutings>);
   section.add(
       {"queue_pairs",
-       "Under ecmp, cuts each message into so many parts, each hashed alone",
+       "Under ecmp, the number of parts that each message is cut into, each with its own hash "
+       "(default: 1)",
        {"queue-pairs", "N", Topic::cluster}},
       [](NetworkSpec& network, const Value& value, Reading&) {
         network.queue_pairs = codec::kCount<128>.parse(value);

@@ -19,7 +19,8 @@ constexpr double kMostDollars = 1e12;
 constexpr std::string_view kPriceHint =
     R"(write "1300 USD" for each part, or "1300 USD per 400 Gb/s" or "26 USD per GB/s")";
 
-/// "1300 USD" or "$1300", and then perhaps "per" and a bandwidth whose number may be left out.
+/// Parses "1300 USD" or "$1300", and then perhaps "per" and a bandwidth whose number may be
+/// omitted.
 std::optional<Price> parse_price(const Value& value) {
   if (is_word(value, "none")) return std::nullopt;
   const Field field = value.field();
@@ -55,10 +56,10 @@ std::optional<Price> parse_npu_price(const Value& value) {
 Section<PartPrices> make_part_prices_section() {
   /// By `NetworkPart`.
   constexpr std::array kHelp{
-      "Of each switch, as in 40000 USD; or of its ports in use, as in 700 USD per 400 Gb/s",
-      "Of each port that an NPU has in the network; or by bandwidth",
-      "Of each, at either end of an optical cable; or by bandwidth",
-      "Of each cable, which runs both ways; or by bandwidth"};
+      "The price of a switch, as in 40000 USD, or of its ports in use, as in 700 USD per 400 Gb/s",
+      "The price of each NIC port that an NPU has in the network, or a price by bandwidth",
+      "The price of a transceiver, of which an optical cable has two, or a price by bandwidth",
+      "The price of a cable, which carries both directions, or a price by bandwidth"};
   Section<PartPrices> section;
   for (const auto& [name, part] : topologies::kNetworkParts) {
     const std::size_t index = index_of(part);
@@ -74,8 +75,8 @@ Section<PartPrices> make_part_prices_section() {
 
 Section<Prices> make_prices_section() {
   Section<Prices> section;
-  section.add({"npu", "Of each NPU with its share of the server, as in 30000 USD"}, &Prices::npu,
-              Codec<std::optional<Price>>{parse_npu_price, print_price});
+  section.add({"npu", "The price of an NPU with its share of the node, as in 30000 USD"},
+              &Prices::npu, Codec<std::optional<Price>>{parse_npu_price, print_price});
   section.nest("", part_prices_section(), &Prices::parts);
   return section;
 }

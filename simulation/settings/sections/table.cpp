@@ -8,8 +8,8 @@
 #include "astra_core/limits.hpp"
 #include "simulation/forecast/options.hpp"
 #include "simulation/settings/files/astra_sim.hpp"
-#include "simulation/settings/files/file_kind.hpp"
 #include "simulation/settings/files/ns3_transport.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/launches.hpp"
 #include "simulation/settings/sections/operations.hpp"
 #include "simulation/settings/sections/transport.hpp"
@@ -23,11 +23,11 @@ Section<Job> make_co_run_section() {
   Section<Job> section;
   section.nest("", job_section(), std::identity{});
   section.add(
-      {"start", "When the job starts, after the first has"},
+      {"start", "The time from the first job's start to this job's"},
       [](Job& job, const Value& value, Reading&) { job.start = codec::time.parse(value); },
       [](const Job& job) { return job.start == Time{} ? Value{} : codec::time.print(job.start); });
   section.add(
-      {"repeat", "How often it runs; auto is for as long as the first job does"},
+      {"repeat", "How many times the job runs; auto repeats it for as long as the first job runs"},
       [](Job& job, const Value& value, Reading&) {
         job.repeat = codec::kCountOrAuto<1'000'000>.parse(value);
       },
@@ -42,7 +42,7 @@ const Section<Job>& co_run_section() {
   return section;
 }
 
-/// From a scenario file that has only the keys of a job, or from a map of them.
+/// Reads a co-running job from a scenario file that has only a job's keys, or from a map of them.
 Job read_co_run(const Value& value, std::size_t number, Reading& reading) {
   Job job = *conventions_of(reading).plain_job;
   job.name = fmt::format("job{}", number);
@@ -91,7 +91,7 @@ void add_sources(Section<Settings>& table) {
               settings.cluster = read_cluster(value, reading);
             });
   add_file("network",
-           "Instead of a cluster: ASTRA-sim's network file, a link list or a link CSV. "
+           "In place of --cluster: ASTRA-sim's network file, a link list or a link CSV. "
            "ASTRA-sim's conventions then replace the defaults",
            {"network", "FILE", Topic::cluster}, read_astra_sim_network);
   add_file("logical_dims", "ASTRA-sim's file of logical dimensions, for a link list",
@@ -101,7 +101,8 @@ void add_sources(Section<Settings>& table) {
   add_file("remote_memory", "ASTRA-sim's remote-memory file",
            {"remote-memory", "FILE", Topic::trace}, read_remote_memory);
   add_file("transport_config",
-           "ASTRA-sim's or SimAI's ns-3 configuration, for its transport; it chooses packets",
+           "ASTRA-sim's or SimAI's ns-3 configuration. It sets the transport, and selects the "
+           "packet backend",
            {"transport-config", "FILE", Topic::simulation}, read_ns3_transport);
 }
 
@@ -124,7 +125,7 @@ void add_what_ifs(Section<Settings>& table) {
         return list;
       });
   table.add({"speed_spread",
-             "Draws each NPU's compute speed within this range of nominal, such as 5%",
+             "Draws each NPU's compute speed at random, within this share of nominal, such as 5%",
              {"speed-spread", "SHARE", Topic::workload}},
             &Settings::speed_spread, codec::share);
   add_fault_keys(table);
@@ -136,31 +137,35 @@ Section<Settings> make_settings_table() {
   table.nest("", job_section(), [](auto& settings) -> auto& { return settings.jobs.front(); });
   add_sources(table);
   table.add({"npus",
-             "Sizes the outermost dimension for this many NPUs; any left over stay idle",
+             "Resizes the outermost dimension for this many NPUs; any left over stay idle",
              {"npus", "N", Topic::cluster, "gpus"}},
             &Settings::npus, codec::kCountOrAuto<kMaxNpus>);
-  table.add({"fill_cluster", "Refuses to leave an NPU idle, unless npus is given"},
-            &Settings::fill_cluster, codec::boolean);
+  table.add(
+      {"fill_cluster", "Whether a workload that leaves NPUs idle is refused, unless npus is given"},
+      &Settings::fill_cluster, codec::boolean);
   add_transport_keys(table);
   table.nest("cluster.", cluster_section(), &Settings::cluster);
   add_what_ifs(table);
   nest_on_demand(table, "forecast.", forecast_section(), &Settings::forecast);
   table.add({"backend",
-             "How transfers share links: analytical, queueing, flow or packet",
+             "The network model, which decides how transfers share links: analytical, queueing, "
+             "flow or packet",
              {"backend", "NAME", Topic::simulation}},
             &Settings::backend, codec::kChoice<backends::kBackends>);
   table.add({"grain",
-             "Plays a collective as messages or as phases",
+             "The granularity of collectives: messages plays every message, and phases plays each "
+             "phase as one transfer",
              {"grain", "NAME", Topic::collectives}},
             &Settings::grain, codec::kChoice<kGrains>);
   table.add({"shortcuts",
              "Without shortcuts, every rank, transfer and packet is simulated",
              {.name = "no-shortcuts", .topic = Topic::simulation, .implies = "false"}},
             &Settings::shortcuts, codec::boolean);
-  table.add({"seed", "Governs all randomness", {"seed", "N", Topic::simulation}}, &Settings::seed,
+  table.add({"seed", "The seed of all random choices", {"seed", "N", Topic::simulation}},
+            &Settings::seed,
             codec::kInteger<std::uint64_t, 0, std::numeric_limits<std::int64_t>::max()>);
   table.add({"threads",
-             "Threads to use; one for each core if not given. It changes no result",
+             "The number of threads; by default one for each core. It changes no result",
              {"threads", "N", Topic::simulation}},
             [](Settings& settings, const Value& value, Reading&) {
               settings.threads = codec::kCount<1024>.parse(value);

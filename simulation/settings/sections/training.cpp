@@ -11,7 +11,7 @@
 namespace astra::simulation {
 namespace {
 
-/// Each is the flag of the key that has the same name. The other keys are set with --set.
+/// The flags of training keys, each with the name of its key. The other keys are set with --set.
 constexpr auto kTrainingFlags = std::to_array<Flag>({
     {"tp", "N", Topic::plan},
     {"pp", "N", Topic::plan},
@@ -87,14 +87,15 @@ void add_model_change(Section<Job>& section, std::size_t row) {
 void add_training_keys(Section<Job>& section) {
   for (std::size_t row = 0; row < workloads::model_keys().keys().size(); ++row)
     add_model_change(section, row);
-  section.add({"stack",
-               "The training software: a file, or a preset such as nemo-25.02. It gives the plan's "
-               "overlaps and fitted constants; the default is megatron-bridge-26.02",
-               {"stack", "FILE|PRESET", Topic::plan},
-               SettingKey::Role::source},
-              [](Job& job, const Value& value, Reading& reading) {
-                training_for(job, value).plan = read_stack(value, reading);
-              });
+  section.add(
+      {"stack",
+       "The training software stack: a file, or a preset such as nemo-25.02. It gives the plan's "
+       "default overlaps and the fitted constants; the default is megatron-bridge-26.02",
+       {"stack", "FILE|PRESET", Topic::plan},
+       SettingKey::Role::source},
+      [](Job& job, const Value& value, Reading& reading) {
+        training_for(job, value).plan = read_stack(value, reading);
+      });
   add_training_part(section, "stack.", workloads::stack_keys(),
                     [](auto& training) -> auto& { return training.plan.stack; });
   add_training_part(section, "plan.", workloads::plan_keys(), &Training::plan);

@@ -113,11 +113,16 @@ const Section<NsccSettings>& nscc_section() {
   static const Section<NsccSettings> built = [] {
     using S = NsccSettings;
     Section<S> rows;
-    rows.add({"entropy", "NSCC under spray: oblivious, reps, bitmap, or by default mixed"},
-             &S::entropy, codec::kChoice<kEntropies>);
-    rows.add({"trimming", "NSCC: a full queue trims a packet; if false, it drops it"}, &S::trimming,
-             codec::boolean);
-    rows.add({"queue_size", "NSCC: a port's buffer; by default one bandwidth-delay product"},
+    rows.add(
+        {"entropy",
+         "How NSCC picks a sprayed packet's path: oblivious, reps, bitmap, or by default mixed"},
+        &S::entropy, codec::kChoice<kEntropies>);
+    rows.add(
+        {"trimming",
+         "Whether a full queue trims an NSCC packet to its header, or drops it; by default true"},
+        &S::trimming, codec::boolean);
+    rows.add({"queue_size",
+              "The size of a port's buffer under NSCC; by default one bandwidth-delay product"},
              &S::queue_size, kBufferSize<1>);
     return rows;
   }();
@@ -126,30 +131,42 @@ const Section<NsccSettings>& nscc_section() {
 
 void add_dcqcn_rows(Section<RoceSettings>& rows) {
   using S = RoceSettings;
-  rows.add({"enable_qcn", "RoCE: switches mark packets"}, &S::enable_qcn, codec::boolean);
-  rows.add({"kmin_map", "RoCE: the queue in kB at which marks begin, by a port's rate"},
-           &S::kmin_map, kRateMap);
-  rows.add({"kmax_map", "RoCE: the queue in kB beyond which all is marked"}, &S::kmax_map,
-           kRateMap);
-  rows.add({"pmax_map", "RoCE: the chance of a mark at that queue"}, &S::pmax_map, kRateMap);
-  rows.add({"alpha_resume_interval", "DCQCN: the period of alpha's timer; by default 1 us"},
+  rows.add({"enable_qcn", "Whether switches put ECN marks on RoCE packets; by default true"},
+           &S::enable_qcn, codec::boolean);
+  rows.add(
+      {"kmin_map", "The queue length in kB at which RoCE's ECN marks begin, for each port rate"},
+      &S::kmin_map, kRateMap);
+  rows.add({"kmax_map",
+            "The queue length in kB beyond which every RoCE packet is marked, for each port rate"},
+           &S::kmax_map, kRateMap);
+  rows.add({"pmax_map",
+            "The probability of an ECN mark at the queue length of kmax_map, for each port rate"},
+           &S::pmax_map, kRateMap);
+  rows.add({"alpha_resume_interval",
+            "The period of the timer that updates DCQCN's alpha; by default 1 us"},
            &S::alpha_resume_interval, kTimerPeriod);
-  rows.add({"rate_decrease_interval", "DCQCN: the least time between cuts; by default 4 us"},
+  rows.add({"rate_decrease_interval",
+            "The least time between two of DCQCN's rate cuts; by default 4 us"},
            &S::rate_decrease_interval, kTimerPeriod);
-  rows.add({"rp_timer", "DCQCN: the time between raises; by default 900 us"}, &S::rp_timer,
-           kTimerPeriod);
-  rows.add({"ewma_gain", "DCQCN: the gain of alpha; by default 1/256"}, &S::ewma_gain,
-           codec::share);
-  rows.add({"clamp_target_rate", "DCQCN: every cut lowers the target rate"}, &S::clamp_target_rate,
-           codec::boolean);
-  rows.add({"fast_recovery_times", "DCQCN: raises before the target grows; by default 1"},
+  rows.add({"rp_timer", "The time between two of DCQCN's rate increases; by default 900 us"},
+           &S::rp_timer, kTimerPeriod);
+  rows.add(
+      {"ewma_gain", "The gain of the moving average that gives DCQCN's alpha; by default 1/256"},
+      &S::ewma_gain, codec::share);
+  rows.add({"clamp_target_rate",
+            "Whether every rate cut also lowers DCQCN's target rate; by default false"},
+           &S::clamp_target_rate, codec::boolean);
+  rows.add({"fast_recovery_times",
+            "The number of DCQCN's rate increases before its target rate grows; by default 1"},
            &S::fast_recovery_times, codec::kInteger<std::uint32_t, 0, 1'000'000>);
-  rows.add({"rate_ai", "DCQCN: the target's first step; by default 50 Mb/s"}, &S::rate_ai,
-           codec::bandwidth);
-  rows.add({"rate_hai", "DCQCN: its later steps; by default 100 Mb/s"}, &S::rate_hai,
-           codec::bandwidth);
-  rows.add({"min_rate", "DCQCN: the least rate; by default 100 Mb/s"}, &S::min_rate,
-           codec::bandwidth);
+  rows.add({"rate_ai", "The additive increase of DCQCN's target rate; by default 50 Mb/s"},
+           &S::rate_ai, codec::bandwidth);
+  rows.add({"rate_hai",
+            "The hyper-additive increase of DCQCN's target rate, which follows the additive one; "
+            "by default 100 Mb/s"},
+           &S::rate_hai, codec::bandwidth);
+  rows.add({"min_rate", "The lowest rate to which DCQCN cuts a flow; by default 100 Mb/s"},
+           &S::min_rate, codec::bandwidth);
 }
 
 const Section<RoceSettings>& roce_section() {
@@ -157,23 +174,31 @@ const Section<RoceSettings>& roce_section() {
     using S = RoceSettings;
     Section<S> rows;
     rows.add(
-        {"cc_mode", "RoCE: by default 1, for DCQCN; 12 for no congestion control"},
+        {"cc_mode", "RoCE's congestion control: by default 1, for DCQCN, or 12 for none"},
         [](S& roce, const Value& value, Reading&) {
           roce.cc_mode = codec::kInteger<std::uint32_t, 0, 1000>.parse(value);
           roce.cc_mode_where = value.where();
         },
         [](const S& roce) { return scalar(std::to_string(roce.cc_mode)); });
-    rows.add({"buffer_size", "RoCE: a switch's memory, in MiB if bare; by default 32"},
+    rows.add({"buffer_size",
+              "The size of a RoCE switch's shared buffer, in MiB if it has no unit; by default 32"},
              &S::buffer_size, kBufferSize<1 << 20>);
-    rows.add({"has_win", "RoCE: a flow keeps one bandwidth-delay product in flight at most"},
+    rows.add({"has_win",
+              "Whether a RoCE flow has a window of one bandwidth-delay product; by default true"},
              &S::has_win, codec::boolean);
-    rows.add({"var_win", "RoCE: that window shrinks with the rate"}, &S::var_win, codec::boolean);
-    rows.add({"global_t", "RoCE: all flows have the window of the longest route"}, &S::global_t,
-             codec::boolean);
-    rows.add({"rate_bound", "RoCE: a flow is paced at its rate"}, &S::rate_bound, codec::boolean);
-    rows.add({"ack_high_prio", "RoCE: a paused host still sends ACKs"}, &S::ack_high_prio,
-             codec::boolean);
-    rows.add({"whole_nanoseconds", "RoCE: a packet's time on a port is rounded, as in ns-3"},
+    rows.add({"var_win", "Whether a RoCE flow's window shrinks with its rate; by default true"},
+             &S::var_win, codec::boolean);
+    rows.add({"global_t",
+              "Whether all RoCE flows have the window of the longest route; by default false"},
+             &S::global_t, codec::boolean);
+    rows.add({"rate_bound", "Whether a RoCE flow is paced at its rate; by default true"},
+             &S::rate_bound, codec::boolean);
+    rows.add(
+        {"ack_high_prio", "Whether a host that PFC has paused still sends ACKs; by default false"},
+        &S::ack_high_prio, codec::boolean);
+    rows.add({"whole_nanoseconds",
+              "Whether a RoCE packet's time on a port is rounded to nanoseconds, as in ns-3; by "
+              "default true"},
              &S::whole_nanoseconds, codec::boolean);
     add_dcqcn_rows(rows);
     return rows;
@@ -199,14 +224,19 @@ const Section<TransportSettings>& transport_section() {
     using S = TransportSettings;
     Section<S> rows;
     rows.add({"name",
-              "The packet backend's: nscc (Ultra Ethernet; the default), or roce, with ecmp",
+              "The packet backend's transport: nscc (Ultra Ethernet; the default), or roce, which "
+              "also selects ecmp",
               {"transport", "NAME", Topic::simulation}},
              &S::kind, codec::kChoice<kTransportKinds>);
-    rows.add({"packet_payload_size", "Bytes in a full packet; by default 4086, or RoCE's 1000"},
+    rows.add({"packet_payload_size",
+              "The bytes of payload in a full packet; by default 4086, or 1000 under RoCE"},
              &S::payload, codec::kCountOrAuto<64'000>);
-    rows.add({"header_size", "Bytes that each packet adds; by default 64, or RoCE's 36"},
+    rows.add({"header_size",
+              "The bytes of header that each packet adds; by default 64, or 36 under RoCE"},
              &S::header, codec::kCountOrAuto<1000>);
-    rows.add({"fluid", "Dimensions without packets, or none; by default the one inside a server"},
+    rows.add({"fluid",
+              "The dimensions that are played as fluid flows and not as packets, or none; by "
+              "default the one inside a node"},
              &S::fluid, kFluidDimensions);
     rows.nest("", nscc_section(), &S::nscc);
     rows.nest("", roce_section(), &S::roce);

@@ -7,10 +7,11 @@ namespace astra::simulation {
 
 [[nodiscard]] const Section<backends::TransportSettings>& transport_section();
 
-/// The rows `transport.*`. They come before the cluster's, since a transport has its usual routing.
+/// Adds the rows `transport.*`. They come before the cluster's, since a transport sets a default
+/// routing.
 void add_transport_keys(Section<Settings>& table);
 
-/// Makes it the settings' transport. RoCE brings ECMP in place of the default routing.
+/// Sets the settings' transport. RoCE brings ECMP in place of the default routing.
 void use_transport(Settings& settings, backends::TransportSettings transport);
 
 /// Warns of settings that the backend will not follow, and refuses those that it cannot.

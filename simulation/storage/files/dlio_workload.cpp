@@ -108,7 +108,7 @@ class DlioSection {
     if (map != nullptr) pass_over_other_keys(*map, keys, warnings);
   }
 
-  /// Under the first of these names that it has.
+  /// The value of the first of these keys that the section has, or null.
   [[nodiscard]] const Value* find(std::initializer_list<std::string_view> names) const {
     for (const std::string_view name : names) {
       const Value* value = map_ == nullptr ? nullptr : map_->find(name);
@@ -206,8 +206,8 @@ Dataset dlio_dataset(const DlioSection& files, DlioAccess access, const Location
   return dataset;
 }
 
-/// In batches. PyTorch's workers each keep their share of `prefetch_size`, rounded up. In other
-/// loaders that many wait, and the threads work on the samples that follow.
+/// The read-ahead in batches. PyTorch's workers each keep their share of `prefetch_size`, rounded
+/// up. In other loaders that many batches wait, and the threads work on the samples that follow.
 std::uint32_t dlio_read_ahead(const DlioSection& loader, std::uint32_t threads,
                               std::uint32_t batch) {
   const std::uint32_t prefetch = loader.count("prefetch_size", 2, 0, 1U << 16U);

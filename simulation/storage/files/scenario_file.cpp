@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "astra_core/io/file.hpp"
-#include "simulation/settings/files/file_kind.hpp"
+#include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/sections/sections.hpp"
 #include "simulation/settings/set_option.hpp"
@@ -53,7 +53,7 @@ void read_file_sizes(Dataset& dataset, const Value& value, Reading& /*reading*/)
   std::ranges::transform(sizes, dataset.file_sizes.begin(), parse_positive_size);
 }
 
-/// A row that describes the files in bulk, and so cannot go with a list of them.
+/// Adds a row that describes the files in bulk, and so cannot go with a list of their sizes.
 template <typename V>
 void add_bulk_key(Section<Dataset>& section, SettingKey key, V Dataset::* member, Codec<V> codec) {
   section.add(
@@ -69,62 +69,83 @@ void add_bulk_key(Section<Dataset>& section, SettingKey key, V Dataset::* member
 
 Section<Dataset> make_dataset_section() {
   Section<Dataset> section;
-  section.add({"file_sizes", "The size of each file, in place of the next four"}, read_file_sizes);
-  add_bulk_key(section, {"files", "Over all nodes"}, &Dataset::files, codec::kCount<kMaxFiles>);
-  add_bulk_key(section, {"file_size", "The mean"}, &Dataset::file_size,
+  section.add({"file_sizes",
+               "A list of the size of each file, in place of files, file_size, size_deviation and "
+               "size_distribution"},
+              read_file_sizes);
+  add_bulk_key(section, {"files", "The number of files in the whole dataset"}, &Dataset::files,
+               codec::kCount<kMaxFiles>);
+  add_bulk_key(section, {"file_size", "The mean size of a file"}, &Dataset::file_size,
                {parse_positive_size, codec::size_or_none.print});
-  add_bulk_key(section, {"size_deviation", "The standard deviation of the sizes"},
+  add_bulk_key(section, {"size_deviation", "The standard deviation of the files' sizes"},
                &Dataset::size_deviation, codec::size_or_none);
   add_bulk_key(section,
-               {"size_distribution", "normal, cut at zero and twice the mean; or lognormal"},
+               {"size_distribution",
+                "The distribution of the files' sizes: normal, cut at zero and at twice the mean; "
+                "or lognormal"},
                &Dataset::size_distribution, codec::kChoice<kSizeDistributions>);
-  section.add({"samples_per_file", "They are equal parts of it"}, &Dataset::samples_per_file,
-              codec::kCount<INT32_MAX>);
-  section.add({"indexed", "Samples are read by their index, so several threads can share a file"},
+  section.add({"samples_per_file", "The number of samples in a file, which are equal parts of it"},
+              &Dataset::samples_per_file, codec::kCount<INT32_MAX>);
+  section.add({"indexed",
+               "Whether samples are read by their index, so that several threads can share a file"},
               &Dataset::indexed, codec::boolean);
   return section;
 }
 
 Section<Reader> make_reader_section() {
   Section<Reader> section;
-  section.add({"request_size", "Of each read, or \"file\" for a whole one"}, &Reader::request_size,
-              kRequestSize);
-  section.add({"threads", "Requests in flight, for each accelerator"}, &Reader::threads,
-              codec::kCount<kMaxThreads>);
-  section.add({"interleave", "Open files, for each accelerator; auto is one for each thread"},
-              &Reader::interleave, codec::kCountOrAuto<kMaxThreads>);
-  section.add({"read_ahead", "Batches that are read beyond the one in use"}, &Reader::read_ahead,
-              codec::kInteger<std::uint32_t, 0, 1 << 20>);
-  section.add({"preprocess_time", "Of a sample, on the thread that has read it"},
-              &Reader::preprocess_time, codec::time);
-  section.add({"shuffle", "Of the files in each epoch: none, local (within a node) or global"},
-              &Reader::shuffle, codec::kChoice<kShuffles>);
-  section.add({"access", "read or mmap"}, &Reader::access, codec::kChoice<kAccesses>);
+  section.add({"request_size", "The size of each read, or \"file\" for a whole file"},
+              &Reader::request_size, kRequestSize);
+  section.add(
+      {"threads",
+       "The number of reader threads for each accelerator, each with one request in flight"},
+      &Reader::threads, codec::kCount<kMaxThreads>);
+  section.add(
+      {"interleave", "The number of open files for each accelerator; auto is one for each thread"},
+      &Reader::interleave, codec::kCountOrAuto<kMaxThreads>);
+  section.add({"read_ahead", "The number of batches that are prefetched beyond the one in use"},
+              &Reader::read_ahead, codec::kInteger<std::uint32_t, 0, 1 << 20>);
+  section.add(
+      {"preprocess_time", "The time to preprocess a sample, on the thread that has read it"},
+      &Reader::preprocess_time, codec::time);
+  section.add(
+      {"shuffle", "How files are shuffled in each epoch: none, local (within a node) or global"},
+      &Reader::shuffle, codec::kChoice<kShuffles>);
+  section.add({"access", "How files are read: read or mmap"}, &Reader::access,
+              codec::kChoice<kAccesses>);
   return section;
 }
 
 Section<TrainingLoop> make_training_loop_section() {
   Section<TrainingLoop> section;
-  section.add({"epochs", "Passes over the dataset"}, &TrainingLoop::epochs, codec::kCount<100'000>);
-  section.add({"max_steps", "Ends each epoch after so many; auto reads all of the dataset"},
+  section.add({"epochs", "The number of passes over the dataset"}, &TrainingLoop::epochs,
+              codec::kCount<100'000>);
+  section.add({"max_steps", "Ends each epoch after this many steps; auto reads the whole dataset"},
               &TrainingLoop::max_steps, codec::kCountOrAuto<INT32_MAX>);
-  section.add({"nodes", "Data-parallel; auto is 1, or as many as --workload runs on"},
-              &TrainingLoop::nodes, codec::kCountOrAuto<kMaxReadingNodes>);
-  section.add({"accelerators", "Of each node; auto is 1, or as --cluster has them"},
+  section.add(
+      {"nodes", "The number of data-parallel nodes; auto is 1, or as many as --workload runs on"},
+      &TrainingLoop::nodes, codec::kCountOrAuto<kMaxReadingNodes>);
+  section.add({"accelerators",
+               "The number of accelerators in a node; auto is 1, or as many as --cluster has"},
               &TrainingLoop::accelerators, codec::kCountOrAuto<4096>);
-  section.add({"batch", "Samples a step for each accelerator; auto is 1, or a model's"},
-              &TrainingLoop::batch, codec::kCountOrAuto<1 << 24>);
-  section.add({"compute_per_batch", "The time of a step; --workload replaces it"},
+  section.add(
+      {"batch",
+       "The samples that each accelerator takes in a step; auto is 1, or follows a model's batch"},
+      &TrainingLoop::batch, codec::kCountOrAuto<1 << 24>);
+  section.add({"compute_per_batch", "The compute time of a step; --workload replaces it"},
               &TrainingLoop::compute_per_batch, codec::time);
-  section.add({"target_utilization", "The utilisation that the result is held against"},
-              &TrainingLoop::target_utilization, kWholeShare);
+  section.add(
+      {"target_utilization", "The accelerator utilisation that the result must reach to pass"},
+      &TrainingLoop::target_utilization, kWholeShare);
   return section;
 }
 
 Section<PageCache> make_page_cache_section() {
   Section<PageCache> section;
-  section.add({"size", "Of each node"}, &PageCache::size, codec::size_or_none);
-  section.add({"bandwidth", "Of each node"}, &PageCache::bandwidth, codec::bandwidth);
+  section.add({"size", "The size of each node's page cache"}, &PageCache::size,
+              codec::size_or_none);
+  section.add({"bandwidth", "The bandwidth of each node's page cache"}, &PageCache::bandwidth,
+              codec::bandwidth);
   return section;
 }
 
@@ -132,9 +153,10 @@ Section<OtherJobs> make_other_jobs_section() {
   Section<OtherJobs> section;
   section.add({"load", "The mean share of the last tier that other jobs take"}, &OtherJobs::load,
               codec::share);
-  section.add({"deviation", "The standard deviation of that share"}, &OtherJobs::deviation,
-              codec::share);
-  section.add({"interval", "How long each draw of it lasts"}, &OtherJobs::interval, kLoadInterval);
+  section.add({"deviation", "The standard deviation of the share that other jobs take"},
+              &OtherJobs::deviation, codec::share);
+  section.add({"interval", "The time between two random draws of the share that other jobs take"},
+              &OtherJobs::interval, kLoadInterval);
   return section;
 }
 
@@ -155,16 +177,20 @@ Section<Scenario> make_scenario_section() {
   section.nest("dataset.", make_dataset_section(), &Scenario::dataset);
   section.nest("reader.", make_reader_section(), &Scenario::reader);
   section.nest("training.", make_training_loop_section(), &Scenario::training);
-  section.add({.name = "tiers",
-               .help = "A list, fastest first. The last holds the dataset, and all nodes share it",
-               .role = SettingKey::Role::open},
-              [](Scenario& scenario, const Value& value, Reading& reading) {
-                read_tiers(scenario.tiers, value, reading);
-              });
-  section.add({"policy", "none, monarch, monarch-sharded, stage or lru"}, &Scenario::policy,
-              codec::kChoice<kPolicies>);
-  section.add({"copy_threads", "Of each node"}, &Scenario::copy_threads,
-              codec::kCount<kMaxThreads>);
+  section.add(
+      {.name = "tiers",
+       .help =
+           "The storage tiers, fastest first. The last holds the dataset, and all nodes share it",
+       .role = SettingKey::Role::open},
+      [](Scenario& scenario, const Value& value, Reading& reading) {
+        read_tiers(scenario.tiers, value, reading);
+      });
+  section.add(
+      {"policy", "How files reach the local tiers: none, monarch, monarch-sharded, stage or lru"},
+      &Scenario::policy, codec::kChoice<kPolicies>);
+  section.add(
+      {"copy_threads", "The number of threads in each node that copy files to the local tiers"},
+      &Scenario::copy_threads, codec::kCount<kMaxThreads>);
   section.add(
       {"monarch", "Monarch's own YAML file, which sets quotas, block sizes and copy threads"},
       [](Scenario& scenario, const Value& value, Reading& reading) {
@@ -174,9 +200,12 @@ Section<Scenario> make_scenario_section() {
       });
   section.nest("page_cache.", make_page_cache_section(), &Scenario::page_cache);
   section.nest("other_jobs.", make_other_jobs_section(), &Scenario::other_jobs);
-  section.add({"seed", "Governs sizes, shuffles and other jobs"}, &Scenario::seed,
+  section.add({"seed", "The seed of the file sizes, the shuffles and the other jobs' load"},
+              &Scenario::seed,
               codec::kInteger<std::uint64_t, 0, std::numeric_limits<std::int64_t>::max()>);
-  section.add({"runs", "Repeats with other shuffles and loads, to give the spread of the times"},
+  section.add({"runs",
+               "How many times the scenario is played, with other shuffles and loads, to give the "
+               "spread of its times"},
               &Scenario::runs, codec::kCount<10'000>);
   return section;
 }

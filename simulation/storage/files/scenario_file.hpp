@@ -16,17 +16,18 @@ namespace astra::simulation {
 
 namespace storage {
 
-/// From a file or a preset, and then each of `changes`, which are KEY=VALUE. Not yet complete.
+/// Reads a scenario from a file or a preset, and applies each of `changes`, which are KEY=VALUE.
+/// The result still needs `complete`.
 [[nodiscard]] Scenario read_scenario(const std::string& name, std::span<const std::string> changes);
 
-/// The same from the text of a file.
+/// Reads a scenario from the text of a file.
 [[nodiscard]] Scenario parse_scenario(std::string_view text, const std::string& name,
                                       std::span<const std::string> changes = {});
 
 /// Refuses a key that no scenario has, and suggests the nearest.
 void check_key(std::string_view key);
 
-/// Every key. A tier's are named "tiers.NAME.quota" and so on.
+/// Every key of a scenario. A tier's keys are named "tiers.NAME.quota" and so on.
 [[nodiscard]] std::vector<KeyDescription> describe_keys();
 
 }  // namespace storage

@@ -28,31 +28,36 @@ constexpr Codec<Bytes> kBlockSize{
 
 Section<Tier> make_tier_section() {
   Section<Tier> section;
-  section.add({"name", "In results and in keys"}, &Tier::name, codec::text);
+  section.add({"name", "The tier's name in results and in keys"}, &Tier::name, codec::text);
   section.add(
-      {"quota", "What each node may put on it; the last tier needs none"},
+      {"quota", "The most that each node may put on the tier; the last tier needs no quota"},
       [](Tier& tier, const Value& value, Reading&) { tier.quota = parse_size(value.field()); });
-  section.add({"read_bandwidth", "Of each node's device; of the last tier, for all nodes together"},
-              [](Tier& tier, const Value& value, Reading&) {
-                tier.read_bandwidth = parse_bandwidth(value.field());
-              });
-  section.add({"write_bandwidth", "Of each node's device, apart from its reads"},
+  section.add(
+      {"read_bandwidth",
+       "The read bandwidth of each node's device, or for the last tier, of all nodes together"},
+      [](Tier& tier, const Value& value, Reading&) {
+        tier.read_bandwidth = parse_bandwidth(value.field());
+      });
+  section.add({"write_bandwidth",
+               "The write bandwidth of each node's device, which its reads do not share"},
               [](Tier& tier, const Value& value, Reading&) {
                 tier.write_bandwidth = parse_bandwidth(value.field());
               });
-  section.add({"node_bandwidth", "The most that one node reads"}, &Tier::node_bandwidth,
-              codec::bandwidth_or_none);
-  section.add({"stream_bandwidth", "The most that one call moves"}, &Tier::stream_bandwidth,
-              codec::bandwidth_or_none);
-  section.add({"latency", "Of each read and write"}, &Tier::latency, codec::time);
-  section.add({"metadata_latency", "Of each open, close, stat and mmap"}, &Tier::metadata_latency,
-              codec::time);
-  section.add({"iops", "The most reads and writes a second"}, &Tier::iops, kCallRate);
-  section.add({"metadata_iops", "The most metadata calls a second"}, &Tier::metadata_iops,
+  section.add({"node_bandwidth", "The highest bandwidth at which one node reads from the tier"},
+              &Tier::node_bandwidth, codec::bandwidth_or_none);
+  section.add({"stream_bandwidth", "The highest bandwidth of one read or write"},
+              &Tier::stream_bandwidth, codec::bandwidth_or_none);
+  section.add({"latency", "The latency of each read and write"}, &Tier::latency, codec::time);
+  section.add({"metadata_latency", "The latency of each open, close, stat and mmap"},
+              &Tier::metadata_latency, codec::time);
+  section.add({"iops", "The most reads and writes that the tier serves in a second"}, &Tier::iops,
               kCallRate);
-  section.add({"block_size", "The largest call; max is 2^31 - 1 bytes"}, &Tier::block_size,
-              kBlockSize);
-  section.add({"copy_threads", "A pool of its own; auto shares the scenario's"},
+  section.add({"metadata_iops", "The most metadata calls that the tier serves in a second"},
+              &Tier::metadata_iops, kCallRate);
+  section.add({"block_size", "The size of the largest read or write; max is 2^31 - 1 bytes"},
+              &Tier::block_size, kBlockSize);
+  section.add({"copy_threads",
+               "The size of the tier's own pool of copy threads; auto shares the scenario's pool"},
               &Tier::copy_threads, codec::kCountOrAuto<kMaxThreads>);
   return section;
 }

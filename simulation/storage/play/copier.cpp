@@ -23,7 +23,7 @@ Copier::ThreadPool& Copier::pool_of(Place target) {
 
 Copier::Copy Copier::copy_for(Job job) const {
   const Holding& holding = holdings_[job.holding];
-  return {job, {holding.node, holding.tier}, job.first};
+  return {.job = job, .target = {.node = holding.node, .tier = holding.tier}, .next = job.first};
 }
 
 void Copier::trigger(std::uint32_t holding, bool has_all) {
@@ -47,21 +47,21 @@ void Copier::decide() {
   triggers_.clear();
 }
 
-std::int64_t Copier::stage(const Deal& deal) {
-  std::int64_t left_out = 0;
+std::int64_t Copier::stage_in(const FileAssignment& assignment) {
+  std::int64_t unstaged = 0;
   for (std::uint32_t node = 0; node < is_placing_.size(); ++node) {
-    for (const std::uint32_t file : deal.share(node)) {
+    for (const std::uint32_t file : assignment.share(node)) {
       std::uint32_t holding = kNone;
       holdings_.acquire(node, {&file, 1}, {&holding, 1});
       if (holdings_.reserve(holding, false)) {
         submit({holding, Step::open_source});
       } else {
-        ++left_out;
+        ++unstaged;
       }
       holdings_.release(holding);
     }
   }
-  return left_out;
+  return unstaged;
 }
 
 void Copier::submit(Job job) {

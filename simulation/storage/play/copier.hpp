@@ -9,21 +9,24 @@
 
 namespace astra::simulation::storage {
 
-/// The policy: which files go to the local tiers, and the threads that copy them there.
+/// The tiering policy: it decides which files go to the local tiers, and runs the threads that copy
+/// them.
 class Copier {
  public:
   Copier(const Scenario& scenario, Devices& devices, Holdings& holdings);
 
-  /// A file's first read from the last tier has returned. `has_all` if it covered the file.
+  /// Notes that a file's first read from the last tier has returned. `has_all` says whether it
+  /// covered the whole file.
   void trigger(std::uint32_t holding, bool has_all);
   /// Decides on the triggers of this instant, in order.
   void take_triggers() {
     if (!triggers_.empty()) decide();
   }
-  /// Starts to copy all that fits of each node's share. Gives the number of files left out.
-  std::int64_t stage(const Deal& deal);
+  /// Starts to copy all that fits of each node's share. Returns the number of files that do not
+  /// fit.
+  std::int64_t stage_in(const FileAssignment& assignment);
 
-  /// Takes a copy on from the call that it waited for.
+  /// Resumes a copy whose call has returned.
   void resume(std::uint32_t id);
 
   [[nodiscard]] bool is_idle() const { return unfinished_ == 0; }
@@ -52,7 +55,8 @@ class Copier {
   const Scenario& scenario_;
   Devices& devices_;
   Holdings& holdings_;
-  /// For each node. Under Monarch's policy the first file that fits nowhere clears it for good.
+  /// By node: whether it still places files. Under Monarch's policy, the first file that fits
+  /// nowhere ends that for good.
   std::vector<std::uint8_t> is_placing_;
   std::vector<Job> triggers_;
   std::vector<ThreadPool> pools_;  ///< For each node: one a local tier, and the shared one.

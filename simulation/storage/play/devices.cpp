@@ -24,7 +24,7 @@ Bandwidth tightest_of(std::initializer_list<Bandwidth> limits) {
 
 }  // namespace
 
-Devices::Port::Port(const Limits& given, std::uint32_t nodes)
+Devices::Channel::Channel(const Limits& given, std::uint32_t nodes)
     : limits{given},
       rate_alone{tightest_of({given.total, given.node, given.stream})},
       resources(std::size_t{nodes} + 1, {given.node}),
@@ -33,17 +33,18 @@ Devices::Port::Port(const Limits& given, std::uint32_t nodes)
   resources.front().capacity = given.total;
 }
 
-Devices::Port* Devices::add_port(const Limits& limits) {
-  return ports_.emplace_back(std::make_unique<Port>(limits, scenario_.training.node_count())).get();
+Devices::Channel* Devices::add_channel(const Limits& limits) {
+  return channels_.emplace_back(std::make_unique<Channel>(limits, scenario_.training.node_count()))
+      .get();
 }
 
-inline void Devices::start_flow(Port& port, std::uint32_t id, double bytes) {
-  const std::uint32_t node = port.limits.node == Bandwidth{} ? 0 : operations_[id].place.node;
+inline void Devices::start_flow(Channel& channel, std::uint32_t id, double bytes) {
+  const std::uint32_t node = channel.limits.node == Bandwidth{} ? 0 : operations_[id].place.node;
   const std::array loads{Load{ResourceId{0}}, Load{ResourceId{node + 1}}};
-  const auto first = loads.begin() + (port.limits.total == Bandwidth{} ? 1 : 0);
-  const auto end = loads.end() - (port.limits.node == Bandwidth{} ? 1 : 0);
-  port.flows.add({first, end}, port.limits.stream, {id, bytes, now_}, node);
-  port.is_unsolved = true;
+  const auto first = loads.begin() + (channel.limits.total == Bandwidth{} ? 1 : 0);
+  const auto end = loads.end() - (channel.limits.node == Bandwidth{} ? 1 : 0);
+  channel.flows.add({first, end}, channel.limits.stream, {id, bytes, now_}, node);
+  channel.is_unsolved = true;
   operations_[id].flows = true;
 }
 
@@ -52,30 +53,30 @@ inline void Devices::await_earliest(std::uint32_t id) {
   events_.push(operations_[id].earliest, {.operation = id});
 }
 
-// The port's last size and time are the call's. Its earliest return is no sooner than that time.
-inline void Devices::enter_port(Port& port, std::uint32_t id, Bytes size) {
-  port.bytes_started += static_cast<double>(size.count);
-  if (!port.by_node.empty()) {
-    NodeCalls& calls = port.by_node[operations_[id].place.node];
+// The channel's last size and time are the call's. Its earliest return is no sooner than that time.
+inline void Devices::enter_channel(Channel& channel, std::uint32_t id, Bytes size) {
+  channel.bytes_started += static_cast<double>(size.count);
+  if (!channel.by_node.empty()) {
+    NodeCalls& calls = channel.by_node[operations_[id].place.node];
     if (calls.lone_until > now_) {
       const double seconds_left = to_seconds(std::exchange(calls.lone_until, now_) - now_);
-      start_flow(port, calls.lone,
-                 seconds_left * static_cast<double>(port.rate_alone.bytes_per_second));
+      start_flow(channel, calls.lone,
+                 seconds_left * static_cast<double>(channel.rate_alone.bytes_per_second));
       ++calls.flows;
     } else if (calls.flows == 0) {
-      calls = {.lone = id, .lone_until = now_ + port.last_time};
+      calls = {.lone = id, .lone_until = now_ + channel.last_time};
       await_earliest(id);
       return;
     }
     ++calls.flows;
   }
-  start_flow(port, id, static_cast<double>(size.count));
+  start_flow(channel, id, static_cast<double>(size.count));
 }
 
 Devices::Devices(const Scenario& scenario) : scenario_{scenario}, devices_(scenario.tiers.size()) {
   const std::uint32_t nodes = scenario.training.node_count();
   if (scenario.page_cache.size != Bytes{}) {
-    memory_ = add_port({.node = scenario.page_cache.bandwidth});
+    memory_ = add_channel({.node = scenario.page_cache.bandwidth});
   }
   for (std::uint32_t number = 0; number < devices_.size(); ++number) {
     const Tier& tier = scenario.tiers[number];
@@ -84,26 +85,30 @@ Devices::Devices(const Scenario& scenario) : scenario_{scenario}, devices_(scena
     device.data = {interval_of(tier.iops), std::vector<Time>(is_shared ? 1 : nodes)};
     device.metadata = {interval_of(tier.metadata_iops), device.data.free_at};
     if (is_shared) {
-      device.reads = add_port({tier.read_bandwidth, tier.node_bandwidth, tier.stream_bandwidth});
+      device.reads = add_channel({.total = tier.read_bandwidth,
+                                  .node = tier.node_bandwidth,
+                                  .stream = tier.stream_bandwidth});
       continue;
     }
     const Bandwidth reads = tier.node_bandwidth == Bandwidth{}
                                 ? tier.read_bandwidth
                                 : std::min(tier.read_bandwidth, tier.node_bandwidth);
-    device.reads = add_port({{}, reads, tier.stream_bandwidth});
+    device.reads = add_channel({.node = reads, .stream = tier.stream_bandwidth});
     device.writes =
-        memory_ != nullptr ? memory_ : add_port({{}, tier.write_bandwidth, tier.stream_bandwidth});
+        memory_ != nullptr
+            ? memory_
+            : add_channel({.node = tier.write_bandwidth, .stream = tier.stream_bandwidth});
     device.clean_at.resize(nodes);
   }
 }
 
 // Gives the time when a call has had its turn, and has taken at least `least`.
-inline Time Devices::serve(Server& server, Place place, Time least) {
+inline Time Devices::serve(RateLimiter& limiter, Place place, Time least) {
   const Time unhindered = checked_sum(now_, least);
-  if (server.interval == Time{}) return unhindered;
-  Time& free_at = server.free_at[place.tier == scenario_.pfs() ? 0 : place.node];
+  if (limiter.interval == Time{}) return unhindered;
+  Time& free_at = limiter.free_at[place.tier == scenario_.pfs() ? 0 : place.node];
   free_at =
-      checked_sum(std::max(free_at, now_), scaled(server.interval, devices_[place.tier].slowdown));
+      checked_sum(std::max(free_at, now_), scaled(limiter.interval, devices_[place.tier].slowdown));
   return std::max(unhindered, free_at);
 }
 
@@ -155,11 +160,12 @@ inline void Devices::call(std::uint32_t id) {
     use.cached_bytes += size.count;
   }
 
-  Port* port = is_write ? device.writes : device.reads;
-  if (operation.way == Way::cached_read) port = memory_;
-  if (std::exchange(port->last_size, size) != size) port->last_time = size / port->rate_alone;
-  const Time alone = port->last_time;
-  if (port != memory_) {
+  Channel* channel = is_write ? device.writes : device.reads;
+  if (operation.way == Way::cached_read) channel = memory_;
+  if (std::exchange(channel->last_size, size) != size)
+    channel->last_time = size / channel->rate_alone;
+  const Time alone = channel->last_time;
+  if (channel != memory_) {
     operation.earliest =
         serve(device.data, place, checked_sum(scaled(tier.latency, device.slowdown), alone));
   } else {
@@ -168,7 +174,7 @@ inline void Devices::call(std::uint32_t id) {
     operation.earliest =
         std::max(checked_sum(now_, alone), is_write ? absorb_write(place, size) : now_);
   }
-  enter_port(*port, id, size);
+  enter_channel(*channel, id, size);
 }
 
 inline void Devices::begin(const Operation& operation) {
@@ -203,19 +209,19 @@ void Devices::set_others_share(double share) {
   const std::int64_t whole = scenario_.tiers.back().read_bandwidth.bytes_per_second;
   const auto taken = static_cast<std::int64_t>(static_cast<double>(whole) * share);
   // The solver takes a resource's capacity as flows enter, so they all enter again.
-  Port& port = *pfs.reads;
-  port.flows.update(now_);
-  port.resources.front().capacity = {whole - taken};
-  for (const auto& flow : port.flows.withdraw(now_, [](std::uint32_t) { return true; })) {
-    start_flow(port, flow.tag, std::max(flow.bytes, 0.0));
+  Channel& channel = *pfs.reads;
+  channel.flows.update(now_);
+  channel.resources.front().capacity = {whole - taken};
+  for (const auto& flow : channel.flows.withdraw(now_, [](std::uint32_t) { return true; })) {
+    start_flow(channel, flow.tag, std::max(flow.bytes, 0.0));
   }
 }
 
 Time Devices::next_time() {
   Time next = events_.empty() ? Time::max() : events_.next_time();
-  for (const auto& port : ports_) {
-    if (std::exchange(port->is_unsolved, false)) port->flows.update(now_);
-    if (!port->flows.empty()) next = std::min(next, port->flows.next_finish());
+  for (const auto& channel : channels_) {
+    if (std::exchange(channel->is_unsolved, false)) channel->flows.update(now_);
+    if (!channel->flows.empty()) next = std::min(next, channel->flows.next_finish());
   }
   if (next == Time::max()) throw_time_overflow();
   return next;
@@ -225,14 +231,14 @@ std::span<const Actor> Devices::advance_to(Time time) {
   now_ = time;
   woken_.clear();
   streamed_.clear();
-  for (const auto& port : ports_) {
-    if (port->flows.empty() || port->flows.next_finish() != now_) continue;
+  for (const auto& channel : channels_) {
+    if (channel->flows.empty() || channel->flows.next_finish() != now_) continue;
     const std::size_t before = streamed_.size();
-    port->flows.end_due(streamed_);
-    port->is_unsolved = true;
-    if (port->by_node.empty()) continue;
+    channel->flows.end_due(streamed_);
+    channel->is_unsolved = true;
+    if (channel->by_node.empty()) continue;
     for (const std::uint32_t id : std::span{streamed_}.subspan(before)) {
-      --port->by_node[operations_[id].place.node].flows;
+      --channel->by_node[operations_[id].place.node].flows;
     }
   }
   for (const std::uint32_t id : streamed_) {
@@ -267,7 +273,7 @@ std::vector<TierUse> Devices::take_uses() {
   return uses;
 }
 
-Checkpoint Devices::checkpoint(Time time) const {
+TimelinePoint Devices::totals_at(Time time) const {
   const Device& pfs = devices_.back();
   return {.time = time,
           .pfs_bytes = pfs.reads->bytes_started - pfs.reads->flows.bytes_left(time),

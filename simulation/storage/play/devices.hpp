@@ -54,23 +54,23 @@ class Devices {
   /// From now on, other jobs take this share of the last tier.
   void set_others_share(double share);
 
-  /// Asked after all the calls of an instant. It may be that instant.
+  /// The time of the next event, which may be now. Ask it after all the calls of an instant.
   [[nodiscard]] Time next_time();
   /// Moves the clock to the answer of `next_time()`, and gives those whose wait is over.
   [[nodiscard]] std::span<const Actor> advance_to(Time time);
 
   /// What each tier has been asked since this was last called.
   [[nodiscard]] std::vector<TierUse> take_uses();
-  /// All but the compute, at a time from now up to `next_time()`.
-  [[nodiscard]] Checkpoint checkpoint(Time time) const;
+  /// The running totals but for compute, at a time from now up to `next_time()`.
+  [[nodiscard]] TimelinePoint totals_at(Time time) const;
 
  private:
-  /// Serves one call at a time, at a fixed rate.
-  struct Server {
+  /// A limit on calls a second: it serves one call at a time, at a fixed interval.
+  struct RateLimiter {
     Time interval{};            ///< Zero if there is no limit.
     std::vector<Time> free_at;  ///< For each node, or one for all.
   };
-  /// Zero is no limit. One of the first two is set.
+  /// The limits on a channel's bandwidth. Zero is no limit, and one of the first two is set.
   struct Limits {
     Bandwidth total;
     Bandwidth node;
@@ -83,13 +83,13 @@ class Devices {
     Time lone_until{};
   };
   /// One direction of a device: resources that its calls share as flows, as transfers share links.
-  struct Port {
-    Port(const Limits& given, std::uint32_t nodes);
+  struct Channel {
+    Channel(const Limits& given, std::uint32_t nodes);
 
     Limits limits;
     Bandwidth rate_alone;
     Bytes last_size;                  ///< Calls repeat their size, and a 128-bit division is dear.
-    Time last_time{};                 ///< Of that size, alone.
+    Time last_time{};                 ///< The time of a call of that size, alone.
     std::vector<Resource> resources;  ///< The total, and then each node's.
     backends::SharedFlows flows;
     double bytes_started = 0;
@@ -97,11 +97,11 @@ class Devices {
     std::vector<NodeCalls> by_node;  ///< Empty if the nodes share the device.
   };
   struct Device {
-    Port* reads = nullptr;
-    Port* writes = nullptr;
-    Server data;
-    Server metadata;
-    double slowdown = 1;         ///< By other jobs.
+    Channel* reads = nullptr;
+    Channel* writes = nullptr;
+    RateLimiter data;
+    RateLimiter metadata;
+    double slowdown = 1;         ///< The slowdown that other jobs cause.
     std::vector<Time> clean_at;  ///< When each node's page cache will have written all back.
     TierUse use;
   };
@@ -110,21 +110,21 @@ class Devices {
     Actor actor;
     Place place;
     Way way = Way::read;
-    Bytes left;           ///< After the present call.
-    Time earliest{};      ///< Of that call's return.
-    bool flows = false;   ///< It is among its port's flows.
+    Bytes left;           ///< The bytes that are left after the present call.
+    Time earliest{};      ///< The earliest return of the present call.
+    bool flows = false;   ///< The call is among its channel's flows.
     bool is_due = false;  ///< An event will come at `earliest`.
   };
   struct Event {
     Actor actor;
-    std::uint32_t operation = kNone;  ///< If set, its call returns.
+    std::uint32_t operation = kNone;  ///< If set, this operation's call returns.
   };
 
-  Port* add_port(const Limits& limits);
-  void start_flow(Port& port, std::uint32_t id, double bytes);
-  void enter_port(Port& port, std::uint32_t id, Bytes size);
+  Channel* add_channel(const Limits& limits);
+  void start_flow(Channel& channel, std::uint32_t id, double bytes);
+  void enter_channel(Channel& channel, std::uint32_t id, Bytes size);
   void await_earliest(std::uint32_t id);
-  [[nodiscard]] Time serve(Server& server, Place place, Time least);
+  [[nodiscard]] Time serve(RateLimiter& limiter, Place place, Time least);
   [[nodiscard]] Time absorb_write(Place place, Bytes size);
   void begin(const Operation& operation);
   void call(std::uint32_t id);
@@ -133,8 +133,8 @@ class Devices {
   const Scenario& scenario_;
   Time now_{};
   EventQueue<Event> events_;
-  std::vector<std::unique_ptr<Port>> ports_;
-  Port* memory_ = nullptr;  ///< The page cache's, if there is one.
+  std::vector<std::unique_ptr<Channel>> channels_;
+  Channel* memory_ = nullptr;  ///< The page cache's channel, if there is a cache.
   std::vector<Device> devices_;
   Pool<Operation> operations_;
 

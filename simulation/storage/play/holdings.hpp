@@ -21,11 +21,11 @@ struct Holding {
   Bytes size;
   std::uint32_t node = 0;
   std::uint32_t file = 0;
-  std::uint32_t next = kNone;  ///< In its bucket.
+  std::uint32_t next = kNone;  ///< The next holding in its hash bucket.
   Links on_tiers;
   Links in_cache;
   State state = State::unplaced;
-  std::uint8_t tier = 0;  ///< While it is being copied or is placed.
+  std::uint8_t tier = 0;  ///< The file's tier, while it is being copied or is placed.
   bool is_cached = false;
   bool is_acquired = false;
 };
@@ -40,12 +40,12 @@ class Holdings {
   void acquire(std::uint32_t node, std::span<const std::uint32_t> files,
                std::span<std::uint32_t> ids);
   void release(std::uint32_t id);
-  /// The file is opened, which makes it the most recently used.
+  /// Notes that the file is opened, which makes it the most recently used.
   void use(std::uint32_t id);
 
   [[nodiscard]] const Holding& operator[](std::uint32_t id) const { return holdings_[id]; }
   [[nodiscard]] Bytes size_of(std::uint32_t id) const { return holdings_[id].size; }
-  /// The tier that a read of it goes to now.
+  /// The tier that a read of the file goes to now.
   [[nodiscard]] std::uint32_t tier_of(std::uint32_t id) const {
     const Holding& holding = holdings_[id];
     return holding.state == Holding::State::placed ? holding.tier : local_tiers_;
@@ -53,12 +53,12 @@ class Holdings {
 
   // A file is triggered, then reserved, then placed. If it fits nowhere it is unplaced again.
   void trigger(std::uint32_t id) { holdings_[id].state = Holding::State::triggered; }
-  /// Takes its space on the first tier that has room, if need be by evicting the least recently
-  /// used files. Gives whether there was any.
+  /// Takes the file's space on the first tier that has room, if need be by evicting the least
+  /// recently used files. Returns whether there was room.
   [[nodiscard]] bool reserve(std::uint32_t id, bool may_evict);
   void place(std::uint32_t id);
 
-  /// All of the file has passed through the node's memory.
+  /// Notes that the whole file has passed through the node's page cache.
   void cache(std::uint32_t id);
 
   [[nodiscard]] const std::vector<TierContent>& contents() const { return contents_; }
@@ -76,7 +76,7 @@ class Holdings {
   };
   struct Space {
     std::int64_t free = 0;
-    std::int64_t placed = 0;  ///< What eviction could add to it.
+    std::int64_t placed = 0;  ///< The bytes that eviction could free.
   };
 
   [[nodiscard]] std::uint32_t& bucket(std::uint32_t node, std::uint32_t file) {

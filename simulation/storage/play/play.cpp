@@ -9,7 +9,7 @@
 namespace astra::simulation::storage {
 namespace {
 
-constexpr std::size_t kMostCheckpoints = 256;
+constexpr std::size_t kMostTimelinePoints = 256;
 constexpr double kHighestOthersShare = 0.95;
 
 /// The training loop of data-parallel nodes: a step starts when the slowest has its batch.
@@ -17,7 +17,7 @@ class Player {
  public:
   Player(const Scenario& scenario, std::span<const Bytes> sizes, std::uint32_t run)
       : scenario_{scenario},
-        deal_{scenario, Random{scenario.seed, (std::uint64_t{run} * 2) + 1}},
+        assignment_{scenario, Random{scenario.seed, (std::uint64_t{run} * 2) + 1}},
         others_{scenario.seed, (std::uint64_t{run} * 2) + 2},
         devices_{scenario},
         holdings_{scenario, sizes},
@@ -30,10 +30,10 @@ class Player {
     result_.total = result_.startup;
     result_.epochs.reserve(scenario_.training.epochs);
     for (std::uint32_t epoch = 0; epoch < scenario_.training.epochs; ++epoch) {
-      if (epoch > 0) deal_.shuffle();
+      if (epoch > 0) assignment_.shuffle();
       result_.total += result_.epochs.emplace_back(play_epoch(on_step));
     }
-    result_.timeline.push_back(checkpoint(devices_.now()));
+    result_.timeline.push_back(totals_at(devices_.now()));
     result_.contents = holdings_.contents();
     return std::move(result_);
   }
@@ -42,10 +42,10 @@ class Player {
   void start_up() {
     const Policy policy = scenario_.acting_policy();
     if (policy == Policy::stage) {
-      if (const std::int64_t left_out = copier_.stage(deal_); left_out > 0) {
+      if (const std::int64_t unstaged = copier_.stage_in(assignment_); unstaged > 0) {
         result_.warnings.add(
             WarningCode::suspect,
-            fmt::format("the quotas leave {} of the {} files unstaged", format_count(left_out),
+            fmt::format("the quotas leave {} of the {} files unstaged", format_count(unstaged),
                         format_count(scenario_.dataset.file_count())));
       }
       while (!copier_.is_idle()) play_instant();
@@ -62,7 +62,7 @@ class Player {
     const Time start = devices_.now();
     const double others_before = others_seconds();
     Time steady_from = start;
-    readers_.begin_epoch(deal_);
+    readers_.begin_epoch(assignment_);
     for (std::int64_t step = 0; step < steps; ++step) {
       readers_.ask_for(step);
       while (!readers_.all_have_batch()) play_instant();
@@ -85,7 +85,7 @@ class Player {
             .tiers = devices_.take_uses()};
   }
 
-  [[nodiscard]] double others_seconds() const { return checkpoint(devices_.now()).others_seconds; }
+  [[nodiscard]] double others_seconds() const { return totals_at(devices_.now()).others_seconds; }
 
   void pass_time_until(Time time) {
     is_waiting_ = devices_.waits_until(time, {Actor::Kind::step});
@@ -95,7 +95,7 @@ class Player {
   void play_instant() {
     copier_.take_triggers();
     const Time next = devices_.next_time();
-    while (next_checkpoint_ < next) add_checkpoint();
+    while (next_point_ < next) add_timeline_point();
     for (const Actor actor : devices_.advance_to(next)) {
       switch (actor.kind) {
         case Actor::Kind::reader:
@@ -124,28 +124,28 @@ class Player {
     }
   }
 
-  [[nodiscard]] Checkpoint checkpoint(Time time) const {
-    Checkpoint totals = devices_.checkpoint(time);
+  [[nodiscard]] TimelinePoint totals_at(Time time) const {
+    TimelinePoint totals = devices_.totals_at(time);
     totals.compute = computed_ - std::max(computed_until_ - time, Time{});
     return totals;
   }
 
-  // The length of the run is not known ahead, so a full timeline drops every other checkpoint.
-  void add_checkpoint() {
-    std::vector<Checkpoint>& timeline = result_.timeline;
-    timeline.push_back(checkpoint(next_checkpoint_));
-    if (timeline.size() > kMostCheckpoints) {
-      for (std::size_t kept = 1; kept <= kMostCheckpoints / 2; ++kept) {
+  // The length of the run is not known ahead, so a full timeline drops every other point.
+  void add_timeline_point() {
+    std::vector<TimelinePoint>& timeline = result_.timeline;
+    timeline.push_back(totals_at(next_point_));
+    if (timeline.size() > kMostTimelinePoints) {
+      for (std::size_t kept = 1; kept <= kMostTimelinePoints / 2; ++kept) {
         timeline[kept] = timeline[2 * kept];
       }
-      timeline.resize((kMostCheckpoints / 2) + 1);
-      checkpoint_interval_ *= 2;
+      timeline.resize((kMostTimelinePoints / 2) + 1);
+      point_interval_ *= 2;
     }
-    next_checkpoint_ += std::min(checkpoint_interval_, Time::max() - next_checkpoint_);
+    next_point_ += std::min(point_interval_, Time::max() - next_point_);
   }
 
   const Scenario& scenario_;
-  Deal deal_;
+  FileAssignment assignment_;
   Random others_;
   Devices devices_;
   Holdings holdings_;
@@ -154,10 +154,10 @@ class Player {
   StorageResult result_;
 
   bool is_waiting_ = false;
-  Time computed_{};  ///< With all of the present step.
+  Time computed_{};  ///< The compute so far, with all of the present step's.
   Time computed_until_{};
-  Time next_checkpoint_{};
-  Time checkpoint_interval_ = 1us;
+  Time next_point_{};
+  Time point_interval_ = 1us;
 };
 
 }  // namespace

@@ -28,10 +28,10 @@ Readers::Readers(const Scenario& scenario, Devices& devices, Holdings& holdings,
   }
 }
 
-void Readers::begin_epoch(const Deal& deal) {
+void Readers::begin_epoch(const FileAssignment& assignment) {
   for (std::uint32_t number = 0; number < nodes_.size(); ++number) {
     Node& node = nodes_[number];
-    node.files = deal.share(number);
+    node.files = assignment.share(number);
     node.files_opened = 0;
     node.samples = std::ssize(node.files) * scenario_.dataset.samples_per_file;
     node.delivered = node.claimed = 0;

@@ -21,8 +21,8 @@ class Readers {
  public:
   Readers(const Scenario& scenario, Devices& devices, Holdings& holdings, Copier& copier);
 
-  /// `deal` must stay as it is until the epoch ends.
-  void begin_epoch(const Deal& deal);
+  /// `assignment` must stay as it is until the epoch ends.
+  void begin_epoch(const FileAssignment& assignment);
   /// Asks for the batch of this step of the epoch, and lets the threads read ahead of it.
   void ask_for(std::int64_t step);
   /// Whether every node has that batch, or has run out of files.
@@ -34,7 +34,7 @@ class Readers {
   /// Closes what `max_steps` has left open. The threads are idle.
   void end_epoch();
 
-  /// Takes a thread on from the call that it waited for.
+  /// Resumes a thread whose call has returned.
   void resume(std::uint32_t id);
 
  private:
@@ -43,20 +43,20 @@ class Readers {
   struct Cursor {
     std::uint32_t node = 0;
     std::uint32_t holding = kNone;
-    std::int64_t offset = 0;    ///< Up to where it has been asked for.
-    Bytes size;                 ///< Of the present request.
-    std::uint32_t samples = 0;  ///< Whole ones that have come.
-    std::uint32_t claimed = 0;  ///< More that its thread is counted on to bring.
-    std::uint32_t coming = 0;   ///< Whole ones once the present request returns.
+    std::int64_t offset = 0;    ///< The end of the bytes that have been requested.
+    Bytes size;                 ///< The size of the present request.
+    std::uint32_t samples = 0;  ///< The whole samples that have arrived.
+    std::uint32_t claimed = 0;  ///< The further samples that its thread is counted on to bring.
+    std::uint32_t coming = 0;   ///< The whole samples once the present request returns.
     Step next = Step::retired;
-    std::uint8_t tier = 0;    ///< Of the present request.
+    std::uint8_t tier = 0;    ///< The tier of the present request.
     std::uint8_t opened = 0;  ///< A bit for each tier on which it is open.
     bool is_first_request = false;
   };
   struct Node {
-    std::span<const std::uint32_t> files;  ///< Its share.
+    std::span<const std::uint32_t> files;  ///< The node's share of the dataset.
     std::size_t files_opened = 0;
-    /// The holdings of the present run of so many files.
+    /// The holdings of the next few files, which are acquired together.
     std::array<std::uint32_t, 16> upcoming{};
     std::int64_t samples = 0;  ///< In this epoch.
     std::int64_t needed = 0;   ///< For the batch that is asked for.
@@ -68,13 +68,13 @@ class Readers {
 
   [[nodiscard]] std::uint32_t take_file(std::uint32_t number);
   void dispatch(Node& node);
-  /// Gives whether the thread is free again.
+  /// Takes a cursor's thread as far as it can go now. Returns whether the thread is free again.
   bool work(std::uint32_t id);
   [[nodiscard]] Time open(Cursor& cursor);
   void plan_request(Cursor& cursor);
-  /// Gives whether there was a whole sample.
+  /// Takes in the data of a request. Returns whether that completed a sample.
   bool receive(Cursor& cursor);
-  /// Gives when the last of its descriptors is closed.
+  /// Closes the file. Returns the time at which the last of its descriptors is closed.
   Time close(Cursor& cursor);
 
   const Scenario& scenario_;

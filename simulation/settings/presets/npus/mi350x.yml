@@ -1,4 +1,4 @@
-# AMD Instinct MI350X: an MI355X for cooling by air, at less power.
+# AMD Instinct MI350X: an air-cooled MI355X with a lower power rating.
 # Nominal figures are from AMD's Primus (AMD-AGI/Primus) and ROCm's documentation; fp8 is twice bf16.
 name: MI350X
 peak_flops:

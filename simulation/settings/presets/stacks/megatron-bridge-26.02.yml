@@ -1,4 +1,4 @@
-# NVIDIA Megatron-Bridge 26.02, the default: all dense traffic overlaps, and DeepEP or HybridEP.
+# NVIDIA Megatron-Bridge 26.02, the default: it overlaps all dense traffic, and has DeepEP or HybridEP.
 version: 1
 base: megatron-core
 plan:

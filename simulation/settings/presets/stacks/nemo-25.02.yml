@@ -1,4 +1,4 @@
-# NVIDIA NeMo 25.02: the same, with weights kept in fp8.
+# NVIDIA NeMo 25.02: Megatron-Core with bf16 gradients, and weights kept in fp8.
 version: 1
 base: nemo-24.12
 plan:

@@ -1,3 +1,3 @@
-# Megatron-DeepSpeed, under the name of vTrain's runs on one node.
+# Another name for megatron-deepspeed, as in vTrain's runs on one node.
 version: 1
 base: megatron-deepspeed

@@ -8,7 +8,8 @@
 #include "simulation/settings/section.hpp"
 #include "topologies/network_spec.hpp"
 
-// Opening the files behind settings. Each is noted, so that no output replaces it.
+// Reads the files that settings name. Each is noted in `Reading::inputs`, so that no output
+// replaces it.
 
 namespace astra::simulation {
 

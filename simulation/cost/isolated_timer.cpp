@@ -1,4 +1,4 @@
-#include "simulation/cost/time_alone.hpp"
+#include "simulation/cost/isolated_timer.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -10,7 +10,7 @@
 
 namespace astra::simulation {
 
-ExecutionGraph& TimeAlone::graph_for(const std::vector<FootprintId>& routes) {
+ExecutionGraph& IsolatedTimer::graph_for(const std::vector<FootprintId>& routes) {
   const auto [entry, is_new] = graphs_.try_emplace(routes);
   ExecutionGraph& graph = entry->second;
   if (!is_new) return graph;
@@ -36,8 +36,8 @@ ExecutionGraph& TimeAlone::graph_for(const std::vector<FootprintId>& routes) {
   return graph;
 }
 
-Time TimeAlone::of(std::shared_ptr<const LoweredSchedule> schedule,
-                   const std::vector<FootprintId>& routes) {
+Time IsolatedTimer::of(std::shared_ptr<const LoweredSchedule> schedule,
+                       const std::vector<FootprintId>& routes) {
   ExecutionGraph& graph = graph_for(routes);
   const std::uint32_t members = schedule->members;
   graph.schedules = {std::move(schedule)};
@@ -50,21 +50,24 @@ Time TimeAlone::of(std::shared_ptr<const LoweredSchedule> schedule,
   return last;
 }
 
-Time TimeAlone::of(const Connection& send) {
+Time IsolatedTimer::of(const Connection& send) {
   Time least = Time::max();
   for (std::uint32_t path = 0; path < fabric_.equal_paths(send.footprint); ++path) {
     const ExecutionGraph& graph = graph_for({FootprintId{index_of(send.footprint) + path}});
     const auto network = backends::make_network(backends::Backend::flow, graph.fabric);
-    network->start({}, {{}, graph.routes.front(), send.size, send.delay, send.rate_cap});
-    NetworkEvents progress;
-    while (progress.arrivals.empty()) progress = network->advance_to(network->next_event());
-    least = std::min(least, progress.arrivals.front().time);
+    network->start({}, {.footprint = graph.routes.front(),
+                        .size = send.size,
+                        .delay = send.delay,
+                        .rate_cap = send.rate_cap});
+    NetworkEvents events;
+    while (events.arrivals.empty()) events = network->advance_to(network->next_event());
+    least = std::min(least, events.arrivals.front().time);
   }
   return least;
 }
 
-double TimeAlone::busiest_link(const LoweredSchedule& schedule,
-                               const std::vector<FootprintId>& routes) {
+double IsolatedTimer::busiest_link(const LoweredSchedule& schedule,
+                                   const std::vector<FootprintId>& routes) {
   const ExecutionGraph& graph = graph_for(routes);
   LinkLoad load{graph.fabric};
   load.add(graph.routes, route_bytes(schedule));

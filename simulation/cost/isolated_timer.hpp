@@ -8,18 +8,18 @@
 
 namespace astra::simulation {
 
-/// Has the engine play a collective or a send on an idle flow network. The network is cut down to
-/// the links that can hold it back, which are a handful where its routes are regular, so a play
-/// takes microseconds whatever the size of the cluster.
-class TimeAlone {
+/// Gives the isolated time of a collective or a send, by having the engine play it on an idle flow
+/// network. The network is cut down to the links that can hold the op back, which are a handful
+/// where its routes are regular, so a play takes microseconds whatever the size of the cluster.
+class IsolatedTimer {
  public:
   /// The fabric may grow between calls.
-  explicit TimeAlone(const Fabric& fabric) : fabric_{fabric} {}
+  explicit IsolatedTimer(const Fabric& fabric) : fabric_{fabric} {}
 
-  /// From the start of all members together to the end of the last.
+  /// The time from the start of all ranks together to the end of the last.
   [[nodiscard]] Time of(std::shared_ptr<const LoweredSchedule> schedule,
                         const std::vector<FootprintId>& routes);
-  /// Until the message has arrived, on the fastest of its equal paths.
+  /// The time until the message has arrived, on the fastest of its equal paths.
   [[nodiscard]] Time of(const Connection& send);
 
   /// The seconds for which one run keeps its busiest link in use.
@@ -27,11 +27,11 @@ class TimeAlone {
                                     const std::vector<FootprintId>& routes);
 
  private:
-  /// A graph with one collective, on copies of these footprints, and no plan yet.
+  /// A graph with one collective, on copies of these footprints, and with no schedule yet.
   ExecutionGraph& graph_for(const std::vector<FootprintId>& routes);
 
   const Fabric& fabric_;
-  std::vector<std::uint32_t> copies_;  ///< By resource; none between uses.
+  std::vector<std::uint32_t> copies_;  ///< By resource: its copy, while `graph_for` runs.
   std::map<std::vector<FootprintId>, ExecutionGraph> graphs_;
 };
 
