@@ -138,8 +138,9 @@ std::vector<Branch> Brancher::grow(const Branch& branch) {
       break;
     }
     case choose_schedule:
-      for (const Interleaving& way : space_.interleavings(branch.choices)) {
-        choices = space_.plainest(branch.choices);
+      for (const Choices plain = space_.plainest(branch.choices);
+           const Interleaving& way : space_.interleavings(plain)) {
+        choices = plain;
         choices.schedule = way.schedule;
         choices.vpp = way.vpp;
         if (skips_plain_ && choices.is_plain() && !space_.may_choose_to_offload_activations()) {

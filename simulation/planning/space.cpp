@@ -295,20 +295,24 @@ bool Space::can_run(const Choices& choices) const {
   return !problem_.heeds_stack || workloads::stack_can_run(problem_.model, made);
 }
 
+// The first of each list may break a stack's rule that a later one keeps. Megatron offloads no
+// optimiser under ZeRO 0, and torchtitan's 1F1B needs whole rounds where ZB-V does not.
 Choices Space::plainest(Choices choices) const {
-  choices.zero = zeros(choices).front();
-  const auto under = [&](const Interleaving& way) {
+  const std::vector<Zero> stages = zeros(choices);
+  const std::vector<Interleaving>& ways = interleavings(choices);
+  const auto with = [&](const Interleaving& way, Zero zero) {
     choices.schedule = way.schedule;
     choices.vpp = way.vpp;
+    choices.zero = zero;
     return choices;
   };
-  // A stack's plain 1F1B may need a micro-batch for each stage, where its other schedules do not.
-  if (problem_.request.global_batch / choices.micro_batch / choices.split.dp < choices.split.pp) {
-    for (const Interleaving& way : interleavings(choices)) {
-      if (way.vpp <= 2 && can_run(under(way))) return choices;
+  for (const Interleaving& way : ways) {
+    if (way.vpp > 2 && &way != ways.data()) continue;  // A larger VPP keeps no more rules.
+    for (const Zero zero : stages) {
+      if (can_run(with(way, zero))) return choices;
     }
   }
-  return under(interleavings(choices).front());
+  return with(ways.front(), stages.front());
 }
 
 Choices Space::thriftiest(Choices choices) const {

@@ -173,6 +173,20 @@ TEST(ParallelismSearch, KeepsToAStacksRulesOnSchedulesShardsAndOffloading) {
   }
 }
 
+TEST(ParallelismSearch, DropsASplitOnlyIfNoneOfItsPlansCanRun) {
+  // Megatron offloads no optimiser under ZeRO 0. Under torchtitan, five micro-batches make no whole
+  // rounds of interleaved 1F1B on two stages.
+  for (const char* given :
+       {"npus=2 plan.global_batch=8 plan.offload=optimizer plan.cp=1",
+        "npus=2 plan.global_batch=5 stack.framework=torchtitan plan.pp=2 plan.vpp=2"}) {
+    const Settings settings = plan_settings(
+        kTinyDense, std::string{"plan.tp=1 plan.micro_batch=1 plan.recompute=none "} + given);
+    EXPECT_EQ(search::parallelism::find_plans(settings, {.wanted = 1}).best.front().second.time,
+              try_every_plan(settings).front().time)
+        << given;
+  }
+}
+
 TEST(ParallelismSearch, MoreSchedulesToChooseFromCostNoGoodPlanUnderALimit) {
   const auto best = [](const std::string& more, double limit) {
     return search::parallelism::find_plans(

@@ -200,12 +200,12 @@ TEST_F(Models, GoodputNeedsAFailureRate) {
 
 TEST_F(Models, TheChosenPlanForManySmallExpertsRivalsTheirMakersOwn) {
   if (kIsSanitized) GTEST_SKIP() << "the search takes minutes, and smaller ones run its code";
-  // DeepSeek trained with 16 stages, 64 expert ranks and no tensor parallelism. This job has an
-  // eighth of its layers, its GPUs and its stages.
+  // DeepSeek trained with a pipeline, wide expert groups and no tensor parallelism. Two expert
+  // layers on 64 GPUs leave each as many weights as its 58 on 2,048.
   const std::string job =
-      "simulate --workload deepseek-v3 --cluster dgx-h100 --npus 256 --global-batch 256 --set "
-      "model.layers=8 --set model.dense_layers=1";
-  const double theirs = figure(json_of(job + " --pp 2 --ep 64"), {"time_ns"});
+      "simulate --workload deepseek-v3 --cluster dgx-h100 --npus 64 --global-batch 64 "
+      "--micro-batch 1 --set model.layers=3 --set model.dense_layers=1";
+  const double theirs = figure(json_of(job + " --pp 2 --ep 32"), {"time_ns"});
   EXPECT_LT(figure(json_of(job), {"time_ns"}), 1.1 * theirs);
 }
 
