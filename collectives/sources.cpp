@@ -16,11 +16,6 @@
 
 namespace astra::collectives {
 
-namespace {
-
-/// Where each pair of members costs work, `auto` offers an all-to-all in one phase up to this many.
-constexpr std::uint32_t kMostFlatAllToAllMembers = 1024;
-
 /// What decides which sources may run a group's collective.
 struct SourceQuery {
   const CollectivePolicy& policy;
@@ -49,6 +44,11 @@ struct DecidedCall {
     return has_root(request.kind) ? layout.members[request.root] : 0;
   }
 };
+
+namespace {
+
+/// Where each pair of members costs work, `auto` offers an all-to-all in one phase up to this many.
+constexpr std::uint32_t kMostFlatAllToAllMembers = 1024;
 
 using Arrangements = std::vector<Arrangement>;
 

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "simulation/later_steps.hpp"
 #include "simulation/run.hpp"
 #include "workloads/local_round.hpp"
 #include "workloads/transformer/generate.hpp"
@@ -98,9 +99,14 @@ MeanStep generate_mean_step(const Settings& settings, const Job& job, const Topo
                             const Plan& plan) {
   const workloads::Npu& npu = settings.cluster.npu;
   if (plan.sites == 1) return {workloads::generate_step(model, plan, npu)};
+  // Timed faults meet the simulated step, and not the exchange at the end of its round as well.
+  const Settings later = for_later_steps(settings);
+  const auto rebuilt = settings.cluster.network.timed_faults.empty()
+                           ? nullptr
+                           : topologies::build_topology(later.cluster.network, later.seed);
   const auto run_alone = [&](const workloads::Workload& workload) {
     const PlacedJob placed{&job, &workload, {npus.begin(), npus.end()}};
-    return run_jobs(settings, topology, {&placed, 1});
+    return run_jobs(later, rebuilt ? *rebuilt : topology, {&placed, 1});
   };
   Result exchange = run_alone(workloads::generate_outer_exchange(model, plan, npu));
   const workloads::LocalRound round{.local_steps = plan.local_steps,

@@ -30,7 +30,8 @@ struct ModelStep {
   PlannedModel planned;
   workloads::Throughput throughput;
   workloads::RunEstimate run;
-  AxisSpans spans;  ///< Those of the busiest rank.
+  Time later_step{};  ///< The time of the steps that follow, once timed faults are over.
+  AxisSpans spans;    ///< Those of the busiest rank.
 };
 
 /// The axes that one rank's communication crosses under a located plan. `npus` has the NPU of each

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <optional>
 #include <set>
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 #include "simulation/analysis/stall.hpp"
 #include "simulation/analysis/what_if.hpp"
 #include "simulation/co_run.hpp"
+#include "simulation/later_steps.hpp"
 #include "simulation/load_job.hpp"
 #include "simulation/lowering/placement.hpp"
 
@@ -36,7 +38,7 @@ struct WorkloadToRun {
 }
 
 ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const JobResult& result,
-                     const workloads::Npu& npu, const Topology& topology) {
+                     Time later_step, const workloads::Npu& npu, const Topology& topology) {
   if (result.time() == Time{}) {
     throw InputError{{placed.workload->source},
                      "the step takes no time, so it has no throughput",
@@ -46,9 +48,46 @@ ModelStep model_step(const PlannedModel& planned, const PlacedJob& placed, const
   return {.planned = planned,
           .throughput = workloads::throughput(planned.model, plan, npu, result.time()),
           .run = workloads::estimate_run(placed.job->training.value_or(Training{}).run, plan,
-                                         result.time()),
+                                         later_step),
+          .later_step = later_step,
           .spans = axis_spans(*placed.workload, plan, result.busiest_rank, placed.npus,
                               topology.axes())};
+}
+
+/// The jobs' result in the steps after the one that meets the timed faults.
+Result run_later_step(const Settings& settings, const std::vector<PlacedJob>& jobs) {
+  const Settings later = for_later_steps(settings);
+  const auto topology = topologies::build_topology(later.cluster.network, later.seed);
+  return CoRun{later, *topology, jobs}.run({}, no_progress);
+}
+
+void warn_of_idle_changes(const Settings& settings, const Placer& placer, const Result& result,
+                          Warnings& warnings) {
+  const auto warn = [&](std::string text) { warnings.add(WarningCode::ignored, std::move(text)); };
+  const topologies::NetworkSpec& network = settings.cluster.network;
+  std::set<NpuId> slowed;
+  for (const SlowNpu& slow : settings.slow_npus) slowed.insert(slow.npu);
+  for (const NpuFault& fault : settings.npu_faults) slowed.insert(fault.npu);
+  for (const NpuId npu : slowed) {
+    if (!placer.is_free(npu)) continue;
+    warn(fmt::format(
+        "NPU {} has no rank, so its speed changes nothing; --rank-table says where the ranks lie",
+        index_of(npu)));
+  }
+  const Time end = result.jobs.front().time();
+  const auto is_late = [&](const auto& fault) { return fault.start >= end; };
+  if (settings.jobs.size() == 1 && (std::ranges::any_of(settings.npu_faults, is_late) ||
+                                    std::ranges::any_of(network.timed_faults, is_late))) {
+    warn(fmt::format("a fault starts after the step has ended, at {}, so it does not slow the step",
+                     format_time(end)));
+  }
+  const Job& job = settings.jobs.front();
+  if (job.timing == Timing::replay &&
+      (job.workload.replicate != 0 || !network.faults.empty() || !network.timed_faults.empty())) {
+    warn(
+        "a replay keeps the recorded times of communication, whatever the links and the number of "
+        "ranks; omit --timing replay to simulate the network");
+  }
 }
 
 bool has_given_compute(const PlacedJob& placed) {
@@ -87,19 +126,15 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
   CoRun together{settings, *topology, jobs};
   Result result = together.run(details, progress);
   for (const OuterExchange* exchange : exchanges) exchange->add_traffic_to(result);
-  std::set<NpuId> slowed;
-  for (const SlowNpu& slow : settings.slow_npus) slowed.insert(slow.npu);
-  for (const NpuFault& fault : settings.npu_faults) slowed.insert(fault.npu);
-  for (const NpuId npu : slowed) {
-    if (!placer.is_free(npu)) continue;
-    warnings.add(WarningCode::ignored, fmt::format("NPU {} has no rank, so its speed changes "
-                                                   "nothing; --rank-table says where the ranks lie",
-                                                   index_of(npu)));
-  }
+  warn_of_idle_changes(settings, placer, result, warnings);
   result.network_in_use = placer.network_in_use(settings.cluster.network);
   if (details.what_ifs) {
     result.explanation.what_ifs =
         what_ifs(settings, together.jobs(), models[0], result, progress, result.warnings);
+  }
+  std::optional<Result> later;
+  if (has_timed_faults(settings) && std::ranges::count(models, nullptr) < std::ssize(models)) {
+    later = run_later_step(settings, jobs);
   }
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     JobResult& job = result.jobs[index];
@@ -107,7 +142,15 @@ Result place_and_run(const Settings& settings, const Details& details, const OnP
     job.domains = size32(held);
     job.most_in_a_domain = std::ranges::max(held);
     if (models[index] != nullptr) {
-      job.model = model_step(*models[index], jobs[index], job, settings.cluster.npu, *topology);
+      const Time later_step = later ? later->jobs[index].time() : job.time();
+      job.model =
+          model_step(*models[index], jobs[index], job, later_step, settings.cluster.npu, *topology);
+      if (later) {
+        job.model->planned.resolved.assumptions.push_back(
+            fmt::format("The step is the one that meets the timed faults. The whole run counts {} "
+                        "for each later step.",
+                        format_time(later_step)));
+      }
     } else {
       job.has_given_compute = has_given_compute(jobs[index]);
     }

@@ -113,9 +113,9 @@ double try_plan(Evaluation& evaluation, const Plan& plan, const ExamineOptions& 
   finding.bound = std::min(finding.bound, finding.time);
   finding.days.reset();
   if (options.measure.objective == Objective::time_to_train) {
-    finding.days =
-        simulation::expected_run(settings, job.model->planned, result.network_in_use, job.time())
-            .days;
+    finding.days = simulation::expected_run(settings, job.model->planned, result.network_in_use,
+                                            job.model->later_step)
+                       .days;
   }
   return (simulation::parallelism::WorkMeter::kLoweredRank * result.npus) +
          (simulation::parallelism::WorkMeter::kSimulatedTask *

@@ -201,10 +201,25 @@ std::string compute_remedy(const Playback& playback) {
       playback.real_rank(busiest), seconds(busiest) / mean);
 }
 
-}  // namespace
+/// A sentence that names the slowest NPU on the path, if it is much slower than the job's fastest.
+std::string mention_slow_npu(const Playback& playback, std::span<const Segment> path) {
+  constexpr double kMuchSlower = 1.15;
+  if (path.empty()) return {};
+  const auto slowness = [&](std::uint32_t rank) { return playback.played().ranks[rank].slowness; };
+  const std::uint32_t slowest = std::ranges::max(path, {}, [&](const Segment& segment) {
+                                  return slowness(segment.id.rank);
+                                }).id.rank;
+  double least = slowness(slowest);
+  for (std::uint32_t rank = 0; playback.in_first_job(rank); ++rank)
+    least = std::min(least, slowness(rank));
+  if (!playback.in_first_job(slowest) || slowness(slowest) < kMuchSlower * least) return {};
+  return fmt::format(" The path also runs through NPU {}, at {:.0f}% of nominal speed.",
+                     index_of(playback.jobs[0].npus[playback.real_rank(slowest)]),
+                     100 / slowness(slowest));
+}
 
-Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
-                           std::span<const Segment> path, const CriticalPath& sums, Time step) {
+Bottleneck blame_largest_part(const Playback& playback, Traffic& traffic,
+                              std::span<const Segment> path, const CriticalPath& sums, Time step) {
   const Time communication = avoidable_communication(playback, path, sums, step);
   const Time largest =
       std::max({communication, sums.pipeline_bubble, sums.straggler, sums.host, sums.other});
@@ -241,6 +256,15 @@ Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
                           ? "Copies to and from the host, late starts and gaps on the device"
                           : "Copies to the host or to storage, remote memory and stated delays",
                       share)};
+}
+
+}  // namespace
+
+Bottleneck find_bottleneck(const Playback& playback, Traffic& traffic,
+                           std::span<const Segment> path, const CriticalPath& sums, Time step) {
+  Bottleneck found = blame_largest_part(playback, traffic, path, sums, step);
+  if (found.cause != Cause::straggler) found.sentence += mention_slow_npu(playback, path);
+  return found;
 }
 
 }  // namespace astra::simulation

@@ -88,7 +88,10 @@ std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& set
     return changes.emplace_back(std::move(name), settings).second;
   };
   const std::vector<topologies::DimensionSpec>& dimensions = settings.cluster.network.dimensions;
-  for (std::size_t index = 0; index < dimensions.size(); ++index) {
+  // A replay keeps the recorded times of its communication, so no change of a link moves it.
+  const bool uses_links = settings.jobs[0].timing != Timing::replay;
+  if (!uses_links) add("communication twice as fast").jobs[0].communication_scale /= 2;
+  for (std::size_t index = 0; uses_links && index < dimensions.size(); ++index) {
     if (dimensions[index].size == 1) continue;
     Settings& wider = add(fmt::format("twice the bandwidth on {}", dimensions[index].name));
     topologies::change_links(wider.cluster.network.dimensions[index], [](auto& link) {
@@ -102,10 +105,10 @@ std::vector<std::pair<std::string, Settings>> changes_to_try(const Settings& set
     even.npu_faults.clear();
   }
   if (const topologies::NetworkSpec& given = settings.cluster.network;
-      !given.faults.empty() || !given.timed_faults.empty()) {
+      uses_links && (!given.faults.empty() || !given.timed_faults.empty())) {
     heal_links(add("no slow or failed links"));
   }
-  remove_latency(add("no latency"));
+  if (uses_links) remove_latency(add("no latency"));
   add("compute twice as fast").jobs[0].device_scale /= 2;
   if (waits_for_host) add("no wait for the host").jobs[0].host_scale = 0;
   Settings& free = add("a free network");
