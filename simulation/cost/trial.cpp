@@ -13,6 +13,7 @@ Trial::Trial(const topologies::Topology& topology, PhaseLowering& schedules,
     : topology_{topology},
       schedules_{schedules},
       groups_{std::move(groups)},
+      shifted_{topology, groups_},
       router_{topology, false, fabric_},
       isolated_{fabric_} {}
 
@@ -33,6 +34,7 @@ std::uint32_t Trial::block_size(const Bundle& bundle) const {
 FootprintId Trial::route(const Bundle& bundle) {
   const std::uint32_t size = block_size(bundle);
   const std::uint32_t block = index_of(layout().npus[bundle.lines.front()]) / size;
+  if (shifted_.spares_any()) router_.sum_with(&shifted_);
   for (const Layout& group : groups_) {
     for (const std::uint32_t line : bundle.lines) {
       if (index_of(group.npus[line]) / size != block) continue;

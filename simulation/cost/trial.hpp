@@ -6,6 +6,7 @@
 #include "collectives/layout.hpp"
 #include "simulation/cost/isolated_timer.hpp"
 #include "simulation/lowering/phase_lowering.hpp"
+#include "simulation/lowering/shifted_groups.hpp"
 
 namespace astra::simulation {
 
@@ -33,7 +34,8 @@ class Trial {
 
   const topologies::Topology& topology_;
   PhaseLowering& schedules_;
-  std::vector<collectives::Layout> groups_;
+  std::vector<collectives::Layout> groups_;  ///< Without those that `shifted_` spares.
+  ShiftedGroups shifted_;
   Fabric fabric_;
   Router router_;
   IsolatedTimer isolated_;

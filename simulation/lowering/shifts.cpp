@@ -33,32 +33,37 @@ class ShiftTest {
     std::iota(slice_.begin(), slice_.end(), 0U);
   }
 
-  /// The rank that lies `stride` NPUs after rank 0, if the slice has one.
-  [[nodiscard]] std::optional<Rank> step_for(std::uint32_t stride) const {
-    const auto found = std::ranges::find(slice_, npu(0) + stride, [&](Rank of) { return npu(of); });
-    return found == slice_.end() ? std::nullopt : std::optional{*found};
-  }
-
-  /// If the shift is a symmetry of the job, narrows the slice by it.
-  bool accept(const Shift& shift) {
-    const std::uint32_t radix = shift.digit.radix;
-    if (shift.digit.of(npu(0)) != 0 || slice_.size() % radix != 0) return false;
+  /// If a shift of the digit is a symmetry of the job, gives it, and narrows the slice by it.
+  std::optional<Shift> accept(topologies::Digit digit) {
+    if (digit.of(npu(0)) != 0 || slice_.size() % digit.radix != 0) return std::nullopt;
+    const Shift shift{.digit = digit, .step = step_for(digit.stride)};
+    if (shift.step == kNone) return std::nullopt;
     forget_images();
     std::vector<Rank> narrower;
     for (const Rank first : slice_) {
-      if (shift.digit.of(npu(first)) != 0) continue;
-      for (std::uint32_t value = 0; value + 1 < radix; ++value) {
-        if (!maps_to_next(first + (value * shift.step), value, shift)) return false;
+      if (digit.of(npu(first)) != 0) continue;
+      for (std::uint32_t value = 0; value + 1 < digit.radix; ++value) {
+        if (!maps_to_next(first + (value * shift.step), value, shift)) return std::nullopt;
       }
       narrower.push_back(first);
     }
-    if (narrower.size() * radix != slice_.size()) return false;
+    if (narrower.size() * digit.radix != slice_.size()) return std::nullopt;
     slice_ = std::move(narrower);
-    return true;
+    return shift;
   }
 
  private:
   [[nodiscard]] std::uint32_t npu(Rank rank) const { return index_of(npus_[rank]); }
+
+  /// The rank of the slice that lies `stride` NPUs after rank 0, or `kNone`.
+  Rank step_for(std::uint32_t stride) {
+    if (std::exchange(stride_, stride) != stride) {
+      const auto found =
+          std::ranges::find(slice_, npu(0) + stride, [&](Rank of) { return npu(of); });
+      step_ = found == slice_.end() ? kNone : *found;
+    }
+    return step_;
+  }
 
   void forget_images() {
     for (const std::uint32_t group : mapped_)
@@ -96,6 +101,8 @@ class ShiftTest {
   const workloads::Workload& workload_;
   std::span<const NpuId> npus_;
   std::vector<Rank> slice_;
+  std::uint32_t stride_ = 0;  ///< The last that was tried, and its step.
+  Rank step_ = kNone;
   // The map of groups under the shift at hand, as far as it is known. It must be one to one.
   std::vector<std::uint32_t> image_;
   std::vector<bool> is_image_;
@@ -104,27 +111,30 @@ class ShiftTest {
 
 }  // namespace
 
-// From the lowest stride up, each takes the largest radix that holds.
+void offer_digits(const topologies::Topology& topology,
+                  const std::function<bool(topologies::Digit)>& accept) {
+  const std::uint32_t npus = topology.npu_count();
+  const std::vector<std::uint32_t> divisors = divisors_of(npus);
+  std::uint32_t covered = 1;  // The accepted digits stay within blocks of this size.
+  for (const std::uint32_t stride : divisors) {
+    for (auto radix = divisors.rbegin(); *radix > 1 && stride % covered == 0; ++radix) {
+      if (npus / stride % *radix != 0) continue;
+      const topologies::Digit digit{.stride = stride, .radix = *radix};
+      if (topology.repeats_along(digit) && accept(digit)) covered = stride * *radix;
+    }
+  }
+}
+
 std::vector<Shift> find_shifts(const topologies::Topology& topology,
                                const workloads::Workload& workload, std::span<const NpuId> npus) {
   std::vector<Shift> shifts;
   if (npus.empty()) return shifts;
-  const std::uint32_t count = topology.npu_count();
-  const std::vector<std::uint32_t> divisors = divisors_of(count);
   ShiftTest test{workload, npus};
-  std::uint32_t covered = 1;  // The digits so far stay within blocks of this size.
-  for (const std::uint32_t stride : divisors) {
-    if (stride % covered != 0) continue;
-    const std::optional<Rank> step = test.step_for(stride);
-    for (auto radix = divisors.rbegin(); step && *radix > 1; ++radix) {
-      if (count / stride % *radix != 0) continue;
-      const Shift shift{.digit = {.stride = stride, .radix = *radix}, .step = *step};
-      if (!topology.repeats_along(shift.digit) || !test.accept(shift)) continue;
-      shifts.push_back(shift);
-      covered = stride * *radix;
-      break;
-    }
-  }
+  offer_digits(topology, [&](topologies::Digit digit) {
+    const std::optional<Shift> shift = test.accept(digit);
+    if (shift) shifts.push_back(*shift);
+    return shift.has_value();
+  });
   return shifts;
 }
 

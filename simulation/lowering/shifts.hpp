@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,11 @@ struct Shift {
   topologies::Digit digit;
   Rank step = 0;  ///< From a rank to the one whose NPU has the next value of the digit.
 };
+
+/// Offers `accept` the digits along which the topology repeats: from the lowest stride up, and for
+/// each stride the largest radix first. A digit that overlaps an accepted one is not offered.
+void offer_digits(const topologies::Topology& topology,
+                  const std::function<bool(topologies::Digit)>& accept);
 
 /// Finds shifts whose digits do not overlap, for a workload whose ranks lie on `npus`. Rank 0 has
 /// the value zero in each. The time is about that of one look at each rank's groups and peers.

@@ -36,25 +36,21 @@ std::vector<Slice::Orbit> orbits_of(const topologies::Topology& topology,
 }  // namespace
 
 void Slicer::add(std::span<const topologies::Hop> hops, double weight) {
-  for (const topologies::Hop& hop : hops) {
-    const std::uint32_t number = numbers_.number(hop.link);
-    if (number == weights_.size()) weights_.push_back(0);
-    weights_[number] += weight * hop.share;
-  }
+  for (const topologies::Hop& hop : hops) links_.add(hop.link, weight * hop.share);
 }
 
 bool Slicer::sort_into_orbits(std::span<const Shift> shifts) {
   constexpr double kRounding = 1e-9;
   const std::vector<Digit> digits = digits_of(shifts);
-  std::vector<bool> is_met(weights_.size());  // By the number of an orbit's first link.
+  std::vector<bool> is_met(links_.size());  // By the number of an orbit's first link.
   std::size_t links = 0;
   alike_.clear();
-  for (std::uint32_t number = 0; number < weights_.size(); ++number) {
-    const LinkId link = numbers_.links()[number];
+  for (std::uint32_t number = 0; number < links_.size(); ++number) {
+    const LinkId link = links_.link(number);
     const LinkOrbit orbit = digits.empty() ? LinkOrbit{link} : topology_.orbit(link, digits);
-    const std::uint32_t first = numbers_.find(orbit.first);
+    const std::uint32_t first = links_.find(orbit.first);
     if (first == kNone ||
-        std::abs(weights_[first] - weights_[number]) > kRounding * weights_[first]) {
+        std::abs(links_.weight(first) - links_.weight(number)) > kRounding * links_.weight(first)) {
       return false;
     }
     if (is_met[first]) continue;
@@ -62,7 +58,7 @@ bool Slicer::sort_into_orbits(std::span<const Shift> shifts) {
     alike_.push_back({.orbit = orbit, .first_met = number});
     links += orbit.size;
   }
-  return links == weights_.size();
+  return links == links_.size();
 }
 
 void Slicer::finish(Router& router, std::vector<Load>& loads) {
@@ -81,12 +77,11 @@ void Slicer::finish(Router& router, std::vector<Load>& loads) {
   slice_.first_load.push_back(slice_.links_of_load.size());
   for (const auto& [orbit, first_met] : alike_) {
     const ResourceId resource = router.resource_of(orbit.first);
-    if (index_of(resource) == first_met_.size()) first_met_.push_back(numbers_.links()[first_met]);
-    loads.push_back({.resource = resource, .weight = weights_[first_met]});
+    if (index_of(resource) == first_met_.size()) first_met_.push_back(links_.link(first_met));
+    loads.push_back({.resource = resource, .weight = links_.weight(first_met)});
     slice_.links_of_load.push_back(orbit.size);
   }
-  numbers_.clear();
-  weights_.clear();
+  links_.clear();
 }
 
 void Slicer::drop(const Shift& shift) {

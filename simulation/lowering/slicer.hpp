@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "simulation/lowering/link_weights.hpp"
 #include "simulation/lowering/lower.hpp"
 #include "simulation/lowering/router.hpp"
 
@@ -59,8 +60,7 @@ class Slicer final : public LoadSum {
 
   // The footprint at hand.
   const workloads::Group* group_ = nullptr;
-  topologies::LinkNumbers numbers_;
-  std::vector<double> weights_;  ///< By the number of a link.
+  LinkWeights links_;
   std::vector<AlikeLinks> alike_;
 };
 

@@ -11,6 +11,7 @@
 
 #include "astra_core/random.hpp"
 #include "simulation/lowering/placement.hpp"
+#include "simulation/lowering/shifted_groups.hpp"
 #include "simulation/run.hpp"
 #include "tests/simulation/setups.hpp"
 #include "tests/support/refusal.hpp"
@@ -143,7 +144,10 @@ Settings random_cluster(Random& random, std::uint32_t npus) {
                  8_GBps, 100ns),
        outer},
       any(Pattern::one_way_ring, Pattern::ring, Pattern::direct, Pattern::halving_doubling,
-          Pattern::tree, Pattern::nccl, Pattern::nccl, Pattern::automatic));
+          Pattern::tree, Pattern::automatic, Pattern::automatic, Pattern::automatic));
+  if (settings.cluster.collectives.kinds[0].is_automatic() && any(true, true, false)) {
+    settings = with_policy(settings, {.by_nccl = true});
+  }
   settings.backend = any(Backend::flow, Backend::flow, Backend::flow, Backend::analytical);
   settings.jobs[0].placement = any("packed", "packed", "packed", "spread");
   if (random.below(8) == 0) settings.cluster.network.routing = Routing::ecmp;
@@ -266,6 +270,49 @@ TEST(ASliceOfGangs, GivesTheFiguresOfGangsOfTheWhole) {
     EXPECT_EQ(found.explanation.bottleneck.sentence, expected.explanation.bottleneck.sentence);
     expect_same_figures(found, expected);
   }
+}
+
+/// The seconds on the busiest link, if each group's members send a byte to those `ahead` of them.
+double busiest_link(const Topology& topology, std::span<const Layout> groups, std::uint32_t ahead,
+                    LoadSum* sum) {
+  Fabric fabric;
+  Router router{topology, false, fabric};
+  router.sum_with(sum);
+  for (const Layout& group : groups) {
+    for (std::size_t member = 0; member < group.npus.size(); ++member) {
+      // Unlike weights, so that a group loads its own links unevenly.
+      router.add_stream(group.npus[member], group.npus[(member + ahead) % group.npus.size()],
+                        1.0 + static_cast<double>(member));
+    }
+  }
+  LinkLoad load{fabric};
+  load.add(router.finish(), 1);
+  return load.take_busiest();
+}
+
+TEST(ShiftedGroups, LoadTheBusiestLinkAsAllTheGroupsDo) {
+  int spared = 0;
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random{seed, 6};
+    const Workload workload = GridJob{.tensor = 2, .replicas = 4, .stages = 2}.workload();
+    const auto topology = build_sprayed(random_cluster(random, 16).cluster.network);
+    std::vector<Layout> all;
+    for (const Group& group : std::span{workload.groups}.last(4)) {
+      Layout& layout = all.emplace_back();
+      for (const Rank rank : group.ranks) layout.npus.push_back(NpuId{rank});
+    }
+    std::vector<Layout> kept = all;
+    ShiftedGroups shifted{*topology, kept};
+    spared += kept.size() < all.size() ? 1 : 0;
+
+    for (const std::uint32_t ahead : {1U, 2U}) {
+      EXPECT_NEAR(busiest_link(*topology, kept, ahead, &shifted) /
+                      busiest_link(*topology, all, ahead, nullptr),
+                  1, 1e-12);
+    }
+  }
+  EXPECT_GE(spared, 20);
 }
 
 TEST(APreparedRun, PlaysEachSeedAndStragglerAsAFreshRunDoes) {
