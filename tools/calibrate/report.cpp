@@ -42,7 +42,7 @@ Facts measurement_facts(const Calibration& calibration, std::size_t set) {
 Html error_panel(const SampleSet& before, const SampleSet& after) {
   const auto series = [](std::string name, SampleSet set, Hue hue) {
     std::ranges::stable_sort(set.samples, {}, &Sample::size);
-    Series line{std::move(name), {}, hue};
+    Series line{.name = std::move(name), .hue = hue};
     line.points.reserve(set.samples.size());
     for (const Sample& sample : set.samples) {
       line.points.push_back(
@@ -60,7 +60,7 @@ Html error_panel(const SampleSet& before, const SampleSet& after) {
 /// Plots the errors of training runs, each of which is a set of one sample.
 Html runs_panel(const Calibration& calibration) {
   const auto series = [](std::string name, std::span<const SampleSet> runs, Hue hue) {
-    Series dots{std::move(name), {}, hue, Series::Style::dots};
+    Series dots{.name = std::move(name), .hue = hue, .style = Series::Style::dots};
     dots.points.reserve(runs.size());
     for (const SampleSet& run : runs) {
       const Sample& step = run.samples.front();

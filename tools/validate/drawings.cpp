@@ -23,9 +23,9 @@ PlotAxis value_axis(const Comparison& comparison, std::string label) {
 
 Html curve_panel(const Comparison& comparison, SampleSet curve) {
   std::ranges::stable_sort(curve.samples, {}, &Sample::size);
-  Series measured{"Measured", {}, Hue::orange, Series::Style::dots};
-  Series predicted{"astra", {}, Hue::blue, Series::Style::line};
-  Series peer{comparison.peer, {}, Hue::grey, Series::Style::dashes};
+  Series measured{.name = "Measured", .hue = Hue::orange, .style = Series::Style::dots};
+  Series predicted{.name = "astra", .hue = Hue::blue, .style = Series::Style::line};
+  Series peer{.name = comparison.peer, .hue = Hue::grey, .style = Series::Style::dashes};
   for (const Sample& sample : curve.samples) {
     const auto size = static_cast<double>(sample.size.count);
     measured.points.push_back({size, sample.measured});
@@ -43,7 +43,7 @@ Html curve_panel(const Comparison& comparison, SampleSet curve) {
 }
 
 Html run_panels(const Comparison& comparison) {
-  std::vector<Series> values{{"Exact", {}, Hue::grey, Series::Style::dashes}};
+  std::vector<Series> values{{.name = "Exact", .hue = Hue::grey, .style = Series::Style::dashes}};
   std::vector<Series> errors = values;
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
@@ -51,8 +51,9 @@ Html run_panels(const Comparison& comparison) {
   const bool by_family = comparison.sets.size() <= static_cast<std::size_t>(Hue::grey) + 1;
   for (const SampleSet& family : comparison.sets) {
     if (by_family || values.size() == 1) {
-      const Series dots{
-          by_family ? family.name : "Runs", {}, nth_hue(values.size() - 1), Series::Style::dots};
+      const Series dots{.name = by_family ? family.name : "Runs",
+                        .hue = nth_hue(values.size() - 1),
+                        .style = Series::Style::dots};
       values.push_back(dots);
       errors.push_back(dots);
     }
