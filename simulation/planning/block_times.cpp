@@ -108,16 +108,17 @@ const PassTimes& BlockTimes::passes(PipelineReplica& replica, std::uint32_t stag
   const std::vector<double> finishes = run.finishes();
   PassTimes times;
   times.by_kind.fill(workloads::PerBlock(nominal_.size()));
-  std::array<workloads::PerBlock, 4> best = times.by_kind;
+  times.hidden = times.by_kind;
   for (Rank rank = 0; rank < programs_.size(); ++rank) {
     const PassProgram& made = programs_[rank];
     if (!made.hides_waits) times.by_kind[index_of(made.pass)][made.block] = finishes[rank];
     // The program without waits comes later.
-    best[index_of(made.pass)][made.block] = finishes[rank];
+    // The program without waits comes later.
+    times.hidden[index_of(made.pass)][made.block] = finishes[rank];
   }
   for (std::size_t block = 0; block < nominal_.size(); ++block) {
     times.both.push_back(times.of(PassKind::forward)[block] + times.of(PassKind::backward)[block]);
-    const auto hidden = [&](PassKind pass) { return best[index_of(pass)][block]; };
+    const auto hidden = [&](PassKind pass) { return times.hidden[index_of(pass)][block]; };
     const auto waits = [&](PassKind pass) { return times.of(pass)[block] - hidden(pass); };
     // The waits that a pair hides still follow one another.
     times.least.push_back(std::max(least_of_both(hidden, space_.may_split_backward()),

@@ -16,6 +16,8 @@ namespace astra::simulation::parallelism {
 struct PassTimes {
   /// By `PassKind`. The halves of a backward pass are zero unless a plan of the space splits it.
   std::array<workloads::PerBlock, 4> by_kind;
+  /// The same if a pass in the same slot hides all its waits for all-to-alls.
+  std::array<workloads::PerBlock, 4> hidden;
   workloads::PerBlock both;  ///< A forward and a whole backward pass, one after the other.
   /// The least that the two take under any of the space's schedules.
   workloads::PerBlock least;

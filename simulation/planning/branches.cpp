@@ -174,11 +174,9 @@ std::vector<Branch> Brancher::grow(const Branch& branch) {
       add(bounds_.placed_pipeline(choices), places_first ? choose_sharding : bound_traffic);
       break;
     case bound_traffic:
-      add(std::max(bounds_.traffic(choices), bounds_.offloading(choices)), play_replica);
+      add(std::max(bounds_.traffic(choices), bounds_.slots(choices)), play_replica);
       break;
     case play_replica:
-      // An estimate costs as much as this bound, which rules most plans out before their turn
-      // comes.
       add(bounds_.replica(choices), bounds_.has_estimate(choices) ? estimate_replica : simulate);
       break;
     case estimate_replica:

@@ -26,6 +26,8 @@ constexpr double kShareForProof = 0.6;
 constexpr double kShareForPlainPlans = 0.6;
 /// The share that a short search then spends on the others, whose bounds seldom rule them all out.
 constexpr double kShortShareForOthers = 0.25;
+/// The best split under 1F1B is often not the best under a schedule that fills the bubble.
+constexpr std::uint32_t kLeastSplitsVaried = 4;
 /// A plan that was not simulated is taken to be slower than its estimate by this factor.
 constexpr double kUncertainty = 1.05;
 /// The factor for an irregular plan that is many times too much work. Its estimate is much less
@@ -50,6 +52,9 @@ struct Attempt {
   std::optional<TriedPlan> trial;
   std::optional<Refusal> refusal;
 };
+
+/// Whether the branch is a single plan that has passed all the bounds.
+bool is_leaf(const Branch& branch) { return branch.next >= Branch::Step::estimate_replica; }
 
 Time as_time(double seconds) { return from_seconds(std::min(seconds, kLongestStep)); }
 
@@ -88,16 +93,7 @@ class Search {
     if (options_.trusts_estimates) {
       limit = std::min(limit, meter_.spent() + (kShortShareForOthers * options_.work_limit));
     }
-    std::vector<Branch> variants;
-    for (const TriedPlan* leader : standings_.leaders()) {
-      const Choices& best = leader->choices;
-      variants.push_back({.choices = {.split = best.split,
-                                      .micro_batch = best.micro_batch,
-                                      .recompute = space_.recomputations().front(),
-                                      .data_outermost = best.data_outermost},
-                          .next = Branch::Step::choose_recompute});
-    }
-    explore(variants, (meter_.spent() + limit) / 2, progress);
+    explore(variants_of_best_splits(), (meter_.spent() + limit) / 2, progress);
     open_ = leaves_ = {};  // The last round comes to these again.
     explore(roots_of(space_), limit, progress);
   }
@@ -138,6 +134,23 @@ class Search {
     return roots;
   }
 
+  /// The other ways to run the best splits so far, each with its micro-batch and order.
+  [[nodiscard]] std::vector<Branch> variants_of_best_splits() const {
+    std::vector<Branch> variants;
+    std::set<Split> splits;
+    for (const TriedPlan& trial : standings_.trials()) {
+      const Choices& best = trial.choices;
+      if (splits.size() == std::max(options_.wanted, kLeastSplitsVaried)) break;
+      if (!splits.insert(best.split).second) continue;
+      variants.push_back({.choices = {.split = best.split,
+                                      .micro_batch = best.micro_batch,
+                                      .recompute = space_.recomputations().front(),
+                                      .data_outermost = best.data_outermost},
+                          .next = Branch::Step::choose_recompute});
+    }
+    return variants;
+  }
+
   void use_space(const Space& space) {
     brancher_.emplace(problem_, space, options_.memory_reserve, options_.tolerance == 0, meter_);
   }
@@ -150,6 +163,7 @@ class Search {
     while (!open_.empty() || !leaves_.empty()) {
       if (refuses_all() || (!needs_a_plan() && meter_.spent() >= limit_)) return;
       if (is_time_to_simulate()) {
+        if (estimate_first_leaf()) continue;
         simulate_batch();
         const std::size_t done = standings_.trials().size();
         progress("plans", done, done + leaves_.size() + (open_.empty() ? 0 : 1));
@@ -226,7 +240,7 @@ class Search {
 
   void keep(const Branch& branch) {
     if (!is_worth_a_step(branch)) return;
-    (branch.next == Branch::Step::simulate ? leaves_ : open_).push(branch);
+    (is_leaf(branch) ? leaves_ : open_).push(branch);
   }
 
   std::vector<Branch> grow(const Branch& branch) {
@@ -245,7 +259,7 @@ class Search {
 
   /// Follows the child with the lowest score at each step, down to a single plan.
   void dive(Branch branch) {
-    while (branch.next != Branch::Step::simulate) {
+    while (!is_leaf(branch)) {
       std::vector<Branch> children = grow(branch);
       if (children.empty()) return;
       // Of children that tie, one that has come further ends the dive sooner.
@@ -279,11 +293,24 @@ class Search {
     }
   }
 
+  /// A leaf gets its estimate only once it comes first, which most never do. Returns whether the
+  /// first needed one, since another may then come first.
+  bool estimate_first_leaf() {
+    const Branch leaf = leaves_.pop();
+    if (leaf.next == Branch::Step::simulate) {
+      leaves_.push(leaf);
+      return false;
+    }
+    for (const Branch& estimated : grow(leaf)) keep(estimated);
+    return true;
+  }
+
   void simulate_batch() {
     const std::size_t size =
         std::clamp<std::size_t>(standings_.trials().size() / 8, 1, kLargestBatch);
     std::vector<Attempt> batch;
     while (batch.size() < size && !leaves_.empty()) {
+      if (estimate_first_leaf()) continue;
       const Branch leaf = leaves_.pop();
       if (is_worth_a_step(leaf) && attempted_.insert(leaf.choices).second) batch.push_back({leaf});
     }
@@ -337,7 +364,7 @@ class Search {
   std::optional<Brancher> brancher_;
   Standings standings_;
   Frontier open_;
-  Frontier leaves_;  ///< Single plans, whose next step is a simulation.
+  Frontier leaves_;  ///< Single plans, which wait for an estimate or a simulation.
   Frontier abandoned_;
   std::vector<Branch> cut_short_;
   std::set<Choices> attempted_;

@@ -2,7 +2,9 @@
 // with its data groups, its neighbours and its hosts.
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -14,6 +16,8 @@ namespace astra::simulation::parallelism {
 
 using workloads::ModelBlocks;
 using workloads::OpSequence;
+using workloads::PassKind;
+using workloads::PipelinePass;
 using workloads::PipelineTable;
 using workloads::Plan;
 using workloads::Role;
@@ -35,13 +39,42 @@ ModelBlocks without_passes(const ModelBlocks& blocks, const Plan& plan) {
   return brief;
 }
 
-/// The seconds of one stage's step, where activations are offloaded.
-struct OffloadSums {
-  double forward = 0;  ///< With the waits for stores.
-  double backward = 0;
-  double loads = 0;
+/// The least seconds of the passes over one chunk, by `PassKind`.
+struct ChunkTimes {
+  /// With the copies of activations that the pass waits for: those of all its buckets but one.
+  std::array<double, 4> alone{};
+  std::array<double, 4> hidden{};  ///< Without those, or the waits that a pair can hide.
+  double copies = 0;               ///< Of all its activations, one way.
   double longest_copy = 0;
 };
+
+/// The least seconds of a stage's list of passes.
+double sum_of_slots(std::span<const PipelinePass> passes, std::span<const ChunkTimes> chunks) {
+  double slots = 0;
+  // Each load but the step's first lies in a slot with a backward pass, though maybe another's.
+  double loads = 0;
+  double first_load = 0;
+  double forward_slots = 0;
+  for (auto pass = passes.begin(); pass != passes.end(); ++pass) {
+    const auto time = [&](const auto member) {
+      return (chunks[pass->chunk].*member)[index_of(pass->kind)];
+    };
+    double slot = time(&ChunkTimes::alone);
+    if (pass->with_next) {
+      const double forward = time(&ChunkTimes::hidden);
+      ++pass;
+      slot = std::max({slot, time(&ChunkTimes::alone), forward + time(&ChunkTimes::hidden)});
+    }
+    slots += slot;
+    if (pass->kind == PassKind::forward) {
+      forward_slots += slot;
+    } else if (pass->kind != PassKind::weight_gradient) {
+      loads += chunks[pass->chunk].copies;
+      first_load = std::max(first_load, chunks[pass->chunk].longest_copy);
+    }
+  }
+  return std::max(slots, forward_slots + loads - first_load);
+}
 
 }  // namespace
 
@@ -87,53 +120,57 @@ double StepBounds::traffic(const Choices& choices) {
   return kBelowRounding * most / std::max(problem_.settings.cluster.streams, 1U);
 }
 
-/// A slot waits for every load of activations that it starts, and for every store but that of its
-/// last bucket. Slots follow one another, so loads and stores overlap only where passes are paired.
-double StepBounds::offloading(const Choices& choices) {
-  using enum workloads::PassKind;
+double StepBounds::slots(const Choices& choices) {
   const Plan plan = located(choices);
-  if (!plan.offloads(workloads::kOffloadActivations)) return 0;
+  if ((!plan.offloads(workloads::kOffloadActivations) && !workloads::pairs_passes(plan)) ||
+      micro_batches(choices) * workloads::model_chunks(plan) > kMostPlayedPasses) {
+    return 0;
+  }
   PipelineReplica& ranks = replica_of(choices);
   BlockTimes& blocks = blocks_of(choices, plan.expert_node_ranks);
   const std::vector<std::uint32_t> layers =
       workloads::layers_by_chunk(blocks.blocks(), plan, blocks.nominal());
   const workloads::ChunkLayers kinds = workloads::layers_of_chunks(blocks.blocks(), layers);
-  const PipelineTable shape{workloads::chunk_layout(plan), plan.micro_batches()};
-  const std::vector<workloads::ModelChunk> chunks =
-      workloads::build_chunks(problem_.model, plan, shape.layout, blocks.blocks(), layers);
+  const PipelineTable table = workloads::pipeline_table(plan, blocks.blocks());
+  const workloads::ChunkLayout& layout = table.layout;
+  const std::vector<workloads::ModelChunk> buckets =
+      workloads::build_chunks(problem_.model, plan, layout, blocks.blocks(), layers);
   meter_.add(WorkMeter::kStage, plan.pp + problem_.model.layers);
 
-  std::vector<OffloadSums> stages(plan.pp);
-  for (std::uint32_t chunk = 0; chunk < shape.layout.stage_of.size(); ++chunk) {
-    const std::uint32_t stage = shape.layout.stage_of[chunk];
-    const std::uint32_t part = shape.layout.part_of(chunk);
-    OffloadSums& sums = stages[stage];
-    double copies = 0;
+  std::vector<ChunkTimes> chunks(layout.stage_of.size());
+  std::vector<double> first_input(chunks.size());
+  for (std::uint32_t chunk = 0; chunk < chunks.size(); ++chunk) {
+    const std::uint32_t stage = layout.stage_of[chunk];
+    const std::uint32_t part = layout.part_of(chunk);
+    ChunkTimes& own = chunks[chunk];
     double last_copy = 0;
-    for (const workloads::Bucket& bucket : chunks[part]) {
+    for (const workloads::Bucket& bucket : buckets[part]) {
       const Bytes size{bucket.offloads ? static_cast<std::int64_t>(bucket.saved_bytes) : 0};
       last_copy = ranks.seconds(stage, workloads::Partner::to_host, {.size = size}, Outlook::least);
-      copies += last_copy;
-      sums.longest_copy = std::max(sums.longest_copy, last_copy);
+      own.copies += last_copy;
+      own.longest_copy = std::max(own.longest_copy, last_copy);
     }
     const PassTimes& times = blocks.passes(ranks, stage, Outlook::least);
-    const auto time = [&](workloads::PassKind pass) {
-      return workloads::chunk_time(blocks.blocks(), kinds, part, times.of(pass));
-    };
-    const bool splits = workloads::traits_of(plan.pipeline_schedule).splits_backward;
-    const double count = shape.micro_batches_of(chunk);
-    sums.forward += count * std::max(time(forward), copies - last_copy);
-    sums.backward +=
-        count * (splits ? std::min(time(backward), time(input_gradient) + time(weight_gradient))
-                        : time(backward));
-    sums.loads += count * copies;
+    for (std::size_t kind = 0; kind < own.alone.size(); ++kind) {
+      const bool copies = kind != index_of(PassKind::weight_gradient);
+      own.alone[kind] =
+          std::max(workloads::chunk_time(blocks.blocks(), kinds, part, times.by_kind[kind]),
+                   copies ? own.copies - last_copy : 0);
+      own.hidden[kind] = workloads::chunk_time(blocks.blocks(), kinds, part, times.hidden[kind]);
+    }
+    // A stage sends before it waits for its last store, so only the hidden time is sure to pass.
+    if (part > 0) {
+      first_input[chunk] =
+          first_input[chunk - 1] + chunks[chunk - 1].hidden[index_of(PassKind::forward)];
+    }
   }
   double longest = 0;
-  for (const OffloadSums& sums : stages) {
-    const double loads = sums.loads - sums.longest_copy;  // The step starts with its first load.
-    longest = std::max(longest, workloads::pairs_passes(plan)
-                                    ? loads
-                                    : sums.forward + std::max(sums.backward, loads));
+  for (const std::vector<PipelinePass>& passes : table.passes) {
+    if (passes.empty()) continue;
+    meter_.add(WorkMeter::kAction, passes.size());
+    // Weight gradients that are carried over from the step before fill that wait.
+    const double wait = table.carried_over.empty() ? first_input[passes.front().chunk] : 0;
+    longest = std::max(longest, wait + sum_of_slots(passes, chunks));
   }
   return as_step(longest * jitter_ratio(plan.ranks()));
 }
@@ -181,7 +218,7 @@ double StepBounds::play(const Choices& choices, Outlook outlook) {
     for (std::size_t pass = 0; pass < times.by_kind.size(); ++pass) {
       for (std::size_t kind = 0; kind < brief.kinds.size(); ++kind) {
         OpSequence& sequence =
-            brief.kinds[kind].*workloads::sequence_of(static_cast<workloads::PassKind>(pass)) =
+            brief.kinds[kind].*workloads::sequence_of(static_cast<PassKind>(pass)) =
                 OpSequence{plan};
         sequence.compute("", {times.by_kind[pass][kind] / slowness / scale});
       }

@@ -41,9 +41,9 @@ class StepBounds {
   /// The middle stage's traffic with one data group, one neighbour or its host, op after op. It is
   /// zero unless each micro-batch adds the same traffic.
   [[nodiscard]] double traffic(const Choices& choices);
-  /// A stage's forward passes or the stores of activations that they wait for, and then its
-  /// backward passes or their loads. It is zero unless the plan offloads activations.
-  [[nodiscard]] double offloading(const Choices& choices);
+  /// A stage's slots, one after another, after the wait for its first input. It is zero unless the
+  /// plan pairs passes or offloads activations, which is where `pipeline` is far from tight.
+  [[nodiscard]] double slots(const Choices& choices);
   /// One pipeline replica, played by the engine.
   [[nodiscard]] double replica(const Choices& choices);
   /// The replica with the contention that is likely but not certain, so this is no bound. It is

@@ -57,14 +57,29 @@ TEST(PipelineBound, IsNoMoreThanTheSimulatedTimeWhereTheHostOrItsLinkLimitsTheSt
     WorkMeter meter;
     StepBounds bounds{posed.problem, posed.space, meter};
     const double bound = std::max(
-        {bounds.pipeline(choices), bounds.placed_pipeline(choices), bounds.offloading(choices)});
+        {bounds.pipeline(choices), bounds.placed_pipeline(choices), bounds.slots(choices)});
     EXPECT_LE(bound, time);
     close += bound > 0.7 * time ? 1 : 0;
   }
   EXPECT_GT(close, kCases / 4) << "a bound that is seldom close prunes little";
 }
 
-TEST(OffloadingBound, SeesThatStoresAndLoadsDoNotOverlap) {
+TEST(SlotsBound, SeesThatFewMicroBatchesLeaveDualPipeNothingToPair) {
+  // The all-to-alls are slow, and one micro-batch each way cannot hide them.
+  const Settings settings = plan_settings(
+      kTinyExperts,
+      "stack.framework=any npus=4 plan.global_batch=4 plan.pipeline_schedule=dualpipe plan.pp=2 "
+      "model.layers=4 plan.ep=2 cluster.network.nvlink.bandwidth=5GB/s");
+  const PosedSearch posed{settings};
+  const Choices choices{.split = {.pp = 2, .dp = 2, .ep = 2}};
+  WorkMeter meter;
+  StepBounds bounds{posed.problem, posed.space, meter};
+  EXPECT_GT(bounds.slots(choices), bounds.placed_pipeline(choices));
+  EXPECT_LE(bounds.slots(choices),
+            to_seconds(simulate_with(settings, posed.space.plan(choices)).time()));
+}
+
+TEST(SlotsBound, SeesThatStoresAndLoadsDoNotOverlap) {
   // On so slow a link, the step is nearly all copies, as many each way.
   const Settings settings =
       plan_settings(kTinyDense,
@@ -72,7 +87,7 @@ TEST(OffloadingBound, SeesThatStoresAndLoadsDoNotOverlap) {
                     "plan.bucket_size=1MiB cluster.npu.host_bandwidth=10MB/s");
   const PosedSearch posed{settings};
   WorkMeter meter;
-  EXPECT_NEAR(StepBounds(posed.problem, posed.space, meter).offloading({}) /
+  EXPECT_NEAR(StepBounds(posed.problem, posed.space, meter).slots({}) /
                   to_seconds(simulate_with(settings, posed.space.plan({})).time()),
               1, 0.03);
 }

@@ -85,7 +85,7 @@ TEST(ParallelismBounds, NoBoundIsAboveTheSimulatedTimeOrMemory) {
     EXPECT_LE(bounds.pipeline(other), time);
     EXPECT_LE(bounds.placed_pipeline(other), time);
     EXPECT_LE(bounds.traffic(choices), time);
-    EXPECT_LE(bounds.offloading(choices), time);
+    EXPECT_LE(bounds.slots(choices), time);
     EXPECT_LE(bounds.replica(choices), time);
     close += bounds.replica(choices) > 0.97 * time ? 1 : 0;
 
