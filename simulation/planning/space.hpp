@@ -101,7 +101,8 @@ class Space {
 
   /// Whether the stack would start the plan, and its step is not too long to simulate.
   [[nodiscard]] bool can_run(const Choices& choices) const;
-  /// The choices with the least ZeRO and the plainest schedule. If that cannot run, no other can.
+  /// The choices with the plainest schedule and the least ZeRO that can run. If the result cannot
+  /// run, no schedule and no ZeRO stage lets these choices run.
   [[nodiscard]] Choices plainest(Choices choices) const;
   /// The choices that need least memory: the plainest, with the most recomputation, and the most
   /// ZeRO and offloading that can run.
