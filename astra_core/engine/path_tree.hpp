@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "astra_core/engine/execution_graph.hpp"
@@ -29,27 +30,27 @@ class PathTree {
   /// Takes over the caller's reference to `before`, and gives a reference to the longer path.
   [[nodiscard]] std::uint32_t extend(std::uint32_t before, const PathStep& step) {
     if (!kept_) return kNone;
-    std::uint32_t path = free_;
-    if (path == kNone) {
-      if (size_ % kBlockSteps == 0) blocks_.push_back(std::make_unique<Block>());
-      path = size_++;
+    release(std::exchange(orphan_, kNone));
+    std::uint32_t path = size_;
+    if (unused_.empty()) {
+      if (size_++ % kBlockSteps == 0) blocks_.push_back(std::make_unique<Block>());
     } else {
-      free_ = at(path).before;
+      path = unused_.back();
+      unused_.pop_back();
+      orphan_ = at(path).before;
+      if (orphan_ != kNone) __builtin_prefetch(&at(orphan_));
     }
-    at(path) = {step, before, 1};
+    at(path) = {.step = step, .before = before, .holders = 1};
     return path;
   }
   std::uint32_t hold(std::uint32_t path) {
     if (path != kNone) ++at(path).holders;
     return path;
   }
+  /// An unused step keeps its reference to the one before it until it is used again. Walking a
+  /// long, old path here would miss the cache at each step, with nothing else to do meanwhile.
   void release(std::uint32_t path) {
-    while (path != kNone && --at(path).holders == 0) {
-      const std::uint32_t before = at(path).before;
-      at(path).before = free_;
-      free_ = path;
-      path = before;
-    }
+    if (path != kNone && --at(path).holders == 0) unused_.push_back(path);
   }
 
   /// The path's steps, from the last back to the first.
@@ -77,7 +78,8 @@ class PathTree {
 
   std::vector<std::unique_ptr<Block>> blocks_;
   std::uint32_t size_ = 0;
-  std::uint32_t free_ = kNone;
+  std::vector<std::uint32_t> unused_;
+  std::uint32_t orphan_ = kNone;  ///< The step before the last reused one, yet to be released.
   bool kept_;
 };
 

@@ -112,6 +112,7 @@ void FlowNetwork::drop_idle_arenas() {
 
 void FlowNetwork::start(Time now, const Transfer& transfer) {
   now_ = now;
+  __builtin_prefetch(fabric_.loads(transfer.footprint).data());
   const Time on_resources = time_alone(transfer.footprint, transfer.size);
   const Time time = std::max(on_resources, capped_time(transfer.size, transfer.rate_cap));
   const std::uint32_t number = group_of(transfer);
