@@ -70,6 +70,11 @@ foreach(folder astra_core backends topologies workloads collectives simulation s
   add_subdirectory(${folder})
 endforeach()
 
+# A run spends little of its time in these two, and the first build is much shorter for it.
+foreach(library astra_validation astra_tools)
+  target_compile_options(${library} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 if(ASTRA_PYTHON)
   add_subdirectory(python)
 else()
