@@ -9,6 +9,7 @@
 
 #include "astra_core/io/shared_inputs.hpp"
 #include "simulation/forecast/modeller.hpp"
+#include "simulation/later_steps.hpp"
 #include "simulation/settings/stacks.hpp"
 #include "simulation/simulate.hpp"
 #include "workloads/transformer/model_file.hpp"
@@ -115,7 +116,7 @@ void warn_of_choices(const RunChoices& choices, const RunModeller& modeller, For
          "the method of checkpoints has no effect, since one whose time is given stops training");
   }
   if (const auto asked = options.checkpoint_interval;
-      asked && model.checkpoint.lag > to_seconds(*asked)) {
+      asked && model.checkpoint.lag > asked->seconds(model.step * model.loading_slowness)) {
     warn(WarningCode::infeasible,
          fmt::format("a checkpoint takes {:.3g} s to become safe, so there is one every {:.3g} s",
                      model.checkpoint.lag, model.interval));
@@ -139,6 +140,10 @@ void list_assumptions(const Settings& settings, const RunChoices& choices, const
     sentences.push_back(fmt::format("Each NPU fails {} times a year, and nothing else goes wrong.",
                                     *choices.run.failure_rate));
   }
+  if (has_timed_faults(settings)) {
+    sentences.emplace_back(
+        "Of the timed faults that were given, only those that never end slow the run's steps.");
+  }
   const bool moves_checkpoints = forecast.checkpoint_bytes != Bytes{} &&
                                  (!choices.run.checkpoint_time || !choices.run.restart_time);
   const auto add = [&](std::string_view what, Bandwidth own, Bandwidth usual) {
@@ -159,7 +164,7 @@ void list_assumptions(const Settings& settings, const RunChoices& choices, const
 
 Forecast make_forecast(const Settings& settings, const OnProgress& progress) {
   const RunChoices choices = choices_of(settings);
-  Settings one_step = for_one_step(settings);
+  Settings one_step = for_one_step(for_later_steps(settings));
   // A trace is loaded for the step and again for the questions about it, and read only once.
   SharedInputs inputs{settings.threads};
   if (one_step.shared == nullptr) one_step.shared = &inputs;

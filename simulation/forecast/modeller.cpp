@@ -205,12 +205,12 @@ void RunModeller::set_checkpoints(const RunChoices& choices, RunModel& model) {
   const double step = model.step * model.loading_slowness;
   model.interval =
       options.checkpoint_interval
-          ? std::max(std::round(to_seconds(*options.checkpoint_interval) / step) * step,
+          ? std::max(std::round(options.checkpoint_interval->seconds(step) / step) * step,
                      shortest_interval(model))
           : best_interval(model);
   if (stays_on_servers) {
     model.durable.interval =
-        std::max({options.durable_interval ? to_seconds(*options.durable_interval)
+        std::max({options.durable_interval ? options.durable_interval->seconds(step)
                                            : best_durable_interval(model),
                   model.durable.cost.lag, model.interval});
   }
@@ -227,13 +227,16 @@ RunModel RunModeller::model(const RunChoices& choices) {
 }
 
 double faults_of_a_run(const RunModel& model) {
-  double goodput = steady_goodput(model, model.interval) / model.loading_slowness;
+  // A failure cannot throw away more than the whole run, however rare its checkpoints are.
+  const double whole = model.work * model.loading_slowness;
+  double goodput = steady_goodput(model, std::min(model.interval, whole)) / model.loading_slowness;
   if (const DurableCopies& durable = model.durable;
       durable.interval > 0 && !durable.only_for_pairs) {
     // A server's failure also throws away all since the last durable copy.
     const double rate = server_failure_rate(model);
     if (rate > 0) {
-      goodput *= rate * durable.interval / std::expm1(rate * (durable.interval + durable.cost.lag));
+      const double interval = std::min(durable.interval, whole);
+      goodput *= rate * interval / std::expm1(rate * (interval + durable.cost.lag));
     }
   }
   if (model.seconds == kNever && !(goodput > 1e-6)) return kNever;

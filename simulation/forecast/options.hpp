@@ -53,16 +53,26 @@ constexpr auto kSpareUnits = std::to_array<Named<SpareUnit>>({
 /// As a count of spares: as many as the run turns out to need.
 constexpr std::uint32_t kEnoughSpares = UINT32_MAX;
 
+/// The training between two checkpoints, as a time or as a number of steps. The other is zero.
+struct CheckpointInterval {
+  Time time{};
+  std::int64_t steps = 0;
+
+  [[nodiscard]] double seconds(double step_seconds) const {
+    return to_seconds(time) + (static_cast<double>(steps) * step_seconds);
+  }
+};
+
 struct ForecastOptions {
   std::optional<double> days;
   std::optional<double> steps;
   std::uint32_t runs = 1000;
 
   CheckpointMethod checkpoint = CheckpointMethod::background;
-  std::optional<Time> checkpoint_interval;
+  std::optional<CheckpointInterval> checkpoint_interval;
   std::optional<Bytes> checkpoint_size;
   Time checkpoint_overhead = 1s;
-  std::optional<Time> durable_interval;
+  std::optional<CheckpointInterval> durable_interval;
   Bytes data_per_step;
 
   RecoveryPolicy policy = RecoveryPolicy::swap;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -66,10 +67,10 @@ void note_given_keys(std::span<const SettingKey> keys, std::span<const Assignmen
   }
 }
 
-std::uint32_t apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
+AppliedLaunch apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
                            std::uint32_t cluster_npus, Reading& reading) {
   const std::optional<workloads::LaunchText> text = workloads::find_launch(job.workload.path);
-  if (!text) return 0;
+  if (!text) return {};
   Warnings repeated;
   const std::uint32_t stated = workloads::parse_launch(*text, 0, repeated).npus;
   if (npus > 0 && stated > 0 && npus != stated) {
@@ -104,7 +105,9 @@ std::uint32_t apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
     const Value value = section.write(asked, row);
     if (value.kind != Value::Kind::null) section.apply(job, {row, value}, reading);
   }
-  return npus == 0 ? stated : 0;
+  std::erase_if(launch.checkpoints.children,
+                [&](const Value& setting) { return given.contains(setting.key); });
+  return {.npus = npus == 0 ? stated : 0, .checkpoints = std::move(launch.checkpoints)};
 }
 
 Settings settings_for_search(Arguments& arguments) {

@@ -21,11 +21,17 @@ using GivenKeys = std::map<std::string, std::string, std::less<>>;
 void note_given_keys(std::span<const SettingKey> keys, std::span<const Assignment> assignments,
                      GivenKeys& given);
 
+/// What a launch file decides beyond its job's own keys.
+struct AppliedLaunch {
+  std::uint32_t npus = 0;  ///< The job's size if the launch decided it, and otherwise 0.
+  /// The settings of its checkpoints that the user has not given, as a map.
+  Value checkpoints{.kind = Value::Kind::map};
+};
+
 /// Applies to the job what its launch file says and `given` does not. `npus` is the size that the
 /// user gave the job, and `cluster_npus` its size if neither the user nor the launch gives one.
-/// Returns the job's size if the launch decided it, and otherwise 0, as for any other kind of
-/// workload.
-std::uint32_t apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
+/// Any other kind of workload is left as it is.
+AppliedLaunch apply_launch(Job& job, const GivenKeys& given, std::uint32_t npus,
                            std::uint32_t cluster_npus, Reading& reading);
 
 /// The settings that a search starts from. A launch file's plan is left open, unless the user keeps

@@ -72,7 +72,10 @@ std::map<std::size_t, const Assignment*> choose_sources(const std::vector<Settin
   }
   if (sources.contains(cluster) && (sources.contains(network) || sources.contains(system))) {
     throw UsageError{"--cluster cannot go with --network or --system",
-                     "describe the cluster either in its own file or in ASTRA-sim's"};
+                     sources.contains(network)
+                         ? "describe the cluster either in its own file or in ASTRA-sim's"
+                         : "give ASTRA-sim's network file to --network, in place of --cluster; "
+                           "beside a cluster file or a preset, leave out --system"};
   }
   if (!sources.contains(cluster) && !sources.contains(network)) {
     throw UsageError{"no cluster is given",
@@ -92,8 +95,10 @@ void start_from_launch(Settings& settings, const std::vector<SettingLayer>& laye
     npus = std::min<std::uint64_t>(npus * dimension.size, kMaxNpus);
   }
   Job& job = settings.jobs.front();
-  const std::uint32_t stated = apply_launch(job, given, job.npus > 0 ? job.npus : settings.npus,
-                                            static_cast<std::uint32_t>(npus), reading);
+  const auto [stated, checkpoints] =
+      apply_launch(job, given, job.npus > 0 ? job.npus : settings.npus,
+                   static_cast<std::uint32_t>(npus), reading);
+  settings_table().read(settings, checkpoints, reading);
   if (stated == 0) return;
   const bool is_shared = settings.jobs.size() > 1;
   const bool is_fixed = settings.cluster.network.dimensions.back().shape == Shape::graph;

@@ -43,6 +43,20 @@ TEST_F(ForecastCommand, WithNothingGoingWrongTakesTheDaysOfSimulate) {
   EXPECT_NEAR(number(run, "tokens_per_joule") / number(step, "tokens_per_joule"), 1, 1e-9);
 }
 
+TEST_F(ForecastCommand, AFaultThatEndsIsNotChargedToEveryStep) {
+  const auto days = [&](const std::string& faults) {
+    const Value step = json_of(on_model("simulate", "--tokens 10B " + faults));
+    const Value run = json_of(of_model("--tokens 10B --failure-rate 0 " + faults));
+    EXPECT_DOUBLE_EQ(number(*run.find("days"), "p95"), number(*step.find("run"), "days"));
+    return number(*step.find("run"), "days");
+  };
+  const double healthy = days("");
+  EXPECT_NEAR(days("--fail-npu 3@1ms..500ms") / healthy, 1, 1e-9);
+  EXPECT_NEAR(days("--slow-link 3:rail.leaf3=0.01@1ms..500ms") / healthy, 1, 1e-9);
+  // A fault that never ends holds for the whole of each later step.
+  EXPECT_NEAR(days("--slow-npu 3=0.5@20ms") / days("--slow-npu 3=0.5"), 1, 1e-3);
+}
+
 TEST_F(ForecastCommand, TheTimeThatIsKeptAndLostAddsUp) {
   const Value run = json_of(of_model("--days 400 --policy shrink --checkpoint blocking"));
   double whole = number(*run.find("goodput"), "mean");

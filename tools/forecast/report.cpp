@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <string>
@@ -150,7 +151,8 @@ void add_losses(Report& report, const simulation::forecast::Forecast& answer) {
   if (parts.size() > 1) report.show("failures", {.title = "What stops the job"});
 }
 
-void add_checkpoints(Report& report, const simulation::forecast::Forecast& answer) {
+void add_checkpoints(Report& report, const simulation::forecast::Forecast& answer,
+                     const simulation::ForecastOptions& options) {
   const simulation::forecast::RunModel& model = answer.model;
   const bool has_size = answer.checkpoint_bytes != Bytes{};
   const double durable = model.durable.interval;
@@ -170,12 +172,16 @@ void add_checkpoints(Report& report, const simulation::forecast::Forecast& answe
     report.line("Checkpoints", "none, since nothing fails");
     return;
   }
+  const std::int64_t steps =
+      std::llround(std::min(model.interval / (model.step * model.loading_slowness), 1e18));
   /// In the order of `CheckpointMethod`.
   constexpr std::array kWays{"blocking", "in the background", "to each server's disks",
                              "to a neighbour's memory"};
   report.line(
-      "Checkpoints", "{}{}, every {checkpoint.interval_ns}; each costs {checkpoint.stall_ns}{}{}",
+      "Checkpoints",
+      "{}{}, every {checkpoint.interval_ns} ({}{}); each costs {checkpoint.stall_ns}{}{}",
       has_size ? report.fill("{checkpoint_bytes}, ") : "", kWays[index_of(answer.method)],
+      counted(steps, "step"), options.checkpoint_interval ? "" : ", which is best",
       model.checkpoint.lag > 0 ? report.fill(" and is safe {checkpoint.lag_ns} later") : "",
       durable > 0
           ? report.fill("; one goes to shared storage every {checkpoint.durable_interval_ns}")
@@ -327,7 +333,7 @@ Report forecast_report(const simulation::Settings& settings,
   report.draw("Where the time is lost", drawing_of(draw_run_losses, answer));
   add_losses(report, *answer);
   add_remedies(report, *answer);
-  add_checkpoints(report, *answer);
+  add_checkpoints(report, *answer, simulation::forecast_options_of(settings));
   add_recovery(report, *answer, simulation::forecast_options_of(settings));
   add_slow_faults(report, answer->model.slow);
   if (answer->bill) {

@@ -38,21 +38,26 @@ bool may_hold_launch(const std::string& path) {
 std::optional<LaunchFormat> format_of_launch(std::string_view text) {
   if (is_megatron_log(text)) return LaunchFormat::megatron_log;
   constexpr std::array kTables{"[job]", "[model]", "[training]", "[parallelism]"};
+  constexpr auto kStepLabel =
+      std::to_array<std::string_view>({"elapsed", "time", "per", "iteration"});
   constexpr std::size_t kLongestLaunch = std::size_t{64} << 10U;
   WordLines lines{text.substr(0, kLongestLaunch), ""};
   bool starts_with_argument = false;
   bool has_arguments = false;
+  bool has_steps = false;
   for (bool is_first = true; lines.next(); is_first = false) {
     const std::string_view word = lines.words().front();
     if (std::ranges::count(kTables, word) > 0) return LaunchFormat::torchtitan;
     // Three hyphens start a YAML document.
     if (is_first) starts_with_argument = word.starts_with("--") && !word.starts_with("---");
+    has_steps = has_steps || !std::ranges::search(lines.words(), kStepLabel).empty();
     has_arguments =
         has_arguments || std::ranges::any_of(lines.words(), [](std::string_view one) {
           return one.starts_with("--hidden-size") || one.starts_with("--micro-batch-size");
         });
   }
   if (starts_with_argument) return LaunchFormat::megatron_arguments;
+  if (has_steps) return LaunchFormat::megatron_log_tail;
   return has_arguments ? std::optional{LaunchFormat::shell_script} : std::nullopt;
 }
 
@@ -92,6 +97,11 @@ Launch parse_launch(const LaunchText& text, std::uint32_t npus, Warnings& warnin
       return read_megatron(parse_logged_arguments(text.text, text.source), true, npus, warnings);
     case LaunchFormat::torchtitan:
       return read_torchtitan(parse_toml(text.text, text.source), npus, warnings);
+    case LaunchFormat::megatron_log_tail:
+      throw InputError{{text.source},
+                       "this Megatron log has step times, but not the job's arguments",
+                       "give the log from its start, or a file of the arguments; \"astra calibrate "
+                       "LOG --workload ARGUMENTS\" fits a cluster to these times"};
     default:
       throw InputError{
           {text.source},

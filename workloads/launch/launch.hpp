@@ -24,6 +24,9 @@ struct Launch {
   // Maps of a job's settings, such as "plan.tp".
   Value job{.kind = Value::Kind::map};      ///< The settings that every plan for the job shares.
   Value choices{.kind = Value::Kind::map};  ///< The settings that a search for plans decides.
+  /// How the job saves checkpoints, as settings such as "forecast.checkpoint". Empty if it saves
+  /// none.
+  Value checkpoints{.kind = Value::Kind::map};
 };
 
 /// Whether a `--workload` has Megatron's arguments in place of a path: "megatron --num-layers 32".

@@ -12,6 +12,8 @@ enum class LaunchFormat : std::uint8_t {
   megatron_arguments,
   megatron_log,
   torchtitan,
+  // These two are recognised only to be refused.
+  megatron_log_tail,
   shell_script
 };
 

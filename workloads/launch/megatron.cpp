@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <set>
 
 #include <fmt/format.h>
@@ -62,6 +63,7 @@ class MegatronReader {
     read_sharding();
     read_kernels();
     if (launch_.model.experts > 0) read_experts();
+    if (arguments_.gives("save")) read_checkpoints();
     return std::move(launch_);
   }
 
@@ -209,6 +211,11 @@ class MegatronReader {
       if (arguments_.text(name).ends_with(taken.substr(2))) continue;
       arguments_.leave_out(name, fmt::format("both moments are kept in {}", taken), warnings_);
     }
+    // Narrow moments and an offloaded optimiser need this switch. Alone, it only packs the weights.
+    if (flag("use_precision_aware_optimizer") && !are_narrow && !flag("optimizer_cpu_offload")) {
+      arguments_.leave_out("use_precision_aware_optimizer",
+                           "the optimiser keeps a whole fp32 copy of each weight", warnings_);
+    }
   }
 
   void read_sharding() {
@@ -275,6 +282,32 @@ class MegatronReader {
     if (capacity != nullptr && !capacity->text.starts_with('-')) {
       copy(launch_.job, "expert_capacity", "moe_expert_capacity_factor");
       fix("pad_to_capacity", flag("moe_pad_expert_input_to_capacity"));
+    }
+  }
+
+  /// The steps between two saves; 0 for none.
+  [[nodiscard]] std::int64_t save_interval(std::string_view name) const {
+    const Value* steps = arguments_.find(name);
+    if (steps == nullptr || steps->text.starts_with('-')) return 0;
+    return parse_integer(steps->field(), 0, std::numeric_limits<std::int64_t>::max());
+  }
+
+  /// Between its persistent saves, Megatron may make others, to shared storage or to local disks.
+  void read_checkpoints() {
+    const std::int64_t persistent = save_interval("save_interval");
+    const std::int64_t other = save_interval("non_persistent_save_interval");
+    const bool is_other_first = other > 0 && (persistent == 0 || other < persistent);
+    if (persistent == 0 && other == 0) return;
+    const auto add = [&](std::string_view key, std::string text) {
+      add_launch_setting(launch_.checkpoints, key, std::move(text), arguments_.where());
+    };
+    add("forecast.checkpoint_interval",
+        fmt::format("{} steps", is_other_first ? other : persistent));
+    if (is_other_first && arguments_.text("non_persistent_ckpt_type") == "local") {
+      add("forecast.checkpoint", "local");
+      if (persistent > 0) add("forecast.durable_interval", fmt::format("{} steps", persistent));
+    } else {
+      add("forecast.checkpoint", flag("async_save") ? "background" : "blocking");
     }
   }
 

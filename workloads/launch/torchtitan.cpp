@@ -76,6 +76,7 @@ class TitanReader {
     read_sharding();
     read_recomputation();
     read_kernels();
+    read_checkpoints();
     return std::move(launch_);
   }
 
@@ -291,6 +292,24 @@ class TitanReader {
     add_launch_setting(launch_.job, "stack.parallel_loss",
                        arguments_.flag("parallelism.disable_loss_parallel") ? "false" : "true",
                        arguments_.where());
+  }
+
+  void read_checkpoints() {
+    if (!arguments_.flag("checkpoint.enable") || arguments_.flag("checkpoint.load_only")) return;
+    const Value& interval = arguments_.required("checkpoint.interval");
+    // Early releases could count the interval in seconds.
+    const bool is_time = same_name(arguments_.text("checkpoint.interval_type"), "seconds");
+    add_launch_setting(launch_.checkpoints, "forecast.checkpoint_interval",
+                       fmt::format("{} {}", interval.field().text, is_time ? "s" : "steps"),
+                       interval.where());
+    constexpr auto kModes = std::to_array<Named<std::string_view>>({
+        {"disabled", "blocking"},
+        {"async", "background"},
+        {"async_with_pinned_mem", "background"},
+    });
+    const Value& mode = arguments_.required("checkpoint.async_mode");
+    add_launch_setting(launch_.checkpoints, "forecast.checkpoint",
+                       std::string{parse_choice(mode.field(), kModes)}, mode.where());
   }
 
   LaunchArguments arguments_;

@@ -242,7 +242,9 @@ constexpr auto kMegatronTopics = std::to_array<ArgumentTopic>({
 
 /// Arguments that are read, and describe neither the model's shape nor the plan.
 constexpr std::string_view kMegatronRunNames =
-    " train_iters train_samples tokenizer_type tokenizer_model vocab_file moe_dispatch_fwd_dtype ";
+    " train_iters train_samples tokenizer_type tokenizer_model vocab_file moe_dispatch_fwd_dtype"
+    " use_precision_aware_optimizer save save_interval async_save non_persistent_save_interval"
+    " non_persistent_ckpt_type ";
 
 bool is_among_names(std::string_view names, std::string_view name) {
   return names.find(fmt::format(" {} ", name)) != std::string_view::npos;

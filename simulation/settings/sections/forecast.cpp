@@ -1,6 +1,11 @@
 // The keys of a forecast: how long the run is, how it checkpoints, and how it recovers.
 
+#include <limits>
+
+#include <fmt/core.h>
+
 #include "astra_core/limits.hpp"
+#include "astra_core/text.hpp"
 #include "simulation/forecast/options.hpp"
 #include "simulation/settings/sections/operations.hpp"
 
@@ -36,13 +41,28 @@ constexpr Codec<std::optional<std::uint32_t>> kSpares{
     },
     ValueType::integer};
 
+/// Reads a time, or a count such as "1000 steps".
+CheckpointInterval parse_checkpoint_interval(const Field& field) {
+  const std::string text = fold_case(trim_space(field.text));
+  if (!text.empty() && text.find_first_not_of("0123456789") == std::string::npos && text != "0") {
+    field.refuse("has no unit", fmt::format("write {0}steps, or a time such as {0}s", text));
+  }
+  if (!text.ends_with("step") && !text.ends_with("steps")) return {.time = parse_time(field)};
+  Field count = field;
+  count.text = std::string_view{text}.substr(0, text.rfind("step"));
+  return {.steps = parse_integer(count, 1, std::numeric_limits<std::int64_t>::max())};
+}
+
 /// "best" stands for none given.
-constexpr Codec<std::optional<Time>> kInterval{
+constexpr Codec<std::optional<CheckpointInterval>> kInterval{
     [](const Value& value) {
-      return is_word(value, "best") ? std::nullopt : std::optional{parse_time(value.field())};
+      return is_word(value, "best") ? std::nullopt
+                                    : std::optional{parse_checkpoint_interval(value.field())};
     },
-    [](const std::optional<Time>& time) {
-      return time ? codec::long_time.print(*time) : scalar("best");
+    [](const std::optional<CheckpointInterval>& interval) {
+      if (!interval) return scalar("best");
+      return interval->steps > 0 ? scalar(fmt::format("{} steps", interval->steps))
+                                 : codec::long_time.print(interval->time);
     }};
 
 Section<ForecastOptions> make_forecast_section() {
@@ -66,12 +86,14 @@ Section<ForecastOptions> make_forecast_section() {
        codec::kCount<1'000'000>},
       {{"checkpoint",
         "Where checkpoints go: to shared storage, blocking or in the background; local, to each "
-        "node's disks; or neighbour, to the next node's memory",
+        "node's disks; or neighbour, to the next node's memory. A launch file that saves "
+        "checkpoints sets it",
         flag("checkpoint", "METHOD")},
        &Options::checkpoint,
        codec::kChoice<kCheckpointMethods>},
       {{"checkpoint_interval",
-        "The training time between two checkpoints; best is the interval that gives most goodput",
+        "The training between two checkpoints, such as 30min or 1000steps; best is the interval "
+        "that gives most goodput. A launch file that saves checkpoints sets it",
         flag("checkpoint-interval", "TIME")},
        &Options::checkpoint_interval,
        kInterval},

@@ -66,7 +66,7 @@ Job read_co_run(const Value& value, std::size_t number, Reading& reading) {
   }
   GivenKeys given;
   note_given_keys(section.keys(), match_keys(section.keys(), map), given);
-  if (const std::uint32_t npus = apply_launch(job, given, job.npus, 0, reading); npus > 0) {
+  if (const std::uint32_t npus = apply_launch(job, given, job.npus, 0, reading).npus; npus > 0) {
     job.npus = npus;
   } else if (job.npus == 0 && workloads::is_launch(job.workload.path)) {
     throw InputError{map.where(), "this launch does not say how many NPUs it has",

@@ -76,6 +76,11 @@ read:
   global_batch_size: null
   train_iters: null
   train_samples: null
+  save: null
+  save_interval: null
+  async_save: false
+  non_persistent_save_interval: null
+  non_persistent_ckpt_type: null
   tensor_model_parallel_size: 1
   context_parallel_size: 1
   pipeline_model_parallel_size: 1
@@ -109,6 +114,7 @@ read:
   grad_reduce_in_bf16: false
   accumulate_allreduce_grads_in_fp32: false
   main_grads_dtype: fp32
+  use_precision_aware_optimizer: false
   exp_avg_dtype: fp32
   exp_avg_sq_dtype: fp32
   use_distributed_optimizer: false
@@ -150,6 +156,7 @@ aliases:
   microbatch_group_size_per_virtual_pipeline_stage: microbatch_group_size_per_vp_stage
   torch_fsdp2_no_reshard_after_forward: torch_fsdp2_reshard_after_forward
   hybrid_override_pattern: hybrid_layer_pattern
+  persistent_save_interval: save_interval
   use_custom_fsdp: use_megatron_fsdp
   use_flash_attn_v2: use_flash_attn
   use_nccl_ub: nccl_ub
@@ -169,7 +176,7 @@ not_modelled:
   fp32_residual_connection: false
   fp16_lm_cross_entropy: false
   optimizer: adam
-  use_precision_aware_optimizer: false
+  main_params_dtype: [fp32, float32]
   optimizer_offload_fraction: 1
   overlap_cpu_optimizer_d2h_h2d: false
   fine_grained_activation_offloading: false
@@ -247,7 +254,7 @@ no_effect: [
   "*init*", seed, "*rng*", "*loss_scale*", hysteresis, "*_loss_coeff", "*_loss_scaling_factor",
   "*mup*", "*epsilon", "*_eps", "log_*", "logging_*", "*_logging", "*tensorboard*", "wandb_*",
   "*one_logger*", "app_tag_*", "otel_*", "timing_*", "barrier_with_*", "*straggler*", "*profile*",
-  "record_*", "memory_snapshot_*", nvtx_ranges, config_logger_dir, save, "save_*", load, "load_*",
+  "record_*", "memory_snapshot_*", nvtx_ranges, config_logger_dir, "save_*", load, "load_*",
   "*ckpt*", "*_checkpoint", "*opt_param_scheduler", "async_s*", "replication*", finetune,
   "*reshardable*", verify_integrity, strict_fsdp_dtensor_load, "*eval*", "*valid*", "test_*",
   "exit_*", "*autoresume*", "inprocess_*", "ft_*", "*_ft_*", "fault_*", "rerun_*", "error_injection_*",

@@ -33,6 +33,11 @@ read:
   parallelism.expert_parallel_comm_backend: standard
   activation_checkpoint.mode: selective
   activation_checkpoint.selective_ac_option: 2
+  checkpoint.enable: false
+  checkpoint.load_only: false
+  checkpoint.interval: 500
+  checkpoint.interval_type: steps
+  checkpoint.async_mode: disabled
   compile.enable: false
   compile.components: [model, loss]
   quantize.linear.float8.enable_fsdp_float8_all_gather: false
@@ -41,6 +46,7 @@ read:
 aliases:
   training.batch_size: training.local_batch_size
   training.compile: compile.enable
+  checkpoint.enable_checkpoint: checkpoint.enable
   training.data_parallel_replicate_degree: parallelism.data_parallel_replicate_degree
   training.data_parallel_shard_degree: parallelism.data_parallel_shard_degree
   training.tensor_parallel_degree: parallelism.tensor_parallel_degree
