@@ -176,6 +176,41 @@ TEST_F(Calibrate, SaysWhenAFitIsNotToBeTrusted) {
   EXPECT_THAT(fit("2,8,6000\n", "--tp 2"), HasSubstr("--tp applies to step times"));
 }
 
+TEST_F(Calibrate, WritesNoFitThatPredictsFarWorseThanTheClusterDid) {
+  // Two GPUs are ten times slower than the preset, and four are as fast. Other constants can bend
+  // to both, but neither tells of the other.
+  const auto predicted = [](int npus, const char* size) {
+    return first_time_ns(
+        fmt::format("all-gather --cluster dgx-h100 --npus {} --size {}", npus, size));
+  };
+  scratch_.write("it.csv", fmt::format("npus,size_bytes,time_ns\n2,1000000000,{}\n4,3000000,{}\n",
+                                       10 * predicted(2, "1GB"), predicted(4, "3MB")));
+  const std::string line = "calibrate it.csv --cluster dgx-h100 --collective all-gather";
+  const Finished run = astra(line + " --output bent.yml");
+
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("without a fit, so no cluster file is written"));
+  EXPECT_FALSE(std::filesystem::exists("bent.yml"));
+  EXPECT_THAT(run.out + astra(line).out, ::testing::Not(HasSubstr("--output")));
+}
+
+TEST_F(Calibrate, TakesTheJobOfALogsTailFromTheWorkload) {
+  scratch_.write("job.args",
+                 "--num-layers 2 --hidden-size 1024 --num-attention-heads 16 --seq-length 512 "
+                 "--max-position-embeddings 512 --micro-batch-size 2 --vocab-size 50257 --bf16");
+  const std::string cluster = " --cluster dgx-h100 --npus 2";
+  const double step = number(json_of("simulate --workload job.args" + cluster), "time_ns");
+  const std::string row = fmt::format(
+      " iteration 7/ 9 | elapsed time per iteration (ms): {} | loss: 1 |\n", 1.25 * step / 1e6);
+  scratch_.write("tail.log", row + row);
+
+  const Value fit = json_of("calibrate tail.log --workload job.args" + cluster);
+  EXPECT_NEAR(number(fit, "mean_error_before"), 0.2, 1e-6);
+  EXPECT_THAT(error_of("calibrate tail.log" + cluster), HasSubstr("add --workload"));
+  EXPECT_THAT(error_of("simulate --workload tail.log" + cluster),
+              HasSubstr("not the job's arguments"));
+}
+
 TEST_F(Calibrate, SaysWhatIsMissing) {
   scratch_.write("bare.log", "1000000 1 float none -1 100.0 10.00 9.99 0\n");
   scratch_.write("zero.csv", "size_bytes,time_ns\n8,0\n");

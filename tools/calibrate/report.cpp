@@ -88,7 +88,7 @@ Html draw_errors(const Calibration& calibration) {
 }  // namespace
 
 Report calibration_report(const std::shared_ptr<const Calibration>& calibration,
-                          const std::optional<std::string>& written) {
+                          const std::optional<std::string>& written, bool is_recommended) {
   const std::size_t sets = calibration->after.size();
   Rows rows;
   std::size_t points = 0;
@@ -115,8 +115,10 @@ Report calibration_report(const std::shared_ptr<const Calibration>& calibration,
   report.show("changes");
   if (calibration->changes.empty()) report.note("No constant needs to change.");
   if (written) {
-    report.line("Wrote", "{}; use it as --cluster {}", *written, *written);
-  } else {
+    report.line("Wrote", "{}{}", *written,
+                is_recommended ? "; use it as --cluster " + *written
+                               : ", which predicts worse than the cluster that you have");
+  } else if (is_recommended) {
     report.next("--output FILE writes the fitted cluster");
   }
   report.draw("Before and after", drawing_of(draw_errors, calibration));

@@ -11,8 +11,9 @@
 namespace astra::tools::calibrate {
 
 /// The result of `calibrate`. `written` is the path of the cluster file, if one was written.
+/// The summary tells the user to take the fit only if it `is_recommended`.
 [[nodiscard]] Report calibration_report(
     const std::shared_ptr<const validation::Calibration>& calibration,
-    const std::optional<std::string>& written);
+    const std::optional<std::string>& written, bool is_recommended);
 
 }  // namespace astra::tools::calibrate

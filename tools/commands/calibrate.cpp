@@ -82,11 +82,17 @@ bool is_table_of_steps(const validation::curves::MeasuredFile& file) {
   return text.find(validation::runs::kStepTimeColumn) != std::string::npos;
 }
 
+/// Whether the file is a Megatron log, or the tail of one.
+bool is_log_of_steps(const validation::curves::MeasuredFile& file) {
+  return workloads::is_megatron_log(file.text) ||
+         (!is_table_of_steps(file) && !workloads::logged_step_seconds(file.text).empty());
+}
+
 /// Whether the file gives step times. A profile does if the user says what it trained; otherwise it
 /// gives collectives.
 bool has_step_times(const validation::curves::MeasuredFile& file, const Arguments& arguments) {
   if (!file.profiles.empty()) return simulation::gives_any(arguments.settings, {"workload"});
-  return workloads::is_megatron_log(file.text) || is_table_of_steps(file);
+  return is_log_of_steps(file) || is_table_of_steps(file);
 }
 
 std::vector<validation::runs::MeasuredRun> runs_in(const validation::curves::MeasuredFile& file,
@@ -100,7 +106,7 @@ std::vector<validation::runs::MeasuredRun> runs_in(const validation::curves::Mea
     return {
         validation::runs::run_of_profile(file.path, file.profiles, arguments.settings, warnings)};
   }
-  if (workloads::is_megatron_log(file.text)) {
+  if (is_log_of_steps(file)) {
     return {validation::runs::run_of_log(file.path, file.text, arguments.settings)};
   }
   const CsvTable table{file.text, file.path, {&validation::runs::kStepTimeColumn, 1}};
@@ -126,29 +132,43 @@ Calibration calibrate_to_steps(const CalibrateRequest& request, const Arguments&
                                      warnings);
 }
 
-/// Warns if the leave-one-out error is worse than the error before the fit. A fit always looks
-/// better on its own measurements, even where it has only learnt their noise.
-void warn_of_no_gain(const Calibration& calibration, Warnings& warnings) {
-  constexpr double kNoticeable = 0.005;
-  if (validation::score_of("", calibration.leave_one_out).mean >
-      validation::score_of("", calibration.before).mean + kNoticeable) {
-    warnings.add(WarningCode::poor_fit,
-                 "under leave-one-out cross-validation, the fit predicts worse than the cluster "
-                 "did before; keep that cluster, or measure more");
-  }
-}
+/// The mean errors by which a fit is judged.
+struct FitErrors {
+  explicit FitErrors(const Calibration& calibration)
+      : before{validation::score_of("", calibration.before).mean},
+        after{validation::score_of("", calibration.after).mean},
+        leave_one_out{validation::score_of("", calibration.leave_one_out).mean} {}
 
-/// Why the fit must not be used; empty if it is near enough. A far fit means that the cluster is
+  /// A fit always looks better on its own measurements, even where it has only learnt their noise.
+  [[nodiscard]] bool predicts_worse() const {
+    constexpr double kNoticeable = 0.005;
+    return leave_one_out > before + kNoticeable;
+  }
+
+  double before;
+  double after;
+  double leave_one_out;
+};
+
+/// Why the fit must not be used; nothing if it is near enough. A far fit means that the cluster is
 /// not the one that was measured, and that its constants have been bent to hide that.
-std::string far_fit_failure(const Calibration& calibration) {
+std::optional<InputError> far_fit_failure(const FitErrors& errors) {
   constexpr double kMostError = 0.25;
-  const double error = validation::score_of("", calibration.after).mean;
-  if (error <= kMostError) return {};
-  return fmt::format(
-      "the fit is still {:.0f}% off, so no cluster file is written\n  hint: check that --cluster, "
-      "the collective and the unit of time are those that were measured; --report shows its "
-      "residuals",
-      100 * error);
+  if (errors.after > kMostError) {
+    return InputError{{},
+                      fmt::format("the fit is still {:.0f}% off", 100 * errors.after),
+                      "check that --cluster, the collective and the unit of time are those that "
+                      "were measured; --report shows its residuals"};
+  }
+  if (errors.leave_one_out > std::max(2 * errors.before, kMostError)) {
+    return InputError{
+        {},
+        fmt::format("the fit's leave-one-out error is {:.0f}%, against {:.0f}% without a fit",
+                    100 * errors.leave_one_out, 100 * errors.before),
+        "the measurements disagree, so keep the cluster as it is; take more of them, and of a "
+        "profile give every rank"};
+  }
+  return std::nullopt;
 }
 
 Report run_calibrate(const CalibrateRequest& request, const Arguments& arguments) {
@@ -158,16 +178,27 @@ Report run_calibrate(const CalibrateRequest& request, const Arguments& arguments
   const auto calibration = kept(std::ranges::any_of(files, has_steps)
                                     ? calibrate_to_steps(request, arguments, files, warnings)
                                     : calibrate_to_curves(request, arguments, files, warnings));
-  warn_of_no_gain(*calibration, warnings);
-  const std::string failure = far_fit_failure(*calibration);
-  const auto output = failure.empty() ? request.output : std::nullopt;
+  const FitErrors errors{*calibration};
+  const std::optional<InputError> failure = far_fit_failure(errors);
+  if (errors.predicts_worse()) {
+    warnings.add(WarningCode::poor_fit,
+                 "under leave-one-out cross-validation, the fit predicts worse than the cluster "
+                 "did before; keep that cluster, or measure more");
+  } else if (failure && !request.output) {
+    warnings.add(WarningCode::poor_fit, fmt::format("{}; {}", failure->problem(), failure->hint()));
+  }
+  const auto output = failure ? std::nullopt : request.output;
   if (output) {
     write_file(*output, "# Fitted by astra calibrate.\n" +
                             validation::cluster_file(calibration->cluster, calibration->base));
   }
-  Report report = calibrate::calibration_report(calibration, output);
+  Report report =
+      calibrate::calibration_report(calibration, output, !failure && !errors.predicts_worse());
   report.warnings = warnings;
-  if (request.output) report.failure = failure;
+  if (failure && request.output) {
+    report.failure = fmt::format("{}, so no cluster file is written\n  hint: {}",
+                                 failure->problem(), failure->hint());
+  }
   return report;
 }
 
@@ -196,7 +227,8 @@ Command calibrate_command() {
            &R::test, flag_codec::kParsedBy<validation::curves::parse_test>},
           {output_flag(
                "output", "FILE",
-               "Writes the fitted cluster file, unless the fit ends more than 25% off on average"),
+               "Writes the fitted cluster file, unless the fit ends more than 25% off on average, "
+               "or predicts far worse than no fit"),
            &R::output, flag_codec::kFile},
       });
 }

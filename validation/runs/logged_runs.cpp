@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "simulation/settings/arguments.hpp"
 #include "workloads/kineto/reader.hpp"
 #include "workloads/launch/megatron_log.hpp"
 #include "workloads/recording.hpp"
@@ -55,6 +56,12 @@ MeasuredRun run_of_file(const std::string& path, std::vector<Option> options, do
 
 MeasuredRun run_of_log(const std::string& path, std::string_view text,
                        std::span<const Option> common) {
+  const bool has_arguments = workloads::is_megatron_log(text);
+  if (!has_arguments && !simulation::gives_any(common, {"workload", "scenario"})) {
+    throw InputError{{path},
+                     "this Megatron log has step times, but not the job's arguments",
+                     "give the log from its start, or add --workload with a file of the arguments"};
+  }
   const LastBatch batch = last_batch_of(text);
   std::vector<double> steps = workloads::logged_step_seconds(batch.steps);
   // The first step also compiles kernels and sets up communicators.
@@ -68,7 +75,7 @@ MeasuredRun run_of_log(const std::string& path, std::string_view text,
   std::vector<Option> options;
   if (!batch.size.empty()) options.push_back({"global-batch", std::string{batch.size}});
   options.insert(options.end(), common.begin(), common.end());
-  options.push_back({"workload", path});
+  if (has_arguments) options.push_back({"workload", path});
   return run_of_file(path, std::move(options), median_seconds(std::move(steps)));
 }
 

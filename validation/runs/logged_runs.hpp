@@ -11,7 +11,8 @@
 
 namespace astra::validation::runs {
 
-/// A Megatron-LM log gives the model, the plan and the NPUs, and the time of each step.
+/// A Megatron-LM log gives the model, the plan and the NPUs, and the time of each step. If it is
+/// only a log's tail, without the arguments, `common` must name the job.
 [[nodiscard]] MeasuredRun run_of_log(const std::string& path, std::string_view text,
                                      std::span<const simulation::Option> common);
 
