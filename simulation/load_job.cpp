@@ -49,6 +49,20 @@ Workload read_workload_files(const Settings& settings, const workloads::Workload
   }
 }
 
+/// Refuses a job that is too large for a list of links. The placer refuses it on any other network,
+/// which --npus can make larger.
+void refuse_beyond_link_list(const Settings& settings, const Job& job, const Topology& topology,
+                             std::uint32_t ranks) {
+  if (ranks <= topology.npu_count() ||
+      settings.cluster.network.dimensions.back().shape != topologies::Shape::graph) {
+    return;
+  }
+  throw InputError{{job.workload.path},
+                   fmt::format("the workload has {} ranks, and the network has {} NPUs",
+                               format_count(ranks), format_count(topology.npu_count())),
+                   "a list of links has a fixed size, so give one that has enough NPUs"};
+}
+
 Workload read_job(const Settings& settings, const Job& job, const Topology& topology,
                   std::uint32_t npus, Warnings& warnings, const OnProgress& progress) {
   refuse_misspelt_model(job.workload.path);
@@ -62,6 +76,7 @@ Workload read_job(const Settings& settings, const Job& job, const Topology& topo
                                  job.training->first_given),
                      "leave it out, or give --workload a model such as llama3-70b"};
   }
+  refuse_beyond_link_list(settings, job, topology, size32(workload.ranks));
   return workload;
 }
 
@@ -126,6 +141,7 @@ LoadedJob load_job(const Settings& settings, const Job& job, const Topology& top
   if (!workloads::is_model(job.workload.path))
     return {read_job(settings, job, topology, npus, warnings, progress)};
 
+  refuse_beyond_link_list(settings, job, topology, job.npus);
   PlannedModel planned = plan_model(settings, job, topology, placer, warnings, progress);
   planned.accuracy = accuracy_of(settings, job, planned.model, planned.resolved.plan);
   const workloads::Plan& plan = planned.resolved.plan;

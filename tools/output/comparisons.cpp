@@ -1,8 +1,11 @@
 #include "tools/output/comparisons.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 
 #include "astra_core/collective_kind.hpp"
+#include "astra_core/names.hpp"
 #include "astra_core/quantity.hpp"
 #include "workloads/recording.hpp"
 
@@ -15,6 +18,29 @@ namespace {
 
 constexpr std::size_t kSettingsShown = 3;
 constexpr std::size_t kRecordedStepsShown = 10;
+
+/// A setting as people read it. Its times are written in nanoseconds, and are shown in the largest
+/// unit that they fill. No digit is rounded away, so two values that differ still look different.
+std::string readable_setting(std::string text) {
+  constexpr std::string_view kUnit = " ns";
+  constexpr auto kLargerUnits =
+      std::to_array<Named<double>>({{"s", 1e9}, {"ms", 1e6}, {"us", 1e3}});
+  for (auto end = text.find(kUnit); end != std::string::npos; end = text.find(kUnit, end + 1)) {
+    // A number begins the setting, or follows the "@" or ".." of a fault's times.
+    const std::size_t dots = text.rfind("..", end);
+    const std::size_t begin = dots != std::string::npos ? dots + 2 : text.rfind('@', end) + 1;
+    double nanoseconds = 0;
+    if (begin >= end || std::from_chars(&text[begin], &text[end], nanoseconds).ptr != &text[end])
+      continue;
+    const auto unit = std::ranges::find_if(
+        kLargerUnits, [&](const auto& one) { return nanoseconds >= one.value; });
+    if (unit == kLargerUnits.end()) continue;
+    text.replace(begin, end + kUnit.size() - begin,
+                 fmt::format("{:.15g} {}", nanoseconds / unit->value, unit->name));
+    end = begin;
+  }
+  return text;
+}
 
 Facts earlier_times(const std::vector<TimeChange>& parts) {
   return each(parts,
@@ -87,7 +113,9 @@ void add_baseline(Report& report, const simulation::BaselineChanges& changes) {
               most.before == most.after ? "{} in {baseline.file}"
                                         : "{} in {baseline.file}; {} went from {} to {}",
               change, most.label, format_time(most.before), format_time(most.after));
-  const auto or_none = [](const std::string& value) { return value.empty() ? "(none)" : value; };
+  const auto or_none = [](const std::string& value) {
+    return value.empty() ? "(none)" : readable_setting(value);
+  };
   const std::span settings{changes.settings};
   for (const auto& [key, before, after] :
        settings.first(std::min(settings.size(), kSettingsShown))) {
@@ -104,9 +132,12 @@ void draw_baseline(Report& report, const simulation::BaselineChanges& changes) {
     return columns(changes_table(changes.breakdown, changes.step, "On the last rank to finish") +
                    changes_table(changes.critical_path, changes.step, "On the critical path"));
   });
-  report
-      .show("baseline.changed_settings", {.title = "Settings that differ", .most = kSettingsShown})
-      .only_on_page();
+  const Rows settings = each(changes.settings, [](const simulation::SettingChange& setting) {
+    return Facts{{"setting", setting.key},
+                 {"before", readable_setting(setting.before)},
+                 {"now", readable_setting(setting.after)}};
+  });
+  report.show(settings, {.title = "Settings that differ", .most = kSettingsShown}).only_on_page();
 }
 
 void add_recorded_times(Report& report, const RecordedTimes& times, std::size_t ranks) {

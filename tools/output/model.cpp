@@ -29,10 +29,22 @@ Facts stage_facts(const workloads::StageMemory& stage) {
           {"host_bytes", "in the host's memory", stage.host}};
 }
 
+/// The words that follow "fits" or "DOES NOT FIT", if the verdict needs any.
+std::string remark_on_fit(const ResolvedPlan& resolved, const workloads::Npu& npu) {
+  const bool near = resolved.memory.is_near_edge(npu);
+  if (resolved.fits) return near ? ", near the edge" : "";
+  if (!resolved.memory.fits_host(npu)) {
+    return resolved.memory.required <= npu.memory ? " on the host" : "";
+  }
+  return near ? fmt::format(", by {}",
+                            format_size(Bytes{resolved.memory.required.count - npu.memory.count}))
+              : "";
+}
+
 void add_memory_line(Report& report, const ResolvedPlan& resolved, const workloads::Npu& npu) {
   const Bytes capacity = npu.memory;
-  const bool near = resolved.memory.is_near_edge(npu);
-  report.add({{"near_memory_limit", "near the limit of memory", near}});
+  report.add(
+      {{"near_memory_limit", "near the limit of memory", resolved.memory.is_near_edge(npu)}});
   const std::string place =
       resolved.plan.pp > 1 ? fmt::format("on stage {}", resolved.memory.fullest_stage) : "an NPU";
   const std::string_view fit = resolved.fits ? "fits" : "DOES NOT FIT";
@@ -43,7 +55,7 @@ void add_memory_line(Report& report, const ResolvedPlan& resolved, const workloa
   }
   report.line("Memory",
               "{peak_memory_bytes} {}, {required_memory_bytes} of {} with the runtime: {}{}", place,
-              format_size(capacity), fit, near ? ", near the edge" : "");
+              format_size(capacity), fit, remark_on_fit(resolved, npu));
   report.tile("peak_memory_bytes", "{} in {}", fit, format_size(capacity));
 }
 

@@ -97,11 +97,37 @@ void add_uncertainty(Report& report, const Rows& plans) {
   report.line("Accuracy", "{}", report.accuracy).only_in_terminal();
 }
 
+/// The whole flags with which all the commands begin. Each keeps at least one word for itself.
+std::span<const std::string> shared_flags(std::span<const std::vector<std::string>> commands) {
+  std::span<const std::string> shared = commands.front();
+  shared = shared.first(shared.size() - 1);
+  for (const std::vector<std::string>& words : commands) {
+    shared = {shared.begin(), std::ranges::mismatch(shared, words).in1};
+  }
+  const bool parts_a_flag = !commands.front()[shared.size()].starts_with("--");
+  return shared.first(shared.size() - (parts_a_flag && !shared.empty() ? 1 : 0));
+}
+
+/// Each plan's command. If all begin with the same long part, such as a launch's arguments, that
+/// part is printed once.
 std::string numbered_commands(const Rows& plans) {
+  constexpr std::size_t kLongestRepeated = 200;
+  const auto commands = each(plans, [](const Facts& plan) {
+    return each(find_fact(plan, "command")->value.items(),
+                [](const Datum& word) { return word.text(); });
+  });
+  const std::span<const std::string> shared = shared_flags(commands);
+  const bool is_apart = plans.size() > 1 && shell_line(shared).size() > kLongestRepeated;
   std::string text;
+  if (is_apart) {
+    text = fmt::format("astra simulate {}\nTo simulate a plan, add its flags to that command:\n",
+                       shell_line(shared));
+  }
   for (std::size_t index = 0; index < plans.size(); ++index) {
-    text += fmt::format("{:>{}}  {}\n", index + 1, std::to_string(plans.size()).size(),
-                        find_fact(plans[index], "command")->value.for_people());
+    text +=
+        fmt::format("{:>{}}  {}{}\n", index + 1, std::to_string(plans.size()).size(),
+                    is_apart ? "" : "astra simulate ",
+                    shell_line(std::span{commands[index]}.subspan(is_apart ? shared.size() : 0)));
   }
   return text;
 }

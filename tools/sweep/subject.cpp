@@ -61,6 +61,25 @@ void add_passed_on(const CommandForm& command, const CommandForm& caller,
   add_fixed(command, passed.settings, study);
 }
 
+/// Refuses a study that names a flag of ASTRA-sim's, or lacks the output that its command needs.
+void check_study_names(const CommandForm& command, const Study& study) {
+  const Command stand_in = stand_in_command();
+  bool has_output = false;
+  for (const search::sweep::Given& given : study.written()) {
+    has_output = has_output || given.name == "output";
+    if (stand_in.own_flag(given.name) == nullptr || command.own_flag(given.name) != nullptr)
+      continue;
+    // The parser refuses the flag, and knows ours for the same thing.
+    static_cast<void>(parse_arguments(command, std::vector{"--" + given.name}));
+  }
+  if (command.needs_output && !has_output) {
+    throw UsageError{
+        fmt::format("{} needs an --output of its own, and this one is the sweep's table",
+                    command.name),
+        "give it in a --study file, as \"set: {output: traces/step}\"; each point adds its number"};
+  }
+}
+
 }  // namespace
 
 void add_fixed(const CommandForm& command, std::span<const Option> options, Study& study) {
@@ -110,6 +129,7 @@ search::sweep::Subject subject_of(const search::sweep::Request& request, const A
                      "add --vary NAME=A,B,..., such as --vary npus=64,128, or a --study that has "
                      "\"vary\""};
   }
+  check_study_names(command, study);
   const auto run = [&command](Arguments call, Warnings& warnings) {
     Report report = run_command(command, std::move(call));
     if (!report.failure.empty()) throw InputError{{}, report.failure, "run it alone to see more"};

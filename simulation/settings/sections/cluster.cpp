@@ -9,6 +9,7 @@
 #include "simulation/settings/files/read_input.hpp"
 #include "simulation/settings/presets.hpp"
 #include "simulation/settings/read_presets.hpp"
+#include "simulation/settings/sections/guessed_keys.hpp"
 #include "simulation/settings/sections/operations.hpp"
 
 namespace astra::simulation {
@@ -22,6 +23,7 @@ Cluster cluster_from(const Value& map, std::string_view name, Reading& reading) 
   if (map.kind != Value::Kind::map || map.find("npu") == nullptr) {
     cluster.npu = read_npu_preset(scalar(kDefaultNpu), reading);
   }
+  refuse_guessed_keys(map);
   cluster_section().read(cluster, map, reading);
   if (map.find("name") == nullptr) cluster.name = name;
   return cluster;

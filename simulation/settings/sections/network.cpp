@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "simulation/settings/sections/guessed_keys.hpp"
 #include "simulation/settings/sections/sections.hpp"
 
 namespace astra::simulation {
@@ -14,6 +15,7 @@ using topologies::NetworkSpec;
 namespace {
 
 void read_dimension(DimensionSpec& dimension, const Value& map, Reading& reading) {
+  refuse_guessed_keys(map);
   dimension_section().read(dimension, map, reading);
   const auto given = [&](std::string_view key) { return map.find(key) != nullptr ? 1 : 0; };
   if (given("bandwidth") + given("link_bandwidth") + given("shared_bandwidth") > 1) {

@@ -1,6 +1,7 @@
 #include "workloads/transformer/planning/planner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "workloads/pipeline/schedules.hpp"
 #include "workloads/transformer/planning/rules.hpp"
@@ -180,6 +181,17 @@ void warn_of_batch_in_tokens(const Plan& plan, Warnings& warnings) {
                            std::max(plan.global_batch / plan.seq_len, 1U)));
 }
 
+void warn_of_unused_expert_keys(const Model& model, const Plan& plan, Warnings& warnings) {
+  if (model.expert_layers() > 0) return;
+  for (const auto& [key, value] : {std::pair{"expert_imbalance", plan.expert_imbalance},
+                                   {"expert_skew", plan.expert_skew},
+                                   {"expert_capacity", plan.expert_capacity}}) {
+    if (value == 0) continue;
+    warnings.add(WarningCode::ignored,
+                 fmt::format("plan.{} has no effect, since the model has no experts", key));
+  }
+}
+
 }  // namespace
 
 ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine& machine,
@@ -202,6 +214,7 @@ ResolvedPlan resolve_plan(const Model& model, const Plan& request, const Machine
                                             describe_plan(resolved.plan), choice->reason));
   }
   warn_of_batch_in_tokens(resolved.plan, warnings);
+  warn_of_unused_expert_keys(model, resolved.plan, warnings);
   for (const std::string& reason : stack_objections(model, resolved.plan)) {
     warnings.add(WarningCode::infeasible,
                  fmt::format("{} would not start this plan: {}", resolved.plan.stack.name, reason));

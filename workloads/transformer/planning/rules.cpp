@@ -164,7 +164,11 @@ constexpr auto kPlanRules = std::to_array<PlanRule>({
      {kPpKnob}},
     {[](const Proposal& p) { return p.plan.pp > 1 || p.plan.vpp == 1; },
      [](const Proposal& p) {
-       return fmt::format("VPP {} has no pipeline to interleave", p.plan.vpp);
+       return vpp_of_schedule(p.plan) > 0 ||
+                      p.plan.pipeline_schedule == PipelineSchedule::interleaved
+                  ? fmt::format("the schedule {} needs at least two stages, and PP is 1",
+                                name_of(p.plan.pipeline_schedule, kPipelineSchedules))
+                  : fmt::format("VPP {} has no pipeline to interleave", p.plan.vpp);
      },
      {kVppKnob, kPpKnob}},
     {[](const Proposal& p) {
