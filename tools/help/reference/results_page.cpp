@@ -65,7 +65,8 @@ ResultKeys with_plain_keys_folded(ResultKeys keys) {
         folded.insert(key.path);
       }
     }
-    if (!names.empty()) group.meaning += fmt::format(". It has {}", fmt::join(names, ", "));
+    if (!names.empty())
+      group.meaning += fmt::format(". Its keys include {}", fmt::join(names, ", "));
   }
   std::erase_if(keys, [&](const ResultKey& key) { return folded.contains(key.path); });
   return keys;
