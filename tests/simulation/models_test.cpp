@@ -59,7 +59,7 @@ TEST(AModelsStep, SaysWhichAxesOfTheNetworkEachParallelismSpans) {
   for (std::uint32_t rank = 0; rank < 16; ++rank) npus[rank] = NpuId{rank};
 
   // Rank 0 has the tensor partner 1, the data partners 2, 4 and 6, and the next stage on 8.
-  const AxisSpans spans = axis_spans(step, 0, npus, axes);
+  const AxisSpans spans = axis_spans(step, {.tp = 2, .pp = 2}, 0, npus, axes);
 
   EXPECT_EQ(spans[index_of(ParallelAxis::tensor)], "node");
   EXPECT_EQ(spans[index_of(ParallelAxis::data)], "node, rack");
