@@ -265,6 +265,7 @@ Fabric ring_of_routes(std::uint32_t links, bool is_even, Draws& next) {
   for (std::uint32_t first = 0; first < links; ++first) {
     for (std::uint32_t length = 1; length < links; ++length) {
       std::vector<Load> loads;
+      loads.reserve(length);
       const double weight = is_even ? 1 : next(1, 3) / 3.0;
       for (std::uint32_t hop = 0; hop < length; ++hop) {
         loads.push_back({ResourceId{(first + hop) % links}, weight});
