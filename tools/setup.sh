@@ -58,14 +58,14 @@ require() {
     apt-get -qq install --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 
-# One job a core, as far as memory goes: a batch of sources can take 1.5 GiB to compile.
+# One job a core, as far as memory goes: a batch of sources can take nearly 2 GiB to compile.
 job_count() {
   local jobs kib limit
   jobs=$(nproc)
   kib=$(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo)
   limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null) || true
   if [[ $limit =~ ^[0-9]+$ ]] && ((limit / 1024 < kib)); then kib=$((limit / 1024)); fi
-  if ((kib / 1572864 < jobs)); then jobs=$((kib / 1572864)); fi
+  if ((kib / 2097152 < jobs)); then jobs=$((kib / 2097152)); fi
   echo $((jobs > 0 ? jobs : 1))
 }
 

@@ -239,5 +239,5 @@ def test_progress_is_told_and_may_stop_the_call():
 
 def test_a_function_says_what_it_takes():
     assert {"kind", "size", "cluster"} <= set(inspect.signature(astra.collective).parameters)
-    assert "global_batch: Sequences a step" in astra.simulate.__doc__
+    assert "global_batch: Sequences (not tokens) in a step" in astra.simulate.__doc__
     assert "prefetch: Buckets that" in astra.simulate.__doc__
